@@ -1,0 +1,1 @@
+"""Fast, provably clear 3D routes."""

@@ -1,0 +1,1 @@
+"""Cython kernels on flat arrays. They trust their arguments: the packages above validate."""

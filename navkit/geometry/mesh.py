@@ -1,0 +1,60 @@
+"""Triangle meshes."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.errors import InputError
+
+Fill = Literal["inside", "below"] | None
+FILLS: tuple[Fill, ...] = (None, "inside", "below")
+
+
+class Mesh:
+    """Triangles in metres, Z up. They may be open, doubled or flipped; one without area blocks as a line or point.
+
+    Args:
+        vertices: Shape (n, 3).
+        faces: Indices into `vertices`, shape (m, 3).
+        fill: `None` blocks the surface alone. `"inside"` also blocks all space that this mesh seals off from the
+            open air, and `"below"` all space beneath it.
+    """
+
+    __slots__ = ("faces", "fill", "vertices")
+
+    def __init__(self, vertices: ArrayLike, faces: ArrayLike, fill: Fill = None) -> None:
+        self.vertices: Floats = _checks.frozen(_checks.rows(vertices, "vertices").copy())
+        self.faces: NDArray[np.int64] = _checks.frozen(_checked_faces(faces, len(self.vertices)))
+        self.fill: Fill = _checks.choice(fill, "fill", FILLS)
+
+    @property
+    def bounds(self) -> Floats:
+        """The low and high corner of the triangles, shape (2, 3). Vertices that no face uses do not count."""
+        used = np.zeros(len(self.vertices), dtype=bool)
+        used[self.faces.ravel()] = True
+        columns = self.vertices.T if used.all() else self.vertices[used].T
+        return np.array([[column.min() for column in columns], [column.max() for column in columns]])
+
+    def __repr__(self) -> str:
+        return f"Mesh({len(self.vertices)} vertices, {len(self.faces)} faces, fill={self.fill!r})"
+
+
+def _checked_faces(faces: ArrayLike, vertex_count: int) -> NDArray[np.int64]:
+    indices = _checks.array(faces, "faces")
+    if indices.size == 0:
+        raise InputError("faces is empty: a mesh needs at least one triangle")
+    if indices.ndim != 2 or indices.shape[1] != 3:
+        raise InputError(f"faces must have shape (m, 3), not {indices.shape}")
+    if indices.dtype.kind not in "iu" and (indices.dtype.kind == "b" or (indices != np.floor(indices)).any()):
+        raise InputError("faces must hold whole numbers, which index the vertices")
+    if indices.min() < 0 or indices.max() >= vertex_count:
+        face, corner = np.argwhere((indices < 0) | (indices >= vertex_count))[0]
+        raise InputError(
+            f"faces[{face}] has the index {indices[face, corner]}, which is out of range for {vertex_count} vertices"
+        )
+    return np.array(indices, dtype=np.int64, order="C")

@@ -1,0 +1,79 @@
+"""Voxel maps."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.errors import InputError
+
+_MAX_SIDE = 2**30
+_SLAB_CELLS = 2**22  # how much of a dense array is scanned at once
+
+
+class Voxels:
+    """A grid of cubic cells, some blocked. Only the blocked ones are kept, so a large, sparse map stays small.
+
+    Args:
+        blocked: Indexed `[x, y, z]`; any value but zero blocks its cell.
+        origin: The low corner of cell `[0, 0, 0]`, in metres.
+        size: A cell's edge, in metres.
+
+    Attributes:
+        shape: The number of cells along x, y and z.
+        boxes: The blocked cells as boxes, shape (n, 6): the first cell of each, then one past its last.
+    """
+
+    __slots__ = ("boxes", "origin", "shape", "size")
+
+    def __init__(self, blocked: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> None:
+        grid = _checks.array(blocked, "blocked")
+        if grid.ndim != 3 or grid.size == 0:
+            raise InputError(f"blocked must be a 3D array with at least one cell, not one of shape {grid.shape}")
+        self._set(_runs(grid), grid.shape, origin, size)
+
+    @classmethod
+    def from_cells(cls, cells: ArrayLike, shape: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> Voxels:
+        """A map of `shape` cells from the indices of the blocked ones, shape (n, 3), with no dense array."""
+        sides = tuple(_checks.count(side, "each side of shape") for side in _checks.point(shape, "shape"))
+        if max(sides) > _MAX_SIDE:
+            raise InputError(f"shape {sides} is too large: a side has at most {_MAX_SIDE} cells")
+        indices = _checks.rows(cells, "cells")
+        bad = ((indices < 0) | (indices >= sides) | (indices != np.floor(indices))).any(axis=1)
+        if bad.any():
+            row = int(bad.argmax())
+            raise InputError(f"cells[{row}] is {indices[row].tolist()}, which is no cell of a grid of shape {sides}")
+        first = indices.astype(np.int32)
+        voxels = cls.__new__(cls)
+        voxels._set(np.hstack([first, first + 1]), sides, origin, size)
+        return voxels
+
+    def _set(self, boxes: NDArray[np.int32], shape: tuple[int, ...], origin: ArrayLike, size: float) -> None:
+        self.boxes = _checks.frozen(boxes)
+        self.shape = shape
+        self.origin: Floats = _checks.frozen(np.array(_checks.point(origin, "origin")))
+        self.size = _checks.positive(size, "size")
+
+    @property
+    def bounds(self) -> Floats:
+        """The low and high corner of the whole grid, shape (2, 3)."""
+        return np.array([self.origin, self.origin + self.size * np.array(self.shape)])
+
+    def __repr__(self) -> str:
+        return f"Voxels(shape={self.shape}, origin={self.origin.tolist()}, size={self.size:g})"
+
+
+def _runs(grid: NDArray[np.generic]) -> NDArray[np.int32]:
+    """Each run of blocked cells along z as a box."""
+    step = max(1, _SLAB_CELLS // (grid.shape[1] * grid.shape[2]))
+    boxes = []
+    for x in range(0, len(grid), step):
+        slab = grid[x : x + step]
+        if slab.dtype.kind == "f" and np.isnan(slab).any():
+            cell = np.argwhere(np.isnan(slab))[0] + (x, 0, 0)
+            raise InputError(f"blocked has NaN at {cell.tolist()}: set unknown cells to 1 to block them")
+        changes = np.argwhere(np.diff(slab != 0, axis=2, prepend=False, append=False)) + np.array([x, 0, 0])
+        boxes.append(np.hstack([changes[0::2], changes[1::2] + (1, 1, 0)]).astype(np.int32))
+    return np.concatenate(boxes)

@@ -1,0 +1,47 @@
+"""Builds the Cython kernels. NAVKIT_DEBUG=1 adds bounds checks, AddressSanitizer and UBSan."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+DEBUG = os.environ.get("NAVKIT_DEBUG") == "1"
+BUILD = "build/debug" if DEBUG else "build/release"
+CORE = "navkit/_core"
+
+
+def compiler_flags() -> tuple[list[str], list[str]]:
+    """Flags to compile and to link with. Multiply-adds are never fused, so every machine gives the same bytes."""
+    if sys.platform == "win32":
+        return ["/std:c++17", "/fp:precise"], []
+    common = ["-std=c++17", "-ffp-contract=off", "-fno-math-errno"]
+    if not DEBUG:
+        return [*common, "-O3", "-g0"], []
+    sanitizers = ["-fsanitize=address,undefined"]
+    checks = ["-O1", "-g", "-fno-wrapv", "-fno-sanitize-recover=undefined", "-D_GLIBCXX_ASSERTIONS"]
+    return [*common, *sanitizers, *checks], sanitizers
+
+
+compile_flags, link_flags = compiler_flags()
+kernels = Extension(
+    "*",
+    [f"{CORE}/*.pyx"],
+    language="c++",
+    include_dirs=[CORE],
+    depends=sorted(header.as_posix() for header in Path(CORE).glob("*.h")),
+    extra_compile_args=compile_flags,
+    extra_link_args=link_flags,
+)
+directives = {
+    "boundscheck": DEBUG,
+    "initializedcheck": DEBUG,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+setup(
+    ext_modules=cythonize(kernels, build_dir=BUILD, compiler_directives=directives),
+    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
+)

@@ -1,0 +1,118 @@
+"""Text as people save it, and the numbers in it."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import reprlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.readers._model import Ints
+
+_WIDE_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_WINDOWS_NAN = re.compile(r"[+-]?(1\.#(ind|qnan|snan|inf)0*|nan\(\w*\))", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!(?<=1\.#)(?i:ind|qnan|snan|inf)).*")  # else "1.#INF" would be read as 1
+
+
+def wide_encoding(data: bytes) -> str | None:
+    """The encoding of UTF-16 or UTF-32 text; `None` for anything else."""
+    for mark, encoding in _WIDE_MARKS:
+        if data.startswith(mark):
+            return encoding
+    zeros = [byte == 0 for byte in data[:4]]
+    if zeros == [False, True, False, True]:
+        return "utf-16-le"
+    return "utf-16-be" if zeros == [True, False, True, False] else None
+
+
+def decode(data: bytes) -> str:
+    """The text of a file, with no byte-order mark and with line feeds alone between lines."""
+    if encoding := wide_encoding(data):
+        try:
+            text = data.decode(encoding)
+        except UnicodeDecodeError as error:
+            raise InputError(f"its {encoding} text is damaged or cut off at byte {error.start}") from error
+    else:
+        data = data.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = data.decode()
+        except UnicodeDecodeError:
+            text = data.decode("latin-1")  # only comments and names are not ASCII, so any code page will do
+    if "\0" in text:
+        raise InputError("it has zero bytes where text is expected: it is damaged, or not what its suffix says")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\ufeff", "").removesuffix("\x1a")  # files joined with `cat` or `copy` have these
+
+
+def without_comments(text: str) -> str:
+    """`text` with a space in place of each `#` and the rest of its line."""
+    return _COMMENT.sub(" ", text)
+
+
+def floats(words: Sequence[str]) -> Floats:
+    try:
+        return np.array(words, dtype=np.float64)
+    except ValueError:
+        return np.array([_float(word) for word in words])
+
+
+def integers(words: Sequence[str]) -> Ints:
+    try:
+        return np.array(words, dtype=np.int64)
+    except (ValueError, OverflowError):
+        return np.array([_integer(word) for word in words], dtype=np.int64)
+
+
+def _float(word: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        if _WINDOWS_NAN.fullmatch(word):
+            return np.nan  # common in normals, where it does no harm
+        hint = ": write decimals with a point, and put spaces between numbers" if "," in word else ""
+        raise InputError(f"{reprlib.repr(word)} is not a number{hint}") from None
+
+
+def _integer(word: str) -> int:
+    value = _float(word)
+    if not value.is_integer() or abs(value) > 2**53:
+        raise InputError(f"{reprlib.repr(word)} is not a usable whole number")
+    return int(value)
+
+
+def triples(lines: Sequence[str], line_numbers: Sequence[int], *, extra_columns: bool) -> Floats:
+    """The three finite numbers that start each line, shape (n, 3). No line may be blank."""
+    if not lines:
+        return np.empty((0, 3))
+    try:
+        table = np.loadtxt(lines, ndmin=2, comments=None, usecols=(0, 1, 2) if extra_columns else None)
+    except ValueError:
+        table = np.empty(0)  # the slow way below finds the line at fault
+    if table.shape == (len(lines), 3) and np.isfinite(table).all():
+        return table
+    rows = []
+    for line, number in zip(lines, line_numbers, strict=True):
+        try:
+            rows.append(_triple(line.split(), extra_columns))
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+    return np.array(rows)
+
+
+def _triple(words: list[str], extra_columns: bool) -> Floats:
+    row = floats(words[:3] if extra_columns else words)
+    if len(row) != 3:
+        raise InputError(f"expected 3 coordinates, found {len(row)}: the file is damaged or cut off")
+    if not np.isfinite(row).all():
+        raise InputError(f"a coordinate is NaN or infinite: {' '.join(words[:3])}")
+    return row

@@ -1,0 +1,22 @@
+"""XML, read without entities or namespaces."""
+
+from __future__ import annotations
+
+from xml.etree import ElementTree
+
+from navkit.errors import InputError
+from navkit.readers import _text
+
+
+def parse(data: bytes) -> ElementTree.Element:
+    """The root element, with every tag reduced to its local name."""
+    text = _text.decode(data)
+    if "<!ENTITY" in text:  # they can expand without bound, or stand for other files
+        raise InputError("it declares XML entities, which navkit refuses: write them out, as `xmllint --noent` does")
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise InputError(f"its XML is damaged or cut off ({error})") from error
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root

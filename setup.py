@@ -16,7 +16,7 @@ def compiler_flags() -> tuple[list[str], list[str]]:
     """Flags to compile and to link with. Multiply-adds are never fused, so every machine gives the same bytes."""
     if sys.platform == "win32":
         return ["/std:c++17", "/fp:precise"], []
-    common = ["-std=c++17", "-ffp-contract=off", "-fno-math-errno"]
+    common = ["-std=c++17", "-ffp-contract=off", "-fno-math-errno", "-Wno-unused-function"]
     if not DEBUG:
         return [*common, "-O3", "-g0"], []
     sanitizers = ["-fsanitize=address,undefined"]

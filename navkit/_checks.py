@@ -53,6 +53,12 @@ def count(value: object, name: str, *, least: int = 1) -> int:
     return int(result)
 
 
+def flag(value: object, name: str) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise InputError(f"{name} must be True or False, not {reprlib.repr(value)}")
+    return bool(value)
+
+
 def choice(value: _Choice, name: str, options: Collection[_Choice]) -> _Choice:
     if not (value is None or isinstance(value, str)) or value not in options:
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {reprlib.repr(value)}")

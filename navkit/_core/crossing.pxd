@@ -1,0 +1,29 @@
+cimport cython
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from navkit._core.heap cimport Heap
+from navkit._core.links cimport LinkTable
+
+cdef struct Hop:  # across one part
+    int32_t entry  # doors
+    int32_t exit
+    int level
+
+cdef struct Visit:  # to a portal
+    float cost
+    int32_t entry  # the doors of the hop that led to it
+    int32_t exit
+
+
+@cython.final
+cdef class Crossing:
+    cdef vector[Visit] visits  # by portal; of infinite cost unless listed in `seen`
+    cdef vector[int32_t] seen
+    cdef Heap heap
+    cdef vector[Hop] pending
+
+    cdef int explore(self, const LinkTable* links, Hop hop) except -1 nogil
+    cdef int spell_out(self, const LinkTable* links, Hop hop, vector[int32_t]* exits) except -1 nogil
+    cdef int visit(self, int32_t portal, Visit visit) except -1 nogil
+    cdef int cross_child(self, const LinkTable* links, int32_t entry, int level) except -1 nogil

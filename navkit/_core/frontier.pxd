@@ -1,0 +1,81 @@
+"""What every search keeps beside its nodes: a table from keys to nodes, and a tally of its work."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libcpp.vector cimport vector
+
+cdef enum:
+    UNSEEN = -1  # in place of a node
+    FIRST_SLOTS = 512  # most searches are short, and clearing a large table would outlast them
+
+cdef enum Progress:
+    SEARCHING
+    FOUND
+    EXHAUSTED
+
+cdef struct Slot:
+    uint64_t key
+    int32_t node
+
+cdef struct NodeTable:  # open addressing, at most half full
+    vector[Slot] slots
+    size_t used
+
+cdef struct Tally:
+    int64_t voxel_expansions
+    int64_t portal_expansions
+    vector[uint8_t] is_touched  # by chunk
+    vector[int32_t] touched
+
+
+cdef inline int clear_table(NodeTable* table) except -1 nogil:
+    table.slots.assign(FIRST_SLOTS, Slot(0, UNSEEN))
+    table.used = 0
+    return 0
+
+
+cdef inline Slot* _slot_for(NodeTable* table, uint64_t key) noexcept nogil:
+    cdef Slot* slots = table.slots.data()
+    cdef size_t wrap = table.slots.size() - 1, i = (key ^ key >> 29) * 0x9E3779B97F4A7C15ULL >> 32 & wrap
+    while slots[i].node != UNSEEN and slots[i].key != key:
+        i = (i + 1) & wrap
+    return &slots[i]
+
+
+cdef inline int _grow(NodeTable* table) except -1 nogil:
+    cdef vector[Slot] old = table.slots
+    cdef Slot slot
+    table.slots.assign(4 * old.size(), Slot(0, UNSEEN))
+    for slot in old:
+        if slot.node != UNSEEN:
+            _slot_for(table, slot.key)[0] = slot
+    return 0
+
+
+cdef inline int32_t node_for(NodeTable* table, uint64_t key) except -1 nogil:
+    """Nodes are numbered as their keys first come, so a new key's node is the count of those before it."""
+    cdef Slot* slot = _slot_for(table, key)
+    if slot.node != UNSEEN:
+        return slot.node
+    slot[0] = Slot(key, table.used)
+    table.used += 1
+    if 2 * table.used > table.slots.size():
+        _grow(table)
+    return table.used - 1
+
+
+cdef inline int clear_tally(Tally* tally, size_t chunk_count) except -1 nogil:
+    cdef int32_t chunk
+    for chunk in tally.touched:
+        tally.is_touched[chunk] = False
+    tally.touched.clear()
+    tally.voxel_expansions = tally.portal_expansions = 0
+    if tally.is_touched.size() < chunk_count:
+        tally.is_touched.resize(chunk_count)
+    return 0
+
+
+cdef inline int touch_chunk(Tally* tally, int32_t chunk) except -1 nogil:
+    if not tally.is_touched[chunk]:
+        tally.touched.push_back(chunk)
+        tally.is_touched[chunk] = True
+    return 0

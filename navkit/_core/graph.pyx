@@ -1,0 +1,127 @@
+"""Joins the links of all chunks, and so knows what is connected to what without a search."""
+
+cimport cython
+
+from navkit._core.labels cimport label_at, label_brick
+from navkit._core.links cimport Links
+from navkit._core.sets cimport number_sets, separate, unite
+from navkit._core.sight cimport sees
+from navkit._core.space cimport chunk_of, copy_brick, in_bounds, is_blocked, place_in, to_local, voxel_at
+from navkit._core.vectors cimport Vec3, clamped, coarser, cube_low, flat_index, index_along, offset_from, row_of
+
+cdef enum:
+    MAX_GLANCES = 12  # sight lines that may be spent to avoid labelling a brick
+
+
+cdef class Graph:
+    """`links` has those of each chunk of `tier`."""
+
+    def __cinit__(self, Tier tier not None, links):
+        cdef Links own
+        cdef int32_t regions = 0, chunk
+        cdef int axis
+        self.tier, self.links = tier, tuple(links)
+        if len(self.links) != len(tier.octrees):
+            raise ValueError("there must be links for each chunk")
+        for own in self.links:
+            self.chunks.push_back(&own.table)
+            self.first_regions.push_back(regions)
+            regions += own.table.region_count
+        self.components.resize(regions)
+        self.network = Network(&tier.space, self.chunks.data(), self.first_regions.data(), self.components.data())
+        with nogil:
+            separate(self.components.data(), regions)
+            for chunk in range(<int32_t>self.chunks.size()):
+                for axis in range(3):
+                    self.join_across(chunk, axis)
+            number_sets(self.components.data(), regions)
+
+    @property
+    def nbytes(self):
+        """Without the links, which graphs may share."""
+        return self.chunks.size() * 2 * sizeof(void*) + (self.chunks.size() + self.components.size()) * sizeof(int32_t)
+
+    cdef int join_across(self, int32_t chunk, int axis) except -1 nogil:
+        """Unites the regions of a chunk with those of the next one along `axis`."""
+        cdef const Space* space = self.network.space
+        if index_along(table_place(chunk, space.chunks), axis) + 1 == index_along(space.chunks, axis):
+            return 0
+        cdef int32_t neighbour = chunk + chunk_stride(space, axis), portal
+        cdef const LinkTable* here = self.chunks[chunk]
+        cdef const LinkTable* there = self.chunks[neighbour]
+        if here.border_count[axis][1] != there.border_count[axis][0]:
+            raise ValueError("two chunks disagree about the portals between them")
+        for portal in range(here.border_first[axis][1], here.border_first[axis][1] + here.border_count[axis][1]):
+            unite(
+                self.components.data(),
+                self.first_regions[chunk] + region_of(here, part_behind(here, 2 * portal)),
+                self.first_regions[neighbour]
+                + region_of(there, part_behind(there, far_side(&self.network, Address(chunk, 2 * portal)).index)),
+            )
+            if here.region_count == there.region_count == 1:
+                break
+        return 0
+
+    def find_components(self, const double[:, ::1] points, int32_t[::1] components):
+        """The connected part of free space that each world point is in; -1 where it is not free."""
+        cdef const Space* space = self.network.space
+        cdef Locator locator = Locator()
+        cdef Vec3 point
+        cdef Int3 voxel
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(components.shape[0]):
+                point, components[i] = row_of(&points[i, 0]), NONE
+                if in_bounds(&space.frame, point):
+                    voxel = voxel_at(space, to_local(&space.frame, point))
+                    if not is_blocked(space, voxel):
+                        components[i] = component_of(&self.network, locator.part_at(&self.network, voxel))
+
+
+cdef int32_t part_in_sight(
+    const Space* space, const LinkTable* links, Int3 voxel, int32_t first, int32_t end
+) noexcept nogil:
+    """Of the parts of the voxel's brick, one whose door it sees, or NONE. Such a line never leaves the brick."""
+    cdef Int3 corner = cube_low(voxel, space.chunk_level)
+    cdef Vec3 centre = place_in(space, voxel)
+    cdef Box room
+    cdef int32_t part, rank, glances = 0
+    for rank in range(MAX_GLANCES):
+        for part in range(first, end):
+            if rank < links.parts[part].door_count and glances < MAX_GLANCES:
+                glances += 1
+                room = doorstep(space, links, links.doors[links.parts[part].first_door + rank], corner)
+                if sees(space, centre, clamped(centre, room.low, room.high)):
+                    return part
+    return NONE
+
+
+@cython.final
+cdef class Locator:
+    """Finds the part that a voxel is in. Labels are not stored: they would outweigh the octree, and are quickly made.
+
+    It serves one network until `is_loaded` is cleared.
+    """
+
+    cdef Address part_at(self, const Network* network, Int3 voxel) noexcept nogil:
+        """The voxel must be free."""
+        cdef const Space* space = network.space
+        cdef int32_t chunk = chunk_of(space, voxel)
+        cdef const LinkTable* links = network.chunks[chunk]
+        cdef Int3 low = cube_low(voxel, space.brick_level)
+        cdef Int3 brick = coarser(offset_from(low, cube_low(low, space.chunk_level)), space.brick_level)
+        cdef const int32_t* parts = links.brick_parts + flat_index(brick, links.bricks)
+        if parts[1] - parts[0] == 1:
+            return Address(chunk, parts[0])
+        cdef int32_t part
+        if not (self.is_loaded and low.x == self.low.x and low.y == self.low.y and low.z == self.low.z):
+            part = part_in_sight(space, links, voxel, parts[0], parts[1])
+            if part != NONE:
+                return Address(chunk, part)
+            self.load(space, low)
+        return Address(chunk, parts[0] + label_at(&self.labels, &self.brick, offset_from(voxel, low)))
+
+    cdef void load(self, const Space* space, Int3 low) noexcept nogil:
+        copy_brick(&self.brick, space, low)
+        label_brick(&self.labels, &self.brick)
+        self.low, self.is_loaded = low, True

@@ -1,0 +1,51 @@
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libcpp.vector cimport vector
+
+from navkit._core.crossing cimport Crossing
+from navkit._core.frontier cimport NodeTable, Tally
+from navkit._core.graph cimport Address, Network
+from navkit._core.heap cimport Heap
+from navkit._core.segments cimport Box, Segment
+from navkit._core.vectors cimport Vec3
+
+cdef struct Arrival:  # through a door, into the part behind it
+    Vec3 place  # on the portal
+    Address door  # its index is NONE at the start and at the goal
+    int32_t parent
+    int32_t exit  # the door by which the parent's part was left
+    float cost  # from the start
+    float rest  # the straight distance to the goal
+    uint8_t level  # of the parent's part
+    uint8_t is_closed
+
+cdef struct Waypoint:
+    Vec3 place
+    Box room  # free space that the place may move in
+
+
+@cython.final
+cdef class PortalSearch:
+    cdef const Network* network
+    cdef Tally* tally
+    cdef Segment ends
+    cdef Address start_part
+    cdef Address goal_part
+    cdef double heuristic_scale
+    cdef int32_t last  # the arrival at the goal, once found
+    cdef vector[Arrival] arrivals
+    cdef NodeTable table
+    cdef Heap heap
+    cdef Crossing crossing
+    cdef vector[int32_t] exits
+    cdef vector[Waypoint] waypoints  # from the start to the goal, after `trace`
+
+    cdef int begin(
+        self, const Network* network, Tally* tally, Segment ends, Address start_part, Address goal_part, double scale
+    ) except -1 nogil
+    cdef int step(self) except -1 nogil
+    cdef int trace(self) except -1 nogil
+    cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil
+    cdef int32_t widest_crossing(self, Address part) noexcept nogil
+    cdef int expand(self, int32_t index) except -1 nogil
+    cdef int relax(self, Arrival arrival) except -1 nogil

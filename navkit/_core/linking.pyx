@@ -1,0 +1,241 @@
+"""Makes a chunk's links, the abstract graph of HPA* (Botea, Muller and Schaeffer, 2004), from its voxels and halo.
+
+Each brick is split into its connected parts, and each entrance between two bricks gets a portal. No voxels are
+searched: crossing a part of a brick costs the straight distance. Clusters double up to the chunk, and their narrow
+parts keep the cheapest costs from door to door.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from navkit._core.bitgrid cimport BitGrid, Bits
+from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Brick, Content, brick_level_of, load_brick
+from navkit._core.crossing cimport Crossing, Hop
+from navkit._core.entrances cimport Face, Rectangle, load_face, take_entrance, take_rectangle
+from navkit._core.labels cimport Labels, label_at, label_brick
+from navkit._core.links cimport NONE, Links, Part, Portal, packed, unpacked
+from navkit._core.sets cimport number_sets, separate, unite
+from navkit._core.vectors cimport (
+    Int3, as_int3, clipped_size, cube_low, cubes_across, finer, flat_index, index_along, moved, offset_from, on_face,
+    stepped, table_place, table_size,
+)
+
+cdef enum:
+    MAX_COSTED_DOORS = 64  # the costs of a part grow as the square of this
+    LESSER_PORTAL_SHARE = 8  # an entrance gets a further portal for each rectangle of 1/8 of the face or more
+
+cdef struct Span:  # of portals
+    int32_t begin
+    int32_t end
+
+
+def links_of(BitGrid grid not None, low, volume_size, int level):
+    """The links of the chunk that starts at the voxel `low`. The grid must be right for one voxel all round it."""
+    cdef Linker linker = Linker(grid, low, volume_size, level)
+    with nogil:
+        linker.build()
+    return linker.links
+
+
+@cython.final
+cdef class Linker:
+    cdef Links links
+    cdef const Bits* bits
+    cdef Int3 origin
+    cdef Int3 volume_size
+    cdef Int3 size
+    cdef Int3 bricks
+    cdef int brick_level
+    cdef int top_level
+    cdef vector[Span] faces  # the portals on the face below each brick, by axis and then brick
+    cdef vector[int32_t] owners  # of each door: its part at the level being built, or NONE
+    cdef Crossing crossing
+    cdef Brick brick
+    cdef Labels labels
+
+    def __cinit__(self, BitGrid grid, low, volume_size, int level):
+        self.links, self.crossing, self.bits = Links(), Crossing(), &grid.bits
+        self.origin, self.volume_size = as_int3(low), as_int3(volume_size)
+        self.size = clipped_size(self.origin, level, self.volume_size)
+        self.brick_level = brick_level_of(level)
+        self.top_level = level - self.brick_level
+        self.bricks = self.links.table.bricks = cubes_across(self.size, self.brick_level)
+
+    cdef int build(self) except -1 nogil:
+        cdef int32_t first = 0
+        cdef int axis, level
+        cdef Py_ssize_t brick
+        self.faces.resize(3 * table_size(moved(self.bricks, Int3(1, 1, 1))))
+        for axis in range(3):
+            self.add_planes(axis)
+        self.owners.resize(2 * self.links.portals.size(), NONE)
+        for brick in range(table_size(self.bricks)):
+            self.add_parts(table_place(brick, self.bricks))
+        self.links.brick_parts.push_back(self.links.parts.size())
+        self.list_doors(0, 0)
+        for level in range(1, self.top_level + 1):
+            self.links.table.first_region = self.links.parts.size()
+            self.merge_parts(first, level)
+            first = self.links.table.first_region
+            self.list_doors(first, level)
+            self.add_costs(first, level)
+        self.links.table.region_count = self.links.parts.size() - first
+        self.trim()
+        return 0
+
+    cdef int trim(self) except -1 nogil:
+        self.links.portals.shrink_to_fit()
+        self.links.parts.shrink_to_fit()
+        self.links.doors.shrink_to_fit()
+        self.links.costs.shrink_to_fit()
+        self.links.update_table()
+        return 0
+
+    cdef inline Span* face_below(self, Int3 brick, int axis) noexcept nogil:
+        return &self.faces[3 * flat_index(brick, moved(self.bricks, Int3(1, 1, 1))) + axis]
+
+    cdef int add_planes(self, int axis) except -1 nogil:
+        """The portals of all faces that cut `axis`, plane by plane."""
+        cdef int count = index_along(self.bricks, axis), plane, height
+        cdef Int3 layer = stepped(self.bricks, axis, 1 - count)
+        cdef int32_t first
+        cdef Py_ssize_t i
+        for plane in range(count + 1):
+            first = self.links.portals.size()
+            height = index_along(self.origin, axis) + (plane << self.brick_level)
+            if 0 < height < index_along(self.volume_size, axis):
+                for i in range(table_size(layer)):
+                    self.add_portals(stepped(table_place(i, layer), axis, plane), axis)
+            if plane == 0 or plane == count:
+                self.links.table.border_first[axis][plane > 0] = first
+                self.links.table.border_count[axis][plane > 0] = self.links.portals.size() - first
+        return 0
+
+    cdef int add_portals(self, Int3 brick, int axis) except -1 nogil:
+        cdef Int3 low = finer(brick, self.brick_level)
+        cdef int least_area = max((1 << 2 * self.brick_level) // LESSER_PORTAL_SHARE, 16)
+        cdef Face face, entrance
+        cdef Rectangle rectangle
+        load_face(&face, self.bits, moved(self.origin, low), clipped_size(low, self.brick_level, self.size), axis)
+        self.face_below(brick, axis).begin = self.links.portals.size()
+        while take_entrance(&face, &entrance):
+            rectangle = take_rectangle(&entrance)
+            while True:
+                self.add_portal(brick, axis, rectangle)
+                rectangle = take_rectangle(&entrance)
+                if rectangle.width * rectangle.height < least_area:
+                    break
+        self.face_below(brick, axis).end = self.links.portals.size()
+        return 0
+
+    cdef int add_portal(self, Int3 brick, int axis, Rectangle rectangle) except -1 nogil:
+        cdef Int3 first = moved(finer(brick, self.brick_level), on_face(axis, rectangle.u, rectangle.v))
+        cdef Portal portal
+        portal.first = packed(first)
+        portal.last = packed(moved(first, on_face(axis, rectangle.width - 1, rectangle.height - 1)))
+        portal.axis, portal.level = axis, 0
+        while portal.level < self.top_level and not index_along(brick, axis) >> portal.level & 1:
+            portal.level += 1
+        portal.parts[0] = portal.parts[1] = NONE
+        self.links.portals.push_back(portal)
+        return 0
+
+    cdef int add_parts(self, Int3 brick) except -1 nogil:
+        """The parts of one brick, each set behind its doors."""
+        cdef Int3 low = finer(brick, self.brick_level)
+        cdef Int3 size = clipped_size(low, self.brick_level, self.size)
+        cdef Content content = load_brick(&self.brick, self.bits, moved(self.origin, low), size)
+        cdef int32_t first = self.links.parts.size(), portal, part
+        cdef int axis, side
+        cdef Span* face
+        self.links.brick_parts.push_back(first)
+        if content == BLOCKED:
+            return 0
+        if content == MIXED:
+            label_brick(&self.labels, &self.brick)
+        self.links.parts.resize(
+            first + (1 if content == FREE else self.labels.part_count), Part(NONE, 0, 0, NONE, packed(low), 0, False)
+        )
+        for axis in range(3):
+            for side in range(2):
+                face = self.face_below(stepped(brick, axis, 1 - side), axis)
+                for portal in range(face.begin, face.end):
+                    part = first if content == FREE else first + self.label(portal, side, low)
+                    self.set_behind(2 * portal + side, part)
+        return 0
+
+    cdef inline int32_t label(self, int32_t portal, int side, Int3 low) noexcept nogil:
+        cdef const Portal* at = &self.links.portals[portal]
+        return label_at(&self.labels, &self.brick, offset_from(stepped(unpacked(at.first), at.axis, side - 1), low))
+
+    cdef inline void set_behind(self, int32_t door, int32_t part) noexcept nogil:
+        cdef Portal* portal = &self.links.portals[door >> 1]
+        cdef Int3 size = moved(offset_from(unpacked(portal.last), unpacked(portal.first)), Int3(1, 1, 1))
+        portal.parts[door & 1] = self.owners[door] = part
+        if 2 * table_size(size) > 1 << 2 * self.brick_level:
+            self.links.parts[part].is_open = True
+
+    cdef int merge_parts(self, int32_t first, int level) except -1 nogil:
+        """Makes the parts of `level` from those of the level below, which start at `first`."""
+        cdef int32_t end = self.links.parts.size(), i
+        cdef vector[int32_t] sets = vector[int32_t](end - first)
+        cdef Part* child
+        cdef Part* parent
+        cdef size_t door
+        separate(sets.data(), end - first)
+        for door in range(0, self.owners.size(), 2):
+            if self.links.portals[door >> 1].level == level - 1:
+                unite(sets.data(), self.owners[door] - first, self.owners[door + 1] - first)
+                self.owners[door] = self.owners[door + 1] = NONE
+        self.links.parts.resize(
+            end + number_sets(sets.data(), end - first), Part(NONE, 0, 0, NONE, packed(Int3(0, 0, 0)), level, False)
+        )
+        for i in range(first, end):
+            child = &self.links.parts[i]
+            child.parent = end + sets[i - first]
+            parent = &self.links.parts[child.parent]
+            parent.corner = packed(cube_low(unpacked(child.corner), self.brick_level + level))
+            parent.is_open |= child.is_open
+        for door in range(self.owners.size()):
+            if self.owners[door] != NONE:
+                self.owners[door] = self.links.parts[self.owners[door]].parent
+        return 0
+
+    cdef int list_doors(self, int32_t first, int level) except -1 nogil:
+        """A counting sort of the doors by owner. Open parts above level 0 are never crossed whole, so list none."""
+        cdef int32_t end = self.links.doors.size(), owner
+        cdef Part* part
+        cdef size_t i
+        for owner in self.owners:
+            if owner != NONE:
+                part = &self.links.parts[owner]
+                part.door_count += 1
+        for i in range(first, self.links.parts.size()):
+            part = &self.links.parts[i]
+            part.is_open |= part.door_count > MAX_COSTED_DOORS
+            part.first_door = end
+            end += 0 if level and part.is_open else part.door_count
+            part.door_count = 0
+        self.links.doors.resize(end)
+        for i in range(self.owners.size()):
+            if self.owners[i] != NONE and not (level and self.links.parts[self.owners[i]].is_open):
+                part = &self.links.parts[self.owners[i]]
+                self.links.doors[part.first_door + part.door_count] = i
+                part.door_count += 1
+        return 0
+
+    cdef int add_costs(self, int32_t first, int level) except -1 nogil:
+        cdef int32_t entry, exit
+        cdef Part* part
+        cdef size_t i
+        for i in range(first, self.links.parts.size()):
+            part = &self.links.parts[i]
+            if part.door_count:
+                part.first_cost = self.links.costs.size()
+            for entry in range(part.first_door, part.first_door + part.door_count):
+                self.links.update_table()
+                self.crossing.explore(&self.links.table, Hop(self.links.doors[entry], NONE, level))
+                for exit in range(part.first_door, part.first_door + part.door_count):
+                    self.links.costs.push_back(self.crossing.visits[self.links.doors[exit] >> 1].cost)
+        return 0

@@ -1,0 +1,91 @@
+from libc.stdint cimport int16_t, int32_t, uint8_t
+from libcpp.vector cimport vector
+
+from navkit._core.vectors cimport Int3, Vec3, corner_of, lerp, padded, with_coordinate, index_along
+
+cdef enum:
+    NONE = -1  # in place of an index
+
+cdef struct Place:  # a voxel, from the chunk's corner
+    int16_t x
+    int16_t y
+    int16_t z
+
+cdef struct Portal:  # a free rectangle of an entrance
+    Place first  # its corner voxels, on the upper side of the face
+    Place last
+    uint8_t axis  # that the face cuts
+    uint8_t level  # the highest whose clusters it borders; bricks are the clusters of level 0
+    int32_t parts[2]  # of level 0, below and above the face; NONE in the next chunk
+
+# A door is a portal as seen from one side: 2 * portal + side, where side 0 is below the face.
+
+cdef struct Part:  # connected free space within one cluster
+    int32_t parent  # the part one level up; NONE at the top, where the cluster is the chunk
+    int32_t first_door
+    int32_t door_count  # 0 above level 0 unless the part has costs
+    int32_t first_cost  # of its door_count**2 door-to-door costs, or NONE
+    Place corner  # of its cluster
+    uint8_t level
+    uint8_t is_open  # too wide for costs between portal centres to be worth their room
+
+cdef struct LinkTable:  # one chunk's links at one tier
+    const Portal* portals
+    const Part* parts  # level by level
+    const int32_t* doors
+    const float* costs
+    const int32_t* brick_parts  # the first part of each brick, and then the end of the last one's
+    Int3 bricks  # how many along each axis
+    int32_t portal_count
+    int32_t first_region  # the parts of the top level are the chunk's regions
+    int32_t region_count
+    int32_t border_first[3][2]  # the portals on the chunk's low and high face, by axis. The next chunk has the same
+    int32_t border_count[3][2]  # ones in the same order.
+
+
+cdef class Links:
+    cdef LinkTable table
+    cdef vector[Portal] portals
+    cdef vector[Part] parts
+    cdef vector[int32_t] doors
+    cdef vector[float] costs
+    cdef vector[int32_t] brick_parts
+    cdef void update_table(self) noexcept nogil
+
+
+cdef inline Int3 unpacked(Place place) noexcept nogil:
+    return Int3(place.x, place.y, place.z)
+
+
+cdef inline Place packed(Int3 voxel) noexcept nogil:
+    return Place(voxel.x, voxel.y, voxel.z)
+
+
+cdef inline Vec3 portal_centre(const Portal* portal) noexcept nogil:
+    """From the chunk's corner, on the face."""
+    cdef Vec3 centre = padded(lerp(corner_of(unpacked(portal.first)), corner_of(unpacked(portal.last)), 0.5), 0.5)
+    return with_coordinate(centre, portal.axis, index_along(unpacked(portal.first), portal.axis))
+
+
+cdef inline int32_t part_behind(const LinkTable* links, int32_t door) noexcept nogil:
+    return links.portals[door >> 1].parts[door & 1]
+
+
+cdef inline int32_t ancestor(const LinkTable* links, int32_t part, int level) noexcept nogil:
+    while links.parts[part].level < level:
+        part = links.parts[part].parent
+    return part
+
+
+cdef inline int32_t region_of(const LinkTable* links, int32_t part) noexcept nogil:
+    while links.parts[part].parent != NONE:
+        part = links.parts[part].parent
+    return part - links.first_region
+
+
+cdef inline const float* costs_from(const LinkTable* links, const Part* part, int32_t door) noexcept nogil:
+    """To each door of a part that has costs, from one of them."""
+    cdef int32_t row = 0
+    while links.doors[part.first_door + row] != door:
+        row += 1
+    return links.costs + part.first_cost + row * part.door_count

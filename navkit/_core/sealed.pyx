@@ -1,0 +1,112 @@
+"""The space that a surface seals off from the open air, as boxes."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint32_t
+from libcpp.vector cimport vector
+
+from navkit._core.bricks cimport Brick, low_bits
+from navkit._core.graph cimport Address, Graph, Locator, Network, chunk_corner, component_of
+from navkit._core.labels cimport label_at, run_starts
+from navkit._core.leaves cimport lowest_bit
+from navkit._core.links cimport LinkTable
+from navkit._core.vectors cimport Int3, clipped_size, finer, moved, table_place, table_size
+
+import numpy as np
+
+
+def sealed_boxes(Graph graph not None, int32_t chunk):
+    """Boxes that cover all of a chunk that is free but not connected to voxel (0, 0, 0), which must be free.
+
+    They may cover blocked voxels too. Each is its first voxel and then one past its last.
+    """
+    cdef Finder finder = Finder(graph)
+    with nogil:
+        finder.search(chunk)
+    if finder.boxes.empty():
+        return np.empty((0, 6), dtype=np.int32)
+    return np.array(<int32_t[:finder.boxes.size() // 6, :6]>finder.boxes.data())
+
+
+@cython.final
+cdef class Finder:
+    cdef const Network* network
+    cdef Locator locator
+    cdef int32_t air  # its component
+    cdef Brick sealed  # 1 where a box must cover
+    cdef vector[int32_t] boxes
+
+    def __cinit__(self, Graph graph):
+        self.network, self.locator = &graph.network, Locator()
+        self.air = component_of(self.network, self.locator.part_at(self.network, Int3(0, 0, 0)))
+
+    cdef int search(self, int32_t chunk) except -1 nogil:
+        cdef const LinkTable* links = self.network.chunks[chunk]
+        cdef int level = self.network.space.brick_level
+        cdef int32_t brick, part, first, in_air
+        cdef Int3 low
+        for brick in range(table_size(links.bricks)):
+            low = moved(chunk_corner(self.network.space, chunk), finer(table_place(brick, links.bricks), level))
+            first, in_air = links.brick_parts[brick], 0
+            for part in range(first, links.brick_parts[brick + 1]):
+                in_air += component_of(self.network, Address(chunk, part)) == self.air
+            if in_air == 0:
+                self.add_box(low, clipped_size(low, level, self.network.space.size))
+            elif in_air < links.brick_parts[brick + 1] - first:
+                self.mark_sealed(low, Address(chunk, first))
+                self.cover(low)
+        return 0
+
+    cdef void mark_sealed(self, Int3 low, Address first_part) noexcept nogil:
+        cdef const Brick* brick = &self.locator.brick
+        cdef uint32_t starts, bit
+        cdef int y, z, label
+        self.locator.load(self.network.space, low)
+        self.sealed = brick[0]
+        for z in range(brick.size.z):
+            for y in range(brick.size.y):
+                starts = run_starts(brick.rows[z][y])
+                while starts:
+                    bit = starts & (0 - starts)
+                    starts ^= bit
+                    label = label_at(&self.locator.labels, brick, Int3(lowest_bit(bit), y, z))
+                    if component_of(self.network, Address(first_part.chunk, first_part.index + label)) == self.air:
+                        self.sealed.rows[z][y] &= self.sealed.rows[z][y] + bit
+
+    cdef int cover(self, Int3 low) except -1 nogil:
+        """Takes boxes out of `sealed` until it is empty."""
+        cdef int x, y, z
+        for z in range(self.sealed.size.z):
+            for y in range(self.sealed.size.y):
+                while self.sealed.rows[z][y]:
+                    x = lowest_bit(self.sealed.rows[z][y])
+                    self.add_box(moved(low, Int3(x, y, z)), take_box(&self.sealed, Int3(x, y, z)))
+        return 0
+
+    cdef int add_box(self, Int3 low, Int3 size) except -1 nogil:
+        cdef Int3 high = moved(low, size)
+        cdef int32_t[6] box = [low.x, low.y, low.z, high.x, high.y, high.z]
+        self.boxes.insert(self.boxes.end(), &box[0], &box[0] + 6)
+        return 0
+
+
+cdef inline bint holds_run(const Brick* brick, uint32_t run, int first_y, int end_y, int z) noexcept nogil:
+    cdef int y
+    for y in range(first_y, end_y):
+        if run & ~brick.rows[z][y]:
+            return False
+    return True
+
+
+cdef Int3 take_box(Brick* brick, Int3 low) noexcept nogil:
+    """Grows a box from `low` along x, then y, then z, clears it, and returns its size."""
+    cdef Int3 size = Int3(lowest_bit(~(<unsigned long long>brick.rows[low.z][low.y] >> low.x)), 1, 1)
+    cdef uint32_t run = low_bits(size.x) << low.x
+    cdef int y, z
+    while low.y + size.y < brick.size.y and not run & ~brick.rows[low.z][low.y + size.y]:
+        size.y += 1
+    while low.z + size.z < brick.size.z and holds_run(brick, run, low.y, low.y + size.y, low.z + size.z):
+        size.z += 1
+    for z in range(low.z, low.z + size.z):
+        for y in range(low.y, low.y + size.y):
+            brick.rows[z][y] ^= run
+    return size

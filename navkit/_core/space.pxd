@@ -1,0 +1,84 @@
+from libcpp.vector cimport vector
+
+from navkit._core.bricks cimport Brick
+from navkit._core.leaves cimport leaf_bit
+from navkit._core.octree cimport Cell, Tree, cell_in_tree
+from navkit._core.vectors cimport (
+    Int3, Vec3, clamped, coarser, corner_of, flat_index, highest, lowest, minus, padded, plus, scaled, voxel_of,
+)
+
+cdef extern from *:
+    # In voxels. Well above the rounding of a coordinate, and well below the slack with which geometry is voxelized.
+    const double NUDGE "0x1p-22"
+
+cdef struct Frame:  # where the voxels are in the world, in metres
+    Vec3 low  # the anchor
+    Vec3 high
+    double voxel_size
+
+cdef struct Space:  # all that a kernel knows of one tier of a volume
+    Frame frame
+    Int3 size  # in voxels
+    Vec3 top  # the highest place that is inside both the bounds and the last voxel
+    Int3 chunks  # how many along each axis
+    int chunk_level
+    int brick_level
+    const Tree* trees  # by chunk; read only through `tree_at`
+
+
+cdef class Tier:
+    cdef Space space
+    cdef vector[Tree] trees
+    cdef readonly tuple octrees
+
+
+cdef void copy_brick(Brick* brick, const Space* space, Int3 low) noexcept nogil
+
+
+cdef inline Py_ssize_t chunk_of(const Space* space, Int3 voxel) noexcept nogil:
+    return flat_index(coarser(voxel, space.chunk_level), space.chunks)
+
+
+cdef inline const Tree* tree_at(const Space* space, Int3 voxel) noexcept nogil:
+    return &space.trees[chunk_of(space, voxel)]
+
+
+cdef inline Cell cell_at(const Space* space, Int3 voxel) noexcept nogil:
+    """The voxel must be inside the volume."""
+    return cell_in_tree(tree_at(space, voxel), voxel, space.chunk_level, space.brick_level)
+
+
+cdef inline bint is_blocked(const Space* space, Int3 voxel) noexcept nogil:
+    return cell_at(space, voxel).blocked & leaf_bit(voxel) != 0
+
+
+cdef inline bint in_bounds(const Frame* frame, Vec3 world) noexcept nogil:
+    """The bounds are closed."""
+    return (
+        (frame.low.x <= world.x) & (world.x <= frame.high.x)
+        & (frame.low.y <= world.y) & (world.y <= frame.high.y)
+        & (frame.low.z <= world.z) & (world.z <= frame.high.z)
+    )
+
+
+cdef inline Vec3 to_local(const Frame* frame, Vec3 world) noexcept nogil:
+    return scaled(minus(world, frame.low), 1 / frame.voxel_size)
+
+
+cdef inline Vec3 to_world(const Frame* frame, Vec3 local) noexcept nogil:
+    return clamped(plus(frame.low, scaled(local, frame.voxel_size)), frame.low, frame.high)
+
+
+cdef inline Int3 voxel_at(const Space* space, Vec3 local) noexcept nogil:
+    """A place on a plane between voxels belongs to the upper one, even if rounding has left it just below."""
+    return voxel_of(lowest(padded(local, NUDGE), space.top))
+
+
+cdef inline Vec3 settled(const Space* space, Vec3 local) noexcept nogil:
+    """`local`, moved off the planes into its voxel."""
+    return highest(lowest(local, space.top), padded(corner_of(voxel_at(space, local)), NUDGE))
+
+
+cdef inline Vec3 place_in(const Space* space, Int3 voxel) noexcept nogil:
+    """A little off the voxel's centre, so that lines between such places do not run through edges."""
+    return lowest(plus(corner_of(voxel), Vec3(0.5029, 0.4953, 0.5067)), space.top)

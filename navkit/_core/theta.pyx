@@ -1,0 +1,222 @@
+"""Lazy Theta* (Nash, Koenig and Tovey, 2010) over the free cells of a tier, one expansion at a time.
+
+Two departures save most of the expansions: a mixed leaf has one vertex for each connected piece, not for each voxel,
+and a vertex stands where the line from its parent toward the goal enters it, not at its centre.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, fabs
+from libcpp.algorithm cimport reverse
+
+from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, clear_table, node_for, touch_chunk
+from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
+from navkit._core.leaves cimport (
+    LEAF_LEVEL, WHOLE_LEAF, across_face, first_voxel, leaf_bit, piece_of, with_neighbours,
+)
+from navkit._core.octree cimport Cell
+from navkit._core.segments cimport Box, meets
+from navkit._core.sight cimport sees
+from navkit._core.space cimport cell_at, chunk_of, place_in
+from navkit._core.vectors cimport (
+    clipped_size, coordinate, corner_of, cube_low, distance, index_along, is_below, lerp, moved, nearest_voxel,
+    offset_from, on_face, padded, stepped, voxel_of,
+)
+
+cdef float LEAST_GAIN = 1e-3  # voxels; a vertex is not moved for less
+
+
+cdef inline uint64_t key_of(Int3 voxel, int level, uint64_t piece) noexcept nogil:
+    """A vertex is known by its first voxel."""
+    cdef Int3 first = first_voxel(voxel, piece) if piece else cube_low(voxel, level)
+    return first.x | <uint64_t>first.y << 20 | <uint64_t>first.z << 40
+
+
+cdef inline Vertex vertex_at(const Space* space, Vec3 place) noexcept nogil:
+    cdef Cell cell = cell_at(space, voxel_of(place))
+    cdef uint64_t piece = piece_of(leaf_bit(voxel_of(place)), ~cell.blocked) if cell.blocked else 0
+    return Vertex(place, piece, 0, 0, 0, 0, cell.level, 0, False, False)
+
+
+cdef inline Int3 nearest_door(Int3 leaf, uint64_t doors, Int3 aim) noexcept nogil:
+    cdef Int3 best = leaf, door, offset
+    cdef double least = INFINITY, gap
+    while doors:
+        door = first_voxel(leaf, doors)
+        offset = offset_from(door, aim)
+        gap = <double>offset.x * offset.x + <double>offset.y * offset.y + <double>offset.z * offset.z
+        if gap < least:
+            best, least = door, gap
+        doors &= doors - 1
+    return best
+
+
+cdef int walk_within(const Space* space, const Vertex* vertex, Vec3 place, vector[Vec3]* path) except -1 nogil:
+    """Appends the places between `place` and the vertex's own, where its piece bends between the two."""
+    cdef uint64_t[64] rings  # the voxels within so many steps of the vertex's place
+    cdef Int3 voxel = voxel_of(place)
+    cdef int ring = 0
+    if not vertex.piece or sees(space, place, vertex.place):
+        return 0
+    rings[0] = leaf_bit(voxel_of(vertex.place))
+    while not with_neighbours(rings[ring]) & leaf_bit(voxel):
+        rings[ring + 1] = with_neighbours(rings[ring]) & vertex.piece
+        ring += 1
+    for ring in range(ring, 0, -1):
+        voxel = first_voxel(voxel, with_neighbours(leaf_bit(voxel)) & rings[ring])
+        path.push_back(place_in(space, voxel))
+    return 0
+
+
+@cython.final
+cdef class VoxelSearch:
+    cdef int begin(self, const Space* space, Tally* tally, Segment ends, double heuristic_scale) except -1 nogil:
+        """Both ends are free, and off the planes between voxels."""
+        cdef Vertex start = vertex_at(space, ends.a), goal = vertex_at(space, ends.b)
+        self.space, self.tally, self.ends, self.heuristic_scale = space, tally, ends, heuristic_scale
+        self.corridor = INFINITY
+        self.goal_key = key_of(voxel_of(goal.place), goal.level, goal.piece)
+        self.nearest = start.rest = distance(ends.a, ends.b)
+        self.vertices.assign(1, start)
+        self.heap.assign(1, self.entry_of(0))
+        self.deferred.clear()
+        clear_table(&self.table)
+        node_for(&self.table, key_of(voxel_of(start.place), start.level, start.piece))
+        return 0
+
+    cdef int step(self) except -1 nogil:
+        """Expands one vertex, and returns the `Progress`."""
+        cdef uint64_t entry
+        cdef int32_t index
+        cdef Vertex* vertex
+        while not (self.heap.empty() and self.deferred.empty()):
+            if self.heap.empty():
+                self.widen_corridor()
+            entry = heap_pop(&self.heap)
+            index = entry_index(entry)
+            vertex = &self.vertices[index]
+            if vertex.is_closed or entry != self.entry_of(index):
+                continue
+            if not self.in_corridor(vertex.place):
+                self.deferred.push_back(entry)
+            elif self.settle(index):
+                self.tally.voxel_expansions += 1
+                touch_chunk(self.tally, chunk_of(self.space, voxel_of(vertex.place)))
+                self.nearest, self.last = min(self.nearest, <double>vertex.rest), index
+                if key_of(voxel_of(vertex.place), vertex.level, vertex.piece) == self.goal_key:
+                    return FOUND
+                self.expand(index)
+                return SEARCHING
+        return EXHAUSTED
+
+    cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil:
+        return heap_entry(self.vertices[index].cost + self.heuristic_scale * self.vertices[index].rest, index)
+
+    cdef inline bint in_corridor(self, Vec3 place) noexcept nogil:
+        if self.corridor == INFINITY:
+            return True
+        cdef Vec3 low = corner_of(cube_low(voxel_of(place), self.space.chunk_level))
+        return meets(self.ends, Box(padded(low, -self.corridor), padded(low, (1 << self.space.chunk_level) + self.corridor)))
+
+    cdef int widen_corridor(self) except -1 nogil:
+        cdef uint64_t entry
+        self.corridor *= 2
+        for entry in self.deferred:
+            heap_push(&self.heap, entry)
+        self.deferred.clear()
+        return 0
+
+    cdef inline bint settle(self, int32_t index) except -1 nogil:
+        """Closes the vertex if it sees its parent. If not, it waits its turn again as its neighbour's child."""
+        cdef Vertex* vertex = &self.vertices[index]
+        cdef const Vertex* neighbour = &self.vertices[vertex.neighbour]
+        if vertex.parent == vertex.neighbour or sees(self.space, vertex.place, self.vertices[vertex.parent].place):
+            vertex.is_closed = True
+            return True
+        vertex.parent = vertex.neighbour
+        vertex.cost = neighbour.cost + distance(neighbour.place, vertex.place)
+        heap_push(&self.heap, self.entry_of(index))
+        return False
+
+    cdef int expand(self, int32_t index) except -1 nogil:
+        cdef Vertex vertex = self.vertices[index]
+        cdef Departure* way = &self.way
+        cdef Int3 corner = cube_low(voxel_of(vertex.place), vertex.level), low
+        cdef uint64_t doors
+        cdef double before, after
+        cdef int face
+        way.vertex, way.parent = index, vertex.parent
+        way.origin, way.cost = self.vertices[vertex.parent].place, self.vertices[vertex.parent].cost
+        for face in range(6):
+            way.axis, way.upward = face >> 1, face & 1
+            low = stepped(corner, way.axis, 1 << vertex.level if way.upward else -1)
+            doors = across_face(vertex.piece if vertex.piece else WHOLE_LEAF, way.axis, way.upward)
+            if doors and is_below(low, self.space.size):
+                before = fabs(coordinate(way.origin, way.axis) - index_along(low, way.axis) - 0.5)
+                after = fabs(coordinate(self.ends.b, way.axis) - index_along(low, way.axis) - 0.5)
+                way.aim = voxel_of(lerp(way.origin, self.ends.b, (before + 1e-6) / (before + after + 2e-6)))
+                self.cross_patch(low, vertex.level, doors)
+        return 0
+
+    cdef int cross_patch(self, Int3 low, int level, uint64_t doors) except -1 nogil:
+        """Enters each vertex behind a square of the face. `doors` are the voxels of a leaf that may be entered."""
+        cdef Cell cell = cell_at(self.space, low)
+        cdef int axis = self.way.axis, half = 1 << level >> 1, quarter
+        cdef Int3 other
+        if cell.level < level:
+            for quarter in range(4):
+                other = moved(low, on_face(axis, half * (quarter & 1), half * (quarter >> 1)))
+                if is_below(other, self.space.size):
+                    self.cross_patch(other, level - 1, doors)
+        elif cell.blocked or self.vertices[self.way.vertex].piece:
+            self.enter_leaf(low, doors & ~cell.blocked, ~cell.blocked, cell.level)
+        else:
+            other = moved(low, on_face(axis, 2 * half - 1, 2 * half - 1))
+            self.relax(nearest_voxel(self.way.aim, low, other), cell.level, 0)
+        return 0
+
+    cdef inline int enter_leaf(self, Int3 low, uint64_t doors, uint64_t free, int level) except -1 nogil:
+        cdef Int3 straight = nearest_voxel(self.way.aim, low, moved(low, on_face(self.way.axis, 3, 3)))
+        cdef uint64_t piece
+        while doors:
+            piece = free if free == WHOLE_LEAF else piece_of(doors & (0 - doors), free)
+            self.relax(
+                straight if doors & piece & leaf_bit(straight) else nearest_door(low, doors & piece, self.way.aim),
+                level,
+                0 if free == WHOLE_LEAF else piece,
+            )
+            doors &= ~piece
+        return 0
+
+    cdef inline int relax(self, Int3 entry, int level, uint64_t piece) except -1 nogil:
+        cdef int32_t index = node_for(&self.table, key_of(entry, level, piece))
+        cdef bint is_new = <size_t>index == self.vertices.size()
+        if not is_new and self.vertices[index].is_closed:
+            return 0
+        cdef const Departure* way = &self.way
+        cdef Vec3 place = place_in(self.space, entry)
+        cdef float cost = way.cost + distance(way.origin, place), rest = distance(place, self.ends.b)
+        cdef Vertex vertex = Vertex(place, piece, way.parent, way.vertex, cost, rest, level, way.axis, way.upward, False)
+        if is_new:
+            self.vertices.push_back(vertex)
+        elif cost + rest < self.vertices[index].cost + self.vertices[index].rest - LEAST_GAIN:
+            self.vertices[index] = vertex
+        else:
+            return 0
+        return heap_push(&self.heap, self.entry_of(index))
+
+    cdef int trace(self, vector[Vec3]* path) except -1 nogil:
+        """Appends the path that was found, without its start."""
+        cdef const Vertex* vertex = &self.vertices[self.last]
+        cdef const Vertex* parent
+        cdef size_t first = path.size()
+        path.push_back(self.ends.b)
+        walk_within(self.space, vertex, self.ends.b, path)
+        while vertex != &self.vertices[0]:
+            parent = &self.vertices[vertex.parent]
+            path.push_back(vertex.place)
+            if vertex.parent == vertex.neighbour and not sees(self.space, vertex.place, parent.place):
+                path.push_back(place_in(self.space, stepped(voxel_of(vertex.place), vertex.axis, 1 - 2 * vertex.upward)))
+                walk_within(self.space, parent, path.back(), path)
+            vertex = parent
+        reverse(path.begin() + first, path.end())
+        return 0

@@ -1,0 +1,142 @@
+"""Pulls a clear path taut, by dropping, cutting and sliding its corners. Every new leg is a proved sight line."""
+
+cimport cython
+
+from navkit._core.sight cimport sees
+from navkit._core.vectors cimport coordinate, distance, lerp, with_coordinate
+
+cdef enum:  # moves
+    DROP = 1
+    CUT = 2
+    SLIDE = 4
+    ALL_MOVES = 7
+
+cdef enum:
+    MAX_ROUNDS = 8
+    HALVINGS = 4  # of a move that is blocked
+
+cdef double LEAST_ROUND_GAIN = 4e-4  # as a share of the length
+cdef double LEAST_MOVE_GAIN = 2e-4  # as a share of the mean leg
+
+
+cdef inline double detour(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    return distance(before, corner) + distance(corner, after)
+
+
+cdef inline void loosen(Corner* corner) noexcept nogil:
+    """After the corner has moved."""
+    (corner - 1).untried = corner.untried = (corner + 1).untried = ALL_MOVES
+
+
+cdef inline Vec3 best_on_chord(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    return lerp(before, after, distance(before, corner) / (detour(before, corner, after) + 1e-12))
+
+
+cdef inline Vec3 best_along(Vec3 before, Vec3 corner, Vec3 after, int axis) noexcept nogil:
+    """Where a string from `before` to `after` would cross an edge through the corner, as edges of voxels run."""
+    cdef double start = coordinate(before, axis), end = coordinate(after, axis)
+    cdef double near = distance(before, with_coordinate(corner, axis, start))
+    cdef double far = distance(after, with_coordinate(corner, axis, end))
+    return with_coordinate(corner, axis, start + (end - start) * near / (near + far + 1e-12))
+
+
+@cython.final
+cdef class Tightener:
+    cdef int tighten(self, const Space* space, vector[Vec3]* path) except -1 nogil:
+        cdef double before, after
+        cdef Vec3 place
+        cdef Corner corner
+        self.space = space
+        self.corners.clear()
+        for place in path[0]:
+            self.corners.push_back(Corner(place, ALL_MOVES))
+        self.drop_corners()
+        after = self.length()
+        for _ in range(MAX_ROUNDS):
+            self.least_gain = LEAST_MOVE_GAIN * after / self.corners.size()
+            self.cut_corners()
+            self.drop_corners()
+            self.slide_corners()
+            self.slide_corners()
+            self.drop_corners()
+            before, after = after, self.length()
+            if before - after < LEAST_ROUND_GAIN * before:
+                break
+        path.clear()
+        for corner in self.corners:
+            path.push_back(corner.place)
+        return 0
+
+    cdef double length(self) noexcept nogil:
+        cdef double total = 0
+        cdef size_t i
+        for i in range(1, self.corners.size()):
+            total += distance(self.corners[i - 1].place, self.corners[i].place)
+        return total
+
+    cdef void drop_corners(self) noexcept nogil:
+        cdef Corner* corners = self.corners.data()
+        cdef size_t kept = 0, i
+        for i in range(1, self.corners.size() - 1):
+            if corners[i].untried & DROP and sees(self.space, corners[i + 1].place, corners[kept].place):
+                corners[kept].untried = corners[i + 1].untried = ALL_MOVES
+            else:
+                kept += 1
+                corners[kept] = Corner(corners[i].place, corners[i].untried & ~DROP)
+        corners[kept + 1] = self.corners.back()
+        self.corners.erase(self.corners.begin() + kept + 2, self.corners.end())
+
+    cdef int cut_corners(self) except -1 nogil:
+        """Replaces a corner with two, one on each of its legs."""
+        cdef Corner* corner
+        cdef double share
+        cdef size_t i
+        self.spare.assign(1, self.corners[0])
+        for i in range(1, self.corners.size() - 1):
+            corner = &self.corners[i]
+            share = self.widest_cut(self.spare.back().place, corner.place, (corner + 1).place) if corner.untried & CUT else 0
+            if share == 0:
+                self.spare.push_back(Corner(corner.place, corner.untried & ~CUT))
+                continue
+            self.spare[self.spare.size() - 1].untried = (corner + 1).untried = ALL_MOVES
+            self.spare.push_back(Corner(lerp(corner.place, self.spare.back().place, share), ALL_MOVES))
+            self.spare.push_back(Corner(lerp(corner.place, (corner + 1).place, share), ALL_MOVES))
+        self.spare.push_back(self.corners.back())
+        self.corners.swap(self.spare)
+        return 0
+
+    cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        """As a share of both legs; 0 if none is clear and worth it."""
+        cdef double share = 0.5, gain = detour(before, corner, after) - distance(before, after)
+        for _ in range(HALVINGS):
+            if share * gain < 2 * self.least_gain:
+                break
+            if sees(self.space, lerp(corner, before, share), lerp(corner, after, share)):
+                return share
+            share /= 2
+        return 0
+
+    cdef void slide_corners(self) noexcept nogil:
+        cdef Corner* corner
+        cdef size_t i
+        cdef int axis
+        for i in range(1, self.corners.size() - 1):
+            corner = &self.corners[i]
+            if corner.untried & SLIDE:
+                corner.untried &= ~SLIDE
+                self.slide(corner, best_on_chord((corner - 1).place, corner.place, (corner + 1).place))
+                for axis in range(3):
+                    self.slide(corner, best_along((corner - 1).place, corner.place, (corner + 1).place, axis))
+
+    cdef void slide(self, Corner* corner, Vec3 target) noexcept nogil:
+        """Moves the corner as far toward `target` as keeps both its legs clear."""
+        cdef Vec3 before = (corner - 1).place, after = (corner + 1).place
+        cdef double enough = detour(before, corner.place, after) - self.least_gain
+        for _ in range(HALVINGS):
+            if detour(before, target, after) > enough:
+                return
+            if sees(self.space, target, before) and sees(self.space, target, after):
+                corner.place = target
+                loosen(corner)
+                return
+            target = lerp(corner.place, target, 0.5)

@@ -1,0 +1,7 @@
+"""From a request to a `Route`."""
+
+from navkit.planning.estimates import estimate_cost
+from navkit.planning.route import Leg, LegKind, Route, Stats, Status
+from navkit.planning.search import Search, plan
+
+__all__ = ["Leg", "LegKind", "Route", "Search", "Stats", "Status", "estimate_cost", "plan"]

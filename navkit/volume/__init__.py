@@ -1,0 +1,7 @@
+"""From sources to an immutable `Volume`."""
+
+from navkit.volume.building import build
+from navkit.volume.hierarchy import Hierarchy
+from navkit.volume.volume import Volume
+
+__all__ = ["Hierarchy", "Volume", "build"]

@@ -1,0 +1,43 @@
+"""Runs a kernel over arrays of points of any shape."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.errors import InputError
+
+
+def point_arrays(**named: ArrayLike) -> Sequence[Floats]:
+    """Finite arrays of shape (..., 3), broadcast against each other."""
+    arrays = [_points(value, name) for name, value in named.items()]
+    try:
+        return np.broadcast_arrays(*arrays)
+    except ValueError:
+        shapes = " and ".join(str(array.shape) for array in arrays)
+        raise InputError(f"{' and '.join(named)} must have shapes that broadcast, not {shapes}") from None
+
+
+def _points(value: ArrayLike, name: str) -> Floats:
+    array = _checks.array(value, name)
+    if array.shape == (0,):
+        array = array.reshape(0, 3)
+    if array.shape[-1:] != (3,):
+        raise InputError(f"{name} must have shape (3,) or (..., 3), not {array.shape}")
+    return _checks.rows(array.reshape(-1, 3), name).reshape(array.shape)
+
+
+def in_batches(
+    kernel: Callable[..., None], arrays: Sequence[Floats], dtype: DTypeLike, batch: int, each: tuple[int, ...] = ()
+) -> NDArray[Any]:
+    """Calls `kernel(*rows, results)` on `batch` rows at a time, so that Ctrl-C is heard in between."""
+    rows = [np.ascontiguousarray(array).reshape(-1, 3) for array in arrays]
+    results = np.empty((len(rows[0]), *each), dtype=dtype)
+    for first in range(0, len(results), batch):
+        kernel(*(array[first : first + batch] for array in (*rows, results)))
+    return results.reshape(arrays[0].shape[:-1] + each)

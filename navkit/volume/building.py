@@ -1,0 +1,92 @@
+"""From sources to a `Volume`."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit.errors import InputError
+from navkit.geometry import Mesh
+from navkit.readers import SourceLike, as_sources
+from navkit.volume import settings
+from navkit.volume.assembly import Scenery, build_chunks, free_space, soup_of, tier_of
+from navkit.volume.chunks import Recipe
+from navkit.volume.grid import Grid
+from navkit.volume.inside import inside_of
+from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach
+from navkit.volume.solids import boxes_of
+from navkit.volume.volume import Volume
+from navkit.volume.workers import Progress, Workers
+
+
+def build(
+    source: SourceLike,
+    *,
+    voxel_size: float = 0.5,
+    chunk_size: float | None = None,
+    radius_tiers: ArrayLike = (0.5,),
+    bounds: ArrayLike | None = None,
+    padding: float = 0,
+    headroom: float | None = None,
+    links: bool = True,
+    max_bytes: float = DEFAULT_MAX_BYTES,
+    workers: int | None = None,
+    progress: Progress = None,
+) -> Volume:
+    """Turns geometry into a volume to plan in. Lengths are metres, and Z is up.
+
+    Args:
+        source: A file's path, a trimesh object, a `Mesh`, `Voxels`, a shape, or a list of these. To set a file's up
+            axis, units or fill, pass `read(path, ...)`.
+        voxel_size: A voxel's edge. A way is sure to be found if it is 3.5 voxels clearer than the tier's radius.
+        chunk_size: A chunk's edge: a power of two of voxels, from 4 to 1024. By default 256 voxels.
+        radius_tiers: The vehicle radii to prepare. A route uses the smallest that fits. 0 means no dilation.
+        bounds: `(low, high)`, the box that confines a vehicle's centre. By default the geometry's box plus headroom.
+        padding: Widens the default bounds on all six sides.
+        headroom: The room above the geometry in the default bounds. By default a quarter of the geometry's longest
+            side, at most 120 m, and at least the largest tier plus 8 voxels; none above a voxel map.
+        links: Whether to build the links that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
+        max_bytes: A volume that is estimated to be larger is refused.
+        workers: How many threads build chunks. By default one for each core. The result is the same.
+        progress: `None` shows a bar in a terminal or notebook once a build has taken a second, `True` always, and
+            `False` never. A function is called with the chunks done and the chunks known so far.
+
+    Raises:
+        InputError: An argument or a file's content cannot be used, or the volume would pass a limit.
+        FileError: A file cannot be read.
+    """
+    voxel_size = _checks.positive(voxel_size, "voxel_size")
+    tiers = settings.checked_tiers(radius_tiers)
+    chunk_level = settings.checked_chunk_level(chunk_size, voxel_size)
+    padding = _checks.not_negative(padding, "padding")
+    headroom = None if headroom is None else _checks.not_negative(headroom, "headroom")
+    links = _checks.flag(links, "links")
+    if _checks.number(max_bytes, "max_bytes", infinite=True) < LEAST_MAX_BYTES:
+        raise InputError(f"max_bytes must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
+    if bounds is not None and (padding or headroom):
+        raise InputError("padding and headroom widen the default bounds: give either them or bounds")
+    corners = None if bounds is None else settings.checked_bounds(bounds)
+
+    with Workers(workers, progress) as pool:
+        sources = as_sources(source)
+        if corners is None:
+            corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom)
+        grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
+        Demand(sources, corners, tiers, max_bytes).check(grid)
+        check_reach(sources, grid)
+
+        recipe = Recipe(grid.size, chunk_level, grid.slack, tuple(tier / voxel_size for tier in tiers), links)
+        meshes = [item for item in sources if isinstance(item, Mesh)]
+        boxes = [np.empty((0, 6), dtype=np.int32)]
+        boxes += [boxes_of(item, grid, recipe.halo) for item in sources if not isinstance(item, Mesh)]
+        boxes += [inside_of(mesh, grid, recipe.halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
+        scenery = Scenery(
+            sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),
+            surfaces=soup_of([mesh for mesh in meshes if mesh.fill != "below"], grid),
+            boxes=np.concatenate(boxes),
+        )
+        chunks = build_chunks(scenery, grid, recipe, pool)
+
+    occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
+    return Volume(grid, occupancy, [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)])

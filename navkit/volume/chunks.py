@@ -1,0 +1,92 @@
+"""Builds one chunk, as a pure function of the geometry in and around it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._checks import Floats
+from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.dilate import dilated, reach_of
+from navkit._core.linking import links_of
+from navkit._core.links import Links
+from navkit._core.octree import Octree
+from navkit._core.voxelize import block_triangles
+from navkit.volume.grid import Index
+from navkit.volume.solids import Boxes
+
+Rows = NDArray[np.int32]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What all chunks of a volume have in common. Lengths are in voxels."""
+
+    size: Index
+    chunk_level: int
+    slack: float
+    radii: tuple[float, ...]
+    with_links: bool
+
+    @property
+    def halo(self) -> int:
+        """Links look one voxel beyond the chunk, and that voxel must be dilated too."""
+        return reach_of(max(self.radii)) + 1
+
+    def size_of(self, corner: Index) -> Index:
+        x, y, z = (min(1 << self.chunk_level, end - first) for first, end in zip(corner, self.size, strict=True))
+        return x, y, z
+
+
+class Triangles(NamedTuple):
+    vertices: Floats  # in voxels from the anchor
+    faces: NDArray[np.int64]
+    chosen: Rows
+
+
+class ChunkGeometry(NamedTuple):
+    corner: Index
+    sheets: Triangles  # solid beneath
+    surfaces: Triangles
+    boxes: Boxes
+    chosen_boxes: Rows
+
+
+class Layer(NamedTuple):
+    octree: Octree
+    links: Links | None
+
+
+class Chunk(NamedTuple):
+    occupancy: Octree  # not dilated
+    tiers: tuple[Layer, ...]
+
+
+def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> Chunk:
+    corner, size = geometry.corner, recipe.size_of(geometry.corner)
+    voxels = _voxelize(recipe, geometry, stop)
+    occupancy = Octree(voxels, corner, size, recipe.chunk_level)
+
+    def layer(radius: float) -> Layer:
+        bits = dilated(voxels, radius, stop) if radius else voxels
+        if stop.is_requested:
+            return Layer(occupancy, None)
+        octree = Octree(bits, corner, size, recipe.chunk_level) if radius else occupancy
+        return Layer(octree, links_of(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None)
+
+    return Chunk(occupancy, tuple(map(layer, recipe.radii)))
+
+
+def _voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
+    corner, halo = geometry.corner, recipe.halo
+    high = [first + side + halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
+    voxels = BitGrid([first - halo for first in corner], high)
+    if len(geometry.sheets.chosen):
+        block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
+        voxels.block_below()
+    block_triangles(voxels, *geometry.surfaces, recipe.slack, None, stop)
+    voxels.block_boxes(geometry.boxes, geometry.chosen_boxes, stop)
+    return voxels

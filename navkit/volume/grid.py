@@ -1,0 +1,56 @@
+"""Where a volume's voxels and chunks lie in the world."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from navkit._checks import Floats, Triple
+
+Index = tuple[int, int, int]
+
+LEAST_SLACK = 2.0**-20
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Voxels from the corner `low`, enough to cover the box up to `high`, in chunks of side 2**chunk_level."""
+
+    low: Triple
+    high: Triple
+    voxel_size: float
+    chunk_level: int
+
+    @property
+    def slack(self) -> float:
+        """In voxels: geometry blocks what it comes this near, which outweighs all rounding of world coordinates."""
+        return max(LEAST_SLACK, 4 * math.ulp(max(map(abs, self.low + self.high))) / self.voxel_size)
+
+    @property
+    def size(self) -> Index:
+        """In voxels. A last voxel that only rounding would call for is left out."""
+        x, y, z = (
+            max(1, math.ceil((high - low) / self.voxel_size - self.slack / 2))
+            for low, high in zip(self.low, self.high, strict=True)
+        )
+        return x, y, z
+
+    @property
+    def chunks(self) -> Index:
+        x, y, z = (-(-voxels >> self.chunk_level) for voxels in self.size)
+        return x, y, z
+
+    def chunk_corners(self) -> list[Index]:
+        """The first voxel of each chunk, in the order of the kernels' tables: x runs fastest."""
+        xs, ys, zs = (range(0, voxels, 1 << self.chunk_level) for voxels in self.size)
+        return [(x, y, z) for z in zs for y in ys for x in xs]
+
+    def to_voxels(self, world: Floats) -> Floats:
+        """Points, or their x and y alone, measured in voxels from the low corner."""
+        with np.errstate(over="ignore"):
+            return (world - np.array(self.low[: world.shape[-1]])) / self.voxel_size
+
+    def to_world(self, voxels: Floats) -> Floats:
+        return np.minimum(np.array(self.low) + voxels * self.voxel_size, self.high)

@@ -1,0 +1,80 @@
+"""Checks the arguments of `build`, and works out the bounds where none are given."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.geometry import Source, Voxels
+from navkit.volume.grid import LEAST_SLACK
+
+CHUNK_LEVELS = range(2, 11)
+DEFAULT_CHUNK_LEVEL = 8
+MAX_TIERS = 16
+MAX_DEFAULT_HEADROOM = 120.0  # metres: the usual legal ceiling for drones
+
+
+def checked_tiers(radius_tiers: ArrayLike) -> tuple[float, ...]:
+    """In rising order, each once."""
+    radii = _checks.array(radius_tiers, "radius_tiers")
+    if radii.ndim > 1 or not 1 <= radii.size <= MAX_TIERS:
+        raise InputError(
+            f"radius_tiers must list 1 to {MAX_TIERS} radii in metres, not an array of shape {radii.shape}"
+        )
+    return tuple(sorted({_checks.not_negative(radius, "each of radius_tiers") for radius in radii.ravel().tolist()}))
+
+
+def checked_chunk_level(chunk_size: float | None, voxel_size: float) -> int:
+    if chunk_size is None:
+        return DEFAULT_CHUNK_LEVEL
+    exact = math.log2(_checks.positive(chunk_size, "chunk_size")) - math.log2(voxel_size)
+    level = min(max(round(exact), CHUNK_LEVELS[0]), CHUNK_LEVELS[-1])
+    if abs(exact - level) > 1e-5:
+        raise InputError(
+            f"chunk_size is in metres, and must be a power of two of voxels, from {2 ** CHUNK_LEVELS[0]} to "
+            f"{2 ** CHUNK_LEVELS[-1]}: {chunk_size:g} m is {chunk_size / voxel_size:g} voxels of {voxel_size:g} m. "
+            f"The nearest is chunk_size={voxel_size * 2**level:.9g}"
+        )
+    return level
+
+
+def checked_bounds(bounds: ArrayLike) -> Floats:
+    corners = _checks.array(bounds, "bounds")
+    if corners.shape != (2, 3):
+        raise InputError(
+            f"bounds must be two corners, (low, high), of three numbers each, not of shape {corners.shape}"
+        )
+    corners = _checks.rows(corners, "bounds")
+    if not (corners[0] < corners[1]).all():
+        raise InputError(
+            f"bounds' low {corners[0].tolist()} must be below their high {corners[1].tolist()} on each axis"
+        )
+    return corners + 0.0
+
+
+def default_bounds(
+    sources: Sequence[Source], voxel_size: float, largest_tier: float, padding: float, headroom: float | None
+) -> Floats:
+    """The geometry's box, with headroom above all but voxel maps, which declare their own extent."""
+    corners = np.array([source.bounds for source in sources])
+    corners[np.isinf(corners)] = np.nan
+    if np.isnan(corners[:, :, 2]).all():
+        raise InputError("source has no finite height: give bounds")
+    low, high = np.nanmin(corners, axis=(0, 1)), np.nanmax(corners, axis=(0, 1))
+    maps = [source for source in sources if isinstance(source, Voxels)]
+    with np.errstate(over="ignore"):
+        if headroom is None:
+            wanted = max(min((high - low).max() / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
+            headroom = 0 if maps else wanted
+        low, high = low - padding, high + padding + np.array([0, 0, headroom])
+    for voxels in maps:
+        if math.isclose(voxels.size, voxel_size):
+            low = voxels.origin - voxel_size * np.ceil((voxels.origin - low) / voxel_size - LEAST_SLACK / 4)
+            break
+    return np.array([low, np.where(high > low, high, low + voxel_size)]) + 0.0

@@ -1,0 +1,94 @@
+"""Shapes and voxel maps as boxes of whole voxels: each box is its first voxel, and then one past its last."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._checks import Floats
+from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere, Voxels
+from navkit.volume.grid import Grid
+
+Boxes = NDArray[np.int32]
+
+
+def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
+    """The voxels that a shape touches, or that a map's cells overlap, within `halo` voxels of the grid."""
+    window = np.array([[-halo] * 3, np.add(grid.size, halo)], dtype=float)
+    if isinstance(solid, Voxels):
+        return clipped(_cells(solid, grid), window)
+    corners = grid.to_voxels(solid.bounds)
+    low, high = np.floor(corners[0] - grid.slack), np.floor(corners[1] + grid.slack) + 1
+    low, high = np.maximum(low, window[0]), np.minimum(high, window[1])
+    if (low >= high).any():
+        return np.empty((0, 6), dtype=np.int32)
+    if isinstance(solid, Box):
+        return clipped(np.array([[*low, *high]]), window)
+    rows = np.arange(low[1], high[1])
+    if isinstance(solid, Prism):
+        runs = _polygon_runs(grid.to_voxels(solid.outline), rows, grid.slack)
+        return clipped(_upright(runs, low[2], high[2]), window)
+    centre, radius = grid.to_voxels(solid.centre), solid.radius / grid.voxel_size * (1 + 2.0**-48) + grid.slack
+    if isinstance(solid, Cylinder):
+        return clipped(_upright(_disc_runs(centre, radius**2, rows), low[2], high[2]), window)
+    assert isinstance(solid, Sphere)
+    slices = np.arange(low[2], high[2])
+    squares = radius**2 - _gaps(slices, centre[2]) ** 2
+    discs = (_upright(_disc_runs(centre, square, rows), z, z + 1) for z, square in zip(slices, squares, strict=True))
+    return np.concatenate([clipped(disc, window) for disc in discs])
+
+
+def clipped(boxes: Floats, window: Floats) -> Boxes:
+    inside = np.clip(boxes, np.tile(window[0], 2), np.tile(window[1], 2)).astype(np.int32)
+    kept: Boxes = inside[(inside[:, 0] < inside[:, 3]) & (inside[:, 1] < inside[:, 4]) & (inside[:, 2] < inside[:, 5])]
+    return kept
+
+
+def _cells(voxels: Voxels, grid: Grid) -> Floats:
+    """A cell that only touches a voxel leaves it free, so that equal grids map one to one."""
+    corners = voxels.boxes * (voxels.size / grid.voxel_size) + np.tile(grid.to_voxels(voxels.origin), 2)
+    low = np.floor(corners[:, :3] + grid.slack / 4)
+    return np.hstack([low, np.maximum(np.ceil(corners[:, 3:] - grid.slack / 4), low + 1)])
+
+
+def _upright(runs: Floats, floor: float, ceiling: float) -> Floats:
+    """Runs are rows of (y, least x, greatest x)."""
+    y, first, last = runs[:, 0], np.floor(runs[:, 1]), np.floor(runs[:, 2])
+    return np.column_stack([first, y, np.full_like(y, floor), last + 1, y + 1, np.full_like(y, ceiling)])
+
+
+def _gaps(cells: Floats, place: float) -> Floats:
+    gaps: Floats = np.clip(place, cells, cells + 1) - place
+    return gaps
+
+
+def _disc_runs(centre: Floats, squared_radius: float, rows: Floats) -> Floats:
+    squares = squared_radius - _gaps(rows, centre[1]) ** 2
+    half_widths = np.sqrt(squares[squares >= 0])
+    return np.column_stack([rows[squares >= 0], centre[0] - half_widths, centre[0] + half_widths])
+
+
+def _polygon_runs(outline: Floats, rows: Floats, slack: float) -> Floats:
+    """What the edges touch in each row, and the stretches of the row's middle line that they wind round."""
+    slack += 2.0**-46 * np.abs(outline).max()
+    edges = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
+    first = np.maximum(np.floor(edges[:, :, 1].min(axis=1) - slack), rows[0])
+    last = np.minimum(np.floor(edges[:, :, 1].max(axis=1) + slack), rows[-1])
+    counts = np.maximum(last - first + 1, 0).astype(np.int64)
+    y = np.repeat(first - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    a, b = np.repeat(edges, counts, axis=0).transpose(1, 0, 2)
+
+    def x_at(height: Floats, if_level: float) -> Floats:
+        rise = b[:, 1] - a[:, 1]
+        with np.errstate(over="ignore"):
+            share = np.divide(height - a[:, 1], rise, out=np.full_like(rise, if_level), where=rise != 0)
+        x: Floats = a[:, 0] + np.clip(share, 0, 1) * (b[:, 0] - a[:, 0])
+        return x
+
+    ends = np.sort([x_at(y - slack, 0), x_at(y + 1 + slack, 1)], axis=0)
+    touched = np.column_stack([y, ends[0] - slack, ends[1] + slack])
+    turns = (b[:, 1] > y + 0.5).astype(int) - (a[:, 1] > y + 0.5)
+    x = x_at(y + 0.5, 0)
+    order = np.lexsort((x, y))
+    wound = np.flatnonzero(np.cumsum(turns[order]))
+    return np.vstack([touched, np.column_stack([y[order][wound], x[order][wound], x[order][wound + 1]])])

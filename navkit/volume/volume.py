@@ -1,0 +1,196 @@
+"""The immutable world that routes are planned in, and what can be asked of it."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import struct
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit._core import queries
+from navkit._core.graph import Graph
+from navkit._core.planner import Method, Outcome
+from navkit._core.space import Tier
+from navkit.errors import InputError
+from navkit.volume import workspaces
+from navkit.volume.assembly import FreeSpace
+from navkit.volume.batches import in_batches, point_arrays
+from navkit.volume.grid import Grid
+from navkit.volume.hierarchy import Hierarchy, hierarchy_of
+
+_RADIUS_ROUNDING = 1e-12  # as a share: a tier of 0.3 fits a radius of 0.1 + 0.2
+
+
+class Volume:
+    """Free and blocked space inside a box, made by `build`. It never changes, so threads can share it.
+
+    Queries take world points of shape (3,) or (..., 3), which broadcast against each other, and give one answer or an
+    array of them. Their `radius` is rounded up to a tier: it defaults to the smallest, and 0 asks about the geometry's
+    own voxels. The bounds are closed, and all outside them is blocked.
+    """
+
+    __slots__ = ("__weakref__", "_digest", "_grid", "_occupancy", "_spaces")
+
+    def __init__(self, grid: Grid, occupancy: Tier, spaces: Sequence[FreeSpace]) -> None:
+        self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
+        self._digest: str | None = None
+
+    @property
+    def bounds(self) -> Floats:
+        """The low and high corner of the box that confines a vehicle's centre, shape (2, 3)."""
+        return _checks.frozen(np.array([self._grid.low, self._grid.high]))
+
+    @property
+    def anchor(self) -> Floats:
+        """The low corner, from which the voxels are counted."""
+        return _checks.frozen(np.array(self._grid.low))
+
+    @property
+    def voxel_size(self) -> float:
+        return self._grid.voxel_size
+
+    @property
+    def chunk_size(self) -> float:
+        """In metres."""
+        return math.ldexp(self._grid.voxel_size, self._grid.chunk_level)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """How many voxels there are along x, y and z."""
+        return self._grid.size
+
+    @property
+    def radius_tiers(self) -> tuple[float, ...]:
+        """In rising order."""
+        return tuple(space.radius for space in self._spaces)
+
+    @property
+    def has_links(self) -> bool:
+        return self._spaces[0].graph is not None
+
+    @property
+    def crs(self) -> None:
+        """The coordinate reference system. `None` is a local frame in metres."""
+        return None
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the octrees and links take."""
+        tables = {self._occupancy, *(table for space in self._spaces for table in (space.tier, space.graph) if table)}
+        octrees = {octree for table in tables if isinstance(table, Tier) for octree in table.octrees}
+        links = {links for table in tables if isinstance(table, Graph) for links in table.links}
+        return sum(part.nbytes for parts in (tables, octrees, links) for part in parts)
+
+    @property
+    def digest(self) -> str:
+        """A SHA-256 of the content, in hexadecimal. Volumes with the same digest give the same routes."""
+        if self._digest is None:
+            grid = self._grid
+            numbers = (*grid.low, *grid.high, grid.voxel_size, grid.chunk_level, self.has_links, *self.radius_tiers)
+            content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
+            for tier in (self._occupancy, *(space.tier for space in self._spaces)):
+                digests = {octree: _digest_of(octree.to_bytes()) for octree in set(tier.octrees)}
+                content.update(b"".join(digests[octree] for octree in tier.octrees))
+            self._digest = content.hexdigest()
+        return self._digest
+
+    def is_free(self, points: ArrayLike, radius: float | None = None) -> Any:
+        """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
+        kernel = partial(queries.points_free, self._tier(radius))
+        return _answer(in_batches(kernel, point_arrays(points=points), bool, 2**20))
+
+    def segment_free(self, a: ArrayLike, b: ArrayLike, radius: float | None = None, *, spare: float = 0) -> Any:
+        """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
+
+        With `spare`, the whole capsule of that many metres round the segment must be free and inside the bounds. That
+        proves the tier's radius plus `spare`, which may be more than any tier.
+        """
+        spare = _checks.not_negative(spare, "spare")
+        kernel = partial(queries.segments_free, self._tier(radius), spare)
+        return _answer(in_batches(kernel, point_arrays(a=a, b=b), bool, 2**6 if spare else 2**12))
+
+    def raycast(
+        self, origins: ArrayLike, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
+    ) -> Any:
+        """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
+        limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
+        starts, ways = point_arrays(origins=origins, directions=directions)
+        longest = np.abs(ways).max(axis=-1, keepdims=True)
+        if not longest.all():
+            raise InputError("directions must not be zero")
+        ways = ways / longest
+        ways /= np.linalg.norm(ways, axis=-1, keepdims=True)
+        return _answer(in_batches(partial(queries.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**12))
+
+    def nearest_free(self, points: ArrayLike, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
+        """Each point if it is free, or else the nearest free one; NaN where there is none within `max_distance`.
+
+        A moved point lies 1/128 voxel inside free space. It may be on the other side of a wall.
+        """
+        limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
+        kernel = partial(queries.nearest_free, self._tier(radius), limit)
+        return in_batches(kernel, point_arrays(points=points), float, 2**6, each=(3,))
+
+    def connected(self, a: ArrayLike, b: ArrayLike, radius: float | None = None) -> Any:
+        """Whether `plan` would find a route from each `a` to each `b`. Only a volume without links has to search."""
+        space = self._space(radius)
+        ends = point_arrays(a=a, b=b)
+        if space.graph is None:
+            return _answer(in_batches(partial(_search_each, space), ends, bool, 2**10))
+        here, there = (in_batches(space.graph.find_components, [points], np.int32, 2**12) for points in ends)
+        return _answer(np.asarray((here == there) & (here >= 0)))
+
+    def hierarchy(self, radius: float | None = None) -> Hierarchy:
+        """The clusters, portals and edges of the tier that `plan` would use, as arrays."""
+        return hierarchy_of(self._graph(radius, "hierarchy()"), self._grid)
+
+    def __repr__(self) -> str:
+        sides = " x ".join(f"{high - low:g}" for low, high in zip(self._grid.low, self._grid.high, strict=True))
+        settings = f"voxel_size={self.voxel_size:g}, radius_tiers={self.radius_tiers}"
+        return f"Volume({sides} m, {settings}, {self.nbytes / 1e6:.3g} MB)"
+
+    def _space(self, radius: float | None, name: str = "radius") -> FreeSpace:
+        """The smallest tier that fits."""
+        if radius is None:
+            return self._spaces[0]
+        needed = _checks.not_negative(radius, name)
+        for space in self._spaces:
+            if space.radius >= needed * (1 - _RADIUS_ROUNDING):
+                return space
+        raise InputError(
+            f"{name} is {needed:.12g} m, above the volume's largest tier of {self._spaces[-1].radius:.12g} m: "
+            f"build it with {needed:.12g} among its radius_tiers"
+        )
+
+    def _tier(self, radius: float | None) -> Tier:
+        is_point = radius is not None and _checks.not_negative(radius, "radius") == 0
+        return self._occupancy if is_point else self._space(radius).tier
+
+    def _graph(self, radius: float | None, user: str) -> Graph:
+        graph = self._space(radius).graph
+        if graph is None:
+            raise InputError(f"{user} needs links, and this volume was built with links=False")
+        return graph
+
+
+def _answer(results: NDArray[Any]) -> Any:
+    return results if results.ndim else results.item()
+
+
+def _digest_of(arrays: Sequence[bytes]) -> bytes:
+    return b"".join(hashlib.sha256(array).digest() for array in arrays)
+
+
+def _search_each(space: FreeSpace, starts: Floats, goals: Floats, found: NDArray[np.bool_]) -> None:
+    planner = workspaces.borrow()
+    for i, (start, goal) in enumerate(zip(starts, goals, strict=True)):
+        planner.begin(space.tier, None, start, goal, Method.DIRECT, 2.0, workspaces.NO_LIMIT)
+        found[i] = workspaces.run(planner) == Outcome.REACHED
+    workspaces.give_back(planner)

@@ -1,0 +1,83 @@
+"""The thread pool of a build, with its progress bar and its way of stopping."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from navkit import _checks
+from navkit._core.bitgrid import Stop
+from navkit.errors import InputError
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+Progress = bool | Callable[[int, int], object] | None
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+_QUIET_SECONDS = 1.0  # a build that ends sooner shows no bar
+_TASKS_AHEAD = 8  # for each thread
+
+
+class Workers:
+    """Use it in a `with` block: whatever ends the block, Ctrl-C included, stops the kernels that are running."""
+
+    def __init__(self, threads: int | None, progress: Progress) -> None:
+        if not (progress is None or isinstance(progress, bool) or callable(progress)):
+            raise InputError(f"progress must be None, True, False or a function of (done, total), not {progress!r}")
+        self.stop = Stop()
+        self._threads = _core_count() if threads is None else _checks.count(threads, "workers")
+        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="navkit")
+        self._progress = progress
+        self._bar: tqdm[Any] | None = None
+        self._began = time.monotonic()
+        self._done = self._total = 0
+
+    def __enter__(self) -> Workers:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop.request()
+        self._pool.shutdown(cancel_futures=True)
+        if self._bar is not None:
+            self._bar.close()
+
+    def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+        """In the order of the tasks."""
+        self._total += len(tasks)
+        results: list[_Result] = []
+        running: deque[Future[_Result]] = deque()
+        while len(results) < len(tasks):
+            ahead = tasks[len(results) + len(running) : len(results) + _TASKS_AHEAD * self._threads]
+            running.extend(self._pool.submit(work, task) for task in ahead)
+            results.append(running.popleft().result())
+            self._done += 1
+            self._report()
+        return results
+
+    def _report(self) -> None:
+        if callable(self._progress):
+            self._progress(self._done, self._total)
+        elif self._bar is not None:
+            self._bar.total = self._total
+            self._bar.update()
+        elif self._progress or (self._progress is None and self._is_awaited()):
+            from tqdm import tqdm
+
+            self._bar = tqdm(desc="Building", total=self._total, initial=self._done, unit="chunk")
+
+    def _is_awaited(self) -> bool:
+        """Whether someone has been watching a terminal or a notebook for a while."""
+        if time.monotonic() - self._began < _QUIET_SECONDS or sys.stderr is None:
+            return False
+        return "ipykernel" in sys.modules or sys.stderr.isatty()
+
+
+def _core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

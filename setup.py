@@ -8,6 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 DEBUG = os.environ.get("NAVKIT_DEBUG") == "1"
+COMPILED_IN_PLACE = os.environ.get("NAVKIT_COMPILED_IN_PLACE") == "1"  # by the Makefile: pip would start afresh
 BUILD = "build/debug" if DEBUG else "build/release"
 CORE = "navkit/_core"
 
@@ -42,6 +43,6 @@ directives = {
     "auto_pickle": False,
 }
 setup(
-    ext_modules=cythonize(kernels, build_dir=BUILD, compiler_directives=directives),
+    ext_modules=[] if COMPILED_IN_PLACE else cythonize(kernels, build_dir=BUILD, compiler_directives=directives),
     options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
 )

@@ -5,6 +5,7 @@ from navkit.geometry import Box, Cylinder, Mesh, Prism, Sphere, Voxels
 from navkit.planning import Leg, LegKind, Route, Search, Stats, Status, estimate_cost, plan
 from navkit.readers import read
 from navkit.volume import Hierarchy, Volume, build
+from navkit.writers import export
 
 __all__ = [
     "Box",
@@ -26,6 +27,7 @@ __all__ = [
     "Voxels",
     "build",
     "estimate_cost",
+    "export",
     "plan",
     "read",
 ]

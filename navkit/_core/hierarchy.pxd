@@ -48,4 +48,4 @@ cdef class PortalSearch:
     cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil
     cdef int32_t widest_crossing(self, Address part) noexcept nogil
     cdef int expand(self, int32_t index) except -1 nogil
-    cdef int relax(self, Arrival arrival) except -1 nogil
+    cdef int relax(self, Arrival arrival, Address portal) except -1 nogil

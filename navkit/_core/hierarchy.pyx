@@ -5,15 +5,14 @@ cost no length, as their centres would.
 """
 
 cimport cython
-from libc.math cimport fabs
 from libcpp.algorithm cimport reverse
 
 from navkit._core.crossing cimport Hop
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, clear_table, node_for, touch_chunk
 from navkit._core.graph cimport chunk_corner, doorstep, far_side
 from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
-from navkit._core.links cimport NONE, LinkTable, Part, ancestor, costs_from, part_behind, portal_centre
-from navkit._core.vectors cimport Int3, clamped, coordinate, corner_of, distance, lerp, plus
+from navkit._core.links cimport NONE, LinkTable, Part, ancestor, costs_from, part_behind
+from navkit._core.vectors cimport Int3, clamped, distance, lerp
 
 cdef enum:
     SMOOTHING_SWEEPS = 8
@@ -48,7 +47,8 @@ cdef class PortalSearch:
         self.arrivals.clear()
         self.heap.clear()
         clear_table(&self.table)
-        return self.relax(Arrival(ends.a, Address(start_part.chunk, NONE), NONE, NONE, 0, 0, 0, False))
+        cdef Address no_door = Address(start_part.chunk, NONE)
+        return self.relax(Arrival(ends.a, no_door, NONE, NONE, 0, 0, 0, False), no_door)
 
     cdef int step(self) except -1 nogil:
         """Expands one arrival, and returns the `Progress`."""
@@ -103,15 +103,16 @@ cdef class PortalSearch:
             else:
                 there.place = between(here.place, self.ends.b, room)
                 there.cost = here.cost + distance(here.place, there.place)
-            self.relax(there)
+            self.relax(there, Address(chunk, there.exit) if there.exit & 1 else there.door)
         if chunk == self.goal_part.chunk and base == self.goal_part.index:
             there.door, there.exit = Address(NONE, NONE), NONE
             there.place, there.cost = self.ends.b, here.cost + distance(here.place, self.ends.b)
-            self.relax(there)
+            self.relax(there, there.door)
         return 0
 
-    cdef int relax(self, Arrival arrival) except -1 nogil:
-        cdef int32_t index = node_for(&self.table, <uint64_t><unsigned>arrival.door.chunk << 32 | <unsigned>arrival.door.index)
+    cdef int relax(self, Arrival arrival, Address portal) except -1 nogil:
+        """A portal is known by its upper door, since only its cheapest arrival from either side is of any use."""
+        cdef int32_t index = node_for(&self.table, <uint64_t><unsigned>portal.chunk << 32 | <unsigned>portal.index)
         cdef Arrival* known = self.arrivals.data() + index
         arrival.rest = distance(arrival.place, self.ends.b)
         if <size_t>index == self.arrivals.size():
@@ -128,15 +129,16 @@ cdef class PortalSearch:
         cdef const LinkTable* links
         cdef Address entry
         cdef Box room
+        cdef Int3 corner
         cdef Py_ssize_t i
         self.waypoints.assign(1, Waypoint(self.ends.b, Box(self.ends.b, self.ends.b)))
         while arrival.parent != NONE:
             entry = self.arrivals[arrival.parent].door
-            links = self.network.chunks[entry.chunk]
+            links, corner = self.network.chunks[entry.chunk], chunk_corner(self.network.space, entry.chunk)
             self.exits.clear()
             self.crossing.spell_out(links, Hop(entry.index, arrival.exit, arrival.level), &self.exits)
             for i in range(self.exits.size() - 1, -1, -1):
-                room = doorstep(self.network.space, links, self.exits[i] ^ 1, chunk_corner(self.network.space, entry.chunk))
+                room = doorstep(self.network.space, links, self.exits[i] ^ 1, corner)
                 self.waypoints.push_back(Waypoint(clamped(arrival.place, room.low, room.high), room))
             arrival = &self.arrivals[arrival.parent]
         self.waypoints.push_back(Waypoint(self.ends.a, Box(self.ends.a, self.ends.a)))

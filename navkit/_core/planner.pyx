@@ -10,10 +10,13 @@ from navkit._core.graph cimport Address, Graph, Locator, component_of
 from navkit._core.hierarchy cimport PortalSearch
 from navkit._core.segments cimport Segment
 from navkit._core.sight cimport sees
-from navkit._core.space cimport Space, Tier, chunk_of, in_bounds, is_blocked, place_in, settled, to_local, to_world, voxel_at
+from navkit._core.space cimport Space, Tier, chunk_of, in_bounds, is_blocked, to_local, to_world, voxel_at
 from navkit._core.theta cimport VoxelSearch
 from navkit._core.tighten cimport Tightener
-from navkit._core.vectors cimport Int3, Vec3, as_vec3, clamped, coarser, corner_of, distance, lerp, lowest, offset_from, padded, set_row, table_size, voxel_of
+from navkit._core.vectors cimport (
+    Int3, Vec3, as_vec3, clamped, coarser, corner_of, distance, lerp, lowest, offset_from, padded, set_row, table_size,
+    voxel_of,
+)
 
 import numpy as np
 
@@ -41,10 +44,13 @@ cdef enum Stage:
     LEGS  # Lazy Theta* from waypoint to waypoint
 
 cdef double LATTICE = 1 << 16  # places per voxel at which a search may start or end
-cdef double tune[8]
-tune[:] = [200, 1.0, 1.05, 3, 1.1, 0, 0, 0]
-def set_tune(int i, double v):
-    tune[i] = v
+cdef double FREE_EXPANSIONS = 150  # that direct search may make before it counts as flooding,
+cdef double EXPANSIONS_PER_VOXEL = 0.2  # and so many more for each voxel that it has come nearer to the goal
+cdef double SHORT_RANGE = 256  # voxels, within which a portal would bend the route most,
+cdef double SHORT_RANGE_EXPANSIONS = 500  # and so direct search gets this many instead
+cdef double PORTAL_GREED = 0.4  # the share of the heuristic's excess that the outer search takes: it chooses the way
+cdef double LEG_GREED = 0.25  # added to the heuristic's scale on a leg, where tightening makes up for it
+cdef size_t PORTALS_PER_LEG = 2
 
 
 cdef inline Vec3 on_lattice(const Space* space, Vec3 local) noexcept nogil:
@@ -179,7 +185,8 @@ cdef class Planner:
 
     cdef int begin_portals(self) except -1 nogil:
         self.method, self.stage = ESTIMATE if self.method == ESTIMATE else HIERARCHICAL, PORTALS
-        self.portals.begin(&self.graph.network, &self.tally, self.ends, self.start_part, self.goal_part, tune[2])
+        cdef double scale = 1 + PORTAL_GREED * (self.heuristic_scale - 1)
+        self.portals.begin(&self.graph.network, &self.tally, self.ends, self.start_part, self.goal_part, scale)
         return PENDING
 
     cdef inline int step(self) except -1 nogil:
@@ -201,8 +208,9 @@ cdef class Planner:
 
     cdef inline bint is_flooding(self) noexcept nogil:
         """Whether direct search has spent more than its headway is worth."""
-        cdef double headway = distance(self.ends.a, self.ends.b) - self.voxels.nearest
-        return self.tally.voxel_expansions > tune[0] + tune[1] * headway
+        cdef double span = distance(self.ends.a, self.ends.b)
+        cdef double free = SHORT_RANGE_EXPANSIONS if span < SHORT_RANGE else FREE_EXPANSIONS
+        return self.tally.voxel_expansions > free + EXPANSIONS_PER_VOXEL * (span - self.voxels.nearest)
 
     cdef int take_waypoints(self) except -1 nogil:
         cdef size_t i
@@ -215,10 +223,10 @@ cdef class Planner:
         cdef size_t last = self.portals.waypoints.size() - 1
         cdef Segment leg
         while self.waypoint < last:
-            self.waypoint = min(self.waypoint + <size_t>tune[3], last)
+            self.waypoint = min(self.waypoint + PORTALS_PER_LEG, last)
             leg = Segment(self.path.back(), on_lattice(self.space, self.portals.waypoints[self.waypoint].place))
             if not sees(self.space, leg.a, leg.b):
-                self.voxels.begin(self.space, &self.tally, leg, tune[4])
+                self.voxels.begin(self.space, &self.tally, leg, self.heuristic_scale + LEG_GREED)
                 return PENDING
             self.path.push_back(leg.b)
         return self.finish()

@@ -3,13 +3,11 @@
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport uint8_t
 
-from navkit._core.proximity cimport INSET, capsule_is_free, find_nearest_free
+from navkit._core.proximity cimport capsule_is_free, find_nearest_free
 from navkit._core.segments cimport Box, Segment, Stretch, stretch_inside
 from navkit._core.sight cimport first_hit, sees
 from navkit._core.space cimport Space, Tier, in_bounds, is_blocked, to_local, to_world, voxel_at
 from navkit._core.vectors cimport Vec3, clamped, distance, lerp, plus, row_of, scaled, set_row
-
-NEAREST_INSET = INSET
 
 
 cdef inline bint is_free(const Space* space, Vec3 world) noexcept nogil:

@@ -10,15 +10,13 @@ from libcpp.algorithm cimport reverse
 
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, clear_table, node_for, touch_chunk
 from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
-from navkit._core.leaves cimport (
-    LEAF_LEVEL, WHOLE_LEAF, across_face, first_voxel, leaf_bit, piece_of, with_neighbours,
-)
+from navkit._core.leaves cimport WHOLE_LEAF, across_face, first_voxel, leaf_bit, piece_of, with_neighbours
 from navkit._core.octree cimport Cell
 from navkit._core.segments cimport Box, meets
 from navkit._core.sight cimport sees
 from navkit._core.space cimport cell_at, chunk_of, place_in
 from navkit._core.vectors cimport (
-    clipped_size, coordinate, corner_of, cube_low, distance, index_along, is_below, lerp, moved, nearest_voxel,
+    coordinate, corner_of, cube_low, distance, index_along, is_below, lerp, moved, nearest_voxel,
     offset_from, on_face, padded, stepped, voxel_of,
 )
 
@@ -115,7 +113,8 @@ cdef class VoxelSearch:
         if self.corridor == INFINITY:
             return True
         cdef Vec3 low = corner_of(cube_low(voxel_of(place), self.space.chunk_level))
-        return meets(self.ends, Box(padded(low, -self.corridor), padded(low, (1 << self.space.chunk_level) + self.corridor)))
+        cdef Vec3 high = padded(low, 1 << self.space.chunk_level)
+        return meets(self.ends, Box(padded(low, -self.corridor), padded(high, self.corridor)))
 
     cdef int widen_corridor(self) except -1 nogil:
         cdef uint64_t entry
@@ -195,7 +194,9 @@ cdef class VoxelSearch:
         cdef const Departure* way = &self.way
         cdef Vec3 place = place_in(self.space, entry)
         cdef float cost = way.cost + distance(way.origin, place), rest = distance(place, self.ends.b)
-        cdef Vertex vertex = Vertex(place, piece, way.parent, way.vertex, cost, rest, level, way.axis, way.upward, False)
+        cdef Vertex vertex = Vertex(
+            place, piece, way.parent, way.vertex, cost, rest, level, way.axis, way.upward, is_closed=False
+        )
         if is_new:
             self.vertices.push_back(vertex)
         elif cost + rest < self.vertices[index].cost + self.vertices[index].rest - LEAST_GAIN:
@@ -208,6 +209,7 @@ cdef class VoxelSearch:
         """Appends the path that was found, without its start."""
         cdef const Vertex* vertex = &self.vertices[self.last]
         cdef const Vertex* parent
+        cdef Int3 before
         cdef size_t first = path.size()
         path.push_back(self.ends.b)
         walk_within(self.space, vertex, self.ends.b, path)
@@ -215,7 +217,8 @@ cdef class VoxelSearch:
             parent = &self.vertices[vertex.parent]
             path.push_back(vertex.place)
             if vertex.parent == vertex.neighbour and not sees(self.space, vertex.place, parent.place):
-                path.push_back(place_in(self.space, stepped(voxel_of(vertex.place), vertex.axis, 1 - 2 * vertex.upward)))
+                before = stepped(voxel_of(vertex.place), vertex.axis, 1 - 2 * vertex.upward)
+                path.push_back(place_in(self.space, before))
                 walk_within(self.space, parent, path.back(), path)
             vertex = parent
         reverse(path.begin() + first, path.end())

@@ -13,7 +13,7 @@ cdef enum:  # moves
 
 cdef enum:
     MAX_ROUNDS = 8
-    HALVINGS = 4  # of a move that is blocked
+    HALVINGS = 8  # of a move that is blocked
 
 cdef double LEAST_ROUND_GAIN = 4e-4  # as a share of the length
 cdef double LEAST_MOVE_GAIN = 2e-4  # as a share of the mean leg
@@ -94,7 +94,9 @@ cdef class Tightener:
         self.spare.assign(1, self.corners[0])
         for i in range(1, self.corners.size() - 1):
             corner = &self.corners[i]
-            share = self.widest_cut(self.spare.back().place, corner.place, (corner + 1).place) if corner.untried & CUT else 0
+            share = 0
+            if corner.untried & CUT:
+                share = self.widest_cut(self.spare.back().place, corner.place, (corner + 1).place)
             if share == 0:
                 self.spare.push_back(Corner(corner.place, corner.untried & ~CUT))
                 continue

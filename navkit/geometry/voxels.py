@@ -75,5 +75,5 @@ def _runs(grid: NDArray[np.generic]) -> NDArray[np.int32]:
             cell = np.argwhere(np.isnan(slab))[0] + (x, 0, 0)
             raise InputError(f"blocked has NaN at {cell.tolist()}: set unknown cells to 1 to block them")
         changes = np.argwhere(np.diff(slab != 0, axis=2, prepend=False, append=False)) + np.array([x, 0, 0])
-        boxes.append(np.hstack([changes[0::2], changes[1::2] + (1, 1, 0)]).astype(np.int32))
+        boxes.append(np.hstack([changes[0::2], changes[1::2] + np.array([1, 1, 0])]).astype(np.int32))
     return np.concatenate(boxes)

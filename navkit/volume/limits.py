@@ -65,12 +65,13 @@ class Demand:
             return "is too far from the origin for float64 to tell its voxels apart"
         if self.tiers[-1] / grid.voxel_size > MAX_TIER * (1 + 1e-12):
             voxels = self.tiers[-1] / grid.voxel_size
-            return f"would dilate by {voxels:.4g} voxels for radius_tiers' {self.tiers[-1]:g} m, and the limit is {MAX_TIER}"
+            return f"would dilate by {voxels:.4g} voxels for the largest of radius_tiers, and the limit is {MAX_TIER}"
         chunks = math.prod(grid.chunks)
         if chunks > MAX_CHUNKS:
             return f"would have {chunks} chunks{self._memory(grid)}, and the limit is {MAX_CHUNKS} (see chunk_size)"
         if self._bytes(grid, math.inf) > self.max_bytes and self._bytes(grid, self._area) > self.max_bytes:
-            return f"would take about {_in_units(self._bytes(grid, self._area))}, and max_bytes is {_in_units(self.max_bytes)}"
+            estimate = _in_units(self._bytes(grid, self._area))
+            return f"would take about {estimate}, and max_bytes is {_in_units(self.max_bytes)}"
         return None
 
     def _memory(self, grid: Grid) -> str:
@@ -82,7 +83,7 @@ class Demand:
         layers = len({0, *self.tiers})
         chunks = math.prod(map(float, grid.chunks))
         chunks_with_surface = min(chunks, 8 + 2 * surface / 4**grid.chunk_level)
-        bricks = 8 ** max(grid.chunk_level - 5, min(grid.chunk_level - 2, 2))
+        bricks = 1 << 3 * max(grid.chunk_level - 5, min(grid.chunk_level - 2, 2))
         octrees = min(_BYTES_PER_VOXEL * math.prod(map(float, grid.size)), _BYTES_PER_SURFACE_VOXEL * surface)
         return layers * (octrees + chunks_with_surface * (_BYTES_PER_CHUNK + _BYTES_PER_BRICK * bricks))
 

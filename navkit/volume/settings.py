@@ -77,4 +77,4 @@ def default_bounds(
         if math.isclose(voxels.size, voxel_size):
             low = voxels.origin - voxel_size * np.ceil((voxels.origin - low) / voxel_size - LEAST_SLACK / 4)
             break
-    return np.array([low, np.where(high > low, high, low + voxel_size)]) + 0.0
+    return np.array([low + 0.0, np.where(high > low, high, low + voxel_size) + 0.0])

@@ -1,0 +1,53 @@
+# Each target sets up what it needs in .venv, and rebuilds the kernels that have changed.
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(wildcard navkit/_core/*.pyx navkit/_core/*.pxd navkit/_core/*.h)
+INSTALL := NAVKIT_COMPILED_IN_PLACE=1 PYTHONWARNINGS=ignore $(BIN)/python -m pip install -q --no-build-isolation -e
+ASV := $(BIN)/asv --config asv_bench/asv.conf.json
+
+.PHONY: demo test lint bench build clean
+
+demo: build
+	$(BIN)/navkit demo
+
+test: build .venv/.test
+	$(BIN)/python -m pytest -q
+
+lint: build .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint navkit/_core/*.pyx navkit/_core/*.pxd
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest navkit._core --allowlist .ci/stubtest-allowlist.txt
+	$(BIN)/lint-imports
+
+bench: build .venv/.dev
+	$(ASV) machine --yes > /dev/null
+	$(ASV) run --python=same --show-stderr $(ARGS)
+
+build: .venv/.built
+
+clean:
+	rm -rf .venv build navkit.egg-info navkit/_core/*.so
+
+.venv/.tools:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "navkit needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) .ci/check_compiler.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q "setuptools>=77" "Cython>=3.1"
+	@touch $@
+
+.venv/.compiled: $(KERNELS) setup.py | .venv/.tools
+	@$(BIN)/python .ci/check_compiler.py
+	@echo "Compiling the kernels. The first time takes a minute or two."
+	$(BIN)/python setup.py -q build_ext --inplace
+	@touch $@
+
+.venv/.built: pyproject.toml | .venv/.compiled
+	$(INSTALL) .
+	@touch $@
+
+.venv/.test .venv/.dev: pyproject.toml | .venv/.built
+	$(INSTALL) ".[$(subst .,,$(@F))]"
+	@touch $@

@@ -1,0 +1,66 @@
+"""Planning in the generated scenes. Each ratio is of one pass over the queries in a fresh volume, the first counted."""
+
+from __future__ import annotations
+
+import json
+from typing import ClassVar
+
+import numpy as np
+
+import navkit as nk
+
+from .common import DATA, SMALL, build, lengths, plan_all, scene, seconds, skip_unless, median_ratio, unit
+
+
+class Scenes:
+    params: ClassVar = [["city", "maze", "city2048"], ["auto", "hierarchical"]]
+    param_names: ClassVar = ["scene", "method"]
+
+    def setup(self, name: str, method: str) -> None:
+        self.volume, self.queries = build(name), scene(name).queries
+
+    def time_all_queries(self, name: str, method: str) -> None:
+        plan_all(self.volume, self.queries, method=method)
+
+    @unit("times faster")
+    def track_speed_against_direct(self, name: str, method: str) -> float:
+        own = seconds(lambda: plan_all(self.volume, self.queries, method=method))
+        return seconds(lambda: plan_all(self.volume, self.queries, method="direct")) / own
+
+    @unit("% longer")
+    def track_length(self, name: str, method: str) -> float:
+        """Against the shortest known lengths, or those of direct search where none are known."""
+        listed = DATA / "scene_lengths.json"
+        known = json.loads(listed.read_text()).get(name) if listed.exists() and not SMALL else None
+        reference = known or lengths(plan_all(self.volume, self.queries, method="direct"))
+        return 100 * float(np.mean(lengths(plan_all(self.volume, self.queries, method=method)) / reference) - 1)
+
+
+class SealedGoal:
+    def setup(self) -> None:
+        self.volume, self.queries = build("city2048"), scene("city2048").queries
+        in_tower = (12.8, 12.8, 8.0)  # the first lot's building is hollow and closed
+        self.sealed = [(start, in_tower) for start in self.queries[:, 0]]
+
+    def refuse_all(self) -> None:
+        assert all(nk.plan(self.volume, *ends).status is nk.Status.UNREACHABLE for ends in self.sealed)
+
+    @unit("times an ordinary query")
+    def track_time(self) -> float:
+        return median_ratio(
+            lambda: seconds(self.refuse_all), lambda: seconds(lambda: plan_all(self.volume, self.queries))
+        )
+
+
+class RealMeshes:
+    def setup(self) -> None:
+        skip_unless((DATA / "routes.json").exists(), "needs the real files")
+
+    @unit("% longer")
+    def track_length(self) -> float:
+        ratios = []
+        for case in json.loads((DATA / "routes.json").read_text()):
+            mesh = nk.read(DATA / case["file"], up=case["up"])
+            volume = nk.build(mesh, voxel_size=case["voxel_size"], radius_tiers=case["radius"], bounds=case["bounds"])
+            ratios += [nk.plan(volume, row["start"], row["goal"]).length / row["length"] for row in case["routes"]]
+        return 100 * float(np.mean(ratios) - 1)

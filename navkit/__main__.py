@@ -1,0 +1,5 @@
+"""`python -m navkit`, the same as the `navkit` command."""
+
+from navkit.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,8 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._core.graph import Graph
+
+def graph_arrays(
+    graph: Graph,
+) -> tuple[int, NDArray[np.int32], NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]: ...

@@ -1,0 +1,12 @@
+from collections.abc import Sequence
+
+from typing_extensions import disjoint_base
+
+from navkit._core.bitgrid import BitGrid
+
+@disjoint_base
+class Octree:
+    def __new__(cls, grid: BitGrid, low: Sequence[int], size: Sequence[int], level: int) -> Octree: ...
+    @property
+    def nbytes(self) -> int: ...
+    def to_bytes(self) -> tuple[bytes, bytes, bytes]: ...

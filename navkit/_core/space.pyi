@@ -1,0 +1,21 @@
+from collections.abc import Sequence
+
+from typing_extensions import disjoint_base
+
+from navkit._core.octree import Octree
+
+@disjoint_base
+class Tier:
+    def __new__(
+        cls,
+        octrees: Sequence[Octree],
+        low: Sequence[float],
+        high: Sequence[float],
+        voxel_size: float,
+        size: Sequence[int],
+        chunk_level: int,
+    ) -> Tier: ...
+    @property
+    def octrees(self) -> tuple[Octree, ...]: ...
+    @property
+    def nbytes(self) -> int: ...

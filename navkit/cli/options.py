@@ -1,0 +1,87 @@
+"""The options that commands share, and how their values are written."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import navkit as nk
+
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction["Parser"]
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation would stop working once another option began the same way.
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise nk.InputError(f"{message} (see '{self.prog} --help')")
+
+
+def with_negatives_attached(words: Sequence[str]) -> list[str]:
+    """Turns `--from -1,2,3` into `--from=-1,2,3`, since argparse would take the value for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[a-z-]+", joined[-1]) and re.match(r"-[\d.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def numbers(count: int | None = None) -> Callable[[str], list[float]]:
+    """Reads numbers between commas. Brackets are allowed, so that a point can be pasted from a message."""
+
+    def parse(text: str) -> list[float]:
+        try:
+            values = [float(word) for word in re.sub(r"[()\[\]]", " ", text).split(",")]
+        except ValueError:
+            values = []
+        if not values or len(values) != (count or len(values)):
+            raise argparse.ArgumentTypeError(f"needs {count or 'some'} numbers between commas, not {text!r}")
+        return values
+
+    return parse
+
+
+def _units(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def add_build_options(parser: Parser) -> None:
+    parser.add_argument("sources", nargs="+", metavar="MESH", help="OBJ, STL, PLY, glTF, GLB, COLLADA or .3dmap files")
+    add = parser.add_argument_group("reading").add_argument
+    add("--up", type=str.lower, choices=("x", "y", "z"), help="the files' up axis (default: as declared, else z)")
+    add("--units", type=_units, help="m, cm, mm, km, in, ft, or metres per unit (default: as declared, else m)")
+    add("--fill", choices=("inside", "below"), help="also block what a mesh seals off, or all beneath it")
+    add = parser.add_argument_group("building").add_argument
+    add("--voxel-size", type=float, metavar="M", help="a voxel's edge (default: 0.5)")
+    add("--chunk-size", type=float, metavar="M", help="a power of two of voxels (default: 256 voxels)")
+    add("--radius-tiers", type=numbers(), metavar="M,...", help="radii to prepare (default: what the vehicle needs)")
+    add("--bounds", type=numbers(6), metavar="X,Y,Z,X,Y,Z", help="the low and the high corner of the space to use")
+    add("--padding", type=float, metavar="M", help="widens the default bounds all round")
+    add("--headroom", type=float, metavar="M", help="room above the geometry in the default bounds")
+    add("--no-links", dest="links", action="store_false", help="leave out what hierarchical search needs")
+    add("--max-bytes", type=float, metavar="N", help="refuse a volume estimated to be larger (default: 2e9)")
+    add("--workers", type=int, metavar="N", help="threads (default: one for each core)")
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options that were given, so that the library's own defaults hold for the rest."""
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def build_volume(options: argparse.Namespace, default_tier: float) -> nk.Volume:
+    return nk.build(
+        [nk.read(path, up=options.up, units=options.units, fill=options.fill) for path in options.sources],
+        radius_tiers=options.radius_tiers or default_tier,
+        bounds=options.bounds and (options.bounds[:3], options.bounds[3:]),
+        **given(options, "voxel_size", "chunk_size", "padding", "headroom", "links", "max_bytes", "workers"),
+    )

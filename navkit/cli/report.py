@@ -1,0 +1,28 @@
+"""A route in words, and as JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import navkit as nk
+
+
+def as_text(route: nk.Route, *, with_points: bool) -> str:
+    lines = [f"{route.status.name}: {route.message}"]
+    if with_points:
+        lines += [f"{x:14.6f} {y:14.6f} {z:14.6f}" for x, y, z in route.points]
+    return "\n".join(lines)
+
+
+def as_record(route: nk.Route) -> dict[str, Any]:
+    return {
+        "status": route.status.name,
+        "ok": route.ok,
+        "message": route.message,
+        "length": route.length if route.ok else None,
+        "cost": route.cost if route.ok else None,
+        "radius": route.radius,
+        "spare": route.spare,
+        "points": route.points.tolist(),
+        "stats": route.stats._asdict(),
+    }

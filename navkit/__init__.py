@@ -1,5 +1,6 @@
 """Fast, provably clear 3D routes through meshes and voxel maps. Metres, seconds, Z up."""
 
+from navkit import scenes
 from navkit.errors import FileError, InputError, NavkitError
 from navkit.geometry import Box, Cylinder, Mesh, Prism, Sphere, Voxels
 from navkit.planning import Leg, LegKind, Route, Search, Stats, Status, estimate_cost, plan
@@ -30,4 +31,5 @@ __all__ = [
     "export",
     "plan",
     "read",
+    "scenes",
 ]

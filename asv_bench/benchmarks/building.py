@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
 from typing import ClassVar
 
@@ -67,19 +68,22 @@ class Whole:
         return median_ratio(lambda: seconds(lambda: build(name)), lambda: seconds(lambda: build(name, links=False)), 15)
 
 
+def open3d_seconds() -> float:
+    import open3d
+
+    city = scene("city")
+    vertices, faces = open3d.utility.Vector3dVector(city.vertices), open3d.utility.Vector3iVector(city.faces)
+    mesh, kept = open3d.geometry.TriangleMesh(vertices, faces), []
+    return seconds(lambda: kept.append(open3d.geometry.VoxelGrid.create_from_triangle_mesh(mesh, 0.5)))
+
+
 class BesideOpen3D:
     def setup(self) -> None:
         skip_unless(find_spec("open3d"), "needs navkit[peers]")
+        scene("city")
 
     @unit("times faster")
     def track_whole_build_against_its_voxelization(self) -> float:
-        import open3d
-
-        city = scene("city")
-        vertices, faces = open3d.utility.Vector3dVector(city.vertices), open3d.utility.Vector3iVector(city.faces)
-        mesh = open3d.geometry.TriangleMesh(vertices, faces)
-        return median_ratio(
-            lambda: seconds(lambda: open3d.geometry.VoxelGrid.create_from_triangle_mesh(mesh, 0.5)),
-            lambda: seconds(lambda: build("city")),
-            rounds=3,
-        )
+        """Open3D gets a process of its own: tidying up its millions of freed cells would fall to whatever runs next."""
+        with ProcessPoolExecutor(1) as peer:
+            return median_ratio(lambda: peer.submit(open3d_seconds).result(), lambda: seconds(lambda: build("city")))

@@ -1,0 +1,146 @@
+"""The command line: what it prints and writes, and its exit codes."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import navkit as nk
+from navkit.cli import main
+
+WALL = "v 0 -5 -2\nv 0 5 -2\nv 0 5 3\nv 0 -5 3\nf 1 2 3 4\n"
+ROUND_THE_WALL = "plan wall.obj --from -4,-1,-.5 --to 4,1,0 --bounds -6,-8,-2,6,8,2"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command beside wall.obj, and gives the exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    Path("wall.obj").write_text(WALL)
+    Path("empty.obj").touch()
+    return lambda line, *words: (main([*line.split(), *words]), *capsys.readouterr())
+
+
+def expected_route(**settings):
+    volume = nk.build("wall.obj", bounds=((-6, -8, -2), (6, 8, 2)), **settings)
+    return nk.plan(volume, (-4, -1, -0.5), (4, 1, 0))
+
+
+def test_text(run):
+    code, out, err = run(ROUND_THE_WALL)
+    heading, *rows = out.splitlines()
+    assert (code, err, heading) == (0, "", f"SUCCESS: {expected_route().message}")
+    assert np.loadtxt(rows) == pytest.approx(expected_route().points, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ("", {}),
+        ("--voxel-size 0.2 --chunk-size 3.2 --workers 2", {"voxel_size": 0.2, "chunk_size": 3.2}),
+        ("--radius 0", {"radius_tiers": 0}),
+        ("--radius-tiers 2,1 --no-links", {"radius_tiers": (1, 2), "links": False}),
+    ],
+)
+def test_json_and_csv_hold_the_route_of_the_library(run, options, settings):
+    code, out, _ = run(f"{ROUND_THE_WALL} --json -o route.csv {options}")
+    record, route = json.loads(out), expected_route(**settings)
+    assert (code, record["status"], record["ok"]) == (0, "SUCCESS", True)
+    assert (record["length"], record["radius"]) == (route.length, route.radius)
+    assert record["stats"]["method"] == route.stats.method
+    assert record["points"] == route.points.tolist() == np.loadtxt("route.csv", delimiter=",", skiprows=1).tolist()
+
+
+def test_the_tier_follows_radius_and_spare(run):
+    record = json.loads(run(f"{ROUND_THE_WALL} --json --radius 0.75 --spare 0.5 --method hierarchical")[1])
+    assert (record["radius"], record["spare"], record["stats"]["method"]) == (0.75, 0.5, "hierarchical")
+
+
+@pytest.mark.parametrize("start", [["--from=-4,-1,-0.5"], ["--from", "(-4, -1, -0.5)"], ["--from", "-.4e1,-1,-.5"]])
+def test_ways_to_write_a_negative_point(run, start):
+    code, out, _ = run("plan wall.obj --to 4,1,0 --padding 5 --json", *start)
+    assert (code, json.loads(out)["points"][0]) == (0, [-4, -1, -0.5])
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ("--from 0,0,0", "START_OCCUPIED"),
+        ("--to 0,0,0", "GOAL_OCCUPIED"),
+        ("--to 40,0,0", "OUT_OF_BOUNDS"),
+        ("--bounds -6,-4,-2,6,4,2", "UNREACHABLE"),
+        ("--units 2", "UNREACHABLE"),
+        ("--max-expansions 0", "EXPANSION_LIMIT"),
+    ],
+)
+def test_no_route_exits_with_1_and_writes_nothing(run, options, status):
+    code, out, err = run(f"{ROUND_THE_WALL} {options} --json -o route.csv")
+    record = json.loads(out)
+    assert (code, err, record["status"], record["ok"]) == (1, "", status, False)
+    assert (record["length"], record["points"]) == (None, [])
+    assert not Path("route.csv").exists()
+
+
+def test_up_and_fill_reach_the_reader(run):
+    beneath = "plan wall.obj --up x --from 0,0,-2 --to 1,1,-2 --padding 4"
+    assert run(beneath)[0] == 0
+    assert run(f"{beneath} --fill below")[1].startswith("START_OCCUPIED")
+
+
+def test_a_stale_output_file_is_pointed_out(run):
+    Path("route.csv").write_text("old")
+    code, _, err = run(f"{ROUND_THE_WALL} --to 0,0,0 -o route.csv")
+    assert (code, Path("route.csv").read_text()) == (1, "old")
+    assert "still the earlier file" in err
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("", "COMMAND"),
+        ("fly", "invalid choice"),
+        ("plan wall.obj --from 1,1,1", "--to"),
+        ("plan absent.obj --from 1,1,1 --to 2,2,2", "absent.obj"),
+        ("plan empty.obj --from 1,1,1 --to 2,2,2", "empty.obj"),
+        (f"{ROUND_THE_WALL} --from 1,2", "--from"),
+        (f"{ROUND_THE_WALL} --from nan,0,0", "nan"),
+        (f"{ROUND_THE_WALL} --voxel-size -1", "voxel_size"),
+        (f"{ROUND_THE_WALL} --voxel-size 1e-7", "would fit"),
+        (f"{ROUND_THE_WALL} --radius -1", "--radius"),
+        (f"{ROUND_THE_WALL} --radius 2 --radius-tiers 1", "largest tier"),
+        (f"{ROUND_THE_WALL} --units furlongs", "units"),
+        (f"{ROUND_THE_WALL} --voxel 1", "--voxel"),
+        (f"{ROUND_THE_WALL} -o route.txt", ".csv"),
+        (f"{ROUND_THE_WALL} -o absent/route.csv", "absent"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_line(run, line, words):
+    code, out, err = run(line)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert words in err
+    code, out, _ = run(line, "--json")
+    assert (code, json.loads(out)["status"]) == (2, "ERROR")
+
+
+def test_ctrl_c_exits_with_130(run, monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(nk, "build", interrupted)
+    assert run(ROUND_THE_WALL) == (130, "", "")
+
+
+def test_demo(run):
+    code, out, _ = run("demo")
+    assert code == 0
+    assert "SUCCESS" in out
+
+
+@pytest.mark.parametrize(("line", "code", "words"), [("plan --help", 0, "--from"), ("plan", 2, "error")])
+def test_as_a_module(line, code, words):
+    result = subprocess.run([sys.executable, "-m", "navkit", *line.split()], capture_output=True, text=True)
+    assert result.returncode == code
+    assert words in result.stdout + result.stderr

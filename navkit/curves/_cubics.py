@@ -1,0 +1,63 @@
+"""Positions and derivatives of cubic Bezier segments, defined also where a segment comes to rest."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from navkit._checks import Floats
+from navkit.curves._vectors import Indices, norm, ratio, unit
+
+_FORWARD = np.array([1.0, 0.0, 0.0])  # the tangent of a curve that goes nowhere
+
+
+class Cubics:
+    """n segments, each held relative to its own start, so that large coordinates cost no precision.
+
+    The methods take m segment indices and m values of t, and give a row for each.
+
+    Attributes:
+        starts: Where each segment begins, shape (n, 3).
+        offsets: Its control points less its start, shape (n, 4, 3).
+        powers: The coefficients of t, t² and t³ in its offset, shape (3, n, 3).
+    """
+
+    def __init__(self, starts: Floats, offsets: Floats) -> None:
+        self.starts, self.offsets = starts, offsets
+        legs = np.diff(offsets, axis=1)
+        a, b, c = legs.transpose(1, 0, 2)
+        self.powers = np.array([3 * a, 3 * (b - a), (c - b) - (b - a)])
+        size = norm(legs).sum(axis=1)
+        self.moving = size > 0
+        # A derivative smaller than this is the rounding of the anchors' coordinates, and its direction means nothing.
+        self._noise = np.minimum(1e-12 * size + 1e-14 * norm(starts), 1e-6 * size)
+
+    def offset(self, segments: Indices, t: Floats) -> Floats:
+        """The position less the segment's start. Bernstein's form is exact at both ends."""
+        controls, t = self.offsets[segments], t[:, None]
+        return 3 * t * (1 - t) * ((1 - t) * controls[:, 1] + t * controls[:, 2]) + t * t * t * controls[:, 3]
+
+    def mean_velocity(self, segments: Indices, first: Floats, last: Floats) -> Floats:
+        """The chord between two values of t over their difference, without subtracting nearby positions."""
+        linear, square, cube = self.powers[:, segments]
+        a, b = first[:, None], last[:, None]
+        velocity: Floats = linear + (a + b) * square + (a * a + a * b + b * b) * cube
+        return velocity
+
+    def tangent(self, segments: Indices, t: Floats) -> Floats:
+        """The unit direction of travel. At rest it is the limit from the middle of the segment."""
+        velocity, acceleration = self._derivatives(segments, t)
+        noise = self._noise[segments, None]
+        departure = np.where(t[:, None] > 0.5, -acceleration, acceleration)
+        at_rest = np.where(norm(acceleration)[:, None] > noise, departure, self.powers[2, segments])
+        return unit(np.where(norm(velocity)[:, None] > noise, velocity, at_rest), _FORWARD)
+
+    def bend(self, segments: Indices, t: Floats) -> Floats:
+        """The binormal times the curvature, in 1/m. Zero where the curve is straight or at rest."""
+        velocity, acceleration = self._derivatives(segments, t)
+        speed, binormal = norm(velocity), np.cross(velocity, acceleration)
+        curved = norm(binormal) > self._noise[segments] * (speed + norm(acceleration))
+        return ratio(binormal, np.where(curved, speed * speed * speed, 0.0)[:, None])
+
+    def _derivatives(self, segments: Indices, t: Floats) -> tuple[Floats, Floats]:
+        _, square, cube = self.powers[:, segments]
+        return self.mean_velocity(segments, t, t), 2 * square + 6 * t[:, None] * cube

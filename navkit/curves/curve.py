@@ -1,0 +1,230 @@
+"""What all curves share: baking, sampling and editing. The kinds differ only in how anchors give control points."""
+
+from __future__ import annotations
+
+import copy
+import math
+from abc import ABC, abstractmethod
+from typing import Self, TypedDict, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.curves import _arguments, _nearest
+from navkit.curves._cubics import Cubics
+from navkit.curves._frames import FrameKind, Frames
+from navkit.curves._vectors import Indices, norm, turn, unit
+from navkit.curves.arclength import ArcLength
+from navkit.curves.samples import Samples
+from navkit.errors import InputError
+
+MAX_SAMPLES = 10_000_000  # that a spacing may ask for: more is a slip in its unit, and would exhaust the memory
+
+
+class CurveOptions(TypedDict, total=False):
+    """The keyword arguments that every kind of curve takes. `Curve` describes them."""
+
+    closed: bool
+    frames: FrameKind
+    up: ArrayLike
+    roll_deg: ArrayLike
+    width: ArrayLike
+    radius: ArrayLike
+    scale: ArrayLike
+
+
+class Curve(ABC):
+    """An immutable chain of cubic segments through anchors. Make one as a `Bezier` or a `CatmullRom`.
+
+    Each argument is also an attribute. The last four take one number, or one for each anchor.
+
+    Args:
+        anchors: At least two points, shape (n, 3), in metres. They may repeat.
+        closed: Whether a last segment leads back to the first anchor.
+        frames: "rotation_minimizing", "parallel_transport", "frenet" or "fixed_up".
+        up: The direction that a frame's z is nearest to: at the start, or everywhere for "fixed_up".
+        roll_deg: A right-handed turn about the tangent, so a positive roll lifts the left side.
+        width: Of a ribbon, in metres.
+        radius: Of a tube, in metres.
+        scale: A factor on transforms, and on the section of every sweep.
+    """
+
+    def __init__(
+        self,
+        anchors: ArrayLike,
+        *,
+        closed: bool = False,
+        frames: FrameKind = "rotation_minimizing",
+        up: ArrayLike = (0.0, 0.0, 1.0),
+        roll_deg: ArrayLike = 0.0,
+        width: ArrayLike = 1.0,
+        radius: ArrayLike = 0.5,
+        scale: ArrayLike = 1.0,
+    ) -> None:
+        self.anchors: Floats = _checks.frozen(_checks.rows(anchors, "anchors").copy())
+        count = len(self.anchors)
+        if count < 2:
+            raise InputError(f"anchors must hold at least 2 points, not {count}")
+        self.closed = _checks.flag(closed, "closed")
+        self.frames: FrameKind = _checks.choice(frames, "frames", get_args(FrameKind))
+        self.up: Floats = _checks.frozen(unit(np.array(_checks.point(up, "up"))))
+        if not self.up.any():
+            raise InputError("up must be a direction, not (0, 0, 0)")
+        self.roll_deg = _arguments.per_anchor(roll_deg, "roll_deg", count, positive=False)
+        self.width = _arguments.per_anchor(width, "width", count, positive=True)
+        self.radius = _arguments.per_anchor(radius, "radius", count, positive=True)
+        self.scale = _arguments.per_anchor(scale, "scale", count, positive=True)
+
+    @property
+    def length(self) -> float:
+        """Metres from start to end."""
+        return self._arc.length
+
+    @property
+    def anchor_distances(self) -> Floats:
+        """Metres along the curve to each anchor, shape (n,)."""
+        return self._arc.joints[: len(self.anchors)]
+
+    @property
+    def controls(self) -> Floats:
+        """The Bezier control points of each segment in world coordinates, shape (segments, 4, 3)."""
+        controls = self._cubics.starts[:, None] + self._cubics.offsets
+        controls[:, 3] = np.roll(self.anchors, -1, axis=0)[: len(controls)]
+        return controls
+
+    def at_distance(self, distances: ArrayLike) -> Samples:
+        """The curve at `distances` metres from its start, of any shape.
+
+        Beyond its ends an open curve gives the end, and a closed one goes round again. At a corner the frame is the
+        one that arrives.
+        """
+        given = _arguments.finite(distances, "distances")
+        if self.closed and self.length:
+            given = np.where((given < 0) | (given > self.length), given % self.length, given)
+        given = np.asarray(np.clip(given, 0, self.length))
+        return self._sample(*self._arc.locate(given), given)
+
+    def at_fraction(self, fractions: ArrayLike) -> Samples:
+        """As `at_distance`, for fractions of the length: 0 is the start and 1 the end."""
+        return self.at_distance(_arguments.finite(fractions, "fractions") * self.length)
+
+    def evenly(self, count: int | None = None, *, spacing: float | None = None) -> Samples:
+        """Places at equal distances: `count` of them, or the fewest that are at most `spacing` metres apart.
+
+        They include both ends of an open curve. On a closed one the start is not repeated.
+        """
+        if (count is None) == (spacing is None):
+            raise InputError("give either count or spacing")
+        if spacing is not None:
+            gaps = self.length / self._spacing(spacing)
+            count = max(math.ceil(gaps * (1 - 1e-12)), 1) + (not self.closed)  # rounding must not add a gap
+        return self.at_distance(np.linspace(0, self.length, _checks.count(count, "count"), endpoint=not self.closed))
+
+    def nearest(self, points: ArrayLike) -> Samples:
+        """The curve where it is nearest to each of `points`, shape (3,) or (..., 3)."""
+        given = _arguments.finite(points, "points")
+        if given.shape[-1:] != (3,):
+            raise InputError(f"points must have shape (3,) or (..., 3), not {given.shape}")
+        segments, t = _nearest.nearest(self._cubics, given.reshape(-1, 3))
+        return self._sample(segments, t, self._arc.distance_at(segments + t).reshape(given.shape[:-1]))
+
+    def with_anchor(
+        self,
+        index: int,
+        position: ArrayLike | None = None,
+        *,
+        roll_deg: float | None = None,
+        width: float | None = None,
+        radius: float | None = None,
+        scale: float | None = None,
+    ) -> Self:
+        """A copy with one anchor moved or given other values. A Bezier's handles move with their anchor.
+
+        Only the segments that change are baked again, and the result equals a new curve's to the bit.
+        """
+        index = _arguments.index(index, len(self.anchors))
+        new = copy.copy(self)
+        if position is not None:
+            new.anchors = replaced(self.anchors, index, _checks.point(position, "position"))
+        if roll_deg is not None:
+            new.roll_deg = replaced(self.roll_deg, index, _checks.number(roll_deg, "roll_deg"))
+        if width is not None:
+            new.width = replaced(self.width, index, _checks.positive(width, "width"))
+        if radius is not None:
+            new.radius = replaced(self.radius, index, _checks.positive(radius, "radius"))
+        if scale is not None:
+            new.scale = replaced(self.scale, index, _checks.positive(scale, "scale"))
+        new._bake(self)
+        return new
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self.anchors)} anchors, {self.length:.6g} m{', closed' * self.closed})"
+
+    @abstractmethod
+    def _handles(self, chords: Floats) -> tuple[Floats, Floats]:
+        """For each segment, its second control point less its start, and its third less its end."""
+
+    def _bake(self, earlier: Curve | None = None) -> None:
+        """Builds the tables, with as much as still holds of an `earlier` curve's."""
+        starts = self.anchors if self.closed else self.anchors[:-1]
+        chords = np.roll(self.anchors, -1, axis=0)[: len(starts)] - starts
+        leaving, arriving = self._handles(chords)
+        offsets = np.stack([np.zeros_like(chords), leaving, chords + arriving, chords], axis=1)
+        self._cubics: Cubics = Cubics(starts, offsets)
+        self._arc: ArcLength = ArcLength(offsets) if earlier is None else earlier._arc.rebaked(offsets)
+        self._frames: Frames | None = None
+        if earlier is not None and earlier._frames is not None:
+            old = earlier._cubics
+            changed = (offsets != old.offsets).any(axis=(1, 2)) | (starts != old.starts).any(axis=1)
+            self._baked_frames((earlier._frames, changed))
+
+    def _baked_frames(self, earlier: tuple[Frames, NDArray[np.bool_]] | None = None) -> Frames:
+        """Frames cost ten times as much as arc length, so they wait until a sample needs them."""
+        if self._frames is None:
+            self._frames = Frames(self._cubics, self._arc, self.frames, self.up, self.closed, earlier)
+        return self._frames
+
+    def _spacing(self, spacing: float) -> float:
+        spacing = _checks.positive(spacing, "spacing")
+        if self.length > MAX_SAMPLES * spacing:
+            raise InputError(f"spacing of {spacing:g} m needs over {MAX_SAMPLES:,} samples along {self.length:g} m")
+        return spacing
+
+    def _sample(self, segments: Indices, t: Floats, distances: Floats) -> Samples:
+        """The curve at places given both ways, in the shape of `distances`."""
+        shape = distances.shape
+        segments, t, distances = segments.ravel(), t.ravel(), distances.ravel()
+        start, end = self._arc.joints[segments], self._arc.joints[segments + 1]
+        share = np.divide(distances - start, end - start, out=np.zeros(len(t)), where=end > start)
+
+        def between(values: Floats, last: float) -> Floats:
+            values = np.append(values, last)
+            blend: Floats = values[segments] + share * (values[segments + 1] - values[segments])
+            return blend.reshape(shape)
+
+        # A loop that has rolled through whole turns keeps them, and does not unwind in its last segment.
+        roll_deg = between(self.roll_deg, self.roll_deg[0] + 360 * round((self.roll_deg[-1] - self.roll_deg[0]) / 360))
+        tangent = self._cubics.tangent(segments, t)
+        left = self._baked_frames().left(segments, t, distances, tangent)
+        left = turn(left, tangent, np.radians(roll_deg.ravel()))
+        return Samples(
+            distance=distances.reshape(shape),
+            position=(self._cubics.starts[segments] + self._cubics.offset(segments, t)).reshape(*shape, 3),
+            tangent=tangent.reshape(*shape, 3),
+            left=left.reshape(*shape, 3),
+            up=np.cross(tangent, left).reshape(*shape, 3),
+            curvature=norm(self._cubics.bend(segments, t)).reshape(shape),
+            roll_deg=roll_deg,
+            width=between(self.width, self.width[0]),
+            radius=between(self.radius, self.radius[0]),
+            scale=between(self.scale, self.scale[0]),
+        )
+
+
+def replaced(values: Floats, index: int, value: ArrayLike) -> Floats:
+    """A read-only copy of `values` with one entry changed."""
+    result = values.copy()
+    result[index] = value
+    return _checks.frozen(result)

@@ -25,7 +25,10 @@ def number(value: object, name: str, *, infinite: bool = False) -> float:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
         raise InputError(f"{name} must be a number, not {reprlib.repr(value)}")
-    result = float(value)
+    try:
+        result = float(value)
+    except OverflowError:
+        raise InputError(f"{name} is too large for a float") from None
     if math.isnan(result) or (math.isinf(result) and not infinite):
         raise InputError(f"{name} must be a {'' if infinite else 'finite '}number, not {result}")
     return result
@@ -71,7 +74,7 @@ def array(value: object, name: str) -> NDArray[Any]:
         result = np.asarray(value)
         if result.dtype == object:
             result = result.astype(np.float64)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         result = np.asarray("")
     if result.dtype.kind not in "biuf":
         raise InputError(f"{name} must be an array of numbers, not {reprlib.repr(value)}")

@@ -156,8 +156,8 @@ CUBE = box_triangles((0, 0, 0), (300, 300, 300))
 def test_a_build_beyond_a_limit_is_refused_with_a_voxel_size_that_builds(source, settings, words):
     with pytest.raises(nk.InputError, match=words) as error:
         nk.build(source, **settings)
-    size = float(re.search(r"voxel_size=(\S+) would fit", str(error.value))[1])
-    volume = nk.build(source, **settings | {"voxel_size": size})
+    advice = re.search(r"\. (voxel_size=.*) would fit", str(error.value))[1]
+    volume = nk.build(source, **settings | {name: float(value) for name, value in re.findall(r"(\w+)=(\S+)", advice)})
     assert volume.nbytes <= settings.get("max_bytes", 2e9)
 
 
@@ -170,7 +170,7 @@ def test_max_bytes_also_holds_for_geometry_of_little_area_or_many_parts(kind):
         "sponge": lambda: nk.Voxels(rng.random((100, 100, 100)) < 0.6, size=0.5),
     }[kind]()
     needed = nk.build(source, radius_tiers=0).nbytes
-    with pytest.raises(nk.InputError, match="would take about"):
+    with pytest.raises(nk.InputError, match="max_bytes"):
         nk.build(source, radius_tiers=0, max_bytes=max(needed / 2, 1e6))
 
 

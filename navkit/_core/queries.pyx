@@ -5,7 +5,7 @@ from libc.stdint cimport uint8_t
 
 from navkit._core.proximity cimport capsule_is_free, find_nearest_free
 from navkit._core.segments cimport Box, Segment, Stretch, stretch_inside
-from navkit._core.sight cimport first_hit, sees
+from navkit._core.sight cimport CHECKING, first_hit
 from navkit._core.space cimport Space, Tier, in_bounds, is_blocked, to_local, to_world, voxel_at
 from navkit._core.vectors cimport Vec3, clamped, distance, lerp, plus, row_of, scaled, set_row
 
@@ -20,7 +20,7 @@ cdef bint is_segment_free(const Space* space, Vec3 a, Vec3 b, double spare) noex
     if a.x > b.x or a.x == b.x and (a.y > b.y or a.y == b.y and a.z > b.z):
         a, b = b, a  # so that rounding is the same in both directions
     cdef Segment segment = Segment(to_local(&space.frame, a), to_local(&space.frame, b))
-    if not sees(space, segment.a, segment.b):
+    if first_hit(space, segment.a, segment.b, CHECKING) <= 1:
         return False
     return spare == 0 or capsule_is_free(space, segment, spare / space.frame.voxel_size)
 
@@ -33,7 +33,7 @@ cdef double ray_length(const Space* space, Vec3 origin, Vec3 direction, double l
     if not inside.begin <= inside.end:
         return INFINITY
     cdef double t = first_hit(
-        space, clamped(lerp(a, b, inside.begin), low, high), clamped(lerp(a, b, inside.end), low, high)
+        space, clamped(lerp(a, b, inside.begin), low, high), clamped(lerp(a, b, inside.end), low, high), CHECKING
     )
     return reach * (inside.begin + t * (inside.end - inside.begin)) if t <= 1 else INFINITY
 

@@ -14,15 +14,15 @@ from navkit._core.vectors cimport Int3, minus, plus, scaled, voxel_of
 
 cdef enum:
     MIRROR = 1 << 20  # voxels; no volume is larger
-    FRACTION_BITS = 26  # of the fixed point in which places are compared with planes
-    TIE = 4  # in that fixed point: nearer to a plane than this is on it
+    FRACTION_BITS = 30  # of the fixed point in which places are compared with planes
 
 cdef struct Ray:  # mirrored, so that it rises along every axis
     Vec3 origin
     Vec3 inverse  # of the direction
-    Vec3 fixed_origin  # in fixed point, plus TIE
+    Vec3 fixed_origin  # in fixed point, plus the tie
     Vec3 fixed_direction
     Int3 flip  # XOR with this mirrors a voxel index, or mirrors it back
+    int64_t off_plane  # the bits that are all 0 in a coordinate within the tie of a plane
 
 cdef struct Exit:  # from a cube
     double t  # the fraction of the segment; 1 where it ends in the cube
@@ -30,24 +30,21 @@ cdef struct Exit:  # from a cube
     Int3 on_plane  # 1 for each axis on which the place is between two voxels
 
 
-cdef inline Ray ray_between(Vec3 a, Vec3 b) noexcept nogil:
+cdef inline Ray ray_between(Vec3 a, Vec3 b, int tie) noexcept nogil:
     cdef Vec3 d = minus(b, a)
     cdef Ray ray
     ray.flip = Int3((d.x < 0) * (MIRROR - 1), (d.y < 0) * (MIRROR - 1), (d.z < 0) * (MIRROR - 1))
     ray.origin = Vec3(fabs((d.x < 0) * MIRROR - a.x), fabs((d.y < 0) * MIRROR - a.y), fabs((d.z < 0) * MIRROR - a.z))
     d = Vec3(fabs(d.x), fabs(d.y), fabs(d.z))
     ray.inverse = Vec3(1 / (d.x + 1e-100), 1 / (d.y + 1e-100), 1 / (d.z + 1e-100))
-    ray.fixed_origin = plus(scaled(ray.origin, 1 << FRACTION_BITS), Vec3(TIE, TIE, TIE))
+    ray.fixed_origin = plus(scaled(ray.origin, 1 << FRACTION_BITS), Vec3(tie, tie, tie))
+    ray.off_plane = (1 << FRACTION_BITS) - 2 * tie
     ray.fixed_direction = scaled(d, 1 << FRACTION_BITS)
     return ray
 
 
 cdef inline Int3 mirrored(const Ray* ray, Int3 voxel) noexcept nogil:
     return Int3(voxel.x ^ ray.flip.x, voxel.y ^ ray.flip.y, voxel.z ^ ray.flip.z)
-
-
-cdef inline int is_on_plane(int64_t fixed) noexcept nogil:
-    return fixed & ((1 << FRACTION_BITS) - 2 * TIE) == 0
 
 
 cdef inline Exit leave_cube(const Ray* ray, Int3 voxel, int level) noexcept nogil:
@@ -64,7 +61,7 @@ cdef inline Exit leave_cube(const Ray* ray, Int3 voxel, int level) noexcept nogi
     return Exit(
         t,
         Int3(x >> FRACTION_BITS, y >> FRACTION_BITS, z >> FRACTION_BITS),
-        Int3(is_on_plane(x), is_on_plane(y), is_on_plane(z)),
+        Int3(not x & ray.off_plane, not y & ray.off_plane, not z & ray.off_plane),
     )
 
 
@@ -100,18 +97,23 @@ cdef inline Exit cross_leaf(const Ray* ray, Int3 voxel, uint64_t blocked) noexce
     return way
 
 
-cdef double first_hit(const Space* space, Vec3 a, Vec3 b) noexcept nogil:
+cdef double first_hit(const Space* space, Vec3 a, Vec3 b, Tie tie) noexcept nogil:
     """The fraction of the way from a to b at which the segment first meets a blocked voxel, or infinity."""
     a = settled(space, a)
-    cdef Ray ray = ray_between(a, settled(space, b))
+    cdef Ray ray = ray_between(a, settled(space, b), tie)
     cdef Exit way = Exit(0, mirrored(&ray, voxel_of(a)), Int3(0, 0, 0))
     cdef Int3 voxel
     cdef Cell cell
     while way.t < 1:
         voxel = way.voxel
         cell = cell_at(space, mirrored(&ray, voxel))
-        if cell.blocked & leaf_bit(mirrored(&ray, voxel)) or is_tie(way) and touches_blocked(space, &ray, way):
+        if cell.blocked & leaf_bit(mirrored(&ray, voxel)):
             return way.t
+        if is_tie(way):
+            if touches_blocked(space, &ray, way):
+                return way.t
+            way = leave_cube(&ray, voxel, 0)  # a plane that counts as crossed may be part of the next tie too
+            continue
         way = leave_cube(&ray, voxel, cell.level)
         if cell.blocked and cell.blocked & leaf_span(&ray, voxel, way):
             way = cross_leaf(&ray, voxel, cell.blocked)

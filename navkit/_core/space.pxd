@@ -4,7 +4,7 @@ from navkit._core.bricks cimport Brick
 from navkit._core.leaves cimport leaf_bit
 from navkit._core.octree cimport Cell, Tree, cell_in_tree
 from navkit._core.vectors cimport (
-    Int3, Vec3, clamped, coarser, corner_of, flat_index, highest, lowest, minus, padded, plus, scaled, voxel_of,
+    Int3, Vec3, clamped, coarser, corner_of, flat_index, lowest, minus, padded, plus, scaled, voxel_of,
 )
 
 cdef extern from *:
@@ -69,14 +69,16 @@ cdef inline Vec3 to_world(const Frame* frame, Vec3 local) noexcept nogil:
     return clamped(plus(frame.low, scaled(local, frame.voxel_size)), frame.low, frame.high)
 
 
-cdef inline Int3 voxel_at(const Space* space, Vec3 local) noexcept nogil:
-    """A place on a plane between voxels belongs to the upper one, even if rounding has left it just below."""
-    return voxel_of(lowest(padded(local, NUDGE), space.top))
-
-
 cdef inline Vec3 settled(const Space* space, Vec3 local) noexcept nogil:
-    """`local`, moved off the planes into its voxel."""
-    return highest(lowest(local, space.top), padded(corner_of(voxel_at(space, local)), NUDGE))
+    """A place on a plane between voxels belongs to the upper one, even if rounding has left it just below.
+
+    All places move alike, so that a part of a segment stays on the whole.
+    """
+    return clamped(padded(local, NUDGE), Vec3(NUDGE, NUDGE, NUDGE), space.top)
+
+
+cdef inline Int3 voxel_at(const Space* space, Vec3 local) noexcept nogil:
+    return voxel_of(settled(space, local))
 
 
 cdef inline Vec3 place_in(const Space* space, Int3 voxel) noexcept nogil:

@@ -66,9 +66,7 @@ def _unreachable(request: Request) -> str:
     if volume.has_links:
         for smaller in reversed(volume.radius_tiers):
             if smaller < radius and volume.connected(request.start, request.goal, smaller):
-                return (
-                    f"{fact} The {smaller:g} m tier gets through: a vehicle no larger can plan with radius={smaller:g}."
-                )
+                return f"{fact} The {smaller:g} m tier gets through: a vehicle no larger can plan with radius={smaller:.15g}."
     return (
         f"{fact} If there is a narrow opening, build with a smaller voxel_size{' or tier' * (radius > 0)}; "
         "if the way leads round the outside, build with wider bounds, padding or headroom."

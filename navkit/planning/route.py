@@ -6,9 +6,9 @@ import enum
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from navkit._checks import Floats
+from navkit._checks import Floats, frozen
 
 
 class Status(enum.Enum):
@@ -102,6 +102,10 @@ class Route:
     def legs(self) -> tuple[Leg, ...]:
         """From each point to the next."""
         return tuple(Leg(LegKind.FLIGHT, start, end) for start, end in pairwise(self.points))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        frozen(self.points)
 
     def __bool__(self) -> bool:
         """As `ok`, so that `if route:` never takes a failure for a route."""

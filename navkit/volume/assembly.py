@@ -16,6 +16,7 @@ from navkit._core.voxelize import Bins
 from navkit.geometry import Mesh
 from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk
 from navkit.volume.grid import Grid, Index
+from navkit.volume.limits import check_growth
 from navkit.volume.solids import Boxes
 from navkit.volume.workers import Workers
 
@@ -50,7 +51,7 @@ def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
     return Soup(grid.to_voxels(np.concatenate(vertices)), np.concatenate(faces))
 
 
-def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, workers: Workers) -> list[Chunk]:
+def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float, workers: Workers) -> list[Chunk]:
     """One for each chunk of the grid. Empty chunks that are alike are built once and shared."""
     sheets, surfaces, boxes = (Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(3))
     sheets.add_triangles(*scenery.sheets, True)
@@ -75,7 +76,12 @@ def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, workers: Workers)
         for index, corner in enumerate(corners)
     ]
     distinct = sorted(set(models))
-    built = dict(zip(distinct, workers.map(build, distinct), strict=True))
+    built: dict[int, Chunk] = {}
+    nbytes = 0
+    for index, chunk in zip(distinct, workers.map(build, distinct), strict=True):
+        built[index] = chunk
+        nbytes += chunk.nbytes
+        check_growth(nbytes, len(built), len(distinct), max_bytes)
     return [built[model] for model in models]
 
 

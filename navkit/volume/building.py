@@ -47,7 +47,7 @@ def build(
         headroom: The room above the geometry in the default bounds. By default a quarter of the geometry's longest
             side, at most 120 m, and at least the largest tier plus 8 voxels; none above a voxel map.
         links: Whether to build the links that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
-        max_bytes: A volume that is estimated to be larger is refused.
+        max_bytes: A larger volume is refused: at once where its estimate shows that, or else as it grows.
         workers: How many threads build chunks. By default one for each core. The result is the same.
         progress: `None` shows a bar in a terminal or notebook once a build has taken a second, `True` always, and
             `False` never. A function is called with the chunks done and the chunks known so far.
@@ -73,7 +73,7 @@ def build(
         if corners is None:
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
-        Demand(sources, corners, tiers, max_bytes).check(grid)
+        Demand(sources, corners, tiers, max_bytes, chunk_size is not None).check(grid)
         check_reach(sources, grid)
 
         recipe = Recipe(grid.size, chunk_level, grid.slack, tuple(tier / voxel_size for tier in tiers), links)
@@ -86,7 +86,7 @@ def build(
             surfaces=soup_of([mesh for mesh in meshes if mesh.fill != "below"], grid),
             boxes=np.concatenate(boxes),
         )
-        chunks = build_chunks(scenery, grid, recipe, pool)
+        chunks = build_chunks(scenery, grid, recipe, max_bytes, pool)
 
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     return Volume(grid, occupancy, [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)])

@@ -64,6 +64,11 @@ class Chunk(NamedTuple):
     occupancy: Octree  # not dilated
     tiers: tuple[Layer, ...]
 
+    @property
+    def nbytes(self) -> int:
+        parts = {self.occupancy, *(part for layer in self.tiers for part in (layer.octree, layer.links))}
+        return sum(part.nbytes for part in parts if part is not None)
+
 
 def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> Chunk:
     corner, size = geometry.corner, recipe.size_of(geometry.corner)

@@ -37,8 +37,8 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
     surface = Soup(grid.to_voxels(mesh.vertices) - corners[0], mesh.faces)
     # Less slack than the volume's: each voxel that is blocked here must be blocked there, however it is rounded.
     recipe = Recipe(own.size, own.chunk_level, grid.slack / 2, radii=(0,), with_links=True)
-    chunks = build_chunks(Scenery(soup_of([], own), surface, _NO_BOXES), own, recipe, workers)
+    chunks = build_chunks(Scenery(soup_of([], own), surface, _NO_BOXES), own, recipe, max_bytes, workers)
     graph = free_space(chunks, own, 0, 0).graph
     assert graph is not None
-    boxes = workers.map(partial(sealed_boxes, graph), range(len(chunks)))
+    boxes = list(workers.map(partial(sealed_boxes, graph), range(len(chunks))))
     return clipped(np.concatenate(boxes) + np.tile(corners[0], 2), window)

@@ -22,6 +22,7 @@ MAX_CHUNKS = 2**18
 MAX_TIER = 64  # voxels
 MAX_SLACK = 2.0**-6  # voxels
 MAX_REACH = 2.0**40  # voxels from the anchor to a vertex
+MAX_RAY_REACH = 2**28  # and to a ray's origin
 
 _BYTES_PER_VOXEL = 0.15  # where every leaf is mixed
 _BYTES_PER_SURFACE_VOXEL = 2.0
@@ -38,10 +39,13 @@ class Demand:
     bounds: Floats
     tiers: tuple[float, ...]
     max_bytes: float
+    has_chunk_size: bool = False  # in metres, so that it must change with the voxel size
 
     def check(self, grid: Grid, subject: str = "the volume") -> None:
         with np.errstate(over="ignore"):
             extent = self.bounds[1] - self.bounds[0]
+        if self.tiers[-1] > 1e15:
+            raise InputError(f"radius_tiers has {self.tiers[-1]:g} m, and a tier is at most {MAX_TIER} voxels")
         if not extent.max() < 1e15:
             raise InputError(f"{subject} would be {extent.max():.3g} m across: look for stray vertices, or give bounds")
         excess = self._excess(grid)
@@ -50,7 +54,8 @@ class Demand:
         fitting = next(
             size for size in _round_sizes(grid.voxel_size) if not self._excess(replace(grid, voxel_size=size))
         )
-        advice = f"voxel_size={fitting:g} would fit, and smaller bounds may."
+        chunk_size = f" with chunk_size={math.ldexp(fitting, grid.chunk_level):.15g}" if self.has_chunk_size else ""
+        advice = f"voxel_size={fitting:g}{chunk_size} would fit, and smaller bounds may."
         if extent.max() >= 1000:
             advice += " If the model is in millimetres or centimetres, say so with units='mm' or 'cm'."
         sides = " x ".join(f"{side:.6g}" for side in extent)
@@ -90,6 +95,15 @@ class Demand:
     @cached_property
     def _area(self) -> float:
         return sum(_area_inside(source, self.bounds) for source in self.sources)
+
+
+def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
+    """The estimate goes by surface area, and so misses wires, dust and foam."""
+    if nbytes > max_bytes:
+        raise InputError(
+            f"the volume passed max_bytes, {_in_units(max_bytes)}, after {done} of {total} chunks, and may take "
+            f"{_in_units(nbytes * total / done)} in all. Use a larger voxel_size, smaller bounds, or raise max_bytes."
+        )
 
 
 def check_reach(sources: Sequence[Source], grid: Grid) -> None:

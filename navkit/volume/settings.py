@@ -71,7 +71,7 @@ def default_bounds(
     with np.errstate(over="ignore"):
         if headroom is None:
             wanted = max(min((high - low).max() / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
-            headroom = 0 if maps else wanted
+            headroom = 0 if any(voxels.bounds[1, 2] >= high[2] for voxels in maps) else wanted
         low, high = low - padding, high + padding + np.array([0, 0, headroom])
     for voxels in maps:
         if math.isclose(voxels.size, voxel_size):

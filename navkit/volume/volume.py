@@ -24,6 +24,7 @@ from navkit.volume.assembly import FreeSpace
 from navkit.volume.batches import in_batches, point_arrays
 from navkit.volume.grid import Grid
 from navkit.volume.hierarchy import Hierarchy, hierarchy_of
+from navkit.volume.limits import MAX_RAY_REACH
 
 _RADIUS_ROUNDING = 1e-12  # as a share: a tier of 0.3 fits a radius of 0.1 + 0.2
 
@@ -122,6 +123,8 @@ class Volume:
         """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
         limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
         starts, ways = point_arrays(origins=origins, directions=directions)
+        if not (np.abs(self._grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
+            raise InputError(f"origins must be within {MAX_RAY_REACH} voxels of the bounds")
         longest = np.abs(ways).max(axis=-1, keepdims=True)
         if not longest.all():
             raise InputError("directions must not be zero")
@@ -165,8 +168,8 @@ class Volume:
             if space.radius >= needed * (1 - _RADIUS_ROUNDING):
                 return space
         raise InputError(
-            f"{name} is {needed:.12g} m, above the volume's largest tier of {self._spaces[-1].radius:.12g} m: "
-            f"build it with {needed:.12g} among its radius_tiers"
+            f"{name} is {needed:.15g} m, above the volume's largest tier of {self._spaces[-1].radius:.15g} m: "
+            f"build it with {needed:.15g} among its radius_tiers"
         )
 
     def _tier(self, radius: float | None) -> Tier:

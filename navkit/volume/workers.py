@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -48,18 +48,17 @@ class Workers:
         if self._bar is not None:
             self._bar.close()
 
-    def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
+    def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
         """In the order of the tasks."""
         self._total += len(tasks)
-        results: list[_Result] = []
         running: deque[Future[_Result]] = deque()
-        while len(results) < len(tasks):
-            ahead = tasks[len(results) + len(running) : len(results) + _TASKS_AHEAD * self._threads]
+        for done in range(len(tasks)):
+            ahead = tasks[done + len(running) : done + _TASKS_AHEAD * self._threads]
             running.extend(self._pool.submit(work, task) for task in ahead)
-            results.append(running.popleft().result())
+            result = running.popleft().result()
             self._done += 1
             self._report()
-        return results
+            yield result
 
     def _report(self) -> None:
         if callable(self._progress):

@@ -38,6 +38,8 @@ def check_format(path: str | os.PathLike[str]) -> Path:
         file = Path(path)
     except TypeError:
         raise InputError(f"path must be a str or a Path, not {reprlib.repr(path)}") from None
+    if "\0" in str(file):
+        raise InputError(f"path must not contain NUL, as {str(file)!r} does")
     if file.suffix.lower() not in WRITERS:
         raise InputError(f"{file}: cannot write {file.suffix or 'a file without a suffix'}: use {', '.join(WRITERS)}")
     return file

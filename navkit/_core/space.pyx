@@ -4,7 +4,7 @@ from libc.stdint cimport uint64_t
 
 from navkit._core.bricks cimport BRICK_LEAVES, brick_level_of, clear_brick, low_bits, write_leaves
 from navkit._core.octree cimport Octree
-from navkit._core.vectors cimport as_int3, as_vec3, clipped_size, cubes_across, moved, table_size
+from navkit._core.vectors cimport as_int3, as_vec3, clipped_size, cubes_across, highest, moved, table_size
 
 
 cdef class Tier:
@@ -19,6 +19,7 @@ cdef class Tier:
         space.frame = Frame(as_vec3(low), as_vec3(high), voxel_size)
         space.size = as_int3(size)
         space.top = lowest(to_local(&space.frame, space.frame.high), padded(corner_of(space.size), -NUDGE))
+        space.top = highest(space.top, Vec3(NUDGE, NUDGE, NUDGE))  # however thin the bounds are
         space.chunks = cubes_across(space.size, chunk_level)
         space.chunk_level, space.brick_level = chunk_level, brick_level_of(chunk_level)
         space.trees = self.trees.data()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import navkit as nk
 from navkit.cli.options import add_build_options, build_volume, given, numbers
 from navkit.cli.report import as_record, as_text
-from navkit.writers import check_format
+from navkit.writers import check_path
 
 if TYPE_CHECKING:
     from navkit.cli.options import Commands
@@ -53,7 +53,7 @@ def _length(text: str) -> float:
 
 def run(options: argparse.Namespace) -> int:
     if options.output is not None:
-        check_format(options.output)
+        check_path(options.output)
     if options.radius is None and not options.radius_tiers:
         options.radius = DEFAULT_RADIUS
     volume = build_volume(options, (options.radius or 0) + (options.spare or 0))

@@ -10,7 +10,7 @@ import navkit as nk
 def as_text(route: nk.Route, *, with_points: bool) -> str:
     lines = [f"{route.status.name}: {route.message}"]
     if with_points:
-        lines += [f"{x:14.6f} {y:14.6f} {z:14.6f}" for x, y, z in route.points]
+        lines += [f"{x!r:>22} {y!r:>22} {z!r:>22}" for x, y, z in route.points.tolist()]
     return "\n".join(lines)
 
 

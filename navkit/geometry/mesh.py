@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
+from navkit.geometry._fixed import Fixed
 
 Fill = Literal["inside", "below"] | None
 FILLS: tuple[Fill, ...] = (None, "inside", "below")
 
 
-class Mesh:
+class Mesh(Fixed):
     """Triangles in metres, Z up. They may be open, doubled or flipped; one without area blocks as a line or point.
 
     Args:

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
+from navkit.geometry._fixed import Fixed
 
 
-class Box:
+class Box(Fixed):
     """The solid between two corners, each (x, y, z), with its sides along the axes. It may be flat."""
 
     __slots__ = ("high", "low")
@@ -30,7 +31,7 @@ class Box:
         return f"Box({self.low.tolist()}, {self.high.tolist()})"
 
 
-class Sphere:
+class Sphere(Fixed):
     """A solid ball about `centre`, (x, y, z)."""
 
     __slots__ = ("centre", "radius")
@@ -48,7 +49,7 @@ class Sphere:
         return f"Sphere({self.centre.tolist()}, {self.radius})"
 
 
-class Cylinder:
+class Cylinder(Fixed):
     """An upright solid cylinder about `centre`, (x, y), between two heights, which may be infinite.
 
     A third number in `centre` is allowed and has no effect.
@@ -73,7 +74,7 @@ class Cylinder:
         return f"Cylinder({self.centre.tolist()}, {self.radius}, {self.floor}, {self.ceiling})"
 
 
-class Prism:
+class Prism(Fixed):
     """An upright solid over a polygon, between two heights, which may be infinite.
 
     `outline` has shape (n, 2), runs either way round, and may repeat its first corner at the end. Where it crosses

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
+from navkit.geometry._fixed import Fixed
 
 _MAX_SIDE = 2**30
 _SLAB_CELLS = 2**22  # how much of a dense array is scanned at once
 
 
-class Voxels:
+class Voxels(Fixed):
     """A grid of cubic cells, some blocked. Only the blocked ones are kept, so a large, sparse map stays small.
 
     Args:

@@ -17,6 +17,7 @@ _NO_GEOMETRY = {
     *("bevel", "c_interp", "d_interp", "lod", "shadow_obj", "trace_obj", "ctech", "stech"),
 }
 _FREE_FORM = {"cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv", "sp", "con"}
+_BLOCK = 2**16  # statements that are split at once, which bounds the memory and the wait for Ctrl-C
 _TEXTURE_AND_NORMAL = re.compile(r"/\S*")
 # A backslash joins two lines, unless it merely ends a name or a Windows path and a statement follows.
 _CONTINUATION = re.compile(r"\\[ \t]*\n(?![ \t]*[vflpVFLP][ \t])")
@@ -77,7 +78,8 @@ def _corners(statements: _Statements, vertices: _Statements) -> tuple[Ints, Ints
     """The vertex indices of all statements in a row, from 0, and how many each statement has."""
     sizes = np.array([len(text.split()) for text in statements.texts], dtype=np.int64)
     lines = np.repeat(np.array(statements.lines, dtype=np.int64), sizes)
-    written = _text.integers(_TEXTURE_AND_NORMAL.sub("", " ".join(statements.texts)).split())
+    blocks = (statements.texts[first : first + _BLOCK] for first in range(0, len(sizes) + 1, _BLOCK))
+    written = np.concatenate([_text.integers(_TEXTURE_AND_NORMAL.sub("", " ".join(block)).split()) for block in blocks])
     if len(written) != len(lines):
         raise InputError("a corner starts with '/', so it names no vertex")
     indices = written - 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
+
+_QUICK_SECONDS = 0.005
+_MAX_GROWTH = 16
 
 
 def point_arrays(**named: ArrayLike) -> Sequence[Floats]:
@@ -35,9 +39,16 @@ def _points(value: ArrayLike, name: str) -> Floats:
 def in_batches(
     kernel: Callable[..., None], arrays: Sequence[Floats], dtype: DTypeLike, batch: int, each: tuple[int, ...] = ()
 ) -> NDArray[Any]:
-    """Calls `kernel(*rows, results)` on `batch` rows at a time, so that Ctrl-C is heard in between."""
+    """Calls `kernel(*rows, results)` on a few rows at a time, so that Ctrl-C is heard in between.
+
+    The first call gets `batch` rows, and later ones more for as long as the calls are quick.
+    """
     rows = [np.ascontiguousarray(array).reshape(-1, 3) for array in arrays]
     results = np.empty((len(rows[0]), *each), dtype=dtype)
-    for first in range(0, len(results), batch):
-        kernel(*(array[first : first + batch] for array in (*rows, results)))
+    first, size = 0, batch
+    while first < len(results):
+        began = perf_counter()
+        kernel(*(array[first : first + size] for array in (*rows, results)))
+        first += size
+        size = min(2 * size, _MAX_GROWTH * batch) if perf_counter() - began < _QUICK_SECONDS else batch
     return results.reshape(arrays[0].shape[:-1] + each)

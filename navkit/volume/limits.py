@@ -17,7 +17,7 @@ from navkit.volume.grid import Grid
 
 DEFAULT_MAX_BYTES = 2 * 10**9
 LEAST_MAX_BYTES = 10**6
-MAX_SIDE = 2**20  # voxels
+MAX_SIDE = 2**20  # voxels: sight lines mirror indices in this range, and search keys give each axis 20 bits
 MAX_CHUNKS = 2**18
 MAX_TIER = 64  # voxels
 MAX_SLACK = 2.0**-6  # voxels
@@ -28,6 +28,7 @@ _BYTES_PER_VOXEL = 0.15  # where every leaf is mixed
 _BYTES_PER_SURFACE_VOXEL = 2.0
 _BYTES_PER_CHUNK = 1200
 _BYTES_PER_BRICK = 150
+_SPHERE_WEIGHT = 4  # its rows, while it is built, outweigh its octrees
 _FACES_AT_ONCE = 2**18
 
 
@@ -46,6 +47,8 @@ class Demand:
             extent = self.bounds[1] - self.bounds[0]
         if self.tiers[-1] > 1e15:
             raise InputError(f"radius_tiers has {self.tiers[-1]:g} m, and a tier is at most {MAX_TIER} voxels")
+        if grid.voxel_size > 1e12:
+            raise InputError(f"voxel_size must be at most 1e12 m, not {grid.voxel_size:g}")
         if not extent.max() < 1e15:
             raise InputError(f"{subject} would be {extent.max():.3g} m across: look for stray vertices, or give bounds")
         excess = self._excess(grid)
@@ -101,7 +104,7 @@ def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
     """The estimate goes by surface area, and so misses wires, dust and foam."""
     if nbytes > max_bytes:
         raise InputError(
-            f"the volume passed max_bytes, {_in_units(max_bytes)}, after {done} of {total} chunks, and may take "
+            f"the volume passed max_bytes, {_in_units(max_bytes)}, after {done} of {total} chunks{self._memory(grid)}, and may take "
             f"{_in_units(nbytes * total / done)} in all. Use a larger voxel_size, smaller bounds, or raise max_bytes."
         )
 
@@ -122,6 +125,8 @@ def _area_inside(source: Source, bounds: Floats) -> float:
     if isinstance(source, Voxels):
         return float(_box_areas(source.origin + source.size * source.boxes.reshape(-1, 2, 3), bounds).sum())
     area = float(_box_areas(source.bounds, bounds))
+    if isinstance(source, Sphere):
+        area *= _SPHERE_WEIGHT
     if isinstance(source, Prism):
         edges = np.diff(np.clip(source.outline, bounds[0, :2], bounds[1, :2]), axis=0)
         area += float(np.abs(edges).sum() * np.ptp(np.clip(source.bounds, *bounds)[:, 2]))

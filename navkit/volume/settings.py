@@ -61,7 +61,7 @@ def checked_bounds(bounds: ArrayLike) -> Floats:
 def default_bounds(
     sources: Sequence[Source], voxel_size: float, largest_tier: float, padding: float, headroom: float | None
 ) -> Floats:
-    """The geometry's box, with headroom above all but voxel maps, which declare their own extent."""
+    """The geometry's box, with headroom unless there is a voxel map: what is above that is unknown."""
     corners = np.array([source.bounds for source in sources])
     corners[np.isinf(corners)] = np.nan
     if np.isnan(corners[:, :, 2]).all():
@@ -71,10 +71,11 @@ def default_bounds(
     with np.errstate(over="ignore"):
         if headroom is None:
             wanted = max(min((high - low).max() / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
-            headroom = 0 if any(voxels.bounds[1, 2] >= high[2] for voxels in maps) else wanted
+            headroom = 0 if maps else wanted
         low, high = low - padding, high + padding + np.array([0, 0, headroom])
-    for voxels in maps:
-        if math.isclose(voxels.size, voxel_size):
-            low = voxels.origin - voxel_size * np.ceil((voxels.origin - low) / voxel_size - LEAST_SLACK / 4)
-            break
-    return np.array([low + 0.0, np.where(high > low, high, low + voxel_size) + 0.0])
+    origins = [voxels.origin.tolist() for voxels in maps if math.isclose(voxels.size, voxel_size)]
+    if origins:
+        origin = np.array(min(origins))
+        low = origin - voxel_size * np.ceil((origin - low) / voxel_size - LEAST_SLACK / 4)
+    is_flat = high <= low + LEAST_SLACK * voxel_size
+    return np.array([low + 0.0, np.where(is_flat, low + voxel_size, high) + 0.0])

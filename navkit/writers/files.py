@@ -28,12 +28,12 @@ def export(route: Route, path: str | os.PathLike[str]) -> None:
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not route.ok:
         raise InputError(f"route is {route.status.name}, and only a success can be exported: {route.message}")
-    file = check_format(path)
+    file = check_path(path)
     _write_whole(file, WRITERS[file.suffix.lower()](route))
 
 
-def check_format(path: str | os.PathLike[str]) -> Path:
-    """The path, if its suffix is one that `export` writes."""
+def check_path(path: str | os.PathLike[str]) -> Path:
+    """The path, if its folder exists and its suffix is one that `export` writes."""
     try:
         file = Path(path)
     except TypeError:
@@ -42,6 +42,8 @@ def check_format(path: str | os.PathLike[str]) -> Path:
         raise InputError(f"path must not contain NUL, as {str(file)!r} does")
     if file.suffix.lower() not in WRITERS:
         raise InputError(f"{file}: cannot write {file.suffix or 'a file without a suffix'}: use {', '.join(WRITERS)}")
+    if not os.path.isdir(file.parent):
+        raise FileError(f"{file}: cannot be written: there is no folder {file.parent}")
     return file
 
 

@@ -1,18 +1,23 @@
 """Fast, provably clear 3D routes through meshes and voxel maps. Metres, seconds, Z up."""
 
-from navkit import scenes
+from navkit import curves, scenes
 from navkit.errors import FileError, InputError, NavkitError
-from navkit.geometry import Box, Cylinder, Mesh, Prism, Sphere, Voxels
-from navkit.planning import Leg, LegKind, Route, Search, Stats, Status, estimate_cost, plan
+from navkit.geometry import Box, Cylinder, Mesh, Prism, Sphere, Voxels, Waypoint
+from navkit.motion import Hover, States, Trajectory
+from navkit.planning import Check, Leg, LegKind, Route, Search, Stats, Status, check, estimate_cost, plan
 from navkit.readers import read
 from navkit.volume import Hierarchy, Volume, build
 from navkit.writers import export
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Box",
+    "Check",
     "Cylinder",
     "FileError",
     "Hierarchy",
+    "Hover",
     "InputError",
     "Leg",
     "LegKind",
@@ -22,11 +27,16 @@ __all__ = [
     "Route",
     "Search",
     "Sphere",
+    "States",
     "Stats",
     "Status",
+    "Trajectory",
     "Volume",
     "Voxels",
+    "Waypoint",
     "build",
+    "check",
+    "curves",
     "estimate_cost",
     "export",
     "plan",

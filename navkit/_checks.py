@@ -83,6 +83,14 @@ def array(value: object, name: str) -> NDArray[Any]:
     return result
 
 
+def finite(value: object, name: str) -> Floats:
+    """A float64 copy of finite numbers, of any shape."""
+    result = np.array(array(value, name), dtype=np.float64)
+    if not np.isfinite(result).all():
+        raise InputError(f"{name} must be finite, with no NaN or infinity")
+    return result
+
+
 def rows(value: object, name: str, width: int = 3) -> Floats:
     """Finite float64 rows, shape (n, width), in C order. May share memory with `value`."""
     result = array(value, name)

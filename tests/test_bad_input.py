@@ -74,7 +74,7 @@ def test_sources(make, words):
     start=[(1, 1), (1, 1, NAN), (1, INF, 1), "1,1,1", None, [A], (1, 1, 10**400)],
     goal=[(1, 1, 1, 1), ("1", "1", "1"), np.array([1j, 1, 1])],
     radius=[-1, NAN, INF, "0.5", 0.51],
-    spare=[-1, NAN, 0.01],
+    spare=[-1, NAN, 1e4],
     method=["astar", None, ["auto"]],
     heuristic_scale=[-1, NAN, 1e9],
     max_expansions=[-1, 1.5, "9"],

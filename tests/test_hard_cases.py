@@ -162,3 +162,29 @@ def test_one_wall_in_any_type_and_order():
     routes = [nk.plan(volume, (1, 1, 1), (9, 1, 3)) for volume in volumes]
     assert len(routes[0].points) > 2
     assert len({volume.digest for volume in volumes}) == len(set(map(outcome, routes))) == 1
+
+
+@pytest.mark.parametrize("thickness", [1e-15, 1e-9, 1e-7])
+def test_bounds_that_are_all_but_flat_still_plan(thickness):
+    volume = nk.build(nk.Cylinder((10, 10), 3, -5, 5), bounds=((0, 0, 0), (20, 20, thickness)))
+    route = nk.plan(volume, (1, 10, 0), (19, 10, thickness), nk.Hover())
+    assert route.ok
+    assert np.linalg.norm(route.trajectory.sample(np.arange(0, 9, 0.01)).position - (10, 10, 0), axis=1).min() >= 3.5
+
+
+def test_a_taller_obstacle_opens_no_way_above_a_voxel_map():
+    wall = np.zeros((20, 10, 10), bool)
+    wall[10] = True
+    volume = nk.build([nk.Voxels(wall), nk.Cylinder((5, 8), 0.2, 0, 10.1)])
+    assert nk.plan(volume, (2, 5, 5), (18, 5, 5)).status is nk.Status.UNREACHABLE
+
+
+def test_the_order_of_voxel_maps_does_not_matter():
+    maps = [nk.Voxels(np.ones((2, 2, 2)), (offset,) * 3, 0.5) for offset in (0, 5.2)]
+    assert nk.build(maps).digest == nk.build(maps[::-1]).digest
+
+
+def test_a_source_cannot_be_changed_after_its_checks():
+    mesh = nk.Mesh(np.eye(3), [(0, 1, 2)])
+    with pytest.raises(AttributeError, match="make a new Mesh"):
+        mesh.vertices = mesh.vertices * np.nan

@@ -87,6 +87,7 @@ cdef class Planner:
     cdef Address goal_part
     cdef double heuristic_scale
     cdef int64_t max_expansions
+    cdef int64_t earlier_expansions  # of voxels, by the request's earlier searches
     cdef Method method
     cdef Outcome outcome
     cdef Stage stage
@@ -103,15 +104,18 @@ cdef class Planner:
         self.voxels, self.portals = VoxelSearch(), PortalSearch()
 
     def begin(
-        self, Tier tier not None, Graph graph, start, goal, int method, double heuristic_scale, int64_t max_expansions
+        self, Tier tier not None, Graph graph, start, goal, int method, double heuristic_scale, int64_t max_expansions,
+        bint is_first=True,
     ):
-        """The ends are world points."""
+        """The ends are world points. A later search of one request, in the same tier, adds to the counts so far."""
         self.tier, self.graph, self.space = tier, graph, &tier.space
         self.world_ends = Segment(as_vec3(start), as_vec3(goal))
         self.method, self.heuristic_scale, self.max_expansions = <Method>method, heuristic_scale, max_expansions
         self.locator.is_loaded = False
         self.path.clear()
-        clear_tally(&self.tally, table_size(self.space.chunks))
+        if is_first or self.tally.is_touched.size() < <size_t>table_size(self.space.chunks):
+            clear_tally(&self.tally, table_size(self.space.chunks))
+        self.earlier_expansions = self.tally.voxel_expansions
         with nogil:
             self.outcome = self.check_ends()
             if self.outcome == PENDING:
@@ -210,7 +214,8 @@ cdef class Planner:
         """Whether direct search has spent more than its headway is worth."""
         cdef double span = distance(self.ends.a, self.ends.b)
         cdef double free = SHORT_RANGE_EXPANSIONS if span < SHORT_RANGE else FREE_EXPANSIONS
-        return self.tally.voxel_expansions > free + EXPANSIONS_PER_VOXEL * (span - self.voxels.nearest)
+        cdef int64_t spent = self.tally.voxel_expansions - self.earlier_expansions
+        return spent > free + EXPANSIONS_PER_VOXEL * (span - self.voxels.nearest)
 
     cdef int take_waypoints(self) except -1 nogil:
         cdef size_t i

@@ -3,13 +3,20 @@
 from libc.stdint cimport uint64_t
 
 from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Content
-from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask
+from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, first_voxel
 from navkit._core.octree cimport Cell
-from navkit._core.segments cimport Box, meets, squared_gap
+from navkit._core.segments cimport Box, Stretch, squared_gap
 from navkit._core.space cimport NUDGE, cell_at, to_local, voxel_at
 from navkit._core.vectors cimport (
-    Int3, clamped, corner_of, cube_low, highest, is_below, lowest, moved, octant_low, padded, squared_distance,
+    Int3, clamped, coordinate, corner_of, cube_low, highest, index_along, is_below, lerp, lowest, minus, moved,
+    octant_low, padded, squared_distance, voxel_of,
 )
+
+cdef struct Capsule:
+    Segment segment
+    Vec3 inverse  # of the segment's change along each axis
+    double radius
+    double reach  # a little more, for the quick tests that only rule cubes out
 
 cdef struct Nearest:
     Vec3 query
@@ -41,21 +48,67 @@ cdef inline int level_spanning(Int3 a, Int3 b) noexcept nogil:
     return level
 
 
-cdef bint comes_within(const Space* space, Segment segment, double radius, Int3 low, int level) noexcept nogil:
-    """Whether a blocked voxel of this cube is nearer than `radius`."""
-    if not is_below(low, space.size):
-        return False
-    cdef Content content = content_of(space, low, level)
-    cdef Box box = box_of(space, low, level)
-    if content == FREE or not meets(segment, Box(padded(box.low, -radius), padded(box.high, radius))):
-        return False
-    if content == BLOCKED:
-        return squared_gap(segment, box) < radius * radius
-    cdef int octant
-    for octant in range(8):
-        if comes_within(space, segment, radius, octant_low(low, level, octant), level - 1):
+cdef inline Stretch stretch_near(const Capsule* capsule, int axis, double low, double high) noexcept nogil:
+    """Where the capsule overlaps a slab."""
+    cdef double start = coordinate(capsule.segment.a, axis), inverse = coordinate(capsule.inverse, axis)
+    cdef double one = (low - capsule.reach - start) * inverse, other = (high + capsule.reach - start) * inverse
+    return Stretch(min(one, other), max(one, other))
+
+
+cdef inline Stretch shared(Stretch a, Stretch b) noexcept nogil:
+    return Stretch(max(a.begin, b.begin), min(a.end, b.end))
+
+
+cdef inline bint touches(const Capsule* capsule, Box box) noexcept nogil:
+    return squared_gap(capsule.segment, box) < capsule.radius * capsule.radius
+
+
+cdef bint touches_leaf(
+    const Space* space, const Capsule* capsule, Int3 low, uint64_t blocked, Stretch near
+) noexcept nogil:
+    cdef Vec3 a = lerp(capsule.segment.a, capsule.segment.b, near.begin)
+    cdef Vec3 b = lerp(capsule.segment.a, capsule.segment.b, near.end)
+    cdef Vec3 first = corner_of(low), last = lowest(padded(first, 3.5), space.top)
+    cdef Vec3 least = clamped(padded(lowest(a, b), -capsule.reach), first, last)
+    blocked &= box_mask(voxel_of(least), voxel_of(clamped(padded(highest(a, b), capsule.reach), first, last)))
+    cdef Stretch stretch
+    while blocked:
+        first = corner_of(first_voxel(low, blocked))
+        stretch = shared(near, stretch_near(capsule, 0, first.x, first.x + 1))
+        stretch = shared(stretch, stretch_near(capsule, 1, first.y, first.y + 1))
+        stretch = shared(stretch, stretch_near(capsule, 2, first.z, first.z + 1))
+        if stretch.begin <= stretch.end and touches(capsule, Box(first, padded(first, 1))):
             return True
+        blocked &= blocked - 1
     return False
+
+
+cdef bint touches_cube(const Space* space, const Capsule* capsule, Int3 low, int level, Stretch near) noexcept nogil:
+    """Whether the capsule, whose stretch `near` passes by this cube, touches a blocked voxel of it."""
+    cdef Cell cell = cell_at(space, low)
+    if cell.level >= level:
+        if cell.blocked == 0 or cell.blocked == WHOLE_LEAF:
+            return cell.blocked and touches(capsule, box_of(space, low, level))
+        return touches_leaf(space, capsule, low, cell.blocked, near)
+    cdef Stretch[3][2] halves
+    cdef Stretch stretch
+    cdef Int3 child
+    cdef int axis, octant, half = 1 << level >> 1, first
+    for axis in range(3):
+        first = index_along(low, axis)
+        halves[axis][0] = shared(near, stretch_near(capsule, axis, first, first + half))
+        halves[axis][1] = shared(near, stretch_near(capsule, axis, first + half, first + 2 * half))
+    for octant in range(8):
+        stretch = shared(shared(halves[0][octant & 1], halves[1][octant >> 1 & 1]), halves[2][octant >> 2])
+        if stretch.begin <= stretch.end:
+            child = octant_low(low, level, octant)
+            if is_below(child, space.size) and touches_cube(space, capsule, child, level - 1, stretch):
+                return True
+    return False
+
+
+cdef inline double inverse_of(double change) noexcept nogil:
+    return 1 / change if abs(change) > 1e-100 else 1e100
 
 
 cdef bint capsule_is_free(const Space* space, Segment segment, double radius) noexcept nogil:
@@ -65,8 +118,11 @@ cdef bint capsule_is_free(const Space* space, Segment segment, double radius) no
     if min(low.x, low.y, low.z) < -NUDGE or high.x > top.x or high.y > top.y or high.z > top.z:
         return False
     cdef Int3 first = voxel_at(space, low)
-    cdef int level = level_spanning(first, voxel_at(space, high))
-    return not comes_within(space, segment, radius, cube_low(first, level), level)
+    cdef int level = max(level_spanning(first, voxel_at(space, high)), <int>LEAF_LEVEL)
+    cdef Vec3 change = minus(segment.b, segment.a)
+    cdef Vec3 inverse = Vec3(inverse_of(change.x), inverse_of(change.y), inverse_of(change.z))
+    cdef Capsule capsule = Capsule(segment, inverse, radius, radius + NUDGE)
+    return not touches_cube(space, &capsule, cube_low(first, level), level, Stretch(0, 1))
 
 
 cdef void seek_free(const Space* space, Nearest* best, Int3 low, int level) noexcept nogil:

@@ -45,6 +45,11 @@ cdef inline double distance(Vec3 a, Vec3 b) noexcept nogil:
     return sqrt(squared_distance(a, b))
 
 
+cdef inline Vec3 unit(Vec3 a) noexcept nogil:
+    """Zero stays zero."""
+    return scaled(a, 1 / (sqrt(dot(a, a)) + 1e-300))
+
+
 cdef inline Vec3 lerp(Vec3 a, Vec3 b, double t) noexcept nogil:
     return plus(a, scaled(minus(b, a), t))
 

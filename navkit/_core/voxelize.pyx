@@ -110,17 +110,21 @@ cdef class Bins:
         """The chunks that have any rows."""
         return [chunk for chunk in range(self.members.size()) if not self.members[chunk].empty()]
 
-    def add_triangles(self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below):
+    def add_triangles(self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below, Stop stop not None):
         """With `below`, a face also goes to the chunks beneath it."""
         cdef int32_t row
         with nogil:
             for row in range(faces.shape[0]):
+                if stop.requested:
+                    break
                 self.add_triangle(triangle_at(&vertices[0, 0], &faces[row, 0]), row, below)
 
-    def add_boxes(self, const int32_t[:, ::1] boxes):
+    def add_boxes(self, const int32_t[:, ::1] boxes, Stop stop not None):
         cdef int32_t row
         with nogil:
             for row in range(boxes.shape[0]):
+                if stop.requested:
+                    break
                 self.add_box(&boxes[row, 0], row)
 
     cdef inline int add_run(self, Run run, int y, int z, int32_t row) except -1 nogil:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -17,14 +18,19 @@ INTERRUPTED = 130
 def main(argv: Sequence[str] | None = None) -> int:
     words = with_negatives_attached(sys.argv[1:] if argv is None else argv)
     parser = Parser(prog="navkit", description="Fast, provably clear 3D routes. Lengths are metres, and Z is up.")
+    parser.add_argument("--version", action="version", version=f"navkit {nk.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     plan.add_command(commands)
     demo.add_command(commands)
     try:
         options = parser.parse_args(words)
         status: int = options.run(options)
+        sys.stdout.flush()
     except nk.NavkitError as error:
         return _refuse(str(error), as_json="--json" in words)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
+        return _refuse(f"the result cannot be printed: {error.strerror}", as_json=False)
     except MemoryError:
         return _refuse("out of memory: use a larger --voxel-size or smaller --bounds", as_json="--json" in words)
     except KeyboardInterrupt:

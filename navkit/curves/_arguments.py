@@ -9,16 +9,8 @@ from navkit._checks import Floats
 from navkit.errors import InputError
 
 
-def finite(value: object, name: str) -> Floats:
-    """A float64 copy of finite numbers, of any shape."""
-    result = np.array(_checks.array(value, name), dtype=np.float64)
-    if not np.isfinite(result).all():
-        raise InputError(f"{name} must be finite, with no NaN or infinity")
-    return result
-
-
 def controls(value: object) -> Floats:
-    result = finite(value, "controls")
+    result = _checks.finite(value, "controls")
     if result.shape[1:] != (4, 3) or not len(result):
         raise InputError(f"controls must have shape (n, 4, 3) with n at least 1, not {result.shape}")
     return result
@@ -26,7 +18,7 @@ def controls(value: object) -> Floats:
 
 def per_anchor(value: object, name: str, count: int, *, positive: bool) -> Floats:
     """One number for each of `count` anchors, from that many or from one for all."""
-    result = finite(value, name)
+    result = _checks.finite(value, name)
     if result.shape not in ((), (count,)):
         raise InputError(f"{name} must be one number, or one for each of {count} anchors, not of shape {result.shape}")
     if positive:

@@ -72,7 +72,7 @@ class ArcLength:
 
     def distance_at(self, parameters: ArrayLike) -> Floats:
         """Metres from the start to `parameters`, of any shape. Those outside [0, n] are taken as the nearer end."""
-        given = np.clip(_arguments.finite(parameters, "parameters"), 0, len(self._legs))
+        given = np.clip(_checks.finite(parameters, "parameters"), 0, len(self._legs))
         flat = given.ravel()
         piece = np.searchsorted(self._parameters, flat, side="right") - 1
         segments, first = self.pieces[0][piece], self.pieces[1][piece]
@@ -86,13 +86,13 @@ class ArcLength:
 
         Those outside [0, length] are taken as the nearer end.
         """
-        given = _arguments.finite(distances, "distances")
+        given = _checks.finite(distances, "distances")
         segments, t = self.locate(given)
         return np.where(given > 0 if self.length else False, segments + t, 0.0)
 
     def locate(self, distances: ArrayLike) -> tuple[Indices, Floats]:
         """As `parameter_at`, but as a segment and its t, and never in a segment of no length if there is another."""
-        given = np.clip(_arguments.finite(distances, "distances"), 0, self.length)
+        given = np.clip(_checks.finite(distances, "distances"), 0, self.length)
         flat = given.ravel()
         piece = np.maximum(np.searchsorted(self._marks, flat) - 1, self._first_moving)
         segments = self.pieces[0][piece]

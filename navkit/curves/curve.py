@@ -100,7 +100,7 @@ class Curve(ABC):
         Beyond its ends an open curve gives the end, and a closed one goes round again. At a corner the frame is the
         one that arrives.
         """
-        given = _arguments.finite(distances, "distances")
+        given = _checks.finite(distances, "distances")
         if self.closed and self.length:
             given = np.where((given < 0) | (given > self.length), given % self.length, given)
         given = np.asarray(np.clip(given, 0, self.length))
@@ -108,7 +108,7 @@ class Curve(ABC):
 
     def at_fraction(self, fractions: ArrayLike) -> Samples:
         """As `at_distance`, for fractions of the length: 0 is the start and 1 the end."""
-        return self.at_distance(_arguments.finite(fractions, "fractions") * self.length)
+        return self.at_distance(_checks.finite(fractions, "fractions") * self.length)
 
     def evenly(self, count: int | None = None, *, spacing: float | None = None) -> Samples:
         """Places at equal distances: `count` of them, or the fewest that are at most `spacing` metres apart.
@@ -124,7 +124,7 @@ class Curve(ABC):
 
     def nearest(self, points: ArrayLike) -> Samples:
         """The curve where it is nearest to each of `points`, shape (3,) or (..., 3)."""
-        given = _arguments.finite(points, "points")
+        given = _checks.finite(points, "points")
         if given.shape[-1:] != (3,):
             raise InputError(f"points must have shape (3,) or (..., 3), not {given.shape}")
         segments, t = _nearest.nearest(self._cubics, given.reshape(-1, 3))

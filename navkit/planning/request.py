@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import reprlib
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -11,10 +12,14 @@ from navkit import _checks
 from navkit._checks import Triple
 from navkit._core import planner
 from navkit.errors import InputError
+from navkit.geometry import Waypoint
+from navkit.motion import Hover
+from navkit.motion.yaw import Facing
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.workspaces import NO_LIMIT
 
+Place: TypeAlias = ArrayLike | Waypoint
 Method = Literal["auto", "direct", "hierarchical"]
 METHODS: dict[Method, int] = {
     "auto": int(planner.Method.AUTO),
@@ -23,17 +28,30 @@ METHODS: dict[Method, int] = {
 }
 DEFAULT_HEURISTIC_SCALE = 1.05
 MAX_HEURISTIC_SCALE = 1000
+MAX_VIA = 10_000
+
+
+class Piloting(NamedTuple):
+    """What a request with a vehicle has besides."""
+
+    vehicle: Hover
+    stops: list[Waypoint]
+    facing: Facing
+    has_spare: bool
 
 
 class Request(NamedTuple):
-    volume: Volume
+    volume: Volume  # with a tier for the spare clearance
     space: FreeSpace
-    start: Triple
-    goal: Triple
+    places: list[Triple]  # the start, the via points and the goal
     radius: float
     method: int
     heuristic_scale: float
     max_expansions: int
+    piloting: Piloting | None
+
+    def name_of(self, place: int) -> str:
+        return "start" if place == 0 else "goal" if place == len(self.places) - 1 else f"point via[{place - 1}]"
 
 
 def checked_volume(volume: object) -> Volume:
@@ -44,27 +62,81 @@ def checked_volume(volume: object) -> Volume:
 
 def checked_request(
     volume: Volume,
-    start: ArrayLike,
-    goal: ArrayLike,
+    start: Place,
+    goal: Place,
+    vehicle: Hover | None,
     radius: float | None,
     spare: float | None,
+    via: Iterable[Place],
+    heading_deg: float | None,
+    look_at: ArrayLike | None,
     method: Method,
     heuristic_scale: float | None,
     max_expansions: int | None,
 ) -> Request:
+    named = [(start, "start"), *_named_via(via), (goal, "goal")]
+    places = [place.place if isinstance(place, Waypoint) else _checks.point(place, name) for place, name in named]
+    if vehicle is None:
+        _check_needs_no_vehicle(named, heading_deg, look_at)
+        piloting = None
+    else:
+        radius = _checked_radius(vehicle, radius)
+        stops = [place if isinstance(place, Waypoint) else Waypoint(place) for place, _ in named]
+        piloting = Piloting(vehicle, stops, _checked_facing(vehicle, heading_deg, look_at), spare is not None)
     space = checked_volume(volume)._space(radius)
     radius = space.radius if radius is None else float(radius)
     if spare is not None:
-        space = volume._space(radius + _checks.not_negative(spare, "spare"), "radius plus spare")
+        needed = radius + _checks.not_negative(spare, "spare")
+        volume = volume._with_room_for(needed)
+        space = volume._space(needed)
     return Request(
         volume,
         space,
-        _checks.point(start, "start"),
-        _checks.point(goal, "goal"),
+        places,
         radius,
         METHODS[_checks.choice(method, "method", METHODS)],
         DEFAULT_HEURISTIC_SCALE if heuristic_scale is None else _checked_scale(heuristic_scale),
         NO_LIMIT if max_expansions is None else min(_checks.count(max_expansions, "max_expansions", least=0), NO_LIMIT),
+        piloting,
+    )
+
+
+def _named_via(via: Iterable[Place]) -> list[tuple[Place, str]]:
+    try:
+        places = enumerate(via)
+    except TypeError:
+        raise InputError(f"via must be a list of places, not {reprlib.repr(via)}") from None
+    named = []
+    for i, place in places:
+        if i == MAX_VIA:
+            raise InputError(f"via has more than {MAX_VIA} places")
+        named.append((place, f"via[{i}]"))
+    return named
+
+
+def _check_needs_no_vehicle(named: list[tuple[Place, str]], heading_deg: object, look_at: object) -> None:
+    if heading_deg is not None or look_at is not None:
+        raise InputError("heading_deg and look_at need a vehicle, such as Hover()")
+    for place, name in named:
+        if isinstance(place, Waypoint) and not place.is_plain:
+            raise InputError(f"{name} has a heading, a velocity or a hold, which needs a vehicle, such as Hover()")
+
+
+def _checked_radius(vehicle: Hover, radius: float | None) -> float:
+    if not isinstance(vehicle, Hover):
+        raise InputError(f"vehicle must be a Hover(...) or None, not {reprlib.repr(vehicle)}")
+    if radius is not None and _checks.not_negative(radius, "radius") < vehicle.radius:
+        raise InputError(f"radius is {radius:g} m, below the vehicle's own of {vehicle.radius:g} m")
+    return vehicle.radius if radius is None else radius
+
+
+def _checked_facing(vehicle: Hover, heading_deg: float | None, look_at: ArrayLike | None) -> Facing:
+    if heading_deg is not None and look_at is not None:
+        raise InputError("give heading_deg or look_at, not both")
+    return Facing(
+        None if heading_deg is None else _checks.number(heading_deg, "heading_deg"),
+        None if look_at is None else _checks.point(look_at, "look_at"),
+        vehicle.max_yaw_rate_deg,
     )
 
 

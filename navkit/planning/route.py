@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from navkit._checks import Floats, frozen
+from navkit.motion import Trajectory
 
 
 class Status(enum.Enum):
@@ -72,11 +73,12 @@ class Route:
     Attributes:
         status: How planning ended.
         message: The same in words, with what to change.
-        points: The corners from the start to the goal, shape (n, 3), read-only. Empty where there is no path.
+        points: The corners from the start to the goal, shape (n, 3), read-only. Empty where there is no path. An
+            `INFEASIBLE` route keeps the path that could not be flown, to look at.
         length: In metres; infinite where there is no path.
-        cost: What the search minimised: the length.
+        cost: What the search minimised: the length. Infinite on failure.
         radius: The vehicle's, in metres.
-        spare: The clearance that is proved beyond `radius`, in metres.
+        spare: The clearance that is proved beyond `radius` along the legs, in metres. The trajectory has at least this.
         stats: What planning took.
         trajectory: `None` without a vehicle, or on failure.
         crs: The volume's coordinate reference system.
@@ -90,7 +92,7 @@ class Route:
     radius: float
     spare: float
     stats: Stats
-    trajectory: None = None
+    trajectory: Trajectory | None = None
     crs: None = None
 
     @property

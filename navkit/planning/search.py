@@ -4,31 +4,35 @@ from __future__ import annotations
 
 import math
 import threading
+from collections.abc import Iterable
 from time import perf_counter
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit import _checks
-from navkit._core import planner as core
+from navkit._core.planner import Planner
 from navkit.errors import InputError
-from navkit.planning.failures import explain
-from navkit.planning.request import Method, Request, checked_request
-from navkit.planning.route import Route, Stats, Status
+from navkit.motion import Hover
+from navkit.planning.paths import Job
+from navkit.planning.request import Method, Place, checked_request
+from navkit.planning.route import Route
+from navkit.planning.solving import solve
 from navkit.volume import Volume, workspaces
 
-_REACHED = int(core.Outcome.REACHED)
-_METHOD_NAMES = {int(method): method.name.lower() for method in core.Method} | {int(core.Method.AUTO): "direct"}
 _TIMED_SLICE = 64  # expansions between looks at the clock
 
 
 def plan(
     volume: Volume,
-    start: ArrayLike,
-    goal: ArrayLike,
+    start: Place,
+    goal: Place,
+    vehicle: Hover | None = None,
     *,
     radius: float | None = None,
     spare: float | None = None,
+    via: Iterable[Place] = (),
+    heading_deg: float | None = None,
+    look_at: ArrayLike | None = None,
     method: Method = "auto",
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
@@ -37,22 +41,35 @@ def plan(
 
     Args:
         volume: From `build`.
-        start: A world point, (x, y, z).
+        start: A world point, (x, y, z), or a `Waypoint`.
         goal: Likewise.
-        radius: The vehicle's, in metres. By default the volume's smallest tier.
-        spare: Clearance to keep beyond `radius`. The route uses the smallest tier that fits both.
+        vehicle: With one, the route also gets a `trajectory` within its limits.
+        radius: In metres. By default the vehicle's, or else the volume's smallest tier.
+        spare: Clearance to keep beyond `radius`. The route uses the smallest tier that fits both, and makes one if
+            there is none. By default a trajectory keeps 5 cm where there is room.
+        via: Places to meet on the way, in order.
+        heading_deg: A compass heading for the vehicle to face. By default it faces where it is going.
+        look_at: A world point for it to face instead.
         method: "direct" searches voxels all the way, and "hierarchical" searches portals first. "auto" starts with
             the one, and turns to the other once it floods.
         heuristic_scale: How greedy the search is: 1.05 by default. More is quicker, and gives longer routes.
         max_expansions: Gives up after so many, of voxels and portals together.
 
     Raises:
-        InputError: An argument cannot be used, or no tier fits.
+        InputError: An argument cannot be used, or no tier fits the radius.
     """
     began = perf_counter()
-    request = checked_request(volume, start, goal, radius, spare, method, heuristic_scale, max_expansions)
-    planner = _begin(request)
-    return _conclude(request, planner, workspaces.run(planner), began)
+    request = checked_request(
+        volume, start, goal, vehicle, radius, spare, via, heading_deg, look_at, method, heuristic_scale, max_expansions
+    )
+    job = solve(request, lambda: perf_counter() - began)
+    try:
+        planner = next(job)
+        while True:
+            planner = job.send(workspaces.run(planner))
+    except StopIteration as finish:
+        route: Route = finish.value
+    return route
 
 
 class Search:
@@ -61,27 +78,44 @@ class Search:
     def __init__(
         self,
         volume: Volume,
-        start: ArrayLike,
-        goal: ArrayLike,
+        start: Place,
+        goal: Place,
+        vehicle: Hover | None = None,
         *,
         radius: float | None = None,
         spare: float | None = None,
+        via: Iterable[Place] = (),
+        heading_deg: float | None = None,
+        look_at: ArrayLike | None = None,
         method: Method = "auto",
         heuristic_scale: float | None = None,
         max_expansions: int | None = None,
     ) -> None:
-        self._request = checked_request(volume, start, goal, radius, spare, method, heuristic_scale, max_expansions)
-        self._planner: core.Planner | None = None
+        self._request = checked_request(
+            volume,
+            start,
+            goal,
+            vehicle,
+            radius,
+            spare,
+            via,
+            heading_deg,
+            look_at,
+            method,
+            heuristic_scale,
+            max_expansions,
+        )
+        self._running: tuple[Job[Route], Planner] | None = None
         self._route: Route | None = None
-        self._seconds = 0.0
+        self._seconds = self._began = 0.0
         self._lock = threading.Lock()
 
     def step(self, budget: int | None = None, *, seconds: float | None = None) -> Route | None:
         """Searches on for `budget` expansions or for `seconds`, whichever ends first.
 
         Returns:
-            `None` until the route is ready, and from then on the route. The last step also tightens the path, and so
-            may run over `seconds`.
+            `None` until the route is ready, and from then on the route. A step that also tightens a path or fits
+            a trajectory may run over `seconds`.
         """
         if budget is None and seconds is None:
             raise InputError("step needs a budget of expansions, or seconds=")
@@ -92,39 +126,24 @@ class Search:
                 self._route = self._advance(left, allowed)
             return self._route
 
+    def _elapsed(self) -> float:
+        return self._seconds + perf_counter() - self._began
+
     def _advance(self, budget: int, seconds: float) -> Route | None:
-        began = perf_counter()
-        # A planner that is interrupted may be half done or given back, so the next step then starts afresh.
-        planner, self._planner = self._planner or _begin(self._request), None
+        self._began = perf_counter()
+        # A job that is interrupted may be left in any state, so the next step then starts afresh.
+        running, self._running = self._running, None
+        job = running[0] if running else solve(self._request, self._elapsed)
+        planner = running[1] if running else next(job)
         while True:
-            expansions = min(budget, workspaces.SLICE if seconds == math.inf else _TIMED_SLICE)
-            budget -= expansions
-            outcome = planner.advance(expansions)
-            if outcome != workspaces.PENDING:
-                return _conclude(self._request, planner, outcome, began - self._seconds)
-            if budget == 0 or perf_counter() - began >= seconds:
-                self._planner = planner
-                self._seconds += perf_counter() - began
+            before = sum(planner.counts()[1:3])
+            outcome = planner.advance(min(budget, workspaces.SLICE if seconds == math.inf else _TIMED_SLICE))
+            budget -= sum(planner.counts()[1:3]) - before
+            try:
+                planner = planner if outcome == workspaces.PENDING else job.send(outcome)
+            except StopIteration as finish:
+                route: Route = finish.value
+                return route
+            if (budget <= 0 and outcome == workspaces.PENDING) or perf_counter() - self._began >= seconds:
+                self._running, self._seconds = (job, planner), self._elapsed()
                 return None
-
-
-def _begin(request: Request) -> core.Planner:
-    planner = workspaces.borrow()
-    _, (_, tier, graph), start, goal, _, method, heuristic_scale, max_expansions = request
-    planner.begin(tier, graph, start, goal, method, heuristic_scale, max_expansions)
-    return planner
-
-
-def _conclude(request: Request, planner: core.Planner, outcome: int, began: float) -> Route:
-    method, voxels, portals, chunks = planner.counts()
-    if outcome == _REACHED:
-        points, length = planner.world_path()
-        status, spare = Status.SUCCESS, max(request.space.radius - request.radius, 0.0)
-        message = f"Found a route of {length:.2f} m that keeps {request.space.radius:g} m from the geometry."
-    else:
-        points, length, spare = np.empty((0, 3)), math.inf, 0.0
-        status, message = explain(request, outcome)
-    workspaces.give_back(planner)
-    name = _METHOD_NAMES[method] if outcome == _REACHED or voxels or portals else "none"
-    stats = Stats(name, voxels, portals, chunks, perf_counter() - began)
-    return Route(status, message, _checks.frozen(points), length, length, request.radius, spare, stats)

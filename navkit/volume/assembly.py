@@ -12,6 +12,7 @@ from navkit._checks import Floats
 from navkit._core.graph import Graph
 from navkit._core.octree import Octree
 from navkit._core.space import Tier
+from navkit._core.unpack import chunks_in_use
 from navkit._core.voxelize import Bins
 from navkit.geometry import Mesh
 from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk
@@ -32,6 +33,7 @@ class Scenery(NamedTuple):
     sheets: Soup  # solid beneath
     surfaces: Soup
     boxes: Boxes
+    base: Tier | None = None  # blocked as it is
 
 
 class FreeSpace(NamedTuple):
@@ -53,11 +55,17 @@ def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
 
 def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float, workers: Workers) -> list[Chunk]:
     """One for each chunk of the grid. Empty chunks that are alike are built once and shared."""
-    sheets, surfaces, boxes = (Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(3))
-    sheets.add_triangles(*scenery.sheets, True)
-    surfaces.add_triangles(*scenery.surfaces, False)
-    boxes.add_boxes(scenery.boxes)
-    used = {*sheets.used(), *surfaces.used(), *boxes.used()}
+    sheets, surfaces, boxes, base = (Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(4))
+
+    def sort() -> None:
+        sheets.add_triangles(*scenery.sheets, True, workers.stop)
+        surfaces.add_triangles(*scenery.surfaces, False, workers.stop)
+        boxes.add_boxes(scenery.boxes, workers.stop)
+        if scenery.base is not None:
+            base.add_boxes(chunks_in_use(scenery.base), workers.stop)
+
+    workers.run(sort)
+    used = {*sheets.used(), *surfaces.used(), *boxes.used(), *base.used()}
     corners = grid.chunk_corners()
 
     def build(index: int) -> Chunk:
@@ -67,6 +75,7 @@ def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float,
             Triangles(*scenery.surfaces, surfaces.rows(index)),
             scenery.boxes,
             boxes.rows(index),
+            scenery.base,
         )
         return build_chunk(recipe, geometry, workers.stop)
 

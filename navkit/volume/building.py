@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit.errors import InputError
-from navkit.geometry import Mesh
+from navkit.geometry import Mesh, Source
 from navkit.readers import SourceLike, as_sources
 from navkit.volume import settings
 from navkit.volume.assembly import Scenery, build_chunks, free_space, soup_of, tier_of
@@ -89,4 +91,12 @@ def build(
         chunks = build_chunks(scenery, grid, recipe, max_bytes, pool)
 
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
-    return Volume(grid, occupancy, [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)])
+    spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
+    return Volume(grid, occupancy, spaces, _overhangs(sources, grid))
+
+
+def _overhangs(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:
+    """Whether any source reaches past each face of the voxels: the three low ones, then the three high ones."""
+    corners = grid.to_voxels(np.array([source.bounds for source in sources]))
+    beyond = np.concatenate([-corners[:, 0].min(axis=0), corners[:, 1].max(axis=0) - grid.size])
+    return tuple((beyond > grid.slack / 4).tolist())

@@ -14,6 +14,8 @@ from navkit._core.dilate import dilated, reach_of
 from navkit._core.linking import links_of
 from navkit._core.links import Links
 from navkit._core.octree import Octree
+from navkit._core.space import Tier
+from navkit._core.unpack import block_tier
 from navkit._core.voxelize import block_triangles
 from navkit.volume.grid import Index
 from navkit.volume.solids import Boxes
@@ -53,6 +55,7 @@ class ChunkGeometry(NamedTuple):
     surfaces: Triangles
     boxes: Boxes
     chosen_boxes: Rows
+    base: Tier | None  # blocked as it is
 
 
 class Layer(NamedTuple):
@@ -94,4 +97,6 @@ def _voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
         voxels.block_below()
     block_triangles(voxels, *geometry.surfaces, recipe.slack, None, stop)
     voxels.block_boxes(geometry.boxes, geometry.chosen_boxes, stop)
+    if geometry.base is not None:
+        block_tier(voxels, geometry.base)
     return voxels

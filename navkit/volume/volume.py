@@ -7,7 +7,7 @@ import math
 import struct
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,8 +25,10 @@ from navkit.volume.batches import in_batches, point_arrays
 from navkit.volume.grid import Grid
 from navkit.volume.hierarchy import Hierarchy, hierarchy_of
 from navkit.volume.limits import MAX_RAY_REACH
+from navkit.volume.widening import widened
 
 _RADIUS_ROUNDING = 1e-12  # as a share: a tier of 0.3 fits a radius of 0.1 + 0.2
+_KEPT_WIDER = 2
 
 
 class Volume:
@@ -37,11 +39,13 @@ class Volume:
     own voxels. The bounds are closed, and all outside them is blocked.
     """
 
-    __slots__ = ("__weakref__", "_digest", "_grid", "_occupancy", "_spaces")
+    __slots__ = ("__weakref__", "_digest", "_grid", "_occupancy", "_overhangs", "_spaces", "_wider")
 
-    def __init__(self, grid: Grid, occupancy: Tier, spaces: Sequence[FreeSpace]) -> None:
+    def __init__(self, grid: Grid, occupancy: Tier, spaces: Sequence[FreeSpace], overhangs: tuple[bool, ...]) -> None:
         self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
+        self._overhangs = overhangs
         self._digest: str | None = None
+        self._wider: tuple[Volume, ...] = ()  # the last few that `_with_room_for` made
 
     @property
     def bounds(self) -> Floats:
@@ -94,7 +98,8 @@ class Volume:
         """A SHA-256 of the content, in hexadecimal. Volumes with the same digest give the same routes."""
         if self._digest is None:
             grid = self._grid
-            numbers = (*grid.low, *grid.high, grid.voxel_size, grid.chunk_level, self.has_links, *self.radius_tiers)
+            settings = (grid.voxel_size, grid.chunk_level, self.has_links, *self._overhangs, *self.radius_tiers)
+            numbers = (*grid.low, *grid.high, *settings)
             content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
             for tier in (self._occupancy, *(space.tier for space in self._spaces)):
                 digests = {octree: _digest_of(octree.to_bytes()) for octree in set(tier.octrees)}
@@ -105,7 +110,7 @@ class Volume:
     def is_free(self, points: ArrayLike, radius: float | None = None) -> Any:
         """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
         kernel = partial(queries.points_free, self._tier(radius))
-        return _answer(in_batches(kernel, point_arrays(points=points), bool, 2**20))
+        return _answer(in_batches(kernel, point_arrays(points=points), bool, 2**18))
 
     def segment_free(self, a: ArrayLike, b: ArrayLike, radius: float | None = None, *, spare: float = 0) -> Any:
         """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
@@ -115,7 +120,7 @@ class Volume:
         """
         spare = _checks.not_negative(spare, "spare")
         kernel = partial(queries.segments_free, self._tier(radius), spare)
-        return _answer(in_batches(kernel, point_arrays(a=a, b=b), bool, 2**6 if spare else 2**12))
+        return _answer(in_batches(kernel, point_arrays(a=a, b=b), bool, 2**5 if spare else 2**10))
 
     def raycast(
         self, origins: ArrayLike, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
@@ -130,7 +135,7 @@ class Volume:
             raise InputError("directions must not be zero")
         ways = ways / longest
         ways /= np.linalg.norm(ways, axis=-1, keepdims=True)
-        return _answer(in_batches(partial(queries.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**12))
+        return _answer(in_batches(partial(queries.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**10))
 
     def nearest_free(self, points: ArrayLike, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
         """Each point if it is free, or else the nearest free one; NaN where there is none within `max_distance`.
@@ -139,7 +144,7 @@ class Volume:
         """
         limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
         kernel = partial(queries.nearest_free, self._tier(radius), limit)
-        return in_batches(kernel, point_arrays(points=points), float, 2**6, each=(3,))
+        return in_batches(kernel, point_arrays(points=points), float, 2, each=(3,))
 
     def connected(self, a: ArrayLike, b: ArrayLike, radius: float | None = None) -> Any:
         """Whether `plan` would find a route from each `a` to each `b`. Only a volume without links has to search."""
@@ -147,30 +152,45 @@ class Volume:
         ends = point_arrays(a=a, b=b)
         if space.graph is None:
             return _answer(in_batches(partial(_search_each, space), ends, bool, 2**10))
-        here, there = (in_batches(space.graph.find_components, [points], np.int32, 2**12) for points in ends)
+        here, there = (in_batches(space.graph.find_components, [points], np.int32, 2**10) for points in ends)
         return _answer(np.asarray((here == there) & (here >= 0)))
 
     def hierarchy(self, radius: float | None = None) -> Hierarchy:
         """The clusters, portals and edges of the tier that `plan` would use, as arrays."""
         return hierarchy_of(self._graph(radius, "hierarchy()"), self._grid)
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Volume cannot be pickled or copied: share it between threads, or build it in each process")
+
     def __repr__(self) -> str:
         sides = " x ".join(f"{high - low:g}" for low, high in zip(self._grid.low, self._grid.high, strict=True))
         settings = f"voxel_size={self.voxel_size:g}, radius_tiers={self.radius_tiers}"
         return f"Volume({sides} m, {settings}, {self.nbytes / 1e6:.3g} MB)"
 
-    def _space(self, radius: float | None, name: str = "radius") -> FreeSpace:
+    def _space(self, radius: float | None) -> FreeSpace:
         """The smallest tier that fits."""
         if radius is None:
             return self._spaces[0]
-        needed = _checks.not_negative(radius, name)
+        needed = _checks.not_negative(radius, "radius")
         for space in self._spaces:
             if space.radius >= needed * (1 - _RADIUS_ROUNDING):
                 return space
         raise InputError(
-            f"{name} is {needed:.15g} m, above the volume's largest tier of {self._spaces[-1].radius:.15g} m: "
+            f"radius is {needed:.15g} m, above the volume's largest tier of {self._spaces[-1].radius:.15g} m: "
             f"build it with {needed:.15g} among its radius_tiers"
         )
+
+    def _with_room_for(self, radius: float) -> Volume:
+        """This volume, or if no tier fits, the same with one more."""
+        if self._spaces[-1].radius >= radius * (1 - _RADIUS_ROUNDING):
+            return self
+        for wider in self._wider:
+            if wider._spaces[-1].radius == radius:
+                return wider
+        spaces = (*self._spaces, widened(self._spaces[-1], self._grid, self._overhangs, radius))
+        wider = Volume(self._grid, self._occupancy, spaces, self._overhangs)
+        self._wider = (wider, *self._wider)[:_KEPT_WIDER]
+        return wider
 
     def _tier(self, radius: float | None) -> Tier:
         is_point = radius is not None and _checks.not_negative(radius, "radius") == 0

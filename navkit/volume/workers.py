@@ -48,6 +48,10 @@ class Workers:
         if self._bar is not None:
             self._bar.close()
 
+    def run(self, work: Callable[[], _Result]) -> _Result:
+        """On a thread of the pool, so that this one hears Ctrl-C."""
+        return self._pool.submit(work).result()
+
     def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
         """In the order of the tasks."""
         self._total += len(tasks)

@@ -1,0 +1,102 @@
+"""Proves legs and cubic curves clear. A curve lies in a capsule about its chord, and is halved until that is free."""
+
+from libc.math cimport INFINITY, sqrt
+
+from navkit._core.proximity cimport capsule_is_free
+from navkit._core.segments cimport Segment
+from navkit._core.sight cimport CHECKING, first_hit
+from navkit._core.space cimport NUDGE, Tier, to_local
+from navkit._core.vectors cimport distance, dot, lerp, minus, padded, row_of, squared_distance
+
+cdef double STRAIGHT = 2.0 ** -27  # voxels: a bulge that the slack of voxelizing covers many times over
+cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault
+
+
+cdef inline bint is_inside(const Space* space, Vec3 place) noexcept nogil:
+    cdef Vec3 top = padded(to_local(&space.frame, space.frame.high), NUDGE)
+    return min(place.x, place.y, place.z) >= -NUDGE and place.x <= top.x and place.y <= top.y and place.z <= top.z
+
+
+cdef inline double waiver_of(const Clearance* clearance) noexcept nogil:
+    """How far from a tight place the margin is waived."""
+    return max(3.0, 4 * clearance.margin)
+
+
+cdef inline bint is_waived(const Clearance* clearance, Vec3 place) noexcept nogil:
+    cdef int i
+    for i in range(clearance.tight_count):
+        if distance(place, clearance.tight[i]) < waiver_of(clearance):
+            return True
+    return False
+
+
+cdef bint has_room(const Clearance* clearance, Segment chord, double bulge) noexcept nogil:
+    """For a chord that is in sight."""
+    cdef bint waives_a = is_waived(clearance, chord.a), waives_b = is_waived(clearance, chord.b)
+    cdef double share
+    if waives_a or waives_b:
+        if bulge and not capsule_is_free(clearance.space, chord, bulge):
+            return False
+        share = waiver_of(clearance) / (distance(chord.a, chord.b) + 1e-12)
+        if share * (waives_a + waives_b) >= 1:
+            return True
+        chord = Segment(lerp(chord.a, chord.b, share * waives_a), lerp(chord.b, chord.a, share * waives_b))
+    return clearance.margin + bulge == 0 or capsule_is_free(clearance.space, chord, clearance.margin + bulge)
+
+
+cdef inline bint is_in_sight(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogil:
+    cdef const Space* space = clearance.space
+    return is_inside(space, a) and is_inside(space, b) and first_hit(space, a, b, clearance.tie) > 1
+
+
+cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogil:
+    """The ends may be anywhere. Quickest to fail near `a`."""
+    return is_in_sight(clearance, a, b) and has_room(clearance, Segment(a, b), 0)
+
+
+cdef inline double squared_offset(Vec3 place, Vec3 a, Vec3 b) noexcept nogil:
+    cdef double along = dot(minus(place, a), minus(b, a)) / (squared_distance(a, b) + 1e-300)
+    return squared_distance(place, lerp(a, b, min(max(along, 0.0), 1.0)))
+
+
+cdef inline double bulge_of(Cubic curve) noexcept nogil:
+    """The inner control points never weigh more than 3/4 together."""
+    cdef double bulge = 0.75 * sqrt(
+        max(squared_offset(curve.b, curve.a, curve.d), squared_offset(curve.c, curve.a, curve.d))
+    )
+    return 0 if bulge < STRAIGHT else bulge
+
+
+cdef double first_doubt(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil:
+    """The parameter up to which the curve is proved clear, or infinity if all of it is.
+
+    It gives up on a part that bulges less than `resolution`, or with 0 once the part is as small as a point.
+    """
+    cdef double bulge = bulge_of(curve)
+    if is_in_sight(clearance, curve.a, curve.d) and has_room(clearance, Segment(curve.a, curve.d), bulge):
+        return INFINITY
+    if not is_inside(clearance.space, curve.a):
+        return 0
+    if not (bulge >= resolution and bulge + distance(curve.a, curve.d) >= PINPOINT):
+        return 0
+    cdef Vec3 ab = lerp(curve.a, curve.b, 0.5), bc = lerp(curve.b, curve.c, 0.5), cd = lerp(curve.c, curve.d, 0.5)
+    cdef Vec3 abc = lerp(ab, bc, 0.5), bcd = lerp(bc, cd, 0.5), middle = lerp(abc, bcd, 0.5)
+    cdef double doubt = first_doubt(clearance, Cubic(curve.a, ab, abc, middle), resolution)
+    if doubt <= 1:
+        return doubt / 2
+    return 0.5 + first_doubt(clearance, Cubic(middle, bcd, cd, curve.d), resolution) / 2
+
+
+def first_fault(Tier tier not None, const double[:, :, ::1] controls):
+    """Of cubics in voxels from the anchor: the first that is not proved clear and its parameter there, or `None`."""
+    cdef Clearance clearance = Clearance(&tier.space, CHECKING, 0, NULL, 0)
+    cdef double doubt = INFINITY
+    cdef Py_ssize_t i = 0
+    cdef const double* row
+    with nogil:
+        for i in range(controls.shape[0]):
+            row = &controls[i, 0, 0]
+            doubt = first_doubt(&clearance, Cubic(row_of(row), row_of(row + 3), row_of(row + 6), row_of(row + 9)), 0)
+            if doubt <= 1:
+                break
+    return (i, doubt) if doubt <= 1 else None

@@ -1,0 +1,4 @@
+from navkit._core.polygon cimport Polygon
+
+
+cdef void polish(Polygon polygon) noexcept nogil

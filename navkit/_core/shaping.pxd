@@ -1,0 +1,4 @@
+from navkit._core.polygon cimport Polygon
+
+
+cdef int shape(Polygon polygon) except -1 nogil

@@ -1,0 +1,147 @@
+"""Turns a taut path into a polygon whose corners can be rounded at speed.
+
+A taut path hugs obstacles with clusters of small corners, and rounding one inward would collide. So clusters are merged
+into single corners, and each corner is moved outward by as much as its ramp will cut.
+"""
+
+from libc.math cimport INFINITY
+from libcpp.vector cimport vector
+
+from navkit._core.clearance cimport leg_is_clear
+from navkit._core.pacing cimport NO_STOP, Bend, free_bend, pace, reach_at
+from navkit._core.polygon cimport outward_of
+from navkit._core.ramps cimport ramp_sag
+from navkit._core.vectors cimport Vec3, lerp, minus, plus, scaled, unit
+
+cdef double REVERSAL = 1.93  # a turn of 150 degrees: a stop that turns more is not flown through
+cdef double NO_TURN = 1e-7  # a ramp round so small a turn misses its corner by less than rounding does
+cdef double SHORTEST_FLANK = 2.0 ** -6  # voxels
+cdef double SWING_STEP = 0.45  # as a share of the ramp's sag
+
+cdef enum:
+    MERGE_PASSES = 6
+    MERGE_TRIES = 6
+    SWING_STEPS = 4
+
+
+cdef int shape(Polygon polygon) except -1 nogil:
+    """Sets the places and the caps of the bends."""
+    drop_bends(polygon)
+    merge_bends(polygon)
+    flank_stops(polygon)
+    return swing_wide(polygon)
+
+
+cdef void drop_bends(Polygon polygon) noexcept nogil:
+    cdef Bend* bends = polygon.bends.data()
+    cdef size_t kept = 0, i
+    for i in range(1, polygon.bends.size()):
+        while not bends[kept].is_fixed and leg_is_clear(&polygon.clearance, bends[i].place, bends[kept - 1].place):
+            kept -= 1
+        kept += 1
+        bends[kept] = bends[i]
+    polygon.bends.erase(polygon.bends.begin() + kept + 1, polygon.bends.end())
+    polygon.resurvey(0, kept)
+
+
+cdef void merge_bends(Polygon polygon) noexcept nogil:
+    """Nearer pairs go first, so that a cluster closes in on its own middle."""
+    cdef double span = 0.5
+    cdef size_t i
+    for _ in range(MERGE_PASSES):
+        i = 1
+        while i + 2 < polygon.bends.size():
+            if not (polygon.bends[i].length < span and merge(polygon, i)):
+                i += 1
+        span *= 4
+
+
+cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
+    """Replaces bends i and i + 1 with one, near where their outer legs meet, if their ramps would overlap."""
+    cdef Bend* first = &polygon.bends[i]
+    cdef Bend* last = first + 1
+    cdef double needed = reach_at(&polygon.limits, first.turn, first.cruise)
+    needed += reach_at(&polygon.limits, last.turn, first.cruise)
+    if first.is_fixed or last.is_fixed or first.length > needed:
+        return False
+    cdef double share = last.turn / (first.turn + last.turn + 1e-12)
+    cdef double offset = first.length * first.turn * share, step = 0.05 + 0.1 * offset
+    cdef Vec3 middle = lerp(first.place, last.place, share), outward = outward_of(first, last), place
+    for _ in range(MERGE_TRIES):
+        offset, step = offset + step, 2 * step
+        place = plus(middle, scaled(outward, offset))
+        if polygon.joins((first - 1).place, place, (last + 1).place):
+            first.place = place
+            polygon.bends.erase(polygon.bends.begin() + i + 1)
+            polygon.resurvey(i, i)
+            return True
+    return False
+
+
+cdef inline bint is_flown_through(const Bend* bend) noexcept nogil:
+    return bend.stop != NO_STOP and bend.cap == INFINITY
+
+
+cdef int flank_stops(Polygon polygon) except -1 nogil:
+    """A ramp cuts its corner, so a stop that is flown through must lie on a straight leg, and stay on it."""
+    cdef size_t i = 1
+    while i + 1 < polygon.bends.size():
+        if not (is_flown_through(&polygon.bends[i]) and polygon.bends[i].turn > NO_TURN):
+            i += 1
+        elif flank(polygon, i):
+            i = max(i - 1, <size_t>1)  # the stop before has a new leg
+        else:
+            polygon.bends[i].cap = 0
+    for i in range(1, polygon.bends.size() - 1):
+        if is_flown_through(&polygon.bends[i]):
+            polygon.bends[i - 1].is_fixed = polygon.bends[i + 1].is_fixed = True
+    return 0
+
+
+cdef bint flank(Polygon polygon, Py_ssize_t i) except -1 nogil:
+    """Puts a bend on each side of the stop, in line with it, to do the turning."""
+    cdef Bend before = polygon.bends[i - 1], stop = polygon.bends[i], after = polygon.bends[i + 1]
+    cdef Vec3 tangent = unit(plus(before.direction, stop.direction)), entry, exit
+    cdef double reach = reach_at(&polygon.limits, 0.7 * stop.turn, min(before.cruise, stop.cruise))
+    reach = min(max(reach, 0.25), 0.3 * before.length, 0.3 * stop.length)
+    while stop.turn < REVERSAL and reach > SHORTEST_FLANK:
+        entry, exit = minus(stop.place, scaled(tangent, reach)), plus(stop.place, scaled(tangent, reach))
+        if polygon.joins(before.place, entry, stop.place) and polygon.joins(stop.place, exit, after.place):
+            polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(exit))
+            polygon.bends.insert(polygon.bends.begin() + i, free_bend(entry))
+            polygon.resurvey(i, i + 2)
+            return True
+        reach *= 0.6
+    return False
+
+
+cdef int swing_wide(Polygon polygon) except -1 nogil:
+    """Caps each bend at the highest speed that its legs are long enough for, and that there is room for."""
+    cdef vector[Bend] unhindered = polygon.bends
+    cdef Bend* bend
+    cdef size_t i
+    pace(&polygon.limits, unhindered.data(), unhindered.size())
+    for i in range(1, polygon.bends.size() - 1):
+        bend = &polygon.bends[i]
+        if bend.stop == NO_STOP:
+            bend.cap = unhindered[i].speed
+            while not swing(polygon, i):
+                bend.cap = polygon.slower(polygon.slower(bend.cap))
+    return 0
+
+
+cdef bint swing(Polygon polygon, Py_ssize_t i) noexcept nogil:
+    """Moves the bend outward until its ramp is clear at its cap, or else leaves it where it is."""
+    cdef Bend* bend = &polygon.bends[i]
+    if polygon.rounds(bend, bend.cap):
+        return True
+    cdef Vec3 origin = bend.place
+    cdef Vec3 step = scaled(outward_of(bend, bend), SWING_STEP * ramp_sag(&polygon.limits, bend.turn * bend.cap))
+    for _ in range(0 if bend.is_fixed else SWING_STEPS - 1):
+        bend.place = plus(bend.place, step)
+        polygon.resurvey(i, i)
+        if polygon.rounds(bend, bend.cap) and polygon.joins((bend - 1).place, bend.place, (bend + 1).place):
+            return True
+    bend.place = origin
+    polygon.resurvey(i, i)
+    return False

@@ -1,0 +1,8 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._core.bitgrid import BitGrid
+from navkit._core.space import Tier
+
+def chunks_in_use(tier: Tier) -> NDArray[np.int32]: ...
+def block_tier(grid: BitGrid, tier: Tier) -> None: ...

@@ -1,0 +1,130 @@
+"""A vehicle's state at every instant of a route."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Floats, Triple
+from navkit.curves import Bezier
+from navkit.curves.arclength import ArcLength
+from navkit.motion.yaw import Facing, headings
+
+_YAW_STEP = 0.02  # seconds between the times at which the heading is worked out
+_MAX_YAW_STEPS = 4096  # in one piece
+
+
+class States(NamedTuple):
+    """Samples of a trajectory. For times of shape (n,), vectors have shape (n, 3); all are float64.
+
+    Attributes:
+        time: Seconds from the start.
+        position: World coordinates, in metres.
+        velocity: Metres a second.
+        acceleration: Metres a second squared, without gravity.
+        jerk: Metres a second cubed.
+        orientation: Quaternions (x, y, z, w), as scipy has them, from the body (x forward, y left, z up) to the world.
+            A hovering vehicle's is its heading alone: how it tilts is the autopilot's affair.
+        heading_deg: The compass heading, from 0 to 360.
+    """
+
+    time: Floats
+    position: Floats
+    velocity: Floats
+    acceleration: Floats
+    jerk: Floats
+    orientation: Floats
+    heading_deg: Floats
+
+
+class Pieces(NamedTuple):
+    """A motion in pieces of constant jerk."""
+
+    start: Triple
+    goal: Triple
+    final_velocity: Triple
+    bounds: Floats  # that it stays within, but for rounding
+    durations: Floats
+    states: Floats  # at the start of each: the place from `start`, velocity, acceleration and jerk; shape (n, 4, 3)
+
+
+class Trajectory:
+    """A motion that is continuous in position, velocity and acceleration, and proved clear. `plan` makes it.
+
+    Attributes:
+        duration: Seconds.
+        arrivals: The time at which the start, each `via` point and the goal is met; for a hold, when it begins.
+        spare: The clearance beyond the route's radius that is proved all along the curve, in metres.
+    """
+
+    def __init__(self, pieces: Pieces, facing: Facing, arrivals: tuple[float, ...], spare: float) -> None:
+        self._pieces, self._facing = pieces, facing
+        self._joints = np.concatenate([[0.0], np.cumsum(pieces.durations)])
+        self.duration = float(self._joints[-1])
+        self.arrivals, self.spare = arrivals, spare
+
+    @property
+    def length(self) -> float:
+        """Metres along the curve."""
+        return self._arc.length
+
+    @property
+    def curve(self) -> Bezier:
+        """The same curve without its timing, to sweep or draw."""
+        return Bezier.from_controls(self._controls + np.array(self._pieces.start))
+
+    def sample(self, times: ArrayLike) -> States:
+        """At `times` in seconds, of any shape. Those before 0 or after `duration` give the nearer end."""
+        clamped = np.clip(_checks.finite(times, "times"), 0, self.duration)
+        heading = np.interp(clamped, *self._headings)
+        half_yaw = np.radians(90 - heading) / 2
+        level = np.zeros_like(half_yaw)
+        orientation = np.stack([level, level, np.sin(half_yaw), np.cos(half_yaw)], axis=-1)
+        return States(clamped, *self._motion(clamped), orientation, heading % 360)
+
+    def sample_by_distance(self, distances: ArrayLike) -> States:
+        """Where so many metres along the curve are first reached. Those outside it give the nearer end."""
+        parameters = self._arc.parameter_at(distances)
+        return self.sample(np.interp(parameters, np.arange(len(self._joints)), self._joints))
+
+    def __repr__(self) -> str:
+        return f"Trajectory({self.duration:.2f} s, {self.length:.2f} m)"
+
+    def _motion(self, times: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        pieces = self._pieces
+        index = np.minimum(np.searchsorted(self._joints, times, side="right") - 1, len(pieces.durations) - 1)
+        t = np.minimum(times - self._joints[index], pieces.durations[index])[..., None]
+        place, velocity, acceleration, jerk = np.moveaxis(pieces.states[index], -2, 0)
+        place = place + t * (velocity + t / 2 * (acceleration + t / 3 * jerk))
+        has_ended = (times >= self.duration)[..., None]
+        return (
+            np.where(has_ended, pieces.goal, np.clip(place + np.array(pieces.start), *pieces.bounds)),
+            np.where(has_ended, pieces.final_velocity, velocity + t * (acceleration + t / 2 * jerk)),
+            np.where(has_ended, 0.0, acceleration + t * jerk),
+            np.where(has_ended, 0.0, jerk),
+        )
+
+    @cached_property
+    def _controls(self) -> Floats:
+        """The Bezier control points of each piece, from the start."""
+        powers = self._pieces.durations[:, None, None] ** np.arange(4)[:, None]
+        from_derivatives = np.array([[1, 0, 0, 0], [1, 1 / 3, 0, 0], [1, 2 / 3, 1 / 6, 0], [1, 1, 1 / 2, 1 / 6]])
+        controls: Floats = np.einsum("ij,njk->nik", from_derivatives, self._pieces.states * powers)
+        return controls
+
+    @cached_property
+    def _arc(self) -> ArcLength:
+        return ArcLength(self._controls)
+
+    @cached_property
+    def _headings(self) -> tuple[Floats, Floats]:
+        """Times, and the unwrapped heading at each. It is linear in between, which keeps the rate."""
+        steps = np.minimum(np.ceil(self._pieces.durations / _YAW_STEP), _MAX_YAW_STEPS)
+        marks = np.concatenate([[0], np.cumsum(steps)])
+        pinned = [time for pin in self._facing.pins for time in (pin.begin, pin.end)]
+        times = np.union1d(np.interp(np.arange(marks[-1] + 1), marks, self._joints), pinned)
+        return times, headings(self._facing, times, *self._motion(times)[:2])

@@ -1,0 +1,119 @@
+"""A request with a hovering vehicle: the leads that its velocities need, and the quickest flight that fits them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._checks import Triple
+from navkit._core.planner import Outcome
+from navkit.geometry import Waypoint
+from navkit.motion import Trajectory
+from navkit.motion.hover import Course, Fit, Misfit, Section, exceeded_limit, speed_at, stopping_distance
+from navkit.planning.failures import Failure, explain, explain_excess, explain_misfit
+from navkit.planning.paths import Job, Path, Pathfinder, joined
+from navkit.planning.request import Piloting, Request
+
+DEFAULT_SPARE = 0.05  # metres
+_SURE_MARGIN = 0.25  # voxels: all free space is a voxel wide, and so has room for this
+_MAX_MARGIN = 8  # voxels
+_LEAST_LEAD = 1e-4  # voxels
+# As shares of the distance to stop. In the first attempt the vehicle can stop on its leads, if there is room; in the
+# others it turns sooner, which may be quicker or the only way.
+_LEADS = ((1.3, 1.001, 0.8), (0.65, 0.5), (0.4, 0.3), (0.2, 0.1, 0.03))
+
+
+class Flown(NamedTuple):
+    path: Path
+    trajectory: Trajectory
+
+
+def fly(request: Request, piloting: Piloting, finder: Pathfinder, paths: Sequence[Path]) -> Job[Flown | Failure]:
+    """`paths` join the request's places, without regard to velocities."""
+    for i, stop in enumerate(piloting.stops):
+        if limit := exceeded_limit(piloting.vehicle, stop):
+            return explain_excess(request, i, limit)
+    kept = _distinct(piloting.stops)
+    tier_spare = max(request.space.radius - request.radius, 0.0)
+    margins = _margins(0 if piloting.has_spare else DEFAULT_SPARE - tier_spare, request.volume.voxel_size)
+    stops = [piloting.stops[i] for i in kept]
+    course = Course(request.space.tier, request.volume.bounds, piloting.vehicle, stops, margins)
+    known = dict(zip(pairwise(request.places), paths, strict=True))
+
+    fits: list[tuple[Fit, list[Section]]] = []
+    misfits: list[Misfit] = []
+    for attempt in range(len(_LEADS) if any(map(speed_at, stops)) else 1):
+        sections = yield from _sections(request, course, finder, known, attempt)
+        if isinstance(sections, int):
+            return explain(request, sections, 0)
+        fit = sections if isinstance(sections, Misfit) else course.fit(sections)
+        if isinstance(fit, Misfit):
+            misfits.append(fit)
+        elif not isinstance(sections, Misfit):
+            fits.append((fit, sections))
+    if not fits:
+        return explain_misfit(request, kept[misfits[0].stop], misfits[0].limit)
+
+    fit, sections = min(fits, key=lambda found: (-found[0].margin, found[0].pieces.durations.sum()))
+    arrivals = tuple(fit.arrivals[i] for i in _stand_ins(piloting.stops, kept))
+    trajectory = Trajectory(fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, tier_spare + fit.margin)
+    parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
+    return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory)
+
+
+def _margins(wanted: float, voxel_size: float) -> list[float]:
+    """What to try, in order."""
+    most = min(max(wanted, 0.0), _MAX_MARGIN * voxel_size)
+    sure = min(most, _SURE_MARGIN * voxel_size)
+    return sorted({most, max(most / 2, sure), sure, 0.0}, reverse=True)
+
+
+def _distinct(stops: Sequence[Waypoint]) -> list[int]:
+    """All stops but the via points that only repeat a neighbour's place."""
+    kept = [0]
+    for i in range(1, len(stops) - 1):
+        if not (stops[i].is_plain and stops[i].place in (stops[kept[-1]].place, stops[i + 1].place)):
+            kept.append(i)
+    return [*kept, len(stops) - 1]
+
+
+def _stand_ins(stops: Sequence[Waypoint], kept: list[int]) -> list[int]:
+    """For each stop, the index in `kept` of itself or of the one that it repeats."""
+    before = np.searchsorted(kept, np.arange(len(stops)), side="right") - 1
+    return [int(k + (stops[kept[k]].place != stop.place)) for k, stop in zip(before, stops, strict=True)]
+
+
+def _sections(
+    request: Request, course: Course, finder: Pathfinder, known: dict[tuple[Triple, Triple], Path], attempt: int
+) -> Job[list[Section] | Misfit | int]:
+    """Or the stop that has no room for a lead, or the `Outcome` of a search that failed."""
+    sections = []
+    for i, (first, second) in enumerate(pairwise(course.stops)):
+        lead_out, lead_in = _lead(request, course, first, 1, attempt), _lead(request, course, second, -1, attempt)
+        for index, lead in ((i, lead_out), (i + 1, lead_in)):
+            if lead is None and speed_at(course.stops[index]):
+                return Misfit(index, "velocity")
+        ends = lead_out or first.place, lead_in or second.place
+        if ends not in known:
+            path = yield from finder.between(*ends)
+            if isinstance(path, int):
+                assert path == Outcome.OUT_OF_EXPANSIONS
+                return path
+            known[ends] = path
+        sections.append(Section(lead_out, known[ends].points, lead_in))
+    return sections
+
+
+def _lead(request: Request, course: Course, stop: Waypoint, sign: int, attempt: int) -> Triple | None:
+    """The far end of the longest clear lead along the stop's velocity, or against it, that the attempt allows."""
+    speed = speed_at(stop)
+    if stop.velocity is None or not speed:
+        return None
+    shares = np.concatenate(_LEADS[attempt:])
+    lengths = np.maximum(shares * stopping_distance(course.vehicle, speed), _LEAST_LEAD * request.volume.voxel_size)
+    ends = np.array(stop.place) + np.outer(lengths, stop.velocity) * (sign / speed)
+    clear = ends[request.volume.segment_free(stop.place, ends, request.space.radius)]
+    return tuple(clear[0].tolist()) if len(clear) else None

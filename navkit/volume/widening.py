@@ -1,0 +1,31 @@
+"""A tier above the largest that was built, for a request whose spare clearance needs one."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from navkit.errors import InputError
+from navkit.volume.assembly import FreeSpace, Scenery, build_chunks, free_space, soup_of
+from navkit.volume.chunks import Recipe
+from navkit.volume.grid import Grid
+from navkit.volume.limits import MAX_TIER
+from navkit.volume.workers import Workers
+
+
+def widened(space: FreeSpace, grid: Grid, overhangs: tuple[bool, ...], radius: float) -> FreeSpace:
+    """Dilates `space` by what `radius` adds to its own.
+
+    Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any reached past.
+    `overhangs` says which: the three low faces, then the three high ones.
+    """
+    extra = (radius - space.radius) / grid.voxel_size
+    if extra > MAX_TIER:
+        raise InputError(f"radius plus spare is {radius:g} m, over {MAX_TIER} voxels above the volume's largest tier")
+    recipe = Recipe(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
+    slabs = np.tile(np.array([-recipe.halo] * 3 + [side + recipe.halo for side in grid.size], np.int32), (6, 1))
+    for axis in range(3):
+        slabs[axis, axis + 3], slabs[axis + 3, axis] = 0, grid.size[axis]
+    nothing = soup_of([], grid)
+    with Workers(None, None) as workers:
+        scenery = Scenery(nothing, nothing, slabs[list(overhangs)], space.tier)
+        return free_space(build_chunks(scenery, grid, recipe, np.inf, workers), grid, 0, radius)

@@ -1,0 +1,73 @@
+"""`check`, on paths from elsewhere."""
+
+import numpy as np
+import pytest
+from worlds import build_map, clutter
+
+import navkit as nk
+
+BOUNDS = ((0, 0, 0), (60, 60, 20))
+
+
+@pytest.fixture(scope="module")
+def walled():
+    """Its tier is blocked from x = 29 to 31, where y is below 41."""
+    return nk.build(nk.Box((30, 0, 0), (30, 40, 20)), bounds=BOUNDS)
+
+
+def test_it_finds_where_legs_first_are_not_clear(walled):
+    assert nk.check(walled, [(5, 5, 5), (5, 50, 5), (55, 50, 5)], 0.5)
+    fault = nk.check(walled, [(5, 5, 5), (5, 15, 5), (55, 15, 5), (5, 25, 5)], 0.5)
+    assert (fault.ok, bool(fault), fault.leg, fault.time) == (False, False, 1, None)
+    assert (*fault.point, fault.distance) == pytest.approx((29, 15, 5, 34), abs=1e-3)
+    assert "leg 1" in fault.message and "geometry" in fault.message
+
+
+@pytest.mark.parametrize("height", [25, 1e12])
+def test_leaving_the_bounds_is_a_fault(walled, height):
+    fault = nk.check(walled, [(5, 5, 5), (5, 5, height)])
+    assert fault.point == pytest.approx((5, 5, 20), abs=1e-3)
+    assert "bounds" in fault.message
+
+
+def test_one_point_is_a_path(walled):
+    assert nk.check(walled, [(5, 5, 5)])
+    assert nk.check(walled, [(30, 5, 5)]).distance == 0
+    assert not nk.check(walled, [(1e300, 5, 5), (5, 5, 5)])
+
+
+def test_it_finds_a_wire_that_only_the_curve_meets(walled):
+    route = nk.plan(walled, (5, 5, 5), (55, 5, 5), nk.Hover(radius=0))
+    times = np.linspace(0, route.trajectory.duration, 500)
+    positions = route.trajectory.sample(times).position
+    on_curve = positions[(positions[:, 0] > 15).argmax()]
+    wired = nk.build(nk.Box((*on_curve[:2], 0), (*on_curve[:2], 20)), voxel_size=0.1, radius_tiers=0, bounds=BOUNDS)
+    assert nk.check(wired, route.points)
+    fault = nk.check(wired, route)
+    assert not fault and fault.leg is None
+    assert np.linalg.norm(fault.point - on_curve) < 0.2
+    assert route.trajectory.sample(fault.time).position == pytest.approx(fault.point)
+    assert route.trajectory.sample_by_distance(fault.distance).position == pytest.approx(fault.point)
+
+
+def test_it_agrees_with_the_volumes_segments():
+    rng = np.random.default_rng(0)
+    volume = build_map(clutter(rng, (30, 30, 30), boxes=25), 16)
+    ends = rng.uniform(-1, 31, (400, 2, 3))
+    expected = volume.segment_free(ends[:, 0], ends[:, 1])
+    assert 50 < expected.sum() < 350
+    assert [nk.check(volume, leg).ok for leg in ends] == expected.tolist()
+
+
+@pytest.mark.parametrize(
+    ("path", "radius", "words"),
+    [([], None, "no points"), ([(1, 2)], None, "shape"), ([(1, 2, np.nan)], None, "NaN"), ([(1, 2, 3)], 9, "tier")],
+)
+def test_misuse_is_named(walled, path, radius, words):
+    with pytest.raises(nk.InputError, match=words):
+        nk.check(walled, path, radius)
+
+
+def test_a_failed_route_is_never_clear(walled):
+    with pytest.raises(nk.InputError, match="START_OCCUPIED"):
+        nk.check(walled, nk.plan(walled, (30, 5, 5), (5, 5, 5)))

@@ -20,7 +20,8 @@ def test_it_finds_where_legs_first_are_not_clear(walled):
     fault = nk.check(walled, [(5, 5, 5), (5, 15, 5), (55, 15, 5), (5, 25, 5)], 0.5)
     assert (fault.ok, bool(fault), fault.leg, fault.time) == (False, False, 1, None)
     assert (*fault.point, fault.distance) == pytest.approx((29, 15, 5, 34), abs=1e-3)
-    assert "leg 1" in fault.message and "geometry" in fault.message
+    assert "leg 1" in fault.message
+    assert "geometry" in fault.message
 
 
 @pytest.mark.parametrize("height", [25, 1e12])
@@ -44,7 +45,8 @@ def test_it_finds_a_wire_that_only_the_curve_meets(walled):
     wired = nk.build(nk.Box((*on_curve[:2], 0), (*on_curve[:2], 20)), voxel_size=0.1, radius_tiers=0, bounds=BOUNDS)
     assert nk.check(wired, route.points)
     fault = nk.check(wired, route)
-    assert not fault and fault.leg is None
+    assert not fault
+    assert fault.leg is None
     assert np.linalg.norm(fault.point - on_curve) < 0.2
     assert route.trajectory.sample(fault.time).position == pytest.approx(fault.point)
     assert route.trajectory.sample_by_distance(fault.distance).position == pytest.approx(fault.point)

@@ -46,7 +46,8 @@ def test_a_straight_flight_takes_the_least_time_from_rest_to_rest(yard, length):
     assert trajectory.length == pytest.approx(length, rel=1e-5)
     ends = trajectory.sample([-5, 0, trajectory.duration, 1e9])
     assert ends.position.tolist() == [list(A)] * 2 + [list(goal)] * 2
-    assert not ends.velocity.any() and not ends.acceleration.any()
+    assert not ends.velocity.any()
+    assert not ends.acceleration.any()
     assert np.isfinite(ends.orientation).all()
 
 
@@ -133,7 +134,8 @@ def test_a_start_that_cannot_brake_in_time_is_infeasible(yard):
     fly(yard, nk.Waypoint((34, 60, 10), velocity=(10, 0, 0)), A)  # 14.5 m to stop, and 15 m of room
     route = nk.plan(yard, nk.Waypoint((45, 60, 10), velocity=(10, 0, 0)), A, HOVER)
     assert (route.status, route.ok, route.trajectory) == (nk.Status.INFEASIBLE, False, None)
-    assert "brake" in route.message and "14.5 m" in route.message
+    assert "brake" in route.message
+    assert "14.5 m" in route.message
     assert route.points[[0, -1]].tolist() == [[45, 60, 10], list(A)]
 
 

@@ -14,7 +14,7 @@ from navkit._core.linking import links_of
 from navkit._core.octree import Octree
 from navkit._core.voxelize import block_triangles
 
-from .common import build, scene, seconds, skip_unless, median_ratio, unit
+from .common import build, median_ratio, scene, seconds, skip_unless, unit
 
 
 class Stages:

@@ -9,7 +9,7 @@ import numpy as np
 
 import navkit as nk
 
-from .common import DATA, SMALL, build, lengths, plan_all, scene, seconds, skip_unless, median_ratio, unit
+from .common import DATA, SMALL, build, lengths, median_ratio, plan_all, scene, seconds, skip_unless, unit
 
 
 class Scenes:

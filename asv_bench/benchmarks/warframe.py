@@ -10,7 +10,7 @@ import numpy as np
 
 import navkit as nk
 
-from .common import DATA, SMALL, lengths, plan_all, seconds, skip_unless, median_ratio, unit
+from .common import DATA, SMALL, lengths, median_ratio, plan_all, seconds, skip_unless, unit
 
 SCENARIOS = 10 if SMALL else 1000
 

@@ -104,7 +104,7 @@ def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
     """The estimate goes by surface area, and so misses wires, dust and foam."""
     if nbytes > max_bytes:
         raise InputError(
-            f"the volume passed max_bytes, {_in_units(max_bytes)}, after {done} of {total} chunks{self._memory(grid)}, and may take "
+            f"the volume passed max_bytes, {_in_units(max_bytes)}, after {done} of {total} chunks, and may take "
             f"{_in_units(nbytes * total / done)} in all. Use a larger voxel_size, smaller bounds, or raise max_bytes."
         )
 

@@ -104,7 +104,6 @@ def test_ply_refusals(tmp_path):
     assert_refused(path, text_ply().replace("face 4", "face 4000000000000"), "cut off at face 5")
     assert_refused(path, text_ply().replace("vertex_indices", "corners"), "element 'face'")
     assert_refused(path, text_ply().replace("element face", "element range_grid"), "element 'range_grid'")
-    assert_refused(path, text_ply(faces=[]), "point cloud")
 
 
 def test_a_huge_voxel_map_stays_sparse(tmp_path):

@@ -43,8 +43,8 @@ def metres_per_unit(units: object) -> float:
     return _checks.positive(stated, "units")
 
 
-def upright(points: Floats, up: str, unit: float) -> Floats:
-    """`points`, shape (n, 3), in metres with Z up."""
+def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
+    """`points`, shape (n, 3), in metres with Z up. `unit` may be one for each upright axis."""
     axes, signs = _TURNS[up]
     return np.ascontiguousarray(points[:, axes] * (np.array(signs) * unit) + 0.0)  # turns -0.0 into 0.0
 

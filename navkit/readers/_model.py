@@ -1,4 +1,4 @@
-"""Triangles on their way from a file to a `Mesh`."""
+"""Triangles and points on their way from a file to a source."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._checks import Floats, Triple
 from navkit.errors import InputError
 
 Ints = NDArray[np.int64]
@@ -35,6 +35,38 @@ class Model(NamedTuple):
     part: Part
     up: str = "z"
     unit: float = 1.0
+    rounding: Triple = (0.0, 0.0, 0.0)  # how far storage may have moved x, y and z, in the file's units
+
+
+class Cloud(NamedTuple):
+    """A file's points in its own coordinates, with what it declares about them. Units are in metres."""
+
+    xyz: Floats
+    rounding: Triple = (0.0, 0.0, 0.0)  # as for `Model`
+    crs: object = None
+    unit: float | None = None  # for a file that gives units but no system
+    height_unit: float | None = None
+    not_finite: int = 0  # points that were left out
+
+
+def cloud_of(columns: Sequence[NDArray[Any]], crs: object = None) -> Cloud:
+    """From x, y and z in the types that the file stores. Scanners write NaN where a ray hit nothing."""
+    x, y, z = columns
+    is_kept = np.isfinite(x) & np.isfinite(y) & np.isfinite(z)
+    kept = int(is_kept.sum())
+    if not kept:
+        raise InputError(f"all of its {len(x)} points have NaN or infinity" if len(x) else "it holds no points")
+    if kept < len(x):
+        columns = [column[is_kept] for column in columns]
+    return Cloud(np.stack(columns, axis=1, dtype=np.float64), rounding_of(columns), crs, not_finite=len(x) - kept)
+
+
+def rounding_of(columns: Sequence[NDArray[Any]]) -> Triple:
+    """Half the widest step between the values of x, y and z, where their type is narrower than float64."""
+    x, y, z = (
+        float(np.spacing(np.abs(column).max(initial=0))) / 2 if column.dtype.char in "ef" else 0.0 for column in columns
+    )
+    return x, y, z
 
 
 def merged(parts: Sequence[Part]) -> Part:

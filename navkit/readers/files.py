@@ -5,21 +5,22 @@ from __future__ import annotations
 import os
 import reprlib
 import stat
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from navkit import _checks
-from navkit.errors import FileError, InputError
-from navkit.geometry import Mesh, Voxels
-from navkit.geometry.mesh import FILLS, Fill
-from navkit.readers import _frame, collada, gltf, movingai, obj, ply, stl
-from navkit.readers._model import Model
+from navkit.errors import FileError, InputError, NavkitWarning
+from navkit.geometry import Mesh, Points, Terrain, Voxels
+from navkit.geometry.mesh import Fill
+from navkit.readers import _finish, _options, collada, gltf, movingai, obj, ply, stl
+from navkit.readers._model import Cloud, Model
+from navkit.readers._options import Options
 
-# A reader takes a file's bytes and its path. It raises InputError with the cause alone; `read` names the file.
-Reader = Callable[[bytes, Path], Model | Voxels]
-READERS: dict[str, Reader] = {
+# A reader raises InputError with the cause alone; `read` names the file. These need no options, and take a file's
+# bytes and its path.
+_PLAIN_READERS: dict[str, Callable[[bytes, Path], Model | Cloud | Voxels]] = {
     ".3dmap": movingai.read,
     ".dae": collada.read,
     ".glb": gltf.read,
@@ -28,34 +29,45 @@ READERS: dict[str, Reader] = {
     ".ply": ply.read,
     ".stl": stl.read,
 }
+SUFFIXES = sorted(_PLAIN_READERS)
 
 
 def read(
-    path: str | os.PathLike[str], *, up: str | None = None, units: str | float | None = None, fill: Fill = None
-) -> Mesh | Voxels:
-    """Reads an OBJ, STL, PLY, glTF, GLB, COLLADA or Moving AI file as a source, in metres with Z up.
+    path: str | os.PathLike[str],
+    *,
+    up: str | None = None,
+    units: str | float | None = None,
+    crs: object = None,
+    fill: Fill = None,
+    unknown: str = "blocked",
+    depths: bool = False,
+) -> Mesh | Points | Terrain | Voxels:
+    """Reads a mesh, city model, point cloud, height raster or voxel map as a source, in metres with Z up.
 
     Args:
         path: The file. Its suffix, in any case, tells the format.
         up: The file's up axis, `"x"`, `"y"` or `"z"`, in place of the one it declares. Z where it declares none.
         units: `"m"`, `"cm"`, `"mm"`, `"km"`, `"in"`, `"ft"`, their long forms, or metres per unit, in place of the
-            units that the file declares. Metres where it declares none.
-        fill: As for `Mesh`.
+            units that the file declares. Metres where it declares none. A coordinate system sets the horizontal
+            units, and these are then the heights' alone.
+        crs: The file's coordinate system, such as `"EPSG:32632"`, in place of the one it declares.
+        fill: As for `Mesh` or `Points`.
+        unknown: Whether the space that an OctoMap has not seen is `"blocked"` or `"free"`.
+        depths: Whether a raster's values are depths, positive downward.
 
     Raises:
         FileError: The file, or one that it refers to, cannot be opened.
-        InputError: An argument is wrong, or some of the file's geometry cannot be read.
+        InputError: An argument is wrong or does not apply to the format, or some of the geometry cannot be read.
+        MissingExtraError: The format, or `crs`, needs the `geo` extra.
     """
     try:
         file = Path(path)
     except TypeError:
         raise InputError(f"path must be a str or a Path, not {reprlib.repr(path)}") from None
-    axis = None if up is None else _frame.up_axis(up)
-    unit = None if units is None else _frame.metres_per_unit(units)
-    _checks.choice(fill, "fill", FILLS)
+    options = _options.checked(up, units, crs, fill, unknown, depths)
     try:
         with np.errstate(over="ignore", invalid="ignore"):  # what overflows is refused as not finite
-            return _as_source(_parse(file), axis, unit, fill)
+            return _source(file, _checked_suffix(file), options)
     except InputError as error:
         raise InputError(f"cannot read {file}: {error}") from error.__cause__
     except OSError as error:
@@ -64,33 +76,34 @@ def read(
         raise InputError(f"cannot read {file}: its content is nested too deeply") from None
 
 
-def _parse(file: Path) -> Model | Voxels:
+def _checked_suffix(file: Path) -> str:
+    """The suffix of a file that is worth handing to a reader."""
     if "\0" in str(file):
         raise InputError("a path cannot hold a zero byte")
-    if stat.S_ISDIR(file.stat().st_mode):
+    status = file.stat()
+    if stat.S_ISDIR(status.st_mode):
         raise FileError("it is a directory, not a file")
-    reader = READERS.get(file.suffix.lower())
-    if reader is None:
+    if file.suffix.lower() not in SUFFIXES:
         problem = f"the suffix {file.suffix!r} is unknown" if file.suffix else "it has no suffix to tell its format"
-        raise InputError(f"{problem}; navkit reads {', '.join(READERS)}")
-    data = file.read_bytes()
-    if not data or data.isspace():
-        raise InputError("it is empty")
-    if data.startswith(b"version https://git-lfs"):
-        raise InputError("it is a Git LFS pointer: fetch the file itself with `git lfs pull`")
-    return reader(data, file)
+        raise InputError(f"{problem}; navkit reads {', '.join(SUFFIXES)}")
+    if stat.S_ISREG(status.st_mode):  # a pipe can be read only once
+        with file.open("rb") as stream:
+            start = stream.read(4096)
+        if len(start) == status.st_size and not start.strip():
+            raise InputError("it is empty")
+        if start.startswith(b"version https://git-lfs"):
+            raise InputError("it is a Git LFS pointer: fetch the file itself with `git lfs pull`")
+    return file.suffix.lower()
 
 
-def _as_source(content: Model | Voxels, up: str | None, unit: float | None, fill: Fill) -> Mesh | Voxels:
+def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrain | Voxels:
+    content = _PLAIN_READERS[suffix](file.read_bytes(), file)
     if isinstance(content, Voxels):
-        if fill is not None:
-            raise InputError("fill applies to meshes, and this is a voxel map")
-        return _frame.upright_voxels(content, up or "z", unit or 1.0)
-    vertices, faces = content.part
-    if len(faces) == 0:
-        raise InputError(
-            f"it has {len(vertices)} vertices but no faces or lines: it is cut off, or a point cloud to mesh first"
-            if len(vertices)
-            else "it holds no geometry"
-        )
-    return Mesh(_frame.upright(vertices, up or content.up, unit or content.unit), faces, fill)
+        return _finish.voxels(content, options)
+    if isinstance(content, Model):
+        return _finish.mesh(content, options)
+    points = _finish.points(content, options)
+    if content.not_finite:
+        counts = f"{content.not_finite} of {content.not_finite + len(content.xyz)} points"
+        warnings.warn(f"{file}: left out {counts} for having NaN or infinity", NavkitWarning, stacklevel=3)
+    return points

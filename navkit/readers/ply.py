@@ -1,4 +1,4 @@
-"""PLY, binary and text: vertices with faces, triangle strips and edges."""
+"""PLY, binary and text: vertices with faces, triangle strips and edges, or alone as a cloud."""
 
 from __future__ import annotations
 
@@ -14,7 +14,17 @@ from numpy.typing import NDArray
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.readers import _polygons, _primitives, _text
-from navkit.readers._model import Ints, Model, Part, checked_indices, checked_vertices, joined
+from navkit.readers._model import (
+    Cloud,
+    Ints,
+    Model,
+    Part,
+    checked_indices,
+    checked_vertices,
+    cloud_of,
+    joined,
+    rounding_of,
+)
 
 # Codes that both `struct` and NumPy understand.
 _TYPES = {
@@ -49,13 +59,24 @@ class _Column(NamedTuple):
 _Table = dict[str, _Column]
 
 
-def read(data: bytes, path: Path) -> Model:
+def read(data: bytes, path: Path) -> Model | Cloud:
     tables = _tables(_text.decode(data).encode() if _text.wide_encoding(data) else data)
     columns = tables.pop("vertex", {})
     if not all(axis in columns and (columns[axis].sizes == 1).all() for axis in "xyz"):
         raise InputError("it has no vertices with the properties x, y and z")
-    vertices = checked_vertices(np.column_stack([columns[axis].values for axis in "xyz"]))
-    return Model(Part(vertices, joined([_faces(name, table, vertices) for name, table in tables.items()])))
+    xyz = [columns[axis].values for axis in "xyz"]
+    tables.pop("range_grid", None)  # a scanner's record of which ray gave which vertex
+    geometry = {name: table for name, table in tables.items() if _is_geometry(name, table)}
+    if not geometry:
+        return cloud_of(xyz)
+    vertices = checked_vertices(np.column_stack(xyz))
+    faces = joined([_faces(name, table, vertices) for name, table in geometry.items()])
+    return Model(Part(vertices, faces), rounding=rounding_of(xyz))
+
+
+def _is_geometry(element: str, table: _Table) -> bool:
+    """As opposed to materials, cameras and the like."""
+    return element in ("face", "tristrips", "edge") or any(name.startswith("vert") for name in table)
 
 
 def _faces(element: str, table: _Table, vertices: Floats) -> Ints:
@@ -69,9 +90,7 @@ def _faces(element: str, table: _Table, vertices: Floats) -> Ints:
     if element == "edge" and "vertex1" in table and "vertex2" in table:
         ends = np.column_stack([table["vertex1"].values, table["vertex2"].values])
         return _primitives.lines(checked_indices(ends.ravel(), len(vertices)))
-    if element in ("face", "tristrips", "edge") or any(name.startswith("vert") for name in table):
-        raise InputError(f"its element {element!r} ({', '.join(table)}) is geometry in a form that navkit cannot read")
-    return joined([])  # materials, cameras and the like
+    raise InputError(f"its element {element!r} ({', '.join(table)}) is geometry in a form that navkit cannot read")
 
 
 def _tables(data: bytes) -> dict[str, _Table]:

@@ -7,11 +7,12 @@ import reprlib
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.readers import _text
-from navkit.readers._model import Model, Part, checked_vertices
+from navkit.readers._model import Model, Part, checked_vertices, rounding_of
 
 _HEADER_BYTES = 84
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -22,8 +23,9 @@ _SOLID_NAME = re.compile(r"solid(?:(?!facet\s+normal).)*")
 
 
 def read(data: bytes, path: Path) -> Model:
-    vertices = checked_vertices(_text_corners(data) if _is_text(data) else _binary_corners(data))
-    return Model(Part(vertices, np.arange(len(vertices)).reshape(-1, 3)))
+    corners = _text_corners(data) if _is_text(data) else _binary_corners(data)
+    part = Part(checked_vertices(corners), np.arange(len(corners)).reshape(-1, 3))
+    return Model(part, rounding=rounding_of(list(corners.T)))
 
 
 def _is_text(data: bytes) -> bool:
@@ -37,7 +39,7 @@ def _declared_count(data: bytes) -> int:
     return int.from_bytes(data[80:_HEADER_BYTES], "little")
 
 
-def _binary_corners(data: bytes) -> Floats:
+def _binary_corners(data: bytes) -> NDArray[np.float32]:
     if len(data) < _HEADER_BYTES:
         raise InputError("it is cut off within the header of a binary STL")
     count, held = _declared_count(data), (len(data) - _HEADER_BYTES) // _RECORD.itemsize
@@ -45,7 +47,7 @@ def _binary_corners(data: bytes) -> Floats:
         raise InputError(f"it is cut off: it declares {count} triangles and holds {held}")
     if held > count and data[_HEADER_BYTES + count * _RECORD.itemsize :].strip(b"\0 \r\n"):
         raise InputError(f"it declares {count} triangles but has data for {held}")
-    return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"].astype(np.float64).reshape(-1, 3)
+    return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
 
 
 def _text_corners(data: bytes) -> Floats:

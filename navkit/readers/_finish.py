@@ -1,0 +1,65 @@
+"""From what a file holds, in its own coordinates, to a source in metres with Z up."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navkit._checks import Floats, Triple
+from navkit.errors import InputError
+from navkit.geometry import Mesh, Points, Voxels, frames
+from navkit.readers import _frame
+from navkit.readers._model import Cloud, Model
+from navkit.readers._options import Options
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+_EARTH_RADIUS = 6_378_137.0
+
+
+def mesh(model: Model, options: Options) -> Mesh:
+    options.allow("a mesh", "up", "units", "crs", "fill")
+    vertices, faces = model.part
+    if len(faces) == 0:
+        raise InputError(
+            f"it has {len(vertices)} vertices but no faces or lines: it is cut off, or a cloud to save as PLY or XYZ"
+            if len(vertices)
+            else "it holds no geometry"
+        )
+    unit = options.units or (None if options.crs else model.unit)
+    vertices, crs, rounding = _metric(vertices, model.rounding, options.up or model.up, options.crs, unit, unit)
+    return Mesh(vertices, faces, options.fill, crs=crs, rounding=rounding)
+
+
+def points(cloud: Cloud, options: Options) -> Points:
+    options.allow("a point cloud", "up", "units", "crs", "fill")
+    if options.fill == "inside":
+        raise InputError("fill='inside' does not apply to a point cloud, which seals nothing off: use fill='below'")
+    if cloud.crs is not None and options.up not in (None, "z"):
+        raise InputError(f"up={options.up!r} does not apply to a file whose coordinate system says that Z is up")
+    height_unit = options.units or cloud.height_unit
+    xyz, crs, rounding = _metric(
+        cloud.xyz, cloud.rounding, options.up or "z", options.crs or cloud.crs, options.units or cloud.unit, height_unit
+    )
+    return Points(xyz, options.fill, crs=crs, rounding=rounding)
+
+
+def voxels(content: Voxels, options: Options) -> Voxels:
+    options.allow("a voxel map", "up", "units")
+    return _frame.upright_voxels(content, options.up or "z", options.units or 1.0)
+
+
+def _metric(
+    xyz: Floats, rounding: Triple, up: str, system: object, unit: float | None, height_unit: float | None
+) -> tuple[Floats, CRS | None, float]:
+    """The points, their system and their rounding, in metres. `unit` counts only where there is no system."""
+    slack = np.abs(_frame.upright(np.array([rounding]), up, 1.0))[0]
+    if system is None:
+        scales = np.array([unit or 1.0, unit or 1.0, height_unit or unit or 1.0])
+        return _frame.upright(xyz, up, scales), None, float((slack * scales).max())
+    crs = frames.as_crs(system)
+    level = crs.axis_info[0].unit_conversion_factor * (_EARTH_RADIUS if crs.is_geographic else 1)  # from radians
+    slack *= (level, level, height_unit or (1 if crs.is_geographic else level))
+    return *frames.to_metric(xyz if up == "z" else _frame.upright(xyz, up, 1.0), crs, height_unit), float(slack.max())

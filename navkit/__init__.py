@@ -1,8 +1,8 @@
 """Fast, provably clear 3D routes through meshes and voxel maps. Metres, seconds, Z up."""
 
 from navkit import curves, scenes
-from navkit.errors import FileError, InputError, NavkitError
-from navkit.geometry import Box, Cylinder, Mesh, Prism, Sphere, Voxels, Waypoint
+from navkit.errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
+from navkit.geometry import Box, Cylinder, LatLon, Mesh, Points, Prism, Sphere, Terrain, Voxels, Waypoint
 from navkit.motion import Hover, States, Trajectory
 from navkit.planning import Check, Leg, LegKind, Route, Search, Stats, Status, check, estimate_cost, plan
 from navkit.readers import read
@@ -19,10 +19,14 @@ __all__ = [
     "Hierarchy",
     "Hover",
     "InputError",
+    "LatLon",
     "Leg",
     "LegKind",
     "Mesh",
+    "MissingExtraError",
     "NavkitError",
+    "NavkitWarning",
+    "Points",
     "Prism",
     "Route",
     "Search",
@@ -30,6 +34,7 @@ __all__ = [
     "States",
     "Stats",
     "Status",
+    "Terrain",
     "Trajectory",
     "Volume",
     "Voxels",

@@ -11,3 +11,11 @@ class InputError(NavkitError, ValueError):
 
 class FileError(NavkitError, OSError):
     """A file cannot be opened, read or written. The message names it."""
+
+
+class MissingExtraError(NavkitError, ImportError):
+    """An optional library is not installed. The message gives the command."""
+
+
+class NavkitWarning(UserWarning):
+    """An input was used, but may not be what its user takes it for."""

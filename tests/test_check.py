@@ -34,7 +34,8 @@ def test_leaving_the_bounds_is_a_fault(walled, height):
 def test_one_point_is_a_path(walled):
     assert nk.check(walled, [(5, 5, 5)])
     assert nk.check(walled, [(30, 5, 5)]).distance == 0
-    assert not nk.check(walled, [(1e300, 5, 5), (5, 5, 5)])
+    assert not nk.check(walled, [(1e20, 5, 5), (5, 5, 5)])
+    assert not nk.check(walled, [(5, 5, 5), (5, 5, -1e-8)])
 
 
 def test_it_finds_a_wire_that_only_the_curve_meets(walled):
@@ -63,7 +64,7 @@ def test_it_agrees_with_the_volumes_segments():
 
 @pytest.mark.parametrize(
     ("path", "radius", "words"),
-    [([], None, "no points"), ([(1, 2)], None, "shape"), ([(1, 2, np.nan)], None, "NaN"), ([(1, 2, 3)], 9, "tier")],
+    [([], None, "no points"), ([(1, 2)], None, "shape"), ([(1, 2, np.nan)], None, "NaN"), ([(1, 2, 3)], 99, "tier")],
 )
 def test_misuse_is_named(walled, path, radius, words):
     with pytest.raises(nk.InputError, match=words):
@@ -73,3 +74,10 @@ def test_misuse_is_named(walled, path, radius, words):
 def test_a_failed_route_is_never_clear(walled):
     with pytest.raises(nk.InputError, match="START_OCCUPIED"):
         nk.check(walled, nk.plan(walled, (30, 5, 5), (5, 5, 5)))
+
+
+def test_a_trajectory_is_checked_for_its_own_radius(walled):
+    empty = nk.build(nk.Sphere((1, 1, 1), 0.1), radius_tiers=2, bounds=BOUNDS)
+    trajectory = nk.plan(empty, (5, 41.5, 5), (55, 41.5, 5), nk.Hover(radius=2)).trajectory
+    assert nk.check(walled, trajectory, 0.5)
+    assert not nk.check(walled, trajectory)

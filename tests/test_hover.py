@@ -254,3 +254,19 @@ def test_bad_limits_are_named(name, value):
 def test_misuse_is_named(yard, call, words):
     with pytest.raises(nk.InputError, match=words):
         call(yard)
+
+
+def test_a_stop_just_ahead_of_a_moving_start_is_coasted_to(yard):
+    start = nk.Waypoint(A, velocity=(10, 0, 0))
+    assert fly(yard, start, nk.Waypoint((15, 10, 10), velocity=(10, 0, 0))).duration == pytest.approx(0.5)
+    assert fly(yard, start, B, via=[(12, 10, 10)]).duration == pytest.approx(100 / 10 + 2.9 / 2)
+    assert fly(yard, start, (25, 10, 10)).duration == pytest.approx(2.9 + 0.05)
+
+
+def test_a_waypoints_heading_stands_in_the_climb_after_it(yard):
+    trajectory = fly(yard, A, (30, 10, 40), via=[nk.Waypoint((30, 10, 10), heading_deg=180 + 360e12, hold=1)])
+    assert trajectory.sample([trajectory.arrivals[1] + 3, trajectory.duration]).heading_deg == pytest.approx(180)
+
+
+def test_a_leg_too_short_to_time_takes_none(yard):
+    assert fly(yard, (0, 5, 5), (1e-100, 5, 5)).duration == 0

@@ -1,7 +1,7 @@
-from libc.stdint cimport uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.vectors cimport Window
+from navkit._core.vectors cimport Int3, Window
 
 cdef struct Bits:  # a dense block of voxels, 1 where blocked, in rows along x
     uint64_t* words
@@ -37,6 +37,21 @@ cdef inline void block_run(const Bits* bits, int first, int last, int y, int z) 
         row[word] |= mask
         mask = ~0ULL
     row[end >> 6] |= mask & ~0ULL >> (63 - (end & 63))
+
+
+cdef inline Window window_of(const int32_t* box) noexcept nogil:
+    return Window(Int3(box[0], box[1], box[2]), Int3(box[3], box[4], box[5]))
+
+
+cdef inline void block_window(const Bits* bits, Window box) noexcept nogil:
+    """As far as it lies inside the grid's own."""
+    cdef Window window = bits.window
+    cdef int first = max(box.low.x, window.low.x), last = min(box.high.x, window.high.x) - 1, y, z
+    if first > last:
+        return
+    for z in range(max(box.low.z, window.low.z), min(box.high.z, window.high.z)):
+        for y in range(max(box.low.y, window.low.y), min(box.high.y, window.high.y)):
+            block_run(bits, first, last, y, z)
 
 
 cdef inline void merge_words(uint64_t* target, const uint64_t* source, Py_ssize_t count) noexcept nogil:

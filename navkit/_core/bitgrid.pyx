@@ -36,7 +36,7 @@ cdef class BitGrid:
             for i in range(chosen.shape[0]):
                 if stop.requested:
                     break
-                block_box(&self.bits, &boxes[chosen[i], 0])
+                block_window(&self.bits, window_of(&boxes[chosen[i], 0]))
 
     def block_below(self):
         """Blocks every voxel that has a blocked one above it."""
@@ -44,13 +44,3 @@ cdef class BitGrid:
         with nogil:
             for z in range(self.bits.window.high.z - 1, self.bits.window.low.z, -1):
                 merge_words(slice_at(&self.bits, z - 1), slice_at(&self.bits, z), self.bits.slice_words)
-
-
-cdef void block_box(const Bits* bits, const int32_t* box) noexcept nogil:
-    cdef Window window = bits.window
-    cdef int first = max(box[0], window.low.x), last = min(box[3], window.high.x) - 1, y, z
-    if first > last:
-        return
-    for z in range(max(box[2], window.low.z), min(box[5], window.high.z)):
-        for y in range(max(box[1], window.low.y), min(box[4], window.high.y)):
-            block_run(bits, first, last, y, z)

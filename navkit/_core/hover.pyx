@@ -144,6 +144,8 @@ cdef class Flight:
         """Up to the peak speed, along at it, and down again."""
         cdef const Limits* limits = &self.polygon.limits
         cdef double peak = peak_speed(limits, bend), first = bend.speed, last = bend[1].speed
+        if peak == 0:
+            return 0  # the leg is too short for float64 to time
         cdef double rising = ramp_length(limits, first, peak), falling = ramp_length(limits, peak, last)
         cdef double level = straight_length(limits, bend) - rising - falling
         cdef Vec3 way = bend.direction, place = plus(bend.place, scaled(way, reach_at(limits, bend.turn, first)))

@@ -27,6 +27,7 @@ cdef enum:
 cdef int shape(Polygon polygon) except -1 nogil:
     """Sets the places and the caps of the bends."""
     drop_bends(polygon)
+    drop_straight_leads(polygon)
     merge_bends(polygon)
     flank_stops(polygon)
     return swing_wide(polygon)
@@ -42,6 +43,32 @@ cdef void drop_bends(Polygon polygon) noexcept nogil:
         bends[kept] = bends[i]
     polygon.bends.erase(polygon.bends.begin() + kept + 1, polygon.bends.end())
     polygon.resurvey(0, kept)
+
+
+cdef inline bint is_lead(const Bend* bend) noexcept nogil:
+    """Whether it ends the straight leg that gives a stop its velocity."""
+    return bend.stop == NO_STOP and ((bend - 1).is_pinned or (bend + 1).is_pinned)
+
+
+cdef inline bint is_flown_through(const Bend* bend) noexcept nogil:
+    return bend.stop != NO_STOP and bend.cap == INFINITY
+
+
+cdef inline bint stays_put(const Bend* bend) noexcept nogil:
+    return bend.is_fixed and not is_flown_through(bend)
+
+
+cdef void drop_straight_leads(Polygon polygon) noexcept nogil:
+    """Where the way goes straight on, a lead would only cut one ramp in two."""
+    cdef size_t i = 1
+    cdef const Bend* bend
+    while i + 1 < polygon.bends.size():
+        bend = &polygon.bends[i]
+        if is_lead(bend) and bend.turn < NO_TURN / 100 and stays_put(bend - 1) and stays_put(bend + 1):
+            polygon.bends.erase(polygon.bends.begin() + i)
+            polygon.resurvey(i, i - 1)
+        else:
+            i += 1
 
 
 cdef void merge_bends(Polygon polygon) noexcept nogil:
@@ -78,17 +105,13 @@ cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
     return False
 
 
-cdef inline bint is_flown_through(const Bend* bend) noexcept nogil:
-    return bend.stop != NO_STOP and bend.cap == INFINITY
-
-
 cdef int flank_stops(Polygon polygon) except -1 nogil:
     """A ramp cuts its corner, so a stop that is flown through must lie on a straight leg, and stay on it."""
     cdef size_t i = 1
     while i + 1 < polygon.bends.size():
         if not (is_flown_through(&polygon.bends[i]) and polygon.bends[i].turn > NO_TURN):
             i += 1
-        elif flank(polygon, i):
+        elif i > 1 and is_lead(&polygon.bends[i - 1]) and overshoot(polygon, i) or flank(polygon, i):
             i = max(i - 1, <size_t>1)  # the stop before has a new leg
         else:
             polygon.bends[i].cap = 0
@@ -113,6 +136,20 @@ cdef bint flank(Polygon polygon, Py_ssize_t i) except -1 nogil:
             return True
         reach *= 0.6
     return False
+
+
+cdef bint overshoot(Polygon polygon, Py_ssize_t i) except -1 nogil:
+    """Flies straight through a stop that comes too soon after a lead to line up for, and turns beyond it."""
+    cdef Bend before = polygon.bends[i - 1], stop = polygon.bends[i]
+    cdef double reach = reach_at(&polygon.limits, 1.2 * stop.turn, polygon.bends[i - 2].cap)
+    cdef Vec3 exit = plus(stop.place, scaled(before.direction, max(reach, 0.25)))
+    if not polygon.bends[i - 2].is_pinned or not 0 < before.length < 3 * reach or stop.length == 0:
+        return False
+    if not polygon.joins(stop.place, exit, polygon.bends[i + 1].place):
+        return False
+    polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(exit))
+    polygon.resurvey(i + 1, i + 1)
+    return True
 
 
 cdef int swing_wide(Polygon polygon) except -1 nogil:

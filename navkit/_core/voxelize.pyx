@@ -5,12 +5,13 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from navkit._core.bitgrid cimport BitGrid, Bits, Stop, block_run
+from navkit._core.bitgrid cimport BitGrid, Bits, Stop, block_run, window_of
 from navkit._core.raster cimport (
     Interval, Raster, Run, Triangle, cells_in, narrowed, set_bands, set_bounding_box, set_raster,
 )
+from navkit._core.scans cimport voxels_near
 from navkit._core.vectors cimport (
-    Int3, Vec3, Window, as_int3, flat_index, highest, lowest, padded, row_of, scaled, table_size,
+    Int3, Vec3, Window, as_int3, as_vec3, flat_index, highest, lowest, padded, row_of, scaled, table_size,
 )
 
 import numpy as np
@@ -90,7 +91,7 @@ def block_triangles(
 
 @cython.final
 cdef class Bins:
-    """For each chunk, the rows of one array of faces or boxes that come within `halo` voxels of it."""
+    """For each chunk, the rows of one array of faces, boxes or points that come within `halo` voxels of it."""
 
     cdef vector[vector[int32_t]] members
     cdef Int3 chunks
@@ -125,7 +126,21 @@ cdef class Bins:
             for row in range(boxes.shape[0]):
                 if stop.requested:
                     break
-                self.add_box(&boxes[row, 0], row)
+                self.add_box(window_of(&boxes[row, 0]), row)
+
+    def add_points(self, const double[:, ::1] points, anchor, double voxel_size, bint below, Stop stop not None):
+        """World points. With `below`, each also goes to the chunks beneath it."""
+        cdef Vec3 origin = as_vec3(anchor)
+        cdef Window near
+        cdef int32_t row
+        with nogil:
+            for row in range(points.shape[0]):
+                if stop.requested:
+                    break
+                near = voxels_near(row_of(&points[row, 0]), origin, 1 / voxel_size, 0.25)
+                if below:
+                    near.low.z = 0
+                self.add_box(near, row)
 
     cdef inline int add_run(self, Run run, int y, int z, int32_t row) except -1 nogil:
         cdef int x
@@ -136,13 +151,13 @@ cdef class Bins:
     cdef inline Run chunks_near(self, int low, int high, int count) noexcept nogil:
         return Run(max(low - self.halo, 0) >> self.level, min(high - 1 + self.halo >> self.level, count - 1))
 
-    cdef int add_box(self, const int32_t* box, int32_t row) except -1 nogil:
-        cdef Run rows = self.chunks_near(box[1], box[4], self.chunks.y)
-        cdef Run slices = self.chunks_near(box[2], box[5], self.chunks.z)
+    cdef inline int add_box(self, Window box, int32_t row) except -1 nogil:
+        cdef Run rows = self.chunks_near(box.low.y, box.high.y, self.chunks.y)
+        cdef Run slices = self.chunks_near(box.low.z, box.high.z, self.chunks.z)
         cdef int y, z
         for z in range(slices.first, slices.last + 1):
             for y in range(rows.first, rows.last + 1):
-                self.add_run(self.chunks_near(box[0], box[3], self.chunks.x), y, z, row)
+                self.add_run(self.chunks_near(box.low.x, box.high.x, self.chunks.x), y, z, row)
         return 0
 
     cdef int add_triangle(self, Triangle triangle, int32_t row, bint below) except -1 nogil:

@@ -1,10 +1,25 @@
-"""What a volume is built from: meshes, voxel maps and shapes, all in metres with Z up."""
+"""What a volume is built from: meshes, scans, terrain, voxel maps and shapes, all in metres with Z up."""
 
 from navkit.geometry.mesh import Mesh
-from navkit.geometry.places import Waypoint
+from navkit.geometry.places import LatLon, Waypoint
+from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
+from navkit.geometry.terrain import Terrain
 from navkit.geometry.voxels import Voxels
 
-Source = Mesh | Voxels | Shape
+Source = Mesh | Points | Terrain | Voxels | Shape
 
-__all__ = ["Box", "Cylinder", "Mesh", "Prism", "Shape", "Source", "Sphere", "Voxels", "Waypoint"]
+__all__ = [
+    "Box",
+    "Cylinder",
+    "LatLon",
+    "Mesh",
+    "Points",
+    "Prism",
+    "Shape",
+    "Source",
+    "Sphere",
+    "Terrain",
+    "Voxels",
+    "Waypoint",
+]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,10 @@ from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry._fixed import Fixed
+from navkit.geometry._placing import placed, rounding_of
+
+if TYPE_CHECKING:
+    from pyproj import CRS
 
 Fill = Literal["inside", "below"] | None
 FILLS: tuple[Fill, ...] = (None, "inside", "below")
@@ -24,12 +28,26 @@ class Mesh(Fixed):
         faces: Indices into `vertices`, shape (m, 3).
         fill: `None` blocks the surface alone. `"inside"` also blocks all space that this mesh seals off from the
             open air, and `"below"` all space beneath it.
+        crs: The coordinate system of `vertices`, east or longitude first: anything that pyproj takes. Feet become
+            metres, and degrees or a distorted map become a local one; the attributes hold the result.
+        rounding: The metres by which storage may have moved a vertex. By default that of `vertices`, if it is float32.
     """
 
-    __slots__ = ("faces", "fill", "vertices")
+    __slots__ = ("crs", "faces", "fill", "rounding", "vertices")
 
-    def __init__(self, vertices: ArrayLike, faces: ArrayLike, fill: Fill = None) -> None:
-        self.vertices: Floats = _checks.frozen(_checks.rows(vertices, "vertices").copy())
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        faces: ArrayLike,
+        fill: Fill = None,
+        *,
+        crs: object = None,
+        rounding: float | None = None,
+    ) -> None:
+        points, system = placed(vertices, "vertices", crs)
+        self.vertices: Floats = points
+        self.crs: CRS | None = system
+        self.rounding = rounding_of(vertices, crs) if rounding is None else _checks.not_negative(rounding, "rounding")
         self.faces: NDArray[np.int64] = _checks.frozen(_checked_faces(faces, len(self.vertices)))
         self.fill: Fill = _checks.choice(fill, "fill", FILLS)
 

@@ -38,9 +38,7 @@ class Voxels(Fixed):
     @classmethod
     def from_cells(cls, cells: ArrayLike, shape: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> Voxels:
         """A map of `shape` cells from the indices of the blocked ones, shape (n, 3), with no dense array."""
-        sides = tuple(_checks.count(side, "each side of shape") for side in _checks.point(shape, "shape"))
-        if max(sides) > _MAX_SIDE:
-            raise InputError(f"shape {sides} is too large: a side has at most {_MAX_SIDE} cells")
+        sides = _checked_shape(shape)
         indices = _checks.rows(cells, "cells")
         bad = ((indices < 0) | (indices >= sides) | (indices != np.floor(indices))).any(axis=1)
         if bad.any():
@@ -49,6 +47,19 @@ class Voxels(Fixed):
         first = indices.astype(np.int32)
         voxels = cls.__new__(cls)
         voxels._set(np.hstack([first, first + 1]), sides, origin, size)
+        return voxels
+
+    @classmethod
+    def from_boxes(cls, boxes: ArrayLike, shape: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> Voxels:
+        """A map of `shape` cells from blocked boxes, shape (n, 6): the first cell of each, then one past its last."""
+        sides, rows = _checked_shape(shape), _checks.rows(boxes, "boxes", 6)
+        first, end = rows[:, :3], rows[:, 3:]
+        bad = ((first < 0) | (end <= first) | (end > sides)).any(axis=1) | (rows != np.floor(rows)).any(axis=1)
+        if bad.any():
+            row = int(bad.argmax())
+            raise InputError(f"boxes[{row}] is {rows[row].tolist()}, which is no box in a grid of shape {sides}")
+        voxels = cls.__new__(cls)
+        voxels._set(rows.astype(np.int32), sides, origin, size)
         return voxels
 
     def _set(self, boxes: NDArray[np.int32], shape: tuple[int, ...], origin: ArrayLike, size: float) -> None:
@@ -64,6 +75,13 @@ class Voxels(Fixed):
 
     def __repr__(self) -> str:
         return f"Voxels(shape={self.shape}, origin={self.origin.tolist()}, size={self.size:g})"
+
+
+def _checked_shape(shape: ArrayLike) -> tuple[int, ...]:
+    sides = tuple(_checks.count(side, "each side of shape") for side in _checks.point(shape, "shape"))
+    if max(sides) > _MAX_SIDE:
+        raise InputError(f"shape {sides} is too large: a side has at most {_MAX_SIDE} cells")
+    return sides
 
 
 def _runs(grid: NDArray[np.generic]) -> NDArray[np.int32]:

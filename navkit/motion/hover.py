@@ -12,13 +12,25 @@ import numpy as np
 from navkit._checks import Floats, Triple
 from navkit._core.hover import Flight, braking_distance
 from navkit._core.space import Tier
-from navkit.geometry import Waypoint
 from navkit.motion.trajectory import Pieces
 from navkit.motion.vehicles import Hover
 from navkit.motion.yaw import Pin, turn_between
 
 _WITHIN = 1 - 1e-9  # of each limit, so that rounding never passes it
 _LEAST_SPEED = 1e-9  # metres a second: a velocity sampled at a stop is seldom quite zero
+
+
+class Stop(NamedTuple):
+    """A `Waypoint` in world coordinates."""
+
+    place: Triple
+    heading_deg: float | None = None
+    velocity: Triple | None = None
+    hold: float = 0
+
+    @property
+    def is_plain(self) -> bool:
+        return self[1:] == (None, None, 0)
 
 
 class Section(NamedTuple):
@@ -41,7 +53,7 @@ class Misfit(NamedTuple):
     limit: str  # "velocity" or "heading"
 
 
-def speed_at(stop: Waypoint) -> float:
+def speed_at(stop: Stop) -> float:
     """0 where none is given."""
     speed = math.hypot(*stop.velocity or ())
     return speed if speed > _LEAST_SPEED else 0.0
@@ -51,7 +63,7 @@ def stopping_distance(vehicle: Hover, speed: float) -> float:
     return braking_distance(speed, vehicle.max_accel * _WITHIN, vehicle.max_jerk * _WITHIN)
 
 
-def exceeded_limit(vehicle: Hover, stop: Waypoint) -> str | None:
+def exceeded_limit(vehicle: Hover, stop: Stop) -> str | None:
     """The name of a limit that the stop's velocity is above."""
     rise = stop.velocity[2] if stop.velocity else 0
     for name, value in (("max_speed", speed_at(stop)), ("max_climb", rise), ("max_descent", -rise)):
@@ -66,7 +78,7 @@ class Course(NamedTuple):
     tier: Tier
     bounds: Floats
     vehicle: Hover
-    stops: Sequence[Waypoint]
+    stops: Sequence[Stop]
     margins: Sequence[float]  # metres to keep from the tier: the first that there is room for; the last is 0
 
     def fit(self, sections: Sequence[Section]) -> Fit | Misfit:

@@ -58,14 +58,17 @@ class Trajectory:
     Attributes:
         duration: Seconds.
         arrivals: The time at which the start, each `via` point and the goal is met; for a hold, when it begins.
-        spare: The clearance beyond the route's radius that is proved all along the curve, in metres.
+        radius: The vehicle's, in metres.
+        spare: The clearance beyond `radius` that is proved all along the curve, in metres.
     """
 
-    def __init__(self, pieces: Pieces, facing: Facing, arrivals: tuple[float, ...], spare: float) -> None:
+    def __init__(
+        self, pieces: Pieces, facing: Facing, arrivals: tuple[float, ...], radius: float, spare: float
+    ) -> None:
         self._pieces, self._facing = pieces, facing
         self._joints = np.concatenate([[0.0], np.cumsum(pieces.durations)])
         self.duration = float(self._joints[-1])
-        self.arrivals, self.spare = arrivals, spare
+        self.arrivals, self.radius, self.spare = arrivals, radius, spare
 
     @property
     def length(self) -> float:
@@ -84,7 +87,9 @@ class Trajectory:
         half_yaw = np.radians(90 - heading) / 2
         level = np.zeros_like(half_yaw)
         orientation = np.stack([level, level, np.sin(half_yaw), np.cos(half_yaw)], axis=-1)
-        return States(clamped, *self._motion(clamped), orientation, heading % 360)
+        return States(
+            clamped, *self._motion(clamped), orientation, heading % 360 % 360
+        )  # the first may round up to 360
 
     def sample_by_distance(self, distances: ArrayLike) -> States:
         """Where so many metres along the curve are first reached. Those outside it give the nearer end."""

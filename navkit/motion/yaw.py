@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._checks import Floats, Triple
 
@@ -38,7 +39,7 @@ def headings(facing: Facing, times: Floats, positions: Floats, velocities: Float
 
     Each pin must be within reach of the one before it.
     """
-    wanted = _wanted(facing, positions, velocities)
+    wanted, is_defined = _wanted(facing, positions, velocities)
     pins: list[Pin] = []
     for pin in facing.pins:
         first = np.searchsorted(times, pin.begin)
@@ -47,6 +48,8 @@ def headings(facing: Facing, times: Floats, positions: Floats, velocities: Float
             reachable = pins[-1].heading + turn_between(pins[-1].heading, pin.heading)
             wanted[first:] += reachable - heading
             heading = reachable
+        last = np.searchsorted(times, pin.end, side="right")
+        wanted[last : last + np.argmax(np.append(is_defined[last:], True))] = heading  # until another is defined
         pins.append(pin._replace(heading=heading))
     reach = facing.rate * times
     result = (_highest_below(wanted, reach) - _highest_below(-wanted, reach)) / 2
@@ -56,17 +59,16 @@ def headings(facing: Facing, times: Floats, positions: Floats, velocities: Float
     return result
 
 
-def _wanted(facing: Facing, positions: Floats, velocities: Floats) -> Floats:
-    """At rest, in a vertical climb and right above the target, the last heading stands, or else the first to come."""
+def _wanted(facing: Facing, positions: Floats, velocities: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """Headings, and which are defined. At rest and in the vertical the last one stands, or else the first to come."""
     if facing.heading is not None:
-        return np.full(len(positions), facing.heading % 360)
+        return np.full(len(positions), facing.heading % 360), np.ones(len(positions), bool)
     east, north, up = (velocities if facing.look_at is None else np.array(facing.look_at) - positions).T
     is_defined = np.hypot(east, north) > _STEEPEST * np.abs(up) + 1e-8
     if not is_defined.any():
-        return np.full(len(positions), facing.pins[0].heading % 360 if facing.pins else 0.0)
+        return np.full(len(positions), facing.pins[0].heading % 360 if facing.pins else 0.0), is_defined
     defined = np.unwrap(np.degrees(np.arctan2(east[is_defined], north[is_defined])), period=360)
-    wanted: Floats = defined[np.maximum(np.cumsum(is_defined) - 1, 0)]
-    return wanted
+    return defined[np.maximum(np.cumsum(is_defined) - 1, 0)], is_defined
 
 
 def _highest_below(values: Floats, reach: Floats) -> Floats:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit._checks import Floats, Triple
 from navkit._core.clearance import first_fault
 from navkit._core.space import Tier
 from navkit.errors import InputError
+from navkit.geometry.places import Places, in_world
 from navkit.motion import Trajectory
 from navkit.planning.failures import as_text
 from navkit.planning.request import checked_volume
@@ -19,7 +19,8 @@ from navkit.planning.route import Route
 from navkit.volume import Volume
 
 _BATCH = 256  # pieces between looks at Ctrl-C
-_FAR = 1e100  # voxels: beyond any bounds, yet safe to square
+_FAR = 1e30  # metres: beyond any bounds, yet safe to square
+_OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Check:
         return self.ok
 
 
-def check(volume: Volume, path: ArrayLike | Trajectory | Route, radius: float | None = None) -> Check:
+def check(volume: Volume, path: Places | Trajectory | Route, radius: float | None = None) -> Check:
     """Proves a path clear and inside the bounds, or finds where it first is not. Nothing is sampled.
 
     As with `Volume.is_free`, a fault may be reported up to 3.5 voxels before the tier's radius is really lost.
@@ -55,23 +56,31 @@ def check(volume: Volume, path: ArrayLike | Trajectory | Route, radius: float | 
         volume: From `build`.
         path: World points of shape (n, 3), joined by straight legs; a `Trajectory`; or a `Route`, which stands for its
             trajectory if it has one.
-        radius: The vehicle's, in metres, rounded up to a tier. By default a route's own, or else the smallest tier.
+        radius: The vehicle's, in metres, rounded up to a tier; one is made if none fits. By default a route's or
+            a trajectory's own, or else the smallest tier.
     """
     if isinstance(path, Route):
         if not path.ok:
             raise InputError(f"path is a route that is {path.status.name}, so there is nothing to fly: {path.message}")
         return check(volume, path.trajectory or path.points, path.radius if radius is None else radius)
-    tier = checked_volume(volume)._tier(radius)
+    if radius is None and isinstance(path, Trajectory):
+        radius = path.radius
+    volume = checked_volume(volume)._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
+    tier = volume._tier(radius)
     kept = 0 if tier is volume._occupancy else volume._space(radius).radius
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
         fault = _first_fault(tier, controls)
         return _clear(kept) if fault is None else _in_trajectory(volume, kept, path, *fault)
-    points = _checks.rows(path, "path")
+    points = _checks.rows(in_world(path, "path", volume.crs), "path")
     if not len(points):
         raise InputError("path has no points")
     points = points[[0, 0]] if len(points) == 1 else points
-    local = np.clip(volume._grid.to_voxels(points), -_FAR, _FAR)
+    if np.abs(points).max() > _FAR:
+        raise InputError(f"path has a coordinate beyond {_FAR:g} m")
+    local = volume._grid.to_voxels(points)
+    low, high = volume.bounds
+    local += (points > high).astype(float) * _OUTSIDE - (points < low) * _OUTSIDE
     fault = _first_fault(tier, np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1))
     return _clear(kept) if fault is None else _in_legs(volume, kept, points, *fault)
 

@@ -5,16 +5,15 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from navkit._checks import Floats
 from navkit._core.planner import Method, Outcome
+from navkit.geometry.places import Places
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, checked_volume
 from navkit.volume import Volume, workspaces
 from navkit.volume.batches import in_batches, point_arrays
 
 
-def estimate_cost(volume: Volume, start: ArrayLike, goal: ArrayLike, *, radius: float | None = None) -> Any:
+def estimate_cost(volume: Volume, start: Places, goal: Places, *, radius: float | None = None) -> Any:
     """Roughly the cost of the route that `plan` would find, without searching voxels; infinity where there is none.
 
     It is the length of a way from portal to portal that runs straight within each cluster. So it is never below the
@@ -24,7 +23,7 @@ def estimate_cost(volume: Volume, start: ArrayLike, goal: ArrayLike, *, radius: 
         InputError: An argument cannot be used, no tier fits, or the volume has no links.
     """
     graph = checked_volume(volume)._graph(radius, "estimate_cost")
-    ends = point_arrays(start=start, goal=goal)
+    ends = point_arrays(volume.crs, start=start, goal=goal)
 
     def estimate_each(starts: Floats, goals: Floats, costs: Floats) -> None:
         planner = workspaces.borrow()

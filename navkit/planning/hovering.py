@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,9 +11,8 @@ import numpy as np
 
 from navkit._checks import Triple
 from navkit._core.planner import Outcome
-from navkit.geometry import Waypoint
 from navkit.motion import Trajectory
-from navkit.motion.hover import Course, Fit, Misfit, Section, exceeded_limit, speed_at, stopping_distance
+from navkit.motion.hover import Course, Fit, Misfit, Section, Stop, exceeded_limit, speed_at, stopping_distance
 from navkit.planning.failures import Failure, explain, explain_excess, explain_misfit
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Piloting, Request
@@ -24,6 +24,7 @@ _LEAST_LEAD = 1e-4  # voxels
 # As shares of the distance to stop. In the first attempt the vehicle can stop on its leads, if there is room; in the
 # others it turns sooner, which may be quicker or the only way.
 _LEADS = ((1.3, 1.001, 0.8), (0.65, 0.5), (0.4, 0.3), (0.2, 0.1, 0.03))
+_NEAR_LEADS = (0.45, 0.25)  # further attempts, as shares of the way to a stop that is too near for those
 
 
 class Flown(NamedTuple):
@@ -45,7 +46,7 @@ def fly(request: Request, piloting: Piloting, finder: Pathfinder, paths: Sequenc
 
     fits: list[tuple[Fit, list[Section]]] = []
     misfits: list[Misfit] = []
-    for attempt in range(len(_LEADS) if any(map(speed_at, stops)) else 1):
+    for attempt in range(_attempts(course)):
         sections = yield from _sections(request, course, finder, known, attempt)
         if isinstance(sections, int):
             return explain(request, sections, 0)
@@ -59,7 +60,9 @@ def fly(request: Request, piloting: Piloting, finder: Pathfinder, paths: Sequenc
 
     fit, sections = min(fits, key=lambda found: (-found[0].margin, found[0].pieces.durations.sum()))
     arrivals = tuple(fit.arrivals[i] for i in _stand_ins(piloting.stops, kept))
-    trajectory = Trajectory(fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, tier_spare + fit.margin)
+    trajectory = Trajectory(
+        fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin
+    )
     parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
     return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory)
 
@@ -71,7 +74,7 @@ def _margins(wanted: float, voxel_size: float) -> list[float]:
     return sorted({most, max(most / 2, sure), sure, 0.0}, reverse=True)
 
 
-def _distinct(stops: Sequence[Waypoint]) -> list[int]:
+def _distinct(stops: Sequence[Stop]) -> list[int]:
     """All stops but the via points that only repeat a neighbour's place."""
     kept = [0]
     for i in range(1, len(stops) - 1):
@@ -80,10 +83,21 @@ def _distinct(stops: Sequence[Waypoint]) -> list[int]:
     return [*kept, len(stops) - 1]
 
 
-def _stand_ins(stops: Sequence[Waypoint], kept: list[int]) -> list[int]:
+def _stand_ins(stops: Sequence[Stop], kept: list[int]) -> list[int]:
     """For each stop, the index in `kept` of itself or of the one that it repeats."""
     before = np.searchsorted(kept, np.arange(len(stops)), side="right") - 1
     return [int(k + (stops[kept[k]].place != stop.place)) for k, stop in zip(before, stops, strict=True)]
+
+
+def _attempts(course: Course) -> int:
+    if not any(map(speed_at, course.stops)):
+        return 1
+    has_near = any(_is_near(course, a, b) or _is_near(course, b, a) for a, b in pairwise(course.stops))
+    return len(_LEADS) + len(_NEAR_LEADS) * has_near
+
+
+def _is_near(course: Course, stop: Stop, other: Stop) -> bool:
+    return math.dist(stop.place, other.place) < 3 * stopping_distance(course.vehicle, speed_at(stop))
 
 
 def _sections(
@@ -92,7 +106,8 @@ def _sections(
     """Or the stop that has no room for a lead, or the `Outcome` of a search that failed."""
     sections = []
     for i, (first, second) in enumerate(pairwise(course.stops)):
-        lead_out, lead_in = _lead(request, course, first, 1, attempt), _lead(request, course, second, -1, attempt)
+        lead_out = _lead(request, course, first, second, 1, attempt)
+        lead_in = _lead(request, course, second, first, -1, attempt)
         for index, lead in ((i, lead_out), (i + 1, lead_in)):
             if lead is None and speed_at(course.stops[index]):
                 return Misfit(index, "velocity")
@@ -107,13 +122,20 @@ def _sections(
     return sections
 
 
-def _lead(request: Request, course: Course, stop: Waypoint, sign: int, attempt: int) -> Triple | None:
-    """The far end of the longest clear lead along the stop's velocity, or against it, that the attempt allows."""
+def _lead(request: Request, course: Course, stop: Stop, other: Stop, sign: int, attempt: int) -> Triple | None:
+    """The far end of the best clear lead along the stop's velocity, or against it, that the attempt allows."""
     speed = speed_at(stop)
     if stop.velocity is None or not speed:
         return None
-    shares = np.concatenate(_LEADS[attempt:])
-    lengths = np.maximum(shares * stopping_distance(course.vehicle, speed), _LEAST_LEAD * request.volume.voxel_size)
+    stopping = stopping_distance(course.vehicle, speed)
+    if attempt >= len(_LEADS) and _is_near(course, stop, other):
+        lengths = np.array(_NEAR_LEADS[attempt - len(_LEADS) :]) * math.dist(stop.place, other.place)
+    else:
+        lengths = np.concatenate(_LEADS[attempt if attempt < len(_LEADS) else 0 :]) * stopping
+    lengths = np.maximum(lengths, _LEAST_LEAD * request.volume.voxel_size)
     ends = np.array(stop.place) + np.outer(lengths, stop.velocity) * (sign / speed)
-    clear = ends[request.volume.segment_free(stop.place, ends, request.space.radius)]
-    return tuple(clear[0].tolist()) if len(clear) else None
+    volume, radius = request.volume, request.space.radius
+    clear = np.flatnonzero(volume.segment_free(stop.place, ends, radius))
+    is_roomy = volume.segment_free(ends, ends, radius, spare=2 * course.margins[0])
+    best = min(clear, key=lambda i: (lengths[i] < stopping, not is_roomy[i]), default=None)
+    return None if best is None else tuple(ends[best].tolist())

@@ -12,14 +12,16 @@ from navkit import _checks
 from navkit._checks import Triple
 from navkit._core import planner
 from navkit.errors import InputError
-from navkit.geometry import Waypoint
+from navkit.geometry import LatLon, Waypoint
+from navkit.geometry.places import in_world
 from navkit.motion import Hover
+from navkit.motion.hover import Stop
 from navkit.motion.yaw import Facing
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.workspaces import NO_LIMIT
 
-Place: TypeAlias = ArrayLike | Waypoint
+Place: TypeAlias = ArrayLike | LatLon | Waypoint
 Method = Literal["auto", "direct", "hierarchical"]
 METHODS: dict[Method, int] = {
     "auto": int(planner.Method.AUTO),
@@ -35,7 +37,7 @@ class Piloting(NamedTuple):
     """What a request with a vehicle has besides."""
 
     vehicle: Hover
-    stops: list[Waypoint]
+    stops: list[Stop]
     facing: Facing
     has_spare: bool
 
@@ -69,21 +71,21 @@ def checked_request(
     spare: float | None,
     via: Iterable[Place],
     heading_deg: float | None,
-    look_at: ArrayLike | None,
+    look_at: ArrayLike | LatLon | None,
     method: Method,
     heuristic_scale: float | None,
     max_expansions: int | None,
 ) -> Request:
-    named = [(start, "start"), *_named_via(via), (goal, "goal")]
-    places = [place.place if isinstance(place, Waypoint) else _checks.point(place, name) for place, name in named]
+    crs = checked_volume(volume).crs
+    stops = {name: _stop(place, name, crs) for place, name in [(start, "start"), *_named_via(via), (goal, "goal")]}
     if vehicle is None:
-        _check_needs_no_vehicle(named, heading_deg, look_at)
+        _check_needs_no_vehicle(stops, heading_deg, look_at)
         piloting = None
     else:
         radius = _checked_radius(vehicle, radius)
-        stops = [place if isinstance(place, Waypoint) else Waypoint(place) for place, _ in named]
-        piloting = Piloting(vehicle, stops, _checked_facing(vehicle, heading_deg, look_at), spare is not None)
-    space = checked_volume(volume)._space(radius)
+        facing = _checked_facing(vehicle, heading_deg, None if look_at is None else in_world(look_at, "look_at", crs))
+        piloting = Piloting(vehicle, list(stops.values()), facing, spare is not None)
+    space = volume._space(radius)
     radius = space.radius if radius is None else float(radius)
     if spare is not None:
         needed = radius + _checks.not_negative(spare, "spare")
@@ -92,7 +94,7 @@ def checked_request(
     return Request(
         volume,
         space,
-        places,
+        [stop.place for stop in stops.values()],
         radius,
         METHODS[_checks.choice(method, "method", METHODS)],
         DEFAULT_HEURISTIC_SCALE if heuristic_scale is None else _checked_scale(heuristic_scale),
@@ -114,11 +116,18 @@ def _named_via(via: Iterable[Place]) -> list[tuple[Place, str]]:
     return named
 
 
-def _check_needs_no_vehicle(named: list[tuple[Place, str]], heading_deg: object, look_at: object) -> None:
+def _stop(place: Place, name: str, crs: object) -> Stop:
+    if isinstance(place, Waypoint):
+        heading = None if place.heading_deg is None else place.heading_deg % 360
+        return Stop(_stop(place.place, name, crs).place, heading, place.velocity, place.hold)
+    return Stop(_checks.point(in_world(place, name, crs) if isinstance(place, LatLon) else place, name))
+
+
+def _check_needs_no_vehicle(stops: dict[str, Stop], heading_deg: object, look_at: object) -> None:
     if heading_deg is not None or look_at is not None:
         raise InputError("heading_deg and look_at need a vehicle, such as Hover()")
-    for place, name in named:
-        if isinstance(place, Waypoint) and not place.is_plain:
+    for name, stop in stops.items():
+        if not stop.is_plain:
             raise InputError(f"{name} has a heading, a velocity or a hold, which needs a vehicle, such as Hover()")
 
 

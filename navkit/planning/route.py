@@ -6,10 +6,13 @@ import enum
 import math
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from navkit._checks import Floats, frozen
 from navkit.motion import Trajectory
+
+if TYPE_CHECKING:
+    from pyproj import CRS
 
 
 class Status(enum.Enum):
@@ -93,7 +96,7 @@ class Route:
     spare: float
     stats: Stats
     trajectory: Trajectory | None = None
-    crs: None = None
+    crs: CRS | None = None
 
     @property
     def ok(self) -> bool:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit._core.planner import Planner
 from navkit.errors import InputError
+from navkit.geometry import LatLon
 from navkit.motion import Hover
 from navkit.planning.paths import Job
 from navkit.planning.request import Method, Place, checked_request
@@ -32,7 +33,7 @@ def plan(
     spare: float | None = None,
     via: Iterable[Place] = (),
     heading_deg: float | None = None,
-    look_at: ArrayLike | None = None,
+    look_at: ArrayLike | LatLon | None = None,
     method: Method = "auto",
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
@@ -41,7 +42,7 @@ def plan(
 
     Args:
         volume: From `build`.
-        start: A world point, (x, y, z), or a `Waypoint`.
+        start: A world point, (x, y, z), a `LatLon` or a `Waypoint`.
         goal: Likewise.
         vehicle: With one, the route also gets a `trajectory` within its limits.
         radius: In metres. By default the vehicle's, or else the volume's smallest tier.
@@ -86,7 +87,7 @@ class Search:
         spare: float | None = None,
         via: Iterable[Place] = (),
         heading_deg: float | None = None,
-        look_at: ArrayLike | None = None,
+        look_at: ArrayLike | LatLon | None = None,
         method: Method = "auto",
         heuristic_scale: float | None = None,
         max_expansions: int | None = None,

@@ -40,10 +40,19 @@ def _found(request: Request, path: Path, trajectory: Trajectory | None, stats: S
     message = f"Found a route of {length:.2f} m{flight} that keeps {request.space.radius:g} m from the geometry."
     spare = max(request.space.radius - request.radius, 0.0)
     return Route(
-        Status.SUCCESS, message, _checks.frozen(points), length, length, request.radius, spare, stats, trajectory
+        Status.SUCCESS,
+        message,
+        _checks.frozen(points),
+        length,
+        length,
+        request.radius,
+        spare,
+        stats,
+        trajectory,
+        request.volume.crs,
     )
 
 
 def _failed(request: Request, failure: Failure, path: Path | None, stats: Stats) -> Route:
     points, length = path or (np.empty((0, 3)), math.inf)
-    return Route(*failure, _checks.frozen(points), length, math.inf, request.radius, 0.0, stats)
+    return Route(*failure, _checks.frozen(points), length, math.inf, request.radius, 0.0, stats, crs=request.volume.crs)

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._checks import Floats
+from navkit._core.bitgrid import Stop
 from navkit._core.graph import Graph
 from navkit._core.octree import Octree
 from navkit._core.space import Tier
 from navkit._core.unpack import chunks_in_use
 from navkit._core.voxelize import Bins
-from navkit.geometry import Mesh
-from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk
+from navkit.geometry import Mesh, Points, Terrain
+from navkit.volume.chunks import Chunk, ChunkGeometry, Cloud, Recipe, Triangles, build_chunk
 from navkit.volume.grid import Grid, Index
+from navkit.volume.ground import column_tops, ground_ceiling
 from navkit.volume.limits import check_growth
 from navkit.volume.solids import Boxes
 from navkit.volume.workers import Workers
@@ -34,6 +36,8 @@ class Scenery(NamedTuple):
     surfaces: Soup
     boxes: Boxes
     base: Tier | None = None  # blocked as it is
+    clouds: Sequence[Points] = ()
+    terrains: Sequence[Terrain] = ()
 
 
 class FreeSpace(NamedTuple):
@@ -53,35 +57,56 @@ def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
     return Soup(grid.to_voxels(np.concatenate(vertices)), np.concatenate(faces))
 
 
+class _Sorted:
+    """The scenery, and which of it comes near each chunk."""
+
+    def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, stop: Stop) -> None:
+        self._scenery, self._grid, self._recipe = scenery, grid, recipe
+        bins = [Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(4 + len(scenery.clouds))]
+        self._sheets, self._surfaces, self._boxes, unlisted, *self._clouds = bins
+        self._sheets.add_triangles(*scenery.sheets, True, stop)
+        self._surfaces.add_triangles(*scenery.surfaces, False, stop)
+        self._boxes.add_boxes(scenery.boxes, stop)
+        for cloud, own in zip(scenery.clouds, self._clouds, strict=True):
+            own.add_points(cloud.xyz, grid.low, grid.voxel_size, cloud.fill == "below", stop)
+        if scenery.base is not None:
+            unlisted.add_boxes(chunks_in_use(scenery.base), stop)
+        if scenery.terrains:
+            beneath = [0, 0, 0, *grid.size[:2], ground_ceiling(scenery.terrains, grid)]
+            unlisted.add_boxes(np.array([beneath], dtype=np.int32), stop)
+        self.used = {index for own in bins for index in own.used()}
+
+    def geometry(self, index: int, corner: Index) -> ChunkGeometry:
+        scenery, grid, halo = self._scenery, self._grid, self._recipe.halo
+        clouds: dict[str | None, list[Cloud]] = {None: [], "below": []}
+        for cloud, own in zip(scenery.clouds, self._clouds, strict=True):
+            clouds[cloud.fill].append(Cloud(cloud.xyz, own.rows(index), grid.low, grid.voxel_size))
+        size = self._recipe.size_of(corner)
+        xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
+        return ChunkGeometry(
+            corner,
+            Triangles(*scenery.sheets, self._sheets.rows(index)),
+            Triangles(*scenery.surfaces, self._surfaces.rows(index)),
+            scenery.boxes,
+            self._boxes.rows(index),
+            scenery.base,
+            clouds["below"],
+            clouds[None],
+            column_tops(scenery.terrains, grid, xs, ys) if scenery.terrains else None,
+        )
+
+
 def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float, workers: Workers) -> list[Chunk]:
     """One for each chunk of the grid. Empty chunks that are alike are built once and shared."""
-    sheets, surfaces, boxes, base = (Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(4))
-
-    def sort() -> None:
-        sheets.add_triangles(*scenery.sheets, True, workers.stop)
-        surfaces.add_triangles(*scenery.surfaces, False, workers.stop)
-        boxes.add_boxes(scenery.boxes, workers.stop)
-        if scenery.base is not None:
-            base.add_boxes(chunks_in_use(scenery.base), workers.stop)
-
-    workers.run(sort)
-    used = {*sheets.used(), *surfaces.used(), *boxes.used(), *base.used()}
+    by_chunk = workers.run(lambda: _Sorted(scenery, grid, recipe, workers.stop))
     corners = grid.chunk_corners()
 
     def build(index: int) -> Chunk:
-        geometry = ChunkGeometry(
-            corners[index],
-            Triangles(*scenery.sheets, sheets.rows(index)),
-            Triangles(*scenery.surfaces, surfaces.rows(index)),
-            scenery.boxes,
-            boxes.rows(index),
-            scenery.base,
-        )
-        return build_chunk(recipe, geometry, workers.stop)
+        return build_chunk(recipe, by_chunk.geometry(index, corners[index]), workers.stop)
 
     first_of_kind: dict[Hashable, int] = {}
     models = [
-        index if index in used else first_of_kind.setdefault(_outer_faces(corner, recipe), index)
+        index if index in by_chunk.used else first_of_kind.setdefault(_outer_faces(corner, recipe), index)
         for index, corner in enumerate(corners)
     ]
     distinct = sorted(set(models))

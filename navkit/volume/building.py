@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Source
+from navkit.geometry import Mesh, Points, Shape, Source, Terrain, Voxels
 from navkit.readers import SourceLike, as_sources
 from navkit.volume import settings
 from navkit.volume.assembly import Scenery, build_chunks, free_space, soup_of, tier_of
 from navkit.volume.chunks import Recipe
+from navkit.volume.doubts import warn_about
+from navkit.volume.framing import in_one_frame
 from navkit.volume.grid import Grid
 from navkit.volume.inside import inside_of
 from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach
@@ -39,8 +41,8 @@ def build(
     """Turns geometry into a volume to plan in. Lengths are metres, and Z is up.
 
     Args:
-        source: A file's path, a trimesh object, a `Mesh`, `Voxels`, a shape, or a list of these. To set a file's up
-            axis, units or fill, pass `read(path, ...)`.
+        source: A file's path, a trimesh object, a `Mesh`, `Points`, `Terrain`, `Voxels`, a shape, or a list of
+            these. To set a file's up axis, units, coordinate system or fill, pass `read(path, ...)`.
         voxel_size: A voxel's edge. A way is sure to be found if it is 3.5 voxels clearer than the tier's radius.
         chunk_size: A chunk's edge: a power of two of voxels, from 4 to 1024. By default 256 voxels.
         radius_tiers: The vehicle radii to prepare. A route uses the smallest that fits. 0 means no dilation.
@@ -71,7 +73,8 @@ def build(
     corners = None if bounds is None else settings.checked_bounds(bounds)
 
     with Workers(workers, progress) as pool:
-        sources = as_sources(source)
+        sources, crs = in_one_frame(as_sources(source))
+        warn_about(sources, voxel_size)
         if corners is None:
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
@@ -81,18 +84,20 @@ def build(
         recipe = Recipe(grid.size, chunk_level, grid.slack, tuple(tier / voxel_size for tier in tiers), links)
         meshes = [item for item in sources if isinstance(item, Mesh)]
         boxes = [np.empty((0, 6), dtype=np.int32)]
-        boxes += [boxes_of(item, grid, recipe.halo) for item in sources if not isinstance(item, Mesh)]
+        boxes += [boxes_of(item, grid, recipe.halo) for item in sources if isinstance(item, Shape | Voxels)]
         boxes += [inside_of(mesh, grid, recipe.halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
         scenery = Scenery(
             sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),
             surfaces=soup_of([mesh for mesh in meshes if mesh.fill != "below"], grid),
             boxes=np.concatenate(boxes),
+            clouds=[item for item in sources if isinstance(item, Points)],
+            terrains=[item for item in sources if isinstance(item, Terrain)],
         )
         chunks = build_chunks(scenery, grid, recipe, max_bytes, pool)
 
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
-    return Volume(grid, occupancy, spaces, _overhangs(sources, grid))
+    return Volume(grid, occupancy, spaces, _overhangs(sources, grid), crs)
 
 
 def _overhangs(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:

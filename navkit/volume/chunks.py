@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._checks import Floats, Triple
 from navkit._core.bitgrid import BitGrid, Stop
 from navkit._core.dilate import dilated, reach_of
 from navkit._core.linking import links_of
 from navkit._core.links import Links
 from navkit._core.octree import Octree
+from navkit._core.scans import block_points, block_tops
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit._core.voxelize import block_triangles
@@ -49,6 +51,13 @@ class Triangles(NamedTuple):
     chosen: Rows
 
 
+class Cloud(NamedTuple):
+    points: Floats  # in the world
+    chosen: Rows
+    anchor: Triple
+    voxel_size: float
+
+
 class ChunkGeometry(NamedTuple):
     corner: Index
     sheets: Triangles  # solid beneath
@@ -56,6 +65,9 @@ class ChunkGeometry(NamedTuple):
     boxes: Boxes
     chosen_boxes: Rows
     base: Tier | None  # blocked as it is
+    filled_clouds: Sequence[Cloud]  # solid beneath
+    clouds: Sequence[Cloud]
+    tops: NDArray[np.int32] | None  # of the terrain, for each column of the chunk and its halo
 
 
 class Layer(NamedTuple):
@@ -92,9 +104,15 @@ def _voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
     corner, halo = geometry.corner, recipe.halo
     high = [first + side + halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
     voxels = BitGrid([first - halo for first in corner], high)
-    if len(geometry.sheets.chosen):
-        block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
+    block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
+    for cloud in geometry.filled_clouds:
+        block_points(voxels, *cloud, recipe.slack, True, stop)
+    if geometry.tops is not None:
+        block_tops(voxels, geometry.tops)
+    if len(geometry.sheets.chosen) or geometry.filled_clouds or geometry.tops is not None:
         voxels.block_below()
+    for cloud in geometry.clouds:
+        block_points(voxels, *cloud, recipe.slack, False, stop)
     block_triangles(voxels, *geometry.surfaces, recipe.slack, None, stop)
     voxels.block_boxes(geometry.boxes, geometry.chosen_boxes, stop)
     if geometry.base is not None:

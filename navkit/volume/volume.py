@@ -7,7 +7,7 @@ import math
 import struct
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +19,8 @@ from navkit._core.graph import Graph
 from navkit._core.planner import Method, Outcome
 from navkit._core.space import Tier
 from navkit.errors import InputError
+from navkit.geometry import frames
+from navkit.geometry.places import Places, in_world
 from navkit.volume import workspaces
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.batches import in_batches, point_arrays
@@ -27,6 +29,9 @@ from navkit.volume.hierarchy import Hierarchy, hierarchy_of
 from navkit.volume.limits import MAX_RAY_REACH
 from navkit.volume.widening import widened
 
+if TYPE_CHECKING:
+    from pyproj import CRS
+
 _RADIUS_ROUNDING = 1e-12  # as a share: a tier of 0.3 fits a radius of 0.1 + 0.2
 _KEPT_WIDER = 2
 
@@ -34,16 +39,18 @@ _KEPT_WIDER = 2
 class Volume:
     """Free and blocked space inside a box, made by `build`. It never changes, so threads can share it.
 
-    Queries take world points of shape (3,) or (..., 3), which broadcast against each other, and give one answer or an
+    Queries take world points of shape (3,) or (..., 3), which broadcast, or `LatLon`s, and give one answer or an
     array of them. Their `radius` is rounded up to a tier: it defaults to the smallest, and 0 asks about the geometry's
     own voxels. The bounds are closed, and all outside them is blocked.
     """
 
-    __slots__ = ("__weakref__", "_digest", "_grid", "_occupancy", "_overhangs", "_spaces", "_wider")
+    __slots__ = ("__weakref__", "_crs", "_digest", "_grid", "_occupancy", "_overhangs", "_spaces", "_wider")
 
-    def __init__(self, grid: Grid, occupancy: Tier, spaces: Sequence[FreeSpace], overhangs: tuple[bool, ...]) -> None:
+    def __init__(
+        self, grid: Grid, occupancy: Tier, spaces: Sequence[FreeSpace], overhangs: tuple[bool, ...], crs: CRS | None
+    ) -> None:
         self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
-        self._overhangs = overhangs
+        self._overhangs, self._crs = overhangs, crs
         self._digest: str | None = None
         self._wider: tuple[Volume, ...] = ()  # the last few that `_with_room_for` made
 
@@ -81,9 +88,9 @@ class Volume:
         return self._spaces[0].graph is not None
 
     @property
-    def crs(self) -> None:
-        """The coordinate reference system. `None` is a local frame in metres."""
-        return None
+    def crs(self) -> CRS | None:
+        """The metric coordinate system of world points, as pyproj's class. `None` is a local frame."""
+        return self._crs
 
     @property
     def nbytes(self) -> int:
@@ -101,18 +108,30 @@ class Volume:
             settings = (grid.voxel_size, grid.chunk_level, self.has_links, *self._overhangs, *self.radius_tiers)
             numbers = (*grid.low, *grid.high, *settings)
             content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
+            content.update(b"" if self._crs is None else self._crs.to_wkt().encode())
             for tier in (self._occupancy, *(space.tier for space in self._spaces)):
                 digests = {octree: _digest_of(octree.to_bytes()) for octree in set(tier.octrees)}
                 content.update(b"".join(digests[octree] for octree in tier.octrees))
             self._digest = content.hexdigest()
         return self._digest
 
-    def is_free(self, points: ArrayLike, radius: float | None = None) -> Any:
+    def to_world(self, places: Places) -> Floats:
+        """A `LatLon`, or a list of them, as world points."""
+        return np.array(point_arrays(self.crs, places=places)[0])
+
+    def to_latlon(self, points: ArrayLike) -> Floats:
+        """World points as rows of WGS 84 latitude, longitude and the same height."""
+        if self._crs is None:
+            raise InputError("to_latlon needs a volume with a coordinate system: read its source with crs=")
+        (world,) = point_arrays(self._crs, points=points)
+        return np.concatenate([frames.moved(world[..., :2], self._crs, frames.WGS84)[..., ::-1], world[..., 2:]], -1)
+
+    def is_free(self, points: Places, radius: float | None = None) -> Any:
         """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
         kernel = partial(queries.points_free, self._tier(radius))
-        return _answer(in_batches(kernel, point_arrays(points=points), bool, 2**18))
+        return _answer(in_batches(kernel, point_arrays(self.crs, points=points), bool, 2**18))
 
-    def segment_free(self, a: ArrayLike, b: ArrayLike, radius: float | None = None, *, spare: float = 0) -> Any:
+    def segment_free(self, a: Places, b: Places, radius: float | None = None, *, spare: float = 0) -> Any:
         """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
 
         With `spare`, the whole capsule of that many metres round the segment must be free and inside the bounds. That
@@ -120,14 +139,14 @@ class Volume:
         """
         spare = _checks.not_negative(spare, "spare")
         kernel = partial(queries.segments_free, self._tier(radius), spare)
-        return _answer(in_batches(kernel, point_arrays(a=a, b=b), bool, 2**5 if spare else 2**10))
+        return _answer(in_batches(kernel, point_arrays(self.crs, a=a, b=b), bool, 2**5 if spare else 2**10))
 
     def raycast(
-        self, origins: ArrayLike, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
+        self, origins: Places, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
     ) -> Any:
         """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
         limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
-        starts, ways = point_arrays(origins=origins, directions=directions)
+        starts, ways = point_arrays(None, origins=in_world(origins, "origins", self.crs), directions=directions)
         if not (np.abs(self._grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
             raise InputError(f"origins must be within {MAX_RAY_REACH} voxels of the bounds")
         longest = np.abs(ways).max(axis=-1, keepdims=True)
@@ -137,19 +156,19 @@ class Volume:
         ways /= np.linalg.norm(ways, axis=-1, keepdims=True)
         return _answer(in_batches(partial(queries.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**10))
 
-    def nearest_free(self, points: ArrayLike, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
+    def nearest_free(self, points: Places, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
         """Each point if it is free, or else the nearest free one; NaN where there is none within `max_distance`.
 
         A moved point lies 1/128 voxel inside free space. It may be on the other side of a wall.
         """
         limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
         kernel = partial(queries.nearest_free, self._tier(radius), limit)
-        return in_batches(kernel, point_arrays(points=points), float, 2, each=(3,))
+        return in_batches(kernel, point_arrays(self.crs, points=points), float, 2, each=(3,))
 
-    def connected(self, a: ArrayLike, b: ArrayLike, radius: float | None = None) -> Any:
+    def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
         """Whether `plan` would find a route from each `a` to each `b`. Only a volume without links has to search."""
         space = self._space(radius)
-        ends = point_arrays(a=a, b=b)
+        ends = point_arrays(self.crs, a=a, b=b)
         if space.graph is None:
             return _answer(in_batches(partial(_search_each, space), ends, bool, 2**10))
         here, there = (in_batches(space.graph.find_components, [points], np.int32, 2**10) for points in ends)
@@ -188,7 +207,7 @@ class Volume:
             if wider._spaces[-1].radius == radius:
                 return wider
         spaces = (*self._spaces, widened(self._spaces[-1], self._grid, self._overhangs, radius))
-        wider = Volume(self._grid, self._occupancy, spaces, self._overhangs)
+        wider = Volume(self._grid, self._occupancy, spaces, self._overhangs, self._crs)
         self._wider = (wider, *self._wider)[:_KEPT_WIDER]
         return wider
 

@@ -20,7 +20,9 @@ def widened(space: FreeSpace, grid: Grid, overhangs: tuple[bool, ...], radius: f
     """
     extra = (radius - space.radius) / grid.voxel_size
     if extra > MAX_TIER:
-        raise InputError(f"radius plus spare is {radius:g} m, over {MAX_TIER} voxels above the volume's largest tier")
+        raise InputError(
+            f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
+        )
     recipe = Recipe(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
     slabs = np.tile(np.array([-recipe.halo] * 3 + [side + recipe.halo for side in grid.size], np.int32), (6, 1))
     for axis in range(3):

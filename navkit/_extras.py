@@ -1,0 +1,16 @@
+"""Imports of the libraries that the base install leaves out."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from navkit.errors import MissingExtraError
+
+
+def geo(module: str, purpose: str) -> Any:
+    """A module of the `geo` extra. `purpose` begins the message if it is missing."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(f"{purpose} needs {module}: pip install 'navkit[geo]'") from error

@@ -1,0 +1,37 @@
+"""What meshes and clouds do with the coordinates that they are given."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.geometry import frames
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+_METRES_PER_DEGREE = 111_320
+
+
+def placed(xyz: ArrayLike, name: str, crs: object) -> tuple[Floats, CRS | None]:
+    """A read-only copy in metres, and its system."""
+    points, system = _checks.rows(xyz, name), None
+    if crs is not None and len(points):
+        points, system = frames.to_metric(points, crs)
+    is_shared = not isinstance(xyz, list | tuple) and np.may_share_memory(points, xyz)
+    return _checks.frozen(points.copy() if is_shared else points), system
+
+
+def rounding_of(xyz: ArrayLike, crs: object = None) -> float:
+    """The metres by which an array of float32 may have moved its points; 0 for any other."""
+    if not (isinstance(xyz, np.ndarray) and xyz.dtype.kind == "f" and xyz.dtype.itemsize < 8 and xyz.size):
+        return 0.0
+    if crs is None:
+        return float(np.spacing(np.abs(xyz).max())) / 2
+    system = frames.as_crs(crs)
+    unit = _METRES_PER_DEGREE if system.is_geographic else system.axis_info[0].unit_conversion_factor
+    return float(np.spacing(np.abs(xyz[:, :2]).max())) / 2 * unit

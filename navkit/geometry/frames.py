@@ -1,0 +1,170 @@
+"""Coordinate reference systems. Inside navkit each is metric: true metres, x east and y north, heights up.
+
+Heights are never carried from one vertical datum to another: without its grids, pyproj would leave them as they are.
+"""
+
+from __future__ import annotations
+
+import reprlib
+import warnings
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from navkit import _extras
+from navkit._checks import Floats
+from navkit.errors import InputError, NavkitWarning
+
+if TYPE_CHECKING:
+    from pyproj import CRS, Transformer
+
+WGS84 = "EPSG:4326"
+_MAX_DISTORTION = 0.005  # of a map's lengths; one that is worse where the data is gives way to a local one
+
+
+class Conversion(NamedTuple):
+    """From coordinates as a file has them to a metric system."""
+
+    source: CRS
+    target: CRS
+    scale: float | None  # of x and y; `None` where they must be projected anew
+    height_scale: float
+
+
+def as_crs(value: object) -> CRS:
+    """From an EPSG code, WKT, a PROJ string, or pyproj's or rasterio's own class."""
+    pyproj = _pyproj()
+    try:
+        crs: CRS = pyproj.CRS.from_user_input(value)
+    except pyproj.exceptions.CRSError:
+        raise InputError(f"crs must be a coordinate system, such as 'EPSG:32632', not {reprlib.repr(value)}") from None
+    level = _horizontal(crs)
+    if not (level.is_projected or level.is_geographic):
+        raise InputError(f"crs must be a map's or of latitude and longitude, and {crs.name} is a {level.type_name}")
+    return crs
+
+
+def conversion_of(crs: CRS, centre: Floats, height_unit: float | None = None) -> Conversion:
+    """For data about `centre`, (x, y). Heights without a unit of their own have the map's, or metres beside degrees."""
+    level, vertical = _horizontal(crs), _vertical(crs)
+    scale = level.axis_info[0].unit_conversion_factor if level.is_projected else None
+    height = crs.axis_info[2] if len(crs.axis_info) > 2 else None
+    height_scale = height_unit or (height.unit_conversion_factor if height else scale or 1.0)
+    if height and height.direction == "down":
+        height_scale = -height_scale
+    longitude, latitude = _to_degrees(level, centre)
+    if scale is not None and _is_true(level, longitude, latitude):
+        if scale == 1 and (height is None or (height.unit_conversion_factor, height.direction) == (1, "up")):
+            return Conversion(crs, crs, 1.0, height_scale)
+        target = _in_metres(level)
+    else:
+        scale, target = None, _local(level.geodetic_crs, longitude, latitude)
+    if vertical is not None:
+        vertical = _in_metres(vertical)
+        target = _pyproj().crs.CompoundCRS(f"{target.name} + {vertical.name}", [target, vertical])
+    elif height is not None:
+        target = target.to_3d()
+    return Conversion(crs, _pyproj().CRS(target.to_wkt()), scale, height_scale)
+
+
+def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tuple[Floats, CRS]:
+    """Points of shape (n, 3), east or longitude first, and their metric system. Metric ones come back as they are."""
+    sample = xyz[:: max(1, len(xyz) // 1000), :2]
+    source, target, scale, height_scale = conversion_of(as_crs(crs), np.median(sample, axis=0), height_unit)
+    if scale == height_scale == 1:
+        return xyz, target
+    level = moved(xyz[:, :2], source, target) if scale is None else xyz[:, :2] * scale
+    return np.column_stack([level, xyz[:, 2] * height_scale]), target
+
+
+def moved(xy: Floats, source: object, target: object) -> Floats:
+    """Points of shape (..., 2) from one system to another."""
+    result = np.stack(_transformer(as_crs(source), as_crs(target)).transform(xy[..., 0], xy[..., 1]), axis=-1)
+    if not np.isfinite(result).all():
+        names = f"{as_crs(source).name} to {as_crs(target).name}"
+        raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")
+    return result
+
+
+def is_same_map(crs: CRS, other: CRS) -> bool:
+    return bool(_horizontal(crs).equals(_horizontal(other), ignore_axis_order=True))
+
+
+def vertical_datum(crs: CRS) -> str | None:
+    """The name of what heights are measured from, if the system says."""
+    vertical = _vertical(crs)
+    if vertical is not None:
+        return vertical.datum.name if vertical.datum else vertical.name
+    return "the ellipsoid" if len(crs.axis_info) > 2 else None
+
+
+def looks_like_degrees(low: Floats, high: Floats) -> bool:
+    """Whether a box without a system is a small patch of longitude and latitude, well away from the origin."""
+    span, centre = (high[:2] - low[:2]).max(), np.abs(low[:2] + high[:2]) / 2
+    return bool(centre[0] <= 360 and centre[1] <= 90 and 0 < span < min(5, centre.max() / 4))
+
+
+def _pyproj() -> Any:
+    return _extras.geo("pyproj", "a coordinate system")
+
+
+def _horizontal(crs: CRS) -> CRS:
+    return crs.to_2d() if len(crs.axis_info) > 2 else crs
+
+
+def _vertical(crs: CRS) -> CRS | None:
+    return next((part for part in crs.sub_crs_list if part.is_vertical), None)
+
+
+def _to_degrees(level: CRS, centre: Floats) -> tuple[float, float]:
+    longitude, latitude = _pyproj().Transformer.from_crs(level, WGS84, always_xy=True).transform(*centre)
+    if not (abs(latitude) <= 90 and abs(longitude) <= 360):
+        raise InputError(
+            f"({centre[0]:.9g}, {centre[1]:.9g}) is no place in {level.name}: check crs, and the axes' order"
+        )
+    return longitude, latitude
+
+
+def _is_true(level: CRS, longitude: float, latitude: float) -> bool:
+    """Whether short steps east and north keep their length and handedness on the map."""
+    step = 100.0
+    ends = _pyproj().Geod(ellps="WGS84").fwd([longitude] * 3, [latitude] * 3, [0, 90, 0], [0, step, step])[:2]
+    places = np.array(_pyproj().Transformer.from_crs(WGS84, level, always_xy=True).transform(*ends))
+    steps = (places[:, 1:] - places[:, :1]) * level.axis_info[0].unit_conversion_factor / step
+    if not np.isfinite(steps).all() or min(steps[0, 0], steps[1, 1]) <= 0:
+        return False
+    return bool(np.abs(np.linalg.svd(steps, compute_uv=False) - 1).max() <= _MAX_DISTORTION)
+
+
+def _in_metres(crs: CRS) -> CRS:
+    description = crs.to_json_dict()
+    inner = description.get("source_crs", description)
+    for axis in inner["coordinate_system"]["axis"]:
+        if axis["unit"] != "metre" or axis["direction"] == "down":
+            inner.pop("id", None)
+            inner["name"] = f"{crs.name} in metres"
+        axis["unit"], axis["direction"] = "metre", axis["direction"].replace("down", "up")
+    converted: CRS = _pyproj().CRS.from_json_dict(description)
+    return converted
+
+
+def _local(geodetic: CRS | None, longitude: float, latitude: float) -> CRS:
+    """A transverse Mercator map about a round place nearby, so that neighbouring files mostly share it."""
+    longitude, latitude = round((longitude + 180) % 360 - 180, 1), round(latitude, 1)
+    crs = _pyproj().crs
+    projection = crs.coordinate_operation.TransverseMercatorConversion(latitude, longitude)
+    local: CRS = crs.ProjectedCRS(projection, f"Local metres about {latitude:g}, {longitude:g}", geodetic_crs=geodetic)
+    return local
+
+
+@lru_cache(maxsize=32)
+def _transformer(source: CRS, target: CRS) -> Transformer:
+    pyproj, ends = _pyproj(), (_horizontal(source), _horizontal(target))
+    try:
+        transformer: Transformer = pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=False)
+    except pyproj.exceptions.ProjError:
+        message = f"no datum shift is known from {source.name} to {target.name}: places may be off by tens of metres"
+        warnings.warn(message, NavkitWarning, stacklevel=2)
+        transformer = pyproj.Transformer.from_crs(*ends, always_xy=True)
+    return transformer

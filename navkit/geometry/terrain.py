@@ -1,0 +1,134 @@
+"""Ground and seabed, as a grid of heights."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.geometry import frames
+from navkit.geometry._fixed import Fixed
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+_MAX_GROWTH = 50  # in cells, from resampling
+
+
+class Terrain(Fixed):
+    """Solid below a surface. A route is clear both of the cells as flat-topped columns and of the bilinear surface
+    through their centres. Where there is no height, all is blocked.
+
+    Args:
+        heights: Indexed `[x, y]`, with x east and y north: for an image whose first row is its northern one, pass
+            `image[::-1].T`. NaN, or a masked value, is no height.
+        origin: The south-west corner of cell `[0, 0]`, (x, y). A third number is added to the heights.
+        cell_size: One length, or those along x and y.
+        crs: As for `Mesh`. A grid that must be projected anew is resampled, to the highest of what each cell covers.
+    """
+
+    __slots__ = ("cell_size", "crs", "heights", "origin")
+
+    def __init__(
+        self, heights: ArrayLike, origin: ArrayLike = (0, 0), cell_size: ArrayLike = 1.0, *, crs: object = None
+    ) -> None:
+        corner, sides = _checks.finite(origin, "origin"), _checks.finite(cell_size, "cell_size")
+        if corner.shape not in ((2,), (3,)):
+            raise InputError(f"a Terrain's origin must be (x, y), not of shape {corner.shape}")
+        if sides.shape not in ((), (2,)) or not (sides > 0).all():
+            raise InputError(f"cell_size must be one or two lengths above 0, not {sides.tolist()}")
+        grid = _checked_heights(heights) + corner[2:].sum()
+        self._set(grid, np.column_stack([np.diag(np.broadcast_to(sides, 2)), corner[:2]]), crs, None)
+
+    @classmethod
+    def from_raster(
+        cls, image: ArrayLike, transform: Sequence[float], crs: object = None, height_unit: float | None = None
+    ) -> Terrain:
+        """From heights indexed `[row, column]`, and rasterio's affine `transform` (a, b, c, d, e, f) of cell corners.
+
+        `height_unit` is the metres in one unit of height, in place of what `crs` implies.
+        """
+        affine = _checks.finite(tuple(transform)[:6], "transform")
+        if affine.shape != (6,) or np.linalg.det(affine.reshape(2, 3)[:, :2]) == 0:
+            raise InputError(f"transform must be six numbers that give cells an area, not {affine.tolist()}")
+        terrain = cls.__new__(cls)
+        terrain._set(_checked_heights(image).T, affine.reshape(2, 3), crs, height_unit)
+        return terrain
+
+    def _set(self, grid: Floats, affine: Floats, crs: object, height_unit: float | None) -> None:
+        """`affine` takes a cell's (i, j, 1) to its corner."""
+        conversion = None
+        if crs is not None:
+            conversion = frames.conversion_of(frames.as_crs(crs), affine @ [*np.divide(grid.shape, 2), 1], height_unit)
+        grid = grid * (conversion.height_scale if conversion else height_unit or 1)
+        if conversion and conversion.scale is None:
+            grid, affine = resampled(grid, affine, conversion.source, conversion.target)
+        else:
+            affine = affine * (conversion.scale if conversion and conversion.scale else 1)
+            grid, affine = resampled(grid, affine, None, None) if affine[0, 1] or affine[1, 0] else (grid, affine)
+        steps = np.diag(affine)
+        self.heights: Floats = _checks.frozen(np.ascontiguousarray(np.flip(grid, tuple(np.flatnonzero(steps < 0)))))
+        self.origin: Floats = _checks.frozen(affine[:, 2] + np.minimum(steps, 0) * grid.shape)
+        self.cell_size: Floats = _checks.frozen(np.abs(steps))
+        self.crs: CRS | None = conversion.target if conversion else None
+
+    @property
+    def bounds(self) -> Floats:
+        """The low and high corner of the surface, shape (2, 3)."""
+        far = self.origin + self.cell_size * self.heights.shape
+        return np.array([[*self.origin, np.nanmin(self.heights)], [*far, np.nanmax(self.heights)]])
+
+    def __repr__(self) -> str:
+        cells, size = " x ".join(map(str, self.heights.shape)), " x ".join(f"{side:g}" for side in self.cell_size)
+        return f"Terrain({cells} cells of {size} m)"
+
+
+def _checked_heights(heights: ArrayLike) -> Floats:
+    if isinstance(heights, np.ma.MaskedArray):
+        heights = np.where(np.ma.getmaskarray(heights), np.nan, _checks.array(heights.data, "heights"))
+    grid = _checks.array(heights, "heights").astype(np.float64)
+    if grid.ndim != 2 or grid.size == 0:
+        raise InputError(f"heights must be a 2D array with at least one cell, not one of shape {grid.shape}")
+    if np.isinf(grid).any():
+        raise InputError(f"heights is infinite at {np.argwhere(np.isinf(grid))[0].tolist()}: use NaN for no height")
+    if np.isnan(grid).all():
+        raise InputError("heights has no data: every cell is NaN or masked")
+    return grid
+
+
+def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | None) -> tuple[Floats, Floats]:
+    """An upright grid in `target`, and its affine. Each cell is the highest of those that it may overlap.
+
+    The rim that the old grid does not reach has no height.
+    """
+
+    def carrier(start: CRS | None, end: CRS | None) -> Callable[[Floats], Floats]:
+        return lambda xy: xy if start is None else frames.moved(xy, start, end)
+
+    forth, back = carrier(source, target), carrier(target, source)
+    probes = np.stack(np.meshgrid(*(np.linspace(0, side, 17) for side in grid.shape), indexing="ij"), axis=-1)
+    outline = forth(probes @ affine[:, :2].T + affine[:, 2])
+    steps = [np.linalg.norm(np.diff(outline, axis=k), axis=-1).min() * 16 / grid.shape[k] for k in range(2)]
+    size, low = min(steps), outline.min(axis=(0, 1))
+    shape = np.ceil((outline.max(axis=(0, 1)) - low) / size).astype(int)
+    if math.prod(shape.tolist()) > _MAX_GROWTH * grid.size + 10_000:
+        raise InputError("the grid is too distorted to be put on one flat map: cut out the part that you need")
+    corners = np.stack(np.meshgrid(*(np.arange(side + 1) for side in shape), indexing="ij"), axis=-1) * size + low
+    cells = (back(corners) - affine[:, 2]) @ np.linalg.inv(affine[:, :2]).T
+    around = np.array([cells[:-1, :-1], cells[1:, :-1], cells[:-1, 1:], cells[1:, 1:]])
+    first, last = np.floor(around.min(axis=0)).astype(int), np.floor(around.max(axis=0)).astype(int)
+    is_outside = ((last < 0) | (first >= grid.shape)).any(axis=-1)
+    result = np.where(is_outside, np.nan, -np.inf)
+    for offset in product(range(int((last - first).max()) + 1), repeat=2):
+        index = np.clip(np.minimum(first + offset, last), 0, np.array(grid.shape) - 1)
+        result = np.maximum(result, grid[index[..., 0], index[..., 1]])
+    if np.isnan(result).all():
+        raise InputError("heights has too little data to be resampled: every new cell touches one without")
+    return result, np.array([[size, 0, low[0]], [0, size, low[1]]])

@@ -1,0 +1,66 @@
+"""Warnings about sources that can be built, but probably not as their user means them."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from navkit._checks import Floats
+from navkit.errors import NavkitWarning
+from navkit.geometry import Mesh, Points, Source, frames
+
+_SAMPLE = 100_000  # points
+_LEAST_CLOUD = 100  # fewer points are taken to be separate obstacles
+_CLOSED = 3.0  # voxels that a surface fills of each cube of eight that it meets: 4 or more without holes
+
+
+def warn_about(sources: Sequence[Source], voxel_size: float) -> None:
+    for source in sources:
+        if isinstance(source, Mesh | Points):
+            for doubt in _doubts(source, voxel_size):
+                warnings.warn(f"{source!r} {doubt}", NavkitWarning, stacklevel=3)
+
+
+def _doubts(source: Mesh | Points, voxel_size: float) -> Iterator[str]:
+    low, high = source.bounds
+    level, height = (high - low)[:2].max(), (high - low)[2]
+    if source.crs is None and frames.looks_like_degrees(low, high) and 10 * level < min(height, 5):
+        yield "looks like longitude and latitude. If it is, read it with crs='EPSG:4326'."
+    if source.rounding > voxel_size / 4:
+        yield (
+            f"was stored as float32, which has moved it by up to {source.rounding:.2g} m: over a quarter voxel. "
+            "Keep that much spare, or export it in float64 or about a nearer origin."
+        )
+    if isinstance(source, Points) and len(source.xyz) >= _LEAST_CLOUD:
+        sample = _slab(source, voxel_size)
+        if not _is_closed(sample, voxel_size):
+            closing = next((s for s in voxel_size * 2.0 ** np.arange(1, 8) if _is_closed(sample, s)), None)
+            yield (
+                f"is too sparse to make a closed surface at voxel_size={voxel_size:g}, so a route may pass between "
+                f"its points. Use {f'voxel_size={closing:g}' if closing else 'larger voxels'}, or a tier above half "
+                "the widest gap."
+            )
+
+
+def _slab(cloud: Points, voxel_size: float) -> Floats:
+    """All points of one strip across the cloud, from its low corner. A thinned cloud would look sparse."""
+    points, low = cloud.xyz, cloud.bounds[0]
+    if len(points) > 2 * _SAMPLE:
+        xs = np.sort(points[:: len(points) // 4096, 0])
+        middle, half = len(xs) // 2, math.ceil(len(xs) * _SAMPLE / len(points) / 2)
+        width = max(xs[middle + half] - xs[middle - half], 4 * voxel_size)
+        first = low[0] + (xs[middle] - low[0] - width / 2) // (2 * voxel_size) * 2 * voxel_size
+        end = first + math.ceil(width / (2 * voxel_size)) * 2 * voxel_size
+        points = points[np.flatnonzero((points[:, 0] >= first) & (points[:, 0] < end))]
+    local: Floats = points - low
+    return local
+
+
+def _is_closed(points: Floats, voxel_size: float) -> bool:
+    """By counting boxes at two sizes."""
+    cells = np.minimum(points / voxel_size, 2**40).astype(np.int64)
+    keys = np.array([1, 2**21, 2**42])
+    return len(np.unique(cells @ keys)) >= _CLOSED * len(np.unique((cells >> 1) @ keys))

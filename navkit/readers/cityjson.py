@@ -1,0 +1,245 @@
+"""CityJSON 1.0, 1.1 and 2.0: city objects whose boundaries index one list of vertices."""
+
+from __future__ import annotations
+
+import json
+import re
+import reprlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.geometry import Mesh, frames
+from navkit.geometry.mesh import Fill
+from navkit.readers import _polygons, _primitives, _text
+from navkit.readers._model import Part, checked_vertices, joined, merged
+
+MAX_INSTANCED = 50_000_000  # vertices and triangles that templates may expand to
+
+# How many lists lie between a geometry's boundaries and each of its surfaces.
+_NESTING = {"MultiSurface": 0, "CompositeSurface": 0, "Solid": 1, "MultiSolid": 2, "CompositeSolid": 2}
+_GEOJSON_TYPES = ("FeatureCollection", "Feature", "GeometryCollection", "Polygon", "MultiPolygon", "LineString")
+_EPSG_NAME = re.compile(
+    r"(?:https?://www\.opengis\.net/def/crs/|urn:ogc:def:crs:)?EPSG[:/](?:[\d.]*[:/])?(\d+)/?", re.I
+)
+
+
+def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mesh:
+    """All geometry of all city objects, at every level of detail, as one mesh.
+
+    Surfaces may be concave and have holes. Solids give their shells, lines and points block as they are, and each
+    instance of a template is placed by its matrix and reference point, up to `MAX_INSTANCED` vertices and triangles
+    in all. The locations of addresses are labels, and do not block. Geometry that cannot be read is an error that
+    names its object. CityJSON Sequences (one feature a line) are not read.
+
+    Args:
+        data: The file's bytes.
+        crs: The coordinate system, in place of the file's `referenceSystem`. East or longitude comes first.
+        height_unit: The metres in one unit of height, in place of what the coordinate system implies.
+        fill: As for `Mesh`.
+    """
+    city = _document(data)
+    with _within("vertices"):
+        vertices = _points(city.get("vertices"))
+    if city.get("transform") is not None:
+        with _within("transform"):
+            scale, shift = (_numbers(_object(city["transform"]).get(key), 3, key) for key in ("scale", "translate"))
+            if not scale.all():
+                raise InputError("its scale has a zero")
+        vertices = vertices * scale + shift
+    elif not str(city.get("version")).startswith(("0.", "1.0")) and (vertices == np.floor(vertices)).all():
+        # Whole numbers without their scale are mostly millimetres, and would be read as metres.
+        raise InputError("it has no 'transform', which gives its vertices their scale from CityJSON 1.1 on")
+
+    shapes, instances = _Shapes(vertices), _Instances(city.get("geometry-templates"), vertices)
+    with _within("CityObjects"):
+        members = _object(city.get("CityObjects"))
+    for name, member in members.items():
+        with _within(f"city object {name[:80]!r}"):
+            geometries = _object(member).get("geometry")
+            for geometry in [] if geometries is None else _list(geometries):
+                (instances if _object(geometry).get("type") == "GeometryInstance" else shapes).add(geometry)
+    points, faces = merged([_compact(shapes.part()), *instances.parts()])
+    if not len(faces):
+        raise InputError("it holds no geometry")
+    points = checked_vertices(points)
+    system = _reference_system(city) if crs is None else crs
+    if system is None:
+        return Mesh(points * (1, 1, height_unit or 1), faces, fill)
+    points, metric = frames.to_metric(points, system, height_unit)
+    return Mesh(points, faces, fill, crs=metric)
+
+
+class _Shapes:
+    """Gathers geometries, so that their plain polygons are triangulated all at once."""
+
+    def __init__(self, vertices: Floats) -> None:
+        self._vertices = vertices
+        self._rings: list[list[int]] = []
+        self._faces = [joined([])]
+
+    def add(self, geometry: dict[str, Any]) -> None:
+        kind, count = geometry.get("type"), len(self._vertices)
+        if kind not in (*_NESTING, "MultiPoint", "MultiLineString"):
+            raise InputError(f"the geometry type {reprlib.repr(kind)} is unknown")
+        with _within(f"the boundaries of its {kind}"):
+            items = _list(geometry.get("boundaries"))
+            if kind == "MultiPoint":
+                self._faces.append(_primitives.points(np.array(_indices(items, count), np.int64)))
+            elif kind == "MultiLineString":
+                self._faces.extend(_primitives.line_strip(np.array(_indices(line, count), np.int64)) for line in items)
+            else:
+                for _ in range(_NESTING[kind]):
+                    items = [inner for item in items for inner in _list(item)]
+                for surface in items:
+                    self._add_surface([_indices(ring, count) for ring in _list(surface)])
+
+    def _add_surface(self, rings: list[list[int]]) -> None:
+        if len(rings) <= 1:
+            self._rings.extend(rings)
+        else:
+            outline, *holes = (np.array(ring, np.int64) for ring in rings)
+            self._faces.append(_polygons.with_holes(self._vertices, outline, holes))
+
+    def part(self) -> Part:
+        corners = np.fromiter(chain.from_iterable(self._rings), np.int64)
+        sizes = np.fromiter(map(len, self._rings), np.int64)
+        return Part(self._vertices, joined([_polygons.triangulate(self._vertices, corners, sizes), *self._faces]))
+
+
+class _Instances:
+    """Gathers the uses of templates, so that their size is known before any is copied."""
+
+    def __init__(self, library: object, vertices: Floats) -> None:
+        self._vertices = vertices
+        self._templates: list[Part] = []
+        self._uses: list[tuple[Part, Floats]] = []
+        if library is not None:
+            with _within("geometry-templates"):
+                local = _points(_object(library).get("vertices-templates"))  # the file's transform is not for these
+                for template in _list(_object(library).get("templates")):
+                    shapes = _Shapes(local)
+                    shapes.add(_object(template))
+                    self._templates.append(_compact(shapes.part()))
+
+    def add(self, geometry: dict[str, Any]) -> None:
+        number = geometry.get("template")
+        if not isinstance(number, int | float) or number not in range(len(self._templates)):
+            raise InputError(f"it uses template {reprlib.repr(number)}, and the file has {len(self._templates)}")
+        anchors = _indices(geometry.get("boundaries"), len(self._vertices))
+        if len(anchors) != 1:
+            raise InputError(f"an instance has one reference point, not {len(anchors)}")
+        matrix = _numbers(geometry.get("transformationMatrix"), 16, "transformationMatrix").reshape(4, 4)
+        if np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-5:
+            raise InputError("its transformationMatrix must be given row by row, and end in 0 0 0 1")
+        matrix[:3, 3] += self._vertices[int(anchors[0])]
+        self._uses.append((self._templates[int(number)], matrix))
+
+    def parts(self) -> list[Part]:
+        size = sum(len(part.vertices) + len(part.faces) for part, _ in self._uses)
+        if size > MAX_INSTANCED:
+            raise InputError(f"its templates expand to {size:,} vertices and triangles; the limit is {MAX_INSTANCED:,}")
+        return [part.moved(matrix) for part, matrix in self._uses]
+
+
+def _document(data: bytes) -> dict[str, Any]:
+    text = _text.decode(data)
+    try:
+        city = json.loads(text, object_pairs_hook=_members)
+    except InputError:
+        raise
+    except ValueError as error:
+        if getattr(error, "msg", "") == "Extra data" and '"CityJSONFeature"' in text:
+            raise InputError("it is a CityJSON Sequence: join it into one file with `cjseq collect`") from None
+        raise InputError(f"its JSON is damaged or cut off ({error})") from error
+    kind = city.get("type") if isinstance(city, dict) else None
+    if kind in _GEOJSON_TYPES:
+        raise InputError("it is GeoJSON, which holds zones or waypoints, not a CityJSON model")
+    if kind == "CityJSONFeature":
+        raise InputError("it is one feature of a CityJSON Sequence: join it to its header with `cjseq collect`")
+    if kind != "CityJSON":
+        raise InputError('it is JSON, but not CityJSON: it has no "type": "CityJSON"')
+    if str(city.get("version")).partition(".")[0] not in ("0", "1", "2"):
+        raise InputError(f"its version is {reprlib.repr(city.get('version'))}; navkit reads CityJSON 1.0 to 2.0")
+    return _object(city)
+
+
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object. Of two members with one name `json` keeps only the last, which could lose a building."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        for name, value in pairs:
+            if isinstance(value, dict | list) and value != members[name]:
+                raise InputError(f"the name {name[:80]!r} is used twice in one JSON object")
+    return members
+
+
+def _reference_system(city: dict[str, Any]) -> object:
+    with _within("metadata"):
+        name = _object(city.get("metadata") or {}).get("referenceSystem")
+    if name is None or name == "":
+        return None
+    code = _EPSG_NAME.fullmatch(str(name).strip())
+    try:
+        return frames.as_crs(f"EPSG:{code[1]}" if code else name)
+    except InputError:
+        raise InputError(f"its referenceSystem {str(name)[:100]!r} is no known map: pass crs=") from None
+
+
+def _compact(part: Part) -> Part:
+    """Without the vertices that no face uses."""
+    used, faces = np.unique(part.faces, return_inverse=True)
+    return Part(part.vertices[used], faces.reshape(-1, 3).astype(np.int64))
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _object(value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"expected a JSON object, found {reprlib.repr(value)}")
+    return value
+
+
+def _list(value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise InputError(f"expected a list, found {reprlib.repr(value)}")
+    return value
+
+
+def _indices(value: object, count: int) -> list[int]:
+    indices = _list(value)
+    for index in indices:
+        if type(index) is not int and not (type(index) is float and index.is_integer()):
+            raise InputError(f"expected the index of a vertex, found {reprlib.repr(index)}")
+        if not 0 <= index < count:
+            raise InputError(f"the index {reprlib.repr(index)} is out of range for {count} vertices")
+    return indices
+
+
+def _numbers(value: object, count: int, name: str) -> Floats:
+    is_list = isinstance(value, list) and len(value) == count
+    if not is_list or not all(type(number) in (int, float) and abs(number) < 1e300 for number in _list(value)):
+        raise InputError(f"{name} must be {count} finite numbers, not {reprlib.repr(value)}")
+    return np.array(value, dtype=np.float64)
+
+
+def _points(value: object) -> Floats:
+    rows = _list(value)
+    try:
+        table = np.array(rows)
+    except ValueError:
+        table = np.empty(0)  # the slow way below finds the vertex at fault
+    if table.shape == (len(rows), 3) and table.dtype.kind in "if" and np.isfinite(table).all():
+        return table.astype(np.float64)
+    return np.array([_numbers(row, 3, f"vertex {index}") for index, row in enumerate(rows)]).reshape(-1, 3)

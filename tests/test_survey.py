@@ -165,3 +165,16 @@ def test_a_missing_extra_gives_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyproj", None)
     with pytest.raises(nk.MissingExtraError, match=r"pip install 'navkit\[geo\]'"):
         nk.Points([(0, 0, 0)], crs=4326)
+
+
+def test_the_three_sources_of_delft_land_on_one_another(shared_data, pyproj):
+    folder = shared_data / "delft"
+    model = nk.read(folder / "delft.json")
+    mesh, scan = (nk.read(folder / name, crs=7415) for name in ("delft_testarea.obj", "delft_ahn3_cropped_1.laz"))
+    volume = nk.build(model)
+    assert volume.crs.to_epsg() == 7415
+    for points in (mesh.vertices, scan.xyz):
+        inner = points[((points > volume.bounds[0] + (20, 20, 0)) & (points < volume.bounds[1] - (20, 20, 0))).all(1)]
+        touching, shifted = (1 - volume.is_free(inner + shift).mean() for shift in np.array([(0, 0, 0), (0, 0, 3)]))
+        assert touching > 0.55
+        assert touching > shifted + 0.3

@@ -1,27 +1,25 @@
 """Voxelizing what has no triangles: points, and columns of terrain."""
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport INT32_MAX, int32_t
 
-from navkit._core.bitgrid cimport BitGrid, Stop, block_run, block_window
-from navkit._core.vectors cimport Vec3, Window, as_vec3, row_of
+from navkit._core.bitgrid cimport BitGrid, block_run
+from navkit._core.vectors cimport Int3, Window, is_below, moved, offset_from
 
 
-def block_points(
-    BitGrid grid not None, const double[:, ::1] points, const int32_t[::1] chosen, anchor, double voxel_size,
-    double slack, bint squash, Stop stop not None,
-):
-    """Blocks each voxel within `slack` of the `chosen` world points. `squash` is as for `block_triangles`."""
-    cdef Vec3 origin = as_vec3(anchor)
-    cdef Window near
+def block_cells(BitGrid grid not None, const int32_t[::1] cells, unsigned side, bint squash):
+    """Blocks voxels as `Bins.add_points` lists them. With `squash`, those above the grid land in its top slice."""
+    cdef Window window = grid.bits.window
+    cdef Int3 size = offset_from(window.high, window.low), voxel
+    cdef int top = size.z - 1 if squash else INT32_MAX
+    cdef unsigned row
     cdef Py_ssize_t i
     with nogil:
-        for i in range(chosen.shape[0]):
-            if stop.requested:
-                break
-            near = voxels_near(row_of(&points[chosen[i], 0]), origin, 1 / voxel_size, slack)
-            if squash:
-                near.low.z = min(near.low.z, grid.bits.window.high.z - 1)
-            block_window(&grid.bits, near)
+        for i in range(cells.shape[0]):
+            row = <unsigned>cells[i] // side
+            voxel = Int3(cells[i] - row * side, row % side, min(<int>(row // side), top))
+            if is_below(voxel, size):
+                voxel = moved(voxel, window.low)
+                block_run(&grid.bits, voxel.x, voxel.x, voxel.y, voxel.z)
 
 
 def block_tops(BitGrid grid not None, const int32_t[:, ::1] tops):

@@ -10,8 +10,8 @@ from libcpp.vector cimport vector
 from navkit._core.clearance cimport leg_is_clear
 from navkit._core.pacing cimport NO_STOP, Bend, free_bend, pace, reach_at
 from navkit._core.polygon cimport outward_of
-from navkit._core.ramps cimport ramp_sag
-from navkit._core.vectors cimport Vec3, lerp, minus, plus, scaled, unit
+from navkit._core.ramps cimport Limits, ramp_sag
+from navkit._core.vectors cimport Vec3, distance, lerp, minus, plus, scaled, unit
 
 cdef double REVERSAL = 1.93  # a turn of 150 degrees: a stop that turns more is not flown through
 cdef double NO_TURN = 1e-7  # a ramp round so small a turn misses its corner by less than rounding does
@@ -111,7 +111,7 @@ cdef int flank_stops(Polygon polygon) except -1 nogil:
     while i + 1 < polygon.bends.size():
         if not (is_flown_through(&polygon.bends[i]) and polygon.bends[i].turn > NO_TURN):
             i += 1
-        elif i > 1 and is_lead(&polygon.bends[i - 1]) and overshoot(polygon, i) or flank(polygon, i):
+        elif flank(polygon, i):
             i = max(i - 1, <size_t>1)  # the stop before has a new leg
         else:
             polygon.bends[i].cap = 0
@@ -121,35 +121,30 @@ cdef int flank_stops(Polygon polygon) except -1 nogil:
     return 0
 
 
+cdef inline double flank_reach(const Limits* limits, const Bend* leg, Vec3 tangent) noexcept nogil:
+    """How far from a stop its flank on one of its legs stands."""
+    cdef double wanted = reach_at(limits, 1.4 * distance(leg.direction, tangent), leg.cruise)
+    return min(max(wanted, 0.25), 0.3 * leg.length)
+
+
 cdef bint flank(Polygon polygon, Py_ssize_t i) except -1 nogil:
-    """Puts a bend on each side of the stop, in line with it, to do the turning."""
+    """Puts a bend on each side of the stop, in line with it, to do the turning. A short leg gets less of the turn."""
     cdef Bend before = polygon.bends[i - 1], stop = polygon.bends[i], after = polygon.bends[i + 1]
-    cdef Vec3 tangent = unit(plus(before.direction, stop.direction)), entry, exit
-    cdef double reach = reach_at(&polygon.limits, 0.7 * stop.turn, min(before.cruise, stop.cruise))
-    reach = min(max(reach, 0.25), 0.3 * before.length, 0.3 * stop.length)
-    while stop.turn < REVERSAL and reach > SHORTEST_FLANK:
-        entry, exit = minus(stop.place, scaled(tangent, reach)), plus(stop.place, scaled(tangent, reach))
+    cdef double ample = 2 * reach_at(&polygon.limits, stop.turn, polygon.limits.speed)
+    cdef double room_before = min(before.length, ample), room_after = min(stop.length, ample)
+    cdef Vec3 tangent = unit(plus(scaled(before.direction, room_after ** 2), scaled(stop.direction, room_before ** 2)))
+    cdef double back = flank_reach(&polygon.limits, &before, tangent)
+    cdef double ahead = flank_reach(&polygon.limits, &stop, tangent)
+    cdef Vec3 entry, exit
+    while stop.turn < REVERSAL and min(back, ahead) > SHORTEST_FLANK:
+        entry, exit = minus(stop.place, scaled(tangent, back)), plus(stop.place, scaled(tangent, ahead))
         if polygon.joins(before.place, entry, stop.place) and polygon.joins(stop.place, exit, after.place):
             polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(exit))
             polygon.bends.insert(polygon.bends.begin() + i, free_bend(entry))
             polygon.resurvey(i, i + 2)
             return True
-        reach *= 0.6
+        back, ahead = 0.6 * back, 0.6 * ahead
     return False
-
-
-cdef bint overshoot(Polygon polygon, Py_ssize_t i) except -1 nogil:
-    """Flies straight through a stop that comes too soon after a lead to line up for, and turns beyond it."""
-    cdef Bend before = polygon.bends[i - 1], stop = polygon.bends[i]
-    cdef double reach = reach_at(&polygon.limits, 1.2 * stop.turn, polygon.bends[i - 2].cap)
-    cdef Vec3 exit = plus(stop.place, scaled(before.direction, max(reach, 0.25)))
-    if not polygon.bends[i - 2].is_pinned or not 0 < before.length < 3 * reach or stop.length == 0:
-        return False
-    if not polygon.joins(stop.place, exit, polygon.bends[i + 1].place):
-        return False
-    polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(exit))
-    polygon.resurvey(i + 1, i + 1)
-    return True
 
 
 cdef int swing_wide(Polygon polygon) except -1 nogil:

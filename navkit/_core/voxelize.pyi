@@ -26,5 +26,11 @@ class Bins:
     ) -> None: ...
     def add_boxes(self, boxes: NDArray[np.int32], stop: Stop) -> None: ...
     def add_points(
-        self, points: NDArray[np.float64], anchor: Sequence[float], voxel_size: float, below: bool, stop: Stop
+        self,
+        points: NDArray[np.float64],
+        anchor: Sequence[float],
+        voxel_size: float,
+        slack: float,
+        below: bool,
+        stop: Stop,
     ) -> None: ...

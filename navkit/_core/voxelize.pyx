@@ -9,13 +9,14 @@ from navkit._core.bitgrid cimport BitGrid, Bits, Stop, block_run, window_of
 from navkit._core.raster cimport (
     Interval, Raster, Run, Triangle, cells_in, narrowed, set_bands, set_bounding_box, set_raster,
 )
-from navkit._core.scans cimport voxels_near
 from navkit._core.vectors cimport (
-    Int3, Vec3, Window, as_int3, as_vec3, flat_index, highest, lowest, padded, row_of, scaled, table_size,
+    Int3, Vec3, Window, as_int3, as_vec3, clamped, coarser, finer, flat_index, floor_int, highest, is_below, lowest,
+    minus, moved, offset_from, padded, row_of, scaled, table_size, voxel_of,
 )
 
 import numpy as np
 
+cdef double FAR = 1 << 22  # voxels: beyond any volume and its halo
 cdef double RELATIVE_ERROR = 2.0 ** -46  # of the rasterizer's sums, with a wide margin
 
 
@@ -91,7 +92,7 @@ def block_triangles(
 
 @cython.final
 cdef class Bins:
-    """For each chunk, the rows of one array of faces, boxes or points that come within `halo` voxels of it."""
+    """For each chunk, the rows of one array of faces or boxes that come within `halo` voxels of it."""
 
     cdef vector[vector[int32_t]] members
     cdef Int3 chunks
@@ -128,19 +129,60 @@ cdef class Bins:
                     break
                 self.add_box(window_of(&boxes[row, 0]), row)
 
-    def add_points(self, const double[:, ::1] points, anchor, double voxel_size, bint below, Stop stop not None):
-        """World points. With `below`, each also goes to the chunks beneath it."""
-        cdef Vec3 origin = as_vec3(anchor)
-        cdef Window near
-        cdef int32_t row
+    def add_points(
+        self, const double[:, ::1] points, anchor, double voxel_size, double slack, bint below, Stop stop not None
+    ):
+        """Lists the voxels within `slack` of world points, in place of their rows, which would be slow to look up.
+
+        Each is a flat index into the cube of a chunk and its halo. With `below`, it also tops the chunks beneath it.
+        """
+        cdef Vec3 origin = as_vec3(anchor), far = Vec3(FAR, FAR, FAR), place
+        cdef double per_metre = 1 / voxel_size
+        cdef Py_ssize_t row
         with nogil:
             for row in range(points.shape[0]):
                 if stop.requested:
                     break
-                near = voxels_near(row_of(&points[row, 0]), origin, 1 / voxel_size, 0.25)
-                if below:
-                    near.low.z = 0
-                self.add_box(near, row)
+                place = scaled(minus(row_of(&points[row, 0]), origin), per_metre)
+                if not self.add_inner_point(place, slack, below):
+                    self.add_any_point(clamped(place, scaled(far, -1), far), slack, below)
+
+    cdef inline bint add_inner_point(self, Vec3 place, double slack, bint below) except -1 nogil:
+        """The quick way, for a point in one voxel that only one chunk sees."""
+        if not (min(place.x, place.y, place.z) > 1 and max(place.x, place.y, place.z) < FAR):
+            return False
+        cdef Int3 voxel = voxel_of(padded(place, -slack)), last = voxel_of(padded(place, slack))
+        cdef Int3 chunk = coarser(voxel, self.level), cell = offset_from(voxel, finer(chunk, self.level))
+        cdef int inner = max((1 << self.level) - 2 * self.halo, 0), side = (1 << self.level) + 2 * self.halo
+        cdef Int3 halo = Int3(self.halo, self.halo, self.halo)
+        if voxel.x != last.x or voxel.y != last.y or voxel.z != last.z or below and chunk.z:
+            return False
+        if not (is_below(offset_from(cell, halo), Int3(inner, inner, inner)) and is_below(chunk, self.chunks)):
+            return False
+        self.members[flat_index(chunk, self.chunks)].push_back(flat_index(moved(cell, halo), Int3(side, side, side)))
+        return True
+
+    cdef int add_any_point(self, Vec3 place, double slack, bint below) except -1 nogil:
+        cdef int x, y, z
+        for z in range(floor_int(place.z - slack), floor_int(place.z + slack) + 1):
+            for y in range(floor_int(place.y - slack), floor_int(place.y + slack) + 1):
+                for x in range(floor_int(place.x - slack), floor_int(place.x + slack) + 1):
+                    self.add_voxel(Int3(x, y, z), below)
+        return 0
+
+    cdef inline int add_voxel(self, Int3 voxel, bint below) except -1 nogil:
+        cdef Run columns = self.chunks_near(voxel.x, voxel.x + 1, self.chunks.x)
+        cdef Run rows = self.chunks_near(voxel.y, voxel.y + 1, self.chunks.y)
+        cdef Run slices = self.chunks_near(0 if below else voxel.z, voxel.z + 1, self.chunks.z)
+        cdef int side = (1 << self.level) + 2 * self.halo, x, y, z
+        cdef Int3 padded_voxel = moved(voxel, Int3(self.halo, self.halo, self.halo)), cell
+        for z in range(slices.first, slices.last + 1):
+            for y in range(rows.first, rows.last + 1):
+                for x in range(columns.first, columns.last + 1):
+                    cell = offset_from(padded_voxel, finer(Int3(x, y, z), self.level))
+                    cell.z = min(cell.z, side - 1)
+                    self.add_run(Run(x, x), y, z, flat_index(cell, Int3(side, side, side)))
+        return 0
 
     cdef inline int add_run(self, Run run, int y, int z, int32_t row) except -1 nogil:
         cdef int x

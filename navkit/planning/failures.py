@@ -59,7 +59,7 @@ def explain_misfit(request: Request, place: int, limit: str) -> Failure:
     if limit == "heading":
         return Failure(
             Status.INFEASIBLE,
-            f"There is no time to turn to the heading at the {name}. Raise max_yaw_rate_deg, or add a via point to stop at.",
+            f"There is no time to reach the heading at the {name}. Raise max_yaw_rate_deg, or add a via point.",
         )
     need = (
         "brake or turn after" if place == 0 else "speed up before" if name == "goal" else "speed up for or brake after"

@@ -16,7 +16,7 @@ from navkit._core.space import Tier
 from navkit._core.unpack import chunks_in_use
 from navkit._core.voxelize import Bins
 from navkit.geometry import Mesh, Points, Terrain
-from navkit.volume.chunks import Chunk, ChunkGeometry, Cloud, Recipe, Triangles, build_chunk
+from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk
 from navkit.volume.grid import Grid, Index
 from navkit.volume.ground import column_tops, ground_ceiling
 from navkit.volume.limits import check_growth
@@ -62,13 +62,14 @@ class _Sorted:
 
     def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, stop: Stop) -> None:
         self._scenery, self._grid, self._recipe = scenery, grid, recipe
-        bins = [Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(4 + len(scenery.clouds))]
-        self._sheets, self._surfaces, self._boxes, unlisted, *self._clouds = bins
+        bins = [Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(6)]
+        self._sheets, self._surfaces, self._boxes, self._filled_cells, self._cells, unlisted = bins
         self._sheets.add_triangles(*scenery.sheets, True, stop)
         self._surfaces.add_triangles(*scenery.surfaces, False, stop)
         self._boxes.add_boxes(scenery.boxes, stop)
-        for cloud, own in zip(scenery.clouds, self._clouds, strict=True):
-            own.add_points(cloud.xyz, grid.low, grid.voxel_size, cloud.fill == "below", stop)
+        for cloud in scenery.clouds:
+            cells = self._filled_cells if cloud.fill else self._cells
+            cells.add_points(cloud.xyz, grid.low, grid.voxel_size, recipe.slack, cloud.fill == "below", stop)
         if scenery.base is not None:
             unlisted.add_boxes(chunks_in_use(scenery.base), stop)
         if scenery.terrains:
@@ -78,9 +79,6 @@ class _Sorted:
 
     def geometry(self, index: int, corner: Index) -> ChunkGeometry:
         scenery, grid, halo = self._scenery, self._grid, self._recipe.halo
-        clouds: dict[str | None, list[Cloud]] = {None: [], "below": []}
-        for cloud, own in zip(scenery.clouds, self._clouds, strict=True):
-            clouds[cloud.fill].append(Cloud(cloud.xyz, own.rows(index), grid.low, grid.voxel_size))
         size = self._recipe.size_of(corner)
         xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
         return ChunkGeometry(
@@ -90,8 +88,8 @@ class _Sorted:
             scenery.boxes,
             self._boxes.rows(index),
             scenery.base,
-            clouds["below"],
-            clouds[None],
+            self._filled_cells.rows(index),
+            self._cells.rows(index),
             column_tops(scenery.terrains, grid, xs, ys) if scenery.terrains else None,
         )
 

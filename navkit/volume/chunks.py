@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats, Triple
+from navkit._checks import Floats
 from navkit._core.bitgrid import BitGrid, Stop
 from navkit._core.dilate import dilated, reach_of
 from navkit._core.linking import links_of
 from navkit._core.links import Links
 from navkit._core.octree import Octree
-from navkit._core.scans import block_points, block_tops
+from navkit._core.scans import block_cells, block_tops
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit._core.voxelize import block_triangles
@@ -51,13 +50,6 @@ class Triangles(NamedTuple):
     chosen: Rows
 
 
-class Cloud(NamedTuple):
-    points: Floats  # in the world
-    chosen: Rows
-    anchor: Triple
-    voxel_size: float
-
-
 class ChunkGeometry(NamedTuple):
     corner: Index
     sheets: Triangles  # solid beneath
@@ -65,8 +57,8 @@ class ChunkGeometry(NamedTuple):
     boxes: Boxes
     chosen_boxes: Rows
     base: Tier | None  # blocked as it is
-    filled_clouds: Sequence[Cloud]  # solid beneath
-    clouds: Sequence[Cloud]
+    filled_cells: Rows  # of points that are solid beneath
+    cells: Rows  # of other points
     tops: NDArray[np.int32] | None  # of the terrain, for each column of the chunk and its halo
 
 
@@ -105,14 +97,13 @@ def _voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
     high = [first + side + halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
     voxels = BitGrid([first - halo for first in corner], high)
     block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
-    for cloud in geometry.filled_clouds:
-        block_points(voxels, *cloud, recipe.slack, True, stop)
+    side = (1 << recipe.chunk_level) + 2 * halo
+    block_cells(voxels, geometry.filled_cells, side, True)
     if geometry.tops is not None:
         block_tops(voxels, geometry.tops)
-    if len(geometry.sheets.chosen) or geometry.filled_clouds or geometry.tops is not None:
+    if len(geometry.sheets.chosen) or len(geometry.filled_cells) or geometry.tops is not None:
         voxels.block_below()
-    for cloud in geometry.clouds:
-        block_points(voxels, *cloud, recipe.slack, False, stop)
+    block_cells(voxels, geometry.cells, side, False)
     block_triangles(voxels, *geometry.surfaces, recipe.slack, None, stop)
     voxels.block_boxes(geometry.boxes, geometry.chosen_boxes, stop)
     if geometry.base is not None:

@@ -13,6 +13,7 @@ from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh, Points, Source, frames
 
 _SAMPLE = 100_000  # points
+_BLOCK = 2**14
 _LEAST_CLOUD = 100  # fewer points are taken to be separate obstacles
 _CLOSED = 3.0  # voxels that a surface fills of each cube of eight that it meets: 4 or more without holes
 
@@ -54,7 +55,8 @@ def _slab(cloud: Points, voxel_size: float) -> Floats:
         width = max(xs[middle + half] - xs[middle - half], 4 * voxel_size)
         first = low[0] + (xs[middle] - low[0] - width / 2) // (2 * voxel_size) * 2 * voxel_size
         end = first + math.ceil(width / (2 * voxel_size)) * 2 * voxel_size
-        points = points[np.flatnonzero((points[:, 0] >= first) & (points[:, 0] < end))]
+        blocks = np.array_split(points, len(points) // _BLOCK)  # which stay in the cache for both comparisons
+        points = np.concatenate([rows[np.flatnonzero((rows[:, 0] >= first) & (rows[:, 0] < end))] for rows in blocks])
     local: Floats = points - low
     return local
 
@@ -63,4 +65,5 @@ def _is_closed(points: Floats, voxel_size: float) -> bool:
     """By counting boxes at two sizes."""
     cells = np.minimum(points / voxel_size, 2**40).astype(np.int64)
     keys = np.array([1, 2**21, 2**42])
-    return len(np.unique(cells @ keys)) >= _CLOSED * len(np.unique((cells >> 1) @ keys))
+    fine, coarse = (np.count_nonzero(np.diff(np.sort(boxes @ keys))) + 1 for boxes in (cells, cells >> 1))
+    return bool(fine >= _CLOSED * coarse)

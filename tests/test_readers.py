@@ -134,7 +134,7 @@ def test_a_trimesh_scene_keeps_its_instances_and_wires():
 
 @pytest.mark.parametrize(
     ("source", "cause"),
-    [([], "empty"), ([[], ()], "empty"), (None, "NoneType"), ([[np.eye(3)]], r"source\[0\]\[0\] must be")],
+    [([], "empty"), ([[], ()], "empty"), (None, "NoneType"), ([[{}]], r"source\[0\]\[0\] must be")],
 )
 def test_as_sources_refuses_other_things(source, cause):
     with pytest.raises(InputError, match=cause):

@@ -118,7 +118,7 @@ def test_a_voxel_map_turns_and_scales_like_a_mesh(tmp_path):
     voxels = read(path, up="y", units=0.5)
     assert voxels.bounds.tolist() == [[0, -3, 0], [2, 0, 2.5]]
     assert (voxels.origin + voxels.size * (voxels.boxes[0, :3] + 0.5)).tolist() == [0.75, -0.25, 1.25]
-    with pytest.raises(InputError, match="fill applies to meshes"):
+    with pytest.raises(InputError, match="fill does not apply"):
         read(path, fill="inside")
 
 

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import navkit as nk
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction["Parser"]
+
+_FORMATS = (
+    "meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, PCD, PLY, XYZ, CSV), "
+    "terrain (GeoTIFF, ASCII grid, NetCDF, BAG) or voxel maps (OctoMap .bt, binvox, .3dmap)"
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -56,11 +64,14 @@ def _units(text: str) -> str | float:
 
 
 def add_build_options(parser: Parser) -> None:
-    parser.add_argument("sources", nargs="+", metavar="MESH", help="OBJ, STL, PLY, glTF, GLB, COLLADA or .3dmap files")
+    parser.add_argument("sources", nargs="+", metavar="MAP", help=_FORMATS)
     add = parser.add_argument_group("reading").add_argument
     add("--up", type=str.lower, choices=("x", "y", "z"), help="the files' up axis (default: as declared, else z)")
     add("--units", type=_units, help="m, cm, mm, km, in, ft, or metres per unit (default: as declared, else m)")
-    add("--fill", choices=("inside", "below"), help="also block what a mesh seals off, or all beneath it")
+    add("--crs", help="the files' coordinate system, such as EPSG:32632; --units is then for heights alone")
+    add("--fill", choices=("inside", "below"), help="also block what a mesh seals off, or all beneath a mesh or cloud")
+    add("--unknown", choices=("blocked", "free"), help="the space that an OctoMap has not seen (default: blocked)")
+    add("--depths", action="store_true", help="a raster or a table of points holds depths, positive downward")
     add = parser.add_argument_group("building").add_argument
     add("--voxel-size", type=float, metavar="M", help="a voxel's edge (default: 0.5)")
     add("--chunk-size", type=float, metavar="M", help="a power of two of voxels (default: 256 voxels)")
@@ -78,9 +89,27 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Shows each of navkit's warnings as one line, since the place in its source means nothing at a command line."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, nk.NavkitWarning):
+            print(f"navkit: warning: {message}", file=sys.stderr)
+        else:
+            usual(message, category, *place, **more)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
+
+
+@plain_warnings()
 def build_volume(options: argparse.Namespace, default_tier: float) -> nk.Volume:
+    reading = given(options, "up", "units", "crs", "fill", "unknown", "depths")
     return nk.build(
-        [nk.read(path, up=options.up, units=options.units, fill=options.fill) for path in options.sources],
+        [nk.read(path, **reading) for path in options.sources],
         radius_tiers=options.radius_tiers or default_tier,
         bounds=options.bounds and (options.bounds[:3], options.bounds[3:]),
         **given(options, "voxel_size", "chunk_size", "padding", "headroom", "links", "max_bytes", "workers"),

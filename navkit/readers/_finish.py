@@ -34,12 +34,12 @@ def mesh(model: Model, options: Options) -> Mesh:
 
 
 def points(cloud: Cloud, options: Options) -> Points:
-    options.allow("a point cloud", "up", "units", "crs", "fill")
     if options.fill == "inside":
         raise InputError("fill='inside' does not apply to a point cloud, which seals nothing off: use fill='below'")
     if cloud.crs is not None and options.up not in (None, "z"):
         raise InputError(f"up={options.up!r} does not apply to a file whose coordinate system says that Z is up")
-    height_unit = options.units or cloud.height_unit
+    replaces_heights = options.crs is not None and len(options.crs.axis_info) > 2
+    height_unit = options.units or (None if replaces_heights else cloud.height_unit)
     xyz, crs, rounding = _metric(
         cloud.xyz, cloud.rounding, options.up or "z", options.crs or cloud.crs, options.units or cloud.unit, height_unit
     )
@@ -47,7 +47,7 @@ def points(cloud: Cloud, options: Options) -> Points:
 
 
 def voxels(content: Voxels, options: Options) -> Voxels:
-    options.allow("a voxel map", "up", "units")
+    options.allow("this kind of voxel map", "up", "units")
     return _frame.upright_voxels(content, options.up or "z", options.units or 1.0)
 
 

@@ -63,7 +63,7 @@ def floats(words: Sequence[str]) -> Floats:
     try:
         return np.array(words, dtype=np.float64)
     except ValueError:
-        return np.array([_float(word) for word in words])
+        return np.array([number(word) for word in words])
 
 
 def integers(words: Sequence[str]) -> Ints:
@@ -73,7 +73,7 @@ def integers(words: Sequence[str]) -> Ints:
         return np.array([_integer(word) for word in words], dtype=np.int64)
 
 
-def _float(word: str) -> float:
+def number(word: str) -> float:
     try:
         return float(word)
     except ValueError:
@@ -84,7 +84,7 @@ def _float(word: str) -> float:
 
 
 def _integer(word: str) -> int:
-    value = _float(word)
+    value = number(word)
     if not value.is_integer() or abs(value) > 2**53:
         raise InputError(f"{reprlib.repr(word)} is not a usable whole number")
     return int(value)
@@ -101,11 +101,11 @@ def triples(lines: Sequence[str], line_numbers: Sequence[int], *, extra_columns:
     if table.shape == (len(lines), 3) and np.isfinite(table).all():
         return table
     rows = []
-    for line, number in zip(lines, line_numbers, strict=True):
+    for line, line_number in zip(lines, line_numbers, strict=True):
         try:
             rows.append(_triple(line.split(), extra_columns))
         except InputError as error:
-            raise InputError(f"line {number}: {error}") from None
+            raise InputError(f"line {line_number}: {error}") from None
     return np.array(rows)
 
 

@@ -14,7 +14,23 @@ import numpy as np
 from navkit.errors import FileError, InputError, NavkitWarning
 from navkit.geometry import Mesh, Points, Terrain, Voxels
 from navkit.geometry.mesh import Fill
-from navkit.readers import _finish, _options, collada, gltf, movingai, obj, ply, stl
+from navkit.readers import (
+    _finish,
+    _options,
+    binvox,
+    cityjson,
+    collada,
+    gltf,
+    las,
+    movingai,
+    obj,
+    octomap,
+    pcd,
+    ply,
+    raster,
+    stl,
+    xyz,
+)
 from navkit.readers._model import Cloud, Model
 from navkit.readers._options import Options
 
@@ -22,14 +38,17 @@ from navkit.readers._options import Options
 # bytes and its path.
 _PLAIN_READERS: dict[str, Callable[[bytes, Path], Model | Cloud | Voxels]] = {
     ".3dmap": movingai.read,
+    ".binvox": lambda data, _: binvox.read(data),
     ".dae": collada.read,
     ".glb": gltf.read,
     ".gltf": gltf.read,
     ".obj": obj.read,
+    ".pcd": pcd.read,
     ".ply": ply.read,
     ".stl": stl.read,
 }
-SUFFIXES = sorted(_PLAIN_READERS)
+_CITY_SUFFIXES = (".cityjson", ".json")
+SUFFIXES = sorted({*_PLAIN_READERS, *_CITY_SUFFIXES, ".bt", *las.SUFFIXES, *raster.SUFFIXES, *xyz.SUFFIXES})
 
 
 def read(
@@ -53,7 +72,7 @@ def read(
         crs: The file's coordinate system, such as `"EPSG:32632"`, in place of the one it declares.
         fill: As for `Mesh` or `Points`.
         unknown: Whether the space that an OctoMap has not seen is `"blocked"` or `"free"`.
-        depths: Whether a raster's values are depths, positive downward.
+        depths: Whether the values of a raster, or the heights in a table of points, are depths, positive downward.
 
     Raises:
         FileError: The file, or one that it refers to, cannot be opened.
@@ -97,13 +116,31 @@ def _checked_suffix(file: Path) -> str:
 
 
 def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrain | Voxels:
+    if suffix in las.SUFFIXES:
+        options.allow("a LAS file", "units", "crs", "fill")
+        return _points(file, las.read(file, has_crs=options.crs is not None), options)
+    if suffix in xyz.SUFFIXES:
+        options.allow("a table of points", "up", "units", "crs", "fill", "depths")
+        return _points(file, xyz.read(file.read_bytes(), options), options)
+    if suffix in raster.SUFFIXES:
+        options.allow("a raster", "units", "crs", "depths")
+        return raster.read(file, options.crs, options.units, options.depths)
+    if suffix in _CITY_SUFFIXES:
+        options.allow("CityJSON", "units", "crs", "fill")
+        return cityjson.read(file.read_bytes(), options.crs, options.units, options.fill)
+    if suffix == ".bt":
+        options.allow("an OctoMap", "unknown")
+        return octomap.read(file.read_bytes(), options.unknown)
     content = _PLAIN_READERS[suffix](file.read_bytes(), file)
-    if isinstance(content, Voxels):
-        return _finish.voxels(content, options)
-    if isinstance(content, Model):
-        return _finish.mesh(content, options)
-    points = _finish.points(content, options)
-    if content.not_finite:
-        counts = f"{content.not_finite} of {content.not_finite + len(content.xyz)} points"
-        warnings.warn(f"{file}: left out {counts} for having NaN or infinity", NavkitWarning, stacklevel=3)
+    if isinstance(content, Cloud):
+        options.allow("this kind of point cloud", "up", "units", "crs", "fill")
+        return _points(file, content, options)
+    return _finish.voxels(content, options) if isinstance(content, Voxels) else _finish.mesh(content, options)
+
+
+def _points(file: Path, cloud: Cloud, options: Options) -> Points:
+    points = _finish.points(cloud, options)
+    if cloud.not_finite:
+        counts = f"{cloud.not_finite} of {cloud.not_finite + len(cloud.xyz)} points"
+        warnings.warn(f"{file}: left out {counts} for having NaN or infinity", NavkitWarning, stacklevel=4)
     return points

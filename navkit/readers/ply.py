@@ -65,7 +65,6 @@ def read(data: bytes, path: Path) -> Model | Cloud:
     if not all(axis in columns and (columns[axis].sizes == 1).all() for axis in "xyz"):
         raise InputError("it has no vertices with the properties x, y and z")
     xyz = [columns[axis].values for axis in "xyz"]
-    tables.pop("range_grid", None)  # a scanner's record of which ray gave which vertex
     geometry = {name: table for name, table in tables.items() if _is_geometry(name, table)}
     if not geometry:
         return cloud_of(xyz)

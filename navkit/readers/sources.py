@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Source
+from navkit.geometry import Mesh, Points, Source
 from navkit.readers import _primitives
 from navkit.readers._model import Part, checked_indices, checked_vertices, joined, merged
 from navkit.readers.files import read
@@ -19,13 +20,22 @@ from navkit.readers.files import read
 if TYPE_CHECKING:
     import trimesh
 
-SourceLike: TypeAlias = Union[str, os.PathLike[str], Source, "trimesh.Trimesh", "trimesh.Scene", Sequence["SourceLike"]]
+SourceLike: TypeAlias = Union[
+    str,
+    os.PathLike[str],
+    Source,
+    NDArray[Any],
+    "trimesh.Trimesh",
+    "trimesh.PointCloud",
+    "trimesh.Scene",
+    Sequence["SourceLike"],
+]
 
 
 def as_sources(source: SourceLike) -> list[Source]:
-    """The sources in a path, a trimesh `Trimesh` or `Scene`, a navkit source, or nested lists and tuples of these.
+    """The sources in a path, an (n, 3) array, a trimesh object, a navkit source, or nested lists and tuples of these.
 
-    A path is read with the defaults of `read`. A trimesh object is taken as metres with Z up.
+    A path is read with the defaults of `read`. An array or a trimesh object is taken as metres with Z up.
     """
     sources = list(_walk(source, "source", ()))
     if not sources:
@@ -44,6 +54,15 @@ def _walk(source: object, name: str, enclosing: tuple[int, ...]) -> Iterator[Sou
             raise InputError(f"{name} is a list that contains itself")
         for index, item in enumerate(source):
             yield from _walk(item, f"{name}[{index}]", (*enclosing, id(source)))
+    elif isinstance(source, np.ndarray):
+        if source.ndim != 2 or source.shape[1] != 3 or source.dtype == bool:
+            raise InputError(
+                f"{name} is an array of {source.dtype} and shape {source.shape}, not (n, 3) points: "
+                "wrap a grid of heights in Terrain, and one of blocked cells in Voxels"
+            )
+        yield _cloud(source, f"{name}, an array of points")
+    elif library is not None and isinstance(source, library.PointCloud):
+        yield _cloud(np.asarray(source.vertices), f"{name}, a trimesh PointCloud")
     elif library is not None and isinstance(source, (library.Trimesh, library.Scene)):
         try:
             mesh = Mesh(*(_scene_part(source) if isinstance(source, library.Scene) else _trimesh_part(source)))
@@ -52,9 +71,16 @@ def _walk(source: object, name: str, enclosing: tuple[int, ...]) -> Iterator[Sou
         yield mesh
     else:
         raise InputError(
-            f"{name} must be a path, a Mesh, Voxels, a shape, a trimesh Trimesh or Scene, or a list of these, "
-            f"not the {type(source).__name__} {reprlib.repr(source)}"
+            f"{name} must be a path, a Mesh, Points, Terrain, Voxels, a shape, an (n, 3) NumPy array, a trimesh "
+            f"Trimesh, PointCloud or Scene, or a list of these, not the {type(source).__name__} {reprlib.repr(source)}"
         )
+
+
+def _cloud(xyz: NDArray[Any], name: str) -> Points:
+    try:
+        return Points(xyz)
+    except InputError as error:
+        raise InputError(f"{name}, cannot be used: {error}") from None
 
 
 def _scene_part(scene: trimesh.Scene) -> Part:

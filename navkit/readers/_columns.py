@@ -1,0 +1,72 @@
+"""Which columns of a table hold the coordinates, going by its header."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from navkit.errors import InputError
+
+_ROLES = {
+    name: role
+    for role, names in {
+        "x": "x",
+        "y": "y",
+        "z": "z",
+        "easting": "e east easting eastings",
+        "northing": "n north northing northings",
+        "longitude": "lon long lng longitude",
+        "latitude": "lat latitude",
+        "height": "h height alt altitude el ele elev elevation",
+        "depth": "depth",
+    }.items()
+    for name in names.split()
+}
+_UNITS = {
+    **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
+    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
+    **dict.fromkeys(("ftus", "usft"), 1200 / 3937),
+    **{"mm": 0.001, "cm": 0.01, "km": 1000.0},
+}
+_FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd"}
+_PAIRS = (("x", "y"), ("easting", "northing"), ("longitude", "latitude"))
+
+
+class Columns(NamedTuple):
+    places: list[int]  # of x, y and z
+    unit: float | None = None
+    height_unit: float | None = None
+    is_degrees: bool = False
+    is_depth: bool = False
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", cell.lower())
+
+
+def role_of(cell: str) -> str | None:
+    """What a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
+    words = [word for word in _words(cell) if word not in _FILLERS and word not in _UNITS]
+    return _ROLES.get(words[0]) if len(words) == 1 else None
+
+
+def _unit_of(cell: str) -> float | None:
+    return next((_UNITS[word] for word in _words(cell) if word in _UNITS), None)
+
+
+def named(header: list[str], *, prefer_degrees: bool) -> Columns:
+    roles = [role_of(cell) for cell in header]
+    pair = next((pair for pair in _PAIRS[:: -1 if prefer_degrees else 1] if set(pair) <= set(roles)), None)
+    upward = next((role for role in ("z", "height", "depth") if role in roles), None)
+    if pair is None or upward is None:
+        lacking = "x and y, easting and northing, or lon and lat" if pair is None else "z, height or elevation"
+        raise InputError(f"the header ({', '.join(header)[:200]}) has no {lacking}; if it is a title, start it with #")
+    for role in (*pair, upward):
+        rivals = [cell for cell, other in zip(header, roles, strict=True) if other == role]
+        if len(rivals) > 1:
+            raise InputError(f"the columns {' and '.join(map(repr, rivals))} could each be the {role}: rename one")
+    places = [roles.index(role) for role in (*pair, upward)]
+    x_unit, y_unit, height_unit = (_unit_of(header[at]) for at in places)
+    if x_unit and y_unit and x_unit != y_unit:
+        raise InputError(f"the columns {header[places[0]]!r} and {header[places[1]]!r} differ in their units")
+    return Columns(places, x_unit or y_unit, height_unit, pair == _PAIRS[-1], upward == "depth")

@@ -1,0 +1,62 @@
+"""LAS and LAZ, without the points that are marked as noise or withheld."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from navkit import _extras
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.readers import _las_crs, _las_layout
+from navkit.readers._model import Cloud
+
+SUFFIXES = (".las", ".laz")
+_LOW_NOISE, _HIGH_NOISE = 7, 18
+_PIECE_BYTES = 2**25
+
+
+def read(path: Path, *, has_crs: bool) -> Cloud:
+    """`has_crs` says that the caller has a system of its own, so that a damaged one in the file does no harm."""
+    laspy = _extras.geo("laspy", "reading LAS")
+    with path.open("rb") as stream:
+        records = _las_layout.records(stream)
+        try:
+            declared = _las_crs.declared(records)
+        except InputError:
+            if not has_crs:
+                raise
+            declared = _las_crs.Declared()
+        try:
+            pieces = list(_pieces(laspy, stream, records))
+        except InputError:
+            raise
+        except (laspy.LaspyException, RuntimeError, ValueError, OverflowError, struct.error) as error:
+            raise InputError(f"it is damaged or cut off ({type(error).__name__}: {error})") from error
+    if not any(map(len, pieces)):
+        raise InputError("all of its points are marked as noise or withheld" if pieces else "it holds no points")
+    return Cloud(np.concatenate(pieces), crs=declared.crs, unit=declared.unit, height_unit=declared.height_unit)
+
+
+def _pieces(laspy: Any, stream: BinaryIO, records: _las_layout.Records) -> Iterator[Floats]:
+    stream.seek(0)
+    header = laspy.LasHeader.read_from(stream)
+    if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
+        raise InputError(f"its header is damaged: scales {header.scales.tolist()}, offsets {header.offsets.tolist()}")
+    length, backend = _PIECE_BYTES // header.point_format.size, laspy.LazBackend.Lazrs
+    if not header.are_points_compressed:
+        _las_layout.check_plain(stream, header)
+    elif (chunk := _las_layout.longest_chunk(stream, header, records)) and chunk <= length:
+        backend = laspy.LazBackend.LazrsParallel  # which allocates whole chunks
+    layers = laspy.DecompressionSelection
+    wanted = layers.XY_RETURNS_CHANNEL | layers.Z | layers.CLASSIFICATION | layers.FLAGS
+    stream.seek(0)
+    reader = laspy.LasReader(stream, False, backend, read_evlrs=False, decompression_selection=wanted)
+    for points in reader.chunk_iterator(length):
+        classes = np.asarray(points.classification)
+        is_kept = (classes != _LOW_NOISE) & (classes != _HIGH_NOISE) & (np.asarray(points.withheld) == 0)
+        yield np.column_stack([np.asarray(axis)[is_kept] for axis in (points.x, points.y, points.z)])

@@ -1,0 +1,167 @@
+"""Points as a table of text (XYZ, CSV, TXT). What can be read in two ways is refused, with the cause."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.geometry import frames
+from navkit.readers import _columns, _rows, _text
+from navkit.readers._model import Cloud, cloud_of
+from navkit.readers._options import Options
+
+SUFFIXES = (".csv", ".pts", ".tsv", ".txt", ".xyz")
+_DELIMITERS = (";", "\t", "|", None, ",")  # the comma last, since it may be a decimal mark
+_SAMPLE = 1000  # rows that are searched for the table's start, and then for its decimal mark
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})?|0")
+_SPACE_BEFORE_UNIT = re.compile(r" +(?=[(\[])")
+
+
+class _Line(NamedTuple):
+    number: int
+    start: int
+    text: str
+
+
+def read(data: bytes, options: Options) -> Cloud:
+    text = _text.decode(data)
+    if text.startswith("QGC WPL"):
+        raise InputError("it is a mission, not a point cloud")
+    first, delimiter, above = _first_row(text)
+    row = _rows.cells(first.text, delimiter)
+    heading, header = _header(above, row, delimiter)
+    columns = _columns_of(heading, header, options) if heading else _columns.Columns([0, 1, 2])
+    body = text[first.start :]
+    most = len(header) or len(row)
+    numbers_end = 1 + max(at for at, cell in enumerate(row) if _rows.is_number(cell))  # remarks after it are optional
+    fewest = most if delimiter is None and header else max(min(numbers_end, most), 1 + max(columns.places))
+    decimal = _decimal_mark(body, delimiter, columns.places)
+    shape = _rows.Shape(delimiter, decimal, columns.places, fewest, most, heading.text if heading else "")
+    xyz = _rows.coordinates(body, shape, first.number)
+    if not heading:
+        _check_unnamed(xyz, row, body, delimiter)
+        _check_count(above, len(xyz))
+    if options.depths:
+        if options.up not in (None, "z"):
+            raise InputError(f"depths are along z, so they cannot be combined with up={options.up!r}")
+        xyz[:, 2] *= -1
+    cloud = cloud_of(list(xyz.T), frames.WGS84 if columns.is_degrees else None)
+    return cloud._replace(unit=columns.unit, height_unit=columns.height_unit)
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    """Those that hold more than delimiters."""
+    for number, match in enumerate(re.finditer(r"^.*$", text, re.MULTILINE), 1):
+        if match[0].strip(' \t,;|"'):
+            yield _Line(number, match.start(), match[0])
+
+
+def _count_numbers(line: str, delimiter: str | None) -> int:
+    return sum(map(_rows.is_number, _rows.cells(line, delimiter)))
+
+
+def _first_row(text: str) -> tuple[_Line, str | None, list[_Line]]:
+    """The first row of points, its delimiter, and the lines above it."""
+    lines = list(islice(_lines(text), _SAMPLE))
+    rows = (at for at, line in enumerate(lines) if not line.text.lstrip().startswith(_rows.COMMENT_MARKS))
+    for at in rows:
+        line = lines[at].text
+        for delimiter in _DELIMITERS:
+            if _count_numbers(line, delimiter) >= 3 and not _is_title(lines[at : at + 10], delimiter):
+                # Where a comma stands beside each space, or a tab is one space among others, it is not the delimiter.
+                if delimiter is None and re.search(r",\s|\s,", line) and _count_numbers(line, ",") >= 3:
+                    delimiter = ","
+                if delimiter == "\t" and _count_numbers(line, None) == len(line.split()) and _is_padded(lines, at):
+                    delimiter = None
+                return lines[at], delimiter, lines[:at]
+    raise InputError("it has no row of three numbers: a point needs x, y and z")
+
+
+def _is_padded(lines: list[_Line], at: int) -> bool:
+    """Whether tabs merely line columns up. Under a header as wide as the row, each of them parts two cells."""
+    width = lines[at].text.count("\t")
+    return not any(line.text.count("\t") == width and _count_numbers(line.text, None) == 0 for line in lines[:at])
+
+
+def _is_title(lines: list[_Line], delimiter: str | None) -> bool:
+    """Whether the first line has words among its numbers, and a header below it."""
+    is_wordy = not all(_rows.is_number(cell) or not cell for cell in _rows.cells(lines[0].text, delimiter))
+    below = [line.text for line in lines[1:]]
+    return is_wordy and any(_count_roles(_headings(line, mark)) >= 3 for line in below for mark in _DELIMITERS)
+
+
+def _headings(line: str, delimiter: str | None) -> list[str]:
+    line = line.lstrip("#/% ")
+    return _rows.cells(_SPACE_BEFORE_UNIT.sub("", line) if delimiter is None else line, delimiter)
+
+
+def _count_roles(headings: list[str]) -> int:
+    return sum(_columns.role_of(cell) is not None for cell in headings)
+
+
+def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line | None, list[str]]:
+    """The line that names the columns, if any, and its cells. Titles are passed over, but no broken row is."""
+    for line in reversed(above):
+        is_comment = line.text.lstrip().startswith(_rows.COMMENT_MARKS)
+        headings = max((_headings(line.text, mark) for mark in (delimiter, *_DELIMITERS)), key=_count_roles)
+        roles, cells = _count_roles(headings), _rows.cells(line.text, delimiter)
+        if roles >= 2 and (not is_comment or len(headings) == len(row)):
+            return line, headings
+        if is_comment:
+            continue
+        numbers = sum(map(_rows.is_number, cells))
+        if numbers and sum(map(bool, cells)) > 1 and (numbers > 1 or _rows.is_number(cells[0])):
+            raise InputError(f"line {line.number}: {reprlib.repr(line.text)} is no point; start a title with #")
+        if len(cells) == len(row) and all(cells) and (roles or len(row) > 3):
+            return line, cells
+    return None, []
+
+
+def _columns_of(heading: _Line, header: list[str], options: Options) -> _columns.Columns:
+    wants_degrees = options.crs is not None and options.crs.is_geographic
+    try:
+        columns = _columns.named(header, prefer_degrees=wants_degrees)
+    except InputError as error:
+        raise InputError(f"line {heading.number}: {error}") from None
+    if columns.is_degrees and options.crs is not None and not wants_degrees:
+        raise InputError(f"its columns are longitude and latitude, but crs is a map: {options.crs.name}")
+    if columns.is_depth and not options.depths:
+        raise InputError("it has a column of depths: pass depths=True if they are positive downward, or name it z")
+    return columns
+
+
+def _decimal_mark(body: str, delimiter: str | None, places: list[int]) -> str:
+    rows = (_rows.cells(line.text, delimiter) for line in islice(_lines(body), _SAMPLE))
+    sample = [row[at] for row in rows for at in places if at < len(row) and _rows.is_number(row[at])]
+    marked = [cell for cell in sample if "," in cell or "." in cell]
+    if not marked:
+        return "," if delimiter != "," and "." not in body and "," in body else "."
+    if marked[0].rfind(".") > marked[0].rfind(","):
+        return "."
+    if delimiter != ";" and all(map(_THOUSANDS.fullmatch, sample)):  # semicolons are there because of decimal commas
+        raise InputError(f"the comma in {marked[0]!r} may mark decimals or thousands: save it with decimal points")
+    return ","
+
+
+def _check_unnamed(xyz: Floats, row: list[str], body: str, delimiter: str | None) -> None:
+    """Without a header the first three columns are taken, unless the table itself speaks against that."""
+    advice = "add a header that names the columns, such as"
+    if delimiter == "," and len(row) >= 6 and "." not in body and all(cell.isdecimal() for cell in row[1:6:2]):
+        raise InputError(f"its commas may part values or mark decimals: use decimal points, or {advice} x,y,z,r,g,b")
+    is_counting = len(xyz) > 2 and xyz[0, 0].is_integer() and (np.diff(xyz[:, 0]) == 1).all()
+    if is_counting and len(row) > 3 and _rows.is_number(row[3]):
+        raise InputError(f"its first column may be x or the points' numbers: {advice} id,northing,easting,z")
+
+
+def _check_count(above: list[_Line], held: int) -> None:
+    """PTS files, and some others, start with the number of points."""
+    word = above[0].text.strip() if len(above) == 1 else ""
+    if word.isdecimal() and len(word) < 19 and int(word) > held:
+        raise InputError(f"it is cut off: line {above[0].number} declares {word} points, and it holds {held}")

@@ -1,0 +1,103 @@
+"""Points as text: XYZ, CSV and their kin."""
+
+import numpy as np
+import pytest
+from reader_samples import assert_refused, save
+
+from navkit.errors import InputError, NavkitWarning
+from navkit.readers import read
+
+POINTS = [[302584.125, 5240490.5, 3.25], [-1.5, 2.0, -0.75]]
+SAME = {
+    "spaces": "  302584.125   5240490.5 3.25 \n-1.5 2 -.75",
+    "commas": "302584.125,5240490.5,3.25\n-1.5,2,-0.75\n",
+    "commas and spaces": "302584.125 , 5240490.5 , 3.25\n-1.5,2,-0.75\n",
+    "padding tabs": "302584.125\t5240490.5\t3.25\n-1.5\t\t2\t\t-0.75\n",
+    "decimal commas": "302584,125 5240490,5 3,25\n-1,5 2 -0,75\n",
+    "german excel": "\ufeffsep=;\r\nScan;;\r\n;;\r\nX;Y;Z\r\n302584,125;5240490,5;3,25\r\n-1,5;2;-7,5E-1\r\n;;\r\n",
+    "quoted": '"x","y","z"\n"302584,125","5240490,5","3,25"\n"-1,5","2","-0,75"\n',
+    "any order": 'id,Z,note,Y,x\n1,3.25,"a, b",5240490.5,302584.125\n2,-0.75,,2,-1.5\n',
+    "pandas index": ",x,y,z\n0,302584.125,5240490.5,3.25\n1,-1.5,2,-0.75\n",
+    "survey": "Pt\tNorthing\tEasting\tElev (m)\tCode\nA\t5240490.5\t302584.125\t3.25\told oak\nB\t2\t-1.5\t-0.75\n",
+    "empty cell": "r\tx\ty\tz\n\t302584.125\t5240490.5\t3.25\n7\t-1.5\t2\t-0.75\n",
+    "cloudcompare": "//X Y Z R G B\n2\n302584.125 5240490.5 3.25 1 2 3\n-1.5 2 -0.75 4 5 6\n",
+    "commented header": "# z y x\n3.25 5240490.5 302584.125\n# more\n\n-0.75 2 -1.5 # last\n",
+    "title": "Bridge scan 2024\n\n302584.125 5240490.5 3.25\n\u22121.5 2 -0.75\n",
+    "title with numbers": "Scan of 3 5 2024\nx y z\n302584.125 5240490.5 3.25\n-1.5 2 -0.75\n",
+    "joined": "x,y,z\n302584.125,5240490.5,3.25\nx,y,z\n-1.5,2,-0.75\n",
+    "last delimiter": "x;y;z\n302584.125;5240490.5;3.25;\n-1.5;2;-0.75;\n",
+    "normals": "normal_x,normal_y,normal_z,pos_x,pos_y,pos_z\n0,0,1,302584.125,5240490.5,3.25\n0,0,1,-1.5,2,-0.75\n",
+    "utf-16": "x\ty\tz\r\n302584.125\t5240490.5\t3.25\r\n-1.5\t2\t-0.75\r\n".encode("utf-16"),
+}
+
+
+@pytest.mark.parametrize("way", SAME)
+def test_tables_as_people_save_them(tmp_path, way):
+    cloud = read(save(tmp_path / "a.CSV", SAME[way]))
+    assert (cloud.xyz.tolist(), cloud.crs, cloud.rounding) == (POINTS, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 2 3\n\n4 five 6\n", "line 3: 'five' is not a number"),
+        ("1 2 three\n4 5 6\n", "line 1: .* is no point"),
+        ("1 2\n4 5 6\n", "line 1: .* is no point"),
+        ("x,y,z\n1,2,three\n4,5,6\n", "line 2: "),
+        ("x,y,z\n1,2,3\n4,,6\n", "line 3: a coordinate is empty"),
+        ("1 2 3.25 9 9 9\n4 5 6.", "line 2: it has 3 of 6 values"),
+        ("1 2 3\n4 5 6 7 8 9\n", "line 2: it has 6 values where 3 belong"),
+        ("x,y,z\n1,5,2,5,3,5\n", "line 2: .*commas cannot both"),
+        ("1,5,2,5,3,5\n", "may part values or mark decimals"),
+        ("1,234\t5,678\t12\n", "decimals or thousands"),
+        ("1.5;2;3\n1,234;2;3\n", "line 2: '1,234' is not a number with '.'"),
+        ("1,5;2;3\n1.234;2;3\n", "line 2: '1.234' is not a number with ','"),
+        ("1 50.5 60.5 7\n2 51.5 61.5 7\n3 52.5 62.5 7\n", "points' numbers"),
+        ("a,b,c,d\n1,2,3,4\n", "line 1: the header .* has no x and y"),
+        ("x,y,intensity\n1,2,3\n", "has no z"),
+        ("x,y,alt,height\n1,2,3,4\n", "'alt' and 'height' could each be"),
+        ("x y depth\n1 2 3\n", "depths=True"),
+        ("3\n1 2 3\n4 5 6\n", "cut off: line 1 declares 3 points"),
+        ("x,y,z\n", "no row of three numbers"),
+        ("nan 1 2\n", "all of its 1 points have NaN"),
+        ("QGC WPL 110\n0\t1\t0\t16\t0\t0\t0\t0\t47.1\t8.5\t400\t1\n", "a mission"),
+    ],
+)
+def test_broken_and_ambiguous_tables_are_refused(tmp_path, text, cause):
+    assert_refused(tmp_path / "a.txt", text, cause)
+
+
+def test_a_fault_far_down_a_long_file_has_its_line(tmp_path):
+    rows = ["302584.125 5240490.5 3.25\n"] * 50_000
+    assert len(read(save(tmp_path / "a.xyz", "".join(rows))).xyz) == 50_000
+    rows[49_000] = "1 2\n"
+    assert_refused(tmp_path / "a.xyz", "".join(["x y z\n", *rows]), "line 49002:")
+
+
+def test_nan_rows_are_counted(tmp_path):
+    with pytest.warns(NavkitWarning, match=r"a\.xyz: left out 2 of 3 points") as caught:
+        assert read(save(tmp_path / "a.xyz", "NaN 1 2\n4 5 6\n1 2 -1.#IND\n")).xyz.tolist() == [[4, 5, 6]]
+    assert caught[0].filename == __file__
+
+
+def test_units_axes_and_depths(tmp_path):
+    path = save(tmp_path / "a.xyz", "x (km) y (km) z [ft]\n1 2 100\n")
+    assert read(path).xyz[0] == pytest.approx([1000, 2000, 30.48])
+    assert read(path, units=2, up="y").xyz.tolist() == [[2, -200, 4]]
+    assert read(save(path, "x y depth\n1 2 30\n"), depths=True, fill="below").xyz.tolist() == [[1, 2, -30]]
+
+
+def test_latitude_and_longitude_become_metres(tmp_path):
+    path = save(tmp_path / "a.csv", "Latitude,Longitude,Alt_ft\n60,10,100\n60.001,10,0\n60,10.001,0\n")
+    cloud = read(path)
+    assert cloud.crs.is_projected
+    assert cloud.xyz - cloud.xyz[0] == pytest.approx(
+        np.array([[0, 0, 0], [0, 111.41, -30.48], [55.8, 0, -30.48]]), abs=0.01
+    )
+    with pytest.raises(InputError, match="longitude and latitude, but crs is a map"):
+        read(path, crs=32632)
+
+
+def test_a_real_xyz_file(shared_data):
+    path = shared_data / "points" / "points_cloudcompare.xyz"
+    assert np.array_equal(read(path).xyz, np.loadtxt(path)[:, :3])

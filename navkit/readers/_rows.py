@@ -14,7 +14,8 @@ from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.readers import _text
 
-COMMENT_MARKS = ("#", "//", "%")
+# A spreadsheet's errors, such as #DIV/0! and #N/A, are broken values.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|//|%)")
 _BLOCK = 2**20  # characters parsed at once, so that an odd row slows only its own block
 _SWAPPED_MARKS = str.maketrans(",.", ".,")
 _NUMBER = re.compile(r"[+\-\u2212]?([.,]?\d+([.,']\d+)*\.?(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
@@ -39,6 +40,10 @@ def cells(line: str, delimiter: str | None) -> list[str]:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
     except csv.Error:
         return [line]
+
+
+def is_comment(line: str) -> bool:
+    return _COMMENT.match(line) is not None
 
 
 def is_number(cell: str) -> bool:
@@ -86,7 +91,7 @@ def _row_by_row(block: str, shape: Shape, first_line: int) -> Floats:
             if any(row):
                 points.append(_point(row, shape))
         except InputError as error:
-            if not line.lstrip().startswith(COMMENT_MARKS) and line != shape.header:
+            if not is_comment(line) and line != shape.header:
                 raise InputError(f"line {number}: {error}") from None
     return np.array(points).reshape(-1, 3)
 
@@ -95,7 +100,7 @@ def _point(row: list[str], shape: Shape) -> list[float]:
     extra = row[shape.most :]
     is_remark = shape.delimiter is None and extra and not is_number(extra[0])
     if len(row) < shape.fewest:
-        raise InputError(f"it has {len(row)} of {shape.most} values: the file is damaged or cut off")
+        raise InputError(f"it has {len(row)} of {shape.most} values: it is damaged, cut off, or split by a line break")
     if any(extra) and not is_remark:
         hint = ": commas cannot both part values and mark decimals" if shape.delimiter == "," else ""
         raise InputError(f"it has {len(row)} values where {shape.most} belong{hint}")

@@ -21,6 +21,7 @@ SUFFIXES = (".csv", ".pts", ".tsv", ".txt", ".xyz")
 _DELIMITERS = (";", "\t", "|", None, ",")  # the comma last, since it may be a decimal mark
 _SAMPLE = 1000  # rows that are searched for the table's start, and then for its decimal mark
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})?|0")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 _SPACE_BEFORE_UNIT = re.compile(r" +(?=[(\[])")
 
 
@@ -37,7 +38,7 @@ def read(data: bytes, options: Options) -> Cloud:
     first, delimiter, above = _first_row(text)
     row = _rows.cells(first.text, delimiter)
     heading, header = _header(above, row, delimiter)
-    columns = _columns_of(heading, header, options) if heading else _columns.Columns([0, 1, 2])
+    columns = _columns_of(heading, header, options) if heading else _unnamed(first, row)
     body = text[first.start :]
     most = len(header) or len(row)
     numbers_end = 1 + max(at for at, cell in enumerate(row) if _rows.is_number(cell))  # remarks after it are optional
@@ -45,6 +46,7 @@ def read(data: bytes, options: Options) -> Cloud:
     decimal = _decimal_mark(body, delimiter, columns.places)
     shape = _rows.Shape(delimiter, decimal, columns.places, fewest, most, heading.text if heading else "")
     xyz = _rows.coordinates(body, shape, first.number)
+    _check_ending(text, delimiter)
     if not heading:
         _check_unnamed(xyz, row, body, delimiter)
         _check_count(above, len(xyz))
@@ -70,7 +72,7 @@ def _count_numbers(line: str, delimiter: str | None) -> int:
 def _first_row(text: str) -> tuple[_Line, str | None, list[_Line]]:
     """The first row of points, its delimiter, and the lines above it."""
     lines = list(islice(_lines(text), _SAMPLE))
-    rows = (at for at, line in enumerate(lines) if not line.text.lstrip().startswith(_rows.COMMENT_MARKS))
+    rows = (at for at, line in enumerate(lines) if not _rows.is_comment(line.text))
     for at in rows:
         line = lines[at].text
         for delimiter in _DELIMITERS:
@@ -109,7 +111,7 @@ def _count_roles(headings: list[str]) -> int:
 def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line | None, list[str]]:
     """The line that names the columns, if any, and its cells. Titles are passed over, but no broken row is."""
     for line in reversed(above):
-        is_comment = line.text.lstrip().startswith(_rows.COMMENT_MARKS)
+        is_comment = _rows.is_comment(line.text)
         headings = max((_headings(line.text, mark) for mark in (delimiter, *_DELIMITERS)), key=_count_roles)
         roles, cells = _count_roles(headings), _rows.cells(line.text, delimiter)
         if roles >= 2 and (not is_comment or len(headings) == len(row)):
@@ -118,7 +120,9 @@ def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[
             continue
         numbers = sum(map(_rows.is_number, cells))
         if numbers and sum(map(bool, cells)) > 1 and (numbers > 1 or _rows.is_number(cells[0])):
-            raise InputError(f"line {line.number}: {reprlib.repr(line.text)} is no point; start a title with #")
+            raise InputError(
+                f"line {line.number}: {reprlib.repr(line.text)} is not three numbers; start a title with #"
+            )
         if len(cells) == len(row) and all(cells) and (roles or len(row) > 3):
             return line, cells
     return None, []
@@ -135,6 +139,22 @@ def _columns_of(heading: _Line, header: list[str], options: Options) -> _columns
     if columns.is_depth and not options.depths:
         raise InputError("it has a column of depths: pass depths=True if they are positive downward, or name it z")
     return columns
+
+
+def _unnamed(first: _Line, row: list[str]) -> _columns.Columns:
+    start = next(at for at, cell in enumerate(row) if cell)  # a sheet may begin in any column
+    for cell in row[start : start + 3]:
+        if not _rows.is_number(cell):
+            raise InputError(f"line {first.number}: {reprlib.repr(cell)} is not a number: add a header, as id,x,y,z")
+    return _columns.Columns([start, start + 1, start + 2])
+
+
+def _check_ending(text: str, delimiter: str | None) -> None:
+    """A spreadsheet's row of sums would pass for a point far away."""
+    above, _, last = text.rstrip('\n\t ,;|"').rpartition("\n")
+    if not _rows.is_comment(last) and any(map(_SUMMARY.fullmatch, _rows.cells(last, delimiter))):
+        number = above.count("\n") + 2
+        raise InputError(f"line {number}: {reprlib.repr(last)} looks like a summary, not a point: remove it")
 
 
 def _decimal_mark(body: str, delimiter: str | None, places: list[int]) -> str:

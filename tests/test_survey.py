@@ -173,8 +173,16 @@ def test_the_three_sources_of_delft_land_on_one_another(shared_data, pyproj):
     mesh, scan = (nk.read(folder / name, crs=7415) for name in ("delft_testarea.obj", "delft_ahn3_cropped_1.laz"))
     volume = nk.build(model)
     assert volume.crs.to_epsg() == 7415
-    for points in (mesh.vertices, scan.xyz):
-        inner = points[((points > volume.bounds[0] + (20, 20, 0)) & (points < volume.bounds[1] - (20, 20, 0))).all(1)]
-        touching, shifted = (1 - volume.is_free(inner + shift).mean() for shift in np.array([(0, 0, 0), (0, 0, 3)]))
-        assert touching > 0.55
-        assert touching > shifted + 0.3
+    for points in (mesh.vertices, scan.xyz[::10]):
+        over_model = points[np.isfinite(volume.raycast(points + np.array([0, 0, 50]), (0, 0, -1)))]
+        shifts = np.vstack([np.zeros(3), 2 * np.eye(3), -2 * np.eye(3)])
+        touching = 1 - volume.is_free(over_model + shifts[:, None], 0).mean(axis=1)
+        assert touching.argmax() == 0
+        assert touching[0] > 0.4  # the scan also has the trees and cars
+
+
+def test_turning_a_voxel_map_keeps_all_of_its_runs(tmp_path):
+    path = tmp_path / "bar.binvox"
+    path.write_bytes(b"#binvox 1\ndim 4 4 4\ntranslate 0 0 0\nscale 4\ndata\n" + bytes([1, 3, 0, 61]))
+    volume = nk.build(nk.read(path, up="x"), voxel_size=1)
+    assert (cells_of((4, 4, 4))[dense(volume)] + volume.anchor).tolist() == [[x, -1, 0] for x in (-3, -2, -1)]

@@ -50,11 +50,11 @@ def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
 
 
 def upright_voxels(voxels: Voxels, up: str, unit: float) -> Voxels:
-    """The same for a map whose boxes are single cells."""
+    """The same for a voxel map."""
     if up == "z" and unit == 1:
         return voxels
     axes, signs = _TURNS[up]
     shape = np.array(voxels.shape)[axes]
-    cells = voxels.boxes[:, axes]
-    cells = np.where(np.array(signs) < 0, shape - 1 - cells, cells)
-    return Voxels.from_cells(cells, shape, upright(voxels.bounds, up, unit).min(axis=0), voxels.size * unit)
+    corners = voxels.boxes.reshape(-1, 2, 3)[:, :, axes]
+    boxes = np.where(np.array(signs) < 0, shape - corners[:, ::-1], corners).reshape(-1, 6)
+    return Voxels.from_boxes(boxes, shape, upright(voxels.bounds, up, unit).min(axis=0), voxels.size * unit)

@@ -24,7 +24,7 @@ def each(**values):
 
 
 @each(
-    source=[None, [], 3, np.zeros((3, 3))],
+    source=[None, [], 3, np.zeros((3, 2))],
     voxel_size=[0, -1, NAN, INF, "1", None, True, 1e-9, 1e-320, 10**400],
     chunk_size=[0, -8, 100, 1, 1024, NAN, "8"],
     radius_tiers=[(), -1, (1, NAN), INF, [[1]], "big", range(17), 33, None],

@@ -171,7 +171,7 @@ def test_the_three_sources_of_delft_land_on_one_another(shared_data, pyproj):
     folder = shared_data / "delft"
     model = nk.read(folder / "delft.json")
     mesh, scan = (nk.read(folder / name, crs=7415) for name in ("delft_testarea.obj", "delft_ahn3_cropped_1.laz"))
-    volume = nk.build(model)
+    volume = nk.build(model, padding=5)
     assert volume.crs.to_epsg() == 7415
     for points in (mesh.vertices, scan.xyz[::10]):
         over_model = points[np.isfinite(volume.raycast(points + np.array([0, 0, 50]), (0, 0, -1)))]

@@ -186,3 +186,14 @@ def test_turning_a_voxel_map_keeps_all_of_its_runs(tmp_path):
     path.write_bytes(b"#binvox 1\ndim 4 4 4\ntranslate 0 0 0\nscale 4\ndata\n" + bytes([1, 3, 0, 61]))
     volume = nk.build(nk.read(path, up="x"), voxel_size=1)
     assert (cells_of((4, 4, 4))[dense(volume)] + volume.anchor).tolist() == [[x, -1, 0] for x in (-3, -2, -1)]
+
+
+@pytest.mark.parametrize("count", [1, 2**14, 50_001])
+def test_a_clouds_bounds_and_voxels_take_in_every_point(count):
+    points = np.random.default_rng(count).uniform(0, 70, (count, 3))
+    cloud = nk.Points(points)
+    assert cloud.bounds.tolist() == [points.min(axis=0).tolist(), points.max(axis=0).tolist()]
+    expected = np.zeros((70, 70, 70), bool)
+    expected[tuple(points.astype(int).T)] = True
+    with warnings.catch_warnings(action="ignore"):
+        assert_between(dense(build_grid(cloud, expected.shape, 32)), expected, expected)

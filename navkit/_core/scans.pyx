@@ -1,15 +1,20 @@
 """Voxelizing what has no triangles: points, and columns of terrain."""
 
-from libc.stdint cimport INT32_MAX, int32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint64_t
 
-from navkit._core.bitgrid cimport BitGrid, block_run
+from navkit._core.bitgrid cimport BitGrid, Bits, row_at
 from navkit._core.vectors cimport Int3, Window, is_below, moved, offset_from
+
+
+cdef inline void block_voxel(const Bits* bits, Int3 voxel) noexcept nogil:
+    cdef uint64_t* row = row_at(bits, voxel.y, voxel.z)
+    row[(voxel.x - bits.first_x) >> 6] |= 1ULL << ((voxel.x - bits.first_x) & 63)
 
 
 def block_cells(BitGrid grid not None, const int32_t[::1] cells, unsigned side, bint squash):
     """Blocks voxels as `Bins.add_points` lists them. With `squash`, those above the grid land in its top slice."""
-    cdef Window window = grid.bits.window
-    cdef Int3 size = offset_from(window.high, window.low), voxel
+    cdef Bits bits = grid.bits  # a copy, which the compiler may keep in registers
+    cdef Int3 size = offset_from(bits.window.high, bits.window.low), voxel
     cdef int top = size.z - 1 if squash else INT32_MAX
     cdef unsigned row
     cdef Py_ssize_t i
@@ -18,8 +23,7 @@ def block_cells(BitGrid grid not None, const int32_t[::1] cells, unsigned side, 
             row = <unsigned>cells[i] // side
             voxel = Int3(cells[i] - row * side, row % side, min(<int>(row // side), top))
             if is_below(voxel, size):
-                voxel = moved(voxel, window.low)
-                block_run(&grid.bits, voxel.x, voxel.x, voxel.y, voxel.z)
+                block_voxel(&bits, moved(voxel, bits.window.low))
 
 
 def block_tops(BitGrid grid not None, const int32_t[:, ::1] tops):
@@ -33,4 +37,4 @@ def block_tops(BitGrid grid not None, const int32_t[:, ::1] tops):
             for x in range(window.low.x, window.high.x):
                 z = min(tops[y - window.low.y, x - window.low.x], window.high.z - 1)
                 if z >= window.low.z:
-                    block_run(&grid.bits, x, x, y, z)
+                    block_voxel(&grid.bits, Int3(x, y, z))

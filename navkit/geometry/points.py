@@ -16,6 +16,8 @@ from navkit.geometry._placing import placed, rounding_of
 if TYPE_CHECKING:
     from pyproj import CRS
 
+_ROW, _BLOCK = 2**8, 2**14  # points
+
 
 class Points(Fixed):
     """A scan, Z up. Each point blocks the voxel that it is in, and the space between points is free.
@@ -46,9 +48,12 @@ class Points(Fixed):
 
 
 def _corners(points: Floats) -> Floats:
-    """NumPy reduces long rows far quicker than rows of three."""
-    whole = len(points) // 1024 * 1024
-    wide = points[:whole].reshape(-1, 3 * 1024)
-    candidates = [points[whole:], *([wide.min(axis=0), wide.max(axis=0)] if whole else [])]
-    extremes = np.concatenate([rows.reshape(-1, 3) for rows in candidates])
+    """NumPy reduces long rows far quicker than rows of three, and a block stays in the cache for both reductions."""
+    whole = len(points) // _BLOCK * _BLOCK
+    blocks = points[:whole].reshape(-1, _BLOCK // _ROW, 3 * _ROW)
+    low, high = np.tile(points[0], _ROW), np.tile(points[0], _ROW)
+    for block in blocks:
+        np.minimum(low, block.min(axis=0), out=low)
+        np.maximum(high, block.max(axis=0), out=high)
+    extremes = np.concatenate([points[whole:], low.reshape(-1, 3), high.reshape(-1, 3)])
     return np.array([extremes.min(axis=0), extremes.max(axis=0)])

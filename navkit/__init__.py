@@ -2,7 +2,7 @@
 
 from navkit import curves, scenes
 from navkit.errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
-from navkit.geometry import Box, Cylinder, LatLon, Mesh, Points, Prism, Sphere, Terrain, Voxels, Waypoint
+from navkit.geometry import Box, Cylinder, KeepIn, LatLon, Mesh, Mission, NoFly, Points, Prism, Sphere, Terrain, Voxels, Waypoint
 from navkit.motion import Hover, States, Trajectory
 from navkit.planning import Check, Leg, LegKind, Route, Search, Stats, Status, check, estimate_cost, plan
 from navkit.readers import read
@@ -19,13 +19,16 @@ __all__ = [
     "Hierarchy",
     "Hover",
     "InputError",
+    "KeepIn",
     "LatLon",
     "Leg",
     "LegKind",
     "Mesh",
     "MissingExtraError",
+    "Mission",
     "NavkitError",
     "NavkitWarning",
+    "NoFly",
     "Points",
     "Prism",
     "Route",

@@ -1,6 +1,8 @@
 """What a volume is built from: meshes, scans, terrain, voxel maps and shapes, all in metres with Z up."""
 
+from navkit.geometry.fences import KeepIn, NoFly
 from navkit.geometry.mesh import Mesh
+from navkit.geometry.missions import Mission
 from navkit.geometry.places import LatLon, Waypoint
 from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
@@ -12,8 +14,11 @@ Source = Mesh | Points | Terrain | Voxels | Shape
 __all__ = [
     "Box",
     "Cylinder",
+    "KeepIn",
     "LatLon",
     "Mesh",
+    "Mission",
+    "NoFly",
     "Points",
     "Prism",
     "Shape",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pyproj import CRS, Transformer
 
 WGS84 = "EPSG:4326"
+ELLIPSOID = "the ellipsoid"
 _MAX_DISTORTION = 0.005  # of a map's lengths; one that is worse where the data is gives way to a local one
 
 
@@ -96,7 +97,7 @@ def vertical_datum(crs: CRS) -> str | None:
     vertical = _vertical(crs)
     if vertical is not None:
         return vertical.datum.name if vertical.datum else vertical.name
-    return "the ellipsoid" if len(crs.axis_info) > 2 else None
+    return ELLIPSOID if len(crs.axis_info) > 2 else None
 
 
 def looks_like_degrees(low: Floats, high: Floats) -> bool:

@@ -1,0 +1,70 @@
+"""Shapes that a vehicle must stay out of, or inside."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Sequence
+from typing import Literal
+
+from navkit import _checks
+from navkit.errors import InputError
+from navkit.geometry._fixed import Fixed
+from navkit.geometry.shapes import Shape, Sphere
+
+Reference = Literal["datum", "ground"]
+
+
+class Region(Fixed):
+    """The shapes of a rule, and what their heights are measured from.
+
+    Args:
+        shape: One shape, or a list of them, which count as one.
+        above: "datum" for world heights, or "ground" for heights above the occupied surface below; or a pair of
+            these, for the floor and for the ceiling.
+        name: What messages call it.
+    """
+
+    __slots__ = ("above", "name", "shapes")
+
+    def __init__(
+        self,
+        shape: Shape | Sequence[Shape],
+        *,
+        above: Reference | tuple[Reference, Reference] = "datum",
+        name: str | None = None,
+    ) -> None:
+        kind = type(self).__name__
+        self.shapes: tuple[Shape, ...] = tuple(shape) if isinstance(shape, list | tuple) else (shape,)  # type: ignore[arg-type]
+        if not self.shapes or not all(isinstance(each, Shape) for each in self.shapes):
+            raise InputError(f"a {kind} needs a Box, Sphere, Cylinder or Prism, not {reprlib.repr(shape)}")
+        floor, ceiling = above if isinstance(above, tuple | list) and len(above) == 2 else (above, above)
+        self.above = tuple(_checks.choice(each, "above", ("datum", "ground")) for each in (floor, ceiling))
+        if "ground" in self.above and any(isinstance(each, Sphere) for each in self.shapes):
+            raise InputError(f"a {kind}'s Sphere cannot be measured from the ground: use a Cylinder")
+        if not (name is None or isinstance(name, str)):
+            raise InputError(f"name must be text, not {reprlib.repr(name)}")
+        self.name = name
+
+    @property
+    def shape(self) -> Shape:
+        """The first of `shapes`."""
+        return self.shapes[0]
+
+    def __repr__(self) -> str:
+        shapes = self.shape if len(self.shapes) == 1 else f"{len(self.shapes)} shapes"
+        return f"{type(self).__name__}({shapes}{'' if self.name is None else f', name={self.name!r}'})"
+
+
+class NoFly(Region):
+    """A hard rule: the vehicle keeps its radius from the shape."""
+
+    __slots__ = ()
+
+
+class KeepIn(Region):
+    """A hard rule: the vehicle stays inside the shape by its radius. Of several such rules, each holds."""
+
+    __slots__ = ()
+
+
+Fence = NoFly | KeepIn

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import os
-import reprlib
-import stat
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
-from navkit.errors import FileError, InputError, NavkitWarning
+from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh, Points, Terrain, Voxels
 from navkit.geometry.mesh import Fill
 from navkit.readers import (
@@ -32,6 +28,7 @@ from navkit.readers import (
     xyz,
 )
 from navkit.readers._model import Cloud, Model
+from navkit.readers._opening import opening
 from navkit.readers._options import Options
 
 # A reader raises InputError with the cause alone; `read` names the file. These need no options, and take a file's
@@ -79,40 +76,9 @@ def read(
         InputError: An argument is wrong or does not apply to the format, or some of the geometry cannot be read.
         MissingExtraError: The format, or `crs`, needs the `geo` extra.
     """
-    try:
-        file = Path(path)
-    except TypeError:
-        raise InputError(f"path must be a str or a Path, not {reprlib.repr(path)}") from None
     options = _options.checked(up, units, crs, fill, unknown, depths)
-    try:
-        with np.errstate(over="ignore", invalid="ignore"):  # what overflows is refused as not finite
-            return _source(file, _checked_suffix(file), options)
-    except InputError as error:
-        raise InputError(f"cannot read {file}: {error}") from error.__cause__
-    except OSError as error:
-        raise FileError(f"cannot read {file}: {error.strerror or error}") from error
-    except RecursionError:
-        raise InputError(f"cannot read {file}: its content is nested too deeply") from None
-
-
-def _checked_suffix(file: Path) -> str:
-    """The suffix of a file that is worth handing to a reader."""
-    if "\0" in str(file):
-        raise InputError("a path cannot hold a zero byte")
-    status = file.stat()
-    if stat.S_ISDIR(status.st_mode):
-        raise FileError("it is a directory, not a file")
-    if file.suffix.lower() not in SUFFIXES:
-        problem = f"the suffix {file.suffix!r} is unknown" if file.suffix else "it has no suffix to tell its format"
-        raise InputError(f"{problem}; navkit reads {', '.join(SUFFIXES)}")
-    if stat.S_ISREG(status.st_mode):  # a pipe can be read only once
-        with file.open("rb") as stream:
-            start = stream.read(4096)
-        if len(start) == status.st_size and not start.strip():
-            raise InputError("it is empty")
-        if start.startswith(b"version https://git-lfs"):
-            raise InputError("it is a Git LFS pointer: fetch the file itself with `git lfs pull`")
-    return file.suffix.lower()
+    with opening(path, SUFFIXES) as (file, suffix):
+        return _source(file, suffix, options)
 
 
 def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrain | Voxels:

@@ -9,7 +9,8 @@ from typing import Literal
 from navkit import _checks
 from navkit.errors import InputError
 from navkit.geometry._fixed import Fixed
-from navkit.geometry.shapes import Shape, Sphere
+from navkit.geometry.crossings import crossing_of
+from navkit.geometry.shapes import Prism, Shape, Sphere
 
 Reference = Literal["datum", "ground"]
 
@@ -34,7 +35,7 @@ class Region(Fixed):
         name: str | None = None,
     ) -> None:
         kind = type(self).__name__
-        self.shapes: tuple[Shape, ...] = tuple(shape) if isinstance(shape, list | tuple) else (shape,)  # type: ignore[arg-type]
+        self.shapes: tuple[Shape, ...] = tuple(shape) if isinstance(shape, list | tuple) else (shape,)  # type: ignore[assignment]
         if not self.shapes or not all(isinstance(each, Shape) for each in self.shapes):
             raise InputError(f"a {kind} needs a Box, Sphere, Cylinder or Prism, not {reprlib.repr(shape)}")
         floor, ceiling = above if isinstance(above, tuple | list) and len(above) == 2 else (above, above)
@@ -44,6 +45,9 @@ class Region(Fixed):
         if not (name is None or isinstance(name, str)):
             raise InputError(f"name must be text, not {reprlib.repr(name)}")
         self.name = name
+        for each in self.shapes:
+            if isinstance(each, Prism) and (fault := fault_of(each)):
+                raise InputError(f"the outline of {self!r} {fault}, so it has no clear inside: redraw or split it")
 
     @property
     def shape(self) -> Shape:
@@ -68,3 +72,13 @@ class KeepIn(Region):
 
 
 Fence = NoFly | KeepIn
+
+
+def fault_of(prism: Prism) -> str | None:
+    """Why an outline cannot be a rule's, to follow "the outline"."""
+    crossing = crossing_of(prism)
+    if crossing is None:
+        return None
+    x, y = crossing
+    place = f"latitude {y:.7f}, longitude {(x + 180) % 360 - 180:.7f}" if prism.is_geographic else f"({x:.9g}, {y:.9g})"
+    return f"crosses itself{', or has a hole that is not inside it,' if prism.holes else ''} at {place}"

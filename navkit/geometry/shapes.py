@@ -1,6 +1,10 @@
-"""Solid shapes, in metres."""
+"""Solid shapes, in metres or by latitude and longitude."""
 
 from __future__ import annotations
+
+import reprlib
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,99 +12,179 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
+from navkit.geometry import _rings
 from navkit.geometry._fixed import Fixed
+from navkit.geometry.places import LatLon
+
+Outline: TypeAlias = ArrayLike | Sequence[LatLon]
+
+MAX_GEOGRAPHIC_RADIUS = 5e6  # metres; so a circle holds one pole at most
 
 
-class Box(Fixed):
-    """The solid between two corners, each (x, y, z), with its sides along the axes. It may be flat."""
+class _Solid(Fixed):
+    """A shape that is made of `LatLon`s `is_geographic`. Its arrays then have longitude for x and latitude for y."""
+
+    __slots__ = ("__weakref__", "is_geographic")
+    is_geographic: bool
+
+    @property
+    def bounds(self) -> Floats:
+        """The low and high corner in world metres, shape (2, 3)."""
+        if self.is_geographic:
+            raise InputError(f"{self!r} has no bounds in metres: it is placed only by a volume's coordinate system")
+        return self._corners()
+
+    def _corners(self) -> Floats:
+        raise NotImplementedError
+
+    def _shown(self, point: Floats) -> str:
+        if not self.is_geographic:
+            return str(point.tolist())
+        lon, lat, alt = [*point.tolist(), 0.0][:3]
+        return f"LatLon({lat}, {lon}, {alt})"
+
+
+class Box(_Solid):
+    """The solid between two corners, each (x, y, z), with its sides along the axes. It may be flat.
+
+    Two `LatLon`s are the low south-west and the high north-east corner, and its sides follow meridians and parallels.
+    """
 
     __slots__ = ("high", "low")
 
-    def __init__(self, low: ArrayLike, high: ArrayLike) -> None:
-        self.low: Floats = _checks.frozen(np.array(_checks.point(low, "low")))
-        self.high: Floats = _checks.frozen(np.array(_checks.point(high, "high")))
-        if (self.low > self.high).any():
-            raise InputError(f"a Box's low {self.low.tolist()} must not exceed its high {self.high.tolist()}")
+    def __init__(self, low: ArrayLike | LatLon, high: ArrayLike | LatLon) -> None:
+        self.is_geographic = _are_geographic([low, high], "a Box's corners")
+        first, last = _point(low, "low"), _point(high, "high")
+        if self.is_geographic:
+            if 0 < last[0] + 360 - first[0] < 180:  # across the antimeridian
+                last[0] += 360
+            if (first[:2] >= last[:2]).any() or first[2] > last[2] or last[0] - first[0] > 360:
+                raise InputError(f"the low corner {low!r} must be south and west of, and not above, the high {high!r}")
+        elif (first > last).any():
+            raise InputError(f"a Box's low {first.tolist()} must not exceed its high {last.tolist()}")
+        self.low: Floats = _checks.frozen(first)
+        self.high: Floats = _checks.frozen(last)
 
-    @property
-    def bounds(self) -> Floats:
-        """The low and high corner, shape (2, 3)."""
+    def _corners(self) -> Floats:
         return np.array([self.low, self.high])
 
     def __repr__(self) -> str:
-        return f"Box({self.low.tolist()}, {self.high.tolist()})"
+        return f"Box({self._shown(self.low)}, {self._shown(self.high)})"
 
 
-class Sphere(Fixed):
-    """A solid ball about `centre`, (x, y, z)."""
+class Sphere(_Solid):
+    """A solid ball about `centre`, (x, y, z) or a `LatLon`."""
 
     __slots__ = ("centre", "radius")
 
-    def __init__(self, centre: ArrayLike, radius: float) -> None:
-        self.centre: Floats = _checks.frozen(np.array(_checks.point(centre, "centre")))
-        self.radius = _checks.positive(radius, "radius")
+    def __init__(self, centre: ArrayLike | LatLon, radius: float) -> None:
+        self.is_geographic = isinstance(centre, LatLon)
+        self.centre: Floats = _checks.frozen(_point(centre, "centre"))
+        self.radius = _radius(radius, self.is_geographic)
 
-    @property
-    def bounds(self) -> Floats:
-        """The low and high corner, shape (2, 3)."""
+    def _corners(self) -> Floats:
         return np.array([self.centre - self.radius, self.centre + self.radius])
 
     def __repr__(self) -> str:
-        return f"Sphere({self.centre.tolist()}, {self.radius})"
+        return f"Sphere({self._shown(self.centre)}, {self.radius})"
 
 
-class Cylinder(Fixed):
-    """An upright solid cylinder about `centre`, (x, y), between two heights, which may be infinite.
+class Cylinder(_Solid):
+    """An upright solid cylinder about `centre`, (x, y) or a `LatLon`, between two heights, which may be infinite.
 
-    A third number in `centre` is allowed and has no effect.
+    A third number in `centre` is allowed and has no effect. Nor has a `LatLon`'s altitude.
     """
 
     __slots__ = ("ceiling", "centre", "floor", "radius")
 
-    def __init__(self, centre: ArrayLike, radius: float, floor: float, ceiling: float) -> None:
-        place = _checks.array(centre, "centre")
+    def __init__(self, centre: ArrayLike | LatLon, radius: float, floor: float, ceiling: float) -> None:
+        self.is_geographic = isinstance(centre, LatLon)
+        place = _point(centre, "centre") if self.is_geographic else _checks.array(centre, "centre")
         if place.shape not in ((2,), (3,)):
             raise InputError(f"a Cylinder's centre must be (x, y), not of shape {place.shape}")
         self.centre: Floats = _checks.frozen(_checks.rows([place[:2]], "centre", 2)[0])
-        self.radius = _checks.positive(radius, "radius")
+        self.radius = _radius(radius, self.is_geographic)
         self.floor, self.ceiling = _heights(floor, ceiling)
 
-    @property
-    def bounds(self) -> Floats:
-        """The low and high corner, shape (2, 3)."""
+    def _corners(self) -> Floats:
         return np.array([[*(self.centre - self.radius), self.floor], [*(self.centre + self.radius), self.ceiling]])
 
     def __repr__(self) -> str:
-        return f"Cylinder({self.centre.tolist()}, {self.radius}, {self.floor}, {self.ceiling})"
+        return f"Cylinder({self._shown(self.centre)}, {self.radius}, {self.floor}, {self.ceiling})"
 
 
-class Prism(Fixed):
+class Prism(_Solid):
     """An upright solid over a polygon, between two heights, which may be infinite.
 
     `outline` has shape (n, 2), runs either way round, and may repeat its first corner at the end. Where it crosses
-    itself, all that it winds round is solid.
+    itself, all that it winds round is solid. `holes` lists outlines that are left out.
+
+    An outline may be a list of `LatLon`s, whose altitudes have no effect. Its edges are then straight in longitude and
+    latitude, and take the short way round the Earth.
     """
 
-    __slots__ = ("ceiling", "floor", "outline")
+    __slots__ = ("ceiling", "floor", "holes", "outline")
 
-    def __init__(self, outline: ArrayLike, floor: float, ceiling: float) -> None:
-        corners = _checks.rows(outline, "outline", 2)
-        corners = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
-        if len(corners) < 3:
-            raise InputError(f"a Prism's outline needs at least 3 distinct corners, not {len(corners)}")
+    def __init__(self, outline: Outline, floor: float, ceiling: float, *, holes: Sequence[Outline] = ()) -> None:
+        if not (isinstance(holes, list | tuple) or np.ndim(holes) == 3):  # type: ignore[arg-type]
+            raise InputError(f"holes must be a list of outlines, not {reprlib.repr(holes)}")
+        corners, self.is_geographic = _ring(outline, "outline")
         self.outline: Floats = _checks.frozen(corners)
+        self.holes = tuple(self._hole(hole, f"holes[{index}]") for index, hole in enumerate(holes))
         self.floor, self.ceiling = _heights(floor, ceiling)
 
-    @property
-    def bounds(self) -> Floats:
-        """The low and high corner, shape (2, 3)."""
+    def _hole(self, outline: Outline, name: str) -> Floats:
+        corners, is_geographic = _ring(outline, name)
+        if is_geographic != self.is_geographic:
+            raise InputError(f"a Prism's outline and {name} must both be LatLons, or neither")
+        if is_geographic:
+            outer, inner = (ring[:, 0].min() + ring[:, 0].max() for ring in (self.outline, corners))
+            corners[:, 0] += 360 * round((outer - inner) / 720)
+        return _checks.frozen(corners)
+
+    def _corners(self) -> Floats:
         return np.array([[*self.outline.min(axis=0), self.floor], [*self.outline.max(axis=0), self.ceiling]])
 
     def __repr__(self) -> str:
-        return f"Prism({len(self.outline)} corners, {self.floor}, {self.ceiling})"
+        start = f" from {self._shown(self.outline[0])}" if self.is_geographic else ""
+        holes = f", {len(self.holes)} hole{'s' * (len(self.holes) > 1)}" if self.holes else ""
+        return f"Prism({len(self.outline)} corners{start}, {self.floor}, {self.ceiling}{holes})"
 
 
 Shape = Box | Sphere | Cylinder | Prism
+
+
+def _are_geographic(places: object, name: str) -> bool:
+    kinds = {isinstance(place, LatLon) for place in places} if isinstance(places, list | tuple) else set()
+    if len(kinds) > 1:
+        raise InputError(f"{name} must all be LatLons, or none of them")
+    return True in kinds
+
+
+def _point(place: object, name: str) -> Floats:
+    return np.array((place.lon, place.lat, place.alt) if isinstance(place, LatLon) else _checks.point(place, name))
+
+
+def _ring(outline: Outline, name: str) -> tuple[Floats, bool]:
+    """The distinct corners, and whether they are geographic."""
+    is_geographic = _are_geographic(outline, f"the corners of a Prism's {name}")
+    if is_geographic:
+        corners = _rings.unwrapped(np.array([(place.lon, place.lat) for place in outline]))  # type: ignore[union-attr]
+        if corners[-1, 0] != corners[0, 0]:
+            raise InputError(f"a Prism's {name} goes round a pole: split it in two, or use a Cylinder")
+    else:
+        corners = _checks.rows(outline, name, 2)
+    corners = _rings.distinct(corners)
+    if len(corners) < 3:
+        raise InputError(f"a Prism's {name} needs at least 3 distinct corners, not {len(corners)}")
+    return corners, is_geographic
+
+
+def _radius(radius: float, is_geographic: bool) -> float:
+    metres = _checks.positive(radius, "radius")
+    if is_geographic and metres > MAX_GEOGRAPHIC_RADIUS:
+        raise InputError(f"radius must be at most {MAX_GEOGRAPHIC_RADIUS:.0f} m about a LatLon, not {metres:g}")
+    return metres
 
 
 def _heights(floor: float, ceiling: float) -> tuple[float, float]:

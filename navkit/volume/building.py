@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Points, Shape, Source, Terrain, Voxels
+from navkit.geometry import LatLon, Mesh, Points, Shape, Source, Terrain, Voxels
 from navkit.readers import SourceLike, as_sources
 from navkit.volume import settings
 from navkit.volume.assembly import Scenery, build_chunks, free_space, soup_of, tier_of
 from navkit.volume.chunks import Recipe
 from navkit.volume.doubts import warn_about
-from navkit.volume.framing import in_one_frame
+from navkit.volume.framing import in_one_frame, with_shapes_placed, world_bounds
 from navkit.volume.grid import Grid
 from navkit.volume.inside import inside_of
 from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach
@@ -30,7 +30,7 @@ def build(
     voxel_size: float = 0.5,
     chunk_size: float | None = None,
     radius_tiers: ArrayLike = (0.5,),
-    bounds: ArrayLike | None = None,
+    bounds: ArrayLike | Sequence[LatLon] | None = None,
     padding: float = 0,
     headroom: float | None = None,
     links: bool = True,
@@ -47,6 +47,7 @@ def build(
         chunk_size: A chunk's edge: a power of two of voxels, from 4 to 1024. By default 256 voxels.
         radius_tiers: The vehicle radii to prepare. A route uses the smallest that fits. 0 means no dilation.
         bounds: `(low, high)`, the box that confines a vehicle's centre. By default the geometry's box plus headroom.
+            Two `LatLon`s, south-west and north-east, give the box that holds their four corners.
         padding: Widens the default bounds on all six sides.
         headroom: The room above the geometry in the default bounds. By default a quarter of the geometry's longest
             side, at most 120 m, and at least the largest tier plus 8 voxels; none above a voxel map.
@@ -70,10 +71,12 @@ def build(
         raise InputError(f"max_bytes must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
     if bounds is not None and (padding or headroom):
         raise InputError("padding and headroom widen the default bounds: give either them or bounds")
-    corners = None if bounds is None else settings.checked_bounds(bounds)
+    box = None if bounds is None else settings.checked_bounds(bounds)
 
     with Workers(workers, progress) as pool:
         sources, crs = in_one_frame(as_sources(source))
+        corners = None if box is None else world_bounds(box, crs)
+        sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
         warn_about(sources, voxel_size)
         if corners is None:
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom)

@@ -10,7 +10,8 @@ import numpy as np
 
 from navkit._checks import Floats
 from navkit.errors import InputError, NavkitWarning
-from navkit.geometry import Mesh, Points, Source, Terrain, frames
+from navkit.geometry import Box, Mesh, Points, Shape, Source, Terrain, frames
+from navkit.geometry.projecting import corners_of, placed
 from navkit.geometry.terrain import resampled
 
 if TYPE_CHECKING:
@@ -26,6 +27,23 @@ def in_one_frame(sources: Sequence[Source]) -> tuple[list[Source], CRS | None]:
         return list(sources), None
     _check_datums(systems)
     return [_moved(source, systems[0]) if isinstance(source, _Placed) else source for source in sources], systems[0]
+
+
+def world_bounds(bounds: Box, crs: CRS | None) -> Floats:
+    """Of geographic bounds, the box that holds their four corners."""
+    if not bounds.is_geographic:
+        return bounds.bounds
+    if crs is None:
+        raise InputError("bounds are LatLons, but no source has a coordinate system: read one with crs=")
+    corners = frames.moved(corners_of(bounds), frames.WGS84, crs)
+    return np.array([[*corners.min(axis=0), bounds.low[2] + 0.0], [*corners.max(axis=0), bounds.high[2] + 0.0]])
+
+
+def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Floats | None, reach: float) -> list[Source]:
+    """Geographic shapes in metres, without those that are far beyond `reach` of the bounds."""
+    near = None if bounds is None else bounds + np.array([[-reach], [reach]])
+    found = [placed(each, crs, "a source", near) if isinstance(each, Shape) else each for each in sources]
+    return [source for source in found if source is not None]
 
 
 def _check_datums(systems: Sequence[CRS]) -> None:

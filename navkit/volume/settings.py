@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import Source, Voxels
+from navkit.geometry import Box, LatLon, Source, Voxels
 from navkit.volume.grid import LEAST_SLACK
 
 CHUNK_LEVELS = range(2, 11)
@@ -44,7 +44,17 @@ def checked_chunk_level(chunk_size: float | None, voxel_size: float) -> int:
     return level
 
 
-def checked_bounds(bounds: ArrayLike) -> Floats:
+def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
+    if isinstance(bounds, list | tuple) and LatLon in map(type, bounds):
+        if [type(corner) for corner in bounds] != [LatLon, LatLon]:
+            raise InputError("bounds must be two corners, (low, high), of which both are LatLons or neither")
+        try:
+            box = Box(*bounds)
+        except InputError as error:
+            raise InputError(f"bounds: {error}") from None
+        if box.low[2] == box.high[2]:
+            raise InputError(f"bounds' low altitude must be below their high one, and both are {box.low[2]:g}")
+        return box
     corners = _checks.array(bounds, "bounds")
     if corners.shape != (2, 3):
         raise InputError(
@@ -55,7 +65,7 @@ def checked_bounds(bounds: ArrayLike) -> Floats:
         raise InputError(
             f"bounds' low {corners[0].tolist()} must be below their high {corners[1].tolist()} on each axis"
         )
-    return corners + 0.0
+    return Box(*(corners + 0.0))
 
 
 def default_bounds(

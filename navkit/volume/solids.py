@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from navkit._checks import Floats
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere, Voxels
+from navkit.geometry.crossings import turning
 from navkit.volume.grid import Grid
 
 Boxes = NDArray[np.int32]
@@ -26,7 +27,7 @@ def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
         return clipped(np.array([[*low, *high]]), window)
     rows = np.arange(low[1], high[1])
     if isinstance(solid, Prism):
-        runs = _polygon_runs(grid.to_voxels(solid.outline), rows, grid.slack)
+        runs = _polygon_runs([grid.to_voxels(ring) for ring in (solid.outline, *solid.holes)], rows, grid.slack)
         return clipped(_upright(runs, low[2], high[2]), window)
     centre, radius = grid.to_voxels(solid.centre), solid.radius / grid.voxel_size * (1 + 2.0**-48) + grid.slack
     if isinstance(solid, Cylinder):
@@ -68,10 +69,12 @@ def _disc_runs(centre: Floats, squared_radius: float, rows: Floats) -> Floats:
     return np.column_stack([rows[squares >= 0], centre[0] - half_widths, centre[0] + half_widths])
 
 
-def _polygon_runs(outline: Floats, rows: Floats, slack: float) -> Floats:
-    """What the edges touch in each row, and the stretches of the row's middle line that they wind round."""
-    slack += 2.0**-46 * np.abs(outline).max()
-    edges = np.stack([outline, np.roll(outline, -1, axis=0)], axis=1)
+def _polygon_runs(rings: list[Floats], rows: Floats, slack: float) -> Floats:
+    """What the edges touch in each row, and the stretches of its middle line that the first ring alone winds round."""
+    edges = np.concatenate([np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in rings])
+    slack += 2.0**-46 * np.abs(edges).max()
+    # Holes all count the same way round, so that two which overlap do not cancel.
+    hole_turns = np.repeat([0, *map(turning, rings[1:])], [len(ring) for ring in rings])
     first = np.maximum(np.floor(edges[:, :, 1].min(axis=1) - slack), rows[0])
     last = np.minimum(np.floor(edges[:, :, 1].max(axis=1) + slack), rows[-1])
     counts = np.maximum(last - first + 1, 0).astype(np.int64)
@@ -90,5 +93,7 @@ def _polygon_runs(outline: Floats, rows: Floats, slack: float) -> Floats:
     turns = (b[:, 1] > y + 0.5).astype(int) - (a[:, 1] > y + 0.5)
     x = x_at(y + 0.5, 0)
     order = np.lexsort((x, y))
-    wound = np.flatnonzero(np.cumsum(turns[order]))
+    of_hole = np.repeat(hole_turns, counts)
+    in_outline, in_holes = np.cumsum((turns * (of_hole == 0))[order]), np.cumsum((turns * of_hole)[order])
+    wound = np.flatnonzero((in_outline != 0) & (in_holes == 0))
     return np.vstack([touched, np.column_stack([y[order][wound], x[order][wound], x[order][wound + 1]])])

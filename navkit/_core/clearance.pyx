@@ -1,12 +1,12 @@
 """Proves legs and cubic curves clear. A curve lies in a capsule about its chord, and is halved until that is free."""
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 
 from navkit._core.proximity cimport capsule_is_free
-from navkit._core.segments cimport Segment
+from navkit._core.segments cimport Segment, offset_from_segment
 from navkit._core.sight cimport CHECKING, first_hit
 from navkit._core.space cimport NUDGE, Tier, to_local
-from navkit._core.vectors cimport distance, dot, lerp, minus, padded, row_of, squared_distance
+from navkit._core.vectors cimport distance, lerp, padded, row_of
 
 cdef double STRAIGHT = 2.0 ** -27  # voxels: a bulge that the slack of voxelizing covers many times over
 cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault
@@ -54,16 +54,10 @@ cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogi
     return is_in_sight(clearance, a, b) and has_room(clearance, Segment(a, b), 0)
 
 
-cdef inline double squared_offset(Vec3 place, Vec3 a, Vec3 b) noexcept nogil:
-    cdef double along = dot(minus(place, a), minus(b, a)) / (squared_distance(a, b) + 1e-300)
-    return squared_distance(place, lerp(a, b, min(max(along, 0.0), 1.0)))
-
-
 cdef inline double bulge_of(Cubic curve) noexcept nogil:
     """The inner control points never weigh more than 3/4 together."""
-    cdef double bulge = 0.75 * sqrt(
-        max(squared_offset(curve.b, curve.a, curve.d), squared_offset(curve.c, curve.a, curve.d))
-    )
+    cdef Segment chord = Segment(curve.a, curve.d)
+    cdef double bulge = 0.75 * max(offset_from_segment(curve.b, chord), offset_from_segment(curve.c, chord))
     return 0 if bulge < STRAIGHT else bulge
 
 

@@ -1,6 +1,6 @@
 """Segments against boxes."""
 
-from navkit._core.vectors cimport Vec3, clamped, coordinate, dot, lerp, minus, squared_distance
+from navkit._core.vectors cimport Vec3, clamped, coordinate, distance, dot, lerp, minus, squared_distance
 
 cdef struct Segment:
     Vec3 a
@@ -13,6 +13,12 @@ cdef struct Box:
 cdef struct Stretch:  # of a segment, in fractions of it; empty where begin > end
     double begin
     double end
+
+
+cdef inline double offset_from_segment(Vec3 place, Segment segment) noexcept nogil:
+    cdef Vec3 change = minus(segment.b, segment.a)
+    cdef double along = dot(minus(place, segment.a), change) / (dot(change, change) + 1e-300)
+    return distance(place, lerp(segment.a, segment.b, min(max(along, 0.0), 1.0)))
 
 
 cdef inline Stretch stretch_inside(Segment segment, Box box) noexcept nogil:

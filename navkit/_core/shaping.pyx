@@ -7,11 +7,11 @@ into single corners, and each corner is moved outward by as much as its ramp wil
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
-from navkit._core.clearance cimport leg_is_clear
 from navkit._core.pacing cimport NO_STOP, Bend, free_bend, pace, reach_at
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport Limits, ramp_sag
 from navkit._core.vectors cimport Vec3, distance, lerp, minus, plus, scaled, unit
+from navkit._core.widening cimport drop_needless
 
 cdef double REVERSAL = 1.93  # a turn of 150 degrees: a stop that turns more is not flown through
 cdef double NO_TURN = 1e-7  # a ramp round so small a turn misses its corner by less than rounding does
@@ -26,23 +26,12 @@ cdef enum:
 
 cdef int shape(Polygon polygon) except -1 nogil:
     """Sets the places and the caps of the bends."""
-    drop_bends(polygon)
+    drop_needless(&polygon.clearance, &polygon.bends)
+    polygon.resurvey(0, polygon.bends.size() - 1)
     drop_straight_leads(polygon)
     merge_bends(polygon)
     flank_stops(polygon)
     return swing_wide(polygon)
-
-
-cdef void drop_bends(Polygon polygon) noexcept nogil:
-    cdef Bend* bends = polygon.bends.data()
-    cdef size_t kept = 0, i
-    for i in range(1, polygon.bends.size()):
-        while not bends[kept].is_fixed and leg_is_clear(&polygon.clearance, bends[i].place, bends[kept - 1].place):
-            kept -= 1
-        kept += 1
-        bends[kept] = bends[i]
-    polygon.bends.erase(polygon.bends.begin() + kept + 1, polygon.bends.end())
-    polygon.resurvey(0, kept)
 
 
 cdef inline bint is_lead(const Bend* bend) noexcept nogil:

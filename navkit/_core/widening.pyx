@@ -78,3 +78,15 @@ cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Ben
         if not reach(clearance, a, b, end, wide):
             return False
     return True
+
+
+cdef void drop_needless(const Clearance* clearance, vector[Bend]* path) noexcept nogil:
+    """Drops the bends that are not fixed, and that the legs are clear without."""
+    cdef Bend* bends = path.data()
+    cdef size_t kept = 0, i
+    for i in range(1, path.size()):
+        while not bends[kept].is_fixed and leg_is_clear(clearance, bends[i].place, bends[kept - 1].place):
+            kept -= 1
+        kept += 1
+        bends[kept] = bends[i]
+    path.erase(path.begin() + kept + 1, path.end())

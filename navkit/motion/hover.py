@@ -46,6 +46,7 @@ class Fit(NamedTuple):
     arrivals: list[float]
     pins: tuple[Pin, ...]
     margin: float  # kept all along, in metres
+    flight: Flight
 
 
 class Misfit(NamedTuple):
@@ -124,7 +125,7 @@ class Course(NamedTuple):
             if stop.heading_deg is not None
         )
         pieces = Pieces(first.place, last.place, final_velocity, self.bounds, durations, states)
-        return Fit(pieces, arrivals, pins, 0.0 if flight.is_waived else margin)
+        return Fit(pieces, arrivals, pins, 0.0 if flight.is_waived else margin, flight)
 
     def _flight(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> Flight:
         vehicle = self.vehicle

@@ -96,6 +96,19 @@ class Trajectory:
         parameters = self._arc.parameter_at(distances)
         return self.sample(np.interp(parameters, np.arange(len(self._joints)), self._joints))
 
+    def times_within(self, tolerance: float) -> Floats:
+        """Times whose positions, joined by straight lines, stay within `tolerance` metres of the curve."""
+        durations, states = self._pieces.durations, self._pieces.states
+        accelerations = np.linalg.norm([states[:, 2], states[:, 2] + durations[:, None] * states[:, 3]], axis=2)
+        steps = durations * np.sqrt(accelerations.max(axis=0) / (8 * _checks.positive(tolerance, "tolerance")))
+        return self._times_by(np.maximum(np.ceil(steps), 1))
+
+    def _times_by(self, steps: Floats) -> Floats:
+        """That part each piece into its number of equal steps."""
+        marks = np.concatenate([[0], np.cumsum(steps)])
+        times: Floats = np.interp(np.arange(marks[-1] + 1), marks, self._joints)
+        return times
+
     def __repr__(self) -> str:
         return f"Trajectory({self.duration:.2f} s, {self.length:.2f} m)"
 
@@ -129,7 +142,6 @@ class Trajectory:
     def _headings(self) -> tuple[Floats, Floats]:
         """Times, and the unwrapped heading at each. It is linear in between, which keeps the rate."""
         steps = np.minimum(np.ceil(self._pieces.durations / _YAW_STEP), _MAX_YAW_STEPS)
-        marks = np.concatenate([[0], np.cumsum(steps)])
         pinned = [time for pin in self._facing.pins for time in (pin.begin, pin.end)]
-        times = np.union1d(np.interp(np.arange(marks[-1] + 1), marks, self._joints), pinned)
+        times = np.union1d(self._times_by(steps), pinned)
         return times, headings(self._facing, times, *self._motion(times)[:2])

@@ -14,6 +14,7 @@ from navkit._core.planner import Outcome
 from navkit.motion import Trajectory
 from navkit.motion.hover import Course, Fit, Misfit, Section, Stop, exceeded_limit, speed_at, stopping_distance
 from navkit.planning.failures import Failure, explain, explain_excess, explain_misfit
+from navkit.planning.outline import Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Piloting, Request
 
@@ -30,6 +31,7 @@ _NEAR_LEADS = (0.45, 0.25)  # further attempts, as shares of the way to a stop t
 class Flown(NamedTuple):
     path: Path
     trajectory: Trajectory
+    outline: Outline | None
 
 
 def fly(request: Request, piloting: Piloting, finder: Pathfinder, paths: Sequence[Path]) -> Job[Flown | Failure]:
@@ -64,7 +66,8 @@ def fly(request: Request, piloting: Piloting, finder: Pathfinder, paths: Sequenc
         fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin
     )
     parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
-    return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory)
+    outline = outline_of(request, *fit.flight.corners(), stops, fit.margin)
+    return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory, outline)
 
 
 def _margins(wanted: float, voxel_size: float) -> list[float]:

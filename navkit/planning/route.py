@@ -9,7 +9,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from navkit._checks import Floats, frozen
-from navkit.motion import Trajectory
+from navkit.motion import Hover, Trajectory
+from navkit.planning.outline import Outline
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -85,6 +86,8 @@ class Route:
         stats: What planning took.
         trajectory: `None` without a vehicle, or on failure.
         crs: The volume's coordinate reference system.
+        vehicle: That it was planned for.
+        outline: What `export` makes a mission from. Its fields may change between releases.
     """
 
     status: Status
@@ -97,6 +100,8 @@ class Route:
     stats: Stats
     trajectory: Trajectory | None = None
     crs: CRS | None = None
+    vehicle: Hover | None = None
+    outline: Outline | None = None
 
     @property
     def ok(self) -> bool:

@@ -9,27 +9,76 @@ import shutil
 import uuid
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
+
+from numpy.typing import ArrayLike
 
 from navkit.errors import FileError, InputError
+from navkit.geometry import LatLon, Mission
 from navkit.planning import Route
+from navkit.writers import ground_stations, tracks
+from navkit.writers.missions import mission_of
+from navkit.writers.options import Options, checked
 from navkit.writers.table import as_csv
 
-WRITERS: dict[str, Callable[[Route], bytes]] = {".csv": as_csv}
+MISSION_WRITERS: dict[str, Callable[[Mission], bytes]] = {
+    ".plan": ground_stations.as_plan,
+    ".waypoints": ground_stations.as_waypoints,
+}
+TRACK_WRITERS: dict[str, Callable[[Route, Options], bytes]] = {
+    ".csv": as_csv,
+    ".geojson": tracks.as_geojson,
+    ".glb": tracks.as_glb,
+    ".kml": tracks.as_kml,
+}
+SUFFIXES = (*MISSION_WRITERS, *TRACK_WRITERS)
 
 
-def export(route: Route, path: str | os.PathLike[str]) -> None:
-    """Writes a successful route. `.csv` has the columns x, y and z, in metres.
+def export(
+    route: Route,
+    path: str | os.PathLike[str],
+    origin: LatLon | None = None,
+    *,
+    autopilot: Literal["ardupilot", "px4"] = "ardupilot",
+    home: float | ArrayLike | LatLon | None = None,
+    altitude: Literal["relative", "amsl"] = "relative",
+    max_items: int | None = None,
+    name: str | None = None,
+    step: float = 0.1,
+) -> Mission | None:
+    """Writes a successful route as a mission (`.plan`, `.waypoints`) or a track (`.csv`, `.geojson`, `.glb`, `.kml`).
+
+    Args:
+        route: From `plan`.
+        path: The file. Its suffix, in any case, tells the format.
+        origin: The place of (0, 0, 0), with its altitude above sea level, if the volume has no coordinate system.
+        autopilot: That a mission is for.
+        home: Where the vehicle will be armed: a place, or only the ground's z under the start. By default on the map's
+            ground under the start, which is known to a voxel.
+        altitude: Whether a mission's altitudes are above home or above sea level.
+        max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4.
+        name: Of a track.
+        step: Seconds between a trajectory's rows in CSV.
+
+    Returns:
+        The mission, whose `message` says which home was assumed; `None` for a track.
 
     Raises:
-        InputError: The route is not `ok`, or the suffix is unknown.
+        InputError: The route is not `ok` or lacks the spare clearance, or an argument cannot be used.
         FileError: The file cannot be written. An earlier one is left as it was.
     """
     if not isinstance(route, Route):
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not route.ok:
         raise InputError(f"route is {route.status.name}, and only a success can be exported: {route.message}")
-    file = check_path(path)
-    _write_whole(file, WRITERS[file.suffix.lower()](route))
+    file, options = check_path(path), checked(origin, name, autopilot, home, altitude, max_items, step)
+    suffix = file.suffix.lower()
+    if suffix in TRACK_WRITERS:
+        _write_whole(file, TRACK_WRITERS[suffix](route, options))
+        return None
+    mission = mission_of(route, options)
+    _write_whole(file, MISSION_WRITERS[suffix](mission))
+    return mission
 
 
 def check_path(path: str | os.PathLike[str]) -> Path:
@@ -40,8 +89,8 @@ def check_path(path: str | os.PathLike[str]) -> Path:
         raise InputError(f"path must be a str or a Path, not {reprlib.repr(path)}") from None
     if "\0" in str(file):
         raise InputError(f"path must not contain NUL, as {str(file)!r} does")
-    if file.suffix.lower() not in WRITERS:
-        raise InputError(f"{file}: cannot write {file.suffix or 'a file without a suffix'}: use {', '.join(WRITERS)}")
+    if file.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{file}: cannot write {file.suffix or 'a file without a suffix'}: use {', '.join(SUFFIXES)}")
     if not os.path.isdir(file.parent):
         raise FileError(f"{file}: cannot be written: there is no folder {file.parent}")
     return file

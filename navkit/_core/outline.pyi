@@ -1,0 +1,15 @@
+from collections.abc import Sequence
+from typing import final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._core.space import Tier
+
+@final
+class Outliner:
+    def __new__(cls, tier: Tier, points: NDArray[np.float64], stops: Sequence[int], margin: float) -> Outliner: ...
+    def widen(self) -> bool: ...
+    def survey(self, with_reaches: bool) -> tuple[NDArray[np.float64], list[int], bool]: ...
+
+def top_below(tier: Tier, point: Sequence[float]) -> float: ...

@@ -1,0 +1,137 @@
+"""What exporting a route must know of the world, found while the world is at hand."""
+
+cimport cython
+from libc.math cimport INFINITY, NAN, floor
+from libcpp.vector cimport vector
+
+from navkit._core.clearance cimport Clearance
+from navkit._core.pacing cimport NO_STOP, Bend, free_bend
+from navkit._core.proximity cimport capsule_is_free
+from navkit._core.segments cimport Segment, offset_from_segment
+from navkit._core.sight cimport CHECKING, PLANNING, first_hit, sees
+from navkit._core.space cimport Space, Tier, settled, to_local, to_world
+from navkit._core.vectors cimport Vec3, as_vec3, coordinate, distance, lerp, row_of, set_row, with_coordinate
+from navkit._core.widening cimport drop_needless, inset, widen
+
+import numpy as np
+
+cdef double ROOMY = 1.49  # times the margin: just under what an inset place has
+
+cdef enum:
+    REACH_TRIES = 7
+
+
+cdef inline bint is_roomy(const Clearance* clearance, Vec3 place) noexcept nogil:
+    return capsule_is_free(clearance.space, Segment(place, place), ROOMY * clearance.margin)
+
+
+cdef Vec3 nudged(const Clearance* clearance, Vec3 place) noexcept nogil:
+    """Moved along as few axes as gives it the margin."""
+    cdef Vec3 moved = inset(clearance, settled(clearance.space, place)), less
+    cdef int axis
+    for axis in range(3):
+        less = with_coordinate(moved, axis, coordinate(place, axis))
+        if is_roomy(clearance, less):
+            moved = less
+    return moved
+
+
+cdef inline Vec3 toward(Vec3 corner, Vec3 other, double reach) noexcept nogil:
+    """No farther than the middle of the leg."""
+    return lerp(corner, other, min(reach / (distance(corner, other) + 1e-12), 0.5))
+
+
+cdef double reach_of(const Clearance* clearance, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    """How far along both legs the corner may be cut. Each strip lies in a capsule about its longer side."""
+    cdef double most = max(distance(before, corner), distance(corner, after)) / 2, reach = 0, step = most, depth
+    cdef Segment proved = Segment(corner, corner), cut
+    for _ in range(REACH_TRIES):
+        cut = Segment(toward(corner, before, reach + step), toward(corner, after, reach + step))
+        depth = max(offset_from_segment(proved.a, cut), offset_from_segment(proved.b, cut))
+        if sees(clearance.space, cut.a, cut.b) and capsule_is_free(clearance.space, cut, depth + clearance.margin):
+            proved, reach = cut, reach + step
+            if reach >= most:
+                return INFINITY
+        else:
+            step /= 3
+    return reach
+
+
+cdef inline Vec3 raised(const Space* space, Vec3 place) noexcept nogil:
+    return Vec3(place.x, place.y, min(place.z + 1, space.top.z))
+
+
+@cython.final
+cdef class Outliner:
+    """Straight legs through world `points`, each in sight of the last. `stops` numbers those that must be met."""
+
+    cdef Tier tier
+    cdef Clearance clearance
+    cdef vector[Bend] corners
+
+    def __cinit__(self, Tier tier not None, const double[:, ::1] points, stops, double margin):
+        cdef Py_ssize_t i
+        self.tier = tier
+        self.clearance = Clearance(&tier.space, PLANNING, margin / tier.space.frame.voxel_size, NULL, 0)
+        for i in range(points.shape[0]):
+            self.corners.push_back(free_bend(to_local(&tier.space.frame, row_of(&points[i, 0]))))
+            self.corners[i].is_fixed = True
+        for number, i in enumerate(stops):
+            self.corners.at(i).stop = number
+
+    def widen(self):
+        """Gives the legs the margin. Returns whether it could; if not, they are as they were."""
+        cdef vector[Bend] narrow, wide
+        cdef bint is_wide
+        with nogil:
+            self.loosen(&narrow)
+            is_wide = widen(&self.clearance, &narrow, &wide)
+            if is_wide:
+                drop_needless(&self.clearance, &wide)
+                self.corners.swap(wide)
+        return is_wide
+
+    def survey(self, bint with_reaches):
+        """Rows of a world point and its reach; the rows of the stops; and whether the legs may be a voxel higher."""
+        table = np.zeros((self.corners.size(), 4))
+        cdef double[:, ::1] rows = table
+        cdef const Space* space = self.clearance.space
+        cdef const Bend* corner
+        cdef bint has_headroom = True
+        cdef size_t i
+        with nogil:
+            for i in range(self.corners.size()):
+                corner = &self.corners[i]
+                set_row(&rows[i, 0], to_world(&space.frame, corner.place))
+                if i and has_headroom:
+                    has_headroom = sees(space, raised(space, (corner - 1).place), raised(space, corner.place))
+                if with_reaches and 0 < i < self.corners.size() - 1:
+                    rows[i, 3] = reach_of(&self.clearance, (corner - 1).place, corner.place, (corner + 1).place)
+                    rows[i, 3] *= space.frame.voxel_size
+        return table, [i for i in range(self.corners.size()) if self.corners[i].stop != NO_STOP], has_headroom
+
+    cdef int loosen(self, vector[Bend]* loose) except -1 nogil:
+        """Frees each corner that lacks the margin. A stop gets a stand-in close by, in sight of the freed corner."""
+        cdef Bend corner
+        cdef size_t i
+        for i in range(self.corners.size()):
+            corner = self.corners[i]
+            if is_roomy(&self.clearance, corner.place):
+                loose.push_back(corner)
+                continue
+            if i:
+                loose.push_back(free_bend(corner.place))
+            if corner.stop != NO_STOP:
+                loose.push_back(corner)
+                loose[0][loose.size() - 1].place = nudged(&self.clearance, corner.place)
+                if i + 1 < self.corners.size():
+                    loose.push_back(free_bend(corner.place))
+        return 0
+
+
+def top_below(Tier tier not None, point):
+    """The world height of the top of the first blocked voxel under a point in the bounds; NaN if there is none."""
+    cdef const Space* space = &tier.space
+    cdef Vec3 place = to_local(&space.frame, as_vec3(point))
+    cdef double t = first_hit(space, place, with_coordinate(place, 2, 0), CHECKING)
+    return space.frame.low.z + floor(place.z * (1 - t) + 0.5) * space.frame.voxel_size if t <= 1 else NAN

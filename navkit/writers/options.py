@@ -1,0 +1,49 @@
+"""The options of `export`, checked."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from typing import NamedTuple
+
+from navkit import _checks
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.geometry.earth import Georeference, georeference
+from navkit.geometry.missions import FIRMWARE_TYPES
+from navkit.planning import Route
+
+ITEM_LIMITS = {"ardupilot": 650, "px4": 500}  # with home; the least that their usual boards hold
+_NO_TEXT = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to write these
+
+
+class Options(NamedTuple):
+    origin: LatLon | None
+    name: str | None
+    autopilot: str
+    home: object
+    altitude: str
+    max_items: int
+    step: float
+
+    def earth(self, route: Route, user: str) -> Georeference:
+        return georeference(route.crs, self.origin, user)
+
+
+def checked(
+    origin: LatLon | None, name: object, autopilot: str, home: object, altitude: str, max_items: object, step: object
+) -> Options:
+    if not (name is None or (isinstance(name, str) and not _NO_TEXT.search(name))):
+        raise InputError(f"name must be text without control characters, not {reprlib.repr(name)}")
+    autopilot = _checks.choice(
+        autopilot.lower() if isinstance(autopilot, str) else autopilot, "autopilot", FIRMWARE_TYPES
+    )
+    return Options(
+        origin,
+        name,
+        autopilot,
+        home,
+        _checks.choice(altitude, "altitude", ("relative", "amsl")),
+        ITEM_LIMITS[autopilot] if max_items is None else _checks.count(max_items, "max_items"),
+        _checks.positive(step, "step"),
+    )

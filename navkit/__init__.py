@@ -2,10 +2,24 @@
 
 from navkit import curves, scenes
 from navkit.errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
-from navkit.geometry import Box, Cylinder, KeepIn, LatLon, Mesh, Mission, NoFly, Points, Prism, Sphere, Terrain, Voxels, Waypoint
+from navkit.geometry import (
+    Box,
+    Cylinder,
+    KeepIn,
+    LatLon,
+    Mesh,
+    Mission,
+    NoFly,
+    Points,
+    Prism,
+    Sphere,
+    Terrain,
+    Voxels,
+    Waypoint,
+)
 from navkit.motion import Hover, States, Trajectory
 from navkit.planning import Check, Leg, LegKind, Route, Search, Stats, Status, check, estimate_cost, plan
-from navkit.readers import read
+from navkit.readers import read, read_fences, read_mission, read_waypoints
 from navkit.volume import Hierarchy, Volume, build
 from navkit.writers import export
 
@@ -49,5 +63,8 @@ __all__ = [
     "export",
     "plan",
     "read",
+    "read_fences",
+    "read_mission",
+    "read_waypoints",
     "scenes",
 ]

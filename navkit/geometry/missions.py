@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,11 +22,18 @@ class Command(enum.IntEnum):
     LAND = 21
     TAKEOFF = 22
     LOITER_TO_ALTITUDE = 31
+    SPLINE = 82
+    VTOL_TAKEOFF = 84
+    VTOL_LAND = 85
+    DELAY = 93
     YAW = 115
     JUMP = 177
     SPEED = 178
+    SET_HOME = 179
     LOOK_AT_PLACE = 195
     LOOK_AT = 201
+    TAG = 600
+    JUMP_TO_TAG = 601
 
 
 class Frame(enum.IntEnum):
@@ -47,6 +55,16 @@ class Item(NamedTuple):
     lon: float = 0.0
     alt: float = 0.0
 
+    @property
+    def has_position(self) -> bool:
+        """Zeros, like NaN, stand for wherever the vehicle is."""
+        return bool(self.lat or self.lon) and not (math.isnan(self.lat) and math.isnan(self.lon))
+
+    @property
+    def reference(self) -> int:
+        """The `Frame`, also of the twins whose coordinates are sent as whole numbers."""
+        return {5: Frame.SEA_LEVEL, 6: Frame.HOME, 11: Frame.TERRAIN}.get(self.frame, self.frame)
+
 
 @dataclass(frozen=True, repr=False)
 class Mission:
@@ -59,6 +77,7 @@ class Mission:
         autopilot: "ardupilot" or "px4"; `None` if the file does not say.
         vehicle: "copter", "plane" or "sub"; likewise.
         message: After `export`: what was written, and which home was assumed.
+        rally_points: Where a return may go in place of home. Their altitudes are above home.
     """
 
     home: LatLon | None
@@ -67,6 +86,7 @@ class Mission:
     autopilot: str | None = None
     vehicle: str | None = None
     message: str = ""
+    rally_points: tuple[LatLon, ...] = ()
 
     def __repr__(self) -> str:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"
@@ -74,3 +94,14 @@ class Mission:
 
 FIRMWARE_TYPES = {"ardupilot": 3, "px4": 12}  # MAV_AUTOPILOT
 VEHICLE_TYPES = {"plane": 1, "copter": 2, "sub": 12}  # MAV_TYPE
+
+# Commands that leave the path as it is. What is not listed may move the vehicle.
+PASSIVE_COMMANDS = frozenset(
+    {
+        *(Command.DELAY, 112, 114, Command.YAW, Command.SPEED),  # waiting and pace
+        *(188, 189, 215, Command.TAG),  # marks in the mission
+        *(181, 182, 183, 184, 187, 207, 211, 216, 42600),  # relays, servos, the fence's switch and payloads
+        *(80, 195, 196, 197, 198, 201, 204, 205, 220, 1000, 1001),  # gimbals
+        *(200, 202, 203, 206, 214, 530, 531, 532, 534, 2000, 2001, 2003, 2500, 2501, 2502, 2503),  # cameras
+    }
+)

@@ -28,7 +28,11 @@ _UNITS = {
     **dict.fromkeys(("ftus", "usft"), 1200 / 3937),
     **{"mm": 0.001, "cm": 0.01, "km": 1000.0},
 }
-_FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd"}
+_FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd", "amsl", "msl"}
+_EXTRAS = {  # of a waypoint: its names, and the words that may stand beside them
+    "hold": ({"hold", "delay", "wait", "dwell"}, {"time", "s", "sec", "secs", "seconds"}),
+    "heading_deg": ({"heading", "yaw"}, {"deg", "degrees"}),
+}
 _PAIRS = (("x", "y"), ("easting", "northing"), ("longitude", "latitude"))
 
 
@@ -70,3 +74,16 @@ def named(header: list[str], *, prefer_degrees: bool) -> Columns:
     if x_unit and y_unit and x_unit != y_unit:
         raise InputError(f"the columns {header[places[0]]!r} and {header[places[1]]!r} differ in their units")
     return Columns(places, x_unit or y_unit, height_unit, pair == _PAIRS[-1], upward == "depth")
+
+
+def extras(header: list[str]) -> dict[str, int]:
+    """The columns of a waypoint's hold and heading, by the names that `Waypoint` gives them."""
+    found: dict[str, int] = {}
+    for at, cell in enumerate(header):
+        words = set(_words(cell))
+        for role, (names, beside) in _EXTRAS.items():
+            if words & names and words & {"ms", "min", "minutes", "rad", "radians"}:
+                raise InputError(f"{cell!r} is in another unit: a hold is in seconds, and a heading in degrees")
+            if words & names and words <= names | beside and found.setdefault(role, at) != at:
+                raise InputError(f"{header[found[role]]!r} and {cell!r} could each be the {role}: rename one")
+    return found

@@ -84,16 +84,19 @@ def _regular(block: str, shape: Shape) -> Floats | None:
 
 
 def _row_by_row(block: str, shape: Shape, first_line: int) -> Floats:
-    points = []
-    for number, line in enumerate(block.split("\n"), first_line):
+    return np.array([point for _, _, point in each_row(block, shape, first_line)]).reshape(-1, 3)
+
+
+def each_row(text: str, shape: Shape, first_line: int) -> Iterator[tuple[int, list[str], list[float]]]:
+    """The line number, the cells and the coordinates of each point."""
+    for number, line in enumerate(text.split("\n"), first_line):
         row = cells(line, shape.delimiter)
         try:
             if any(row):
-                points.append(_point(row, shape))
+                yield number, row, _point(row, shape)
         except InputError as error:
             if not is_comment(line) and line != shape.header:
                 raise InputError(f"line {number}: {error}") from None
-    return np.array(points).reshape(-1, 3)
 
 
 def _point(row: list[str], shape: Shape) -> list[float]:
@@ -109,7 +112,7 @@ def _point(row: list[str], shape: Shape) -> list[float]:
 
 def _coordinate(cell: str, decimal: str) -> float:
     if not cell:
-        raise InputError("a coordinate is empty: fill it in, or write NaN to have the point left out")
+        raise InputError("a coordinate is empty: fill it in, or write NaN to have a cloud's point left out")
     plain = (cell.translate(_SWAPPED_MARKS) if decimal == "," else cell).replace("\u2212", "-")
     try:
         return _text.number(plain)

@@ -31,10 +31,17 @@ class _Line(NamedTuple):
     text: str
 
 
-def read(data: bytes, options: Options) -> Cloud:
-    text = _text.decode(data)
-    if text.startswith("QGC WPL"):
-        raise InputError("it is a mission, not a point cloud")
+class Table(NamedTuple):
+    columns: _columns.Columns
+    header: list[str]  # empty if there is none
+    shape: _rows.Shape
+    body: str  # from the first row of points on
+    first_line: int
+    gap: int | None  # a line between the header and the body that was passed over, and may be a row
+    xyz: Floats
+
+
+def table_of(text: str, options: Options) -> Table:
     first, delimiter, above = _first_row(text)
     row = _rows.cells(first.text, delimiter)
     heading, header = _header(above, row, delimiter)
@@ -50,6 +57,19 @@ def read(data: bytes, options: Options) -> Cloud:
     if not heading:
         _check_unnamed(xyz, row, body, delimiter)
         _check_count(above, len(xyz))
+    between = [line for line in above if heading and line.number > heading.number]
+    gaps = (
+        line.number for line in between if not _rows.is_comment(line.text) or _count_numbers(line.text, delimiter) > 2
+    )
+    return Table(columns, header, shape, body, first.number, next(gaps, None), xyz)
+
+
+def read(data: bytes, options: Options) -> Cloud:
+    text = _text.decode(data)
+    if text.startswith("QGC WPL"):
+        raise InputError("it is a mission, not a point cloud")
+    table = table_of(text, options)
+    columns, xyz = table.columns, table.xyz
     if options.depths:
         if options.up not in (None, "z"):
             raise InputError(f"depths are along z, so they cannot be combined with up={options.up!r}")
@@ -83,7 +103,7 @@ def _first_row(text: str) -> tuple[_Line, str | None, list[_Line]]:
                 if delimiter == "\t" and _count_numbers(line, None) == len(line.split()) and _is_padded(lines, at):
                     delimiter = None
                 return lines[at], delimiter, lines[:at]
-    raise InputError("it has no row of three numbers: a point needs x, y and z")
+    raise InputError("it has no row of three numbers: a point needs x, y and z, or lat, lon and alt")
 
 
 def _is_padded(lines: list[_Line], at: int) -> bool:

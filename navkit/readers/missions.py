@@ -1,0 +1,73 @@
+"""A path to a mission, or to the waypoints in it or in a table."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+
+from navkit import _checks
+from navkit.errors import InputError
+from navkit.geometry import LatLon, Mission, Waypoint
+from navkit.readers import _json, _mission_stops, _plan, _plan_fence, _text, _waypoint_geojson, _waypoint_table, _wpl
+from navkit.readers._opening import opening
+
+MISSION_SUFFIXES = (".mission", ".plan", ".txt", ".waypoints")
+WAYPOINT_SUFFIXES = (*MISSION_SUFFIXES, ".csv", ".geojson", ".json", ".tsv")
+
+
+def read_mission(path: str | os.PathLike[str]) -> Mission:
+    """Reads a QGroundControl `.plan`, or QGC WPL 110 (`.waypoints`, `.txt`, `.mission`).
+
+    A survey or a corridor scan becomes the items that it was saved with.
+
+    Raises:
+        FileError: The file cannot be opened.
+        InputError: Its content cannot be used, or it has a pattern whose waypoints are not in the file.
+    """
+    with opening(path, MISSION_SUFFIXES) as (file, suffix):
+        data = file.read_bytes()
+        text = _text.decode(data)
+        if not _is_json(text, suffix):
+            return _wpl.mission_of(text)
+        document = _json.parse(data)
+        return dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
+
+
+def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None = None) -> list[Waypoint]:
+    """Reads the places of a mission, a CSV table or GeoJSON, for `plan(volume, w[0], w[-1], via=w[1:-1])`.
+
+    Their holds and headings come with them, and need a vehicle in `plan`.
+
+    Args:
+        path: The file. Its suffix, in any case, tells the format.
+        home: In place of a mission's own, which its relative altitudes are added to: a `LatLon`, or its altitude.
+
+    Raises:
+        FileError: The file cannot be opened.
+        InputError: Its content cannot be used, or a place has no altitude, or one above terrain.
+    """
+    home = home if home is None or isinstance(home, LatLon) else _checks.number(home, "home, if not a LatLon,")
+    with opening(path, WAYPOINT_SUFFIXES) as (file, suffix):
+        content = _content(file.read_bytes(), suffix)
+        if isinstance(content, Mission):
+            content = _mission_stops.waypoints_of(content, home)
+        elif home is not None:
+            raise InputError("home applies only to a mission: this file's altitudes are taken as they are")
+        if not content:
+            raise InputError("it holds no waypoints")
+        return content
+
+
+def _content(data: bytes, suffix: str) -> Mission | list[Waypoint]:
+    text = _text.decode(data)
+    if _is_json(text, suffix):
+        document = _json.parse(data)
+        is_plan = suffix == ".plan" or (isinstance(document, dict) and "mission" in document)
+        return _plan.mission_of(document) if is_plan else _waypoint_geojson.waypoints_of(document)
+    if suffix in (".mission", ".waypoints") or _wpl.is_one(text):
+        return _wpl.mission_of(text)
+    return _waypoint_table.waypoints_of(text)
+
+
+def _is_json(text: str, suffix: str) -> bool:
+    return suffix in (".geojson", ".json", ".plan") or text.lstrip().startswith("{")

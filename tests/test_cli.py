@@ -113,6 +113,10 @@ def test_a_stale_output_file_is_pointed_out(run):
         (f"{ROUND_THE_WALL} --radius 2 --radius-tiers 1", "largest tier"),
         (f"{ROUND_THE_WALL} --units furlongs", "units"),
         (f"{ROUND_THE_WALL} --voxel 1", "--voxel"),
+        (f"{ROUND_THE_WALL} --waypoints stops.csv", "give either"),
+        (f"{ROUND_THE_WALL} --autopilot px4", "give -o"),
+        (f"{ROUND_THE_WALL} --home 1,2", "--home"),
+        (f"{ROUND_THE_WALL} --origin 95,0,0", "--origin"),
         (f"{ROUND_THE_WALL} -o route.txt", ".csv"),
         (f"{ROUND_THE_WALL} -o absent/route.csv", "absent"),
     ],
@@ -144,3 +148,66 @@ def test_as_a_module(line, code, words):
     result = subprocess.run([sys.executable, "-m", "navkit", *line.split()], capture_output=True, text=True)
     assert result.returncode == code
     assert words in result.stdout + result.stderr
+
+
+YARD = "v -30 -30 0\nv 30 -30 0\nv 30 30 0\nv -30 30 0\nf 1 2 3 4\n"
+
+
+@pytest.fixture
+def yard(run):
+    Path("yard.obj").write_text(YARD)
+    return run
+
+
+def write_mission(height):
+    rows = ["0 16 0 0 0 0 47.5 8.4998 400", f"3 22 0 0 0 0 0 0 {height}", f"3 16 0 0 0 0 47.5 8.5002 {height}"]
+    Path("m.waypoints").write_text("QGC WPL 110\n" + "".join(f"{at} 0 {row} 1\n" for at, row in enumerate(rows)))
+
+
+@pytest.mark.parametrize(
+    ("height", "options", "code", "item"),
+    [
+        (2, "", 1, 2),
+        (2, "--home 5", 0, None),
+        (2, "--home 47.5,8.4998,405", 0, None),
+        (5, "--radius 2.5", 1, 2),
+        (150, "", 0, None),
+        (150, "--headroom 20", 1, 1),
+    ],
+)
+def test_check(yard, height, options, code, item):
+    write_mission(height)
+    status, out, _ = yard(f"check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400 --json {options}")
+    assert (status, json.loads(out)["item"], json.loads(out)["ok"]) == (code, item, code == 0)
+
+
+def test_check_in_words(yard):
+    write_mission(2)
+    code, out, _ = yard("check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400")
+    assert (code, out.startswith("NOT_CLEAR: The leg from item 1 to item 2")) == (1, True)
+    code, _, err = yard("check yard.obj m.waypoints --origin 47.5,8.5,300")
+    assert (code, err.count("navkit: warning: The mission's home")) == (0, 1)
+    assert yard("check yard.obj m.waypoints")[0] == yard("check m.waypoints yard.obj")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        "--from -15,0,2 --via 0,12,4 --to 15,0,2 --home 0",
+        "--latlon --from 47.5,8.4998,402 --to 47.5,8.5002,402 --bounds 47.4998,8.4997,400,47.5002,8.5003,410",
+        "--waypoints m.waypoints --autopilot px4 --altitude amsl --max-speed 3 --max-items 50",
+    ],
+)
+def test_a_planned_mission_checks_clear(yard, places):
+    write_mission(2)
+    code, out, err = yard(f"plan yard.obj wall.obj --origin 47.5,8.5,400 {places} -o out.plan --json")
+    assert code == 0, err
+    assert "Home is at" in json.loads(out)["mission"]
+    assert yard("check yard.obj wall.obj out.plan --origin 47.5,8.5,400")[0] == 0
+
+
+def test_holds_and_limits_imply_a_vehicle(yard):
+    Path("stops.csv").write_text("x,y,z,hold\n-15,0,2,\n15,0,60,3\n")
+    assert yard("plan yard.obj --waypoints stops.csv -o out.csv")[0] == 0
+    assert yard("plan yard.obj --from 0,0,2 --to 20,0,2 --max-speed 2 -o out.csv")[0] == 0
+    assert np.genfromtxt("out.csv", delimiter=",", names=True)["vx"].max() == pytest.approx(2, abs=0.01)

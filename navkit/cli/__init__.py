@@ -1,4 +1,4 @@
-"""The `navkit` command. It exits with 0 for a route, 1 for none, and 2 for bad input."""
+"""The `navkit` command. It exits with 0 for a route or a clear mission, 1 if not, and 2 for bad input."""
 
 from __future__ import annotations
 
@@ -8,19 +8,21 @@ import sys
 from collections.abc import Sequence
 
 import navkit as nk
-from navkit.cli import demo, plan
-from navkit.cli.options import Parser, with_negatives_attached
+from navkit.cli import check, demo, plan
+from navkit.cli.options import Parser, plain_warnings, with_negatives_attached
 
 BAD_INPUT = 2
 INTERRUPTED = 130
 
 
+@plain_warnings()
 def main(argv: Sequence[str] | None = None) -> int:
     words = with_negatives_attached(sys.argv[1:] if argv is None else argv)
     parser = Parser(prog="navkit", description="Fast, provably clear 3D routes. Lengths are metres, and Z is up.")
     parser.add_argument("--version", action="version", version=f"navkit {nk.__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     plan.add_command(commands)
+    check.add_command(commands)
     demo.add_command(commands)
     try:
         options = parser.parse_args(words)

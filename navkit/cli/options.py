@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import sys
 import warnings
@@ -10,11 +11,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
+import numpy as np
+
 import navkit as nk
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction["Parser"]
 
+DEFAULT_RADIUS = 0.5
+_DEFAULT_VOXEL_SIZE = 0.5
 _FORMATS = (
     "meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, PCD, PLY, XYZ, CSV), "
     "terrain (GeoTIFF, ASCII grid, NetCDF, BAG) or voxel maps (OctoMap .bt, binvox, .3dmap)"
@@ -56,6 +61,32 @@ def numbers(count: int | None = None) -> Callable[[str], list[float]]:
     return parse
 
 
+def length(text: str) -> float:
+    (value,) = numbers(1)(text)
+    if not 0 <= value < math.inf:
+        raise argparse.ArgumentTypeError(f"must be 0 or more metres, not {text}")
+    return value
+
+
+def latlon(text: str) -> nk.LatLon:
+    try:
+        return nk.LatLon(*numbers(3)(text))
+    except nk.InputError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def height_or_place(text: str) -> float | list[float]:
+    values = numbers()(text)
+    if len(values) not in (1, 3) or not all(map(math.isfinite, values)):
+        raise argparse.ArgumentTypeError(f"needs a height, or 3 numbers between commas, not {text!r}")
+    return values[0] if len(values) == 1 else values
+
+
+def _corners(text: str) -> list[list[float]]:
+    values = numbers(6)(text)
+    return [values[:3], values[3:]]
+
+
 def _units(text: str) -> str | float:
     try:
         return float(text)
@@ -76,7 +107,7 @@ def add_build_options(parser: Parser) -> None:
     add("--voxel-size", type=float, metavar="M", help="a voxel's edge (default: 0.5)")
     add("--chunk-size", type=float, metavar="M", help="a power of two of voxels (default: 256 voxels)")
     add("--radius-tiers", type=numbers(), metavar="M,...", help="radii to prepare (default: what the vehicle needs)")
-    add("--bounds", type=numbers(6), metavar="X,Y,Z,X,Y,Z", help="the low and the high corner of the space to use")
+    add("--bounds", type=_corners, metavar="X,Y,Z,X,Y,Z", help="the low and the high corner of the space to use")
     add("--padding", type=float, metavar="M", help="widens the default bounds all round")
     add("--headroom", type=float, metavar="M", help="room above the geometry in the default bounds")
     add("--no-links", dest="links", action="store_false", help="leave out what hierarchical search needs")
@@ -105,12 +136,28 @@ def plain_warnings() -> Iterator[None]:
         yield
 
 
-@plain_warnings()
-def build_volume(options: argparse.Namespace, default_tier: float) -> nk.Volume:
+def read_sources(options: argparse.Namespace) -> list[Any]:
     reading = given(options, "up", "units", "crs", "fill", "unknown", "depths")
+    return [nk.read(path, **reading) for path in options.sources]
+
+
+def top_of(sources: Sequence[Any]) -> float:
+    return float(max(source.bounds[1][2] for source in sources))
+
+
+def make_room(options: argparse.Namespace, sources: Sequence[Any], z: float) -> None:
+    """Raises the default bounds to hold `z`. What is above a voxel map is unknown, so it gets no room unasked."""
+    if options.bounds or options.headroom is not None or any(isinstance(source, nk.Voxels) for source in sources):
+        return
+    corners = np.array([source.bounds for source in sources])
+    usual = min(np.ptp(corners, axis=(0, 1)).max() / 4, 120)
+    margin = max([options.radius or 0, *(options.radius_tiers or ())]) + 8 * (options.voxel_size or _DEFAULT_VOXEL_SIZE)
+    options.headroom = max(z - top_of(sources) + margin, usual, margin)
+
+
+def build_volume(options: argparse.Namespace, sources: Sequence[Any], default_tier: float) -> nk.Volume:
     return nk.build(
-        [nk.read(path, **reading) for path in options.sources],
+        sources,
         radius_tiers=options.radius_tiers or default_tier,
-        bounds=options.bounds and (options.bounds[:3], options.bounds[3:]),
-        **given(options, "voxel_size", "chunk_size", "padding", "headroom", "links", "max_bytes", "workers"),
+        **given(options, "bounds", "voxel_size", "chunk_size", "padding", "headroom", "links", "max_bytes", "workers"),
     )

@@ -1,7 +1,8 @@
-"""A route in words, and as JSON."""
+"""A route or a check in words, and as JSON."""
 
 from __future__ import annotations
 
+import dataclasses
 from typing import Any
 
 import navkit as nk
@@ -26,3 +27,9 @@ def as_record(route: nk.Route) -> dict[str, Any]:
         "points": route.points.tolist(),
         "stats": route.stats._asdict(),
     }
+
+
+def check_record(result: nk.Check) -> dict[str, Any]:
+    fields = dataclasses.asdict(result)
+    names = ("ok", "message", "item", "point", "place", "home", "warnings")
+    return {"status": "CLEAR" if result else "NOT_CLEAR", **{name: fields[name] for name in names}}

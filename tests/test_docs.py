@@ -15,7 +15,7 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["volumes", "planning", "trajectories", "coordinates", "checking-missions"])
+@pytest.mark.parametrize("name", ["volumes", "planning", "trajectories", "coordinates", "checking-missions", "fences"])
 def test_examples(name):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8"), re.S)
     assert examples

@@ -15,8 +15,8 @@ from navkit.errors import FileError, InputError
 
 # For a file that was handed to the wrong function.
 _OTHER_READERS = {
-    ".geojson": "read_fences for its zones",
-    ".kml": "read_fences for its zones, or read_waypoints for its places",
+    ".geojson": "read_fences for its zones, or read_waypoints for its places",
+    ".kml": "read_fences for its zones",
     ".kmz": "read_fences for its zones",
     ".plan": "read_mission, read_waypoints or read_fences",
     ".waypoints": "read_mission or read_waypoints",

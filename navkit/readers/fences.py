@@ -1,0 +1,64 @@
+"""A path to `NoFly` and `KeepIn` rules."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from typing import Any, Literal
+
+from navkit import _checks
+from navkit.errors import InputError, NavkitWarning
+from navkit.geometry.fences import Fence, Reference
+from navkit.readers import _json, _kmz, geojson, kml
+from navkit.readers._opening import opening, within
+from navkit.readers._plan_fence import fences_of
+from navkit.readers._zones import Zones
+
+SUFFIXES = (".geojson", ".json", ".kml", ".kmz", ".plan")
+
+
+def read_fences(
+    path: str | os.PathLike[str], *, kind: Literal["no-fly", "keep-in"] | None = None, above: Reference | None = None
+) -> list[Fence]:
+    """Reads the zones of a GeoJSON, KML or KMZ file, or the geofence of a QGroundControl plan, as rules.
+
+    Whatever is left out, or is taken on the safe side for being unclear, gives a `NavkitWarning`.
+
+    Args:
+        path: The file. Its suffix, in any case, tells the format.
+        kind: `"no-fly"`, the default, gives a `NoFly` for each zone. `"keep-in"` gives one `KeepIn` for all areas
+            together. A plan says this of each fence itself.
+        above: `"ground"` or `"datum"`, for heights whose file does not say what they are measured from.
+
+    Raises:
+        FileError: The file cannot be opened.
+        InputError: An argument is wrong, a zone cannot be read, or the file holds none.
+        MissingExtraError: The file's coordinate system, or an outline that crosses itself, needs the `geo` extra.
+    """
+    kind = _checks.choice(kind, "kind", (None, "no-fly", "keep-in"))
+    zones = Zones(kind == "keep-in", _checks.choice(above, "above", (None, "datum", "ground")))
+    with opening(path, SUFFIXES) as (file, suffix):
+        if suffix == ".kmz":
+            for name, data in _kmz.documents(file):
+                with within(name):
+                    kml.read(data, zones)
+        elif suffix == ".kml":
+            kml.read(file.read_bytes(), zones)
+        else:
+            document = _json.parse(file.read_bytes())
+            if suffix == ".plan" or (isinstance(document, dict) and document.get("fileType") == "Plan"):
+                if kind is not None or above is not None:
+                    raise InputError("kind and above do not apply to a plan, whose fences each say what they are")
+                return _of_plan(_json.as_object(document, "a plan"))
+            geojson.read(document, zones)
+        fences = zones.fences()
+    for doubt in zones.doubts():
+        warnings.warn(f"{file}: {doubt}", NavkitWarning, stacklevel=2)
+    return fences
+
+
+def _of_plan(document: dict[str, Any]) -> list[Fence]:
+    fences = fences_of(document)
+    if not fences:
+        raise InputError("it has no geoFence polygon or circle")
+    return fences

@@ -15,8 +15,11 @@ def test_links(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("name", ["volumes", "planning", "trajectories", "coordinates", "checking-missions", "fences"])
-def test_examples(name):
+@pytest.mark.parametrize(
+    "name", ["volumes", "missions", "planning", "trajectories", "coordinates", "checking-missions", "fences"]
+)
+def test_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8"), re.S)
     assert examples
     exec("\n".join(examples), {})

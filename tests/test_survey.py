@@ -197,3 +197,23 @@ def test_a_clouds_bounds_and_voxels_take_in_every_point(count):
     expected[tuple(points.astype(int).T)] = True
     with warnings.catch_warnings(action="ignore"):
         assert_between(dense(build_grid(cloud, expected.shape, 32)), expected, expected)
+
+
+@pytest.mark.parametrize("west", [179.999, -180.001, 204.5])
+def test_a_grid_may_run_beyond_180_degrees(west):
+    heights = np.zeros((20, 20))
+    heights[15, 5] = 9
+    volume = nk.build(nk.Terrain(heights, (west, -16.801), 1e-4, crs=4326), voxel_size=2)
+    spike, plain = (nk.LatLon(-16.80045, (west + east + 180) % 360 - 180, 6) for east in (15.5e-4, 4.5e-4))
+    assert not volume.is_free(spike)
+    assert volume.is_free(plain)
+
+
+def test_a_map_that_is_torn_at_the_antimeridian_is_refused():
+    with pytest.raises(nk.InputError, match="too distorted"):
+        nk.Terrain(np.zeros((20, 20)), (20_037_400, -1_900_000), 10, crs=3857)
+
+
+def test_a_cloud_across_the_antimeridian_has_north_up():
+    south, north = nk.Points([(179.999, -16.801, 0), (-179.999, -16.8, 0)], crs=4326).xyz
+    assert north - south == pytest.approx((213.2, 110.7, 0), abs=0.1)

@@ -72,7 +72,8 @@ def conversion_of(crs: CRS, centre: Floats, height_unit: float | None = None) ->
 def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tuple[Floats, CRS]:
     """Points of shape (n, 3), east or longitude first, and their metric system. Metric ones come back as they are."""
     sample = xyz[:: max(1, len(xyz) // 1000), :2]
-    source, target, scale, height_scale = conversion_of(as_crs(crs), np.median(sample, axis=0), height_unit)
+    centre = np.quantile(sample, 0.5, axis=0, method="lower")  # a mean across the antimeridian would be at Greenwich
+    source, target, scale, height_scale = conversion_of(as_crs(crs), centre, height_unit)
     if scale == height_scale == 1:
         return xyz, target
     level = moved(xyz[:, :2], source, target) if scale is None else xyz[:, :2] * scale

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 _MAX_GROWTH = 50  # in cells, from resampling
+_MAX_SPAN = 16  # old cells under one side of a new one
+_TOO_DISTORTED = "the grid is too distorted to be put on one flat map: cut out the part that you need"
 
 
 class Terrain(Fixed):
@@ -119,11 +121,17 @@ def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | No
     size, low = min(steps), outline.min(axis=(0, 1))
     shape = np.ceil((outline.max(axis=(0, 1)) - low) / size).astype(int)
     if math.prod(shape.tolist()) > _MAX_GROWTH * grid.size + 10_000:
-        raise InputError("the grid is too distorted to be put on one flat map: cut out the part that you need")
+        raise InputError(_TOO_DISTORTED)
     corners = np.stack(np.meshgrid(*(np.arange(side + 1) for side in shape), indexing="ij"), axis=-1) * size + low
-    cells = (back(corners) - affine[:, 2]) @ np.linalg.inv(affine[:, :2]).T
+    places = back(corners)
+    if source is not None and source.is_geographic:  # longitudes come back within 180°, and the grid's may go beyond
+        turn = math.tau / source.axis_info[0].unit_conversion_factor
+        places[..., 0] -= turn * np.round((places[..., 0] - affine[0] @ [*np.divide(grid.shape, 2), 1]) / turn)
+    cells = (places - affine[:, 2]) @ np.linalg.inv(affine[:, :2]).T
     around = np.array([cells[:-1, :-1], cells[1:, :-1], cells[:-1, 1:], cells[1:, 1:]])
     first, last = np.floor(around.min(axis=0)).astype(int), np.floor(around.max(axis=0)).astype(int)
+    if (last - first).max() > _MAX_SPAN:
+        raise InputError(_TOO_DISTORTED)
     is_outside = ((last < 0) | (first >= grid.shape)).any(axis=-1)
     result = np.where(is_outside, np.nan, -np.inf)
     for offset in product(range(int((last - first).max()) + 1), repeat=2):

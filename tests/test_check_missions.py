@@ -1,10 +1,13 @@
 """Whether a mission's legs are clear."""
 
+import json
+
 import numpy as np
 import pytest
 from pyproj import Geod
 
 import navkit as nk
+from navkit.cli import main
 from navkit.geometry.missions import Item
 
 ORIGIN = nk.LatLon(47.5, 8.5, 400)
@@ -90,6 +93,27 @@ def test_home_is_put_on_the_ground(volume, planned):
     assert f"{planned}.00 m" in result.warnings[0]
 
 
+def test_a_home_just_above_the_ground_does_not_lift_the_mission():
+    coarse = nk.build([GROUND, TOWER], voxel_size=5, bounds=((-60, -60, -5), (60, 60, 60)), links=False)
+    result = checked(coarse, Item(22, 3, alt=25.2), at(40, 0, 25.2), planned=(0, 0, 404.9))  # 0.2 m over the tower
+    assert result.home.alt == 395
+    assert "404.90 m" in result.warnings[0]
+    assert not result
+
+
+def test_a_home_just_above_a_floor_stays_under_the_roof(volume):
+    assert checked(volume, Item(22, 3, alt=3), planned=(-40, -40, 400.3)).home.alt == 399.5
+
+
+def test_a_home_that_is_a_guess_is_warned_of(volume):
+    assert "could not be confirmed" in checked(volume, at(0, 0, 10), planned=(500, 0, 420)).warnings[0]
+    assert "has no home" in checked(volume, at(0, 0, 10, command=22), planned=None).warnings[0]
+    seabed = nk.build(nk.Terrain(np.full((20, 20), -9.0), (462_000, 5_260_000), 1, crs="EPSG:32632"))
+    lat, lon, _ = seabed.to_latlon((462_010, 5_260_010, 0))
+    dive = nk.Mission(nk.LatLon(lat, lon, 0), (Item(16, 3, lat=lat, lon=lon, alt=-6),), vehicle="sub")
+    assert "could not be confirmed" in nk.check(seabed, dive).warnings[0]
+
+
 def test_home_as_given(volume):
     assert checked(volume, UP).home.alt == 400
     for home in (20, (0, 0, 20), nk.LatLon(47.5, 8.5, 420)):
@@ -102,7 +126,10 @@ def test_a_roof_over_home_is_not_the_ground(volume):
     assert checked(volume, UP, planned=(-40, -40, 400)).item == 1
     assert checked(volume, Item(22, 3, alt=3), planned=(-40, -40, 400))
     assert checked(volume, Item(22, 3, alt=3), at(-20, -40, 3), RETURN, planned=(-40, -40, 400)).item == 3
-    assert checked(volume, UP, planned=(-40, -40, 407))
+    on_top = checked(volume, UP, planned=(-40, -40, 407))
+    assert on_top
+    assert "7.00 m above the lowest surface" in on_top.warnings[0]
+    assert checked(volume, UP, planned=(20, 0, 424.9)).warnings == ()  # the tower is solid
 
 
 def test_autopilots_differ(volume):
@@ -182,3 +209,13 @@ def test_exported_missions_are_clear(tmp_path, name, options, sources):
     nk.export(route, tmp_path / name, ORIGIN, **options)
     result = nk.check(volume, tmp_path / name, origin=ORIGIN)
     assert result, result.message
+
+
+def test_the_command_lists_the_warnings_of_building(tmp_path, capsys):
+    cloud, file = tmp_path / "thin.xyz", tmp_path / "a.waypoints"
+    cloud.write_text("x y z\n" + "".join(f"{x} {y} 0\n" for x in range(-30, 31, 5) for y in range(-30, 31, 5)))
+    file.write_text("QGC WPL 110\n0 1 0 16 0 0 0 0 47.5 8.5 400 1\n1 0 3 22 0 0 0 0 0 0 10 1\n")
+    assert main(["check", str(cloud), str(file), "--origin", "47.5,8.5,400", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert "too sparse" in json.loads(out)["warnings"][0]
+    assert err.count("too sparse") == 1

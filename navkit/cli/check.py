@@ -53,6 +53,22 @@ def add_command(commands: Commands) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    notes: tuple[str, ...] = ()
+    with warnings.catch_warnings(record=True) as raised:  # those of reading and building bear on the answer too
+        warnings.simplefilter("always", nk.NavkitWarning)
+        try:
+            result = _checked(options)
+            notes = result.warnings
+        finally:
+            doubts = list(dict.fromkeys([*(str(each.message) for each in raised), *notes]))
+            for doubt in doubts:
+                print(f"navkit: warning: {doubt}", file=sys.stderr)
+    record = check_record(result) | {"warnings": doubts}
+    print(json.dumps(record) if options.json else f"{record['status']}: {result.message}")
+    return 0 if result else 1
+
+
+def _checked(options: argparse.Namespace) -> nk.Check:
     mission = nk.read_mission(options.mission)
     if isinstance(options.home, list):
         options.home = nk.LatLon(*options.home)
@@ -61,15 +77,7 @@ def run(options: argparse.Namespace) -> int:
     sources = read_sources(options)
     make_room(options, sources, _highest(mission, options, top_of(sources)))
     volume = build_volume(options, sources, options.radius)
-    with warnings.catch_warnings(record=True) as raised:
-        warnings.simplefilter("always")
-        result = nk.check(volume, mission, **given(options, "radius", "origin", "home", "return_height"))
-    record = check_record(result)
-    record["warnings"] = list(dict.fromkeys([*result.warnings, *(str(each.message) for each in raised)]))
-    for warning in record["warnings"]:
-        print(f"navkit: warning: {warning}", file=sys.stderr)
-    print(json.dumps(record) if options.json else f"{record['status']}: {result.message}")
-    return 0 if result else 1
+    return nk.check(volume, mission, **given(options, "radius", "origin", "home", "return_height"))
 
 
 def _highest(mission: nk.Mission, options: argparse.Namespace, top: float) -> float:

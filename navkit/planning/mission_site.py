@@ -21,6 +21,7 @@ RETURN_HEIGHTS = {"ardupilot": 15.0, "px4": 30.0}  # a multicopter's default RTL
 # How far home may be from the top of the ground's voxel, in voxels. The true surface is below that top.
 _ABOVE_TOP = 1.01
 _BELOW_TOP = 2.01
+_ROUNDING = 0.01  # metres, of a home's altitude in a file
 
 
 class Site(NamedTuple):
@@ -91,9 +92,15 @@ def site_of(
         return _with_home(site, point, "as given")
     if planned is None:
         return site
-    if mission.home is not None and (mission.vehicle == "sub" or _is_on_ground(site, planned)):
-        return _with_home(site, planned, "as in the mission")  # a submarine's is on the water
-    return _on_map(site, planned, mission.home)
+    if mission.home is not None and mission.vehicle == "sub":  # on the water, which the map does not show
+        site = _with_home(site, planned, "as in the mission")
+        return (
+            site if earth.is_sea_level else _unconfirmed(site, "The map's heights are not known to be above sea level")
+        )
+    top = None if mission.home is None else _surface_near(site, planned)
+    if top is not None and planned[2] <= top + _ROUNDING:
+        return _with_home(site, planned, "as in the mission")._replace(warnings=_perch_warnings(site, planned, top))
+    return _on_map(site, planned, mission.home, site.ground_under(at_height(planned, math.inf)) if top is None else top)
 
 
 def _planned_home(site: Site, mission: Mission) -> Floats | None:
@@ -103,27 +110,53 @@ def _planned_home(site: Site, mission: Mission) -> Floats | None:
     return None if first is None else site.point_of(LatLon(first.lat, first.lon, 0))
 
 
-def _is_on_ground(site: Site, home: Floats) -> bool:
-    """On any surface: one under a roof or a tree counts too."""
+def _surface_near(site: Site, home: Floats) -> float | None:
+    """The top of any surface's voxel: one under a roof or a tree counts too."""
     size = site.volume.voxel_size
     above = at_height(home, home[2] + _BELOW_TOP * size)
     top = site.ground_under(above)
-    return top is not None and home[2] - _ABOVE_TOP * size <= top < min(above[2], site.volume.bounds[1, 2])
+    is_near = top is not None and home[2] - _ABOVE_TOP * size <= top < min(above[2], site.volume.bounds[1, 2])
+    return top if is_near else None
 
 
-def _on_map(site: Site, planned: Floats, stated: LatLon | None) -> Site:
+def _perch_warnings(site: Site, home: Floats, top: float) -> tuple[str, ...]:
+    """A wire, a crown or a bridge looks like ground from above, but has room for the vehicle under it."""
+    size = site.volume.voxel_size
+    levels = np.arange(top - size / 2, site.volume.bounds[0, 2], -size)
+    starts = np.column_stack([np.tile(home[:2], (len(levels), 1)), levels])
+    drops = np.asarray(site.volume.raycast(starts, (0, 0, -1)))
+    floors = (levels - drops)[(drops > max(site.radius, size)) & np.isfinite(drops)]
+    if not len(floors):
+        return ()
+    return (
+        f"The mission's home is on something with open space under it, {home[2] - floors[-1]:.2f} m above the lowest "
+        "surface there. If the vehicle is armed below, it flies that much lower: give home.",
+    )
+
+
+def _on_map(site: Site, planned: Floats, stated: LatLon | None, top: float | None) -> Site:
     """The autopilot sets home where it is armed, whatever the file says."""
-    top = site.ground_under(at_height(planned, math.inf))
-    if top is None:
-        return site if stated is None else _with_home(site, planned, "as in the mission: the map has no ground there")
-    z = top - site.volume.voxel_size  # the voxel's bottom, so that the mission is never taken to be higher than it is
-    site = _with_home(site, at_height(planned, z), "on the map's ground")
-    if stated is None:
+    if top is None and stated is None:
         return site
-    gap = planned[2] - z
+    if top is None:
+        return _unconfirmed(_with_home(site, planned, "as in the mission"), "The map has no ground at home")
+    z = top - site.volume.voxel_size  # the voxel's bottom: level ground is no lower
+    if stated is None:
+        cause = "The mission has no home, so the map's top surface at its take-off was used."
+    else:
+        gap = planned[2] - z
+        cause = (
+            f"The mission's home, at {stated.alt:.2f} m, is {abs(gap):.2f} m {'above' if gap > 0 else 'below'} the "
+            "map's surface there, which was used instead."
+        )
+    site = _with_home(site, at_height(planned, z), "on the map's ground")
+    return site._replace(warnings=(f"{cause} If the vehicle is not armed on that surface, give home.",))
+
+
+def _unconfirmed(site: Site, cause: str) -> Site:
     warning = (
-        f"The mission's home, at {stated.alt:.2f} m, is {abs(gap):.2f} m {'above' if gap > 0 else 'below'} the map's "
-        "top surface there, which was used instead. If the vehicle is not armed on that surface, give home."
+        f"{cause}, so home's altitude in the mission could not be confirmed. If it is wrong, or from another datum "
+        "than the map's, all altitudes above home are off by as much: give home."
     )
     return site._replace(warnings=(warning,))
 

@@ -151,6 +151,26 @@ def test_keep_in_areas_make_one_rule(read):
         assert len(read(collection(*features, feature(upper="50 m AMSL")), kind="keep-in")) == 2
 
 
+@pytest.mark.parametrize(("west", "east"), [(25, 26), (179, -180), (-180, 179)])
+def test_abutting_keep_in_areas_are_joined(read, west, east):
+    def square(lon, lat=60, **properties):
+        return feature(shapely.geometry.mapping(shapely.box(lon, lat, lon + 1, lat + 1)), **properties)
+
+    text = collection(square(west), square(east), square(west, 70), square(east, 70, upper="50 m AGL"))
+    (rule,) = read(text, kind="keep-in")
+    areas = sorted((shapely.Polygon(shape.outline).area, shape.ceiling) for shape in rule.shapes)
+    assert areas == [(1, 50), (1, inf), (2, inf)]
+    assert len(read(text)) == 4
+
+
+def test_joined_keep_in_areas_keep_their_holes(read):
+    spiked = [[25.1, 60], [25.2, 60], [25.3, 60], [25.2, 60], [25.2, 60.1], [25.1, 60.1]]
+    features = [feature({"type": "Polygon", "coordinates": rings}) for rings in ([RING, HOLE], [spiked])]
+    (rule,) = read(collection(*features), kind="keep-in")
+    assert len(rule.shapes) == 1
+    assert area_of(rule).equals(shapely.box(25, 60, 25.2, 60.1) - shapely.Polygon(HOLE))
+
+
 def test_what_is_no_area_is_counted(read):
     line = feature({"type": "LineString", "coordinates": RING})
     with pytest.warns(nk.NavkitWarning, match="2 x LineString, 1 x Point without a radius, 1 x feature without"):

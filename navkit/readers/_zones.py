@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -136,8 +136,12 @@ def _repaired(prism: Prism, limits: Limits, keep_in: bool, fault: str) -> list[P
     pieces = [piece for piece in shapely.get_parts(shapely.polygonize(shapely.get_parts(edges))) if is_kept(piece)]
     if not pieces:
         raise InputError(f"the outline {fault}, and has no clear inside: redraw it")
-    parts = shapely.get_parts(shapely.union_all(pieces))
-    return [_prism([shapely.get_coordinates(ring) for ring in shapely.get_rings(part)], limits) for part in parts]
+    return _prisms_of(shapely, shapely.get_parts(shapely.union_all(pieces)), limits)
+
+
+def _prisms_of(shapely: Any, polygons: Iterable[object], limits: Limits) -> list[Prism]:
+    rings = ([shapely.get_coordinates(ring) for ring in shapely.get_rings(polygon)] for polygon in polygons)
+    return [_prism([ring - (360 * round(each[0][0, 0] / 360), 0) for ring in each], limits) for each in rings]
 
 
 def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
@@ -158,5 +162,28 @@ def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
         name = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
         either: Reference = next(iter(above.values()), "datum")
         pair: tuple[Reference, Reference] = above.get(0, either), above.get(1, either)
-        rules.append(kind([area.shape for area in members], above=pair, name=name or None))
+        shapes = [area.shape for area in members]
+        rules.append(kind(_merged(shapes) if kind is KeepIn else shapes, above=pair, name=name or None))
     return rules
+
+
+def _merged(shapes: list[Prism | Cylinder]) -> list[Prism | Cylinder]:
+    """Polygons of equal heights that abut or overlap become one, since a route cannot cross a seam between shapes."""
+    layers: dict[tuple[float, float], list[Prism]] = {}
+    for shape in shapes:
+        if isinstance(shape, Prism):
+            layers.setdefault((shape.floor, shape.ceiling), []).append(shape)
+    prisms = [prism for layer in layers.values() for prism in (_united(layer) if len(layer) > 1 else layer)]
+    return [*prisms, *(shape for shape in shapes if isinstance(shape, Cylinder))]
+
+
+def _united(prisms: list[Prism]) -> list[Prism]:
+    shapely = _extras.geo("shapely", "joining keep-in areas")
+    middles = np.array([prism.outline[:, 0].min() + prism.outline[:, 0].max() for prism in prisms]) / 2
+    shifts = np.outer(np.round((middles[0] - middles) / 360), (360, 0))  # GeoJSON cuts areas at the antimeridian
+    polygons = [
+        shapely.Polygon(prism.outline + shift, [hole + shift for hole in prism.holes])
+        for prism, shift in zip(prisms, shifts, strict=True)
+    ]
+    parts = shapely.get_parts(shapely.union_all(shapely.make_valid(polygons)))  # an outline may touch itself
+    return _prisms_of(shapely, parts[shapely.area(parts) > 0], (Limit(prisms[0].floor), Limit(prisms[0].ceiling)))

@@ -33,7 +33,7 @@ def read_fences(
     Raises:
         FileError: The file cannot be opened.
         InputError: An argument is wrong, a zone cannot be read, or the file holds none.
-        MissingExtraError: The file's coordinate system, or an outline that crosses itself, needs the `geo` extra.
+        MissingExtraError: A coordinate system, a crossed outline or joining keep-in areas needs the `geo` extra.
     """
     kind = _checks.choice(kind, "kind", (None, "no-fly", "keep-in"))
     zones = Zones(kind == "keep-in", _checks.choice(above, "above", (None, "datum", "ground")))

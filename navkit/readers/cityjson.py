@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import re
 import reprlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
@@ -16,8 +13,10 @@ from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import Mesh, frames
 from navkit.geometry.mesh import Fill
-from navkit.readers import _polygons, _primitives, _text
+from navkit.readers import _json, _polygons, _primitives, _text
+from navkit.readers._json import as_list, as_object
 from navkit.readers._model import Part, checked_vertices, joined, merged
+from navkit.readers._opening import within
 
 MAX_INSTANCED = 50_000_000  # vertices and triangles that templates may expand to
 
@@ -44,11 +43,12 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
         fill: As for `Mesh`.
     """
     city = _document(data)
-    with _within("vertices"):
+    with within("vertices"):
         vertices = _points(city.get("vertices"))
     if city.get("transform") is not None:
-        with _within("transform"):
-            scale, shift = (_numbers(_object(city["transform"]).get(key), 3, key) for key in ("scale", "translate"))
+        transform = as_object(city["transform"], "transform")
+        with within("transform"):
+            scale, shift = (_numbers(transform.get(key), 3, key) for key in ("scale", "translate"))
             if not scale.all():
                 raise InputError("its scale has a zero")
         vertices = vertices * scale + shift
@@ -57,13 +57,12 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
         raise InputError("it has no 'transform', which gives its vertices their scale from CityJSON 1.1 on")
 
     shapes, instances = _Shapes(vertices), _Instances(city.get("geometry-templates"), vertices)
-    with _within("CityObjects"):
-        members = _object(city.get("CityObjects"))
-    for name, member in members.items():
-        with _within(f"city object {name[:80]!r}"):
-            geometries = _object(member).get("geometry")
-            for geometry in [] if geometries is None else _list(geometries):
-                (instances if _object(geometry).get("type") == "GeometryInstance" else shapes).add(geometry)
+    for name, member in as_object(city.get("CityObjects"), "CityObjects").items():
+        with within(f"city object {name[:80]!r}"):
+            geometries = as_object(member, "it").get("geometry")
+            for geometry in [] if geometries is None else as_list(geometries, "geometry"):
+                is_instance = as_object(geometry, "a geometry").get("type") == "GeometryInstance"
+                (instances if is_instance else shapes).add(geometry)
     points, faces = merged([_compact(shapes.part()), *instances.parts()])
     if not len(faces):
         raise InputError("it holds no geometry")
@@ -87,17 +86,17 @@ class _Shapes:
         kind, count = geometry.get("type"), len(self._vertices)
         if kind not in (*_NESTING, "MultiPoint", "MultiLineString"):
             raise InputError(f"the geometry type {reprlib.repr(kind)} is unknown")
-        with _within(f"the boundaries of its {kind}"):
-            items = _list(geometry.get("boundaries"))
+        with within(f"the boundaries of its {kind}"):
+            items = as_list(geometry.get("boundaries"), "boundaries")
             if kind == "MultiPoint":
                 self._faces.append(_primitives.points(np.array(_indices(items, count), np.int64)))
             elif kind == "MultiLineString":
                 self._faces.extend(_primitives.line_strip(np.array(_indices(line, count), np.int64)) for line in items)
             else:
                 for _ in range(_NESTING[kind]):
-                    items = [inner for item in items for inner in _list(item)]
+                    items = [inner for item in items for inner in as_list(item, "a shell or a solid")]
                 for surface in items:
-                    self._add_surface([_indices(ring, count) for ring in _list(surface)])
+                    self._add_surface([_indices(ring, count) for ring in as_list(surface, "a surface")])
 
     def _add_surface(self, rings: list[list[int]]) -> None:
         if len(rings) <= 1:
@@ -120,11 +119,12 @@ class _Instances:
         self._templates: list[Part] = []
         self._uses: list[tuple[Part, Floats]] = []
         if library is not None:
-            with _within("geometry-templates"):
-                local = _points(_object(library).get("vertices-templates"))  # the file's transform is not for these
-                for template in _list(_object(library).get("templates")):
+            members = as_object(library, "geometry-templates")
+            with within("geometry-templates"):
+                local = _points(members.get("vertices-templates"))  # the file's transform is not for these
+                for template in as_list(members.get("templates"), "templates"):
                     shapes = _Shapes(local)
-                    shapes.add(_object(template))
+                    shapes.add(as_object(template, "a template"))
                     self._templates.append(_compact(shapes.part()))
 
     def add(self, geometry: dict[str, Any]) -> None:
@@ -148,15 +148,12 @@ class _Instances:
 
 
 def _document(data: bytes) -> dict[str, Any]:
-    text = _text.decode(data)
     try:
-        city = json.loads(text, object_pairs_hook=_members)
-    except InputError:
-        raise
-    except ValueError as error:
-        if getattr(error, "msg", "") == "Extra data" and '"CityJSONFeature"' in text:
+        city = _json.parse(data)
+    except InputError as error:
+        if getattr(error.__cause__, "msg", "") == "Extra data" and '"CityJSONFeature"' in _text.decode(data):
             raise InputError("it is a CityJSON Sequence: join it into one file with `cjseq collect`") from None
-        raise InputError(f"its JSON is damaged or cut off ({error})") from error
+        raise
     kind = city.get("type") if isinstance(city, dict) else None
     if kind in _GEOJSON_TYPES:
         raise InputError("it is GeoJSON, which holds zones or waypoints, not a CityJSON model")
@@ -166,22 +163,11 @@ def _document(data: bytes) -> dict[str, Any]:
         raise InputError('it is JSON, but not CityJSON: it has no "type": "CityJSON"')
     if str(city.get("version")).partition(".")[0] not in ("0", "1", "2"):
         raise InputError(f"its version is {reprlib.repr(city.get('version'))}; navkit reads CityJSON 1.0 to 2.0")
-    return _object(city)
-
-
-def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object. Of two members with one name `json` keeps only the last, which could lose a building."""
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        for name, value in pairs:
-            if isinstance(value, dict | list) and value != members[name]:
-                raise InputError(f"the name {name[:80]!r} is used twice in one JSON object")
-    return members
+    return as_object(city, "it")
 
 
 def _reference_system(city: dict[str, Any]) -> object:
-    with _within("metadata"):
-        name = _object(city.get("metadata") or {}).get("referenceSystem")
+    name = as_object(city.get("metadata") or {}, "metadata").get("referenceSystem")
     if name is None or name == "":
         return None
     code = _EPSG_NAME.fullmatch(str(name).strip())
@@ -197,28 +183,8 @@ def _compact(part: Part) -> Part:
     return Part(part.vertices[used], faces.reshape(-1, 3).astype(np.int64))
 
 
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
-
-
-def _object(value: object) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InputError(f"expected a JSON object, found {reprlib.repr(value)}")
-    return value
-
-
-def _list(value: object) -> list[Any]:
-    if not isinstance(value, list):
-        raise InputError(f"expected a list, found {reprlib.repr(value)}")
-    return value
-
-
 def _indices(value: object, count: int) -> list[int]:
-    indices = _list(value)
+    indices = as_list(value, "a ring or a line")
     for index in indices:
         if type(index) is not int and not (type(index) is float and index.is_integer()):
             raise InputError(f"expected the index of a vertex, found {reprlib.repr(index)}")
@@ -228,14 +194,14 @@ def _indices(value: object, count: int) -> list[int]:
 
 
 def _numbers(value: object, count: int, name: str) -> Floats:
-    is_list = isinstance(value, list) and len(value) == count
-    if not is_list or not all(type(number) in (int, float) and abs(number) < 1e300 for number in _list(value)):
+    numbers = value if isinstance(value, list) else []
+    if len(numbers) != count or not all(type(number) in (int, float) and abs(number) < 1e300 for number in numbers):
         raise InputError(f"{name} must be {count} finite numbers, not {reprlib.repr(value)}")
     return np.array(value, dtype=np.float64)
 
 
 def _points(value: object) -> Floats:
-    rows = _list(value)
+    rows = as_list(value, "the vertices")
     try:
         table = np.array(rows)
     except ValueError:

@@ -62,6 +62,12 @@ def flag(value: object, name: str) -> bool:
     return bool(value)
 
 
+def text(value: object, name: str) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be text, not {reprlib.repr(value)}")
+    return value
+
+
 def choice(value: _Choice, name: str, options: Collection[_Choice]) -> _Choice:
     if not (value is None or isinstance(value, str)) or value not in options:
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {reprlib.repr(value)}")

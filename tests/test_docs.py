@@ -16,7 +16,18 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["volumes", "missions", "planning", "trajectories", "coordinates", "checking-missions", "fences"]
+    "name",
+    [
+        "volumes",
+        "missions",
+        "rules",
+        "queries",
+        "planning",
+        "trajectories",
+        "coordinates",
+        "checking-missions",
+        "fences",
+    ],
 )
 def test_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

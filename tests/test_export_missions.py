@@ -17,7 +17,7 @@ import navkit as nk
 
 ORIGIN = nk.LatLon(47.3977, 8.5456, 488)
 EARTH = Geod(ellps="WGS84")
-WAYPOINT, TAKEOFF, YAW, SPEED = 16, 22, 115, 178
+WAYPOINT, LAND, TAKEOFF, YAW, SPEED = 16, 21, 22, 115, 178
 GROUND = quad((-50, -50, 0), (100, 0, 0), (0, 100, 0))
 
 
@@ -84,7 +84,7 @@ def test_a_route_across_delft_in_latitude_and_longitude(shared_data, tmp_path):
     volume = nk.build(mesh)
     ends = volume.nearest_free([[*(low[:2] + share * (high - low)[:2]), 5] for share in (0.3, 0.7)])
     start, goal = (nk.LatLon(*to_degrees.transform(x, y), z + 0.2) for x, y, z in ends)
-    items = loaded(nk.plan(volume, start, goal, nk.Hover()), tmp_path, None)
+    items = loaded(nk.plan(volume, start, goal, nk.Hover()), tmp_path, None, home=0)
     waypoints = [item for item in items[1:] if item.command == WAYPOINT]
     for item, place in ((waypoints[0], start), (waypoints[-1], goal)):
         assert np.hypot(EARTH.inv(item.y, item.x, place.lon, place.lat)[2], items[0].z + item.z - place.alt) < 0.02
@@ -218,7 +218,7 @@ def test_a_doubtful_home_is_warned_of(tmp_path):
 
 def test_no_waypoint_has_the_zero_that_means_here(yard, tmp_path):
     route = nk.plan(yard[1], (0, 0, 35), (20, 0, 30), nk.Hover())
-    waypoints = flown(loaded(route, tmp_path, nk.LatLon(0, 0, 0)))[0]
+    waypoints = flown(loaded(route, tmp_path, nk.LatLon(0, 0, 0), home=30))[0]
     assert all(item.z and (item.x or item.y) for item in waypoints)
 
 
@@ -237,3 +237,63 @@ def test_bad_options_write_nothing(yard, tmp_path, options, words):
     with pytest.raises(nk.InputError, match=words):
         loaded(nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover()), tmp_path, **options)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("start", [(0, 0, 20), (30.3, 40, 30)], ids=["wire", "roof's edge"])
+def test_a_wire_or_an_edge_is_not_taken_for_the_ground(tmp_path, start):
+    volume = nk.build(
+        [
+            nk.Box((-60, -60, -2), (60, 60, 0)),
+            nk.Box((-30, -0.01, 12), (30, 0.01, 12.02)),
+            nk.Box((10, 30, 0), (30, 50, 20)),
+        ],
+        headroom=30,
+    )
+    with pytest.raises(nk.InputError, match=r"edge or something narrow.*home="):
+        loaded(nk.plan(volume, start, (40, -30, 5), nk.Hover()), tmp_path)
+
+
+def test_a_home_above_lower_ground_is_warned_of(yard, tmp_path):
+    with pytest.warns(nk.NavkitWarning, match="on a roof, a bridge or a tree, 30 m above"):
+        loaded(nk.plan(yard[1], (0, 0, 35), (20, 0, 5), nk.Hover()), tmp_path)
+    with pytest.warns(nk.NavkitWarning, match="3.5 m above the map's ground"):
+        loaded(nk.plan(yard[1], (-20, 0, 9), (20, 0, 5), nk.Hover()), tmp_path, home=4)
+
+
+def test_on_a_slope_home_is_never_above_the_true_ground(tmp_path):
+    volume = nk.build(mesh_of(quad((0, 0, 0), (200, 0, 130), (0, 200, 60))), voxel_size=4, headroom=90)
+    for x, y in np.random.default_rng(0).uniform(10, 190, (25, 2)):
+        home = loaded(nk.plan(volume, (x, y, 230), (100, 100, 240), nk.Hover()), tmp_path)[0]
+        assert 0 <= 0.65 * x + 0.3 * y - (home.z - 488) <= 12
+
+
+def test_a_route_from_the_ground_takes_off_and_lands(yard, tmp_path):
+    route = nk.plan(yard[1], (-20, 0, 0.1), (20, 0, 0), nk.Hover(), snap=2, rules=[nk.HeightBand(8, 25)])
+    home, first, *_, last = items = loaded(route, tmp_path)
+    assert (home.z, first.command, last.command) == (488.1, TAKEOFF, LAND)
+    assert first.z > 7.9
+    assert np.linalg.norm(local(last, home) - (20, 0, 0)) < 0.02
+    assert clearance(flown(items)[1], yard[0]) >= 0.5
+    assert nk.check(yard[1], tmp_path / "route.waypoints", origin=ORIGIN)
+
+
+def test_a_plan_carries_the_fences_that_it_can(yard, tmp_path):
+    field = nk.Prism([(-45, -45), (45, -45), (45, 45), (-45, 45)], 0, 50, holes=[[(30, 30), (35, 30), (35, 35)]])
+    rules = [nk.KeepIn(field), nk.NoFly(nk.Cylinder((0, -30), 9, 0, 99)), nk.NoFly(nk.Box((-22, -2, 0), (-18, 2, 2)))]
+    route = nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover(), rules=rules)
+    with pytest.warns(nk.NavkitWarning) as caught:
+        nk.export(route, tmp_path / "route.plan", ORIGIN)
+    assert ["no take-off" in str(each.message) for each in caught] == [True, False]
+    assert "NoFly(Box" in str(caught[1].message)
+    fence = json.loads((tmp_path / "route.plan").read_text())["geoFence"]
+    ((circle,), (outline, hole)) = fence["circles"], fence["polygons"]
+    assert [each["inclusion"] for each in (circle, outline, hole)] == [False, True, False]
+    assert EARTH.inv(ORIGIN.lon, ORIGIN.lat, *circle["circle"]["center"][::-1])[2] == pytest.approx(30)
+    lats, lons = np.transpose(outline["polygon"])
+    assert EARTH.polygon_area_perimeter(lons, lats)[0] == pytest.approx(-8100)  # negative where clockwise
+
+
+def test_a_route_through_a_link_is_no_mission(yard, tmp_path):
+    route = nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover(), rules=[nk.Link((-9, 0, 5), (9, 0, 5), name="tunnel")])
+    with pytest.raises(nk.InputError, match="tunnel"):
+        loaded(route, tmp_path)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import navkit as nk
 
@@ -120,3 +121,37 @@ def at(grid, points):
 def outcome(route):
     """All of a route that must repeat."""
     return route.status, route.message, route.points.tobytes(), route.length, route.cost, route.radius, route.spare
+
+
+def random_shape(rng, extent, size):
+    """A box, a ball, a cylinder or a star-shaped prism, about `size` from its centre."""
+    centre, radii = rng.uniform(0, 1, 3) * extent, rng.uniform(0.4, 1, 3) * size
+    heights = (-np.inf, np.inf) if rng.random() < 0.3 else (centre[2] - radii[2], centre[2] + radii[2])
+    kind = rng.integers(4)
+    if kind < 3:
+        return [
+            nk.Box(centre - radii, centre + radii),
+            nk.Sphere(centre, radii[0]),
+            nk.Cylinder(centre, radii[0], *heights),
+        ][kind]
+    angles = (np.arange(7) + rng.uniform(0, 0.8, 7)) * 2 * np.pi / 7
+    star = np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(0.5, 1, (7, 1)) * size
+    return nk.Prism(
+        centre[:2] + star[:: rng.choice([-1, 1])], *heights, holes=[centre[:2] + star / 4][: rng.integers(2)]
+    )
+
+
+def random_costs(rng, shape, kind):
+    """Rules whose costs are constant in each voxel of 1 m."""
+    if kind == "boxes":
+        lows = rng.integers(-4, shape, (14, 3))
+        sizes = rng.integers(2, max(shape) // 2, (14, 3))
+        return [
+            nk.Zone(nk.Box(low, low + size), rng.choice([0.3, 0.6, 2, 4, 10]))
+            for low, size in zip(lows, sizes, strict=True)
+        ]
+    if kind == "smooth":
+        waves = ndimage.gaussian_filter(rng.normal(size=shape), 4)
+        return [nk.CostField(np.exp(0.7 * waves / waves.std()))]
+    side = {"noise": 1, "blocks": 4}[kind]
+    return [nk.CostField(rng.uniform(0.5, 6, -(-np.array(shape) // side)), size=side)]

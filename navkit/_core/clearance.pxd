@@ -1,3 +1,4 @@
+from navkit._core.meter cimport Meter
 from navkit._core.sight cimport Tie
 from navkit._core.space cimport Space
 from navkit._core.vectors cimport Vec3
@@ -8,6 +9,7 @@ cdef struct Clearance:  # what legs and curves must keep from a tier's blocked v
     double margin  # in voxels, from the bounds too; may be 0
     const Vec3* tight  # places that must be visited but lack the margin: it is waived near them
     int tight_count
+    Meter* meter  # NULL where there are no costs
 
 cdef struct Cubic:  # Bezier control points
     Vec3 a
@@ -18,3 +20,19 @@ cdef struct Cubic:  # Bezier control points
 
 cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogil
 cdef double first_doubt(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil
+cdef bint strays(
+    const Clearance* clearance, const Vec3* new, int new_count, const Vec3* old, int old_count
+) noexcept nogil
+
+
+cdef inline bint may_skip(const Clearance* clearance, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    cdef Vec3[2] new = [before, after]
+    cdef Vec3[3] old = [before, corner, after]
+    return leg_is_clear(clearance, after, before) and not strays(clearance, new, 2, old, 3)
+
+
+cdef inline bint may_move(const Clearance* clearance, Vec3 before, Vec3 place, Vec3 corner, Vec3 after) noexcept nogil:
+    """Whether costs let a corner move to `place`."""
+    cdef Vec3[3] new = [before, place, after]
+    cdef Vec3[3] old = [before, corner, after]
+    return not strays(clearance, new, 3, old, 3)

@@ -2,6 +2,7 @@
 
 from libc.math cimport INFINITY
 
+from navkit._core.meter cimport price
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment, offset_from_segment
 from navkit._core.sight cimport CHECKING, first_hit
@@ -10,6 +11,7 @@ from navkit._core.vectors cimport distance, lerp, padded, row_of
 
 cdef double STRAIGHT = 2.0 ** -27  # voxels: a bulge that the slack of voxelizing covers many times over
 cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault
+cdef double LEEWAY = 1.003  # times the mean factor of a way, which one that replaces it may have
 
 
 cdef inline bint is_inside(const Space* space, Vec3 place) noexcept nogil:
@@ -81,9 +83,26 @@ cdef double first_doubt(const Clearance* clearance, Cubic curve, double resoluti
     return 0.5 + first_doubt(clearance, Cubic(middle, bcd, cd, curve.d), resolution) / 2
 
 
+cdef double mean_factor(Meter* meter, const Vec3* places, int count) noexcept nogil:
+    cdef double cost = 0, length = 1e-300
+    cdef int i
+    for i in range(1, count):
+        cost += price(meter, places[i - 1], places[i])
+        length += distance(places[i - 1], places[i])
+    return cost / length
+
+
+cdef bint strays(
+    const Clearance* clearance, const Vec3* new, int new_count, const Vec3* old, int old_count
+) noexcept nogil:
+    """Whether legs lead through dearer space than those that they would replace. Mere length is the pacing's affair."""
+    cdef Meter* meter = clearance.meter
+    return meter and mean_factor(meter, new, new_count) > LEEWAY * mean_factor(meter, old, old_count)
+
+
 def first_fault(Tier tier not None, const double[:, :, ::1] controls):
     """Of cubics in voxels from the anchor: the first that is not proved clear and its parameter there, or `None`."""
-    cdef Clearance clearance = Clearance(&tier.space, CHECKING, 0, NULL, 0)
+    cdef Clearance clearance = Clearance(&tier.space, CHECKING, 0, NULL, 0, NULL)
     cdef double doubt = INFINITY
     cdef Py_ssize_t i = 0
     cdef const double* row

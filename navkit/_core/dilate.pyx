@@ -21,8 +21,14 @@ cpdef int reach_of(double radius) noexcept:
     return max(<int>ceil(radius - TOLERANCE), 1) if radius > 0 else 0
 
 
-cdef inline int squared_gap(int offset) noexcept nogil:
-    return (offset - 1) * (offset - 1) if offset else 0
+cpdef enum Metric:  # between two voxels
+    GAP  # of their nearest points
+    SPAN  # of their farthest
+    LEVEL_GAP  # as GAP, within one slice
+
+
+cdef inline int squared_length(int offset, Metric metric) noexcept nogil:
+    return (offset + 1) * (offset + 1) if metric == SPAN else (offset - 1) * (offset - 1) if offset else 0
 
 
 cdef bint is_empty(const uint64_t* words, Py_ssize_t count) noexcept nogil:
@@ -52,16 +58,17 @@ cdef class Ball:
     cdef vector[uint64_t] widened  # the source slice grown along x by 0, 1, ... reach
     cdef vector[uint64_t] disc
 
-    def __cinit__(self, double radius, Py_ssize_t slice_words):
+    def __cinit__(self, double radius, Metric metric, Py_ssize_t slice_words):
         self.reach, self.slice_words = reach_of(radius), slice_words
         self.widened.resize((self.reach + 1) * slice_words)
         self.disc.resize(slice_words)
         cdef double limit = max(radius - TOLERANCE, 0.5) ** 2
-        cdef int dx, dy, dz
+        cdef int dx, dy, dz, across
         for dz in range(self.reach + 2):
             for dy in range(self.reach + 2):
                 dx = -1
-                while squared_gap(dx + 1) + squared_gap(dy) + squared_gap(dz) < limit:
+                across = squared_length(dy, metric) + squared_length(dz, metric)
+                while squared_length(dx + 1, metric) + across < limit and not (dz and metric == LEVEL_GAP):
                     dx += 1
                 self.half_widths.push_back(dx)
 
@@ -98,12 +105,12 @@ cdef class Ball:
                 merge_words(slice_at(target, z - dz), self.disc.data(), self.slice_words)
 
 
-def dilated(BitGrid grid not None, double radius, Stop stop not None):
+def dilated(BitGrid grid not None, double radius, Stop stop not None, Metric metric=GAP):
     """A copy of `grid` dilated by `radius` voxels. It is right from `reach_of(radius)` voxels inside its window."""
     cdef const Bits* source = &grid.bits
     low, high = source.window.low, source.window.high
     cdef BitGrid result = BitGrid((low.x, low.y, low.z), (high.x, high.y, high.z))
-    cdef Ball ball = Ball(radius, source.slice_words)
+    cdef Ball ball = Ball(radius, metric, source.slice_words)
     cdef int z
     with nogil:
         for z in range(source.window.low.z, source.window.high.z):

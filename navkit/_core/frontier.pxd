@@ -3,6 +3,8 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
+from navkit._core.vectors cimport Int3
+
 cdef enum:
     UNSEEN = -1  # in place of a node
     FIRST_SLOTS = 512  # most searches are short, and clearing a large table would outlast them
@@ -20,9 +22,16 @@ cdef struct NodeTable:  # open addressing, at most half full
     vector[Slot] slots
     size_t used
 
+cdef struct Cube:
+    Int3 low
+    int level
+
 cdef struct Tally:
     int64_t voxel_expansions
     int64_t portal_expansions
+    int64_t sight_lines
+    bint records
+    vector[Cube] visited  # while it records
     vector[uint8_t] is_touched  # by chunk
     vector[int32_t] touched
 
@@ -68,7 +77,8 @@ cdef inline int clear_tally(Tally* tally, size_t chunk_count) except -1 nogil:
     for chunk in tally.touched:
         tally.is_touched[chunk] = False
     tally.touched.clear()
-    tally.voxel_expansions = tally.portal_expansions = 0
+    tally.visited.clear()
+    tally.voxel_expansions = tally.portal_expansions = tally.sight_lines = 0
     if tally.is_touched.size() < chunk_count:
         tally.is_touched.resize(chunk_count)
     return 0
@@ -79,3 +89,14 @@ cdef inline int touch_chunk(Tally* tally, int32_t chunk) except -1 nogil:
         tally.touched.push_back(chunk)
         tally.is_touched[chunk] = True
     return 0
+
+
+cdef inline int note_visit(Tally* tally, Int3 low, int level) except -1 nogil:
+    if tally.records:
+        tally.visited.push_back(Cube(low, level))
+    return 0
+
+
+cdef inline int32_t known_node(NodeTable* table, uint64_t key) noexcept nogil:
+    """Or UNSEEN."""
+    return _slot_for(table, key).node

@@ -17,6 +17,13 @@ cdef inline int32_t entry_index(uint64_t entry) noexcept nogil:
     return <int32_t><uint32_t>entry
 
 
+cdef inline float entry_priority(uint64_t entry) noexcept nogil:
+    cdef uint32_t bits = entry >> 32
+    cdef float priority
+    memcpy(&priority, &bits, sizeof(bits))
+    return priority
+
+
 cdef inline void _rise(uint64_t* entries, size_t hole, uint64_t entry) noexcept nogil:
     while hole and entries[(hole - 1) >> 1] > entry:
         entries[hole] = entries[(hole - 1) >> 1]

@@ -6,8 +6,10 @@ from navkit._core.crossing cimport Crossing
 from navkit._core.frontier cimport NodeTable, Tally
 from navkit._core.graph cimport Address, Network
 from navkit._core.heap cimport Heap
+from navkit._core.links cimport Part
+from navkit._core.meter cimport Meter
 from navkit._core.segments cimport Box, Segment
-from navkit._core.vectors cimport Vec3
+from navkit._core.vectors cimport Int3, Vec3
 
 cdef struct Arrival:  # through a door, into the part behind it
     Vec3 place  # on the portal
@@ -15,7 +17,7 @@ cdef struct Arrival:  # through a door, into the part behind it
     int32_t parent
     int32_t exit  # the door by which the parent's part was left
     float cost  # from the start
-    float rest  # the straight distance to the goal
+    float rest  # the least that the way on to the goal can cost
     uint8_t level  # of the parent's part
     uint8_t is_closed
 
@@ -28,6 +30,7 @@ cdef struct Waypoint:
 cdef class PortalSearch:
     cdef const Network* network
     cdef Tally* tally
+    cdef Meter* meter  # its owner sets it, once
     cdef Segment ends
     cdef Address start_part
     cdef Address goal_part
@@ -47,5 +50,9 @@ cdef class PortalSearch:
     cdef int trace(self) except -1 nogil
     cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil
     cdef int32_t widest_crossing(self, Address part) noexcept nogil
+    cdef double factor_in(self, Int3 corner, const Part* part) noexcept nogil
+    cdef void arrive_cheaply(self, const Arrival* here, Arrival* there, Box room) noexcept nogil
+    cdef void smooth(self) noexcept nogil
     cdef int expand(self, int32_t index) except -1 nogil
+    cdef inline bint is_closed(self, Address portal) noexcept nogil
     cdef int relax(self, Arrival arrival, Address portal) except -1 nogil

@@ -1,23 +1,31 @@
 """The outer search of HPA*: A* over portals, crossing each part at the highest level that holds neither end.
 
 Across a part of level 0 the way is straight, and meets each portal where the line to the goal would. So wide portals
-cost no length, as their centres would.
+cost no length, as their centres would. Where costs vary, a portal's corners are tried too.
 """
 
 cimport cython
 from libcpp.algorithm cimport reverse
 
+from navkit._core.costs cimport Tariff
 from navkit._core.crossing cimport Hop
-from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, clear_table, node_for, touch_chunk
+from navkit._core.frontier cimport (
+    EXHAUSTED, FOUND, SEARCHING, UNSEEN, clear_table, known_node, node_for, note_visit, touch_chunk,
+)
 from navkit._core.graph cimport chunk_corner, doorstep, far_side
 from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
-from navkit._core.links cimport NONE, LinkTable, Part, ancestor, costs_from, part_behind
-from navkit._core.vectors cimport Int3, clamped, distance, lerp
+from navkit._core.links cimport NONE, LinkTable, ancestor, costs_from, part_behind, unpacked
+from navkit._core.meter cimport is_dearer, least_price, price, near_price, survey_box
+from navkit._core.segments cimport grown
+from navkit._core.space cimport Space, box_of
+from navkit._core.vectors cimport clamped, distance, lerp, moved
 
 cdef enum:
     SMOOTHING_SWEEPS = 8
+    WEIGHTED_SWEEPS = 3
 
 cdef float LEAST_GAIN = 1e-3  # voxels; an arrival is not replaced for less
+cdef double DEAR = 1.02  # times the least price: a crossing that costs more looks for a better place
 
 
 cdef inline Vec3 between(Vec3 a, Vec3 b, Box room) noexcept nogil:
@@ -28,6 +36,19 @@ cdef inline Vec3 between(Vec3 a, Vec3 b, Box room) noexcept nogil:
         near, far = distance(a, middle), distance(middle, b)
         middle = clamped(lerp(a, b, near / (near + far + 1e-12)), room.low, room.high)
     return middle
+
+
+cdef inline Vec3 corner_of_portal(Box room, int corner) noexcept nogil:
+    """The room is flat along one axis, so of its eight corners these four are all."""
+    return Vec3(
+        room.high.x if corner & 1 else room.low.x,
+        room.high.y if corner & 2 else room.low.y,
+        room.high.z if corner == 1 or corner == 2 else room.low.z,
+    )
+
+
+cdef inline uint64_t key_of(Address portal) noexcept nogil:
+    return <uint64_t><unsigned>portal.chunk << 32 | <unsigned>portal.index
 
 
 cdef inline bint holds(const LinkTable* links, Address part, Address end) noexcept nogil:
@@ -80,7 +101,33 @@ cdef class PortalSearch:
             return part.index
         if holds(links, parent, self.start_part) or holds(links, parent, self.goal_part):
             return part.index
+        if not self.factor_in(chunk_corner(self.network.space, part.chunk), &links.parts[parent.index]):
+            return part.index
         return self.widest_crossing(parent)
+
+    cdef double factor_in(self, Int3 corner, const Part* part) noexcept nogil:
+        """In the part's cluster, and on the doorsteps beyond it; 0 where it varies."""
+        if not self.meter.tariff:
+            return 1
+        cdef const Space* space = self.network.space
+        cdef Box box = box_of(space, moved(corner, unpacked(part.corner)), space.brick_level + part.level)
+        return survey_box(self.meter, grown(box, 1), 1).factor
+
+    cdef void arrive_cheaply(self, const Arrival* here, Arrival* there, Box room) noexcept nogil:
+        """Across the part that was surveyed last. `there` is at the place on the straight way."""
+        cdef const Tariff* tariff = self.meter.tariff
+        cdef double cost = near_price(self.meter, here.place, there.place, True), score
+        cdef double best = cost + least_price(tariff, there.place, self.ends.b), rest
+        cdef Vec3 place
+        cdef int corner
+        for corner in range(4 if cost > DEAR * least_price(tariff, here.place, there.place) else 0):
+            place = corner_of_portal(room, corner)
+            rest = least_price(tariff, place, self.ends.b)
+            if least_price(tariff, here.place, place) + rest < best:
+                score = near_price(self.meter, here.place, place, True) + rest
+                if score < best:
+                    best, cost, there.place = score, score - rest, place
+        there.cost = here.cost + cost
 
     cdef int expand(self, int32_t index) except -1 nogil:
         cdef Arrival here = self.arrivals[index], there
@@ -90,31 +137,43 @@ cdef class PortalSearch:
         cdef const Part* part = &links.parts[self.widest_crossing(Address(chunk, base))]
         cdef const float* costs = costs_from(links, part, here.door.index) if part.level else NULL
         cdef Int3 corner = chunk_corner(self.network.space, chunk)
+        cdef double factor = self.factor_in(corner, part)
+        cdef Address portal
         cdef Box room
+        note_visit(self.tally, moved(corner, unpacked(part.corner)), self.network.space.brick_level + part.level)
         there.parent, there.level, there.is_closed = index, part.level, False
         for i in range(part.door_count):
             there.exit = links.doors[part.first_door + i]
             if there.exit == here.door.index:
                 continue
             there.door = far_side(self.network, Address(chunk, there.exit))
+            portal = Address(chunk, there.exit) if there.exit & 1 else there.door
+            if not factor and self.is_closed(portal):
+                continue
             room = doorstep(self.network.space, links, there.exit ^ 1, corner)
             if part.level:
-                there.place, there.cost = lerp(room.low, room.high, 0.5), here.cost + costs[i]
+                there.place, there.cost = lerp(room.low, room.high, 0.5), here.cost + factor * costs[i]
             else:
                 there.place = between(here.place, self.ends.b, room)
-                there.cost = here.cost + distance(here.place, there.place)
-            self.relax(there, Address(chunk, there.exit) if there.exit & 1 else there.door)
+                there.cost = here.cost + factor * distance(here.place, there.place)
+            if not factor:
+                self.arrive_cheaply(&here, &there, room)
+            self.relax(there, portal)
         if chunk == self.goal_part.chunk and base == self.goal_part.index:
             there.door, there.exit = Address(NONE, NONE), NONE
-            there.place, there.cost = self.ends.b, here.cost + distance(here.place, self.ends.b)
+            there.place, there.cost = self.ends.b, here.cost + price(self.meter, here.place, self.ends.b)
             self.relax(there, there.door)
         return 0
 
+    cdef inline bint is_closed(self, Address portal) noexcept nogil:
+        cdef int32_t index = known_node(&self.table, key_of(portal))
+        return index != UNSEEN and self.arrivals[index].is_closed
+
     cdef int relax(self, Arrival arrival, Address portal) except -1 nogil:
         """A portal is known by its upper door, since only its cheapest arrival from either side is of any use."""
-        cdef int32_t index = node_for(&self.table, <uint64_t><unsigned>portal.chunk << 32 | <unsigned>portal.index)
+        cdef int32_t index = node_for(&self.table, key_of(portal))
         cdef Arrival* known = self.arrivals.data() + index
-        arrival.rest = distance(arrival.place, self.ends.b)
+        arrival.rest = least_price(self.meter.tariff, arrival.place, self.ends.b)
         if <size_t>index == self.arrivals.size():
             self.arrivals.push_back(arrival)
         elif not known.is_closed and arrival.cost + arrival.rest < known.cost + known.rest - LEAST_GAIN:
@@ -143,12 +202,17 @@ cdef class PortalSearch:
             arrival = &self.arrivals[arrival.parent]
         self.waypoints.push_back(Waypoint(self.ends.a, Box(self.ends.a, self.ends.a)))
         reverse(self.waypoints.begin(), self.waypoints.end())
-        smooth(self.waypoints.data(), self.waypoints.size())
+        self.smooth()
         return 0
 
-
-cdef void smooth(Waypoint* waypoints, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t i
-    for _ in range(SMOOTHING_SWEEPS):
-        for i in range(1, count - 1):
-            waypoints[i].place = between(waypoints[i - 1].place, waypoints[i + 1].place, waypoints[i].room)
+    cdef void smooth(self) noexcept nogil:
+        cdef Waypoint* waypoint
+        cdef Vec3 before, place, after
+        cdef size_t i
+        for _ in range(WEIGHTED_SWEEPS if self.meter.tariff else SMOOTHING_SWEEPS):
+            for i in range(1, self.waypoints.size() - 1):
+                waypoint = &self.waypoints[i]
+                before, after = (waypoint - 1).place, (waypoint + 1).place
+                place = between(before, after, waypoint.room)
+                if not is_dearer(self.meter, before, place, waypoint.place, after):
+                    waypoint.place = place

@@ -5,7 +5,11 @@ from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from navkit._core.clearance cimport Clearance
-from navkit._core.pacing cimport NO_STOP, Bend, free_bend, peak_speed, ramp_round, reach_at, straight_length
+from navkit._core.costs cimport Costs
+from navkit._core.meter cimport Meter, attach
+from navkit._core.pacing cimport (
+    NO_STOP, Bend, free_bend, is_in_flight, peak_speed, ramp_round, reach_at, straight_length,
+)
 from navkit._core.polishing cimport polish
 from navkit._core.polygon cimport Polygon
 from navkit._core.proximity cimport capsule_is_free
@@ -32,6 +36,8 @@ cdef class Flight:
     """One path, to be flown within `limits`: speed, acceleration, jerk, climb and descent, in metres and seconds."""
 
     cdef Tier tier
+    cdef Costs costs
+    cdef Meter meter
     cdef Polygon polygon
     cdef vector[Bend] path
     cdef vector[double] holds  # of each stop
@@ -40,9 +46,10 @@ cdef class Flight:
     cdef vector[double] arrivals  # at each stop
     cdef double clock
 
-    def __cinit__(self, Tier tier not None, limits):
+    def __cinit__(self, Tier tier not None, Costs costs, limits):
         speed, accel, jerk, climb, descent = [limit / tier.space.frame.voxel_size for limit in limits]
-        self.tier, self.polygon = tier, Polygon()
+        self.tier, self.costs, self.polygon = tier, costs, Polygon()
+        attach(&self.meter, costs)
         self.polygon.limits = Limits(speed, accel, jerk, climb, descent)
 
     def add_corners(self, const double[:, ::1] points, bint fixed):
@@ -54,11 +61,15 @@ cdef class Flight:
             bend.is_fixed = fixed
             self.path.push_back(bend)
 
-    def make_stop(self, speed, double hold):
-        """The last point must be met exactly, at `speed` or at any if that is `None`. The first and last are stops."""
+    def make_stop(self, speed, double hold, bint is_contact):
+        """The last point must be met exactly, at `speed` or at any if that is `None`. The first and last are stops.
+
+        `is_contact` leaves the leg to the next stop untested.
+        """
         cdef Bend* bend = &self.path.at(self.path.size() - 1)
         bend.stop, bend.is_fixed, bend.is_pinned = self.holds.size(), True, bool(speed)
         bend.cap = INFINITY if speed is None else speed / self.tier.space.frame.voxel_size
+        bend.is_contact = is_contact
         self.holds.push_back(hold)
 
     def fit(self, double margin):
@@ -69,7 +80,9 @@ cdef class Flight:
         cdef Py_ssize_t stuck
         cdef bint is_wide = True
         margin /= self.tier.space.frame.voxel_size
-        self.polygon.clearance = Clearance(&self.tier.space, PLANNING, margin, NULL, 0)
+        self.polygon.clearance = Clearance(&self.tier.space, PLANNING, margin, NULL, 0, NULL)
+        if self.costs is not None:
+            self.polygon.clearance.meter = &self.meter
         with nogil:
             self.find_tight()
             if margin:
@@ -120,10 +133,12 @@ cdef class Flight:
 
     cdef int find_tight(self) except -1 nogil:
         cdef Clearance* clearance = &self.polygon.clearance
-        cdef Bend bend
+        cdef const Bend* bend
+        cdef size_t i
         self.tight.clear()
-        for bend in self.path:
-            if clearance.margin and bend.is_fixed:
+        for i in range(self.path.size()):
+            bend = &self.path[i]
+            if clearance.margin and bend.is_fixed and is_in_flight(self.path.data(), i, self.path.size()):
                 if not capsule_is_free(clearance.space, Segment(bend.place, bend.place), ROOMY * clearance.margin):
                     self.tight.push_back(bend.place)
         clearance.tight, clearance.tight_count = self.tight.data(), self.tight.size()

@@ -15,6 +15,7 @@ cdef struct Bend:  # a corner of a flight's polygon, rounded by one ramp between
     int32_t stop  # which of the request's places it is, or NO_STOP
     bint is_fixed  # in place
     bint is_pinned  # in speed, to its cap, which is above 0
+    bint is_contact  # the leg is a take-off, a landing or a link: between two stops at rest, and not tested
     double turn  # the distance between the directions before and after it: 2 for a reversal
     Vec3 direction  # of the leg
     double length
@@ -28,7 +29,7 @@ cdef double flight_time(const Limits* limits, const Bend* bends, Py_ssize_t coun
 
 
 cdef inline Bend free_bend(Vec3 place) noexcept nogil:
-    return Bend(place, INFINITY, 0, 0, NO_STOP, False, False, 0, Vec3(0, 0, 0), 0, 0)
+    return Bend(place, INFINITY, 0, 0, NO_STOP, False, False, False, 0, Vec3(0, 0, 0), 0, 0)
 
 
 cdef inline double reach_at(const Limits* limits, double turn, double speed) noexcept nogil:
@@ -46,3 +47,8 @@ cdef inline Ramp ramp_round(const Limits* limits, const Bend* bend, double speed
     cdef Vec3 before = (bend - 1).direction
     cdef Vec3 entry = minus(bend.place, scaled(before, reach_at(limits, bend.turn, speed)))
     return ramp_from(limits, entry, scaled(before, speed), scaled(bend.direction, speed), bend.turn * speed)
+
+
+cdef inline bint is_in_flight(const Bend* bends, size_t i, size_t count) noexcept nogil:
+    """Whether a leg beside the bend is one that is tested."""
+    return i > 0 and not bends[i - 1].is_contact or i + 1 < count and not bends[i].is_contact

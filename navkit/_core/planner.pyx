@@ -1,22 +1,25 @@
 """One request, from its two ends to a taut path, as a machine that can stop after any expansion."""
 
 cimport cython
-from libc.math cimport floor
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from navkit._core.frontier cimport EXHAUSTED, FOUND, Tally, clear_tally, touch_chunk
+from navkit._core.costs cimport Costs, Tariff
+from navkit._core.easing cimport Easer
+from navkit._core.frontier cimport EXHAUSTED, FOUND, Cube, Tally, clear_tally, touch_chunk
 from navkit._core.graph cimport Address, Graph, Locator, component_of
 from navkit._core.hierarchy cimport PortalSearch
-from navkit._core.segments cimport Segment
+from navkit._core.meter cimport Meter, Survey, attach, least_price, price, survey_box
+from navkit._core.segments cimport Box, Segment, box_round, grown
 from navkit._core.sight cimport sees
-from navkit._core.space cimport Space, Tier, chunk_of, in_bounds, is_blocked, to_local, to_world, voxel_at
+from navkit._core.space cimport Space, Tier, chunk_of, in_bounds, is_blocked, on_lattice, to_local, to_world, voxel_at
 from navkit._core.theta cimport VoxelSearch
 from navkit._core.tighten cimport Tightener
 from navkit._core.vectors cimport (
-    Int3, Vec3, as_vec3, clamped, coarser, corner_of, distance, lerp, lowest, offset_from, padded, set_row, table_size,
-    voxel_of,
+    Int3, Vec3, as_vec3, coarser, corner_of, distance, lerp, offset_from, padded, row_of, set_row, table_size, voxel_of,
 )
+from navkit._core.weighted cimport WeightedSearch
 
 import numpy as np
 
@@ -37,13 +40,14 @@ cpdef enum Outcome:
     GOAL_BLOCKED
     DISCONNECTED
     OUT_OF_EXPANSIONS
+    IMPATIENT
 
 cdef enum Stage:
-    WHOLE_WAY  # Lazy Theta* from the start to the goal
+    WHOLE_WAY  # over voxels, from the start to the goal
+    RANKING  # over voxels, to several goals
     PORTALS
-    LEGS  # Lazy Theta* from waypoint to waypoint
+    LEGS  # over voxels, from waypoint to waypoint
 
-cdef double LATTICE = 1 << 16  # places per voxel at which a search may start or end
 cdef double FREE_EXPANSIONS = 150  # that direct search may make before it counts as flooding,
 cdef double EXPANSIONS_PER_VOXEL = 0.2  # and so many more for each voxel that it has come nearer to the goal
 cdef double SHORT_RANGE = 256  # voxels, within which a portal would bend the route most,
@@ -51,17 +55,16 @@ cdef double SHORT_RANGE_EXPANSIONS = 500  # and so direct search gets this many 
 cdef double PORTAL_GREED = 0.4  # the share of the heuristic's excess that the outer search takes: it chooses the way
 cdef double LEG_GREED = 0.25  # added to the heuristic's scale on a leg, where tightening makes up for it
 cdef size_t PORTALS_PER_LEG = 2
-
-
-cdef inline Vec3 on_lattice(const Space* space, Vec3 local) noexcept nogil:
-    """The nearest such place in the same voxel. It hides the rounding of world coordinates from the search."""
-    cdef Vec3 low = corner_of(voxel_at(space, local))
-    cdef Vec3 rounded = Vec3(
-        floor(local.x * LATTICE + 0.5) / LATTICE,
-        floor(local.y * LATTICE + 0.5) / LATTICE,
-        floor(local.z * LATTICE + 0.5) / LATTICE,
-    )
-    return lowest(clamped(rounded, padded(low, 1 / LATTICE), padded(low, 1 - 1 / LATTICE)), space.top)
+cdef double LEG_MARGIN = 4  # voxels round a leg in which costs must vary for its search to weigh them
+cdef double WEIGHTED_RANGE = 160  # voxels, within which a search with costs is direct,
+cdef double WEIGHTED_EXPANSIONS = 200_000  # for so long
+cdef double LEG_OVERPAID = 1.25  # more for a leg, which easing will mend
+cdef double CLOSE_CALL = 1.12
+cdef size_t MOST_FINALISTS = 4
+cdef double WINDOW = 160  # voxels
+cdef double WEIGHTED_GREED = 2  # in place of PORTAL_GREED, since costs make the heuristic weak
+cdef double FINEST_SHARE = 1.0 / 64  # of the span: the smallest cell that costs are searched by
+cdef double OVERPAID = 1.02  # times the cost that was expected: a way found without costs is sought again with them
 
 
 cdef int touch_along(Tally* tally, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
@@ -80,7 +83,15 @@ cdef class Planner:
 
     cdef Tier tier
     cdef Graph graph  # None without links
+    cdef Costs costs  # likewise
+    cdef Space own_space  # the tier's, but counting sight lines
     cdef const Space* space
+    cdef Meter meter
+    cdef double factor  # of costs all round the leg that is being searched; 0 where the search must weigh them
+    cdef Segment leg
+    cdef bint overshoots  # whether the leg goes on beyond `waypoint`
+    cdef vector[int] finalists  # of several goals
+    cdef double cutoff  # the cost beyond which no goal is one
     cdef Segment world_ends
     cdef Segment ends
     cdef Address start_part
@@ -88,6 +99,7 @@ cdef class Planner:
     cdef double heuristic_scale
     cdef int64_t max_expansions
     cdef int64_t earlier_expansions  # of voxels, by the request's earlier searches
+    cdef int64_t patience  # of a search for several goals
     cdef Method method
     cdef Outcome outcome
     cdef Stage stage
@@ -97,29 +109,53 @@ cdef class Planner:
     cdef Locator locator
     cdef VoxelSearch voxels
     cdef PortalSearch portals
+    cdef WeightedSearch weighted
     cdef Tightener tightener
+    cdef Easer easer
 
     def __cinit__(self):
         self.locator, self.tightener = Locator(), Tightener()
-        self.voxels, self.portals = VoxelSearch(), PortalSearch()
+        self.voxels, self.portals, self.weighted = VoxelSearch(), PortalSearch(), WeightedSearch()
+        self.easer, self.space = Easer(), &self.own_space
+        self.portals.meter = self.tightener.meter = &self.meter
 
-    def begin(
-        self, Tier tier not None, Graph graph, start, goal, int method, double heuristic_scale, int64_t max_expansions,
-        bint is_first=True,
+    def open(
+        self, Tier tier not None, Graph graph, Costs costs, double heuristic_scale, int64_t max_expansions, bint records
     ):
-        """The ends are world points. A later search of one request, in the same tier, adds to the counts so far."""
-        self.tier, self.graph, self.space = tier, graph, &tier.space
-        self.world_ends = Segment(as_vec3(start), as_vec3(goal))
-        self.method, self.heuristic_scale, self.max_expansions = <Method>method, heuristic_scale, max_expansions
+        """Starts a request. Its searches share the counts, and the limit."""
+        self.tier, self.graph, self.costs, self.own_space = tier, graph, costs, tier.space
+        self.heuristic_scale, self.max_expansions = heuristic_scale, max_expansions
+        self.own_space.sight_lines, self.tally.records = &self.tally.sight_lines, records
         self.locator.is_loaded = False
-        self.path.clear()
-        if is_first or self.tally.is_touched.size() < <size_t>table_size(self.space.chunks):
-            clear_tally(&self.tally, table_size(self.space.chunks))
-        self.earlier_expansions = self.tally.voxel_expansions
+        attach(&self.meter, costs)
+        clear_tally(&self.tally, table_size(self.space.chunks))
+
+    def begin(self, start, goal, int method):
+        """A search of the open request, between two world points."""
+        self.reset(as_vec3(start), as_vec3(goal), <Method>method)
         with nogil:
             self.outcome = self.check_ends()
             if self.outcome == PENDING:
                 self.outcome = <Outcome>self.set_out()
+
+    def begin_ranking(self, start, const double[:, ::1] goals, int64_t patience):
+        """One direct search for the few cheapest of several goals. All are free. It ends `IMPATIENT` after so long."""
+        cdef double span = INFINITY
+        cdef Py_ssize_t i
+        self.reset(as_vec3(start), row_of(&goals[0, 0]), DIRECT)
+        self.check_ends()
+        for i in range(goals.shape[0]):
+            span = min(span, distance(self.ends.a, self.local(row_of(&goals[i, 0]))))
+        self.weighted.begin(self.space, &self.tally, &self.meter, span, max(FINEST_SHARE * span, 1.0))
+        for i in range(goals.shape[0]):
+            self.weighted.add_goal(on_lattice(self.space, self.local(row_of(&goals[i, 0]))))
+        self.weighted.set_out(self.ends.a, self.heuristic_scale)
+        self.finalists.clear()
+        self.outcome, self.stage, self.cutoff, self.patience = PENDING, RANKING, INFINITY, patience
+
+    def ranked(self):
+        """The indices of the goals that it came to."""
+        return list(self.finalists)
 
     def advance(self, int64_t budget):
         """Makes up to `budget` expansions, and returns the `Outcome`."""
@@ -131,13 +167,38 @@ cdef class Planner:
 
     def release(self):
         """Lets go of the volume. Returns roughly how many bytes the workspace holds on to."""
-        self.tier = self.graph = None
+        self.tier = self.graph = self.costs = None
         self.outcome = OUT_OF_EXPANSIONS
-        return 100 * (self.voxels.vertices.capacity() + self.portals.arrivals.capacity())
+        cdef size_t nodes = self.voxels.vertices.capacity() + self.portals.arrivals.capacity()
+        return 100 * (nodes + 2 * self.weighted.labels.capacity() + self.tally.visited.capacity())
 
     def counts(self):
-        """The `Method` that was used, the expansions of voxels and of portals, and the chunks touched."""
-        return <int>self.method, self.tally.voxel_expansions, self.tally.portal_expansions, self.tally.touched.size()
+        """The `Method` that was used, and how many voxels, portals, chunks and sight lines it took."""
+        cdef const Tally* tally = &self.tally
+        expansions = tally.voxel_expansions, tally.portal_expansions
+        return <int>self.method, *expansions, tally.touched.size(), tally.sight_lines
+
+    def visited(self):
+        """The low and high world corner of each cell or cluster that was expanded, shape (n, 2, 3)."""
+        boxes = np.empty((self.tally.visited.size(), 2, 3))
+        cdef double[:, :, ::1] rows = boxes
+        cdef Cube cube
+        cdef size_t i
+        for i in range(self.tally.visited.size()):
+            cube = self.tally.visited[i]
+            set_row(&rows[i, 0, 0], to_world(&self.space.frame, corner_of(cube.low)))
+            set_row(&rows[i, 1, 0], to_world(&self.space.frame, padded(corner_of(cube.low), 1 << cube.level)))
+        return boxes
+
+    def settle(self):
+        """After `OUT_OF_EXPANSIONS`: makes the path the one to the place nearest the goal that the search has seen."""
+        with nogil:
+            if self.stage != PORTALS or self.tally.voxel_expansions > self.earlier_expansions:
+                self.trace(True)
+            self.path.push_back(self.path.back())
+            self.ends.b = self.path.back()
+            self.world_ends.b = to_world(&self.space.frame, self.ends.b)
+            self.finish()
 
     def world_path(self):
         """The points of the path that was found, and its length."""
@@ -152,6 +213,15 @@ cdef class Planner:
             length += distance(before, point)
             before = point
         return points, length
+
+    cdef int reset(self, Vec3 start, Vec3 goal, Method method) except -1:
+        if self.tier is None:
+            raise ValueError("no request is open")
+        self.world_ends, self.method, self.stage = Segment(start, goal), method, WHOLE_WAY
+        self.earlier_expansions = self.tally.voxel_expansions
+        self.path.clear()
+        self.overshoots = False
+        return 0
 
     cdef inline Vec3 local(self, Vec3 world) noexcept nogil:
         return to_local(&self.space.frame, world)
@@ -169,8 +239,11 @@ cdef class Planner:
 
     cdef int set_out(self) except -1 nogil:
         """Answers without a search where it can, or else begins one. This and the other steps return the `Outcome`."""
+        cdef const Tariff* tariff = self.meter.tariff
+        cdef bint is_far = tariff and not tariff.has_lanes and distance(self.ends.a, self.ends.b) > WEIGHTED_RANGE
+        cdef Vec3 start = self.local(self.world_ends.a), goal = self.local(self.world_ends.b)
         self.path.push_back(self.ends.a)
-        if sees(self.space, self.local(self.world_ends.a), self.local(self.world_ends.b)):
+        if self.is_unbeatable(self.ends) and sees(self.space, start, goal):
             self.method = STRAIGHT
             self.path.push_back(self.ends.b)
             return self.arrive()
@@ -179,24 +252,55 @@ cdef class Planner:
             self.goal_part = self.locator.part_at(&self.graph.network, voxel_of(self.ends.b))
             if component_of(&self.graph.network, self.start_part) != component_of(&self.graph.network, self.goal_part):
                 return DISCONNECTED
-            if self.method == HIERARCHICAL or self.method == ESTIMATE:
+            if self.method == HIERARCHICAL or self.method == ESTIMATE or self.method == AUTO and is_far:
                 return self.begin_portals()
-        self.stage = WHOLE_WAY
-        self.voxels.begin(self.space, &self.tally, self.ends, self.heuristic_scale)
+        self.begin_voxels(self.ends, self.even_factor(), 0)
         if self.graph is None and self.method != DIRECT:
-            self.method, self.voxels.corridor = CORRIDOR, 1 << self.space.chunk_level >> 1
+            self.method, self.voxels.corridor = CORRIDOR if self.factor else DIRECT, 1 << self.space.chunk_level >> 1
+        return PENDING
+
+    cdef inline bint is_unbeatable(self, Segment leg) noexcept nogil:
+        """Whether no way costs less than the straight one."""
+        if not self.meter.tariff:
+            return True
+        return price(&self.meter, leg.a, leg.b) <= (1 + 1e-9) * least_price(self.meter.tariff, leg.a, leg.b)
+
+    cdef inline double even_factor(self) noexcept nogil:
+        """Far round the straight line; 0 where it varies, or where a cheaper zone farther off may pay."""
+        if not self.meter.tariff:
+            return 1
+        cdef Box reach = grown(box_round(self.ends), distance(self.ends.a, self.ends.b) / 2)
+        cdef double factor = survey_box(&self.meter, reach, 1).factor
+        return factor if factor <= self.meter.tariff.least * OVERPAID else 0
+
+    cdef int begin_voxels(self, Segment leg, double factor, double greed) except -1 nogil:
+        cdef double scale = self.heuristic_scale + greed
+        cdef double finest = FINEST_SHARE * distance(self.ends.a, self.ends.b)
+        self.leg, self.factor = leg, factor
+        if factor:
+            self.voxels.begin(self.space, &self.tally, leg, scale)
+            return PENDING
+        self.weighted.begin(self.space, &self.tally, &self.meter, distance(leg.a, leg.b), finest)
+        self.weighted.add_goal(leg.b)
+        self.weighted.set_out(leg.a, scale)
         return PENDING
 
     cdef int begin_portals(self) except -1 nogil:
         self.method, self.stage = ESTIMATE if self.method == ESTIMATE else HIERARCHICAL, PORTALS
-        cdef double scale = 1 + PORTAL_GREED * (self.heuristic_scale - 1)
+        cdef double scale = 1 + (WEIGHTED_GREED if self.meter.tariff else PORTAL_GREED) * (self.heuristic_scale - 1)
         self.portals.begin(&self.graph.network, &self.tally, self.ends, self.start_part, self.goal_part, scale)
         return PENDING
 
     cdef inline int step(self) except -1 nogil:
         if self.tally.voxel_expansions + self.tally.portal_expansions >= self.max_expansions:
             return OUT_OF_EXPANSIONS
-        cdef int progress = self.portals.step() if self.stage == PORTALS else self.voxels.step()
+        if self.stage == RANKING:
+            return self.rank()
+        cdef int progress = (
+            self.portals.step() if self.stage == PORTALS
+            else self.voxels.step() if self.factor
+            else self.weighted.step()
+        )
         if progress == EXHAUSTED:
             return DISCONNECTED
         if progress != FOUND:
@@ -206,15 +310,46 @@ cdef class Planner:
             if self.method == ESTIMATE:
                 return self.take_waypoints()
             self.stage, self.waypoint = LEGS, 0
-        else:
-            self.voxels.trace(&self.path)
+        elif not self.trace(False):
+            return self.begin_voxels(self.leg, 0, LEG_GREED if self.stage == LEGS else 0)
         return self.begin_leg() if self.stage == LEGS else self.finish()
+
+    cdef int rank(self) except -1 nogil:
+        """Costs are rough before tightening, so it goes on a little after the first goal."""
+        if self.tally.voxel_expansions - self.earlier_expansions >= self.patience:
+            return IMPATIENT
+        cdef int progress = self.weighted.step()
+        if progress == FOUND:
+            self.finalists.push_back(self.weighted.reached)
+            self.cutoff = min(self.cutoff, CLOSE_CALL * self.weighted.horizon)
+        if progress == EXHAUSTED or self.weighted.horizon > self.cutoff or self.finalists.size() == MOST_FINALISTS:
+            return DISCONNECTED if self.finalists.empty() else REACHED
+        return PENDING
+
+    cdef bint trace(self, bint to_nearest) except -1 nogil:
+        """Extends the path, unless it was found without costs and has strayed into them."""
+        cdef size_t known = self.path.size(), i
+        cdef double excess = 0, fair = self.factor * (LEG_OVERPAID if self.stage == LEGS else OVERPAID)
+        if not self.factor:
+            self.weighted.trace(&self.path, to_nearest)
+            if self.overshoots and not to_nearest:
+                self.cut_window(known)
+            return True
+        self.voxels.trace(&self.path, to_nearest)
+        for i in range(known, self.path.size() if self.meter.tariff and not to_nearest else known):
+            excess += price(&self.meter, self.path[i - 1], self.path[i])
+            excess -= fair * distance(self.path[i - 1], self.path[i])
+        if excess > 0:
+            self.path.erase(self.path.begin() + known, self.path.end())
+        return excess <= 0
 
     cdef inline bint is_flooding(self) noexcept nogil:
         """Whether direct search has spent more than its headway is worth."""
         cdef double span = distance(self.ends.a, self.ends.b)
         cdef double free = SHORT_RANGE_EXPANSIONS if span < SHORT_RANGE else FREE_EXPANSIONS
         cdef int64_t spent = self.tally.voxel_expansions - self.earlier_expansions
+        if not self.factor:
+            return spent > WEIGHTED_EXPANSIONS
         return spent > free + EXPANSIONS_PER_VOXEL * (span - self.voxels.nearest)
 
     cdef int take_waypoints(self) except -1 nogil:
@@ -225,20 +360,70 @@ cdef class Planner:
 
     cdef int begin_leg(self) except -1 nogil:
         """Flies straight from waypoint to waypoint where it can, and begins a search where it cannot."""
-        cdef size_t last = self.portals.waypoints.size() - 1
+        cdef size_t last = self.portals.waypoints.size() - 1, first
         cdef Segment leg
+        cdef double factor
         while self.waypoint < last:
-            self.waypoint = min(self.waypoint + PORTALS_PER_LEG, last)
-            leg = Segment(self.path.back(), on_lattice(self.space, self.portals.waypoints[self.waypoint].place))
+            first, self.waypoint = self.waypoint, min(self.waypoint + PORTALS_PER_LEG, last)
+            leg = self.leg_to(self.waypoint)
+            factor = self.expected_factor(leg, first)
+            if not factor:
+                return self.begin_window(first)
+            if self.meter.tariff and price(&self.meter, leg.a, leg.b) > OVERPAID * factor * distance(leg.a, leg.b):
+                self.waypoint = first + 1
+                leg = self.leg_to(self.waypoint)
+                factor = price(&self.meter, leg.a, leg.b) / (distance(leg.a, leg.b) + 1e-12)
             if not sees(self.space, leg.a, leg.b):
-                self.voxels.begin(self.space, &self.tally, leg, self.heuristic_scale + LEG_GREED)
-                return PENDING
+                return self.begin_voxels(leg, factor, LEG_GREED)
             self.path.push_back(leg.b)
         return self.finish()
+
+    cdef inline Segment leg_to(self, size_t waypoint) noexcept nogil:
+        return Segment(self.path.back(), on_lattice(self.space, self.portals.waypoints[waypoint].place))
+
+    cdef double expected_factor(self, Segment leg, size_t first) noexcept nogil:
+        """The mean along the leg's waypoints; 0 where costs have detail that portals cannot show."""
+        if not self.meter.tariff:
+            return 1
+        cdef Survey survey = survey_box(&self.meter, grown(box_round(leg), LEG_MARGIN), 1)
+        cdef double cost = 0, length = 1e-12
+        cdef Vec3 place = leg.a
+        cdef size_t i
+        if survey.factor or survey.is_intricate or distance(self.ends.a, self.ends.b) < WEIGHTED_RANGE:
+            return survey.factor
+        for i in range(first + 1, self.waypoint + 1):
+            cost += price(&self.meter, place, self.portals.waypoints[i].place)
+            length += distance(place, self.portals.waypoints[i].place)
+            place = self.portals.waypoints[i].place
+        return cost / length
+
+    cdef int begin_window(self, size_t first) except -1 nogil:
+        """A long leg with costs. Only its first half is kept, so that no waypoint binds the path."""
+        cdef size_t last = self.portals.waypoints.size() - 1, end = first
+        cdef double length = 0
+        self.waypoint = first + 1
+        while end < last and length < WINDOW:
+            end += 1
+            length += distance(self.portals.waypoints[end - 1].place, self.portals.waypoints[end].place)
+            self.waypoint = end if length < WINDOW / 2 or end == last else self.waypoint
+        self.overshoots = self.waypoint < end
+        return self.begin_voxels(self.leg_to(end), 0, 0)
+
+    cdef int cut_window(self, size_t known) except -1 nogil:
+        """Ends the path at its corner that is nearest to the waypoint."""
+        cdef Vec3 aim = self.portals.waypoints[self.waypoint].place
+        cdef size_t best = known, i
+        for i in range(known, self.path.size()):
+            best = i if distance(self.path[i], aim) < distance(self.path[best], aim) else best
+        self.path.erase(self.path.begin() + min(best + 1, self.path.size()), self.path.end())
+        self.overshoots = False
+        return 0
 
     cdef int finish(self) except -1 nogil:
         """Tightens the path. Its ends stand for the true ones, unless that step off the lattice would block a leg."""
         self.tightener.tighten(self.space, &self.path)
+        if self.meter.tariff:
+            self.easer.ease(self.space, &self.meter, &self.path)
         if self.path.size() == 2 or not sees(self.space, self.local(self.world_ends.a), self.path[1]):
             self.path.insert(self.path.begin(), self.ends.a)
         if not sees(self.space, self.local(self.world_ends.b), self.path[self.path.size() - 2]):

@@ -3,7 +3,7 @@
 The time is judged first, since that is far cheaper than proving a change clear.
 """
 
-from navkit._core.clearance cimport leg_is_clear
+from navkit._core.clearance cimport may_move, may_skip
 from navkit._core.pacing cimport NO_STOP, Bend, flight_time, pace, survey
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport ramp_sag, ramp_time
@@ -66,6 +66,8 @@ cdef bint try_moving(Polygon polygon, Py_ssize_t i, Vec3 shift) noexcept nogil:
     survey(&polygon.limits, trial.bends, trial.count, trial.middle, trial.middle)
     if not (is_quicker(polygon, &trial) and polygon.joins((bend - 1).place, bend.place, (bend + 1).place)):
         return False
+    if not may_move(&polygon.clearance, (bend - 1).place, bend.place, polygon.bends[i].place, (bend + 1).place):
+        return False
     if not stays_quicker(polygon, &trial):
         return False
     adopt(polygon, &trial)
@@ -80,9 +82,9 @@ cdef bint try_dropping(Polygon polygon, Py_ssize_t i) noexcept nogil:
     for k in range(trial.middle, trial.count):
         trial.bends[k] = trial.bends[k + 1]
     survey(&polygon.limits, trial.bends, trial.count, trial.middle, trial.middle - 1)
-    if not (leg_is_clear(&polygon.clearance, bend.place, (bend - 1).place) and is_quicker(polygon, &trial)):
+    if not may_skip(&polygon.clearance, (bend - 1).place, polygon.bends[i].place, bend.place):
         return False
-    if not stays_quicker(polygon, &trial):
+    if not (is_quicker(polygon, &trial) and stays_quicker(polygon, &trial)):
         return False
     polygon.bends.erase(polygon.bends.begin() + i)
     adopt(polygon, &trial)

@@ -2,13 +2,28 @@
 
 cimport cython
 
-from navkit._core.clearance cimport first_doubt, leg_is_clear
+from navkit._core.clearance cimport Cubic, first_doubt, leg_is_clear, strays
 from navkit._core.pacing cimport pace, ramp_round, survey
 from navkit._core.ramps cimport Ramp, cubic_of
+from navkit._core.vectors cimport lerp
 
 cdef double RESOLUTION = 2.0 ** -6  # voxels: a curve that comes nearer than this to the margin may be refused
 cdef double SLOWER = 0.9  # from one speed that is tried to the next
 cdef double CRAWL = 0.02  # as a share of the speed at which a ramp reaches full acceleration: below this, stop
+
+
+cdef bint cuts_into_costs(const Clearance* clearance, const Bend* bend, const Ramp* ramp) noexcept nogil:
+    """Judged on chords, which cut deeper than the ramp. The corner's whole legs count, so a slight rise may pass."""
+    cdef Vec3[3] old = [(bend - 1).place, bend.place, (bend + 1).place]
+    cdef Vec3[9] new
+    cdef Cubic cubic
+    cdef int i
+    new[0], new[8] = old[0], old[2]
+    for i in range(3):
+        cubic = cubic_of(ramp.pieces[i])
+        new[2 * i + 1], new[2 * i + 3] = cubic.a, cubic.d
+        new[2 * i + 2] = lerp(lerp(cubic.a, cubic.d, 0.5), lerp(cubic.b, cubic.c, 0.5), 0.75)
+    return strays(clearance, new, 9, old, 3)
 
 
 @cython.final
@@ -29,6 +44,8 @@ cdef class Polygon:
         for i in range(3):
             if ramp.pieces[i].duration and first_doubt(&self.clearance, cubic_of(ramp.pieces[i]), RESOLUTION) <= 1:
                 return False
+        if self.clearance.meter and cuts_into_costs(&self.clearance, bend, &ramp):
+            return False
         bend.proved = speed
         return True
 

@@ -2,14 +2,14 @@
 
 from libc.stdint cimport uint64_t
 
-from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Content
+from navkit._core.bricks cimport FREE, MIXED, Content
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, first_voxel
 from navkit._core.octree cimport Cell
 from navkit._core.segments cimport Box, Stretch, squared_gap
-from navkit._core.space cimport NUDGE, cell_at, to_local, voxel_at
+from navkit._core.space cimport NUDGE, box_of, cell_at, content_of, to_local, voxel_at
 from navkit._core.vectors cimport (
-    Int3, clamped, coordinate, corner_of, cube_low, highest, index_along, is_below, lerp, lowest, minus, moved,
-    octant_low, padded, squared_distance, voxel_of,
+    Int3, clamped, coordinate, corner_of, cube_low, highest, index_along, is_below, lerp, level_spanning, lowest, minus,
+    moved, octant_low, padded, squared_distance, voxel_of,
 )
 
 cdef struct Capsule:
@@ -23,29 +23,6 @@ cdef struct Nearest:
     Vec3 place
     double squared_distance
     bint found
-
-
-cdef inline Content content_of(const Space* space, Int3 low, int level) noexcept nogil:
-    if level > space.chunk_level:
-        return MIXED
-    cdef Cell cell = cell_at(space, low)
-    if cell.level < level:
-        return MIXED
-    cdef int last = (1 << level) - 1
-    cdef uint64_t cube = box_mask(low, moved(low, Int3(last, last, last))) if level < LEAF_LEVEL else WHOLE_LEAF
-    return FREE if not cell.blocked & cube else BLOCKED if cell.blocked & cube == cube else MIXED
-
-
-cdef inline Box box_of(const Space* space, Int3 low, int level) noexcept nogil:
-    return Box(corner_of(low), lowest(padded(corner_of(low), 1 << level), corner_of(space.size)))
-
-
-cdef inline int level_spanning(Int3 a, Int3 b) noexcept nogil:
-    """Of the smallest cube that holds both voxels."""
-    cdef int level = 0
-    while ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z)) >> level:
-        level += 1
-    return level
 
 
 cdef inline Stretch stretch_near(const Capsule* capsule, int axis, double low, double high) noexcept nogil:

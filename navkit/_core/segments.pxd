@@ -1,6 +1,8 @@
 """Segments against boxes."""
 
-from navkit._core.vectors cimport Vec3, clamped, coordinate, distance, dot, lerp, minus, squared_distance
+from navkit._core.vectors cimport (
+    Vec3, clamped, coordinate, distance, dot, highest, lerp, lowest, minus, padded, squared_distance,
+)
 
 cdef struct Segment:
     Vec3 a
@@ -13,6 +15,26 @@ cdef struct Box:
 cdef struct Stretch:  # of a segment, in fractions of it; empty where begin > end
     double begin
     double end
+
+
+cdef inline Box box_round(Segment segment) noexcept nogil:
+    return Box(lowest(segment.a, segment.b), highest(segment.a, segment.b))
+
+
+cdef inline Box grown(Box box, double margin) noexcept nogil:
+    return Box(padded(box.low, -margin), padded(box.high, margin))
+
+
+cdef inline bint _is_under(Vec3 a, Vec3 b) noexcept nogil:
+    return (a.x <= b.x) & (a.y <= b.y) & (a.z <= b.z)
+
+
+cdef inline bint overlaps(Box a, Box b) noexcept nogil:
+    return _is_under(a.low, b.high) & _is_under(b.low, a.high)
+
+
+cdef inline bint is_within(Box inner, Box outer) noexcept nogil:
+    return _is_under(outer.low, inner.low) & _is_under(inner.high, outer.high)
 
 
 cdef inline double offset_from_segment(Vec3 place, Segment segment) noexcept nogil:

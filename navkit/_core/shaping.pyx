@@ -7,6 +7,7 @@ into single corners, and each corner is moved outward by as much as its ramp wil
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
+from navkit._core.clearance cimport may_move, strays
 from navkit._core.pacing cimport NO_STOP, Bend, free_bend, pace, reach_at
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport Limits, ramp_sag
@@ -83,10 +84,12 @@ cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
     cdef double share = last.turn / (first.turn + last.turn + 1e-12)
     cdef double offset = first.length * first.turn * share, step = 0.05 + 0.1 * offset
     cdef Vec3 middle = lerp(first.place, last.place, share), outward = outward_of(first, last), place
+    cdef Vec3[4] old = [(first - 1).place, first.place, last.place, (last + 1).place]
+    cdef Vec3[3] new = [old[0], middle, old[3]]
     for _ in range(MERGE_TRIES):
         offset, step = offset + step, 2 * step
-        place = plus(middle, scaled(outward, offset))
-        if polygon.joins((first - 1).place, place, (last + 1).place):
+        place = new[1] = plus(middle, scaled(outward, offset))
+        if polygon.joins(old[0], place, old[3]) and not strays(&polygon.clearance, new, 3, old, 4):
             first.place = place
             polygon.bends.erase(polygon.bends.begin() + i + 1)
             polygon.resurvey(i, i)
@@ -127,7 +130,11 @@ cdef bint flank(Polygon polygon, Py_ssize_t i) except -1 nogil:
     cdef Vec3 entry, exit
     while stop.turn < REVERSAL and min(back, ahead) > SHORTEST_FLANK:
         entry, exit = minus(stop.place, scaled(tangent, back)), plus(stop.place, scaled(tangent, ahead))
-        if polygon.joins(before.place, entry, stop.place) and polygon.joins(stop.place, exit, after.place):
+        if (
+            polygon.joins(before.place, entry, stop.place) and polygon.joins(stop.place, exit, after.place)
+            and may_move(&polygon.clearance, before.place, entry, stop.place, stop.place)
+            and may_move(&polygon.clearance, stop.place, exit, stop.place, after.place)
+        ):
             polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(exit))
             polygon.bends.insert(polygon.bends.begin() + i, free_bend(entry))
             polygon.resurvey(i, i + 2)
@@ -161,6 +168,8 @@ cdef bint swing(Polygon polygon, Py_ssize_t i) noexcept nogil:
     for _ in range(0 if bend.is_fixed else SWING_STEPS - 1):
         bend.place = plus(bend.place, step)
         polygon.resurvey(i, i)
+        if not may_move(&polygon.clearance, (bend - 1).place, bend.place, origin, (bend + 1).place):
+            break
         if polygon.rounds(bend, bend.cap) and polygon.joins((bend - 1).place, bend.place, (bend + 1).place):
             return True
     bend.place = origin

@@ -11,4 +11,6 @@ cdef double first_hit(const Space* space, Vec3 a, Vec3 b, Tie tie) noexcept nogi
 
 cdef inline bint sees(const Space* space, Vec3 a, Vec3 b) noexcept nogil:
     """Whether a route may take the segment, which lies inside the bounds. Quickest to fail near `a`."""
+    if space.sight_lines:
+        space.sight_lines[0] += 1
     return first_hit(space, a, b, PLANNING) > 1

@@ -1,15 +1,19 @@
+from libc.math cimport floor
+from libc.stdint cimport int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.bricks cimport Brick
-from navkit._core.leaves cimport leaf_bit
+from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Brick, Content
+from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
 from navkit._core.octree cimport Cell, Tree, cell_in_tree
+from navkit._core.segments cimport Box
 from navkit._core.vectors cimport (
-    Int3, Vec3, clamped, coarser, corner_of, flat_index, lowest, minus, padded, plus, scaled, voxel_of,
+    Int3, Vec3, clamped, coarser, corner_of, flat_index, lowest, minus, moved, padded, plus, scaled, voxel_of,
 )
 
 cdef extern from *:
     # In voxels. Well above the rounding of a coordinate, and well below the slack with which geometry is voxelized.
     const double NUDGE "0x1p-22"
+    const double LATTICE "65536.0"  # places per voxel at which a search may start or end
 
 cdef struct Frame:  # where the voxels are in the world, in metres
     Vec3 low  # the anchor
@@ -24,6 +28,7 @@ cdef struct Space:  # all that a kernel knows of one tier of a volume
     int chunk_level
     int brick_level
     const Tree* trees  # by chunk; read only through `tree_at`
+    int64_t* sight_lines  # counts them, in a search's own copy; else NULL
 
 
 cdef class Tier:
@@ -84,3 +89,29 @@ cdef inline Int3 voxel_at(const Space* space, Vec3 local) noexcept nogil:
 cdef inline Vec3 place_in(const Space* space, Int3 voxel) noexcept nogil:
     """A little off the voxel's centre, so that lines between such places do not run through edges."""
     return lowest(plus(corner_of(voxel), Vec3(0.5029, 0.4953, 0.5067)), space.top)
+
+
+cdef inline Content content_of(const Space* space, Int3 low, int level) noexcept nogil:
+    if level > space.chunk_level:
+        return MIXED
+    cdef Cell cell = cell_at(space, low)
+    if cell.level < level:
+        return MIXED
+    cdef int last = (1 << level) - 1
+    cdef uint64_t cube = box_mask(low, moved(low, Int3(last, last, last))) if level < LEAF_LEVEL else WHOLE_LEAF
+    return FREE if not cell.blocked & cube else BLOCKED if cell.blocked & cube == cube else MIXED
+
+
+cdef inline Box box_of(const Space* space, Int3 low, int level) noexcept nogil:
+    return Box(corner_of(low), lowest(padded(corner_of(low), 1 << level), corner_of(space.size)))
+
+
+cdef inline Vec3 on_lattice(const Space* space, Vec3 local) noexcept nogil:
+    """The nearest such place in the same voxel. It hides the rounding of world coordinates from the search."""
+    cdef Vec3 low = corner_of(voxel_at(space, local))
+    cdef Vec3 rounded = Vec3(
+        floor(local.x * LATTICE + 0.5) / LATTICE,
+        floor(local.y * LATTICE + 0.5) / LATTICE,
+        floor(local.z * LATTICE + 0.5) / LATTICE,
+    )
+    return lowest(clamped(rounded, padded(low, 1 / LATTICE), padded(low, 1 - 1 / LATTICE)), space.top)

@@ -39,7 +39,7 @@ cdef class VoxelSearch:
     cdef double corridor  # how far from the straight line a chunk may be, in voxels
     cdef double nearest  # the least distance to the goal so far
     cdef uint64_t goal_key
-    cdef int32_t last  # the goal's vertex, once found
+    cdef int32_t last  # the vertex that is nearest to the goal; the goal's own, once found
     cdef vector[Vertex] vertices
     cdef NodeTable table
     cdef Heap heap
@@ -48,7 +48,7 @@ cdef class VoxelSearch:
 
     cdef int begin(self, const Space* space, Tally* tally, Segment ends, double heuristic_scale) except -1 nogil
     cdef int step(self) except -1 nogil
-    cdef int trace(self, vector[Vec3]* path) except -1 nogil
+    cdef int trace(self, vector[Vec3]* path, bint to_nearest) except -1 nogil
     cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil
     cdef inline bint in_corridor(self, Vec3 place) noexcept nogil
     cdef int widen_corridor(self) except -1 nogil

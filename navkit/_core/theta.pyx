@@ -8,10 +8,11 @@ cimport cython
 from libc.math cimport INFINITY, fabs
 from libcpp.algorithm cimport reverse
 
-from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, clear_table, node_for, touch_chunk
+from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, clear_table, node_for, note_visit, touch_chunk
 from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
-from navkit._core.leaves cimport WHOLE_LEAF, across_face, first_voxel, leaf_bit, piece_of, with_neighbours
+from navkit._core.leaves cimport WHOLE_LEAF, across_face, first_voxel, leaf_bit, piece_of
 from navkit._core.octree cimport Cell
+from navkit._core.pieces cimport walk_within
 from navkit._core.segments cimport Box, meets
 from navkit._core.sight cimport sees
 from navkit._core.space cimport cell_at, chunk_of, place_in
@@ -48,23 +49,6 @@ cdef inline Int3 nearest_door(Int3 leaf, uint64_t doors, Int3 aim) noexcept nogi
     return best
 
 
-cdef int walk_within(const Space* space, const Vertex* vertex, Vec3 place, vector[Vec3]* path) except -1 nogil:
-    """Appends the places between `place` and the vertex's own, where its piece bends between the two."""
-    cdef uint64_t[64] rings  # the voxels within so many steps of the vertex's place
-    cdef Int3 voxel = voxel_of(place)
-    cdef int ring = 0
-    if not vertex.piece or sees(space, place, vertex.place):
-        return 0
-    rings[0] = leaf_bit(voxel_of(vertex.place))
-    while not with_neighbours(rings[ring]) & leaf_bit(voxel):
-        rings[ring + 1] = with_neighbours(rings[ring]) & vertex.piece
-        ring += 1
-    for ring in range(ring, 0, -1):
-        voxel = first_voxel(voxel, with_neighbours(leaf_bit(voxel)) & rings[ring])
-        path.push_back(place_in(space, voxel))
-    return 0
-
-
 @cython.final
 cdef class VoxelSearch:
     cdef int begin(self, const Space* space, Tally* tally, Segment ends, double heuristic_scale) except -1 nogil:
@@ -74,6 +58,7 @@ cdef class VoxelSearch:
         self.corridor = INFINITY
         self.goal_key = key_of(voxel_of(goal.place), goal.level, goal.piece)
         self.nearest = start.rest = distance(ends.a, ends.b)
+        self.last = 0
         self.vertices.assign(1, start)
         self.heap.assign(1, self.entry_of(0))
         self.deferred.clear()
@@ -99,9 +84,12 @@ cdef class VoxelSearch:
             elif self.settle(index):
                 self.tally.voxel_expansions += 1
                 touch_chunk(self.tally, chunk_of(self.space, voxel_of(vertex.place)))
-                self.nearest, self.last = min(self.nearest, <double>vertex.rest), index
+                note_visit(self.tally, cube_low(voxel_of(vertex.place), vertex.level), vertex.level)
                 if key_of(voxel_of(vertex.place), vertex.level, vertex.piece) == self.goal_key:
+                    self.last = index
                     return FOUND
+                if vertex.rest < self.nearest:
+                    self.nearest, self.last = vertex.rest, index
                 self.expand(index)
                 return SEARCHING
         return EXHAUSTED
@@ -205,21 +193,22 @@ cdef class VoxelSearch:
             return 0
         return heap_push(&self.heap, self.entry_of(index))
 
-    cdef int trace(self, vector[Vec3]* path) except -1 nogil:
-        """Appends the path that was found, without its start."""
+    cdef int trace(self, vector[Vec3]* path, bint to_nearest) except -1 nogil:
+        """Appends the path to the goal, or else to the nearest vertex so far, without its start."""
         cdef const Vertex* vertex = &self.vertices[self.last]
         cdef const Vertex* parent
         cdef Int3 before
         cdef size_t first = path.size()
-        path.push_back(self.ends.b)
-        walk_within(self.space, vertex, self.ends.b, path)
+        if not to_nearest:
+            path.push_back(self.ends.b)
+            walk_within(self.space, vertex.piece, self.ends.b, vertex.place, path)
         while vertex != &self.vertices[0]:
             parent = &self.vertices[vertex.parent]
             path.push_back(vertex.place)
             if vertex.parent == vertex.neighbour and not sees(self.space, vertex.place, parent.place):
                 before = stepped(voxel_of(vertex.place), vertex.axis, 1 - 2 * vertex.upward)
                 path.push_back(place_in(self.space, before))
-                walk_within(self.space, parent, path.back(), path)
+                walk_within(self.space, parent.piece, path.back(), parent.place, path)
             vertex = parent
         reverse(path.begin() + first, path.end())
         return 0

@@ -1,6 +1,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
+from navkit._core.meter cimport Meter
 from navkit._core.space cimport Space
 from navkit._core.vectors cimport Vec3
 
@@ -12,6 +13,7 @@ cdef struct Corner:
 @cython.final
 cdef class Tightener:
     cdef const Space* space
+    cdef Meter* meter  # its owner sets it, once
     cdef vector[Corner] corners
     cdef vector[Corner] spare
     cdef double least_gain  # for which a corner is moved, in voxels
@@ -22,4 +24,5 @@ cdef class Tightener:
     cdef int cut_corners(self) except -1 nogil
     cdef void slide_corners(self) noexcept nogil
     cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil
+    cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil
     cdef void slide(self, Corner* corner, Vec3 target) noexcept nogil

@@ -1,7 +1,11 @@
-"""Pulls a clear path taut, by dropping, cutting and sliding its corners. Every new leg is a proved sight line."""
+"""Pulls a clear path taut, by dropping, cutting and sliding its corners. Every new leg is a proved sight line.
+
+A move that would raise the cost is not made.
+"""
 
 cimport cython
 
+from navkit._core.meter cimport is_dearer, price
 from navkit._core.sight cimport sees
 from navkit._core.vectors cimport coordinate, distance, lerp, with_coordinate
 
@@ -74,11 +78,14 @@ cdef class Tightener:
             total += distance(self.corners[i - 1].place, self.corners[i].place)
         return total
 
+    cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        return sees(self.space, before, after) and not is_dearer(self.meter, before, before, corner, after)
+
     cdef void drop_corners(self) noexcept nogil:
         cdef Corner* corners = self.corners.data()
         cdef size_t kept = 0, i
         for i in range(1, self.corners.size() - 1):
-            if corners[i].untried & DROP and sees(self.space, corners[i + 1].place, corners[kept].place):
+            if corners[i].untried & DROP and self.may_skip(corners[i + 1].place, corners[i].place, corners[kept].place):
                 corners[kept].untried = corners[i + 1].untried = ALL_MOVES
             else:
                 kept += 1
@@ -113,7 +120,7 @@ cdef class Tightener:
         for _ in range(HALVINGS):
             if share * gain < 2 * self.least_gain:
                 break
-            if sees(self.space, lerp(corner, before, share), lerp(corner, after, share)):
+            if self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
                 return share
             share /= 2
         return 0
@@ -134,10 +141,16 @@ cdef class Tightener:
         """Moves the corner as far toward `target` as keeps both its legs clear."""
         cdef Vec3 before = (corner - 1).place, after = (corner + 1).place
         cdef double enough = detour(before, corner.place, after) - self.least_gain
+        cdef double budget = -1
         for _ in range(HALVINGS):
             if detour(before, target, after) > enough:
                 return
-            if sees(self.space, target, before) and sees(self.space, target, after):
+            if self.meter.tariff and budget < 0:
+                budget = price(self.meter, before, corner.place) + price(self.meter, corner.place, after)
+            if (
+                (budget < 0 or price(self.meter, before, target) + price(self.meter, target, after) <= budget)
+                and sees(self.space, target, before) and sees(self.space, target, after)
+            ):
                 corner.place = target
                 loosen(corner)
                 return

@@ -138,6 +138,14 @@ cdef inline Int3 cube_low(Int3 voxel, int level) noexcept nogil:
     return Int3(voxel.x & keep, voxel.y & keep, voxel.z & keep)
 
 
+cdef inline int level_spanning(Int3 a, Int3 b) noexcept nogil:
+    """Of the smallest cube that holds both voxels."""
+    cdef int level = 0
+    while ((a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z)) >> level:
+        level += 1
+    return level
+
+
 cdef inline Int3 octant_low(Int3 low, int level, int octant) noexcept nogil:
     """The first voxel of a child of the cube at `low`. Octants count in Morton order: x + 2y + 4z."""
     return moved(low, finer(Int3(octant & 1, octant >> 1 & 1, octant >> 2), level - 1))

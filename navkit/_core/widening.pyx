@@ -4,7 +4,7 @@ For a margin of up to a third of a voxel, a place moves inward in its own voxel.
 line only passes between voxels that share a face. For more, places are probed for, and there may be none.
 """
 
-from navkit._core.clearance cimport leg_is_clear
+from navkit._core.clearance cimport leg_is_clear, may_skip
 from navkit._core.pacing cimport free_bend
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment
@@ -70,6 +70,9 @@ cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Ben
     wide.assign(1, bends[0])
     for i in range(1, path.size()):
         end = bends[i]
+        if bends[i - 1].is_contact:
+            wide.push_back(end)
+            continue
         a, b = settled(clearance.space, bends[i - 1].place), settled(clearance.space, end.place)
         if not end.is_fixed:
             end.place = inset(clearance, b)
@@ -85,7 +88,9 @@ cdef void drop_needless(const Clearance* clearance, vector[Bend]* path) noexcept
     cdef Bend* bends = path.data()
     cdef size_t kept = 0, i
     for i in range(1, path.size()):
-        while not bends[kept].is_fixed and leg_is_clear(clearance, bends[i].place, bends[kept - 1].place):
+        while not bends[kept].is_fixed:
+            if not may_skip(clearance, bends[kept - 1].place, bends[kept].place, bends[i].place):
+                break
             kept -= 1
         kept += 1
         bends[kept] = bends[i]

@@ -8,6 +8,7 @@ from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.terrain import Terrain
 from navkit.geometry.voxels import Voxels
+from navkit.geometry.water import Water
 
 Source = Mesh | Points | Terrain | Voxels | Shape
 
@@ -26,5 +27,6 @@ __all__ = [
     "Sphere",
     "Terrain",
     "Voxels",
+    "Water",
     "Waypoint",
 ]

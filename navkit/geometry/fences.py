@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 from navkit import _checks
 from navkit.errors import InputError
@@ -13,6 +13,10 @@ from navkit.geometry.crossings import crossing_of
 from navkit.geometry.shapes import Prism, Shape, Sphere
 
 Reference = Literal["datum", "ground"]
+
+
+def _reference(above: object) -> Reference:
+    return cast(Reference, _checks.choice(above, "above", ("datum", "ground")))
 
 
 class Region(Fixed):
@@ -39,12 +43,10 @@ class Region(Fixed):
         if not self.shapes or not all(isinstance(each, Shape) for each in self.shapes):
             raise InputError(f"a {kind} needs a Box, Sphere, Cylinder or Prism, not {reprlib.repr(shape)}")
         floor, ceiling = above if isinstance(above, tuple | list) and len(above) == 2 else (above, above)
-        self.above = tuple(_checks.choice(each, "above", ("datum", "ground")) for each in (floor, ceiling))
+        self.above: tuple[Reference, Reference] = _reference(floor), _reference(ceiling)
         if "ground" in self.above and any(isinstance(each, Sphere) for each in self.shapes):
             raise InputError(f"a {kind}'s Sphere cannot be measured from the ground: use a Cylinder")
-        if not (name is None or isinstance(name, str)):
-            raise InputError(f"name must be text, not {reprlib.repr(name)}")
-        self.name = name
+        self.name = None if name is None else _checks.text(name, "name")
         for each in self.shapes:
             if isinstance(each, Prism) and (fault := fault_of(each)):
                 raise InputError(f"the outline of {self!r} {fault}, so it has no clear inside: redraw or split it")
@@ -54,9 +56,12 @@ class Region(Fixed):
         """The first of `shapes`."""
         return self.shapes[0]
 
+    @property
+    def _outlines(self) -> str:
+        return repr(self.shape) if len(self.shapes) == 1 else f"{len(self.shapes)} shapes"
+
     def __repr__(self) -> str:
-        shapes = self.shape if len(self.shapes) == 1 else f"{len(self.shapes)} shapes"
-        return f"{type(self).__name__}({shapes}{'' if self.name is None else f', name={self.name!r}'})"
+        return f"{type(self).__name__}({self._outlines}{'' if self.name is None else f', name={self.name!r}'})"
 
 
 class NoFly(Region):

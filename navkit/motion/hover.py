@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats, Triple
+from navkit._core.costs import Costs
 from navkit._core.hover import Flight, braking_distance
 from navkit._core.space import Tier
 from navkit.motion.trajectory import Pieces
@@ -27,10 +28,11 @@ class Stop(NamedTuple):
     heading_deg: float | None = None
     velocity: Triple | None = None
     hold: float = 0
+    is_contact: bool = False  # whether the leg to the next stop is a take-off, a landing or a link
 
     @property
     def is_plain(self) -> bool:
-        return self[1:] == (None, None, 0)
+        return self[1:] == (None, None, 0, False)
 
 
 class Section(NamedTuple):
@@ -77,6 +79,7 @@ class Course(NamedTuple):
     """All that a flight must keep to, apart from its path."""
 
     tier: Tier
+    costs: Costs | None
     bounds: Floats
     vehicle: Hover
     stops: Sequence[Stop]
@@ -131,13 +134,13 @@ class Course(NamedTuple):
         vehicle = self.vehicle
         rates = (vehicle.max_climb or vehicle.max_speed, vehicle.max_descent or vehicle.max_speed)
         limits = (vehicle.max_speed, vehicle.max_accel, vehicle.max_jerk, *rates)
-        flight = Flight(self.tier, [limit * _WITHIN for limit in limits])
+        flight = Flight(self.tier, self.costs, [limit * _WITHIN for limit in limits])
         for i, stop in enumerate(self.stops):
             if i:
                 _add_section(flight, sections[i - 1])
             flight.add_corners(np.array([stop.place]), True)
             is_free = 0 < i < len(sections) and stop.velocity is None and not stop.hold and i not in waits
-            flight.make_stop(None if is_free else speed_at(stop), stop.hold + sum(waits.get(i, ())))
+            flight.make_stop(None if is_free else speed_at(stop), stop.hold + sum(waits.get(i, ())), stop.is_contact)
         return flight
 
 

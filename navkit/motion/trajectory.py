@@ -58,17 +58,24 @@ class Trajectory:
     Attributes:
         duration: Seconds.
         arrivals: The time at which the start, each `via` point and the goal is met; for a hold, when it begins.
+        contacts: The first and last time of each take-off, landing and link. There, only that leg's guarantee holds.
         radius: The vehicle's, in metres.
         spare: The clearance beyond `radius` that is proved all along the curve, in metres.
     """
 
     def __init__(
-        self, pieces: Pieces, facing: Facing, arrivals: tuple[float, ...], radius: float, spare: float
+        self,
+        pieces: Pieces,
+        facing: Facing,
+        arrivals: tuple[float, ...],
+        radius: float,
+        spare: float,
+        contacts: tuple[tuple[float, float], ...] = (),
     ) -> None:
         self._pieces, self._facing = pieces, facing
         self._joints = np.concatenate([[0.0], np.cumsum(pieces.durations)])
         self.duration = float(self._joints[-1])
-        self.arrivals, self.radius, self.spare = arrivals, radius, spare
+        self.arrivals, self.radius, self.spare, self.contacts = arrivals, radius, spare, contacts
 
     @property
     def length(self) -> float:
@@ -133,6 +140,16 @@ class Trajectory:
         from_derivatives = np.array([[1, 0, 0, 0], [1, 1 / 3, 0, 0], [1, 2 / 3, 1 / 6, 0], [1, 1, 1 / 2, 1 / 6]])
         controls: Floats = np.einsum("ij,njk->nik", from_derivatives, self._pieces.states * powers)
         return controls
+
+    @property
+    def _contact_pieces(self) -> list[int]:
+        """With the holds on the ground before and after them."""
+        middles = (self._joints[:-1] + self._joints[1:]) / 2
+        is_still = ~self._pieces.states[:, 1:].any(axis=(1, 2))
+        is_contact = np.zeros(len(middles), bool)
+        for begin, end in self.contacts:
+            is_contact |= (begin <= middles) & (middles <= end)
+        return np.flatnonzero(is_contact | is_still & bool(self.contacts)).tolist()
 
     @cached_property
     def _arc(self) -> ArcLength:

@@ -2,7 +2,27 @@
 
 from navkit.planning.checking import Check, check
 from navkit.planning.estimates import estimate_cost
-from navkit.planning.route import Leg, LegKind, Route, Stats, Status
+from navkit.planning.flows import FlowField, Guidance, flow_field
+from navkit.planning.many import cost_matrix, plan_many, plan_nearest
+from navkit.planning.route import Leg, LegKind, Move, Route, Stats, Status
 from navkit.planning.search import Search, plan
 
-__all__ = ["Check", "Leg", "LegKind", "Route", "Search", "Stats", "Status", "check", "estimate_cost", "plan"]
+__all__ = [
+    "Check",
+    "FlowField",
+    "Guidance",
+    "Leg",
+    "LegKind",
+    "Move",
+    "Route",
+    "Search",
+    "Stats",
+    "Status",
+    "check",
+    "cost_matrix",
+    "estimate_cost",
+    "flow_field",
+    "plan",
+    "plan_many",
+    "plan_nearest",
+]

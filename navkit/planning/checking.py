@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,18 +19,38 @@ from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.places import Places, in_world
 from navkit.motion import Trajectory
+from navkit.planning.blame import rule_at
 from navkit.planning.failures import as_text
 from navkit.planning.mission_legs import MissionLeg, Walk
 from navkit.planning.mission_returns import failsafe_warnings
 from navkit.planning.mission_site import Site, site_of
 from navkit.planning.request import checked_volume
 from navkit.planning.route import Route
+from navkit.planning.rules import Rule
+from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
 from navkit.readers import read_mission
 from navkit.volume import Volume
+from navkit.volume.assembly import FreeSpace
 
 _BATCH = 256  # pieces between looks at Ctrl-C
 _FAR = 1e30  # metres: beyond any bounds, yet safe to square
 _OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
+_ABOUT = 2.0**-10 * np.array(list(product((-1, 1), repeat=3)))  # voxels: a fault is on the border of what it meets
+
+
+class _Judge(NamedTuple):
+    volume: Volume  # with the hard rules blocked
+    radius: float  # the tier's
+    base: Volume
+    book: Rulebook | None
+
+    @property
+    def tier(self) -> Tier:
+        return self.volume._tier(self.radius)
+
+    @property
+    def limits(self) -> str:
+        return "inside the bounds" + " and within the rules" * bool(self.book and self.book.barriers)
 
 
 @dataclass(frozen=True)
@@ -67,6 +90,7 @@ def check(
     path: Places | Trajectory | Route | Mission | str | os.PathLike[str],
     radius: float | None = None,
     *,
+    rules: Rule | Iterable[Rule] = (),
     origin: LatLon | None = None,
     home: Places | None = None,
     return_height: float | None = None,
@@ -78,9 +102,11 @@ def check(
     Args:
         volume: From `build`.
         path: World points of shape (n, 3), joined by straight legs; a `Trajectory`; a `Route`, which stands for its
-            trajectory if it has one; or a `Mission`, or its file. A mission's corners are taken as sharp.
+            trajectory if it has one; or a `Mission`, or its file. A mission's corners are taken as sharp. A route's
+            take-off, landing and links are passed over.
         radius: The vehicle's, in metres, rounded up to a tier; one is made if none fits. By default a route's or
             a trajectory's own, or else the smallest tier.
+        rules: Its hard ones must be kept too.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0).
         home: For a mission: where the vehicle is armed, or the z of the ground there. By default the mission's own
             home, put on the map's ground if it is not there.
@@ -94,21 +120,22 @@ def check(
         path = read_mission(path)
     if not isinstance(path, Mission) and any(option is not None for option in (origin, home, return_height)):
         raise InputError("origin, home and return_height apply only to a mission")
+    contacts: list[int] = []
     if isinstance(path, Route):
         if not path.ok:
             raise InputError(f"path is a route that is {path.status.name}, so there is nothing to fly: {path.message}")
-        return check(volume, path.trajectory or path.points, path.radius if radius is None else radius)
+        contacts = [contact.leg for contact in path.contacts]
+        radius = path.radius if radius is None else radius
+        path = path.trajectory or path.points
     if radius is None and isinstance(path, Trajectory):
         radius = path.radius
-    volume = checked_volume(volume)._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
-    tier = volume._tier(radius)
-    kept = 0 if tier is volume._occupancy else volume._space(radius).radius
+    judge = _judge(checked_volume(volume), radius, checked_rules(rules))
     if isinstance(path, Mission):
-        return _in_mission(site_of(volume, kept, path, origin, home, return_height), path)
+        return _in_mission(judge, site_of(judge.volume, judge.radius, path, origin, home, return_height), path)
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
-        fault = _first_fault(tier, controls)
-        return _clear(kept) if fault is None else _in_trajectory(volume, kept, path, *fault)
+        fault = _first_fault(judge.tier, controls, path._contact_pieces)
+        return _clear(judge, bool(path.contacts)) if fault is None else _in_trajectory(judge, path, *fault)
     points = _checks.rows(in_world(path, "path", volume.crs), "path")
     if not len(points):
         raise InputError("path has no points")
@@ -116,8 +143,15 @@ def check(
     if np.abs(points).max() > _FAR:
         raise InputError(f"path has a coordinate beyond {_FAR:g} m")
     local = _in_voxels(volume, points)
-    fault = _first_fault(tier, np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1))
-    return _clear(kept) if fault is None else _in_legs(volume, kept, points, *fault)
+    fault = _first_fault(judge.tier, np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
+    return _clear(judge, bool(contacts)) if fault is None else _in_legs(judge, points, *fault)
+
+
+def _judge(volume: Volume, radius: float | None, rules: tuple[Rule, ...]) -> _Judge:
+    volume = volume._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
+    space = FreeSpace(0, volume._occupancy, None) if radius == 0 else volume._space(radius)
+    book = rulebook_for(volume, space, rules) if rules or volume.water else None
+    return _Judge(book.volume if book else volume, space.radius, volume, book)
 
 
 def _in_voxels(volume: Volume, points: Floats) -> Floats:
@@ -126,33 +160,35 @@ def _in_voxels(volume: Volume, points: Floats) -> Floats:
     return local
 
 
-def _first_fault(tier: Tier, controls: Floats) -> tuple[int, float] | None:
-    for first in range(0, len(controls), _BATCH):
-        if fault := first_fault(tier, np.ascontiguousarray(controls[first : first + _BATCH])):
-            return first + fault[0], fault[1]
+def _first_fault(tier: Tier, controls: Floats, skipped: Sequence[int] = ()) -> tuple[int, float] | None:
+    pieces = np.delete(np.arange(len(controls)), list(skipped))
+    for first in range(0, len(pieces), _BATCH):
+        if fault := first_fault(tier, controls[pieces[first : first + _BATCH]]):
+            return int(pieces[first + fault[0]]), fault[1]
     return None
 
 
-def _clear(radius: float) -> Check:
-    return Check(True, f"The path keeps {radius:g} m from the geometry, inside the bounds.")
+def _clear(judge: _Judge, has_contacts: bool) -> Check:
+    exception = " Its take-off, landing and links were not checked." * has_contacts
+    return Check(True, f"The path keeps {judge.radius:g} m from the geometry, {judge.limits}.{exception}")
 
 
-def _in_trajectory(volume: Volume, radius: float, trajectory: Trajectory, piece: int, t: float) -> Check:
+def _in_trajectory(judge: _Judge, trajectory: Trajectory, piece: int, t: float) -> Check:
     time = float(trajectory._joints[piece] + t * trajectory._pieces.durations[piece])
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
-    message = f"{_trouble(volume, radius, point)}, after {time:.2f} s and {distance:.2f} m."
+    message = f"{_trouble(judge, point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, time=time)
 
 
-def _in_legs(volume: Volume, radius: float, points: Floats, leg: int, t: float) -> Check:
+def _in_legs(judge: _Judge, points: Floats, leg: int, t: float) -> Check:
     share = t * t * (3 - 2 * t)  # of a leg whose control points are its ends, each twice
     point = points[leg] if t == 0 else points[leg] + share * (points[leg + 1] - points[leg])
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
-    message = f"{_trouble(volume, radius, point)}, on leg {leg}, after {distance:.2f} m."
+    message = f"{_trouble(judge, point)}, on leg {leg}, after {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, leg=leg)
 
 
-def _in_mission(site: Site, mission: Mission) -> Check:
+def _in_mission(judge: _Judge, site: Site, mission: Mission) -> Check:
     walk = Walk(site, mission)
     home = None if site.home is None else site.place_of(site.home)
     notes = [*site.warnings, *walk.warnings]
@@ -168,13 +204,13 @@ def _in_mission(site: Site, mission: Mission) -> Check:
         if (point := _fault_on(site, leg)) is not None:
             place = site.place_of(point)
             message = (
-                f"{_trouble(site.volume, site.radius, point, f'The {leg.name}')}: latitude {place.lat:.7f}, longitude "
+                f"{_trouble(judge, point, f'The {leg.name}')}: latitude {place.lat:.7f}, longitude "
                 f"{place.lon:.7f}, altitude {place.alt:.2f} m. {assumed.lstrip()}"
             )
             fault = _checks.point(point, "point")
             return Check(False, message.rstrip(), fault, item=leg.item, place=place, home=home, warnings=tuple(notes))
     notes += failsafe_warnings(site, mission, walk.legs)
-    message = f"The mission's legs keep {site.radius:g} m from the geometry, inside the bounds. {assumed.lstrip()}"
+    message = f"The mission's legs keep {site.radius:g} m from the geometry, {judge.limits}. {assumed.lstrip()}"
     return Check(True, message.rstrip(), home=home, warnings=tuple(notes))
 
 
@@ -183,10 +219,14 @@ def _fault_on(site: Site, leg: MissionLeg) -> Floats | None:
     return None if fault is None else leg.point_at(*fault)
 
 
-def _trouble(volume: Volume, radius: float, point: Floats, subject: str = "The path") -> str:
+def _trouble(judge: _Judge, point: Floats, subject: str = "The path") -> str:
+    volume, radius = judge.volume, judge.radius
     low, high = volume.bounds
     place = as_text(round(coordinate, 3) for coordinate in point.tolist())
     depth = min((point - low).min(), (high - point).min())
     if depth < 0 or (depth < 1e-3 * volume.voxel_size and volume.is_free(point, radius)):
         return f"{subject} leaves the bounds at {place}"
+    about = np.clip(point + _ABOUT * volume.voxel_size, low, high)
+    for probe in about[judge.base.is_free(about, radius) & ~volume.is_free(about, radius)][:1].tolist():
+        return f"{subject} is not proved to keep to {rule_at(judge.base, judge.book, probe)}, at {place}"
     return f"{subject} is not proved {radius:g} m clear of the geometry at {place}"

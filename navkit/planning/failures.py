@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from navkit._checks import Triple
 from navkit._core.planner import Outcome
-from navkit.motion.hover import speed_at, stopping_distance
+from navkit.motion import Hover
+from navkit.motion.hover import Stop, speed_at, stopping_distance
+from navkit.planning.blame import rule_at, rule_between
 from navkit.planning.request import Request
 from navkit.planning.route import Status
 
 _NEARBY_VOXELS = 256  # how far beyond the radius a free point is looked for
+_MOST_LINKS = 3  # that a message tells of
 
 
 class Failure(NamedTuple):
@@ -20,9 +23,11 @@ class Failure(NamedTuple):
     message: str
 
 
-def explain(request: Request, outcome: int, first: int) -> Failure:
-    """Of the search from the request's place `first` to the next. A via point counts as a goal."""
-    start, goal = ((request.name_of(i), request.places[i]) for i in (first, first + 1))
+Named: TypeAlias = tuple[str, Triple]
+
+
+def explain(request: Request, outcome: int, start: Named, goal: Named) -> Failure:
+    """Of the search between two places. A via point counts as a goal."""
     match outcome:
         case Outcome.START_OUTSIDE:
             return Failure(Status.OUT_OF_BOUNDS, _outside(request, *start))
@@ -33,9 +38,14 @@ def explain(request: Request, outcome: int, first: int) -> Failure:
         case Outcome.GOAL_BLOCKED:
             return Failure(Status.GOAL_OCCUPIED, _occupied(request, *goal))
         case Outcome.DISCONNECTED:
-            return Failure(Status.UNREACHABLE, _unreachable(request, first))
-    assert outcome == Outcome.OUT_OF_EXPANSIONS
-    is_known = request.space.graph is not None and len(request.places) == 2 and request.piloting is None
+            unusable = request.book.unusable[:_MOST_LINKS] if request.book else []
+            remarks = [f"The link {reason}." for reason in unusable]
+            return Failure(Status.UNREACHABLE, " ".join([_unreachable(request, start, goal), *remarks]))
+    return explain_limit(request)
+
+
+def explain_limit(request: Request) -> Failure:
+    is_known = request.space.graph is not None and request.is_bare and request.piloting is None
     return Failure(
         Status.EXPANSION_LIMIT,
         f"The search stopped at max_expansions={request.max_expansions}. "
@@ -43,31 +53,40 @@ def explain(request: Request, outcome: int, first: int) -> Failure:
     )
 
 
-def explain_excess(request: Request, place: int, limit: str) -> Failure:
-    assert request.piloting is not None
-    velocity, most = request.piloting.stops[place].velocity or (), getattr(request.piloting.vehicle, limit)
+def explain_endurance(vehicle: Hover, duration: float) -> Failure:
     return Failure(
         Status.INFEASIBLE,
-        f"The velocity {as_text(velocity)} at the {request.name_of(place)} is above the vehicle's {limit} of "
-        f"{most:g} m/s. Lower it, or raise {limit}.",
+        f"The flight takes {duration:.1f} s, and the vehicle's endurance of {vehicle.endurance:g} s, less its reserve "
+        f"of {vehicle.reserve:.0%}, leaves {vehicle.usable_seconds:.1f} s. Fly faster, or split the route.",
     )
 
 
-def explain_misfit(request: Request, place: int, limit: str) -> Failure:
-    assert request.piloting is not None
-    name, speed = request.name_of(place), speed_at(request.piloting.stops[place])
+def explain_excess(vehicle: Hover, name: str, stop: Stop, limit: str) -> Failure:
+    return Failure(
+        Status.INFEASIBLE,
+        f"The velocity {as_text(stop.velocity or ())} at the {name} is above the vehicle's {limit} of "
+        f"{getattr(vehicle, limit):g} m/s. Lower it, or raise {limit}.",
+    )
+
+
+def explain_misfit(vehicle: Hover, name: str, stop: Stop, limit: str) -> Failure:
+    speed = speed_at(stop)
     if limit == "heading":
         return Failure(
             Status.INFEASIBLE,
             f"There is no time to reach the heading at the {name}. Raise max_yaw_rate_deg, or add a via point.",
         )
     need = (
-        "brake or turn after" if place == 0 else "speed up before" if name == "goal" else "speed up for or brake after"
+        "brake or turn after"
+        if name == "start"
+        else "speed up before"
+        if name == "goal"
+        else "speed up for or brake after"
     )
     return Failure(
         Status.INFEASIBLE,
-        f"There is no room to {need} the {name} {as_text(request.places[place])}: {speed:.3g} m/s takes "
-        f"{stopping_distance(request.piloting.vehicle, speed):.3g} m in a straight line. "
+        f"There is no room to {need} the {name} {as_text(stop.place)}: {speed:.3g} m/s takes "
+        f"{stopping_distance(vehicle, speed):.3g} m in a straight line. "
         "Lower or turn the velocity, or raise max_accel and max_jerk.",
     )
 
@@ -83,31 +102,39 @@ def _outside(request: Request, name: str, point: Triple) -> str:
 
 def _occupied(request: Request, name: str, point: Triple) -> str:
     volume, radius = request.volume, request.space.radius
-    in_margin = volume.is_free(point, 0)
+    in_margin = request.base.is_free(point, 0)
     place = f"in the {radius:g} m margin round the geometry" if in_margin else "in a voxel of the geometry"
+    rule = rule_at(request.base, request.book, point)
+    is_ruled_out = request.base.is_free(point, radius)
+    if rule:
+        place = f"ruled out by {rule}" if is_ruled_out else f"{place}, and ruled out by {rule}"
     reach = radius + _NEARBY_VOXELS * volume.voxel_size
     nearest = volume.nearest_free(point, radius, max_distance=reach).tolist()
     if math.isnan(nearest[0]):
-        return (
-            f"The {name} {as_text(point)} is {place}, and nothing within {reach:g} m is free. Check the units and fill."
-        )
+        advice = "Check the rules, and where they lie." if rule else "Check the units and fill."
+        return f"The {name} {as_text(point)} is {place}, and nothing within {reach:g} m is free. {advice}"
     digits = math.ceil(-math.log10(volume.voxel_size / 256))
     rounded = [round(coordinate, digits) for coordinate in nearest]
     remedy = f"build with a smaller {'tier or ' * in_margin}voxel_size"
-    if in_margin and radius > volume.radius_tiers[0]:
+    if in_margin and radius > request.base.radius_tiers[0]:
         remedy = "use a smaller radius or spare"
+    if is_ruled_out:
+        remedy = "relax the rule, whose limits are rounded to the safe side"
+    snap = f"No free point is in sight within snap={request.snap:g}. " if request.snap else ""
     shown = rounded if volume.is_free(rounded, radius) else nearest
     return (
-        f"The {name} {as_text(point)} is {place}. The nearest free point is {as_text(shown)}, "
-        f"{math.dist(point, shown):.3g} m away. Move it there, or {remedy}."
+        f"The {name} {as_text(point)} is {place}. {snap}The nearest free point is {as_text(shown)}, "
+        f"{math.dist(point, shown):.3g} m away. Move it there, {'raise' if snap else 'pass'} snap, or {remedy}."
     )
 
 
-def _unreachable(request: Request, first: int) -> str:
-    volume, radius = request.volume, request.space.radius
-    ends = f"the {request.name_of(first)} and the {request.name_of(first + 1)}"
+def _unreachable(request: Request, start: Named, goal: Named) -> str:
+    volume, radius = request.base, request.space.radius
+    ends = f"the {start[0]} and the {goal[0]}"
+    if rule := rule_between(request, start[1], goal[1]):
+        return f"Every way between {ends} is closed by {rule}. Relax that, or build with wider bounds or headroom."
     fact = f"No way inside the bounds joins {ends} at the {radius:g} m tier."
-    if volume.has_links:
+    if volume.has_links and not (request.book and request.book.barriers):
         for smaller in reversed(volume.radius_tiers):
             if smaller < radius and volume.connected(request.places[:-1], request.places[1:], smaller).all():
                 advice = f"a vehicle no larger can plan with radius={smaller:.15g}"

@@ -13,10 +13,11 @@ from navkit._checks import Triple
 from navkit._core.planner import Outcome
 from navkit.motion import Trajectory
 from navkit.motion.hover import Course, Fit, Misfit, Section, Stop, exceeded_limit, speed_at, stopping_distance
-from navkit.planning.failures import Failure, explain, explain_excess, explain_misfit
+from navkit.planning.failures import Failure, explain_excess, explain_limit, explain_misfit
 from navkit.planning.outline import Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Piloting, Request
+from navkit.planning.tours import Tour
 
 DEFAULT_SPARE = 0.05  # metres
 _SURE_MARGIN = 0.25  # voxels: all free space is a voxel wide, and so has room for this
@@ -34,36 +35,41 @@ class Flown(NamedTuple):
     outline: Outline | None
 
 
-def fly(request: Request, piloting: Piloting, finder: Pathfinder, paths: Sequence[Path]) -> Job[Flown | Failure]:
-    """`paths` join the request's places, without regard to velocities."""
-    for i, stop in enumerate(piloting.stops):
+def fly(request: Request, piloting: Piloting, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
+    """The tour's paths join its stops without regard to velocities."""
+    for name, stop in zip(tour.names, tour.stops, strict=True):
         if limit := exceeded_limit(piloting.vehicle, stop):
-            return explain_excess(request, i, limit)
-    kept = _distinct(piloting.stops)
+            return explain_excess(piloting.vehicle, name, stop, limit)
+    kept = _distinct(tour.stops)
     tier_spare = max(request.space.radius - request.radius, 0.0)
     margins = _margins(0 if piloting.has_spare else DEFAULT_SPARE - tier_spare, request.volume.voxel_size)
-    stops = [piloting.stops[i] for i in kept]
-    course = Course(request.space.tier, request.volume.bounds, piloting.vehicle, stops, margins)
-    known = dict(zip(pairwise(request.places), paths, strict=True))
+    stops, costs = [tour.stops[i] for i in kept], request.book.costs if request.book else None
+    course = Course(request.space.tier, costs, request.volume.bounds, piloting.vehicle, stops, margins)
+    flights = zip(pairwise(tour.stops), tour.paths, strict=True)
+    known = {(first.place, second.place): path for (first, second), path in flights if not first.is_contact}
 
     fits: list[tuple[Fit, list[Section]]] = []
     misfits: list[Misfit] = []
     for attempt in range(_attempts(course)):
         sections = yield from _sections(request, course, finder, known, attempt)
         if isinstance(sections, int):
-            return explain(request, sections, 0)
+            return explain_limit(request)
         fit = sections if isinstance(sections, Misfit) else course.fit(sections)
         if isinstance(fit, Misfit):
             misfits.append(fit)
         elif not isinstance(sections, Misfit):
             fits.append((fit, sections))
     if not fits:
-        return explain_misfit(request, kept[misfits[0].stop], misfits[0].limit)
+        return explain_misfit(
+            piloting.vehicle, tour.names[kept[misfits[0].stop]], stops[misfits[0].stop], misfits[0].limit
+        )
 
     fit, sections = min(fits, key=lambda found: (-found[0].margin, found[0].pieces.durations.sum()))
-    arrivals = tuple(fit.arrivals[i] for i in _stand_ins(piloting.stops, kept))
+    stand_ins = _stand_ins(tour.stops, kept)
+    arrivals = tuple(fit.arrivals[stand_ins[i]] for i in tour.asked)
+    contacts = tuple((fit.arrivals[i], fit.arrivals[i + 1]) for i, stop in enumerate(stops) if stop.is_contact)
     trajectory = Trajectory(
-        fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin
+        fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin, contacts
     )
     parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
     outline = outline_of(request, *fit.flight.corners(), stops, fit.margin)
@@ -109,6 +115,9 @@ def _sections(
     """Or the stop that has no room for a lead, or the `Outcome` of a search that failed."""
     sections = []
     for i, (first, second) in enumerate(pairwise(course.stops)):
+        if first.is_contact:
+            sections.append(Section(None, np.array([first.place, second.place]), None))
+            continue
         lead_out = _lead(request, course, first, second, 1, attempt)
         lead_in = _lead(request, course, second, first, -1, attempt)
         for index, lead in ((i, lead_out), (i + 1, lead_in)):

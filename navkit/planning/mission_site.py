@@ -14,13 +14,14 @@ from navkit.geometry import LatLon, Mission
 from navkit.geometry.earth import Georeference, georeference
 from navkit.geometry.missions import Command
 from navkit.geometry.places import Places
+from navkit.planning.outline import ground_under
 from navkit.volume import Volume
 
 RETURN_HEIGHTS = {"ardupilot": 15.0, "px4": 30.0}  # a multicopter's default RTL_ALT and RTL_RETURN_ALT
 
 # How far home may be from the top of the ground's voxel, in voxels. The true surface is below that top.
 _ABOVE_TOP = 1.01
-_BELOW_TOP = 2.01
+_BELOW_TOP = 3.01
 _ROUNDING = 0.01  # metres, of a home's altitude in a file
 
 
@@ -140,7 +141,8 @@ def _on_map(site: Site, planned: Floats, stated: LatLon | None, top: float | Non
         return site
     if top is None:
         return _unconfirmed(_with_home(site, planned, "as in the mission"), "The map has no ground at home")
-    z = top - site.volume.voxel_size  # the voxel's bottom: level ground is no lower
+    x, y, above = at_height(planned, top + site.volume.voxel_size / 2).tolist()
+    z = ground_under(site.volume, site.radius, (x, y, above)).low
     if stated is None:
         cause = "The mission has no home, so the map's top surface at its take-off was used."
     else:

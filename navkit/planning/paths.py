@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from navkit._checks import Floats, Triple
+from navkit._checks import Floats, Triple, frozen
+from navkit._core.bitgrid import Stop
 from navkit._core.planner import Method, Outcome, Planner
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
@@ -35,32 +36,66 @@ class Path(NamedTuple):
 
 
 class Pathfinder:
-    """Finds paths within the request's one limit of expansions, and counts the work."""
+    """Finds paths within the request's one limit of expansions, and counts the work. No path is searched twice."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
         self._planner = workspaces.borrow()
         self._method = (0, "none")
-        self._counts = (0, 0, 0)
-        self._is_first = True
+        self._counts = (0, 0, 0, 0)
+        self._known: dict[tuple[Triple, Triple], Path] = {}
+        self.last_start: Triple | None = None
+        _, tier, graph = request.space
+        costs = request.book.costs if request.book else None
+        self._planner.open(tier, graph, costs, request.heuristic_scale, request.max_expansions, request.records)
 
     def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
         """A path, or else the `Outcome` that says why there is none."""
-        request, planner = self._request, self._planner
-        _, tier, graph = request.space
-        planner.begin(
-            tier, graph, start, goal, request.method, request.heuristic_scale, request.max_expansions, self._is_first
+        if known := self._known.get((start, goal)):
+            return known
+        self.last_start = start
+        self._planner.begin(start, goal, self._request.method)
+        outcome = self._counted((yield self._planner))
+        return (
+            self._known.setdefault((start, goal), Path(*self._planner.world_path())) if outcome == _REACHED else outcome
         )
-        outcome = yield planner
-        method, voxels, portals, chunks = planner.counts()
-        if outcome == _REACHED or (voxels, portals) != self._counts[:2]:
-            self._method = max(self._method, _METHODS[method])
-        self._counts, self._is_first = (voxels, portals, chunks), False
-        return Path(*planner.world_path()) if outcome == _REACHED else outcome
+
+    def finalists(self, start: Triple, goals: Floats, patience: int) -> Job[list[int] | None]:
+        """The indices of the few cheapest goals, if one search finds them. All places are free."""
+        self._planner.begin_ranking(start, goals, patience)
+        return self._planner.ranked() if self._counted((yield self._planner)) == _REACHED else None
+
+    def nearest_so_far(self) -> Path:
+        """After a search that ran out of expansions."""
+        self._planner.settle()
+        return Path(*self._planner.world_path())
+
+    def visited(self) -> Floats:
+        return frozen(self._planner.visited())
 
     def close(self, seconds: float) -> Stats:
         workspaces.give_back(self._planner)
         return Stats(self._method[1], *self._counts, seconds)
+
+    def _counted(self, outcome: int) -> int:
+        method, voxels, portals, chunks, sight_lines = self._planner.counts()
+        if outcome == _REACHED or (voxels, portals) != self._counts[:2]:
+            self._method = max(self._method, _METHODS[method])
+        self._counts = voxels, portals, chunks, sight_lines
+        return outcome
+
+
+def run(job: Job[_Result], stop: Stop | None = None) -> _Result | None:
+    """To the end, or until `stop` is requested."""
+    try:
+        planner = next(job)
+        while stop is None or not stop.is_requested:
+            if (outcome := planner.advance(workspaces.SLICE)) != workspaces.PENDING:
+                planner = job.send(outcome)
+    except StopIteration as finish:
+        result: _Result = finish.value
+        return result
+    return None
 
 
 def joined(parts: Sequence[Floats]) -> Path:

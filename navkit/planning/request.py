@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
 from navkit import _checks
-from navkit._checks import Triple
+from navkit._checks import Floats, Triple
 from navkit._core import planner
+from navkit._core.meter import path_cost
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 from navkit.geometry.places import in_world
 from navkit.motion import Hover
 from navkit.motion.hover import Stop
 from navkit.motion.yaw import Facing
+from navkit.planning.rules import Rule
+from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.workspaces import NO_LIMIT
 
 Place: TypeAlias = ArrayLike | LatLon | Waypoint
 Method = Literal["auto", "direct", "hierarchical"]
+Order = Literal["given", "cheapest"]
 METHODS: dict[Method, int] = {
     "auto": int(planner.Method.AUTO),
     "direct": int(planner.Method.DIRECT),
@@ -31,29 +35,65 @@ METHODS: dict[Method, int] = {
 DEFAULT_HEURISTIC_SCALE = 1.05
 MAX_HEURISTIC_SCALE = 1000
 MAX_VIA = 10_000
+MAX_ORDERED = 500
+_NONE: tuple[()] = ()
+_GIVEN, _ZERO = "given", 0
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `plan`."""
+
+    radius: float | None
+    spare: float | None
+    via: Iterable[Place]
+    order: Order
+    return_to_start: bool
+    rules: Rule | Iterable[Rule]
+    snap: float
+    partial: bool
+    heading_deg: float | None
+    look_at: ArrayLike | LatLon | None
+    method: Method
+    heuristic_scale: float | None
+    max_expansions: int | None
+    record: bool
 
 
 class Piloting(NamedTuple):
     """What a request with a vehicle has besides."""
 
     vehicle: Hover
-    stops: list[Stop]
     facing: Facing
     has_spare: bool
 
 
 class Request(NamedTuple):
-    volume: Volume  # with a tier for the spare clearance
+    base: Volume  # with a tier for the spare clearance
+    volume: Volume  # the same with the hard rules blocked
     space: FreeSpace
-    places: list[Triple]  # the start, the via points and the goal
+    book: Rulebook | None
+    stops: list[Stop]  # the start, the via points, the goal and the start again, as far as it has those
+    places: list[Triple]
+    names: list[str]
+    via_count: int
     radius: float
     method: int
     heuristic_scale: float
     max_expansions: int
     piloting: Piloting | None
+    reorders: bool
+    snap: float
+    partial: bool
+    records: bool
 
-    def name_of(self, place: int) -> str:
-        return "start" if place == 0 else "goal" if place == len(self.places) - 1 else f"point via[{place - 1}]"
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is one search from the start to the goal, and no more."""
+        return len(self.places) == 2 and not (self.book or self.snap or self.partial or self.via_count)
+
+    def cost_of(self, path: tuple[Floats, float]) -> float:
+        """Of points and their length."""
+        return path_cost(self.book.costs, self.space.tier, path[0]) if self.book and self.book.costs else path[1]
 
 
 def checked_volume(volume: object) -> Volume:
@@ -65,42 +105,77 @@ def checked_volume(volume: object) -> Volume:
 def checked_request(
     volume: Volume,
     start: Place,
-    goal: Place,
-    vehicle: Hover | None,
-    radius: float | None,
-    spare: float | None,
-    via: Iterable[Place],
-    heading_deg: float | None,
-    look_at: ArrayLike | LatLon | None,
-    method: Method,
-    heuristic_scale: float | None,
-    max_expansions: int | None,
+    goal: Place | None,
+    vehicle: Hover | None = None,
+    radius: float | None = None,
+    spare: float | None = None,
+    via: Iterable[Place] = (),
+    order: Order = "given",
+    return_to_start: bool = False,
+    rules: Rule | Iterable[Rule] = (),
+    snap: float = 0,
+    partial: bool = False,
+    heading_deg: float | None = None,
+    look_at: ArrayLike | LatLon | None = None,
+    method: Method = "auto",
+    heuristic_scale: float | None = None,
+    max_expansions: int | None = None,
+    record: bool = False,
 ) -> Request:
+    """An argument that is its default is not checked, since a short search takes only microseconds."""
     crs = checked_volume(volume).crs
-    stops = {name: _stop(place, name, crs) for place, name in [(start, "start"), *_named_via(via), (goal, "goal")]}
+    stops, names = [_stop(start, "start", crs)], ["start"]
+    for place, name in () if via is _NONE else _named_via(via):
+        stops.append(_stop(place, name, crs))
+        names.append(f"point {name}")
+    via_count = len(stops) - 1
+    if goal is not None or not via_count:
+        stops.append(_stop(goal, "goal", crs))  # type: ignore[arg-type]
+        names.append("goal")
+    if return_to_start is not False and _checks.flag(return_to_start, "return_to_start"):
+        stops.append(Stop(stops[0].place))
+        names.append("start, on the way back,")
     if vehicle is None:
-        _check_needs_no_vehicle(stops, heading_deg, look_at)
+        _check_needs_no_vehicle(names, stops, heading_deg, look_at)
         piloting = None
     else:
         radius = _checked_radius(vehicle, radius)
         facing = _checked_facing(vehicle, heading_deg, None if look_at is None else in_world(look_at, "look_at", crs))
-        piloting = Piloting(vehicle, list(stops.values()), facing, spare is not None)
+        piloting = Piloting(vehicle, facing, spare is not None)
     space = volume._space(radius)
     radius = space.radius if radius is None else float(radius)
     if spare is not None:
         needed = radius + _checks.not_negative(spare, "spare")
         volume = volume._with_room_for(needed)
         space = volume._space(needed)
+    listed = _NONE if rules is _NONE else checked_rules(rules)
+    book = rulebook_for(volume, space, listed) if listed or volume._water else None
     return Request(
         volume,
-        space,
-        [stop.place for stop in stops.values()],
+        book.volume if book else volume,
+        book.volume._spaces[0] if book else space,
+        book,
+        stops,
+        [stop.place for stop in stops],
+        names,
+        via_count,
         radius,
         METHODS[_checks.choice(method, "method", METHODS)],
         DEFAULT_HEURISTIC_SCALE if heuristic_scale is None else _checked_scale(heuristic_scale),
         NO_LIMIT if max_expansions is None else min(_checks.count(max_expansions, "max_expansions", least=0), NO_LIMIT),
         piloting,
+        order is not _GIVEN and _reorders(order, via_count),
+        0 if snap is _ZERO else _checks.not_negative(snap, "snap"),
+        partial is not False and _checks.flag(partial, "partial"),
+        record is not False and _checks.flag(record, "record"),
     )
+
+
+def _reorders(order: Order, via_count: int) -> bool:
+    reorders = _checks.choice(order, "order", ("given", "cheapest")) == "cheapest"
+    if reorders and via_count > MAX_ORDERED:
+        raise InputError(f"via has {via_count} places, and order='cheapest' takes at most {MAX_ORDERED}")
+    return reorders
 
 
 def _named_via(via: Iterable[Place]) -> list[tuple[Place, str]]:
@@ -123,11 +198,12 @@ def _stop(place: Place, name: str, crs: object) -> Stop:
     return Stop(_checks.point(in_world(place, name, crs) if isinstance(place, LatLon) else place, name))
 
 
-def _check_needs_no_vehicle(stops: dict[str, Stop], heading_deg: object, look_at: object) -> None:
+def _check_needs_no_vehicle(names: list[str], stops: list[Stop], heading_deg: object, look_at: object) -> None:
     if heading_deg is not None or look_at is not None:
         raise InputError("heading_deg and look_at need a vehicle, such as Hover()")
-    for name, stop in stops.items():
+    for stop in stops:
         if not stop.is_plain:
+            name = names[stops.index(stop)].removeprefix("point ")
             raise InputError(f"{name} has a heading, a velocity or a hold, which needs a vehicle, such as Hover()")
 
 

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from navkit._checks import Floats, frozen
+from navkit._checks import Floats, Triple, frozen
+from navkit.geometry.fences import Fence
 from navkit.motion import Hover, Trajectory
 from navkit.planning.outline import Outline
+from navkit.planning.rules import Link
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -32,6 +34,13 @@ class LegKind(enum.Enum):
     """What a leg guarantees."""
 
     FLIGHT = "flight"  # keeps the route's radius and spare from the geometry all along
+    TAKEOFF = "takeoff"  # vertical; keeps them from no-fly shapes, and once out of the ground's margin from all else
+    LANDING = "landing"  # likewise
+    LINK = "link"  # straight; keeps them from fences, and is not checked against the geometry or height bands
+
+    @property
+    def words(self) -> str:
+        return self.value.replace("takeoff", "take-off")
 
 
 class Leg(NamedTuple):
@@ -46,6 +55,39 @@ class Leg(NamedTuple):
         return math.dist(self.start, self.end)
 
 
+class Contact(NamedTuple):
+    """A leg that is no `FLIGHT`."""
+
+    leg: int
+    kind: LegKind
+    link: Link | None
+
+
+class Move(NamedTuple):
+    """What `snap` did to a blocked place.
+
+    Attributes:
+        name: Of the place, such as "start".
+        original: Where it was.
+        place: Where it is now.
+        is_guess: Whether it was in an occupied voxel. Which side of the geometry it was on is then unknown.
+    """
+
+    name: str
+    original: Triple
+    place: Triple
+    is_guess: bool
+
+    @property
+    def distance(self) -> float:
+        return math.dist(self.original, self.place)
+
+    def __str__(self) -> str:
+        guess = " It was inside the geometry, so the side is unknown: the nearest that is joined to the rest was taken."
+        place = ", ".join(f"{coordinate:.3f}" for coordinate in self.place)
+        return f"The {self.name} was moved {self.distance:.3g} m, to ({place}).{guess * self.is_guess}"
+
+
 class Stats(NamedTuple):
     """What planning took. It is no part of the result.
 
@@ -55,6 +97,7 @@ class Stats(NamedTuple):
         voxel_expansions: Of Lazy Theta*.
         portal_expansions: Of the outer search over portals.
         chunks_touched: How many chunks were expanded in, or lie on the route.
+        sight_lines: How many straight lines the search and tightening tested.
         seconds: Spent in planning.
     """
 
@@ -62,6 +105,7 @@ class Stats(NamedTuple):
     voxel_expansions: int
     portal_expansions: int
     chunks_touched: int
+    sight_lines: int
     seconds: float
 
     @property
@@ -78,9 +122,9 @@ class Route:
         status: How planning ended.
         message: The same in words, with what to change.
         points: The corners from the start to the goal, shape (n, 3), read-only. Empty where there is no path. An
-            `INFEASIBLE` route keeps the path that could not be flown, to look at.
+            `INFEASIBLE` route keeps the path that could not be flown, to look at, and a `partial` one the way so far.
         length: In metres; infinite where there is no path.
-        cost: What the search minimised: the length. Infinite on failure.
+        cost: The integral of the rules' costs along `points`; without any, the length. Infinite on failure.
         radius: The vehicle's, in metres.
         spare: The clearance that is proved beyond `radius` along the legs, in metres. The trajectory has at least this.
         stats: What planning took.
@@ -88,6 +132,12 @@ class Route:
         crs: The volume's coordinate reference system.
         vehicle: That it was planned for.
         outline: What `export` makes a mission from. Its fields may change between releases.
+        fences: The request's `NoFly` and `KeepIn` rules, and its forbidden zones as `NoFly`.
+        contacts: The legs that are not flights, each with its index, its kind and any `Link` that it follows.
+        order: The indices of the `via` points, as they are met.
+        moves: Of the places that `snap` moved.
+        visited: With `record=True`, the low and high corner of each cell or cluster that was expanded, shape (n, 2, 3).
+        goal_index: After `plan_nearest`, which goal it leads to.
     """
 
     status: Status
@@ -102,6 +152,19 @@ class Route:
     crs: CRS | None = None
     vehicle: Hover | None = None
     outline: Outline | None = None
+    fences: tuple[Fence, ...] = ()
+    contacts: tuple[Contact, ...] = ()
+    order: tuple[int, ...] = ()
+    moves: tuple[Move, ...] = ()
+    visited: Floats | None = None
+    goal_index: int | None = None
+
+    @classmethod
+    def _of(cls, fields: dict[str, Any]) -> Route:
+        """A frozen dataclass sets each field by a call, which a short search would notice."""
+        route = cls.__new__(cls)
+        route.__dict__.update(fields)
+        return route
 
     @property
     def ok(self) -> bool:
@@ -111,7 +174,31 @@ class Route:
     @property
     def legs(self) -> tuple[Leg, ...]:
         """From each point to the next."""
-        return tuple(Leg(LegKind.FLIGHT, start, end) for start, end in pairwise(self.points))
+        legs = [Leg(LegKind.FLIGHT, start, end) for start, end in pairwise(self.points)]
+        for index, kind, _ in self.contacts:
+            legs[index] = legs[index]._replace(kind=kind)
+        return tuple(legs)
+
+    def explain(self) -> str:
+        """The result, and what it took, in plain words."""
+        lines = [self.message if self.ok else f"There is no route to fly ({self.status.name}). {self.message}"]
+        if self.ok:
+            span = math.dist(self.points[0], self.points[-1])
+            detour = f", {self.length / span:.2f} times the straight line" if span else ""
+            lines.append(f"It has {len(self.points) - 1} leg{'s' * (len(self.points) != 2)}{detour}.")
+            if not math.isclose(self.cost, self.length):
+                lines.append(f"The rules make it cost {self.cost:.2f}, where a metre of plain flight costs 1.")
+        if len(self.order) > 1:
+            lines.append(f"It meets the via points in the order {', '.join(map(str, self.order))}.")
+        lines += [
+            f"Leg {leg} {f'follows {link!r}' if link else f'is a {kind.words}'}." for leg, kind, link in self.contacts
+        ]
+        stats = self.stats
+        work = f"{stats.expansions} expansions and {stats.sight_lines} sight lines"
+        search = {"none": "no search", "straight": "one straight line"}.get(
+            stats.method, f"{stats.method} search, with {work}"
+        )
+        return "\n".join([*lines, f"Planning took {stats.seconds * 1000:.3g} ms, by {search}."])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Iterable
 from time import perf_counter
+from typing import Unpack
 
 from numpy.typing import ArrayLike
 
@@ -14,9 +15,10 @@ from navkit._core.planner import Planner
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.motion import Hover
-from navkit.planning.paths import Job
-from navkit.planning.request import Method, Place, checked_request
+from navkit.planning.paths import Job, run
+from navkit.planning.request import Method, Options, Order, Place, checked_request
 from navkit.planning.route import Route
+from navkit.planning.rules import Rule
 from navkit.planning.solving import solve
 from navkit.volume import Volume, workspaces
 
@@ -26,50 +28,59 @@ _TIMED_SLICE = 64  # expansions between looks at the clock
 def plan(
     volume: Volume,
     start: Place,
-    goal: Place,
+    goal: Place | None,
     vehicle: Hover | None = None,
     *,
     radius: float | None = None,
     spare: float | None = None,
     via: Iterable[Place] = (),
+    order: Order = "given",
+    return_to_start: bool = False,
+    rules: Rule | Iterable[Rule] = (),
+    snap: float = 0,
+    partial: bool = False,
     heading_deg: float | None = None,
     look_at: ArrayLike | LatLon | None = None,
     method: Method = "auto",
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
+    record: bool = False,
 ) -> Route:
-    """Finds a short route that is proved clear. Where there is none, the route's `status` and `message` say why.
+    """Finds a cheap route that is proved clear. Where there is none, the route's `status` and `message` say why.
 
     Args:
         volume: From `build`.
         start: A world point, (x, y, z), a `LatLon` or a `Waypoint`.
-        goal: Likewise.
+        goal: Likewise. With `via` it may be `None`, to end at whichever of those comes last.
         vehicle: With one, the route also gets a `trajectory` within its limits.
         radius: In metres. By default the vehicle's, or else the volume's smallest tier.
         spare: Clearance to keep beyond `radius`. The route uses the smallest tier that fits both, and makes one if
             there is none. By default a trajectory keeps 5 cm where there is room.
-        via: Places to meet on the way, in order.
+        via: Places to meet on the way.
+        order: Of `via`: as "given", or the "cheapest".
+        return_to_start: Whether to go back after the goal.
+        rules: Such as `NoFly`, `Zone` and `HeightBand`. Using the same objects again saves preparing them.
+        snap: How many metres a blocked place may be moved into free space. With a vehicle, an end on the ground gets
+            a take-off or a landing instead.
+        partial: Whether a failed route's `points` lead to the nearest place that can be reached.
         heading_deg: A compass heading for the vehicle to face. By default it faces where it is going.
         look_at: A world point for it to face instead.
         method: "direct" searches voxels all the way, and "hierarchical" searches portals first. "auto" starts with
             the one, and turns to the other once it floods.
         heuristic_scale: How greedy the search is: 1.05 by default. More is quicker, and gives longer routes.
         max_expansions: Gives up after so many, of voxels and portals together.
+        record: Whether to keep the cells that were expanded, in `route.visited`.
 
     Raises:
-        InputError: An argument cannot be used, or no tier fits the radius.
+        InputError: An argument cannot be used, rules contradict each other, or no tier fits the radius.
     """
     began = perf_counter()
     request = checked_request(
-        volume, start, goal, vehicle, radius, spare, via, heading_deg, look_at, method, heuristic_scale, max_expansions
-    )
-    job = solve(request, lambda: perf_counter() - began)
-    try:
-        planner = next(job)
-        while True:
-            planner = job.send(workspaces.run(planner))
-    except StopIteration as finish:
-        route: Route = finish.value
+        volume, start, goal, vehicle, radius, spare, via, order, return_to_start, rules, snap, partial,
+        heading_deg, look_at, method, heuristic_scale, max_expansions, record,
+    )  # fmt: skip
+    route = run(solve(request, lambda: perf_counter() - began))
+    assert route is not None
     return route
 
 
@@ -77,35 +88,9 @@ class Search:
     """`plan`, a slice at a time, for a frame or a control loop. However it is sliced, the route is the same."""
 
     def __init__(
-        self,
-        volume: Volume,
-        start: Place,
-        goal: Place,
-        vehicle: Hover | None = None,
-        *,
-        radius: float | None = None,
-        spare: float | None = None,
-        via: Iterable[Place] = (),
-        heading_deg: float | None = None,
-        look_at: ArrayLike | LatLon | None = None,
-        method: Method = "auto",
-        heuristic_scale: float | None = None,
-        max_expansions: int | None = None,
+        self, volume: Volume, start: Place, goal: Place | None, vehicle: Hover | None = None, **options: Unpack[Options]
     ) -> None:
-        self._request = checked_request(
-            volume,
-            start,
-            goal,
-            vehicle,
-            radius,
-            spare,
-            via,
-            heading_deg,
-            look_at,
-            method,
-            heuristic_scale,
-            max_expansions,
-        )
+        self._request = checked_request(volume, start, goal, vehicle, **options)
         self._running: tuple[Job[Route], Planner] | None = None
         self._route: Route | None = None
         self._seconds = self._began = 0.0

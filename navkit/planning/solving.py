@@ -10,62 +10,117 @@ import numpy as np
 
 from navkit import _checks
 from navkit.motion import Trajectory
-from navkit.motion.hover import Stop
-from navkit.planning.failures import Failure, explain
+from navkit.planning.failures import Failure, explain, explain_endurance
 from navkit.planning.hovering import fly
 from navkit.planning.outline import ROUNDING, Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
-from navkit.planning.route import Route, Stats, Status
+from navkit.planning.route import Contact, Route, Status
+from navkit.planning.tours import Tour, tour_of
+
+_NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 
 
-def solve(request: Request, elapsed: Callable[[], float]) -> Job[Route]:
-    finder = Pathfinder(request)
-    paths = []
-    for i, (start, goal) in enumerate(pairwise(request.places)):
-        path = yield from finder.between(start, goal)
-        if isinstance(path, int):
-            return _failed(request, explain(request, path, i), None, finder.close(elapsed()))
-        paths.append(path)
-    whole = paths[0] if len(paths) == 1 else joined([path.points for path in paths])
-    if request.piloting is None:
-        return _found(request, whole, None, _outline(request, paths), finder.close(elapsed()))
-    flown = yield from fly(request, request.piloting, finder, paths)
-    if isinstance(flown, Failure):
-        return _failed(request, flown, whole if flown.status is Status.INFEASIBLE else None, finder.close(elapsed()))
-    return _found(request, *flown, finder.close(elapsed()))
+def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None = None) -> Job[Route]:
+    finder = finder or Pathfinder(request)
+    outline = trajectory = None
+    if request.is_bare:  # a short search takes only microseconds, so it gets no more than it needs
+        tour = Tour(request.stops, request.names, [0, 1])
+        found = yield from finder.between(*request.places)
+        if isinstance(found, int):
+            tour.failure = explain(request, found, *zip(request.names, request.places, strict=True))
+        else:
+            tour.paths.append(found)
+    else:
+        tour = yield from tour_of(request, finder)
+    path = (
+        tour.paths[0]
+        if len(tour.paths) == 1
+        else joined([own.points for own in tour.paths])
+        if tour.paths
+        else _NO_PATH
+    )
+    if tour.failure is not None:
+        path = path if request.partial else _NO_PATH
+    elif request.piloting is None:
+        outline = _outline(request, tour)
+    else:
+        flown = yield from fly(request, request.piloting, finder, tour)
+        if isinstance(flown, Failure):
+            tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else _NO_PATH
+        elif flown.trajectory.duration > request.piloting.vehicle.usable_seconds:
+            tour.failure, path = explain_endurance(request.piloting.vehicle, flown.trajectory.duration), flown.path
+        else:
+            path, trajectory, outline = flown
+    return _route(request, tour, path, trajectory, outline, finder, elapsed)
 
 
-def _outline(request: Request, paths: list[Path]) -> Outline | None:
+def _outline(request: Request, tour: Tour) -> Outline | None:
     """It takes a quarter of a search's time, so a bare path with no spare goes without."""
     if request.space.radius - request.radius < ROUNDING:
         return None
-    rows = list(accumulate((len(path.points) - 1 for path in paths), initial=0))
-    corners = np.concatenate([paths[0].points[:1], *(path.points[1:] for path in paths)])
-    return outline_of(request, corners, rows, list(map(Stop, request.places)), 0)
+    rows = list(accumulate((len(path.points) - 1 for path in tour.paths), initial=0))
+    corners = np.concatenate([tour.paths[0].points[:1], *(path.points[1:] for path in tour.paths)])
+    return outline_of(request, corners, rows, tour.stops, 0)
 
 
-def _found(request: Request, path: Path, trajectory: Trajectory | None, outline: Outline | None, stats: Stats) -> Route:
-    points, length = path
-    flight = "" if trajectory is None else f", flown in {trajectory.duration:.1f} s,"
-    message = f"Found a route of {length:.2f} m{flight} that keeps {request.space.radius:g} m from the geometry."
-    spare = max(request.space.radius - request.radius, 0.0)
-    return Route(
-        Status.SUCCESS,
-        message,
-        _checks.frozen(points),
-        length,
-        length,
-        request.radius,
-        spare,
-        stats,
-        trajectory,
-        request.volume.crs,
-        request.piloting.vehicle if request.piloting else None,
-        outline,
-    )
+def _route(
+    request: Request,
+    tour: Tour,
+    path: Path,
+    trajectory: Trajectory | None,
+    outline: Outline | None,
+    finder: Pathfinder,
+    elapsed: Callable[[], float],
+) -> Route:
+    contacts = _contacts(tour, path) if tour.contacts else ()
+    if tour.failure is None:
+        status, cost, spare = (
+            Status.SUCCESS,
+            _cost(request, path, contacts),
+            max(request.space.radius - request.radius, 0.0),
+        )
+        flight = "" if trajectory is None else f", flown in {trajectory.duration:.1f} s,"
+        message = (
+            f"Found a route of {path.length:.2f} m{flight} that keeps {request.space.radius:g} m from the geometry"
+        )
+        message += (
+            f", but for its {' and '.join(dict.fromkeys(own.kind.words for own in contacts))}." if contacts else "."
+        )
+    else:
+        (status, message), cost, spare = tour.failure, math.inf, 0.0
+    fields = {
+        "status": status,
+        "message": " ".join([message, *map(str, tour.moves)]) if tour.moves else message,
+        "points": _checks.frozen(path.points),
+        "length": path.length,
+        "cost": cost,
+        "radius": request.radius,
+        "spare": spare,
+        "crs": request.volume.crs,
+        "outline": outline,
+    }
+    if request.piloting:
+        fields |= {"trajectory": trajectory, "vehicle": request.piloting.vehicle}
+    if not request.is_bare:
+        fields |= {"contacts": contacts, "order": tour.order, "moves": tour.moves}
+        fields["fences"] = request.book.fence_rules if request.book else ()
+    if request.records:
+        fields["visited"] = finder.visited()
+    fields["stats"] = finder.close(elapsed())
+    return Route._of(fields)
 
 
-def _failed(request: Request, failure: Failure, path: Path | None, stats: Stats) -> Route:
-    points, length = path or (np.empty((0, 3)), math.inf)
-    return Route(*failure, _checks.frozen(points), length, math.inf, request.radius, 0.0, stats, crs=request.volume.crs)
+def _contacts(tour: Tour, path: Path) -> tuple[Contact, ...]:
+    legs = enumerate(pairwise(map(tuple, path.points.tolist())))
+    return tuple(Contact(index, *tour.contacts[ends]) for index, ends in legs if ends in tour.contacts)
+
+
+def _cost(request: Request, path: Path, contacts: tuple[Contact, ...]) -> float:
+    """A link costs its own price, whatever it leads through."""
+    links = {own.leg: own.link for own in contacts if own.link}
+    if not links:
+        return request.cost_of(path)
+    flights = np.split(path.points, [leg + 1 for leg in links])
+    fares = [math.dist(*path.points[leg : leg + 2]) if link.cost is None else link.cost for leg, link in links.items()]
+    return sum(fares) + sum(request.cost_of(joined([points])) for points in flights)

@@ -104,7 +104,7 @@ def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float,
 
     first_of_kind: dict[Hashable, int] = {}
     models = [
-        index if index in by_chunk.used else first_of_kind.setdefault(_outer_faces(corner, recipe), index)
+        index if index in by_chunk.used else first_of_kind.setdefault(outer_faces(corner, recipe), index)
         for index, corner in enumerate(corners)
     ]
     distinct = sorted(set(models))
@@ -117,7 +117,7 @@ def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float,
     return [built[model] for model in models]
 
 
-def _outer_faces(corner: Index, recipe: Recipe) -> Hashable:
+def outer_faces(corner: Index, recipe: Recipe) -> Hashable:
     """Which faces of a chunk are on the outside of the volume: all that tells one empty chunk from another."""
     (x, y, z), (width, depth, height), side = corner, recipe.size, 1 << recipe.chunk_level
     return x == 0, y == 0, z == 0, x + side >= width, y + side >= depth, z + side >= height

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Mesh, Points, Shape, Source, Terrain, Voxels
+from navkit.geometry import LatLon, Mesh, Points, Shape, Source, Terrain, Voxels, Water
 from navkit.readers import SourceLike, as_sources
 from navkit.volume import settings
 from navkit.volume.assembly import Scenery, build_chunks, free_space, soup_of, tier_of
@@ -33,6 +33,7 @@ def build(
     bounds: ArrayLike | Sequence[LatLon] | None = None,
     padding: float = 0,
     headroom: float | None = None,
+    water: Water | Sequence[Water] = (),
     links: bool = True,
     max_bytes: float = DEFAULT_MAX_BYTES,
     workers: int | None = None,
@@ -51,6 +52,7 @@ def build(
         padding: Widens the default bounds on all six sides.
         headroom: The room above the geometry in the default bounds. By default a quarter of the geometry's longest
             side, at most 120 m, and at least the largest tier plus 8 voxels; none above a voxel map.
+        water: One `Water` or several. Routes stay out of it by their radius, and the default bounds reach above it.
         links: Whether to build the links that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
         max_bytes: A larger volume is refused: at once where its estimate shows that, or else as it grows.
         workers: How many threads build chunks. By default one for each core. The result is the same.
@@ -66,6 +68,7 @@ def build(
     chunk_level = settings.checked_chunk_level(chunk_size, voxel_size)
     padding = _checks.not_negative(padding, "padding")
     headroom = None if headroom is None else _checks.not_negative(headroom, "headroom")
+    bodies = settings.checked_water(water)
     links = _checks.flag(links, "links")
     if _checks.number(max_bytes, "max_bytes", infinite=True) < LEAST_MAX_BYTES:
         raise InputError(f"max_bytes must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
@@ -79,7 +82,7 @@ def build(
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
         warn_about(sources, voxel_size)
         if corners is None:
-            corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom)
+            corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
         Demand(sources, corners, tiers, max_bytes, chunk_size is not None).check(grid)
         check_reach(sources, grid)
@@ -100,7 +103,7 @@ def build(
 
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
-    return Volume(grid, occupancy, spaces, _overhangs(sources, grid), crs)
+    return Volume(grid, occupancy, spaces, _overhangs(sources, grid), crs, bodies)
 
 
 def _overhangs(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import reprlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import Box, LatLon, Source, Voxels
+from navkit.geometry import Box, LatLon, Source, Voxels, Water
 from navkit.volume.grid import LEAST_SLACK
 
 CHUNK_LEVELS = range(2, 11)
@@ -68,8 +69,20 @@ def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
     return Box(*(corners + 0.0))
 
 
+def checked_water(water: Water | Sequence[Water]) -> tuple[Water, ...]:
+    bodies = tuple(water) if isinstance(water, list | tuple) else (water,)
+    if not all(isinstance(body, Water) for body in bodies):
+        raise InputError(f"water must be a Water(level) or a list of them, not {reprlib.repr(water)}")
+    return bodies
+
+
 def default_bounds(
-    sources: Sequence[Source], voxel_size: float, largest_tier: float, padding: float, headroom: float | None
+    sources: Sequence[Source],
+    voxel_size: float,
+    largest_tier: float,
+    padding: float,
+    headroom: float | None,
+    water: Sequence[Water],
 ) -> Floats:
     """The geometry's box, with headroom unless there is a voxel map: what is above that is unknown."""
     corners = np.array([source.bounds for source in sources])
@@ -77,6 +90,7 @@ def default_bounds(
     if np.isnan(corners[:, :, 2]).all():
         raise InputError("source has no finite height: give bounds")
     low, high = np.nanmin(corners, axis=(0, 1)), np.nanmax(corners, axis=(0, 1))
+    high[2] = max([high[2], *(body.level for body in water)])
     maps = [source for source in sources if isinstance(source, Voxels)]
     with np.errstate(over="ignore"):
         if headroom is None:

@@ -8,16 +8,19 @@ from numpy.typing import NDArray
 from navkit._checks import Floats
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere, Voxels
 from navkit.geometry.crossings import turning
-from navkit.volume.grid import Grid
+from navkit.volume.grid import Grid, Index
 
 Boxes = NDArray[np.int32]
+
+_FAR = 2**22  # voxels: beyond any volume and its halo
 
 
 def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
     """The voxels that a shape touches, or that a map's cells overlap, within `halo` voxels of the grid."""
-    window = np.array([[-halo] * 3, np.add(grid.size, halo)], dtype=float)
+    window = _window(grid, halo)
     if isinstance(solid, Voxels):
-        return clipped(_cells(solid, grid), window)
+        corners = solid.boxes * (solid.size / grid.voxel_size) + np.tile(grid.to_voxels(solid.origin), 2)
+        return cell_boxes(corners, grid, halo)
     corners = grid.to_voxels(solid.bounds)
     low, high = np.floor(corners[0] - grid.slack), np.floor(corners[1] + grid.slack) + 1
     low, high = np.maximum(low, window[0]), np.minimum(high, window[1])
@@ -27,8 +30,7 @@ def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
         return clipped(np.array([[*low, *high]]), window)
     rows = np.arange(low[1], high[1])
     if isinstance(solid, Prism):
-        runs = _polygon_runs([grid.to_voxels(ring) for ring in (solid.outline, *solid.holes)], rows, grid.slack)
-        return clipped(_upright(runs, low[2], high[2]), window)
+        return clipped(_upright(np.vstack(_polygon_runs(solid, grid, rows)), low[2], high[2]), window)
     centre, radius = grid.to_voxels(solid.centre), solid.radius / grid.voxel_size * (1 + 2.0**-48) + grid.slack
     if isinstance(solid, Cylinder):
         return clipped(_upright(_disc_runs(centre, radius**2, rows), low[2], high[2]), window)
@@ -39,17 +41,49 @@ def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
     return np.concatenate([clipped(disc, window) for disc in discs])
 
 
+def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
+    """The voxels wholly in a shape are those of the first boxes, which do not overlap, less those of the second."""
+    window, corners = _window(grid, halo), grid.to_voxels(shape.bounds)
+    low = np.maximum(np.ceil(corners[0] - grid.slack / 4), window[0])
+    high = np.minimum(np.floor(corners[1] + grid.slack / 4), window[1])
+    nothing = np.empty((0, 6), dtype=np.int32)
+    if isinstance(shape, Box) or (low >= high).any():
+        return clipped(np.array([[*low, *high]]), window), nothing
+    rows = np.arange(low[1], high[1])
+    if isinstance(shape, Prism):
+        touched, wound = _polygon_runs(shape, grid, rows)
+        wound[:, 2] -= 1  # its last voxel is on an edge, and may begin the next run
+        return clipped(_upright(wound, low[2], high[2]), window), clipped(_upright(touched, low[2], high[2]), window)
+    centre, radius = grid.to_voxels(shape.centre), shape.radius / grid.voxel_size
+    if isinstance(shape, Cylinder):
+        return clipped(_upright(_inner_disc_runs(centre, radius**2, rows), low[2], high[2]), window), nothing
+    slices = np.arange(low[2], high[2])
+    squares = radius**2 - _spans(slices, centre[2]) ** 2
+    discs = (_upright(_inner_disc_runs(centre, own, rows), z, z + 1) for z, own in zip(slices, squares, strict=True))
+    return np.concatenate([clipped(disc, window) for disc in discs]), nothing
+
+
+def boxes_along(a: Floats, b: Floats, reach: float, grid: Grid) -> Boxes:
+    """All voxels within `reach` of a segment along each axis, and a few more. The arguments are in voxels."""
+    steps = np.linspace(a, b, min(int(np.abs(b - a).max()), 2 * max(grid.size)) + 2)
+    low, high = np.minimum(steps[:-1], steps[1:]) - reach, np.maximum(steps[:-1], steps[1:]) + reach
+    return clipped(np.floor(np.hstack([low - grid.slack, high + grid.slack + 1])), _window(grid, 1))
+
+
+def _window(grid: Grid, halo: int) -> Floats:
+    return np.array([[-halo] * 3, np.add(grid.size, halo)], dtype=float)
+
+
 def clipped(boxes: Floats, window: Floats) -> Boxes:
     inside = np.clip(boxes, np.tile(window[0], 2), np.tile(window[1], 2)).astype(np.int32)
     kept: Boxes = inside[(inside[:, 0] < inside[:, 3]) & (inside[:, 1] < inside[:, 4]) & (inside[:, 2] < inside[:, 5])]
     return kept
 
 
-def _cells(voxels: Voxels, grid: Grid) -> Floats:
-    """A cell that only touches a voxel leaves it free, so that equal grids map one to one."""
-    corners = voxels.boxes * (voxels.size / grid.voxel_size) + np.tile(grid.to_voxels(voxels.origin), 2)
+def cell_boxes(corners: Floats, grid: Grid, halo: int) -> Boxes:
+    """Of cells given in voxels. A cell that only touches a voxel leaves it free, so that equal grids map one to one."""
     low = np.floor(corners[:, :3] + grid.slack / 4)
-    return np.hstack([low, np.maximum(np.ceil(corners[:, 3:] - grid.slack / 4), low + 1)])
+    return clipped(np.hstack([low, np.maximum(np.ceil(corners[:, 3:] - grid.slack / 4), low + 1)]), _window(grid, halo))
 
 
 def _upright(runs: Floats, floor: float, ceiling: float) -> Floats:
@@ -63,16 +97,28 @@ def _gaps(cells: Floats, place: float) -> Floats:
     return gaps
 
 
+def _spans(cells: Floats, place: float) -> Floats:
+    """From the place to the farther side of each cell."""
+    spans: Floats = np.abs(cells + 0.5 - place) + 0.5
+    return spans
+
+
+def _inner_disc_runs(centre: Floats, squared_radius: float, rows: Floats) -> Floats:
+    half_widths = np.sqrt(np.maximum(squared_radius - _spans(rows, centre[1]) ** 2, 0))
+    return np.column_stack([rows, np.ceil(centre[0] - half_widths), np.floor(centre[0] + half_widths) - 1])
+
+
 def _disc_runs(centre: Floats, squared_radius: float, rows: Floats) -> Floats:
     squares = squared_radius - _gaps(rows, centre[1]) ** 2
     half_widths = np.sqrt(squares[squares >= 0])
     return np.column_stack([rows[squares >= 0], centre[0] - half_widths, centre[0] + half_widths])
 
 
-def _polygon_runs(rings: list[Floats], rows: Floats, slack: float) -> Floats:
-    """What the edges touch in each row, and the stretches of its middle line that the first ring alone winds round."""
+def _polygon_runs(prism: Prism, grid: Grid, rows: Floats) -> tuple[Floats, Floats]:
+    """What the edges touch in each row, and the stretches of its middle line that the outline alone winds round."""
+    rings = [grid.to_voxels(ring) for ring in (prism.outline, *prism.holes)]
     edges = np.concatenate([np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in rings])
-    slack += 2.0**-46 * np.abs(edges).max()
+    slack = grid.slack + 2.0**-46 * np.abs(edges).max()
     # Holes all count the same way round, so that two which overlap do not cancel.
     hole_turns = np.repeat([0, *map(turning, rings[1:])], [len(ring) for ring in rings])
     first = np.maximum(np.floor(edges[:, :, 1].min(axis=1) - slack), rows[0])
@@ -96,4 +142,12 @@ def _polygon_runs(rings: list[Floats], rows: Floats, slack: float) -> Floats:
     of_hole = np.repeat(hole_turns, counts)
     in_outline, in_holes = np.cumsum((turns * (of_hole == 0))[order]), np.cumsum((turns * of_hole)[order])
     wound = np.flatnonzero((in_outline != 0) & (in_holes == 0))
-    return np.vstack([touched, np.column_stack([y[order][wound], x[order][wound], x[order][wound + 1]])])
+    return touched, np.column_stack([y[order][wound], x[order][wound], x[order][wound + 1]])
+
+
+def slabs_beyond(size: Index) -> Boxes:
+    """All that is outside each face of a volume: the three low ones, then the three high ones."""
+    slabs = np.tile(np.array([-_FAR] * 3 + [_FAR] * 3, np.int32), (6, 1))
+    for axis in range(3):
+        slabs[axis, axis + 3], slabs[axis + 3, axis] = 0, size[axis]
+    return slabs

@@ -19,7 +19,7 @@ from navkit._core.graph import Graph
 from navkit._core.planner import Method, Outcome
 from navkit._core.space import Tier
 from navkit.errors import InputError
-from navkit.geometry import frames
+from navkit.geometry import Water, frames
 from navkit.geometry.places import Places, in_world
 from navkit.volume import workspaces
 from navkit.volume.assembly import FreeSpace
@@ -44,13 +44,19 @@ class Volume:
     own voxels. The bounds are closed, and all outside them is blocked.
     """
 
-    __slots__ = ("__weakref__", "_crs", "_digest", "_grid", "_occupancy", "_overhangs", "_spaces", "_wider")
+    __slots__ = ("__weakref__", "_crs", "_digest", "_grid", "_occupancy", "_overhangs", "_spaces", "_water", "_wider")
 
     def __init__(
-        self, grid: Grid, occupancy: Tier, spaces: Sequence[FreeSpace], overhangs: tuple[bool, ...], crs: CRS | None
+        self,
+        grid: Grid,
+        occupancy: Tier,
+        spaces: Sequence[FreeSpace],
+        overhangs: tuple[bool, ...],
+        crs: CRS | None,
+        water: tuple[Water, ...],
     ) -> None:
         self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
-        self._overhangs, self._crs = overhangs, crs
+        self._overhangs, self._crs, self._water = overhangs, crs, water
         self._digest: str | None = None
         self._wider: tuple[Volume, ...] = ()  # the last few that `_with_room_for` made
 
@@ -93,6 +99,10 @@ class Volume:
         return self._crs
 
     @property
+    def water(self) -> tuple[Water, ...]:
+        return self._water
+
+    @property
     def nbytes(self) -> int:
         """The memory that the octrees and links take."""
         tables = {self._occupancy, *(table for space in self._spaces for table in (space.tier, space.graph) if table)}
@@ -109,6 +119,7 @@ class Volume:
             numbers = (*grid.low, *grid.high, *settings)
             content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
             content.update(b"" if self._crs is None else self._crs.to_wkt().encode())
+            content.update(b"".join(np.append(body.bounds, body.level).tobytes() for body in self._water))
             for tier in (self._occupancy, *(space.tier for space in self._spaces)):
                 digests = {octree: _digest_of(octree.to_bytes()) for octree in set(tier.octrees)}
                 content.update(b"".join(digests[octree] for octree in tier.octrees))
@@ -207,13 +218,17 @@ class Volume:
             if wider._spaces[-1].radius == radius:
                 return wider
         spaces = (*self._spaces, widened(self._spaces[-1], self._grid, self._overhangs, radius))
-        wider = Volume(self._grid, self._occupancy, spaces, self._overhangs, self._crs)
+        wider = Volume(self._grid, self._occupancy, spaces, self._overhangs, self._crs, self._water)
         self._wider = (wider, *self._wider)[:_KEPT_WIDER]
         return wider
 
+    def _with_space(self, space: FreeSpace) -> Volume:
+        """The same world with one tier alone, in which more may be blocked."""
+        return Volume(self._grid, self._occupancy, [space], self._overhangs, self._crs, self._water)
+
     def _tier(self, radius: float | None) -> Tier:
         is_point = radius is not None and _checks.not_negative(radius, "radius") == 0
-        return self._occupancy if is_point else self._space(radius).tier
+        return self._occupancy if is_point and self._spaces[0].radius else self._space(radius).tier
 
     def _graph(self, radius: float | None, user: str) -> Graph:
         graph = self._space(radius).graph
@@ -232,7 +247,8 @@ def _digest_of(arrays: Sequence[bytes]) -> bytes:
 
 def _search_each(space: FreeSpace, starts: Floats, goals: Floats, found: NDArray[np.bool_]) -> None:
     planner = workspaces.borrow()
+    planner.open(space.tier, None, None, 2.0, workspaces.NO_LIMIT, False)
     for i, (start, goal) in enumerate(zip(starts, goals, strict=True)):
-        planner.begin(space.tier, None, start, goal, Method.DIRECT, 2.0, workspaces.NO_LIMIT)
+        planner.begin(start, goal, Method.DIRECT)
         found[i] = workspaces.run(planner) == Outcome.REACHED
     workspaces.give_back(planner)

@@ -9,6 +9,7 @@ from navkit.volume.assembly import FreeSpace, Scenery, build_chunks, free_space,
 from navkit.volume.chunks import Recipe
 from navkit.volume.grid import Grid
 from navkit.volume.limits import MAX_TIER
+from navkit.volume.solids import slabs_beyond
 from navkit.volume.workers import Workers
 
 
@@ -24,10 +25,7 @@ def widened(space: FreeSpace, grid: Grid, overhangs: tuple[bool, ...], radius: f
             f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
         )
     recipe = Recipe(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
-    slabs = np.tile(np.array([-recipe.halo] * 3 + [side + recipe.halo for side in grid.size], np.int32), (6, 1))
-    for axis in range(3):
-        slabs[axis, axis + 3], slabs[axis + 3, axis] = 0, grid.size[axis]
     nothing = soup_of([], grid)
     with Workers(None, None) as workers:
-        scenery = Scenery(nothing, nothing, slabs[list(overhangs)], space.tier)
+        scenery = Scenery(nothing, nothing, slabs_beyond(grid.size)[list(overhangs)], space.tier)
         return free_space(build_chunks(scenery, grid, recipe, np.inf, workers), grid, 0, radius)

@@ -32,8 +32,8 @@ class Workers:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise InputError(f"progress must be None, True, False or a function of (done, total), not {progress!r}")
         self.stop = Stop()
-        self._threads = _core_count() if threads is None else _checks.count(threads, "workers")
-        self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="navkit")
+        self.threads = _core_count() if threads is None else _checks.count(threads, "workers")
+        self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="navkit")
         self._progress = progress
         self._bar: tqdm[Any] | None = None
         self._began = time.monotonic()
@@ -57,7 +57,7 @@ class Workers:
         self._total += len(tasks)
         running: deque[Future[_Result]] = deque()
         for done in range(len(tasks)):
-            ahead = tasks[done + len(running) : done + _TASKS_AHEAD * self._threads]
+            ahead = tasks[done + len(running) : done + _TASKS_AHEAD * self.threads]
             running.extend(self._pool.submit(work, task) for task in ahead)
             result = running.popleft().result()
             self._done += 1

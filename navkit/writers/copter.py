@@ -40,6 +40,9 @@ class Copter(NamedTuple):
     def take_off(self, point: Floats) -> Item:
         return self.placed(Item(Command.TAKEOFF, params=(0, 0, 0, self._no_yaw)), point)
 
+    def land(self, point: Floats) -> Item:
+        return self.placed(Item(Command.LAND, params=(0, 0, 0, self._no_yaw)), point)
+
     def along(self, outline: Outline) -> Iterator[Item]:
         room, middles = cutting_room(outline)
         speed = None

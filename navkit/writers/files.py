@@ -76,7 +76,7 @@ def export(
     if suffix in TRACK_WRITERS:
         _write_whole(file, TRACK_WRITERS[suffix](route, options))
         return None
-    mission = mission_of(route, options)
+    mission = mission_of(route, options, with_fences=suffix == ".plan")
     _write_whole(file, MISSION_WRITERS[suffix](mission))
     return mission
 

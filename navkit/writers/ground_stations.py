@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Sequence
 from typing import Any
 
-from navkit.geometry import Mission
+from navkit.geometry import Cylinder, KeepIn, Mission, Prism
+from navkit.geometry.crossings import turning
+from navkit.geometry.fences import Fence
 from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Frame, Item
 
 _ALTITUDE_MODES = {Frame.HOME: 1, Frame.SEA_LEVEL: 2}
@@ -30,10 +33,22 @@ def as_plan(mission: Mission) -> bytes:
             "plannedHomePosition": [home.lat, home.lon, home.alt],
             "items": [_plan_item(item, number) for number, item in enumerate(mission.items, 1)],
         },
-        "geoFence": {"version": 2, "circles": [], "polygons": []},
+        "geoFence": _plan_fence(mission.fences),
         "rallyPoints": {"version": 2, "points": []},
     }
     return json.dumps(document, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def _plan_fence(fences: Sequence[Fence]) -> dict[str, Any]:
+    circles, polygons = [], []
+    for fence in fences:
+        shape, entry = fence.shape, {"inclusion": isinstance(fence, KeepIn), "version": 1}
+        if isinstance(shape, Cylinder):
+            circles.append({**entry, "circle": {"center": shape.centre[::-1].tolist(), "radius": shape.radius}})
+        elif isinstance(shape, Prism):
+            clockwise = shape.outline[:: -turning(shape.outline)].tolist()
+            polygons.append({**entry, "polygon": [[lat, math.remainder(lon, 360)] for lon, lat in clockwise]})
+    return {"version": 2, "circles": circles, "polygons": polygons}
 
 
 def _plan_item(item: Item, number: int) -> dict[str, Any]:

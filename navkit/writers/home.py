@@ -18,6 +18,8 @@ from navkit.planning.outline import Outline
 from navkit.writers.options import Options
 
 _UNDER = 0.05  # metres aside within which a home counts as under the start
+_SLIGHT = 0.3  # metres, as of a landing pad
+_STOREY = 2.0  # metres: a lower surface within this is the underside of the same ground
 
 
 class Home(NamedTuple):
@@ -28,31 +30,59 @@ class Home(NamedTuple):
 
 
 def home_of(outline: Outline, earth: Georeference, options: Options) -> Home:
-    start, ground = np.array(outline.stops[0].place), outline.ground
-    doubts = []
+    first, ground = outline.stops[0], outline.ground
+    start = np.array(first.place)
     if options.home is not None:
-        point, source = _given(options.home, start, earth), "as given"
-    elif math.isinf(ground.doubt):
-        point, source = np.array([*start[:2], ground.height]), "assumed on the floor of the bounds"
-        if options.altitude == "relative":
-            doubts.append(f"the map has no ground under the start, so home is {source}: pass home= if it is not")
+        point, source, doubts = _given(options.home, start, earth), "as given", []
+        if math.dist(point[:2], start[:2]) <= _UNDER and point[2] > ground.top + _SLIGHT:
+            doubts = [
+                f"home is {point[2] - ground.top:.3g} m above the map's ground: armed on the ground, the vehicle "
+                "would fly that much lower than planned"
+            ]
+    elif first.is_contact:
+        point, source, doubts = start, "at the start", []
     else:
-        point = np.array([*start[:2], ground.height])
-        source = f"assumed on the ground under the start, which may be up to {ground.doubt:g} m higher"
-        if options.altitude == "relative" and not outline.has_headroom:
-            doubts.append(
-                f"the ground under the start may be up to {ground.doubt:g} m above the assumed home, and the route has "
-                "no room to be flown that much higher: pass the ground's true height as home="
-            )
-    if speed_at(outline.stops[0]):
-        return Home(point, False, source, doubts)
-    if math.dist(point[:2], start[:2]) > _UNDER or point[2] >= start[2]:
+        point, (source, doubts) = np.array([*start[:2], ground.low]), _assumption(outline, options)
+    doubts = doubts if options.altitude == "relative" else []
+    is_under = math.dist(point[:2], start[:2]) <= _UNDER
+    if first.is_contact and not is_under:
+        raise InputError("the route takes off from its start, so home must be there")
+    if first.is_contact or speed_at(first):
+        return Home(point, first.is_contact, source, doubts)
+    if not is_under or point[2] >= start[2]:
         hindrance = "home is not under the start"
-    elif not ground.is_open or point[2] < ground.height - 2 * ground.doubt:
+    elif not ground.is_open or point[2] < ground.low - 2 * (ground.top - ground.low):
         hindrance = "the column under the start is not clear"
+    elif ground.is_edge and options.home is None:
+        hindrance = "the start is over an edge"
     else:
         return Home(point, True, source, doubts)
     return Home(point, False, source, [*doubts, f"{hindrance}, so there is no take-off: fly to the start first"])
+
+
+def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:
+    """Of a home as low as the ground can be, so that the flight errs upward."""
+    ground = outline.ground
+    if math.isnan(ground.top):
+        source = "assumed on the floor of the bounds"
+        return source, [f"the map has no ground under the start, so home is {source}: pass home= if it is not"]
+    if ground.is_edge and options.altitude == "relative":
+        raise InputError(
+            f"the start is over an edge or something narrow, at z={ground.top:g}, so the height of home is unknown: "
+            "pass the z of the ground on which the vehicle is armed as home=, or start over open ground"
+        )
+    doubt, doubts = ground.top - ground.low, []
+    if not outline.has_headroom:
+        doubts.append(
+            f"the ground under the start may be up to {doubt:g} m above the assumed home, and the route has no room "
+            "to be flown that much higher: pass the ground's true height as home="
+        )
+    if ground.top - ground.beneath > _STOREY:
+        doubts.append(
+            f"home is assumed on a roof, a bridge or a tree, {ground.top - ground.beneath:g} m above another surface: "
+            "pass home= unless the vehicle is armed on top"
+        )
+    return f"assumed on the ground under the start, which may be up to {doubt:g} m higher", doubts
 
 
 def _given(home: object, start: Floats, earth: Georeference) -> Floats:

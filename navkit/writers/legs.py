@@ -14,6 +14,13 @@ from navkit.planning.outline import Outline
 _FREE_SAG = 0.003  # metres: what ROUNDING has left over
 
 
+def aloft(outline: Outline, takes_off: bool, lands: bool) -> Outline:
+    """Without the points on the ground."""
+    first, end = int(takes_off), len(outline.points) - lands
+    stops = {row - first: stop for row, stop in outline.stops.items() if first <= row < end}
+    return outline._replace(points=outline.points[first:end], reaches=outline.reaches[first:end], stops=stops)
+
+
 def thinned(outline: Outline, count: int) -> Outline:
     """With `count` points, or only its stops: Douglas and Peucker's. The spare that is left may be negative."""
     points, kept = outline.points, set(outline.stops)

@@ -13,10 +13,11 @@ from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.earth import Georeference
 from navkit.geometry.missions import Command, Frame, Item
-from navkit.planning import Route
+from navkit.planning import LegKind, Route
 from navkit.planning.outline import ROUNDING, Outline
 from navkit.writers import legs
 from navkit.writers.copter import Copter
+from navkit.writers.fences import flat_fences
 from navkit.writers.home import Home, home_of
 from navkit.writers.options import Options
 
@@ -42,7 +43,7 @@ class _Rounder:
         return item._replace(frame=self._frame, lat=lat, lon=lon, alt=alt)
 
 
-def mission_of(route: Route, options: Options) -> Mission:
+def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     earth, outline = options.earth(route, "a mission"), route.outline
     if outline is None:
         raise _lacks_spare(route, ROUNDING, "to be rounded to a mission's 1e-7 degrees")
@@ -51,19 +52,25 @@ def mission_of(route: Route, options: Options) -> Mission:
             f"altitude='amsl' needs heights above sea level, not from {earth.datum or 'no stated datum'}: use "
             "altitude='relative', or read the volume's source with a compound crs, such as 'EPSG:32632+5773'"
         )
+    if link := next((contact.link for contact in route.contacts if contact.link), None):
+        raise InputError(f"the route follows {link!r}, which is not proved clear: export a route to it and one from it")
+    kinds = {contact.kind for contact in route.contacts}
     home = home_of(outline, earth, options)
     rounder = _Rounder(earth, home.point, options.altitude)
     facing = route.trajectory._facing if route.trajectory else None
     copter = Copter(route.vehicle, facing, options.autopilot == "px4", earth, rounder.placed)
+    last = [copter.land(outline.points[-1])] if LegKind.LANDING in kinds else []
+    outline = legs.aloft(outline, LegKind.TAKEOFF in kinds, bool(last))
     first = [copter.take_off(outline.points[0])] if home.takes_off else []
-    fitted, items = _fitted(outline, earth, lambda way: [*first, *copter.along(way)], options.max_items)
+    fitted, items = _fitted(outline, earth, lambda way: [*first, *copter.along(way), *last], options.max_items)
     if (lacking := max(rounder.worst - ROUNDING, 0) - fitted.spare) > 1e-9:
         purpose = f"to be thinned to {options.max_items} items" if fitted.spare < 0 else "to be rounded"
         raise _lacks_spare(route, lacking + outline.spare + ROUNDING, purpose)
-    for doubt in home.doubts:
+    fences, doubts = flat_fences(route.fences if with_fences else (), fitted.points, earth)
+    for doubt in dict.fromkeys(home.doubts + doubts):
         warnings.warn(doubt, NavkitWarning, stacklevel=3)
     message = _summary(items, home, rounder.home, options)
-    return Mission(rounder.home, tuple(items), (), options.autopilot, "copter", message)
+    return Mission(rounder.home, tuple(items), tuple(fences), options.autopilot, "copter", message)
 
 
 def _fitted(

@@ -1,0 +1,186 @@
+"""A tier's free cells, cut finer where costs vary. The tree grows only where a search looks."""
+
+cimport cython
+from libc.math cimport INFINITY
+
+from navkit._core.bricks cimport BLOCKED, MIXED, Content
+from navkit._core.leaves cimport (
+    LEAF_LEVEL, WHOLE_LEAF, across_face, box_mask, first_voxel, leaf_bit, piece_of, with_neighbours,
+)
+from navkit._core.meter cimport Survey, near_price, survey_box
+from navkit._core.segments cimport Box
+from navkit._core.space cimport box_of, cell_at, content_of
+from navkit._core.vectors cimport (
+    clipped_size, corner_of, cube_low, index_along, is_below, lerp, level_spanning, lowest, moved, nearest_voxel,
+    octant_low, offset_from, padded, squared_distance, stepped, voxel_of,
+)
+
+cdef double PROBE = 2.0 ** -10  # voxels: so short a segment tells the factor at a place
+
+
+cdef inline Int3 last_of(Int3 low, int level) noexcept nogil:
+    return moved(low, Int3((1 << level) - 1, (1 << level) - 1, (1 << level) - 1))
+
+
+cdef inline bint meets_window(const Node* node, Window window) noexcept nogil:
+    cdef Int3 last = last_of(node.low, node.level)
+    return (
+        (node.low.x < window.high.x) & (node.low.y < window.high.y) & (node.low.z < window.high.z)
+        & (last.x >= window.low.x) & (last.y >= window.low.y) & (last.z >= window.low.z)
+    )
+
+
+cdef Vec3 middle_of_piece(Int3 leaf, uint64_t piece, Vec3 middle) noexcept nogil:
+    cdef Vec3 best = middle, place
+    cdef double least = INFINITY
+    while piece:
+        place = padded(corner_of(first_voxel(leaf, piece)), 0.5)
+        if squared_distance(place, middle) < least:
+            best, least = place, squared_distance(place, middle)
+        piece &= piece - 1
+    return best
+
+
+cdef Vec3 cheapest_in(Meter* meter, Box box) noexcept nogil:
+    """Of the centre and those of the octants. The box was surveyed last."""
+    cdef Vec3 middle = lerp(box.low, box.high, 0.5), best = middle, place
+    cdef double least = 0.999 * near_price(meter, middle, padded(middle, PROBE), False), own
+    cdef int octant
+    for octant in range(8):
+        place = Vec3(
+            box.high.x if octant & 1 else box.low.x,
+            box.high.y if octant & 2 else box.low.y,
+            box.high.z if octant & 4 else box.low.z,
+        )
+        place = lerp(middle, place, 0.5)
+        own = near_price(meter, place, padded(place, PROBE), False)
+        if own < least:
+            best, least = place, 0.999 * own
+    return best
+
+
+@cython.final
+cdef class Cells:
+    cdef int begin(self, const Space* space, Meter* meter, double finest, double coarsest) except -1 nogil:
+        cdef int level = max(level_spanning(Int3(0, 0, 0), moved(space.size, Int3(-1, -1, -1))), <int>LEAF_LEVEL)
+        self.space, self.meter, self.finest, self.coarsest = space, meter, finest, coarsest
+        self.nodes.assign(1, Node(Int3(0, 0, 0), 0, 0, level, UNSORTED, 0))
+        self.rooms.clear()
+        return 0
+
+    cdef int32_t room_at(self, Int3 voxel) except -1 nogil:
+        """The voxel must be free."""
+        cdef int32_t room
+        self.found.clear()
+        self.find_in(0, Window(voxel, moved(voxel, Int3(1, 1, 1))))
+        for room in self.found:
+            if self.rooms[room].piece & leaf_bit(voxel):
+                return room
+        return self.found[0]
+
+    cdef int find_round(self, int32_t room) except -1 nogil:
+        """Fills `found` with the rooms whose cubes touch this one's, and with itself."""
+        cdef int32_t node = self.rooms[room].node
+        cdef Int3 low = self.rooms[room].low, end = moved(self.space.size, Int3(-1, -1, -1))
+        cdef Int3 first = nearest_voxel(moved(low, Int3(-1, -1, -1)), Int3(0, 0, 0), end)
+        cdef Int3 last = nearest_voxel(moved(last_of(low, self.rooms[room].level), Int3(1, 1, 1)), Int3(0, 0, 0), end)
+        cdef int level = level_spanning(first, last)
+        while node and self.nodes[node].level <= level:
+            node = self.nodes[node].up
+        self.found.clear()
+        return self.find_in(node, Window(first, moved(last, Int3(1, 1, 1))))
+
+    cdef int find_in(self, int32_t node, Window window) except -1 nogil:
+        if self.nodes[node].kind == UNSORTED:
+            self.sort_out(node)
+        cdef int32_t first = self.nodes[node].link, child
+        if self.nodes[node].kind == OPEN:
+            self.found.push_back(first)
+        for child in range(first, first + self.nodes[node].child_count):
+            if self.nodes[child].kind != SOLID and meets_window(&self.nodes[child], window):
+                self.find_in(child, window)
+        return 0
+
+    cdef int sort_out(self, int32_t node) except -1 nogil:
+        cdef Int3 low = self.nodes[node].low
+        cdef int level = self.nodes[node].level
+        cdef Content content = content_of(self.space, low, level) if is_below(low, self.space.size) else BLOCKED
+        cdef Survey survey = Survey(1, INFINITY, False)
+        if content == BLOCKED:
+            self.nodes[node].kind = SOLID
+            return 0
+        if content == MIXED and (level != LEAF_LEVEL or self.finest < 1) or 1 << level > self.coarsest:
+            return self.split(node)
+        if self.meter.tariff:
+            survey = survey_box(self.meter, box_of(self.space, low, level), self.finest)
+        if level and 1 << level > survey.grain:
+            return self.split(node)
+        if content != MIXED and level >= LEAF_LEVEL:
+            return self.open_up(node, 0, survey.factor)
+        cdef Int3 last = moved(low, moved(clipped_size(low, level, self.space.size), Int3(-1, -1, -1)))
+        cdef uint64_t free = box_mask(low, last) & ~cell_at(self.space, low).blocked
+        if content == MIXED:
+            return self.add_pieces(node, free, survey.factor)
+        return self.open_up(node, free, survey.factor)
+
+    cdef int split(self, int32_t node) except -1 nogil:
+        cdef Node parent = self.nodes[node]
+        cdef int level = parent.level, octant
+        self.nodes[node] = Node(parent.low, parent.up, self.nodes.size(), parent.level, SPLIT, 8)
+        for octant in range(8):
+            self.nodes.push_back(Node(octant_low(parent.low, level, octant), node, 0, level - 1, UNSORTED, 0))
+        return 0
+
+    cdef int add_pieces(self, int32_t node, uint64_t free, double factor) except -1 nogil:
+        cdef uint64_t piece
+        self.nodes[node].kind, self.nodes[node].link = SPLIT, self.nodes.size()
+        while free:
+            piece = piece_of(free & (0 - free), free)
+            free &= ~piece
+            self.nodes[node].child_count += 1
+            self.nodes.push_back(Node(self.nodes[node].low, node, 0, LEAF_LEVEL, UNSORTED, 0))
+            self.open_up(self.nodes.size() - 1, piece, factor)
+        return 0
+
+    cdef int open_up(self, int32_t node, uint64_t piece, double factor) except -1 nogil:
+        """Its box was surveyed last."""
+        cdef Node* own = &self.nodes[node]
+        cdef Box box = box_of(self.space, own.low, own.level)
+        cdef Vec3 place = lerp(box.low, box.high, 0.5)
+        if piece and own.level == LEAF_LEVEL:
+            place = middle_of_piece(own.low, piece, place)
+        elif not factor:
+            place = cheapest_in(self.meter, box)
+        own.kind, own.link = OPEN, self.rooms.size()
+        self.rooms.push_back(Room(lowest(place, self.space.top), piece, factor, own.low, node, own.level))
+        return 0
+
+
+cdef Door door_between(const Room* near, const Room* far) noexcept nogil:
+    """Of two rooms that touch."""
+    cdef Door door
+    if near.level > far.level:
+        door = door_between(far, near)
+        return Door(door.exists, door.far, door.near)
+    if near.piece and far.piece and level_spanning(near.low, far.low) <= LEAF_LEVEL:
+        return door_in_leaf(near, far)
+    cdef Int3 first = cube_low(far.low, LEAF_LEVEL), last = last_of(first, max(far.level, <int>LEAF_LEVEL))
+    cdef Int3 centre = voxel_of(near.place), entry = nearest_voxel(centre, first, last)
+    cdef Int3 gap = offset_from(entry, centre)
+    if (gap.x != 0) + (gap.y != 0) + (gap.z != 0) != 1:
+        return Door(False, centre, entry)
+    cdef int axis = 0 if gap.x else 1 if gap.y else 2
+    cdef bint upward = index_along(gap, axis) > 0
+    cdef uint64_t doors = across_face(near.piece if near.piece else WHOLE_LEAF, axis, upward)
+    doors &= far.piece if far.piece else WHOLE_LEAF
+    if doors and not doors & leaf_bit(entry):
+        entry = first_voxel(entry, doors)
+    return Door(doors != 0, stepped(entry, axis, 1 - 2 * upward), entry)
+
+
+cdef inline Door door_in_leaf(const Room* near, const Room* far) noexcept nogil:
+    cdef uint64_t doors = with_neighbours(near.piece) & far.piece
+    if not doors:
+        return Door(False, near.low, far.low)
+    cdef Int3 entry = first_voxel(far.low, doors)
+    return Door(True, first_voxel(near.low, with_neighbours(leaf_bit(entry)) & near.piece), entry)

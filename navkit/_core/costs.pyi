@@ -1,0 +1,10 @@
+from collections.abc import Sequence
+from typing import Any
+
+from typing_extensions import disjoint_base
+
+FORMS: dict[str, int]
+
+@disjoint_base
+class Costs:
+    def __new__(cls, zones: Sequence[Any], fields: Sequence[Any], masks: Sequence[Any], floor: Any) -> Costs: ...

@@ -1,0 +1,28 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from navkit._core.meter cimport Meter
+from navkit._core.space cimport Space
+from navkit._core.vectors cimport Vec3
+
+cdef struct Knot:
+    Vec3 place
+    double price  # of the leg after it
+    double step  # of its next moves; 0 once it has settled
+
+
+@cython.final
+cdef class Easer:
+    cdef const Space* space
+    cdef Meter* meter
+    cdef vector[Knot] knots
+    cdef vector[Knot] spare
+    cdef double least_gain  # for which a knot is moved
+
+    cdef int ease(self, const Space* space, Meter* meter, vector[Vec3]* path) except -1 nogil
+    cdef double total(self) noexcept nogil
+    cdef inline bint overpays(self, const Knot* knot) noexcept nogil
+    cdef int add_knots(self) except -1 nogil
+    cdef void drop_knots(self) noexcept nogil
+    cdef void explore(self, Knot* knot) noexcept nogil
+    cdef bint try_moving(self, Knot* knot, Vec3 shift) noexcept nogil

@@ -1,0 +1,131 @@
+"""The way to one goal from everywhere: one search outward from the goal, run only as far as it is asked about."""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libcpp.vector cimport vector
+
+from navkit._core.cells cimport Room
+from navkit._core.costs cimport Costs
+from navkit._core.frontier cimport Tally, clear_tally
+from navkit._core.meter cimport Meter, attach, least_price, price
+from navkit._core.pieces cimport walk_within
+from navkit._core.sight cimport sees
+from navkit._core.space cimport Space, Tier, on_lattice, to_local
+from navkit._core.vectors cimport Vec3, as_vec3, distance, minus, row_of, set_row, table_size, unit
+from navkit._core.weighted cimport Label, WeightedSearch
+
+cdef double CLOSE = 0.5  # voxels
+
+cdef double BEYOND = 3  # times the step into a room
+
+cdef enum:
+    LOOK_AHEAD = 3  # parents
+
+
+@cython.final
+cdef class Flood:
+    """The goal is a free world point. One thread at a time may use it."""
+
+    cdef Tier tier
+    cdef Costs costs
+    cdef const Space* space
+    cdef Meter meter
+    cdef Tally tally
+    cdef WeightedSearch search
+    cdef vector[Vec3] way
+    cdef vector[double] rests  # from each place of the way
+
+    def __cinit__(self, Tier tier not None, Costs costs, goal, double span, double finest):
+        self.tier, self.costs, self.space, self.search = tier, costs, &tier.space, WeightedSearch()
+        attach(&self.meter, costs)
+        clear_tally(&self.tally, table_size(self.space.chunks))
+        self.search.begin(self.space, &self.tally, &self.meter, span, finest)
+        self.search.set_out(on_lattice(self.space, to_local(&self.space.frame, as_vec3(goal))), 0)
+
+    def sample(self, const double[:, ::1] points, const uint8_t[::1] wanted, double[:, ::1] answers, int64_t budget):
+        """Fills rows of a direction and a cost for the wanted points, which are free. Returns how many rows it did."""
+        cdef Py_ssize_t done = 0
+        cdef Vec3 place
+        cdef int32_t room
+        with nogil:
+            while done < points.shape[0] and budget > 0:
+                budget -= 1
+                answers[done, 0] = answers[done, 1] = answers[done, 2] = 0
+                answers[done, 3] = INFINITY
+                if wanted[done]:
+                    place = on_lattice(self.space, to_local(&self.space.frame, row_of(&points[done, 0])))
+                    room = self.search.room_at(place)
+                    while budget > 0 and not self.has_passed(room):
+                        self.search.step()
+                        budget -= 1
+                    if not self.has_passed(room):
+                        break
+                    if self.search.labels[room].is_closed:
+                        self.list_way(place, room)
+                        self.list_neighbours(room)
+                        self.choose(place, &answers[done, 0])
+                done += 1
+        return done
+
+    cdef inline double reach_of(self, int32_t room) noexcept nogil:
+        """The horizon within which its neighbours count. It does not depend on how far the search has run."""
+        cdef const Label* label = &self.search.labels[room]
+        return label.horizon + BEYOND * (label.horizon - self.search.labels[label.neighbour].cost)
+
+    cdef inline bint has_passed(self, int32_t room) noexcept nogil:
+        if self.search.heap.empty():
+            return True
+        return self.search.labels[room].is_closed and self.search.horizon > self.reach_of(room)
+
+    cdef int list_neighbours(self, int32_t room) except -1 nogil:
+        """With their parents. If each room kept to its own way, two could send an agent to and fro."""
+        cdef int32_t other
+        self.search.cells.find_round(room)
+        for other in self.search.cells.found:
+            if self.search.labels[other].horizon <= self.reach_of(room):
+                self.offer(other)
+                self.offer(self.search.labels[other].parent)
+        return 0
+
+    cdef inline int offer(self, int32_t room) except -1 nogil:
+        self.way.push_back(self.search.cells.rooms[room].place)
+        self.rests.push_back(self.search.labels[room].cost)
+        return 0
+
+    cdef int list_way(self, Vec3 place, int32_t room) except -1 nogil:
+        """The first few places on the way from `place` to the goal, each in sight of the last."""
+        cdef const Room* own = &self.search.cells.rooms[room]
+        cdef Py_ssize_t i
+        self.way.clear()
+        walk_within(self.space, own.piece, place, own.place, &self.way)
+        self.way.push_back(own.place)
+        for _ in range(LOOK_AHEAD):
+            if room != self.search.first:
+                self.search.walk_to_parent(room, &self.way)
+                room = self.search.labels[room].parent
+        self.rests.assign(self.way.size(), self.search.labels[room].cost)
+        for i in range(self.way.size() - 2, -1, -1):
+            self.rests[i] = self.rests[i + 1] + price(&self.meter, self.way[i], self.way[i + 1])
+        return 0
+
+    cdef void choose(self, Vec3 place, double* answer) noexcept nogil:
+        """Heads for the cheapest place that is not close at hand, since an agent would step to and fro over that."""
+        cdef size_t best = self.cheapest(place, 0, INFINITY, 0), onward = best
+        answer[3] = (price(&self.meter, place, self.way[best]) + self.rests[best]) * self.space.frame.voxel_size
+        if self.rests[best] and distance(place, self.way[best]) < CLOSE:
+            onward = self.cheapest(place, CLOSE, self.rests[best], best)
+        set_row(answer, unit(minus(self.way[onward], place)))
+
+    cdef size_t cheapest(self, Vec3 place, double nearest, double most_rest, size_t best) noexcept nogil:
+        """Of the places in sight that are no nearer, and have less left to go; else `best`."""
+        cdef double least = INFINITY, cost
+        cdef size_t i
+        for i in range(self.way.size()):
+            if distance(place, self.way[i]) < nearest or self.rests[i] >= most_rest:
+                continue
+            if least_price(self.meter.tariff, place, self.way[i]) + self.rests[i] < least:
+                cost = price(&self.meter, place, self.way[i]) + self.rests[i]
+                if cost < least and (i == 0 or sees(self.space, place, self.way[i])):
+                    least, best = cost, i
+        return best

@@ -1,0 +1,311 @@
+"""Integrates costs along a segment. The factor is constant between the borders of zones and cells, so it is exact."""
+
+from libc.math cimport INFINITY
+from libcpp.algorithm cimport sort
+
+from navkit._core.costs cimport Branch, Field, Mask
+from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
+from navkit._core.octree cimport Cell
+from navkit._core.segments cimport Segment, box_round, grown, overlaps
+from navkit._core.space cimport NUDGE, Tier, cell_at, to_local, voxel_at
+from navkit._core.vectors cimport (
+    Int3, corner_of, cube_low, floor_int, is_below, lerp, level_spanning, minus, moved, padded, row_of,
+)
+from navkit._core.zones cimport WHOLLY, Overlap, overlap_of, passages_of
+
+cdef double HAIR = 1e-7  # voxels: a step past a border
+cdef double STRIDE = 8  # voxels between samples
+cdef double NARROW = 8  # voxels of a zone's grain
+cdef double UNEVEN = 1.15  # a field whose factors in a box differ by less needs no smaller cells there
+
+cdef struct Run:  # a stretch of one factor
+    double factor
+    double end
+
+cdef struct Range:
+    double low
+    double high
+
+
+cdef int attach(Meter* meter, Costs costs) except -1:
+    """Makes all the room that pricing will need. The caller keeps `costs` alive."""
+    meter.tariff = NULL
+    if costs is not None:
+        meter.tariff = &costs.tariff
+        meter.passages.resize(costs.tariff.most_passages)
+        meter.depths.resize(costs.tariff.group_count)
+        meter.near.resize(costs.tariff.zones.size())
+    return 0
+
+
+cdef inline double slab_end(double start, double change, double low, double high) noexcept nogil:
+    return INFINITY if change == 0 else ((high if change > 0 else low) - start) / change
+
+
+cdef inline double box_end(Segment segment, Vec3 low, Vec3 high) noexcept nogil:
+    cdef Vec3 a = segment.a, way = minus(segment.b, segment.a)
+    return min(
+        slab_end(a.x, way.x, low.x, high.x), slab_end(a.y, way.y, low.y, high.y), slab_end(a.z, way.z, low.z, high.z)
+    )
+
+
+cdef inline int cell_index(double place, double low, double size, int count) noexcept nogil:
+    """-1 before the first cell, and `count` after the last."""
+    return floor_int(min(max((place - low) / size, -1.0), <double>count))
+
+
+cdef inline double cell_border(int index, double low, double size, int count) noexcept nogil:
+    return -INFINITY if index < 0 else INFINITY if index > count else low + index * size
+
+
+cdef inline Int3 cell_of(const Field* field, Vec3 place) noexcept nogil:
+    return Int3(
+        cell_index(place.x, field.low.x, field.size.x, field.shape.x),
+        cell_index(place.y, field.low.y, field.size.y, field.shape.y),
+        cell_index(place.z, field.low.z, field.size.z, field.shape.z),
+    )
+
+
+cdef inline Vec3 cell_corner(const Field* field, Int3 cell) noexcept nogil:
+    return Vec3(
+        cell_border(cell.x, field.low.x, field.size.x, field.shape.x),
+        cell_border(cell.y, field.low.y, field.size.y, field.shape.y),
+        cell_border(cell.z, field.low.z, field.size.z, field.shape.z),
+    )
+
+
+cdef inline double value_at(const Field* field, Int3 cell) noexcept nogil:
+    if not is_below(cell, field.shape):
+        return 1
+    return field.values[(<Py_ssize_t>cell.x * field.shape.y + cell.y) * field.shape.z + cell.z]
+
+
+cdef inline Run field_run(const Field* field, Segment segment, Vec3 place) noexcept nogil:
+    cdef Int3 cell = cell_of(field, place)
+    cdef double end = box_end(segment, cell_corner(field, cell), cell_corner(field, moved(cell, Int3(1, 1, 1))))
+    return Run(value_at(field, cell), end)
+
+
+cdef inline double mask_at(const Mask* mask, Int3 voxel) noexcept nogil:
+    cdef Cell cell = cell_at(mask.space, voxel)
+    return mask.blocked if cell.blocked & leaf_bit(voxel) else mask.free[cell.level]
+
+
+cdef inline Run mask_run(const Mask* mask, Segment segment, Vec3 place) noexcept nogil:
+    cdef Int3 voxel = voxel_at(mask.space, padded(place, -NUDGE))
+    cdef Cell cell = cell_at(mask.space, voxel)
+    cdef int level = cell.level if cell.blocked == 0 or cell.blocked == WHOLE_LEAF else 0
+    cdef Vec3 low = corner_of(cube_low(voxel, level))
+    cdef double end = box_end(segment, low, padded(low, 1 << level))
+    cdef double factor = mask.blocked if cell.blocked & leaf_bit(voxel) else mask.free[cell.level]
+    return Run(factor, end)
+
+
+cdef double gridded(const Tariff* tariff, Segment segment, double t, double end, double hair) noexcept nogil:
+    """The integral of the fields' and masks' factor from t to `end`, for a segment of length 1."""
+    cdef double total = 0
+    cdef Run run, own
+    cdef Vec3 place
+    cdef size_t i
+    while t < end:
+        place, run = lerp(segment.a, segment.b, t + hair), Run(1, end)
+        for i in range(tariff.fields.size()):
+            own = field_run(&tariff.fields[i], segment, place)
+            run = Run(run.factor * own.factor, min(run.end, own.end))
+        for i in range(tariff.masks.size()):
+            own = mask_run(&tariff.masks[i], segment, place)
+            run = Run(run.factor * own.factor, min(run.end, own.end))
+        if run.end <= t:  # along a border, or beyond the bounds: go on by a quarter voxel
+            run.end = min(t + hair * (0.25 / HAIR), end)
+        total += run.factor * (run.end - t)
+        t = run.end
+    return total
+
+
+cdef double sampled(const Tariff* tariff, Segment segment, double t, double end, double length) noexcept nogil:
+    """An estimate of `gridded`."""
+    cdef int count = <int>((end - t) * length / STRIDE) + 1, sample
+    cdef double total = 0, factor
+    cdef Vec3 place
+    cdef size_t i
+    for sample in range(count):
+        place, factor = lerp(segment.a, segment.b, t + (end - t) * (sample + 0.5) / count), 1
+        for i in range(tariff.fields.size()):
+            factor *= value_at(&tariff.fields[i], cell_of(&tariff.fields[i], place))
+        for i in range(tariff.masks.size()):
+            factor *= mask_at(&tariff.masks[i], voxel_at(tariff.masks[i].space, place))
+        total += factor
+    return total * (end - t) / count
+
+
+cdef inline bint is_earlier(Passage one, Passage other) noexcept nogil:
+    return one.t < other.t
+
+
+cdef double integrated(Meter* meter, Segment segment, int count, double factor, bint is_rough) noexcept nogil:
+    """`count` passages are listed."""
+    cdef const Tariff* tariff = meter.tariff
+    cdef Passage* passages = meter.passages.data()
+    cdef double length = distance(segment.a, segment.b), total = 0, t = 0, end
+    cdef bint has_grids = not (tariff.fields.empty() and tariff.masks.empty())
+    cdef int* depth
+    cdef int i
+    if length == 0:
+        return 0
+    if count > 2 or count == 2 and passages[1].t < passages[0].t:
+        sort(passages, passages + count, is_earlier)
+    for i in range(count + 1):
+        end = passages[i].t if i < count else 1
+        if not has_grids:
+            total += factor * (end - t)
+        elif is_rough:
+            total += factor * sampled(tariff, segment, t, end, length)
+        else:
+            total += factor * gridded(tariff, segment, t, end, HAIR / length)
+        if i < count:
+            t, depth = end, &meter.depths[passages[i].zone.group]
+            factor = factor * passages[i].zone.factor if depth[0] == 0 else factor
+            depth[0] += passages[i].step
+            factor = factor / passages[i].zone.factor if depth[0] == 0 else factor
+    return total * length
+
+
+cdef inline bint is_near(Box box, Box reach, Vec3 a, Vec3 way) noexcept nogil:
+    """A quick test in plan view, since zones mostly stand upright. `reach` is the segment's own box."""
+    if not overlaps(box, reach):
+        return False
+    cdef double side = way.x * (box.low.y + box.high.y - 2 * a.y) - way.y * (box.low.x + box.high.x - 2 * a.x)
+    return abs(side) <= abs(way.x) * (box.high.y - box.low.y) + abs(way.y) * (box.high.x - box.low.x)
+
+
+cdef double weighed(Meter* meter, Vec3 a, Vec3 b) noexcept nogil:
+    cdef const Tariff* tariff = meter.tariff
+    cdef const Branch* branch
+    cdef Segment segment = Segment(a, b)
+    cdef Box reach = box_round(segment)
+    cdef int count = 0, i = 0, end = tariff.branches.size()
+    if a.x == b.x and a.y == b.y and a.z == b.z:
+        return 0
+    while i < end:
+        branch = &tariff.branches[i]
+        if not is_near(branch.box, reach, a, minus(b, a)):
+            i = branch.end
+            continue
+        if branch.zone >= 0:
+            count += passages_of(&tariff.zones[branch.zone], segment, &meter.passages[count])
+        i += 1
+    return integrated(meter, segment, count, 1, False)
+
+
+cdef double near_price(Meter* meter, Vec3 a, Vec3 b, bint is_rough) noexcept nogil:
+    """A quick `price` inside the box of the last focus or survey. A rough one only samples fields and masks."""
+    cdef Box reach = box_round(Segment(a, b))
+    cdef int count = 0, i
+    for i in range(meter.near_count):
+        if overlaps(meter.near[i].box, reach):
+            count += passages_of(meter.near[i], Segment(a, b), &meter.passages[count])
+    return integrated(meter, Segment(a, b), count, meter.near_factor, is_rough)
+
+
+cdef void focus(Meter* meter, Box box) noexcept nogil:
+    """Zones of a group may overlap, so a zone that has fellows is always listed."""
+    cdef const Tariff* tariff = meter.tariff
+    cdef const Branch* branch
+    cdef const Zone* zone
+    cdef Overlap overlap
+    cdef int i = 0, end = tariff.branches.size()
+    meter.near_count, meter.near_factor = 0, 1
+    while i < end:
+        branch = &tariff.branches[i]
+        i = i + 1 if overlaps(branch.box, box) else branch.end
+        if branch.zone < 0 or not overlaps(branch.box, box):
+            continue
+        zone = &tariff.zones[branch.zone]
+        overlap = overlap_of(zone, box)
+        if overlap == WHOLLY and not has_fellows(tariff, branch.zone):
+            meter.near_factor *= zone.factor
+        elif overlap:
+            meter.near[meter.near_count] = zone
+            meter.near_count += 1
+
+
+cdef inline bint has_fellows(const Tariff* tariff, size_t index) noexcept nogil:
+    cdef const Zone* zone = &tariff.zones[index]
+    if index > 0 and (zone - 1).group == zone.group:
+        return True
+    return index + 1 < tariff.zones.size() and zone[1].group == zone.group
+
+
+cdef Range field_range(const Field* field, Box box) noexcept nogil:
+    """It stops once the factors are uneven."""
+    cdef Int3 first = cell_of(field, box.low), last = cell_of(field, box.high)
+    cdef Range seen = Range(INFINITY, 0)
+    cdef double value
+    cdef int x, y, z
+    for x in range(first.x, last.x + 1):
+        for y in range(first.y, last.y + 1):
+            for z in range(first.z, last.z + 1):
+                value = value_at(field, Int3(x, y, z))
+                seen = Range(min(seen.low, value), max(seen.high, value))
+            if seen.high > UNEVEN * seen.low:
+                return seen
+    return seen
+
+
+cdef double mask_factor(const Mask* mask, Box box) noexcept nogil:
+    """0 unless the box is sure to have one."""
+    cdef Int3 first = voxel_at(mask.space, box.low), last = voxel_at(mask.space, padded(box.high, -NUDGE))
+    cdef Cell cell = cell_at(mask.space, first)
+    if level_spanning(first, last) > cell.level:
+        return 0
+    cdef unsigned long long inside = box_mask(first, last) if cell.level == LEAF_LEVEL else WHOLE_LEAF
+    return mask.free[cell.level] if not cell.blocked & inside else mask.blocked if not ~cell.blocked & inside else 0
+
+
+cdef Survey survey_box(Meter* meter, Box box, double finest) noexcept nogil:
+    """Only a cheap zone asks for cells smaller than `finest`: a lane is lost between the centres of larger ones."""
+    cdef const Tariff* tariff = meter.tariff
+    cdef Survey survey
+    cdef const Zone* zone
+    cdef Range seen
+    cdef Vec3 size
+    cdef double factor
+    cdef size_t i
+    box = grown(box, -HAIR)
+    focus(meter, box)
+    survey = Survey(0 if meter.near_count else meter.near_factor, INFINITY, False)
+    for i in range(<size_t>meter.near_count):
+        zone = meter.near[i]
+        survey.grain = min(survey.grain, zone.grain if zone.factor < 1 else max(zone.grain, finest))
+        survey.is_intricate |= zone.factor < 1 and zone.grain < NARROW
+        if zone.group != meter.near[0].group:  # there may be a gap between the two
+            survey.grain = min(survey.grain, 2 * finest)
+    for i in range(tariff.fields.size()):
+        seen, size = field_range(&tariff.fields[i], box), tariff.fields[i].size
+        survey.factor *= seen.low if seen.low == seen.high else 0
+        if seen.high > UNEVEN * seen.low:
+            survey.is_intricate = True
+            survey.grain = min(survey.grain, max(min(size.x, size.y, size.z) / 2, finest))
+    for i in range(tariff.masks.size()):
+        factor = mask_factor(&tariff.masks[i], box)
+        survey.factor *= factor
+        if not factor:
+            survey.is_intricate = True
+            survey.grain = min(survey.grain, max(tariff.masks[i].grain, finest))
+    return survey
+
+
+def path_cost(Costs costs not None, Tier tier not None, const double[:, ::1] points):
+    """Of straight legs through world points, in metres."""
+    cdef Meter meter
+    cdef double total = 0
+    cdef Py_ssize_t i
+    attach(&meter, costs)
+    with nogil:
+        for i in range(1, points.shape[0]):
+            total += weighed(
+                &meter,
+                to_local(&tier.space.frame, row_of(&points[i - 1, 0])),
+                to_local(&tier.space.frame, row_of(&points[i, 0])),
+            )
+    return total * tier.space.frame.voxel_size

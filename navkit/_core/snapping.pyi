@@ -1,0 +1,11 @@
+from collections.abc import Sequence
+from typing import final
+
+from navkit._core.graph import Graph
+from navkit._core.space import Tier
+
+@final
+class Seeker:
+    def __new__(cls, tier: Tier, point: Sequence[float]) -> Seeker: ...
+    def in_sight(self, barriers: Sequence[Tier], limit: float, side: int) -> tuple[float, float, float]: ...
+    def in_component(self, graph: Graph, component: int) -> tuple[float, float, float]: ...

@@ -1,0 +1,129 @@
+"""Free places near a point: those that it can be moved to, and the nearest that a start can reach."""
+
+cimport cython
+from libc.math cimport INFINITY, NAN, fabs, sqrt
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from navkit._core.bricks cimport BLOCKED, FREE, Content
+from navkit._core.graph cimport Address, Graph, Locator, component_of
+from navkit._core.links cimport LinkTable
+from navkit._core.proximity cimport INSET
+from navkit._core.segments cimport Box
+from navkit._core.sight cimport sees
+from navkit._core.space cimport Space, Tier, box_of, chunk_of, content_of, is_blocked, to_local, to_world, voxel_at
+from navkit._core.vectors cimport (
+    Int3, Vec3, as_vec3, clamped, coarser, coordinate, cube_low, distance, flat_index, is_below, lerp, level_spanning,
+    lowest, minus, moved, octant_low, offset_from, padded, squared_distance, voxel_of, with_coordinate,
+)
+
+cdef double STRIDE = 0.125  # voxels, on the way out of what a point is in
+
+ctypedef const Space* SpaceRef
+
+
+cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
+    """Whether the segment meets no blocked voxel once it is out of those that it starts in."""
+    cdef double step = STRIDE / (distance(place, target) + 1e-12), t = 0
+    while t < 1 and is_blocked(barrier, voxel_at(barrier, lerp(place, target, t))):
+        t += step
+    return sees(barrier, lerp(place, target, min(t, 1.0)), target)
+
+
+@cython.final
+cdef class Seeker:
+    """A descent through a tier, nearest cubes first, that passes over those farther than the best so far."""
+
+    cdef Tier tier
+    cdef const Space* space
+    cdef Vec3 query
+    cdef Vec3 best
+    cdef double squared_limit
+    cdef bint has_found
+    cdef vector[SpaceRef] barriers  # that a move may leave, and not enter
+    cdef int side  # of the query that the place must be on: 2 * axis + upward, or -1 for any
+    cdef Graph graph
+    cdef Locator locator
+    cdef int32_t component  # that it must be in, given a graph
+
+    def __cinit__(self, Tier tier not None, point):
+        self.tier, self.space = tier, &tier.space
+        self.query = to_local(&tier.space.frame, as_vec3(point))
+
+    def in_sight(self, barriers, double limit, int side):
+        """The nearest free world point within `limit` metres, on one side, that a straight move reaches; or NaN."""
+        cdef Tier barrier
+        self.barriers.clear()
+        for barrier in barriers:
+            self.barriers.push_back(&barrier.space)
+        self.side, self.graph = side, None
+        return self.nearest(limit / self.space.frame.voxel_size)
+
+    def in_component(self, Graph graph not None, int32_t component):
+        self.barriers.clear()
+        self.side, self.graph, self.component, self.locator = -1, graph, component, Locator()
+        return self.nearest(INFINITY)
+
+    cdef tuple nearest(self, double limit):
+        self.squared_limit, self.has_found = limit * limit, False
+        with nogil:
+            self.seek(Int3(0, 0, 0), level_spanning(Int3(0, 0, 0), moved(self.space.size, Int3(-1, -1, -1))))
+        cdef Vec3 world = to_world(&self.space.frame, self.best) if self.has_found else Vec3(NAN, NAN, NAN)
+        return world.x, world.y, world.z
+
+    cdef void seek(self, Int3 low, int level) noexcept nogil:
+        if not is_below(low, self.space.size):
+            return
+        cdef Box box = box_of(self.space, low, level)
+        cdef Vec3 place = lowest(clamped(self.query, padded(box.low, INSET), padded(box.high, -INSET)), self.space.top)
+        cdef double gap = squared_distance(place, self.query)
+        if gap > self.squared_limit or self.has_found and gap == self.squared_limit or not self.reaches_side(box):
+            return
+        if level == self.space.brick_level and not self.may_be_joined(low):
+            return
+        cdef Content content = content_of(self.space, low, level)
+        if content == FREE and not self.is_joined(voxel_of(place)) or content == BLOCKED:
+            return
+        if content == FREE and self.admits(place):
+            self.best, self.squared_limit, self.has_found = place, gap, True
+            return
+        if content == FREE and (level == 0 or 4 << level < sqrt(gap)):  # from afar, one look at a cube must do
+            return
+        cdef Vec3 middle = padded(box.low, 1 << (level - 1))
+        cdef int nearest = (place.x >= middle.x) | (place.y >= middle.y) << 1 | (place.z >= middle.z) << 2, octant
+        for octant in range(8):
+            self.seek(octant_low(low, level, octant ^ nearest), level - 1)
+
+    cdef bint reaches_side(self, Box box) noexcept nogil:
+        """Whether some of the box is in the pyramid about the side's direction."""
+        if self.side < 0:
+            return True
+        cdef int axis = self.side >> 1
+        cdef Vec3 ahead = minus(box.high, self.query) if self.side & 1 else minus(self.query, box.low)
+        cdef Vec3 aside = with_coordinate(minus(clamped(self.query, box.low, box.high), self.query), axis, 0)
+        return coordinate(ahead, axis) >= max(fabs(aside.x), fabs(aside.y), fabs(aside.z))
+
+    cdef bint admits(self, Vec3 place) noexcept nogil:
+        cdef size_t i
+        for i in range(self.barriers.size()):
+            if not only_leaves(self.barriers[i], self.query, place):
+                return False
+        return True
+
+    cdef bint is_joined(self, Int3 voxel) noexcept nogil:
+        if self.graph is None:
+            return True
+        return component_of(&self.graph.network, self.locator.part_at(&self.graph.network, voxel)) == self.component
+
+    cdef bint may_be_joined(self, Int3 low) noexcept nogil:
+        """Whether any part of the brick is."""
+        if self.graph is None:
+            return True
+        cdef int32_t chunk = chunk_of(self.space, low), part
+        cdef const LinkTable* links = self.graph.network.chunks[chunk]
+        cdef Int3 brick = coarser(offset_from(low, cube_low(low, self.space.chunk_level)), self.space.brick_level)
+        cdef const int32_t* parts = links.brick_parts + flat_index(brick, links.bricks)
+        for part in range(parts[0], parts[1]):
+            if component_of(&self.graph.network, Address(chunk, part)) == self.component:
+                return True
+        return False

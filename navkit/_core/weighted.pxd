@@ -1,0 +1,54 @@
+cimport cython
+from libc.stdint cimport int32_t, uint8_t
+from libcpp.vector cimport vector
+
+from navkit._core.cells cimport Cells
+from navkit._core.frontier cimport Tally
+from navkit._core.heap cimport Heap
+from navkit._core.meter cimport Meter
+from navkit._core.space cimport Space
+from navkit._core.vectors cimport Vec3
+
+cdef struct Label:  # of a room
+    double cost  # from the start
+    float rest  # the least that the way on to a goal can cost
+    float horizon  # the search's when it was closed
+    int32_t parent
+    int32_t neighbour  # the room that it was entered from
+    int32_t goal  # the first in it, or NONE
+    uint8_t is_closed
+
+cdef struct Goal:
+    Vec3 place
+    int32_t room
+    int32_t next  # in the same room, or NONE
+
+
+@cython.final
+cdef class WeightedSearch:
+    cdef const Space* space
+    cdef Tally* tally
+    cdef Meter* meter
+    cdef double heuristic_scale
+    cdef Cells cells
+    cdef vector[Label] labels
+    cdef vector[Goal] goals
+    cdef vector[Vec3] bends
+    cdef Heap heap
+    cdef float horizon  # the highest priority that has come up
+    cdef int32_t first  # the start's room
+    cdef int32_t nearest  # the closed room that is nearest to a goal
+    cdef int32_t reached  # the goal, once found
+
+    cdef int begin(self, const Space* space, Tally* tally, Meter* meter, double span, double finest) except -1 nogil
+    cdef int add_goal(self, Vec3 place) except -1 nogil
+    cdef int set_out(self, Vec3 start, double heuristic_scale) except -1 nogil
+    cdef int step(self) except -1 nogil
+    cdef int trace(self, vector[Vec3]* path, bint to_nearest) except -1 nogil
+    cdef int walk_to_parent(self, int32_t room, vector[Vec3]* path) except -1 nogil
+    cdef int32_t room_at(self, Vec3 place) except -1 nogil
+    cdef int label_new_rooms(self) except -1 nogil
+    cdef float rest_from(self, Vec3 place) noexcept nogil
+    cdef int settle(self, int32_t room) except -1 nogil
+    cdef int expand(self, int32_t room) except -1 nogil
+    cdef int offer_goals(self, int32_t room) except -1 nogil

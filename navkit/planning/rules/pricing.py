@@ -1,0 +1,154 @@
+"""Soft rules as the kernels' `Costs`. Lengths and places are in voxels from the anchor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._checks import Floats
+from navkit._core.costs import Costs
+from navkit._core.space import Tier
+from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere
+from navkit.geometry.crossings import turning
+from navkit.planning.rules.kinds import NO_FLY, CostField
+from navkit.volume.grid import Grid
+
+_CELLS_ACROSS = 3  # that show a zone's shape
+_BEYOND = 4  # voxels: what is farther outside the bounds is cut off
+_BRICK = 32  # voxels between portals
+_FORMS = {Box: "box", Sphere: "ball", Cylinder: "cylinder", Prism: "prism"}
+
+
+class ZoneRow(NamedTuple):
+    form: str
+    box: Floats
+    centre: Sequence[float]
+    radius: float
+    edges: Sequence[Sequence[float]]  # x and y of both ends; the inside is on the left
+    group: int  # the rows of one group are adjacent, and count as one shape
+    factor: float
+    grain: float  # the largest cell that shows its shape
+
+
+class FieldRow(NamedTuple):
+    values: Floats
+    low: Floats
+    size: Floats
+
+
+class MaskRow(NamedTuple):
+    tier: Tier
+    blocked: float  # the factor in its blocked voxels
+    free: Sequence[float] = (1,)  # and in its free cubes, by level; the last holds for all above
+    grain: float = 2
+
+
+class Floor(NamedTuple):
+    """What a search may take for granted."""
+
+    usual: float  # no factor outside `cheap` is lower
+    least: float  # nor any inside
+    cheap: Floats
+    has_lanes: bool = False  # whether there may be cheap ways that are too narrow for portals to find
+
+
+class Tariff:
+    """Gathers soft costs."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+        self._zones: list[ZoneRow] = []
+        self._fields: list[FieldRow] = []
+        self._masks: list[MaskRow] = []
+        self._usual = 1.0
+        self._bargains: list[tuple[Floats, float]] = []  # boxes in which a factor may be below 1
+        self._whole = np.array([[0, 0, 0], grid.to_voxels(np.array(grid.high))])
+
+    def add_zone(self, shapes: Sequence[Shape], factor: float) -> None:
+        group = self._zones[-1].group + 1 if self._zones else 0
+        rows = [row for shape in shapes if (row := self._zone_row(shape, group, factor))]
+        if len(rows) == 1 and rows[0].form == "box" and self._covers_all(rows[0].box):
+            self._usual *= factor
+        elif rows:
+            self._note(np.array([row.box for row in rows]), factor)
+        self._zones += rows
+
+    def add_field(self, field: CostField) -> None:
+        """Its no-fly cells are blocked, and get the highest of the other costs."""
+        is_soft, values = field.values < NO_FLY, field.values
+        if not is_soft.all():
+            values = np.where(is_soft, values, values.max(initial=1, where=is_soft))
+        row = FieldRow(values, self._grid.to_voxels(field.origin), field.size / self._grid.voxel_size)
+        if (values == 1).all():
+            return
+        self._fields.append(row)
+        if self._covers_all(np.array([row.low, row.low + row.size * values.shape])):
+            self._usual *= values.min()
+        elif values.min() < 1:
+            cells = np.argwhere(values < 1)
+            self._note(row.low + row.size * np.array([[cells.min(axis=0), cells.max(axis=0) + 1]]), values.min())
+
+    def add_mask(self, row: MaskRow) -> None:
+        self._masks.append(row)
+        self._note(self._whole[None], row.blocked)
+
+    def finish(self) -> tuple[Costs | None, float]:
+        """The costs, if there are any, and the least factor."""
+        if not (self._zones or self._fields or self._masks):
+            return None, 1.0
+        floor = Floor(self._usual, self._usual, self._whole)
+        if self._bargains:
+            boxes, factors = map(np.array, zip(*self._bargains, strict=True))
+            least = min(factors[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)].prod() for low, high in boxes)
+            floor = Floor(self._usual, self._usual * min(least, factors.min()), _round(boxes))
+        has_lanes = bool(self._fields) or any(map(_is_lane, self._zones))
+        return Costs(self._zones, self._fields, self._masks, floor._replace(has_lanes=has_lanes)), floor.least
+
+    def _note(self, boxes: Floats, factor: float) -> None:
+        if factor < 1:
+            self._bargains.append((_round(boxes), factor))
+
+    def _covers_all(self, box: Floats) -> bool:
+        return bool((box[0] <= 1e-9).all() and (box[1] >= self._whole[1] - 1e-9).all())
+
+    def _zone_row(self, shape: Shape, group: int, factor: float) -> ZoneRow | None:
+        grid = self._grid
+        corners = grid.to_voxels(shape.bounds)
+        box = np.clip(corners, -_BEYOND, self._whole[1] + _BEYOND)
+        if (box[0] >= box[1]).any():
+            return None
+        centre, radius, edges = [0.0, 0.0, 0.0], 0.0, []
+        width = float((corners[1] - corners[0]).min())
+        if isinstance(shape, Sphere | Cylinder):
+            centre, radius = [*grid.to_voxels(shape.centre).tolist(), 0.0][:3], shape.radius / grid.voxel_size
+        elif isinstance(shape, Prism):
+            edges = _edges([grid.to_voxels(ring) for ring in (shape.outline, *shape.holes)])
+            width = min(width, _mean_width(np.array(edges)))
+        grain = min(max(width / _CELLS_ACROSS, 1), 2**20)
+        return ZoneRow(_FORMS[type(shape)], box, centre, radius, edges, group, factor, grain)
+
+
+def _is_lane(zone: ZoneRow) -> bool:
+    return zone.factor < 1 and zone.grain * _CELLS_ACROSS < _BRICK < math.dist(*zone.box[:, :2]) / 3
+
+
+def _round(boxes: Floats) -> Floats:
+    return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+
+
+def _edges(rings: Sequence[Floats]) -> list[list[float]]:
+    """The outline anticlockwise, and the holes clockwise."""
+    turned = [ring[:: turning(ring) * (-1 if index else 1)] for index, ring in enumerate(rings)]
+    edges: list[list[float]] = np.concatenate(
+        [np.hstack([ring, np.roll(ring, -1, axis=0)]) for ring in turned]
+    ).tolist()
+    return edges
+
+
+def _mean_width(edges: Floats) -> float:
+    """Of a lane, however it winds: its area over half its perimeter."""
+    x, y, next_x, next_y = (edges - np.tile(edges[0, :2], 2)).T
+    return math.fabs((x * next_y - next_x * y).sum()) / float(np.hypot(next_x - x, next_y - y).sum())

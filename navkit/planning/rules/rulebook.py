@@ -1,0 +1,266 @@
+"""A request's rules, made ready for one tier of one volume. The last few are kept, since that takes long."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+import threading
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from navkit import _checks
+from navkit._checks import Triple
+from navkit._core.space import Tier
+from navkit.errors import InputError
+from navkit.geometry import KeepIn, LatLon, NoFly
+from navkit.geometry.fences import Fence
+from navkit.geometry.places import in_world
+from navkit.planning.rules import barriers
+from navkit.planning.rules.kinds import (
+    MAX_TAGS,
+    NO_FLY,
+    CostField,
+    HeightBand,
+    Link,
+    PreferClearance,
+    PreferOpen,
+    Profile,
+    Rule,
+    Tabu,
+    Zone,
+)
+from navkit.planning.rules.pricing import MaskRow, Tariff
+from navkit.volume import Volume
+from navkit.volume.assembly import FreeSpace
+from navkit.volume.limits import MAX_TIER
+from navkit.volume.masking import blocks, masked
+from navkit.volume.masks import Mask, Solid
+
+MAX_RULES = 100_000
+MAX_LINKS = 500
+_KEPT = 4
+_RINGS = 3  # of a preferred clearance
+_lock = threading.Lock()
+_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier], Rulebook]] = WeakKeyDictionary()
+
+
+class Barrier(NamedTuple):
+    """A hard rule."""
+
+    name: str
+    mask: Mask
+    is_fence: bool = True  # whether it also holds on the way up from the ground, and along a link
+
+
+class Shortcut(NamedTuple):
+    """A link, in one direction."""
+
+    start: Triple
+    end: Triple
+    cost: float
+    link: Link
+
+
+def checked_rules(rules: Rule | Iterable[Rule]) -> tuple[Rule, ...]:
+    """What they are is checked when their rulebook is made."""
+    if isinstance(rules, str | bytes) or not isinstance(rules, Iterable):
+        return (rules,)
+    return tuple(rules)
+
+
+def rulebook_for(volume: Volume, space: FreeSpace, rules: tuple[Rule, ...]) -> Rulebook:
+    """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
+    key = (rules, space.tier)
+    try:
+        return _books[volume][key]
+    except (KeyError, TypeError):
+        book = Rulebook(volume, space, rules)
+    with _lock:
+        _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
+    return book
+
+
+class Rulebook:
+    """It holds no reference to the volume that it is for, which would keep that alive.
+
+    Attributes:
+        volume: Has one tier, with the hard rules blocked in it.
+        barriers: The hard rules.
+        fence_rules: Those of them that have an outline.
+        costs: The soft ones, if there are any.
+        least: No factor of costs is lower.
+        shortcuts: The links that can be used.
+        unusable: Why the others cannot.
+    """
+
+    def __init__(self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...]) -> None:
+        _check_together(rules)
+        self.rules = rules
+        self.barriers: list[Barrier] = []
+        self.fence_rules: tuple[Fence, ...] = ()
+        self._radius, self._tariff = space.radius, Tariff(volume._grid)
+        self._profile = next((rule for rule in rules if isinstance(rule, Profile)), None)
+        if volume.water:
+            self.barriers.append(
+                Barrier("the water", barriers.water_mask(volume._grid, volume.water, space.radius), False)
+            )
+        for index, rule in enumerate(rules):
+            self._add(volume, space, rule, f"rules[{index}], {rule!r}")
+        self.costs, self.least = self._tariff.finish()
+        self.volume = with_barriers(volume, space, self.barriers)
+        self.shortcuts: list[Shortcut] = []
+        self.unusable: list[str] = []
+        self._add_links(volume)
+
+    @cached_property
+    def has_directions(self) -> bool:
+        """Whether the way back may cost other than the way there."""
+        return any(shortcut.link.one_way for shortcut in self.shortcuts)
+
+    @cached_property
+    def fence_barriers(self) -> list[Barrier]:
+        return [barrier for barrier in self.barriers if barrier.is_fence]
+
+    @cached_property
+    def has_bands(self) -> bool:
+        """Whether a hard rule holds for the vehicle's centre, with no spare."""
+        return any(barrier.mask.radius < self._radius / self.volume.voxel_size for barrier in self.barriers)
+
+    def allows_climb(self, volume: Volume, foot: Triple, top: float) -> bool:
+        """Whether the fences do, from the ground. Its margin may be outside a keep-in shape that stands on it."""
+        x, y = volume._grid.to_voxels(np.array(foot[:2]))
+        west, south, _, east, north, _ = self._fence_extents.T
+        is_near = (west <= x) & (x <= east) & (south <= y) & (y <= north)
+        aloft = (*foot[:2], min(foot[2] + self._radius + 2 * volume.voxel_size, top))
+        return not any(
+            blocks(volume, mask, aloft if mask.keeps_in else foot, top)
+            for (_, mask, _), near in zip(self.fence_barriers, is_near.tolist(), strict=True)
+            if near or mask.keeps_in
+        )
+
+    @cached_property
+    def _fence_extents(self) -> np.typing.NDArray[np.int64]:
+        return np.array([barrier.mask.extent for barrier in self.fence_barriers]).reshape(-1, 6)
+
+    def _add(self, volume: Volume, space: FreeSpace, rule: Rule, name: str) -> None:
+        grid = volume._grid
+        if isinstance(rule, NoFly | KeepIn):
+            mask = barriers.region_mask(volume, rule, name, space.radius, keeps_in=isinstance(rule, KeepIn))
+            self.barriers.append(Barrier(name, mask))
+            self.fence_rules += (rule,)
+        elif isinstance(rule, Zone):
+            self._add_zone(volume, rule, name)
+        elif isinstance(rule, HeightBand):
+            self._add_band(volume, rule, name)
+        elif isinstance(rule, CostField):
+            self._tariff.add_field(rule)
+            if forbidden := barriers.field_mask(grid, rule, space.radius):
+                self.barriers.append(Barrier(name, forbidden))
+        elif isinstance(rule, Tabu):
+            start, end = _point(rule.start, name, volume), _point(rule.end, name, volume)
+            self.barriers.append(Barrier(name, barriers.tabu_mask(grid, start, end, rule.radius)))
+        elif isinstance(rule, PreferClearance):
+            self._add_clearance(volume, rule, name)
+        elif isinstance(rule, PreferOpen) and rule.penalty:
+            factors = [1 + rule.penalty * share for share in (1, 1, 1, 2 / 3, 1 / 3, 0)]
+            self._tariff.add_mask(MaskRow(space.tier, factors[0], factors, grain=4))
+
+    def _add_zone(self, volume: Volume, zone: Zone, name: str) -> None:
+        cost = self._profile.cost_of(zone) if self._profile else zone.cost
+        if cost >= NO_FLY:
+            reason = "" if zone.cost >= NO_FLY else f", which {self._profile!r} forbids"
+            self.barriers.append(Barrier(name + reason, barriers.region_mask(volume, zone, name, self._radius)))
+            self.fence_rules += (NoFly(zone.shapes, above=zone.above, name=zone.name),)
+        elif cost != 1 and "ground" in zone.above:
+            self._add_soft(volume, barriers.region_mask(volume, zone, name, 0), cost)
+        elif cost != 1:
+            self._tariff.add_zone(barriers.shapes_in(volume, zone, name), cost)
+
+    def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
+        if band.cost >= NO_FLY:
+            self.barriers.insert(0, Barrier(name, barriers.band_mask(volume, band, name), False))
+        elif band.cost != 1 and band.above == "ground":
+            self._add_soft(volume, barriers.band_mask(volume, band, name), band.cost)
+        elif band.cost != 1:
+            self._tariff.add_zone(barriers.outside_of(band, volume, name), band.cost)
+
+    def _add_clearance(self, volume: Volume, rule: PreferClearance, name: str) -> None:
+        if rule.distance > MAX_TIER * volume.voxel_size:
+            raise InputError(
+                f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size"
+            )
+        everywhere = np.array([[-1, -1, -1, *np.add(volume.shape, 1)]], np.int32)
+        for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
+            if distance > self._radius and rule.penalty:
+                far = Solid(everywhere, low=distance / volume.voxel_size, by_distance=True)
+                self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS))
+
+    def _add_soft(self, volume: Volume, mask: Mask, cost: float) -> None:
+        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_links=False).tier, cost))
+
+    def _add_links(self, volume: Volume) -> None:
+        links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]
+        if not links:
+            return
+        fences = volume._with_space(masked(volume, None, [own.mask for own in self.fence_barriers], with_links=False))
+        for index, link in links:
+            name = f"rules[{index}], {link!r}"
+            start, end = _point(link.start, name, volume), _point(link.end, name, volume)
+            cost = math.dist(start, end) if link.cost is None else link.cost
+            if not self.volume.is_free([start, end]).all():
+                self.unusable.append(f"{name}, has an end that is not free")
+            elif cost >= NO_FLY or not fences.segment_free(start, end):
+                self.unusable.append(f"{name}, is forbidden by its cost or by a fence")
+            else:
+                ways = [(start, end), (end, start)][: 1 if link.one_way else 2]
+                self.shortcuts += [Shortcut(*ends, cost, link) for ends in ways]
+
+
+def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> Volume:
+    masks = [barrier.mask for barrier in hard]
+    return volume._with_space(masked(volume, space, masks, space.graph is not None) if masks else space)
+
+
+def _point(place: Triple | LatLon, name: str, volume: Volume) -> Triple:
+    return _checks.point(in_world(place, name, volume.crs), name)
+
+
+def _check_together(rules: tuple[Rule, ...]) -> None:
+    for index, rule in enumerate(rules):
+        if not isinstance(rule, Rule):
+            raise InputError(
+                f"rules[{index}] must be a rule, such as NoFly(shape) or HeightBand(30, 120), not {reprlib.repr(rule)}"
+            )
+    profiles = [rule for rule in rules if isinstance(rule, Profile)]
+    counts = {
+        "rules": (len(rules), MAX_RULES),
+        "links": (sum(isinstance(rule, Link) for rule in rules), MAX_LINKS),
+        "tags": (len({rule.tag for rule in rules if isinstance(rule, Zone)} - {None}), MAX_TAGS),
+    }
+    for things, (count, most) in counts.items():
+        if count > most:
+            raise InputError(f"rules has {count} {things}, and the limit is {most}")
+    if len(profiles) > 1:
+        raise InputError(f"rules has both {profiles[0]!r} and {profiles[1]!r}: a request follows one profile")
+    bands = [rule for rule in rules if isinstance(rule, HeightBand) and rule.cost >= NO_FLY]
+    for a, b in combinations(bands, 2):
+        if (a.above, a.measure) == (b.above, b.measure) and max(a.low, b.low) >= min(a.high, b.high):
+            raise InputError(f"{a!r} and {b!r} contradict each other: no height is in both")
+    keeps = [rule for rule in rules if isinstance(rule, KeepIn)]
+    boxes = [(rule, _plan_box(rule)) for rule in keeps if not any(shape.is_geographic for shape in rule.shapes)]
+    for (one, box), (other, other_box) in combinations(boxes, 2):
+        if (np.maximum(box[0], other_box[0]) >= np.minimum(box[1], other_box[1])).any():
+            raise InputError(
+                f"{one!r} and {other!r} contradict each other: a route must be inside both, and they do not overlap. "
+                "To allow either, give one KeepIn a list of shapes"
+            )
+
+
+def _plan_box(rule: KeepIn) -> _checks.Floats:
+    corners = np.concatenate([shape.bounds[:, :2] for shape in rule.shapes])
+    return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -1,0 +1,111 @@
+"""From a request's places to its tour: the stops in order, with a path or a contact leg from each to the next."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from navkit._checks import Triple
+from navkit._core.planner import Outcome
+from navkit._core.snapping import Seeker
+from navkit.motion.hover import Stop
+from navkit.planning.failures import Failure, explain
+from navkit.planning.paths import Job, Path, Pathfinder
+from navkit.planning.request import Request
+from navkit.planning.route import LegKind, Move
+from navkit.planning.rules import Link
+from navkit.planning.snapping import Snapped, snapped_places
+from navkit.planning.ways import cheapest_order, way_between
+from navkit.volume.masking import masked
+
+_AT_REST = (0.0, 0.0, 0.0)
+
+
+@dataclass
+class Tour:
+    stops: list[Stop]
+    names: list[str]  # of the stops, for messages
+    asked: list[int]  # the stops that the request has
+    paths: list[Path] = field(default_factory=list)
+    contacts: dict[tuple[Triple, Triple], tuple[LegKind, Link | None]] = field(default_factory=dict)
+    order: tuple[int, ...] = ()  # of the via points
+    moves: tuple[Move, ...] = ()
+    failure: Failure | None = None
+
+    def fly(self, path: Path, stop: Stop, name: str) -> None:
+        self.paths.append(path)
+        self.stops.append(stop)
+        self.names.append(name)
+
+    def touch(self, stop: Stop, name: str, kind: LegKind, link: Link | None = None) -> None:
+        """Adds a leg that is not flown freely. The vehicle is at rest at both its ends."""
+        start = self.stops[-1] = self.stops[-1]._replace(velocity=_AT_REST, is_contact=True)
+        self.contacts[start.place, stop.place] = kind, link
+        leg = Path(np.array([start.place, stop.place]), math.dist(start.place, stop.place))
+        self.fly(leg, stop._replace(velocity=_AT_REST), name)
+
+
+def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
+    """On failure it goes as far as it could."""
+    snapped, moves = snapped_places(request) if request.snap else (list(map(Snapped, request.places)), [])
+    order = yield from _order(request, finder, [each.place for each in snapped])
+    tour = Tour([_stop_at(request, 0, snapped[0])], request.names[:1], [0], moves=tuple(moves))
+    tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
+    if snapped[0].is_lifted:
+        tour.touch(Stop(snapped[0].place), "end of the take-off", LegKind.TAKEOFF)
+    for index in order[1:]:
+        name, end = request.names[index], snapped[index]
+        way = yield from way_between(request, finder, tour.stops[-1].place, end.place)
+        if isinstance(way, int):
+            tour.failure = explain(request, way, (tour.names[-1], tour.stops[-1].place), (name, end.place))
+            if request.partial:
+                yield from _approach(request, finder, tour, end.place, way)
+            return tour
+        for path, shortcut in zip(way.paths, way.shortcuts, strict=False):
+            tour.fly(path, Stop(shortcut.start), f"start of {shortcut.link!r}")
+            tour.touch(Stop(shortcut.end), f"end of {shortcut.link!r}", LegKind.LINK, shortcut.link)
+        if end.is_lifted:
+            tour.fly(way.paths[-1], Stop(end.place), "start of the landing")
+            tour.touch(_stop_at(request, index, end), name, LegKind.LANDING)
+        else:
+            tour.fly(way.paths[-1], _stop_at(request, index, end), name)
+        tour.asked.append(len(tour.stops) - 1)
+    return tour
+
+
+def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
+    stop = request.stops[index]
+    return stop if snapped.is_lifted else stop._replace(place=snapped.place)
+
+
+def _order(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:
+    """Only via points move. One that comes last, for want of a goal, may."""
+    if not request.reorders or request.via_count < 2:
+        return list(range(len(places)))
+    ordered = yield from cheapest_order(
+        request, finder, places[: request.via_count + 2], len(places) == request.via_count + 1
+    )
+    return [*ordered, *range(len(ordered), len(places))]
+
+
+def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, outcome: int) -> Job[None]:
+    """Adds the way to the reachable place that is nearest to the goal."""
+    start, space = tour.stops[-1].place, request.space
+    if not request.volume.is_free(start, space.radius):
+        return
+    path: Path | int = outcome
+    if outcome != Outcome.OUT_OF_EXPANSIONS:
+        graph = space.graph or masked(request.volume, space, [], with_links=True).graph
+        assert graph is not None
+        component = np.empty(1, np.int32)
+        graph.find_components(np.array([start]), component)
+        path = yield from finder.between(start, Seeker(graph.tier, goal).in_component(graph, component[0]))
+    elif finder.last_start != start:  # it ran out beyond a link
+        path = yield from finder.between(start, start)
+    path = finder.nearest_so_far() if isinstance(path, int) else path
+    tour.fly(path, Stop(tuple(path.points[-1].tolist())), "nearest place")
+    assert tour.failure is not None
+    remark = f" `points` lead to the nearest place that was reached, {math.dist(path.points[-1], goal):.3g} m from it."
+    tour.failure = tour.failure._replace(message=tour.failure.message + remark)

@@ -143,3 +143,8 @@ def test_a_sliced_search_with_costs_gives_the_same_bytes():
             pass
         assert route.points.tobytes() == nk.plan(volume, *ends, rules=rules).points.tobytes()
         assert nk.estimate_cost(volume, *ends, rules=rules) == pytest.approx(route.cost, rel=0.3)
+
+
+def test_a_field_holds_on_the_far_faces_of_the_bounds(open_space):
+    field = nk.CostField.from_function(lambda points: np.full(len(points), 5), open_space.bounds, 10)
+    assert nk.plan(open_space, (5, 100, 20), (35, 100, 20), rules=field).cost == pytest.approx(150)

@@ -50,8 +50,9 @@ cdef inline double box_end(Segment segment, Vec3 low, Vec3 high) noexcept nogil:
 
 
 cdef inline int cell_index(double place, double low, double size, int count) noexcept nogil:
-    """-1 before the first cell, and `count` after the last."""
-    return floor_int(min(max((place - low) / size, -1.0), <double>count))
+    """-1 before the first cell, and `count` after the last. The far face is inside, as that of the bounds is."""
+    cdef double cells = (place - low) / size
+    return count if cells > count * (1 + 1e-14) else floor_int(min(max(cells, -1.0), count - 1.0))
 
 
 cdef inline double cell_border(int index, double low, double size, int count) noexcept nogil:

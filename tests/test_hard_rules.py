@@ -232,3 +232,14 @@ BOX = nk.Box((0, 0, 0), (9, 9, 9))
 def test_bad_rules_are_refused(field, rules, words):
     with pytest.raises(nk.InputError, match=words):
         nk.plan(field, (10, 20, 30), (190, 20, 30), rules=rules())
+
+
+@pytest.mark.parametrize("reach", [1e4, 1e9])
+def test_a_plan_has_the_near_part_of_a_large_fence_in_its_place(reach, tmp_path):
+    volume, origin = nk.build(nk.Box((0, 0, -1), (40, 40, 0)), headroom=20), nk.LatLon(47, 8, 400)
+    north, far = nk.Box((-reach, 30, 0), (reach, reach, 99)), nk.Cylinder((5e4, 0), 10, 0, 99)
+    route = nk.plan(volume, (5, 5, 5), (35, 5, 5), nk.Hover(), rules=[nk.NoFly(north), nk.NoFly(far)])
+    (fence,) = nk.export(route, tmp_path / "route.plan", origin=origin).fences
+    meridian = shapely.LineString([(origin.lon, 46), (origin.lon, 48)])
+    south = shapely.Polygon(fence.shapes[0].outline).intersection(meridian).bounds[1]
+    assert (south - origin.lat) * 111_170 == pytest.approx(30, abs=0.15)

@@ -76,6 +76,66 @@ def test_there_is_no_take_off_beside_a_wall_or_through_a_fence(house):
     assert all(not route.contacts and len(route.moves) == 1 for route in (beside, fenced))
 
 
+@pytest.mark.parametrize("height", [0.7, 1.2])
+def test_there_is_no_take_off_through_a_low_roof(height):
+    sheets = np.concatenate([quad((0, 0, 0), (40, 0, 0), (0, 40, 0)), quad((0, 0, height), (12, 0, 0), (0, 12, 0))])
+    volume = nk.build(mesh_of(sheets), headroom=10)
+    assert not nk.plan(volume, (5, 5, 0), (30, 30, 8), nk.Hover(), snap=3).contacts
+    assert nk.plan(volume, (5, 5, height), (30, 30, 8), nk.Hover(), snap=3).legs[0].kind is TAKEOFF
+
+
+@pytest.mark.parametrize("level", [0.3, 8])
+def test_there_is_no_landing_under_water(level):
+    volume = nk.build(mesh_of(HOUSE), water=nk.Water(level, ((0, 0), (20, 60))))
+    assert not nk.plan(volume, (60, 30, 5), (10, 30, 0), nk.Hover(), snap=2).contacts
+    assert nk.plan(volume, (60, 30, 5), (25, 30, 0), nk.Hover(), snap=2).legs[-1].kind is LANDING
+
+
+def test_a_lake_bed_is_not_taken_for_home(tmp_path):
+    route = nk.plan(nk.build(mesh_of(HOUSE), water=nk.Water(8)), (10, 30, 11), (20, 30, 11), nk.Hover())
+    with pytest.raises(nk.NavkitError, match="over water"):
+        nk.export(route, tmp_path / "route.plan", origin=nk.LatLon(47, 8, 400))
+
+
+def test_a_mission_counts_from_the_ground_under_a_take_off_in_its_margin(house, tmp_path):
+    route = nk.plan(house, (10, 30, 2), (20, 30, 9), nk.Hover(), snap=2, rules=nk.HeightBand(6, None))
+    assert route.legs[0].kind is TAKEOFF
+    assert nk.export(route, tmp_path / "route.plan", origin=nk.LatLon(47, 8, 400)).home.alt == 400
+
+
+def test_there_is_no_landing_over_a_low_fence(house):
+    rules = [nk.HeightBand(6, None), nk.NoFly(nk.Box((5, 25, 0), (15, 35, 0.4)))]
+    assert not nk.plan(house, (20, 30, 9), (10, 30, 2), nk.Hover(), snap=2, rules=rules).contacts
+
+
+def test_a_round_without_a_goal_may_have_a_stop_on_the_ground(house):
+    via = [(28, 5, 5), (20, 5, 5), (10, 5, 0)]
+    route = nk.plan(house, (1, 5, 5), None, nk.Hover(), via=via, order="cheapest", snap=2)
+    assert (route.ok, route.order, route.contacts) == (True, (2, 1, 0), ())
+
+
+def test_snap_keeps_to_its_side_of_a_fence_in_the_same_voxel(house):
+    net = nk.NoFly(nk.Box((20.3, -9, -9), (20.4, 99, 99)))
+    assert nk.plan(house, (20.1, 30, 5), (25, 30, 5), snap=3, rules=net).status is nk.Status.UNREACHABLE
+    assert nk.plan(house, (20.45, 30, 5), (25, 30, 5), snap=3, rules=net)
+    assert nk.plan(house, (20.35, 30, 5), (25, 30, 5), snap=3, rules=net)
+
+
+def test_a_move_from_under_the_ground_is_a_guess(house):
+    assert nk.plan(house, (10, 30, -1), OUTSIDE, snap=3).moves[0].is_guess
+
+
+def test_a_sliced_search_may_end_without_searching(house):
+    search = nk.Search(house, OUTSIDE, INSIDE, rules=nk.Link((5, 5, 5), (9, 9, 9)))
+    assert search.step(10**9).status is nk.Status.UNREACHABLE
+
+
+def test_a_partial_route_takes_links(house):
+    route = nk.plan(house, INSIDE, (90, 30, 5), rules=nk.Link((48, 30, 5), (53, 30, 5)), partial=True)
+    assert [leg.kind for leg in route.legs] == [FLIGHT, LINK, FLIGHT]
+    assert route.points[-1] == pytest.approx((80, 30, 5), abs=0.01)
+
+
 @pytest.mark.parametrize("vehicle", [None, nk.Hover()])
 def test_links_are_used_where_they_pay_and_marked(house, vehicle):
     hatch = nk.Link((40, 30, 14), (40, 30, 10), 1, name="hatch")

@@ -26,6 +26,7 @@ class Ground(NamedTuple):
     is_edge: bool  # whether it may be a wire, or the edge of a roof, with the true ground far below
     beneath: float  # the height of the next surface under it, or NaN
     is_open: bool  # whether only the ground's own margin is in the column
+    is_submerged: bool = False  # whether it is the bed of a body of water
 
 
 class Outline(NamedTuple):
@@ -37,6 +38,10 @@ class Outline(NamedTuple):
     ground: Ground
 
 
+def is_in_water(volume: Volume, point: Triple) -> bool:
+    return any(((body.bounds[0] <= point) & (point < body.bounds[1])).all() for body in volume.water)
+
+
 def ground_under(volume: Volume, radius: float, point: Triple) -> Ground:
     """`radius` is a tier's. On a slope of 45 degrees, its margin is 1.5 times as deep."""
     top, lowest, beneath = surfaces_below(volume._occupancy, point)
@@ -46,7 +51,8 @@ def ground_under(volume: Volume, radius: float, point: Triple) -> Ground:
     if math.isnan(top):
         return Ground(floor, top, False, beneath, is_open)
     is_edge = not top - lowest < (_STEEPEST + 0.5) * voxel
-    return Ground((top if is_edge else lowest) - voxel, top, is_edge, beneath, is_open)
+    is_submerged = is_in_water(volume, (point[0], point[1], top))
+    return Ground((top if is_edge else lowest) - voxel, top, is_edge, beneath, is_open, is_submerged)
 
 
 def outline_of(

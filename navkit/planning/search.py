@@ -6,7 +6,7 @@ import math
 import threading
 from collections.abc import Iterable
 from time import perf_counter
-from typing import Unpack
+from typing import Unpack, cast
 
 from numpy.typing import ArrayLike
 
@@ -120,7 +120,10 @@ class Search:
         # A job that is interrupted may be left in any state, so the next step then starts afresh.
         running, self._running = self._running, None
         job = running[0] if running else solve(self._request, self._elapsed)
-        planner = running[1] if running else next(job)
+        try:
+            planner = running[1] if running else next(job)
+        except StopIteration as finish:  # it needed no search
+            return cast(Route, finish.value)
         while True:
             before = sum(planner.counts()[1:3])
             outcome = planner.advance(min(budget, workspaces.SLICE if seconds == math.inf else _TIMED_SLICE))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -10,15 +11,18 @@ import numpy as np
 
 from navkit._checks import Triple
 from navkit._core.snapping import Seeker
+from navkit.geometry import NoFly, Shape
 from navkit.motion.hover import speed_at
-from navkit.planning.outline import ground_under
+from navkit.planning.outline import Ground, ground_under, is_in_water
 from navkit.planning.request import Request
 from navkit.planning.route import Move
+from navkit.planning.rules.barriers import shapes_in
+from navkit.planning.rules.pricing import enters
+from navkit.volume import Volume
 from navkit.volume.masking import masked
 from navkit.volume.masks import Mask
 
 _SIDES = 6
-_DEEPEST = 3  # voxels: how far below the top of solid ground a vehicle may stand, since voxels round a slope up
 _LIFT = 0.25  # voxels into free space at which a take-off ends, so that there is room for the default spare
 
 
@@ -59,15 +63,34 @@ def _choices(request: Request, index: int) -> list[Snapped]:
     if volume.is_free(place, request.space.radius):
         return [Snapped(place)]
     is_inside = bool(((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all())
-    is_guess = is_inside and not request.base.is_free(place, 0)
-    may_lift = request.piloting and index in (0, len(request.places) - 1) and not speed_at(request.stops[index])
+    is_guess = not request.base.is_free(np.clip(place, *volume.bounds), 0)
+    may_lift = request.piloting and _is_end(request, index) and not speed_at(request.stops[index])
     above = _lifted(request, place) if may_lift and is_inside else None
     seeker, barriers = Seeker(request.space.tier, place), [request.base._occupancy]
     if fences := request.book and [Mask(own.mask.solids, own.mask.keeps_in) for own in request.book.fence_barriers]:
         barriers.append(masked(request.base, None, fences, with_links=False).tier)
     found = dict.fromkeys(seeker.in_sight(barriers, request.snap, side) for side in range(_SIDES))
+    targets = [each for each in found if not math.isnan(each[0])]
+    for shapes in _no_fly_near(request, [place, *targets]):  # voxels cannot tell the sides of a thin one apart
+        targets = [each for each in targets if not enters(request.base, shapes, place, each)]
     choices = [Snapped(above, is_lifted=True)] if above else []
-    return choices + [Snapped(each, is_guess=is_guess) for each in found if not math.isnan(each[0])] or [Snapped(place)]
+    return choices + [Snapped(each, is_guess=is_guess) for each in targets] or [Snapped(place)]
+
+
+def _is_end(request: Request, index: int) -> bool:
+    """Whether the route is sure to begin or end at the place."""
+    may_move = request.reorders and request.via_count > 1 and index <= request.via_count
+    return index == 0 or (index == len(request.places) - 1 and not may_move)
+
+
+def _no_fly_near(request: Request, points: list[Triple]) -> Iterator[list[Shape]]:
+    """The shapes of each fence that reach into the box round the points, unless they follow the ground."""
+    low, high = np.min(points, axis=0), np.max(points, axis=0)
+    for fence in request.book.fence_rules if request.book else ():
+        if isinstance(fence, NoFly) and "ground" not in fence.above:
+            shapes = shapes_in(request.base, fence, "a fence")
+            if near := [own for own in shapes if (own.bounds[0] <= high).all() and (own.bounds[1] >= low).all()]:
+                yield near
 
 
 def _lifted(request: Request, place: Triple) -> Triple | None:
@@ -82,9 +105,18 @@ def _lifted(request: Request, place: Triple) -> Triple | None:
         return None
     clear, top = (tuple(column[own.argmax()].tolist()) for own in (is_clear, is_allowed))
     ground = ground_under(base, radius, top)
-    depth = (ground.top - place[2]) / voxel
-    is_solid = not base.is_free(np.subtract(place, [[0, 0, voxel], [0, 0, 2 * voxel]]), 0).any()
-    if not (ground.is_open and -1.5 * radius / voxel - 2 <= depth <= (_DEEPEST if is_solid else 1) + 1e-6):
+    is_roofed = base.is_free(column[heights < ground.top], 0).any()
+    is_wet = ground.is_submerged or is_in_water(base, place)
+    if is_roofed or is_wet or not (ground.is_open and _stands_on(ground, base, radius, place)):
         return None
-    is_fenced = request.book is not None and not request.book.allows_climb(base, place, top[2])
+    foot = (place[0], place[1], min(place[2], ground.top))  # a mission leaves from the ground, and lands on it
+    is_fenced = request.book is not None and not request.book.allows_climb(base, foot, top[2])
     return top if base.segment_free(clear, top, radius) and not is_fenced else None
+
+
+def _stands_on(ground: Ground, volume: Volume, radius: float, place: Triple) -> bool:
+    """Only a slope explains a place below the ground's top voxel. Under level ground, that voxel may be a low roof."""
+    voxel = volume.voxel_size
+    is_solid = not volume.is_free(np.subtract(place, [[0, 0, voxel], [0, 0, 2 * voxel]]), 0).any()
+    lowest = ground.low if is_solid else ground.top - voxel
+    return lowest - 1e-6 * voxel <= place[2] <= ground.top + 1.5 * radius + 2 * voxel

@@ -9,7 +9,6 @@ import numpy as np
 
 from navkit._checks import Triple
 from navkit._core.planner import Outcome
-from navkit._core.snapping import Seeker
 from navkit.motion.hover import Stop
 from navkit.planning.failures import Failure, explain
 from navkit.planning.paths import Job, Path, Pathfinder
@@ -17,8 +16,7 @@ from navkit.planning.request import Request
 from navkit.planning.route import LegKind, Move
 from navkit.planning.rules import Link
 from navkit.planning.snapping import Snapped, snapped_places
-from navkit.planning.ways import cheapest_order, way_between
-from navkit.volume.masking import masked
+from navkit.planning.ways import Way, cheapest_order, nearest_reachable, way_between
 
 _AT_REST = (0.0, 0.0, 0.0)
 
@@ -46,6 +44,12 @@ class Tour:
         leg = Path(np.array([start.place, stop.place]), math.dist(start.place, stop.place))
         self.fly(leg, stop._replace(velocity=_AT_REST), name)
 
+    def take_links(self, way: Way) -> None:
+        """Adds all of the way but its last flight."""
+        for path, shortcut in zip(way.paths, way.shortcuts, strict=False):
+            self.fly(path, Stop(shortcut.start), f"start of {shortcut.link!r}")
+            self.touch(Stop(shortcut.end), f"end of {shortcut.link!r}", LegKind.LINK, shortcut.link)
+
 
 def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
     """On failure it goes as far as it could."""
@@ -63,9 +67,7 @@ def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
             if request.partial:
                 yield from _approach(request, finder, tour, end.place, way)
             return tour
-        for path, shortcut in zip(way.paths, way.shortcuts, strict=False):
-            tour.fly(path, Stop(shortcut.start), f"start of {shortcut.link!r}")
-            tour.touch(Stop(shortcut.end), f"end of {shortcut.link!r}", LegKind.LINK, shortcut.link)
+        tour.take_links(way)
         if end.is_lifted:
             tour.fly(way.paths[-1], Stop(end.place), "start of the landing")
             tour.touch(_stop_at(request, index, end), name, LegKind.LANDING)
@@ -97,12 +99,11 @@ def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, ou
         return
     path: Path | int = outcome
     if outcome != Outcome.OUT_OF_EXPANSIONS:
-        graph = space.graph or masked(request.volume, space, [], with_links=True).graph
-        assert graph is not None
-        component = np.empty(1, np.int32)
-        graph.find_components(np.array([start]), component)
-        path = yield from finder.between(start, Seeker(graph.tier, goal).in_component(graph, component[0]))
-    elif finder.last_start != start:  # it ran out beyond a link
+        way = yield from way_between(request, finder, start, nearest_reachable(request, start, goal))
+        if not isinstance(way, int):
+            tour.take_links(way)
+            path = way.paths[-1]
+    if isinstance(path, int) and finder.last_start != start:  # it ran out beyond a link
         path = yield from finder.between(start, start)
     path = finder.nearest_so_far() if isinstance(path, int) else path
     tour.fly(path, Stop(tuple(path.points[-1].tolist())), "nearest place")

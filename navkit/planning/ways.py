@@ -14,10 +14,12 @@ import numpy as np
 
 from navkit._checks import Floats, Triple
 from navkit._core.planner import Outcome
+from navkit._core.snapping import Seeker
 from navkit.planning import ordering
 from navkit.planning.paths import Job, Path, Pathfinder
 from navkit.planning.request import Request
 from navkit.planning.rules.rulebook import Shortcut
+from navkit.volume.masking import masked
 
 
 class Way(NamedTuple):
@@ -49,6 +51,21 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
             return int(Outcome.OUT_OF_EXPANSIONS)
         flights[hop] = math.inf if isinstance(path, int) else request.cost_of(known.setdefault(hop, path))
     return int(Outcome.DISCONNECTED)
+
+
+def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
+    """The place nearest to the goal that flights and links lead to from a free start."""
+    graph = request.space.graph or masked(request.volume, request.space, [], with_links=True).graph
+    assert graph is not None
+    shortcuts = request.book.shortcuts if request.book else []
+    places = np.array([start, *(end for link in shortcuts for end in (link.start, link.end))])
+    components = np.empty(len(places), np.int32)
+    graph.find_components(places, components)
+    reached, steps = {int(components[0])}, components[1:].reshape(-1, 2).tolist()
+    while onward := {end for begin, end in steps if begin in reached} - reached:
+        reached |= onward
+    nearest = (Seeker(graph.tier, goal).in_component(graph, component) for component in sorted(reached))
+    return min(nearest, key=lambda place: math.dist(place, goal))
 
 
 def _lower_bounds(request: Request, froms: Sequence[Triple], tos: Sequence[Triple]) -> Floats:

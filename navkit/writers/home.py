@@ -32,6 +32,9 @@ class Home(NamedTuple):
 def home_of(outline: Outline, earth: Georeference, options: Options) -> Home:
     first, ground = outline.stops[0], outline.ground
     start = np.array(first.place)
+    is_standing = (
+        first.is_contact and not start[2] > ground.top + _SLIGHT
+    )  # a take-off may begin in the ground's margin
     if options.home is not None:
         point, source, doubts = _given(options.home, start, earth), "as given", []
         if math.dist(point[:2], start[:2]) <= _UNDER and point[2] > ground.top + _SLIGHT:
@@ -39,7 +42,7 @@ def home_of(outline: Outline, earth: Georeference, options: Options) -> Home:
                 f"home is {point[2] - ground.top:.3g} m above the map's ground: armed on the ground, the vehicle "
                 "would fly that much lower than planned"
             ]
-    elif first.is_contact:
+    elif is_standing:
         point, source, doubts = start, "at the start", []
     else:
         point, (source, doubts) = np.array([*start[:2], ground.low]), _assumption(outline, options)
@@ -66,6 +69,11 @@ def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:
     if math.isnan(ground.top):
         source = "assumed on the floor of the bounds"
         return source, [f"the map has no ground under the start, so home is {source}: pass home= if it is not"]
+    if ground.is_submerged and options.altitude == "relative":
+        raise InputError(
+            "the start is over water, so the height of home is unknown: pass the z of the deck or the shore on which "
+            "the vehicle is armed as home=, or start over land"
+        )
     if ground.is_edge and options.altitude == "relative":
         raise InputError(
             f"the start is over an edge or something narrow, at z={ground.top:g}, so the height of home is unknown: "

@@ -86,10 +86,10 @@ def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
         return Mask([Solid(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, 1))])
     if by_distance and max(limit for limit in (0, low, high) if limit < math.inf) > MAX_TIER:
         raise InputError(f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size")
-    return Mask([Solid(_all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
+    return Mask([Solid(all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
 
 
-def _all_of(grid: Grid) -> np.typing.NDArray[np.int32]:
+def all_of(grid: Grid) -> np.typing.NDArray[np.int32]:
     return np.array([[-1, -1, -1, *np.add(grid.size, 1)]], np.int32)
 
 

@@ -8,17 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._checks import Floats, Triple
 from navkit._core.costs import Costs
+from navkit._core.meter import path_cost
 from navkit._core.space import Tier
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.crossings import turning
 from navkit.planning.rules.kinds import NO_FLY, CostField
+from navkit.volume import Volume
 from navkit.volume.grid import Grid
 
 _CELLS_ACROSS = 3  # that show a zone's shape
 _BEYOND = 4  # voxels: what is farther outside the bounds is cut off
 _BRICK = 32  # voxels between portals
+_FIRST_STEP = 1e-4  # of a segment: it shows where that starts
 _FORMS = {Box: "box", Sphere: "ball", Cylinder: "cylinder", Prism: "prism"}
 
 
@@ -129,6 +132,20 @@ class Tariff:
             width = min(width, _mean_width(np.array(edges)))
         grain = min(max(width / _CELLS_ACROSS, 1), 2**20)
         return ZoneRow(_FORMS[type(shape)], box, centre, radius, edges, group, factor, grain)
+
+
+def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) -> bool:
+    """Whether a segment that starts outside the shapes runs through them, by their exact outlines."""
+    tariff = Tariff(volume._grid)
+    tariff.add_zone(shapes, 2)
+    costs, _ = tariff.finish()
+    if costs is None or start == end:
+        return False
+
+    def share_inside(stop: Floats) -> float:
+        return path_cost(costs, volume._occupancy, np.array([start, stop])) / math.dist(start, stop) - 1
+
+    return share_inside(start + np.subtract(end, start) * _FIRST_STEP) < 0.5 and share_inside(np.array(end)) > 1e-9
 
 
 def _is_lane(zone: ZoneRow) -> bool:

@@ -194,7 +194,7 @@ class Rulebook:
             raise InputError(
                 f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size"
             )
-        everywhere = np.array([[-1, -1, -1, *np.add(volume.shape, 1)]], np.int32)
+        everywhere = barriers.all_of(volume._grid)
         for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
             if distance > self._radius and rule.penalty:
                 far = Solid(everywhere, low=distance / volume.voxel_size, by_distance=True)

@@ -7,6 +7,7 @@ from navkit.geometry import (
     Cylinder,
     KeepIn,
     LatLon,
+    Loiter,
     Mesh,
     Mission,
     NoFly,
@@ -18,7 +19,7 @@ from navkit.geometry import (
     Water,
     Waypoint,
 )
-from navkit.motion import Hover, States, Trajectory
+from navkit.motion import FixedWing, Hover, States, Trajectory
 from navkit.planning import (
     Check,
     FlowField,
@@ -38,7 +39,7 @@ from navkit.planning import (
     plan_many,
     plan_nearest,
 )
-from navkit.planning.rules import CostField, HeightBand, Link, PreferClearance, PreferOpen, Profile, Tabu, Zone
+from navkit.planning.rules import CostField, Flow, HeightBand, Link, PreferClearance, PreferOpen, Profile, Tabu, Zone
 from navkit.readers import read, read_fences, read_mission, read_waypoints
 from navkit.volume import Hierarchy, Volume, build
 from navkit.writers import export
@@ -51,6 +52,8 @@ __all__ = [
     "CostField",
     "Cylinder",
     "FileError",
+    "FixedWing",
+    "Flow",
     "FlowField",
     "Guidance",
     "HeightBand",
@@ -62,6 +65,7 @@ __all__ = [
     "Leg",
     "LegKind",
     "Link",
+    "Loiter",
     "Mesh",
     "MissingExtraError",
     "Mission",

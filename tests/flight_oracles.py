@@ -59,3 +59,28 @@ def rest_to_rest(length, vehicle):
     if peak * time_to_reach(peak) > length:
         peak = brentq(lambda speed: speed * time_to_reach(speed) - length, 0, peak, xtol=1e-15)
     return length / peak + time_to_reach(peak) if peak else 0
+
+
+def assert_flyable(trajectory, wing, wind=(0, 0, 0), step=0.02):
+    """From positions alone, by finite differences. What the trajectory says of itself must agree."""
+    times = np.linspace(0, trajectory.duration, int(trajectory.duration / step) + 5)
+    states, step = trajectory.sample(times), times[1]
+    ground = np.diff(states.position, axis=0) / step
+    air = ground - wind
+    level = np.hypot(*air[:, :2].T)
+    heading, path_angle = np.unwrap(np.arctan2(air[:, 1], air[:, 0])), np.degrees(np.arctan2(air[:, 2], level))
+    turn_rate = np.diff(heading) / step
+    bank = np.degrees(np.arctan(wing.airspeed * turn_rate / 9.80665))
+    radius = wing.turn_radius or wing.airspeed**2 / 9.80665 / np.tan(np.radians(wing.max_bank_deg))
+    assert np.abs(np.linalg.norm(air, axis=1) / wing.airspeed - 1).max() < 1e-4
+    assert (np.abs(turn_rate) / np.maximum(level[1:], level[:-1])).max() <= 1.001 / radius
+    assert path_angle.max() <= wing.max_climb_deg + 0.001
+    assert path_angle.min() >= -(wing.max_descent_deg or wing.max_climb_deg) - 0.001
+    assert np.abs(np.diff(path_angle)).max() / step <= wing.max_pitch_rate_deg * 1.002
+    assert np.abs(np.diff(bank)).max() / step <= wing.max_roll_rate_deg * 1.01
+    assert np.abs((states.velocity[1:] + states.velocity[:-1]) / 2 - ground).max() < 0.004 * wing.airspeed
+    nose, left, _ = np.moveaxis(Rotation.from_quat(states.orientation).as_matrix(), -1, 0)
+    assert np.abs(nose * wing.airspeed + wind - states.velocity).max() < 1e-6
+    lift = states.acceleration + np.array([0, 0, 9.80665])
+    is_steady = np.abs(np.diff(path_angle, 1)) < 1e-6
+    assert np.abs(np.einsum("ij,ij->i", left, lift)[1:-1][is_steady]).max(initial=0) < 1e-3  # the turn is coordinated

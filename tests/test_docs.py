@@ -21,6 +21,7 @@ def test_links(page):
         "volumes",
         "missions",
         "rules",
+        "fixed-wings",
         "queries",
         "planning",
         "trajectories",

@@ -10,6 +10,7 @@ cdef struct Clearance:  # what legs and curves must keep from a tier's blocked v
     const Vec3* tight  # places that must be visited but lack the margin: it is waived near them
     int tight_count
     Meter* meter  # NULL where there are no costs
+    double blur  # how far the true curve may be from a cubic
 
 cdef struct Cubic:  # Bezier control points
     Vec3 a
@@ -18,6 +19,7 @@ cdef struct Cubic:  # Bezier control points
     Vec3 d
 
 
+cdef bint is_inside(const Space* space, Vec3 place) noexcept nogil
 cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogil
 cdef double first_doubt(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil
 cdef bint strays(

@@ -14,7 +14,7 @@ cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault
 cdef double LEEWAY = 1.003  # times the mean factor of a way, which one that replaces it may have
 
 
-cdef inline bint is_inside(const Space* space, Vec3 place) noexcept nogil:
+cdef bint is_inside(const Space* space, Vec3 place) noexcept nogil:
     cdef Vec3 top = padded(to_local(&space.frame, space.frame.high), NUDGE)
     return min(place.x, place.y, place.z) >= -NUDGE and place.x <= top.x and place.y <= top.y and place.z <= top.z
 
@@ -69,7 +69,8 @@ cdef double first_doubt(const Clearance* clearance, Cubic curve, double resoluti
     It gives up on a part that bulges less than `resolution`, or with 0 once the part is as small as a point.
     """
     cdef double bulge = bulge_of(curve)
-    if is_in_sight(clearance, curve.a, curve.d) and has_room(clearance, Segment(curve.a, curve.d), bulge):
+    cdef Segment chord = Segment(curve.a, curve.d)
+    if is_in_sight(clearance, curve.a, curve.d) and has_room(clearance, chord, bulge + clearance.blur):
         return INFINITY
     if not is_inside(clearance.space, curve.a):
         return 0
@@ -102,7 +103,7 @@ cdef bint strays(
 
 def first_fault(Tier tier not None, const double[:, :, ::1] controls):
     """Of cubics in voxels from the anchor: the first that is not proved clear and its parameter there, or `None`."""
-    cdef Clearance clearance = Clearance(&tier.space, CHECKING, 0, NULL, 0, NULL)
+    cdef Clearance clearance = Clearance(&tier.space, CHECKING, 0, NULL, 0, NULL, 0)
     cdef double doubt = INFINITY
     cdef Py_ssize_t i = 0
     cdef const double* row

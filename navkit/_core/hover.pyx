@@ -80,7 +80,7 @@ cdef class Flight:
         cdef Py_ssize_t stuck
         cdef bint is_wide = True
         margin /= self.tier.space.frame.voxel_size
-        self.polygon.clearance = Clearance(&self.tier.space, PLANNING, margin, NULL, 0, NULL)
+        self.polygon.clearance = Clearance(&self.tier.space, PLANNING, margin, NULL, 0, NULL, 0)
         if self.costs is not None:
             self.polygon.clearance.meter = &self.meter
         with nogil:

@@ -82,7 +82,7 @@ cdef class Outliner:
     def __cinit__(self, Tier tier not None, const double[:, ::1] points, stops, contacts, double margin):
         cdef Py_ssize_t i
         self.tier = tier
-        self.clearance = Clearance(&tier.space, PLANNING, margin / tier.space.frame.voxel_size, NULL, 0, NULL)
+        self.clearance = Clearance(&tier.space, PLANNING, margin / tier.space.frame.voxel_size, NULL, 0, NULL, 0)
         for i in range(points.shape[0]):
             self.corners.push_back(free_bend(to_local(&tier.space.frame, row_of(&points[i, 0]))))
             self.corners[i].is_fixed = True

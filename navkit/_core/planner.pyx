@@ -126,9 +126,13 @@ cdef class Planner:
         self.tier, self.graph, self.costs, self.own_space = tier, graph, costs, tier.space
         self.heuristic_scale, self.max_expansions = heuristic_scale, max_expansions
         self.own_space.sight_lines, self.tally.records = &self.tally.sight_lines, records
-        self.locator.is_loaded = False
+        self.locator.is_loaded, self.voxels.turn_penalty = False, 0
         attach(&self.meter, costs)
         clear_tally(&self.tally, table_size(self.space.chunks))
+
+    def penalise_turns(self, double metres):
+        """For the rest of the request, each corner counts as so much longer in a search without costs."""
+        self.voxels.turn_penalty = metres / self.space.frame.voxel_size
 
     def begin(self, start, goal, int method):
         """A search of the open request, between two world points."""
@@ -171,6 +175,10 @@ cdef class Planner:
         self.outcome = OUT_OF_EXPANSIONS
         cdef size_t nodes = self.voxels.vertices.capacity() + self.portals.arrivals.capacity()
         return 100 * (nodes + 2 * self.weighted.labels.capacity() + self.tally.visited.capacity())
+
+    @property
+    def expansions(self):
+        return self.tally.voxel_expansions + self.tally.portal_expansions
 
     def counts(self):
         """The `Method` that was used, and how many voxels, portals, chunks and sight lines it took."""

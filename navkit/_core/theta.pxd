@@ -36,6 +36,7 @@ cdef class VoxelSearch:
     cdef Tally* tally
     cdef Segment ends
     cdef double heuristic_scale
+    cdef float turn_penalty  # for each corner; its owner sets it
     cdef double corridor  # how far from the straight line a chunk may be, in voxels
     cdef double nearest  # the least distance to the goal so far
     cdef uint64_t goal_key

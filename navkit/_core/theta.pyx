@@ -120,7 +120,7 @@ cdef class VoxelSearch:
             vertex.is_closed = True
             return True
         vertex.parent = vertex.neighbour
-        vertex.cost = neighbour.cost + distance(neighbour.place, vertex.place)
+        vertex.cost = neighbour.cost + distance(neighbour.place, vertex.place) + self.turn_penalty
         heap_push(&self.heap, self.entry_of(index))
         return False
 

@@ -3,7 +3,7 @@
 from navkit.geometry.fences import KeepIn, NoFly
 from navkit.geometry.mesh import Mesh
 from navkit.geometry.missions import Mission
-from navkit.geometry.places import LatLon, Waypoint
+from navkit.geometry.places import LatLon, Loiter, Waypoint
 from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.terrain import Terrain
@@ -17,6 +17,7 @@ __all__ = [
     "Cylinder",
     "KeepIn",
     "LatLon",
+    "Loiter",
     "Mesh",
     "Mission",
     "NoFly",

@@ -88,3 +88,23 @@ class Waypoint(Fixed):
         given = {"heading_deg": self.heading_deg, "velocity": self.velocity, "hold": self.hold or None}
         options = "".join(f", {name}={value}" for name, value in given.items() if value is not None)
         return f"Waypoint({self.place}{options})"
+
+
+class Loiter(Fixed):
+    """A level circle on which a fixed wing starts or ends. All of it is proved clear, and within the rules.
+
+    Args:
+        place: Its centre: a world point or a `LatLon`.
+        radius: Over the ground. By default the least whole number of metres that the vehicle can hold in the wind.
+        clockwise: Seen from above. By default whichever gives the better route.
+    """
+
+    __slots__ = ("clockwise", "place", "radius")
+
+    def __init__(self, place: ArrayLike | LatLon, radius: float | None = None, clockwise: bool | None = None) -> None:
+        self.place: Triple | LatLon = place if isinstance(place, LatLon) else _checks.point(place, "place")
+        self.radius = None if radius is None else _checks.positive(radius, "radius")
+        self.clockwise = None if clockwise is None else _checks.flag(clockwise, "clockwise")
+
+    def __repr__(self) -> str:
+        return f"Loiter({self.place}, radius={self.radius}, clockwise={self.clockwise})"

@@ -1,6 +1,6 @@
 """Vehicles, and from a path to a `Trajectory`."""
 
 from navkit.motion.trajectory import States, Trajectory
-from navkit.motion.vehicles import Hover
+from navkit.motion.vehicles import FixedWing, Hover, Vehicle
 
-__all__ = ["Hover", "States", "Trajectory"]
+__all__ = ["FixedWing", "Hover", "States", "Trajectory", "Vehicle"]

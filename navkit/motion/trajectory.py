@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,7 +29,8 @@ class States(NamedTuple):
         acceleration: Metres a second squared, without gravity.
         jerk: Metres a second cubed.
         orientation: Quaternions (x, y, z, w), as scipy has them, from the body (x forward, y left, z up) to the world.
-            A hovering vehicle's is its heading alone: how it tilts is the autopilot's affair.
+            A hovering vehicle's is its heading alone: how it tilts is the autopilot's affair. A fixed wing's
+            has its bank and its flight path through the air.
         heading_deg: The compass heading, from 0 to 360.
     """
 
@@ -39,6 +41,19 @@ class States(NamedTuple):
     jerk: Floats
     orientation: Floats
     heading_deg: Floats
+
+
+class Circle(NamedTuple):
+    """A `Loiter`, as it is flown: level, and round over the ground."""
+
+    centre: Triple
+    radius: float
+    clockwise: bool | None  # `None` until it is chosen
+
+    def point_at(self, angle: float) -> Triple:
+        """Anticlockwise from east."""
+        x, y, z = self.centre
+        return x + self.radius * math.cos(angle), y + self.radius * math.sin(angle), z
 
 
 class Pieces(NamedTuple):
@@ -59,9 +74,12 @@ class Trajectory:
         duration: Seconds.
         arrivals: The time at which the start, each `via` point and the goal is met; for a hold, when it begins.
         contacts: The first and last time of each take-off, landing and link. There, only that leg's guarantee holds.
+        loiters: A fixed wing's circles at the start and the goal, as far as it has them.
         radius: The vehicle's, in metres.
         spare: The clearance beyond `radius` that is proved all along the curve, in metres.
     """
+
+    loiters: tuple[Circle, ...] = ()
 
     def __init__(
         self,

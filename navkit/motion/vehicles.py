@@ -9,10 +9,38 @@ from navkit import _checks
 from navkit.errors import InputError
 
 LIMIT_RANGE = (1e-6, 1e9)
+GRAVITY = 9.80665
+STEEPEST_DEG = 80  # of a bank, a climb or a descent
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Powered:
+    endurance: float | None = None
+    reserve: float = 0.2
+
+    def __post_init__(self) -> None:
+        if self.endurance is not None:
+            object.__setattr__(self, "endurance", _checks.positive(self.endurance, "endurance", infinite=True))
+        object.__setattr__(self, "reserve", _checks.not_negative(self.reserve, "reserve"))
+        if self.reserve >= 1:
+            raise InputError(f"reserve is a share of the endurance, so it must be below 1, not {self.reserve:g}")
+
+    @property
+    def usable_seconds(self) -> float:
+        """The endurance less the reserve."""
+        return math.inf if self.endurance is None else self.endurance * (1 - self.reserve)
+
+    def _check(self, *names: str, most: float = LIMIT_RANGE[1], optional: bool = False) -> None:
+        for name in names:
+            if not (optional and getattr(self, name) is None):
+                limit = _checks.positive(getattr(self, name), name)
+                if not LIMIT_RANGE[0] <= limit <= most:
+                    raise InputError(f"{name} must be between {LIMIT_RANGE[0]:g} and {most:g}, not {limit:g}")
+                object.__setattr__(self, name, limit)
 
 
 @dataclass(frozen=True)
-class Hover:
+class Hover(_Powered):
     """A vehicle that can stop, and move in any direction. Its limits hold at every instant, as vector norms.
 
     Attributes:
@@ -35,28 +63,52 @@ class Hover:
     max_descent: float | None = None
     _: KW_ONLY
     max_yaw_rate_deg: float = 90
-    endurance: float | None = None
-    reserve: float = 0.2
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "radius", _checks.not_negative(self.radius, "radius"))
-        rates = [name for name in ("max_climb", "max_descent") if getattr(self, name) is not None]
-        for name in ("max_speed", "max_accel", "max_jerk", "max_yaw_rate_deg", *rates):
-            object.__setattr__(self, name, _checked_limit(getattr(self, name), name))
-        if self.endurance is not None:
-            object.__setattr__(self, "endurance", _checks.positive(self.endurance, "endurance", infinite=True))
-        object.__setattr__(self, "reserve", _checks.not_negative(self.reserve, "reserve"))
-        if self.reserve >= 1:
-            raise InputError(f"reserve is a share of the endurance, so it must be below 1, not {self.reserve:g}")
+        self._check("max_speed", "max_accel", "max_jerk", "max_yaw_rate_deg")
+        self._check("max_climb", "max_descent", optional=True)
+
+
+@dataclass(frozen=True)
+class FixedWing(_Powered):
+    """A vehicle that holds its speed and cannot turn on the spot: a plane, or a torpedo. Its limits hold in the air.
+
+    Attributes:
+        radius: Of a ball that holds it, in metres.
+        airspeed: Metres a second.
+        turn_radius: The least, in plan view. If given, it overrides `max_bank_deg`.
+        max_bank_deg: In a coordinated turn.
+        max_climb_deg: The steepest flight path.
+        max_descent_deg: Likewise downward. `None` is as steep as the climb.
+        max_roll_rate_deg: Degrees of bank a second.
+        max_pitch_rate_deg: Degrees of flight path a second.
+        endurance: As for `Hover`, with `reserve`.
+    """
+
+    radius: float = 0.5
+    airspeed: float = 20
+    turn_radius: float | None = None
+    max_bank_deg: float = 30
+    max_climb_deg: float = 10
+    max_descent_deg: float | None = None
+    _: KW_ONLY
+    max_roll_rate_deg: float = 45
+    max_pitch_rate_deg: float = 15
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "radius", _checks.not_negative(self.radius, "radius"))
+        self._check("airspeed", "max_roll_rate_deg", "max_pitch_rate_deg")
+        self._check("turn_radius", optional=True)
+        self._check("max_bank_deg", "max_climb_deg", most=STEEPEST_DEG)
+        self._check("max_descent_deg", most=STEEPEST_DEG, optional=True)
 
     @property
-    def usable_seconds(self) -> float:
-        """The endurance less the reserve."""
-        return math.inf if self.endurance is None else self.endurance * (1 - self.reserve)
+    def least_turn_radius(self) -> float:
+        """As given, or from the airspeed and the bank."""
+        return self.turn_radius or self.airspeed**2 / (GRAVITY * math.tan(math.radians(self.max_bank_deg)))
 
 
-def _checked_limit(value: object, name: str) -> float:
-    limit = _checks.positive(value, name)
-    if not LIMIT_RANGE[0] <= limit <= LIMIT_RANGE[1]:
-        raise InputError(f"{name} must be between {LIMIT_RANGE[0]:g} and {LIMIT_RANGE[1]:g}, not {limit:g}")
-    return limit
+Vehicle = Hover | FixedWing

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from navkit._checks import Triple
 from navkit._core.planner import Outcome
-from navkit.motion import Hover
+from navkit.motion import Hover, Vehicle
 from navkit.motion.hover import Stop, speed_at, stopping_distance
 from navkit.planning.blame import rule_at, rule_between
 from navkit.planning.request import Request
@@ -53,7 +53,7 @@ def explain_limit(request: Request) -> Failure:
     )
 
 
-def explain_endurance(vehicle: Hover, duration: float) -> Failure:
+def explain_endurance(vehicle: Vehicle, duration: float) -> Failure:
     return Failure(
         Status.INFEASIBLE,
         f"The flight takes {duration:.1f} s, and the vehicle's endurance of {vehicle.endurance:g} s, less its reserve "
@@ -121,6 +121,8 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
     if is_ruled_out:
         remedy = "relax the rule, whose limits are rounded to the safe side"
     snap = f"No free point is in sight within snap={request.snap:g}. " if request.snap else ""
+    if request.snap and request.book and not request.book.allows_climb(request.base, point, max(point[2], nearest[2])):
+        snap += "A fence closes the column above it. "
     shown = rounded if volume.is_free(rounded, radius) else nearest
     return (
         f"The {name} {as_text(point)} is {place}. {snap}The nearest free point is {as_text(shown)}, "

@@ -11,7 +11,7 @@ import numpy as np
 
 from navkit._checks import Triple
 from navkit._core.planner import Outcome
-from navkit.motion import Trajectory
+from navkit.motion import Hover, Trajectory
 from navkit.motion.hover import Course, Fit, Misfit, Section, Stop, exceeded_limit, speed_at, stopping_distance
 from navkit.planning.failures import Failure, explain_excess, explain_limit, explain_misfit
 from navkit.planning.outline import Outline, outline_of
@@ -35,16 +35,16 @@ class Flown(NamedTuple):
     outline: Outline | None
 
 
-def fly(request: Request, piloting: Piloting, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
+def fly(request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
     """The tour's paths join its stops without regard to velocities."""
     for name, stop in zip(tour.names, tour.stops, strict=True):
-        if limit := exceeded_limit(piloting.vehicle, stop):
-            return explain_excess(piloting.vehicle, name, stop, limit)
+        if limit := exceeded_limit(vehicle, stop):
+            return explain_excess(vehicle, name, stop, limit)
     kept = _distinct(tour.stops)
     tier_spare = max(request.space.radius - request.radius, 0.0)
     margins = _margins(0 if piloting.has_spare else DEFAULT_SPARE - tier_spare, request.volume.voxel_size)
     stops, costs = [tour.stops[i] for i in kept], request.book.costs if request.book else None
-    course = Course(request.space.tier, costs, request.volume.bounds, piloting.vehicle, stops, margins)
+    course = Course(request.space.tier, costs, request.volume.bounds, vehicle, stops, margins)
     flights = zip(pairwise(tour.stops), tour.paths, strict=True)
     known = {(first.place, second.place): path for (first, second), path in flights if not first.is_contact}
 
@@ -60,9 +60,7 @@ def fly(request: Request, piloting: Piloting, finder: Pathfinder, tour: Tour) ->
         elif not isinstance(sections, Misfit):
             fits.append((fit, sections))
     if not fits:
-        return explain_misfit(
-            piloting.vehicle, tour.names[kept[misfits[0].stop]], stops[misfits[0].stop], misfits[0].limit
-        )
+        return explain_misfit(vehicle, tour.names[kept[misfits[0].stop]], stops[misfits[0].stop], misfits[0].limit)
 
     fit, sections = min(fits, key=lambda found: (-found[0].margin, found[0].pieces.durations.sum()))
     stand_ins = _stand_ins(tour.stops, kept)

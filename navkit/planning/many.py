@@ -14,8 +14,8 @@ import numpy as np
 from navkit._checks import Floats
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Waypoint
-from navkit.motion import Hover
+from navkit.geometry import LatLon, Loiter, Waypoint
+from navkit.motion import Vehicle
 from navkit.planning.paths import Job, Pathfinder, run
 from navkit.planning.request import Options, Place, Request, checked_request
 from navkit.planning.route import Route, Status
@@ -30,7 +30,7 @@ _PATIENCE = 300  # expansions for each goal, after which one search for all has 
 
 def _listed(places: Place | Iterable[Place], name: str) -> list[Place]:
     """One place gives a list of one."""
-    if isinstance(places, LatLon | Waypoint):
+    if isinstance(places, LatLon | Waypoint | Loiter):
         return [places]
     if isinstance(places, str) or not isinstance(places, Iterable) or getattr(places, "ndim", 1) == 0:
         raise InputError(f"{name} must be a place or a list of places, not {reprlib.repr(places)}")
@@ -42,7 +42,7 @@ def plan_many(
     volume: Volume,
     starts: Place | Iterable[Place],
     goals: Place | Iterable[Place],
-    vehicle: Hover | None = None,
+    vehicle: Vehicle | None = None,
     *,
     workers: int | None = None,
     **options: Unpack[Options],
@@ -85,7 +85,7 @@ def _reusable(options: Options) -> Options:
 
 
 def _requests(
-    volume: Volume, pairs: list[tuple[Place, Place]], vehicle: Hover | None, options: Options
+    volume: Volume, pairs: list[tuple[Place, Place]], vehicle: Vehicle | None, options: Options
 ) -> list[Request]:
     shared, requests = _reusable(options), []
     for index, ends in enumerate(pairs):
@@ -124,7 +124,7 @@ def cost_matrix(
 
 
 def plan_nearest(
-    volume: Volume, start: Place, goals: Iterable[Place], vehicle: Hover | None = None, **options: Unpack[Options]
+    volume: Volume, start: Place, goals: Iterable[Place], vehicle: Vehicle | None = None, **options: Unpack[Options]
 ) -> Route:
     """The route to whichever goal is the cheapest to reach. `route.goal_index` says which.
 

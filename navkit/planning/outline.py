@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from navkit._checks import Floats, Triple, frozen
 from navkit._core.outline import Outliner, surfaces_below
+from navkit.motion import Hover
 from navkit.motion.hover import Stop
 from navkit.volume import Volume
 
@@ -77,8 +78,9 @@ def outline_of(
     x, y, top = stops[0].place
     if request.book and not request.book.allows_climb(request.base, (x, y, ground.low), top):
         ground = ground._replace(is_open=False)
+    hovers = request.piloting is not None and isinstance(request.piloting.vehicle, Hover)
     lift = 0 if math.isnan(ground.top) else round((ground.top - ground.low) / request.volume.voxel_size)
-    table, rows, has_headroom = outliner.survey(request.piloting is not None, lift)
+    table, rows, has_headroom = outliner.survey(hovers, lift)
     frozen(table)
     return Outline(
         table[:, :3], table[:, 3], dict(zip(rows, stops, strict=True)), max(spare, 0.0), has_headroom, ground

@@ -12,14 +12,20 @@ import numpy as np
 
 from navkit._checks import Floats, Triple, frozen
 from navkit._core.bitgrid import Stop
+from navkit._core.pilot import Pilot
 from navkit._core.planner import Method, Outcome, Planner
+from navkit.motion import FixedWing
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
 from navkit.volume import workspaces
+from navkit.volume.masking import masked
+from navkit.volume.masks import Mask
 
 _Result = TypeVar("_Result")
-Job: TypeAlias = Generator[Planner, int, _Result]
+Machine: TypeAlias = Planner | Pilot
+Job: TypeAlias = Generator[Machine, int, _Result]
 
+TURN_PENALTY = 0.02  # turn radii for each corner of a fixed wing's path
 _REACHED = int(Outcome.REACHED)
 _METHODS = {  # a request of several searches reports the last of these that it used
     int(Method.STRAIGHT): (1, "straight"),
@@ -43,11 +49,14 @@ class Pathfinder:
         self._planner = workspaces.borrow()
         self._method = (0, "none")
         self._counts = (0, 0, 0, 0)
+        self._poses = 0
         self._known: dict[tuple[Triple, Triple], Path] = {}
         self.last_start: Triple | None = None
         _, tier, graph = request.space
         costs = request.book.costs if request.book else None
         self._planner.open(tier, graph, costs, request.heuristic_scale, request.max_expansions, request.records)
+        if request.piloting and isinstance(request.piloting.vehicle, FixedWing):
+            self._planner.penalise_turns(TURN_PENALTY * request.piloting.vehicle.least_turn_radius)
 
     def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
         """A path, or else the `Outcome` that says why there is none."""
@@ -70,12 +79,28 @@ class Pathfinder:
         self._planner.settle()
         return Path(*self._planner.world_path())
 
+    @property
+    def expansions_left(self) -> int:
+        return self._request.max_expansions - sum(self._counts[:2]) - self._poses
+
+    def count_poses(self, expansions: int) -> None:
+        self._poses += expansions
+
+    def detour(self, start: Triple, goal: Triple, tabu: Sequence[Mask]) -> Job[Path | int]:
+        """As `between`, with more blocked. Its work counts as a fixed wing's own."""
+        request = self._request
+        space = masked(request.volume, request.space, tabu, request.space.graph is not None)
+        other = Pathfinder(request._replace(space=space, max_expansions=max(self.expansions_left, 0), records=False))
+        path = yield from other.between(start, goal)
+        self._poses += other.close(0).expansions
+        return path
+
     def visited(self) -> Floats:
         return frozen(self._planner.visited())
 
     def close(self, seconds: float) -> Stats:
         workspaces.give_back(self._planner)
-        return Stats(self._method[1], *self._counts, seconds)
+        return Stats(self._method[1], *self._counts, seconds, self._poses)
 
     def _counted(self, outcome: int) -> int:
         method, voxels, portals, chunks, sight_lines = self._planner.counts()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import reprlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias, TypedDict
@@ -13,18 +14,20 @@ from navkit._checks import Floats, Triple
 from navkit._core import planner
 from navkit._core.meter import path_cost
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Waypoint
+from navkit.geometry import LatLon, Loiter, Waypoint
 from navkit.geometry.places import in_world
-from navkit.motion import Hover
+from navkit.motion import FixedWing, Vehicle
 from navkit.motion.hover import Stop
+from navkit.motion.trajectory import Circle
+from navkit.motion.wing import least_circle
 from navkit.motion.yaw import Facing
-from navkit.planning.rules import Rule
+from navkit.planning.rules import Link, Rule
 from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.workspaces import NO_LIMIT
 
-Place: TypeAlias = ArrayLike | LatLon | Waypoint
+Place: TypeAlias = ArrayLike | LatLon | Waypoint | Loiter
 Method = Literal["auto", "direct", "hierarchical"]
 Order = Literal["given", "cheapest"]
 METHODS: dict[Method, int] = {
@@ -62,7 +65,7 @@ class Options(TypedDict, total=False):
 class Piloting(NamedTuple):
     """What a request with a vehicle has besides."""
 
-    vehicle: Hover
+    vehicle: Vehicle
     facing: Facing
     has_spare: bool
 
@@ -91,6 +94,10 @@ class Request(NamedTuple):
         """Whether it is one search from the start to the goal, and no more."""
         return len(self.places) == 2 and not (self.book or self.snap or self.partial or self.via_count)
 
+    @property
+    def wind(self) -> Triple:
+        return self.book.flow.velocity if self.book and self.book.flow else (0.0, 0.0, 0.0)
+
     def cost_of(self, path: tuple[Floats, float]) -> float:
         """Of points and their length."""
         return path_cost(self.book.costs, self.space.tier, path[0]) if self.book and self.book.costs else path[1]
@@ -106,7 +113,7 @@ def checked_request(
     volume: Volume,
     start: Place,
     goal: Place | None,
-    vehicle: Hover | None = None,
+    vehicle: Vehicle | None = None,
     radius: float | None = None,
     spare: float | None = None,
     via: Iterable[Place] = (),
@@ -133,7 +140,7 @@ def checked_request(
         stops.append(_stop(goal, "goal", crs))  # type: ignore[arg-type]
         names.append("goal")
     if return_to_start is not False and _checks.flag(return_to_start, "return_to_start"):
-        stops.append(Stop(stops[0].place))
+        stops.append(Stop(stops[0].place, circle=stops[0].circle))
         names.append("start, on the way back,")
     if vehicle is None:
         _check_needs_no_vehicle(names, stops, heading_deg, look_at)
@@ -150,6 +157,8 @@ def checked_request(
         space = volume._space(needed)
     listed = _NONE if rules is _NONE else checked_rules(rules)
     book = rulebook_for(volume, space, listed) if listed or volume._water else None
+    if piloting or book:
+        stops = _for_vehicle(vehicle, stops, names, book)
     return Request(
         volume,
         book.volume if book else volume,
@@ -192,10 +201,42 @@ def _named_via(via: Iterable[Place]) -> list[tuple[Place, str]]:
 
 
 def _stop(place: Place, name: str, crs: object) -> Stop:
+    if isinstance(place, Loiter):
+        centre = _stop(place.place, name, crs).place
+        return Stop(centre, circle=Circle(centre, place.radius or 0, place.clockwise))
     if isinstance(place, Waypoint):
         heading = None if place.heading_deg is None else place.heading_deg % 360
         return Stop(_stop(place.place, name, crs).place, heading, place.velocity, place.hold)
     return Stop(_checks.point(in_world(place, name, crs) if isinstance(place, LatLon) else place, name))
+
+
+def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], book: Rulebook | None) -> list[Stop]:
+    """Refuses what the vehicle cannot do, and moves each loiter's place onto its circle."""
+    flow = book.flow if book else None
+    if not isinstance(vehicle, FixedWing):
+        if flow or any(stop.circle for stop in stops):
+            raise InputError(f"{'a Flow' if flow else 'a Loiter'} needs a FixedWing() as the vehicle")
+        return stops
+    if book and any(isinstance(rule, Link) for rule in book.rules):
+        raise InputError("a FixedWing cannot stop at a Link: leave those out of its rules")
+    for index, (name, stop) in enumerate(zip(names, stops, strict=True)):
+        if stop.hold or (stop.circle and 0 < index < len(stops) - 1):
+            raise InputError(f"the {name} waits, and a FixedWing can do so only at a Loiter at the start or the goal")
+    wind = flow.velocity if flow else (0.0, 0.0, 0.0)
+    least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0
+    return [_on_circle(stops[0], stops[1], least), *stops[1:-1], _on_circle(stops[-1], stops[-2], least)]
+
+
+def _on_circle(stop: Stop, neighbour: Stop, least: float) -> Stop:
+    if stop.circle is None:
+        return stop
+    if 0 < stop.circle.radius < least * (1 - 1e-12):
+        raise InputError(
+            f"a Loiter's radius is {stop.circle.radius:g} m, and the vehicle needs {least:.4g} m in this wind"
+        )
+    circle = stop.circle._replace(radius=stop.circle.radius or float(math.ceil(least * (1 - 1e-12))))
+    east, north = (neighbour.place[axis] - stop.place[axis] for axis in range(2))
+    return stop._replace(place=circle.point_at(math.atan2(north, east)), circle=circle)
 
 
 def _check_needs_no_vehicle(names: list[str], stops: list[Stop], heading_deg: object, look_at: object) -> None:
@@ -204,18 +245,24 @@ def _check_needs_no_vehicle(names: list[str], stops: list[Stop], heading_deg: ob
     for stop in stops:
         if not stop.is_plain:
             name = names[stops.index(stop)].removeprefix("point ")
+            if stop.circle:
+                raise InputError(f"{name} is a Loiter, which needs a FixedWing()")
             raise InputError(f"{name} has a heading, a velocity or a hold, which needs a vehicle, such as Hover()")
 
 
-def _checked_radius(vehicle: Hover, radius: float | None) -> float:
-    if not isinstance(vehicle, Hover):
-        raise InputError(f"vehicle must be a Hover(...) or None, not {reprlib.repr(vehicle)}")
+def _checked_radius(vehicle: Vehicle, radius: float | None) -> float:
+    if not isinstance(vehicle, Vehicle):
+        raise InputError(f"vehicle must be a Hover(...), a FixedWing(...) or None, not {reprlib.repr(vehicle)}")
     if radius is not None and _checks.not_negative(radius, "radius") < vehicle.radius:
         raise InputError(f"radius is {radius:g} m, below the vehicle's own of {vehicle.radius:g} m")
     return vehicle.radius if radius is None else radius
 
 
-def _checked_facing(vehicle: Hover, heading_deg: float | None, look_at: ArrayLike | None) -> Facing:
+def _checked_facing(vehicle: Vehicle, heading_deg: float | None, look_at: ArrayLike | None) -> Facing:
+    if isinstance(vehicle, FixedWing):
+        if heading_deg is not None or look_at is not None:
+            raise InputError("a FixedWing faces where it flies, so it takes no heading_deg or look_at: use a Waypoint")
+        return Facing(None, None, math.inf)
     if heading_deg is not None and look_at is not None:
         raise InputError("give heading_deg or look_at, not both")
     return Facing(

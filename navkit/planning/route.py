@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from navkit._checks import Floats, Triple, frozen
 from navkit.geometry.fences import Fence
-from navkit.motion import Hover, Trajectory
+from navkit.motion import Trajectory, Vehicle
 from navkit.planning.outline import Outline
 from navkit.planning.rules import Link
 
@@ -99,6 +99,7 @@ class Stats(NamedTuple):
         chunks_touched: How many chunks were expanded in, or lie on the route.
         sight_lines: How many straight lines the search and tightening tested.
         seconds: Spent in planning.
+        pose_expansions: The steps of a fixed wing's search with heading.
     """
 
     method: str
@@ -107,11 +108,12 @@ class Stats(NamedTuple):
     chunks_touched: int
     sight_lines: int
     seconds: float
+    pose_expansions: int = 0
 
     @property
     def expansions(self) -> int:
-        """Of both layers, as `max_expansions` and `Search.step` count them."""
-        return self.voxel_expansions + self.portal_expansions
+        """Of all searches, as `max_expansions` and `Search.step` count them."""
+        return self.voxel_expansions + self.portal_expansions + self.pose_expansions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -150,7 +152,7 @@ class Route:
     stats: Stats
     trajectory: Trajectory | None = None
     crs: CRS | None = None
-    vehicle: Hover | None = None
+    vehicle: Vehicle | None = None
     outline: Outline | None = None
     fences: tuple[Fence, ...] = ()
     contacts: tuple[Contact, ...] = ()

@@ -11,11 +11,10 @@ from typing import Unpack, cast
 from numpy.typing import ArrayLike
 
 from navkit import _checks
-from navkit._core.planner import Planner
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.motion import Hover
-from navkit.planning.paths import Job, run
+from navkit.motion import Vehicle
+from navkit.planning.paths import Job, Machine, run
 from navkit.planning.request import Method, Options, Order, Place, checked_request
 from navkit.planning.route import Route
 from navkit.planning.rules import Rule
@@ -29,7 +28,7 @@ def plan(
     volume: Volume,
     start: Place,
     goal: Place | None,
-    vehicle: Hover | None = None,
+    vehicle: Vehicle | None = None,
     *,
     radius: float | None = None,
     spare: float | None = None,
@@ -50,7 +49,7 @@ def plan(
 
     Args:
         volume: From `build`.
-        start: A world point, (x, y, z), a `LatLon` or a `Waypoint`.
+        start: A world point, (x, y, z), a `LatLon`, a `Waypoint` or a `Loiter`.
         goal: Likewise. With `via` it may be `None`, to end at whichever of those comes last.
         vehicle: With one, the route also gets a `trajectory` within its limits.
         radius: In metres. By default the vehicle's, or else the volume's smallest tier.
@@ -88,10 +87,15 @@ class Search:
     """`plan`, a slice at a time, for a frame or a control loop. However it is sliced, the route is the same."""
 
     def __init__(
-        self, volume: Volume, start: Place, goal: Place | None, vehicle: Hover | None = None, **options: Unpack[Options]
+        self,
+        volume: Volume,
+        start: Place,
+        goal: Place | None,
+        vehicle: Vehicle | None = None,
+        **options: Unpack[Options],
     ) -> None:
         self._request = checked_request(volume, start, goal, vehicle, **options)
-        self._running: tuple[Job[Route], Planner] | None = None
+        self._running: tuple[Job[Route], Machine] | None = None
         self._route: Route | None = None
         self._seconds = self._began = 0.0
         self._lock = threading.Lock()
@@ -125,9 +129,9 @@ class Search:
         except StopIteration as finish:  # it needed no search
             return cast(Route, finish.value)
         while True:
-            before = sum(planner.counts()[1:3])
+            before = planner.expansions
             outcome = planner.advance(min(budget, workspaces.SLICE if seconds == math.inf else _TIMED_SLICE))
-            budget -= sum(planner.counts()[1:3]) - before
+            budget -= planner.expansions - before
             try:
                 planner = planner if outcome == workspaces.PENDING else job.send(outcome)
             except StopIteration as finish:

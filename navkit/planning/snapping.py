@@ -12,6 +12,7 @@ import numpy as np
 from navkit._checks import Triple
 from navkit._core.snapping import Seeker
 from navkit.geometry import NoFly, Shape
+from navkit.motion import Hover
 from navkit.motion.hover import speed_at
 from navkit.planning.outline import Ground, ground_under, is_in_water
 from navkit.planning.request import Request
@@ -64,7 +65,8 @@ def _choices(request: Request, index: int) -> list[Snapped]:
         return [Snapped(place)]
     is_inside = bool(((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all())
     is_guess = not request.base.is_free(np.clip(place, *volume.bounds), 0)
-    may_lift = request.piloting and _is_end(request, index) and not speed_at(request.stops[index])
+    hovers = request.piloting is not None and isinstance(request.piloting.vehicle, Hover)
+    may_lift = hovers and _is_end(request, index) and not speed_at(request.stops[index])
     above = _lifted(request, place) if may_lift and is_inside else None
     seeker, barriers = Seeker(request.space.tier, place), [request.base._occupancy]
     if fences := request.book and [Mask(own.mask.solids, own.mask.keeps_in) for own in request.book.fence_barriers]:

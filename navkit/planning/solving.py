@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from navkit import _checks
-from navkit.motion import Trajectory
+from navkit.motion import FixedWing, Trajectory
 from navkit.planning.failures import Failure, explain, explain_endurance
 from navkit.planning.hovering import fly
 from navkit.planning.outline import ROUNDING, Outline, outline_of
@@ -17,6 +17,8 @@ from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
 from navkit.planning.route import Contact, Route, Status
 from navkit.planning.tours import Tour, tour_of
+from navkit.planning.wing_failures import before_search
+from navkit.planning.winging import fly_wing
 
 _NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 
@@ -24,7 +26,10 @@ _NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None = None) -> Job[Route]:
     finder = finder or Pathfinder(request)
     outline = trajectory = None
-    if request.is_bare:  # a short search takes only microseconds, so it gets no more than it needs
+    vehicle = request.piloting.vehicle if request.piloting else None
+    if isinstance(vehicle, FixedWing) and (failure := before_search(request, vehicle)):
+        tour = Tour(request.stops, request.names, [], failure=failure)
+    elif request.is_bare:  # a short search takes only microseconds, so it gets no more than it needs
         tour = Tour(request.stops, request.names, [0, 1])
         found = yield from finder.between(*request.places)
         if isinstance(found, int):
@@ -45,7 +50,10 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
     elif request.piloting is None:
         outline = _outline(request, tour)
     else:
-        flown = yield from fly(request, request.piloting, finder, tour)
+        if isinstance(request.piloting.vehicle, FixedWing):
+            flown = yield from fly_wing(request, request.piloting.vehicle, finder, tour)
+        else:
+            flown = yield from fly(request, request.piloting, request.piloting.vehicle, finder, tour)
         if isinstance(flown, Failure):
             tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else _NO_PATH
         elif flown.trajectory.duration > request.piloting.vehicle.usable_seconds:

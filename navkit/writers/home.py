@@ -29,7 +29,7 @@ class Home(NamedTuple):
     doubts: list[str]
 
 
-def home_of(outline: Outline, earth: Georeference, options: Options) -> Home:
+def home_of(outline: Outline, earth: Georeference, options: Options, may_climb: bool) -> Home:
     first, ground = outline.stops[0], outline.ground
     start = np.array(first.place)
     is_standing = (
@@ -50,7 +50,7 @@ def home_of(outline: Outline, earth: Georeference, options: Options) -> Home:
     is_under = math.dist(point[:2], start[:2]) <= _UNDER
     if first.is_contact and not is_under:
         raise InputError("the route takes off from its start, so home must be there")
-    if first.is_contact or speed_at(first):
+    if first.is_contact or speed_at(first) or not may_climb:
         return Home(point, first.is_contact, source, doubts)
     if not is_under or point[2] >= start[2]:
         hindrance = "home is not under the start"

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import heapq
-from itertools import pairwise
-
 import numpy as np
 
 from navkit._checks import Floats
+from navkit.curves._thinning import thin
 from navkit.geometry.earth import Georeference
 from navkit.planning.outline import Outline
 
@@ -22,31 +20,15 @@ def aloft(outline: Outline, takes_off: bool, lands: bool) -> Outline:
 
 
 def thinned(outline: Outline, count: int) -> Outline:
-    """With `count` points, or only its stops: Douglas and Peucker's. The spare that is left may be negative."""
-    points, kept = outline.points, set(outline.stops)
-    spans = [_span(points, first, last) for first, last in pairwise(sorted(kept)) if last > first + 1]
-    heapq.heapify(spans)
-    while spans and len(kept) < count:
-        _, first, farthest, last = heapq.heappop(spans)
-        kept.add(farthest)
-        for a, b in ((first, farthest), (farthest, last)):
-            if b > a + 1:
-                heapq.heappush(spans, _span(points, a, b))
-    rows = sorted(kept)
+    """With `count` points, or only its stops. The spare that is left may be negative."""
+    rows, moved = thin(outline.points, outline.stops, count)
+    kept = set(rows)
     return outline._replace(
-        points=points[rows],
+        points=outline.points[rows],
         reaches=np.array([outline.reaches[i] if {i - 1, i + 1} <= kept else 0 for i in rows]),
         stops={row: outline.stops[i] for row, i in enumerate(rows) if i in outline.stops},
-        spare=outline.spare + (spans[0][0] if spans else 0),
+        spare=outline.spare - moved,
     )
-
-
-def _span(points: Floats, first: int, last: int) -> tuple[float, int, int, int]:
-    """Minus the greatest distance from the chord, and the first, farthest and last point."""
-    offsets, chord = points[first + 1 : last] - points[first], points[last] - points[first]
-    shares = np.clip(offsets @ chord / max(chord @ chord, 1e-300), 0, 1)
-    gaps = np.linalg.norm(offsets - shares[:, None] * chord, axis=1)
-    return -float(gaps.max()), first, first + 1 + int(gaps.argmax()), last
 
 
 def split(outline: Outline, earth: Georeference) -> Outline:

@@ -13,13 +13,15 @@ from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.earth import Georeference
 from navkit.geometry.missions import Command, Frame, Item
+from navkit.motion import FixedWing
 from navkit.planning import LegKind, Route
 from navkit.planning.outline import ROUNDING, Outline
 from navkit.writers import legs
-from navkit.writers.copter import Copter
+from navkit.writers.copter import Copter, Placer
 from navkit.writers.fences import flat_fences
 from navkit.writers.home import Home, home_of
 from navkit.writers.options import Options
+from navkit.writers.plane import Plane, least_cut
 
 _NAMES = {"ardupilot": "ArduPilot", "px4": "PX4"}
 
@@ -54,23 +56,51 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
         )
     if link := next((contact.link for contact in route.contacts if contact.link), None):
         raise InputError(f"the route follows {link!r}, which is not proved clear: export a route to it and one from it")
-    kinds = {contact.kind for contact in route.contacts}
-    home = home_of(outline, earth, options)
+    is_plane = isinstance(route.vehicle, FixedWing)
+    home = home_of(outline, earth, options, may_climb=not is_plane)
     rounder = _Rounder(earth, home.point, options.altitude)
-    facing = route.trajectory._facing if route.trajectory else None
-    copter = Copter(route.vehicle, facing, options.autopilot == "px4", earth, rounder.placed)
+    outline, items_of = _flown_by(route, outline, home, earth, rounder.placed, options.autopilot == "px4")
+    fitted, items = _fitted(outline, earth, items_of, options.max_items)
+    if (lacking := max(rounder.worst - ROUNDING, 0) + is_plane * least_cut(fitted) - fitted.spare) > 1e-9:
+        is_thinned = len(fitted.points) < len(outline.points)
+        purpose = f"to be thinned to {options.max_items} items" if is_thinned else "for a mission's whole numbers"
+        raise _lacks_spare(route, lacking + outline.spare + ROUNDING, purpose)
+    fences, doubts = flat_fences(route.fences if with_fences else (), _plan_view(fitted), earth)
+    for doubt in dict.fromkeys(home.doubts + doubts):
+        warnings.warn(doubt, NavkitWarning, stacklevel=3)
+    message = _summary(items, home, rounder.home, options) + is_plane * _plane_remarks(items, options)
+    return Mission(
+        rounder.home, tuple(items), tuple(fences), options.autopilot, "plane" if is_plane else "copter", message
+    )
+
+
+def _flown_by(
+    route: Route, outline: Outline, home: Home, earth: Georeference, placed: Placer, is_px4: bool
+) -> tuple[Outline, Callable[[Outline], list[Item]]]:
+    """The part of the outline that is in the air, and what makes the items of it once it is thinned."""
+    if isinstance(route.vehicle, FixedWing):
+        plane = Plane(route.vehicle, is_px4, placed)
+        return outline, lambda way: list(plane.along(way))
+    kinds = {contact.kind for contact in route.contacts}
+    copter = Copter(route.vehicle, route.trajectory._facing if route.trajectory else None, is_px4, earth, placed)
     last = [copter.land(outline.points[-1])] if LegKind.LANDING in kinds else []
     outline = legs.aloft(outline, LegKind.TAKEOFF in kinds, bool(last))
     first = [copter.take_off(outline.points[0])] if home.takes_off else []
-    fitted, items = _fitted(outline, earth, lambda way: [*first, *copter.along(way), *last], options.max_items)
-    if (lacking := max(rounder.worst - ROUNDING, 0) - fitted.spare) > 1e-9:
-        purpose = f"to be thinned to {options.max_items} items" if fitted.spare < 0 else "to be rounded"
-        raise _lacks_spare(route, lacking + outline.spare + ROUNDING, purpose)
-    fences, doubts = flat_fences(route.fences if with_fences else (), fitted.points, earth)
-    for doubt in dict.fromkeys(home.doubts + doubts):
-        warnings.warn(doubt, NavkitWarning, stacklevel=3)
-    message = _summary(items, home, rounder.home, options)
-    return Mission(rounder.home, tuple(items), tuple(fences), options.autopilot, "copter", message)
+    return outline, lambda way: [*first, *copter.along(way), *last]
+
+
+def _plan_view(outline: Outline) -> Floats:
+    """The points, with the circles at the ends."""
+    angles = np.linspace(0, math.tau, 65).tolist()
+    first, last = (outline.stops[row].circle for row in (0, max(outline.stops)))
+    circles = [[circle.point_at(angle) for angle in angles] if circle else [] for circle in (first, last)]
+    return np.array([*circles[0], *outline.points, *circles[1]])
+
+
+def _plane_remarks(items: list[Item], options: Options) -> str:
+    ending = "" if items[-1].command == Command.LOITER_FOREVER else ", nor is what follows the last waypoint"
+    px4 = " PX4 may turn earlier than the acceptance radii say." if options.autopilot == "px4" else ""
+    return f" The launch and the way to the first item are not planned{ending}.{px4}"
 
 
 def _fitted(

@@ -2,6 +2,7 @@
 
 from navkit.planning.rules.kinds import (
     CostField,
+    Flow,
     HeightBand,
     Link,
     PreferClearance,
@@ -12,4 +13,15 @@ from navkit.planning.rules.kinds import (
     Zone,
 )
 
-__all__ = ["CostField", "HeightBand", "Link", "PreferClearance", "PreferOpen", "Profile", "Rule", "Tabu", "Zone"]
+__all__ = [
+    "CostField",
+    "Flow",
+    "HeightBand",
+    "Link",
+    "PreferClearance",
+    "PreferOpen",
+    "Profile",
+    "Rule",
+    "Tabu",
+    "Zone",
+]

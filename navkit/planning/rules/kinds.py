@@ -313,4 +313,16 @@ class Tabu(Fixed):
         return _shown("Tabu", self.start, self.end, radius=self.radius)
 
 
-Rule = NoFly | KeepIn | Zone | CostField | HeightBand | Profile | PreferClearance | PreferOpen | Link | Tabu
+class Flow(Fixed):
+    """A steady wind or current, the same everywhere: the `velocity` of the air, (x, y, z), in metres a second."""
+
+    __slots__ = ("velocity",)
+
+    def __init__(self, velocity: ArrayLike) -> None:
+        self.velocity = _checks.point(velocity, "velocity")
+
+    def __repr__(self) -> str:
+        return _shown("Flow", self.velocity)
+
+
+Rule = NoFly | KeepIn | Zone | CostField | HeightBand | Profile | PreferClearance | PreferOpen | Link | Tabu | Flow

@@ -12,6 +12,7 @@ from navkit._checks import Floats, Triple
 from navkit._core.costs import Costs
 from navkit._core.meter import path_cost
 from navkit._core.space import Tier
+from navkit.errors import InputError
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.crossings import turning
 from navkit.planning.rules.kinds import NO_FLY, CostField
@@ -22,6 +23,8 @@ _CELLS_ACROSS = 3  # that show a zone's shape
 _BEYOND = 4  # voxels: what is farther outside the bounds is cut off
 _BRICK = 32  # voxels between portals
 _FIRST_STEP = 1e-4  # of a segment: it shows where that starts
+_MOST_POWER = 30
+_STRONGEST = 500
 _FORMS = {Box: "box", Sphere: "ball", Cylinder: "cylinder", Prism: "prism"}
 
 
@@ -102,6 +105,7 @@ class Tariff:
         """The costs, if there are any, and the least factor."""
         if not (self._zones or self._fields or self._masks):
             return None, 1.0
+        _check_stacks(self._zones)
         floor = Floor(self._usual, self._usual, self._whole)
         if self._bargains:
             boxes, factors = map(np.array, zip(*self._bargains, strict=True))
@@ -146,6 +150,17 @@ def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) 
         return path_cost(costs, volume._occupancy, np.array([start, stop])) / math.dist(start, stop) - 1
 
     return share_inside(start + np.subtract(end, start) * _FIRST_STEP) < 0.5 and share_inside(np.array(end)) > 1e-9
+
+
+def _check_stacks(zones: Sequence[ZoneRow]) -> None:
+    """Searches rank costs as float32. This looks where the strongest zones' boxes overlap at one's centre."""
+    strongest = sorted({zone.group: zone for zone in zones}.values(), key=lambda zone: -abs(math.log(zone.factor)))
+    powers = np.log10([zone.factor for zone in strongest[:_STRONGEST]])
+    if np.abs(powers).sum() > _MOST_POWER:
+        low, high = np.array([zone.box for zone in strongest[:_STRONGEST]]).transpose(1, 0, 2)
+        centres = (low + high)[:, None] / 2
+        if np.abs(((low <= centres) & (centres <= high)).all(axis=2) @ powers).max() > _MOST_POWER:
+            raise InputError(f"overlapping zones multiply to a cost beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
 
 
 def _is_lane(zone: ZoneRow) -> bool:

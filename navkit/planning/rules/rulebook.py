@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import reprlib
 import threading
@@ -25,6 +26,7 @@ from navkit.planning.rules.kinds import (
     MAX_TAGS,
     NO_FLY,
     CostField,
+    Flow,
     HeightBand,
     Link,
     PreferClearance,
@@ -66,8 +68,10 @@ class Shortcut(NamedTuple):
     link: Link
 
 
-def checked_rules(rules: Rule | Iterable[Rule]) -> tuple[Rule, ...]:
+def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
     """What they are is checked when their rulebook is made."""
+    if rules is None:
+        return ()
     if isinstance(rules, str | bytes) or not isinstance(rules, Iterable):
         return (rules,)
     return tuple(rules)
@@ -76,10 +80,9 @@ def checked_rules(rules: Rule | Iterable[Rule]) -> tuple[Rule, ...]:
 def rulebook_for(volume: Volume, space: FreeSpace, rules: tuple[Rule, ...]) -> Rulebook:
     """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
     key = (rules, space.tier)
-    try:
+    with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
         return _books[volume][key]
-    except (KeyError, TypeError):
-        book = Rulebook(volume, space, rules)
+    book = Rulebook(volume, space, rules)
     with _lock:
         _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
     return book
@@ -105,6 +108,7 @@ class Rulebook:
         self.fence_rules: tuple[Fence, ...] = ()
         self._radius, self._tariff = space.radius, Tariff(volume._grid)
         self._profile = next((rule for rule in rules if isinstance(rule, Profile)), None)
+        self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
         if volume.water:
             self.barriers.append(
                 Barrier("the water", barriers.water_mask(volume._grid, volume.water, space.radius), False)
@@ -240,6 +244,7 @@ def _check_together(rules: tuple[Rule, ...]) -> None:
     counts = {
         "rules": (len(rules), MAX_RULES),
         "links": (sum(isinstance(rule, Link) for rule in rules), MAX_LINKS),
+        "flows": (sum(isinstance(rule, Flow) for rule in rules), 1),
         "tags": (len({rule.tag for rule in rules if isinstance(rule, Zone)} - {None}), MAX_TAGS),
     }
     for things, (count, most) in counts.items():

@@ -1,0 +1,31 @@
+cimport cython
+from libcpp.vector cimport vector
+
+from navkit._core.clearance cimport Clearance, Cubic
+from navkit._core.meter cimport Meter
+from navkit._core.steering cimport Daring
+from navkit._core.wing cimport Airframe, Leg, Pose, Span
+
+cdef struct Stretch:  # of a leg, as a cubic over the ground
+    Cubic cubic
+    double blur  # how far the leg may be from it
+    double air_length
+
+cdef struct Flown:  # a leg that is proved clear
+    Leg leg
+    Pose end
+    double cost  # infinite where there is none
+
+
+@cython.final
+cdef class Airway:
+    cdef Airframe air
+    cdef Clearance clearance
+    cdef Meter meter
+    cdef vector[Stretch] stretches
+
+    cdef double cost_of_spans(self, Span* spans, int count, Pose* pose, double most) except -1 nogil
+    cdef int fly(self, const Leg* leg, double most, Flown* flown) except -1 nogil
+    cdef int join(self, Pose start, Pose goal, Daring daring, double most, Flown* flown) except -1 nogil
+    cdef double least_cost(self, Pose start, Pose goal) noexcept nogil
+    cdef bint is_free(self, Pose pose) noexcept nogil

@@ -1,0 +1,96 @@
+"""Proves a fixed wing's legs clear, and prices them. A cost is the air length times the rules' factor."""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, sqrt
+
+from navkit._core.clearance cimport first_doubt, is_inside
+from navkit._core.meter cimport price
+from navkit._core.space cimport Space, is_blocked, voxel_at
+from navkit._core.steering cimport Choices, steer
+from navkit._core.vectors cimport Vec3, distance, dot, lerp, minus, plus, scaled
+from navkit._core.wing cimport MAX_SPANS, air_length, cut_off, ground_way, least_air_length, leg_air_length, spans_of
+
+cdef double STRETCH_TURN = 0.3  # radians
+cdef double RESOLUTION = 2.0 ** -5  # voxels: a curve that comes nearer than this to the margin may be refused
+cdef double JOINT = 1e-7  # voxels by which a leg may miss the next one's start; the slack of voxelizing covers it
+
+
+cdef Stretch stretch_of(const Airframe* air, const Span* part, Pose end) noexcept nogil:
+    """Hermite's cubic, whose error is at most length**4 / 384 times the fourth derivative."""
+    cdef double length = part.length, third = length / 3, pitching = fabs(part.pitching)
+    cdef double curvature = max(fabs(part.curvature), fabs(part.curvature + part.sharpness * length))
+    cdef double fourth = curvature * (curvature * curvature + 3 * fabs(part.sharpness))
+    fourth += pitching * pitching * pitching * sqrt(dot(air.wind, air.wind))
+    cdef Vec3 leaving = plus(part.start.place, scaled(ground_way(air, part.start), third))
+    cdef Vec3 arriving = minus(end.place, scaled(ground_way(air, end), third))
+    return Stretch(
+        Cubic(part.start.place, leaving, arriving, end.place),
+        length * length * length * length * fourth / 384,
+        air_length(length, part.start.slope, end.slope),
+    )
+
+
+cdef double mean_factor(Meter* meter, Cubic cubic) noexcept nogil:
+    cdef Vec3 middle = lerp(lerp(cubic.a, cubic.d, 0.5), lerp(cubic.b, cubic.c, 0.5), 0.75)
+    cdef double length = distance(cubic.a, middle) + distance(middle, cubic.d)
+    return (price(meter, cubic.a, middle) + price(meter, middle, cubic.d)) / length if length else 1
+
+
+@cython.final
+cdef class Airway:
+    cdef bint is_free(self, Pose pose) noexcept nogil:
+        cdef const Space* space = self.clearance.space
+        return is_inside(space, pose.place) and not is_blocked(space, voxel_at(space, pose.place))
+
+    cdef double least_cost(self, Pose start, Pose goal) noexcept nogil:
+        cdef double factor = self.meter.tariff.least if self.meter.tariff else 1
+        return factor * least_air_length(&self.air, minus(goal.place, start.place))
+
+    cdef double cost_of_spans(self, Span* spans, int count, Pose* pose, double most) except -1 nogil:
+        """From `pose`, which it moves to their end. Infinite unless they are clear and cost less than `most`."""
+        cdef double cost = 0
+        cdef Stretch stretch
+        cdef Span part
+        cdef int i
+        self.stretches.clear()
+        for i in range(count):
+            spans[i].start = pose[0]
+            while spans[i].length > 0:
+                part = cut_off(&self.air, &spans[i], STRETCH_TURN)
+                if not self.is_free(spans[i].start):
+                    return INFINITY
+                self.stretches.push_back(stretch_of(&self.air, &part, spans[i].start))
+            pose[0] = spans[i].start
+        for stretch in self.stretches:
+            cost += stretch.air_length * (mean_factor(&self.meter, stretch.cubic) if self.meter.tariff else 1)
+        if not cost < most:
+            return INFINITY
+        for stretch in self.stretches:
+            self.clearance.blur = stretch.blur
+            if first_doubt(&self.clearance, stretch.cubic, RESOLUTION) <= 1:
+                return INFINITY
+        return cost
+
+    cdef int fly(self, const Leg* leg, double most, Flown* flown) except -1 nogil:
+        cdef Span[MAX_SPANS] spans
+        flown.leg, flown.end = leg[0], leg.start
+        flown.cost = self.cost_of_spans(spans, spans_of(&self.air, leg, spans), &flown.end, most)
+        return 0
+
+    cdef int join(self, Pose start, Pose goal, Daring daring, double most, Flown* flown) except -1 nogil:
+        """The cheapest clear leg that costs less than `most`."""
+        cdef double least = self.meter.tariff.least if self.meter.tariff else 1
+        cdef Choices choices
+        cdef Flown own
+        cdef int i
+        flown.cost = INFINITY
+        if not self.least_cost(start, goal) < most:
+            return 0
+        steer(&self.air, start, goal, daring, &choices)
+        for i in range(choices.count):
+            if least * leg_air_length(&self.air, &choices.legs[i]) < min(most, flown.cost):
+                self.fly(&choices.legs[i], min(most, flown.cost), &own)
+                if own.cost < flown.cost and distance(own.end.place, goal.place) < JOINT:
+                    flown[0] = own
+                    flown.end.place = goal.place
+        return 0

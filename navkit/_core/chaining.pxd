@@ -1,0 +1,46 @@
+cimport cython
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from navkit._core.airway cimport Airway, Flown
+from navkit._core.heap cimport Heap
+from navkit._core.terminals cimport Terminal
+from navkit._core.wing cimport Pose
+
+cdef struct Chain:  # legs from a start to a goal
+    vector[Flown] legs
+    int start  # the terminals
+    int goal
+    double cost  # with their leads; infinite where there is none
+
+cdef struct Station:  # a pose that a chain may pass
+    Pose pose
+    int rank  # legs lead to higher ones
+    double rest  # the least that is left from it
+    double cost
+    int32_t parent
+    Flown arrival
+
+
+@cython.final
+cdef class Chainer:
+    cdef Airway airway
+    cdef vector[Terminal] starts
+    cdef vector[Terminal] goals
+    cdef vector[Station] stations
+    cdef Heap heap
+    cdef int farthest  # the highest rank that the last fit came to
+
+    cdef int fit(self, const vector[Station]* stations, int patience, Chain* best) except -1 nogil
+    cdef int leave(self, int32_t index) except -1 nogil
+    cdef inline Pose departure(self, int32_t index, Pose target) noexcept nogil
+    cdef int trace(self, int32_t index, int32_t first_goal, Chain* chain) except -1 nogil
+    cdef int shorten(self, Chain* chain) except -1 nogil
+    cdef int skip_knots(self, Chain* chain) except -1 nogil
+    cdef Pose target_of(self, const Chain* chain, size_t leg) noexcept nogil
+    cdef int explore(self, Chain* chain, size_t knot, double step) except -1 nogil
+    cdef bint try_pose(self, Chain* chain, size_t knot, Pose pose) except -1 nogil
+    cdef int aim_start(self, Chain* chain) except -1 nogil
+
+
+cdef Pose pose_toward(Airway airway, Pose pose, Pose target) noexcept nogil

@@ -1,0 +1,31 @@
+cimport cython
+from libc.stdint cimport uint8_t
+from libcpp.vector cimport vector
+
+from navkit._core.airway cimport Airway
+from navkit._core.frontier cimport NodeTable
+from navkit._core.heap cimport Heap
+from navkit._core.vectors cimport Int3, Vec3
+
+cdef struct Post:  # a point of the lattice
+    Int3 index
+    float cost  # to the goal
+    uint8_t is_closed
+
+
+@cython.final
+cdef class Glide:
+    cdef Airway airway
+    cdef Vec3 start
+    cdef Vec3 goal
+    cdef Vec3 spacing
+    cdef double limit  # the priority at which it stops; finite once it has come to the start
+    cdef vector[Post] posts
+    cdef NodeTable table
+    cdef Heap heap
+
+    cdef int begin(self, Vec3 start, Vec3 goal, double spacing) except -1 nogil
+    cdef bint step(self) except -1 nogil
+    cdef double rest_from(self, Vec3 place) noexcept nogil
+    cdef inline Vec3 place_of(self, Int3 index) noexcept nogil
+    cdef int offer(self, Int3 index, Vec3 target, double rest) except -1 nogil

@@ -1,0 +1,61 @@
+"""The shortest way in the plane for a vehicle that cannot turn tighter than a radius."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit._core import dubins as kernel
+from navkit.errors import InputError
+
+
+class Dubins(NamedTuple):
+    """Three pieces, of which any may have no length.
+
+    Attributes:
+        start: x, y and the compass heading.
+        turn_radius: In metres.
+        word: L, S or R for each piece: left, straight or right.
+        lengths: Of each, in metres.
+    """
+
+    start: tuple[float, float, float]
+    turn_radius: float
+    word: str
+    lengths: tuple[float, float, float]
+
+    @property
+    def length(self) -> float:
+        return sum(self.lengths)
+
+    def sample(self, distances: ArrayLike) -> Floats:
+        """Rows of x, y and the compass heading. A distance beyond an end gives that end."""
+        left, heading = _checks.finite(distances, "distances"), np.array(math.radians(90 - self.start[2]))
+        place = np.zeros(left.shape, complex)
+        for letter, length in zip(self.word, self.lengths, strict=True):
+            step, left = np.clip(left, 0, length), left - length
+            turn = ("RSL".index(letter) - 1) * step / self.turn_radius
+            place = place + step * np.sinc(turn / math.tau) * np.exp(1j * (heading + turn / 2))
+            heading = heading + turn
+        return np.stack([self.start[0] + place.real, self.start[1] + place.imag, (90 - np.degrees(heading)) % 360], -1)
+
+
+def dubins(start: ArrayLike, goal: ArrayLike, turn_radius: float) -> Dubins:
+    """Between two poses, each x, y and a compass heading in degrees."""
+    radius = _checks.positive(turn_radius, "turn_radius")
+    (x, y, heading), (goal_x, goal_y, goal_heading) = first, _ = (
+        _checks.point(start, "start"),
+        _checks.point(goal, "goal"),
+    )
+    if not math.hypot(goal_x - x, goal_y - y) / radius < 1e100:
+        raise InputError("start and goal are too many turn radii apart")
+    angles = math.radians(90 - heading % 360), math.radians(90 - goal_heading % 360)
+    turn, straight, middle, last = kernel.dubins((0, 0, 0), angles[0], (goal_x - x, goal_y - y, 0), angles[1], radius)
+    letters = ["L" if math.copysign(1, own) > 0 else "R" for own in (turn, middle, last)]
+    word = letters[0] + (letters[1] if middle else "S") + letters[2]
+    return Dubins(first, radius, word, (abs(turn) * radius, abs(middle) * radius + straight, abs(last) * radius))

@@ -1,0 +1,86 @@
+"""The poses in which a fixed wing may meet a stop."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._checks import Floats, Triple
+from navkit.motion.hover import Stop, speed_at
+from navkit.motion.wing import Airframe, on_circle
+
+_ENTRIES = 12  # round a loiter, in each direction
+
+
+class End(NamedTuple):
+    """In the air. The heading is in radians, anticlockwise from east. NaN leaves a goal's heading or slope free."""
+
+    place: Triple
+    heading: float
+    slope: float
+    curvature: float = 0
+    may_turn: bool = False  # whether a start's heading is free
+
+    def backward(self) -> End:
+        """A goal as the start of the same flight in reverse, or a start as its goal."""
+        is_free = math.isnan(self.heading)
+        heading = 0 if is_free else math.nan if self.may_turn else self.heading + math.pi
+        return End(self.place, heading, 0 if math.isnan(self.slope) else -self.slope, -self.curvature, is_free)
+
+
+class Air(NamedTuple):
+    frame: Airframe
+    airspeed: float
+    wind: Floats  # as a share of the airspeed
+
+    def pose_of(self, stop: Stop) -> End | None:
+        """What the stop's velocity or heading asks for. Of a velocity, only the direction through the air counts."""
+        if stop.velocity is not None and speed_at(stop):
+            east, north, up = np.array(stop.velocity) / self.airspeed - self.wind
+            return End(stop.place, math.atan2(north, east), up / max(math.hypot(east, north), 1e-12))
+        return None if stop.heading_deg is None else End(stop.place, math.radians(90 - stop.heading_deg), self._level)
+
+    def is_too_steep(self, end: End) -> bool:
+        return not -self.frame.descent * (1 + 1e-6) <= end.slope <= self.frame.climb * (1 + 1e-6)
+
+    def at_end(self, stop: Stop, is_goal: bool) -> list[End]:
+        """At the start or the goal, which are level unless they have a velocity."""
+        if (circle := stop.circle) is not None:
+            sides = {None: (1, -1), False: (1,), True: (-1,)}[circle.clockwise]
+            angles = [math.tau * step / _ENTRIES for step in range(_ENTRIES)]
+            return [
+                End(circle.point_at(at), *on_circle(circle, at, side, self.wind)) for side in sides for at in angles
+            ]
+        free = End(stop.place, math.nan if is_goal else 0, self._level, may_turn=not is_goal)
+        return [self._within_limits(self.pose_of(stop) or free)]
+
+    def at_via(self, stop: Stop, before: Floats, after: Floats) -> list[End]:
+        """To be tried in turn. The paths to and from the stop suggest them."""
+        arriving, leaving = -self._way_along(before[::-1]), self._way_along(after)
+        middle = arriving + leaving if np.hypot(*(arriving + leaving)[:2]) > 0.1 else np.cross(arriving, (0, 0, 1))
+        slope = (arriving[2] + leaving[2]) / 2
+        given = self.pose_of(stop)
+        if given is None:
+            ends = [End(stop.place, math.atan2(middle[1], middle[0]), slope), End(stop.place, math.nan, math.nan)]
+            ends.append(End(stop.place, math.atan2(leaving[1], leaving[0]), self._level))
+        else:
+            ends = [given] if speed_at(stop) else [given._replace(slope=slope), given]
+        return list(dict.fromkeys(map(self._within_limits, ends)))
+
+    @property
+    def _level(self) -> float:
+        """The slope that holds the height."""
+        return float(-self.wind[2] / math.sqrt(1 - self.wind[2] ** 2))
+
+    def _within_limits(self, end: End) -> End:
+        return end._replace(slope=float(np.clip(end.slope, -self.frame.descent, self.frame.climb)))
+
+    def _way_along(self, path: Floats) -> Floats:
+        """To the first corner that is a turn radius off."""
+        offsets = path - path[0]
+        lengths = np.linalg.norm(offsets, axis=1)
+        index = min(np.searchsorted(np.maximum.accumulate(lengths), self.frame.turn_radius), len(path) - 1)
+        way: Floats = offsets[index] / max(lengths[index], 1e-12)
+        return way

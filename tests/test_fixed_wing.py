@@ -1,0 +1,253 @@
+"""Fixed wings: limits by finite differences, and clearance against triangles, rasters and shapes."""
+
+import json
+import pickle
+import warnings
+
+import numpy as np
+import pytest
+from flight_oracles import angle_between, assert_flyable
+from oracles import clearance
+from rule_oracles import along, cost_along, depth_in
+from scipy import ndimage
+from scipy.spatial import KDTree
+from test_export_missions import ORIGIN, SPEED, flown, loaded, local
+from worlds import box_triangles, mesh_of
+
+import navkit as nk
+from navkit.planning import winging
+
+SMALL = nk.FixedWing(airspeed=12, turn_radius=20, max_climb_deg=15)
+
+
+def track(route, step=0.05):
+    return route.trajectory.sample(np.append(np.arange(0, route.trajectory.duration, step), 1e9)).position
+
+
+@pytest.fixture(scope="module")
+def sky():
+    return nk.build(nk.Box((-900, -900, -4), (900, 900, -1)), voxel_size=4, headroom=400)
+
+
+@pytest.fixture(scope="module")
+def city():
+    scene = nk.scenes.city()
+    return nk.build(scene.mesh, bounds=scene.bounds), scene.queries, scene.vertices[scene.faces]
+
+
+def test_the_city_is_flown_within_a_tenth_of_the_straight_line(city):
+    volume, queries, triangles = city
+    routes = [route for ends in queries if (route := nk.plan(volume, *ends, SMALL))]
+    assert len(routes) >= 49
+    assert (
+        np.mean([route.trajectory.length / np.linalg.norm(route.points[-1] - route.points[0]) for route in routes])
+        <= 1.1
+    )
+    for route in routes:
+        assert_flyable(route.trajectory, SMALL)
+        assert clearance(track(route, 0.1), triangles) >= 0.5 + route.trajectory.spare - 0.01
+        assert nk.check(volume, route)
+        assert nk.check(volume, route.points)
+
+
+def test_davos_is_crossed_between_50_and_120_metres_from_the_surface(shared_data):
+    terrain = nk.read(shared_data / "terrain" / "davosdorf.tif")
+    volume, band = nk.build(terrain, voxel_size=5, headroom=130), nk.HeightBand(50, 120, measure="distance")
+    wing = nk.FixedWing(turn_radius=66.67, max_climb_deg=np.degrees(0.15))
+    for cells in ([(60, 60), (480, 420)], [(500, 70), (90, 400)], [(250, 60), (300, 440)]):
+        ends = [(*terrain.origin + (np.array(cell) + 0.5) * 10, terrain.heights[cell] + 95) for cell in cells]
+        route = nk.plan(volume, *ends, wing, rules=band, snap=30)
+        assert_flyable(route.trajectory, wing)
+        points = track(route, 0.5)
+        about = np.mgrid[-13:13.1:0.5, -13:13.1:0.5].reshape(2, -1).T
+        places = np.unique((np.round((points[::4, None, :2] - terrain.origin) / 10) + about).reshape(-1, 2), axis=0)
+        heights = ndimage.map_coordinates(terrain.heights, places.T - 0.5, order=1, mode="nearest")
+        gaps = KDTree(np.column_stack([terrain.origin + 10 * places, heights])).query(points)[0]
+        assert 50 <= gaps.min() < gaps.max() <= 120
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_two_poses_in_open_air_are_joined_in_any_wind(sky, seed):
+    rng = np.random.default_rng(seed)
+    speed = rng.choice([1.5, 12, 25])
+    radius = {"turn_radius": rng.uniform(8, 40)} if speed < 20 else {"max_bank_deg": rng.uniform(30, 60)}
+    rates = {"max_roll_rate_deg": rng.uniform(15, 90), "max_pitch_rate_deg": rng.uniform(3, 30)}
+    wing = nk.FixedWing(
+        0.5, speed, max_climb_deg=rng.uniform(6, 40), max_descent_deg=rng.uniform(6, 20), **radius, **rates
+    )
+    wind = rng.uniform(-1, 1, 3) * (0.4, 0.4, 0.03) * speed * (seed % 3 > 0)
+    places = (0, 0, 200) + rng.uniform(-1, 1, (3, 3)) * rng.choice([1, 30, 150]) * (1, 1, 0.3)
+    start, via, goal = (
+        nk.Waypoint(place, heading) for place, heading in zip(places, rng.uniform(0, 360, 3), strict=True)
+    )
+    route = nk.plan(sky, start, goal, wing, via=[via], rules=[nk.Flow(wind)])
+    assert route.ok, route.message
+    met = route.trajectory.sample(np.array(route.trajectory.arrivals) - (0, 0, 1e-9))
+    assert met.position == pytest.approx(places, abs=1e-5)
+    assert angle_between(met.heading_deg, np.array([start.heading_deg, via.heading_deg, goal.heading_deg])).max() < 1e-4
+    assert_flyable(route.trajectory, wing, wind)
+
+
+def test_velocity_acceleration_and_jerk_are_derivatives(sky):
+    trajectory = nk.plan(
+        sky, nk.Waypoint((0, 0, 50), 0), nk.Waypoint((60, 0, 90), 0), SMALL, rules=nk.Flow((3, 1, 0.5))
+    ).trajectory
+    times = np.random.default_rng(0).uniform(0, trajectory.duration, 500)
+    before, now, after = (trajectory.sample(times + shift) for shift in (-1e-6, 0, 1e-6))
+    for value, change in (("position", "velocity"), ("velocity", "acceleration"), ("acceleration", "jerk")):
+        assert (getattr(after, value) - getattr(before, value)) / 2e-6 == pytest.approx(getattr(now, change), abs=1e-4)
+    assert trajectory.sample(1.5).position.shape == (3,)
+
+
+def test_a_goal_straight_above_takes_a_helix(sky):
+    wing = nk.FixedWing(turn_radius=60, max_climb_deg=np.degrees(0.15))
+    route = nk.plan(sky, (0, 0, 50), (0, 0, 150), wing)
+    assert 669 <= route.trajectory.length < 800
+    assert_flyable(route.trajectory, wing)
+
+
+def test_a_straight_flight_takes_the_time_that_the_wind_triangle_gives(sky):
+    route = nk.plan(sky, (0, 0, 50), (600, 0, 50), nk.FixedWing(airspeed=20), rules=nk.Flow((-4, 12, 0)))
+    assert route.trajectory.duration == pytest.approx(600 / (16 - 4))
+    assert route.trajectory.sample(3).heading_deg == pytest.approx(90 + np.degrees(np.arcsin(0.6)))
+    assert (len(route.points), route.length) == (2, 600)
+    gale = nk.plan(sky, (0, 0, 50), (600, 0, 50), nk.FixedWing(airspeed=20), rules=nk.Flow((20, 0, 0)))
+    assert (gale.status, "Flow of 20 m/s" in gale.message) == (nk.Status.INFEASIBLE, True)
+
+
+@pytest.mark.parametrize("wind", [(0, 0, 0), (4, -3, 0.2)])
+@pytest.mark.parametrize("clockwise", [True, False])
+def test_a_route_leaves_and_joins_its_loiters_smoothly(sky, wind, clockwise):
+    centres = (-200, 0, 60), (300, 100, 90)
+    route = nk.plan(sky, *(nk.Loiter(own, clockwise=clockwise) for own in centres), SMALL, rules=nk.Flow(wind))
+    assert_flyable(route.trajectory, SMALL, np.array(wind))
+    for circle, centre, time in zip(route.trajectory.loiters, centres, (0, route.trajectory.duration), strict=True):
+        state = route.trajectory.sample(time)
+        inward, velocity = centre - state.position, state.velocity
+        assert (circle.centre, circle.radius, circle.clockwise) == (centre, 41 if any(wind) else 20, clockwise)
+        assert (np.linalg.norm(inward), inward @ velocity, velocity[2]) == pytest.approx(
+            (circle.radius, 0, 0), abs=1e-5
+        )
+        assert inward @ state.acceleration == pytest.approx(velocity @ velocity)
+        assert (np.cross(velocity, inward)[2] < 0) == clockwise
+
+
+def test_a_loiter_may_circle_a_mast_but_not_touch_a_rule():
+    volume = nk.build(nk.Box((-1, -1, 0), (1, 1, 60)), bounds=((-99, -99, 0), (299, 99, 60)))
+    assert nk.plan(volume, (250, 0, 30), nk.Loiter((0, 0, 30)), SMALL).ok
+    wire = nk.NoFly(nk.Box((-20.1, -0.1, 0), (-20, 0, 99)), name="wire")
+    for centre, rules, status, words in [
+        ((-20, 0, 30), (), "GOAL_OCCUPIED", "not clear of the geometry"),
+        ((0, 0, 30), wire, "GOAL_OCCUPIED", "name='wire'"),
+        ((-85, 0, 30), (), "OUT_OF_BOUNDS", "leaves the bounds"),
+    ]:
+        route = nk.plan(volume, (250, 0, 30), nk.Loiter(centre), SMALL, rules=rules)
+        assert (route.status.name, words in route.message) == (status, True)
+
+
+def test_arcs_keep_to_hard_rules_and_soft_costs_count(sky):
+    slab, town = nk.Box((0, -900, 0), (0.1, 80, 999)), nk.Zone(nk.Cylinder((200, 40), 90, 0, 999), 20)
+    rules = [nk.NoFly(slab), nk.HeightBand(40, 70), town]
+    route = nk.plan(sky, nk.Waypoint((-150, 0, 55), 270), (400, 0, 55), SMALL, rules=rules)
+    points = track(route)
+    assert depth_in(slab, points).max() <= -0.5
+    assert 39 <= points[:, 2].min() <= points[:, 2].max() <= 69
+    assert cost_along([town], points, 0.5) < 1.05 * route.trajectory.length
+    assert route.cost == pytest.approx(cost_along([town], route.points, 0.05), rel=0.01)
+
+
+def test_a_dead_end_that_must_be_left_again_is_infeasible(tmp_path):
+    walls = [nk.Box((100, y, 0), (200, y + 1, 40)) for y in (93, 106)]
+    volume = nk.build([*walls, nk.Box((200, 93, 0), (201, 107, 40))], bounds=((0, 0, 0), (220, 200, 30)))
+    assert nk.plan(volume, (10, 100, 15), nk.Waypoint((180, 100, 15), 90), SMALL).ok
+    route = nk.plan(volume, (10, 100, 15), nk.Waypoint((180, 100, 15), 270), SMALL)
+    assert (route.status, route.trajectory, len(route.points)) == (nk.Status.INFEASIBLE, None, 2)
+    assert route.stats.pose_expansions <= 50_000
+    assert "lower turn_radius" in route.message
+    with pytest.raises(nk.InputError, match="INFEASIBLE"):
+        nk.export(route, tmp_path / "route.plan", ORIGIN)
+    limited = nk.plan(volume, (10, 100, 15), nk.Waypoint((180, 100, 15), 270), SMALL, max_expansions=500)
+    assert (limited.status, limited.stats.expansions) == (nk.Status.EXPANSION_LIMIT, 500)
+
+
+def test_a_shaft_too_narrow_for_a_helix_names_the_climb():
+    volume = nk.build(nk.Box((0, 0, -1), (30, 30, 0)), headroom=100)
+    assert "raise max_climb_deg" in nk.plan(volume, (5, 5, 10), (25, 25, 90), SMALL).message
+
+
+def test_a_route_is_the_same_sliced_pickled_and_at_utm_coordinates():
+    scene, far = nk.scenes.city(256, queries=3), np.array([500_000, 5_249_000, 400])
+    near, moved = (nk.build(nk.Mesh(scene.vertices + by, scene.faces), bounds=scene.bounds + by) for by in (0, far))
+    for ends in scene.queries:
+        route, search = nk.plan(near, *ends, SMALL), nk.Search(near, *ends, SMALL)
+        while (sliced := search.step(333)) is None:
+            pass
+        assert track(pickle.loads(pickle.dumps(sliced))).tobytes() == track(route).tobytes()
+        there = nk.plan(moved, *ends + far, SMALL)
+        assert there.length == pytest.approx(route.length, rel=0.02)
+        assert_flyable(there.trajectory, SMALL)
+
+
+@pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])
+def test_a_missions_legs_and_cuts_are_clear(city, tmp_path, autopilot):
+    volume, queries, triangles = city
+    for ends in queries[:5]:
+        with warnings.catch_warnings(action="error"):
+            items = loaded(nk.plan(volume, *ends, SMALL), tmp_path, autopilot=autopilot)
+        waypoints, points = flown(items)
+        assert [(item.param1, item.param2) for item in items if item.command == SPEED] == [(0, 12)]
+        assert all(item.param2 in range(1, 256) for item in waypoints)
+        arms = np.stack([points[:-2], points[2:]], axis=1) - points[1:-1, None]
+        reaches = np.array([item.param2 for item in waypoints[1:-1]])[:, None] / np.linalg.norm(arms[..., :2], axis=2)
+        cuts = points[1:-1, None] + arms * reaches[..., None]
+        assert min(clearance(points, triangles), clearance(cuts.reshape(-1, 3), triangles)) >= 0.5
+
+
+def test_a_mission_circles_at_its_loiters(tmp_path):
+    low, high = (-30, -200, 0), (30, 20, 200)
+    volume = nk.build([nk.Box((-300, -200, -1), (300, 200, 0)), mesh_of(box_triangles(low, high))], voxel_size=1)
+    route = nk.plan(
+        volume, nk.Loiter((-200, 0, 50), clockwise=True), nk.Loiter((200, 0, 60), 30, clockwise=False), SMALL
+    )
+    home, first, *_, last = items = loaded(route, tmp_path)
+    assert (first.command, first.param2, last.command, last.param3) == (31, 20, 17, -30)
+    assert np.array([local(first, home), local(last, home)]) == pytest.approx(
+        np.array([(-200, 0, 50), (200, 0, 60)]), abs=0.02
+    )
+    assert clearance(along(flown(items)[1], 5)[0], box_triangles(low, high)) >= 0.5
+    nk.export(route, tmp_path / "route.plan", ORIGIN)
+    assert json.loads((tmp_path / "route.plan").read_text())["mission"]["vehicleType"] == 1
+    assert nk.check(volume, tmp_path / "route.plan", origin=ORIGIN)
+
+
+@pytest.mark.parametrize(
+    ("plan", "words"),
+    [
+        (lambda sky: nk.FixedWing(max_bank_deg=90), "max_bank_deg must be between"),
+        (lambda sky: nk.FixedWing(airspeed=0), "airspeed must be above 0"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), nk.Loiter((99, 0, 9), 10), SMALL), "needs 20 m"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), nk.Loiter((99, 0, 9)), nk.Hover()), "Loiter needs a FixedWing"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), nk.Loiter((99, 0, 9))), "needs a FixedWing"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), nk.Waypoint((99, 0, 9), hold=3), SMALL), "goal waits"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, heading_deg=3), "faces where it flies"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, rules=nk.Link((1, 1, 9), (9, 9, 9))), "Link"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, rules=[nk.Flow((1, 0, 0))] * 2), "2 flows"),
+    ],
+)
+def test_what_a_fixed_wing_cannot_do_is_refused(sky, plan, words):
+    with pytest.raises(nk.InputError, match=words):
+        plan(sky)
+
+
+def test_an_edge_that_cannot_be_flown_becomes_tabu(monkeypatch):
+    """The short way jinks between two offset doors, and the long one passes the walls' end."""
+    walls = [(100, 0, 97), (100, 101, 150), (104, 0, 70), (104, 74, 150)]
+    volume = nk.build([nk.Box((x, a, 0), (x + 0.4, b, 9)) for x, a, b in walls], bounds=((0, 0, 0), (220, 220, 8)))
+    for budget in ("MAX_STEPS", "_FEW_STEPS"):
+        monkeypatch.setattr(winging, budget, 0)
+    route = nk.plan(volume, (10, 99, 4), (210, 72, 4), SMALL)
+    assert route.ok
+    assert route.points[:, 1].max() > 150
+    assert_flyable(route.trajectory, SMALL)
+    monkeypatch.setattr(winging, "_MAX_REPLANS", 0)
+    assert nk.plan(volume, (10, 99, 4), (210, 72, 4), SMALL).status is nk.Status.INFEASIBLE

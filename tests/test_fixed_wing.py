@@ -145,6 +145,45 @@ def test_a_loiter_may_circle_a_mast_but_not_touch_a_rule():
         assert (route.status.name, words in route.message) == (status, True)
 
 
+def test_a_blocked_loiter_fails_a_check_and_is_not_the_nearest_goal(sky):
+    loiter, wire = nk.Loiter((200, 0, 50), 60), nk.NoFly(nk.Box((260, -1, 0), (261, 1, 99)))
+    found = nk.check(sky, nk.plan(sky, (0, 0, 50), loiter, SMALL), rules=wire)
+    assert (found.ok, "The Loiter round (200, 0, 50)" in found.message) == (False, True)
+    route = nk.plan_nearest(sky, (0, 0, 50), [loiter, (-500, 0, 50)], SMALL, rules=wire)
+    assert (route.ok, route.goal_index) == (True, 1)
+
+
+def test_a_loiter_in_wind_is_wide_enough_for_a_slow_roll(sky):
+    wing, wind = nk.FixedWing(airspeed=12, turn_radius=5, max_roll_rate_deg=10), np.array([3, 0, 0])
+    (circle,) = nk.plan(sky, (0, 0, 50), nk.Loiter((400, 0, 50)), wing, rules=nk.Flow(wind)).trajectory.loiters
+    courses = np.exp(1j * np.linspace(0, 2 * np.pi, 999))
+    speeds = 3 * courses.real + np.sqrt(12**2 - (3 * courses.imag) ** 2)
+    times = np.cumsum(circle.radius * 2 * np.pi / 998 / speeds)
+    banks = np.arctan(12 * np.gradient(np.unwrap(np.angle(speeds * courses - 3)), times) / 9.80665)
+    assert np.degrees(np.abs(np.gradient(banks, times)).max()) <= 10
+
+
+def test_a_repeated_point_costs_no_loop(sky):
+    start, via, goal = nk.Waypoint((0, 0, 50), 45), (200, 0, 60), nk.Waypoint((200, 200, 50), 300)
+    once = nk.plan(sky, start, goal, SMALL, via=[via]).trajectory
+    twice = nk.plan(sky, start, goal, SMALL, via=[start.place, via, via, goal.place]).trajectory
+    assert twice.arrivals == tuple(np.repeat(once.arrivals, 2))
+
+
+@pytest.mark.parametrize("speed", [1, 50])
+def test_a_velocity_gives_the_course_over_the_ground(sky, speed):
+    start = nk.Waypoint((0, 0, 50), velocity=(0, speed, 0))
+    route = nk.plan(sky, start, (200, 200, 50), SMALL, rules=nk.Flow((5, 0, 0)))
+    assert route.trajectory.sample(0).velocity == pytest.approx((0, np.sqrt(12**2 - 5**2), 0), abs=1e-9)
+
+
+def test_a_failure_names_the_roll_rate_or_the_vertical_wind(sky, monkeypatch):
+    monkeypatch.setattr(winging, "MAX_STEPS", 100)
+    ends = nk.Waypoint((0, 0, 50), 0), (200, 0, 50)
+    assert "raise max_roll_rate_deg" in nk.plan(sky, *ends, nk.FixedWing(max_roll_rate_deg=0.001)).message
+    assert "Flow of 5 m/s: raise max_descent_deg" in nk.plan(sky, *ends, SMALL, rules=nk.Flow((0, 0, 5))).message
+
+
 def test_arcs_keep_to_hard_rules_and_soft_costs_count(sky):
     slab, town = nk.Box((0, -900, 0), (0.1, 80, 999)), nk.Zone(nk.Cylinder((200, 40), 90, 0, 999), 20)
     rules = [nk.NoFly(slab), nk.HeightBand(40, 70), town]
@@ -203,6 +242,20 @@ def test_a_missions_legs_and_cuts_are_clear(city, tmp_path, autopilot):
         assert min(clearance(points, triangles), clearance(cuts.reshape(-1, 3), triangles)) >= 0.5
 
 
+def test_a_route_from_a_tight_start_has_a_mission_given_spare(tmp_path):
+    low, high = (-99, -99, 0), (99, 99, 20)
+    volume = nk.build(nk.Box(low, high), voxel_size=1, headroom=40)
+    route = nk.plan(volume, nk.Waypoint((0, 0, 23.1), 0), (80, 0, 35), SMALL, spare=0.5)
+    assert route.trajectory.spare == route.spare
+    assert clearance(flown(loaded(route, tmp_path))[1], box_triangles(low, high)) >= 0.5
+
+
+@pytest.mark.parametrize(("rules", "height"), [((), 0), (nk.HeightBand(40, 90), 20), (nk.HeightBand(40, 90), 110)])
+def test_a_snapped_start_has_room_to_turn(sky, rules, height):
+    route = nk.plan(sky, nk.Waypoint((0, 0, height), 0), (400, 0, 60), SMALL, rules=rules, snap=40)
+    assert route.trajectory.spare == pytest.approx(0.4)
+
+
 def test_a_mission_circles_at_its_loiters(tmp_path):
     low, high = (-30, -200, 0), (30, 20, 200)
     volume = nk.build([nk.Box((-300, -200, -1), (300, 200, 0)), mesh_of(box_triangles(low, high))], voxel_size=1)
@@ -229,6 +282,7 @@ def test_a_mission_circles_at_its_loiters(tmp_path):
         (lambda sky: nk.plan(sky, (0, 0, 9), nk.Loiter((99, 0, 9)), nk.Hover()), "Loiter needs a FixedWing"),
         (lambda sky: nk.plan(sky, (0, 0, 9), nk.Loiter((99, 0, 9))), "needs a FixedWing"),
         (lambda sky: nk.plan(sky, (0, 0, 9), nk.Waypoint((99, 0, 9), hold=3), SMALL), "goal waits"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), None, SMALL, via=[nk.Loiter((99, 0, 9))]), "start or the goal"),
         (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, heading_deg=3), "faces where it flies"),
         (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, rules=nk.Link((1, 1, 9), (9, 9, 9))), "Link"),
         (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, rules=[nk.Flow((1, 0, 0))] * 2), "2 flows"),

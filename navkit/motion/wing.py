@@ -45,8 +45,10 @@ def airframe_of(vehicle: FixedWing) -> Airframe:
 
 
 def least_circle(vehicle: FixedWing, wind: Triple) -> float:
-    """The radius that can be held downwind."""
-    return vehicle.least_turn_radius * (1 + math.hypot(*wind[:2]) / math.sqrt(vehicle.airspeed**2 - wind[2] ** 2)) ** 2
+    """The radius that can be held downwind, and round which the bank changes no faster than the vehicle rolls."""
+    drift = math.hypot(*wind[:2]) / math.sqrt(vehicle.airspeed**2 - wind[2] ** 2)
+    sharpness = drift * (2 - drift) * (1 + drift) ** 3  # at most, round a circle of radius 1
+    return max(vehicle.least_turn_radius * (1 + drift) ** 2, math.sqrt(sharpness / airframe_of(vehicle).sharpness))
 
 
 def on_circle(circle: Circle, angle: float, side: int, wind: Floats) -> tuple[float, float, float]:

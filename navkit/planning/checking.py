@@ -21,7 +21,7 @@ from navkit.geometry.places import Places, in_world
 from navkit.motion import Trajectory
 from navkit.planning.blame import rule_at
 from navkit.planning.failures import as_text
-from navkit.planning.mission_legs import MissionLeg, Walk
+from navkit.planning.mission_legs import MissionLeg, Walk, circle_controls
 from navkit.planning.mission_returns import failsafe_warnings
 from navkit.planning.mission_site import Site, site_of
 from navkit.planning.request import checked_volume
@@ -135,7 +135,7 @@ def check(
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
         fault = _first_fault(judge.tier, controls, path._contact_pieces)
-        return _clear(judge, bool(path.contacts)) if fault is None else _in_trajectory(judge, path, *fault)
+        return _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
     points = _checks.rows(in_world(path, "path", volume.crs), "path")
     if not len(points):
         raise InputError("path has no points")
@@ -178,6 +178,16 @@ def _in_trajectory(judge: _Judge, trajectory: Trajectory, piece: int, t: float) 
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
     message = f"{_trouble(judge, point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, time=time)
+
+
+def _in_loiters(judge: _Judge, trajectory: Trajectory) -> Check:
+    for centre, radius, _ in trajectory.loiters:
+        circle = MissionLeg(0, "", circle_controls(np.array(centre), radius))
+        if fault := _first_fault(judge.tier, _in_voxels(judge.volume, circle.controls)):
+            point = circle.point_at(*fault)
+            trouble = _trouble(judge, point, f"The Loiter round {as_text(centre)}")
+            return Check(False, f"{trouble}.", _checks.point(point, "point"))
+    return _clear(judge, bool(trajectory.contacts))
 
 
 def _in_legs(judge: _Judge, points: Floats, leg: int, t: float) -> Check:

@@ -15,13 +15,14 @@ from navkit._checks import Floats
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Loiter, Waypoint
-from navkit.motion import Vehicle
+from navkit.motion import FixedWing, Vehicle
 from navkit.planning.paths import Job, Pathfinder, run
 from navkit.planning.request import Options, Place, Request, checked_request
 from navkit.planning.route import Route, Status
 from navkit.planning.snapping import snapped_places
 from navkit.planning.solving import solve
 from navkit.planning.ways import way_between
+from navkit.planning.wing_failures import before_search
 from navkit.volume import Volume
 from navkit.volume.workers import Workers
 
@@ -150,6 +151,8 @@ def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Ro
     is_hopeful = volume.is_free(starts, radius) & volume.is_free(goals, radius)
     if request.space.graph is not None and not has_links:
         is_hopeful &= volume.connected(starts, goals, radius)
+    if request.piloting and isinstance(wing := request.piloting.vehicle, FixedWing):
+        is_hopeful &= [before_search(own, wing) is None for own in requests]
     hopeful = sorted(np.flatnonzero(is_hopeful).tolist(), key=spans.__getitem__)
     if len(hopeful) > 1 and not has_links and (starts == starts[0]).all():
         finalists = yield from finder.finalists(ends[0][0], goals[hopeful], _PATIENCE * len(hopeful))

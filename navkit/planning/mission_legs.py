@@ -239,12 +239,7 @@ class Walk:
         return ends
 
     def _circle(self, number: int, centre: Floats, radius: float) -> None:
-        angles = np.linspace(0, math.tau, _ARCS + 1)
-        points = centre + radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
-        reach = radius * 4 / 3 * math.tan(math.tau / _ARCS / 4)
-        handles = reach * np.column_stack([-np.sin(angles), np.cos(angles), 0 * angles])
-        controls = np.stack([points[:-1], (points + handles)[:-1], (points - handles)[1:], points[1:]], axis=1)
-        self.legs.append(MissionLeg(number, f"circle of item {number}", controls))
+        self.legs.append(MissionLeg(number, f"circle of item {number}", circle_controls(centre, radius)))
 
     def _add(self, number: int, name: str, *points: Floats) -> None:
         self.legs.append(MissionLeg(number, name, np.array([[a, a, b, b] for a, b in pairwise(points)])))
@@ -252,6 +247,15 @@ class Walk:
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+
+def circle_controls(centre: Floats, radius: float) -> Floats:
+    """Of cubics round a level circle."""
+    angles = np.linspace(0, math.tau, _ARCS + 1)
+    points = centre + radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    reach = radius * 4 / 3 * math.tan(math.tau / _ARCS / 4)
+    handles = reach * np.column_stack([-np.sin(angles), np.cos(angles), 0 * angles])
+    return np.stack([points[:-1], (points + handles)[:-1], (points - handles)[1:], points[1:]], axis=1)
 
 
 def return_levels(site: Site, starts: Floats, goal: Floats, height: float) -> Floats:

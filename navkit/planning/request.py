@@ -220,7 +220,7 @@ def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], b
     if book and any(isinstance(rule, Link) for rule in book.rules):
         raise InputError("a FixedWing cannot stop at a Link: leave those out of its rules")
     for index, (name, stop) in enumerate(zip(names, stops, strict=True)):
-        if stop.hold or (stop.circle and 0 < index < len(stops) - 1):
+        if stop.hold or (stop.circle and (0 < index < len(stops) - 1 or "via" in name)):
             raise InputError(f"the {name} waits, and a FixedWing can do so only at a Loiter at the start or the goal")
     wind = flow.velocity if flow else (0.0, 0.0, 0.0)
     least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0

@@ -12,13 +12,14 @@ import numpy as np
 from navkit._checks import Triple
 from navkit._core.snapping import Seeker
 from navkit.geometry import NoFly, Shape
-from navkit.motion import Hover
+from navkit.motion import FixedWing, Hover
 from navkit.motion.hover import speed_at
 from navkit.planning.outline import Ground, ground_under, is_in_water
 from navkit.planning.request import Request
 from navkit.planning.route import Move
 from navkit.planning.rules.barriers import shapes_in
 from navkit.planning.rules.pricing import enters
+from navkit.planning.wing_ends import with_room
 from navkit.volume import Volume
 from navkit.volume.masking import masked
 from navkit.volume.masks import Mask
@@ -73,6 +74,8 @@ def _choices(request: Request, index: int) -> list[Snapped]:
         barriers.append(masked(request.base, None, fences, with_links=False).tier)
     found = dict.fromkeys(seeker.in_sight(barriers, request.snap, side) for side in range(_SIDES))
     targets = [each for each in found if not math.isnan(each[0])]
+    if request.piloting and isinstance(wing := request.piloting.vehicle, FixedWing):
+        targets = [with_room(request, wing.least_turn_radius, place, each) for each in targets]
     for shapes in _no_fly_near(request, [place, *targets]):  # voxels cannot tell the sides of a thin one apart
         targets = [each for each in targets if not enters(request.base, shapes, place, each)]
     choices = [Snapped(above, is_lifted=True)] if above else []

@@ -71,7 +71,15 @@ def in_section(vehicle: FixedWing, air: Air, tour: Tour, section: int, place: Tr
         if vehicle.turn_radius
         else f"raise max_bank_deg or lower airspeed, which give a turn radius of {radius:.3g} m"
     )
-    if rise > air.frame.climb * run:
+    if (rolled := 1 / math.sqrt(math.pi * air.frame.sharpness)) > radius:  # as `_core/wing.pyx` widens its turns
+        turning = (
+            f"raise max_roll_rate_deg from {vehicle.max_roll_rate_deg:g} or lower airspeed, which widen its turns to a "
+            f"radius of {rolled:.3g} m"
+        )
+    if not -air.frame.descent <= air.level <= air.frame.climb:
+        limit = "max_climb_deg" if air.level > 0 else "max_descent_deg"
+        advice = f"It cannot hold its height in a vertical Flow of {air.wind[2] * air.airspeed:.3g} m/s: raise {limit}"
+    elif rise > air.frame.climb * run:
         advice = f"There is no room to climb: raise max_climb_deg from {vehicle.max_climb_deg:g}, or {turning}"
     elif -rise > air.frame.descent * run:
         advice = f"There is no room to descend: raise max_descent_deg, or {turning}"
@@ -84,7 +92,7 @@ def in_section(vehicle: FixedWing, air: Air, tour: Tour, section: int, place: Tr
     return Failure(
         Status.INFEASIBLE,
         f"There is a way from the {tour.names[section]} to the {tour.names[section + 1]}, but none was found that this "
-        f"fixed wing can fly. It got as far as {_rounded(place)}. {advice}{headings}. `points` has the straight legs.",
+        f"fixed wing can fly. It failed near {_rounded(place)}. {advice}{headings}. `points` has the straight legs.",
     )
 
 

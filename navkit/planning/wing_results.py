@@ -49,14 +49,17 @@ def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Seque
     points[rows] = [stop.place for stop in stops]
     kept, moved = thin(points, rows, tolerance=max(_THINNING * margin, _SAG))
     left = margin - moved - _SAG
+    met, times, points = times[rows], times[kept], points[kept]
     if left < ROUNDING:
-        return Flown(joined([_clear_line(request, trajectory, times[kept], points[kept])]), trajectory, None)
-    distinct = dict(zip(np.searchsorted(kept, rows).tolist(), stops, strict=True))
-    return Flown(
-        joined([points[kept]]),
-        trajectory,
-        outline_of(request, points[kept], list(distinct), list(distinct.values()), left),
-    )
+        times, points = _clear_line(request, trajectory, times, points)
+        if request.book and request.book.has_bands:
+            return Flown(joined([points]), trajectory, None)
+        # Widening would take the legs off the trajectory, so the room for rounding comes out of the tier's spare.
+        request, left = request._replace(radius=request.radius + ROUNDING), ROUNDING
+    rows = [*np.searchsorted(times, met[:-1]).tolist(), len(times) - 1]
+    distinct = dict(zip(rows, stops, strict=True))
+    outline = outline_of(request, points, list(distinct), list(distinct.values()), left)
+    return Flown(joined([points]), trajectory, outline)
 
 
 def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
@@ -67,7 +70,7 @@ def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
     return stop._replace(place=(x, y, stop.circle.centre[2]), circle=stop.circle._replace(clockwise=bool(span[5] < 0)))
 
 
-def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points: Floats) -> Floats:
+def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points: Floats) -> tuple[Floats, Floats]:
     """Without a margin a chord may cut what the curve clears, so such chords are halved."""
     for _ in range(_MAX_SPLITS):
         cut = np.flatnonzero(~request.volume.segment_free(points[:-1], points[1:], request.space.radius))
@@ -78,4 +81,4 @@ def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points:
             np.insert(times, cut + 1, middles),
             np.insert(points, cut + 1, trajectory.sample(middles).position, axis=0),
         )
-    return points
+    return times, points

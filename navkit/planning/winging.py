@@ -11,6 +11,7 @@ import numpy as np
 from navkit._checks import Floats, Triple
 from navkit._core.pilot import Pilot
 from navkit.motion import FixedWing
+from navkit.motion.hover import Stop
 from navkit.motion.wing import airframe_of
 from navkit.planning import wing_failures
 from navkit.planning.failures import Failure, explain_limit
@@ -19,7 +20,7 @@ from navkit.planning.paths import Job, Pathfinder
 from navkit.planning.request import Request
 from navkit.planning.rules.barriers import tabu_mask
 from navkit.planning.tours import Tour
-from navkit.planning.wing_ends import Air, End
+from navkit.planning.wing_ends import Air, End, margin_for
 from navkit.planning.wing_results import Section, flown_from
 from navkit.volume.masks import Mask
 
@@ -31,8 +32,6 @@ _TABU_RADIUS = 0.15  # turn radii
 _RETRIES = 4  # of sections with another pose at a via point, and one more for each such point
 _GOOD_ENOUGH = 1.06  # times the path's cost
 _WINDING = 1.12  # times the straight way: beyond this, the search needs a guide
-_MARGIN = 1 / 50  # of the turn radius, and at least
-_LEAST_MARGIN = 0.3  # metres: a mission's waypoints and acceptance radii need that much
 
 
 class _Attempt(NamedTuple):
@@ -51,6 +50,32 @@ def fly_wing(request: Request, vehicle: FixedWing, finder: Pathfinder, tour: Tou
     air = Air(airframe_of(vehicle), vehicle.airspeed, np.array(request.wind) / vehicle.airspeed)
     if failure := wing_failures.in_stops(air, tour):
         return failure
+    stops, flown = _without_repeats(tour.stops)
+    distinct = Tour([tour.stops[i] for i in stops], [tour.names[i] for i in stops], [], [tour.paths[i] for i in flown])
+    sections = yield from _sections(request, vehicle, air, finder, distinct)
+    if isinstance(sections, Failure):
+        return sections
+    by_path, empty = dict(zip(flown, sections, strict=True)), Section(sections[0].spans[:1], math.inf)
+    return flown_from(request, vehicle, tour, [by_path.get(i, empty) for i in range(len(tour.paths))])
+
+
+def _without_repeats(stops: Sequence[Stop]) -> tuple[list[int], list[int]]:
+    """The stops and the paths to fly. A plain via point at the stop before or after it is met with that one."""
+    kept, flown = [0], []
+    for index, stop in enumerate(stops[1:], 1):
+        last = stops[kept[-1]]
+        is_repeat = stop.place == last.place and not (stop.circle or last.circle)
+        if is_repeat and kept[-1] and last.is_plain:
+            kept[-1] = index
+        elif not (is_repeat and stop.is_plain and index < len(stops) - 1):
+            kept.append(index)
+            flown.append(index - 1)
+    return kept, flown
+
+
+def _sections(
+    request: Request, vehicle: FixedWing, air: Air, finder: Pathfinder, tour: Tour
+) -> Job[list[Section] | Failure]:
     paths = [path.points for path in tour.paths]
     choices = [[[end] for end in air.at_via(stop, *paths[i : i + 2])] for i, stop in enumerate(tour.stops[1:-1])]
     choices.append([air.at_end(tour.stops[-1], is_goal=True)])
@@ -75,13 +100,12 @@ def fly_wing(request: Request, vehicle: FixedWing, finder: Pathfinder, tour: Tou
         else:
             retries, stuck = retries - 1, stuck if stuck.section >= index else _Stuck(index, section)
             tried[index] = tried[index] if retries >= 0 else len(choices[index])
-    return flown_from(request, vehicle, tour, sections)
+    return sections
 
 
 def _attempts(request: Request, air: Air) -> tuple[_Attempt, _Attempt]:
     """A path's gaps seldom have room for the first one's margin, so there the search is quicker than other paths."""
-    radius = air.frame.turn_radius
-    wanted = max(radius * _MARGIN, min(_LEAST_MARGIN, radius / 20))
+    wanted = margin_for(air.frame.turn_radius)
     return _Attempt(wanted, 1, 1.15, 0), _Attempt(
         min(wanted, DEFAULT_SPARE, request.volume.voxel_size / 4), 1.6, 1.6, _MAX_REPLANS
     )

@@ -126,6 +126,9 @@ def _lacks_spare(route: Route, needed: float, purpose: str) -> InputError:
     """Another spare gives another route, so the advice errs high."""
     spare = math.ceil(150 * max(needed, route.spare)) / 100
     other = " or with a vehicle, such as Hover()" if route.vehicle is None and route.outline is None else ""
+    kept = route.outline.spare if route.outline else 0
+    if isinstance(route.vehicle, FixedWing) and kept < route.spare - 2 * ROUNDING:
+        other = ". A spare does not widen a HeightBand, so keep its stops well inside the band, or widen it"
     return InputError(f"the route keeps too little spare clearance {purpose}: plan it with spare={spare:g}{other}")
 
 

@@ -19,7 +19,7 @@ from navkit.geometry import (
     Water,
     Waypoint,
 )
-from navkit.motion import FixedWing, Hover, States, Trajectory
+from navkit.motion import Climber, FixedWing, Hover, States, Trajectory, Walker
 from navkit.planning import (
     Check,
     FlowField,
@@ -49,6 +49,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Box",
     "Check",
+    "Climber",
     "CostField",
     "Cylinder",
     "FileError",
@@ -89,6 +90,7 @@ __all__ = [
     "Trajectory",
     "Volume",
     "Voxels",
+    "Walker",
     "Water",
     "Waypoint",
     "Zone",

@@ -111,4 +111,50 @@ class FixedWing(_Powered):
         return self.turn_radius or self.airspeed**2 / (GRAVITY * math.tan(math.radians(self.max_bank_deg)))
 
 
-Vehicle = Hover | FixedWing
+@dataclass(frozen=True)
+class Walker(_Powered):
+    """An upright cylinder on wheels or legs. Its places are those of its feet, on the floor.
+
+    Attributes:
+        radius: Of its body, in metres.
+        height: The headroom that it needs.
+        max_slope_deg: Of a floor that it can stand on.
+        max_step: The highest step that it takes, up or down.
+        speed: Metres a second.
+    """
+
+    radius: float = 0.3
+    height: float = 1.8
+    max_slope_deg: float = 45
+    max_step: float = 0.3
+    speed: float = 1.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("radius", "max_step"):
+            object.__setattr__(self, name, _checks.not_negative(getattr(self, name), name))
+        self._check("height", "speed")
+        self._check("max_slope_deg", most=STEEPEST_DEG)
+        if self.max_step >= self.height:
+            raise InputError(f"max_step ({self.max_step:g} m) must be below height ({self.height:g} m)")
+
+
+@dataclass(frozen=True)
+class Climber(_Powered):
+    """A ball that clings to any surface, walls and overhangs included. Its places are those of its centre.
+
+    Attributes:
+        radius: In metres.
+        speed: Metres a second.
+    """
+
+    radius: float = 0.25
+    speed: float = 0.5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "radius", _checks.not_negative(self.radius, "radius"))
+        self._check("speed")
+
+
+Vehicle = Hover | FixedWing | Walker | Climber

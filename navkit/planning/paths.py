@@ -17,12 +17,13 @@ from navkit._core.planner import Method, Outcome, Planner
 from navkit.motion import FixedWing
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
+from navkit.planning.surfaces import SurfaceSearch
 from navkit.volume import workspaces
 from navkit.volume.masking import masked
 from navkit.volume.masks import Mask
 
 _Result = TypeVar("_Result")
-Machine: TypeAlias = Planner | Pilot
+Machine: TypeAlias = Planner | Pilot | SurfaceSearch
 Job: TypeAlias = Generator[Machine, int, _Result]
 
 TURN_PENALTY = 0.02  # turn radii for each corner of a fixed wing's path

@@ -16,15 +16,17 @@ from navkit._core.meter import path_cost
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Loiter, Waypoint
 from navkit.geometry.places import in_world
-from navkit.motion import FixedWing, Vehicle
+from navkit.motion import FixedWing, Hover, Vehicle
 from navkit.motion.hover import Stop
 from navkit.motion.trajectory import Circle
 from navkit.motion.wing import least_circle
 from navkit.motion.yaw import Facing
+from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.rules import Link, Rule
 from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
+from navkit.volume.limits import MAX_TIER
 from navkit.volume.workspaces import NO_LIMIT
 
 Place: TypeAlias = ArrayLike | LatLon | Waypoint | Loiter
@@ -39,6 +41,8 @@ DEFAULT_HEURISTIC_SCALE = 1.05
 MAX_HEURISTIC_SCALE = 1000
 MAX_VIA = 10_000
 MAX_ORDERED = 500
+_SURFACE_YAW_RATE = 1e6  # degrees a second: a vehicle on a surface turns at once
+_VOLUMETRIC = ("air", "underwater")
 _NONE: tuple[()] = ()
 _GIVEN, _ZERO = "given", 0
 
@@ -60,6 +64,7 @@ class Options(TypedDict, total=False):
     heuristic_scale: float | None
     max_expansions: int | None
     record: bool
+    domain: Domain | None
 
 
 class Piloting(NamedTuple):
@@ -88,6 +93,7 @@ class Request(NamedTuple):
     snap: float
     partial: bool
     records: bool
+    domain: Domain
 
     @property
     def is_bare(self) -> bool:
@@ -128,6 +134,7 @@ def checked_request(
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
     record: bool = False,
+    domain: Domain | None = None,
 ) -> Request:
     """An argument that is its default is not checked, since a short search takes only microseconds."""
     crs = checked_volume(volume).crs
@@ -149,14 +156,15 @@ def checked_request(
         radius = _checked_radius(vehicle, radius)
         facing = _checked_facing(vehicle, heading_deg, None if look_at is None else in_world(look_at, "look_at", crs))
         piloting = Piloting(vehicle, facing, spare is not None)
-    space = volume._space(radius)
+    domain = "air" if domain is None and vehicle is None else checked_domain(volume, domain, vehicle)
+    space = volume._space(radius) if domain in _VOLUMETRIC else _open_space(volume, radius, spare)
     radius = space.radius if radius is None else float(radius)
     if spare is not None:
         needed = radius + _checks.not_negative(spare, "spare")
         volume = volume._with_room_for(needed)
         space = volume._space(needed)
     listed = _NONE if rules is _NONE else checked_rules(rules)
-    book = rulebook_for(volume, space, listed) if listed or volume._water else None
+    book = rulebook_for(volume, space, listed, domain) if listed or volume._water or domain not in _VOLUMETRIC else None
     if piloting or book:
         stops = _for_vehicle(vehicle, stops, names, book)
     return Request(
@@ -177,7 +185,16 @@ def checked_request(
         0 if snap is _ZERO else _checks.not_negative(snap, "snap"),
         partial is not False and _checks.flag(partial, "partial"),
         record is not False and _checks.flag(record, "record"),
+        domain,
     )
+
+
+def _open_space(volume: Volume, radius: float | None, spare: float | None) -> FreeSpace:
+    if spare is not None:
+        raise InputError("a vehicle on a surface takes no spare: give it a larger radius")
+    if float(radius or 0) > MAX_TIER * volume.voxel_size:
+        raise InputError(f"radius is {radius:g} m, and the limit is {MAX_TIER} voxels")
+    return volume._open_space(float(radius or 0))
 
 
 def _reorders(order: Order, via_count: int) -> bool:
@@ -252,7 +269,7 @@ def _check_needs_no_vehicle(names: list[str], stops: list[Stop], heading_deg: ob
 
 def _checked_radius(vehicle: Vehicle, radius: float | None) -> float:
     if not isinstance(vehicle, Vehicle):
-        raise InputError(f"vehicle must be a Hover(...), a FixedWing(...) or None, not {reprlib.repr(vehicle)}")
+        raise InputError(f"vehicle must be a Hover(...), another vehicle or None, not {reprlib.repr(vehicle)}")
     if radius is not None and _checks.not_negative(radius, "radius") < vehicle.radius:
         raise InputError(f"radius is {radius:g} m, below the vehicle's own of {vehicle.radius:g} m")
     return vehicle.radius if radius is None else radius
@@ -268,7 +285,7 @@ def _checked_facing(vehicle: Vehicle, heading_deg: float | None, look_at: ArrayL
     return Facing(
         None if heading_deg is None else _checks.number(heading_deg, "heading_deg"),
         None if look_at is None else _checks.point(look_at, "look_at"),
-        vehicle.max_yaw_rate_deg,
+        vehicle.max_yaw_rate_deg if isinstance(vehicle, Hover) else _SURFACE_YAW_RATE,
     )
 
 

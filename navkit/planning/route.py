@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from navkit._checks import Floats, Triple, frozen
 from navkit.geometry.fences import Fence
 from navkit.motion import Trajectory, Vehicle
+from navkit.planning.domains import Domain
 from navkit.planning.outline import Outline
 from navkit.planning.rules import Link
 
@@ -36,6 +37,8 @@ class LegKind(enum.Enum):
     FLIGHT = "flight"  # keeps the route's radius and spare from the geometry all along
     TAKEOFF = "takeoff"  # vertical; keeps them from no-fly shapes, and once out of the ground's margin from all else
     LANDING = "landing"  # likewise
+    WALK = "walk"  # on the floor, within the walker's slope, step and headroom
+    CLIMB = "climb"  # in contact with a surface, and never through one
     LINK = "link"  # straight; keeps them from fences, and is not checked against the geometry or height bands
 
     @property
@@ -139,6 +142,8 @@ class Route:
         order: The indices of the `via` points, as they are met.
         moves: Of the places that `snap` moved.
         visited: With `record=True`, the low and high corner of each cell or cluster that was expanded, shape (n, 2, 3).
+        domain: Where it runs.
+        normals: A `Climber`'s unit vectors out of the surface at `points`, shape (n, 3).
         goal_index: After `plan_nearest`, which goal it leads to.
     """
 
@@ -160,6 +165,8 @@ class Route:
     moves: tuple[Move, ...] = ()
     visited: Floats | None = None
     goal_index: int | None = None
+    domain: Domain = "air"
+    normals: Floats | None = None
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> Route:
@@ -176,7 +183,8 @@ class Route:
     @property
     def legs(self) -> tuple[Leg, ...]:
         """From each point to the next."""
-        legs = [Leg(LegKind.FLIGHT, start, end) for start, end in pairwise(self.points)]
+        usual = {"ground": LegKind.WALK, "climb": LegKind.CLIMB}.get(self.domain, LegKind.FLIGHT)
+        legs = [Leg(usual, start, end) for start, end in pairwise(self.points)]
         for index, kind, _ in self.contacts:
             legs[index] = legs[index]._replace(kind=kind)
         return tuple(legs)

@@ -14,6 +14,7 @@ from navkit import _checks
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.motion import Vehicle
+from navkit.planning.domains import Domain
 from navkit.planning.paths import Job, Machine, run
 from navkit.planning.request import Method, Options, Order, Place, checked_request
 from navkit.planning.route import Route
@@ -36,6 +37,7 @@ def plan(
     order: Order = "given",
     return_to_start: bool = False,
     rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
     snap: float = 0,
     partial: bool = False,
     heading_deg: float | None = None,
@@ -59,6 +61,7 @@ def plan(
         order: Of `via`: as "given", or the "cheapest".
         return_to_start: Whether to go back after the goal.
         rules: Such as `NoFly`, `Zone` and `HeightBand`. Using the same objects again saves preparing them.
+        domain: "air", "underwater", "ground", "climb" or "hybrid". By default the vehicle's own, and else the air.
         snap: How many metres a blocked place may be moved into free space. With a vehicle, an end on the ground gets
             a take-off or a landing instead.
         partial: Whether a failed route's `points` lead to the nearest place that can be reached.
@@ -76,7 +79,7 @@ def plan(
     began = perf_counter()
     request = checked_request(
         volume, start, goal, vehicle, radius, spare, via, order, return_to_start, rules, snap, partial,
-        heading_deg, look_at, method, heuristic_scale, max_expansions, record,
+        heading_deg, look_at, method, heuristic_scale, max_expansions, record, domain,
     )  # fmt: skip
     route = run(solve(request, lambda: perf_counter() - began))
     assert route is not None

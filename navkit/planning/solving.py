@@ -9,9 +9,10 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from navkit import _checks
-from navkit.motion import FixedWing, Trajectory
+from navkit.motion import Climber, FixedWing, Trajectory, Walker
+from navkit.planning.crawling import SurfaceFinder, crawl, surface_tour
 from navkit.planning.failures import Failure, explain, explain_endurance
-from navkit.planning.hovering import fly
+from navkit.planning.hovering import Flown, fly
 from navkit.planning.outline import ROUNDING, Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
@@ -23,12 +24,18 @@ from navkit.planning.winging import fly_wing
 _NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 
 
+def finder_for(request: Request) -> Pathfinder:
+    return SurfaceFinder(request) if request.domain in ("ground", "climb") else Pathfinder(request)
+
+
 def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None = None) -> Job[Route]:
-    finder = finder or Pathfinder(request)
+    finder = finder or finder_for(request)
     outline = trajectory = None
     vehicle = request.piloting.vehicle if request.piloting else None
     if isinstance(vehicle, FixedWing) and (failure := before_search(request, vehicle)):
         tour = Tour(request.stops, request.names, [], failure=failure)
+    elif isinstance(finder, SurfaceFinder):
+        tour = yield from surface_tour(request, finder)
     elif request.is_bare:  # a short search takes only microseconds, so it gets no more than it needs
         tour = Tour(request.stops, request.names, [0, 1])
         found = yield from finder.between(*request.places)
@@ -50,7 +57,10 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
     elif request.piloting is None:
         outline = _outline(request, tour)
     else:
-        if isinstance(request.piloting.vehicle, FixedWing):
+        flown: Flown | Failure
+        if isinstance(request.piloting.vehicle, Walker | Climber):
+            flown = Flown(path, crawl(request, request.piloting.vehicle, tour), None)
+        elif isinstance(request.piloting.vehicle, FixedWing):
             flown = yield from fly_wing(request, request.piloting.vehicle, finder, tour)
         else:
             flown = yield from fly(request, request.piloting, request.piloting.vehicle, finder, tour)
@@ -95,6 +105,8 @@ def _route(
         message += (
             f", but for its {' and '.join(dict.fromkeys(own.kind.words for own in contacts))}." if contacts else "."
         )
+        if isinstance(finder, SurfaceFinder):
+            message = f"Found a route of {path.length:.2f} m on the surface, which takes {trajectory and trajectory.duration:.1f} s."
     else:
         (status, message), cost, spare = tour.failure, math.inf, 0.0
     fields = {
@@ -113,6 +125,9 @@ def _route(
     if not request.is_bare:
         fields |= {"contacts": contacts, "order": tour.order, "moves": tour.moves}
         fields["fences"] = request.book.fence_rules if request.book else ()
+        fields["domain"] = request.domain
+    if isinstance(finder, SurfaceFinder) and len(path.points):
+        fields["normals"] = finder.surface.normals(path.points)
     if request.records:
         fields["visited"] = finder.visited()
     fields["stats"] = finder.close(elapsed())

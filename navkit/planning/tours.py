@@ -44,6 +44,14 @@ class Tour:
         leg = Path(np.array([start.place, stop.place]), math.dist(start.place, stop.place))
         self.fly(leg, stop._replace(velocity=_AT_REST), name)
 
+    def end_short(self, path: Path, goal: Triple) -> None:
+        """Adds a failed tour's way toward the goal."""
+        assert self.failure is not None
+        self.fly(path, Stop(tuple(path.points[-1].tolist())), "nearest place")
+        gap = math.dist(path.points[-1], goal)
+        remark = f" `points` lead to the nearest place that was reached, {gap:.3g} m from it."
+        self.failure = self.failure._replace(message=self.failure.message + remark)
+
     def take_links(self, way: Way) -> None:
         """Adds all of the way but its last flight."""
         for path, shortcut in zip(way.paths, way.shortcuts, strict=False):
@@ -54,7 +62,7 @@ class Tour:
 def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
     """On failure it goes as far as it could."""
     snapped, moves = snapped_places(request) if request.snap else (list(map(Snapped, request.places)), [])
-    order = yield from _order(request, finder, [each.place for each in snapped])
+    order = yield from order_of(request, finder, [each.place for each in snapped])
     tour = Tour([_stop_at(request, 0, snapped[0])], request.names[:1], [0], moves=tuple(moves))
     tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
     if snapped[0].is_lifted:
@@ -82,7 +90,7 @@ def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
     return stop if snapped.is_lifted else stop._replace(place=snapped.place)
 
 
-def _order(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:
+def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:
     """Only via points move. One that comes last, for want of a goal, may."""
     if not request.reorders or request.via_count < 2:
         return list(range(len(places)))
@@ -105,8 +113,4 @@ def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, ou
             path = way.paths[-1]
     if isinstance(path, int) and finder.last_start != start:  # it ran out beyond a link
         path = yield from finder.between(start, start)
-    path = finder.nearest_so_far() if isinstance(path, int) else path
-    tour.fly(path, Stop(tuple(path.points[-1].tolist())), "nearest place")
-    assert tour.failure is not None
-    remark = f" `points` lead to the nearest place that was reached, {math.dist(path.points[-1], goal):.3g} m from it."
-    tour.failure = tour.failure._replace(message=tour.failure.message + remark)
+    tour.end_short(finder.nearest_so_far() if isinstance(path, int) else path, goal)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._checks import Floats
-from navkit._core.bitgrid import Stop
+from navkit._core.bitgrid import BitGrid, Stop
 from navkit._core.graph import Graph
 from navkit._core.octree import Octree
 from navkit._core.space import Tier
@@ -125,6 +126,11 @@ def outer_faces(corner: Index, recipe: Recipe) -> Hashable:
 
 def tier_of(octrees: Sequence[Octree], grid: Grid) -> Tier:
     return Tier(octrees, grid.low, grid.high, grid.voxel_size, grid.size, grid.chunk_level)
+
+
+def empty_tier(grid: Grid) -> Tier:
+    nothing = Octree(BitGrid((0, 0, 0), (1, 1, 1)), (0, 0, 0), (1, 1, 1), grid.chunk_level)
+    return tier_of([nothing] * math.prod(grid.chunks), grid)
 
 
 def free_space(chunks: Sequence[Chunk], grid: Grid, rank: int, radius: float) -> FreeSpace:

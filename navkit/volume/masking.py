@@ -101,7 +101,7 @@ def _key(task: _Task, recipe: Recipe, base: FreeSpace | None) -> Hashable:
     """All that a chunk's content depends on."""
     if task.masks is None or not (task.masks or base):
         return task.masks is None, outer_faces(task.corner, recipe), recipe.with_links
-    return task.corner, base and base.radius, frozenset(mask.key for mask in task.masks), recipe.with_links
+    return task.corner, base and base.tier, frozenset(mask.key for mask in task.masks), recipe.with_links
 
 
 def _known(

@@ -22,7 +22,7 @@ from navkit.errors import InputError
 from navkit.geometry import Water, frames
 from navkit.geometry.places import Places, in_world
 from navkit.volume import workspaces
-from navkit.volume.assembly import FreeSpace
+from navkit.volume.assembly import FreeSpace, empty_tier
 from navkit.volume.batches import in_batches, point_arrays
 from navkit.volume.grid import Grid
 from navkit.volume.hierarchy import Hierarchy, hierarchy_of
@@ -44,7 +44,18 @@ class Volume:
     own voxels. The bounds are closed, and all outside them is blocked.
     """
 
-    __slots__ = ("__weakref__", "_crs", "_digest", "_grid", "_occupancy", "_overhangs", "_spaces", "_water", "_wider")
+    __slots__ = (
+        "__weakref__",
+        "_crs",
+        "_digest",
+        "_grid",
+        "_occupancy",
+        "_open",
+        "_overhangs",
+        "_spaces",
+        "_water",
+        "_wider",
+    )
 
     def __init__(
         self,
@@ -58,6 +69,7 @@ class Volume:
         self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
         self._overhangs, self._crs, self._water = overhangs, crs, water
         self._digest: str | None = None
+        self._open: dict[float, FreeSpace] = {}
         self._wider: tuple[Volume, ...] = ()  # the last few that `_with_room_for` made
 
     @property
@@ -221,6 +233,12 @@ class Volume:
         wider = Volume(self._grid, self._occupancy, spaces, self._overhangs, self._crs, self._water)
         self._wider = (wider, *self._wider)[:_KEPT_WIDER]
         return wider
+
+    def _open_space(self, radius: float) -> FreeSpace:
+        """With nothing blocked, for the rules of a vehicle that finds the geometry by other means."""
+        if radius not in self._open:
+            self._open.setdefault(radius, FreeSpace(radius, empty_tier(self._grid), None))
+        return self._open[radius]
 
     def _with_space(self, space: FreeSpace) -> Volume:
         """The same world with one tier alone, in which more may be blocked."""

@@ -102,9 +102,14 @@ def field_mask(grid: Grid, field: CostField, radius: float) -> Mask | None:
     return Mask([Solid(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, reach_of(reach) + 1))], radius=reach)
 
 
-def water_mask(grid: Grid, bodies: Sequence[Water], radius: float) -> Mask:
-    reach = radius / grid.voxel_size
-    return Mask([Solid(boxes_of(_box(water.bounds), grid, reach_of(reach) + 1)) for water in bodies], radius=reach)
+def water_mask(grid: Grid, bodies: Sequence[Water], radius: float, *, keeps_in: bool) -> Mask:
+    reach, boxes = radius / grid.voxel_size, [_box(water.bounds) for water in bodies]
+    halo = reach_of(reach) + 1
+    return Mask(
+        [Solid(boxes_inside(box, grid, halo)[0] if keeps_in else boxes_of(box, grid, halo)) for box in boxes],
+        keeps_in,
+        reach,
+    )
 
 
 def tabu_mask(grid: Grid, start: Triple, end: Triple, radius: float | None) -> Mask:

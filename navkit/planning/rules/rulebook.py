@@ -21,6 +21,7 @@ from navkit.errors import InputError
 from navkit.geometry import KeepIn, LatLon, NoFly
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import in_world
+from navkit.planning.domains import Domain
 from navkit.planning.rules import barriers
 from navkit.planning.rules.kinds import (
     MAX_TAGS,
@@ -48,7 +49,7 @@ MAX_LINKS = 500
 _KEPT = 4
 _RINGS = 3  # of a preferred clearance
 _lock = threading.Lock()
-_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier], Rulebook]] = WeakKeyDictionary()
+_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain], Rulebook]] = WeakKeyDictionary()
 
 
 class Barrier(NamedTuple):
@@ -77,12 +78,12 @@ def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
-def rulebook_for(volume: Volume, space: FreeSpace, rules: tuple[Rule, ...]) -> Rulebook:
+def rulebook_for(volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air") -> Rulebook:
     """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
-    key = (rules, space.tier)
+    key = (rules, space.tier, domain)
     with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
         return _books[volume][key]
-    book = Rulebook(volume, space, rules)
+    book = Rulebook(volume, space, rules, domain)
     with _lock:
         _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
     return book
@@ -101,7 +102,7 @@ class Rulebook:
         unusable: Why the others cannot.
     """
 
-    def __init__(self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...]) -> None:
+    def __init__(self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain) -> None:
         _check_together(rules)
         self.rules = rules
         self.barriers: list[Barrier] = []
@@ -109,9 +110,11 @@ class Rulebook:
         self._radius, self._tariff = space.radius, Tariff(volume._grid)
         self._profile = next((rule for rule in rules if isinstance(rule, Profile)), None)
         self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
-        if volume.water:
+        if volume.water and domain != "climb":  # a hull crawler works above the water and below it
+            is_wet = domain == "underwater"
+            mask = barriers.water_mask(volume._grid, volume.water, space.radius, keeps_in=is_wet)
             self.barriers.append(
-                Barrier("the water", barriers.water_mask(volume._grid, volume.water, space.radius), False)
+                Barrier("the surface or the edge of the water" if is_wet else "the water", mask, False)
             )
         for index, rule in enumerate(rules):
             self._add(volume, space, rule, f"rules[{index}], {rule!r}")

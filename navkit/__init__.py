@@ -19,7 +19,7 @@ from navkit.geometry import (
     Water,
     Waypoint,
 )
-from navkit.motion import Climber, FixedWing, Hover, States, Trajectory, Walker
+from navkit.motion import Climber, FixedWing, Hover, Hybrid, States, Trajectory, Walker
 from navkit.planning import (
     Check,
     FlowField,
@@ -39,7 +39,19 @@ from navkit.planning import (
     plan_many,
     plan_nearest,
 )
-from navkit.planning.rules import CostField, Flow, HeightBand, Link, PreferClearance, PreferOpen, Profile, Tabu, Zone
+from navkit.planning.rules import (
+    CostField,
+    DepthBand,
+    Flow,
+    HeightBand,
+    Link,
+    PreferClearance,
+    PreferOpen,
+    Profile,
+    Tabu,
+    Tether,
+    Zone,
+)
 from navkit.readers import read, read_fences, read_mission, read_waypoints
 from navkit.volume import Hierarchy, Volume, build
 from navkit.writers import export
@@ -52,6 +64,7 @@ __all__ = [
     "Climber",
     "CostField",
     "Cylinder",
+    "DepthBand",
     "FileError",
     "FixedWing",
     "Flow",
@@ -60,6 +73,7 @@ __all__ = [
     "HeightBand",
     "Hierarchy",
     "Hover",
+    "Hybrid",
     "InputError",
     "KeepIn",
     "LatLon",
@@ -87,6 +101,7 @@ __all__ = [
     "Status",
     "Tabu",
     "Terrain",
+    "Tether",
     "Trajectory",
     "Volume",
     "Voxels",

@@ -22,6 +22,8 @@ def test_links(page):
         "missions",
         "rules",
         "fixed-wings",
+        "underwater",
+        "hybrid",
         "queries",
         "planning",
         "trajectories",

@@ -262,13 +262,14 @@ def test_a_mission_circles_at_its_loiters(tmp_path):
     route = nk.plan(
         volume, nk.Loiter((-200, 0, 50), clockwise=True), nk.Loiter((200, 0, 60), 30, clockwise=False), SMALL
     )
-    home, first, *_, last = items = loaded(route, tmp_path)
+    with pytest.warns(nk.NavkitWarning, match="2 m wider"):
+        home, first, *_, last = items = loaded(route, tmp_path)
     assert (first.command, first.param2, last.command, last.param3) == (31, 20, 17, -30)
     assert np.array([local(first, home), local(last, home)]) == pytest.approx(
         np.array([(-200, 0, 50), (200, 0, 60)]), abs=0.02
     )
     assert clearance(along(flown(items)[1], 5)[0], box_triangles(low, high)) >= 0.5
-    nk.export(route, tmp_path / "route.plan", ORIGIN)
+    nk.export(route, tmp_path / "route.plan", ORIGIN, autopilot="px4")
     assert json.loads((tmp_path / "route.plan").read_text())["mission"]["vehicleType"] == 1
     assert nk.check(volume, tmp_path / "route.plan", origin=ORIGIN)
 

@@ -1,5 +1,6 @@
 from libcpp.vector cimport vector
 
+from navkit._core.current cimport Current
 from navkit._core.octree cimport MAX_CHUNK_LEVEL
 from navkit._core.segments cimport Box
 from navkit._core.space cimport Space
@@ -28,6 +29,7 @@ cdef struct Tariff:  # a request's soft costs, in voxels. The factors of all tha
     vector[Branch] branches
     vector[Field] fields
     vector[Mask] masks
+    Current current  # makes the factor depend on the direction
     int group_count
     int most_passages  # of one segment
     double usual  # no factor outside `cheap` is lower

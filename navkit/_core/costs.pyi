@@ -7,4 +7,6 @@ FORMS: dict[str, int]
 
 @disjoint_base
 class Costs:
-    def __new__(cls, zones: Sequence[Any], fields: Sequence[Any], masks: Sequence[Any], floor: Any) -> Costs: ...
+    def __new__(
+        cls, zones: Sequence[Any], fields: Sequence[Any], masks: Sequence[Any], floor: Any, current: Any = None
+    ) -> Costs: ...

@@ -16,12 +16,13 @@ cdef Box as_box(object corners):
 cdef class Costs:
     """It never changes, so threads can share it. The arguments are described by `planning/pricing.py`'s tuples."""
 
-    def __cinit__(self, zones, fields, masks, floor):
+    def __cinit__(self, zones, fields, masks, floor, current=None):
         cdef Tariff* tariff = &self.tariff
         cdef const double[:, :, ::1] values
+        cdef const double[:, :, :, ::1] flows
         cdef Tier tier
         cdef Mask own
-        self.kept = [fields, masks]
+        self.kept = [fields, masks, current]
         self.edges.reserve(sum(len(zone.edges) for zone in zones))  # so that zones can point into it
         for zone in zones:
             tariff.zones.push_back(Zone(
@@ -47,6 +48,12 @@ cdef class Costs:
             tariff.masks.push_back(own)
         tariff.usual, tariff.least, tariff.cheap = floor.usual, floor.least, as_box(floor.cheap)
         tariff.has_lanes = floor.has_lanes
+        if current is not None:
+            flows = current.values
+            tariff.current = Current(
+                &flows[0, 0, 0, 0], as_int3(current.values.shape), as_vec3(current.first), as_vec3(current.size),
+                current.step, current.fastest,
+            )
 
     cdef int grow_tree(self, object boxes, object chosen) except -1:
         """Halves the chosen zones along the axis on which they are most spread."""

@@ -15,7 +15,7 @@ from navkit._core.polygon cimport Polygon
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.ramps cimport Limits, Piece, Ramp, coasting, ramp_from, ramp_length, ramp_time
 from navkit._core.segments cimport Segment
-from navkit._core.shaping cimport shape
+from navkit._core.shaping cimport follow_current, shape
 from navkit._core.sight cimport PLANNING
 from navkit._core.space cimport Tier, to_local, to_world
 from navkit._core.vectors cimport Vec3, plus, row_of, scaled, set_row
@@ -27,13 +27,16 @@ cdef double ROOMY = 1.5  # times the margin: a fixed place with less about it is
 
 
 def braking_distance(double speed, double accel, double jerk):
-    cdef Limits limits = Limits(speed, accel, jerk, speed, speed)
+    cdef Limits limits = Limits(speed, accel, jerk, speed, speed, NULL, 0)
     return ramp_length(&limits, speed, 0)
 
 
 @cython.final
 cdef class Flight:
-    """One path, to be flown within `limits`: speed, acceleration, jerk, climb and descent, in metres and seconds."""
+    """One path, to be flown within `limits`: speed, acceleration, jerk, climb and descent, in metres and seconds.
+
+    The speeds are through the current that `costs` may have, whose values are shares of `drift`.
+    """
 
     cdef Tier tier
     cdef Costs costs
@@ -46,11 +49,13 @@ cdef class Flight:
     cdef vector[double] arrivals  # at each stop
     cdef double clock
 
-    def __cinit__(self, Tier tier not None, Costs costs, limits):
+    def __cinit__(self, Tier tier not None, Costs costs, limits, double drift):
         speed, accel, jerk, climb, descent = [limit / tier.space.frame.voxel_size for limit in limits]
         self.tier, self.costs, self.polygon = tier, costs, Polygon()
         attach(&self.meter, costs)
-        self.polygon.limits = Limits(speed, accel, jerk, climb, descent)
+        self.polygon.limits = Limits(speed, accel, jerk, climb, descent, NULL, drift / tier.space.frame.voxel_size)
+        if costs is not None and costs.tariff.current.values:
+            self.polygon.limits.current = &costs.tariff.current
 
     def add_corners(self, const double[:, ::1] points, bint fixed):
         """Appends world points. Each must see the one before it."""
@@ -122,8 +127,11 @@ cdef class Flight:
     cdef Py_ssize_t speed_up(self) except -2 nogil:
         """Leaves the polygon paced and proved. Returns -1, or else a pinned bend whose speed cannot be kept."""
         shape(self.polygon)
+        cdef bint is_uneven = self.polygon.limits.current and self.polygon.limits.current.step < INFINITY
+        if is_uneven:
+            follow_current(self.polygon)
         cdef Py_ssize_t stuck = self.polygon.prove()
-        if stuck >= 0:
+        if stuck >= 0 or is_uneven:
             return stuck
         cdef vector[Bend] proved = self.polygon.bends
         polish(self.polygon)

@@ -1,8 +1,10 @@
+from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from navkit._core.costs cimport Costs, Tariff
+from navkit._core.current cimport headway
 from navkit._core.segments cimport Box
-from navkit._core.vectors cimport Vec3, clamped, distance
+from navkit._core.vectors cimport Vec3, clamped, distance, minus, row_of, unit
 from navkit._core.zones cimport Passage, Zone
 
 ctypedef const Zone* ZoneRef
@@ -38,6 +40,9 @@ cdef inline double least_price(const Tariff* tariff, Vec3 a, Vec3 b) noexcept no
     cdef double span = distance(a, b)
     if not tariff:
         return span
+    if tariff.current.values and tariff.current.step == INFINITY:  # its bounds allow for the best direction
+        span *= (1 + tariff.current.fastest) / headway(row_of(tariff.current.values), unit(minus(b, a)), 1)
+        return tariff.least * span
     if tariff.least == tariff.usual:
         return tariff.usual * span
     cdef double outside = distance(a, clamped(a, tariff.cheap.low, tariff.cheap.high))

@@ -4,9 +4,10 @@ from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort
 
 from navkit._core.costs cimport Branch, Field, Mask
+from navkit._core.current cimport current_at, headway
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
 from navkit._core.octree cimport Cell
-from navkit._core.segments cimport Segment, box_round, grown, overlaps
+from navkit._core.segments cimport Segment, Stretch, box_round, grown, overlaps
 from navkit._core.space cimport NUDGE, Tier, cell_at, to_local, voxel_at
 from navkit._core.vectors cimport (
     Int3, corner_of, cube_low, floor_int, is_below, lerp, level_spanning, minus, moved, padded, row_of,
@@ -139,6 +140,32 @@ cdef double sampled(const Tariff* tariff, Segment segment, double t, double end,
     return total * (end - t) / count
 
 
+cdef inline double still_price(
+    const Tariff* tariff, Segment segment, Stretch part, double length, bint is_rough
+) noexcept nogil:
+    if tariff.fields.empty() and tariff.masks.empty():
+        return part.end - part.begin
+    if is_rough:
+        return sampled(tariff, segment, part.begin, part.end, length)
+    return gridded(tariff, segment, part.begin, part.end, HAIR / length)
+
+
+cdef inline double stretch_price(
+    const Tariff* tariff, Segment segment, Stretch part, double length, bint is_rough
+) noexcept nogil:
+    """For a segment of length 1. A current is taken at the middles of short steps."""
+    if not tariff.current.values:
+        return still_price(tariff, segment, part, length, is_rough)
+    cdef int count = <int>((part.end - part.begin) * length / tariff.current.step) + 1, i
+    cdef double step = (part.end - part.begin) / count, total = 0, t
+    cdef Vec3 way = unit(minus(segment.b, segment.a)), flow
+    for i in range(count):
+        t = part.begin + i * step
+        flow = current_at(&tariff.current, lerp(segment.a, segment.b, t + step / 2))
+        total += still_price(tariff, segment, Stretch(t, t + step), length, is_rough) / headway(flow, way, 1)
+    return total
+
+
 cdef inline bint is_earlier(Passage one, Passage other) noexcept nogil:
     return one.t < other.t
 
@@ -148,7 +175,6 @@ cdef double integrated(Meter* meter, Segment segment, int count, double factor, 
     cdef const Tariff* tariff = meter.tariff
     cdef Passage* passages = meter.passages.data()
     cdef double length = distance(segment.a, segment.b), total = 0, t = 0, end
-    cdef bint has_grids = not (tariff.fields.empty() and tariff.masks.empty())
     cdef int* depth
     cdef int i
     if length == 0:
@@ -157,12 +183,7 @@ cdef double integrated(Meter* meter, Segment segment, int count, double factor, 
         sort(passages, passages + count, is_earlier)
     for i in range(count + 1):
         end = passages[i].t if i < count else 1
-        if not has_grids:
-            total += factor * (end - t)
-        elif is_rough:
-            total += factor * sampled(tariff, segment, t, end, length)
-        else:
-            total += factor * gridded(tariff, segment, t, end, HAIR / length)
+        total += factor * stretch_price(tariff, segment, Stretch(t, end), length, is_rough)
         if i < count:
             t, depth = end, &meter.depths[passages[i].zone.group]
             factor = factor * passages[i].zone.factor if depth[0] == 0 else factor
@@ -293,6 +314,11 @@ cdef Survey survey_box(Meter* meter, Box box, double finest) noexcept nogil:
         if not factor:
             survey.is_intricate = True
             survey.grain = min(survey.grain, max(tariff.masks[i].grain, finest))
+    if tariff.current.values:
+        survey.factor = 0
+        if distance(box.low, box.high) > tariff.current.step:
+            survey.is_intricate = True
+            survey.grain = min(survey.grain, max(2 * tariff.current.step, 2 * finest))
     return survey
 
 

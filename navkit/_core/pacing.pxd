@@ -21,7 +21,12 @@ cdef struct Bend:  # a corner of a flight's polygon, rounded by one ramp between
     double length
     double cruise  # the most speed in that direction
 
+cdef struct Cruise:  # the speeds that may be held along a leg
+    double least
+    double most
 
+
+cdef Cruise cruise_of(const Limits* limits, const Bend* bend) noexcept nogil
 cdef void survey(const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t first, Py_ssize_t last) noexcept nogil
 cdef Py_ssize_t pace(const Limits* limits, Bend* bends, Py_ssize_t count) noexcept nogil
 cdef double peak_speed(const Limits* limits, const Bend* bend) noexcept nogil

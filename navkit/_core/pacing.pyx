@@ -1,7 +1,8 @@
 """The speed at each bend of a polygon, such that all ramps fit on their legs. Speeds only fall from their caps."""
 
+from navkit._core.current cimport current_at, headway
 from navkit._core.ramps cimport ramp_length
-from navkit._core.vectors cimport distance
+from navkit._core.vectors cimport distance, plus
 
 cdef double STRAIGHT_ON = 1e-12  # a turn that is only rounding
 cdef double PRECISION = 1e-3  # of speeds, as a share
@@ -20,7 +21,7 @@ cdef void survey(const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t
         bend = &bends[i]
         bend.length = distance(bend.place, bends[i + 1].place)
         bend.direction = scaled(minus(bends[i + 1].place, bend.place), 1 / bend.length if bend.length else 0)
-        bend.cruise = cruise_along(limits, bend.direction) if bend.length else 0
+        bend.cruise = cruise_of(limits, bend).least if bend.length else 0
     for i in range(max(first - 1, 1), min(last + 2, count - 1)):
         bend = &bends[i]
         bend.turn, bend.proved = distance(bends[i - 1].direction, bend.direction), 0
@@ -28,9 +29,27 @@ cdef void survey(const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t
             bend.turn = 0
 
 
-cdef inline double cruise_along(const Limits* limits, Vec3 direction) noexcept nogil:
-    cdef double rate = limits.climb if direction.z > 0 else limits.descent
-    return limits.speed if limits.speed * abs(direction.z) <= rate else rate / abs(direction.z)
+cdef inline double cruise_along(const Limits* limits, Vec3 direction, Vec3 flow) noexcept nogil:
+    cdef double rate = limits.climb + flow.z if direction.z > 0 else limits.descent - flow.z
+    cdef double speed = headway(flow, direction, limits.speed) if limits.current else limits.speed
+    return speed if speed * abs(direction.z) <= rate else max(rate, 1e-3 * speed) / abs(direction.z)
+
+
+cdef Cruise cruise_of(const Limits* limits, const Bend* bend) noexcept nogil:
+    """On the leg after it. A current that varies is sampled, so the trajectory must be proved afterward."""
+    cdef Cruise cruise = Cruise(INFINITY, 0)
+    cdef int steps = 0, i
+    cdef Vec3 flow = Vec3(0, 0, 0), place
+    cdef double speed
+    if limits.current and limits.current.step < INFINITY:
+        steps = <int>min(2 * bend.length / limits.current.step, 1e4) + 1
+    for i in range(steps + 1):
+        if limits.current:
+            place = plus(bend.place, scaled(bend.direction, bend.length * i / max(steps, 1)))
+            flow = scaled(current_at(limits.current, place), limits.drift)
+        speed = cruise_along(limits, bend.direction, flow)
+        cruise = Cruise(min(cruise.least, speed), max(cruise.most, speed))
+    return cruise
 
 
 cdef inline bint fits(const Limits* limits, const Bend* bend, double speed, double next_speed) noexcept nogil:

@@ -8,21 +8,44 @@ from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from navkit._core.clearance cimport may_move, strays
-from navkit._core.pacing cimport NO_STOP, Bend, free_bend, pace, reach_at
+from navkit._core.pacing cimport NO_STOP, Bend, Cruise, cruise_of, free_bend, pace, reach_at
 from navkit._core.polygon cimport outward_of
-from navkit._core.ramps cimport Limits, ramp_sag
+from navkit._core.ramps cimport Limits, ramp_length, ramp_sag
 from navkit._core.vectors cimport Vec3, distance, lerp, minus, plus, scaled, unit
 from navkit._core.widening cimport drop_needless
 
 cdef double REVERSAL = 1.93  # a turn of 150 degrees: a stop that turns more is not flown through
 cdef double NO_TURN = 1e-7  # a ramp round so small a turn misses its corner by less than rounding does
 cdef double SHORTEST_FLANK = 2.0 ** -6  # voxels
+cdef double UNEVEN = 1.007  # a leg is flown at its least speed, so this bounds the time that is lost
 cdef double SWING_STEP = 0.45  # as a share of the ramp's sag
 
 cdef enum:
     MERGE_PASSES = 6
     MERGE_TRIES = 6
     SWING_STEPS = 4
+
+
+cdef int follow_current(Polygon polygon) except -1 nogil:
+    """Halves each leg along which a current changes the speed that can be held, while there is room to change it."""
+    cdef const Limits* limits = &polygon.limits
+    cdef const Bend* bend
+    cdef Cruise cruise
+    cdef double room
+    cdef bint is_free
+    cdef size_t i = 0
+    while i + 1 < polygon.bends.size():
+        bend = &polygon.bends[i]
+        cruise = cruise_of(limits, bend)
+        room = ramp_length(limits, cruise.least, cruise.most)
+        room = max(room, reach_at(limits, max(bend.turn, bend[1].turn), min(cruise.most, max(bend.cap, bend[1].cap))))
+        is_free = not (bend.is_contact or bend.is_pinned or bend[1].is_pinned)
+        if is_free and cruise.most > UNEVEN * cruise.least and bend.length > 4 * room:
+            polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(lerp(bend.place, bend[1].place, 0.5)))
+            polygon.resurvey(i + 1, i + 1)
+        else:
+            i += 1
+    return 0
 
 
 cdef int shape(Polygon polygon) except -1 nogil:

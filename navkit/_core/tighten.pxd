@@ -25,4 +25,5 @@ cdef class Tightener:
     cdef void slide_corners(self) noexcept nogil
     cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil
     cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil
+    cdef inline bint may_drop(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil
     cdef void slide(self, Corner* corner, Vec3 target) noexcept nogil

@@ -81,11 +81,15 @@ cdef class Tightener:
     cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
         return sees(self.space, before, after) and not is_dearer(self.meter, before, before, corner, after)
 
+    cdef inline bint may_drop(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        """As `may_skip`, but it looks from the far end, where such a line is mostly blocked."""
+        return sees(self.space, after, before) and not is_dearer(self.meter, before, before, corner, after)
+
     cdef void drop_corners(self) noexcept nogil:
         cdef Corner* corners = self.corners.data()
         cdef size_t kept = 0, i
         for i in range(1, self.corners.size() - 1):
-            if corners[i].untried & DROP and self.may_skip(corners[i + 1].place, corners[i].place, corners[kept].place):
+            if corners[i].untried & DROP and self.may_drop(corners[kept].place, corners[i].place, corners[i + 1].place):
                 corners[kept].untried = corners[i + 1].untried = ALL_MOVES
             else:
                 kept += 1

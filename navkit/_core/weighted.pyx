@@ -119,7 +119,7 @@ cdef class WeightedSearch:
             self.walk_to_parent(room, &self.bends)
             label.cost = self.labels[label.parent].cost if self.bends.size() > 2 else label.cost
             for i in range(1, self.bends.size() if self.bends.size() > 2 else 0):
-                label.cost += price(self.meter, self.bends[i - 1], self.bends[i])
+                label.cost += price(self.meter, self.bends[i], self.bends[i - 1])
         return 0
 
     cdef int offer_goals(self, int32_t room) except -1 nogil:

@@ -18,6 +18,7 @@ from navkit.motion.vehicles import Hover
 from navkit.motion.yaw import Pin, turn_between
 
 _WITHIN = 1 - 1e-9  # of each limit, so that rounding never passes it
+_UNLIMITED = 4  # times the speed: a vertical rate that it never reaches, in any flow
 _LEAST_SPEED = 1e-9  # metres a second: a velocity sampled at a stop is seldom quite zero
 
 
@@ -67,10 +68,10 @@ def stopping_distance(vehicle: Hover, speed: float) -> float:
     return braking_distance(speed, vehicle.max_accel * _WITHIN, vehicle.max_jerk * _WITHIN)
 
 
-def exceeded_limit(vehicle: Hover, stop: Stop) -> str | None:
-    """The name of a limit that the stop's velocity is above."""
-    rise = stop.velocity[2] if stop.velocity else 0
-    for name, value in (("max_speed", speed_at(stop)), ("max_climb", rise), ("max_descent", -rise)):
+def exceeded_limit(vehicle: Hover, stop: Stop, flow: Floats) -> str | None:
+    """The name of a limit that the stop's velocity through the flow is above."""
+    east, north, rise = (np.array(stop.velocity) - flow).tolist() if stop.velocity else (0, 0, 0)
+    for name, value in (("max_speed", math.hypot(east, north, rise)), ("max_climb", rise), ("max_descent", -rise)):
         if value > (getattr(vehicle, name) or math.inf) * (1 + 1e-12):
             return name
     return None
@@ -85,6 +86,7 @@ class Course(NamedTuple):
     vehicle: Hover
     stops: Sequence[Stop]
     margins: Sequence[float]  # metres to keep from the tier: the first that there is room for; the last is 0
+    throttle: float = 1  # the share of its speeds that the vehicle uses
 
     def fit(self, sections: Sequence[Section]) -> Fit | Misfit:
         """Where two stops' headings are too far apart for the time between them, the vehicle turns on the spot."""
@@ -133,9 +135,10 @@ class Course(NamedTuple):
 
     def _flight(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> Flight:
         vehicle = self.vehicle
-        rates = (vehicle.max_climb or vehicle.max_speed, vehicle.max_descent or vehicle.max_speed)
-        limits = (vehicle.max_speed, vehicle.max_accel, vehicle.max_jerk, *rates)
-        flight = Flight(self.tier, self.costs, [limit * _WITHIN for limit in limits])
+        speed = self.throttle * vehicle.max_speed
+        rates = (self.throttle * (own or _UNLIMITED * speed) for own in (vehicle.max_climb, vehicle.max_descent))
+        limits = (speed, vehicle.max_accel, vehicle.max_jerk, *rates)
+        flight = Flight(self.tier, self.costs, [limit * _WITHIN for limit in limits], vehicle.max_speed)
         for i, stop in enumerate(self.stops):
             if i:
                 _add_section(flight, sections[i - 1])

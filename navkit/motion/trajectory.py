@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -180,3 +181,26 @@ class Trajectory:
         pinned = [time for pin in self._facing.pins for time in (pin.begin, pin.end)]
         times = np.union1d(self._times_by(steps), pinned)
         return times, headings(self._facing, times, *self._motion(times)[:2])
+
+
+def chained(parts: Sequence[Trajectory], asked: Sequence[int]) -> Trajectory:
+    """One after another, each from where the last ends. `asked` counts the parts up to each place that it reports."""
+    first, last = parts[0]._pieces, parts[-1]._pieces
+    begins = np.cumsum([0, *(part.duration for part in parts)]).tolist()
+    states = [part._pieces.states.copy() for part in parts]
+    for own, part in zip(states, parts, strict=True):
+        own[:, 0] += np.subtract(part._pieces.start, first.start)
+    durations = np.concatenate([part._pieces.durations for part in parts])
+    pieces = Pieces(first.start, last.goal, last.final_velocity, first.bounds, durations, np.concatenate(states))
+    timed = list(zip(begins, parts, strict=False))
+    pins = tuple(
+        pin._replace(begin=pin.begin + at, end=pin.end + at) for at, part in timed for pin in part._facing.pins
+    )
+    return Trajectory(
+        pieces,
+        parts[0]._facing._replace(rate=min(part._facing.rate for part in parts), pins=pins),
+        tuple(begins[count - 1] + parts[count - 1].arrivals[-1] if count else parts[0].arrivals[0] for count in asked),
+        min(part.radius for part in parts),
+        0.0,
+        tuple((begin + at, end + at) for at, part in timed for begin, end in part.contacts),
+    )

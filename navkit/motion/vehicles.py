@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 from navkit import _checks
 from navkit.errors import InputError
@@ -155,6 +157,51 @@ class Climber(_Powered):
         super().__post_init__()
         object.__setattr__(self, "radius", _checks.not_negative(self.radius, "radius"))
         self._check("speed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hybrid:
+    """One vehicle that is another in each domain. It changes between the air and either of the others.
+
+    Attributes:
+        air: How it flies.
+        underwater: How it swims.
+        ground: How it walks or drives.
+        change_cost: Of each take-off, landing, dive and surfacing, in the units of `costs`.
+        costs: Of a metre in each domain, by its name. By default 1.
+        rules: By domain: those that hold there alone, besides the request's.
+    """
+
+    air: Hover | None = None
+    underwater: Hover | None = None
+    ground: Walker | None = None
+    change_cost: float = 10
+    costs: Mapping[str, float] = field(default_factory=dict)
+    rules: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, kind in (("air", Hover), ("underwater", Hover), ("ground", Walker)):
+            if not isinstance(getattr(self, name), kind | None):
+                raise InputError(f"a Hybrid's {name} must be a {kind.__name__}(...) or None")
+        if self.air is None:
+            raise InputError("a Hybrid needs air=Hover(...), since it changes domain through the air")
+        for name in ("costs", "rules"):
+            if not isinstance(getattr(self, name), Mapping) or getattr(self, name).keys() - self.vehicles.keys():
+                raise InputError(
+                    f"a Hybrid's {name} must be a dict by the domains that it has: {', '.join(self.vehicles)}"
+                )
+        object.__setattr__(self, "change_cost", _checks.not_negative(self.change_cost, "change_cost"))
+        object.__setattr__(
+            self, "costs", {name: _checks.positive(cost, f"costs[{name!r}]") for name, cost in self.costs.items()}
+        )
+
+    @property
+    def vehicles(self) -> dict[str, Hover | Walker]:
+        """By domain."""
+        return {name: own for name in ("air", "underwater", "ground") if (own := getattr(self, name)) is not None}
+
+    def cost_in(self, domain: str) -> float:
+        return self.costs.get(domain, 1.0)
 
 
 Vehicle = Hover | FixedWing | Walker | Climber

@@ -20,6 +20,7 @@ from navkit.geometry import LatLon, Mission
 from navkit.geometry.places import Places, in_world
 from navkit.motion import Trajectory
 from navkit.planning.blame import rule_at
+from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.failures import as_text
 from navkit.planning.mission_legs import MissionLeg, Walk, circle_controls
 from navkit.planning.mission_returns import failsafe_warnings
@@ -91,6 +92,7 @@ def check(
     radius: float | None = None,
     *,
     rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
     origin: LatLon | None = None,
     home: Places | None = None,
     return_height: float | None = None,
@@ -107,6 +109,7 @@ def check(
         radius: The vehicle's, in metres, rounded up to a tier; one is made if none fits. By default a route's or
             a trajectory's own, or else the smallest tier.
         rules: Its hard ones must be kept too.
+        domain: "air" or "underwater", if the volume has water. By default a route's or a mission's, or else the air.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0).
         home: For a mission: where the vehicle is armed, or the z of the ground there. By default the mission's own
             home, put on the map's ground if it is not there.
@@ -124,12 +127,19 @@ def check(
     if isinstance(path, Route):
         if not path.ok:
             raise InputError(f"path is a route that is {path.status.name}, so there is nothing to fly: {path.message}")
+        if path.domain not in ("air", "underwater"):
+            raise InputError(
+                f"check proves free flight, and this route touches surfaces, in the domain {path.domain!r}"
+            )
+        domain = domain or path.domain
         contacts = [contact.leg for contact in path.contacts]
         radius = path.radius if radius is None else radius
         path = path.trajectory or path.points
     if radius is None and isinstance(path, Trajectory):
         radius = path.radius
-    judge = _judge(checked_volume(volume), radius, checked_rules(rules))
+    if domain is None and isinstance(path, Mission) and path.vehicle == "sub" and checked_volume(volume).water:
+        domain = "underwater"
+    judge = _judge(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
     if isinstance(path, Mission):
         return _in_mission(judge, site_of(judge.volume, judge.radius, path, origin, home, return_height), path)
     if isinstance(path, Trajectory):
@@ -147,10 +157,10 @@ def check(
     return _clear(judge, bool(contacts)) if fault is None else _in_legs(judge, points, *fault)
 
 
-def _judge(volume: Volume, radius: float | None, rules: tuple[Rule, ...]) -> _Judge:
+def _judge(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> _Judge:
     volume = volume._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
     space = FreeSpace(0, volume._occupancy, None) if radius == 0 else volume._space(radius)
-    book = rulebook_for(volume, space, rules) if rules or volume.water else None
+    book = rulebook_for(volume, space, rules, domain) if rules or volume.water else None
     return _Judge(book.volume if book else volume, space.radius, volume, book)
 
 

@@ -49,6 +49,10 @@ class SurfaceFinder(Pathfinder):
         return outcome
 
 
+def finder_for(request: Request) -> Pathfinder:
+    return SurfaceFinder(request) if request.domain in ("ground", "climb") else Pathfinder(request)
+
+
 def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
     settled = [finder.surface.settled(place, 0) for place in request.places]
     moves = []

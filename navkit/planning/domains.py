@@ -19,6 +19,8 @@ def checked_domain(volume: Volume, domain: Domain | None, vehicle: Vehicle | Non
         return own or "air"
     if _checks.choice(domain, "domain", get_args(Domain)) in _NEEDS and domain != own:
         raise InputError(f"domain={domain!r} needs a {_NEEDS[domain].__name__}(...) as the vehicle")
+    if domain == "hybrid":
+        raise InputError("domain='hybrid' needs a Hybrid(air=Hover(), ...) as the vehicle")
     if own not in (None, domain):
         raise InputError(f"a {type(vehicle).__name__} runs in domain={own!r}, not {domain!r}")
     if domain == "underwater" and not volume.water:

@@ -14,6 +14,7 @@ from navkit._core.flood import Flood
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
 from navkit.geometry.places import Places
+from navkit.planning.domains import Domain
 from navkit.planning.failures import explain
 from navkit.planning.request import Place, Request, checked_request
 from navkit.planning.rules import Rule
@@ -100,6 +101,7 @@ def flow_field(
     radius: float | None = None,
     spare: float | None = None,
     rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
     snap: float = 0,
 ) -> FlowField:
     """Leads any number of agents to `goal`. The arguments are those of `plan`.
@@ -107,7 +109,7 @@ def flow_field(
     Raises:
         InputError: An argument cannot be used, or the goal is not free.
     """
-    request = checked_request(volume, goal, goal, radius=radius, spare=spare, rules=rules, snap=snap)
+    request = checked_request(volume, goal, goal, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
     place = snapped_places(request)[0][0].place if request.snap else request.places[0]
     if not request.volume.is_free(place, request.space.radius):
         is_inside = ((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all()

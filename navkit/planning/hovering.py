@@ -13,14 +13,17 @@ from navkit._checks import Triple
 from navkit._core.planner import Outcome
 from navkit.motion import Hover, Trajectory
 from navkit.motion.hover import Course, Fit, Misfit, Section, Stop, exceeded_limit, speed_at, stopping_distance
+from navkit.planning.drifting import DOUBT, overdrive
 from navkit.planning.failures import Failure, explain_excess, explain_limit, explain_misfit
 from navkit.planning.outline import Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Piloting, Request
+from navkit.planning.route import Status
 from navkit.planning.tours import Tour
 
 DEFAULT_SPARE = 0.05  # metres
 _SURE_MARGIN = 0.25  # voxels: all free space is a voxel wide, and so has room for this
+_EASINGS = 6
 _MAX_MARGIN = 8  # voxels
 _LEAST_LEAD = 1e-4  # voxels
 # As shares of the distance to stop. In the first attempt the vehicle can stop on its leads, if there is room; in the
@@ -36,15 +39,35 @@ class Flown(NamedTuple):
 
 
 def fly(request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
-    """The tour's paths join its stops without regard to velocities."""
+    """In a flow that varies, it eases off until the speed through that is proved."""
+    flow = request.book.flow if request.book else None
     for name, stop in zip(tour.names, tour.stops, strict=True):
-        if limit := exceeded_limit(vehicle, stop):
+        if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow.at(stop.place) if flow else np.zeros(3))):
             return explain_excess(vehicle, name, stop, limit)
+    if not (flow and flow.steepness):
+        return (yield from _fly_at(request, piloting, vehicle, finder, tour, 1))
+    throttle = 1 - 2 * DOUBT
+    for _ in range(_EASINGS):
+        flown = yield from _fly_at(request, piloting, vehicle, finder, tour, throttle)
+        if isinstance(flown, Failure) or (share := overdrive(flown.trajectory, flow, vehicle)) <= 1:
+            return flown
+        throttle /= share + DOUBT
+    return Failure(
+        Status.INFEASIBLE,
+        f"No trajectory was found that keeps the vehicle's limits through {flow!r}, which changes too sharply or is "
+        "too strong along the way. Raise max_speed, or lower a waypoint's velocity.",
+    )
+
+
+def _fly_at(
+    request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour, throttle: float
+) -> Job[Flown | Failure]:
+    """The tour's paths join its stops without regard to velocities."""
     kept = _distinct(tour.stops)
     tier_spare = max(request.space.radius - request.radius, 0.0)
     margins = _margins(0 if piloting.has_spare else DEFAULT_SPARE - tier_spare, request.volume.voxel_size)
     stops, costs = [tour.stops[i] for i in kept], request.book.costs if request.book else None
-    course = Course(request.space.tier, costs, request.volume.bounds, vehicle, stops, margins)
+    course = Course(request.space.tier, costs, request.volume.bounds, vehicle, stops, margins, throttle)
     flights = zip(pairwise(tour.stops), tour.paths, strict=True)
     known = {(first.place, second.place): path for (first, second), path in flights if not first.is_contact}
 

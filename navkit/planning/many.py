@@ -15,7 +15,7 @@ from navkit._checks import Floats
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Loiter, Waypoint
-from navkit.motion import FixedWing, Vehicle
+from navkit.motion import FixedWing, Hybrid, Vehicle
 from navkit.planning.paths import Job, Pathfinder, run
 from navkit.planning.request import Options, Place, Request, checked_request
 from navkit.planning.route import Route, Status
@@ -43,7 +43,7 @@ def plan_many(
     volume: Volume,
     starts: Place | Iterable[Place],
     goals: Place | Iterable[Place],
-    vehicle: Vehicle | None = None,
+    vehicle: Vehicle | Hybrid | None = None,
     *,
     workers: int | None = None,
     **options: Unpack[Options],
@@ -86,7 +86,7 @@ def _reusable(options: Options) -> Options:
 
 
 def _requests(
-    volume: Volume, pairs: list[tuple[Place, Place]], vehicle: Vehicle | None, options: Options
+    volume: Volume, pairs: list[tuple[Place, Place]], vehicle: Vehicle | Hybrid | None, options: Options
 ) -> list[Request]:
     shared, requests = _reusable(options), []
     for index, ends in enumerate(pairs):
@@ -101,6 +101,7 @@ def cost_matrix(
     volume: Volume,
     starts: Iterable[Place],
     goals: Iterable[Place] | None = None,
+    vehicle: Vehicle | Hybrid | None = None,
     *,
     workers: int | None = None,
     **options: Unpack[Options],
@@ -116,16 +117,27 @@ def cost_matrix(
     if not costs.size:
         return costs
     options = _reusable(options)
-    request = checked_request(volume, firsts[0], lasts[0], **options)
-    is_mirrored = goals is None and not request.via_count and not (request.book and request.book.has_directions)
+    request = checked_request(volume, firsts[0], lasts[0], vehicle, **options)
+    is_mirrored = (
+        goals is None
+        and not (request.hybrid or isinstance(vehicle, FixedWing))
+        and not request.via_count
+        and not (request.book and request.book.has_directions)
+    )
     rows, columns = np.triu_indices(len(firsts)) if is_mirrored else np.indices(costs.shape).reshape(2, -1)
-    routes = plan_many(volume, [firsts[i] for i in rows], [lasts[j] for j in columns], workers=workers, **options)
+    routes = plan_many(
+        volume, [firsts[i] for i in rows], [lasts[j] for j in columns], vehicle, workers=workers, **options
+    )
     costs[rows, columns] = [route.cost for route in routes]
     return np.minimum(costs, costs.T) if is_mirrored else costs
 
 
 def plan_nearest(
-    volume: Volume, start: Place, goals: Iterable[Place], vehicle: Vehicle | None = None, **options: Unpack[Options]
+    volume: Volume,
+    start: Place,
+    goals: Iterable[Place],
+    vehicle: Vehicle | Hybrid | None = None,
+    **options: Unpack[Options],
 ) -> Route:
     """The route to whichever goal is the cheapest to reach. `route.goal_index` says which.
 
@@ -141,7 +153,18 @@ def plan_nearest(
     return route
 
 
+def _cheapest_of(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
+    """By planning to each in turn."""
+    routes = []
+    for request in requests:
+        routes.append((yield from solve(request, elapsed)))
+    best = min(range(len(routes)), key=lambda index: (routes[index].cost, math.dist(*requests[index].places[:2])))
+    return dataclasses.replace(routes[best], goal_index=best)
+
+
 def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
+    if requests[0].domain not in ("air", "underwater"):
+        return (yield from _cheapest_of(requests, elapsed))
     request, finder = requests[0], Pathfinder(requests[0])
     ends = [[each.place for each in snapped_places(own)[0]] if own.snap else own.places for own in requests]
     starts, goals = (np.array([own[side] for own in ends]) for side in (0, 1))

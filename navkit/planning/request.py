@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
@@ -16,7 +16,7 @@ from navkit._core.meter import path_cost
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Loiter, Waypoint
 from navkit.geometry.places import in_world
-from navkit.motion import FixedWing, Hover, Vehicle
+from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
 from navkit.motion.hover import Stop
 from navkit.motion.trajectory import Circle
 from navkit.motion.wing import least_circle
@@ -94,6 +94,7 @@ class Request(NamedTuple):
     partial: bool
     records: bool
     domain: Domain
+    hybrid: tuple[Hybrid, dict[Domain, Request]] | None = None  # with a request for each of its domains
 
     @property
     def is_bare(self) -> bool:
@@ -102,7 +103,8 @@ class Request(NamedTuple):
 
     @property
     def wind(self) -> Triple:
-        return self.book.flow.velocity if self.book and self.book.flow else (0.0, 0.0, 0.0)
+        """For a fixed wing, whose flow is uniform."""
+        return _wind_of(self.book)
 
     def cost_of(self, path: tuple[Floats, float]) -> float:
         """Of points and their length."""
@@ -119,7 +121,7 @@ def checked_request(
     volume: Volume,
     start: Place,
     goal: Place | None,
-    vehicle: Vehicle | None = None,
+    vehicle: Vehicle | Hybrid | None = None,
     radius: float | None = None,
     spare: float | None = None,
     via: Iterable[Place] = (),
@@ -138,6 +140,20 @@ def checked_request(
 ) -> Request:
     """An argument that is its default is not checked, since a short search takes only microseconds."""
     crs = checked_volume(volume).crs
+    if isinstance(vehicle, Hybrid):
+        unsupported = {"radius": radius, "order": order != "given", "snap": snap, "partial": partial, "record": record}
+        shared: Options = {
+            "via": tuple(place for place, _ in _named_via(via)),
+            "return_to_start": return_to_start,
+            "method": method,
+        }
+        shared |= {
+            "heading_deg": heading_deg,
+            "look_at": look_at,
+            "heuristic_scale": heuristic_scale,
+            "max_expansions": max_expansions,
+        }
+        return _hybrid_request(volume, start, goal, vehicle, spare, checked_rules(rules), domain, unsupported, shared)
     stops, names = [_stop(start, "start", crs)], ["start"]
     for place, name in () if via is _NONE else _named_via(via):
         stops.append(_stop(place, name, crs))
@@ -164,7 +180,11 @@ def checked_request(
         volume = volume._with_room_for(needed)
         space = volume._space(needed)
     listed = _NONE if rules is _NONE else checked_rules(rules)
-    book = rulebook_for(volume, space, listed, domain) if listed or volume._water or domain not in _VOLUMETRIC else None
+    book = (
+        rulebook_for(volume, space, listed, domain, vehicle if isinstance(vehicle, Hover) else None)
+        if listed or volume._water or domain not in _VOLUMETRIC
+        else None
+    )
     if piloting or book:
         stops = _for_vehicle(vehicle, stops, names, book)
     return Request(
@@ -187,6 +207,37 @@ def checked_request(
         record is not False and _checks.flag(record, "record"),
         domain,
     )
+
+
+def _hybrid_request(
+    volume: Volume,
+    start: Place,
+    goal: Place | None,
+    vehicle: Hybrid,
+    spare: float | None,
+    rules: tuple[Rule, ...],
+    domain: Domain | None,
+    unsupported: Mapping[str, object],
+    shared: Options,
+) -> Request:
+    if domain not in (None, "hybrid"):
+        raise InputError(f"a Hybrid runs in domain='hybrid', not {domain!r}")
+    if given := next((name for name, value in unsupported.items() if value), None):
+        raise InputError(f"{given} does not apply to a Hybrid")
+    parts: dict[Domain, Request] = {}
+    for name, own in vehicle.vehicles.items():
+        options = shared | {"domain": cast(Domain, name), "rules": (*rules, *checked_rules(vehicle.rules.get(name)))}
+        parts[cast(Domain, name)] = checked_request(
+            volume, start, goal, own, **options | {"spare": None if name == "ground" else spare}
+        )
+    air = parts["air"]
+    if any(stop.velocity and any(stop.velocity) for stop in air.stops):
+        raise InputError("a Hybrid is at rest at each of its places, so they take no velocity")
+    if any(part.book and part.book.tethers for part in parts.values()) or any(
+        own.endurance for own in vehicle.vehicles.values()
+    ):
+        raise InputError("a Tether or an endurance does not apply to a Hybrid")
+    return air._replace(domain="hybrid", hybrid=(vehicle, parts), radius=min(part.radius for part in parts.values()))
 
 
 def _open_space(volume: Volume, radius: float | None, spare: float | None) -> FreeSpace:
@@ -231,17 +282,26 @@ def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], b
     """Refuses what the vehicle cannot do, and moves each loiter's place onto its circle."""
     flow = book.flow if book else None
     if not isinstance(vehicle, FixedWing):
-        if flow or any(stop.circle for stop in stops):
-            raise InputError(f"{'a Flow' if flow else 'a Loiter'} needs a FixedWing() as the vehicle")
+        if flow and not isinstance(vehicle, Hover):
+            raise InputError("a Flow needs a Hover() or a FixedWing() as the vehicle, whose speed is through it")
+        if any(stop.circle for stop in stops):
+            raise InputError("a Loiter needs a FixedWing() as the vehicle")
         return stops
     if book and any(isinstance(rule, Link) for rule in book.rules):
         raise InputError("a FixedWing cannot stop at a Link: leave those out of its rules")
     for index, (name, stop) in enumerate(zip(names, stops, strict=True)):
         if stop.hold or (stop.circle and (0 < index < len(stops) - 1 or "via" in name)):
             raise InputError(f"the {name} waits, and a FixedWing can do so only at a Loiter at the start or the goal")
-    wind = flow.velocity if flow else (0.0, 0.0, 0.0)
+    if flow and flow.steepness:
+        raise InputError("a FixedWing takes only a uniform Flow: give the mean of the grid, and a spare for the rest")
+    wind = _wind_of(book)
     least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0
     return [_on_circle(stops[0], stops[1], least), *stops[1:-1], _on_circle(stops[-1], stops[-2], least)]
+
+
+def _wind_of(book: Rulebook | None) -> Triple:
+    east, north, up = book.flow.values[0, 0, 0].tolist() if book and book.flow else (0.0, 0.0, 0.0)
+    return east, north, up
 
 
 def _on_circle(stop: Stop, neighbour: Stop, least: float) -> Stop:

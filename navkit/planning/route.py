@@ -8,9 +8,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from navkit._checks import Floats, Triple, frozen
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit._checks import Floats, Triple, finite, frozen, point
+from navkit.errors import InputError
+from navkit.geometry import Water
 from navkit.geometry.fences import Fence
-from navkit.motion import Trajectory, Vehicle
+from navkit.motion import Hybrid, Trajectory, Vehicle
 from navkit.planning.domains import Domain
 from navkit.planning.outline import Outline
 from navkit.planning.rules import Link
@@ -37,6 +42,8 @@ class LegKind(enum.Enum):
     FLIGHT = "flight"  # keeps the route's radius and spare from the geometry all along
     TAKEOFF = "takeoff"  # vertical; keeps them from no-fly shapes, and once out of the ground's margin from all else
     LANDING = "landing"  # likewise
+    DIVE = "dive"  # vertical, through the water's surface; keeps the radius from the geometry and from fences
+    SURFACING = "surfacing"  # likewise
     WALK = "walk"  # on the floor, within the walker's slope, step and headroom
     CLIMB = "climb"  # in contact with a surface, and never through one
     LINK = "link"  # straight; keeps them from fences, and is not checked against the geometry or height bands
@@ -143,6 +150,8 @@ class Route:
         moves: Of the places that `snap` moved.
         visited: With `record=True`, the low and high corner of each cell or cluster that was expanded, shape (n, 2, 3).
         domain: Where it runs.
+        water: The volume's.
+        hybrid_domains: See `domains`.
         normals: A `Climber`'s unit vectors out of the surface at `points`, shape (n, 3).
         goal_index: After `plan_nearest`, which goal it leads to.
     """
@@ -157,7 +166,7 @@ class Route:
     stats: Stats
     trajectory: Trajectory | None = None
     crs: CRS | None = None
-    vehicle: Vehicle | None = None
+    vehicle: Vehicle | Hybrid | None = None
     outline: Outline | None = None
     fences: tuple[Fence, ...] = ()
     contacts: tuple[Contact, ...] = ()
@@ -167,6 +176,8 @@ class Route:
     goal_index: int | None = None
     domain: Domain = "air"
     normals: Floats | None = None
+    water: tuple[Water, ...] = ()
+    hybrid_domains: tuple[Domain, ...] = ()
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> Route:
@@ -183,11 +194,43 @@ class Route:
     @property
     def legs(self) -> tuple[Leg, ...]:
         """From each point to the next."""
-        usual = {"ground": LegKind.WALK, "climb": LegKind.CLIMB}.get(self.domain, LegKind.FLIGHT)
-        legs = [Leg(usual, start, end) for start, end in pairwise(self.points)]
+        kinds = [
+            {"ground": LegKind.WALK, "climb": LegKind.CLIMB}.get(domain, LegKind.FLIGHT) for domain in self.domains
+        ]
+        legs = [Leg(kind, *ends) for kind, ends in zip(kinds, pairwise(self.points), strict=True)]
         for index, kind, _ in self.contacts:
             legs[index] = legs[index]._replace(kind=kind)
         return tuple(legs)
+
+    @property
+    def domains(self) -> tuple[Domain, ...]:
+        """Of each leg. One that changes the domain counts as the air's."""
+        return self.hybrid_domains or (self.domain,) * max(len(self.points) - 1, 0)
+
+    def depth(self, points: ArrayLike | None = None) -> Floats:
+        """Metres below the water's level, of its own points or of others, such as its trajectory's.
+
+        It is negative above the water, and NaN where there is none in the column.
+        """
+        if not self.water:
+            raise InputError("depth needs a volume that was built with water=")
+        places = self.points if points is None else finite(points, "points")
+        depths = np.full(places.shape[:-1], np.nan)
+        for body in sorted(self.water, key=lambda body: body.level):
+            is_over = (places >= body.bounds[0]).all(axis=-1) & (places[..., :2] <= body.bounds[1, :2]).all(axis=-1)
+            depths = np.where(is_over & ~(depths >= 0), body.level - places[..., 2], depths)
+        return depths
+
+    def ned(self, points: ArrayLike | None = None, origin: ArrayLike | None = None) -> Floats:
+        """Metres north, east and down from `origin`: by default the start, or the surface above a submerged one."""
+        if origin is None and not len(self.points):
+            raise InputError("ned needs an origin, since the route has no start")
+        zero = np.array(self.points[0] if origin is None else point(origin, "origin"))
+        if origin is None and self.water and self.depth(zero) > 0:
+            zero[2] += self.depth(zero)
+        offsets = (self.points if points is None else finite(points, "points")) - zero
+        turned: Floats = offsets[..., [1, 0, 2]] * (1, 1, -1)
+        return turned
 
     def explain(self) -> str:
         """The result, and what it took, in plain words."""

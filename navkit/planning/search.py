@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.motion import Vehicle
+from navkit.motion import Hybrid, Vehicle
 from navkit.planning.domains import Domain
 from navkit.planning.paths import Job, Machine, run
 from navkit.planning.request import Method, Options, Order, Place, checked_request
@@ -29,7 +29,7 @@ def plan(
     volume: Volume,
     start: Place,
     goal: Place | None,
-    vehicle: Vehicle | None = None,
+    vehicle: Vehicle | Hybrid | None = None,
     *,
     radius: float | None = None,
     spare: float | None = None,
@@ -94,7 +94,7 @@ class Search:
         volume: Volume,
         start: Place,
         goal: Place | None,
-        vehicle: Vehicle | None = None,
+        vehicle: Vehicle | Hybrid | None = None,
         **options: Unpack[Options],
     ) -> None:
         self._request = checked_request(volume, start, goal, vehicle, **options)

@@ -67,7 +67,7 @@ def _choices(request: Request, index: int) -> list[Snapped]:
     is_inside = bool(((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all())
     is_guess = not request.base.is_free(np.clip(place, *volume.bounds), 0)
     hovers = request.piloting is not None and isinstance(request.piloting.vehicle, Hover)
-    may_lift = hovers and _is_end(request, index) and not speed_at(request.stops[index])
+    may_lift = hovers and request.domain == "air" and _is_end(request, index) and not speed_at(request.stops[index])
     above = _lifted(request, place) if may_lift and is_inside else None
     seeker, barriers = Seeker(request.space.tier, place), [request.base._occupancy]
     if fences := request.book and [Mask(own.mask.solids, own.mask.keeps_in) for own in request.book.fence_barriers]:

@@ -9,14 +9,17 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from navkit import _checks
-from navkit.motion import Climber, FixedWing, Trajectory, Walker
-from navkit.planning.crawling import SurfaceFinder, crawl, surface_tour
+from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
+from navkit.planning.crawling import SurfaceFinder, crawl, finder_for, surface_tour
+from navkit.planning.drifting import in_torrent
 from navkit.planning.failures import Failure, explain, explain_endurance
 from navkit.planning.hovering import Flown, fly
+from navkit.planning.hybrids import solve_hybrid
 from navkit.planning.outline import ROUNDING, Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
 from navkit.planning.route import Contact, Route, Status
+from navkit.planning.tethers import beyond_tether
 from navkit.planning.tours import Tour, tour_of
 from navkit.planning.wing_failures import before_search
 from navkit.planning.winging import fly_wing
@@ -24,15 +27,13 @@ from navkit.planning.winging import fly_wing
 _NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 
 
-def finder_for(request: Request) -> Pathfinder:
-    return SurfaceFinder(request) if request.domain in ("ground", "climb") else Pathfinder(request)
-
-
 def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None = None) -> Job[Route]:
+    if request.hybrid:
+        return (yield from solve_hybrid(request, solve, elapsed))
     finder = finder or finder_for(request)
     outline = trajectory = None
     vehicle = request.piloting.vehicle if request.piloting else None
-    if isinstance(vehicle, FixedWing) and (failure := before_search(request, vehicle)):
+    if vehicle and (failure := _at_once(request, vehicle)):
         tour = Tour(request.stops, request.names, [], failure=failure)
     elif isinstance(finder, SurfaceFinder):
         tour = yield from surface_tour(request, finder)
@@ -70,7 +71,19 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
             tour.failure, path = explain_endurance(request.piloting.vehicle, flown.trajectory.duration), flown.path
         else:
             path, trajectory, outline = flown
+    if tour.failure is None and request.book and request.book.tethers:
+        tour.failure = yield from beyond_tether(
+            request, finder, path, max(path.length, trajectory.length if trajectory else 0)
+        )
+        trajectory, outline = (None, None) if tour.failure else (trajectory, outline)
     return _route(request, tour, path, trajectory, outline, finder, elapsed)
+
+
+def _at_once(request: Request, vehicle: Vehicle) -> Failure | None:
+    if isinstance(vehicle, FixedWing):
+        return before_search(request, vehicle)
+    flow = request.book.flow if request.book else None
+    return in_torrent(flow, vehicle) if flow and isinstance(vehicle, Hover) else None
 
 
 def _outline(request: Request, tour: Tour) -> Outline | None:
@@ -106,7 +119,7 @@ def _route(
             f", but for its {' and '.join(dict.fromkeys(own.kind.words for own in contacts))}." if contacts else "."
         )
         if isinstance(finder, SurfaceFinder):
-            message = f"Found a route of {path.length:.2f} m on the surface, which takes {trajectory and trajectory.duration:.1f} s."
+            message = f"Found a route of {path.length:.2f} m on the surface{flight.replace('flown', 'run')[:-1]}."
     else:
         (status, message), cost, spare = tour.failure, math.inf, 0.0
     fields = {
@@ -125,7 +138,7 @@ def _route(
     if not request.is_bare:
         fields |= {"contacts": contacts, "order": tour.order, "moves": tour.moves}
         fields["fences"] = request.book.fence_rules if request.book else ()
-        fields["domain"] = request.domain
+        fields |= {"domain": request.domain, "water": request.volume.water}
     if isinstance(finder, SurfaceFinder) and len(path.points):
         fields["normals"] = finder.surface.normals(path.points)
     if request.records:

@@ -14,7 +14,7 @@ class SurfaceSearch(Protocol):
     def expansions(self) -> int: ...
 
     def advance(self, budget: int) -> int:
-        """Makes up to so many expansions. Returns `Outcome.PENDING`, `REACHED`, `DISCONNECTED` or `OUT_OF_EXPANSIONS`."""
+        """At most so many expansions. Gives `PENDING`, `REACHED`, `DISCONNECTED` or `OUT_OF_EXPANSIONS`."""
 
     def path(self) -> Floats:
         """From the start to the goal, or after a failure to the nearest place that was reached. Two points or more."""

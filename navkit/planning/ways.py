@@ -41,7 +41,7 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
     flights = _lower_bounds(request, froms, tos)
     fares = np.array([0, *(link.cost for link in shortcuts)])
     known: dict[tuple[int, int], Path] = {}
-    while hops := _cheapest_hops(flights + fares):
+    while hops := cheapest_hops(flights + fares):
         hop = next((hop for hop in hops if hop not in known), None)
         if hop is None:
             used = [shortcuts[column - 1] for _, column in hops[:-1]]
@@ -77,7 +77,7 @@ def _lower_bounds(request: Request, froms: Sequence[Triple], tos: Sequence[Tripl
     return bounds
 
 
-def _cheapest_hops(costs: Floats) -> list[tuple[int, int]]:
+def cheapest_hops(costs: Floats) -> list[tuple[int, int]]:
     """Dijkstra's search from row 0 to column 0, where column k leads on to row k. Empty if there is no way."""
     best, parents, is_open = costs[0].copy(), np.zeros(len(costs), int), np.ones(len(costs), bool)
     while (node := int(np.where(is_open, best, math.inf).argmin())) != 0:

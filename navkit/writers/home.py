@@ -14,6 +14,7 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference
 from navkit.motion.hover import speed_at
+from navkit.planning import Route
 from navkit.planning.outline import Outline
 from navkit.writers.options import Options
 
@@ -61,6 +62,24 @@ def home_of(outline: Outline, earth: Georeference, options: Options, may_climb: 
     else:
         return Home(point, True, source, doubts)
     return Home(point, False, source, [*doubts, f"{hindrance}, so there is no take-off: fly to the start first"])
+
+
+def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
+    """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
+    if options.autopilot != "ardupilot" or options.altitude != "relative":
+        raise InputError("an underwater mission is for ArduSub: it needs autopilot='ardupilot' and altitude='relative'")
+    if route.trajectory is not None and route.trajectory.loiters:
+        raise InputError("ArduSub has no item for a Loiter: plan between points")
+    start = route.points[0]
+    if options.home is None:
+        point, source = start + np.array([0, 0, route.depth(start)]), "assumed on the water above the start"
+    else:
+        point, source = _given(options.home, start, earth), "as given"
+    if route.points[:, 2].max() > point[2]:
+        raise InputError(
+            f"the route rises above home, at z={point[2]:g}, and ArduSub would skip that: pass the surface's z as home="
+        )
+    return Home(point, False, source, [])
 
 
 def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:

@@ -13,17 +13,18 @@ from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.earth import Georeference
 from navkit.geometry.missions import Command, Frame, Item
-from navkit.motion import FixedWing
+from navkit.motion import FixedWing, Hover
 from navkit.planning import LegKind, Route
 from navkit.planning.outline import ROUNDING, Outline
 from navkit.writers import legs
 from navkit.writers.copter import Copter, Placer
 from navkit.writers.fences import flat_fences
-from navkit.writers.home import Home, home_of
+from navkit.writers.home import Home, home_afloat, home_of
 from navkit.writers.options import Options
 from navkit.writers.plane import Plane, least_cut
 
 _NAMES = {"ardupilot": "ArduPilot", "px4": "PX4"}
+_SCALE_HEIGHT = 10_000  # metres, over which the air thins by a factor of e
 
 
 class _Rounder:
@@ -39,13 +40,17 @@ class _Rounder:
     def placed(self, item: Item, point: Floats) -> Item:
         """ArduPilot reads a zero as "where the vehicle is", so none is written."""
         lat, lon, alt = self._earth.to_latlon(point).tolist()
-        lat, alt = round(lat, 7), round(alt - self._base, 2) or math.copysign(0.01, alt - self._base)
+        lat, alt = round(lat, 7), round(alt - self._base, 2) or (0.01 if alt > self._base else -0.01)
         lon = round(lon, 7) or (0.0 if lat else math.copysign(1e-7, lon))
         self.worst = max(self.worst, math.dist(point, self._earth.to_world(np.array([lat, lon, alt + self._base]))))
         return item._replace(frame=self._frame, lat=lat, lon=lon, alt=alt)
 
 
 def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
+    if route.domain not in ("air", "underwater"):
+        raise InputError(
+            f"there are missions for the air and under water, not for {route.domain!r}: export a track, such as .csv"
+        )
     earth, outline = options.earth(route, "a mission"), route.outline
     if outline is None:
         raise _lacks_spare(route, ROUNDING, "to be rounded to a mission's 1e-7 degrees")
@@ -57,7 +62,8 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     if link := next((contact.link for contact in route.contacts if contact.link), None):
         raise InputError(f"the route follows {link!r}, which is not proved clear: export a route to it and one from it")
     is_plane = isinstance(route.vehicle, FixedWing)
-    home = home_of(outline, earth, options, may_climb=not is_plane)
+    is_sub = route.domain == "underwater"
+    home = home_afloat(route, earth, options) if is_sub else home_of(outline, earth, options, may_climb=not is_plane)
     rounder = _Rounder(earth, home.point, options.altitude)
     outline, items_of = _flown_by(route, outline, home, earth, rounder.placed, options.autopilot == "px4")
     fitted, items = _fitted(outline, earth, items_of, options.max_items)
@@ -66,12 +72,14 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
         purpose = f"to be thinned to {options.max_items} items" if is_thinned else "for a mission's whole numbers"
         raise _lacks_spare(route, lacking + outline.spare + ROUNDING, purpose)
     fences, doubts = flat_fences(route.fences if with_fences else (), _plan_view(fitted), earth)
-    for doubt in dict.fromkeys(home.doubts + doubts):
+    for doubt in dict.fromkeys(home.doubts + doubts + _wide_loiters(fitted, earth, options)):
         warnings.warn(doubt, NavkitWarning, stacklevel=3)
-    message = _summary(items, home, rounder.home, options) + is_plane * _plane_remarks(items, options)
-    return Mission(
-        rounder.home, tuple(items), tuple(fences), options.autopilot, "plane" if is_plane else "copter", message
+    message = _summary(items, home, rounder.home, options)
+    message += (
+        " The dive to the first waypoint is not planned." if is_sub else is_plane * _plane_remarks(items, options)
     )
+    kind = "sub" if is_sub else "plane" if is_plane else "copter"
+    return Mission(rounder.home, tuple(items), tuple(fences), options.autopilot, kind, message)
 
 
 def _flown_by(
@@ -82,7 +90,8 @@ def _flown_by(
         plane = Plane(route.vehicle, is_px4, placed)
         return outline, lambda way: list(plane.along(way))
     kinds = {contact.kind for contact in route.contacts}
-    copter = Copter(route.vehicle, route.trajectory._facing if route.trajectory else None, is_px4, earth, placed)
+    hover = route.vehicle if isinstance(route.vehicle, Hover) else None
+    copter = Copter(hover, route.trajectory._facing if route.trajectory else None, is_px4, earth, placed)
     last = [copter.land(outline.points[-1])] if LegKind.LANDING in kinds else []
     outline = legs.aloft(outline, LegKind.TAKEOFF in kinds, bool(last))
     first = [copter.take_off(outline.points[0])] if home.takes_off else []
@@ -95,6 +104,18 @@ def _plan_view(outline: Outline) -> Floats:
     first, last = (outline.stops[row].circle for row in (0, max(outline.stops)))
     circles = [[circle.point_at(angle) for angle in angles] if circle else [] for circle in (first, last)]
     return np.array([*circles[0], *outline.points, *circles[1]])
+
+
+def _wide_loiters(outline: Outline, earth: Georeference, options: Options) -> list[str]:
+    """ArduPlane scales a loiter's radius by the thinness of the air."""
+    circles = [stop.circle for stop in outline.stops.values() if stop.circle and options.autopilot == "ardupilot"]
+    highest = float(earth.to_latlon(outline.points)[:, 2].max())
+    widening = max((circle.radius for circle in circles), default=0) * math.expm1(highest / _SCALE_HEIGHT)
+    doubt = (
+        f"At {highest:.0f} m ArduPlane by default flies a loiter about {widening:.0f} m wider than the one that is "
+        "proved clear: set NAVL1_LIM_BANK to the aircraft's bank limit, or plan with that much more spare"
+    )
+    return [doubt] if widening > max(outline.spare, 1) else []
 
 
 def _plane_remarks(items: list[Item], options: Options) -> str:

@@ -2,6 +2,7 @@
 
 from navkit.planning.rules.kinds import (
     CostField,
+    DepthBand,
     Flow,
     HeightBand,
     Link,
@@ -10,11 +11,13 @@ from navkit.planning.rules.kinds import (
     Profile,
     Rule,
     Tabu,
+    Tether,
     Zone,
 )
 
 __all__ = [
     "CostField",
+    "DepthBand",
     "Flow",
     "HeightBand",
     "Link",
@@ -23,5 +26,6 @@ __all__ = [
     "Profile",
     "Rule",
     "Tabu",
+    "Tether",
     "Zone",
 ]

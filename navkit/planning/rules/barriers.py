@@ -59,14 +59,17 @@ def _box(corners: np.typing.ArrayLike) -> Box:
 
 
 def outside_of(band: HeightBand, volume: Volume, name: str) -> list[Box]:
-    """For a band that does not follow the ground. One above water holds only over water."""
+    """For a band that does not follow the ground. One by the water holds only in or over it, and a depth only in it."""
     if band.above == "water" and not volume.water:
         raise InputError(f"{name} is above='water', and the volume has none: build it with water=Water(level)")
     surfaces = [(water.level, water.bounds) for water in volume.water] if band.above == "water" else [(0, _EVERYWHERE)]
     return [
         _box([[*low[:2], floor], [*high[:2], ceiling]])
         for level, (low, high) in surfaces
-        for floor, ceiling in ((low[2], level + band.low), (level + band.high, math.inf))
+        for floor, ceiling in (
+            (low[2], level + band.low),
+            (level + band.high, level if band.high <= 0 and band.above == "water" else math.inf),
+        )
         if floor < ceiling
     ]
 

@@ -231,6 +231,24 @@ class HeightBand(Fixed):
         return _shown("HeightBand", f"{self.low:g}", f"{self.high:g}", **named)
 
 
+class DepthBand(HeightBand):
+    """Keeps the vehicle's centre between two depths, in positive metres. Either may be `None`."""
+
+    __slots__ = ()
+
+    def __init__(
+        self, shallowest: float | None, deepest: float | None, penalty: float | None = None, *, name: str | None = None
+    ) -> None:
+        least = 0 if shallowest is None else _checks.not_negative(shallowest, "shallowest")
+        most = math.inf if deepest is None else _checks.not_negative(deepest, "deepest", infinite=True)
+        if least >= most:
+            raise InputError(f"a DepthBand's shallowest ({least:g}) must be less than its deepest ({most:g})")
+        super().__init__(-most, -least, "water", penalty, name=name)
+
+    def __repr__(self) -> str:
+        return _shown("DepthBand", f"{0 - self.high:g}", f"{-self.low:g}", penalty=self.penalty, name=self.name)
+
+
 class PreferClearance(Fixed):
     """Keeps routes `distance` metres off the geometry where there is room.
 
@@ -314,15 +332,69 @@ class Tabu(Fixed):
 
 
 class Flow(Fixed):
-    """A steady wind or current, the same everywhere: the `velocity` of the air, (x, y, z), in metres a second."""
+    """A steady wind or current: the velocity of the air or water, in metres a second.
 
-    __slots__ = ("velocity",)
+    Args:
+        velocity: (x, y, z), the same everywhere; or a grid of them, of shape (nx, ny, nz, 3). It is then linear between
+            the cells' centres, and beyond those as at the nearest.
+        origin: The low corner of the grid's first cell.
+        size: A cell's edge, or its three edges.
 
-    def __init__(self, velocity: ArrayLike) -> None:
-        self.velocity = _checks.point(velocity, "velocity")
+    Attributes:
+        values: As a grid; one cell if it is uniform.
+        steepness: No velocity changes faster than this from place to place, per second.
+    """
+
+    __slots__ = ("origin", "size", "steepness", "values")
+
+    def __init__(self, velocity: ArrayLike, origin: ArrayLike = (0, 0, 0), size: ArrayLike = 1.0) -> None:
+        values = np.ascontiguousarray(_checks.finite(velocity, "a Flow's velocity"))
+        if values.ndim not in (1, 4) or values.shape[-1] != 3 or not values.size:
+            raise InputError(f"a Flow's velocity must have shape (3,) or (nx, ny, nz, 3), not {values.shape}")
+        first = values.reshape(-1, 3)[0]
+        self.values: Floats = _checks.frozen(first.reshape(1, 1, 1, 3).copy() if (values == first).all() else values)
+        self.origin: Floats = _checks.frozen(np.array(_checks.point(origin, "origin")))
+        self.size: Floats = _checks.frozen(_cell_size(size))
+        changes = (np.linalg.norm(np.diff(self.values, axis=axis), axis=3).max(initial=0) for axis in range(3))
+        self.steepness = math.hypot(*(change / edge for change, edge in zip(changes, self.size, strict=True)))
+
+    def at(self, points: ArrayLike) -> Floats:
+        """The velocity at world points, shape (..., 3)."""
+        last = np.array(self.values.shape[:3]) - 1
+        places = np.clip((_checks.finite(points, "points") - self.origin) / self.size - 0.5, 0, last)
+        first, total = places.astype(int), np.zeros(places.shape)
+        for corner in np.ndindex(*np.minimum(last + 1, 2)):
+            weights = np.where(corner, places - first, 1 - places + first).prod(axis=-1, keepdims=True)
+            total += weights * self.values[tuple(np.moveaxis(np.minimum(first + corner, last), -1, 0))]
+        return total
 
     def __repr__(self) -> str:
-        return _shown("Flow", self.velocity)
+        return _shown("Flow", f"shape={self.values.shape}" if self.steepness else tuple(self.values.ravel().tolist()))
 
 
-Rule = NoFly | KeepIn | Zone | CostField | HeightBand | Profile | PreferClearance | PreferOpen | Link | Tabu | Flow
+class Tether(Fixed):
+    """A cable of `length` metres from `anchor`. It lies along the way to the start, and then along all of the route."""
+
+    __slots__ = ("anchor", "length")
+
+    def __init__(self, anchor: ArrayLike | LatLon, length: float) -> None:
+        self.anchor, self.length = _place(anchor, "anchor"), _checks.positive(length, "a Tether's length")
+
+    def __repr__(self) -> str:
+        return _shown("Tether", self.anchor, f"{self.length:g}")
+
+
+Rule = (
+    NoFly
+    | KeepIn
+    | Zone
+    | CostField
+    | HeightBand
+    | Profile
+    | PreferClearance
+    | PreferOpen
+    | Link
+    | Tabu
+    | Flow
+    | Tether
+)

@@ -15,6 +15,7 @@ from navkit._core.space import Tier
 from navkit.errors import InputError
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.crossings import turning
+from navkit.planning.rules.currents import CurrentRow
 from navkit.planning.rules.kinds import NO_FLY, CostField
 from navkit.volume import Volume
 from navkit.volume.grid import Grid
@@ -69,6 +70,7 @@ class Tariff:
         self._zones: list[ZoneRow] = []
         self._fields: list[FieldRow] = []
         self._masks: list[MaskRow] = []
+        self._current: CurrentRow | None = None
         self._usual = 1.0
         self._bargains: list[tuple[Floats, float]] = []  # boxes in which a factor may be below 1
         self._whole = np.array([[0, 0, 0], grid.to_voxels(np.array(grid.high))])
@@ -101,9 +103,13 @@ class Tariff:
         self._masks.append(row)
         self._note(self._whole[None], row.blocked)
 
+    def add_current(self, row: CurrentRow) -> None:
+        self._current = row
+        self._usual /= 1 + row.fastest
+
     def finish(self) -> tuple[Costs | None, float]:
         """The costs, if there are any, and the least factor."""
-        if not (self._zones or self._fields or self._masks):
+        if not (self._zones or self._fields or self._masks or self._current):
             return None, 1.0
         _check_stacks(self._zones)
         floor = Floor(self._usual, self._usual, self._whole)
@@ -111,8 +117,11 @@ class Tariff:
             boxes, factors = map(np.array, zip(*self._bargains, strict=True))
             least = min(factors[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)].prod() for low, high in boxes)
             floor = Floor(self._usual, self._usual * min(least, factors.min()), _round(boxes))
-        has_lanes = bool(self._fields) or any(map(_is_lane, self._zones))
-        return Costs(self._zones, self._fields, self._masks, floor._replace(has_lanes=has_lanes)), floor.least
+        is_uneven = self._current is not None and self._current.step < math.inf
+        has_lanes = bool(self._fields) or is_uneven or any(map(_is_lane, self._zones))
+        return Costs(
+            self._zones, self._fields, self._masks, floor._replace(has_lanes=has_lanes), self._current
+        ), floor.least
 
     def _note(self, boxes: Floats, factor: float) -> None:
         if factor < 1:

@@ -21,8 +21,10 @@ from navkit.errors import InputError
 from navkit.geometry import KeepIn, LatLon, NoFly
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import in_world
+from navkit.motion import Hover
 from navkit.planning.domains import Domain
 from navkit.planning.rules import barriers
+from navkit.planning.rules.currents import current_row, torrent_mask
 from navkit.planning.rules.kinds import (
     MAX_TAGS,
     NO_FLY,
@@ -35,6 +37,7 @@ from navkit.planning.rules.kinds import (
     Profile,
     Rule,
     Tabu,
+    Tether,
     Zone,
 )
 from navkit.planning.rules.pricing import MaskRow, Tariff
@@ -49,7 +52,9 @@ MAX_LINKS = 500
 _KEPT = 4
 _RINGS = 3  # of a preferred clearance
 _lock = threading.Lock()
-_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain], Rulebook]] = WeakKeyDictionary()
+_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain, Hover | None], Rulebook]] = (
+    WeakKeyDictionary()
+)
 
 
 class Barrier(NamedTuple):
@@ -78,12 +83,15 @@ def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
     return tuple(rules)
 
 
-def rulebook_for(volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air") -> Rulebook:
+def rulebook_for(
+    volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air", hover: Hover | None = None
+) -> Rulebook:
     """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
-    key = (rules, space.tier, domain)
+    hover = hover if hover and Flow in map(type, rules) else None  # only a flow depends on the vehicle
+    key = (rules, space.tier, domain, hover)
     with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
         return _books[volume][key]
-    book = Rulebook(volume, space, rules, domain)
+    book = Rulebook(volume, space, rules, domain, hover)
     with _lock:
         _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
     return book
@@ -102,7 +110,9 @@ class Rulebook:
         unusable: Why the others cannot.
     """
 
-    def __init__(self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain) -> None:
+    def __init__(
+        self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain, hover: Hover | None
+    ) -> None:
         _check_together(rules)
         self.rules = rules
         self.barriers: list[Barrier] = []
@@ -118,6 +128,17 @@ class Rulebook:
             )
         for index, rule in enumerate(rules):
             self._add(volume, space, rule, f"rules[{index}], {rule!r}")
+        self.tethers = [
+            (f"rules[{index}], {rule!r}", _point(rule.anchor, repr(rule), volume), rule.length)
+            for index, rule in enumerate(rules)
+            if isinstance(rule, Tether)
+        ]
+        if self.flow and hover:
+            self._tariff.add_current(current_row(volume._grid, self.flow, hover))
+            if torrent := torrent_mask(volume._grid, self.flow, hover):
+                self.barriers.append(
+                    Barrier(f"{self.flow!r}, which is too strong for the vehicle there", torrent, False)
+                )
         self.costs, self.least = self._tariff.finish()
         self.volume = with_barriers(volume, space, self.barriers)
         self.shortcuts: list[Shortcut] = []
@@ -127,7 +148,7 @@ class Rulebook:
     @cached_property
     def has_directions(self) -> bool:
         """Whether the way back may cost other than the way there."""
-        return any(shortcut.link.one_way for shortcut in self.shortcuts)
+        return self.flow is not None or any(shortcut.link.one_way for shortcut in self.shortcuts)
 
     @cached_property
     def fence_barriers(self) -> list[Barrier]:

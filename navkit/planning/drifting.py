@@ -1,0 +1,39 @@
+"""A hovering vehicle in a flow: whether it can hold its own, and the proof that it keeps its limits in the water."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from navkit.motion import Hover, Trajectory
+from navkit.planning.failures import Failure
+from navkit.planning.route import Status
+from navkit.planning.rules import Flow
+from navkit.planning.rules.currents import STRONGEST, too_strong
+
+DOUBT = 0.002  # of a limit: what the speed through the flow may change by between the samples that prove it
+
+
+def in_torrent(flow: Flow, vehicle: Hover) -> Failure | None:
+    """Where a flow is too strong in places alone, those are blocked."""
+    if not too_strong(flow, vehicle).all():
+        return None
+    return Failure(
+        Status.INFEASIBLE,
+        f"{flow!r} is above {STRONGEST:.0%} of the vehicle's max_speed, max_climb or max_descent, so the vehicle "
+        "cannot hold its place or its course. Raise that limit, or wait for less.",
+    )
+
+
+def overdrive(trajectory: Trajectory, flow: Flow, vehicle: Hover) -> float:
+    """A bound on the highest share of a limit that the velocity through the flow reaches."""
+    durations, states = trajectory._pieces.durations, trajectory._pieces.states
+    limits = np.array(
+        [vehicle.max_speed, vehicle.max_climb or vehicle.max_speed, vehicle.max_descent or vehicle.max_speed]
+    )
+    _, speed, acceleration, jerk = np.linalg.norm(states, axis=2).T
+    acceleration = acceleration + jerk * durations
+    change = durations * (acceleration + flow.steepness * (speed + acceleration * durations))
+    samples = trajectory.sample(trajectory._times_by(np.maximum(np.ceil(change / (2 * DOUBT * limits.min())), 1)))
+    through = samples.velocity - flow.at(samples.position)
+    reached = np.array([np.linalg.norm(through, axis=1).max(), through[:, 2].max(), -through[:, 2].min()])
+    return float((reached / limits).max()) + DOUBT

@@ -1,0 +1,75 @@
+"""Places where a hybrid route may change its domain, each by a vertical leg."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._checks import Floats, Triple
+from navkit.planning.domains import Domain
+from navkit.planning.outline import ground_under, is_in_water
+from navkit.planning.request import Request
+from navkit.planning.surfaces import Surface
+
+_ALONG = 9  # gates on the straight line between two places
+_ACROSS = 5  # and along each side of a body of water
+_LIFT = 0.25  # voxels into free space
+
+
+class Gate(NamedTuple):
+    """From a place in the air, down to one in `domain`."""
+
+    above: Triple
+    below: Triple
+    domain: Domain
+
+
+def water_gates(parts: Mapping[Domain, Request], start: Triple, goal: Triple) -> Iterator[Gate]:
+    air, sea = parts["air"], parts["underwater"]
+    base, radius = air.base, max(air.space.radius, sea.space.radius)
+    for body in base.water:
+        low, high = np.clip(body.bounds, *base.bounds)[:, :2]
+        shares = (np.indices((_ACROSS, _ACROSS)).reshape(2, -1).T + 0.5) / _ACROSS
+        inset = np.minimum(radius + 2 * base.voxel_size, (high - low) / 2)
+        line = np.clip(np.linspace(start[:2], goal[:2], _ALONG), low + inset, high - inset)
+        for x, y in dict.fromkeys(map(tuple, np.vstack([line, low + shares * (high - low)]).tolist())):
+            above, below = _first_free(air, (x, y, body.level), 1), _first_free(sea, (x, y, body.level), -1)
+            if above and below and base.segment_free(below, above, radius) and _is_unfenced(parts, below, above[2]):
+                yield Gate(above, below, "underwater")
+
+
+def ground_gates(parts: Mapping[Domain, Request], floor: Surface, start: Triple, goal: Triple) -> Iterator[Gate]:
+    """At the ends, and on the ground under the line between them."""
+    base = parts["air"].base
+    line: Floats = np.clip(np.linspace(start, goal, _ALONG) + np.array([0, 0, 2 * base.voxel_size]), *base.bounds)
+    grounds = [(x, y, ground_under(base, 0, (x, y, z)).top) for x, y, z in line.tolist()]
+    for place in [start, goal, *(ground for ground in grounds if np.isfinite(ground[2]))]:
+        if (feet := floor.settled(place, 0)) and (gate := ground_gate(parts, feet)):
+            yield gate
+
+
+def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
+    """If the column above is open, as for any take-off."""
+    air = parts["air"]
+    above = _first_free(air, feet, 1)
+    if above is None or is_in_water(air.base, feet):
+        return None
+    ground = ground_under(air.base, air.space.radius, above)
+    is_own = ground.is_open and abs(ground.top - feet[2]) <= 1.001 * air.base.voxel_size
+    return Gate(above, feet, "ground") if is_own and _is_unfenced(parts, feet, above[2]) else None
+
+
+def _first_free(request: Request, place: Triple, sign: int) -> Triple | None:
+    """Straight up or down."""
+    volume = request.volume
+    heights = volume.bounds[0, 2] + volume.voxel_size * (np.arange(volume.shape[2]) + 0.5 - sign * _LIFT)
+    heights = heights[sign * (heights - place[2]) > 0][::sign]
+    column = np.column_stack([np.tile(place[:2], (len(heights), 1)), heights])
+    free = column[volume.is_free(column, request.space.radius)][:1].tolist()
+    return tuple(free[0]) if free else None
+
+
+def _is_unfenced(parts: Mapping[Domain, Request], foot: Triple, top: float) -> bool:
+    return all(part.book.allows_climb(part.base, foot, top) for part in parts.values() if part.book)

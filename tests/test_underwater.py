@@ -1,0 +1,207 @@
+"""Underwater routes, currents and tethers, and hybrid routes through the water's surface."""
+
+import json
+
+import numpy as np
+import pytest
+from flight_oracles import assert_flyable
+from oracles import clearance
+from rule_oracles import tracks
+from scipy.interpolate import RegularGridInterpolator
+from scipy.optimize import minimize
+from test_export_missions import ORIGIN, TAKEOFF, WAYPOINT, loaded
+from worlds import box_triangles
+
+import navkit as nk
+
+ROV = nk.Hover(radius=0.5, max_speed=1.5, max_accel=1, max_jerk=2)
+REEF = (90, -99, -30), (110, 60, -4)
+
+
+@pytest.fixture(scope="module")
+def sea():
+    """A bed at -30 m, and a reef that ends at y = 60."""
+    return nk.build(
+        [nk.Box((0, 0, -31), (200, 100, -30.01)), nk.Box(*REEF)],
+        water=nk.Water(),
+        voxel_size=1,
+        bounds=((0, 0, -31), (200, 100, 20)),
+    )
+
+
+@pytest.fixture(scope="module")
+def ocean():
+    return nk.build(nk.Box((0, -200, -41), (600, 200, -40)), water=nk.Water(), voxel_size=2)
+
+
+def swim(volume, start, goal, *rules, vehicle=ROV, **options):
+    return nk.plan(volume, start, goal, vehicle, domain="underwater", rules=rules, **options)
+
+
+def heights_over(triangles, points):
+    """Above the highest triangle under each point."""
+    a, u, v = triangles[:, 0], triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+    area = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
+    a, u, v, area = (own[area != 0] for own in (a, u, v, area))
+    heights = []
+    for point in points:
+        w = point - a
+        s, t = (w[:, 0] * v[:, 1] - w[:, 1] * v[:, 0]) / area, (u[:, 0] * w[:, 1] - u[:, 1] * w[:, 0]) / area
+        over = (w[:, 2] - s * u[:, 2] - t * v[:, 2])[(s >= -1e-9) & (t >= -1e-9) & (s + t <= 1 + 1e-9)]
+        heights.append(over[over > 0].min())
+    return np.array(heights)
+
+
+def test_a_route_stays_under_the_surface_and_between_its_bands(sea):
+    over = swim(sea, (10, 10, -10), (190, 10, -10))
+    assert -4 < tracks(over)[:, 2].max() <= -0.5
+    deep = swim(sea, (10, 10, -15), (190, 10, -15), nk.DepthBand(8, 20), nk.HeightBand(12, None))
+    points = tracks(deep)
+    assert -18 <= points[:, 2].min() <= points[:, 2].max() <= -8
+    assert clearance(points[-2000:], box_triangles(*REEF)) >= 0.5
+    assert deep.depth(points) == pytest.approx(-points[:, 2])
+    assert deep.ned()[[0, -1]].tolist() == [[0, 0, 15], [0, 180, 15]]
+    assert nk.check(sea, deep)
+    assert not nk.check(sea, deep.points)
+    assert "the surface or the edge of the water" in swim(sea, (10, 10, -0.2), (190, 10, -10)).message
+    assert "DepthBand(8, 20" in swim(sea, (10, 10, -5), (190, 10, -15), nk.DepthBand(8, 20)).message
+
+
+def test_each_body_of_water_has_its_own_depths():
+    bodies = [nk.Water(0), nk.Water(50, ((20, 20, 30), (60, 60, 99)))]
+    volume = nk.build(nk.Box((0, 0, -21), (100, 100, -20)), water=bodies, voxel_size=1)
+    for z in (-10, 40):
+        assert swim(volume, (25, 25, z), (55, 55, z), nk.DepthBand(5, 15)).depth().tolist() == [10, 10]
+    assert swim(volume, (25, 25, -10), (55, 55, 40)).status is nk.Status.UNREACHABLE
+    assert nk.plan(volume, (10, 40, 40), (90, 40, 40)).length > 81
+
+
+def test_underwater_without_water_says_what_to_pass():
+    with pytest.raises(nk.InputError, match=r"water=Water\("):
+        swim(nk.build(nk.Box((0, 0, 0), (9, 9, 1))), (1, 1, 3), (8, 8, 3))
+
+
+def test_an_rov_rounds_munkholmen(shared_data):
+    meshes = [nk.read(shared_data / "meshes" / name) for name in ("munkholmen.dae", "munkholmen_seabed.dae")]
+    volume, triangles = (
+        nk.build(meshes, water=nk.Water(), voxel_size=1),
+        np.concatenate([own.vertices[own.faces] for own in meshes]),
+    )
+    dry = meshes[0].vertices[meshes[0].vertices[:, 2] > 0]
+    centre, reach = (dry.min(axis=0) + dry.max(axis=0))[:2] / 2, 0.75 * np.ptp(dry, axis=0)[:2]
+    start, *via = [(*centre + reach * way, -3) for way in np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])]
+    route = swim(volume, start, None, nk.DepthBand(2, 10), via=via, return_to_start=True, snap=40)
+    points = route.trajectory.sample(route.trajectory.times_within(0.005)).position
+    assert clearance(points, triangles) >= 0.495
+    assert -10 <= points[:, 2].min() <= points[:, 2].max() <= -2
+    assert np.ptp(np.unwrap(np.arctan2(*(points[:, :2] - centre).T))) == pytest.approx(2 * np.pi, abs=0.1)
+
+
+def test_an_rov_crosses_the_lake_3_to_10_metres_above_its_bed(shared_data):
+    bed = nk.read(shared_data / "meshes" / "LakeBottom.dae")
+    triangles, (low, high) = bed.vertices[bed.faces], bed.bounds
+    volume = nk.build(bed, water=nk.Water(), voxel_size=1)
+    ends = np.array([[*(low + share * (high - low))[:2], 99] for share in (0.3, 0.7)])
+    ends[:, 2] += 6 - heights_over(triangles, ends)
+    route = swim(volume, *ends, nk.HeightBand(3, 10), snap=3)
+    points = route.trajectory.sample_by_distance(np.arange(0, route.trajectory.length, 1)).position
+    heights = heights_over(triangles, points)
+    assert 3 <= heights.min() <= heights.max() <= 10
+    assert (route.length > 500, points[:, 2].max() <= -0.5, clearance(points, triangles) >= 0.5) == (True,) * 3
+
+
+def speeds_through(route, flow):
+    times = np.arange(0, route.trajectory.duration, 0.02)
+    points = route.trajectory.sample(times).position
+    return np.linalg.norm(np.diff(points, axis=0) / 0.02 - flow((points[1:] + points[:-1]) / 2), axis=1)
+
+
+@pytest.mark.parametrize("current", [(0.8, 0, 0), (-1.1, 0, 0), (0.3, 1.2, 0.1)])
+def test_in_a_uniform_current_the_time_is_the_closed_forms(ocean, current):
+    route = swim(ocean, (10, 0, -20), (590, 0, -20), nk.Flow(current))
+    ground_speed = current[0] + np.sqrt(1.5**2 - current[1] ** 2 - current[2] ** 2)
+    ramps = ground_speed / ROV.max_accel + ROV.max_accel / ROV.max_jerk  # lost in starting and stopping, at most
+    assert 0 < route.trajectory.duration - 580 / ground_speed < ramps + 1e-3
+    ends = [nk.Waypoint((x, 0, -20), velocity=(ground_speed, 0, 0)) for x in (10, 590)]
+    flying = swim(ocean, *ends, nk.Flow(current))
+    assert flying.trajectory.duration == pytest.approx(580 / ground_speed, rel=0.01)
+    assert route.cost == pytest.approx(1.5 * 580 / ground_speed)
+    assert 1.499 < speeds_through(route, lambda _: current).max() <= 1.5 + 1e-6
+
+
+@pytest.mark.parametrize("goal", [(590, 0, -20), (10, 40, -20)], ids=["east", "west"])
+@pytest.mark.parametrize("method", ["auto", "hierarchical"])
+def test_in_a_shear_flow_the_route_rides_the_current(ocean, goal, method):
+    ys = np.arange(-195, 200, 10.0)
+    east, start = 1.2 * np.sin(ys / 127), (600 - goal[0], 0, -20)
+    values = np.zeros((1, 40, 1, 3))
+    values[0, :, 0, 0] = east
+
+    def seconds(offsets):
+        """Along a graph over x, whose ends are fixed."""
+        y = np.concatenate([[0], offsets, [goal[1]]])
+        steps = np.column_stack([np.diff(np.linspace(start[0], goal[0], len(y))), np.diff(y)])
+        lengths, flow = np.linalg.norm(steps, axis=1), np.interp((y[1:] + y[:-1]) / 2, ys, east)
+        along = flow * steps[:, 0] / lengths
+        return (lengths / (along + np.sqrt(1.5**2 - flow**2 + along**2))).sum()
+
+    straight = np.linspace(0, goal[1], 60)[1:-1]
+    route = swim(ocean, start, goal, nk.Flow(values, (0, -200, -40), (600, 10, 40)), method=method)
+    assert route.trajectory.duration == pytest.approx(minimize(seconds, straight).fun, rel=0.03)
+    assert route.trajectory.duration < 0.9 * seconds(straight)
+    assert speeds_through(route, lambda points: np.outer(np.interp(points[:, 1], ys, east), (1, 0, 0))).max() <= 1.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_limits_hold_through_eddies_and_round_a_reef(sea, seed):
+    rng = np.random.default_rng(seed)
+    values = rng.uniform(-0.8, 0.8, (10, 5, 2, 3)) * (1, 1, 0.1)
+    values[2, 1] = (0, 2, 0)
+    flow = RegularGridInterpolator((np.arange(10, 200, 20), np.arange(10, 100, 20), [-22.5, -7.5]), values)
+    route = swim(sea, (12, 12, -15), (188, 12, -15), nk.Flow(values, (0, 0, -30), (20, 20, 15)), nk.DepthBand(8, 22))
+    assert speeds_through(route, lambda points: flow(np.clip(points, (10, 10, -22.5), (190, 90, -7.5)))).max() <= 1.5
+    assert route.trajectory.duration < 1.15 * route.cost / 1.5
+    assert nk.check(sea, route)
+
+
+def test_a_current_that_cannot_be_held_is_refused_by_name(ocean):
+    route = swim(ocean, (590, 0, -20), (10, 0, -20), nk.Flow((2, 0, 0)))
+    assert (route.status, "Flow((2.0" in route.message) == (nk.Status.INFEASIBLE, True)
+    jet = np.zeros((3, 1, 1, 3))
+    jet[1] = (2, 0, 0)
+    assert "too strong" in swim(ocean, (590, 0, -20), (10, 0, -20), nk.Flow(jet, (250, 0, 0), 30)).message
+
+
+def test_wind_serves_a_drone_and_costs_differ_by_direction(ocean):
+    costs = nk.cost_matrix(ocean, [(10, 0, 20), (590, 0, 20)], vehicle=nk.Hover(), rules=nk.Flow((5, 0, 0)))
+    assert costs == pytest.approx(np.array([[0, 580 / 1.5], [580 / 0.5, 0]]))
+
+
+def test_the_way_back_must_fit_the_tether(sea):
+    def plan(length):
+        return swim(sea, (80, 10, -15), (120, 10, -15), nk.Tether((80, 10, 0), length), nk.DepthBand(8, 20))
+
+    assert plan(150).ok
+    short = plan(135)  # 15 m down, and at least 122 m round the reef
+    assert (short.status, short.trajectory, "Tether(" in short.message) == (nk.Status.INFEASIBLE, None, True)
+
+
+def test_a_torpedo_keeps_its_limits_in_a_current(sea):
+    auv = nk.FixedWing(airspeed=2, turn_radius=8, max_climb_deg=20)
+    route = swim(sea, (10, 10, -15), (190, 10, -15), nk.Flow((0.3, 0.2, 0)), nk.DepthBand(6, 25), vehicle=auv)
+    assert_flyable(route.trajectory, auv, np.array([0.3, 0.2, 0]))
+    assert nk.check(sea, route, rules=nk.DepthBand(6, 25))
+
+
+def test_a_mission_has_negative_depths_below_a_home_on_the_surface(tmp_path):
+    lake = nk.build(nk.Box((0, 0, 340), (100, 50, 341)), water=nk.Water(372))
+    route, origin = swim(lake, (10, 10, 362), (90, 40, 362)), nk.LatLon(ORIGIN.lat, ORIGIN.lon, 0)
+    home, *items = loaded(route, tmp_path, origin)
+    assert home.z == 372
+    assert {(item.frame, item.z) for item in items if item.command in (WAYPOINT, TAKEOFF)} == {(3, -10)}
+    assert TAKEOFF not in [item.command for item in items]
+    nk.export(route, tmp_path / "dive.plan", origin)
+    assert json.loads((tmp_path / "dive.plan").read_text())["mission"]["vehicleType"] == 12
+    assert nk.check(lake, tmp_path / "dive.plan", origin=origin)
+    with pytest.raises(nk.InputError, match="ArduSub"):
+        loaded(route, tmp_path, origin, autopilot="px4")

@@ -1,0 +1,335 @@
+"""A climber's search: A* over the berths of the shell, which are found as it goes, and then tightening.
+
+Steps between neighbours are proved, and the way is traced along them. Costs are those of Theta*, from a parent farther
+back, so that the grid favours no direction. Since that line is only a measure, it is taken on trust where the surface
+faces the same way at both its ends.
+"""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint64_t
+from libcpp.algorithm cimport reverse
+from libcpp.vector cimport vector
+
+from navkit._core.costs cimport Costs
+from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, NodeTable, clear_table, node_for
+from navkit._core.heap cimport Heap, entry_index, heap_entry, heap_pop, heap_push
+from navkit._core.meter cimport Meter, attach, least_price, price
+from navkit._core.shell cimport Berth, Cling, Shell, berth_of, contact_of, is_allowed, is_leg, is_step, ride
+from navkit._core.sight cimport sees
+from navkit._core.space cimport to_local, to_world, voxel_at
+from navkit._core.vectors cimport (
+    Int3, Vec3, as_vec3, distance, dot, lerp, minus, moved, plus, scaled, set_row, table_place, unit,
+)
+
+import numpy as np
+
+from navkit._core.planner import Outcome
+
+cdef double LONGEST_MEASURE = 24  # voxels from a node to its parent
+cdef double SAME_FACING = 0.8  # a cosine
+cdef double LEAST_GAIN = 1e-3  # voxels, of a move of corners
+cdef double LEAST_SHARE = 2e-4  # of the cost, that a round of tightening must gain to be followed by another
+cdef int MOST_ROUNDS = 16
+
+cdef enum:
+    START = 0  # the first node, which has no voxel
+    GOAL = 1
+    NO_BERTH = -2  # in place of a node
+
+ctypedef vector[Vec3] Way
+
+cdef struct Node:
+    Vec3 place
+    Vec3 outward
+    double cost
+    Int3 voxel
+    int32_t neighbour  # the node before it
+    int32_t parent  # the one that its cost is measured from
+    bint is_closed
+    bint sees_goal
+
+
+cdef inline uint64_t key_of(Int3 voxel) noexcept nogil:
+    """Berths may stand for voxels just outside the volume."""
+    return <uint64_t>(voxel.x + 4) | <uint64_t>(voxel.y + 4) << 21 | <uint64_t>(voxel.z + 4) << 42
+
+
+cdef double cost_along(Meter* meter, const Vec3* points, size_t count) noexcept nogil:
+    cdef double total = 0
+    cdef size_t i
+    for i in range(1, count):
+        total += price(meter, points[i - 1], points[i])
+    return total
+
+
+cdef bint is_shortcut(const Shell* shell, Meter* meter, const Vec3* points, size_t legs) noexcept nogil:
+    if meter.tariff and price(meter, points[0], points[legs]) > (1 + 1e-9) * cost_along(meter, points, legs + 1):
+        return False
+    return is_leg(shell, points[0], points[legs])
+
+
+cdef int drop_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+    """From each corner that it keeps, gallops to a far one that a leg reaches."""
+    cdef Vec3* points = way.data()
+    cdef size_t at = 0, kept = 1, legs, more, last = way.size() - 1
+    while at < last:
+        legs = more = 1
+        while at + legs + more <= last and is_shortcut(shell, meter, points + at, legs + more):
+            legs, more = legs + more, 2 * more
+        while more > 1:
+            more >>= 1
+            if at + legs + more <= last and is_shortcut(shell, meter, points + at, legs + more):
+                legs += more
+        at += legs
+        points[kept] = points[at]
+        kept += 1
+    way.resize(kept)
+    return 0
+
+
+cdef bint try_shift(const Shell* shell, Meter* meter, Vec3* points, size_t count, Vec3 shift) noexcept nogil:
+    """Moves the `count` corners after `points[0]` together, and back onto the shell, if that is cheaper."""
+    cdef Vec3[6] tried
+    cdef size_t i
+    tried[0], tried[count + 1] = points[0], points[count + 1]
+    for i in range(1, count + 1):
+        tried[i] = plus(points[i], shift)
+        if not (ride(shell, &tried[i]) and is_allowed(shell, tried[i])):
+            return False
+    if cost_along(meter, tried, count + 2) > cost_along(meter, points, count + 2) - LEAST_GAIN:
+        return False
+    for i in range(count + 1):
+        if not is_leg(shell, tried[i], tried[i + 1]):
+            return False
+    for i in range(1, count + 1):
+        points[i] = tried[i]
+    return True
+
+
+cdef void slide(const Shell* shell, Meter* meter, Vec3* points, size_t count) noexcept nogil:
+    """Lets corners follow the pull of the legs at either end, along the surface. Those round one edge go as one."""
+    cdef Vec3 before = minus(points[0], points[1]), after = minus(points[count + 1], points[count])
+    cdef Vec3 pull = plus(unit(before), unit(after)), lifted = points[1 + count // 2]
+    cdef double stiffness = 1 / (distance(points[0], points[1]) + 1e-9)
+    stiffness += 1 / (distance(points[count], points[count + 1]) + 1e-9)
+    cdef Vec3 normal = contact_direction(shell, lerp(lifted, points[(count + 1) // 2], 0.5))
+    cdef Vec3 shift = scaled(minus(pull, scaled(normal, dot(pull, normal))), 1 / stiffness)
+    cdef int _attempt
+    for _attempt in range(5):
+        if dot(shift, pull) < LEAST_GAIN or try_shift(shell, meter, points, count, shift):
+            return
+        shift = scaled(shift, 0.4)
+
+
+cdef inline Vec3 contact_direction(const Shell* shell, Vec3 place) noexcept nogil:
+    return unit(minus(place, contact_of(shell.solid, place, 2 * shell.outer).point))
+
+
+cdef int cut_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+    """Puts two corners in place of one, where that gains enough to be worth a point."""
+    cdef Way cut
+    cdef Vec3[4] tried
+    cdef size_t i
+    cdef double share, old
+    cut.push_back(way.front())
+    for i in range(1, way.size() - 1):
+        tried[0], tried[3], share = cut.back(), way[0][i + 1], 0.5
+        old = price(meter, tried[0], way[0][i]) + price(meter, way[0][i], tried[3])
+        cut.push_back(way[0][i])
+        while share > 0.01:
+            tried[1], tried[2] = lerp(way[0][i], tried[0], share), lerp(way[0][i], tried[3], share)
+            if cost_along(meter, tried, 4) > old - 0.05:
+                break
+            if is_leg(shell, tried[1], tried[2]):  # the other two are parts of legs
+                cut[cut.size() - 1] = tried[1]
+                cut.push_back(tried[2])
+                break
+            share /= 2
+    cut.push_back(way.back())
+    way.swap(cut)
+    return 0
+
+
+cdef int tighten(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+    cdef double before, cost = INFINITY
+    cdef size_t count, i
+    cdef int _round
+    drop_corners(shell, meter, way)
+    for _round in range(MOST_ROUNDS):
+        for count in range(4, 0, -1):
+            for i in range(count + 1, way.size()):
+                slide(shell, meter, way.data() + i - count - 1, count)
+        cut_corners(shell, meter, way)
+        drop_corners(shell, meter, way)
+        before, cost = cost, cost_along(meter, way.data(), way.size())
+        if before - cost <= LEAST_SHARE * cost:
+            break
+    return 0
+
+
+@cython.final
+cdef class ClimbSearch:
+    """Between two world points that `perch` gave."""
+
+    cdef Cling cling
+    cdef Costs costs
+    cdef const Shell* shell
+    cdef Meter meter
+    cdef NodeTable table
+    cdef vector[int32_t] found  # by the table's number for a voxel: its node, or NO_BERTH
+    cdef vector[Node] nodes
+    cdef Heap heap
+    cdef tuple ends
+    cdef double heuristic_scale
+    cdef int32_t nearest
+    cdef int progress
+    cdef int64_t max_expansions
+    cdef readonly int64_t expansions
+
+    def __cinit__(self, Cling cling not None, Costs costs, start, goal, double heuristic_scale, int64_t max_expansions):
+        self.cling, self.costs, self.shell, self.ends = cling, costs, &cling.shell, (start, goal)
+        self.heuristic_scale, self.max_expansions, self.progress = heuristic_scale, max_expansions, SEARCHING
+        attach(&self.meter, costs)
+        clear_table(&self.table)
+        cdef Vec3 place
+        for end in self.ends:
+            place = to_local(&self.shell.solid.frame, as_vec3(end))
+            self.add_node(Berth(place, Vec3(0, 0, 0), True), voxel_at(self.shell.solid, place))
+        self.nodes[START].cost, self.nodes[START].is_closed = 0, True
+        with nogil:
+            self.set_out()
+
+    def advance(self, int64_t budget):
+        with nogil:
+            while self.progress == SEARCHING and budget > 0 and self.expansions < self.max_expansions:
+                self.progress = self.step()
+                budget -= 1
+        if self.progress != SEARCHING:
+            return Outcome.REACHED if self.progress == FOUND else Outcome.DISCONNECTED
+        return Outcome.PENDING if self.expansions < self.max_expansions else Outcome.OUT_OF_EXPANSIONS
+
+    def path(self):
+        """To the goal, or else to the nearest node that was reached."""
+        cdef Way way
+        cdef size_t i
+        with nogil:
+            self.trace(&way, <int32_t>GOAL if self.progress == FOUND else self.nearest)
+            tighten(self.shell, &self.meter, &way)
+        points = np.empty((way.size(), 3))
+        cdef double[:, ::1] rows = points
+        for i in range(way.size()):
+            set_row(&rows[i, 0], to_world(&self.shell.solid.frame, way[i]))
+        points[0] = self.ends[0]
+        if self.progress == FOUND or self.nearest == START:
+            points[way.size() - 1] = self.ends[self.progress == FOUND]
+        return points
+
+    cdef int32_t add_node(self, Berth berth, Int3 voxel) except -1 nogil:
+        self.nodes.push_back(Node(berth.place, berth.outward, INFINITY, voxel, START, START, False, False))
+        return self.nodes.size() - 1
+
+    cdef int32_t node_at(self, Int3 voxel) except -1 nogil:
+        """Or NO_BERTH."""
+        cdef size_t number = node_for(&self.table, key_of(voxel))
+        cdef Berth berth
+        if number == self.found.size():
+            berth = berth_of(self.shell, voxel)
+            self.found.push_back(self.add_node(berth, voxel) if berth.exists else <int32_t>NO_BERTH)
+        return self.found[number]
+
+    cdef int set_out(self) except -1 nogil:
+        """Takes the straight leg if nothing can be cheaper. Else joins both ends to the berths about them."""
+        cdef Vec3 start = self.nodes[START].place, goal = self.nodes[GOAL].place
+        cdef double cost
+        if is_leg(self.shell, start, goal):
+            cost = price(&self.meter, start, goal)
+            if cost <= (1 + 1e-9) * least_price(self.meter.tariff, start, goal):
+                self.progress = FOUND
+                return 0
+            self.reach(GOAL, START, cost)
+        cdef Int3 offset
+        cdef int32_t node
+        cdef int i
+        for i in range(125):
+            offset = moved(table_place(i, Int3(5, 5, 5)), Int3(-2, -2, -2))
+            node = self.node_at(moved(self.nodes[START].voxel, offset))
+            if node != NO_BERTH and is_leg(self.shell, start, self.nodes[node].place):
+                self.reach(node, START, price(&self.meter, start, self.nodes[node].place))
+            node = self.node_at(moved(self.nodes[GOAL].voxel, offset))
+            if node != NO_BERTH:
+                self.nodes[node].sees_goal = is_leg(self.shell, goal, self.nodes[node].place)
+        return 0
+
+    cdef int reach(self, int32_t node, int32_t neighbour, double cost) except -1 nogil:
+        cdef Node* there = &self.nodes[node]
+        if cost >= there.cost:
+            return 0
+        there.cost, there.neighbour, there.parent = cost, neighbour, neighbour
+        cdef double rest = least_price(self.meter.tariff, there.place, self.nodes[GOAL].place)
+        return heap_push(&self.heap, heap_entry(cost + self.heuristic_scale * rest, node))
+
+    cdef int step(self) except -1 nogil:
+        """Expands one node, and returns the `Progress`."""
+        cdef Vec3 goal = self.nodes[GOAL].place
+        cdef int32_t node
+        while not self.heap.empty():
+            node = entry_index(heap_pop(&self.heap))
+            if self.nodes[node].is_closed:
+                continue
+            self.nodes[node].is_closed = True
+            self.expansions += 1
+            if node == GOAL:
+                return FOUND
+            if distance(self.nodes[node].place, goal) < distance(self.nodes[self.nearest].place, goal):
+                self.nearest = node
+            self.measure(&self.nodes[node])
+            self.expand(node)
+            return SEARCHING
+        return EXHAUSTED
+
+    cdef void measure(self, Node* node) noexcept nogil:
+        """Takes the cost from the neighbour's parent if it can."""
+        cdef int32_t parent = self.nodes[node.neighbour].parent
+        cdef const Node* back = &self.nodes[parent]
+        if parent == node.neighbour or distance(back.place, node.place) > LONGEST_MEASURE:
+            return
+        cdef double cost = back.cost + price(&self.meter, back.place, node.place)
+        if cost > node.cost * (1 + 1e-12):
+            return
+        if dot(back.outward, node.outward) < SAME_FACING:
+            if not is_leg(self.shell, node.place, back.place):
+                return
+        elif self.shell.rules and not sees(self.shell.rules, node.place, back.place):
+            return
+        node.cost, node.parent = cost, parent
+
+    cdef int expand(self, int32_t node) except -1 nogil:
+        cdef Node here = self.nodes[node]
+        cdef const Node* there
+        cdef double least = self.meter.tariff.least if self.meter.tariff else 1, cost
+        cdef int32_t other
+        cdef int x, y, z
+        if here.sees_goal:
+            self.reach(GOAL, node, here.cost + price(&self.meter, here.place, self.nodes[GOAL].place))
+        for z in range(-1, 2):
+            for y in range(-1, 2):
+                for x in range(-1, 2):
+                    other = self.node_at(moved(here.voxel, Int3(x, y, z)))
+                    if other == NO_BERTH:
+                        continue
+                    there = &self.nodes[other]
+                    if there.is_closed or here.cost + least * distance(here.place, there.place) >= there.cost:
+                        continue
+                    cost = here.cost + price(&self.meter, here.place, there.place)
+                    if cost < there.cost and is_step(self.shell, here.place, there.place):
+                        self.reach(other, node, cost)
+        return 0
+
+    cdef int trace(self, Way* way, int32_t node) except -1 nogil:
+        way.push_back(self.nodes[node].place)
+        while way.size() == 1 or node != START:
+            node = self.nodes[node].neighbour
+            way.push_back(self.nodes[node].place)
+        reverse(way.begin(), way.end())
+        return 0

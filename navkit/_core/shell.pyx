@@ -1,0 +1,200 @@
+"""The shell round the occupied voxels in which a climber's centre moves, and the proof that a leg stays in it."""
+
+cimport cython
+from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport uint64_t
+
+from navkit._core.bricks cimport BLOCKED, MIXED, Content
+from navkit._core.leaves cimport LEAF_LEVEL, box_mask, first_voxel
+from navkit._core.segments cimport (
+    Segment, Stretch, box_round, grown, is_within, offset_from_segment, squared_gap, stretch_inside,
+)
+from navkit._core.sight cimport sees
+from navkit._core.space cimport box_of, cell_at, content_of, is_blocked, to_local, voxel_at
+from navkit._core.vectors cimport (
+    as_vec3, clamped, corner_of, cube_low, distance, dot, is_below, lerp, level_spanning, lowest, minus, octant_low,
+    padded, plus, scaled, squared_distance, unit, voxel_of,
+)
+
+cdef double THICKNESS = 1.5  # voxels: enough for a straight leg over the stairs that a slope becomes
+cdef double MARGIN = 1e-4  # voxels, for rounding; it also keeps a climber of no radius out of the surface
+cdef double HALF_DIAGONAL = 0.8661
+cdef double LEAST_STRIDE = 0.05  # voxels: a leg that is proved more slowly than this is about to lose contact
+
+TOLERANCE = THICKNESS
+
+
+@cython.final
+cdef class Cling:
+    """A ball of `radius` metres on `solid`. Its centre stays free in `rules`, and between `low` and `high`."""
+
+    def __cinit__(self, Tier solid not None, Tier rules, double radius, low, high):
+        cdef const Space* space = &solid.space
+        cdef double inner = radius / space.frame.voxel_size + MARGIN
+        self.solid, self.rules = solid, rules
+        self.shell.solid = space
+        self.shell.rules = NULL
+        if rules is not None:
+            self.shell.rules = &rules.space
+        self.shell.room = Box(to_local(&space.frame, as_vec3(low)), to_local(&space.frame, as_vec3(high)))
+        self.shell.inner, self.shell.outer = inner, inner + THICKNESS - 2 * MARGIN
+        self.shell.riding = sqrt(inner * inner + HALF_DIAGONAL * HALF_DIAGONAL)
+
+
+cdef inline uint64_t occupied_in(const Space* solid, Int3 leaf, Box box) noexcept nogil:
+    """Of a leaf's voxels, those that the box reaches."""
+    cdef Vec3 first = corner_of(leaf), last = lowest(padded(first, 3.5), padded(corner_of(solid.size), -0.5))
+    return cell_at(solid, leaf).blocked & box_mask(
+        voxel_of(clamped(box.low, first, last)), voxel_of(clamped(box.high, first, last))
+    )
+
+
+cdef inline void offer(Contact* best, Vec3 place, Box box) noexcept nogil:
+    cdef Vec3 point = clamped(place, box.low, box.high)
+    cdef double squared = squared_distance(point, place)
+    if squared < best.gap:
+        best[0] = Contact(point, box, squared)
+
+
+cdef void seek_contact(const Space* solid, Contact* best, Vec3 place, Int3 low, int level) noexcept nogil:
+    """The gap is squared meanwhile."""
+    cdef Box box = box_of(solid, low, level)
+    if not is_below(low, solid.size) or squared_distance(place, clamped(place, box.low, box.high)) >= best.gap:
+        return
+    cdef Content content = content_of(solid, low, level)
+    if content == BLOCKED:
+        offer(best, place, box)
+    if content != MIXED:
+        return
+    cdef Vec3 corner
+    cdef uint64_t occupied
+    if level == LEAF_LEVEL:
+        occupied = occupied_in(solid, low, grown(Box(place, place), sqrt(best.gap)))
+        while occupied:
+            corner = corner_of(first_voxel(low, occupied))
+            offer(best, place, Box(corner, padded(corner, 1)))
+            occupied &= occupied - 1
+        return
+    corner = padded(box.low, 1 << (level - 1))
+    cdef int nearest = (place.x >= corner.x) | (place.y >= corner.y) << 1 | (place.z >= corner.z) << 2, octant
+    for octant in range(8):
+        seek_contact(solid, best, place, octant_low(low, level, octant ^ nearest), level - 1)
+
+
+cdef Contact contact_of(const Space* solid, Vec3 place, double limit) noexcept nogil:
+    """Looks in the few cubes about the place, its own first, which is quicker than a descent from one that spans."""
+    cdef Int3 first = voxel_at(solid, padded(place, -limit)), last = voxel_at(solid, padded(place, limit))
+    cdef int level = LEAF_LEVEL, x, y, z
+    while 2 << level < max(last.x - first.x, last.y - first.y, last.z - first.z):
+        level += 1
+    cdef Contact best = Contact(place, Box(place, place), limit * limit)
+    cdef Int3 own = cube_low(voxel_at(solid, place), level), low
+    seek_contact(solid, &best, place, own, level)
+    for z in range(first.z >> level, (last.z >> level) + 1):
+        for y in range(first.y >> level, (last.y >> level) + 1):
+            for x in range(first.x >> level, (last.x >> level) + 1):
+                low = Int3(x << level, y << level, z << level)
+                if (low.x != own.x) | (low.y != own.y) | (low.z != own.z):
+                    seek_contact(solid, &best, place, low, level)
+    best.gap = sqrt(best.gap) if best.gap < limit * limit else INFINITY
+    return best
+
+
+cdef bint is_allowed(const Shell* shell, Vec3 place) noexcept nogil:
+    """By the bounds and the hard rules."""
+    if not is_within(Box(place, place), shell.room):
+        return False
+    return not (shell.rules and is_blocked(shell.rules, voxel_at(shell.rules, place)))
+
+
+cdef Berth berth_of(const Shell* shell, Int3 voxel) noexcept nogil:
+    """The voxel's centre, drawn in by up to a voxel. On the way to the nearest point no other can become nearer."""
+    cdef Vec3 centre = padded(corner_of(voxel), 0.5)
+    cdef Contact contact = contact_of(shell.solid, centre, shell.riding + 1 + MARGIN)
+    if not shell.riding <= contact.gap < INFINITY:
+        return Berth(centre, centre, False)
+    cdef Vec3 outward = scaled(minus(centre, contact.point), 1 / contact.gap)
+    cdef Vec3 place = plus(contact.point, scaled(outward, shell.riding))
+    return Berth(place, outward, is_allowed(shell, place))
+
+
+cdef bint ride(const Shell* shell, Vec3* place) noexcept nogil:
+    """Moves a place to the riding distance from its nearest point, if it has one. That proves nothing about it."""
+    cdef Contact contact = contact_of(shell.solid, place[0], 2 * shell.outer)
+    if not 0 < contact.gap < INFINITY:
+        return False
+    place[0] = lerp(contact.point, place[0], shell.riding / contact.gap)
+    return True
+
+
+cdef bint touches(const Space* solid, Segment segment, double radius, Int3 low, int level) noexcept nogil:
+    """Unlike `capsule_is_free`, it lets the ball reach out of the bounds."""
+    if not is_below(low, solid.size):
+        return False
+    cdef Content content = content_of(solid, low, level)
+    if content != MIXED:
+        return content == BLOCKED and squared_gap(segment, box_of(solid, low, level)) < radius * radius
+    cdef Stretch near = stretch_inside(segment, grown(box_of(solid, low, level), radius))
+    if near.begin > near.end:
+        return False
+    cdef int octant
+    if level > LEAF_LEVEL:
+        for octant in range(8):
+            if touches(solid, segment, radius, octant_low(low, level, octant), level - 1):
+                return True
+        return False
+    cdef Segment part = Segment(lerp(segment.a, segment.b, near.begin), lerp(segment.a, segment.b, near.end))
+    cdef uint64_t occupied = occupied_in(solid, low, grown(box_round(part), radius))
+    cdef Vec3 corner
+    while occupied:
+        corner = corner_of(first_voxel(low, occupied))
+        if offset_from_segment(padded(corner, 0.5), part) < radius + HALF_DIAGONAL:
+            if squared_gap(segment, Box(corner, padded(corner, 1))) < radius * radius:
+                return True
+        occupied &= occupied - 1
+    return False
+
+
+cdef bint is_clear(const Shell* shell, Segment segment) noexcept nogil:
+    cdef Box box = grown(box_round(segment), shell.inner)
+    cdef Int3 first = voxel_at(shell.solid, box.low)
+    cdef int level = max(level_spanning(first, voxel_at(shell.solid, box.high)), <int>LEAF_LEVEL)
+    return not touches(shell.solid, segment, shell.inner, cube_low(first, level), level)
+
+
+cdef inline double stride_within(Vec3 place, Vec3 direction, Vec3 centre, double radius) noexcept nogil:
+    """How far a ray goes before it leaves a ball; 0 if it starts outside."""
+    cdef double along = dot(minus(centre, place), direction), spare = radius * radius - squared_distance(place, centre)
+    return along + sqrt(along * along + spare) if spare >= 0 else 0
+
+
+cdef bint keeps_contact(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
+    """Covers the segment with balls about occupied points."""
+    cdef Vec3 direction = unit(minus(b, a)), place, ahead
+    cdef double length = distance(a, b), covered = 0, stride
+    cdef Contact contact
+    while True:
+        place = plus(a, scaled(direction, covered))
+        contact = contact_of(shell.solid, place, shell.outer)
+        if contact.gap == INFINITY:
+            return False
+        ahead = clamped(plus(place, direction), contact.box.low, contact.box.high)
+        stride = max(
+            stride_within(place, direction, contact.point, shell.outer),
+            stride_within(place, direction, ahead, shell.outer),
+        )
+        covered += stride
+        if covered >= length or stride < LEAST_STRIDE:
+            return covered >= length
+
+
+cdef bint is_leg(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
+    """Whether all of the segment between two allowed places is in the shell, and keeps the hard rules."""
+    return (not shell.rules or sees(shell.rules, a, b)) and is_clear(shell, Segment(a, b)) and keeps_contact(shell, a, b)
+
+
+cdef bint is_step(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
+    """`is_leg` between two berths, which if they are close needs no look at the geometry."""
+    if distance(a, b) > 2 * min(HALF_DIAGONAL, shell.outer - shell.riding):
+        return is_leg(shell, a, b)
+    return not shell.rules or sees(shell.rules, a, b)

@@ -1,0 +1,85 @@
+from libc.stdint cimport int32_t, uint8_t
+from libcpp.vector cimport vector
+
+from navkit._core.frontier cimport NodeTable
+from navkit._core.space cimport Space, Tier
+from navkit._core.vectors cimport Int3, Vec3
+
+cdef enum:  # in place of a spot; -1 is left to exceptions
+    NO_SPOT = -2
+    UNKNOWN = -3
+
+cpdef enum Footing:
+    UNTESTED
+    FIRM
+    NO_FLOOR
+    STEEP
+    LOW
+    EDGE  # a wall or a drop is within the radius
+    RULED_OUT
+
+cdef struct Spot:  # a free voxel on top of an occupied one
+    Int3 voxel
+    int ceiling  # the next occupied voxel above, or the top of the bounds
+    int32_t beside[4]  # the spots within a step toward -x, +x, -y and +y
+    uint8_t footing
+    uint8_t grade  # UNTESTED, FIRM or STEEP
+    uint8_t is_top  # of its column, whose spots are numbered upward
+
+cdef struct Gait:  # in voxels
+    double radius
+    int height
+    int step  # between voxel tops
+    double slope  # rise over run
+    double drop  # how far above a floor a place may be given
+    int waist  # where the rules that keep a walker in begin to hold
+
+cdef struct Spoke:  # a column of the footprint
+    int inner  # the one next to it, nearer to the axis
+    int side
+
+cdef struct Stand:  # a place on the floor
+    Vec3 place
+    int32_t spot
+
+
+cdef class Floors:
+    cdef Tier tier
+    cdef Tier keep_out
+    cdef Tier keep_in
+    cdef const Space* space
+    cdef Gait gait
+    cdef int ramp  # the most that neighbours differ on a slope within the limit
+    cdef int longest_arm
+    cdef NodeTable tiles
+    cdef vector[int32_t] columns  # the lowest spot of each, tile by tile
+    cdef vector[Spot] spots
+    cdef vector[Spoke] spokes
+    cdef vector[int32_t] under  # by spoke
+
+    cdef int32_t column(self, int x, int y) except -1 nogil
+    cdef int32_t scan(self, int x, int y) except -1 nogil
+    cdef int32_t link(self, int32_t spot, int side) except -1 nogil
+    cdef int judge(self, int32_t spot) except -1 nogil
+    cdef int32_t spot_under(self, Vec3 place) except -1 nogil
+
+
+cdef inline int32_t beside(Floors floors, int32_t spot, int side) except -1 nogil:
+    cdef int32_t other = floors.spots[spot].beside[side]
+    return other if other != UNKNOWN else floors.link(spot, side)
+
+
+cdef inline int footing_of(Floors floors, int32_t spot) except -1 nogil:
+    if spot == NO_SPOT:
+        return Footing.NO_FLOOR
+    return floors.spots[spot].footing or floors.judge(spot)
+
+
+cdef inline int32_t firm_beside(Floors floors, int32_t spot, int side) except -1 nogil:
+    cdef int32_t other = beside(floors, spot, side)
+    return other if footing_of(floors, other) == Footing.FIRM else NO_SPOT
+
+
+cdef inline Vec3 centre_of(Floors floors, int32_t spot) noexcept nogil:
+    cdef Int3 voxel = floors.spots[spot].voxel
+    return Vec3(voxel.x + 0.5, voxel.y + 0.5, voxel.z)

@@ -1,0 +1,328 @@
+"""Where a walker can stand. Columns of the occupancy are read, linked and judged only when they are first asked for.
+
+Every answer depends on the geometry alone, never on what was asked before. Only the numbers of the spots do.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, ceil
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport abs
+
+from navkit._core.frontier cimport clear_table, node_for
+from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, leaf_bit
+from navkit._core.octree cimport Cell
+from navkit._core.snapping cimport only_leaves
+from navkit._core.space cimport cell_at, in_bounds, settled, to_local, to_world, voxel_at
+from navkit._core.vectors cimport as_vec3, distance, stepped
+
+cdef enum:
+    TILE_LEVEL = 4
+    TILE_MASK = (1 << TILE_LEVEL) - 1
+    KINK = 2  # on a plane, the rises from column to column never differ by this much
+    SHORTEST_ARM = 16
+    LONGEST_ARM = 64
+
+cdef enum Ending:
+    OPEN
+    AT_EDGE
+    AT_RISER
+    AT_TREAD
+
+cdef struct Arm:  # reaches along the floor from a spot, to measure its slope
+    int32_t spot
+    int run
+    int last_rise
+    Ending ending
+
+cdef struct Pitch:  # along one axis, as rise over run
+    double least
+    double most
+    int rise
+    bint is_level  # as far as can be seen
+
+cdef struct Nearest:
+    Vec3 place
+    Vec3 eye  # from where a spot must be in sight
+    bint needs_sight
+    double gap
+    int32_t spot
+
+
+cdef int next_change(const Space* space, Int3 voxel, bint is_blocked) noexcept nogil:
+    """The first height from the voxel up that is not as given, or the top of the volume."""
+    cdef Cell cell
+    while voxel.z < space.size.z:
+        cell = cell_at(space, voxel)
+        if cell.blocked == (WHOLE_LEAF if is_blocked else 0):
+            voxel.z = (voxel.z | (1 << cell.level) - 1) + 1
+            continue
+        while (cell.blocked & leaf_bit(voxel) != 0) == is_blocked:
+            voxel.z += 1
+            if voxel.z & (1 << LEAF_LEVEL) - 1 == 0:
+                break
+        else:
+            break
+    return min(voxel.z, space.size.z)
+
+
+cdef inline int rise_between(Floors floors, int32_t a, int32_t b) noexcept nogil:
+    return abs(floors.spots[a].voxel.z - floors.spots[b].voxel.z)
+
+
+cdef int extend(Floors floors, Arm* arm, int side) except -1 nogil:
+    """By one column, unless the floor ends there or has a kink, which no slope explains."""
+    cdef int32_t other = beside(floors, arm.spot, side)
+    if other == NO_SPOT:
+        arm.ending = AT_EDGE
+        return 0
+    cdef int rise = rise_between(floors, arm.spot, other)
+    if arm.last_rise <= floors.ramp and rise >= arm.last_rise + KINK:
+        arm.ending = AT_RISER
+    elif arm.run and rise <= floors.ramp and rise <= arm.last_rise - KINK:
+        arm.ending = AT_TREAD
+    else:
+        arm.spot, arm.run, arm.last_rise = other, arm.run + 1, rise
+    return 0
+
+
+cdef Pitch pitch_of(Floors floors, const Arm* back, const Arm* ahead) noexcept nogil:
+    """Rounding to voxels changes a rise by less than one."""
+    cdef int rise = rise_between(floors, back.spot, ahead.spot)
+    cdef double run = max(back.run + ahead.run, 1)
+    if back.ending == AT_TREAD and ahead.ending == AT_TREAD and rise <= floors.gait.step:  # a slanted riser
+        return Pitch(0, 0, 0, True)
+    cdef bint is_tread = rise == 1 and back.ending >= AT_RISER and ahead.ending >= AT_RISER
+    return Pitch(max(rise - 1, 0) / run, (rise + 1) / run, rise, rise == 0 or is_tread)
+
+
+cdef inline bint is_within(double along_x, double along_y, double slope) noexcept nogil:
+    return along_x * along_x + along_y * along_y <= slope * slope
+
+
+cdef int measure_grade(Floors floors, int32_t spot) except -1 nogil:
+    """Reaches out four ways until the gradient is surely within the limit, or surely not. In doubt it is steep.
+
+    The gradient is the floor's own, so a steep face is refused sideways too.
+    """
+    cdef Arm arms[4]
+    cdef Pitch x = Pitch(0, 0, 0, True), y = x
+    cdef int side, _run
+    cdef int32_t behind
+    for side in range(4):
+        behind = beside(floors, spot, side ^ 1)
+        arms[side] = Arm(spot, 0, floors.gait.step if behind == NO_SPOT else rise_between(floors, spot, behind), OPEN)
+    for _run in range(floors.longest_arm):
+        for side in range(4):
+            if arms[side].ending == OPEN:
+                extend(floors, &arms[side], side)
+        x, y = pitch_of(floors, &arms[0], &arms[1]), pitch_of(floors, &arms[2], &arms[3])
+        if is_within(x.most, y.most, floors.gait.slope):
+            return Footing.FIRM
+        if max(x.rise, y.rise) > floors.gait.step and not is_within(x.least, y.least, floors.gait.slope):
+            return Footing.STEEP
+    if is_within(0 if x.is_level else x.most, 0 if y.is_level else y.most, floors.gait.slope):
+        return Footing.FIRM
+    return Footing.STEEP
+
+
+cdef inline int grade_of(Floors floors, int32_t spot) except -1 nogil:
+    cdef int grade = floors.spots[spot].grade or measure_grade(floors, spot)
+    floors.spots[spot].grade = grade
+    return grade
+
+
+cdef int fit_body(Floors floors, int32_t spot) except -1 nogil:
+    """Follows the floor outward under the whole footprint, so that stairs and ramps ahead are not taken for walls."""
+    cdef int feet = floors.spots[spot].voxel.z, head = feet + floors.gait.height, step = floors.gait.step
+    cdef int32_t* under = floors.under.data()
+    cdef const Spoke* spokes = floors.spokes.data()
+    cdef int32_t other
+    cdef size_t i
+    under[0] = spot
+    for i in range(1, floors.spokes.size()):
+        other = under[i] = beside(floors, under[spokes[i].inner], spokes[i].side)
+        if other == NO_SPOT:
+            return Footing.EDGE
+        if floors.spots[other].ceiling < head:
+            return Footing.LOW
+        if abs(floors.spots[other].voxel.z - feet) > step and grade_of(floors, other) == Footing.STEEP:
+            return Footing.EDGE
+    return Footing.FIRM
+
+
+cdef bint breaks_rule(const Space* rules, Int3 feet, int low, int high) noexcept nogil:
+    """Whether the axis is blocked between two heights above the feet."""
+    cdef int top = min(feet.z + max(high, low + 1), rules.size.z)
+    return next_change(rules, Int3(feet.x, feet.y, min(feet.z + low, top - 1)), False) < top
+
+
+cdef inline Vec3 knee_of(Floors floors, int32_t spot, Vec3 place) noexcept nogil:
+    """Just above what is stepped over."""
+    cdef const Spot* own = &floors.spots[spot]
+    return Vec3(place.x, place.y, min(own.voxel.z + floors.gait.step, own.ceiling - 1) + 0.5)
+
+
+cdef bint is_in_sight(Floors floors, Vec3 eye, int32_t spot) noexcept nogil:
+    cdef Vec3 knee = settled(floors.space, knee_of(floors, spot, centre_of(floors, spot)))
+    if floors.keep_out is not None and not only_leaves(&floors.keep_out.space, eye, knee):
+        return False
+    if not only_leaves(floors.space, eye, knee):
+        return False
+    knee.z = floors.spots[spot].voxel.z + floors.gait.waist + 0.5
+    return floors.keep_in is None or only_leaves(
+        &floors.keep_in.space, settled(floors.space, Vec3(eye.x, eye.y, knee.z)), settled(floors.space, knee)
+    )
+
+
+cdef int offer_column(Floors floors, Nearest* nearest, int x, int y) except -1 nogil:
+    cdef int32_t spot = floors.column(x, y)
+    cdef double gap
+    while spot != NO_SPOT:
+        gap = distance(nearest.place, centre_of(floors, spot))
+        if gap < nearest.gap and footing_of(floors, spot) == Footing.FIRM:
+            if not nearest.needs_sight or is_in_sight(floors, nearest.eye, spot):
+                nearest.gap, nearest.spot = gap, spot
+        spot = NO_SPOT if floors.spots[spot].is_top else spot + 1
+    return 0
+
+
+cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nogil:
+    """Looks through square rings of columns. With no limit it is only an aim, which need not be in sight."""
+    cdef int32_t own = floors.spot_under(place)
+    cdef Vec3 eye = settled(floors.space, place if own == NO_SPOT else knee_of(floors, own, place))
+    cdef Nearest nearest = Nearest(place, eye, reach < INFINITY, reach, NO_SPOT)
+    cdef Int3 middle = voxel_at(floors.space, place), size = floors.space.size
+    cdef int ring = 0, i
+    while ring - 1 < nearest.gap and ring < max(size.x, size.y):
+        for i in range(-ring, ring + 1):
+            offer_column(floors, &nearest, middle.x + i, middle.y - ring)
+            offer_column(floors, &nearest, middle.x + i, middle.y + ring)
+            offer_column(floors, &nearest, middle.x - ring, middle.y + i)
+            offer_column(floors, &nearest, middle.x + ring, middle.y + i)
+        ring += 1
+    return nearest.spot
+
+
+cdef list footprint(double radius):
+    """The spokes to every column that a body anywhere in the middle one can touch, and at least to its neighbours."""
+    cdef int span = <int>radius + 2, x, y
+    offsets = sorted([
+        (abs(x) + abs(y), x, y)
+        for x in range(-span, span + 1) for y in range(-span, span + 1)
+        if max(abs(x) - 1, 0) ** 2 + max(abs(y) - 1, 0) ** 2 < max(radius * radius - 1e-9, 0.5)
+    ])
+    numbers, spokes = {(0, 0): 0}, [(0, 0)]
+    for _, x, y in offsets[1:]:
+        numbers[x, y] = len(spokes)
+        if abs(x) >= abs(y):
+            spokes.append((numbers[x - (1 if x > 0 else -1), y], x > 0))
+        else:
+            spokes.append((numbers[x, y - (1 if y > 0 else -1)], 2 + (y > 0)))
+    return spokes
+
+
+@cython.final
+cdef class Floors:
+    """For one walker and one thread. The rules' tiers, which may be None, are already dilated by its radius."""
+
+    def __cinit__(self, Tier occupancy not None, Tier keep_out, Tier keep_in, dict gait not None):
+        self.tier, self.keep_out, self.keep_in, self.space = occupancy, keep_out, keep_in, &occupancy.space
+        self.gait = gait
+        self.ramp = <int>ceil(self.gait.slope - 1e-9)
+        # Long enough that one step, spread over both arms, is within the slope.
+        self.longest_arm = <int>min(max((self.gait.step + 2) / self.gait.slope, SHORTEST_ARM), LONGEST_ARM)
+        for inner, side in footprint(self.gait.radius):
+            self.spokes.push_back(Spoke(inner, side))
+        self.under.resize(self.spokes.size())
+        clear_table(&self.tiles)
+
+    def footing(self, point):
+        """The `Footing` at a world point, and the height of the floor's top there."""
+        cdef Vec3 world = as_vec3(point)
+        cdef int32_t spot = NO_SPOT
+        if in_bounds(&self.space.frame, world):
+            spot = self.spot_under(to_local(&self.space.frame, world))
+        cdef double height = world.z if spot == NO_SPOT else to_world(&self.space.frame, centre_of(self, spot)).z
+        return footing_of(self, spot), height
+
+    def nearest(self, point, double reach):
+        """The nearest world point with firm footing, within `reach` metres and in sight; or None."""
+        cdef Vec3 place = to_local(&self.space.frame, as_vec3(point))
+        cdef int32_t spot
+        with nogil:
+            spot = nearest_firm(self, place, reach / self.space.frame.voxel_size)
+        if spot == NO_SPOT:
+            return None
+        place = to_world(&self.space.frame, centre_of(self, spot))
+        return place.x, place.y, place.z
+
+    cdef int32_t column(self, int x, int y) except -1 nogil:
+        """Its lowest spot."""
+        if <unsigned>x >= <unsigned>self.space.size.x or <unsigned>y >= <unsigned>self.space.size.y:
+            return NO_SPOT
+        cdef size_t tile = node_for(&self.tiles, <uint64_t>(x >> TILE_LEVEL) << 32 | y >> TILE_LEVEL)
+        cdef size_t index = (tile << TILE_LEVEL | y & TILE_MASK) << TILE_LEVEL | x & TILE_MASK
+        if index >= self.columns.size():
+            self.columns.resize(tile + 1 << 2 * TILE_LEVEL, UNKNOWN)
+        if self.columns[index] == UNKNOWN:
+            self.columns[index] = self.scan(x, y)
+        return self.columns[index]
+
+    cdef int32_t scan(self, int x, int y) except -1 nogil:
+        cdef size_t first = self.spots.size()
+        cdef Spot spot
+        spot.beside[0] = spot.beside[1] = spot.beside[2] = spot.beside[3] = UNKNOWN
+        spot.footing = spot.grade = Footing.UNTESTED
+        spot.is_top, spot.ceiling = False, next_change(self.space, Int3(x, y, 0), False)
+        while True:
+            spot.voxel = Int3(x, y, next_change(self.space, Int3(x, y, spot.ceiling), True))
+            if spot.voxel.z == self.space.size.z:
+                break
+            spot.ceiling = next_change(self.space, spot.voxel, False)
+            self.spots.push_back(spot)
+        if self.spots.size() == first:
+            return NO_SPOT
+        self.spots.back().is_top = True
+        return first
+
+    cdef int32_t link(self, int32_t spot, int side) except -1 nogil:
+        """To the highest spot within a step whose free space meets this one's."""
+        cdef Int3 voxel = stepped(self.spots[spot].voxel, side >> 1, 1 if side & 1 else -1)
+        cdef int highest = min(voxel.z + self.gait.step, self.spots[spot].ceiling - 1)
+        cdef int32_t other = self.column(voxel.x, voxel.y), found = NO_SPOT
+        while other != NO_SPOT and self.spots[other].voxel.z <= highest:
+            if self.spots[other].voxel.z >= voxel.z - self.gait.step and self.spots[other].ceiling > voxel.z:
+                found = other
+            other = NO_SPOT if self.spots[other].is_top else other + 1
+        self.spots[spot].beside[side] = found
+        return found
+
+    cdef int judge(self, int32_t spot) except -1 nogil:
+        cdef Int3 feet = self.spots[spot].voxel
+        cdef int footing
+        if self.spots[spot].ceiling < feet.z + self.gait.height:
+            footing = Footing.LOW
+        elif self.keep_out is not None and breaks_rule(&self.keep_out.space, feet, -1, self.gait.height):
+            footing = Footing.RULED_OUT
+        elif self.keep_in is not None and breaks_rule(&self.keep_in.space, feet, self.gait.waist, self.gait.height):
+            footing = Footing.RULED_OUT
+        elif grade_of(self, spot) == Footing.STEEP:
+            footing = Footing.STEEP
+        else:
+            footing = fit_body(self, spot)
+        self.spots[spot].footing = footing
+        return footing
+
+    cdef int32_t spot_under(self, Vec3 place) except -1 nogil:
+        """Of feet a little above a floor or in its voxels, which beside a riser reach a step above the true floor."""
+        cdef Int3 voxel = voxel_at(self.space, place)
+        cdef int32_t spot = self.column(voxel.x, voxel.y)
+        while spot != NO_SPOT and self.spots[spot].ceiling <= voxel.z:
+            spot = NO_SPOT if self.spots[spot].is_top else spot + 1
+        if spot == NO_SPOT:
+            return NO_SPOT
+        cdef int top = self.spots[spot].voxel.z
+        if top <= voxel.z:
+            return spot if place.z - top <= self.gait.drop else NO_SPOT
+        cdef bint is_in_floor = next_change(self.space, voxel, True) == top
+        return spot if is_in_floor and top - voxel.z <= self.gait.step + self.ramp + 1 else NO_SPOT

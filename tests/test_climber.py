@@ -211,7 +211,7 @@ def test_slices_and_limits():
 def test_from_keel_to_deck(shared_data):
     ship = nk.read(shared_data / "meshes" / "aurora_collision.stl")
     volume = nk.build(ship, voxel_size=VOXEL, radius_tiers=(0,), padding=1)
-    ends, ways = np.array([(-1.3, 0, -3), (-1.3, -12, 17)]), np.array([(0, 0, 1), (0, 0, -1)])
+    ends, ways = np.array([(0, 0, -3.2), (0, 12, 17)]), np.array([(0, 0, 1), (0, 0, -1)])
     keel, deck = ends + ways * (volume.raycast(ends, ways)[:, None] - RADIUS)
     route = nk.plan(volume, keel, deck, CLIMBER)
     assert_clings(route, ship.vertices[ship.faces])

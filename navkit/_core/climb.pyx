@@ -14,6 +14,7 @@ from libcpp.vector cimport vector
 from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, NodeTable, clear_table, node_for
 from navkit._core.heap cimport Heap, entry_index, heap_entry, heap_pop, heap_push
+from navkit._core.leaves cimport leaf_bit, lowest_bit
 from navkit._core.meter cimport Meter, attach, least_price, price
 from navkit._core.shell cimport Berth, Cling, Shell, berth_of, contact_of, is_allowed, is_leg, is_step, ride
 from navkit._core.sight cimport sees
@@ -36,6 +37,8 @@ cdef enum:
     START = 0  # the first node, which has no voxel
     GOAL = 1
     NO_BERTH = -2  # in place of a node
+    UNPROBED = -3
+    LEAF_VOXELS = 64
 
 ctypedef vector[Vec3] Way
 
@@ -51,8 +54,8 @@ cdef struct Node:
 
 
 cdef inline uint64_t key_of(Int3 voxel) noexcept nogil:
-    """Berths may stand for voxels just outside the volume."""
-    return <uint64_t>(voxel.x + 4) | <uint64_t>(voxel.y + 4) << 21 | <uint64_t>(voxel.z + 4) << 42
+    """Of its leaf; never 0. Berths may stand for voxels just outside the volume."""
+    return <uint64_t>(voxel.x + 8 >> 2) | <uint64_t>(voxel.y + 8 >> 2) << 21 | <uint64_t>(voxel.z + 8 >> 2) << 42
 
 
 cdef double cost_along(Meter* meter, const Vec3* points, size_t count) noexcept nogil:
@@ -177,7 +180,9 @@ cdef class ClimbSearch:
     cdef const Shell* shell
     cdef Meter meter
     cdef NodeTable table
-    cdef vector[int32_t] found  # by the table's number for a voxel: its node, or NO_BERTH
+    cdef vector[int32_t] found  # the nodes of the voxels of each leaf in the table
+    cdef uint64_t last_key
+    cdef size_t last_leaf  # where that key's leaf begins in `found`
     cdef vector[Node] nodes
     cdef Heap heap
     cdef tuple ends
@@ -229,14 +234,22 @@ cdef class ClimbSearch:
         self.nodes.push_back(Node(berth.place, berth.outward, INFINITY, voxel, START, START, False, False))
         return self.nodes.size() - 1
 
-    cdef int32_t node_at(self, Int3 voxel) except -1 nogil:
+    cdef inline int32_t node_at(self, Int3 voxel) except -1 nogil:
         """Or NO_BERTH."""
-        cdef size_t number = node_for(&self.table, key_of(voxel))
-        cdef Berth berth
-        if number == self.found.size():
-            berth = berth_of(self.shell, voxel)
-            self.found.push_back(self.add_node(berth, voxel) if berth.exists else <int32_t>NO_BERTH)
-        return self.found[number]
+        cdef uint64_t key = key_of(voxel)
+        if key != self.last_key:
+            self.last_key, self.last_leaf = key, <size_t>LEAF_VOXELS * node_for(&self.table, key)
+            if self.last_leaf == self.found.size():
+                self.found.resize(self.last_leaf + LEAF_VOXELS, UNPROBED)
+        cdef size_t slot = self.last_leaf + lowest_bit(leaf_bit(voxel))
+        if self.found[slot] == UNPROBED:
+            self.probe(voxel, slot)
+        return self.found[slot]
+
+    cdef int probe(self, Int3 voxel, size_t slot) except -1 nogil:
+        cdef Berth berth = berth_of(self.shell, voxel)
+        self.found[slot] = self.add_node(berth, voxel) if berth.exists else <int32_t>NO_BERTH
+        return 0
 
     cdef int set_out(self) except -1 nogil:
         """Takes the straight leg if nothing can be cheaper. Else joins both ends to the berths about them."""

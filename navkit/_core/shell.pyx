@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport uint64_t
 
 from navkit._core.bricks cimport BLOCKED, MIXED, Content
-from navkit._core.leaves cimport LEAF_LEVEL, box_mask, first_voxel
+from navkit._core.leaves cimport LEAF_LEVEL, box_mask, first_voxel, lowest_bit
 from navkit._core.segments cimport (
     Segment, Stretch, box_round, grown, is_within, offset_from_segment, squared_gap, stretch_inside,
 )
@@ -56,36 +56,69 @@ cdef inline void offer(Contact* best, Vec3 place, Box box) noexcept nogil:
         best[0] = Contact(point, box, squared)
 
 
-cdef void seek_contact(const Space* solid, Contact* best, Vec3 place, Int3 low, int level) noexcept nogil:
-    """The gap is squared meanwhile."""
-    cdef Box box = box_of(solid, low, level)
-    if not is_below(low, solid.size) or squared_distance(place, clamped(place, box.low, box.high)) >= best.gap:
+cdef inline double squared_offset(double place, double low) noexcept nogil:
+    """From a layer of voxels."""
+    cdef double offset = max(low - place, place - low - 1, 0.0)
+    return offset * offset
+
+
+cdef inline void seek_in_leaf(const Space* solid, Contact* best, Vec3 place, Int3 leaf) noexcept nogil:
+    """Most of a search's time is spent here, so distances are tabled by axis, and layers too far away are masked."""
+    cdef uint64_t occupied = cell_at(solid, leaf).blocked, near_x = 0, near_y = 0, near_z = 0
+    if not occupied:
         return
+    cdef double[4] x, y, z
+    cdef double least = best.gap, squared
+    cdef int i, nearest = -1
+    for i in range(4):
+        x[i], y[i] = squared_offset(place.x, leaf.x + i), squared_offset(place.y, leaf.y + i)
+        z[i] = squared_offset(place.z, leaf.z + i)
+        near_x |= <uint64_t>((x[i] < least) & (leaf.x + i < solid.size.x)) * 0x1111111111111111ULL << i
+        near_y |= <uint64_t>((y[i] < least) & (leaf.y + i < solid.size.y)) * 0x000F000F000F000FULL << 4 * i
+        near_z |= <uint64_t>((z[i] < least) & (leaf.z + i < solid.size.z)) * 0xFFFFULL << 16 * i
+    occupied &= near_x & near_y & near_z
+    while occupied:
+        i = lowest_bit(occupied)
+        squared = x[i & 3] + y[i >> 2 & 3] + z[i >> 4]
+        nearest, least = i if squared < least else nearest, min(squared, least)
+        occupied &= occupied - 1
+    cdef Vec3 corner
+    if nearest >= 0:
+        corner = corner_of(first_voxel(leaf, 1ULL << nearest))
+        offer(best, place, Box(corner, padded(corner, 1)))
+
+
+cdef inline void seek_contact(const Space* solid, Contact* best, Vec3 place, Int3 low, int level) noexcept nogil:
+    """The gap is squared meanwhile."""
+    cdef Vec3 corner = corner_of(low)
+    if squared_distance(place, clamped(place, corner, padded(corner, 1 << level))) >= best.gap:
+        return
+    if level == LEAF_LEVEL:
+        seek_in_leaf(solid, best, place, low)
+    else:
+        seek_in_cube(solid, best, place, low, level)
+
+
+cdef void seek_in_cube(const Space* solid, Contact* best, Vec3 place, Int3 low, int level) noexcept nogil:
     cdef Content content = content_of(solid, low, level)
     if content == BLOCKED:
-        offer(best, place, box)
+        offer(best, place, box_of(solid, low, level))
     if content != MIXED:
         return
-    cdef Vec3 corner
-    cdef uint64_t occupied
-    if level == LEAF_LEVEL:
-        occupied = occupied_in(solid, low, grown(Box(place, place), sqrt(best.gap)))
-        while occupied:
-            corner = corner_of(first_voxel(low, occupied))
-            offer(best, place, Box(corner, padded(corner, 1)))
-            occupied &= occupied - 1
-        return
-    corner = padded(box.low, 1 << (level - 1))
+    cdef Vec3 corner = padded(corner_of(low), 1 << (level - 1))
+    cdef Int3 child
     cdef int nearest = (place.x >= corner.x) | (place.y >= corner.y) << 1 | (place.z >= corner.z) << 2, octant
     for octant in range(8):
-        seek_contact(solid, best, place, octant_low(low, level, octant ^ nearest), level - 1)
+        child = octant_low(low, level, octant ^ nearest)
+        if is_below(child, solid.size):
+            seek_contact(solid, best, place, child, level - 1)
 
 
 cdef Contact contact_of(const Space* solid, Vec3 place, double limit) noexcept nogil:
     """Looks in the few cubes about the place, its own first, which is quicker than a descent from one that spans."""
     cdef Int3 first = voxel_at(solid, padded(place, -limit)), last = voxel_at(solid, padded(place, limit))
     cdef int level = LEAF_LEVEL, x, y, z
-    while 2 << level < max(last.x - first.x, last.y - first.y, last.z - first.z):
+    while 3 << level < max(last.x - first.x, last.y - first.y, last.z - first.z):
         level += 1
     cdef Contact best = Contact(place, Box(place, place), limit * limit)
     cdef Int3 own = cube_low(voxel_at(solid, place), level), low
@@ -190,7 +223,9 @@ cdef bint keeps_contact(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
 
 cdef bint is_leg(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
     """Whether all of the segment between two allowed places is in the shell, and keeps the hard rules."""
-    return (not shell.rules or sees(shell.rules, a, b)) and is_clear(shell, Segment(a, b)) and keeps_contact(shell, a, b)
+    if shell.rules and not sees(shell.rules, a, b):
+        return False
+    return is_clear(shell, Segment(a, b)) and keeps_contact(shell, a, b)
 
 
 cdef bint is_step(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:

@@ -1,0 +1,139 @@
+"""Ocean-model files, written here, whose currents have a closed form."""
+
+import numpy as np
+import pytest
+
+import navkit as nk
+from navkit.errors import NavkitWarning
+from navkit.readers.currents import read_currents
+
+netCDF4 = pytest.importorskip("netCDF4")
+pyproj = pytest.importorskip("pyproj")
+
+DEPTHS = np.array([0.5, 2, 5, 12, 30, 70])
+PLAIN = {"depth": DEPTHS, "y": np.arange(0.0, 501, 100), "x": np.arange(0.0, 801, 100)}
+BOX = (50, 50, -60), (750, 450, -1)
+
+
+def written(path, axes, fields, *, packed=False, attributes=None):
+    """`fields` are functions of the axes, by name. NaN is land."""
+    grid = dict(zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True))
+    with netCDF4.Dataset(path / "model.nc", "w") as file:
+        for name, values in axes.items():
+            file.createDimension(name, len(values))
+            file.createVariable(name, "f8", (name,))[:] = values
+        for name, field in fields.items():
+            variable = file.createVariable(name, "i2" if packed else "f4", tuple(axes), fill_value=-30000)
+            if packed:
+                variable.scale_factor, variable.add_offset = 0.01, 3.0
+            values = np.broadcast_to(field(grid), variable.shape)
+            variable[:] = np.ma.array(np.nan_to_num(values), mask=np.isnan(values))
+        for name, given in (attributes or {}).items():
+            (file[name] if name in file.variables else file.createVariable(name, "i4")).setncatts(given)
+    return path / "model.nc"
+
+
+def centres(velocity, origin, size):
+    return origin + (np.moveaxis(np.indices(velocity.shape[:3]), 0, -1) + 0.5) * size
+
+
+def about(crs, lon, lat, half=3000):
+    x, y = pyproj.Transformer.from_crs(4326, crs, always_xy=True).transform(lon, lat)
+    return (x - half, y - half, -40), (x + half, y + half, 5)
+
+
+@pytest.mark.parametrize("order", [("time", "depth", "y", "x"), ("x", "time", "y", "depth")])
+def test_linear_fields_in_any_order(tmp_path, order):
+    axes = PLAIN | {"time": np.arange(3.0), "y": PLAIN["y"][::-1]}
+    fields = {
+        "uo": lambda g: g["x"] / 1000 + g["time"],
+        "vo": lambda g: g["y"] / 500,
+        "wo": lambda g: g["depth"] / 100,
+    }
+    file = written(tmp_path, {name: axes[name] for name in order}, fields)
+    velocity, origin, size = read_currents(file, None, BOX, time=2, level=3)
+    assert origin == BOX[0]
+    assert np.multiply(size, velocity.shape[:3]) + origin == pytest.approx(BOX[1])
+    expected = centres(velocity, origin, size) * (1e-3, 2e-3, -1e-2) + (2, 0, 0.03)
+    assert np.abs(velocity - expected).max() < 1e-6
+
+
+def test_packed_centimetres_and_land(tmp_path):
+    def east(g):
+        return np.where((g["x"] > 450) | (g["depth"] > 20), np.nan, 50)
+
+    units = {name: {"units": "cm s-1"} for name in ("water_u", "water_v")}
+    file = written(tmp_path, PLAIN, {"water_u": east, "water_v": east}, packed=True, attributes=units)
+    velocity, *grid = read_currents(file, None, BOX)
+    places = centres(velocity, *grid)
+    is_wet = (places[..., 0] < 500) & (places[..., 2] > -30)
+    assert np.abs(velocity[is_wet] - (0.5, 0.5, 0)).max() < 1e-6
+    assert not velocity[~is_wet].any()
+    with pytest.warns(NavkitWarning, match="only land"):
+        read_currents(file, None, ((600, 50, -9), (700, 90, 0)))
+
+
+@pytest.mark.parametrize(("crs", "lon"), [(32630, -5.5), (32631, 0.0), (32660, 180.0)])
+@pytest.mark.parametrize("west", [0, -180])
+def test_longitudes_and_grid_north(tmp_path, crs, lon, west):
+    axes = {"depth": DEPTHS, "lat": np.arange(58.0, 63), "lon": west + np.arange(360.0)}
+    names = {"a": "eastward_sea_water_velocity", "b": "northward_sea_water_velocity"}
+    fields = {"a": lambda g: 0, "b": lambda g: 2 + np.sin(np.radians(g["lon"]))}
+    file = written(tmp_path, axes, fields, attributes={name: {"standard_name": names[name]} for name in names})
+    velocity = read_currents(file, crs, about(crs, lon, 60))[0]
+    turn = np.radians(pyproj.Proj(crs).get_factors(lon, 60).meridian_convergence)
+    expected = (2 + np.sin(np.radians(lon))) * np.array([-np.sin(turn), np.cos(turn), 0])
+    assert np.abs(velocity - expected).max() < 0.005
+
+
+def test_another_map(tmp_path):
+    (x, y, _), _ = about(32632, 12, 60, 0)
+    axes = {"depth": DEPTHS, "y": y / 1000 + np.arange(-9.0, 10), "x": x / 1000 + np.arange(-9.0, 10)}
+    attributes = {"x": {"units": "km"}, "y": {"units": "km"}, "u": {"grid_mapping": "map"}}
+    attributes["map"] = pyproj.CRS(32632).to_cf()
+    file = written(tmp_path, axes, {"u": lambda g: 1, "v": lambda g: 0}, attributes=attributes)
+    velocity = read_currents(file, 32633, about(32633, 12, 60))[0]
+    turn = np.radians(-6 * np.sin(np.radians(60)))
+    assert np.abs(velocity - (np.cos(turn), np.sin(turn), 0)).max() < 0.002
+
+
+def test_one_layer(tmp_path):
+    file = written(tmp_path, PLAIN | {"depth": DEPTHS[:1]}, {"uo": lambda g: 1, "vo": lambda g: 2})
+    with pytest.warns(NavkitWarning, match="one layer"):
+        assert np.allclose(read_currents(file, None, BOX)[0], (1, 2, 0))
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"bounds": ((0, 0, -9), (900, 400, 0))}, "does not cover the bounds: its x"),
+        ({"bounds": ((0, 0, -99), (800, 400, 0))}, "does not cover the bounds: its depth"),
+        ({"bounds": ((0, 0, 0), (1, 1, 0))}, "bounds must be"),
+        ({"time": 1}, "1 time steps"),
+        ({"attributes": {"uo": {"units": "furlongs"}}}, "furlongs"),
+        ({"attributes": {"x": {"units": "degrees_east"}, "y": {"units": "degrees_north"}}}, "no coordinate system"),
+        ({"attributes": {"depth": {"formula_terms": "s: s_rho"}}}, "terrain-following"),
+        ({"fields": {"thetao": lambda g: 9}}, "no currents"),
+    ],
+)
+def test_refusals(tmp_path, change, words):
+    fields = change.get("fields", {"uo": lambda g: 1, "vo": lambda g: 2})
+    file = written(tmp_path, PLAIN, fields, attributes=change.get("attributes"))
+    with pytest.raises(nk.NavkitError, match=words):
+        read_currents(file, None, change.get("bounds", BOX), time=change.get("time", 0))
+
+
+def test_staggered_curvilinear_and_damaged_files(tmp_path):
+    file = written(tmp_path, PLAIN, {"uo": lambda g: 1, "vo": lambda g: 2})
+    with netCDF4.Dataset(file, "a") as dataset:
+        dataset.createVariable("nav_lon", "f4", ("y", "x")).units = "degrees_east"
+    with pytest.raises(nk.NavkitError, match="curvilinear"):
+        read_currents(file, None, BOX)
+    with netCDF4.Dataset(file, "a") as dataset:
+        dataset.createDimension("depthw", 7)
+        dataset.createVariable("wo", "f4", ("depthw", "y", "x"))
+    with pytest.raises(nk.NavkitError, match="staggered"):
+        read_currents(file, None, BOX)
+    file.write_bytes(file.read_bytes()[:200])
+    with pytest.raises(nk.NavkitError, match=r"model\.nc: it is damaged"):
+        read_currents(file, None, BOX)

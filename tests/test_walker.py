@@ -1,6 +1,7 @@
 """Routes on the ground, judged against the triangles by rays that owe nothing to navkit."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -59,7 +60,7 @@ def quad(*corners):
 
 def strip(profile, south=0, north=4):
     """A sheet through (x, z) points."""
-    pairs = zip(profile, profile[1:], strict=False)
+    pairs = pairwise(profile)
     return np.vstack([quad((a, south, p), (b, south, q), (b, north, q), (a, north, p)) for (a, p), (b, q) in pairs])
 
 

@@ -17,7 +17,7 @@ VOXEL_SIZE = 0.2
 def pillars() -> tuple[nk.Volume, np.ndarray]:
     """A square yard with a pillar every 5 m, crossed from side to side."""
     rng, side = np.random.default_rng(0), 20 if SMALL else 100
-    corners = [np.array([x, y, 0]) + (*rng.uniform(0, 1, 2), 0) for x in range(4, side - 4, 5) for y in range(2, side - 4, 5)]
+    corners = [(x + rng.random(), y + rng.random(), 0) for x in range(4, side - 4, 5) for y in range(2, side - 4, 5)]
     shapes = [nk.Box((0, 0, -1), (side, side, 0)), *(nk.Box(low, np.add(low, (2, 2, 3))) for low in corners)]
     queries = np.array([[(2, a, 0), (side - 2, b, 0)] for a, b in rng.uniform(2, side - 2, (3 if SMALL else 20, 2))])
     return nk.build(shapes, voxel_size=VOXEL_SIZE, workers=1, progress=False), queries

@@ -24,6 +24,7 @@ cdef struct Spot:  # a free voxel on top of an occupied one
     int32_t beside[4]  # the spots within a step toward -x, +x, -y and +y
     uint8_t footing
     uint8_t grade  # UNTESTED, FIRM or STEEP
+    uint8_t is_flat  # known to have level floor and headroom under the whole footprint
     uint8_t is_top  # of its column, whose spots are numbered upward
 
 cdef struct Gait:  # in voxels
@@ -55,6 +56,7 @@ cdef class Floors:
     cdef vector[int32_t] columns  # the lowest spot of each, tile by tile
     cdef vector[Spot] spots
     cdef vector[Spoke] spokes
+    cdef vector[Int3] rim  # the footprint's last column toward +x, in each row
     cdef vector[int32_t] under  # by spoke
 
     cdef int32_t column(self, int x, int y) except -1 nogil

@@ -4,7 +4,7 @@ Every answer depends on the geometry alone, never on what was asked before. Only
 """
 
 cimport cython
-from libc.math cimport INFINITY, ceil
+from libc.math cimport INFINITY, ceil, hypot
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport abs
 
@@ -131,6 +131,33 @@ cdef inline int grade_of(Floors floors, int32_t spot) except -1 nogil:
     return grade
 
 
+cdef int has_flat_rim(Floors floors, Int3 feet, int side) except -1 nogil:
+    cdef int sign = 1 if side & 1 else -1
+    cdef int32_t spot
+    cdef Int3 offset
+    for offset in floors.rim:
+        if side < 2:
+            spot = floors.column(feet.x + sign * offset.x, feet.y + offset.y)
+        else:
+            spot = floors.column(feet.x + offset.y, feet.y + sign * offset.x)
+        while spot != NO_SPOT and floors.spots[spot].voxel.z != feet.z:
+            spot = NO_SPOT if floors.spots[spot].is_top else spot + 1
+        if spot == NO_SPOT or floors.spots[spot].ceiling < feet.z + floors.gait.height:
+            return False
+    return True
+
+
+cdef int follows_flat(Floors floors, int32_t spot) except -1 nogil:
+    """A quick way to the same answer: beside a flat footprint, only the columns that are new need a look."""
+    cdef int side
+    cdef int32_t other
+    for side in range(4 if floors.gait.step < floors.gait.height else 0):
+        other = beside(floors, spot, side)
+        if other != NO_SPOT and floors.spots[other].is_flat and rise_between(floors, spot, other) == 0:
+            return has_flat_rim(floors, floors.spots[spot].voxel, side ^ 1)
+    return False
+
+
 cdef int fit_body(Floors floors, int32_t spot) except -1 nogil:
     """Follows the floor outward under the whole footprint, so that stairs and ramps ahead are not taken for walls."""
     cdef int feet = floors.spots[spot].voxel.z, head = feet + floors.gait.height, step = floors.gait.step
@@ -138,6 +165,10 @@ cdef int fit_body(Floors floors, int32_t spot) except -1 nogil:
     cdef const Spoke* spokes = floors.spokes.data()
     cdef int32_t other
     cdef size_t i
+    cdef bint is_flat = True
+    if follows_flat(floors, spot):
+        floors.spots[spot].is_flat = True
+        return Footing.FIRM
     under[0] = spot
     for i in range(1, floors.spokes.size()):
         other = under[i] = beside(floors, under[spokes[i].inner], spokes[i].side)
@@ -147,6 +178,8 @@ cdef int fit_body(Floors floors, int32_t spot) except -1 nogil:
             return Footing.LOW
         if abs(floors.spots[other].voxel.z - feet) > step and grade_of(floors, other) == Footing.STEEP:
             return Footing.EDGE
+        is_flat &= floors.spots[other].voxel.z == feet
+    floors.spots[spot].is_flat = is_flat
     return Footing.FIRM
 
 
@@ -193,7 +226,8 @@ cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nog
     cdef Nearest nearest = Nearest(place, eye, reach < INFINITY, reach, NO_SPOT)
     cdef Int3 middle = voxel_at(floors.space, place), size = floors.space.size
     cdef int ring = 0, i
-    while ring - 1 < nearest.gap and ring < max(size.x, size.y):
+    cdef double outside = distance(place, settled(floors.space, place))
+    while hypot(max(ring - 1, 0), outside) < nearest.gap and ring < max(size.x, size.y):
         for i in range(-ring, ring + 1):
             offer_column(floors, &nearest, middle.x + i, middle.y - ring)
             offer_column(floors, &nearest, middle.x + i, middle.y + ring)
@@ -203,22 +237,25 @@ cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nog
     return nearest.spot
 
 
-cdef list footprint(double radius):
-    """The spokes to every column that a body anywhere in the middle one can touch, and at least to its neighbours."""
+cdef int lay_footprint(Floors floors, double radius) except -1:
+    """Every column that a body anywhere in the middle one can touch, and at least to its neighbours."""
     cdef int span = <int>radius + 2, x, y
     offsets = sorted([
         (abs(x) + abs(y), x, y)
         for x in range(-span, span + 1) for y in range(-span, span + 1)
         if max(abs(x) - 1, 0) ** 2 + max(abs(y) - 1, 0) ** 2 < max(radius * radius - 1e-9, 0.5)
     ])
-    numbers, spokes = {(0, 0): 0}, [(0, 0)]
+    numbers = {(x, y): number for number, (_, x, y) in enumerate(offsets)}
+    floors.spokes.push_back(Spoke(0, 0))
     for _, x, y in offsets[1:]:
-        numbers[x, y] = len(spokes)
+        if (x + 1, y) not in numbers:
+            floors.rim.push_back(Int3(x, y, 0))
         if abs(x) >= abs(y):
-            spokes.append((numbers[x - (1 if x > 0 else -1), y], x > 0))
+            floors.spokes.push_back(Spoke(numbers[x - (1 if x > 0 else -1), y], x > 0))
         else:
-            spokes.append((numbers[x, y - (1 if y > 0 else -1)], 2 + (y > 0)))
-    return spokes
+            floors.spokes.push_back(Spoke(numbers[x, y - (1 if y > 0 else -1)], 2 + (y > 0)))
+    floors.under.resize(len(offsets))
+    return 0
 
 
 @cython.final
@@ -231,9 +268,7 @@ cdef class Floors:
         self.ramp = <int>ceil(self.gait.slope - 1e-9)
         # Long enough that one step, spread over both arms, is within the slope.
         self.longest_arm = <int>min(max((self.gait.step + 2) / self.gait.slope, SHORTEST_ARM), LONGEST_ARM)
-        for inner, side in footprint(self.gait.radius):
-            self.spokes.push_back(Spoke(inner, side))
-        self.under.resize(self.spokes.size())
+        lay_footprint(self, self.gait.radius)
         clear_table(&self.tiles)
 
     def footing(self, point):
@@ -273,7 +308,8 @@ cdef class Floors:
         cdef Spot spot
         spot.beside[0] = spot.beside[1] = spot.beside[2] = spot.beside[3] = UNKNOWN
         spot.footing = spot.grade = Footing.UNTESTED
-        spot.is_top, spot.ceiling = False, next_change(self.space, Int3(x, y, 0), False)
+        spot.is_flat = spot.is_top = False
+        spot.ceiling = next_change(self.space, Int3(x, y, 0), False)
         while True:
             spot.voxel = Int3(x, y, next_change(self.space, Int3(x, y, spot.ceiling), True))
             if spot.voxel.z == self.space.size.z:

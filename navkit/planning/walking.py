@@ -35,7 +35,9 @@ class WalkSurface:
         footing, height = self._floors.footing(place)
         walker, volume = self._vehicle, self._request.volume
         if footing == Footing.LOW and height + walker.height + volume.voxel_size > volume.bounds[1, 2]:
-            return f"has less than the walker's {walker.height:g} m up to the top of the bounds. Build with more headroom."
+            return (
+                f"has less than the walker's {walker.height:g} m up to the top of the bounds. Build with more headroom."
+            )
         causes: dict[int, str] = {
             Footing.NO_FLOOR: "is not on a floor, and a walker's places are those of its feet",
             Footing.STEEP: f"is on a slope that may be over {walker.max_slope_deg:g} degrees",

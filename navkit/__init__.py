@@ -39,6 +39,7 @@ from navkit.planning import (
     plan_many,
     plan_nearest,
 )
+from navkit.planning.oceans import read_flow
 from navkit.planning.rules import (
     CostField,
     DepthBand,
@@ -121,6 +122,7 @@ __all__ = [
     "plan_nearest",
     "read",
     "read_fences",
+    "read_flow",
     "read_mission",
     "read_waypoints",
     "scenes",

@@ -23,6 +23,8 @@ def test_links(page):
         "rules",
         "fixed-wings",
         "underwater",
+        "ground",
+        "climbing",
         "hybrid",
         "queries",
         "planning",

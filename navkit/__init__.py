@@ -19,6 +19,7 @@ from navkit.geometry import (
     Water,
     Waypoint,
 )
+from navkit.live import Counters, Navigator
 from navkit.motion import Climber, FixedWing, Hover, Hybrid, States, Trajectory, Walker
 from navkit.planning import (
     Check,
@@ -64,6 +65,7 @@ __all__ = [
     "Check",
     "Climber",
     "CostField",
+    "Counters",
     "Cylinder",
     "DepthBand",
     "FileError",
@@ -86,6 +88,7 @@ __all__ = [
     "MissingExtraError",
     "Mission",
     "Move",
+    "Navigator",
     "NavkitError",
     "NavkitWarning",
     "NoFly",

@@ -26,6 +26,7 @@ def test_links(page):
         "ground",
         "climbing",
         "hybrid",
+        "navigator",
         "queries",
         "planning",
         "trajectories",

@@ -58,7 +58,7 @@ def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
     return Soup(grid.to_voxels(np.concatenate(vertices)), np.concatenate(faces))
 
 
-class _Sorted:
+class SortedScenery:
     """The scenery, and which of it comes near each chunk."""
 
     def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, stop: Stop) -> None:
@@ -97,7 +97,7 @@ class _Sorted:
 
 def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float, workers: Workers) -> list[Chunk]:
     """One for each chunk of the grid. Empty chunks that are alike are built once and shared."""
-    by_chunk = workers.run(lambda: _Sorted(scenery, grid, recipe, workers.stop))
+    by_chunk = workers.run(lambda: SortedScenery(scenery, grid, recipe, workers.stop))
     corners = grid.chunk_corners()
 
     def build(index: int) -> Chunk:

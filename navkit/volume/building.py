@@ -88,25 +88,29 @@ def build(
         check_reach(sources, grid)
 
         recipe = Recipe(grid.size, chunk_level, grid.slack, tuple(tier / voxel_size for tier in tiers), links)
-        meshes = [item for item in sources if isinstance(item, Mesh)]
-        boxes = [np.empty((0, 6), dtype=np.int32)]
-        boxes += [boxes_of(item, grid, recipe.halo) for item in sources if isinstance(item, Shape | Voxels)]
-        boxes += [inside_of(mesh, grid, recipe.halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
-        scenery = Scenery(
-            sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),
-            surfaces=soup_of([mesh for mesh in meshes if mesh.fill != "below"], grid),
-            boxes=np.concatenate(boxes),
-            clouds=[item for item in sources if isinstance(item, Points)],
-            terrains=[item for item in sources if isinstance(item, Terrain)],
-        )
+        scenery = scenery_of(sources, grid, recipe, max_bytes, pool)
         chunks = build_chunks(scenery, grid, recipe, max_bytes, pool)
 
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
-    return Volume(grid, occupancy, spaces, _overhangs(sources, grid), crs, bodies)
+    return Volume(grid, occupancy, spaces, overhangs_of(sources, grid), crs, bodies)
 
 
-def _overhangs(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:
+def scenery_of(sources: Sequence[Source], grid: Grid, recipe: Recipe, max_bytes: float, pool: Workers) -> Scenery:
+    meshes = [item for item in sources if isinstance(item, Mesh)]
+    boxes = [np.empty((0, 6), dtype=np.int32)]
+    boxes += [boxes_of(item, grid, recipe.halo) for item in sources if isinstance(item, Shape | Voxels)]
+    boxes += [inside_of(mesh, grid, recipe.halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
+    return Scenery(
+        sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),
+        surfaces=soup_of([mesh for mesh in meshes if mesh.fill != "below"], grid),
+        boxes=np.concatenate(boxes),
+        clouds=[item for item in sources if isinstance(item, Points)],
+        terrains=[item for item in sources if isinstance(item, Terrain)],
+    )
+
+
+def overhangs_of(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:
     """Whether any source reaches past each face of the voxels: the three low ones, then the three high ones."""
     corners = grid.to_voxels(np.array([source.bounds for source in sources]))
     beyond = np.concatenate([-corners[:, 0].min(axis=0), corners[:, 1].max(axis=0) - grid.size])

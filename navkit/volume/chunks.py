@@ -79,7 +79,7 @@ class Chunk(NamedTuple):
 
 def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> Chunk:
     corner, size = geometry.corner, recipe.size_of(geometry.corner)
-    voxels = _voxelize(recipe, geometry, stop)
+    voxels = voxelize(recipe, geometry, stop)
     occupancy = Octree(voxels, corner, size, recipe.chunk_level)
 
     def layer(radius: float) -> Layer:
@@ -92,7 +92,7 @@ def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> Chunk:
     return Chunk(occupancy, tuple(map(layer, recipe.radii)))
 
 
-def _voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
+def voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
     corner, halo = geometry.corner, recipe.halo
     high = [first + side + halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
     voxels = BitGrid([first - halo for first in corner], high)

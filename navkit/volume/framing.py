@@ -20,9 +20,10 @@ if TYPE_CHECKING:
 _Placed = Mesh | Points | Terrain
 
 
-def in_one_frame(sources: Sequence[Source]) -> tuple[list[Source], CRS | None]:
-    """That of the first source that has one. A source without is taken to be in it already."""
+def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[list[Source], CRS | None]:
+    """`crs`, or else that of the first source that has one. A source without is taken to be in it already."""
     systems = [source.crs for source in sources if isinstance(source, _Placed) and source.crs is not None]
+    systems = systems if crs is None else [crs, *systems]
     if not systems:
         return list(sources), None
     _check_datums(systems)

@@ -32,7 +32,7 @@ class Workers:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise InputError(f"progress must be None, True, False or a function of (done, total), not {progress!r}")
         self.stop = Stop()
-        self.threads = _core_count() if threads is None else _checks.count(threads, "workers")
+        self.threads = thread_count(threads)
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="navkit")
         self._progress = progress
         self._bar: tqdm[Any] | None = None
@@ -82,5 +82,8 @@ class Workers:
         return "ipykernel" in sys.modules or sys.stderr.isatty()
 
 
-def _core_count() -> int:
+def thread_count(workers: int | None) -> int:
+    """By default one for each core."""
+    if workers is not None:
+        return _checks.count(workers, "workers")
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

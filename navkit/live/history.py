@@ -1,0 +1,102 @@
+"""The edits of a world, and the snapshots that are built from them."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._core.bitgrid import Stop
+from navkit.volume import Volume
+from navkit.volume.chunks import Chunk
+from navkit.volume.editing import Edit, chunks_of, edited_chunk, edited_volume
+from navkit.volume.workers import Workers
+
+Versions = NDArray[np.int64]  # for each chunk, the number of the last edit that changed it
+
+
+class Snapshot(NamedTuple):
+    number: int
+    versions: Versions
+    chunks: list[Chunk]
+    volume: Volume
+
+
+@dataclass(eq=False)
+class Moment:
+    """The world after so many edits. Only `snapshot` changes: it is set once it has been built."""
+
+    number: int
+    versions: Versions
+    edits: tuple[Edit, ...]
+    snapshot: Snapshot | None = None
+
+
+class History:
+    """Edits must come from one thread at a time. Building is safe from any, and never holds up an edit."""
+
+    def __init__(self, base: Volume) -> None:
+        self._base, self._originals, self._corners = base, chunks_of(base), base._grid.chunk_corners()
+        self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), self._originals, base)
+        self.now = Moment(0, self.committed.versions, (), self.committed)
+        self._aim = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
+        self._staged: dict[tuple[int, int], Chunk] = {}  # by index and version
+        self._building = threading.Lock()
+
+    def edit(self, removed: Edit | None, added: Edit | None) -> None:
+        number, versions = self.now.number + 1, self.now.versions.copy()
+        for edit in filter(None, (removed, added)):
+            versions[list(edit.chunks)] = number
+        edits = tuple(edit for edit in (*self.now.edits, added) if edit and edit is not removed)
+        self.now = Moment(number, versions, edits)
+
+    def dirty(self, moment: Moment) -> list[tuple[int, int]]:
+        """The index and version of each chunk that it still needs."""
+        return [key for key in self._changed(moment) if key not in self._staged]
+
+    def volume_at(self, moment: Moment) -> Volume:
+        if moment.snapshot is None:
+            with self._building:
+                self._build(moment, None)
+        assert moment.snapshot is not None
+        return moment.snapshot.volume
+
+    def update(self, max_chunks: int) -> None:
+        with self._building:
+            if self._aim.number > self.committed.number:
+                max_chunks -= self._build(self._aim, max_chunks)
+            if self._aim.number <= self.committed.number:
+                self._aim = self.now
+                self._build(self._aim, max_chunks)
+
+    def _changed(self, moment: Moment) -> list[tuple[int, int]]:
+        indices = np.flatnonzero(moment.versions != self.committed.versions)
+        return list(zip(indices.tolist(), moment.versions[indices].tolist(), strict=True))
+
+    def _build(self, moment: Moment, max_chunks: int | None) -> int:
+        """Returns how many chunks it made. Neighbours' links must agree, so a snapshot waits for all of them."""
+        if moment.snapshot is not None:
+            return 0
+        dirty = self.dirty(moment)
+        chosen = dirty[:max_chunks]
+        with Workers(None, False) as pool:
+            self._staged.update(zip(chosen, pool.map(partial(self._chunk, moment, pool.stop), chosen), strict=True))
+        if len(chosen) == len(dirty):
+            chunks = list(self.committed.chunks)
+            for index, version in self._changed(moment):
+                chunks[index] = self._staged[index, version]
+            volume = edited_volume(self._base, chunks, moment.edits)
+            moment.snapshot = Snapshot(moment.number, moment.versions, chunks, volume)
+            if moment.number > self.committed.number:
+                self.committed = moment.snapshot
+            self._staged = {key: chunk for key, chunk in self._staged.items() if key[1] > self.committed.number}
+        return len(chosen)
+
+    def _chunk(self, moment: Moment, stop: Stop, key: tuple[int, int]) -> Chunk:
+        index, _ = key
+        edits = [edit for edit in moment.edits if index in edit.chunks]
+        return edited_chunk(self._base, index, self._corners[index], edits, stop) if edits else self._originals[index]

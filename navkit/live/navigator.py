@@ -1,0 +1,229 @@
+"""Plans in a world whose obstacles come and go."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import threading
+from collections.abc import Hashable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+from navkit import _checks
+from navkit.errors import InputError
+from navkit.geometry import Box
+from navkit.live.cache import Cache
+from navkit.live.history import History, Moment
+from navkit.live.requests import Question, question
+from navkit.live.validity import Record, is_proved, record_of
+from navkit.motion import Hybrid, Vehicle
+from navkit.planning import Route, Search, plan
+from navkit.planning.request import Place, checked_volume
+from navkit.planning.rules.rulebook import checked_rules
+from navkit.readers import SourceLike
+from navkit.volume import Volume
+from navkit.volume.editing import Clearing, Obstacle
+from navkit.volume.workers import thread_count
+
+_SLICE = 0.02  # seconds between looks at whether a search is still wanted
+
+
+class Counters(NamedTuple):
+    """What a `Navigator` has done, and has yet to do.
+
+    Attributes:
+        hits: Requests that the cache answered.
+        misses: Those that it did not.
+        pending: Searches that are waiting or running. Identical requests count once.
+        dirty_chunks: Those that are still to be rebuilt.
+    """
+
+    hits: int
+    misses: int
+    pending: int
+    dirty_chunks: int
+
+
+class Navigator:
+    """A volume with obstacles that change. Any thread may use it; `close` it, or use it in a `with` block.
+
+    A request sees every edit that was made before it: what `update` has not yet rebuilt is rebuilt first.
+
+    Args:
+        volume: From `build`. It is never changed.
+        cache_size: How many routes to keep. 0 keeps none.
+        cache_ttl: For how many seconds.
+        workers: How many threads serve `submit`. By default one for each core.
+    """
+
+    def __init__(
+        self, volume: Volume, *, cache_size: int = 256, cache_ttl: float = math.inf, workers: int | None = None
+    ) -> None:
+        self._base, self._history = checked_volume(volume), History(volume)
+        self._cache = Cache(
+            _checks.count(cache_size, "cache_size", least=0),
+            _checks.not_negative(cache_ttl, "cache_ttl", infinite=True),
+        )
+        self._pool = ThreadPoolExecutor(thread_count(workers), thread_name_prefix="navkit")
+        self._lock = threading.Lock()  # never held while anything is built, searched or called back
+        self._handles = itertools.count(1)
+        self._obstacles: dict[int, Obstacle] = {}
+        self._waiting: dict[Hashable, list[Future[Route]]] = {}
+        self._records: WeakKeyDictionary[Route, Record] = WeakKeyDictionary()
+        self._is_closed = False
+
+    @property
+    def volume(self) -> Volume:
+        """The last snapshot that was committed. It lacks the edits that have not been rebuilt."""
+        return self._history.committed.volume
+
+    @property
+    def counters(self) -> Counters:
+        with self._lock:
+            dirty = len(self._history.dirty(self._history.now))
+            return Counters(self._cache.hits, self._cache.misses, len(self._waiting), dirty)
+
+    def add_obstacle(self, source: SourceLike) -> int:
+        """Blocks anything that `build` takes, and returns a handle for it."""
+        obstacle = Obstacle(self._base, source)
+        with self._lock:
+            handle = next(self._handles)
+            self._obstacles[handle] = obstacle
+            self._edit(None, obstacle)
+        return handle
+
+    def move_obstacle(self, handle: int, source: SourceLike) -> None:
+        """Puts `source`, which is the obstacle in its new place or shape, in its stead in one step."""
+        obstacle = Obstacle(self._base, source)
+        with self._lock:
+            self._edit(self._obstacle(handle), obstacle)
+            self._obstacles[handle] = obstacle
+
+    def remove_obstacle(self, handle: int) -> None:
+        with self._lock:
+            self._edit(self._obstacle(handle), None)
+            del self._obstacles[handle]
+
+    def clear(self, region: Box) -> None:
+        """Frees the voxels that are wholly inside the box, of the volume's own geometry and of obstacles so far."""
+        clearing = Clearing(self._base, region)
+        with self._lock:
+            self._edit(None, clearing)
+
+    def update(self, max_chunks: int | None = None) -> int:
+        """Rebuilds dirty chunks, up to `max_chunks`, and returns how many are left. Edits are committed whole."""
+        if max_chunks is None:
+            self._history.volume_at(self._history.now)
+        else:
+            self._history.update(_checks.count(max_chunks, "max_chunks", least=0))
+        return self.counters.dirty_chunks
+
+    def plan(self, start: Place, goal: Place | None, vehicle: Vehicle | Hybrid | None = None, **options: Any) -> Route:
+        """As `navkit.plan`, through the cache."""
+        asked = question((start, goal, vehicle), options)
+        with self._lock:
+            moment = self._history.now
+            route = self._cache.get((moment.number, asked.key))
+        if route is None:
+            route = plan(self._history.volume_at(moment), *asked.arguments, **asked.options)
+            self._keep(moment, asked, route)
+        return route
+
+    def submit(
+        self, start: Place, goal: Place | None, vehicle: Vehicle | Hybrid | None = None, **options: Any
+    ) -> Future[Route]:
+        """As `plan`, in the background, in the world as it is now. It can be cancelled until it is done."""
+        asked = question((start, goal, vehicle), options)
+        future: Future[Route] = Future()
+        with self._lock:
+            if self._is_closed:
+                raise InputError("this Navigator is closed, and takes no more background requests")
+            moment = self._history.now
+            key = moment.number, asked.key
+            if (route := self._cache.get(key)) is not None:
+                future.set_result(route)
+            elif key in self._waiting:
+                self._waiting[key].append(future)
+            else:
+                self._pool.submit(self._serve, moment, asked)
+                self._waiting[key] = [future]
+        return future
+
+    def is_valid(self, route: Route) -> bool:
+        """Whether a route is proved to hold after all edits so far. It may no longer be the cheapest."""
+        if not isinstance(route, Route):
+            raise InputError(f"is_valid needs a Route, not a {type(route).__name__}")
+        with self._lock:
+            moment, record = self._history.now, self._records.get(route)
+        if not route.ok:
+            return False
+        if record and record.holds_at(moment):
+            return True
+        is_valid = is_proved(route, self._history.volume_at(moment), record.rules if record else route.fences)
+        if is_valid and record:
+            with self._lock:
+                self._records[route] = record._replace(number=moment.number)
+        return is_valid
+
+    def close(self) -> None:
+        """Cancels the background requests. All else stays usable."""
+        with self._lock:
+            self._is_closed = True
+            futures = [future for waiting in self._waiting.values() for future in waiting]
+        for future in futures:
+            future.cancel()
+        self._pool.shutdown(wait=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Navigator({self.volume!r}, obstacles={len(self._obstacles)}, {self.counters})"
+
+    def _obstacle(self, handle: int) -> Obstacle:
+        if not isinstance(handle, int) or handle not in self._obstacles:
+            raise InputError(f"there is no obstacle with the handle {handle!r}: it was removed, or never added")
+        return self._obstacles[handle]
+
+    def _edit(self, removed: Obstacle | None, added: Obstacle | Clearing | None) -> None:
+        """Any edit may change what a search finds, even far from its route, so no cached one outlives it."""
+        self._history.edit(removed, added)
+        self._cache.clear()
+
+    def _keep(self, moment: Moment, asked: Question, route: Route) -> None:
+        rules = checked_rules(asked.options.get("rules", ()))
+        record = record_of(route, self._base, moment.number, rules) if route.ok else None
+        with self._lock:
+            if record:
+                self._records[route] = record
+            if moment is self._history.now:
+                self._cache.put((moment.number, asked.key), route)
+
+    def _serve(self, moment: Moment, asked: Question) -> None:
+        key = moment.number, asked.key
+        search: Search | None = None
+        outcome: Route | Exception | None = None
+        while (futures := self._released(key, outcome is not None)) is None:
+            try:
+                search = search or Search(self._history.volume_at(moment), *asked.arguments, **asked.options)
+                if (outcome := search.step(seconds=_SLICE)) is not None:
+                    self._keep(moment, asked, outcome)
+            except Exception as error:  # noqa: BLE001 - the futures raise it
+                outcome = error
+        for future in futures:
+            if not future.set_running_or_notify_cancel():
+                continue
+            if isinstance(outcome, Route):
+                future.set_result(outcome)
+            else:
+                future.set_exception(outcome)
+
+    def _released(self, key: Hashable, is_done: bool) -> list[Future[Route]] | None:
+        """The futures of a search, once it is done or none of them wants it."""
+        with self._lock:
+            is_wanted = not all(future.cancelled() for future in self._waiting[key])
+            return None if is_wanted and not is_done else self._waiting.pop(key)

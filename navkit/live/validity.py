@@ -1,0 +1,70 @@
+"""The chunks that a route rests on, and whether it still holds once they have changed."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit.live.history import Moment
+from navkit.planning import Route, check
+from navkit.planning.rules import Rule, Tether
+from navkit.volume import Volume
+
+# In voxels beyond the radius. A trajectory's margin and a climber's normals reach less far than the first; a band
+# that is measured by distance, and the run of a walker's slope, less far than the second.
+_NEAR, _FAR = 12, 130
+
+
+class Record(NamedTuple):
+    chunks: NDArray[np.intp] | None  # `None` where any edit may matter, even one beyond the bounds
+    number: int  # of the moment at which it was proved
+    rules: tuple[Rule, ...]
+
+    def holds_at(self, moment: Moment) -> bool:
+        if self.chunks is None or moment.number <= self.number:
+            return moment.number == self.number
+        return bool(moment.versions[self.chunks].max() <= self.number)
+
+
+def record_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...]) -> Record:
+    """Whole columns of chunks count, since heights and take-offs depend on the ground below."""
+    if _has_tether(rules) or route.radius + route.spare > volume.radius_tiers[-1] * (1 + 1e-9):
+        return Record(None, number, rules)
+    grid = volume._grid
+    columns = np.zeros(grid.chunks[1::-1], bool)
+    looks_far = bool(rules) or route.domain in ("ground", "hybrid")
+    reach = route.radius + route.spare + (_FAR if looks_far else _NEAR) * volume.voxel_size
+    corners = (_boxes(route, volume.chunk_size / 2) + np.array([[-reach], [reach]]) - volume.anchor)[..., :2]
+    cells = np.maximum(corners // volume.chunk_size, 0).astype(int)
+    for (west, south), (east, north) in np.unique(cells, axis=0).tolist():
+        columns[south : north + 1, west : east + 1] = True
+    chunks = np.flatnonzero(np.broadcast_to(columns, grid.chunks[::-1]))
+    return Record(chunks, number, rules)
+
+
+def _has_tether(rules: tuple[Rule, ...]) -> bool:
+    return any(isinstance(rule, Tether) for rule in rules)
+
+
+def _boxes(route: Route, step: float) -> NDArray[np.float64]:
+    """Low and high corners that hold all of the route, shape (n, 2, 3)."""
+    if route.trajectory is None:
+        distances = np.concatenate([[0], np.linalg.norm(np.diff(route.points, axis=0), axis=1).cumsum()])
+        marks = np.arange(0, distances[-1] + step, step)
+        points = np.column_stack([np.interp(marks, distances, axis) for axis in route.points.T])
+    else:
+        length = route.trajectory.length
+        points = route.trajectory.sample_by_distance(np.minimum(np.arange(0, length + step, step), length)).position
+    balls = [(point, step / 2) for point in points]
+    balls += [(np.array(centre), radius) for centre, radius, _ in route.trajectory.loiters] if route.trajectory else []
+    return np.array([(centre - radius, centre + radius) for centre, radius in balls])
+
+
+def is_proved(route: Route, volume: Volume, rules: tuple[Rule, ...]) -> bool:
+    """Only free flight can be proved again."""
+    is_free_flight = route.domain in ("air", "underwater") and not route.contacts
+    if not is_free_flight or _has_tether(rules):
+        return False
+    return check(volume, route, route.radius + route.spare, rules=rules).ok

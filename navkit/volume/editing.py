@@ -1,0 +1,151 @@
+"""Obstacles and clearings on top of a volume, and the chunks that result.
+
+Dilation distributes over a union, so an obstacle is dilated alone and merged into each tier. That keeps the margins of
+geometry beyond the bounds, which the volume no longer knows.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.dilate import dilated
+from navkit._core.linking import links_of
+from navkit._core.octree import Octree
+from navkit._core.space import Tier
+from navkit._core.unpack import block_tier
+from navkit._core.voxelize import Bins
+from navkit.errors import InputError
+from navkit.geometry import Box
+from navkit.readers import SourceLike, as_sources
+from navkit.volume.assembly import SortedScenery, free_space, tier_of
+from navkit.volume.building import overhangs_of, scenery_of
+from navkit.volume.chunks import Chunk, Layer, Recipe, voxelize
+from navkit.volume.doubts import warn_about
+from navkit.volume.framing import in_one_frame, with_shapes_placed
+from navkit.volume.grid import Index
+from navkit.volume.limits import DEFAULT_MAX_BYTES, check_reach
+from navkit.volume.solids import Boxes, slabs_beyond
+from navkit.volume.volume import Volume
+from navkit.volume.workers import Workers
+
+
+class Obstacle:
+    """Geometry to block. `chunks` are those that it changes, with their margins and links."""
+
+    def __init__(self, volume: Volume, source: SourceLike) -> None:
+        grid, recipe = volume._grid, recipe_of(volume)
+        sources, _ = in_one_frame(as_sources(source), volume.crs)
+        sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
+        warn_about(sources, grid.voxel_size)
+        check_reach(sources, grid)
+        with Workers(None, False) as pool:
+            scenery = scenery_of(sources, grid, recipe, DEFAULT_MAX_BYTES, pool)
+            self.scenery = pool.run(lambda: SortedScenery(scenery, grid, recipe, pool.stop))
+        self.chunks = frozenset(self.scenery.used)
+        self.overhangs = overhangs_of(sources, grid) if sources else (False,) * 6
+
+
+class Clearing:
+    """Frees the voxels that lie wholly inside a box."""
+
+    overhangs = (False,) * 6
+
+    def __init__(self, volume: Volume, region: Box) -> None:
+        if not isinstance(region, Box) or region.is_geographic:
+            raise InputError("the region to clear must be a Box in world coordinates")
+        grid, halo = volume._grid, recipe_of(volume).halo
+        low, high = np.clip(grid.to_voxels(region.bounds), -halo, np.add(grid.size, halo))
+        low, high = np.ceil(low - grid.slack / 4), np.floor(high + grid.slack / 4)
+        self.boxes: Boxes = np.array([[*low, *high]] if (low < high).all() else [], np.int32).reshape(-1, 6)
+        bins = Bins(grid.chunks, grid.chunk_level, halo)
+        bins.add_boxes(self.boxes, Stop())
+        self.chunks = frozenset(bins.used())
+
+
+Edit = Obstacle | Clearing
+
+
+def recipe_of(volume: Volume) -> Recipe:
+    grid = volume._grid
+    radii = tuple(tier / grid.voxel_size for tier in volume.radius_tiers)
+    return Recipe(grid.size, grid.chunk_level, grid.slack, radii, volume.has_links)
+
+
+def chunks_of(volume: Volume) -> list[Chunk]:
+    nothing = [None] * math.prod(volume._grid.chunks)
+    tiers = [map(Layer, own.tier.octrees, own.graph.links if own.graph else nothing) for own in volume._spaces]
+    return list(map(Chunk, volume._occupancy.octrees, zip(*tiers, strict=True)))
+
+
+def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
+    grid = base._grid
+    spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(base.radius_tiers)]
+    overhangs = tuple(map(any, zip(base._overhangs, *(edit.overhangs for edit in edits), strict=True)))
+    return Volume(grid, tier_of([chunk.occupancy for chunk in chunks], grid), spaces, overhangs, base.crs, base.water)
+
+
+def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: Stop) -> Chunk:
+    """With the edits made in their order."""
+    draft = _Draft(base, corner, stop)
+    for edit in edits:
+        if isinstance(edit, Obstacle):
+            draft.blocked.merge(voxelize(draft.recipe, edit.scenery.geometry(index, corner), stop))
+        else:
+            draft.clear(edit.boxes)
+    return draft.chunk()
+
+
+class _Draft:
+    """One chunk and its halo, as dense bits."""
+
+    def __init__(self, base: Volume, corner: Index, stop: Stop) -> None:
+        self.recipe = recipe_of(base)
+        self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
+        self.blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
+        self._cleared = np.empty((0, 6), np.int32)
+
+    def clear(self, boxes: Boxes) -> None:
+        if not len(self._cleared):
+            block_tier(self.blocked, self._base._occupancy)
+        self._cleared = np.concatenate([self._cleared, boxes])
+        _free(self.blocked, self._near(boxes, 0))
+
+    def chunk(self) -> Chunk:
+        recipe, corner, size = self.recipe, self._corner, self._size
+        occupancy = Octree(self._bits(self._base._occupancy, 0), corner, size, recipe.chunk_level)
+        layers = []
+        for space, radius in zip(self._base._spaces, recipe.radii, strict=True):
+            bits = self._bits(space.tier, radius)
+            octree = Octree(bits, corner, size, recipe.chunk_level) if radius else occupancy
+            links = links_of(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None
+            layers.append(Layer(octree, links))
+        return Chunk(occupancy, tuple(layers))
+
+    def _bits(self, tier: Tier, radius: float) -> BitGrid:
+        bits = self._empty(1)
+        block_tier(bits, tier)
+        if len(self._cleared):
+            reopened = self._near(self._cleared, radius)
+            _free(reopened, self._near(slabs_beyond(self.recipe.size)[list(self._base._overhangs)], radius))
+            _free(bits, reopened)
+        bits.merge(dilated(self.blocked, radius, self._stop) if radius else self.blocked)
+        return bits
+
+    def _near(self, boxes: Boxes, radius: float) -> BitGrid:
+        bits = self._empty(self.recipe.halo)
+        bits.block_boxes(boxes, np.arange(len(boxes), dtype=np.int32), self._stop)
+        return dilated(bits, radius, self._stop) if radius else bits
+
+    def _empty(self, halo: int) -> BitGrid:
+        low = np.array(self._corner)
+        return BitGrid((low - halo).tolist(), (low + self._size + halo).tolist())
+
+
+def _free(bits: BitGrid, region: BitGrid) -> None:
+    """Uses `region` up."""
+    region.invert()
+    bits.merge(region, only_both=True)

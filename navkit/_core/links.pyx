@@ -1,5 +1,7 @@
 """The links of one chunk at one tier, as flat arrays. `linking` makes them."""
 
+from navkit._core.copying cimport bytes_at, copy_to
+
 
 cdef class Links:
     cdef void update_table(self) noexcept nogil:
@@ -15,3 +17,32 @@ cdef class Links:
             self.portals.size() * sizeof(Portal) + self.parts.size() * sizeof(Part)
             + indices * sizeof(int32_t) + self.costs.size() * sizeof(float)
         )
+
+    def __reduce__(self):
+        cdef LinkTable counts = self.table
+        counts.portals = counts.parts = counts.doors = counts.costs = counts.brick_parts = NULL
+        return Links, (), (
+            bytes_at(&counts, sizeof(LinkTable)),
+            bytes_at(self.portals.data(), self.portals.size() * sizeof(Portal)),
+            bytes_at(self.parts.data(), self.parts.size() * sizeof(Part)),
+            bytes_at(self.doors.data(), self.doors.size() * sizeof(int32_t)),
+            bytes_at(self.costs.data(), self.costs.size() * sizeof(float)),
+            bytes_at(self.brick_parts.data(), self.brick_parts.size() * sizeof(int32_t)),
+        )
+
+    def __setstate__(self, state):
+        counts, portals, parts, doors, costs, brick_parts = state
+        if len(counts) != sizeof(LinkTable):
+            raise ValueError("these links were pickled by another version of navkit, or on another kind of machine")
+        self.portals.resize(len(portals) // sizeof(Portal))
+        self.parts.resize(len(parts) // sizeof(Part))
+        self.doors.resize(len(doors) // sizeof(int32_t))
+        self.costs.resize(len(costs) // sizeof(float))
+        self.brick_parts.resize(len(brick_parts) // sizeof(int32_t))
+        copy_to(&self.table, counts)
+        copy_to(self.portals.data(), portals)
+        copy_to(self.parts.data(), parts)
+        copy_to(self.doors.data(), doors)
+        copy_to(self.costs.data(), costs)
+        copy_to(self.brick_parts.data(), brick_parts)
+        self.update_table()

@@ -10,6 +10,7 @@ from libc.stdint cimport UINT32_MAX
 
 from navkit._core.bitgrid cimport BitGrid, Bits
 from navkit._core.bricks cimport BLOCKED, BRICK_LEAVES, MIXED, Brick, Content, brick_level_of, load_brick, read_leaves
+from navkit._core.copying cimport bytes_at, copy_to
 from navkit._core.leaves cimport WHOLE_LEAF, box_mask
 from navkit._core.vectors cimport as_int3, clipped_size, finer, is_below, moved, octant_low, table_place
 
@@ -34,9 +35,11 @@ cdef inline bint merges(const uint32_t* children) noexcept nogil:
 
 
 cdef class Octree:
-    """The `size` voxels of `grid` from `low` on, in a chunk of side 2**level."""
+    """The `size` voxels of `grid` from `low` on, in a chunk of side 2**level. Without a grid it awaits its state."""
 
-    def __cinit__(self, BitGrid grid not None, low, size, int level):
+    def __cinit__(self, BitGrid grid=None, low=None, size=None, int level=0):
+        if grid is None:
+            return
         cdef Builder builder = Builder(self, grid, low, size, level)
         with nogil:
             builder.build()
@@ -50,10 +53,22 @@ cdef class Octree:
     def to_bytes(self):
         """The brick table, the children and the leaves."""
         return (
-            (<char*>self.bricks.data())[:self.bricks.size() * sizeof(uint32_t)],
-            (<char*>self.children.data())[:self.children.size() * sizeof(uint32_t)],
-            (<char*>self.leaves.data())[:self.leaves.size() * sizeof(uint64_t)],
+            bytes_at(self.bricks.data(), self.bricks.size() * sizeof(uint32_t)),
+            bytes_at(self.children.data(), self.children.size() * sizeof(uint32_t)),
+            bytes_at(self.leaves.data(), self.leaves.size() * sizeof(uint64_t)),
         )
+
+    def __reduce__(self):
+        return Octree, (), self.to_bytes()
+
+    def __setstate__(self, state):
+        bricks, children, leaves = state
+        self.bricks.resize(len(bricks) // sizeof(uint32_t))
+        self.children.resize(len(children) // sizeof(uint32_t))
+        self.leaves.resize(len(leaves) // sizeof(uint64_t))
+        copy_to(self.bricks.data(), bricks)
+        copy_to(self.children.data(), children)
+        copy_to(self.leaves.data(), leaves)
 
 
 @cython.final

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from navkit._core.bitgrid import Stop
 from navkit.volume import Volume
 from navkit.volume.chunks import Chunk
-from navkit.volume.editing import Edit, chunks_of, edited_chunk, edited_volume
+from navkit.volume.editing import Edit, edited_chunk, edited_volume
 from navkit.volume.workers import Workers
 
 Versions = NDArray[np.int64]  # for each chunk, the number of the last edit that changed it
@@ -40,7 +40,7 @@ class History:
     """Edits must come from one thread at a time. Building is safe from any, and never holds up an edit."""
 
     def __init__(self, base: Volume) -> None:
-        self._base, self._originals, self._corners = base, chunks_of(base), base._grid.chunk_corners()
+        self._base, self._originals, self._corners = base, base._chunks(), base._grid.chunk_corners()
         self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), self._originals, base)
         self.now = Moment(0, self.committed.versions, (), self.committed)
         self._aim = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them

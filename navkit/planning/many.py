@@ -6,6 +6,8 @@ import dataclasses
 import math
 import reprlib
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from functools import partial
 from time import perf_counter
 from typing import Unpack, cast
 
@@ -24,7 +26,7 @@ from navkit.planning.solving import solve
 from navkit.planning.ways import way_between
 from navkit.planning.wing_failures import before_search
 from navkit.volume import Volume
-from navkit.volume.workers import Workers
+from navkit.volume.workers import Cluster, Workers
 
 _PATIENCE = 300  # expansions for each goal, after which one search for all has flooded and each is tried by itself
 
@@ -46,11 +48,13 @@ def plan_many(
     vehicle: Vehicle | Hybrid | None = None,
     *,
     workers: int | None = None,
+    executor: Executor | Cluster | None = None,
     **options: Unpack[Options],
 ) -> list[Route]:
     """The routes of `plan` from each start to its goal, in order. One start, or one goal, serves for all.
 
-    `workers` is the number of threads: by default one for each core. The other arguments are those of `plan`.
+    `workers` is the number of threads: by default one for each core. With an `executor` or a Dask `Client` it is the
+    number of batches, each of which takes the volume with it. The other arguments are those of `plan`.
     """
     firsts, lasts = _listed(starts, "starts"), _listed(goals, "goals")
     if 1 not in (len(firsts), len(lasts)) and len(firsts) != len(lasts):
@@ -58,13 +62,17 @@ def plan_many(
             f"there are {len(firsts)} starts and {len(lasts)} goals: give as many of each, or one of either"
         )
     count = len(lasts) if len(firsts) == 1 else len(firsts)
-    requests = _requests(
-        volume, [(firsts[i % len(firsts)], lasts[i % len(lasts)]) for i in range(count)], vehicle, options
-    )
+    pairs, options = [(firsts[i % len(firsts)], lasts[i % len(lasts)]) for i in range(count)], _reusable(options)
+    requests = _requests(volume, pairs, vehicle, options)
     routes: dict[int, Route] = {}
     queue = iter(range(count))
 
-    with Workers(workers, False) as pool:
+    with Workers(workers, False, executor) as pool:
+        if pool.executor is not None:
+            size = min(pool.threads, count)
+            work_on = partial(_plan_batch, volume, vehicle, options)
+            batches = list(pool.send(work_on, (pairs[first::size] for first in range(size)), size))
+            return [batches[index % size][index // size] for index in range(count)]
 
         def work(_: int) -> None:
             for index in queue:
@@ -76,6 +84,12 @@ def plan_many(
 
         list(pool.map(work, range(min(pool.threads, count))))
     return [routes[index] for index in range(count)]
+
+
+def _plan_batch(
+    volume: Volume, vehicle: Vehicle | Hybrid | None, options: Options, pairs: list[tuple[Place, Place]]
+) -> list[Route]:
+    return plan_many(volume, [pair[0] for pair in pairs], [pair[1] for pair in pairs], vehicle, workers=1, **options)
 
 
 def _reusable(options: Options) -> Options:

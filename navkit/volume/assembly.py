@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -109,9 +110,14 @@ def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float,
         for index, corner in enumerate(corners)
     ]
     distinct = sorted(set(models))
+    if workers.executor is None:
+        chunks = workers.map(build, distinct)
+    else:
+        parcels = (by_chunk.geometry(index, corners[index]).alone() for index in distinct)
+        chunks = workers.send(partial(build_chunk, recipe), parcels, len(distinct))
     built: dict[int, Chunk] = {}
     nbytes = 0
-    for index, chunk in zip(distinct, workers.map(build, distinct), strict=True):
+    for index, chunk in zip(distinct, chunks, strict=True):
         built[index] = chunk
         nbytes += chunk.nbytes
         check_growth(nbytes, len(built), len(distinct), max_bytes)

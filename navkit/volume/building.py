@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon, Mesh, Points, Shape, Source, Terrain, Voxels, Water
 from navkit.readers import SourceLike, as_sources
 from navkit.volume import settings
-from navkit.volume.assembly import Scenery, build_chunks, free_space, soup_of, tier_of
+from navkit.volume.assembly import Scenery, build_chunks, soup_of
 from navkit.volume.chunks import Recipe
 from navkit.volume.doubts import warn_about
 from navkit.volume.framing import in_one_frame, with_shapes_placed, world_bounds
@@ -20,8 +21,8 @@ from navkit.volume.grid import Grid
 from navkit.volume.inside import inside_of
 from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach
 from navkit.volume.solids import boxes_of
-from navkit.volume.volume import Volume
-from navkit.volume.workers import Progress, Workers
+from navkit.volume.volume import Volume, assembled
+from navkit.volume.workers import Cluster, Progress, Workers
 
 
 def build(
@@ -37,6 +38,7 @@ def build(
     links: bool = True,
     max_bytes: float = DEFAULT_MAX_BYTES,
     workers: int | None = None,
+    executor: Executor | Cluster | None = None,
     progress: Progress = None,
 ) -> Volume:
     """Turns geometry into a volume to plan in. Lengths are metres, and Z is up.
@@ -56,6 +58,7 @@ def build(
         links: Whether to build the links that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
         max_bytes: A larger volume is refused: at once where its estimate shows that, or else as it grows.
         workers: How many threads build chunks. By default one for each core. The result is the same.
+        executor: A `concurrent.futures.Executor` or a Dask `Client`, to build the chunks on. It is left running.
         progress: `None` shows a bar in a terminal or notebook once a build has taken a second, `True` always, and
             `False` never. A function is called with the chunks done and the chunks known so far.
 
@@ -76,7 +79,7 @@ def build(
         raise InputError("padding and headroom widen the default bounds: give either them or bounds")
     box = None if bounds is None else settings.checked_bounds(bounds)
 
-    with Workers(workers, progress) as pool:
+    with Workers(workers, progress, executor) as pool:
         sources, crs = in_one_frame(as_sources(source))
         corners = None if box is None else world_bounds(box, crs)
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
@@ -91,9 +94,7 @@ def build(
         scenery = scenery_of(sources, grid, recipe, max_bytes, pool)
         chunks = build_chunks(scenery, grid, recipe, max_bytes, pool)
 
-    occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
-    spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
-    return Volume(grid, occupancy, spaces, overhangs_of(sources, grid), crs, bodies)
+    return assembled(grid, chunks, tiers, overhangs_of(sources, grid), crs, bodies)
 
 
 def scenery_of(sources: Sequence[Source], grid: Grid, recipe: Recipe, max_bytes: float, pool: Workers) -> Scenery:

@@ -49,6 +49,10 @@ class Triangles(NamedTuple):
     faces: NDArray[np.int64]
     chosen: Rows
 
+    def alone(self) -> Triangles:
+        used, faces = np.unique(self.faces[self.chosen], return_inverse=True)
+        return Triangles(self.vertices[used], faces.reshape(-1, 3).astype(np.int64), _all_of(self.chosen))
+
 
 class ChunkGeometry(NamedTuple):
     corner: Index
@@ -60,6 +64,19 @@ class ChunkGeometry(NamedTuple):
     filled_cells: Rows  # of points that are solid beneath
     cells: Rows  # of other points
     tops: NDArray[np.int32] | None  # of the terrain, for each column of the chunk and its halo
+
+    def alone(self) -> ChunkGeometry:
+        """Without what only other chunks need, to be sent elsewhere."""
+        return self._replace(
+            sheets=self.sheets.alone(),
+            surfaces=self.surfaces.alone(),
+            boxes=self.boxes[self.chosen_boxes],
+            chosen_boxes=_all_of(self.chosen_boxes),
+        )
+
+
+def _all_of(rows: Rows) -> Rows:
+    return np.arange(len(rows), dtype=np.int32)
 
 
 class Layer(NamedTuple):
@@ -77,7 +94,8 @@ class Chunk(NamedTuple):
         return sum(part.nbytes for part in parts if part is not None)
 
 
-def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> Chunk:
+def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = None) -> Chunk:
+    stop = stop or Stop()
     corner, size = geometry.corner, recipe.size_of(geometry.corner)
     voxels = voxelize(recipe, geometry, stop)
     occupancy = Octree(voxels, corner, size, recipe.chunk_level)

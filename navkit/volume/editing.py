@@ -6,7 +6,6 @@ geometry beyond the bounds, which the volume no longer knows.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,7 +20,7 @@ from navkit._core.voxelize import Bins
 from navkit.errors import InputError
 from navkit.geometry import Box
 from navkit.readers import SourceLike, as_sources
-from navkit.volume.assembly import SortedScenery, free_space, tier_of
+from navkit.volume.assembly import SortedScenery
 from navkit.volume.building import overhangs_of, scenery_of
 from navkit.volume.chunks import Chunk, Layer, Recipe, voxelize
 from navkit.volume.doubts import warn_about
@@ -29,7 +28,7 @@ from navkit.volume.framing import in_one_frame, with_shapes_placed
 from navkit.volume.grid import Index
 from navkit.volume.limits import DEFAULT_MAX_BYTES, check_reach
 from navkit.volume.solids import Boxes, slabs_beyond
-from navkit.volume.volume import Volume
+from navkit.volume.volume import Volume, assembled
 from navkit.volume.workers import Workers
 
 
@@ -75,17 +74,9 @@ def recipe_of(volume: Volume) -> Recipe:
     return Recipe(grid.size, grid.chunk_level, grid.slack, radii, volume.has_links)
 
 
-def chunks_of(volume: Volume) -> list[Chunk]:
-    nothing = [None] * math.prod(volume._grid.chunks)
-    tiers = [map(Layer, own.tier.octrees, own.graph.links if own.graph else nothing) for own in volume._spaces]
-    return list(map(Chunk, volume._occupancy.octrees, zip(*tiers, strict=True)))
-
-
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
-    grid = base._grid
-    spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(base.radius_tiers)]
     overhangs = tuple(map(any, zip(base._overhangs, *(edit.overhangs for edit in edits), strict=True)))
-    return Volume(grid, tier_of([chunk.occupancy for chunk in chunks], grid), spaces, overhangs, base.crs, base.water)
+    return assembled(base._grid, chunks, base.radius_tiers, overhangs, base.crs, base.water)
 
 
 def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: Stop) -> Chunk:

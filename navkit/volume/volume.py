@@ -7,7 +7,7 @@ import math
 import struct
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,8 +22,9 @@ from navkit.errors import InputError
 from navkit.geometry import Water, frames
 from navkit.geometry.places import Places, in_world
 from navkit.volume import workspaces
-from navkit.volume.assembly import FreeSpace, empty_tier
+from navkit.volume.assembly import FreeSpace, empty_tier, free_space, tier_of
 from navkit.volume.batches import in_batches, point_arrays
+from navkit.volume.chunks import Chunk, Layer
 from navkit.volume.grid import Grid
 from navkit.volume.hierarchy import Hierarchy, hierarchy_of
 from navkit.volume.limits import MAX_RAY_REACH
@@ -201,13 +202,18 @@ class Volume:
         """The clusters, portals and edges of the tier that `plan` would use, as arrays."""
         return hierarchy_of(self._graph(radius, "hierarchy()"), self._grid)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Volume cannot be pickled or copied: share it between threads, or build it in each process")
+    def __reduce__(self) -> tuple[Any, ...]:
+        return assembled, (self._grid, self._chunks(), self.radius_tiers, self._overhangs, self._crs, self._water)
 
     def __repr__(self) -> str:
         sides = " x ".join(f"{high - low:g}" for low, high in zip(self._grid.low, self._grid.high, strict=True))
         settings = f"voxel_size={self.voxel_size:g}, radius_tiers={self.radius_tiers}"
         return f"Volume({sides} m, {settings}, {self.nbytes / 1e6:.3g} MB)"
+
+    def _chunks(self) -> list[Chunk]:
+        nothing = [None] * math.prod(self._grid.chunks)
+        tiers = [map(Layer, own.tier.octrees, own.graph.links if own.graph else nothing) for own in self._spaces]
+        return list(map(Chunk, self._occupancy.octrees, zip(*tiers, strict=True)))
 
     def _space(self, radius: float | None) -> FreeSpace:
         """The smallest tier that fits."""
@@ -253,6 +259,18 @@ class Volume:
         if graph is None:
             raise InputError(f"{user} needs links, and this volume was built with links=False")
         return graph
+
+
+def assembled(
+    grid: Grid,
+    chunks: Sequence[Chunk],
+    tiers: Sequence[float],
+    overhangs: tuple[bool, ...],
+    crs: CRS | None,
+    water: tuple[Water, ...],
+) -> Volume:
+    spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
+    return Volume(grid, tier_of([chunk.occupancy for chunk in chunks], grid), spaces, overhangs, crs, water)
 
 
 def _answer(results: NDArray[Any]) -> Any:

@@ -1,4 +1,4 @@
-"""The thread pool of a build, with its progress bar and its way of stopping."""
+"""The threads or the executor of a build, with its progress bar and its way of stopping."""
 
 from __future__ import annotations
 
@@ -6,9 +6,10 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 
 from navkit import _checks
 from navkit._core.bitgrid import Stop
@@ -25,15 +26,31 @@ _QUIET_SECONDS = 1.0  # a build that ends sooner shows no bar
 _TASKS_AHEAD = 8  # for each thread
 
 
+@runtime_checkable
+class Cluster(Protocol):
+    """What is used of a Dask `distributed.Client`."""
+
+    def get_executor(self, **options: Any) -> Any: ...
+
+    def nthreads(self) -> Any: ...
+
+
 class Workers:
     """Use it in a `with` block: whatever ends the block, Ctrl-C included, stops the kernels that are running."""
 
-    def __init__(self, threads: int | None, progress: Progress) -> None:
+    def __init__(self, threads: int | None, progress: Progress, executor: Executor | Cluster | None = None) -> None:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise InputError(f"progress must be None, True, False or a function of (done, total), not {progress!r}")
         self.stop = Stop()
         self.threads = thread_count(threads)
+        if isinstance(executor, Cluster):
+            self.threads = self.threads if threads else sum(executor.nthreads().values()) or self.threads
+            executor = executor.get_executor(pure=False)
+        if not isinstance(executor, Executor | None):
+            raise InputError(f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}")
+        self.executor = executor
         self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="navkit")
+        self._queues: list[deque[Future[Any]]] = []
         self._progress = progress
         self._bar: tqdm[Any] | None = None
         self._began = time.monotonic()
@@ -44,7 +61,9 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self.stop.request()
-        self._pool.shutdown(cancel_futures=True)
+        for future in chain(*self._queues):
+            future.cancel()
+        self._pool.shutdown()
         if self._bar is not None:
             self._bar.close()
 
@@ -54,12 +73,21 @@ class Workers:
 
     def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
         """In the order of the tasks."""
-        self._total += len(tasks)
+        return self._results((self._pool.submit(work, task) for task in tasks), len(tasks))
+
+    def send(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task], count: int) -> Iterator[_Result]:
+        """As `map`, on the executor. The work, its tasks and their results must pickle."""
+        executor = self.executor or self._pool
+        return self._results((executor.submit(work, task) for task in tasks), count)
+
+    def _results(self, submitting: Iterator[Future[_Result]], count: int) -> Iterator[_Result]:
+        self._total += count
         running: deque[Future[_Result]] = deque()
-        for done in range(len(tasks)):
-            ahead = tasks[done + len(running) : done + _TASKS_AHEAD * self.threads]
-            running.extend(self._pool.submit(work, task) for task in ahead)
-            result = running.popleft().result()
+        self._queues.append(running)
+        for _ in range(count):
+            running.extend(islice(submitting, _TASKS_AHEAD * self.threads - len(running)))
+            result = running[0].result()
+            running.popleft()
             self._done += 1
             self._report()
             yield result

@@ -1,0 +1,92 @@
+"""Pickled volumes, and work on other processes."""
+
+import os
+import pickle
+import signal
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pytest
+
+import navkit as nk
+
+CITY = nk.scenes.city(128, queries=5)
+SOURCES = [
+    CITY.mesh,
+    nk.Sphere((40, 40, 90), 6),
+    nk.Terrain(np.arange(9.0).reshape(3, 3) / 4, (-10, -10), 50),
+    nk.Points(np.random.default_rng(0).uniform(60, 61, (200, 3))),
+    nk.Mesh([(90, 5, 20), (99, 5, 22), (90, 15, 20)], [[0, 1, 2]], fill="below"),
+]
+SETTINGS = {"bounds": CITY.bounds, "chunk_size": 32, "radius_tiers": (0, 0.5), "water": nk.Water(1)}
+
+
+@pytest.fixture(scope="module")
+def volume():
+    return nk.build(SOURCES, **SETTINGS)
+
+
+def planned(volume, **options):
+    rules = iter([nk.NoFly(nk.Cylinder((64, 64), 8, 0, 200))])
+    routes = nk.plan_many(
+        volume, CITY.queries[:, 0], CITY.queries[:, 1], nk.Hover(), rules=rules, method="hierarchical", **options
+    )
+    assert sum(route.ok for route in routes) >= 3
+    return [(route.message, route.points.tobytes()) for route in routes]
+
+
+class Recorder(Executor):
+    def __init__(self, fails_at=None):
+        self.sizes, self.futures, self.fails_at = [], [], fails_at
+
+    def submit(self, work, *arguments):
+        self.sizes.append(len(pickle.dumps((work, arguments))))
+        self.futures.append(future := Future())
+        if self.fails_at is None:
+            future.set_result(work(*arguments))
+        elif len(self.futures) == self.fails_at:
+            future.set_exception(MemoryError())
+        return future
+
+
+def test_a_pickled_volume_is_the_same(volume):
+    copy = pickle.loads(pickle.dumps(volume))
+    assert (copy.digest, copy.nbytes, planned(copy)) == (volume.digest, volume.nbytes, planned(volume))
+    bare = pickle.loads(pickle.dumps(nk.build(SOURCES[1], links=False)))
+    assert (bare.has_links, bare.is_free((40, 40, 90))) == (False, False)
+
+
+def test_a_task_carries_only_its_own_geometry():
+    city, recorder = nk.scenes.city(512), Recorder()
+    nk.build(city.mesh, voxel_size=2, chunk_size=64, executor=recorder)
+    assert max(recorder.sizes) < len(pickle.dumps(city.mesh)) / 10
+
+
+def test_a_failed_task_cancels_the_rest():
+    recorder = Recorder(fails_at=1)
+    with pytest.raises(MemoryError):
+        nk.build(SOURCES, **SETTINGS, executor=recorder, workers=1)
+    assert [future.cancelled() for future in recorder.futures] == [False] + [True] * 7
+    with pytest.raises(nk.InputError, match="executor must be"):
+        nk.build(SOURCES, executor="tcp://scheduler")
+
+
+def test_a_process_pool_builds_and_plans_the_same(volume):
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        built = nk.build(SOURCES, **SETTINGS, executor=pool)
+        assert (built.digest, planned(built, executor=pool, workers=2)) == (volume.digest, planned(volume))
+
+
+def test_a_dask_cluster_that_loses_a_worker_builds_and_plans_the_same(volume):
+    distributed = pytest.importorskip("distributed")
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster) as client:
+        victims = list(client.run(os.getpid).values())[:1]
+
+        def kill_one(done, total):
+            if victims and done > total / 4:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        built = nk.build(SOURCES, **SETTINGS, executor=client, progress=kill_one)
+        assert (victims, built.digest, planned(built, executor=client)) == ([], volume.digest, planned(volume))

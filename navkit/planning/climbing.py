@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from navkit._checks import Floats, Triple
+from navkit._checks import Floats, Triple, frozen
 from navkit._core.climb import ClimbSearch
 from navkit._core.perching import gap_at, perch, write_normals
 from navkit._core.shell import TOLERANCE, Cling
@@ -56,7 +56,10 @@ class ClimbSurface:
             " smaller voxels or padding= in build()."
         )
 
+    def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
+        return 0, 0
+
     def normals(self, points: Floats) -> Floats:
         normals = np.empty((len(points), 3))
         write_normals(self._cling, np.ascontiguousarray(points), normals)
-        return normals
+        return frozen(normals)

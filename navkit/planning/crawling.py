@@ -2,51 +2,65 @@
 
 from __future__ import annotations
 
+import copy
 import math
 
 import numpy as np
 
 from navkit._checks import Floats, Triple
 from navkit._core.planner import Outcome
+from navkit.errors import InputError
 from navkit.motion import Climber, Trajectory, Walker
 from navkit.motion.steady import steady_trajectory
-from navkit.planning.blame import rule_at
 from navkit.planning.climbing import ClimbSurface
 from navkit.planning.failures import Failure, as_text, explain, explain_limit
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
 from navkit.planning.route import Move, Status
-from navkit.planning.rules.rulebook import with_barriers
+from navkit.planning.rules.rulebook import Barrier, with_barriers
 from navkit.planning.surfaces import Surface
 from navkit.planning.tours import Tour, order_of
 from navkit.planning.walking import WalkSurface
-from navkit.planning.ways import way_between
+from navkit.planning.ways import Way, way_between
+from navkit.volume import Volume
+from navkit.volume.masking import blocks
+
+_MOST_LINKS = 3  # that a message tells of
 
 
 class SurfaceFinder(Pathfinder):
     def __init__(self, request: Request) -> None:
-        super().__init__(request)
         vehicle = request.piloting.vehicle if request.piloting else None
         assert isinstance(vehicle, Walker | Climber)
+        for name, stop in zip(request.names, request.stops, strict=True):
+            if stop.velocity and any(stop.velocity):
+                raise InputError(f"the {name} has a velocity, and a {type(vehicle).__name__} runs at its one speed")
+        super().__init__(request)
         self.surface: Surface = (
             WalkSurface(request, vehicle) if isinstance(vehicle, Walker) else ClimbSurface(request, vehicle)
         )
         self.nearest: Path | None = None  # where the last search that failed came to
+        self.failed: dict[tuple[Triple, Triple], tuple[int, Path]] = {}  # the same for each, with its outcome
 
     def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
         if known := self._known.get((start, goal)):
             return known
-        first, last = self.surface.settled(start, 0), self.surface.settled(goal, 0)
-        if first is None or last is None:
-            return int(Outcome.START_BLOCKED if first is None else Outcome.GOAL_BLOCKED)
-        search = self.surface.search(first, last, max(self.expansions_left, 0))
-        outcome = yield search
-        self._counts, self._method = (self._counts[0] + search.expansions, 0, 0, 0), (1, "surface")
-        path = joined([search.path()])
-        if outcome == Outcome.REACHED:
-            return self._known.setdefault((start, goal), path)
-        self.nearest = path
+        if (start, goal) not in self.failed:
+            first, last = self.surface.settled(start, 0), self.surface.settled(goal, 0)
+            if first is None or last is None:
+                return int(Outcome.START_BLOCKED if first is None else Outcome.GOAL_BLOCKED)
+            search = self.surface.search(first, last, max(self.expansions_left, 0))
+            outcome = yield search
+            self.count(search.expansions)
+            path = joined([search.path()])
+            if outcome == Outcome.REACHED:
+                return self._known.setdefault((start, goal), path)
+            self.failed[start, goal] = outcome, path
+        outcome, self.nearest = self.failed[start, goal]
         return outcome
+
+    def count(self, expansions: int) -> None:
+        self._counts, self._method = (self._counts[0] + expansions, 0, 0, 0), (1, "surface")
 
 
 def finder_for(request: Request) -> Pathfinder:
@@ -61,16 +75,24 @@ def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
             settled[index] = moved
             moves.append(Move(name, place, moved, False))
     places = [own or given for own, given in zip(settled, request.places, strict=True)]
-    order = yield from order_of(request, finder, places)
+    linked = _with_settled_links(request, finder.surface)
+    order = yield from order_of(linked, finder, places)
     tour = Tour([request.stops[0]._replace(place=places[0])], request.names[:1], [0], moves=tuple(moves))
     tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
     for index in order[1:]:
         start, goal = (tour.names[-1], tour.stops[-1].place), (request.names[index], places[index])
-        way = yield from way_between(request, finder, start[1], goal[1])
+        way: Way | int
+        if settled[0] is None or settled[index] is None:  # which no link can help
+            way = int(Outcome.START_BLOCKED if settled[0] is None else Outcome.GOAL_BLOCKED)
+        else:
+            way = yield from way_between(linked, finder, start[1], goal[1])
         if isinstance(way, int):
             tour.failure = yield from _explain(request, finder, way, start, goal)
+            if way == Outcome.DISCONNECTED and linked.book:
+                remarks = [f"The link {reason}." for reason in linked.book.unusable[:_MOST_LINKS]]
+                tour.failure = tour.failure._replace(message=" ".join([tour.failure.message, *remarks]))
             if request.partial and way != Outcome.START_BLOCKED:
-                yield from _approach(finder, tour, goal[1])
+                yield from _approach(linked, finder, tour, goal[1])
             return tour
         tour.take_links(way)
         tour.fly(way.paths[-1], request.stops[index]._replace(place=goal[1]), goal[0])
@@ -78,12 +100,54 @@ def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
     return tour
 
 
-def _approach(finder: SurfaceFinder, tour: Tour, goal: Triple) -> Job[None]:
-    start, near = tour.stops[-1].place, finder.surface.settled(goal, math.inf)
-    found = Outcome.GOAL_BLOCKED if near is None else (yield from finder.between(start, near))
-    path = finder.nearest if isinstance(found, int) else found
-    if path is not None and tuple(path.points[0].tolist()) == start:
+def _with_settled_links(request: Request, surface: Surface) -> Request:
+    """For choosing among links. Their ends settle as places do, or else the way to one would leave the surface."""
+    if not (request.book and request.book.shortcuts):
+        return request
+    book = copy.copy(request.book)
+    book.shortcuts = []
+    reasons: dict[int, str] = {}  # one for both directions
+    fences = _ruled_by(request, [barrier for barrier in book.fence_barriers if not barrier.mask.keeps_in])
+    keep_ins = _ruled_by(request, [barrier for barrier in book.fence_barriers if barrier.mask.keeps_in])
+    for shortcut in request.book.shortcuts:
+        link, start, end = shortcut.link, surface.settled(shortcut.start, 0), surface.settled(shortcut.end, 0)
+        if start is None or end is None:
+            place = shortcut.start if start is None else shortcut.end
+            cause = surface.why_not(place).partition(". ")[0].removesuffix(".")  # its remedy, snap, moves no link
+            reasons.setdefault(id(link), f"{link!r} has an end {as_text(place)} that {cause}")
+        elif all(
+            volume.segment_free(*_axes(request, surface, np.array([start, end]), keeps_in)).all()
+            for volume, keeps_in in ((fences, False), (keep_ins, True))
+        ):
+            cost = math.dist(start, end) if link.cost is None else link.cost
+            book.shortcuts.append(shortcut._replace(start=start, end=end, cost=cost))
+        else:
+            reasons[id(link)] = f"{link!r} takes the vehicle's body through a fence"
+    book.unusable = [*book.unusable, *reasons.values()]
+    return request._replace(book=book, volume=_ruled_by(request, []))  # it is the surface that judges places
+
+
+def _approach(request: Request, finder: SurfaceFinder, tour: Tour, goal: Triple) -> Job[None]:
+    """Adds the way to the nearest place that a search for the goal came to, from here or from a link's end."""
+    start, aim = tour.stops[-1].place, finder.surface.settled(goal, math.inf)
+    if aim is None:
+        return
+    way = yield from way_between(request, finder, start, aim)
+    if not isinstance(way, int):
+        tour.take_links(way)
+        tour.end_short(way.paths[-1], goal)
+        return
+    yield from finder.between(start, aim)
+    tries = [(origin, path) for (origin, end), (_, path) in finder.failed.items() if end == aim]
+    for origin, path in sorted(tries, key=lambda own: math.dist(own[1].points[-1], goal)):
+        if origin != start:
+            way = yield from way_between(request, finder, start, origin)
+            if isinstance(way, int):
+                continue
+            tour.take_links(way)
+            path = joined([way.paths[-1].points, path.points])
         tour.end_short(path, goal)
+        return
 
 
 def _explain(
@@ -91,12 +155,17 @@ def _explain(
 ) -> Job[Failure]:
     if outcome == Outcome.OUT_OF_EXPANSIONS:
         return explain_limit(request)
-    unruled = _without_rules(request)
+    unruled = _without_rules(request, finder.expansions_left)
     if outcome == Outcome.DISCONNECTED:
         fact = f"No way on the surface joins the {start[0]} and the {goal[0]}."
-        if unruled is not None and not isinstance((yield from unruled.between(start[1], goal[1])), int):
-            blamed = _first_met(request, unruled._known[start[1], goal[1]].points)
-            return Failure(Status.UNREACHABLE, f"{fact} The one that the geometry leaves is closed by {blamed}.")
+        if unruled is not None:
+            path = yield from unruled.between(start[1], goal[1])
+            finder.count(unruled.close(0).expansions)
+            if path == Outcome.OUT_OF_EXPANSIONS:
+                return Failure(Status.UNREACHABLE, f"{fact} Raise max_expansions to learn whether a rule is the cause.")
+            if not isinstance(path, int):
+                blamed = _first_met(request, finder.surface, path.points)
+                return Failure(Status.UNREACHABLE, f"{fact} The one that the geometry leaves is closed by {blamed}.")
         return Failure(Status.UNREACHABLE, f"{fact} {finder.surface.why_cut_off()}")
     is_start = outcome == Outcome.START_BLOCKED
     name, place = start if is_start else goal
@@ -104,29 +173,50 @@ def _explain(
     if not ((low <= place) & (place <= high)).all():
         return explain(request, Outcome.START_OUTSIDE if is_start else Outcome.GOAL_OUTSIDE, start, goal)
     free = unruled and unruled.surface.settled(place, 0)
-    cause = f"is ruled out by {_first_met(request, np.array([free, free]))}." if free else finder.surface.why_not(place)
+    if free:
+        blamed = _first_met(request, finder.surface, np.array([free, free]))
+        cause = f"is ruled out by {blamed}. Move it, relax that, or pass snap= to have it moved."
+    else:
+        cause = finder.surface.why_not(place)
     return Failure(Status.START_OCCUPIED if is_start else Status.GOAL_OCCUPIED, f"The {name} {as_text(place)} {cause}")
 
 
-def _without_rules(request: Request) -> SurfaceFinder | None:
+def _ruled_by(request: Request, barriers: list[Barrier]) -> Volume:
+    """With no geometry."""
+    return with_barriers(request.base, request.base._open_space(request.space.radius), barriers)
+
+
+def _without_rules(request: Request, expansions: int) -> SurfaceFinder | None:
     if not (request.book and request.book.barriers):
         return None
-    volume = with_barriers(request.base, request.base._open_space(request.space.radius), [])
-    return SurfaceFinder(request._replace(volume=volume, space=volume._spaces[0], book=None))
+    volume = _ruled_by(request, [])
+    return SurfaceFinder(
+        request._replace(volume=volume, space=volume._spaces[0], book=None, max_expansions=max(expansions, 0))
+    )
 
 
-def _first_met(request: Request, points: Floats) -> str:
+def _axes(request: Request, surface: Surface, places: Floats, keeps_in: bool) -> Floats:
+    """For each place, points of the vehicle's axis where one kind of rule holds, at most a voxel apart."""
+    low, high = surface.ruled_heights(keeps_in)
+    heights = np.linspace(low, high, math.ceil((high - low) / request.volume.voxel_size) + 1)
+    axes: Floats = np.clip(places[:, None] + np.outer(heights, (0, 0, 1)), *request.volume.bounds)
+    return axes
+
+
+def _first_met(request: Request, surface: Surface, points: Floats) -> str:
     """The hard rule that the vehicle's body would meet first along a path."""
-    volume, vehicle = request.volume, request.piloting.vehicle if request.piloting else None
+    volume = request.volume
     along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
     steps = np.arange(0, along[-1] + volume.voxel_size, volume.voxel_size / 2)
     line = np.column_stack([np.interp(steps, along, column) for column in points.T])
-    heights = np.arange(
-        0, (vehicle.height if isinstance(vehicle, Walker) else 0) + volume.voxel_size, volume.voxel_size
-    )
-    probes = np.clip((line[:, None] + np.outer(heights, (0, 0, 1))).reshape(-1, 3), *volume.bounds)
-    blocked = probes[~volume.is_free(probes, request.space.radius)][:1].tolist()
-    return (blocked and rule_at(request.base, request.book, tuple(blocked[0]))) or "a hard rule"
+    met: list[tuple[int, str]] = []
+    for keeps_in in (False, True):
+        barriers = [own for own in (request.book.barriers if request.book else []) if own.mask.keeps_in == keeps_in]
+        probes = _axes(request, surface, line, keeps_in)
+        for step, height in np.argwhere(~_ruled_by(request, barriers).is_free(probes))[:1].tolist():
+            probe = tuple(probes[step, height].tolist())
+            met += [(step, own.name) for own in barriers if blocks(request.base, own.mask, probe)][:1]
+    return min(met)[1] if met else "a hard rule"
 
 
 def crawl(request: Request, vehicle: Walker | Climber, tour: Tour) -> Trajectory:

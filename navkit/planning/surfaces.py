@@ -38,5 +38,8 @@ class Surface(Protocol):
     def why_cut_off(self) -> str:
         """A sentence on what to change when no way joins two places."""
 
+    def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
+        """Between which heights above a settled place the rules hold that keep the vehicle in, or those that do not."""
+
     def normals(self, points: Floats) -> Floats | None:
         """Unit vectors out of the surface at the points of a path, if the domain reports them."""

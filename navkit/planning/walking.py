@@ -22,8 +22,8 @@ _MOST_VOXELS = 1 << 28  # more than any volume is high, and safe to add up
 class WalkSurface:
     def __init__(self, request: Request, vehicle: Walker) -> None:
         self._request, self._vehicle = request, vehicle
-        gait = _gait(vehicle, request.radius, request.volume.voxel_size)
-        self._floors = Floors(request.base._occupancy, _rules(request, False), _rules(request, True), gait)
+        self._gait = _gait(vehicle, request.radius, request.volume.voxel_size)
+        self._floors = Floors(request.base._occupancy, _rules(request, False), _rules(request, True), self._gait)
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
         footing, height = self._floors.footing(place)
@@ -56,6 +56,11 @@ class WalkSurface:
             "Every way is too steep, too narrow or too low, or has a gap or too high a step. If one is near the "
             "walker's limits, build with a smaller voxel_size; else change the limits, or add a Link."
         )
+
+    def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
+        """Of the middles of the first and the last voxel, as `Floors` has them."""
+        low, size = self._gait["waist"] if keeps_in else -1, self._request.volume.voxel_size
+        return (low + 0.5) * size, (max(self._gait["height"], low + 1) - 0.5) * size
 
     def normals(self, points: Floats) -> None:
         return None

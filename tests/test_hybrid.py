@@ -73,6 +73,7 @@ def test_it_walks_where_that_is_cheaper_and_flies_over_the_gap(gorge):
 def test_failures_say_why(lake):
     hybrid = nk.Hybrid(air=DRONE, underwater=ROV)
     assert nk.plan(lake, (10, 30, 20), (120, 30, -20.2), hybrid).status is nk.Status.GOAL_OCCUPIED
+    assert "snap" not in nk.plan(lake, (10, 30, 20), (120, 30, -20.2), hybrid).message
     assert nk.plan(lake, (10, 30, 99), (120, 30, -10), hybrid).status is nk.Status.OUT_OF_BOUNDS
     net = nk.NoFly(nk.Box((-9, -9, 0), (70, 99, 0.01)))
     assert "domain can change" in nk.plan(lake, (10, 30, 20), (120, 30, -10), hybrid, rules=net).message
@@ -81,3 +82,24 @@ def test_failures_say_why(lake):
             nk.plan(lake, (10, 30, 20), (120, 30, -10), hybrid, **options)
     with pytest.raises(nk.InputError, match="needs a Hybrid"):
         nk.plan(lake, (10, 30, 20), (120, 30, -10), DRONE, domain="hybrid")
+
+
+def test_a_change_keeps_both_vehicles_limits_in_wind_and_current(lake):
+    wind, current = nk.Flow((3, 0, 0.3)), nk.Flow((0, 1.3, 0))
+    drone = nk.Hover(max_accel=0.5, max_descent=0.6)
+    hybrid = nk.Hybrid(air=drone, underwater=ROV, rules={"air": iter([wind]), "underwater": current})
+    for _ in range(2):
+        route = nk.plan(lake, (10, 30, 5), (20, 30, -5), hybrid, return_to_start=True)
+        states = route.trajectory.sample(np.arange(0, route.trajectory.duration, 0.01))
+        is_wet = states.position[:, 2] < 0
+        assert np.linalg.norm(states.velocity[is_wet] - (0, 1.3, 0), axis=1).max() <= 1.5
+        assert states.velocity[~is_wet, 2].min() - 0.3 >= -0.6
+        assert np.linalg.norm(states.acceleration[~is_wet], axis=1).max() <= 0.5
+    assert hybrid in {hybrid}
+
+
+def test_it_does_not_dive_through_a_layer_that_it_cannot_hold(lake):
+    values = np.zeros((1, 1, 10, 3))
+    values[0, 0, 8] = (3, 0, 0)
+    hybrid = nk.Hybrid(air=DRONE, underwater=ROV, rules={"underwater": nk.Flow(values, (0, 0, -10))})
+    assert nk.plan(lake, (10, 30, 5), (20, 30, -10), hybrid).status is nk.Status.UNREACHABLE

@@ -205,3 +205,57 @@ def test_a_mission_has_negative_depths_below_a_home_on_the_surface(tmp_path):
     assert nk.check(lake, tmp_path / "dive.plan", origin=origin)
     with pytest.raises(nk.InputError, match="ArduSub"):
         loaded(route, tmp_path, origin, autopilot="px4")
+
+
+@pytest.mark.parametrize("anchor", [(120, 10, -25), (120, 10, -30.01), (110, 10, -25)], ids=["free", "bed", "reef"])
+def test_a_tether_never_passes_through_the_reef_to_the_start(sea, anchor):
+    def plan(length):
+        pen = nk.KeepIn(nk.Box((60, 0, -40), (88, 40, 0)))
+        return swim(sea, (80, 10, -25), (80, 12, -25), nk.Tether(anchor, length), pen)
+
+    assert plan(60).status is nk.Status.INFEASIBLE  # over the reef is 64 m or more
+    assert plan(90).ok
+
+
+def test_a_tether_from_beyond_the_bounds_runs_straight_in(sea):
+    assert swim(sea, (30, 50, -15), (30, 50, -16), nk.Tether((-10, 80, -15), 51.01)).ok
+    assert not swim(sea, (80, 10, -25), (80, 12, -25), nk.Tether((210, 10, -25), 135)).ok
+
+
+def test_other_calls_keep_to_a_tether_or_refuse_it(sea):
+    here, near, far = (50, 80, -15), (30, 80, -15), (80, 80, -15)
+    rules, wet = [nk.Flow((1, 0, 0)), nk.Tether(here, 25)], {"domain": "underwater"}
+    assert nk.plan_nearest(sea, here, [far, near], ROV, rules=rules, **wet).points[-1].tolist() == list(near)
+    assert nk.cost_matrix(sea, [here, near], rules=rules[1], **wet).tolist() == [[0, 20], [np.inf, 0]]
+    assert nk.check(sea, swim(sea, here, near), rules=rules)
+    assert "too long" in nk.check(sea, swim(sea, here, far), rules=rules).message
+    assert not nk.check(sea, [here, far], rules=rules, **wet)
+    with pytest.raises(nk.InputError, match="Tether"):
+        nk.flow_field(sea, here, rules=rules[1], **wet)
+
+
+def test_bad_grids_and_points_are_refused(sea):
+    with pytest.raises(nk.InputError, match="in metres"):
+        swim(sea, (10, 10, -15), (20, 10, -15), nk.Flow(np.arange(6).reshape(2, 1, 1, 3) / 9, size=1e-6))
+    route = swim(sea, (10, 10, -15), (20, 10, -15))
+    for convert in (route.depth, route.ned):
+        with pytest.raises(nk.InputError, match="shape"):
+            convert([1, 2])
+
+
+def test_a_mission_keeps_its_home_on_the_surface(sea, tmp_path):
+    route, origin, file = swim(sea, (10, 10, -15), (80, 10, -5)), nk.LatLon(63, 10, 0), tmp_path / "dive.waypoints"
+    nk.export(route, file, origin)
+    assert nk.check(sea, file, origin=origin, domain="underwater").home.alt == pytest.approx(0)
+    with pytest.raises(nk.InputError, match="Tether"):
+        nk.check(sea, file, origin=origin, domain="underwater", rules=nk.Tether((10, 10, 0), 9))
+    with pytest.warns(nk.NavkitWarning, match="5.00 m above the volume's water level"):
+        nk.export(route, file, origin, home=5)
+
+
+def test_bodies_that_overlap_are_joined_and_the_higher_gives_the_depth():
+    bodies = [nk.Water(0, ((0, 0), (50.7, 60))), nk.Water(5, ((49.7, 0), (100, 60)))]
+    volume = nk.build(nk.Box((0, 0, -21), (100, 60, -20)), water=bodies, voxel_size=1)
+    route = swim(volume, (10, 30, -10), (90, 30, -10))
+    assert route.depth([(10, 30, -10), (50, 30, -10), (90, 30, 7)]).tolist() == [10, 15, -2]
+    assert route.ok

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -176,8 +176,8 @@ class Hybrid:
     underwater: Hover | None = None
     ground: Walker | None = None
     change_cost: float = 10
-    costs: Mapping[str, float] = field(default_factory=dict)
-    rules: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    costs: Mapping[str, float] = field(default_factory=dict, hash=False)
+    rules: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         for name, kind in (("air", Hover), ("underwater", Hover), ("ground", Walker)):
@@ -190,6 +190,8 @@ class Hybrid:
                 raise InputError(
                     f"a Hybrid's {name} must be a dict by the domains that it has: {', '.join(self.vehicles)}"
                 )
+        rules = {name: tuple(own) if isinstance(own, Iterable) else own for name, own in self.rules.items()}
+        object.__setattr__(self, "rules", rules)  # an iterator would serve the first request alone
         object.__setattr__(self, "change_cost", _checks.not_negative(self.change_cost, "change_cost"))
         object.__setattr__(
             self, "costs", {name: _checks.positive(cost, f"costs[{name!r}]") for name, cost in self.costs.items()}

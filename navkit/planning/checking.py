@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -25,10 +25,12 @@ from navkit.planning.failures import as_text
 from navkit.planning.mission_legs import MissionLeg, Walk, circle_controls
 from navkit.planning.mission_returns import failsafe_warnings
 from navkit.planning.mission_site import Site, site_of
-from navkit.planning.request import checked_volume
+from navkit.planning.paths import Path, Pathfinder, joined, run
+from navkit.planning.request import checked_request, checked_volume
 from navkit.planning.route import Route
 from navkit.planning.rules import Rule
 from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
+from navkit.planning.tethers import beyond_tether
 from navkit.readers import read_mission
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
@@ -108,7 +110,7 @@ def check(
             take-off, landing and links are passed over.
         radius: The vehicle's, in metres, rounded up to a tier; one is made if none fits. By default a route's or
             a trajectory's own, or else the smallest tier.
-        rules: Its hard ones must be kept too.
+        rules: Its hard ones must be kept too. A `Flow` is not checked, and a mission is refused with a `Tether`.
         domain: "air" or "underwater", if the volume has water. By default a route's or a mission's, or else the air.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0).
         home: For a mission: where the vehicle is armed, or the z of the ground there. By default the mission's own
@@ -141,11 +143,15 @@ def check(
         domain = "underwater"
     judge = _judge(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
     if isinstance(path, Mission):
+        if judge.book and judge.book.tethers:
+            raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
+        path = replace(path, vehicle="sub") if domain == "underwater" else path  # so that its home is afloat
         return _in_mission(judge, site_of(judge.volume, judge.radius, path, origin, home, return_height), path)
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
         fault = _first_fault(judge.tier, controls, path._contact_pieces)
-        return _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
+        found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
+        return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
     points = _checks.rows(in_world(path, "path", volume.crs), "path")
     if not len(points):
         raise InputError("path has no points")
@@ -154,7 +160,20 @@ def check(
         raise InputError(f"path has a coordinate beyond {_FAR:g} m")
     local = _in_voxels(volume, points)
     fault = _first_fault(judge.tier, np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
-    return _clear(judge, bool(contacts)) if fault is None else _in_legs(judge, points, *fault)
+    if fault is not None:
+        return _in_legs(judge, points, *fault)
+    return _on_tethers(judge, joined([points]), _clear(judge, bool(contacts)))
+
+
+def _on_tethers(judge: _Judge, path: Path, clear: Check) -> Check:
+    """Only the path's start and its length count."""
+    if not (judge.book and judge.book.tethers):
+        return clear
+    request = checked_request(judge.base, path.points[0], path.points[0], radius=judge.radius)._replace(book=judge.book)
+    finder = Pathfinder(request)
+    failure = run(beyond_tether(request, finder, path, path.length))
+    finder.close(0)
+    return clear if failure is None else Check(False, failure.message)
 
 
 def _judge(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> _Judge:
@@ -180,6 +199,7 @@ def _first_fault(tier: Tier, controls: Floats, skipped: Sequence[int] = ()) -> t
 
 def _clear(judge: _Judge, has_contacts: bool) -> Check:
     exception = " Its take-off, landing and links were not checked." * has_contacts
+    exception += " Its speeds through the flow were not checked." * bool(judge.book and judge.book.flow)
     return Check(True, f"The path keeps {judge.radius:g} m from the geometry, {judge.limits}.{exception}")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from navkit._checks import Triple
 from navkit.motion import Hover, Trajectory
 from navkit.planning.failures import Failure
 from navkit.planning.route import Status
@@ -22,6 +23,20 @@ def in_torrent(flow: Flow, vehicle: Hover) -> Failure | None:
         f"{flow!r} is above {STRONGEST:.0%} of the vehicle's max_speed, max_climb or max_descent, so the vehicle "
         "cannot hold its place or its course. Raise that limit, or wait for less.",
     )
+
+
+def vertical_speed(flow: Flow | None, vehicle: Hover, begin: Triple, end: Triple) -> float:
+    """The most over the ground that keeps the limits all along a vertical leg; 0 if the flow is too strong on it."""
+    flows = np.zeros((1, 3))
+    if flow:  # it is linear between its layers, so its extremes are at those
+        layers = flow.origin[2] + flow.size[2] * (np.arange(flow.values.shape[2]) + 0.5)
+        heights = np.clip([begin[2], end[2], *layers], min(begin[2], end[2]), max(begin[2], end[2]))
+        flows = flow.at([(*begin[:2], z) for z in np.unique(heights)])
+        if too_strong(Flow(flows[None, None]), vehicle).any():
+            return 0.0
+    rate, sign = (vehicle.max_climb, 1) if end[2] > begin[2] else (vehicle.max_descent, -1)
+    through = np.minimum(np.sqrt(vehicle.max_speed**2 - (flows[:, :2] ** 2).sum(axis=1)), rate or np.inf)
+    return float((through + sign * flows[:, 2]).min())
 
 
 def overdrive(trajectory: Trajectory, flow: Flow, vehicle: Hover) -> float:

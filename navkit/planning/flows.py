@@ -110,6 +110,8 @@ def flow_field(
         InputError: An argument cannot be used, or the goal is not free.
     """
     request = checked_request(volume, goal, goal, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
+    if request.book and request.book.tethers:
+        raise InputError("a flow field cannot keep to a Tether, whose length left depends on each agent's start")
     place = snapped_places(request)[0][0].place if request.snap else request.places[0]
     if not request.volume.is_free(place, request.space.radius):
         is_inside = ((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all()

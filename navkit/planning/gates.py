@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats, Triple
+from navkit.motion import Hover
 from navkit.planning.domains import Domain
+from navkit.planning.drifting import vertical_speed
 from navkit.planning.outline import ground_under, is_in_water
 from navkit.planning.request import Request
 from navkit.planning.surfaces import Surface
@@ -36,8 +38,9 @@ def water_gates(parts: Mapping[Domain, Request], start: Triple, goal: Triple) ->
         line = np.clip(np.linspace(start[:2], goal[:2], _ALONG), low + inset, high - inset)
         for x, y in dict.fromkeys(map(tuple, np.vstack([line, low + shares * (high - low)]).tolist())):
             above, below = _first_free(air, (x, y, body.level), 1), _first_free(sea, (x, y, body.level), -1)
-            if above and below and base.segment_free(below, above, radius) and _is_unfenced(parts, below, above[2]):
-                yield Gate(above, below, "underwater")
+            gate = Gate(above, below, "underwater") if above and below else None
+            if gate and base.segment_free(gate.below, gate.above, radius) and _is_allowed(parts, gate):
+                yield gate
 
 
 def ground_gates(parts: Mapping[Domain, Request], floor: Surface, start: Triple, goal: Triple) -> Iterator[Gate]:
@@ -58,7 +61,20 @@ def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
         return None
     ground = ground_under(air.base, air.space.radius, above)
     is_own = ground.is_open and abs(ground.top - feet[2]) <= 1.001 * air.base.voxel_size
-    return Gate(above, feet, "ground") if is_own and _is_unfenced(parts, feet, above[2]) else None
+    gate = Gate(above, feet, "ground")
+    return gate if is_own and _is_allowed(parts, gate) else None
+
+
+def changer(parts: Mapping[Domain, Request], domain: Domain, begin: Triple, end: Triple) -> Hover | None:
+    """What flies a gate to `domain`: it keeps the limits of both sides, in the flow of each. `None` if nothing can."""
+    sides = [
+        (part.piloting.vehicle, part.book.flow if part.book else None)
+        for part in (parts["air"], parts[domain])
+        if part.piloting and isinstance(part.piloting.vehicle, Hover)
+    ]
+    speed = min(vertical_speed(flow, own, begin, end) for own, flow in sides)
+    accel, jerk = min(own.max_accel for own, _ in sides), min(own.max_jerk for own, _ in sides)
+    return Hover(max_speed=speed, max_accel=accel, max_jerk=jerk) if speed else None
 
 
 def _first_free(request: Request, place: Triple, sign: int) -> Triple | None:
@@ -71,5 +87,8 @@ def _first_free(request: Request, place: Triple, sign: int) -> Triple | None:
     return tuple(free[0]) if free else None
 
 
-def _is_unfenced(parts: Mapping[Domain, Request], foot: Triple, top: float) -> bool:
-    return all(part.book.allows_climb(part.base, foot, top) for part in parts.values() if part.book)
+def _is_allowed(parts: Mapping[Domain, Request], gate: Gate) -> bool:
+    """By the fences and the flows on its two sides."""
+    sides = (parts["air"], parts[gate.domain])
+    is_unfenced = all(part.book.allows_climb(part.base, gate.below, gate.above[2]) for part in sides if part.book)
+    return is_unfenced and changer(parts, gate.domain, gate.below, gate.above) is not None

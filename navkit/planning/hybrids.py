@@ -11,13 +11,14 @@ import numpy as np
 
 from navkit._checks import Floats, Triple, frozen
 from navkit._core.planner import Outcome
-from navkit.motion import Hover, Trajectory
+from navkit.motion import Trajectory
 from navkit.motion.hover import Course, Fit, Section, Stop
 from navkit.motion.trajectory import chained
 from navkit.planning.crawling import SurfaceFinder, finder_for
 from navkit.planning.crossings import Crossing, Spot
 from navkit.planning.domains import Domain
 from navkit.planning.failures import explain_limit
+from navkit.planning.gates import changer
 from navkit.planning.outline import is_in_water
 from navkit.planning.paths import Job, Pathfinder
 from navkit.planning.request import Request
@@ -69,7 +70,7 @@ def solve_hybrid(request: Request, solve: Solver, elapsed: Callable[[], float]) 
             refusal = yield from solve(_refused(request, parts, index), elapsed)
             return ended(
                 Status.GOAL_OCCUPIED if index and refusal.status is Status.START_OCCUPIED else refusal.status,
-                refusal.message,
+                refusal.message.replace(" pass snap,", ""),  # a Hybrid takes none
             )
     for index, (start, goal) in enumerate(pairwise(filter(None, spots)), 1):
         hops = yield from crossing.between(start, goal)
@@ -116,15 +117,12 @@ def _refused(request: Request, parts: Mapping[Domain, Request], index: int) -> R
 
 
 def _change(parts: Mapping[Domain, Request], begin: Spot, end: Spot, fare: float) -> _Piece:
-    """Flown within the limits of the swimmer if there is one, and else of the flier."""
-    domain: Domain = "underwater" if "underwater" in (begin.domain, end.domain) else "air"
-    part, points = parts[domain], np.array([begin.place, end.place])
+    vehicle = changer(parts, end.domain if begin.domain == "air" else begin.domain, begin.place, end.place)
+    part, points = parts["air"], np.array([begin.place, end.place])
     assert part.piloting is not None
-    assert isinstance(part.piloting.vehicle, Hover)
+    assert vehicle is not None
     stops = [Stop(begin.place, velocity=_AT_REST, is_contact=True), Stop(end.place, velocity=_AT_REST)]
-    fit = Course(part.space.tier, None, part.volume.bounds, part.piloting.vehicle, stops, [0.0]).fit(
-        [Section(None, points, None)]
-    )
+    fit = Course(part.space.tier, None, part.volume.bounds, vehicle, stops, [0.0]).fit([Section(None, points, None)])
     assert isinstance(fit, Fit)
     begun, done = fit.arrivals
     trajectory = Trajectory(fit.pieces, part.piloting.facing, (begun, done), part.radius, 0.0, ((begun, done),))

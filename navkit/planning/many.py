@@ -136,7 +136,7 @@ def cost_matrix(
         goals is None
         and not (request.hybrid or isinstance(vehicle, FixedWing))
         and not request.via_count
-        and not (request.book and request.book.has_directions)
+        and not (request.book and (request.book.has_directions or request.book.tethers))
     )
     rows, columns = np.triu_indices(len(firsts)) if is_mirrored else np.indices(costs.shape).reshape(2, -1)
     routes = plan_many(
@@ -177,7 +177,7 @@ def _cheapest_of(requests: list[Request], elapsed: Callable[[], float]) -> Job[R
 
 
 def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
-    if requests[0].domain not in ("air", "underwater"):
+    if requests[0].domain not in ("air", "underwater") or (requests[0].book and requests[0].book.tethers):
         return (yield from _cheapest_of(requests, elapsed))
     request, finder = requests[0], Pathfinder(requests[0])
     ends = [[each.place for each in snapped_places(own)[0]] if own.snap else own.places for own in requests]

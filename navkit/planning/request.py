@@ -141,7 +141,13 @@ def checked_request(
     """An argument that is its default is not checked, since a short search takes only microseconds."""
     crs = checked_volume(volume).crs
     if isinstance(vehicle, Hybrid):
-        unsupported = {"radius": radius, "order": order != "given", "snap": snap, "partial": partial, "record": record}
+        unsupported = {
+            "radius": radius is not None,
+            "order": _reorders(order, 0),
+            "snap": _checks.not_negative(snap, "snap"),
+            "partial": _checks.flag(partial, "partial"),
+            "record": _checks.flag(record, "record"),
+        }
         shared: Options = {
             "via": tuple(place for place, _ in _named_via(via)),
             "return_to_start": return_to_start,

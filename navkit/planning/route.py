@@ -210,15 +210,15 @@ class Route:
     def depth(self, points: ArrayLike | None = None) -> Floats:
         """Metres below the water's level, of its own points or of others, such as its trajectory's.
 
-        It is negative above the water, and NaN where there is none in the column.
+        It is negative above the water, and NaN where there is none in the column. Of two bodies, the higher counts.
         """
         if not self.water:
             raise InputError("depth needs a volume that was built with water=")
-        places = self.points if points is None else finite(points, "points")
+        places = self._places(points)
         depths = np.full(places.shape[:-1], np.nan)
-        for body in sorted(self.water, key=lambda body: body.level):
+        for body in self.water:
             is_over = (places >= body.bounds[0]).all(axis=-1) & (places[..., :2] <= body.bounds[1, :2]).all(axis=-1)
-            depths = np.where(is_over & ~(depths >= 0), body.level - places[..., 2], depths)
+            depths = np.where(is_over, np.fmax(depths, body.level - places[..., 2]), depths)
         return depths
 
     def ned(self, points: ArrayLike | None = None, origin: ArrayLike | None = None) -> Floats:
@@ -228,9 +228,15 @@ class Route:
         zero = np.array(self.points[0] if origin is None else point(origin, "origin"))
         if origin is None and self.water and self.depth(zero) > 0:
             zero[2] += self.depth(zero)
-        offsets = (self.points if points is None else finite(points, "points")) - zero
+        offsets = self._places(points) - zero
         turned: Floats = offsets[..., [1, 0, 2]] * (1, 1, -1)
         return turned
+
+    def _places(self, points: ArrayLike | None) -> Floats:
+        places = self.points if points is None else finite(points, "points")
+        if places.shape[-1:] != (3,):
+            raise InputError(f"points must have shape (..., 3), not {places.shape}")
+        return places
 
     def explain(self) -> str:
         """The result, and what it took, in plain words."""

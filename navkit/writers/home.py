@@ -15,7 +15,7 @@ from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference
 from navkit.motion.hover import speed_at
 from navkit.planning import Route
-from navkit.planning.outline import Outline
+from navkit.planning.outline import ROUNDING, Outline
 from navkit.writers.options import Options
 
 _UNDER = 0.05  # metres aside within which a home counts as under the start
@@ -79,7 +79,12 @@ def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
         raise InputError(
             f"the route rises above home, at z={point[2]:g}, and ArduSub would skip that: pass the surface's z as home="
         )
-    return Home(point, False, source, [])
+    lift = point[2] - start[2] - float(route.depth(start))
+    doubt = (
+        f"Home is {abs(lift):.2f} m {'above' if lift > 0 else 'below'} the volume's water level, and ArduSub counts "
+        "depth from the surface: unless the water truly stands at home, it runs that far off the proved route"
+    )
+    return Home(point, False, source, [doubt] if abs(lift) > max(route.spare, ROUNDING) else [])
 
 
 def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:

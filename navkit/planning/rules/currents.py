@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._checks import Floats
+from navkit.errors import InputError
 from navkit.geometry import Voxels
 from navkit.motion import Hover
 from navkit.planning.rules.kinds import Flow
@@ -17,6 +18,8 @@ from navkit.volume.masks import Mask, Solid
 from navkit.volume.solids import cell_boxes
 
 STRONGEST = 0.95  # of a limit: in a stronger flow the vehicle could hardly hold its place
+_FINEST = 0.01  # voxels, of a cell: the work of proving a trajectory grows as that shrinks
+_LEAST_STEP = 0.125  # voxels
 _CHANGE = 0.05  # of the vehicle's speed, between the samples of a cost
 
 
@@ -32,8 +35,10 @@ class CurrentRow(NamedTuple):
 
 def current_row(grid: Grid, flow: Flow, vehicle: Hover) -> CurrentRow:
     size, values = flow.size / grid.voxel_size, flow.values / vehicle.max_speed
+    if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
+        raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
     steepness = flow.steepness * grid.voxel_size / vehicle.max_speed
-    step = max(_CHANGE / steepness, min(size) / 4) if steepness else math.inf
+    step = max(_CHANGE / steepness, min(size) / 4, _LEAST_STEP) if steepness else math.inf
     fastest = float(np.linalg.norm(values, axis=3).max())
     return CurrentRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
 

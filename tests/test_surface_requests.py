@@ -82,3 +82,10 @@ def test_a_velocity_is_refused(quays, vehicle):
     with pytest.raises(nk.InputError, match="the start has a velocity"):
         nk.plan(quays, nk.Waypoint(WEST, velocity=(0, 9, 0)), EAST, vehicle)
     assert nk.plan(quays, nk.Waypoint(WEST, velocity=np.zeros(3)), EAST, vehicle).ok
+
+
+@each_vehicle
+def test_a_snap_that_falls_short_is_named(quays, vehicle):
+    message = nk.plan(quays, (1, 1, 2), EAST, vehicle, snap=0.5).message
+    assert "within snap=0.5" in message
+    assert "pass snap" not in message

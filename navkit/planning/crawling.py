@@ -178,6 +178,8 @@ def _explain(
         cause = f"is ruled out by {blamed}. Move it, relax that, or pass snap= to have it moved."
     else:
         cause = finder.surface.why_not(place)
+    if request.snap:
+        cause = f"{cause.replace('pass snap=', 'raise snap')} No place in sight within snap={request.snap:g} will do."
     return Failure(Status.START_OCCUPIED if is_start else Status.GOAL_OCCUPIED, f"The {name} {as_text(place)} {cause}")
 
 

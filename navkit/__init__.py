@@ -55,7 +55,7 @@ from navkit.planning.rules import (
     Zone,
 )
 from navkit.readers import read, read_fences, read_mission, read_waypoints
-from navkit.volume import Hierarchy, Volume, build
+from navkit.volume import Hierarchy, Volume, build, load, save
 from navkit.writers import export
 
 __version__ = "0.1.0"
@@ -120,6 +120,7 @@ __all__ = [
     "estimate_cost",
     "export",
     "flow_field",
+    "load",
     "plan",
     "plan_many",
     "plan_nearest",
@@ -128,5 +129,6 @@ __all__ = [
     "read_flow",
     "read_mission",
     "read_waypoints",
+    "save",
     "scenes",
 ]

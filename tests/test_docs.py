@@ -26,6 +26,7 @@ def test_links(page):
         "ground",
         "climbing",
         "hybrid",
+        "volume-files",
         "navigator",
         "queries",
         "planning",

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import navkit as nk
+from navkit.cli import main
 
 CITY = nk.scenes.city(128, queries=5)
 SOURCES = [
@@ -78,7 +79,7 @@ def test_a_process_pool_builds_and_plans_the_same(volume):
         assert (built.digest, planned(built, executor=pool, workers=2)) == (volume.digest, planned(volume))
 
 
-def test_a_dask_cluster_that_loses_a_worker_builds_and_plans_the_same(volume):
+def test_a_dask_cluster_that_loses_a_worker_builds_and_plans_the_same(volume, tmp_path):
     distributed = pytest.importorskip("distributed")
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster) as client:
@@ -90,3 +91,8 @@ def test_a_dask_cluster_that_loses_a_worker_builds_and_plans_the_same(volume):
 
         built = nk.build(SOURCES, **SETTINGS, executor=client, progress=kill_one)
         assert (victims, built.digest, planned(built, executor=client)) == ([], volume.digest, planned(volume))
+        (source := tmp_path / "wall.obj").write_text("v 5 0 0\nv 5 4 0\nv 5 2 6\nf 1 2 3\n")
+        assert (
+            main(["build", str(source), "-o", str(tmp_path / "a.nav"), "--scheduler", cluster.scheduler_address]) == 0
+        )
+        assert nk.load(tmp_path / "a.nav").digest == nk.build(source).digest

@@ -1,7 +1,9 @@
-"""A change to a large world, beside building it."""
+"""Saving, loading and changing a large world, beside building it."""
 
 from __future__ import annotations
 
+import tempfile
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -9,6 +11,28 @@ import numpy as np
 import navkit as nk
 
 from .common import build, scene, seconds, unit
+
+
+class File:
+    timeout = 300
+
+    def setup_cache(self) -> dict[str, float]:
+        query = scene("city2048").queries[0]
+        began = perf_counter()
+        volume = build("city2048")
+        whole = perf_counter() - began
+        with tempfile.TemporaryDirectory() as folder:
+            nk.save(volume, file := Path(folder) / "city.nav")
+            first = seconds(lambda: nk.plan(nk.load(file), *query))
+            return {"size": file.stat().st_size / volume.nbytes, "first": first / whole}
+
+    @unit("times nbytes")
+    def track_size(self, results: dict[str, float]) -> float:
+        return results["size"]
+
+    @unit("times a build")
+    def track_loading_and_a_query(self, results: dict[str, float]) -> float:
+        return results["first"]
 
 
 class Edits:

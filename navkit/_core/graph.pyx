@@ -119,7 +119,8 @@ cdef class Locator:
             if part != NONE:
                 return Address(chunk, part)
             self.load(space, low)
-        return Address(chunk, parts[0] + label_at(&self.labels, &self.brick, offset_from(voxel, low)))
+        part = parts[0] + label_at(&self.labels, &self.brick, offset_from(voxel, low))
+        return Address(chunk, min(part, parts[1] - 1))  # the links of a file may list fewer than its voxels have
 
     cdef void load(self, const Space* space, Int3 low) noexcept nogil:
         copy_brick(&self.brick, space, low)

@@ -7,6 +7,7 @@ parts keep the cheapest costs from door to door.
 
 cimport cython
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from navkit._core.bitgrid cimport BitGrid, Bits
@@ -132,6 +133,7 @@ cdef class Linker:
     cdef int add_portal(self, Int3 brick, int axis, Rectangle rectangle) except -1 nogil:
         cdef Int3 first = moved(finer(brick, self.brick_level), on_face(axis, rectangle.u, rectangle.v))
         cdef Portal portal
+        memset(&portal, 0, sizeof(Portal))  # its padding is saved too
         portal.first = packed(first)
         portal.last = packed(moved(first, on_face(axis, rectangle.width - 1, rectangle.height - 1)))
         portal.axis, portal.level = axis, 0

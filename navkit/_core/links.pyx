@@ -2,6 +2,8 @@
 
 from navkit._core.copying cimport bytes_at, copy_to
 
+cdef size_t COUNTS_SIZE = 18 * sizeof(int32_t)  # the table from `bricks` on
+
 
 cdef class Links:
     cdef void update_table(self) noexcept nogil:
@@ -18,11 +20,10 @@ cdef class Links:
             + indices * sizeof(int32_t) + self.costs.size() * sizeof(float)
         )
 
-    def __reduce__(self):
-        cdef LinkTable counts = self.table
-        counts.portals = counts.parts = counts.doors = counts.costs = counts.brick_parts = NULL
-        return Links, (), (
-            bytes_at(&counts, sizeof(LinkTable)),
+    def to_bytes(self):
+        """The table's counts, the portals, the parts, the doors, their costs and each brick's first part."""
+        return (
+            bytes_at(&self.table.bricks, COUNTS_SIZE),
             bytes_at(self.portals.data(), self.portals.size() * sizeof(Portal)),
             bytes_at(self.parts.data(), self.parts.size() * sizeof(Part)),
             bytes_at(self.doors.data(), self.doors.size() * sizeof(int32_t)),
@@ -30,19 +31,21 @@ cdef class Links:
             bytes_at(self.brick_parts.data(), self.brick_parts.size() * sizeof(int32_t)),
         )
 
+    def __reduce__(self):
+        return Links, (), self.to_bytes()
+
     def __setstate__(self, state):
+        """Trusts the arrays. Those of a file must have been checked."""
         counts, portals, parts, doors, costs, brick_parts = state
-        if len(counts) != sizeof(LinkTable):
-            raise ValueError("these links were pickled by another version of navkit, or on another kind of machine")
         self.portals.resize(len(portals) // sizeof(Portal))
         self.parts.resize(len(parts) // sizeof(Part))
         self.doors.resize(len(doors) // sizeof(int32_t))
         self.costs.resize(len(costs) // sizeof(float))
         self.brick_parts.resize(len(brick_parts) // sizeof(int32_t))
-        copy_to(&self.table, counts)
-        copy_to(self.portals.data(), portals)
-        copy_to(self.parts.data(), parts)
-        copy_to(self.doors.data(), doors)
-        copy_to(self.costs.data(), costs)
-        copy_to(self.brick_parts.data(), brick_parts)
+        copy_to(&self.table.bricks, counts[:COUNTS_SIZE], COUNTS_SIZE)
+        copy_to(self.portals.data(), portals, sizeof(Portal))
+        copy_to(self.parts.data(), parts, sizeof(Part))
+        copy_to(self.doors.data(), doors, sizeof(int32_t))
+        copy_to(self.costs.data(), costs, sizeof(float))
+        copy_to(self.brick_parts.data(), brick_parts, sizeof(int32_t))
         self.update_table()

@@ -34,6 +34,21 @@ cdef inline bint merges(const uint32_t* children) noexcept nogil:
     return same
 
 
+cdef bint is_sound_below(Octree tree, uint32_t node, int level, int highest) noexcept nogil:
+    """A uniform node may stand for a cube up to the level `highest`."""
+    cdef size_t child
+    if is_uniform(node):
+        return level <= <int>(node >> 1) <= highest
+    if level == LEAF_LEVEL:
+        return node < tree.leaves.size()
+    if node >= tree.children.size() // 8:
+        return False
+    for child in range(8 * <size_t>node, 8 * <size_t>node + 8):
+        if not is_sound_below(tree, tree.children[child], level - 1, level - 1):
+            return False
+    return True
+
+
 cdef class Octree:
     """The `size` voxels of `grid` from `low` on, in a chunk of side 2**level. Without a grid it awaits its state."""
 
@@ -58,17 +73,38 @@ cdef class Octree:
             bytes_at(self.leaves.data(), self.leaves.size() * sizeof(uint64_t)),
         )
 
+    def blocked_bricks(self):
+        """A byte for each brick of the table: 1 where it is wholly blocked."""
+        return bytes([is_uniform(node) and node & 1 for node in self.bricks])
+
+    def is_sound(self, int level):
+        """Whether every look-up in a chunk of side 2**level stays in the arrays, and ends on a cube of the chunk."""
+        cdef int brick_level = brick_level_of(level)
+        cdef uint32_t node
+        cdef bint is_right = (
+            self.bricks.size() == <size_t>1 << 3 * (level - brick_level)
+            and self.children.size() >= 8 * <size_t>UNIFORM_NODES and self.leaves.size() >= <size_t>UNIFORM_NODES
+        )
+        with nogil:
+            for node in range(8 * <uint32_t>UNIFORM_NODES if is_right else 0):
+                is_right &= self.children[node] == node >> 3
+                is_right &= self.leaves[node >> 3] == (WHOLE_LEAF if node >> 3 & 1 else 0)
+            for node in self.bricks:
+                is_right = is_right and is_sound_below(self, node, brick_level, level)
+        return is_right
+
     def __reduce__(self):
         return Octree, (), self.to_bytes()
 
     def __setstate__(self, state):
+        """Trusts the arrays. For those of a file, ask `is_sound` before any use."""
         bricks, children, leaves = state
         self.bricks.resize(len(bricks) // sizeof(uint32_t))
         self.children.resize(len(children) // sizeof(uint32_t))
         self.leaves.resize(len(leaves) // sizeof(uint64_t))
-        copy_to(self.bricks.data(), bricks)
-        copy_to(self.children.data(), children)
-        copy_to(self.leaves.data(), leaves)
+        copy_to(self.bricks.data(), bricks, sizeof(uint32_t))
+        copy_to(self.children.data(), children, sizeof(uint32_t))
+        copy_to(self.leaves.data(), leaves, sizeof(uint64_t))
 
 
 @cython.final

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 import navkit as nk
-from navkit.cli import check, demo, plan
+from navkit.cli import check, demo, plan, volumes
 from navkit.cli.options import Parser, plain_warnings, with_negatives_attached
 
 BAD_INPUT = 2
@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     plan.add_command(commands)
     check.add_command(commands)
+    volumes.add_commands(commands)
     demo.add_command(commands)
     try:
         options = parser.parse_args(words)

@@ -20,6 +20,7 @@ from navkit.cli.options import (
     length,
     make_room,
     read_sources,
+    saved_volume,
     top_of,
 )
 from navkit.cli.report import check_record
@@ -72,11 +73,12 @@ def _checked(options: argparse.Namespace) -> nk.Check:
     mission = nk.read_mission(options.mission)
     if isinstance(options.home, list):
         options.home = nk.LatLon(*options.home)
-    if options.radius is None and not options.radius_tiers:
-        options.radius = DEFAULT_RADIUS
-    sources = read_sources(options)
-    make_room(options, sources, _highest(mission, options, top_of(sources)))
-    volume = build_volume(options, sources, options.radius)
+    if (volume := saved_volume(options)) is None:
+        if options.radius is None and not options.radius_tiers:
+            options.radius = DEFAULT_RADIUS
+        sources = read_sources(options)
+        make_room(options, sources, _highest(mission, options, top_of(sources)))
+        volume = build_volume(options, sources, options.radius)
     return nk.check(volume, mission, **given(options, "radius", "origin", "home", "return_height"))
 
 

@@ -20,9 +20,12 @@ if TYPE_CHECKING:
 
 DEFAULT_RADIUS = 0.5
 _DEFAULT_VOXEL_SIZE = 0.5
+_READING = ("up", "units", "crs", "fill", "unknown", "depths")
+_BUILDING = ("bounds", "voxel_size", "chunk_size", "padding", "headroom", "links", "max_bytes", "workers")
 _FORMATS = (
     "meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, PCD, PLY, XYZ, CSV), "
-    "terrain (GeoTIFF, ASCII grid, NetCDF, BAG) or voxel maps (OctoMap .bt, binvox, .3dmap)"
+    "terrain (GeoTIFF, ASCII grid, NetCDF, BAG) or voxel maps (OctoMap .bt, binvox, .3dmap); to plan or check, "
+    "also one saved volume (.nav)"
 )
 
 
@@ -136,8 +139,22 @@ def plain_warnings() -> Iterator[None]:
         yield
 
 
+def saved_volume(options: argparse.Namespace) -> nk.Volume | None:
+    """The volume, if the map is a saved one. Its tiers then stand for `--radius-tiers`."""
+    if not any(path.lower().endswith(".nav") for path in options.sources):
+        return None
+    fixed = given(options, *_READING, *_BUILDING, "radius_tiers").items()
+    unused = [name.replace("_", "-") for name, value in fixed if value is not {"links": True}.get(name, False)]
+    if unused or len(options.sources) > 1:
+        what = f"--{unused[0].replace('links', 'no-links')}" if unused else "another map"
+        raise nk.InputError(f"a .nav file is built already, and cannot be combined with {what}")
+    volume = nk.load(options.sources[0])
+    options.radius_tiers = volume.radius_tiers
+    return volume
+
+
 def read_sources(options: argparse.Namespace) -> list[Any]:
-    reading = given(options, "up", "units", "crs", "fill", "unknown", "depths")
+    reading = given(options, *_READING)
     return [nk.read(path, **reading) for path in options.sources]
 
 
@@ -155,9 +172,12 @@ def make_room(options: argparse.Namespace, sources: Sequence[Any], z: float) -> 
     options.headroom = max(z - top_of(sources) + margin, usual, margin)
 
 
-def build_volume(options: argparse.Namespace, sources: Sequence[Any], default_tier: float) -> nk.Volume:
+def build_volume(
+    options: argparse.Namespace, sources: Sequence[Any], default_tier: float, client: Any = None
+) -> nk.Volume:
     return nk.build(
         sources,
+        executor=client,
         radius_tiers=options.radius_tiers or default_tier,
-        **given(options, "bounds", "voxel_size", "chunk_size", "padding", "headroom", "links", "max_bytes", "workers"),
+        **given(options, *_BUILDING),
     )

@@ -20,6 +20,7 @@ from navkit.cli.options import (
     make_room,
     numbers,
     read_sources,
+    saved_volume,
 )
 from navkit.cli.places import by_origin, height_of, is_mission, read_places
 from navkit.cli.report import as_record, as_text
@@ -85,6 +86,7 @@ def _add_output_options(parser: Parser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     _check_output(options)
+    saved = saved_volume(options)
     if options.radius is None and not options.radius_tiers:
         options.radius = DEFAULT_RADIUS
     places = [
@@ -92,7 +94,7 @@ def run(options: argparse.Namespace) -> int:
         for each in read_places(options)
     ]
     vehicle = _vehicle(options, places)
-    volume = _volume(options, places)
+    volume = _volume(options, places, saved)
     request = given(options, "radius", "spare", "method", "heuristic_scale", "max_expansions")
     route = nk.plan(volume, places[0], places[-1], vehicle, via=places[1:-1], **request)
     mission = None
@@ -127,10 +129,12 @@ def _vehicle(options: argparse.Namespace, places: list[nk.Waypoint]) -> nk.Hover
     return nk.Hover(min(options.radius_tiers) if options.radius is None else options.radius, **limits)
 
 
-def _volume(options: argparse.Namespace, places: list[nk.Waypoint]) -> nk.Volume:
-    sources = read_sources(options)
+def _volume(options: argparse.Namespace, places: list[nk.Waypoint], saved: nk.Volume | None) -> nk.Volume:
+    sources = [saved] if saved else read_sources(options)
     if options.origin and any(getattr(source, "crs", None) for source in sources):
         raise nk.InputError("--origin is for a map without a coordinate system, and this one has its own")
+    if saved:
+        return saved
     options.bounds = options.bounds and [by_origin(corner, options.origin) for corner in options.bounds]
     if options.waypoints is not None:
         make_room(options, sources, max(map(height_of, places)) + (options.spare or 0))

@@ -18,6 +18,7 @@ _OTHER_READERS = {
     ".geojson": "read_fences for its zones, or read_waypoints for its places",
     ".kml": "read_fences for its zones",
     ".kmz": "read_fences for its zones",
+    ".nav": "load",
     ".plan": "read_mission, read_waypoints or read_fences",
     ".waypoints": "read_mission or read_waypoints",
 }

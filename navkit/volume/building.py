@@ -90,7 +90,7 @@ def build(
         Demand(sources, corners, tiers, max_bytes, chunk_size is not None).check(grid)
         check_reach(sources, grid)
 
-        recipe = Recipe(grid.size, chunk_level, grid.slack, tuple(tier / voxel_size for tier in tiers), links)
+        recipe = Recipe.of(grid, tiers, links)
         scenery = scenery_of(sources, grid, recipe, max_bytes, pool)
         chunks = build_chunks(scenery, grid, recipe, max_bytes, pool)
 

@@ -18,7 +18,7 @@ from navkit._core.scans import block_cells, block_tops
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit._core.voxelize import block_triangles
-from navkit.volume.grid import Index
+from navkit.volume.grid import Grid, Index
 from navkit.volume.solids import Boxes
 
 Rows = NDArray[np.int32]
@@ -33,6 +33,10 @@ class Recipe:
     slack: float
     radii: tuple[float, ...]
     with_links: bool
+
+    @classmethod
+    def of(cls, grid: Grid, tiers: tuple[float, ...], with_links: bool) -> Recipe:
+        return cls(grid.size, grid.chunk_level, grid.slack, tuple(tier / grid.voxel_size for tier in tiers), with_links)
 
     @property
     def halo(self) -> int:

@@ -69,9 +69,7 @@ Edit = Obstacle | Clearing
 
 
 def recipe_of(volume: Volume) -> Recipe:
-    grid = volume._grid
-    radii = tuple(tier / grid.voxel_size for tier in volume.radius_tiers)
-    return Recipe(grid.size, grid.chunk_level, grid.slack, radii, volume.has_links)
+    return Recipe.of(volume._grid, volume.radius_tiers, volume.has_links)
 
 
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:

@@ -76,7 +76,7 @@ class Workers:
         return self._results((self._pool.submit(work, task) for task in tasks), len(tasks))
 
     def send(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task], count: int) -> Iterator[_Result]:
-        """As `map`, on the executor. The work, its tasks and their results must pickle."""
+        """As `map`, but it draws tasks as it needs them, and runs them on the executor if there is one."""
         executor = self.executor or self._pool
         return self._results((executor.submit(work, task) for task in tasks), count)
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import reprlib
-import shutil
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from navkit._files import replacing
 from navkit.errors import FileError, InputError
 from navkit.geometry import LatLon, Mission
 from navkit.planning import Route
@@ -74,10 +72,12 @@ def export(
     file, options = check_path(path), checked(origin, name, autopilot, home, altitude, max_items, step)
     suffix = file.suffix.lower()
     if suffix in TRACK_WRITERS:
-        _write_whole(file, TRACK_WRITERS[suffix](route, options))
+        with replacing(file) as draft:
+            draft.write_bytes(TRACK_WRITERS[suffix](route, options))
         return None
     mission = mission_of(route, options, with_fences=suffix == ".plan")
-    _write_whole(file, MISSION_WRITERS[suffix](mission))
+    with replacing(file) as draft:
+        draft.write_bytes(MISSION_WRITERS[suffix](mission))
     return mission
 
 
@@ -94,21 +94,3 @@ def check_path(path: str | os.PathLike[str]) -> Path:
     if not os.path.isdir(file.parent):
         raise FileError(f"{file}: cannot be written: there is no folder {file.parent}")
     return file
-
-
-def _write_whole(file: Path, content: bytes) -> None:
-    target = Path(os.path.realpath(file))
-    draft = target.with_name(f".navkit-{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise FileError(f"{file}: cannot be written: {error.strerror or error}") from error
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()

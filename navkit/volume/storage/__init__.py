@@ -1,0 +1,5 @@
+"""The volume file."""
+
+from navkit.volume.storage.database import load, save
+
+__all__ = ["load", "save"]

@@ -1,0 +1,205 @@
+"""Saved volumes: whole, or refused."""
+
+import hashlib
+import json
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+import zlib
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from worlds import box_triangles, mesh_of
+
+import navkit as nk
+from navkit.cli import main
+
+FORMAT_1 = Path(__file__).parent / "data" / "format-1.nav"
+WATER = [nk.Water(1), nk.Water(3, ((0, 0), (4, 4))), nk.Water(9, ((20, 0, 7), (24, 4, 9)))]
+ENDS = (2, 10, 5), (22, 2, 3)
+
+
+def site(**options):
+    """What `FORMAT_1` was saved from."""
+    walls = [nk.Box((8, -1, 0), (8.2, 9, 11)), nk.Box((15, 3, 0), (15.2, 13, 11)), nk.Sphere((12, 6, 5), 1.3)]
+    settings = {"bounds": ((0, 0, 0), (24, 12, 10)), "chunk_size": 16, "radius_tiers": (0, 0.5), "water": WATER}
+    return nk.build(walls, **settings | options)
+
+
+def answers(volume):
+    route = nk.plan(volume, *ENDS, radius=0.5, method="hierarchical" if volume.has_links else "direct")
+    assert route.ok
+    return volume.digest, volume.nbytes, route.points.tobytes()
+
+
+def executed(file, statement, *values):
+    with closing(sqlite3.connect(file)) as database, database:
+        return database.execute(statement, values).fetchall()
+
+
+def resealed(file):
+    """By the documented format."""
+    for record, *blocks in executed(file, "SELECT record, links, voxels FROM records"):
+        sums = [hashlib.sha256(block).digest() for block in blocks]
+        executed(file, "UPDATE records SET links_checksum = ?, voxels_checksum = ? WHERE record = ?", *sums, record)
+    rows = executed(
+        file, "SELECT links_checksum, voxels_checksum FROM chunks JOIN records USING (record) ORDER BY number"
+    )
+    ((settings,),) = executed(file, "SELECT settings FROM volume")
+    seal = hashlib.sha256(settings.encode() + b"".join(map(b"".join, rows))).digest()
+    executed(file, "UPDATE volume SET checksum = ?", seal)
+
+
+@pytest.fixture
+def file(tmp_path):
+    nk.save(site(), path := tmp_path / "a #1 é?.nav")
+    return path
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"links": False}, {"radius_tiers": (0.5, 0.7)}, *({"chunk_size": size} for size in (2, 4, 64, 256))],
+    ids=str,
+)
+def test_a_loaded_volume_is_the_saved_one(tmp_path, options):
+    volume = site(**options)
+    nk.save(volume, tmp_path / "site.nav")
+    assert answers(nk.load(tmp_path / "site.nav")) == answers(volume)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_checks_pass_whatever_is_built(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    cells = rng.random(rng.integers(1, 70, 3)) < rng.choice([0, 0.01, 0.4, 0.7, 1])
+    volume = nk.build(nk.Voxels(cells, size=1), voxel_size=1, chunk_size=2 ** (4 + seed % 4), radius_tiers=(0, 1))
+    nk.save(volume, tmp_path / "noise.nav")
+    assert nk.load(tmp_path / "noise.nav").digest == volume.digest
+
+
+@pytest.mark.parametrize("crs", ["EPSG:32632", "EPSG:32632+5773", "EPSG:2263", "EPSG:4326"])
+def test_the_coordinate_system_is_kept(tmp_path, crs):
+    pytest.importorskip("pyproj")
+    corner, side = ((8, 47), 1e-4) if crs == "EPSG:4326" else ((5e5, 2e5), 9)
+    mesh = mesh_of(box_triangles((*corner, 0), (*np.add(corner, side), 5)))
+    volume = nk.build(nk.Mesh(mesh.vertices, mesh.faces, crs=crs))
+    nk.save(volume, tmp_path / "site.nav")
+    loaded = nk.load(tmp_path / "site.nav")
+    assert (loaded.crs, loaded.digest) == (volume.crs, volume.digest)
+
+
+def test_format_1_still_loads():
+    assert answers(nk.load(FORMAT_1))[::2] == answers(site())[::2]
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("PRAGMA user_version = 2", "format 2.*upgrade"),
+        ("PRAGMA application_id = 0", "no navkit volume"),
+        ("DROP TABLE chunks", "tables"),
+        ("DELETE FROM volume", "checksum"),
+        ("DELETE FROM records WHERE record = 1", "checksum"),
+        ("UPDATE chunks SET record = 0", "checksum"),
+        ("UPDATE volume SET settings = replace(settings, '0.5', '0.6')", "checksum"),
+        ("UPDATE records SET voxels = links", "record 0.*checksum"),
+        ("UPDATE records SET links = NULL", "record 0.*checksum"),
+    ],
+)
+def test_an_altered_file_is_refused(file, statement, words):
+    executed(file, statement)
+    with pytest.raises(nk.InputError, match=words):
+        nk.load(file)
+
+
+def test_damage_is_refused_or_makes_no_difference(file):
+    whole, digest, rng, refusals = file.read_bytes(), site().digest, np.random.default_rng(0), 0
+    for end in range(0, len(whole), 1999):
+        file.write_bytes(whole[:end])
+        with pytest.raises(nk.InputError):
+            nk.load(file)
+    for _ in range(60):
+        damaged = np.frombuffer(whole, np.uint8).copy()
+        damaged[rng.integers(len(whole), size=3)] ^= 0x55
+        file.write_bytes(damaged)
+        try:
+            assert nk.load(file).digest == digest
+        except nk.InputError:
+            refusals += 1
+    assert refusals > 20
+
+
+@pytest.mark.parametrize("column", ["links", "voxels"])
+def test_indices_are_checked_even_under_right_checksums(file, column):
+    whole, rng, refusals = file.read_bytes(), np.random.default_rng(0), 0
+    words = np.frombuffer(zlib.decompress(executed(file, f"SELECT {column} FROM records")[0][0]), np.int32)
+    for _ in range(50):
+        changed, index = words.copy(), rng.integers(len(words))
+        changed[index] = rng.choice([-2, -1, 0, 23, 2**24, words[index] ^ 1])
+        file.write_bytes(whole)
+        executed(file, f"UPDATE records SET {column} = ? WHERE record = 0", zlib.compress(changed.tobytes()))
+        resealed(file)
+        try:
+            volume = nk.load(file)
+        except nk.InputError as error:
+            refusals += "checksum" not in str(error)
+        else:
+            assert volume.connected(ENDS[0], ENDS[0], 0.5) == volume.is_free(ENDS[0], 0.5)
+    assert refusals >= 15
+
+
+def test_a_full_disk_leaves_the_old_file(file):
+    whole, limits = file.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    other = site(chunk_size=2)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(nk.FileError, match="cannot be written"):
+            nk.save(other, file)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (file.read_bytes(), list(file.parent.iterdir())) == (whole, [file])
+
+
+def test_a_kill_leaves_the_old_file(file):
+    whole = file.read_bytes()
+    program = (
+        "import os, sys, navkit as nk; from navkit.volume.storage import database;"
+        "database.text_of = lambda _: os.kill(os.getpid(), 9); nk.save(nk.build(nk.Sphere((0, 0, 0), 3)), sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", program, file], check=False).returncode == -signal.SIGKILL
+    assert file.read_bytes() == whole
+
+
+def test_slips_are_named(file, tmp_path):
+    for slip, words in [
+        (lambda: nk.save(site(), tmp_path / "site.obj"), "ends in .nav"),
+        (lambda: nk.save(file, site()), "Volume and then a path"),
+        (lambda: nk.build(file), "use load"),
+        (lambda: nk.load(tmp_path / "none.nav"), "No such file"),
+    ]:
+        with pytest.raises(nk.NavkitError, match=words):
+            slip()
+
+
+def test_the_command_line_builds_describes_and_plans(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("wall.obj").write_text("v 5 0 0\nv 5 4 0\nv 5 2 6\nf 1 2 3\n", encoding="ascii")
+    building, ends = ["--padding", "4", "--radius-tiers", "0.3"], ["--from", "2,2,1", "--to", "8,2,1"]
+
+    def printed(*words):
+        main([*words, "--json"])
+        return json.loads(capsys.readouterr().out)
+
+    built = printed("build", "wall.obj", *building, "-o", "wall.nav")
+    assert built == printed("info", "wall.nav")
+    assert built["digest"] == nk.build("wall.obj", padding=4, radius_tiers=0.3).digest
+    points = printed("plan", "wall.nav", *ends)["points"]
+    assert len(points) > 2
+    assert points == printed("plan", "wall.obj", *building, *ends)["points"]
+    assert "--no-links" in printed("plan", "wall.nav", "--no-links", *ends)["message"]
+    origin = ["--origin", "47,8,400"]
+    assert printed("plan", "wall.nav", *ends, *origin, "--home", "-2", "-o", "wall.plan")["ok"]
+    assert printed("check", "wall.nav", "wall.plan", *origin, "--home", "-2")["status"] == "CLEAR"

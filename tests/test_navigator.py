@@ -136,6 +136,43 @@ def test_a_spare_above_every_tier_feels_an_obstacle_beyond_the_bounds():
     assert not navigator.is_valid(route)
 
 
+def test_a_band_feels_an_obstacle_beyond_the_bounds():
+    navigator = nk.Navigator(nk.build(nk.Box((0, 0, 0), (40, 30, 0.2)), bounds=BOUNDS))
+    route = navigator.plan((3, 29, 9), (37, 29, 9), rules=nk.HeightBand(6, None, measure="distance"))
+    assert navigator.is_valid(route)
+    navigator.add_obstacle(nk.Box((20, 33, 8), (21, 34, 9)))
+    assert not navigator.is_valid(route)
+
+
+def test_a_copy_keeps_its_bands_its_tether_and_its_coordinate_system():
+    navigator = nk.Navigator(fresh())
+    banded, tied = (
+        pickle.loads(pickle.dumps(navigator.plan((3, 5, 10), (37, 5, 10), rules=rule)))
+        for rule in (nk.HeightBand(8, None), nk.Tether((3, 25, 10), 60))
+    )
+    assert navigator.is_valid(banded)
+    navigator.add_obstacle([nk.Box((19, 4, 0), (21, 6, 3)), nk.Box((-1, 15, 0), (30, 16, 13))])
+    assert (navigator.is_valid(banded), navigator.is_valid(tied)) == (False, False)
+    here, there = (nk.build(nk.Points([(1, 1, 1)], crs=crs), bounds=BOUNDS) for crs in ("EPSG:32632", "EPSG:32633"))
+    with pytest.raises(nk.InputError, match="zone 33N"):
+        nk.Navigator(here).is_valid(nk.plan(there, START, GOAL))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [nk.Points([(21.3, 21.8, 5.8)]), nk.Box((2, 4, 2), (4, 6, 2.5))],
+    ids=["by a leg", "over the take-off"],
+)
+def test_a_route_holds_only_while_its_mission_does(source):
+    navigator = nk.Navigator(fresh(WALL, radius_tiers=0.5))
+    route = navigator.plan(START, GOAL, nk.Hover())
+    assert navigator.is_valid(pickle.loads(pickle.dumps(route)))
+    navigator.add_obstacle(source)
+    navigator.update()
+    assert nk.check(navigator.volume, route)
+    assert not navigator.is_valid(route)
+
+
 def test_the_cache_tells_requests_apart_and_forgets(monkeypatch):
     clock = [0]
     monkeypatch.setattr("navkit.live.cache.monotonic", lambda: clock[0])
@@ -209,6 +246,7 @@ def test_bad_edits_change_nothing():
     handle = navigator.add_obstacle(WALL)
     for edit, words in [
         (lambda: navigator.remove_obstacle(handle + 1), "no obstacle"),
+        (lambda: navigator.remove_obstacle(True), "no obstacle"),
         (lambda: navigator.move_obstacle(handle, (1, 0, 0)), "source"),
         (lambda: navigator.clear(nk.Sphere(START, 3)), "must be a Box"),
         (lambda: navigator.update(-1), "max_chunks"),

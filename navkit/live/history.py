@@ -32,6 +32,7 @@ class Moment:
 
     number: int
     versions: Versions
+    touched: Versions  # as `versions`, but an edit's shadow counts too
     edits: tuple[Edit, ...]
     snapshot: Snapshot | None = None
 
@@ -42,17 +43,18 @@ class History:
     def __init__(self, base: Volume) -> None:
         self._base, self._originals, self._corners = base, base._chunks(), base._grid.chunk_corners()
         self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), self._originals, base)
-        self.now = Moment(0, self.committed.versions, (), self.committed)
+        self.now = Moment(0, self.committed.versions, self.committed.versions, (), self.committed)
         self._aim = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
         self._staged: dict[tuple[int, int], Chunk] = {}  # by index and version
         self._building = threading.Lock()
 
     def edit(self, removed: Edit | None, added: Edit | None) -> None:
-        number, versions = self.now.number + 1, self.now.versions.copy()
+        number, versions, touched = self.now.number + 1, self.now.versions.copy(), self.now.touched.copy()
         for edit in filter(None, (removed, added)):
             versions[list(edit.chunks)] = number
+            touched[list(edit.chunks | edit.shadow)] = number
         edits = tuple(edit for edit in (*self.now.edits, added) if edit and edit is not removed)
-        self.now = Moment(number, versions, edits)
+        self.now = Moment(number, versions, touched, edits)
 
     def dirty(self, moment: Moment) -> list[tuple[int, int]]:
         """The index and version of each chunk that it still needs."""

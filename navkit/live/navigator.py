@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 from navkit import _checks
 from navkit.errors import InputError
 from navkit.geometry import Box
+from navkit.geometry.frames import is_same_map
 from navkit.live.cache import Cache
 from navkit.live.history import History, Moment
 from navkit.live.requests import Question, question
@@ -154,13 +155,17 @@ class Navigator:
         """Whether a route is proved to hold after all edits so far. It may no longer be the cheapest."""
         if not isinstance(route, Route):
             raise InputError(f"is_valid needs a Route, not a {type(route).__name__}")
+        crs = self._base.crs
+        if crs is not None and route.crs is not None and route.crs is not crs and not is_same_map(route.crs, crs):
+            raise InputError(f"the route is in {route.crs.name}, and the volume in {crs.name}")
         with self._lock:
             moment, record = self._history.now, self._records.get(route)
         if not route.ok:
             return False
         if record and record.holds_at(moment):
             return True
-        is_valid = is_proved(route, self._history.volume_at(moment), record.rules if record else route.fences)
+        rules = record.rules if record else (*route.fences, *route.limits)
+        is_valid = is_proved(route, self._history.volume_at(moment), rules)
         if is_valid and record:
             with self._lock:
                 self._records[route] = record._replace(number=moment.number)
@@ -185,7 +190,7 @@ class Navigator:
         return f"Navigator({self.volume!r}, obstacles={len(self._obstacles)}, {self.counters})"
 
     def _obstacle(self, handle: int) -> Obstacle:
-        if not isinstance(handle, int) or handle not in self._obstacles:
+        if isinstance(handle, bool) or not isinstance(handle, int) or handle not in self._obstacles:
             raise InputError(f"there is no obstacle with the handle {handle!r}: it was removed, or never added")
         return self._obstacles[handle]
 

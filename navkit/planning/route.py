@@ -18,7 +18,7 @@ from navkit.geometry.fences import Fence
 from navkit.motion import Hybrid, Trajectory, Vehicle
 from navkit.planning.domains import Domain
 from navkit.planning.outline import Outline
-from navkit.planning.rules import Link
+from navkit.planning.rules import HeightBand, Link, Tether
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -145,6 +145,7 @@ class Route:
         vehicle: That it was planned for.
         outline: What `export` makes a mission from. Its fields may change between releases.
         fences: The request's `NoFly` and `KeepIn` rules, and its forbidden zones as `NoFly`.
+        limits: Its hard `HeightBand`s and its `Tether`s, which a change of the geometry can break.
         contacts: The legs that are not flights, each with its index, its kind and any `Link` that it follows.
         order: The indices of the `via` points, as they are met.
         moves: Of the places that `snap` moved.
@@ -178,6 +179,7 @@ class Route:
     normals: Floats | None = None
     water: tuple[Water, ...] = ()
     hybrid_domains: tuple[Domain, ...] = ()
+    limits: tuple[HeightBand | Tether, ...] = ()
 
     @classmethod
     def _of(cls, fields: dict[str, Any]) -> Route:

@@ -18,22 +18,28 @@ from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit._core.voxelize import Bins
 from navkit.errors import InputError
-from navkit.geometry import Box
+from navkit.geometry import Box, Source
 from navkit.readers import SourceLike, as_sources
 from navkit.volume.assembly import SortedScenery
 from navkit.volume.building import overhangs_of, scenery_of
 from navkit.volume.chunks import Chunk, Layer, Recipe, voxelize
 from navkit.volume.doubts import warn_about
 from navkit.volume.framing import in_one_frame, with_shapes_placed
-from navkit.volume.grid import Index
-from navkit.volume.limits import DEFAULT_MAX_BYTES, check_reach
+from navkit.volume.grid import Grid, Index
+from navkit.volume.limits import DEFAULT_MAX_BYTES, MAX_TIER, check_reach
 from navkit.volume.solids import Boxes, slabs_beyond
 from navkit.volume.volume import Volume, assembled
 from navkit.volume.workers import Workers
 
+_FELT = 3 * MAX_TIER  # voxels beside the bounds: beyond the reach of any radius, spare or rule
+
 
 class Obstacle:
-    """Geometry to block. `chunks` are those that it changes, with their margins and links."""
+    """Geometry to block. `chunks` are those that it changes, with their margins and links.
+
+    What lies beyond the bounds changes no chunk, yet a height band or a walker's head may feel it. So if it has such a
+    part, `shadow` is the columns of chunks that are nearest to it.
+    """
 
     def __init__(self, volume: Volume, source: SourceLike) -> None:
         grid, recipe = volume._grid, recipe_of(volume)
@@ -46,12 +52,24 @@ class Obstacle:
             self.scenery = pool.run(lambda: SortedScenery(scenery, grid, recipe, pool.stop))
         self.chunks = frozenset(self.scenery.used)
         self.overhangs = overhangs_of(sources, grid) if sources else (False,) * 6
+        self.shadow = _shadow_of(sources, grid) if any(self.overhangs) else frozenset()
+
+
+def _shadow_of(sources: Sequence[Source], grid: Grid) -> frozenset[int]:
+    columns, size = np.zeros(grid.chunks[::-1], bool), np.array(grid.size[:2])
+    for source in sources:
+        low, high = corners = grid.to_voxels(source.bounds[:, :2])
+        if (low < size + _FELT).all() and (high > -_FELT).all():
+            (west, south), (east, north) = np.clip(corners, 0, size - 1).astype(int) >> grid.chunk_level
+            columns[:, south : north + 1, west : east + 1] = True
+    return frozenset(np.flatnonzero(columns).tolist())
 
 
 class Clearing:
     """Frees the voxels that lie wholly inside a box."""
 
     overhangs = (False,) * 6
+    shadow: frozenset[int] = frozenset()
 
     def __init__(self, volume: Volume, region: Box) -> None:
         if not isinstance(region, Box) or region.is_geographic:

@@ -151,6 +151,12 @@ class Rulebook:
         return self.flow is not None or any(shortcut.link.one_way for shortcut in self.shortcuts)
 
     @cached_property
+    def limits(self) -> tuple[HeightBand | Tether, ...]:
+        """The hard bands and the tethers."""
+        bands = (rule for rule in self.rules if isinstance(rule, HeightBand) and rule.cost >= NO_FLY)
+        return (*bands, *(rule for rule in self.rules if isinstance(rule, Tether)))
+
+    @cached_property
     def fence_barriers(self) -> list[Barrier]:
         return [barrier for barrier in self.barriers if barrier.is_fence]
 

@@ -129,6 +129,18 @@ def test_ramps(limit, slope, degrees):
     assert cross([(0, 0), (2, 0), (end, top), (end + 2, top)], walker, degrees) == (slope < limit)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_steep_flanks_do_not_cancel_across_crests_and_gullies(seed):
+    rng = np.random.default_rng(seed)
+    limit, degrees, rise = rng.uniform(15, 35), rng.uniform(0, 90), rng.uniform(0.55, 0.7)
+    walker = nk.Walker(0.3, 1.8, limit, 0.4)
+    for excess in (rng.uniform(8, 15), -8):
+        run = rise / math.tan(math.radians(limit + excess))
+        volume = build(turned(strip([(i * run, i % 2 * rise) for i in range(-3, 5)]), degrees))
+        places = turned([(share * run, y, share * rise) for share in (0.3, 0.5, 0.7) for y in (1.5, 2, 2.5)], degrees)
+        assert {nk.plan(volume, place, place, walker).ok for place in places} == {excess < 0}
+
+
 @pytest.mark.parametrize("degrees", [0, 30])
 @pytest.mark.parametrize(("riser", "limit", "ok"), [(0.18, 45, True), (0.2, 15, True), (0.31, 45, False)])
 def test_stairs_may_be_steeper_than_the_slope(riser, limit, ok, degrees):

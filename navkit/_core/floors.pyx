@@ -4,7 +4,7 @@ Every answer depends on the geometry alone, never on what was asked before. Only
 """
 
 cimport cython
-from libc.math cimport INFINITY, ceil, hypot
+from libc.math cimport INFINITY, M_SQRT2, ceil, hypot
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport abs
 
@@ -21,6 +21,9 @@ cdef enum:
     KINK = 2  # on a plane, the rises from column to column never differ by this much
     SHORTEST_ARM = 16
     LONGEST_ARM = 64
+
+# Of the slope. Faces are sought in eight directions, one of which sees at least this much of any gradient.
+cdef double ASKEW = 0.92
 
 cdef enum Ending:
     OPEN
@@ -39,6 +42,11 @@ cdef struct Pitch:  # along one axis, as rise over run
     double most
     int rise
     bint is_level  # as far as can be seen
+
+cdef struct Stretch:  # of floor, in a line from a spot
+    int rise
+    double excess  # over what the slope allows
+    double dip  # the least that the excess was on the way
 
 cdef struct Nearest:
     Vec3 place
@@ -123,6 +131,59 @@ cdef int measure_grade(Floors floors, int32_t spot) except -1 nogil:
     if is_within(0 if x.is_level else x.most, 0 if y.is_level else y.most, floors.gait.slope):
         return Footing.FIRM
     return Footing.STEEP
+
+
+cdef inline int32_t toward(Floors floors, int32_t spot, int dx, int dy) except -1 nogil:
+    """The spot in one of the eight columns around."""
+    if dx:
+        spot = beside(floors, spot, dx > 0)
+    return beside(floors, spot, 2 + (dy > 0)) if dy and spot != NO_SPOT else spot
+
+
+cdef int find_steepest(Floors floors, int32_t spot, int dx, int dy, int sign, Stretch* steepest) except -1 nogil:
+    """Follows the floor up (`sign` 1) or down (-1), until it has a kink or is surely gentler than the limit."""
+    cdef double allowed = ASKEW * floors.gait.slope * (M_SQRT2 if dx and dy else 1)
+    cdef Stretch whole = Stretch(0, 0, 0)
+    cdef int32_t other = toward(floors, spot, -dx, -dy)
+    cdef int last_rise = 0 if other == NO_SPOT else sign * (floors.spots[spot].voxel.z - floors.spots[other].voxel.z)
+    cdef int rise, _run
+    steepest[0] = whole
+    for _run in range(LONGEST_ARM):
+        other = toward(floors, spot, dx, dy)
+        if other == NO_SPOT:
+            break
+        rise = sign * (floors.spots[other].voxel.z - floors.spots[spot].voxel.z)
+        if abs(rise - max(last_rise, 0)) >= KINK:
+            break
+        whole = Stretch(whole.rise + rise, whole.excess + rise - allowed, min(whole.dip, whole.excess))
+        if whole.excess > steepest.excess:
+            steepest[0] = whole
+        elif whole.excess <= steepest.excess - 1:
+            break
+        spot, last_rise = other, rise
+    return 0
+
+
+cdef int is_on_steep_face(Floors floors, int32_t spot) except -1 nogil:
+    """Whether any line through the spot climbs more than a step too steeply, even after a voxel of rounding.
+
+    `measure_grade` averages over both sides, which cancel at a crest or in a gully. Here each side ends on its own.
+    """
+    cdef Stretch up, down
+    cdef int dx, dy
+    if floors.spots[spot].is_flat and floors.gait.radius * ASKEW * floors.gait.slope >= 1:  # every line ends on it
+        return False
+    for dx in range(-1, 2):
+        for dy in range(-1, 2):
+            if not (dx or dy):
+                continue
+            find_steepest(floors, spot, dx, dy, 1, &up)
+            find_steepest(floors, spot, -dx, -dy, -1, &down)
+            if up.excess + down.dip < 0 or down.excess + up.dip < 0:  # the spot is only near the face
+                continue
+            if up.rise + down.rise > floors.gait.step and up.excess + down.excess >= 1:
+                return True
+    return False
 
 
 cdef inline int grade_of(Floors floors, int32_t spot) except -1 nogil:
@@ -346,6 +407,8 @@ cdef class Floors:
             footing = Footing.STEEP
         else:
             footing = fit_body(self, spot)
+        if footing == Footing.FIRM and is_on_steep_face(self, spot):
+            footing = Footing.STEEP
         self.spots[spot].footing = footing
         return footing
 

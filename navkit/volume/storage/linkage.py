@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from navkit._core.octree import Octree
 from navkit.errors import InputError
@@ -112,6 +110,8 @@ def _check_portals(tables: _Tables, corner: Index, recipe: Recipe, brick_level: 
 
 def _check_doors(tables: _Tables, top: int) -> None:
     """Each part lists the doors that lead out of it, and is connected within."""
+    from scipy.sparse import coo_array, csgraph
+
     parts = tables.parts
     doors = np.flatnonzero(tables.portals["parts"].ravel() != _NONE)
     owners, levels = tables.portals["parts"].ravel()[doors], np.repeat(tables.portals["level"], 2)[doors]
@@ -135,4 +135,4 @@ def _check_doors(tables: _Tables, top: int) -> None:
     _require(parts["parent"][below] == parts["parent"][above], "connections")
     if children := int(tables.counts[0]["first_region"]):
         ways = coo_array((np.ones(len(below), bool), (below, above)), shape=(children, children))
-        _require(connected_components(ways, directed=False)[0] == (parts["level"] > 0).sum(), "connections")
+        _require(csgraph.connected_components(ways, directed=False)[0] == (parts["level"] > 0).sum(), "connections")

@@ -9,8 +9,12 @@ from navkit.errors import MissingExtraError
 
 
 def geo(module: str, purpose: str) -> Any:
-    """A module of the `geo` extra. `purpose` begins the message if it is missing."""
+    return imported(module, purpose, "geo")
+
+
+def imported(module: str, purpose: str, extra: str) -> Any:
+    """A module of an extra. `purpose` begins the message if it is missing."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingExtraError(f"{purpose} needs {module}: pip install 'navkit[geo]'") from error
+        raise MissingExtraError(f"{purpose} needs {module}: pip install 'navkit[{extra}]'") from error

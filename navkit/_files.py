@@ -12,6 +12,12 @@ from pathlib import Path
 from navkit.errors import FileError
 
 
+def check_folder(file: Path) -> None:
+    """To fail before the work whose result it is to hold."""
+    if not os.path.isdir(file.parent):
+        raise FileError(f"{file}: cannot be written: there is no folder {file.parent}")
+
+
 @contextlib.contextmanager
 def replacing(file: Path) -> Iterator[Path]:
     """An empty draft beside the file, which takes its place if the block ends well."""

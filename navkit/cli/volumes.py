@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 import json
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import navkit as nk
+from navkit import _extras
+from navkit._files import check_folder
 from navkit.cli.options import DEFAULT_RADIUS, add_build_options, build_volume, read_sources
 from navkit.volume.storage.database import checked_path
 
@@ -32,8 +33,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _build(options: argparse.Namespace) -> int:
-    if not checked_path(options.output).resolve().parent.is_dir():
-        raise nk.FileError(f"{options.output}: cannot be written: there is no such folder")
+    check_folder(checked_path(options.output))
     with _client(options.scheduler) as client:
         volume = build_volume(options, read_sources(options), DEFAULT_RADIUS, client)
     nk.save(volume, options.output)
@@ -43,10 +43,7 @@ def _build(options: argparse.Namespace) -> int:
 def _client(address: str | None) -> AbstractContextManager[Any]:
     if address is None:
         return nullcontext()
-    try:
-        distributed = importlib.import_module("distributed")
-    except ImportError:
-        raise nk.MissingExtraError("--scheduler needs Dask: pip install 'navkit[dask]'") from None
+    distributed = _extras.imported("distributed", "--scheduler", "dask")
     try:
         client: AbstractContextManager[Any] = distributed.Client(address)
     except (OSError, ValueError) as error:

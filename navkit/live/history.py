@@ -22,7 +22,6 @@ Versions = NDArray[np.int64]  # for each chunk, the number of the last edit that
 class Snapshot(NamedTuple):
     number: int
     versions: Versions
-    chunks: list[Chunk]
     volume: Volume
 
 
@@ -42,7 +41,7 @@ class History:
 
     def __init__(self, base: Volume) -> None:
         self._base, self._originals, self._corners = base, base._chunks(), base._grid.chunk_corners()
-        self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), self._originals, base)
+        self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), base)
         self.now = Moment(0, self.committed.versions, self.committed.versions, (), self.committed)
         self._aim = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
         self._staged: dict[tuple[int, int], Chunk] = {}  # by index and version
@@ -88,11 +87,11 @@ class History:
         with Workers(None, False) as pool:
             self._staged.update(zip(chosen, pool.map(partial(self._chunk, moment, pool.stop), chosen), strict=True))
         if len(chosen) == len(dirty):
-            chunks = list(self.committed.chunks)
+            chunks = self.committed.volume._chunks()
             for index, version in self._changed(moment):
                 chunks[index] = self._staged[index, version]
             volume = edited_volume(self._base, chunks, moment.edits)
-            moment.snapshot = Snapshot(moment.number, moment.versions, chunks, volume)
+            moment.snapshot = Snapshot(moment.number, moment.versions, volume)
             if moment.number > self.committed.number:
                 self.committed = moment.snapshot
             self._staged = {key: chunk for key, chunk in self._staged.items() if key[1] > self.committed.number}

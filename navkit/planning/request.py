@@ -152,8 +152,6 @@ def checked_request(
             "via": tuple(place for place, _ in _named_via(via)),
             "return_to_start": return_to_start,
             "method": method,
-        }
-        shared |= {
             "heading_deg": heading_deg,
             "look_at": look_at,
             "heuristic_scale": heuristic_scale,

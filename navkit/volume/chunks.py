@@ -108,10 +108,15 @@ def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = Non
         bits = dilated(voxels, radius, stop) if radius else voxels
         if stop.is_requested:
             return Layer(occupancy, None)
-        octree = Octree(bits, corner, size, recipe.chunk_level) if radius else occupancy
-        return Layer(octree, links_of(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None)
+        return layer_of(bits, corner, recipe, None if radius else occupancy)
 
     return Chunk(occupancy, tuple(map(layer, recipe.radii)))
+
+
+def layer_of(bits: BitGrid, corner: Index, recipe: Recipe, octree: Octree | None = None) -> Layer:
+    """`octree` is that of the bits, if it has been made already."""
+    links = links_of(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None
+    return Layer(octree or Octree(bits, corner, recipe.size_of(corner), recipe.chunk_level), links)
 
 
 def voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:

@@ -12,7 +12,6 @@ import numpy as np
 
 from navkit._core.bitgrid import BitGrid, Stop
 from navkit._core.dilate import dilated
-from navkit._core.linking import links_of
 from navkit._core.octree import Octree
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
@@ -22,7 +21,7 @@ from navkit.geometry import Box, Source
 from navkit.readers import SourceLike, as_sources
 from navkit.volume.assembly import SortedScenery
 from navkit.volume.building import overhangs_of, scenery_of
-from navkit.volume.chunks import Chunk, Layer, Recipe, voxelize
+from navkit.volume.chunks import Chunk, layer_of, voxelize
 from navkit.volume.doubts import warn_about
 from navkit.volume.framing import in_one_frame, with_shapes_placed
 from navkit.volume.grid import Grid, Index
@@ -42,7 +41,7 @@ class Obstacle:
     """
 
     def __init__(self, volume: Volume, source: SourceLike) -> None:
-        grid, recipe = volume._grid, recipe_of(volume)
+        grid, recipe = volume._grid, volume._recipe
         sources, _ = in_one_frame(as_sources(source), volume.crs)
         sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
         warn_about(sources, grid.voxel_size)
@@ -74,7 +73,7 @@ class Clearing:
     def __init__(self, volume: Volume, region: Box) -> None:
         if not isinstance(region, Box) or region.is_geographic:
             raise InputError("the region to clear must be a Box in world coordinates")
-        grid, halo = volume._grid, recipe_of(volume).halo
+        grid, halo = volume._grid, volume._recipe.halo
         low, high = np.clip(grid.to_voxels(region.bounds), -halo, np.add(grid.size, halo))
         low, high = np.ceil(low - grid.slack / 4), np.floor(high + grid.slack / 4)
         self.boxes: Boxes = np.array([[*low, *high]] if (low < high).all() else [], np.int32).reshape(-1, 6)
@@ -84,10 +83,6 @@ class Clearing:
 
 
 Edit = Obstacle | Clearing
-
-
-def recipe_of(volume: Volume) -> Recipe:
-    return Recipe.of(volume._grid, volume.radius_tiers, volume.has_links)
 
 
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
@@ -110,7 +105,7 @@ class _Draft:
     """One chunk and its halo, as dense bits."""
 
     def __init__(self, base: Volume, corner: Index, stop: Stop) -> None:
-        self.recipe = recipe_of(base)
+        self.recipe = base._recipe
         self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
         self.blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
         self._cleared = np.empty((0, 6), np.int32)
@@ -124,12 +119,10 @@ class _Draft:
     def chunk(self) -> Chunk:
         recipe, corner, size = self.recipe, self._corner, self._size
         occupancy = Octree(self._bits(self._base._occupancy, 0), corner, size, recipe.chunk_level)
-        layers = []
-        for space, radius in zip(self._base._spaces, recipe.radii, strict=True):
-            bits = self._bits(space.tier, radius)
-            octree = Octree(bits, corner, size, recipe.chunk_level) if radius else occupancy
-            links = links_of(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None
-            layers.append(Layer(octree, links))
+        layers = (
+            layer_of(self._bits(space.tier, radius), corner, recipe, None if radius else occupancy)
+            for space, radius in zip(self._base._spaces, recipe.radii, strict=True)
+        )
         return Chunk(occupancy, tuple(layers))
 
     def _bits(self, tier: Tier, radius: float) -> BitGrid:

@@ -14,12 +14,10 @@ from navkit._checks import Triple
 from navkit._core.bitgrid import BitGrid, Stop
 from navkit._core.dilate import dilated
 from navkit._core.graph import Graph
-from navkit._core.linking import links_of
-from navkit._core.octree import Octree
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit.volume.assembly import FreeSpace, outer_faces, tier_of
-from navkit.volume.chunks import Layer, Recipe
+from navkit.volume.chunks import Layer, Recipe, layer_of
 from navkit.volume.grid import Index
 from navkit.volume.masks import Canvas, Cover, Mask, Scene
 from navkit.volume.volume import Volume
@@ -128,5 +126,4 @@ def _layer(task: _Task, recipe: Recipe, scene: Scene, base: Tier | None, stop: S
     for radius in {mask.radius for mask in task.masks or ()}:
         alike = [mask for mask in task.masks or () if mask.radius == radius]
         voxels.merge(_painted(scene, low, (x, y, z), alike, stop))
-    links = links_of(voxels, low, recipe.size, recipe.chunk_level) if recipe.with_links else None
-    return Layer(Octree(voxels, low, size, recipe.chunk_level), links)
+    return layer_of(voxels, low, recipe)

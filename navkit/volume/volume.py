@@ -24,7 +24,7 @@ from navkit.geometry.places import Places, in_world
 from navkit.volume import workspaces
 from navkit.volume.assembly import FreeSpace, empty_tier, free_space, tier_of
 from navkit.volume.batches import in_batches, point_arrays
-from navkit.volume.chunks import Chunk, Layer
+from navkit.volume.chunks import Chunk, Layer, Recipe
 from navkit.volume.grid import Grid
 from navkit.volume.hierarchy import Hierarchy, hierarchy_of
 from navkit.volume.limits import MAX_RAY_REACH
@@ -209,6 +209,10 @@ class Volume:
         sides = " x ".join(f"{high - low:g}" for low, high in zip(self._grid.low, self._grid.high, strict=True))
         settings = f"voxel_size={self.voxel_size:g}, radius_tiers={self.radius_tiers}"
         return f"Volume({sides} m, {settings}, {self.nbytes / 1e6:.3g} MB)"
+
+    @property
+    def _recipe(self) -> Recipe:
+        return Recipe.of(self._grid, self.radius_tiers, self.has_links)
 
     def _chunks(self) -> list[Chunk]:
         nothing = [None] * math.prod(self._grid.chunks)

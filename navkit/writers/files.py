@@ -10,8 +10,8 @@ from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from navkit._files import replacing
-from navkit.errors import FileError, InputError
+from navkit._files import check_folder, replacing
+from navkit.errors import InputError
 from navkit.geometry import LatLon, Mission
 from navkit.planning import Route
 from navkit.writers import ground_stations, tracks
@@ -91,6 +91,5 @@ def check_path(path: str | os.PathLike[str]) -> Path:
         raise InputError(f"path must not contain NUL, as {str(file)!r} does")
     if file.suffix.lower() not in SUFFIXES:
         raise InputError(f"{file}: cannot write {file.suffix or 'a file without a suffix'}: use {', '.join(SUFFIXES)}")
-    if not os.path.isdir(file.parent):
-        raise FileError(f"{file}: cannot be written: there is no folder {file.parent}")
+    check_folder(file)
     return file

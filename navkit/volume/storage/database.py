@@ -80,7 +80,7 @@ def _write(database: sqlite3.Connection, volume: Volume) -> None:
         f"PRAGMA journal_mode = OFF; PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {VERSION};"
         + "".join(f"CREATE TABLE {name} ({columns});" for name, columns in _TABLES.items())
     )
-    chunks, recipe = volume._chunks(), Recipe.of(volume._grid, volume.radius_tiers, volume.has_links)
+    chunks, recipe = volume._chunks(), volume._recipe
     numbers = {chunk: number for number, chunk in enumerate(dict.fromkeys(chunks))}
     checksums = []
     with Workers(None, False) as pool:

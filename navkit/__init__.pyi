@@ -1,4 +1,4 @@
-from . import curves, scenes, view
+from . import curves, scenes
 from .errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
 from .geometry import (
     Box,
@@ -8,6 +8,7 @@ from .geometry import (
     Loiter,
     Mesh,
     Mission,
+    MissionItem,
     NoFly,
     Points,
     Prism,
@@ -21,6 +22,7 @@ from .live import Counters, Navigator
 from .motion import Climber, FixedWing, Hover, Hybrid, States, Trajectory, Walker
 from .planning import (
     Check,
+    Contact,
     FlowField,
     Guidance,
     Leg,
@@ -47,22 +49,24 @@ from .planning.rules import (
     Link,
     PreferClearance,
     PreferOpen,
-    Profile,
     Tabu,
     Tether,
     Zone,
+    ZoneProfile,
 )
 from .readers import read, read_fences, read_mission, read_waypoints
-from .view import save_html, show, show_profile
+from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
 from .writers import export
 
 __version__: str
 
 __all__ = [
+    "LAYERS",
     "Box",
     "Check",
     "Climber",
+    "Contact",
     "CostField",
     "Counters",
     "Cylinder",
@@ -86,6 +90,7 @@ __all__ = [
     "Mesh",
     "MissingExtraError",
     "Mission",
+    "MissionItem",
     "Move",
     "Navigator",
     "NavkitError",
@@ -95,7 +100,6 @@ __all__ = [
     "PreferClearance",
     "PreferOpen",
     "Prism",
-    "Profile",
     "Route",
     "Search",
     "Sphere",
@@ -112,6 +116,7 @@ __all__ = [
     "Water",
     "Waypoint",
     "Zone",
+    "ZoneProfile",
     "build",
     "check",
     "cost_matrix",
@@ -133,5 +138,4 @@ __all__ = [
     "scenes",
     "show",
     "show_profile",
-    "view",
 ]

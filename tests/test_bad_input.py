@@ -31,7 +31,7 @@ def each(**values):
     bounds=[A, (B, A), (A, A), (A, (9, 9, NAN)), (A, (9, 9, INF)), (A, (9, 9)), "all", ([-1e308] * 3, [1e308] * 3)],
     padding=[-1, NAN, INF],
     headroom=[-1, NAN],
-    links=["no", None],
+    hierarchy=["no", None],
     max_bytes=[0, NAN, "1 GB"],
     workers=[0, -1, 1.5, "2"],
     progress=["yes", 1],
@@ -125,10 +125,10 @@ def test_the_tier_that_is_advised_fits(volume):
 
 
 def test_what_needs_links_says_so():
-    bare = nk.build(BALL, links=False)
-    with pytest.raises(nk.InputError, match="links=False"):
+    bare = nk.build(BALL, hierarchy=False)
+    with pytest.raises(nk.InputError, match="hierarchy=False"):
         bare.hierarchy()
-    with pytest.raises(nk.InputError, match="links=False"):
+    with pytest.raises(nk.InputError, match="hierarchy=False"):
         nk.estimate_cost(bare, A, B)
 
 

@@ -40,9 +40,9 @@ def test_a_volume_describes_itself():
     assert volume.bounds.tolist() == [[-1, 0, 2], [16, 16.2, 16]]
     assert volume.anchor.tolist() == [-1, 0, 2]
     assert (volume.shape, volume.voxel_size, volume.chunk_size) == ((34, 33, 28), 0.5, 128)
-    assert (volume.radius_tiers, volume.has_links, volume.crs) == ((0.5, 2), True, None)
+    assert (volume.radius_tiers, volume.has_hierarchy, volume.crs) == ((0.5, 2), True, None)
     assert "17 x 16.2 x 14 m" in repr(volume)
-    assert 0 < nk.build(BALL, bounds=volume.bounds, links=False).nbytes < volume.nbytes
+    assert 0 < nk.build(BALL, bounds=volume.bounds, hierarchy=False).nbytes < volume.nbytes
 
 
 def test_a_volume_cannot_be_changed():
@@ -83,7 +83,7 @@ def test_the_digest_follows_the_content():
         digest([BALL, nk.Box([1.2] * 3, [1.2] * 3)]),
         digest([BALL, nk.Box([-0.2] * 3, [-0.2] * 3)]),
         digest(radius_tiers=0.4),
-        digest(links=False),
+        digest(hierarchy=False),
         digest(chunk_size=8),
         digest(bounds=((0, 0, 0), (16, 16, 15.9))),
     ]

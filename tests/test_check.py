@@ -51,7 +51,7 @@ def test_it_finds_a_wire_that_only_the_curve_meets(walled):
     assert fault.leg is None
     assert np.linalg.norm(fault.failed_at - on_curve) < 0.2
     assert route.trajectory.sample(fault.time).position == pytest.approx(fault.failed_at)
-    assert route.trajectory.sample_by_distance(fault.distance).position == pytest.approx(fault.failed_at)
+    assert route.trajectory.at_distance(fault.distance).position == pytest.approx(fault.failed_at)
 
 
 def test_it_agrees_with_the_volumes_segments():

@@ -8,7 +8,7 @@ from pyproj import Geod
 
 import navkit as nk
 from navkit.cli import main
-from navkit.geometry.missions import Item
+from navkit.geometry.missions import MissionItem
 
 ORIGIN = nk.LatLon(47.5, 8.5, 400)
 GROUND, TOWER = nk.Box((-60, -60, -2), (60, 60, -0.1)), nk.Box((18, -2, 0), (22, 2, 24.9))
@@ -17,7 +17,7 @@ ROOF = nk.Box((-45, -45, 6), (-35, -35, 7))
 
 @pytest.fixture(scope="module")
 def volume():
-    return nk.build([GROUND, TOWER, ROOF], headroom=30, links=False)
+    return nk.build([GROUND, TOWER, ROOF], headroom=30, hierarchy=False)
 
 
 def degrees(x, y):
@@ -26,14 +26,14 @@ def degrees(x, y):
 
 
 def at(x, y, alt, command=16, frame=3, params=(0, 0, 0, 0)):
-    return Item(command, frame, params, *degrees(x, y), alt)
+    return MissionItem(command, frame, params, *degrees(x, y), alt)
 
 
 def jump(target, repeats):
-    return Item(177, params=(target, repeats, 0, 0))
+    return MissionItem(177, params=(target, repeats, 0, 0))
 
 
-UP, RETURN, LAND = Item(22, 3, alt=10), Item(20), Item(21, 3)
+UP, RETURN, LAND = MissionItem(22, 3, alt=10), MissionItem(20), MissionItem(21, 3)
 ROUND_THE_TOWER = (UP, at(20, 20, 10), at(40, 0, 10))
 
 
@@ -47,10 +47,10 @@ def checked(volume, *items, planned=(0, 0, 400), autopilot="ardupilot", vehicle=
     ("items", "fault"),
     [
         ((*ROUND_THE_TOWER, LAND), None),
-        ((UP, Item(178), at(40, 0, 10)), 3),
+        ((UP, MissionItem(178), at(40, 0, 10)), 3),
         ((UP, at(0, 0, 430, frame=5), at(40, 0, 30, frame=6)), None),
         ((UP, at(40, 0, 410, frame=0)), 2),
-        ((UP, Item(16, 3, alt=30), at(40, 0, 0)), None),  # zeros keep the position, and the altitude
+        ((UP, MissionItem(16, 3, alt=30), at(40, 0, 0)), None),  # zeros keep the position, and the altitude
         ((UP, at(0, 70, 10)), 2),
         ((UP, at(0, 0, 30), at(40, 0, 0, command=21)), None),
         ((UP, at(40, 0, 50, command=21)), 2),  # flown at the altitude before
@@ -78,11 +78,11 @@ def test_the_first_item_that_is_not_clear(volume, items, fault):
 
 
 def test_a_fault_is_named_and_placed(volume):
-    result = checked(volume, UP, Item(178), at(40, 0, 10))
+    result = checked(volume, UP, MissionItem(178), at(40, 0, 10))
     assert "leg from item 1 to item 3" in result.message
-    assert f"{result.place.lon:.7f}" in result.message
+    assert f"{result.latlon.lon:.7f}" in result.message
     assert 16 <= result.failed_at[0] <= 17.5
-    assert (result.place.lat, result.place.lon) == pytest.approx(degrees(*result.failed_at[:2]), abs=1e-9)
+    assert (result.latlon.lat, result.latlon.lon) == pytest.approx(degrees(*result.failed_at[:2]), abs=1e-9)
 
 
 @pytest.mark.parametrize("planned", [0, 390, 430])
@@ -94,15 +94,17 @@ def test_home_is_put_on_the_ground(volume, planned):
 
 
 def test_a_home_just_above_the_ground_does_not_lift_the_mission():
-    coarse = nk.build([GROUND, TOWER], voxel_size=5, bounds=((-60, -60, -5), (60, 60, 60)), links=False)
-    result = checked(coarse, Item(22, 3, alt=25.2), at(40, 0, 25.2), planned=(0, 0, 404.9))  # 0.2 m over the tower
+    coarse = nk.build([GROUND, TOWER], voxel_size=5, bounds=((-60, -60, -5), (60, 60, 60)), hierarchy=False)
+    result = checked(
+        coarse, MissionItem(22, 3, alt=25.2), at(40, 0, 25.2), planned=(0, 0, 404.9)
+    )  # 0.2 m over the tower
     assert result.home.alt == 395
     assert "404.90 m" in result.warnings[0]
     assert not result
 
 
 def test_a_home_just_above_a_floor_stays_under_the_roof(volume):
-    assert checked(volume, Item(22, 3, alt=3), planned=(-40, -40, 400.3)).home.alt == 399.5
+    assert checked(volume, MissionItem(22, 3, alt=3), planned=(-40, -40, 400.3)).home.alt == 399.5
 
 
 def test_a_home_that_is_a_guess_is_warned_of(volume):
@@ -110,7 +112,7 @@ def test_a_home_that_is_a_guess_is_warned_of(volume):
     assert "has no home" in checked(volume, at(0, 0, 10, command=22), planned=None).warnings[0]
     seabed = nk.build(nk.Terrain(np.full((20, 20), -9.0), (462_000, 5_260_000), 1, crs="EPSG:32632"))
     lat, lon, _ = seabed.to_latlon((462_010, 5_260_010, 0))
-    dive = nk.Mission(nk.LatLon(lat, lon, 0), (Item(16, 3, lat=lat, lon=lon, alt=-6),), vehicle="sub")
+    dive = nk.Mission(nk.LatLon(lat, lon, 0), (MissionItem(16, 3, lat=lat, lon=lon, alt=-6),), vehicle="sub")
     assert "could not be confirmed" in nk.check(seabed, dive).warnings[0]
 
 
@@ -124,8 +126,8 @@ def test_home_as_given(volume):
 
 def test_a_roof_over_home_is_not_the_ground(volume):
     assert checked(volume, UP, planned=(-40, -40, 400)).item == 1
-    assert checked(volume, Item(22, 3, alt=3), planned=(-40, -40, 400))
-    assert checked(volume, Item(22, 3, alt=3), at(-20, -40, 3), RETURN, planned=(-40, -40, 400)).item == 3
+    assert checked(volume, MissionItem(22, 3, alt=3), planned=(-40, -40, 400))
+    assert checked(volume, MissionItem(22, 3, alt=3), at(-20, -40, 3), RETURN, planned=(-40, -40, 400)).item == 3
     on_top = checked(volume, UP, planned=(-40, -40, 407))
     assert on_top
     assert "7.00 m above the lowest surface" in on_top.warnings[0]
@@ -169,9 +171,9 @@ def test_a_failsafe_return_is_warned_of(volume):
         (at(0, 9, 10, frame=1), "frame is 1"),
         (at(0, 9, 10, command=192), "command 192"),
         (at(0, 9, 10, command=18), "default radius"),
-        (Item(179), "moves home"),
+        (MissionItem(179), "moves home"),
         (jump(9, 1), "jumps to 9"),
-        (Item(16, 3, lat=95, lon=8, alt=5), "no latitude"),
+        (MissionItem(16, 3, lat=95, lon=8, alt=5), "no latitude"),
     ],
 )
 def test_what_cannot_be_known_is_refused(volume, item, words):
@@ -183,7 +185,7 @@ def test_other_misuse(volume):
     with pytest.raises(nk.InputError, match="plane's take-off"):
         checked(volume, UP, vehicle="plane")
     with pytest.raises(nk.InputError, match="no item"):
-        checked(volume, Item(178))
+        checked(volume, MissionItem(178))
     with pytest.raises(nk.InputError, match="origin="):
         nk.check(volume, nk.Mission(ORIGIN, (UP,)))
     with pytest.raises(nk.InputError, match="only to a mission"):
@@ -193,10 +195,10 @@ def test_other_misuse(volume):
 def test_a_change_of_datum_is_warned_of():
     volume = nk.build(nk.Terrain(np.full((20, 20), 400.0), (462_000, 5_260_000), 1, crs="EPSG:32632"))
     lat, lon, _ = volume.to_latlon((462_010, 5_260_010, 0))
-    mission = nk.Mission(nk.LatLon(lat, lon, 400), (Item(22, 0, alt=403),))
+    mission = nk.Mission(nk.LatLon(lat, lon, 400), (MissionItem(22, 0, alt=403),))
     with pytest.warns(nk.NavkitWarning, match="sea level"):
         assert "sea level" in nk.check(volume, mission).warnings[0]
-    assert nk.check(volume, nk.Mission(mission.home, (Item(22, 3, alt=3),))).warnings == ()
+    assert nk.check(volume, nk.Mission(mission.home, (MissionItem(22, 3, alt=3),))).warnings == ()
 
 
 @pytest.mark.filterwarnings("ignore::navkit.NavkitWarning")

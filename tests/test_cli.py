@@ -43,7 +43,7 @@ def test_text(run):
         ("", {}),
         ("--voxel-size 0.2 --chunk-size 3.2 --workers 2", {"voxel_size": 0.2, "chunk_size": 3.2}),
         ("--radius 0", {"radius_tiers": 0}),
-        ("--radius-tiers 2,1 --no-links", {"radius_tiers": (1, 2), "links": False}),
+        ("--radius-tiers 2,1 --no-hierarchy", {"radius_tiers": (1, 2), "hierarchy": False}),
     ],
 )
 def test_json_and_csv_hold_the_route_of_the_library(run, options, settings):

@@ -64,8 +64,8 @@ def write_zones(west, south, east, north):
             nk.KeepIn(nk.Prism([(-29, -2), (29, -2), (0, 29)], 0, np.inf)),
         ),
         (
-            f'type = "Zone", shape = {BOX_TOML}, tag = "a"}}, {{type = "Profile", name = "p", penalties = {{a = 4}}',
-            [nk.Zone(BOX, tag="a"), nk.Profile("p", penalties={"a": 4})],
+            f'type = "Zone", shape = {BOX_TOML}, tag = "a"}}, {{type = "ZoneProfile", name="p", penalties = {{a = 4}}',
+            [nk.Zone(BOX, tag="a"), nk.ZoneProfile("p", penalties={"a": 4})],
         ),
         ('type = "CostField", values = "costs.npy", size = 9', nk.CostField(COSTS, size=9)),
         ('type = "HeightBand", high = 6, above = "datum"', nk.HeightBand(None, 6, "datum")),
@@ -121,7 +121,7 @@ def test_fences_bind_a_plan_and_a_check(run):
     write_zones(7.99995, 46.99998, 8.00005, 47.0002)
     assert run(f"{ACROSS} --crs '{local}' -o free.waypoints --to 20,9,5")[0] == 0
     assert run(f"check yard.obj --crs '{local}' free.waypoints")[0] == 0
-    assert run(f"check yard.obj --crs '{local}' free.waypoints --no-fly zones.geojson")[0] == 1
+    assert run(f"check yard.obj --crs '{local}' free.waypoints --fences zones.geojson")[0] == 1
     volume = nk.build(nk.read("yard.obj", crs=local))
     route = nk.plan(volume, *ENDS, rules=nk.read_fences("zones.geojson"))
     assert run(f"{ACROSS} --crs '{local}' --fences zones.geojson")[1]["points"] == route.points.tolist()

@@ -92,15 +92,15 @@ def test_a_profile_prices_and_forbids_by_tag(open_space):
     zones = [nk.Zone(strip, 1.1, "housing"), nk.Zone(nk.Box((0, 0, 0), (100, 9, 20)), 2, 7)]
 
     def plan(**profile):
-        return nk.plan(open_space, (10, 30, 9), (90, 30, 9), rules=[*zones, nk.Profile("night", **profile)])
+        return nk.plan(open_space, (10, 30, 9), (90, 30, 9), rules=[*zones, nk.ZoneProfile("night", **profile)])
 
     assert plan().cost == pytest.approx(82)
     assert plan(penalties={"housing": 0.5}).cost == pytest.approx(60 + 20 * 1.1 * 1.5)
     for route in (plan(forbid="housing"), plan(allow=[7])):
         assert depth_in(strip, tracks(route)).max() <= 0
-    refused = nk.plan(open_space, (50, 30, 9), (90, 30, 9), rules=[*zones, nk.Profile("night", forbid=["housing"])])
+    refused = nk.plan(open_space, (50, 30, 9), (90, 30, 9), rules=[*zones, nk.ZoneProfile("night", forbid=["housing"])])
     assert "rules[0], Zone(" in refused.message
-    assert "Profile('night') forbids" in refused.message
+    assert "ZoneProfile('night') forbids" in refused.message
 
 
 def test_a_users_function_is_sampled_at_the_centres_of_cells(open_space):

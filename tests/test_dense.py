@@ -62,7 +62,7 @@ def test_clearance_is_the_distance_to_the_nearest_voxel(seed):
 
 
 def test_regions_are_checked():
-    volume = nk.build(nk.Box((0, 0, 0), (2000, 2000, 0.1)), bounds=((0, 0, 9), (2000, 2000, 999)), links=False)
+    volume = nk.build(nk.Box((0, 0, 0), (2000, 2000, 0.1)), bounds=((0, 0, 9), (2000, 2000, 999)), hierarchy=False)
     for region, words in [(None, "give a smaller region"), (nk.Box((0, 0, 0), (1, 1, 1)), "outside"), ((0, 1), "Box")]:
         with pytest.raises(nk.InputError, match=words):
             volume.to_array(region)

@@ -29,7 +29,7 @@ def random_poses(rng):
 def test_the_way_to_the_next_lane_back_is_left_right_left():
     path = curves.dubins((0, 0, 0), (1, 0, 180), 1)
     assert (path.word, round(path.length, 4)) == ("LRL", 6.0325)
-    assert path.sample([-1, 99]) == pytest.approx(np.array([[0, 0, 0], [1, 0, 180]]))
+    assert path.at_distance([-1, 99]) == pytest.approx(np.array([[0, 0, 0], [1, 0, 180]]))
 
 
 def test_a_path_ends_on_its_goal_and_is_the_same_at_utm_coordinates():
@@ -38,7 +38,7 @@ def test_a_path_ends_on_its_goal_and_is_the_same_at_utm_coordinates():
         (start, goal), radius = random_poses(rng), rng.choice([0.5, 1, 2])
         path = curves.dubins(start, goal, radius)
         assert driven(start, path.word, path.lengths, radius) == pytest.approx(driven(goal, "", (), 1), abs=1e-6)
-        assert driven(path.sample(path.length), "", (), 1) == pytest.approx(driven(goal, "", (), 1), abs=1e-6)
+        assert driven(path.at_distance(path.length), "", (), 1) == pytest.approx(driven(goal, "", (), 1), abs=1e-6)
         moved = curves.dubins(start + far, goal + far, radius)
         assert (moved.word, moved.lengths) == (path.word, pytest.approx(path.lengths, abs=1e-5))
         words.add(path.word)

@@ -54,8 +54,8 @@ class Recorder(Executor):
 def test_a_pickled_volume_is_the_same(volume):
     copy = pickle.loads(pickle.dumps(volume))
     assert (copy.digest, copy.nbytes, planned(copy)) == (volume.digest, volume.nbytes, planned(volume))
-    bare = pickle.loads(pickle.dumps(nk.build(SOURCES[1], links=False)))
-    assert (bare.has_links, bare.is_free((40, 40, 90))) == (False, False)
+    bare = pickle.loads(pickle.dumps(nk.build(SOURCES[1], hierarchy=False)))
+    assert (bare.has_hierarchy, bare.is_free((40, 40, 90))) == (False, False)
 
 
 def test_a_task_carries_only_its_own_geometry():

@@ -47,7 +47,7 @@ def kml(*placemarks):
 
 
 def heights(rule):
-    sides = zip((rule.shape.floor, rule.shape.ceiling), rule.above, strict=True)
+    sides = zip((rule.shapes[0].floor, rule.shapes[0].ceiling), rule.above, strict=True)
     return [height if np.isinf(height) else (round(height, 2), above) for height, above in sides]
 
 

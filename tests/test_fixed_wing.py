@@ -124,7 +124,7 @@ def test_a_route_leaves_and_joins_its_loiters_smoothly(sky, wind, clockwise):
     for circle, centre, time in zip(route.trajectory.loiters, centres, (0, route.trajectory.duration), strict=True):
         state = route.trajectory.sample(time)
         inward, velocity = centre - state.position, state.velocity
-        assert (circle.centre, circle.radius, circle.clockwise) == (centre, 41 if any(wind) else 20, clockwise)
+        assert (circle.place, circle.radius, circle.clockwise) == (centre, 41 if any(wind) else 20, clockwise)
         assert (np.linalg.norm(inward), inward @ velocity, velocity[2]) == pytest.approx(
             (circle.radius, 0, 0), abs=1e-5
         )

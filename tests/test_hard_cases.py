@@ -29,7 +29,7 @@ def test_a_closed_cube_is_sealed(shift):
     cube = turned(cube, rng) if shift == "turned" else cube + shift
     weights = np.vstack([np.eye(3), (1 - np.eye(3)) / 2, rng.dirichlet([0.3] * 3, 2000)])
     for links in (True, False):
-        volume = nk.build(mesh_of(cube), bounds=([-6] * 3, [16] * 3), radius_tiers=0, links=links)
+        volume = nk.build(mesh_of(cube), bounds=([-6] * 3, [16] * 3), radius_tiers=0, hierarchy=links)
         assert not volume.is_free(weights @ cube).any()
         assert nk.plan(volume, (5, 5, 5), (-5, -5, -5)).status is nk.Status.UNREACHABLE
 
@@ -89,7 +89,7 @@ def test_an_empty_world_of_three_chunks(method):
 @pytest.mark.parametrize("links", [True, False])
 def test_a_route_leaves_its_chunk_and_comes_back(method, links):
     wall = quad((0, 20, -1), (300, 0, 0), (0, 0, 30))
-    volume = nk.build(mesh_of(wall), bounds=((0, 0, 0), (384, 40, 20)), links=links)
+    volume = nk.build(mesh_of(wall), bounds=((0, 0, 0), (384, 40, 20)), hierarchy=links)
     route = nk.plan(volume, (10, 10, 10), (10, 30, 10), method=method)
     assert oracles.clearance(route.points, wall) >= 0.5
     assert route.length == pytest.approx(2 * np.hypot(291, 9) + 2, rel=0.002)
@@ -120,7 +120,7 @@ def test_a_diagonal_wall_of_voxels_that_share_only_edges(method, axis):
     blocked = cells[..., axis] == cells[..., axis - 1]
     start, goal = np.roll([12, 5.5, 8], axis), np.roll([8, 5.5, 12], axis)
     for links in (True, False):
-        volume = build_map(blocked, 8, links=links)
+        volume = build_map(blocked, 8, hierarchy=links)
         assert not volume.segment_free(start, goal)
         assert nk.plan(volume, start, goal, method=method).status is nk.Status.UNREACHABLE
 
@@ -149,7 +149,7 @@ def test_ends_on_the_corners_of_the_bounds(method, high):
 @pytest.mark.parametrize("links", [True, False])
 def test_the_padding_of_a_chunk_is_not_free(method, links):
     volume = nk.build(
-        mesh_of(quad((150, 0, 0), (0, 40, 0), (0, 0, 20))), bounds=((0, 0, 0), (300, 40, 20)), links=links
+        mesh_of(quad((150, 0, 0), (0, 40, 0), (0, 0, 20))), bounds=((0, 0, 0), (300, 40, 20)), hierarchy=links
     )
     assert nk.plan(volume, (10, 20, 10), (290, 20, 10), method=method).status is nk.Status.UNREACHABLE
 

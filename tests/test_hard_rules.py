@@ -28,7 +28,7 @@ def field():
 def test_routes_keep_their_radius_from_fences_and_find_what_is_left(seed):
     rng, shape, radius = np.random.default_rng(seed), (60, 50, 24), (0, 0.7, 1.5)[seed % 3]
     blocked = clutter(rng, shape, dust=0)
-    volume = build_map(blocked, (8, 32, 256, 16)[seed % 4], radius_tiers=radius, links=seed != 5)
+    volume = build_map(blocked, (8, 32, 256, 16)[seed % 4], radius_tiers=radius, hierarchy=seed != 5)
     banned = [random_shape(rng, shape, 10) for _ in range(6)]
     kept = [random_shape(rng, shape, 70) for _ in range(2)]
     rules = [*map(nk.NoFly, banned[1:]), nk.Zone(banned[0], 1e9), nk.KeepIn(kept)]
@@ -222,8 +222,8 @@ BOX = nk.Box((0, 0, 0), (9, 9, 9))
         (lambda: nk.HeightBand(5, 50, measure="distance"), "over 64 voxels"),
         (lambda: [nk.HeightBand(5, 30), nk.HeightBand(30, 50)], "contradict"),
         (lambda: [nk.KeepIn(BOX), nk.KeepIn(nk.Sphere((50, 50, 0), 9))], "contradict"),
-        (lambda: nk.Profile("p", allow=["a", "b"], forbid="a"), "both allows and forbids 'a'"),
-        (lambda: [nk.Profile("p"), nk.Profile("q")], "one profile"),
+        (lambda: nk.ZoneProfile("p", allow=["a", "b"], forbid="a"), "both allows and forbids 'a'"),
+        (lambda: [nk.ZoneProfile("p"), nk.ZoneProfile("q")], "one profile"),
         (lambda: nk.Link((1, 1, 1), (2, 2, 2), -3), "cost must be 0 or more"),
         (lambda: nk.NoFly(nk.Sphere(nk.LatLon(60, 25, 0), 9)), "no coordinate system"),
         (lambda: [BOX], r"rules\[0\] must be a rule"),

@@ -72,7 +72,7 @@ def test_the_derivatives_are_those_of_the_position(yard):
 
 def test_sampling_by_distance_follows_the_curve(yard):
     trajectory = fly(yard, A, C, via=[nk.Waypoint(B, hold=2), (100, 60, 30)])
-    states = trajectory.sample_by_distance(np.linspace(0, trajectory.length, 5001))
+    states = trajectory.at_distance(np.linspace(0, trajectory.length, 5001))
     steps = np.linalg.norm(np.diff(states.position, axis=0), axis=1)
     assert np.median(steps) == pytest.approx(trajectory.length / 5000, rel=1e-6)
     assert steps.sum() == pytest.approx(trajectory.length, rel=1e-4)

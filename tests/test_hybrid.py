@@ -39,7 +39,7 @@ def test_it_flies_to_open_water_and_dives_to_a_submerged_goal(lake):
     route = nk.plan(lake, (10, 30, 20), nk.Waypoint((120, 30, -10), hold=2), hybrid)
     assert runs(route) == [("air", "flight"), ("air", "dive"), ("underwater", "flight")]
     assert route.points[[0, -1]].tolist() == [[10, 30, 20], [120, 30, -10]]
-    ((dives, submerged),) = route.trajectory.contacts
+    ((dives, submerged),) = route.trajectory.contact_times
     states = route.trajectory.sample(np.arange(0, route.trajectory.duration, 0.05))
     assert clearance(states.position, box_triangles(*ICE)) >= 0.5
     assert states.position[states.time < dives, 2].min() >= 0.5 >= states.position[states.time > submerged, 2].max() + 1

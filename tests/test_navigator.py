@@ -42,7 +42,7 @@ def same(route, other):
     return (route.status, route.points.tobytes()) == (other.status, other.points.tobytes())
 
 
-@pytest.mark.parametrize(("seed", "options"), [(0, {}), (1, {"links": False}), (2, {"chunk_size": 32}), (3, {})])
+@pytest.mark.parametrize(("seed", "options"), [(0, {}), (1, {"hierarchy": False}), (2, {"chunk_size": 32}), (3, {})])
 def test_each_snapshot_is_a_fresh_build(seed, options):
     rng, navigator, present = np.random.default_rng(seed), nk.Navigator(fresh(**options)), {}
     for _ in range(14):

@@ -11,7 +11,6 @@ import pytest
 import trimesh
 
 import navkit as nk
-from navkit.view import LAYERS
 
 NASTY = '</script><b onmouseover="x">$a$ & b'
 UTM = np.array([500_000.0, 5_200_000, 400])
@@ -50,7 +49,7 @@ def world_points(figure, layer):
 
 
 def test_every_layer_is_there_to_switch(figure):
-    assert [trace.legendgroup for trace in figure.data if trace.showlegend] == [*LAYERS, "places"]
+    assert [trace.legendgroup for trace in figure.data if trace.showlegend] == [*nk.LAYERS, "places"]
     hidden = {trace.legendgroup for trace in figure.data if trace.visible == "legendonly"}
     assert hidden == {"forbidden", "margin", "free", "chunks", "clusters", "portals", "edges", "path"}
 
@@ -180,7 +179,7 @@ def test_loose_triangles_and_their_volume_fit_a_file(tmp_path):
     random = np.random.default_rng(0)
     corners = random.uniform(0, 100, (119_000, 1, 3)) + random.uniform(0, 0.3, (119_000, 3, 3))
     mesh = nk.Mesh(corners.reshape(-1, 3), np.arange(357_000).reshape(-1, 3))
-    figure = nk.show(nk.build(corners[:19_900, 0], links=False), mesh)
+    figure = nk.show(nk.build(corners[:19_900, 0], hierarchy=False), mesh)
     nk.save_html(figure, tmp_path / "leaves.html")
     assert len(figure.data[0].x) <= 120_000
     assert (tmp_path / "leaves.html").stat().st_size < 20e6

@@ -27,7 +27,7 @@ import navkit as nk
 
 def every_way(source, shape, chunk, **settings):
     """Pairs of a volume and a method, with links and without."""
-    linked, bare = (build_grid(source, shape, chunk, links=links, **settings) for links in (True, False))
+    linked, bare = (build_grid(source, shape, chunk, hierarchy=links, **settings) for links in (True, False))
     return [*((linked, method) for method in METHODS), (bare, "auto")]
 
 

@@ -143,6 +143,6 @@ def test_a_volume_takes_its_flow_from_the_level_of_its_water(tmp_path):
     path = written(tmp_path, PLAIN, {"uo": lambda grid: grid["depth"] / 100, "vo": lambda grid: 0})
     bed = nk.Box((50, 50, 310), (750, 450, 311))
     lake = nk.build(bed, water=[nk.Water(390, ((50, 50, 380), (60, 60, 399))), nk.Water(372)], voxel_size=4)
-    assert nk.read_flow(path, lake).at((400, 200, 342)) == pytest.approx((0.3, 0, 0))
+    assert nk.read_flow(path, lake).sample((400, 200, 342)) == pytest.approx((0.3, 0, 0))
     with pytest.raises(nk.InputError, match="water="):
         nk.read_flow(path, nk.build(bed, voxel_size=4))

@@ -21,7 +21,7 @@ TAKEOFF, FLIGHT, LANDING, LINK = nk.LegKind.TAKEOFF, nk.LegKind.FLIGHT, nk.LegKi
 @pytest.fixture(scope="module", params=[True, False], ids=["links", "no links"])
 def house(request):
     """Closed, on open ground."""
-    return nk.build(mesh_of(HOUSE), chunk_size=16, links=request.param)
+    return nk.build(mesh_of(HOUSE), chunk_size=16, hierarchy=request.param)
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_snap_moves_an_end_to_the_nearest_free_point_and_reports_it(house):
 def test_snap_never_passes_through_a_wall_or_a_fence(house):
     assert nk.plan(house, (30.7, 30, 5), OUTSIDE, snap=9).status is nk.Status.UNREACHABLE
     net = nk.Zone(nk.Box((28.7, 0, 0), (28.8, 60, 99)), tag="net")
-    route = nk.plan(house, (29.7, 30, 5), OUTSIDE, snap=4, rules=[net, nk.Profile("p", forbid="net")])
+    route = nk.plan(house, (29.7, 30, 5), OUTSIDE, snap=4, rules=[net, nk.ZoneProfile("p", forbid="net")])
     assert route.status is nk.Status.START_OCCUPIED
 
 
@@ -61,7 +61,7 @@ def test_a_vehicle_on_the_ground_takes_off_and_lands(house):
     assert (kinds[0], set(kinds[1:-1]), kinds[-1]) == (TAKEOFF, {FLIGHT}, LANDING)
     assert route.points[[0, -1]].tolist() == [[10, 30, 0], [40, 30, 12.2]]
     assert (route.points[[1, -2], :2] == route.points[[0, -1], :2]).all()
-    (_, airborne), (descending, _) = route.trajectory.contacts
+    (_, airborne), (descending, _) = route.trajectory.contact_times
     assert clearance(route.trajectory.sample(np.linspace(airborne, descending, 300)).position, HOUSE) >= 0.5
     assert route.trajectory.arrivals == (0, route.trajectory.duration)
     assert_within_limits(route.trajectory, vehicle)
@@ -244,7 +244,10 @@ def test_many_routes_come_in_order_and_as_one_by_one(city):
 def test_the_nearest_goal_is_the_cheapest_to_reach(seed):
     rng = np.random.default_rng(seed)
     blocked = rooms(rng, (70, 60, 12), door=2, open_share=0.6)
-    volume, rules = build_map(blocked, 32, links=seed != 0), random_costs(rng, blocked.shape, "boxes")[: seed % 2 * 9]
+    volume, rules = (
+        build_map(blocked, 32, hierarchy=seed != 0),
+        random_costs(rng, blocked.shape, "boxes")[: seed % 2 * 9],
+    )
     start, *goals = points_in(rng, ~blocked, 9)
     goals.append(points_in(rng, blocked, 1)[0])
     costs = nk.cost_matrix(volume, [start], goals, rules=rules)[0]

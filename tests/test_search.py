@@ -27,7 +27,7 @@ def maze():
 
 @pytest.fixture(scope="module")
 def bare_maze():
-    return build_maze(links=False)
+    return build_maze(hierarchy=False)
 
 
 @pytest.fixture(params=[*METHODS, "corridor"])
@@ -108,7 +108,7 @@ def test_max_expansions_counts_both_layers(way):
         assert route.status is nk.Status.EXPANSION_LIMIT
         assert route.stats.expansions == limit
         assert f"max_expansions={limit}" in route.message
-        assert ("There is a route" in route.message) == volume.has_links
+        assert ("There is a route" in route.message) == volume.has_hierarchy
         sliced, _ = finish(nk.Search(volume, START, GOAL, method=method, max_expansions=limit), count())
         assert outcome(sliced) == outcome(route)
 
@@ -139,7 +139,7 @@ def test_a_greedier_search_expands_less(maze):
 
 def test_without_links_the_corridor_widens_until_it_succeeds():
     wall = nk.Box((20, 0, 0), (21, 190, 8))
-    volume = build_grid(wall, (40, 200, 8), 8, links=False)
+    volume = build_grid(wall, (40, 200, 8), 8, hierarchy=False)
     route = nk.plan(volume, (2, 2, 4), (38, 2, 4))
     assert route.stats.method == "corridor"
     assert route.length == pytest.approx(np.hypot(17, 189) + 3 + np.hypot(16, 189), rel=0.005)
@@ -148,7 +148,7 @@ def test_without_links_the_corridor_widens_until_it_succeeds():
 def test_the_corridor_spares_a_flood():
     walls = [nk.Box((x, 100 + 12 * (x % 40 == 0), 0), (x, 300, 8)) for x in range(20, 200, 20)]
     walls += [nk.Box((x, 0, 0), (x, 94 + 12 * (x % 40 == 0), 8)) for x in range(20, 200, 20)]
-    volume = build_grid(walls, (200, 300, 8), 16, links=False)
+    volume = build_grid(walls, (200, 300, 8), 16, hierarchy=False)
     ends = (2, 103, 4), (198, 103, 4)
     corridor, direct = (nk.plan(volume, *ends, method=method, heuristic_scale=0) for method in ("auto", "direct"))
     assert corridor.length == pytest.approx(direct.length, rel=0.01)

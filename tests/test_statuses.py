@@ -112,7 +112,7 @@ def test_the_smaller_radius_that_is_advised_works():
 
 @pytest.mark.parametrize("links", [True, False])
 def test_unreachable_at_every_tier(links):
-    volume = nk.build(nk.Box((15, 0, 0), (15, 20, 10)), bounds=BOUNDS, radius_tiers=(0, 1), links=links)
+    volume = nk.build(nk.Box((15, 0, 0), (15, 20, 10)), bounds=BOUNDS, radius_tiers=(0, 1), hierarchy=links)
     route = nk.plan(volume, HERE, THERE, radius=1)
     assert_failed(route, nk.Status.UNREACHABLE)
     assert "voxel_size" in route.message

@@ -104,7 +104,7 @@ def test_an_rov_crosses_the_lake_3_to_10_metres_above_its_bed(shared_data):
     ends = np.array([[*(low + share * (high - low))[:2], 99] for share in (0.3, 0.7)])
     ends[:, 2] += 6 - heights_over(triangles, ends)
     route = swim(volume, *ends, nk.HeightBand(3, 10), snap=3)
-    points = route.trajectory.sample_by_distance(np.arange(0, route.trajectory.length, 1)).position
+    points = route.trajectory.at_distance(np.arange(0, route.trajectory.length, 1)).position
     heights = heights_over(triangles, points)
     assert 3 <= heights.min() <= heights.max() <= 10
     assert (route.length > 500, points[:, 2].max() <= -0.5, clearance(points, triangles) >= 0.5) == (True,) * 3

@@ -31,7 +31,7 @@ def site(**options):
 
 
 def answers(volume):
-    route = nk.plan(volume, *ENDS, radius=0.5, method="hierarchical" if volume.has_links else "direct")
+    route = nk.plan(volume, *ENDS, radius=0.5, method="hierarchical" if volume.has_hierarchy else "direct")
     assert route.ok
     return volume.digest, volume.nbytes, route.points.tobytes()
 
@@ -60,7 +60,7 @@ def file(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"links": False}, {"radius_tiers": (0.5, 0.7)}, *({"chunk_size": size} for size in (2, 4, 64, 256))],
+    [{}, {"hierarchy": False}, {"radius_tiers": (0.5, 0.7)}, *({"chunk_size": size} for size in (2, 4, 64, 256))],
     ids=str,
 )
 def test_a_loaded_volume_is_the_saved_one(tmp_path, options):
@@ -201,7 +201,7 @@ def test_the_command_line_builds_describes_and_plans(tmp_path, capsys, monkeypat
     points = printed("plan", "wall.nav", *ends)["points"]
     assert len(points) > 2
     assert points == printed("plan", "wall.obj", *building, *ends)["points"]
-    assert "--no-links" in printed("plan", "wall.nav", "--no-links", *ends)["message"]
+    assert "--no-hierarchy" in printed("plan", "wall.nav", "--no-hierarchy", *ends)["message"]
     origin = ["--origin", "47,8,400"]
     assert printed("plan", "wall.nav", *ends, *origin, "--home", "-2", "-o", "wall.plan")["ok"]
     assert printed("check", "wall.nav", "wall.plan", *origin, "--home", "-2")["status"] == "CLEAR"

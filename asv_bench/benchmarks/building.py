@@ -17,8 +17,8 @@ from .adapters import grids
 from .common import CITIES, SMALL, build, median_ratio, needs_peer, scene, seconds, unit
 
 STEPS = {
-    "voxelizing": {"radius_tiers": 0, "links": False},
-    "and dilation": {"links": False},
+    "voxelizing": {"radius_tiers": 0, "hierarchy": False},
+    "and dilation": {"hierarchy": False},
     "and links": {},
 }
 
@@ -87,7 +87,9 @@ class Whole:
 
     @unit("times the build without")
     def track_with_links(self, name: str) -> float:
-        return median_ratio(lambda: seconds(lambda: build(name)), lambda: seconds(lambda: build(name, links=False)), 15)
+        return median_ratio(
+            lambda: seconds(lambda: build(name)), lambda: seconds(lambda: build(name, hierarchy=False)), 15
+        )
 
 
 class BesideOpen3D:

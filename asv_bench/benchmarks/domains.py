@@ -53,7 +53,7 @@ class Shear:
     def seconds_along(self, offsets: np.ndarray) -> float:
         points = np.linspace(self.start, self.goal, len(offsets) + 2)
         points[1:-1, 1] += offsets
-        steps, flow = np.diff(points, axis=0), self.flow.at((points[1:] + points[:-1]) / 2)[:, 0]
+        steps, flow = np.diff(points, axis=0), self.flow.sample((points[1:] + points[:-1]) / 2)[:, 0]
         lengths = np.linalg.norm(steps, axis=1)
         along = flow * steps[:, 0] / lengths
         return float((lengths / (along + np.sqrt(ROV.max_speed**2 - flow**2 + along**2))).sum())

@@ -57,6 +57,12 @@ def _print(result: str) -> bool:
 
 
 def _parsed(words: Sequence[str]) -> argparse.Namespace:
+    options, rest = _parser().parse_known_args(words)
+    options.parser.take_rest(options, rest)
+    return options
+
+
+def _parser() -> Parser:
     description = "Fast, provably clear 3D routes. Lengths are metres, and Z is up."
     parser = Parser(prog="navkit", description=description, epilog=_EXAMPLES)
     parser.add_argument("--version", action="version", version=f"navkit {nk.__version__}")
@@ -68,9 +74,7 @@ def _parsed(words: Sequence[str]) -> argparse.Namespace:
         command.set_defaults(run=module.run, parser=command, settings=[])
         command.add_argument("--json", action="store_true", help="print the result as one JSON object")
         module.add_flags(command)
-    options, rest = parser.parse_known_args(words)
-    options.parser.take_rest(options, rest)
-    return options
+    return parser
 
 
 def _refuse(message: str, *, as_json: bool) -> int:

@@ -86,5 +86,5 @@ def _highest(mission: nk.Mission, job: Job, top: float) -> float:
     climb = job.check.arguments.get("return_height", max(RETURN_HEIGHTS.values()))
     climb += max((place.alt for place in mission.rally_points), default=0)
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
-    heights = [item.alt - lift if item.reference == Frame.SEA_LEVEL else base + item.alt for item in flown]
+    heights = [item.alt - lift if item._reference == Frame.SEA_LEVEL else base + item.alt for item in flown]
     return float(max([base + climb, *heights]))

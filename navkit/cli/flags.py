@@ -10,7 +10,6 @@ import navkit as nk
 from navkit.cli.overrides import as_latlon
 from navkit.cli.parser import Parser, Sets, band, corners, height_or_place, length, numbers, plane, units
 from navkit.cli.schema import VEHICLES, form_of
-from navkit.view import LAYERS
 
 _FILES = (
     "a job (.toml), or maps: meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, PCD, PLY, XYZ, "
@@ -61,7 +60,7 @@ def _add_building(parser: Parser) -> None:
     add("--padding", "widens the default bounds all round", **_METRES)
     add("--headroom", "room above the geometry in the default bounds", **_METRES)
     add("--water", "fills all below this level with water", type=lambda text: {"level": _one(text)}, metavar="Z")
-    add("--no-links", "leave out what hierarchical search needs", "build.links", nargs=0, const=False)
+    add("--no-hierarchy", "leave out what hierarchical search needs", "build.hierarchy", nargs=0, const=False)
     add("--max-bytes", "the most memory for the volume (default: 2e9); a .nav may be larger", type=float, metavar="N")
     add("--workers", "threads (default: one for each core)", type=int, metavar="N")
 
@@ -122,7 +121,7 @@ def add_rules(parser: Parser) -> None:
     def fences(**kind: str) -> Callable[[str], dict[str, Any]]:
         return lambda path: {"type": "read_fences", "path": path, **kind}
 
-    add("--fences --no-fly", "FILE", "no-fly zones in GeoJSON or KML, or a .plan's geofence; repeatable", fences())
+    add("--fences", "FILE", "no-fly zones in GeoJSON or KML, or a .plan's geofence; repeatable", fences())
     add("--keep-in", "FILE", "areas to stay inside, in GeoJSON or KML; repeatable", fences(kind="keep-in"))
     add("--height-band", "LOW,HIGH", "metres above the ground; one may be left out", band("HeightBand", "low", "high"))
     add("--depth-band", "LOW,HIGH", "metres under water, likewise", band("DepthBand", "shallowest", "deepest"))
@@ -153,7 +152,7 @@ def add_viewing(parser: Parser, *, with_output: bool) -> None:
     add = _group(parser, "view", "view")
     if with_output:
         add("-o --output", "the .html file to write (default: named after the first file)", "outputs", metavar="FILE")
-    add("--layers", f"some of {', '.join(LAYERS)}", type=lambda text: text.split(","), metavar="NAME,...")
+    add("--layers", f"some of {', '.join(nk.LAYERS)}", type=lambda text: text.split(","), metavar="NAME,...")
     add("--region", "the low and the high corner of the part to show", type=corners, metavar="X,Y,Z,X,Y,Z")
     add("--slice", "a flat cut, such as z=10", "view", type=plane, metavar="AXIS=M")
     add("--source", "also show the maps' own geometry", **_ON)

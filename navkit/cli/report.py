@@ -60,7 +60,7 @@ def check_report(result: nk.Check) -> Report:
     fields = dataclasses.asdict(result)
     status = "CLEAR" if result else "NOT_CLEAR"
     record = {"status": status} | {
-        name: fields[name] for name in ("ok", "message", "item", "failed_at", "place", "home")
+        name: fields[name] for name in ("ok", "message", "item", "failed_at", "latlon", "home")
     }
     return Report(result.ok, f"{status}: {result.message}", record)
 
@@ -72,7 +72,7 @@ def volume_report(volume: nk.Volume) -> Report:
         "voxel_size": volume.voxel_size,
         "chunk_size": volume.chunk_size,
         "radius_tiers": list(volume.radius_tiers),
-        "links": volume.has_links,
+        "hierarchy": volume.has_hierarchy,
         "crs": volume.crs and volume.crs.name,
         "water_levels": [body.level for body in volume.water],
         "nbytes": volume.nbytes,

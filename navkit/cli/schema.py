@@ -15,7 +15,6 @@ from types import GenericAlias, NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import navkit as nk
-from navkit.view import LAYERS
 
 
 class Numbers:
@@ -109,7 +108,7 @@ SECTIONS = {
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon])),
     "export": _section(nk.export, "route", "path", "origin", "home"),
-    "view": _section(nk.show, layers=GenericAlias(list, Literal[tuple(LAYERS)]), source=bool, profile=bool),
+    "view": _section(nk.show, layers=GenericAlias(list, Literal[tuple(nk.LAYERS)]), source=bool, profile=bool),
 }
 OUTPUT = Form(dict, {"path": Path, **SECTIONS["export"].keys, **SECTIONS["view"].keys}, ["path"])
 JOB = Form(

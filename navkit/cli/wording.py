@@ -11,7 +11,7 @@ _FLAGS = {
     r"the place as LatLon\(lat, lon, alt\)": "--latlon",
     r"water=Water\([^)]*\)": "--water Z",
     r"depths=True": "--depths",
-    r"links=False": "--no-links",
+    r"hierarchy=False": "--no-hierarchy",
     r"units='mm' or 'cm'": "--units mm or cm",
     r"(pass|raise) snap(?!=)": r"\1 --snap",
     r"(padding|headroom)= in build\(\)": r"--\1",

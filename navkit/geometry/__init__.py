@@ -2,7 +2,7 @@
 
 from navkit.geometry.fences import KeepIn, NoFly
 from navkit.geometry.mesh import Mesh
-from navkit.geometry.missions import Mission
+from navkit.geometry.missions import Mission, MissionItem
 from navkit.geometry.places import LatLon, Loiter, Waypoint
 from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
@@ -20,6 +20,7 @@ __all__ = [
     "Loiter",
     "Mesh",
     "Mission",
+    "MissionItem",
     "NoFly",
     "Points",
     "Prism",

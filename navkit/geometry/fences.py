@@ -53,7 +53,9 @@ class Region(Fixed):
 
     @property
     def shape(self) -> Shape:
-        """The first of `shapes`."""
+        """Its only shape. One that has several raises `AttributeError`: use `shapes`."""
+        if len(self.shapes) > 1:
+            raise AttributeError(f"{self!r} has no one shape: use its shapes")
         return self.shapes[0]
 
     @property

@@ -45,8 +45,17 @@ class Frame(enum.IntEnum):
     TERRAIN = 10
 
 
-class Item(NamedTuple):
-    """One step of a mission. A parameter that is not set is NaN."""
+class MissionItem(NamedTuple):
+    """One step of a mission, as MAVLink has it.
+
+    Attributes:
+        command: A MAV_CMD.
+        frame: A MAV_FRAME.
+        params: The first four. One that is not set is NaN.
+        lat: Degrees.
+        lon: Degrees.
+        alt: Metres, in its `frame`.
+    """
 
     command: int
     frame: int = Frame.NONE
@@ -56,12 +65,12 @@ class Item(NamedTuple):
     alt: float = 0.0
 
     @property
-    def has_position(self) -> bool:
+    def _has_position(self) -> bool:
         """Zeros, like NaN, stand for wherever the vehicle is."""
         return bool(self.lat or self.lon) and not (math.isnan(self.lat) and math.isnan(self.lon))
 
     @property
-    def reference(self) -> int:
+    def _reference(self) -> int:
         """The `Frame`, also of the twins whose coordinates are sent as whole numbers."""
         return {5: Frame.SEA_LEVEL, 6: Frame.HOME, 11: Frame.TERRAIN}.get(self.frame, self.frame)
 
@@ -72,8 +81,7 @@ class Mission:
 
     Attributes:
         home: Where the vehicle is taken to be armed; `None` if the file does not say.
-        items: In order, without home. The first is number 1. Each has MAVLink's `command`, `frame` and four `params`,
-            `lat` and `lon` in degrees, and `alt` in metres.
+        items: In order, without home. The first is number 1.
         fences: Its `NoFly` and `KeepIn` shapes.
         autopilot: "ardupilot" or "px4"; `None` if the file does not say.
         vehicle: "copter", "plane" or "sub"; likewise.
@@ -82,7 +90,7 @@ class Mission:
     """
 
     home: LatLon | None
-    items: tuple[Item, ...]
+    items: tuple[MissionItem, ...]
     fences: tuple[Fence, ...] = ()
     autopilot: str | None = None
     vehicle: str | None = None

@@ -62,9 +62,9 @@ def _boxes(route: Route, step: float) -> NDArray[np.float64]:
     if route.trajectory:
         length = route.trajectory.length
         distances = np.minimum(np.arange(0, length + step, step), length)
-        samples.append(route.trajectory.sample_by_distance(distances).position)
+        samples.append(route.trajectory.at_distance(distances).position)
     balls = [(point, step / 2) for point in np.concatenate(samples)]
-    balls += [(np.array(centre), radius) for centre, radius, _ in route.trajectory.loiters] if route.trajectory else []
+    balls += [(np.array(centre), radius) for centre, radius, _ in route.trajectory._circles] if route.trajectory else []
     boxes = np.array([(centre - radius, centre + radius) for centre, radius in balls])
     return np.concatenate([boxes, _cut_corners(route._outline)]) if route._outline else boxes
 

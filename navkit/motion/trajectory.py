@@ -16,6 +16,7 @@ from navkit._html import html_table
 from navkit.curves import Bezier
 from navkit.curves.arclength import ArcLength
 from navkit.errors import InputError
+from navkit.geometry import Loiter
 from navkit.motion.yaw import Facing, headings
 
 MAX_ROWS = 2_000_000
@@ -78,13 +79,12 @@ class Trajectory:
     Attributes:
         duration: Seconds.
         arrivals: The second at which the start, each `via` point and the goal is met; for a hold, when it begins.
-        contacts: The first and last second of each take-off, landing and link. There, only that leg's guarantee holds.
-        loiters: A fixed wing's circles at the start and the goal, as far as it has them.
+        contact_times: When each take-off, landing and link begins and ends. There, only that leg's guarantee holds.
         radius: The vehicle's, in metres.
         spare: The clearance beyond `radius` that is proved all along the curve, in metres.
     """
 
-    loiters: tuple[Circle, ...] = ()
+    _circles: tuple[Circle, ...] = ()
 
     def __init__(
         self,
@@ -98,12 +98,17 @@ class Trajectory:
         self._pieces, self._facing = pieces, facing
         self._joints = np.concatenate([[0.0], np.cumsum(pieces.durations)])
         self.duration = float(self._joints[-1])
-        self.arrivals, self.radius, self.spare, self.contacts = arrivals, radius, spare, contacts
+        self.arrivals, self.radius, self.spare, self.contact_times = arrivals, radius, spare, contacts
 
     @property
     def length(self) -> float:
         """Metres along the curve."""
         return self._arc.length
+
+    @property
+    def loiters(self) -> tuple[Loiter, ...]:
+        """A fixed wing's circles at the start and the goal, if any, with the radius and direction that are flown."""
+        return tuple(Loiter(*circle) for circle in self._circles)
 
     @property
     def curve(self) -> Bezier:
@@ -133,7 +138,7 @@ class Trajectory:
         columns = states.time, *states.position.T, *states.velocity.T, *states.acceleration.T, states.heading_deg
         return dict(zip(_COLUMNS, columns, strict=True))
 
-    def sample_by_distance(self, distances: ArrayLike) -> States:
+    def at_distance(self, distances: ArrayLike) -> States:
         """Where `distances` in metres along the curve, of any shape, are first reached; outside it, the nearer end."""
         parameters = self._arc.parameter_at(distances)
         return self.sample(np.interp(parameters, np.arange(len(self._joints)), self._joints))
@@ -192,9 +197,9 @@ class Trajectory:
         middles = (self._joints[:-1] + self._joints[1:]) / 2
         is_still = ~self._pieces.states[:, 1:].any(axis=(1, 2))
         is_contact = np.zeros(len(middles), bool)
-        for begin, end in self.contacts:
+        for begin, end in self.contact_times:
             is_contact |= (begin <= middles) & (middles <= end)
-        return np.flatnonzero(is_contact | is_still & bool(self.contacts)).tolist()
+        return np.flatnonzero(is_contact | is_still & bool(self.contact_times)).tolist()
 
     @cached_property
     def _arc(self) -> ArcLength:
@@ -228,5 +233,5 @@ def chained(parts: Sequence[Trajectory], asked: Sequence[int]) -> Trajectory:
         tuple(begins[count - 1] + parts[count - 1].arrivals[-1] if count else parts[0].arrivals[0] for count in asked),
         min(part.radius for part in parts),
         0.0,
-        tuple((begin + at, end + at) for at, part in timed for begin, end in part.contacts),
+        tuple((begin + at, end + at) for at, part in timed for begin, end in part.contact_times),
     )

@@ -188,9 +188,9 @@ class Hybrid:
         if self.air is None:
             raise InputError("a Hybrid needs air=Hover(...), since it changes domain through the air")
         for name in ("costs", "rules"):
-            if not isinstance(getattr(self, name), Mapping) or getattr(self, name).keys() - self.vehicles.keys():
+            if not isinstance(getattr(self, name), Mapping) or getattr(self, name).keys() - self._vehicles.keys():
                 raise InputError(
-                    f"a Hybrid's {name} must be a dict by the domains that it has: {', '.join(self.vehicles)}"
+                    f"a Hybrid's {name} must be a dict by the domains that it has: {', '.join(self._vehicles)}"
                 )
         rules = {name: tuple(own) if isinstance(own, Iterable) else own for name, own in self.rules.items()}
         object.__setattr__(self, "rules", rules)  # an iterator would serve the first request alone
@@ -200,11 +200,11 @@ class Hybrid:
         )
 
     @property
-    def vehicles(self) -> dict[str, Hover | Walker]:
+    def _vehicles(self) -> dict[str, Hover | Walker]:
         """By domain."""
         return {name: own for name in ("air", "underwater", "ground") if (own := getattr(self, name)) is not None}
 
-    def cost_in(self, domain: str) -> float:
+    def _cost_in(self, domain: str) -> float:
         """Of a metre in that domain."""
         return self.costs.get(domain, 1.0)
 

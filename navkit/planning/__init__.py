@@ -4,11 +4,12 @@ from navkit.planning.checking import Check, check
 from navkit.planning.estimates import estimate_cost
 from navkit.planning.flows import FlowField, Guidance, flow_field
 from navkit.planning.many import cost_matrix, plan_many, plan_nearest
-from navkit.planning.route import Leg, LegKind, Move, Route, Stats, Status
+from navkit.planning.route import Contact, Leg, LegKind, Move, Route, Stats, Status
 from navkit.planning.search import Search, plan
 
 __all__ = [
     "Check",
+    "Contact",
     "FlowField",
     "Guidance",
     "Leg",

@@ -69,7 +69,7 @@ class Check:
         leg: For points: the fault is between `points[leg]` and the next.
         time: For a trajectory: seconds to there.
         item: For a mission: the number of the item that the faulty leg flies to. Home is 0.
-        place: For a mission: `failed_at` on the Earth.
+        latlon: For a mission: `failed_at` on the Earth.
         home: For a mission: the home that was assumed.
         warnings: For a mission: what was doubtful or not checked, and where a failsafe return would not be clear.
     """
@@ -81,7 +81,7 @@ class Check:
     leg: int | None = None
     time: float | None = None
     item: int | None = None
-    place: LatLon | None = None
+    latlon: LatLon | None = None
     home: LatLon | None = None
     warnings: tuple[str, ...] = ()
 
@@ -213,13 +213,13 @@ def _in_trajectory(judge: _Judge, trajectory: Trajectory, piece: int, t: float) 
 
 
 def _in_loiters(judge: _Judge, trajectory: Trajectory) -> Check:
-    for centre, radius, _ in trajectory.loiters:
+    for centre, radius, _ in trajectory._circles:
         circle = MissionLeg(0, "", circle_controls(np.array(centre), radius))
         if fault := _first_fault(judge.tier, _in_voxels(judge.volume, circle.controls)):
             point = circle.point_at(*fault)
             trouble = _trouble(judge, point, f"The Loiter round {as_text(centre)}")
             return Check(False, f"{trouble}.", _checks.point(point, "point"))
-    return _clear(judge, bool(trajectory.contacts))
+    return _clear(judge, bool(trajectory.contact_times))
 
 
 def _in_legs(judge: _Judge, points: Floats, leg: int, t: float) -> Check:
@@ -250,7 +250,7 @@ def _in_mission(judge: _Judge, site: Site, mission: Mission) -> Check:
                 f"{place.lon:.7f}, altitude {place.alt:.2f} m. {assumed.lstrip()}"
             )
             fault = _checks.point(point, "point")
-            return Check(False, message.rstrip(), fault, item=leg.item, place=place, home=home, warnings=tuple(notes))
+            return Check(False, message.rstrip(), fault, item=leg.item, latlon=place, home=home, warnings=tuple(notes))
     notes += failsafe_warnings(site, mission, walk.legs)
     message = f"The mission's legs keep {site.radius:g} m from the geometry, {judge.limits}. {assumed.lstrip()}"
     return Check(True, message.rstrip(), home=home, warnings=tuple(notes))

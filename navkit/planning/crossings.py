@@ -59,7 +59,7 @@ class Crossing:
 
     def fare(self, begin: Spot, end: Spot) -> float:
         """Of a change: its leg counts as one in the air."""
-        return self._vehicle.change_cost + self._vehicle.cost_in("air") * math.dist(begin.place, end.place)
+        return self._vehicle.change_cost + self._vehicle._cost_in("air") * math.dist(begin.place, end.place)
 
     def _gates(self, start: Triple, goal: Triple) -> list[Gate]:
         gates: list[Gate] = []
@@ -73,7 +73,7 @@ class Crossing:
         """What is known, and else a lower bound."""
         apart = {frozenset(map(self._island_of, pair)) for pair in self._apart}
         islands = {spot: self._island_of(spot) for spot in (*froms, *tos)}
-        rates = {name: self._vehicle.cost_in(name) * _least_of(part) for name, part in self._parts.items()}
+        rates = {name: self._vehicle._cost_in(name) * _least_of(part) for name, part in self._parts.items()}
 
         def estimate(a: Spot, b: Spot) -> float:
             if a.domain != b.domain or frozenset((islands[a], islands[b])) in apart:
@@ -84,7 +84,7 @@ class Crossing:
 
     def _search(self, a: Spot, b: Spot) -> Job[int]:
         way = yield from way_between(self._parts[a.domain], self._finders[a.domain], a.place, b.place)
-        self._costs[a, b] = math.inf if isinstance(way, int) else self._vehicle.cost_in(a.domain) * way.cost
+        self._costs[a, b] = math.inf if isinstance(way, int) else self._vehicle._cost_in(a.domain) * way.cost
         book = self._parts[a.domain].book
         if not (book and book.has_directions):
             if isinstance(way, int):

@@ -29,9 +29,9 @@ def vertical_speed(flow: Flow | None, vehicle: Hover, begin: Triple, end: Triple
     """The most over the ground that keeps the limits all along a vertical leg; 0 if the flow is too strong on it."""
     flows = np.zeros((1, 3))
     if flow:  # it is linear between its layers, so its extremes are at those
-        layers = flow.origin[2] + flow.size[2] * (np.arange(flow.values.shape[2]) + 0.5)
+        layers = flow.origin[2] + flow.size[2] * (np.arange(flow._cells.shape[2]) + 0.5)
         heights = np.clip([begin[2], end[2], *layers], min(begin[2], end[2]), max(begin[2], end[2]))
-        flows = flow.at([(*begin[:2], z) for z in np.unique(heights)])
+        flows = flow.sample([(*begin[:2], z) for z in np.unique(heights)])
         if too_strong(Flow(flows[None, None]), vehicle).any():
             return 0.0
     rate, sign = (vehicle.max_climb, 1) if end[2] > begin[2] else (vehicle.max_descent, -1)
@@ -47,8 +47,8 @@ def overdrive(trajectory: Trajectory, flow: Flow, vehicle: Hover) -> float:
     )
     _, speed, acceleration, jerk = np.linalg.norm(states, axis=2).T
     acceleration = acceleration + jerk * durations
-    change = durations * (acceleration + flow.steepness * (speed + acceleration * durations))
+    change = durations * (acceleration + flow._steepness * (speed + acceleration * durations))
     samples = trajectory.sample(trajectory._times_by(np.maximum(np.ceil(change / (2 * DOUBT * limits.min())), 1)))
-    through = samples.velocity - flow.at(samples.position)
+    through = samples.velocity - flow.sample(samples.position)
     reached = np.array([np.linalg.norm(through, axis=1).max(), through[:, 2].max(), -through[:, 2].min()])
     return float((reached / limits).max()) + DOUBT

@@ -27,7 +27,7 @@ def estimate_cost(
     the route's. The ends have shape (3,) or (..., 3), and broadcast.
 
     Raises:
-        InputError: An argument cannot be used, no tier fits, or the volume has no links.
+        InputError: An argument cannot be used, no tier fits, or the volume has no hierarchy.
     """
     request = checked_request(volume, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), radius=radius, rules=rules)
     book, cost_of, graph = request.book, request.cost_of, request.volume._graph(radius, "estimate_cost")

@@ -147,7 +147,7 @@ def _unreachable(request: Request, start: Named, goal: Named) -> str:
     if rule := rule_between(request, start[1], goal[1]):
         return f"Every way between {ends} is closed by {rule}. Relax that, or build with wider bounds or headroom."
     fact = f"No way inside the bounds joins {ends} at the {radius:g} m tier."
-    if volume.has_links and not (request.book and request.book.barriers):
+    if volume.has_hierarchy and not (request.book and request.book.barriers):
         for smaller in reversed(volume.radius_tiers):
             if smaller < radius and volume.connected(request.places[:-1], request.places[1:], smaller).all():
                 advice = f"a vehicle no larger can plan with radius={smaller:.15g}"

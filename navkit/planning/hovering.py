@@ -42,9 +42,9 @@ def fly(request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder
     """In a flow that varies, it eases off until the speed through that is proved."""
     flow = request.book.flow if request.book else None
     for name, stop in zip(tour.names, tour.stops, strict=True):
-        if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow.at(stop.place) if flow else np.zeros(3))):
+        if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow.sample(stop.place) if flow else np.zeros(3))):
             return explain_excess(vehicle, name, stop, limit)
-    if not (flow and flow.steepness):
+    if not (flow and flow._steepness):
         return (yield from _fly_at(request, piloting, vehicle, finder, tour, 1))
     throttle = 1 - 2 * DOUBT
     for _ in range(_EASINGS):

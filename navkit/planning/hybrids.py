@@ -94,7 +94,7 @@ def solve_hybrid(request: Request, solve: Solver, elapsed: Callable[[], float]) 
             spent += route.stats.expansions
             if route.trajectory is None:
                 return ended(route.status, route.message, route.failed_at)
-            cost = vehicle.cost_in(begin.domain) * route.cost
+            cost = vehicle._cost_in(begin.domain) * route.cost
             pieces.append(_Piece(begin.domain, route.points, route.trajectory, cost, route.contacts))
         asked.append(len(pieces))
     return ended(Status.SUCCESS, **_whole(request, pieces, asked))  # type: ignore[arg-type]

@@ -11,7 +11,7 @@ import numpy as np
 from navkit._checks import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Mission
-from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, Item
+from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, MissionItem
 from navkit.planning.mission_site import Site, at_height
 
 _LOITERS = (Command.LOITER_FOREVER, Command.LOITER_TURNS, Command.LOITER_TIME, Command.LOITER_TO_ALTITUDE)
@@ -67,7 +67,7 @@ class Walk:
         if mission.vehicle == "plane":
             self._warn("A fixed wing's turns, and its ways onto and off a circle, were not checked.")
 
-    def _step(self, number: int, item: Item, spot: _Spot | None) -> list[tuple[int, _Spot | None]]:
+    def _step(self, number: int, item: MissionItem, spot: _Spot | None) -> list[tuple[int, _Spot | None]]:
         """The items that may come next, each with where the vehicle then is."""
         if item.command in PASSIVE_COMMANDS:
             return [(number + 1, spot)]
@@ -77,7 +77,7 @@ class Walk:
             return jumps if repeats == -1 else [*jumps, (number + 1, spot)]
         return [(number + 1, end) for end in self._fly(number, item, spot)]
 
-    def _fly(self, number: int, item: Item, spot: _Spot | None) -> list[_Spot]:
+    def _fly(self, number: int, item: MissionItem, spot: _Spot | None) -> list[_Spot]:
         if not self._is_copter and item.command in _MULTICOPTER_ONLY:
             what = _MULTICOPTER_ONLY[Command(item.command)]
             raise InputError(f"the path of a {self._mission.vehicle}'s {what} is not in the mission")
@@ -105,7 +105,7 @@ class Walk:
             return self._loiter(number, item, spot, goal)
         return [self._go(number, spot, goal)]
 
-    def _target_of(self, jump: Item) -> int:
+    def _target_of(self, jump: MissionItem) -> int:
         items, target = self._mission.items, jump.params[0]
         if jump.command == Command.JUMP_TO_TAG:
             tagged = (at for at, item in enumerate(items, 1) if (item.command, item.params[0]) == (Command.TAG, target))
@@ -114,7 +114,7 @@ class Walk:
             raise InputError(f"it jumps to {jump.params[0]:g}, which is not in the mission")
         return int(target)
 
-    def _point_of(self, number: int, item: Item, spot: _Spot | None) -> Floats:
+    def _point_of(self, number: int, item: MissionItem, spot: _Spot | None) -> Floats:
         level = self._level_of(item, spot)
         is_kept = item.alt == 0 and self._mission.autopilot != "px4"
         if is_kept and self._mission.autopilot is None:
@@ -123,22 +123,22 @@ class Walk:
             return at_height(level, _known(spot).point[2])
         if abs(item.alt) > _FAR:
             raise InputError(f"its altitude is {item.alt:g} m")
-        if item.reference == Frame.SEA_LEVEL:
+        if item._reference == Frame.SEA_LEVEL:
             self.uses_sea_level = True
             return at_height(level, item.alt - self._site.earth.lift)
         if self._site.home_z is None:
             raise InputError("its altitude is above home, and the mission has none: give home")
         return at_height(level, self._site.home_z + item.alt)
 
-    def _level_of(self, item: Item, spot: _Spot | None) -> Floats:
+    def _level_of(self, item: MissionItem, spot: _Spot | None) -> Floats:
         """A point with the item's x and y."""
-        if item.reference == Frame.TERRAIN:
+        if item._reference == Frame.TERRAIN:
             raise InputError(
                 "its altitude is above terrain, which the autopilot follows by its own data: use altitudes above home"
             )
-        if item.reference not in (Frame.SEA_LEVEL, Frame.HOME):
+        if item._reference not in (Frame.SEA_LEVEL, Frame.HOME):
             raise InputError(f"its frame is {item.frame}, not one of latitude, longitude and altitude")
-        if not item.has_position:
+        if not item._has_position:
             return np.array(_known(spot).point)
         if not (abs(item.lat) <= 90 and abs(item.lon) <= 180):
             raise InputError(f"({item.lat:g}, {item.lon:g}) is no latitude and longitude")
@@ -149,11 +149,11 @@ class Walk:
             raise InputError("the mission does not say where home is: give home as a place")
         return self._site.home
 
-    def _take_off(self, number: int, item: Item, spot: _Spot | None) -> list[_Spot]:
+    def _take_off(self, number: int, item: MissionItem, spot: _Spot | None) -> list[_Spot]:
         spot = spot or _spot(0, self._home(), is_landed=True)
         goal = self._point_of(number, item, spot)
         top = self._climb(number, spot, goal[2])
-        if self._mission.autopilot == "ardupilot" or not item.has_position:
+        if self._mission.autopilot == "ardupilot" or not item._has_position:
             return [top]
         # PX4 goes on to the item's position, which ArduPilot ignores.
         return [top, self._go(number, top, goal, f"take-off in item {number}")]
@@ -172,9 +172,9 @@ class Walk:
             self._add(number, name or _leg_name(spot, number), np.array(spot.point), goal)
         return _spot(number, goal)
 
-    def _land(self, number: int, item: Item, spot: _Spot) -> _Spot:
+    def _land(self, number: int, item: MissionItem, spot: _Spot) -> _Spot:
         # Both autopilots fly there at the altitude that they have, so the item's own, and its frame, do not count.
-        frame = Frame.HOME if item.reference == Frame.TERRAIN or not item.has_position else item.frame
+        frame = Frame.HOME if item._reference == Frame.TERRAIN or not item._has_position else item.frame
         above = at_height(self._level_of(item._replace(frame=frame), spot), spot.point[2])
         self._go(number, spot, above)
         self._add(number, f"landing in item {number}", above, self._site.foot_under(above))
@@ -203,7 +203,7 @@ class Walk:
             self._add(number, f"return to {name} in item {number}", start, at_height(start, z), above, foot)
             self.legs[-1] = self.legs[-1]._replace(is_return=True)
 
-    def _loiter(self, number: int, item: Item, spot: _Spot | None, centre: Floats) -> list[_Spot]:
+    def _loiter(self, number: int, item: MissionItem, spot: _Spot | None, centre: Floats) -> list[_Spot]:
         changes_height = item.command == Command.LOITER_TO_ALTITUDE and spot is not None
         radius = item.params[1 if item.command == Command.LOITER_TO_ALTITUDE else 2]
         radius = 0 if math.isnan(radius) else radius

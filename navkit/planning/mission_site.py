@@ -107,7 +107,7 @@ def site_of(
 def _planned_home(site: Site, mission: Mission) -> Floats | None:
     if mission.home is not None:
         return site.point_of(mission.home)
-    first = next((item for item in mission.items if item.command == Command.TAKEOFF and item.has_position), None)
+    first = next((item for item in mission.items if item.command == Command.TAKEOFF and item._has_position), None)
     return None if first is None else site.point_of(LatLon(first.lat, first.lon, 0))
 
 

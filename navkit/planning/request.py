@@ -229,7 +229,7 @@ def _hybrid_request(
     if given := next((name for name, value in unsupported.items() if value), None):
         raise InputError(f"{given} does not apply to a Hybrid")
     parts: dict[Domain, Request] = {}
-    for name, own in vehicle.vehicles.items():
+    for name, own in vehicle._vehicles.items():
         options = shared | {"domain": cast(Domain, name), "rules": (*rules, *checked_rules(vehicle.rules.get(name)))}
         parts[cast(Domain, name)] = checked_request(
             volume, start, goal, own, **options | {"spare": None if name == "ground" else spare}
@@ -238,7 +238,7 @@ def _hybrid_request(
     if any(stop.velocity and any(stop.velocity) for stop in air.stops):
         raise InputError("a Hybrid is at rest at each of its places, so they take no velocity")
     if any(part.book and part.book.tethers for part in parts.values()) or any(
-        own.endurance for own in vehicle.vehicles.values()
+        own.endurance for own in vehicle._vehicles.values()
     ):
         raise InputError("a Tether or an endurance does not apply to a Hybrid")
     return air._replace(domain="hybrid", hybrid=(vehicle, parts), radius=min(part.radius for part in parts.values()))
@@ -296,7 +296,7 @@ def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], b
     for index, (name, stop) in enumerate(zip(names, stops, strict=True)):
         if stop.hold or (stop.circle and (0 < index < len(stops) - 1 or "via" in name)):
             raise InputError(f"the {name} waits, and a FixedWing can do so only at a Loiter at the start or the goal")
-    if flow and flow.steepness:
+    if flow and flow._steepness:
         raise InputError("a FixedWing takes only a uniform Flow: give the mean of the grid, and a spare for the rest")
     wind = _wind_of(book)
     least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0
@@ -304,7 +304,7 @@ def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], b
 
 
 def _wind_of(book: Rulebook | None) -> Triple:
-    east, north, up = book.flow.values[0, 0, 0].tolist() if book and book.flow else (0.0, 0.0, 0.0)
+    east, north, up = book.flow._cells[0, 0, 0].tolist() if book and book.flow else (0.0, 0.0, 0.0)
     return east, north, up
 
 

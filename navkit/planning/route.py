@@ -61,7 +61,7 @@ class LegKind(enum.Enum):
     """Straight; keeps them from fences, and is not checked against the geometry or height bands."""
 
     @property
-    def words(self) -> str:
+    def _words(self) -> str:
         """As a message spells it."""
         return self.value.replace("takeoff", "take-off")
 
@@ -80,7 +80,7 @@ class Leg(NamedTuple):
 
 
 class Contact(NamedTuple):
-    """A leg that is no `FLIGHT`."""
+    """A leg that is no `FLIGHT`: its index in `Route.legs`, its kind, and the `Link` that it follows, if any."""
 
     leg: int
     kind: LegKind
@@ -270,7 +270,7 @@ class Route:
         if len(self.order) > 1:
             lines.append(f"It meets the via points in the order {', '.join(map(str, self.order))}.")
         lines += [
-            f"Leg {leg} {f'follows {link!r}' if link else f'is a {kind.words}'}." for leg, kind, link in self.contacts
+            f"Leg {leg} {f'follows {link!r}' if link else f'is a {kind._words}'}." for leg, kind, link in self.contacts
         ]
         stats = self.stats
         work = f"{stats.expansions} expansions and {stats.sight_lines} sight lines"

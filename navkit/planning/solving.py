@@ -114,7 +114,7 @@ def _route(
         flight = "" if trajectory is None else f", flown in {trajectory.duration:.1f} s,"
         message = found_message(path.length, flight, request.space.radius)
         message += (
-            f", but for its {' and '.join(dict.fromkeys(own.kind.words for own in contacts))}." if contacts else "."
+            f", but for its {' and '.join(dict.fromkeys(own.kind._words for own in contacts))}." if contacts else "."
         )
         if isinstance(finder, SurfaceFinder):
             message = f"Found a route of {path.length:.2f} m on the surface{flight.replace('flown', 'run')[:-1]}."

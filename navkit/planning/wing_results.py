@@ -41,7 +41,7 @@ def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Seque
     trajectory = WingTrajectory(
         [own.spans for own in sections], ends, volume.bounds, vehicle.airspeed, request.wind, request.radius, spare
     )
-    trajectory.loiters = tuple(stop.circle for stop in (stops[0], stops[-1]) if stop.circle)
+    trajectory._circles = tuple(stop.circle for stop in (stops[0], stops[-1]) if stop.circle)
     times = np.union1d(trajectory.times_within(_SAG), trajectory.arrivals)
     times = times if len(times) > 1 else times[[0, 0]]
     rows = [*np.searchsorted(times, trajectory.arrivals[:-1]).tolist(), len(times) - 1]

@@ -7,7 +7,7 @@ import warnings
 
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission, Waypoint
-from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, Item
+from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, MissionItem
 from navkit.readers._opening import within
 
 _TAKEOFFS = (Command.TAKEOFF, Command.VTOL_TAKEOFF)
@@ -44,28 +44,28 @@ def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint
                 _pass_over(item, number)
     if here and turn is not None:
         _append(stops, Waypoint(here, turn))
-    if home is None and base == 0 and any(item.reference == Frame.HOME and item.alt for item in mission.items):
+    if home is None and base == 0 and any(item._reference == Frame.HOME and item.alt for item in mission.items):
         warnings.warn("the mission's home has an altitude of 0: if it is unset, give home", NavkitWarning, stacklevel=4)
     return stops
 
 
-def _seconds(item: Item) -> float:
+def _seconds(item: MissionItem) -> float:
     return item.params[0] if item.params[0] > 0 else 0
 
 
-def _place(item: Item, here: LatLon | None, base: float | None, mission: Mission) -> LatLon:
+def _place(item: MissionItem, here: LatLon | None, base: float | None, mission: Mission) -> LatLon:
     """A landing gives the place above it, since nothing can be planned on the ground."""
     keeps_altitude = item.command in _LANDINGS or math.isnan(item.alt) or (item.alt == 0 and mission.autopilot != "px4")
-    if here is None and (keeps_altitude or not item.has_position):
-        raise InputError(f"it has no {'altitude' if item.has_position else 'position'}, and no earlier item gives one")
-    if item.reference == Frame.TERRAIN and item.command not in _LANDINGS:
+    if here is None and (keeps_altitude or not item._has_position):
+        raise InputError(f"it has no {'altitude' if item._has_position else 'position'}, and no earlier item gives one")
+    if item._reference == Frame.TERRAIN and item.command not in _LANDINGS:
         raise InputError("its altitude is above terrain: save the mission with altitudes above home or sea level")
-    if item.has_position and item.reference not in (Frame.SEA_LEVEL, Frame.HOME, Frame.TERRAIN):
+    if item._has_position and item._reference not in (Frame.SEA_LEVEL, Frame.HOME, Frame.TERRAIN):
         raise InputError(f"its frame is {item.frame}, not one of latitude, longitude and altitude")
-    lat, lon = (here.lat, here.lon) if here and not item.has_position else (item.lat, item.lon)
+    lat, lon = (here.lat, here.lon) if here and not item._has_position else (item.lat, item.lon)
     if here and keeps_altitude:
         return LatLon(lat, lon, here.alt)
-    if item.reference == Frame.SEA_LEVEL:
+    if item._reference == Frame.SEA_LEVEL:
         return LatLon(lat, lon, item.alt)
     if base is None:
         raise InputError("its altitude is above home, and the mission has none: give home")
@@ -80,10 +80,10 @@ def _append(stops: list[Waypoint], stop: Waypoint) -> None:
     stops.append(stop)
 
 
-def _pass_over(item: Item, number: int) -> None:
+def _pass_over(item: MissionItem, number: int) -> None:
     if item.command in (Command.JUMP, Command.JUMP_TO_TAG):
         warnings.warn(f"the jump in item {number} is not followed", NavkitWarning, stacklevel=5)
     elif item.command == Command.SET_HOME:
         raise InputError("it moves home, and with it all relative altitudes")
-    elif item.command not in PASSIVE_COMMANDS and (item.command < 100 or item.has_position):  # below 100, all navigate
+    elif item.command not in PASSIVE_COMMANDS and (item.command < 100 or item._has_position):  # below 100, all navigate
         raise InputError(f"navkit does not know where command {item.command} takes the vehicle")

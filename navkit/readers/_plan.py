@@ -10,7 +10,7 @@ from typing import Any
 from navkit import _checks
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Mission
-from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Item
+from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, MissionItem
 from navkit.readers._json import as_list
 from navkit.readers._opening import within
 
@@ -27,7 +27,7 @@ def mission_of(document: Any) -> Mission:
     mission = document.get("mission") if isinstance(document, dict) else None
     if not isinstance(mission, dict):
         raise InputError('it is JSON, but not a QGroundControl plan: it has no "mission"')
-    items: list[Item] = []
+    items: list[MissionItem] = []
     labels = []
     for entry in as_list(mission.get("items"), "the mission's items"):
         with within(f"item {len(items) + 1}"):
@@ -80,7 +80,7 @@ def _simple_items(entry: object) -> Iterator[dict[str, Any]]:
         yield from _simple_items(inner)
 
 
-def _item(entry: dict[str, Any]) -> Item:
+def _item(entry: dict[str, Any]) -> MissionItem:
     values = as_list(entry.get("params"), "params")
     if len(values) == 4:  # as older versions save it
         values = values + as_list(entry.get("coordinate"), "coordinate")
@@ -90,10 +90,10 @@ def _item(entry: dict[str, Any]) -> Item:
         math.nan if value is None else _checks.number(value, "each of params") for value in values
     )
     command, frame = (_checks.count(entry.get(name), name, least=0) for name in ("command", "frame"))
-    return Item(command, frame, (first, second, third, fourth), lat, lon, alt)
+    return MissionItem(command, frame, (first, second, third, fourth), lat, lon, alt)
 
 
-def _renumbered(item: Item, number: int, labels: list[Any]) -> Item:
+def _renumbered(item: MissionItem, number: int, labels: list[Any]) -> MissionItem:
     """In a plan, a jump names its target's doJumpId. In a mission it names the target's number."""
     if item.command != Command.JUMP:
         return item

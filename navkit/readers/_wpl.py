@@ -7,7 +7,7 @@ import reprlib
 
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Mission
-from navkit.geometry.missions import Command, Item
+from navkit.geometry.missions import Command, MissionItem
 from navkit.readers import _rows, _text
 from navkit.readers._opening import within
 
@@ -25,7 +25,7 @@ def mission_of(text: str) -> Mission:
         raise InputError("it has no line 'QGC WPL 110', with which a mission starts")
     if header[1] != "110":
         raise InputError(f"it is QGC WPL {header[1]}, and navkit reads version 110")
-    rows: list[Item] = []
+    rows: list[MissionItem] = []
     home = None
     for number, line in enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1):
         if line.strip(' \t,;"') and not _rows.is_comment(line):
@@ -37,7 +37,7 @@ def mission_of(text: str) -> Mission:
     return Mission(home, tuple(rows[1:]))
 
 
-def _item(line: str, expected: int) -> Item:
+def _item(line: str, expected: int) -> MissionItem:
     cells = _cells(_text.without_comments(line))
     if len(cells) != _FIELDS:
         raise InputError(f"{reprlib.repr(line)} has {len(cells)} values where {_FIELDS} belong")
@@ -45,7 +45,7 @@ def _item(line: str, expected: int) -> Item:
     if number != expected:  # jumps go by these numbers
         raise InputError(f"it is numbered {number}, where {expected} is due: a row is missing, or out of order")
     first, second, third, fourth, lat, lon, alt, _ = map(_text.number, cells[4:])
-    return Item(command, frame, (first, second, third, fourth), lat, lon, alt)
+    return MissionItem(command, frame, (first, second, third, fourth), lat, lon, alt)
 
 
 def _cells(line: str) -> list[str]:
@@ -55,9 +55,9 @@ def _cells(line: str) -> list[str]:
     return [cell.rstrip(",").replace(",", ".").replace("\u2212", "-") for cell in cells]
 
 
-def _home(row: Item) -> LatLon | None:
+def _home(row: MissionItem) -> LatLon | None:
     if row.command not in (0, Command.WAYPOINT, Command.SET_HOME):
         raise InputError(
             f"row 0 is home and is never flown, but this one has command {row.command}: add a row for home"
         )
-    return LatLon(row.lat, row.lon, row.alt) if row.has_position else None
+    return LatLon(row.lat, row.lon, row.alt) if row._has_position else None

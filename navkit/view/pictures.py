@@ -44,7 +44,7 @@ def show(
         things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`, a
             `Check`, points or `Waypoint`s to mark, and whatever `build` takes. A route brings its trajectory and its
             hard rules.
-        layers: The names of those to draw, from `navkit.view.LAYERS`. By default the legend offers all that apply,
+        layers: The names of those to draw, from `navkit.LAYERS`. By default the legend offers all that apply,
             and the usual ones are switched on.
         region: The part to show, as a `Box` or its low and high corner. A large volume is drawn coarser, and says so;
             a small enough region is not.

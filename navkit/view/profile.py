@@ -120,8 +120,8 @@ def _ends_of(bands: Iterable[HeightBand]) -> dict[str, float]:
 
 def _motion_panels(route: Route, states: States, rules: list[Rule]) -> list[_Panel]:
     flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
-    speeds = np.linalg.norm(states.velocity - (flow.at(states.position) if flow else 0), axis=1)
-    vehicles = route.vehicle.vehicles if isinstance(route.vehicle, Hybrid) else {"": route.vehicle}
+    speeds = np.linalg.norm(states.velocity - (flow.sample(states.position) if flow else 0), axis=1)
+    vehicles = route.vehicle._vehicles if isinstance(route.vehicle, Hybrid) else {"": route.vehicle}
 
     def limits(*names: str) -> dict[str, float]:
         found = ((f"{domain} {name}", getattr(own, name, None)) for domain, own in vehicles.items() for name in names)

@@ -103,7 +103,7 @@ def draw_flows(canvas: Canvas, things: Things) -> None:
     points = points[things.volume.is_free(points, 0)] if things.volume else points
     length = 0.8 * np.ptp(plane, axis=0).max() / _ARROWS / (2 if canvas.cut else 1)
     if flows:
-        vectors = np.concatenate([flow.at(points) for flow in flows])
+        vectors = np.concatenate([flow.sample(points) for flow in flows])
         canvas.arrows(np.tile(points, (len(flows), 1)), vectors, length, "#0284c7")
         fastest = f"{np.linalg.norm(vectors, axis=1).max(initial=0):.3g} m/s"
         canvas.remark(f"up to {fastest}", f"The longest arrow of the flow is {fastest}.")

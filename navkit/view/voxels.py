@@ -163,7 +163,7 @@ def _remark_if(is_part: bool, canvas: Canvas, name: str) -> None:
 
 
 def _hierarchy(canvas: Canvas, things: Things, volume: Volume) -> Hierarchy | None:
-    if not volume.has_links:
+    if not volume.has_hierarchy:
         return None
     inner = _focus(canvas, things, volume) + np.array([[0.5], [-0.5]])
     return volume.hierarchy(Box(*volume._grid.to_world(inner)), things.tier)

@@ -41,7 +41,7 @@ def build(
     padding: float = 0,
     headroom: float | None = None,
     water: Water | Sequence[Water] = (),
-    links: bool = True,
+    hierarchy: bool = True,
     max_bytes: float = DEFAULT_MAX_BYTES,
     workers: int | None = None,
     executor: Executor | Cluster | None = None,
@@ -62,7 +62,7 @@ def build(
         headroom: The room above the geometry in the default bounds. By default a quarter of the geometry's longest
             side, at most 120 m, and at least the largest tier plus 8 voxels; none above a voxel map.
         water: One `Water` or several. Routes stay out of it by their radius, and the default bounds reach above it.
-        links: Whether to build the links that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
+        hierarchy: Whether to build the graph that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
         max_bytes: A larger volume is refused: at once where its estimate shows that, or else as it grows. With
             `path` it may be larger, and this is how much of it is held in memory, as in `load`.
         workers: How many threads build chunks. By default one for each core. The result is the same.
@@ -82,7 +82,7 @@ def build(
     padding = _checks.not_negative(padding, "padding")
     headroom = None if headroom is None else _checks.not_negative(headroom, "headroom")
     bodies = settings.checked_water(water)
-    links = _checks.flag(links, "links")
+    links = _checks.flag(hierarchy, "hierarchy")
     if _checks.not_negative(max_bytes, "max_bytes", infinite=True) < LEAST_MAX_BYTES and path is None:
         raise InputError(f"max_bytes must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
     if bounds is not None and (padding or headroom):

@@ -117,7 +117,7 @@ class Volume:
         return tuple(space.radius for space in self._spaces)
 
     @property
-    def has_links(self) -> bool:
+    def has_hierarchy(self) -> bool:
         """Whether it was built with the graph that hierarchical search needs."""
         return self._spaces[0].graph is not None
 
@@ -150,7 +150,7 @@ class Volume:
         """A SHA-256 of the content, in hexadecimal. Volumes with the same digest give the same routes."""
         if self._digest is None:
             grid = self._grid
-            settings = (grid.voxel_size, grid.chunk_level, self.has_links, *self._overhangs, *self.radius_tiers)
+            settings = (grid.voxel_size, grid.chunk_level, self.has_hierarchy, *self._overhangs, *self.radius_tiers)
             numbers = (*grid.low, *grid.high, *settings)
             content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
             content.update(b"" if self._crs is None else self._crs.to_wkt().encode())
@@ -254,7 +254,7 @@ class Volume:
         return _answer(self._in_batches(kernel, point_arrays(self.crs, points=points), float, 2**6))
 
     def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
-        """Whether `plan` would find a route from each `a` to each `b`. Only a volume without links has to search."""
+        """Whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
         space = self._space(radius)
         ends = point_arrays(self.crs, a=a, b=b)
         if space.graph is None:
@@ -326,7 +326,7 @@ class Volume:
 
     @property
     def _recipe(self) -> Recipe:
-        return Recipe.of(self._grid, self.radius_tiers, self.has_links)
+        return Recipe.of(self._grid, self.radius_tiers, self.has_hierarchy)
 
     def _raise_if_unread(self) -> None:
         """After kernels have run, and before what they found is used."""
@@ -413,7 +413,7 @@ class Volume:
     def _graph(self, radius: float | None, user: str) -> Graph:
         graph = self._space(radius).graph
         if graph is None:
-            raise InputError(f"{user} needs links, and this volume was built with links=False")
+            raise InputError(f"{user} needs the hierarchy, and this volume was built with hierarchy=False")
         return graph
 
 

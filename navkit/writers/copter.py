@@ -15,7 +15,7 @@ import numpy as np
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry.earth import Georeference
-from navkit.geometry.missions import Command, Item
+from navkit.geometry.missions import Command, MissionItem
 from navkit.motion import Hover
 from navkit.motion.hover import Stop, speed_at
 from navkit.motion.yaw import Facing
@@ -27,7 +27,7 @@ _LEAST_ACCEPTANCE, _MOST_ACCEPTANCE = 0.3, 10.0  # metres; with less, a vehicle 
 _LONGEST_HOLD = 65_535  # seconds
 _GROUND_SPEED, _CLIMB_RATE, _DESCENT_RATE = 1.0, 2.0, 3.0  # kinds of speed
 
-Placer = Callable[[Item, Floats], Item]  # gives an item its frame and place
+Placer = Callable[[MissionItem, Floats], MissionItem]  # gives an item its frame and place
 
 
 class Copter(NamedTuple):
@@ -37,13 +37,13 @@ class Copter(NamedTuple):
     earth: Georeference
     placed: Placer
 
-    def take_off(self, point: Floats) -> Item:
-        return self.placed(Item(Command.TAKEOFF, params=(0, 0, 0, self._no_yaw)), point)
+    def take_off(self, point: Floats) -> MissionItem:
+        return self.placed(MissionItem(Command.TAKEOFF, params=(0, 0, 0, self._no_yaw)), point)
 
-    def land(self, point: Floats) -> Item:
-        return self.placed(Item(Command.LAND, params=(0, 0, 0, self._no_yaw)), point)
+    def land(self, point: Floats) -> MissionItem:
+        return self.placed(MissionItem(Command.LAND, params=(0, 0, 0, self._no_yaw)), point)
 
-    def along(self, outline: Outline) -> Iterator[Item]:
+    def along(self, outline: Outline) -> Iterator[MissionItem]:
         room, middles = cutting_room(outline)
         speed = None
         for i, point in enumerate(outline.points):
@@ -66,28 +66,30 @@ class Copter(NamedTuple):
         given = [speed_at(outline.stops[i]) for i in (leg_end - 1, leg_end) if i in outline.stops and i]
         return min(filter(None, given), default=self.vehicle.max_speed if self.vehicle else None)
 
-    def _settings(self) -> Iterator[Item]:
+    def _settings(self) -> Iterator[MissionItem]:
         if self.vehicle is not None and not self.is_px4:
             rates = {_CLIMB_RATE: self.vehicle.max_climb, _DESCENT_RATE: self.vehicle.max_descent}
             yield from (_speed_item(kind, rate) for kind, rate in rates.items() if rate)
         if self.facing is not None and self.facing.look_at is not None:
             command = Command.LOOK_AT_PLACE if self.is_px4 else Command.LOOK_AT
-            yield self.placed(Item(command), np.array(self.facing.look_at))
+            yield self.placed(MissionItem(command), np.array(self.facing.look_at))
 
-    def _waypoint(self, point: Floats, stop: Stop, hold: float, acceptance: float, may_turn: bool) -> Iterator[Item]:
+    def _waypoint(
+        self, point: Floats, stop: Stop, hold: float, acceptance: float, may_turn: bool
+    ) -> Iterator[MissionItem]:
         if hold > _LONGEST_HOLD:
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
         heading = stop.heading_deg if stop.heading_deg is not None or self.facing is None else self.facing.heading
         yaw = self._no_yaw if heading is None else round(self.earth.true_heading(point, heading), 2) % 360
         if heading is not None and may_turn and not self.is_px4:  # ArduCopter forgets it at each waypoint
             rate = self.vehicle.max_yaw_rate_deg if self.vehicle else 0.0
-            yield Item(Command.YAW, params=(yaw, rate, 0, 0))
+            yield MissionItem(Command.YAW, params=(yaw, rate, 0, 0))
         params = (hold if self.is_px4 else math.ceil(hold), acceptance, 0, yaw)
-        yield self.placed(Item(Command.WAYPOINT, params=params), point)
+        yield self.placed(MissionItem(Command.WAYPOINT, params=params), point)
 
 
-def _speed_item(kind: float, speed: float | None) -> Item:
-    return Item(Command.SPEED, params=(kind, speed or -1, -1, 0))
+def _speed_item(kind: float, speed: float | None) -> MissionItem:
+    return MissionItem(Command.SPEED, params=(kind, speed or -1, -1, 0))
 
 
 def _acceptance(points: Floats, i: int, room: float) -> float:

@@ -10,7 +10,7 @@ from typing import Any
 from navkit.geometry import Cylinder, KeepIn, Mission, Prism
 from navkit.geometry.crossings import turning
 from navkit.geometry.fences import Fence
-from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Frame, Item
+from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Frame, MissionItem
 
 _ALTITUDE_MODES = {Frame.HOME: 1, Frame.SEA_LEVEL: 2}
 _USUAL_SPEEDS = {"cruiseSpeed": 15, "hoverSpeed": 5}  # QGroundControl's own; it only estimates times with them
@@ -51,7 +51,7 @@ def _plan_fence(fences: Sequence[Fence]) -> dict[str, Any]:
     return {"version": 2, "circles": circles, "polygons": polygons}
 
 
-def _plan_item(item: Item, number: int) -> dict[str, Any]:
+def _plan_item(item: MissionItem, number: int) -> dict[str, Any]:
     entry = {
         "type": "SimpleItem",
         "doJumpId": number,
@@ -68,11 +68,11 @@ def _plan_item(item: Item, number: int) -> dict[str, Any]:
 def as_waypoints(mission: Mission) -> bytes:
     home = mission.home
     assert home is not None
-    items = [Item(Command.WAYPOINT, Frame.SEA_LEVEL, lat=home.lat, lon=home.lon, alt=home.alt), *mission.items]
+    items = [MissionItem(Command.WAYPOINT, Frame.SEA_LEVEL, lat=home.lat, lon=home.lon, alt=home.alt), *mission.items]
     return "".join(["QGC WPL 110\n", *map(_row, range(len(items)), items)]).encode()
 
 
-def _row(number: int, item: Item) -> str:
+def _row(number: int, item: MissionItem) -> str:
     params = (f"{value:.6f}" for value in item.params)
     place = f"{item.lat:.7f}", f"{item.lon:.7f}", f"{item.alt:.2f}"
     return (

@@ -68,7 +68,7 @@ def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
     """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
     if options.autopilot != "ardupilot" or options.altitude != "relative":
         raise InputError("an underwater mission is for ArduSub: it needs autopilot='ardupilot' and altitude='relative'")
-    if route.trajectory is not None and route.trajectory.loiters:
+    if route.trajectory is not None and route.trajectory._circles:
         raise InputError("ArduSub has no item for a Loiter: plan between points")
     start = route.points[0]
     if options.home is None:

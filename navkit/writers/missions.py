@@ -12,7 +12,7 @@ from navkit._checks import Floats
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.earth import Georeference
-from navkit.geometry.missions import Command, Frame, Item
+from navkit.geometry.missions import Command, Frame, MissionItem
 from navkit.motion import FixedWing, Hover
 from navkit.planning import LegKind, Route
 from navkit.planning.outline import ROUNDING, Outline
@@ -37,7 +37,7 @@ class _Rounder:
         self._frame, self._base = (Frame.HOME, self.home.alt) if altitude == "relative" else (Frame.SEA_LEVEL, 0.0)
         self.worst = 0.0  # the farthest that a point has moved
 
-    def placed(self, item: Item, point: Floats) -> Item:
+    def placed(self, item: MissionItem, point: Floats) -> MissionItem:
         """ArduPilot reads a zero as "where the vehicle is", so none is written."""
         lat, lon, alt = self._earth.to_latlon(point).tolist()
         lat, alt = round(lat, 7), round(alt - self._base, 2) or (0.01 if alt > self._base else -0.01)
@@ -84,7 +84,7 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
 
 def _flown_by(
     route: Route, outline: Outline, home: Home, earth: Georeference, placed: Placer, is_px4: bool
-) -> tuple[Outline, Callable[[Outline], list[Item]]]:
+) -> tuple[Outline, Callable[[Outline], list[MissionItem]]]:
     """The part of the outline that is in the air, and what makes the items of it once it is thinned."""
     if isinstance(route.vehicle, FixedWing):
         plane = Plane(route.vehicle, is_px4, placed)
@@ -118,15 +118,15 @@ def _wide_loiters(outline: Outline, earth: Georeference, options: Options) -> li
     return [doubt] if widening > max(outline.spare, 1) else []
 
 
-def _plane_remarks(items: list[Item], options: Options) -> str:
+def _plane_remarks(items: list[MissionItem], options: Options) -> str:
     ending = "" if items[-1].command == Command.LOITER_FOREVER else ", nor is what follows the last waypoint"
     px4 = " PX4 may turn earlier than the acceptance radii say." if options.autopilot == "px4" else ""
     return f" The launch and the way to the first item are not planned{ending}.{px4}"
 
 
 def _fitted(
-    outline: Outline, earth: Georeference, items_of: Callable[[Outline], list[Item]], limit: int
-) -> tuple[Outline, list[Item]]:
+    outline: Outline, earth: Georeference, items_of: Callable[[Outline], list[MissionItem]], limit: int
+) -> tuple[Outline, list[MissionItem]]:
     """Thins no more than it must. Home counts toward the limit."""
     count = len(outline.points)
     while True:
@@ -153,7 +153,7 @@ def _lacks_spare(route: Route, needed: float, purpose: str) -> InputError:
     return InputError(f"the route keeps too little spare clearance {purpose}: plan it with spare={spare:g}{other}")
 
 
-def _summary(items: list[Item], home: Home, place: LatLon, options: Options) -> str:
+def _summary(items: list[MissionItem], home: Home, place: LatLon, options: Options) -> str:
     waypoints = [item for item in items if item.command == Command.WAYPOINT]
     stops = sum(item.params[0] > 0 for item in waypoints[1:-1])
     return (

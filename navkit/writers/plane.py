@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit.errors import InputError
-from navkit.geometry.missions import Command, Item
+from navkit.geometry.missions import Command, MissionItem
 from navkit.motion import FixedWing
 from navkit.motion.trajectory import Circle
 from navkit.planning.outline import Outline
@@ -25,19 +25,21 @@ class Plane(NamedTuple):
     is_px4: bool
     placed: Placer
 
-    def along(self, outline: Outline) -> Iterator[Item]:
+    def along(self, outline: Outline) -> Iterator[MissionItem]:
         first, last = outline.stops[0].circle, outline.stops[len(outline.points) - 1].circle
         if first is not None:
             yield self._circle(first, Command.LOITER_TO_ALTITUDE)
         for index, (point, acceptance) in enumerate(zip(outline.points, acceptance_radii(outline), strict=True)):
             whole = max(math.floor(acceptance), 1)
-            yield self.placed(Item(Command.WAYPOINT, params=(0, whole, 0, math.nan if self.is_px4 else 0)), point)
+            yield self.placed(
+                MissionItem(Command.WAYPOINT, params=(0, whole, 0, math.nan if self.is_px4 else 0)), point
+            )
             if index == 0:
-                yield Item(Command.SPEED, params=(_AIRSPEED, self.vehicle.airspeed, -1, 0))
+                yield MissionItem(Command.SPEED, params=(_AIRSPEED, self.vehicle.airspeed, -1, 0))
         if last is not None:
             yield self._circle(last, Command.LOITER_FOREVER)
 
-    def _circle(self, circle: Circle, command: Command) -> Item:
+    def _circle(self, circle: Circle, command: Command) -> MissionItem:
         """It is left along the tangent to the next waypoint. A negative radius turns anticlockwise."""
         if not (self.is_px4 or (circle.radius.is_integer() and circle.radius > 1)):
             raise InputError(f"ArduPlane circles at whole metres, and a Loiter's radius is {circle.radius:g} m")
@@ -47,7 +49,7 @@ class Plane(NamedTuple):
             if command == Command.LOITER_TO_ALTITUDE
             else (0, 0, radius, math.nan if self.is_px4 else 0)
         )
-        return self.placed(Item(command, params=params), np.array(circle.centre))
+        return self.placed(MissionItem(command, params=params), np.array(circle.centre))
 
 
 def acceptance_radii(outline: Outline) -> list[float]:

@@ -45,7 +45,7 @@ def _source(path):
     source = nk.read(path)
     extent = max(high - low for low, high in zip(*np.asarray(source.bounds).tolist(), strict=True))
     with suppress(nk.NavkitError):
-        nk.build(source, voxel_size=extent / 8 or 1, radius_tiers=0, links=False, workers=1, progress=False)
+        nk.build(source, voxel_size=extent / 8 or 1, radius_tiers=0, hierarchy=False, workers=1, progress=False)
 
 
 def _any_of(*readers):

@@ -24,7 +24,7 @@ def samples():
         {"chunk_size": 16, "radius_tiers": (0, 0.5), "water": nk.Water(3, ((0, 0), (4, 4)))},
         {"chunk_size": 16, "voxel_size": 1, "radius_tiers": 0},
         {"chunk_size": 32, "radius_tiers": 0},
-        {"chunk_size": 16, "links": False},
+        {"chunk_size": 16, "hierarchy": False},
     ]
     return [_saved(nk.build([*walls, sealed], bounds=((0, 0, 0), (24, 12, 10)), workers=1, **own)) for own in variants]
 

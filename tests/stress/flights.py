@@ -51,11 +51,11 @@ def _assert_speeds(points, velocities, drone):
 
 
 def flow_at(flow, points):
-    if flow is None or flow.values.size == 3:
-        return np.zeros(3) if flow is None else flow.values.ravel()
-    centres = [np.arange(count) + 0.5 for count in flow.values.shape[:3]]
-    cells = ((points - flow.origin) / flow.size).clip(0.5, np.subtract(flow.values.shape[:3], 0.5))
-    return RegularGridInterpolator(centres, flow.values)(cells)
+    if flow is None or flow.velocity.size == 3:
+        return np.zeros(3) if flow is None else flow.velocity.ravel()
+    centres = [np.arange(count) + 0.5 for count in flow.velocity.shape[:3]]
+    cells = ((points - flow.origin) / flow.size).clip(0.5, np.subtract(flow.velocity.shape[:3], 0.5))
+    return RegularGridInterpolator(centres, flow.velocity)(cells)
 
 
 def assert_wing_limits(trajectory, wing, flow):
@@ -66,7 +66,7 @@ def assert_wing_limits(trajectory, wing, flow):
 
 def loiter_points(circle):
     angles = np.linspace(0, 2 * math.pi, 400)
-    return circle.centre + circle.radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    return circle.place + circle.radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
 
 
 def _turn_rate(wing):

@@ -78,7 +78,7 @@ def _assert_moves(batch, request, route):
 def _stretches(route):
     """In the trajectory, the legs between two contacts take the time between theirs."""
     trajectory, legs, first, passed = route.trajectory, route.legs, 0, 0
-    marks = [0, *np.ravel(trajectory.contacts), trajectory.duration] if trajectory else None
+    marks = [0, *np.ravel(trajectory.contact_times), trajectory.duration] if trajectory else None
     keys = [
         (leg.kind.value, domain, None if leg.kind.value in _ALONG else index)
         for index, (leg, domain) in enumerate(zip(legs, route.domains, strict=True))

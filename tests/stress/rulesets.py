@@ -105,9 +105,9 @@ def zones(rng, world, ruleset):
 
 def profile(rng, world, ruleset):
     forbidden = _small_shape(rng, world)
-    ruleset.add(nk.Zone(forbidden, tag="school"), _outside("Profile", forbidden))
+    ruleset.add(nk.Zone(forbidden, tag="school"), _outside("ZoneProfile", forbidden))
     ruleset.add(nk.Zone(_small_shape(rng, world), tag=3))
-    ruleset.add(nk.Profile("night", penalties={3: 2}, **pick(rng, {"allow": 3}, {"forbid": "school"})))
+    ruleset.add(nk.ZoneProfile("night", penalties={3: 2}, **pick(rng, {"allow": 3}, {"forbid": "school"})))
 
 
 def cost_field(rng, world, ruleset):

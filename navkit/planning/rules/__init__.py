@@ -8,11 +8,11 @@ from navkit.planning.rules.kinds import (
     Link,
     PreferClearance,
     PreferOpen,
-    Profile,
     Rule,
     Tabu,
     Tether,
     Zone,
+    ZoneProfile,
 )
 
 __all__ = [
@@ -23,9 +23,9 @@ __all__ = [
     "Link",
     "PreferClearance",
     "PreferOpen",
-    "Profile",
     "Rule",
     "Tabu",
     "Tether",
     "Zone",
+    "ZoneProfile",
 ]

@@ -34,10 +34,10 @@ class CurrentRow(NamedTuple):
 
 
 def current_row(grid: Grid, flow: Flow, vehicle: Hover) -> CurrentRow:
-    size, values = flow.size / grid.voxel_size, flow.values / vehicle.max_speed
+    size, values = flow.size / grid.voxel_size, flow._cells / vehicle.max_speed
     if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
         raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
-    steepness = flow.steepness * grid.voxel_size / vehicle.max_speed
+    steepness = flow._steepness * grid.voxel_size / vehicle.max_speed
     step = max(_CHANGE / steepness, min(size) / 4, _LEAST_STEP) if steepness else math.inf
     fastest = float(np.linalg.norm(values, axis=3).max())
     return CurrentRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
@@ -45,8 +45,8 @@ def current_row(grid: Grid, flow: Flow, vehicle: Hover) -> CurrentRow:
 
 def too_strong(flow: Flow, vehicle: Hover) -> NDArray[np.bool_]:
     """By cell."""
-    rise = flow.values[..., 2]
-    is_strong: NDArray[np.bool_] = np.linalg.norm(flow.values, axis=3) > STRONGEST * vehicle.max_speed
+    rise = flow._cells[..., 2]
+    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._cells, axis=3) > STRONGEST * vehicle.max_speed
     for rate, against in ((vehicle.max_climb, -rise), (vehicle.max_descent, rise)):
         is_strong |= against > STRONGEST * (rate or math.inf)
     return is_strong
@@ -58,5 +58,5 @@ def torrent_mask(grid: Grid, flow: Flow, vehicle: Hover) -> Mask | None:
     if not len(cells):
         return None
     corners = grid.to_voxels(flow.origin + (cells + np.array([[-0.5], [0.5]])) * flow.size)
-    corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow.values.shape[:3]] = -1e9, 1e9
+    corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow._cells.shape[:3]] = -1e9, 1e9
     return Mask([Solid(cell_boxes(corners.reshape(-1, 6), grid, 1))])

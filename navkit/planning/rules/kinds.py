@@ -63,7 +63,7 @@ class Zone(Region):
 
     Args:
         cost: Above 0. Below 1 it draws routes in; 1e9 or more is no-fly.
-        tag: By which a `Profile` knows it: text, or a number below 32.
+        tag: By which a `ZoneProfile` knows it: text, or a number below 32.
         above: As for `NoFly`.
     """
 
@@ -86,7 +86,7 @@ class Zone(Region):
         return _shown("Zone", self._outlines, cost=self.cost, tag=self.tag, name=self.name)
 
 
-class Profile(Fixed):
+class ZoneProfile(Fixed):
     """How one kind of flight treats tagged zones. Zones without a tag are not affected.
 
     Args:
@@ -117,7 +117,7 @@ class Profile(Fixed):
         if both := self.forbid & (self.allow or set()):
             raise InputError(f"{self!r} both allows and forbids {', '.join(sorted(map(repr, both)))}")
 
-    def cost_of(self, zone: Zone) -> float:
+    def _cost_of(self, zone: Zone) -> float:
         """Infinite where the zone is forbidden."""
         if zone.tag is None:
             return zone.cost
@@ -126,7 +126,7 @@ class Profile(Fixed):
         return zone.cost * (1 + dict(self.penalties).get(zone.tag, 0))
 
     def __repr__(self) -> str:
-        return f"Profile({self.name!r})"
+        return f"ZoneProfile({self.name!r})"
 
 
 class CostField(Fixed):
@@ -221,7 +221,7 @@ class HeightBand(Fixed):
             raise InputError(f"measure='distance' is from the geometry, so it cannot be above={above!r}")
 
     @property
-    def cost(self) -> float:
+    def _cost(self) -> float:
         """Outside the band."""
         return math.inf if self.penalty is None else 1 + self.penalty
 
@@ -232,7 +232,10 @@ class HeightBand(Fixed):
 
 
 class DepthBand(HeightBand):
-    """Keeps the vehicle's centre between two depths, in positive metres. Either may be `None`."""
+    """Keeps the vehicle's centre between two depths, in positive metres. Either may be `None`.
+
+    It is the `HeightBand` from `-deepest` to `-shallowest` above the water.
+    """
 
     __slots__ = ()
 
@@ -245,8 +248,18 @@ class DepthBand(HeightBand):
             raise InputError(f"a DepthBand's shallowest ({least:g}) must be less than its deepest ({most:g})")
         super().__init__(-most, -least, "water", penalty, name=name)
 
+    @property
+    def shallowest(self) -> float:
+        """In metres below the water's level."""
+        return 0 - self.high
+
+    @property
+    def deepest(self) -> float:
+        """Likewise; it may be infinite."""
+        return -self.low
+
     def __repr__(self) -> str:
-        return _shown("DepthBand", f"{0 - self.high:g}", f"{-self.low:g}", penalty=self.penalty, name=self.name)
+        return _shown("DepthBand", f"{self.shallowest:g}", f"{self.deepest:g}", penalty=self.penalty, name=self.name)
 
 
 class PreferClearance(Fixed):
@@ -339,37 +352,35 @@ class Flow(Fixed):
             the cells' centres, and beyond those as at the nearest.
         origin: The low corner of the grid's first cell, a world point.
         size: A cell's edge, or its three edges, in metres.
-
-    Attributes:
-        values: As a grid; one cell if it is uniform.
-        steepness: No velocity changes faster than this from place to place, per second.
     """
 
-    __slots__ = ("origin", "size", "steepness", "values")
+    __slots__ = ("_cells", "_steepness", "origin", "size", "velocity")
 
     def __init__(self, velocity: ArrayLike, origin: ArrayLike = (0, 0, 0), size: ArrayLike = 1.0) -> None:
         values = np.ascontiguousarray(_checks.finite(velocity, "a Flow's velocity"))
         if values.ndim not in (1, 4) or values.shape[-1] != 3 or not values.size:
             raise InputError(f"a Flow's velocity must have shape (3,) or (nx, ny, nz, 3), not {values.shape}")
         first = values.reshape(-1, 3)[0]
-        self.values: Floats = _checks.frozen(first.reshape(1, 1, 1, 3).copy() if (values == first).all() else values)
+        self._cells: Floats = _checks.frozen(first.reshape(1, 1, 1, 3).copy() if (values == first).all() else values)
+        self.velocity: Floats = self._cells[0, 0, 0] if self._cells.size == 3 else self._cells
         self.origin: Floats = _checks.frozen(np.array(_checks.point(origin, "origin")))
         self.size: Floats = _checks.frozen(_cell_size(size))
-        changes = (np.linalg.norm(np.diff(self.values, axis=axis), axis=3).max(initial=0) for axis in range(3))
-        self.steepness = math.hypot(*(change / edge for change, edge in zip(changes, self.size, strict=True)))
+        changes = (np.linalg.norm(np.diff(self._cells, axis=axis), axis=3).max(initial=0) for axis in range(3))
+        # No velocity changes faster than this from place to place, per second.
+        self._steepness = math.hypot(*(change / edge for change, edge in zip(changes, self.size, strict=True)))
 
-    def at(self, points: ArrayLike) -> Floats:
+    def sample(self, points: ArrayLike) -> Floats:
         """The velocity at world points, shape (..., 3)."""
-        last = np.array(self.values.shape[:3]) - 1
+        last = np.array(self._cells.shape[:3]) - 1
         places = np.clip((_checks.finite(points, "points") - self.origin) / self.size - 0.5, 0, last)
         first, total = places.astype(int), np.zeros(places.shape)
         for corner in np.ndindex(*np.minimum(last + 1, 2)):
             weights = np.where(corner, places - first, 1 - places + first).prod(axis=-1, keepdims=True)
-            total += weights * self.values[tuple(np.moveaxis(np.minimum(first + corner, last), -1, 0))]
+            total += weights * self._cells[tuple(np.moveaxis(np.minimum(first + corner, last), -1, 0))]
         return total
 
     def __repr__(self) -> str:
-        return _shown("Flow", f"shape={self.values.shape}" if self.steepness else tuple(self.values.ravel().tolist()))
+        return _shown("Flow", f"shape={self._cells.shape}" if self._steepness else tuple(self.velocity.tolist()))
 
 
 class Tether(Fixed):
@@ -390,7 +401,7 @@ Rule = (
     | Zone
     | CostField
     | HeightBand
-    | Profile
+    | ZoneProfile
     | PreferClearance
     | PreferOpen
     | Link

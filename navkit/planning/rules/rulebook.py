@@ -34,11 +34,11 @@ from navkit.planning.rules.kinds import (
     Link,
     PreferClearance,
     PreferOpen,
-    Profile,
     Rule,
     Tabu,
     Tether,
     Zone,
+    ZoneProfile,
 )
 from navkit.planning.rules.pricing import MaskRow, Tariff
 from navkit.volume import Volume
@@ -118,7 +118,7 @@ class Rulebook:
         self.barriers: list[Barrier] = []
         self.fence_rules: tuple[Fence, ...] = ()
         self._radius, self._tariff = space.radius, Tariff(volume._grid)
-        self._profile = next((rule for rule in rules if isinstance(rule, Profile)), None)
+        self._profile = next((rule for rule in rules if isinstance(rule, ZoneProfile)), None)
         self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
         if volume.water and domain != "climb":  # a hull crawler works above the water and below it
             is_wet = domain == "underwater"
@@ -153,7 +153,7 @@ class Rulebook:
     @cached_property
     def limits(self) -> tuple[HeightBand | Tether, ...]:
         """The hard bands and the tethers."""
-        bands = (rule for rule in self.rules if isinstance(rule, HeightBand) and rule.cost >= NO_FLY)
+        bands = (rule for rule in self.rules if isinstance(rule, HeightBand) and rule._cost >= NO_FLY)
         return (*bands, *(rule for rule in self.rules if isinstance(rule, Tether)))
 
     @cached_property
@@ -205,7 +205,7 @@ class Rulebook:
             self._tariff.add_mask(MaskRow(space.tier, factors[0], factors, grain=4))
 
     def _add_zone(self, volume: Volume, zone: Zone, name: str) -> None:
-        cost = self._profile.cost_of(zone) if self._profile else zone.cost
+        cost = self._profile._cost_of(zone) if self._profile else zone.cost
         if cost >= NO_FLY:
             reason = "" if zone.cost >= NO_FLY else f", which {self._profile!r} forbids"
             self.barriers.append(Barrier(name + reason, barriers.region_mask(volume, zone, name, self._radius)))
@@ -216,12 +216,12 @@ class Rulebook:
             self._tariff.add_zone(barriers.shapes_in(volume, zone, name), cost)
 
     def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
-        if band.cost >= NO_FLY:
+        if band._cost >= NO_FLY:
             self.barriers.insert(0, Barrier(name, barriers.band_mask(volume, band, name), False))
-        elif band.cost != 1 and band.above == "ground":
-            self._add_soft(volume, barriers.band_mask(volume, band, name), band.cost)
-        elif band.cost != 1:
-            self._tariff.add_zone(barriers.outside_of(band, volume, name), band.cost)
+        elif band._cost != 1 and band.above == "ground":
+            self._add_soft(volume, barriers.band_mask(volume, band, name), band._cost)
+        elif band._cost != 1:
+            self._tariff.add_zone(barriers.outside_of(band, volume, name), band._cost)
 
     def _add_clearance(self, volume: Volume, rule: PreferClearance, name: str) -> None:
         if rule.distance > MAX_TIER * volume.voxel_size:
@@ -270,7 +270,7 @@ def _check_together(rules: tuple[Rule, ...]) -> None:
             raise InputError(
                 f"rules[{index}] must be a rule, such as NoFly(shape) or HeightBand(30, 120), not {reprlib.repr(rule)}"
             )
-    profiles = [rule for rule in rules if isinstance(rule, Profile)]
+    profiles = [rule for rule in rules if isinstance(rule, ZoneProfile)]
     counts = {
         "rules": (len(rules), MAX_RULES),
         "links": (sum(isinstance(rule, Link) for rule in rules), MAX_LINKS),
@@ -282,7 +282,7 @@ def _check_together(rules: tuple[Rule, ...]) -> None:
             raise InputError(f"rules has {count} {things}, and the limit is {most}")
     if len(profiles) > 1:
         raise InputError(f"rules has both {profiles[0]!r} and {profiles[1]!r}: a request follows one profile")
-    bands = [rule for rule in rules if isinstance(rule, HeightBand) and rule.cost >= NO_FLY]
+    bands = [rule for rule in rules if isinstance(rule, HeightBand) and rule._cost >= NO_FLY]
     for a, b in combinations(bands, 2):
         if (a.above, a.measure) == (b.above, b.measure) and max(a.low, b.low) >= min(a.high, b.high):
             raise InputError(f"{a!r} and {b!r} contradict each other: no height is in both")

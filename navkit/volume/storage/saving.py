@@ -34,7 +34,9 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
     if not isinstance(volume, Volume):
         raise InputError(f"save takes a Volume and then a path, not {reprlib.repr(volume)}")
     volume._raise_if_unread()
-    header = Header(volume._grid, volume.radius_tiers, volume.has_links, volume._overhangs, volume.crs, volume.water)
+    header = Header(
+        volume._grid, volume.radius_tiers, volume.has_hierarchy, volume._overhangs, volume.crs, volume.water
+    )
     firsts: dict[Chunk, int] = {}
     records, recipe = [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume._chunks())], volume._recipe
     with replacing(tables.checked_path(path)) as draft, _opened(draft) as database, Workers(None, False) as pool:

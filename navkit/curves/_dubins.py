@@ -34,7 +34,7 @@ class Dubins(NamedTuple):
         """In metres."""
         return sum(self.lengths)
 
-    def sample(self, distances: ArrayLike) -> Floats:
+    def at_distance(self, distances: ArrayLike) -> Floats:
         """x, y and the compass heading at `distances` in metres, shape (..., 3). Beyond an end, that end."""
         left, heading = _checks.finite(distances, "distances"), np.array(math.radians(90 - self.start[2]))
         place = np.zeros(left.shape, complex)

@@ -103,3 +103,9 @@ def test_it_does_not_dive_through_a_layer_that_it_cannot_hold(lake):
     values[0, 0, 8] = (3, 0, 0)
     hybrid = nk.Hybrid(air=DRONE, underwater=ROV, rules={"underwater": nk.Flow(values, (0, 0, -10))})
     assert nk.plan(lake, (10, 30, 5), (20, 30, -10), hybrid).status is nk.Status.UNREACHABLE
+
+
+def test_it_keeps_the_fences_that_hold_in_all_its_domains(lake):
+    shared, aloft = (nk.NoFly(nk.Cylinder((x, 5), 2, -30, 40)) for x in (20, 40))
+    hybrid = nk.Hybrid(air=DRONE, underwater=ROV, rules={"air": aloft})
+    assert nk.plan(lake, (10, 30, 20), (120, 30, -10), hybrid, rules=shared).fences == (shared,)

@@ -259,3 +259,11 @@ def test_bodies_that_overlap_are_joined_and_the_higher_gives_the_depth():
     route = swim(volume, (10, 30, -10), (90, 30, -10))
     assert route.depth([(10, 30, -10), (50, 30, -10), (90, 30, 7)]).tolist() == [10, 15, -2]
     assert route.ok
+
+
+def test_an_estimate_keeps_to_its_domain_and_spare():
+    volume = nk.build(nk.Box((0, 0, -21), (60, 40, -20)), water=nk.Water(), voxel_size=1)
+    ends = (5, 20, -3), (55, 20, -3)
+    assert nk.estimate_cost(volume, *ends, domain="underwater") == pytest.approx(50)
+    assert nk.estimate_cost(volume, *ends) == np.inf
+    assert nk.estimate_cost(volume, *ends, domain="underwater", spare=4) == np.inf

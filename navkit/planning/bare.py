@@ -1,4 +1,4 @@
-"""A request with no options, past all that options need: that would take longer than a short search."""
+"""A request with no options, straight to the planner: checking options would take longer than a short search."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PLAIN = frozenset((tuple, list, np.ndarray))
 
 
 def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -> Route | None:
-    """What `solve` would return, if that is a success. With links, a failure needs no search, so little is lost."""
+    """What `solve` would return, if that is a success. A failure needs no search, so little is lost in trying."""
     if type(volume) is not Volume or volume._water or type(start) not in _PLAIN or type(goal) not in _PLAIN:
         return None
     radius, tier, graph = volume._spaces[0]
@@ -48,4 +48,6 @@ def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -
         "places": places,
         "stats": tuple.__new__(Stats, (METHOD_NAMES[counts[0]][1], *counts[1:], perf_counter() - began, 0)),
     }
-    return Route._of(fields)
+    route = object.__new__(Route)  # a frozen dataclass would set each field by a call
+    object.__setattr__(route, "__dict__", fields)
+    return route

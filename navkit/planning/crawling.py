@@ -13,7 +13,7 @@ from navkit.errors import InputError
 from navkit.motion import Climber, Trajectory, Walker
 from navkit.motion.steady import steady_trajectory
 from navkit.planning.climbing import ClimbSurface
-from navkit.planning.failures import Failure, as_text, explain, explain_limit
+from navkit.planning.failures import Failure, as_text, explain, explain_limit, with_unusable_links
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
 from navkit.planning.route import Move, Status
@@ -24,8 +24,6 @@ from navkit.planning.walking import WalkSurface
 from navkit.planning.ways import Way, way_between
 from navkit.volume import Volume
 from navkit.volume.masking import blocks
-
-_MOST_LINKS = 3  # that a message tells of
 
 
 class SurfaceFinder(Pathfinder):
@@ -88,9 +86,8 @@ def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
             way = yield from way_between(linked, finder, start[1], goal[1])
         if isinstance(way, int):
             tour.failure = yield from _explain(request, finder, way, start, goal)
-            if way == Outcome.DISCONNECTED and linked.book:
-                remarks = [f"The link {reason}." for reason in linked.book.unusable[:_MOST_LINKS]]
-                tour.failure = tour.failure._replace(message=" ".join([tour.failure.message, *remarks]))
+            if way == Outcome.DISCONNECTED:
+                tour.failure = with_unusable_links(linked, tour.failure)
             if request.partial and way != Outcome.START_BLOCKED:
                 yield from _approach(linked, finder, tour, goal[1])
             return tour

@@ -10,27 +10,37 @@ from navkit._checks import Floats
 from navkit._core.planner import Method, Outcome
 from navkit.errors import InputError
 from navkit.geometry.places import Places
+from navkit.planning.domains import Domain
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, checked_request
 from navkit.planning.rules import Rule
 from navkit.volume import Volume, workspaces
-from navkit.volume.batches import in_batches, point_arrays
+from navkit.volume.batches import point_arrays
 from navkit.volume.paging import reads_pages
 
 
 @reads_pages
 def estimate_cost(
-    volume: Volume, start: Places, goal: Places, *, radius: float | None = None, rules: Rule | Iterable[Rule] = ()
+    volume: Volume,
+    start: Places,
+    goal: Places,
+    *,
+    radius: float | None = None,
+    spare: float | None = None,
+    rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
 ) -> Any:
     """Roughly the cost of the route that `plan` would find, without searching voxels; infinity where there is none.
 
     It is the cost of a way from portal to portal that runs straight within each cluster. So it may be above or below
-    the route's. The ends have shape (3,) or (..., 3), and broadcast.
+    the route's. The ends have shape (3,) or (..., 3), and broadcast. The other arguments are those of `plan`.
 
     Raises:
         InputError: An argument cannot be used, no tier fits, or the volume has no hierarchy.
     """
-    request = checked_request(volume, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), radius=radius, rules=rules)
-    book, cost_of, graph = request.book, request.cost_of, request.volume._graph(radius, "estimate_cost")
+    request = checked_request(
+        volume, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), radius=radius, spare=spare, rules=rules, domain=domain
+    )
+    book, cost_of, graph = request.book, request.cost_of, request.volume._graph(request.space.radius, "estimate_cost")
     if book and book.shortcuts:
         raise InputError("estimate_cost cannot follow a Link: use cost_matrix")
     ends = point_arrays(volume.crs, start=start, goal=goal)
@@ -45,5 +55,5 @@ def estimate_cost(
             costs[i] = cost_of(planner.world_path()) if workspaces.run(planner) == Outcome.REACHED else math.inf
         workspaces.give_back(planner)
 
-    costs = in_batches(estimate_each, ends, float, 2**10)
+    costs = volume._in_batches(estimate_each, ends, float, 2**10)
     return costs if costs.ndim else costs.item()

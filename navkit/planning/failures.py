@@ -40,14 +40,20 @@ def explain(request: Request, outcome: int, start: Named, goal: Named) -> Failur
         case Outcome.GOAL_BLOCKED:
             return Failure(Status.GOAL_OCCUPIED, _occupied(request, *goal), goal[1])
         case Outcome.DISCONNECTED:
-            unusable = request.book.unusable[:_MOST_LINKS] if request.book else []
-            remarks = [f"The link {reason}." for reason in unusable]
-            return Failure(Status.UNREACHABLE, " ".join([_unreachable(request, start, goal), *remarks]), goal[1])
+            return with_unusable_links(
+                request, Failure(Status.UNREACHABLE, _unreachable(request, start, goal), goal[1])
+            )
     return explain_limit(request)
 
 
+def with_unusable_links(request: Request, failure: Failure) -> Failure:
+    unusable = request.book.unusable[:_MOST_LINKS] if request.book else []
+    return failure._replace(message=" ".join([failure.message, *(f"The link {reason}." for reason in unusable)]))
+
+
 def explain_limit(request: Request) -> Failure:
-    is_known = request.space.graph is not None and request.is_bare and request.piloting is None
+    is_one_search = len(request.places) == 2 and not (request.book or request.piloting or request.partial)
+    is_known = request.space.graph is not None and is_one_search
     return Failure(
         Status.EXPANSION_LIMIT,
         f"The search stopped at max_expansions={request.max_expansions}. "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -50,21 +51,27 @@ def solve_hybrid(request: Request, solve: Solver, elapsed: Callable[[], float]) 
     pieces: list[_Piece] = []
     asked, spent = [0], 0
 
-    def ended(status: Status, message: str, place: Triple | None = None, **fields: object) -> Route:
-        stats = Stats(
-            "hybrid", spent + sum(finder.close(0).expansions for finder in finders.values()), 0, 0, 0, elapsed()
-        )
-        nothing = {"points": frozen(np.empty((0, 3))), "length": math.inf, "cost": math.inf, "spare": 0.0}
-        shared = {
-            "radius": request.radius,
-            "crs": request.volume.crs,
-            "vehicle": vehicle,
-            "water": request.volume.water,
-            "places": tuple(request.places),
-            "failed_at": place,
-        }
-        return Route._of(
-            {"status": status, "message": message, "stats": stats, "domain": "hybrid"} | nothing | shared | fields
+    def ended(status: Status, message: str, place: Triple | None = None) -> Route:
+        """With no path."""
+        expansions = spent + sum(finder.close(0).expansions for finder in finders.values())
+        fences = [part.book.fence_rules if part.book else () for part in parts.values()]
+        everywhere = set(fences[0]).intersection(*fences)
+        return Route(
+            status=status,
+            message=message,
+            points=frozen(np.empty((0, 3))),
+            length=math.inf,
+            cost=math.inf,
+            radius=request.radius,
+            spare=0.0,
+            stats=Stats("hybrid", expansions, 0, 0, 0, elapsed()),
+            crs=request.volume.crs,
+            vehicle=vehicle,
+            fences=tuple(fence for fence in fences[0] if fence in everywhere),
+            domain="hybrid",
+            water=request.volume.water,
+            places=tuple(request.places),
+            failed_at=place,
         )
 
     for index, spot in enumerate(spots):
@@ -97,7 +104,7 @@ def solve_hybrid(request: Request, solve: Solver, elapsed: Callable[[], float]) 
             cost = vehicle._cost_in(begin.domain) * route.cost
             pieces.append(_Piece(begin.domain, route.points, route.trajectory, cost, route.contacts))
         asked.append(len(pieces))
-    return ended(Status.SUCCESS, **_whole(request, pieces, asked))  # type: ignore[arg-type]
+    return _along(ended(Status.SUCCESS, ""), request, pieces, asked)
 
 
 def _spot(parts: Mapping[Domain, Request], finders: Mapping[Domain, Pathfinder], place: Triple) -> Spot | None:
@@ -131,7 +138,7 @@ def _change(parts: Mapping[Domain, Request], begin: Spot, end: Spot, fare: float
     return _Piece("air", points, trajectory, fare, (Contact(0, _CHANGES[begin.domain, end.domain], None),))
 
 
-def _whole(request: Request, pieces: list[_Piece], asked: list[int]) -> dict[str, object]:
+def _along(route: Route, request: Request, pieces: list[_Piece], asked: list[int]) -> Route:
     """`asked` counts the pieces before each of the request's places is left."""
     trajectory = chained([piece.trajectory for piece in pieces], asked)
     moving = [piece for piece in pieces if np.ptp(piece.points, axis=0).any()] or pieces[:1]
@@ -142,17 +149,18 @@ def _whole(request: Request, pieces: list[_Piece], asked: list[int]) -> dict[str
     shares = ", ".join(
         f"{lengths[np.array(domains) == name].sum():.1f} m in {name!r}" for name in dict.fromkeys(domains)
     )
-    return {
-        "message": f"Found a route of {lengths.sum():.2f} m that takes {trajectory.duration:.1f} s: {shares}.",
-        "points": frozen(points),
-        "length": float(lengths.sum()),
-        "cost": sum(piece.cost for piece in pieces),
-        "trajectory": trajectory,
-        "contacts": tuple(
+    return replace(
+        route,
+        message=f"Found a route of {lengths.sum():.2f} m that takes {trajectory.duration:.1f} s: {shares}.",
+        points=frozen(points),
+        length=float(lengths.sum()),
+        cost=sum(piece.cost for piece in pieces),
+        trajectory=trajectory,
+        contacts=tuple(
             own._replace(leg=own.leg + first)
             for piece, first in zip(moving, firsts, strict=False)
             for own in piece.contacts
         ),
-        "order": tuple(range(request.via_count)),
-        "_hybrid_domains": domains,
-    }
+        order=tuple(range(request.via_count)),
+        _hybrid_domains=domains,
+    )

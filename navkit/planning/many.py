@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import math
 import reprlib
@@ -73,8 +72,8 @@ def plan_many(
     with Workers(workers, False, executor) as pool:
         if pool.executor is not None:
             size = min(pool.threads, count)
-            work_on = partial(_plan_batch, volume, vehicle, options)
-            batches = list(pool.send(work_on, (pairs[first::size] for first in range(size)), size))
+            tasks = ((pairs[first::size], options) for first in range(size))
+            batches = list(pool.send(partial(_plan_batch, volume, vehicle), tasks, size))
             return [batches[index % size][index // size] for index in range(count)]
 
         def work(_: int) -> None:
@@ -90,9 +89,9 @@ def plan_many(
 
 
 def _plan_batch(
-    volume: Volume, vehicle: Vehicle | Hybrid | None, options: Options, pairs: list[tuple[Place, Place]]
+    volume: Volume, vehicle: Vehicle | Hybrid | None, task: tuple[list[tuple[Place, Place]], Options]
 ) -> list[Route]:
-    options = copy.deepcopy(options)  # Dask leaves the arrays of rules unaligned in its message
+    pairs, options = task
     return plan_many(volume, [pair[0] for pair in pairs], [pair[1] for pair in pairs], vehicle, workers=1, **options)
 
 

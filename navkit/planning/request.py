@@ -43,8 +43,6 @@ MAX_VIA = 10_000
 MAX_ORDERED = 500
 _SURFACE_YAW_RATE = 1e6  # degrees a second: a vehicle on a surface turns at once
 _VOLUMETRIC = ("air", "underwater")
-_NONE: tuple[()] = ()
-_GIVEN, _ZERO = "given", 0
 
 
 class Options(TypedDict, total=False):
@@ -56,6 +54,7 @@ class Options(TypedDict, total=False):
     order: Order
     return_to_start: bool
     rules: Rule | Iterable[Rule]
+    domain: Domain | None
     snap: float
     partial: bool
     heading_deg: float | None
@@ -64,7 +63,6 @@ class Options(TypedDict, total=False):
     heuristic_scale: float | None
     max_expansions: int | None
     record: bool
-    domain: Domain | None
 
 
 class Piloting(NamedTuple):
@@ -97,11 +95,6 @@ class Request(NamedTuple):
     hybrid: tuple[Hybrid, dict[Domain, Request]] | None = None  # with a request for each of its domains
 
     @property
-    def is_bare(self) -> bool:
-        """Whether it is one search from the start to the goal, and no more."""
-        return len(self.places) == 2 and not (self.book or self.snap or self.partial or self.via_count)
-
-    @property
     def wind(self) -> Triple:
         """For a fixed wing, whose flow is uniform."""
         return _wind_of(self.book)
@@ -128,6 +121,7 @@ def checked_request(
     order: Order = "given",
     return_to_start: bool = False,
     rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
     snap: float = 0,
     partial: bool = False,
     heading_deg: float | None = None,
@@ -136,9 +130,7 @@ def checked_request(
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
     record: bool = False,
-    domain: Domain | None = None,
 ) -> Request:
-    """An argument that is its default is not checked, since a short search takes only microseconds."""
     crs = checked_volume(volume).crs
     if isinstance(vehicle, Hybrid):
         unsupported = {
@@ -159,14 +151,14 @@ def checked_request(
         }
         return _hybrid_request(volume, start, goal, vehicle, spare, checked_rules(rules), domain, unsupported, shared)
     stops, names = [_stop(start, "start", crs)], ["start"]
-    for place, name in () if via is _NONE else _named_via(via):
+    for place, name in _named_via(via):
         stops.append(_stop(place, name, crs))
         names.append(f"point {name}")
     via_count = len(stops) - 1
     if goal is not None or not via_count:
         stops.append(_stop(goal, "goal", crs))  # type: ignore[arg-type]
         names.append("goal")
-    if return_to_start is not False and _checks.flag(return_to_start, "return_to_start"):
+    if _checks.flag(return_to_start, "return_to_start"):
         stops.append(Stop(stops[0].place, circle=stops[0].circle))
         names.append("start, on the way back,")
     if vehicle is None:
@@ -183,7 +175,7 @@ def checked_request(
         needed = radius + _checks.not_negative(spare, "spare")
         volume = volume._with_room_for(needed)
         space = volume._space(needed)
-    listed = _NONE if rules is _NONE else checked_rules(rules)
+    listed = checked_rules(rules)
     book = (
         rulebook_for(volume, space, listed, domain, vehicle if isinstance(vehicle, Hover) else None)
         if listed or volume._water or domain not in _VOLUMETRIC
@@ -205,10 +197,10 @@ def checked_request(
         DEFAULT_HEURISTIC_SCALE if heuristic_scale is None else _checked_scale(heuristic_scale),
         NO_LIMIT if max_expansions is None else min(_checks.count(max_expansions, "max_expansions", least=0), NO_LIMIT),
         piloting,
-        order is not _GIVEN and _reorders(order, via_count),
-        0 if snap is _ZERO else _checks.not_negative(snap, "snap"),
-        partial is not False and _checks.flag(partial, "partial"),
-        record is not False and _checks.flag(record, "record"),
+        _reorders(order, via_count),
+        _checks.not_negative(snap, "snap"),
+        _checks.flag(partial, "partial"),
+        _checks.flag(record, "record"),
         domain,
     )
 

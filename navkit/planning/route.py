@@ -117,8 +117,8 @@ class Stats(NamedTuple):
     """What planning took. It is no part of the result.
 
     Attributes:
-        method: "direct", "hierarchical" or "corridor"; "straight" where the ends see each other; "none" where the
-            request failed without a search.
+        method: "direct", "hierarchical" or "corridor"; "surface" for a walker or a climber; "hybrid"; "straight" where
+            the ends see each other; "none" where the request failed without a search.
         voxel_expansions: Of Lazy Theta*.
         portal_expansions: Of the outer search over portals.
         chunks_touched: How many chunks were expanded in, or lie on the route.
@@ -158,7 +158,8 @@ class Route:
         trajectory: `None` without a vehicle, or on failure.
         crs: The volume's coordinate reference system.
         vehicle: That it was planned for.
-        fences: The request's `NoFly` and `KeepIn` rules, and its forbidden zones as `NoFly`.
+        fences: The request's `NoFly` and `KeepIn` rules, and its forbidden zones as `NoFly`. A `Hybrid`'s has
+            only the rules that hold in all its domains.
         contacts: The legs that are not flights, each with its index, its kind and any `Link` that it follows.
         order: The indices of the `via` points, as they are met.
         moves: Of the places that `snap` moved.
@@ -198,13 +199,6 @@ class Route:
     _outline: Outline | None = None  # what `export` makes a mission from
     _limits: tuple[HeightBand | Tether, ...] = ()  # the other hard rules, which a change of the geometry can break
     _hybrid_domains: tuple[Domain, ...] = ()
-
-    @classmethod
-    def _of(cls, fields: dict[str, Any]) -> Route:
-        """A frozen dataclass sets each field by a call, which a short search would notice."""
-        route = object.__new__(cls)
-        object.__setattr__(route, "__dict__", fields)
-        return route
 
     @property
     def ok(self) -> bool:

@@ -23,6 +23,7 @@ from navkit.planning.route import Route
 from navkit.planning.rules import Rule
 from navkit.planning.solving import solve
 from navkit.volume import Volume, workspaces
+from navkit.volume.paging import reads_pages
 
 _DEFAULTS = checked_request.__defaults__ or ()
 _TIMED_SLICE = 64  # expansions between looks at the clock
@@ -81,8 +82,8 @@ def plan(
     """
     began = perf_counter()
     options = (
-        vehicle, radius, spare, via, order, return_to_start, rules, snap, partial,
-        heading_deg, look_at, method, heuristic_scale, max_expansions, record, domain,
+        vehicle, radius, spare, via, order, return_to_start, rules, domain, snap, partial,
+        heading_deg, look_at, method, heuristic_scale, max_expansions, record,
     )  # fmt: skip
     if all(map(operator.is_, options, _DEFAULTS)) and (bare := bare_route(volume, start, goal, began)) is not None:
         return bare
@@ -112,6 +113,7 @@ class Search:
         self._seconds = self._began = 0.0
         self._lock = threading.Lock()
 
+    @reads_pages
     def step(self, budget: int | None = None, *, seconds: float | None = None) -> Route | None:
         """Searches on for `budget` expansions or for `seconds`, whichever ends first.
 
@@ -124,11 +126,11 @@ class Search:
         left = workspaces.NO_LIMIT if budget is None else _checks.count(budget, "budget", least=0)
         allowed = math.inf if seconds is None else _checks.not_negative(seconds, "seconds", infinite=True)
         with self._lock:
-            try:
-                self._route = self._advance(left, allowed) if self._route is None else self._route
-            finally:
-                self._request.base._raise_if_unread()
+            self._route = self._advance(left, allowed) if self._route is None else self._route
             return self._route
+
+    def _raise_if_unread(self) -> None:
+        self._request.base._raise_if_unread()
 
     def _elapsed(self) -> float:
         return self._seconds + perf_counter() - self._began

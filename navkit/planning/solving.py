@@ -12,7 +12,7 @@ from navkit import _checks
 from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
 from navkit.planning.crawling import SurfaceFinder, crawl, finder_for, surface_tour
 from navkit.planning.drifting import in_torrent
-from navkit.planning.failures import Failure, explain, explain_endurance
+from navkit.planning.failures import Failure, explain_endurance
 from navkit.planning.hovering import Flown, fly
 from navkit.planning.hybrids import solve_hybrid
 from navkit.planning.outline import ROUNDING, Outline, outline_of
@@ -37,13 +37,6 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
         tour = Tour(request.stops, request.names, [], failure=failure)
     elif isinstance(finder, SurfaceFinder):
         tour = yield from surface_tour(request, finder)
-    elif request.is_bare:
-        tour = Tour(request.stops, request.names, [0, 1])
-        found = yield from finder.between(*request.places)
-        if isinstance(found, int):
-            tour.failure = explain(request, found, *zip(request.names, request.places, strict=True))
-        else:
-            tour.paths.append(found)
     else:
         tour = yield from tour_of(request, finder)
     path = (
@@ -120,33 +113,33 @@ def _route(
             message = f"Found a route of {path.length:.2f} m on the surface{flight.replace('flown', 'run')[:-1]}."
     else:
         status, message, cost, spare = tour.failure.status, tour.failure.message, math.inf, 0.0
-    fields = {
-        "status": status,
-        "message": " ".join([message, *map(str, tour.moves)]) if tour.moves else message,
-        "points": _checks.frozen(path.points),
-        "length": path.length,
-        "cost": cost,
-        "radius": request.radius,
-        "spare": spare,
-        "crs": request.volume.crs,
-        "_outline": outline,
-        "places": tuple(request.places),
-        "failed_at": tour.failure and tour.failure.place,
-    }
-    if request.piloting:
-        fields |= {"trajectory": trajectory, "vehicle": request.piloting.vehicle}
-    if not request.is_bare:
-        fields |= {"contacts": contacts, "order": tour.order, "moves": tour.moves}
-        fields["fences"] = request.book.fence_rules if request.book else ()
-        fields["_limits"] = request.book.limits if request.book else ()
-        fields["flow"] = request.book.flow if request.book else None
-        fields |= {"domain": request.domain, "water": request.volume.water}
-    if isinstance(finder, SurfaceFinder) and len(path.points):
-        fields["normals"] = finder.surface.normals(path.points)
-    if request.records:
-        fields["visited"] = finder.visited()
-    fields["stats"] = finder.close(elapsed())
-    return Route._of(fields)
+    book = request.book
+    return Route(
+        status=status,
+        message=" ".join([message, *map(str, tour.moves)]),
+        points=_checks.frozen(path.points),
+        length=path.length,
+        cost=cost,
+        radius=request.radius,
+        spare=spare,
+        trajectory=trajectory,
+        crs=request.volume.crs,
+        vehicle=request.piloting.vehicle if request.piloting else None,
+        fences=book.fence_rules if book else (),
+        contacts=contacts,
+        order=tour.order,
+        moves=tour.moves,
+        visited=finder.visited() if request.records else None,
+        domain=request.domain,
+        normals=finder.surface.normals(path.points) if isinstance(finder, SurfaceFinder) and len(path.points) else None,
+        water=request.volume.water,
+        places=tuple(request.places),
+        failed_at=tour.failure.place if tour.failure else None,
+        flow=book.flow if book else None,
+        _outline=outline,
+        _limits=book.limits if book else (),
+        stats=finder.close(elapsed()),  # last: it gives the planner back
+    )
 
 
 def found_message(length: float, flight: str, clearance: float) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import hashlib
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -129,15 +128,10 @@ class Worklist:
         if workers.executor is None:
             return workers.map(lambda index: make(recipe, self._geometry(index), workers.stop), indices)
         parcels = (self._geometry(index).alone() for index in indices)
-        return workers.send(partial(_made_elsewhere, make, recipe), parcels, len(indices))
+        return workers.send(partial(make, recipe), parcels, len(indices))
 
     def _geometry(self, index: int) -> ChunkGeometry:
         return self._scenery.geometry(index, self._corners[index])
-
-
-def _made_elsewhere(make: Callable[..., _Made], recipe: Recipe, geometry: ChunkGeometry) -> _Made:
-    """Dask leaves arrays where they lay in its message, which need not be aligned as kernels need them."""
-    return make(recipe, copy.deepcopy(geometry))
 
 
 def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float, workers: Workers) -> list[Chunk]:

@@ -22,7 +22,7 @@ from navkit.volume.framing import in_one_frame, with_shapes_placed, world_bounds
 from navkit.volume.grid import Grid
 from navkit.volume.inside import inside_of
 from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach, check_rows, room_beside
-from navkit.volume.solids import boxes_of
+from navkit.volume.solids import NO_BOXES, boxes_of
 from navkit.volume.storage import load
 from navkit.volume.storage.database import checked_path
 from navkit.volume.storage.header import Header
@@ -116,7 +116,7 @@ def build(
 def scenery_of(sources: Sequence[Source], grid: Grid, recipe: Recipe, max_bytes: float, pool: Workers) -> Scenery:
     meshes = [item for item in sources if isinstance(item, Mesh)]
     check_rows(sum(len(mesh.faces) for mesh in meshes), "triangles")
-    boxes = [np.empty((0, 6), dtype=np.int32)]
+    boxes = [NO_BOXES]
     boxes += [boxes_of(item, grid, recipe.halo) for item in sources if isinstance(item, Shape | Voxels)]
     boxes += [inside_of(mesh, grid, recipe.halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
     check_rows(sum(map(len, boxes)), "boxes of voxels")

@@ -27,7 +27,7 @@ from navkit.volume.framing import in_one_frame, with_shapes_placed
 from navkit.volume.grid import Grid, Index
 from navkit.volume.limits import DEFAULT_MAX_BYTES, MAX_TIER, check_reach
 from navkit.volume.settings import Region, checked_region
-from navkit.volume.solids import Boxes, slabs_beyond
+from navkit.volume.solids import NO_BOXES, Boxes, slabs_beyond
 from navkit.volume.volume import Volume, assembled
 from navkit.volume.workers import Workers
 
@@ -109,7 +109,7 @@ class _Draft:
         self.recipe = base._recipe
         self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
         self.blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
-        self._cleared = np.empty((0, 6), np.int32)
+        self._cleared = NO_BOXES
 
     def clear(self, boxes: Boxes) -> None:
         if not len(self._cleared):

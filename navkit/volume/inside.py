@@ -17,18 +17,17 @@ from navkit.volume.chunks import Recipe
 from navkit.volume.grid import Grid
 from navkit.volume.limits import Demand
 from navkit.volume.settings import DEFAULT_CHUNK_LEVEL
-from navkit.volume.solids import Boxes, clipped
+from navkit.volume.solids import NO_BOXES, Boxes, clipped
 from navkit.volume.workers import Workers
 
 _AIR = 2  # voxels round the mesh
-_NO_BOXES = np.empty((0, 6), dtype=np.int32)
 
 
 def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Workers) -> Boxes:
     window = np.array([[-halo] * 3, np.add(grid.size, halo)], dtype=float)
     corners = np.floor(grid.to_voxels(mesh.bounds)) + np.array([[-_AIR], [_AIR + 1]])
     if (corners[0] >= window[1]).any() or (corners[1] <= window[0]).any():
-        return _NO_BOXES
+        return NO_BOXES
     world = np.array(grid.low) + corners * grid.voxel_size
     surroundings = Grid(tuple(world[0]), tuple(world[1]), grid.voxel_size, DEFAULT_CHUNK_LEVEL)
     Demand([mesh], world, (0.0,), max_bytes).check(surroundings, "fill='inside' needs the whole of the mesh, which")
@@ -37,7 +36,7 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
     surface = Soup(grid.to_voxels(mesh.vertices) - corners[0], mesh.faces)
     # Less slack than the volume's: each voxel that is blocked here must be blocked there, however it is rounded.
     recipe = Recipe(own.size, own.chunk_level, grid.slack / 2, radii=(0,), with_links=True)
-    chunks = build_chunks(Scenery(soup_of([], own), surface, _NO_BOXES), own, recipe, max_bytes, workers)
+    chunks = build_chunks(Scenery(soup_of([], own), surface, NO_BOXES), own, recipe, max_bytes, workers)
     graph = free_space(chunks, own, 0, 0).graph
     assert graph is not None
     boxes = list(workers.map(partial(sealed_boxes, graph), range(len(chunks))))

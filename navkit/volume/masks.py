@@ -20,9 +20,8 @@ from navkit._core.dilate import Metric, dilated, reach_of
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit.volume.grid import Index
-from navkit.volume.solids import Boxes, slabs_beyond
+from navkit.volume.solids import NO_BOXES, Boxes, slabs_beyond
 
-NO_BOXES: Boxes = np.empty((0, 6), np.int32)
 # From the foot of the ground's voxel to the top of the vehicle's is one more than their difference, and the ground may
 # dip by another between columns.
 CEILING_DOUBT = 2

@@ -12,6 +12,7 @@ from navkit.volume.grid import Grid, Index
 
 Boxes = NDArray[np.int32]
 
+NO_BOXES: Boxes = np.empty((0, 6), np.int32)
 _FAR = 2**22  # voxels: beyond any volume and its halo
 
 
@@ -25,7 +26,7 @@ def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
     low, high = np.floor(corners[0] - grid.slack), np.floor(corners[1] + grid.slack) + 1
     low, high = np.maximum(low, window[0]), np.minimum(high, window[1])
     if (low >= high).any():
-        return np.empty((0, 6), dtype=np.int32)
+        return NO_BOXES
     if isinstance(solid, Box):
         return clipped(np.array([[*low, *high]]), window)
     rows = np.arange(low[1], high[1])
@@ -46,9 +47,8 @@ def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
     window, corners = _window(grid, halo), grid.to_voxels(shape.bounds)
     low = np.maximum(np.ceil(corners[0] - grid.slack / 4), window[0])
     high = np.minimum(np.floor(corners[1] + grid.slack / 4), window[1])
-    nothing = np.empty((0, 6), dtype=np.int32)
     if isinstance(shape, Box) or (low >= high).any():
-        return clipped(np.array([[*low, *high]]), window), nothing
+        return clipped(np.array([[*low, *high]]), window), NO_BOXES
     rows = np.arange(low[1], high[1])
     if isinstance(shape, Prism):
         touched, wound = _polygon_runs(shape, grid, rows)
@@ -56,11 +56,11 @@ def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
         return clipped(_upright(wound, low[2], high[2]), window), clipped(_upright(touched, low[2], high[2]), window)
     centre, radius = grid.to_voxels(shape.centre), shape.radius / grid.voxel_size
     if isinstance(shape, Cylinder):
-        return clipped(_upright(_inner_disc_runs(centre, radius**2, rows), low[2], high[2]), window), nothing
+        return clipped(_upright(_inner_disc_runs(centre, radius**2, rows), low[2], high[2]), window), NO_BOXES
     slices = np.arange(low[2], high[2])
     squares = radius**2 - _spans(slices, centre[2]) ** 2
     discs = (_upright(_inner_disc_runs(centre, own, rows), z, z + 1) for z, own in zip(slices, squares, strict=True))
-    return np.concatenate([clipped(disc, window) for disc in discs]), nothing
+    return np.concatenate([clipped(disc, window) for disc in discs]), NO_BOXES
 
 
 def boxes_along(a: Floats, b: Floats, reach: float, grid: Grid) -> Boxes:

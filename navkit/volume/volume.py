@@ -8,7 +8,6 @@ import struct
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -333,6 +332,7 @@ class Volume:
         if self._shelf is not None and self._shelf.failure is not None:
             raise self._shelf.failure.with_traceback(None)
 
+    @reads_pages
     def _in_batches(
         self,
         kernel: Callable[..., None],
@@ -347,10 +347,7 @@ class Volume:
         rows = [array.reshape(-1, 3) for array in arrays]
         order = np.argsort(self._grid.chunks_of(rows[0])) if self._shelf.max_bytes < math.inf else slice(None)
         results = np.empty((len(rows[0]), *each), dtype)
-        try:
-            results[order] = in_batches(kernel, [own[order] for own in rows], dtype, min(batch, _PAGED_BATCH), each)
-        finally:
-            self._raise_if_unread()
+        results[order] = in_batches(kernel, [own[order] for own in rows], dtype, min(batch, _PAGED_BATCH), each)
         return results.reshape(arrays[0].shape[:-1] + each)
 
     def _corners(self, region: Region | None) -> Floats:
@@ -360,9 +357,10 @@ class Volume:
         return dense.window_of(self._grid, self._corners(region))
 
     def _pages_in(self, region: Region | None) -> list[Page]:
-        chunks = self._chunks()
-        chosen = (chunks[index] for index in self._grid.chunks_meeting(self._corners(region)))
-        parts = (part for own in chosen for part in (own.occupancy, *chain(*own.tiers)))
+        tables: list[Sequence[object]] = [self._occupancy.octrees]
+        for space in self._spaces:
+            tables += [space.tier.octrees, space.graph.links] if space.graph else [space.tier.octrees]
+        parts = (table[index] for index in self._grid.chunks_meeting(self._corners(region)) for table in tables)
         return list(dict.fromkeys(part for part in parts if isinstance(part, Page)))
 
     def _chunks(self) -> list[Chunk]:

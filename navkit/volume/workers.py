@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import sys
 import time
@@ -77,9 +78,9 @@ class Workers:
         return self._results((self._pool.submit(work, task) for task in tasks), len(tasks))
 
     def send(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task], count: int) -> Iterator[_Result]:
-        """As `map`, but it draws tasks as it needs them, and runs them on the executor if there is one."""
-        executor = self.executor or self._pool
-        return self._results((executor.submit(work, task) for task in tasks), count)
+        """As `map`, but on the executor, and it draws tasks as it needs them."""
+        assert self.executor is not None
+        return self._results((self.executor.submit(_on_a_copy, work, task) for task in tasks), count)
 
     def _results(self, submitting: Iterator[Future[_Result]], count: int) -> Iterator[_Result]:
         self._total += count
@@ -109,6 +110,11 @@ class Workers:
         if time.monotonic() - self._began < _QUIET_SECONDS or sys.stderr is None:
             return False
         return "ipykernel" in sys.modules or sys.stderr.isatty()
+
+
+def _on_a_copy(work: Callable[[_Task], _Result], task: _Task) -> _Result:
+    """Dask leaves arrays where they lay in its message, which need not be aligned as kernels need them."""
+    return work(copy.deepcopy(task))
 
 
 def thread_count(workers: int | None) -> int:

@@ -17,8 +17,8 @@ from navkit.planning.rules.kinds import NO_FLY, CostField, HeightBand
 from navkit.volume import Volume
 from navkit.volume.grid import Grid
 from navkit.volume.limits import MAX_TIER
-from navkit.volume.masks import CEILING_DOUBT, NO_BOXES, Mask, Solid
-from navkit.volume.solids import boxes_along, boxes_inside, boxes_of, cell_boxes
+from navkit.volume.masks import CEILING_DOUBT, Mask, Solid
+from navkit.volume.solids import NO_BOXES, boxes_along, boxes_inside, boxes_of, cell_boxes
 
 _EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])
 

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from navkit import __version__
 from navkit._core.bitgrid import Stop
 from navkit._files import put_in_place, replacing, writing
 from navkit.errors import InputError
@@ -51,7 +52,8 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
 def build_file(file: Path, header: Header, scenery: Scenery, recipe: Recipe, workers: Workers) -> None:
     """Through a draft that outlives an interruption, so that a build of the same inputs can go on with it."""
     worklist = Worklist(scenery, header.grid, recipe, workers)
-    settings = text_of(header, workers.run(lambda: checksum_of(_builder().encode() + scenery.digest())).hex())
+    # Another release may build other chunks from the same inputs.
+    settings = text_of(header, checksum_of(__version__.encode() + workers.run(scenery.digest)).hex())
     with writing(file), _resumed(file, settings) as database:
         missing = sorted(set(worklist.models) - _whole_records(database, block_count(recipe)))
         committed = time.monotonic()
@@ -68,16 +70,6 @@ def build_file(file: Path, header: Header, scenery: Scenery, recipe: Recipe, wor
 
 def _built_record(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = None) -> list[Block]:
     return record_of(build_chunk(recipe, geometry, stop), recipe)
-
-
-def _builder() -> str:
-    """Another release may build other chunks from the same inputs."""
-    from importlib.metadata import PackageNotFoundError, version
-
-    try:
-        return version("navkit")
-    except PackageNotFoundError:
-        return ""
 
 
 @contextmanager

@@ -34,7 +34,7 @@ _BYTES_PER_CHUNK = 1200
 _BYTES_PER_BRICK = 150
 _SPHERE_WEIGHT = 4  # its rows, while it is built, outweigh its octrees
 _BEST_PACKING = 10
-_FACES_AT_ONCE = 2**18
+_FACES_AT_ONCE = 2**13  # which stay in the cache
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,9 @@ def _area_inside(source: Source, bounds: Floats) -> float:
     """Roughly."""
     if isinstance(source, Mesh):
         starts = range(0, len(source.faces), _FACES_AT_ONCE)
-        return sum(_triangle_area(source.vertices[source.faces[i : i + _FACES_AT_ONCE]], bounds) for i in starts)
+        return sum(
+            _triangle_area(source.vertices.take(source.faces[i : i + _FACES_AT_ONCE], axis=0), bounds) for i in starts
+        )
     if isinstance(source, Voxels):
         return float(_box_areas(source.origin + source.size * source.boxes.reshape(-1, 2, 3), bounds).sum())
     area = float(_box_areas(source.bounds, bounds))
@@ -157,11 +159,13 @@ def _box_areas(corners: Floats, bounds: Floats) -> Floats:
 
 
 def _triangle_area(corners: Floats, bounds: Floats) -> float:
-    low, high = corners.min(axis=1), corners.max(axis=1)
+    """Each counts for no more than half of its box inside the bounds."""
+    a, b, c = np.ascontiguousarray(corners.transpose(1, 2, 0))  # NumPy is slow along short axes
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    x, y, z = sides = np.minimum(high, bounds[1, :, None]) - np.maximum(low, bounds[0, :, None])
     with np.errstate(over="ignore", invalid="ignore"):
-        areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1) / 2
-    inside = ((low <= bounds[1]) & (high >= bounds[0])).all(axis=1)
-    return float(np.fmin(areas, _box_areas(np.stack([low, high], axis=1), bounds) / 2)[inside].sum())
+        areas = np.linalg.norm(np.cross(b - a, c - a, axis=0), axis=0) / 2
+        return float(np.fmin(areas, x * y + y * z + z * x)[(sides >= 0).all(axis=0)].sum())
 
 
 def _round_sizes(above: float) -> Iterator[float]:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import math
-import reprlib
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import combinations
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -24,9 +22,9 @@ from navkit.geometry.places import in_world
 from navkit.motion import Hover
 from navkit.planning.domains import Domain
 from navkit.planning.rules import barriers
+from navkit.planning.rules.conflicts import check_together
 from navkit.planning.rules.currents import current_row, torrent_mask
 from navkit.planning.rules.kinds import (
-    MAX_TAGS,
     NO_FLY,
     CostField,
     Flow,
@@ -47,8 +45,6 @@ from navkit.volume.limits import MAX_TIER
 from navkit.volume.masking import blocks, masked
 from navkit.volume.masks import Mask, Solid
 
-MAX_RULES = 100_000
-MAX_LINKS = 500
 _KEPT = 4
 _RINGS = 3  # of a preferred clearance
 _lock = threading.Lock()
@@ -113,7 +109,7 @@ class Rulebook:
     def __init__(
         self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain, hover: Hover | None
     ) -> None:
-        _check_together(rules)
+        check_together(rules)
         self.rules = rules
         self.barriers: list[Barrier] = []
         self.fence_rules: tuple[Fence, ...] = ()
@@ -262,40 +258,3 @@ def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> 
 
 def _point(place: Triple | LatLon, name: str, volume: Volume) -> Triple:
     return _checks.point(in_world(place, name, volume.crs), name)
-
-
-def _check_together(rules: tuple[Rule, ...]) -> None:
-    for index, rule in enumerate(rules):
-        if not isinstance(rule, Rule):
-            raise InputError(
-                f"rules[{index}] must be a rule, such as NoFly(shape) or HeightBand(30, 120), not {reprlib.repr(rule)}"
-            )
-    profiles = [rule for rule in rules if isinstance(rule, ZoneProfile)]
-    counts = {
-        "rules": (len(rules), MAX_RULES),
-        "links": (sum(isinstance(rule, Link) for rule in rules), MAX_LINKS),
-        "flows": (sum(isinstance(rule, Flow) for rule in rules), 1),
-        "tags": (len({rule.tag for rule in rules if isinstance(rule, Zone)} - {None}), MAX_TAGS),
-    }
-    for things, (count, most) in counts.items():
-        if count > most:
-            raise InputError(f"rules has {count} {things}, and the limit is {most}")
-    if len(profiles) > 1:
-        raise InputError(f"rules has both {profiles[0]!r} and {profiles[1]!r}: a request follows one profile")
-    bands = [rule for rule in rules if isinstance(rule, HeightBand) and rule._cost >= NO_FLY]
-    for a, b in combinations(bands, 2):
-        if (a.above, a.measure) == (b.above, b.measure) and max(a.low, b.low) >= min(a.high, b.high):
-            raise InputError(f"{a!r} and {b!r} contradict each other: no height is in both")
-    keeps = [rule for rule in rules if isinstance(rule, KeepIn)]
-    boxes = [(rule, _plan_box(rule)) for rule in keeps if not any(shape.is_geographic for shape in rule.shapes)]
-    for (one, box), (other, other_box) in combinations(boxes, 2):
-        if (np.maximum(box[0], other_box[0]) >= np.minimum(box[1], other_box[1])).any():
-            raise InputError(
-                f"{one!r} and {other!r} contradict each other: a route must be inside both, and they do not overlap. "
-                "To allow either, give one KeepIn a list of shapes"
-            )
-
-
-def _plan_box(rule: KeepIn) -> _checks.Floats:
-    corners = np.concatenate([shape.bounds[:, :2] for shape in rule.shapes])
-    return np.array([corners.min(axis=0), corners.max(axis=0)])

@@ -17,4 +17,5 @@ def imported(module: str, purpose: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise MissingExtraError(f"{purpose} needs {module}: pip install 'navkit[{extra}]'") from error
+        advice = f"run pip install '.[{extra}]' in navkit's checkout"  # it is not on PyPI
+        raise MissingExtraError(f"{purpose} needs {module}, of the {extra} extra: {advice}") from error

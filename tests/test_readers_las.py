@@ -118,7 +118,7 @@ def test_points_beyond_the_declared_count_are_not_dropped(tmp_path):
 def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
     path = save(tmp_path / "a.las", las_file())
     monkeypatch.setitem(sys.modules, "laspy", None)
-    with pytest.raises(MissingExtraError, match=r"navkit\[geo\]"):
+    with pytest.raises(MissingExtraError, match=r"of the geo extra"):
         read(path)
 
 

@@ -164,7 +164,7 @@ def test_misuse_is_named(pyproj, call, words):
 def test_a_missing_extra_gives_the_command(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "laspy", None)
     (tmp_path / "scan.las").write_bytes(b"LASF" + bytes(400))
-    with pytest.raises(nk.MissingExtraError, match=r"pip install 'navkit\[geo\]'"):
+    with pytest.raises(nk.MissingExtraError, match=r"pip install '\.\[geo\]' in navkit's checkout"):
         nk.read(tmp_path / "scan.las")
 
 

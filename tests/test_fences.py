@@ -188,6 +188,34 @@ def test_an_outline_that_crosses_itself_is_repaired(read):
     assert len(rule.shapes) == 2
 
 
+@pytest.mark.parametrize(("kind", "has_spike"), [("no-fly", True), ("keep-in", False)])
+def test_an_edge_that_doubles_back_on_a_map_leaves_no_slivers(read, kind, has_spike):
+    corners = [[480_000, 5_000_000], [500_100, 5_000_000], [500_000, 5_000_100], [500_000, 5_000_000]]
+    crs = {"type": "name", "properties": {"name": "EPSG:32632"}}
+    with pytest.warns(nk.NavkitWarning, match="crosses itself"):
+        (rule,) = read(collection(feature({"type": "Polygon", "coordinates": [corners]}), crs=crs), kind=kind)
+    (shape,) = rule.shapes
+    on_map = shapely.Polygon(placed(shape, pyproj.CRS(32632), "zone").outline)
+    assert shapely.contains_xy(on_map, [500_010, 490_000], [5_000_010, 5_000_000]).tolist() == [True, has_spike]
+
+
+def test_edges_that_nearly_coincide_lose_no_area(read):
+    corners = [[400019.1923948688, 5000134.346764082], [399980.8076051312, 5000105.558171779]]
+    corners += [[400057.5771846065, 5000163.135356385], [399942.4228153935, 5000076.769579476]]
+    corners += [[400076.76957947534, 5000057.577184606]]
+    with pytest.warns(nk.NavkitWarning, match="crosses itself"):
+        (rule,) = read(collection(feature({"type": "Polygon", "coordinates": [corners]}), crs="EPSG:32632"))
+    on_map = shapely.Polygon(placed(rule.shape, pyproj.CRS(32632), "zone").outline)
+    assert on_map.area == pytest.approx(shapely.Polygon(corners).area, rel=0.01)
+
+
+def test_a_repaired_mask_still_covers_the_earth(read):
+    frame, bow = [[-180, -90], [180, -90], [180, 90], [-180, 90]], [[25, 60], [26, 61], [26, 60], [25, 61]]
+    with pytest.warns(nk.NavkitWarning, match="crosses itself"):
+        (rule,) = read(collection(feature({"type": "Polygon", "coordinates": [frame, bow]})))
+    assert area_of(rule).area == pytest.approx(360 * 180 - 0.5, abs=1e-3)
+
+
 def test_a_legacy_crs_is_converted(read):
     corners = [[400_000, 6_700_000], [430_000, 6_700_000], [400_000, 6_720_000]]
     crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32635"}}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,13 @@ from navkit.errors import InputError
 from navkit.geometry import _rings
 from navkit.geometry._fixed import Fixed
 from navkit.geometry.places import LatLon
+
+
+class Degrees(NamedTuple):
+    """An outline that a reader has checked, which spares it a `LatLon` for each corner."""
+
+    corners: Floats  # longitude and latitude
+
 
 Outline: TypeAlias = ArrayLike | Sequence[LatLon]
 
@@ -167,9 +174,10 @@ def _point(place: object, name: str) -> Floats:
 
 def _ring(outline: Outline, name: str) -> tuple[Floats, bool]:
     """The distinct corners, and whether they are geographic."""
-    is_geographic = _are_geographic(outline, f"the corners of a Prism's {name}")
-    if is_geographic:
-        corners = _rings.unwrapped(np.array([(place.lon, place.lat) for place in outline]))  # type: ignore[union-attr]
+    if _are_geographic(outline, f"the corners of a Prism's {name}"):
+        outline = Degrees(np.array([(place.lon, place.lat) for place in outline]))  # type: ignore[union-attr]
+    if isinstance(outline, Degrees):
+        corners = _rings.unwrapped(outline.corners)
         if corners[-1, 0] != corners[0, 0]:
             raise InputError(f"a Prism's {name} goes round a pole: split it in two, or use a Cylinder")
     else:
@@ -177,7 +185,7 @@ def _ring(outline: Outline, name: str) -> tuple[Floats, bool]:
     corners = _rings.distinct(corners)
     if len(corners) < 3:
         raise InputError(f"a Prism's {name} needs at least 3 distinct corners, not {len(corners)}")
-    return corners, is_geographic
+    return corners, isinstance(outline, Degrees)
 
 
 def _radius(radius: float, is_geographic: bool) -> float:

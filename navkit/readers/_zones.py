@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from navkit import _extras
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism
-from navkit.geometry.crossings import winding
 from navkit.geometry.fences import Fence, Reference, fault_of
+from navkit.geometry.shapes import Degrees
+from navkit.readers import _outlines
 from navkit.readers._opening import within
 from navkit.readers._zone_sizes import Limit, Reading
+
+if TYPE_CHECKING:
+    from pyproj import CRS
 
 Limits = tuple[Limit, Limit]
 _NAMED = 3  # zones in one warning
@@ -29,7 +32,7 @@ class _Area(NamedTuple):
 
 
 class Zones:
-    """Rings and centres are longitude and latitude, in WGS 84."""
+    """Rings and centres are longitude and latitude in WGS 84, unless they come with a system."""
 
     def __init__(self, keep_in: bool, above: Reference | None = None) -> None:
         self.reading = Reading(keep_in, above, self._doubt)
@@ -47,23 +50,35 @@ class Zones:
         with within(self._label):
             yield
 
-    def add_polygon(self, rings: Sequence[Floats], limits: Limits) -> None:
-        """The outline, and then its holes."""
+    def add_polygon(self, rings: Sequence[Floats], limits: Limits, crs: CRS | None = None) -> None:
+        """The outline, and then its holes. Their edges are straight in `crs`."""
         if not rings or not has_area(rings[0]):
             self.leave_out("polygon of under 3 corners")
             return
-        prism = _prism([ring for ring in rings if has_area(ring)], limits)
-        if any(_jumps(ring) for ring in rings):
+        rings = [ring[:, :2] for ring in rings if has_area(ring)]
+        degrees = [_outlines.in_degrees(ring, crs) for ring in rings]
+        prism = _prism(degrees, limits)
+        if any(map(_jumps, degrees)):
             self._doubt("an edge spans over 180 degrees of longitude, and is taken the short way round")
         fault = fault_of(prism)
-        if fault is not None:
-            kept = "only what it surely holds" if self.reading.keep_in else "all that it encloses"
-            self._doubt(f"the outline {fault}, so {kept} is taken")
-        for shape in [prism] if fault is None else _repaired(prism, limits, self.reading.keep_in, fault):
-            self._add(shape, limits)
+        if fault is None:
+            self._add(prism, limits)
+            return
+        keep_in = self.reading.keep_in
+        self._doubt(
+            f"the outline {fault}, so {'only what it surely holds' if keep_in else 'all that it encloses'} is taken"
+        )
+        if crs is not None and crs.is_projected:
+            # On its own map, since in degrees an edge that doubles back crosses itself at every added corner.
+            for piece in _outlines.repaired(rings, fault, keep_in=keep_in, is_degrees=False):
+                self.add_polygon([_outlines.in_degrees(ring, crs) for ring in piece], limits)
+        else:
+            for piece in _outlines.repaired([prism.outline, *prism.holes], fault, keep_in=keep_in, is_degrees=True):
+                self._add(_prism(piece, limits), limits)
 
     def add_circle(self, centre: Floats, radius: float, limits: Limits) -> None:
-        self._add(Cylinder(_places(centre[None])[0], radius, limits[0].metres, limits[1].metres), limits)
+        lon, lat = _on_earth(centre[None, :2])[0].tolist()
+        self._add(Cylinder(LatLon(lat, lon, 0), radius, limits[0].metres, limits[1].metres), limits)
 
     def leave_out(self, kind: str) -> None:
         self._left_out[kind] += 1
@@ -109,39 +124,17 @@ def _jumps(ring: Floats) -> bool:
     return bool(((east > 180) & (east != 360)).any())
 
 
-def _places(ring: Floats) -> list[LatLon]:
-    for lon, lat in ring[~(np.abs(ring[:, :2]) <= (360, 90)).all(axis=1), :2][:1]:
+def _on_earth(places: Floats) -> Floats:
+    for lon, lat in places[~(np.abs(places) <= (360, 90)).all(axis=1)][:1]:
         is_swapped = abs(lon) <= 90 and abs(lat) <= 360
         hint = "the two look swapped" if is_swapped else "convert the file to WGS 84 degrees"
         raise InputError(f"longitude {lon:.9g}, latitude {lat:.9g} is no place on the Earth: {hint}")
-    return [LatLon(lat, lon, 0.0) for lon, lat in ring[:, :2].tolist()]
+    return places
 
 
 def _prism(rings: Sequence[Floats], limits: Limits) -> Prism:
-    outline, *holes = map(_places, rings)
+    outline, *holes = (Degrees(_on_earth(ring)) for ring in rings)
     return Prism(outline, limits[0].metres, limits[1].metres, holes=holes)
-
-
-def _repaired(prism: Prism, limits: Limits, keep_in: bool, fault: str) -> list[Prism]:
-    """Cuts the plane along all edges, and keeps the pieces that are on the safe side."""
-    shapely = _extras.geo("shapely", f"repairing an outline that {fault}")
-    rings = [prism.outline, *prism.holes]
-
-    def is_kept(piece: object) -> bool:
-        point = shapely.get_coordinates(shapely.point_on_surface(piece))[0]
-        outer, *inner = (abs(winding(ring - point, np.roll(ring, -1, axis=0) - point)) for ring in rings)
-        return (outer, sum(inner)) == (1, 0) if keep_in else (outer, sum(inner)) != (1, 1)
-
-    edges = shapely.union_all([shapely.LinearRing(ring) for ring in rings])
-    pieces = [piece for piece in shapely.get_parts(shapely.polygonize(shapely.get_parts(edges))) if is_kept(piece)]
-    if not pieces:
-        raise InputError(f"the outline {fault}, and has no clear inside: redraw it")
-    return _prisms_of(shapely, shapely.get_parts(shapely.union_all(pieces)), limits)
-
-
-def _prisms_of(shapely: Any, polygons: Iterable[object], limits: Limits) -> list[Prism]:
-    rings = ([shapely.get_coordinates(ring) for ring in shapely.get_rings(polygon)] for polygon in polygons)
-    return [_prism([ring - (360 * round(each[0][0, 0] / 360), 0) for ring in each], limits) for each in rings]
 
 
 def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
@@ -178,12 +171,5 @@ def _merged(shapes: list[Prism | Cylinder]) -> list[Prism | Cylinder]:
 
 
 def _united(prisms: list[Prism]) -> list[Prism]:
-    shapely = _extras.geo("shapely", "joining keep-in areas")
-    middles = np.array([prism.outline[:, 0].min() + prism.outline[:, 0].max() for prism in prisms]) / 2
-    shifts = np.outer(np.round((middles[0] - middles) / 360), (360, 0))  # GeoJSON cuts areas at the antimeridian
-    polygons = [
-        shapely.Polygon(prism.outline + shift, [hole + shift for hole in prism.holes])
-        for prism, shift in zip(prisms, shifts, strict=True)
-    ]
-    parts = shapely.get_parts(shapely.union_all(shapely.make_valid(polygons)))  # an outline may touch itself
-    return _prisms_of(shapely, parts[shapely.area(parts) > 0], (Limit(prisms[0].floor), Limit(prisms[0].ceiling)))
+    limits = Limit(prisms[0].floor), Limit(prisms[0].ceiling)
+    return [_prism(rings, limits) for rings in _outlines.united([[each.outline, *each.holes] for each in prisms])]

@@ -11,7 +11,7 @@ import numpy as np
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import _rings, frames
+from navkit.geometry import frames
 from navkit.readers._json import as_list, as_object
 from navkit.readers._zone_sizes import limits_of, radius_of, states_ceiling
 from navkit.readers._zones import Zones
@@ -24,9 +24,6 @@ _NAMES = ("name", "title", "label", "identifier", "designator", "id")
 _STRUCTURE = ("type", "bbox", "crs", "properties", "geometry", "geometries", "coordinates", "horizontalProjection")
 _WGS84 = re.compile(r".*(CRS:?84h?|EPSG\b.*\b(4326|4979))/?", re.I)
 _EPSG = re.compile(r".*EPSG\b.*\b(\d{4,6})/?", re.I)
-_STEP = 200  # metres between the corners of an edge that is straight on a map, which then bends by millimetres
-_MAX_CORNERS = 1_000_000
-_MAX_EDGE = 1e6  # metres; a longer one leads to a stray corner, whose spike takes minutes to check for crossings
 
 
 def read(document: object, zones: Zones) -> None:
@@ -64,8 +61,7 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
             rings = [_positions(ring) for ring in as_list(polygon, "a polygon's coordinates")]
             if any(ring[:, 2].any() for ring in rings) and not states_ceiling(properties):
                 zones.reading.doubt("the corners' altitudes are neither a floor nor a ceiling, and are not used")
-            rings = [_in_degrees(_divided(ring[:, :2], crs), crs) for ring in rings]
-            zones.add_polygon(rings, limits_of(properties, zones.reading))
+            zones.add_polygon(rings, limits_of(properties, zones.reading), crs)
     elif kind in ("Point", "MultiPoint", "Circle"):
         centres = _positions(coordinates if kind == "MultiPoint" else [geometry.get("center", coordinates)])
         radius = radius_of(properties, zones.reading)
@@ -74,7 +70,7 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
         if radius is None or not len(centres):
             zones.leave_out(f"{kind} without a radius")
             return
-        for centre in _in_degrees(centres[:, :2], crs):
+        for centre in centres if crs is None else frames.moved(centres[:, :2], crs, frames.WGS84):
             zones.add_circle(centre, radius, limits_of(properties, zones.reading))
     elif kind in ("LineString", "MultiLineString"):
         zones.leave_out(kind)
@@ -122,21 +118,3 @@ def _system(members: _Members, outer: CRS | None) -> CRS | None:
     if code is None:
         raise InputError(f"its crs {str(name)[:100]!r} is no EPSG code: convert the file to WGS 84")
     return frames.as_crs(f"EPSG:{code[1]}")
-
-
-def _divided(ring: Floats, crs: CRS | None) -> Floats:
-    if crs is None or not crs.is_projected or not len(ring):
-        return ring
-    if (np.abs(ring) <= (180, 90)).all():
-        raise InputError(f"its coordinates look like degrees, but its crs is {crs.name}: correct or remove that")
-    lengths = np.hypot(*_rings.steps(ring).T)
-    pieces = lengths // _STEP + 1
-    if not pieces.sum() <= len(ring) + _MAX_CORNERS:
-        raise InputError(f"its coordinates are too large for {crs.name}")
-    if lengths.max() * crs.axis_info[0].unit_conversion_factor > _MAX_EDGE:
-        raise InputError(f"an edge is over {_MAX_EDGE / 1000:g} km long: look for a stray corner, or convert to WGS 84")
-    return _rings.divided(ring, pieces.astype(np.int64))
-
-
-def _in_degrees(points: Floats, crs: CRS | None) -> Floats:
-    return points if crs is None else frames.moved(points, crs, frames.WGS84)

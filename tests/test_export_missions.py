@@ -277,6 +277,41 @@ def test_a_route_from_the_ground_takes_off_and_lands(yard, tmp_path):
     assert nk.check(yard[1], tmp_path / "route.waypoints", origin=ORIGIN)
 
 
+def test_a_start_above_the_ground_is_not_home(yard, tmp_path):
+    route = nk.plan(yard[1], (-20, 0, 0.7), (20, 0, 5), nk.Hover(), snap=2)
+    items = loaded(route, tmp_path)
+    assert (items[0].z, items[1].command) == (488, TAKEOFF)
+    assert nk.check(yard[1], tmp_path / "route.waypoints", origin=ORIGIN)
+
+
+def test_a_start_high_in_a_large_voxel_is_a_doubtful_home(tmp_path):
+    volume = nk.build(mesh_of(GROUND), voxel_size=10, headroom=60)
+    with pytest.warns(nk.NavkitWarning, match="ground to be 9 m lower"):
+        loaded(nk.plan(volume, (-20, 0, 9), (20, 0, 30), nk.Hover(), snap=30), tmp_path)
+
+
+def test_no_take_off_climbs_through_a_roof_under_its_start(yard, tmp_path):
+    with pytest.raises(nk.InputError, match="home must be there"):
+        loaded(nk.plan(yard[1], (0, 0, 30), (20, 0, 5), nk.Hover(), snap=2), tmp_path, home=0)
+    cropped = nk.build(mesh_of(yard[0]), bounds=((-50, -50, 35), (50, 50, 50)))
+    with pytest.warns(nk.NavkitWarning, match="no take-off"):
+        items = loaded(nk.plan(cropped, (0, 0, 40), (20, 0, 40), nk.Hover()), tmp_path, home=0)
+    assert TAKEOFF not in [item.command for item in items]
+
+
+def test_a_take_off_beside_a_wall_survives_the_rounding_of_home(yard, tmp_path):
+    for y in np.linspace(-3, 3, 7):
+        route = nk.plan(yard[1], (6, y, 5), (20, 0, 5), nk.Hover())
+        origin = nk.LatLon(47.3977, 8.5456 + y * 1e-8, 488)
+        assert nk.check(yard[1], nk.export(route, tmp_path / "route.plan", origin), origin=origin)
+
+
+def test_skimming_the_floor_of_a_model_without_ground_is_warned_of(tmp_path):
+    volume = nk.build(nk.Box((-1, -1, 0), (1, 1, 9)), bounds=((-9, -9, 0), (9, 9, 9)))
+    with pytest.warns(nk.NavkitWarning, match="comes down to 0.20 m above home"):
+        loaded(nk.plan(volume, (-5, 5, 3), (5, 5, 0.2), nk.Hover()), tmp_path, home=0)
+
+
 def test_a_plan_carries_the_fences_that_it_can(yard, tmp_path):
     field = nk.Prism([(-45, -45), (45, -45), (45, 45), (-45, 45)], 0, 50, holes=[[(30, 30), (35, 30), (35, 35)]])
     rules = [nk.KeepIn(field), nk.NoFly(nk.Cylinder((0, -30), 9, 0, 99)), nk.NoFly(nk.Box((-22, -2, 0), (-18, 2, 2)))]

@@ -1,5 +1,5 @@
 """From a route to a file."""
 
-from navkit.writers.files import check_path, export
+from navkit.writers.files import export
 
-__all__ = ["check_path", "export"]
+__all__ = ["export"]

@@ -69,7 +69,7 @@ def export(
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not route.ok:
         raise InputError(f"route is {route.status.name}, and only a success can be exported: {route.message}")
-    file, options = check_path(path), checked(origin, name, autopilot, home, altitude, max_items, step)
+    file, options = _checked_path(path), checked(origin, name, autopilot, home, altitude, max_items, step)
     suffix = file.suffix.lower()
     if suffix in TRACK_WRITERS:
         with replacing(file) as draft:
@@ -81,7 +81,7 @@ def export(
     return mission
 
 
-def check_path(path: str | os.PathLike[str]) -> Path:
+def _checked_path(path: str | os.PathLike[str]) -> Path:
     """The path, if its folder exists and its suffix is one that `export` writes."""
     try:
         file = Path(path)

@@ -13,13 +13,16 @@ from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference
+from navkit.motion import FixedWing
 from navkit.motion.hover import speed_at
 from navkit.planning import Route
-from navkit.planning.outline import ROUNDING, Outline
+from navkit.planning.outline import ROUNDING, Ground, Outline
 from navkit.writers.options import Options
 
 _UNDER = 0.05  # metres aside within which a home counts as under the start
+_ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
 _SLIGHT = 0.3  # metres, as of a landing pad
+_COARSE = 1.5  # metres: as much as voxels of the default size leave in doubt, on a slope
 _STOREY = 2.0  # metres: a lower surface within this is the underside of the same ground
 
 
@@ -30,32 +33,28 @@ class Home(NamedTuple):
     doubts: list[str]
 
 
-def home_of(outline: Outline, earth: Georeference, options: Options, may_climb: bool) -> Home:
+def home_of(route: Route, outline: Outline, earth: Georeference, options: Options) -> Home:
     first, ground = outline.stops[0], outline.ground
-    start = np.array(first.place)
-    is_standing = (
-        first.is_contact and not start[2] > ground.top + _SLIGHT
-    )  # a take-off may begin in the ground's margin
+    start = outline.points[0]  # which has been moved to where rounding leaves it clear
     if options.home is not None:
-        point, source, doubts = _given(options.home, start, earth), "as given", []
-        if math.dist(point[:2], start[:2]) <= _UNDER and point[2] > ground.top + _SLIGHT:
-            doubts = [
-                f"home is {point[2] - ground.top:.3g} m above the map's ground: armed on the ground, the vehicle "
-                "would fly that much lower than planned"
-            ]
-    elif is_standing:
-        point, source, doubts = start, "at the start", []
+        point, source = _given(options.home, start, earth), "as given"
+        doubts = _doubts_of_given(point, start, ground)
+    elif first.is_contact and not start[2] > ground.top + _ON_TOP:  # a take-off may also begin in the ground's margin
+        point, source, doubts = start, "at the start", _doubts_of_start(outline)
     else:
         point, (source, doubts) = np.array([*start[:2], ground.low]), _assumption(outline, options)
-    doubts = doubts if options.altitude == "relative" else []
+    doubts = (doubts if options.altitude == "relative" else []) + _doubts_of_floor(route, outline, point)
     is_under = math.dist(point[:2], start[:2]) <= _UNDER
-    if first.is_contact and not is_under:
-        raise InputError("the route takes off from its start, so home must be there")
-    if first.is_contact or speed_at(first) or not may_climb:
+    if first.is_contact and (not is_under or (_is_buried(point, ground) and point[2] < start[2] - _SLIGHT)):
+        raise InputError(
+            f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "
+            "home= out"
+        )
+    if first.is_contact or speed_at(first) or isinstance(route.vehicle, FixedWing):
         return Home(point, first.is_contact, source, doubts)
     if not is_under or point[2] >= start[2]:
         hindrance = "home is not under the start"
-    elif not ground.is_open or point[2] < ground.low - 2 * (ground.top - ground.low):
+    elif not ground.is_open or _is_buried(point, ground):
         hindrance = "the column under the start is not clear"
     elif ground.is_edge and options.home is None:
         hindrance = "the start is over an edge"
@@ -85,6 +84,41 @@ def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
         "depth from the surface: unless the water truly stands at home, it runs that far off the proved route"
     )
     return Home(point, False, source, [doubt] if abs(lift) > max(route.spare, ROUNDING) else [])
+
+
+def _is_buried(home: Floats, ground: Ground) -> bool:
+    """Whether a climb from there would pass through the ground, or through the unknown space under the bounds."""
+    depth = _SLIGHT if math.isnan(ground.top) else 2 * (ground.top - ground.low)
+    return bool(home[2] < ground.low - depth)
+
+
+def _doubts_of_given(home: Floats, start: Floats, ground: Ground) -> list[str]:
+    doubt = (
+        f"home is {home[2] - ground.top:.3g} m above the map's ground: armed on the ground, the vehicle would fly "
+        "that much lower than planned"
+    )
+    return [doubt] if math.dist(home[:2], start[:2]) <= _UNDER and home[2] > ground.top + _SLIGHT else []
+
+
+def _doubts_of_start(outline: Outline) -> list[str]:
+    """Any height within the ground's voxel passes for the ground, and that voxel may be large."""
+    drop = outline.points[0, 2] - outline.ground.low
+    doubt = (
+        f"home is at the start, and the voxels allow the ground to be {drop:.3g} m lower, so that the vehicle would "
+        "fly that much lower than planned: pass the ground's true height as home="
+    )
+    return [doubt] if drop > max(outline.spare, _COARSE) else []
+
+
+def _doubts_of_floor(route: Route, outline: Outline, home: Floats) -> list[str]:
+    """The bounds have no margin, so where a model lacks its ground, a route may skim that."""
+    contacts = [row for row, stop in outline.stops.items() if stop.is_contact]
+    height = np.delete(outline.points[:, 2], contacts).min(initial=math.inf) - home[2]
+    doubt = (
+        f"the map has no ground for the route to keep clear of, and it comes down to {height:.2f} m above home: add "
+        "the ground to the map, or raise the places or the floor of the bounds"
+    )
+    return [doubt] if math.isnan(outline.ground.top) and height < route.radius else []
 
 
 def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:

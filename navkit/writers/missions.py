@@ -63,7 +63,7 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
         raise InputError(f"the route follows {link!r}, which is not proved clear: export a route to it and one from it")
     is_plane = isinstance(route.vehicle, FixedWing)
     is_sub = route.domain == "underwater"
-    home = home_afloat(route, earth, options) if is_sub else home_of(outline, earth, options, may_climb=not is_plane)
+    home = home_afloat(route, earth, options) if is_sub else home_of(route, outline, earth, options)
     rounder = _Rounder(earth, home.point, options.altitude)
     outline, items_of = _flown_by(route, outline, home, earth, rounder.placed, options.autopilot == "px4")
     fitted, items = _fitted(outline, earth, items_of, options.max_items)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry.missions import Command, MissionItem
 from navkit.motion import FixedWing
@@ -64,7 +65,7 @@ def least_cut(outline: Outline) -> float:
     return float(_turns(outline)[1].max(initial=0))
 
 
-def _turns(outline: Outline) -> tuple[np.typing.NDArray[np.float64], np.typing.NDArray[np.float64]]:
+def _turns(outline: Outline) -> tuple[Floats, Floats]:
     """The legs' lengths in plan view, and how deep a cut is for each metre of radius, which is measured so too."""
     steps = np.diff(outline.points, axis=0)
     lengths = np.maximum(np.hypot(*steps[:, :2].T), 1e-12)

@@ -121,6 +121,9 @@ def test_a_stale_output_file_is_pointed_out(run):
         (f"{ROUND_THE_WALL} --step 1 -o a.glb", "--step applies to a table"),
         (f"{ROUND_THE_WALL} --profile --slice z=0 -o a.html", "--slice does not apply to a profile"),
         ("view wall.obj --profile --layers margin", "--layers does not apply to a profile"),
+        ("check m.plan wall.obj", "m.plan is a mission, not a map"),
+        ("view wall.obj m.plan", "draws it with -o"),
+        (f"{ROUND_THE_WALL} -o a.plan", "--crs"),
         ("info empty.obj", "empty.obj"),
         ("info site.nav --up y", "--up"),
         (f"{ROUND_THE_WALL} --home 1,2", "--home"),
@@ -255,6 +258,19 @@ def test_check(yard, height, options, code, item):
     write_mission(height)
     status, out, _ = yard(f"check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400 --json {options}")
     assert (status, json.loads(out)["item"], json.loads(out)["ok"]) == (code, item, code == 0)
+
+
+def test_check_draws_the_mission_and_its_fault(yard):
+    write_mission(2)
+    code, out, _ = yard("check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400 -o m.html --json")
+    assert (code, json.loads(out)["files"]) == (1, ["m.html"])
+    assert all(words in Path("m.html").read_text("utf-8") for words in ("take-off in item 1", "NOT_CLEAR"))
+
+
+def test_a_dive_at_the_default_speed_is_warned_of(yard):
+    dive = "plan yard.obj --water 9 --domain underwater --from 0,0,4 --to 9,0,4 --origin 47.5,8.5,400 -o a.plan"
+    assert "10 m/s: give --max-speed" in yard(dive)[2]
+    assert yard(f"{dive} --max-speed 1")[::2] == (0, "")
 
 
 def test_check_in_words(yard):

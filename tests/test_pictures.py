@@ -131,6 +131,21 @@ def test_a_fault_that_check_found_is_marked(volume):
     assert world_points(nk.show(volume, fault), "failure")[0] == pytest.approx(fault.failed_at, abs=1e-4, rel=0)
 
 
+def test_a_mission_is_drawn_from_the_home_that_was_checked(tmp_path):
+    origin = nk.LatLon(47.5, 8.5, 400)
+    yard = nk.build(nk.Box((-30, -30, -1), (30, 30, 0)))
+    route = nk.plan(yard, (-20, 0, 0), (20, 5, 8), nk.Hover(), snap=2)
+    mission = nk.export(route, tmp_path / "a.plan", origin)
+    drawn = world_points(nk.show(yard, tmp_path / "a.plan", origin=origin), "mission")
+    assert drawn[[1, -1]] == pytest.approx(route.points[[1, -1]], abs=0.03)
+    raised = nk.check(yard, mission, origin=origin, home=3)
+    assert world_points(nk.show(yard, mission, raised, origin=origin), "mission")[-1, 2] == pytest.approx(11, abs=0.03)
+    with pytest.raises(nk.InputError, match="showing a mission needs origin="):
+        nk.show(yard, mission)
+    with pytest.raises(nk.InputError, match="with the volume"):
+        nk.show(mission)
+
+
 def test_a_large_world_is_coarser_and_says_so_but_a_region_is_not(tmp_path):
     city = nk.scenes.city(1024)
     volume = nk.build(city.mesh, bounds=city.bounds)

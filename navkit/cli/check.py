@@ -11,12 +11,12 @@ from typing import Any
 import navkit as nk
 from navkit.cli import flags
 from navkit.cli.calls import as_list, made
-from navkit.cli.job import Job, is_job, job_of
+from navkit.cli.job import MISSION_SUFFIXES, Job, is_job, job_of
 from navkit.cli.overrides import Setting
 from navkit.cli.parser import Parser
 from navkit.cli.places import by_origin
 from navkit.cli.report import Report, check_report
-from navkit.cli.routing import MISSION_SUFFIXES, missions_of
+from navkit.cli.routing import missions_of
 from navkit.cli.site import radii_of, site_of
 from navkit.cli.terminal import warn, working_on
 from navkit.geometry.missions import PASSIVE_COMMANDS, Frame
@@ -26,7 +26,7 @@ SUMMARY = "check that a mission's legs are clear of a map, and keep the rules"
 EXAMPLES = """\
   navkit check terrain.tif buildings.json survey.plan --radius 2 --voxel-size 1 --fences zones.geojson
   navkit check plant.glb inspection.waypoints --origin 47.3977,8.5456,488 --return-height 40 --json
-  navkit check job.toml edited.plan
+  navkit check job.toml edited.plan -o edited.html
 
 exit status: 0 if the mission's legs are clear, 1 if not, 2 for bad input"""
 
@@ -35,6 +35,7 @@ def add_flags(parser: Parser) -> None:
     flags.add_checking(parser)
     flags.add_rules(parser)
     flags.add_map(parser, ". Last comes the mission (.plan, .waypoints, .txt); by default a job's own")
+    parser.add_argument("-o", "--output", metavar="FILE", help="an .html view of the mission, with any fault")
 
 
 def run(options: argparse.Namespace) -> Report:
@@ -49,7 +50,11 @@ def run(options: argparse.Namespace) -> Report:
         result = nk.check(volume, **request)
     for doubt in result.warnings:
         warn(doubt)
-    return check_report(result)
+    if options.output is not None:
+        with working_on("Writing"):
+            figure = nk.show(volume, request["rules"], request["path"], result, radius=radius, origin=job.origin)
+            nk.save_html(figure, options.output)
+    return check_report(result, [] if options.output is None else [options.output])
 
 
 def _job(files: list[str], settings: list[Setting]) -> Job:

@@ -77,14 +77,20 @@ def add_planning(parser: Parser) -> None:
     add("--to", "the goal; without one, the route ends at the last --via", "plan.goal", **_POINT)
     add("--via", "a place on the way; repeatable", **_POINT)
     add("--waypoints", "the start, via points and goal, from a mission, CSV or GeoJSON", metavar="FILE")
-    add("--latlon", "--from, --to, --via, --look-at, --home and --bounds are LAT,LON,ALT", "latlon", **_ON)
+    places = "--from, --to, --via, --look-at, --home and --bounds"
+    add("--latlon", f"{places} are LAT,LON,ALT. ALT is an altitude, not a height over the ground", "latlon", **_ON)
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z under the start, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add = _group(parser, "planning", "plan")
     add("--radius", "the vehicle's (default: its kind's, the smallest tier, or 0.5)", type=length, metavar="M")
     add("--spare", "clearance to keep beyond the radius", type=length, metavar="M")
     add("--domain", "air, underwater, ground, climb or hybrid (default: the vehicle's own, or air)")
-    add("--snap", "how far a blocked place may move; a vehicle takes off or lands", type=length, metavar="M")
+    add(
+        "--snap",
+        "how far a blocked place may move; on the ground, a vehicle takes off or lands",
+        type=length,
+        metavar="M",
+    )
     add("--order", "of the via points: given (the default) or cheapest")
     add("--return-to-start", "go back after the goal", **_ON)
     add("--partial", "without a route, give the way to the nearest place that can be reached", **_ON)

@@ -14,6 +14,8 @@ from navkit.cli.overrides import Setting, is_saved_volume, override
 from navkit.cli.schema import JOB, SECTIONS
 from navkit.cli.values import checked
 
+MISSION_SUFFIXES = (".plan", ".waypoints")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -49,6 +51,11 @@ def job_of(files: Sequence[str], settings: Sequence[Setting]) -> Job:
     jobs = [Path(name) for name in files if is_job(name)]
     if len(jobs) > 1:
         raise nk.InputError(f"give one job file, not {jobs[0]} and {jobs[1]}")
+    if mission := next((name for name in files if name.lower().endswith(MISSION_SUFFIXES)), None):
+        raise nk.InputError(
+            f"{mission} is a mission, not a map: 'navkit check MAP MISSION' checks it, and draws it with -o; "
+            "'navkit plan MAP --waypoints MISSION' plans through its places"
+        )
     spot = Spot(jobs[0] if jobs else None)
     document: dict[str, Any] = {name: {} for name in SECTIONS} | (read_toml(jobs[0]) if jobs else {})
     checked(document, JOB, spot)  # first alone, so that no flag hides a mistake or trips over it

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import navkit as nk
 from navkit._files import check_folder, put_in_place, writing
 from navkit.cli.calls import Call, made
-from navkit.cli.job import Job
+from navkit.cli.job import MISSION_SUFFIXES, Job
 from navkit.cli.overrides import Setting
 from navkit.cli.places import is_mission
-from navkit.cli.routing import MISSION_SUFFIXES, Outcome
+from navkit.cli.routing import Outcome
 from navkit.cli.schema import SECTIONS
 from navkit.cli.spelling import did_you_mean
 from navkit.cli.terminal import warn, working_on

@@ -16,7 +16,7 @@ EXAMPLES = """\
   navkit plan plant.glb --from 0,0,5 --to 80,-40,12 -o route.csv -o route.html
   navkit plan level.obj --up y --voxel-size 0.1 --vehicle walker --from -4,2,0 --to 30,8,0 --json
   navkit plan terrain.tif --latlon --from 47.3977,8.5456,500 --to 47.3991,8.5482,510 --fences zones.kml -o route.plan
-  navkit plan seabed.tif --water 0 --domain underwater --depth-band 5,20 --waypoints stops.csv --order cheapest
+  navkit plan seabed.tif --water 0 --domain underwater --max-speed 1 --depth-band 5,20 --waypoints stops.csv
   navkit plan job.toml --max-speed 5
 
 exit status: 0 for a route, 1 for none, 2 for bad input"""

@@ -56,13 +56,14 @@ def _route_record(route: nk.Route) -> dict[str, Any]:
     }
 
 
-def check_report(result: nk.Check) -> Report:
+def check_report(result: nk.Check, files: list[str]) -> Report:
     fields = dataclasses.asdict(result)
     status = "CLEAR" if result else "NOT_CLEAR"
     record = {"status": status} | {
         name: fields[name] for name in ("ok", "message", "item", "failed_at", "latlon", "home")
     }
-    return Report(result.ok, f"{status}: {result.message}", record)
+    lines = [f"{status}: {result.message}", *(f"Wrote {file}" for file in files)]
+    return Report(result.ok, "\n".join(lines), record | {"files": files})
 
 
 def volume_report(volume: nk.Volume) -> Report:

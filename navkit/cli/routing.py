@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 
 import navkit as nk
 from navkit.cli.calls import Call, Spot, made
-from navkit.cli.job import Job
+from navkit.cli.job import MISSION_SUFFIXES, Job
 from navkit.cli.overrides import VEHICLE_OF_DOMAIN
 from navkit.cli.places import has_places, highest_waypoint, places_of, stops_in
 from navkit.cli.site import Site, site_of, tiers_of
-from navkit.cli.terminal import working_on
-
-MISSION_SUFFIXES = (".plan", ".waypoints")
+from navkit.cli.terminal import warn, working_on
 
 
 class Outcome(NamedTuple):
@@ -36,14 +34,14 @@ def shown(job: Job) -> Outcome:
         return planned(job)
     rules = made(job.rules)
     site = built(job)
-    if (radius := _needed_tier(_with_vehicle(job, {}), site.volume)) is not None:
-        site = site._replace(volume=site.volume._with_room_for(radius))
-    return Outcome(site, made(rules, site.volume), radius=radius)
+    return Outcome(site, made(rules, site.volume), radius=_needed_tier(_with_vehicle(job, {}), site.volume))
 
 
 def planned(job: Job, outputs: Sequence[Call] = ()) -> Outcome:
     places = places_of(job)
-    job = _with_vehicle(job, places)
+    is_implied, job = job.vehicle is None, _with_vehicle(job, places)
+    if is_implied and job.vehicle and job.plan.get("domain") == "underwater":
+        warn(f"no vehicle is given, so it dives at a multirotor's {job.vehicle.get('max_speed'):g} m/s: give max_speed")
     request = made({key: value for key, value in job.plan.arguments.items() if key != "waypoints"}) | places
     request |= made({"rules": job.rules, "vehicle": job.vehicle})
     site = _site(job, places, outputs)

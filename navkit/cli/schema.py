@@ -108,7 +108,9 @@ SECTIONS = {
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon])),
     "export": _section(nk.export, "route", "path", "origin", "home"),
-    "view": _section(nk.show, layers=GenericAlias(list, Literal[tuple(nk.LAYERS)]), source=bool, profile=bool),
+    "view": _section(
+        nk.show, "origin", layers=GenericAlias(list, Literal[tuple(nk.LAYERS)]), source=bool, profile=bool
+    ),
 }
 OUTPUT = Form(dict, {"path": Path, **SECTIONS["export"].keys, **SECTIONS["view"].keys}, ["path"])
 JOB = Form(

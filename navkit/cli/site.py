@@ -11,12 +11,12 @@ import numpy as np
 import navkit as nk
 from navkit import _extras
 from navkit.cli.calls import Call, Spot, made, within
-from navkit.cli.job import Job
+from navkit.cli.job import MISSION_SUFFIXES, Job
 from navkit.cli.places import by_origin
 from navkit.cli.terminal import working_on
 
 DEFAULT_RADIUS = 0.5
-_GEOGRAPHIC_SUFFIXES = (".plan", ".waypoints", ".geojson", ".kml")
+_GEOGRAPHIC_SUFFIXES = (*MISSION_SUFFIXES, ".geojson", ".kml")
 
 
 class Site(NamedTuple):
@@ -78,8 +78,11 @@ def _check_origin(job: Job, maps: Sequence[Any], outputs: Sequence[Call]) -> Non
         raise nk.InputError(f"{name} is for a map without a coordinate system, and this one has its own")
     for output in () if job.origin or has_crs else outputs:
         if (path := output.arguments["path"]).suffix.lower() in _GEOGRAPHIC_SUFFIXES:
-            name = "origin = [lat, lon, alt]" if job.file else "--origin LAT,LON,ALT"
-            raise output.spot.error(f"{path} needs {name}, the place of 0,0,0, since the map has no coordinate system")
+            origin, crs = ("origin = [lat, lon, alt]", "crs") if job.file else ("--origin LAT,LON,ALT", "--crs")
+            raise output.spot.error(
+                f"{path} needs {origin}, the place of 0,0,0, since the map states no coordinate system. If it is in "
+                f"one, as a survey usually is, name that with {crs} instead"
+            )
 
 
 def _headroom(

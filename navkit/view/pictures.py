@@ -25,7 +25,12 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _MOST_BYTES = 9_500_000  # of arrays. As text they take half as much again, and with Plotly that is under 20 MB
-_MARKS = {"bounds": routes.draw_bounds, "places": routes.draw_places, "failure": routes.draw_failures}
+_MARKS = {
+    "mission": routes.draw_mission,
+    "bounds": routes.draw_bounds,
+    "places": routes.draw_places,
+    "failure": routes.draw_failures,
+}
 
 
 def show(
@@ -37,13 +42,14 @@ def show(
     z: float | None = None,
     radius: float | None = None,
     title: str | None = None,
+    origin: LatLon | None = None,
 ) -> Figure:
     """An interactive Plotly figure, in true proportions. A notebook draws it; elsewhere use `save_html` or `.show()`.
 
     Args:
-        things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`, a
-            `Check`, points or `Waypoint`s to mark, and whatever `build` takes. A route brings its trajectory and its
-            hard rules.
+        things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`,
+            one `Mission`, a `Check`, points or `Waypoint`s to mark, and whatever `build` takes. A route brings its
+            trajectory, its flow and its hard rules.
         layers: The names of those to draw, from `navkit.LAYERS`. By default the legend offers all that apply,
             and the usual ones are switched on.
         region: The part to show, as a `Box` or its low and high corner. A large volume is drawn coarser, and says so;
@@ -51,10 +57,12 @@ def show(
         x: Makes the picture a flat slice at this world coordinate, in metres. Routes are projected onto it.
         y: Likewise.
         z: Likewise.
-        radius: Chooses the tier whose margin, free cells and graph are drawn. By default the first route's.
+        radius: Chooses the tier whose margin, free cells and graph are drawn; one is made if none fits. By default
+            the first route's.
         title: By default the first route's message.
+        origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0).
     """
-    sorted_things = Things.of(things, None if radius is None else _checks.not_negative(radius, "radius"))
+    sorted_things = Things.of(things, None if radius is None else _checks.not_negative(radius, "radius"), origin)
     chosen = None if layers is None else _checked_layers(layers)
     box = sorted_things.box(None if region is None else checked_region(region))
     cut = _checked_cut(x, y, z, sorted_things)
@@ -125,6 +133,8 @@ def _title_of(things: Things, cut: Cut | None) -> str:
         subject = f"{len(things.routes)} routes, of which {sum(not route.ok for route in things.routes)} failed"
     elif things.routes:
         subject = things.routes[0].message if things.routes[0].ok else "There is no route to fly."
+    elif things.checks and things.checks[0]:
+        subject = things.checks[0].message
     else:
         subject = repr(things.volume or next(iter(things.sources + things.trajectories), ""))
     return subject if cut is None else f"Slice at {'xyz'[cut.axis]} = {cut.at:.10g} m. {subject}"

@@ -1,4 +1,4 @@
-"""The layers that show routes, and where they failed."""
+"""The layers that show routes and missions, and where they failed."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from navkit.view.voxels import draw_boxes
 
 _MOST_SAMPLES = 20_000  # of all trajectories
 _MOST_LABELS = 12
-_PLACE = "#047857"
+_PLACE, _MISSION = "#047857", "#c026d3"
 
 
 def draw_visited(canvas: Canvas, things: Things) -> None:
@@ -54,6 +54,17 @@ def draw_trajectories(canvas: Canvas, things: Things) -> None:
     turns = np.linspace(0, math.tau, 65)
     circles = [[own.point_at(turn) for turn in turns] for each in things.trajectories for own in each._circles]
     canvas.lines(np.reshape(circles, (-1, len(turns), 3)), "#9c179e", 4)
+
+
+def draw_mission(canvas: Canvas, things: Things) -> None:
+    """A circle's pieces are so short that their chords do for them."""
+    if legs := things.mission_legs:
+        lines = [np.vstack([leg.controls[:, 0], leg.controls[-1, 3]]) for leg in legs]
+        names = [leg.name for leg, line in zip(legs, lines, strict=True) for _ in range(len(line) + 1)][:-1]
+        line = {"color": _MISSION, "width": 3 if canvas.cut else 6}
+        canvas.marks(_with_gaps(lines), _MISSION, 2, mode="lines+markers", line=line, hovertext=names)
+        if any(leg.is_return for leg in legs):
+            canvas.notes.append("A return to launch is drawn at the autopilot's default height.")
 
 
 def draw_bounds(canvas: Canvas, things: Things) -> None:

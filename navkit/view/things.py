@@ -6,9 +6,10 @@ import numbers
 import os
 import reprlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,25 +17,31 @@ import numpy as np
 from navkit import _checks
 from navkit._checks import Floats, Triple
 from navkit.errors import InputError
-from navkit.geometry import Box, Shape, Source
+from navkit.geometry import Box, Mission, Shape, Source
+from navkit.geometry.earth import georeference
 from navkit.geometry.fences import Region
 from navkit.geometry.places import LatLon, Loiter, Waypoint, in_world
 from navkit.live import Navigator
 from navkit.motion import Trajectory
 from navkit.planning import Check, FlowField, Route
+from navkit.planning.mission_legs import MissionLeg, Walk
+from navkit.planning.mission_site import site_of
 from navkit.planning.rules import Flow, Rule
 from navkit.planning.rules.rulebook import Rulebook, rulebook_for
-from navkit.readers import as_sources
+from navkit.readers import as_sources, read_mission
 from navkit.volume import Volume, load
 from navkit.volume.framing import in_one_frame, with_shapes_placed, world_bounds
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
+_LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, ".plan": read_mission, ".waypoints": read_mission}
+
 
 @dataclass
 class Things:
     radius: float | None
+    origin: LatLon | None
     volume: Volume | None = None
     dirty: Floats = field(default_factory=lambda: np.empty((0, 2, 3)))
     sources: list[Source] = field(default_factory=list)
@@ -42,18 +49,20 @@ class Things:
     trajectories: list[Trajectory] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     fields: list[FlowField] = field(default_factory=list)
+    missions: list[Mission] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
     places: list[Triple | LatLon] = field(default_factory=list)
     crs: CRS | None = None
 
     @classmethod
-    def of(cls, given: Iterable[object], radius: float | None) -> Things:
-        things = cls(radius)
+    def of(cls, given: Iterable[object], radius: float | None, origin: LatLon | None) -> Things:
+        things = cls(radius, origin)
         for thing in given:
             things._add(thing)
         flown = [route for route in things.routes if route.domain in ("air", "underwater")]
         if radius is None and flown and things.volume:
             things.radius = flown[0].radius + flown[0].spare
+        if things.radius is not None and things.volume:
             things.volume = things.volume._with_room_for(things.radius)
         systems = [own.crs for own in (things.volume, *things.routes) if own is not None and own.crs is not None]
         sources, things.crs = in_one_frame(things.sources, systems[0] if systems else None)
@@ -66,11 +75,23 @@ class Things:
         return [in_world(place, "a place to show", self.crs) for place in self.places]
 
     @cached_property
+    def mission_legs(self) -> list[MissionLeg]:
+        """As `check` follows them, from the home that it assumed if its answer was given."""
+        if not self.missions:
+            return []
+        if self.volume is None or len(self.missions) > 1:
+            raise InputError("show takes one mission, with the volume that it is flown in")
+        (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
+        georeference(self.volume.crs, self.origin, "showing a mission")
+        return Walk(site_of(self.volume, self.tier, mission, self.origin, home, None), mission).legs
+
+    @cached_property
     def marks(self) -> Floats:
         """The places of failures, and then the other points of routes and those that were given."""
         faults = [route.failed_at for route in self.routes] + [check.failed_at for check in self.checks]
         points = [np.reshape(list(filter(None, faults)), (-1, 3))]
         points += [np.reshape(own, (-1, 3)) for route in self.routes for own in (route.places, route.points)]
+        points += [leg.controls.reshape(-1, 3) for leg in self.mission_legs]
         return np.concatenate([*points, *self._curves, np.reshape(self.points, (-1, 3))])
 
     def box(self, region: Box | None) -> Floats:
@@ -99,6 +120,7 @@ class Things:
     def route_samples(self, most: int) -> Floats:
         """Along the first few routes."""
         legs = [np.linspace(route.points[:-1], route.points[1:], 5, axis=1) for route in self.routes[:10]]
+        legs += [np.linspace(leg.controls[:, 0], leg.controls[:, 3], 5, axis=1) for leg in self.mission_legs]
         points = np.concatenate([np.empty((0, 3)), *(own.reshape(-1, 3) for own in legs)])
         return points[:: len(points) // most + 1]
 
@@ -134,7 +156,8 @@ class Things:
         rules = tuple(rule for rule in self.rules if not isinstance(rule, Flow))
         if self.volume is None or not rules:
             return None
-        is_wet = self.volume.water and any(route.domain == "underwater" for route in self.routes)
+        dives = [own.domain == "underwater" for own in self.routes] + [own.vehicle == "sub" for own in self.missions]
+        is_wet = self.volume.water and any(dives)
         return rulebook_for(self.volume, self.volume._space(self.tier), rules, "underwater" if is_wet else "air")
 
     def _add(self, thing: object) -> None:
@@ -147,8 +170,8 @@ class Things:
         elif isinstance(thing, list | tuple):
             for part in thing:
                 self._add(part)
-        elif isinstance(thing, str | os.PathLike) and os.fspath(thing).lower().endswith(".nav"):
-            self._add(load(thing))
+        elif isinstance(thing, str | os.PathLike) and (suffix := Path(thing).suffix.lower()) in _LOADERS:
+            self._add(_LOADERS[suffix](thing))
         elif isinstance(thing, Navigator):
             self._add(thing.volume)
             self.dirty = thing.dirty_boxes
@@ -165,14 +188,16 @@ class Things:
             _add_once(self.rules, thing)
         elif isinstance(thing, FlowField):
             self.fields.append(thing)
+        elif isinstance(thing, Mission):
+            self.missions.append(thing)
         elif isinstance(thing, Check):
             self.checks.append(thing)
         elif _is_source(thing):
             self.sources += as_sources(thing)  # type: ignore[arg-type]
         elif thing is not None:
             raise InputError(
-                "show takes a Volume, a Navigator, routes, trajectories, rules, points, a FlowField, a Check, and "
-                f"whatever build takes, not the {type(thing).__name__} {reprlib.repr(thing)}"
+                "show takes a Volume, a Navigator, routes, trajectories, rules, points, a FlowField, a Mission, "
+                f"a Check, and whatever build takes, not the {type(thing).__name__} {reprlib.repr(thing)}"
             )
 
 

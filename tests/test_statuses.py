@@ -122,3 +122,19 @@ def test_unreachable_at_every_tier(links):
 def test_expansion_limit(volume):
     assert_failed(nk.plan(volume, HERE, THERE, max_expansions=1), nk.Status.EXPANSION_LIMIT)
     assert nk.plan(volume, HERE, (4, 4, 4), max_expansions=0).ok
+
+
+def test_a_height_that_was_meant_above_the_ground_is_answered_with_the_grounds():
+    volume = nk.build(nk.Terrain([[500, 500], [540, 540]], cell_size=40), voxel_size=2)
+    for z, status in (30, nk.Status.OUT_OF_BOUNDS), (510, nk.Status.START_OCCUPIED):
+        route = nk.plan(volume, (70, 40, z), (10, 40, 530))
+        assert route.status is status
+        assert 540 <= float(re.search(r"surface there is at z=(\d+)", route.message)[1]) <= 542
+
+
+def test_unreachable_names_the_end_that_is_shut_in():
+    volume = nk.build(
+        [nk.Box((0, 0, 0), (30, 20, 0)), nk.Box((15, 0, 0), (15, 20, 8)), nk.Box((15, 0, 8), (30, 20, 8))]
+    )
+    assert "The goal is cut off" in nk.plan(volume, HERE, THERE).message
+    assert "The start is cut off" in nk.plan(volume, THERE, HERE).message

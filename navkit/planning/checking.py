@@ -148,7 +148,9 @@ def check(
         if judge.book and judge.book.tethers:
             raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
         path = replace(path, vehicle="sub") if domain == "underwater" else path  # so that its home is afloat
-        return _in_mission(judge, site_of(judge.volume, judge.radius, path, origin, home, return_height), path)
+        own_radius = judge.radius if radius is None else min(radius, judge.radius)
+        site = site_of(judge.volume, judge.radius, own_radius, path, origin, home, return_height)
+        return _in_mission(judge, site, path)
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
         fault = _first_fault(judge.tier, controls, path._contact_pieces)

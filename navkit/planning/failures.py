@@ -6,12 +6,14 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from navkit._checks import Triple
 from navkit._core.planner import Outcome
 from navkit.motion import Hover, Vehicle
 from navkit.motion.hover import Stop, speed_at, stopping_distance
 from navkit.planning.blame import rule_at, rule_between
-from navkit.planning.outline import is_in_water
+from navkit.planning.columns import ground_under, is_in_water
 from navkit.planning.request import Request
 from navkit.planning.route import Status
 
@@ -107,12 +109,22 @@ def _outside(request: Request, name: str, point: Triple) -> str:
     axes = " and ".join(axis for axis, a, p, b in zip("xyz", low, point, high, strict=True) if not a <= p <= b)
     low, high = ([round(coordinate, 3) for coordinate in corner] for corner in (low, high))
     hint = "If the model is on its side, set its up axis."
-    if request.volume.crs is not None and max(map(abs, point[:2])) <= 180:
+    if axes == "z" and point[2] < low[2]:
+        hint = _surface_above(request, point) or hint
+    elif request.volume.crs is not None and max(map(abs, point[:2])) <= 180:
         hint = "If those are degrees, give the place as LatLon(lat, lon, alt)."
     return (
         f"The {name} {as_text(point)} is outside the bounds, {as_text(low)} to {as_text(high)}, in {axes}. "
         f"Move it inside, or build with wider bounds, padding or headroom. {hint}"
     )
+
+
+def _surface_above(request: Request, point: Triple) -> str:
+    """A height above the ground is easily given for a world height."""
+    ceiling = float(request.base.bounds[1, 2])
+    top = ground_under(request.base, (point[0], point[1], ceiling)).top
+    is_buried = point[2] + 2 * request.base.voxel_size < top < ceiling
+    return f"Heights do not count from the ground: the top surface there is at z={top:.10g}." * is_buried
 
 
 def _occupied(request: Request, name: str, point: Triple) -> str:
@@ -125,9 +137,10 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
         place = f"ruled out by {rule}" if is_ruled_out else f"{place}, and ruled out by {rule}"
     reach = radius + _NEARBY_VOXELS * volume.voxel_size
     nearest = volume.nearest_free(point, radius, max_distance=reach).tolist()
+    buried = "" if in_margin else f" {_surface_above(request, point)}".rstrip()
     if math.isnan(nearest[0]):
         advice = "Check the rules, and where they lie." if rule else "Check the units and fill."
-        return f"The {name} {as_text(point)} is {place}, and nothing within {reach:g} m is free. {advice}"
+        return f"The {name} {as_text(point)} is {place}, and nothing within {reach:g} m is free. {advice}{buried}"
     digits = math.ceil(-math.log10(volume.voxel_size / 256))
     rounded = [round(coordinate, digits) for coordinate in nearest]
     remedy = f"build with a smaller {'tier or ' * in_margin}voxel_size"
@@ -143,7 +156,7 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
     shown = rounded if volume.is_free(rounded, radius) else nearest
     return (
         f"The {name} {as_text(point)} is {place}. {snap}The nearest free point is {as_text(shown)}, "
-        f"{math.dist(point, shown):.3g} m away. Move it there, {'raise' if snap else 'pass'} snap, or {remedy}."
+        f"{math.dist(point, shown):.3g} m away. Move it there, {'raise' if snap else 'pass'} snap, or {remedy}.{buried}"
     )
 
 
@@ -154,6 +167,7 @@ def _unreachable(request: Request, start: Named, goal: Named) -> str:
         return f"Every way between {ends} is closed by {rule}. Relax that, or build with wider bounds or headroom."
     fact = f"No way inside the bounds joins {ends} at the {radius:g} m tier."
     if volume.has_hierarchy and not (request.book and request.book.barriers):
+        fact += _enclosure(request, start, goal)
         for smaller in reversed(volume.radius_tiers):
             if smaller < radius and volume.connected(request.places[:-1], request.places[1:], smaller).all():
                 advice = f"a vehicle no larger can plan with radius={smaller:.15g}"
@@ -162,6 +176,15 @@ def _unreachable(request: Request, start: Named, goal: Named) -> str:
         f"{fact} If there is a narrow opening, build with a smaller voxel_size{' or tier' * (radius > 0)}; "
         "if the way leads round the outside, build with wider bounds, padding or headroom."
     )
+
+
+def _enclosure(request: Request, start: Named, goal: Named) -> str:
+    """Tells the two apart, if just one is joined to the top of the bounds."""
+    ends, volume = np.array([start[1], goal[1]]), request.base
+    tops = np.column_stack([ends[:, :2], np.full(2, volume.bounds[1, 2])])
+    start_is_open, goal_is_open = volume.connected(ends, tops, request.space.radius)
+    shut = goal[0] if start_is_open else start[0]
+    return f" The {shut} is cut off from the open air above it." * bool(start_is_open != goal_is_open)
 
 
 def as_text(point: Iterable[float]) -> str:

@@ -9,9 +9,9 @@ import numpy as np
 
 from navkit._checks import Floats, Triple
 from navkit.motion import Hover
+from navkit.planning.columns import ground_under, is_in_water
 from navkit.planning.domains import Domain
 from navkit.planning.drifting import vertical_speed
-from navkit.planning.outline import ground_under, is_in_water
 from navkit.planning.request import Request
 from navkit.planning.surfaces import Surface
 
@@ -47,7 +47,7 @@ def ground_gates(parts: Mapping[Domain, Request], floor: Surface, start: Triple,
     """At the ends, and on the ground under the line between them."""
     base = parts["air"].base
     line: Floats = np.clip(np.linspace(start, goal, _ALONG) + np.array([0, 0, 2 * base.voxel_size]), *base.bounds)
-    grounds = [(x, y, ground_under(base, 0, (x, y, z)).top) for x, y, z in line.tolist()]
+    grounds = [(x, y, ground_under(base, (x, y, z)).top) for x, y, z in line.tolist()]
     for place in [start, goal, *(ground for ground in grounds if np.isfinite(ground[2]))]:
         if (feet := floor.settled(place, 0)) and (gate := ground_gate(parts, feet)):
             yield gate
@@ -59,7 +59,7 @@ def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
     above = _first_free(air, feet, 1)
     if above is None or is_in_water(air.base, feet):
         return None
-    ground = ground_under(air.base, air.space.radius, above)
+    ground = ground_under(air.base, above, air.radius, air.space.radius)
     is_own = ground.is_open and abs(ground.top - feet[2]) <= 1.001 * air.base.voxel_size
     gate = Gate(above, feet, "ground")
     return gate if is_own and _is_allowed(parts, gate) else None

@@ -15,12 +15,12 @@ from navkit._core.planner import Outcome
 from navkit.motion import Trajectory
 from navkit.motion.hover import Course, Fit, Section, Stop
 from navkit.motion.trajectory import chained
+from navkit.planning.columns import is_in_water
 from navkit.planning.crawling import SurfaceFinder, finder_for
 from navkit.planning.crossings import Crossing, Spot
 from navkit.planning.domains import Domain
 from navkit.planning.failures import explain_limit
 from navkit.planning.gates import changer
-from navkit.planning.outline import is_in_water
 from navkit.planning.paths import Job, Pathfinder
 from navkit.planning.request import Request
 from navkit.planning.route import Contact, LegKind, Route, Stats, Status

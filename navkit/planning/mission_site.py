@@ -14,7 +14,7 @@ from navkit.geometry import LatLon, Mission
 from navkit.geometry.earth import Georeference, georeference
 from navkit.geometry.missions import Command
 from navkit.geometry.places import Places
-from navkit.planning.outline import ground_under
+from navkit.planning.columns import ground_depth, ground_under, keeps_clear
 from navkit.volume import Volume
 
 RETURN_HEIGHTS = {"ardupilot": 15.0, "px4": 30.0}  # a multicopter's default RTL_ALT and RTL_RETURN_ALT
@@ -28,6 +28,7 @@ _ROUNDING = 0.01  # metres, of a home's altitude in a file
 class Site(NamedTuple):
     volume: Volume
     radius: float  # the tier's
+    own_radius: float  # the vehicle's, which may be less
     earth: Georeference
     autopilot: str | None
     return_height: float
@@ -63,9 +64,14 @@ class Site(NamedTuple):
         if top is None:
             top = self.volume.bounds[0, 2] if stands_at is None else stands_at
         elif stands_at is not None and top > stands_at + _BELOW_TOP * size:
-            return at_height(point, min(top - size / 2, stands_at + 1.5 * self.radius + 2 * size))
-        foot = max(top + 1.5 * self.radius + 2 * size, -math.inf if stands_at is None else stands_at)
-        return at_height(point, min(foot, point[2]))
+            return at_height(point, min(top - size / 2, stands_at + ground_depth(self.volume, self.radius)))
+        floor = -math.inf if stands_at is None else stands_at
+        low, high = (
+            min(max(top + ground_depth(self.volume, radius), floor), point[2])
+            for radius in (self.own_radius, self.radius)
+        )
+        is_clear = keeps_clear(self.volume, (point[0], point[1]), low, high, self.own_radius)
+        return at_height(point, high if is_clear else low)
 
 
 def at_height(point: Floats, z: float) -> Floats:
@@ -75,6 +81,7 @@ def at_height(point: Floats, z: float) -> Floats:
 def site_of(
     volume: Volume,
     radius: float,
+    own_radius: float,
     mission: Mission,
     origin: LatLon | None,
     home: Places | None,
@@ -83,7 +90,9 @@ def site_of(
     if return_height is None:
         return_height = RETURN_HEIGHTS[mission.autopilot or "ardupilot"]
     earth = georeference(volume.crs, origin, "checking a mission")
-    site = Site(volume, radius, earth, mission.autopilot, _checks.not_negative(return_height, "return_height"))
+    site = Site(
+        volume, radius, own_radius, earth, mission.autopilot, _checks.not_negative(return_height, "return_height")
+    )
     planned = _planned_home(site, mission)
     if isinstance(home, numbers.Real):
         z = _checks.number(home, "home")
@@ -99,6 +108,8 @@ def site_of(
             site if earth.is_sea_level else _unconfirmed(site, "The map's heights are not known to be above sea level")
         )
     top = None if mission.home is None else _surface_near(site, planned)
+    if top is None and mission.home is not None and _is_on_open_floor(site, planned):
+        return _unconfirmed(_with_home(site, planned, "as in the mission"), "The map has no ground at home")
     if top is not None and planned[2] <= top + _ROUNDING:
         return _with_home(site, planned, "as in the mission")._replace(warnings=_perch_warnings(site, planned, top))
     return _on_map(site, planned, mission.home, site.ground_under(at_height(planned, math.inf)) if top is None else top)
@@ -118,6 +129,12 @@ def _surface_near(site: Site, home: Floats) -> float | None:
     top = site.ground_under(above)
     is_near = top is not None and home[2] - _ABOVE_TOP * size <= top < min(above[2], site.volume.bounds[1, 2])
     return top if is_near else None
+
+
+def _is_on_open_floor(site: Site, home: Floats) -> bool:
+    """Of the bounds, where `export` puts home if the map has no ground. A surface above it is then a roof."""
+    floor = site.volume.bounds[0, 2]
+    return bool(abs(home[2] - floor) <= _ROUNDING and site.volume.is_free(at_height(home, floor), site.radius))
 
 
 def _perch_warnings(site: Site, home: Floats, top: float) -> tuple[str, ...]:
@@ -142,7 +159,7 @@ def _on_map(site: Site, planned: Floats, stated: LatLon | None, top: float | Non
     if top is None:
         return _unconfirmed(_with_home(site, planned, "as in the mission"), "The map has no ground at home")
     x, y, above = at_height(planned, top + site.volume.voxel_size / 2).tolist()
-    z = ground_under(site.volume, site.radius, (x, y, above)).low
+    z = ground_under(site.volume, (x, y, above)).low
     if stated is None:
         cause = "The mission has no home, so the map's top surface at its take-off was used."
     else:

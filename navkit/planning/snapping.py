@@ -14,7 +14,7 @@ from navkit._core.snapping import Seeker
 from navkit.geometry import NoFly, Shape
 from navkit.motion import FixedWing, Hover
 from navkit.motion.hover import speed_at
-from navkit.planning.outline import Ground, ground_under, is_in_water
+from navkit.planning.columns import Ground, ground_depth, ground_under, is_in_water
 from navkit.planning.request import Request
 from navkit.planning.route import Move
 from navkit.planning.rules.barriers import shapes_in
@@ -109,7 +109,7 @@ def _lifted(request: Request, place: Triple) -> Triple | None:
     if not is_allowed.any() or heights[is_clear.argmax()] - _LIFT * voxel > place[2] + request.snap:
         return None
     clear, top = (tuple(column[own.argmax()].tolist()) for own in (is_clear, is_allowed))
-    ground = ground_under(base, radius, top)
+    ground = ground_under(base, top, request.radius, radius)
     is_roofed = base.is_free(column[heights < ground.top], 0).any()
     is_wet = ground.is_submerged or is_in_water(base, place)
     if is_roofed or is_wet or not (ground.is_open and _stands_on(ground, base, radius, place)):
@@ -124,4 +124,4 @@ def _stands_on(ground: Ground, volume: Volume, radius: float, place: Triple) -> 
     voxel = volume.voxel_size
     is_solid = not volume.is_free(np.subtract(place, [[0, 0, voxel], [0, 0, 2 * voxel]]), 0).any()
     lowest = ground.low if is_solid else ground.top - voxel
-    return lowest - 1e-6 * voxel <= place[2] <= ground.top + 1.5 * radius + 2 * voxel
+    return lowest - 1e-6 * voxel <= place[2] <= ground.top + ground_depth(volume, radius)

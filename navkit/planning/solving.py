@@ -104,13 +104,14 @@ def _route(
             _cost(request, path, contacts),
             max(request.space.radius - request.radius, 0.0),
         )
-        flight = "" if trajectory is None else f", flown in {trajectory.duration:.1f} s,"
+        verb = "flown" if request.domain == "air" else "run"
+        flight = "" if trajectory is None else f", {verb} in {trajectory.duration:.1f} s,"
         message = found_message(path.length, flight, request.space.radius)
         message += (
             f", but for its {' and '.join(dict.fromkeys(own.kind._words for own in contacts))}." if contacts else "."
         )
         if isinstance(finder, SurfaceFinder):
-            message = f"Found a route of {path.length:.2f} m on the surface{flight.replace('flown', 'run')[:-1]}."
+            message = f"Found a route of {path.length:.2f} m on the surface{flight[:-1]}."
     else:
         status, message, cost, spare = tour.failure.status, tour.failure.message, math.inf, 0.0
     book = request.book

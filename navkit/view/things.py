@@ -83,7 +83,7 @@ class Things:
             raise InputError("show takes one mission, with the volume that it is flown in")
         (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
         georeference(self.volume.crs, self.origin, "showing a mission")
-        return Walk(site_of(self.volume, self.tier, mission, self.origin, home, None), mission).legs
+        return Walk(site_of(self.volume, self.tier, self.tier, mission, self.origin, home, None), mission).legs
 
     @cached_property
     def marks(self) -> Floats:

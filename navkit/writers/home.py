@@ -16,7 +16,8 @@ from navkit.geometry.earth import Georeference
 from navkit.motion import FixedWing
 from navkit.motion.hover import speed_at
 from navkit.planning import Route
-from navkit.planning.outline import ROUNDING, Ground, Outline
+from navkit.planning.columns import Ground
+from navkit.planning.outline import ROUNDING, Outline
 from navkit.writers.options import Options
 
 _UNDER = 0.05  # metres aside within which a home counts as under the start

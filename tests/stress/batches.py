@@ -45,8 +45,8 @@ class Batch:
 
 def random_batches(rng, world, plans):
     """Pairs of a batch and its requests, `plans` in all."""
-    has_floor = world.ground_kind != "none"
-    slow = [(_climber, 6)] + [(_walker, 14)] * has_floor + [(_hybrid, 6)] * (has_floor or bool(world.water))
+    slow = [(_climber, 6)] + [(_walker, 14)] * _has_floor(world)
+    slow += [(_hybrid, 6)] * (_has_floor(world) or bool(world.water))
     slow += [(_wing, 10)] * bool(world.rounding < 1e-7)  # farther out, rounding drowns a sampled roll rate
     slow = [(maker, math.ceil(count * plans / 250)) for maker, count in slow]
     quick = np.array_split(range(plans - sum(count for _, count in slow)), 8)
@@ -54,6 +54,11 @@ def random_batches(rng, world, plans):
         batch = maker(rng, world)
         places = _likely_places(batch, 4 if maker is _wing else pick(rng, 1.5, 3.6, 3.6))
         yield batch, [_request(rng, batch, places) for _ in range(count)]
+
+
+def _has_floor(world):
+    """One that the oracle knows all of."""
+    return world.ground_kind != "none" and not world.soup.rounds
 
 
 def _size(rng, world):
@@ -69,6 +74,7 @@ def _medium(rng, world):
 
 def _rules(rng, world, makers, domain="air"):
     makers = (*makers, *[rulesets.depth_band] * (domain == "underwater"))
+    makers = [maker for maker in makers if not (world.soup.rounds and maker in rulesets.OVER_GROUND)]
     return random_rules(rng, world, makers, pick(rng, 0, 0, 0, 1, 1, 2, 3))
 
 
@@ -130,7 +136,7 @@ def _hybrid(rng, world):
     parts = {"air": _drone(rng, world, radius)}
     if world.water:
         parts["underwater"] = _drone(rng, world, radius * pick(rng, 1, 0.6))
-    if world.ground_kind != "none":
+    if _has_floor(world):
         parts["ground"] = _rover(rng, world)
     costs = {domain: rng.uniform(0.5, 4) for domain in parts}
     hybrid = nk.Hybrid(**parts, costs=costs, change_cost=rng.uniform(0, 10) * world.voxel)

@@ -10,11 +10,12 @@ import navkit as nk
 from stress.batches import point_of, stops_of
 from stress.world import REACH
 
+DOUBT = 2 * math.sqrt(3)  # voxels beyond its radius that a tier may block
 _MADE_TIER_DOUBT = 1.8  # voxels by which a tier that is made for a spare may be more cautious
 
 
 @lru_cache(1)
-def _lattice(world):
+def lattice(world):
     """Nodes at most a voxel apart, from face to face of the bounds, and their distances from the geometry."""
     axes = [np.linspace(*ends, count + 1) for *ends, count in zip(world.low, world.high, world.shape, strict=True)]
     nodes = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
@@ -29,7 +30,7 @@ class Flood:
         voxel = self.world.voxel
         tier = batch.needed + _MADE_TIER_DOUBT * voxel if batch.tier is None else batch.tier
         # A segment of up to a voxel, whose ends are this far from a point, is the promised clearance from it.
-        self._least = math.hypot(tier + 2 * math.sqrt(3) * voxel, voxel / 2) + self.world.rounding
+        self._least = math.hypot(tier + DOUBT * voxel, voxel / 2) + self.world.rounding
 
     def promises(self, request):
         stops = stops_of(request)
@@ -54,7 +55,7 @@ class Flood:
 
     @cached_property
     def _labels(self):
-        nodes, clearances = _lattice(self.world)
+        nodes, clearances = lattice(self.world)
         return ndimage.label(self._is_open(nodes, clearances, nodes[:, :, :1, :2], nodes[0, 0, :, 2]))[0]
 
     def _is_open(self, points, clearances, xy, z):

@@ -6,13 +6,14 @@ import numpy as np
 from worlds import outcome
 
 import navkit as nk
+from stress.edits import edited_volume
 
-WAYS = "again", "sliced", "sliced", "rebuilt", "streamed", "threaded"
+WAYS = "again", "sliced", "sliced", "rebuilt", "streamed", "threaded", "edited", "submitted"
 
 
 class Repeater:
-    def __init__(self, world, folder):
-        self.world, self.folder = world, folder
+    def __init__(self, rng, world, folder):
+        self.rng, self.world, self.folder = rng, world, folder
 
     def assert_repeats(self, way, request, route, budget):
         for other in self._replanned(way, request, budget):
@@ -26,13 +27,29 @@ class Repeater:
             return [route]
         if way == "threaded":
             options = {name: value for name, value in request.items() if name not in ("start", "goal")}
-            return nk.plan_many(self.world.volume, [request["start"]] * 2, [request["goal"]] * 2, workers=2, **options)
+            starts, goals = [request["start"]] * 2, [request["goal"]]
+            costs = nk.cost_matrix(self.world.volume, starts[:1], goals, **options)
+            routes = nk.plan_many(self.world.volume, starts, goals, workers=2, **options)
+            assert costs[0, 0] == (routes[0].cost if routes[0].ok else np.inf), f"the matrix has {costs}"
+            return routes
+        if way == "submitted":  # and then from the cache
+            return [self.navigator.submit(**request).result(), self.navigator.plan(**request)]
         return [nk.plan(self.world.volume if way == "again" else getattr(self, f"_{way}"), **request)]
 
     @cached_property
     def _rebuilt(self):
-        volume = self.world.build(workers=3)
+        volume = self.world.build(self.world.sources, workers=3)
         assert volume.digest == self.world.volume.digest, "three workers build another volume"
+        return volume
+
+    @cached_property
+    def navigator(self):
+        return nk.Navigator(self.world.volume, workers=1)
+
+    @cached_property
+    def _edited(self):
+        volume = edited_volume(self.rng, self.world)
+        assert volume.digest == self.world.volume.digest, "edits lead to another volume"
         return volume
 
     @cached_property

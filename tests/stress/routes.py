@@ -31,8 +31,7 @@ def judge(batch, request, route):
     if not route.ok:
         assert route.trajectory is None, "a failure has a trajectory"
         if "partial" in request and batch.vehicle is None:
-            for stretch in _stretches(route):
-                _judge_stretch(batch, route, stretch)
+            judge_stretches(batch, route)
         return []
     assert (route.trajectory is None) == (batch.vehicle is None), "a vehicle has no trajectory"
     if batch.domain != "hybrid":
@@ -41,13 +40,17 @@ def judge(batch, request, route):
     assert_in_bounds(batch.world, route.points, "a leg")
     _assert_meets_stops(batch, request, route)
     _assert_moves(batch, request, route)
-    for stretch in _stretches(route):
-        _judge_stretch(batch, route, stretch)
+    judge_stretches(batch, route)
     if tether := batch.ruleset.first(nk.Tether):
         laid = math.dist(tether.anchor, route.points[0]) + np.linalg.norm(np.diff(route.points, axis=0), axis=1).sum()
         assert laid <= tether.length + batch.world.rounding, f"it needs {laid} m of a tether of {tether.length} m"
     is_ruled = batch.barriers(batch.domain) or batch.ruleset.ground_bands or tether
     return ["legs"] + ["trajectories"] * bool(route.trajectory) + ["hard rules"] * bool(is_ruled)
+
+
+def judge_stretches(batch, route):
+    for stretch in _stretches(route):
+        _judge_stretch(batch, route, stretch)
 
 
 def _assert_meets_stops(batch, request, route):
@@ -107,7 +110,7 @@ def _judge_stretch(batch, route, stretch):
 def _judge_flight(batch, route, stretch, vehicle):
     world, trajectory = batch.world, route.trajectory
     needed = vehicle.radius + (batch.spare or 0) if batch.domain == "hybrid" else route.radius + route.spare
-    _judge_track(batch, stretch.domain, stretch.points, needed, "a leg")
+    judge_track(batch, stretch.domain, stretch.points, needed, "a leg")
     if trajectory is None:
         return
     assert trajectory.spare >= route.spare - 1e-12, "the trajectory has less spare than the legs"
@@ -124,10 +127,10 @@ def _judge_flight(batch, route, stretch, vehicle):
         flights.assert_wing_limits(trajectory, vehicle, batch.ruleset.first(nk.Flow))
     for circle in trajectory.loiters:
         assert_in_bounds(world, flights.loiter_points(circle), "a loiter")
-        _judge_track(batch, stretch.domain, flights.loiter_points(circle), needed, "a loiter")
+        judge_track(batch, stretch.domain, flights.loiter_points(circle), needed, "a loiter")
 
 
-def _judge_track(batch, domain, points, needed, what):
+def judge_track(batch, domain, points, needed, what):
     assert_clear(batch.world, points, needed, what)
     _judge_rules(batch, domain, sampled(points, batch.world.voxel / 4), needed, what)
 

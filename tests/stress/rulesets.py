@@ -75,15 +75,24 @@ def _shape(rng, world, centre, radii):
     return pick(rng, nk.Box(low, high), nk.Sphere(middle, radius), nk.Cylinder(middle[:2], radius, *heights), prism)
 
 
-def _small_shape(rng, world):
+def small_shape(rng, world):
     radii = rng.uniform(2, 10, 3)
     radii[rng.integers(3)] *= pick(rng, 1, 1, 1e-3)
     return _shape(rng, world, rng.uniform(0.1, 0.9, 3) * world.shape, radii)
 
 
+def _on_earth(world, shape):
+    """A prism by latitude and longitude, if the world is on a map."""
+    if not (world.crs and isinstance(shape, nk.Prism)):
+        return shape
+    outline, *holes = ([world.latlon(*corner) for corner in ring] for ring in (shape.outline, *shape.holes))
+    return nk.Prism(outline, shape.floor, shape.ceiling, holes=holes)
+
+
 def no_fly(rng, world, ruleset):
-    shapes = [_small_shape(rng, world) for _ in range(rng.integers(1, 4))]
-    ruleset.add(nk.NoFly(shapes), *(_outside("NoFly", shape) for shape in shapes))
+    shapes = [small_shape(rng, world) for _ in range(rng.integers(1, 4))]
+    given = [_on_earth(world, shape) for shape in shapes]
+    ruleset.add(nk.NoFly(given), *(_outside("NoFly", shape) for shape in shapes))
 
 
 def no_fly_over_ground(rng, world, ruleset):
@@ -94,19 +103,19 @@ def no_fly_over_ground(rng, world, ruleset):
 
 def keep_in(rng, world, ruleset):
     shape = _shape(rng, world, rng.uniform(0.4, 0.6, 3) * world.shape, rng.uniform(0.4, 0.6, 3) * world.shape)
-    ruleset.add(nk.KeepIn(shape), _inside("KeepIn", shape))
+    ruleset.add(nk.KeepIn(_on_earth(world, shape)), _inside("KeepIn", shape))
 
 
 def zones(rng, world, ruleset):
     for _ in range(rng.integers(1, 4)):
-        shape, cost = _small_shape(rng, world), pick(rng, 0.3, 2, 10, 1e4, 1e9)
+        shape, cost = small_shape(rng, world), pick(rng, 0.3, 2, 10, 1e4, 1e9)
         ruleset.add(nk.Zone(shape, cost), *[_outside("Zone", shape)] * (cost >= 1e9))
 
 
 def profile(rng, world, ruleset):
-    forbidden = _small_shape(rng, world)
+    forbidden = small_shape(rng, world)
     ruleset.add(nk.Zone(forbidden, tag="school"), _outside("ZoneProfile", forbidden))
-    ruleset.add(nk.Zone(_small_shape(rng, world), tag=3))
+    ruleset.add(nk.Zone(small_shape(rng, world), tag=3))
     ruleset.add(nk.ZoneProfile("night", penalties={3: 2}, **pick(rng, {"allow": 3}, {"forbid": "school"})))
 
 
@@ -181,4 +190,5 @@ def flow(rng, world, speed, *, is_uniform):
 
 
 ANYWHERE = no_fly, keep_in, zones, profile, cost_field, level_band, preference, tabu
-ALOFT = *ANYWHERE, no_fly, ground_band, no_fly_over_ground
+OVER_GROUND = ground_band, no_fly_over_ground
+ALOFT = *ANYWHERE, no_fly, *OVER_GROUND

@@ -3,7 +3,7 @@
 import numpy as np
 from worlds import box_triangles, quad, random_triangles, turned
 
-GROUNDS = "none", "flat", "flat", "ramp", "terraces", "terraces", "rough"
+GROUNDS = "none", "flat", "flat", "ramp", "terraces", "terraces", "rough", "terrain"
 NOTHING = np.empty((0, 3, 3))
 
 

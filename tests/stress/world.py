@@ -1,22 +1,26 @@
-"""A random world: its triangles, its volume, and places in it."""
+"""A random world: its sources, its volume, and places in it."""
 
+import copy
 import math
 from functools import cached_property
 
 import numpy as np
-from worlds import mesh_of
+from pyproj import Transformer
 
 import navkit as nk
-from stress import scenery
+from stress import scenery, sources
 from stress.scenery import awkward, pick
 from stress.soup import Soup
 
+ON_MAP = 465e3, 5249e3, 488
+MAPS = 32632, 32759, 32601  # UTM: in the north, in the south, and beside the antimeridian
 OFFSETS = (
     (0, 0, 0),
     (0, 0, 0),
     (-17.3, 41.9, -5.7),
     (310, -270, 95),
-    (465e3, 5249e3, 488),
+    ON_MAP,
+    ON_MAP,
     (-1e7, 1e7, -4e3),
     (1e9,) * 3,
 )
@@ -34,16 +38,18 @@ class World:
             self.shape = np.minimum(self.shape, (40, 28, 24))
         self.low = np.array(pick(rng, *OFFSETS), float)
         self.high = self.at(self.shape - pick(rng, 0, rng.uniform(0, 0.99, 3)))
-        self.rounding = 1e-9 * self.voxel + 4 * math.ulp(np.abs(self.high).max())
+        self.crs = pick(rng, *MAPS) if tuple(self.low) == ON_MAP else None
+        self.rounding = 1e-9 * self.voxel + 4 * math.ulp(np.abs(self.high).max()) + 1e-8 * bool(self.crs)
+        self.hair = 1e-6 * self.voxel + 16 * self.rounding
         tiers = sorted(
             {pick(rng, 0, 1, rng.uniform(0.05, 1.5), rng.uniform(0.5, 1.5)), pick(rng, 2, rng.uniform(1.5, 3))}
         )
         self.tiers = [tier * self.voxel for tier in tiers]
         self.ground_kind = pick(rng, *scenery.GROUNDS)
-        self.ground = self.at(scenery.ground(rng, self.ground_kind, self.shape))
-        self.clutter = self.at(scenery.clutter(rng, self.shape, self.chunk, tiers))
-        self.triangles = np.concatenate([self.ground, self.clutter])
-        self.soup = Soup(self.triangles, self.low)
+        self._clutter = [sources.surface(self.at(scenery.clutter(rng, self.shape, self.chunk, tiers)), self.crs)]
+        self._clutter += [pick(rng, *sources.CLUTTER)(rng, self) for _ in range(pick(rng, 0, 1, 1, 2))]
+        self._ground = self._ground_parts(rng)
+        self._measure()
         self.water = self._water(rng) if rng.random() < 0.4 else None
         self.surface_places = self._on_surfaces(rng)
         self.floor_places = self._on_floors(rng)
@@ -52,7 +58,28 @@ class World:
 
     def __repr__(self):
         grid = f"{self.shape} voxels of {self.voxel} m in chunks of {self.chunk}, from {self.low}"
-        return f"{grid}; tiers {self.tiers}, ground {self.ground_kind}, water {self.water}"
+        scene = f"ground {self.ground_kind}, water {self.water}, sources {self.sources}"
+        return f"{grid}, EPSG {self.crs}; tiers {self.tiers}, {scene}"
+
+    @property
+    def sources(self):
+        return [part.source for part in self._clutter + self._ground]
+
+    def with_part(self, part):
+        """For the oracle alone: its volume stays as it is."""
+        world = copy.copy(self)
+        world._clutter = [*self._clutter, part]
+        world._measure()
+        return world
+
+    def latlon(self, x, y, z=0):
+        return nk.LatLon(*self.to_degrees.transform(x, y), z)
+
+    def as_given(self, request):
+        """On a map, its plain ends become `LatLon`s, unless rounding could take them out of the bounds."""
+        ends = {name: request[name] for name in ("start", "goal") if self.crs and isinstance(request[name], np.ndarray)}
+        depths = {name: np.minimum(place - self.low, self.high - place)[:2].min() for name, place in ends.items()}
+        return request | {name: self.latlon(*place) for name, place in ends.items() if depths[name] > self.hair}
 
     def at(self, voxels):
         return self.low + np.multiply(voxels, self.voxel)
@@ -60,9 +87,9 @@ class World:
     def holds(self, points):
         return ((self.low <= points) & (points <= self.high)).all(axis=-1)
 
-    def build(self, workers=1):
+    def build(self, sources, workers=1):
         return nk.build(
-            mesh_of(self.triangles),
+            sources,
             voxel_size=self.voxel,
             chunk_size=self.chunk * self.voxel,
             radius_tiers=self.tiers,
@@ -73,15 +100,22 @@ class World:
 
     @cached_property
     def volume(self):
-        return self.build()
+        return self.build(self.sources)
 
     @cached_property
-    def tall_soup(self):
-        return Soup(self.triangles, self.low, (1, 1, _STRETCH))
+    def to_degrees(self):
+        return Transformer.from_crs(self.crs, 4326)
 
-    @cached_property
-    def tall_clutter(self):
-        return Soup(self.clutter, self.low, (1, 1, _STRETCH))
+    def _measure(self):
+        self.soup = Soup(self._clutter + self._ground, self.low)
+        self.tall_soup = Soup(self._clutter + self._ground, self.low, (1, 1, _STRETCH))
+        self.tall_clutter = Soup(self._clutter, self.low, (1, 1, _STRETCH))
+
+    def _ground_parts(self, rng):
+        if self.ground_kind == "terrain":
+            return [sources.terrain(rng, self)]
+        triangles = self.at(scenery.ground(rng, self.ground_kind, self.shape))
+        return [sources.surface(triangles)] if len(triangles) else []
 
     def _water(self, rng):
         level = self.at((0, 0, awkward(rng, rng.uniform(0.45, 0.7) * self.shape[2], self.chunk)))[2]
@@ -89,9 +123,9 @@ class World:
         return nk.Water(level, pool if rng.random() < 0.3 else None)
 
     def _on_surfaces(self, rng):
-        triangles = rng.choice(self.triangles, 4 * _PLACES)
+        triangles = rng.choice(self.soup.triangles, 4 * _PLACES)
         weights = rng.dirichlet((1, 1, 1), len(triangles))
-        places = self.low + np.einsum("nc,nci->ni", weights, triangles - self.low)
+        places = self.low + np.einsum("nc,nci->ni", weights, triangles)
         return np.vstack([places[self.holds(places)], self.low])
 
     def _on_floors(self, rng):

@@ -190,6 +190,21 @@ def test_the_cache_tells_requests_apart_and_forgets(monkeypatch):
     assert navigator.counters == (1, 6, 0, 0)
 
 
+def test_a_request_is_taken_just_as_plan_takes_it():
+    navigator = nk.Navigator(fresh())
+    for start in (0.0, 5.0, 5.0), (-0.0, 5.0, 5.0):
+        assert navigator.plan(start, GOAL).points.tobytes() == nk.plan(navigator.volume, start, GOAL).points.tobytes()
+    with pytest.raises(nk.InputError, match="masked"):
+        navigator.plan(np.ma.array(START, mask=(0, 1, 0)), GOAL)
+
+
+def test_handles_may_be_kept_in_an_array():
+    navigator = nk.Navigator(fresh())
+    handles = np.array([navigator.add_obstacle(WALL)])
+    navigator.remove_obstacle(handles[0])
+    assert len(navigator.plan(START, GOAL).points) == 2
+
+
 def test_waiting_requests_share_a_search_and_keep_their_moment():
     with nk.Navigator(fresh(), workers=1, cache_size=0) as navigator:
         gate = threading.Event()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import numbers
 import threading
 from collections.abc import Hashable
 from concurrent.futures import Future
@@ -201,7 +202,7 @@ class Navigator:
         return f"Navigator({self.volume!r}, obstacles={len(self._obstacles)}, {self.counters})"
 
     def _obstacle(self, handle: int) -> Obstacle:
-        if isinstance(handle, bool) or not isinstance(handle, int) or handle not in self._obstacles:
+        if isinstance(handle, bool) or not isinstance(handle, numbers.Integral) or handle not in self._obstacles:
             raise InputError(f"there is no obstacle with the handle {handle!r}: it was removed, or never added")
         return self._obstacles[handle]
 

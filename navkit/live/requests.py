@@ -27,7 +27,7 @@ def question(arguments: tuple[Any, ...], options: dict[str, Any]) -> Question:
 def _copied(value: Any) -> Any:
     """Safe from later changes, and from being read only once."""
     if hasattr(value, "__array__") and not isinstance(value, np.generic):
-        return np.array(value)
+        return np.array(value, subok=True)  # a mask is kept, for `plan` to refuse
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and not hasattr(value, "_fields"):
         return tuple(map(_copied, value))
     return value
@@ -35,7 +35,9 @@ def _copied(value: Any) -> Any:
 
 def _key(value: Any) -> Any:
     """Rules never change and may be large, so they count by identity. What is not known here matches nothing."""
-    if value is None or isinstance(value, str | numbers.Number | Rule):
+    if isinstance(value, numbers.Number):
+        return type(value), value, str(value)  # -0.0 equals 0.0, and gives other bytes
+    if value is None or isinstance(value, str | Rule):
         return type(value), value
     if isinstance(value, np.ndarray) and value.dtype != object:
         return value.dtype.str, value.shape, value.tobytes()

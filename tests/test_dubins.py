@@ -59,6 +59,10 @@ def test_no_word_is_shorter(seed):
     assert curves.dubins(start, goal, 1).length <= min(fit.x.sum() for fit in fits if fit.cost < 1e-12) + 1e-3
 
 
+def test_a_heading_a_hair_west_of_north_stays_below_360():
+    assert curves.dubins((0, 0, -1e-14), (0, 5, 0), 1).at_distance(0)[2] < 360
+
+
 def test_a_radius_of_zero_is_refused():
     with pytest.raises(InputError, match="turn_radius"):
         curves.dubins((0, 0, 0), (1, 1, 0), 0)

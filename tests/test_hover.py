@@ -81,6 +81,11 @@ def test_sampling_by_distance_follows_the_curve(yard):
     assert trajectory.sample(np.ones((2, 5))).orientation.shape == (2, 5, 4)
 
 
+def test_a_tolerance_that_would_exhaust_the_memory_is_refused(yard):
+    with pytest.raises(nk.InputError, match="tolerance of 1e-30 m"):
+        fly(yard, A, C).times_within(1e-30)
+
+
 def test_via_points_are_flown_through_or_held(yard):
     through, held = (fly(yard, A, C, via=[place]) for place in ((100, 20, 10), nk.Waypoint((100, 20, 10), hold=3)))
     passing = through.sample(through.arrivals[1])

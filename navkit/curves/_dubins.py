@@ -43,7 +43,8 @@ class Dubins(NamedTuple):
             turn = ("RSL".index(letter) - 1) * step / self.turn_radius
             place = place + step * np.sinc(turn / math.tau) * np.exp(1j * (heading + turn / 2))
             heading = heading + turn
-        return np.stack([self.start[0] + place.real, self.start[1] + place.imag, (90 - np.degrees(heading)) % 360], -1)
+        compass = (90 - np.degrees(heading)) % 360 % 360  # the first may round up to 360
+        return np.stack([self.start[0] + place.real, self.start[1] + place.imag, compass], -1)
 
 
 def dubins(start: ArrayLike, goal: ArrayLike, turn_radius: float) -> Dubins:

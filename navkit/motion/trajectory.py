@@ -15,6 +15,7 @@ from navkit._checks import Floats, Triple
 from navkit._html import html_table
 from navkit.curves import Bezier
 from navkit.curves.arclength import ArcLength
+from navkit.curves.curve import MAX_SAMPLES
 from navkit.errors import InputError
 from navkit.geometry import Loiter
 from navkit.motion.yaw import Facing, headings
@@ -122,9 +123,8 @@ class Trajectory:
         half_yaw = np.radians(90 - heading) / 2
         level = np.zeros_like(half_yaw)
         orientation = np.stack([level, level, np.sin(half_yaw), np.cos(half_yaw)], axis=-1)
-        return States(
-            clamped, *self._motion(clamped), orientation, heading % 360 % 360
-        )  # the first may round up to 360
+        compass = heading % 360 % 360  # the first may round up to 360
+        return States(clamped, *self._motion(clamped), orientation, compass)
 
     def to_table(self, step: float = 0.1) -> dict[str, Floats]:
         """Columns for `pandas.DataFrame`, with a row each `step` seconds, at each arrival and at the end.
@@ -148,6 +148,8 @@ class Trajectory:
         durations, states = self._pieces.durations, self._pieces.states
         accelerations = np.linalg.norm([states[:, 2], states[:, 2] + durations[:, None] * states[:, 3]], axis=2)
         steps = durations * np.sqrt(accelerations.max(axis=0) / (8 * _checks.positive(tolerance, "tolerance")))
+        if not steps.sum() <= MAX_SAMPLES:
+            raise InputError(f"a tolerance of {tolerance:g} m needs over {MAX_SAMPLES:,} times along this trajectory")
         return self._times_by(np.maximum(np.ceil(steps), 1))
 
     def _times_by(self, steps: Floats) -> Floats:

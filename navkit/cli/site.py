@@ -14,6 +14,7 @@ from navkit.cli.calls import Call, Spot, made, within
 from navkit.cli.job import MISSION_SUFFIXES, Job
 from navkit.cli.places import by_origin
 from navkit.cli.terminal import working_on
+from navkit.volume.settings import default_headroom
 
 DEFAULT_RADIUS = 0.5
 _GEOGRAPHIC_SUFFIXES = (*MISSION_SUFFIXES, ".geojson", ".kml")
@@ -96,9 +97,9 @@ def _headroom(
     top = float(corners[:, 1, 2].max())
     if (z := highest(top)) is None:
         return None
-    usual = min(np.ptp(corners, axis=(0, 1)).max() / 4, 120)
-    margin = np.max(tiers, initial=0) + 8 * voxel_size
-    return float(max(z - top + margin, usual, margin))
+    sides, tier = (0, np.ptp(corners, axis=(0, 1)).max()), np.max(tiers, initial=0)
+    least, usual = (default_headroom(side, tier, voxel_size) for side in sides)
+    return float(max(z - top + least, usual))
 
 
 def _client(address: str | None) -> AbstractContextManager[Any]:

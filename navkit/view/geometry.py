@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ Triangles = tuple[Floats, NDArray[np.int64]]
 
 _MOST = 120_000  # triangles, vertices or points: of all sources, and again of all rules
 _CORNERS = 48, 32, 24, 16, 12, 8, 6, 4  # of a circle
+_ROWS_AT_ONCE = 2**18
 _SOURCE_COLOURS = [[0, "#a8896c"], [1, "#ecdcc3"]]
 
 
@@ -151,15 +152,17 @@ def _size_of(source: Source) -> int:
 
 def _cropped(source: Source, canvas: Canvas) -> Source | None:
     """What is in the picture, so that the budget is spent there."""
-    if isinstance(source, Points):
-        inside = ((source.xyz >= canvas.box[0]) & (source.xyz <= canvas.box[1])).all(axis=1)
-        return Points(source.xyz[inside]) if inside.any() else None
-    if isinstance(source, Mesh):
-        corners = source.vertices[source.faces]
-        inside = canvas.meeting(np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1))
-        return Mesh(source.vertices, source.faces[inside]) if inside.any() else None
+    low, high = canvas.box
     if not canvas.meeting(source.bounds[None]).all():
         return None
+    if isinstance(source, Points | Mesh) and (low <= source.bounds[0]).all() and (source.bounds[1] <= high).all():
+        return source
+    if isinstance(source, Points):
+        xyz = np.concatenate([own[((own >= low) & (own <= high)).all(axis=1)] for own in _blocks(source.xyz)])
+        return Points(xyz) if len(xyz) else None
+    if isinstance(source, Mesh):
+        faces = np.concatenate([own[canvas.meeting(_boxes_of(source.vertices[own]))] for own in _blocks(source.faces)])
+        return Mesh(source.vertices, faces) if len(faces) else None
     if isinstance(source, Terrain):
         first, end = _cells_round((canvas.box[:, :2] - source.origin) / source.cell_size, source.heights.shape)
         heights = source.heights[first[0] : end[0], first[1] : end[1]]
@@ -174,6 +177,15 @@ def _cropped(source: Source, canvas: Canvas) -> Source | None:
     return source
 
 
+def _blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
+    """Small enough that Ctrl-C is heard between them."""
+    return np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
+
+
+def _boxes_of(triangles: Floats) -> Floats:
+    return np.stack([triangles.min(axis=1), triangles.max(axis=1)], axis=1)
+
+
 def _cells_round(box: Floats, shape: tuple[int, ...]) -> NDArray[np.int64]:
     """The first and one past the last, with one more each way, so that a surface reaches the picture's edge."""
     return np.asarray(np.clip([np.floor(box[0]) - 1, np.ceil(box[1]) + 1], 0, shape), np.int64)
@@ -182,7 +194,7 @@ def _cells_round(box: Floats, shape: tuple[int, ...]) -> NDArray[np.int64]:
 def _triangles_of(source: Mesh | Terrain | Voxels, canvas: Canvas, most: int) -> tuple[Triangles, bool]:
     """With whether they were thinned."""
     if isinstance(source, Mesh):
-        return _thinned(source.vertices[source.faces], canvas.size, most)
+        return _thinned(source.vertices, source.faces, canvas.size, most)
     if isinstance(source, Terrain):
         step = max(math.ceil(math.sqrt(2 * source.heights.size / most) - 1e-9), 1)
         heights = source.heights[::step, ::step]
@@ -202,16 +214,22 @@ def _sheet(points: Floats) -> Triangles:
     return points.reshape(-1, 3), np.column_stack([a, b, c, a, c, d]).reshape(-1, 3)
 
 
-def _thinned(corners: Floats, size: float, most: int) -> tuple[Triangles, bool]:
+def _thinned(vertices: Floats, faces: NDArray[np.int64], size: float, most: int) -> tuple[Triangles, bool]:
     """Merges the vertices of ever larger cells, until few enough triangles and vertices are left."""
-    vertices, faces = corners.reshape(-1, 3), np.arange(3 * len(corners)).reshape(-1, 3)
+    anchor = vertices[faces[0, 0]]
+    vertices, faces = _without_unused(vertices, faces)
     cells = size * 2.0 ** np.array([-19, *np.arange(-10, 1, 0.5)])  # the first only welds
     for cell in cells:
-        places = np.clip((vertices - corners[:1, 0]) / cell + 2**20, 0, 2**21 - 1).astype(np.int64)
+        places = np.clip((vertices - anchor) / cell + 2**20, 0, 2**21 - 1).astype(np.int64)
         _, firsts, merged = np.unique(places @ (1 << 42, 1 << 21, 1), return_index=True, return_inverse=True)
         vertices, faces = vertices[firsts], merged[faces]
         faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
         if len(faces) <= most and len(np.unique(faces)) <= most:
             break
-    used, faces = np.unique(faces, return_inverse=True)
-    return (vertices[used], faces.reshape(-1, 3)), bool(cell > cells[0])
+    return _without_unused(vertices, faces), bool(cell > cells[0])
+
+
+def _without_unused(vertices: Floats, faces: NDArray[np.int64]) -> Triangles:
+    is_used = np.zeros(len(vertices), bool)
+    is_used[faces] = True
+    return vertices[is_used], (np.cumsum(is_used) - 1)[faces]

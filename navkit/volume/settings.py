@@ -90,6 +90,10 @@ def checked_water(water: Water | Sequence[Water]) -> tuple[Water, ...]:
     return bodies
 
 
+def default_headroom(longest_side: float, largest_tier: float, voxel_size: float) -> float:
+    return max(min(longest_side / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
+
+
 def default_bounds(
     sources: Sequence[Source],
     voxel_size: float,
@@ -108,8 +112,7 @@ def default_bounds(
     maps = [source for source in sources if isinstance(source, Voxels)]
     with np.errstate(over="ignore"):
         if headroom is None:
-            wanted = max(min((high - low).max() / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
-            headroom = 0 if maps else wanted
+            headroom = 0 if maps else default_headroom((high - low).max(), largest_tier, voxel_size)
         low, high = low - padding, high + padding + np.array([0, 0, headroom])
     origins = [voxels.origin.tolist() for voxels in maps if math.isclose(voxels.size, voxel_size)]
     if origins:

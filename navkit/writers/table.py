@@ -27,7 +27,7 @@ def as_csv(route: Route, options: Options) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header + ["name"] * len(names))
-    writer.writerows(row + names for row in table.tolist())
+    writer.writerows(row.tolist() + names for row in table)
     return text.getvalue().encode()
 
 

@@ -51,6 +51,16 @@ def test_cells_that_overflow(tmp_path, size):
     assert_refused(tmp_path / "a.asc", samples.ascii_grid()[0].replace("cellsize 10", f"cellsize {size}"), "cell")
 
 
+def test_cells_that_vanish_in_resampling():
+    with pytest.raises(nk.InputError, match="cell's sides"):
+        nk.Terrain([[1, 2], [3, 4]], (8, 47), 1e-30, crs=4326)
+
+
+def test_a_name_in_netcdf_that_is_no_text(tmp_path):
+    with pytest.raises(nk.InputError, match="damaged"):
+        cases.FORMATS["currents"].use(save(tmp_path / "a.nc", samples.currents()[0].replace(b"uo", b"u\xff")))
+
+
 def test_a_laz_layer_that_is_larger_than_its_chunk(tmp_path):
     data = las_file(form=6, packed=True)
     at = int.from_bytes(data[96:100], "little") + 8 + 30 + 4

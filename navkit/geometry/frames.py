@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 WGS84 = "EPSG:4326"
 ELLIPSOID = "the ellipsoid"
+_POINTS_AT_ONCE = 2**17  # Ctrl-C is not heard within a call to PROJ
 _MAX_DISTORTION = 0.005  # of a map's lengths; one that is worse where the data is gives way to a local one
 
 
@@ -94,7 +95,11 @@ def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tup
 
 def moved(xy: Floats, source: object, target: object) -> Floats:
     """Points of shape (..., 2) from one system to another."""
-    result = np.stack(_transformer(as_crs(source), as_crs(target)).transform(xy[..., 0], xy[..., 1]), axis=-1)
+    transformer, result = _transformer(as_crs(source), as_crs(target)), np.array(xy, dtype=np.float64, order="C")
+    rows = result.reshape(-1, 2)
+    for first in range(0, len(rows), _POINTS_AT_ONCE):
+        block = rows[first : first + _POINTS_AT_ONCE]
+        block[:, 0], block[:, 1] = transformer.transform(*block.squeeze().T)  # one point goes as numbers
     if not np.isfinite(result).all():
         names = f"{as_crs(source).name} to {as_crs(target).name}"
         raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _CELL_RANGE = 1e-12, 1e15  # metres; beyond it, sums in cells overflow
 _MAX_GROWTH = 50  # in cells, from resampling
 _MAX_SPAN = 16  # old cells under one side of a new one
+_CELLS_AT_ONCE = 2**17  # which bounds the memory of resampling, and the wait for Ctrl-C
 _TOO_DISTORTED = "the grid is too distorted to be put on one flat map: cut out the part that you need"
 
 
@@ -77,9 +78,7 @@ class Terrain(Fixed):
             affine = affine * (conversion.scale if conversion and conversion.scale else 1)
             grid, affine = resampled(grid, affine, None, None) if affine[0, 1] or affine[1, 0] else (grid, affine)
         steps = np.diag(affine)
-        if not _CELL_RANGE[0] <= np.abs(steps).min() <= np.abs(steps).max() <= _CELL_RANGE[1]:
-            limits = " and ".join(f"{side:g}" for side in _CELL_RANGE)
-            raise InputError(f"a cell's sides must be between {limits} m, not {np.abs(steps).tolist()}")
+        _check_cells(np.abs(steps))
         self.heights: Floats = _checks.frozen(np.ascontiguousarray(np.flip(grid, tuple(np.flatnonzero(steps < 0)))))
         self.origin: Floats = _checks.frozen(affine[:, 2] + np.minimum(steps, 0) * grid.shape)
         self.cell_size: Floats = _checks.frozen(np.abs(steps))
@@ -94,6 +93,12 @@ class Terrain(Fixed):
     def __repr__(self) -> str:
         cells, size = " x ".join(map(str, self.heights.shape)), " x ".join(f"{side:g}" for side in self.cell_size)
         return f"Terrain({cells} cells of {size} m)"
+
+
+def _check_cells(sides: Floats) -> None:
+    if not _CELL_RANGE[0] <= sides.min() <= sides.max() <= _CELL_RANGE[1]:
+        limits = " and ".join(f"{side:g}" for side in _CELL_RANGE)
+        raise InputError(f"a cell's sides must be between {limits} m, not {sides.tolist()}")
 
 
 def _checked_heights(heights: ArrayLike) -> Floats:
@@ -123,16 +128,28 @@ def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | No
     outline = forth(probes @ affine[:, :2].T + affine[:, 2])
     steps = [np.linalg.norm(np.diff(outline, axis=k), axis=-1).min() * 16 / grid.shape[k] for k in range(2)]
     size, low = min(steps), outline.min(axis=(0, 1))
-    shape = np.ceil((outline.max(axis=(0, 1)) - low) / size).astype(int)
-    if math.prod(shape.tolist()) > _MAX_GROWTH * grid.size + 10_000:
+    _check_cells(np.array(steps))
+    counts = np.ceil((outline.max(axis=(0, 1)) - low) / size)
+    if not 0 < counts.prod() <= _MAX_GROWTH * grid.size + 10_000:
         raise InputError(_TOO_DISTORTED)
-    corners = np.stack(np.meshgrid(*(np.arange(side + 1) for side in shape), indexing="ij"), axis=-1) * size + low
-    places = back(corners)
-    if source is not None and source.is_geographic:  # longitudes come back within 180°, and the grid's may go beyond
-        turn = math.tau / source.axis_info[0].unit_conversion_factor
-        places[..., 0] -= turn * np.round((places[..., 0] - affine[0] @ [*np.divide(grid.shape, 2), 1]) / turn)
-    cells = (places - affine[:, 2]) @ np.linalg.inv(affine[:, :2]).T
-    around = np.array([cells[:-1, :-1], cells[1:, :-1], cells[:-1, 1:], cells[1:, 1:]])
+    shape = counts.astype(int)
+    result, width = np.empty(shape), _CELLS_AT_ONCE // shape[1] + 1
+    for west in range(0, shape[0], width):
+        strip = result[west : west + width]
+        xs, ys = west + np.arange(len(strip) + 1), np.arange(shape[1] + 1)
+        places = back(np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1) * size + low)
+        if source is not None and source.is_geographic:  # longitudes come back within 180°; the grid's may go beyond
+            turn = math.tau / source.axis_info[0].unit_conversion_factor
+            places[..., 0] -= turn * np.round((places[..., 0] - affine[0] @ [*np.divide(grid.shape, 2), 1]) / turn)
+        strip[:] = _highest(grid, (places - affine[:, 2]) @ np.linalg.inv(affine[:, :2]).T)
+    if np.isnan(result).all():
+        raise InputError("heights has too little data to be resampled: every new cell touches one without")
+    return result, np.array([[size, 0, low[0]], [0, size, low[1]]])
+
+
+def _highest(grid: Floats, corners: Floats) -> Floats:
+    """Under each of the new cells, whose `corners`, shape (nx + 1, ny + 1, 2), are given in cells of `grid`."""
+    around = np.array([corners[:-1, :-1], corners[1:, :-1], corners[:-1, 1:], corners[1:, 1:]])
     first, last = np.floor(around.min(axis=0)).astype(int), np.floor(around.max(axis=0)).astype(int)
     if (last - first).max() > _MAX_SPAN:
         raise InputError(_TOO_DISTORTED)
@@ -141,6 +158,4 @@ def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | No
     for offset in product(range(int((last - first).max()) + 1), repeat=2):
         index = np.clip(np.minimum(first + offset, last), 0, np.array(grid.shape) - 1)
         result = np.maximum(result, grid[index[..., 0], index[..., 1]])
-    if np.isnan(result).all():
-        raise InputError("heights has too little data to be resampled: every new cell touches one without")
-    return result, np.array([[size, 0, low[0]], [0, size, low[1]]])
+    return result

@@ -1,16 +1,19 @@
 """A case is a format, a seed and a number, from which alone its file is made."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from random import Random
 from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 
 import navkit as nk
 from fuzz import mutations, samples, volumes
 from navkit.cli.job import job_of
+from navkit.readers.currents import read_currents
 
 
 class Format(NamedTuple):
@@ -48,6 +51,15 @@ def _source(path):
         nk.build(source, voxel_size=extent / 8 or 1, radius_tiers=0, hierarchy=False, workers=1, progress=False)
 
 
+def _source_without_lzf(path):
+    with mock.patch.dict(sys.modules, lzf=None):
+        nk.read(path)
+
+
+def _currents(path):
+    read_currents(path, None, samples.oceans.BOX)
+
+
 def _any_of(*readers):
     def use(path):
         refusals = []
@@ -74,8 +86,13 @@ FORMATS = {
     "collada": Format(".dae", samples.collada, mutations.of_xml, _source),
     "cityjson": Format(".json", samples.cityjson, mutations.of_json, _source),
     "pcd": Format(".pcd", samples.pcd, mutations.of_mixed, _source),
+    "lzf": Format(".pcd", lambda: samples.pcd()[2:], mutations.of_bytes, _source_without_lzf),
     "xyz": Format(".csv", samples.xyz, mutations.of_text, _source),
     "asc": Format(".asc", samples.ascii_grid, mutations.of_text, _source),
+    "geotiff": Format(".tif", samples.geotiff, mutations.of_bytes, _source),
+    "imagine": Format(".img", samples.imagine, mutations.of_bytes, _source),
+    "netcdf": Format(".nc", samples.netcdf, mutations.of_bytes, _source),
+    "currents": Format(".nc", samples.currents, mutations.of_bytes, _currents),
     "binvox": Format(".binvox", samples.binvox, mutations.of_mixed, _source),
     "octomap": Format(".bt", samples.octomap, mutations.of_mixed, _source),
     "3dmap": Format(".3dmap", samples.moving_ai, mutations.of_text, _source),

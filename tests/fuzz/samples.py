@@ -3,7 +3,9 @@
 import io
 import json
 import struct
+import tempfile
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import reader_samples as meshes
@@ -11,7 +13,9 @@ import test_fences as fences
 import test_missions_reading as missions
 import test_readers_cityjson as cities
 import test_readers_clouds as clouds
+import test_readers_currents as oceans
 import test_readers_las as scans
+import test_readers_raster as rasters
 import test_readers_voxel_maps as maps
 
 _NOTCHED = [[0, 0, 0], [4, 0, 0], [4, 4, 1], [2, 1, 0], [0, 4, 1], [1, 0.2, 0], [2, 0.2, 0], [1, 0.6, 0]]
@@ -145,6 +149,36 @@ def ascii_grid():
     return [
         "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5000000\ncellsize 10\nNODATA_value -1\n1.5 2 3\n4 -1 0\n",
         "Title\nNCOLS 2\nNROWS 2\nXLLCENTER 1000\nYLLCENTER 2000\nDX 2\nDY 3\n1,5;2\n-9999;4\n",
+    ]
+
+
+def _written(write, name, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return write(Path(folder, name), **options).read_bytes()
+
+
+def geotiff():
+    degrees = {"crs": "EPSG:4326", "transform": rasters.rasterio.Affine(0.001, 0, 8, 0, -0.001, 47)}
+    packed = {"attributes": {"scales": [0.5], "units": ["ft"]}, "nodata": 2, "compress": "deflate"}
+    return [_written(rasters.write, "a.tif", **options) for options in (degrees, packed)]
+
+
+def imagine():
+    return [_written(rasters.write, "a.img", driver="HFA")]
+
+
+def netcdf():
+    return [_written(rasters.netcdf, "a.nc"), _written(rasters.netcdf, "a.nc", names=("z", "error"), version=2)]
+
+
+def currents():
+    axes = {"time": [0], "depth": [0, 70], "y": [0, 500], "x": [0, 400, 800]}
+    fields = {"uo": lambda grid: grid["x"] / 800, "vo": lambda _: 0.5}
+    attributes = {"uo": {"units": "cm s-1"}, "x": {"units": "m"}, "depth": {"positive": "down"}}
+    options = {"axes": axes, "fields": fields, "attributes": attributes}
+    return [
+        _written(oceans.written, "", form="NETCDF3_CLASSIC", **options),
+        _written(oceans.written, "", form="NETCDF3_64BIT_DATA", packed=True, **options),
     ]
 
 

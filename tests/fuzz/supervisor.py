@@ -1,10 +1,12 @@
 """Runs cases in a forked child under caps, so that a crash or a hang is pinned on its case. Needs Linux."""
 
 import faulthandler
+import io
 import multiprocessing
 import os
 import resource
 import signal
+import sys
 import traceback
 import warnings
 from pathlib import Path
@@ -75,6 +77,8 @@ def _work(cases, folder, caps, sender):
     if len(cases) == 1:  # a replay shows where it stood
         faulthandler.enable(2)
         faulthandler.register(signal.SIGPROF, 2, chain=True)
+    else:
+        sys.stderr = io.StringIO()  # rasterio prints each of GDAL's messages that it cannot decode
     for case in cases:
         # These signals kill, so they also end a kernel that never comes back to Python.
         signal.setitimer(signal.ITIMER_PROF, caps.seconds)

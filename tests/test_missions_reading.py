@@ -162,6 +162,7 @@ def test_geojson(saved):
         ("a.csv", "name,x,y,z\n#1,1,2,3\nB,1,2,4\n", "line 2"),
         ("a.csv", "name,x,y,z\nA,1,2,3\n#2,1,2,4\n", "line 3.*comment"),
         ("a.csv", "x,y,z,hold\n1,2,3,soon\n", "line 2.*soon"),
+        ("a.csv", 'x,y,z,hold\n1.5,2,3,"1,200"\n', "line 2.*thousands"),
         ("a.csv", "x,y,z,yaw_rad\n1,2,3,1\n", "degrees"),
         ("a.csv", "47.5,8.5,400\n47.501,8.5,410\n", "add a header"),
         ("a.geojson", POINT | {"coordinates": [8.5, 47.5]}, "no altitude"),

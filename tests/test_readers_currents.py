@@ -15,10 +15,10 @@ PLAIN = {"depth": DEPTHS, "y": np.arange(0.0, 501, 100), "x": np.arange(0.0, 801
 BOX = (50, 50, -60), (750, 450, -1)
 
 
-def written(path, axes, fields, *, packed=False, attributes=None):
+def written(path, axes, fields, *, packed=False, attributes=None, form="NETCDF4"):
     """`fields` are functions of the axes, by name. NaN is land."""
     grid = dict(zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True))
-    with netCDF4.Dataset(path / "model.nc", "w") as file:
+    with netCDF4.Dataset(path / "model.nc", "w", format=form) as file:
         for name, values in axes.items():
             file.createDimension(name, len(values))
             file.createVariable(name, "f8", (name,))[:] = values
@@ -137,6 +137,13 @@ def test_staggered_curvilinear_and_damaged_files(tmp_path):
     file.write_bytes(file.read_bytes()[:200])
     with pytest.raises(nk.NavkitError, match=r"model\.nc: it is damaged"):
         read_currents(file, None, BOX)
+
+
+def test_a_cut_off_file_is_no_still_water(tmp_path):
+    path = written(tmp_path, PLAIN, dict.fromkeys(("uo", "vo"), lambda _: 1), form="NETCDF3_CLASSIC")
+    path.write_bytes(path.read_bytes()[:-500])
+    with pytest.raises(nk.InputError, match="cut off"):
+        read_currents(path, None, BOX)
 
 
 def test_a_volume_takes_its_flow_from_the_level_of_its_water(tmp_path):

@@ -134,3 +134,11 @@ def test_draco_is_refused_even_when_not_marked_as_required(path):
 )
 def test_refusals(path, changes, cause):
     assert_refused(path, gltf_tree(**changes), cause)
+
+
+def test_primitives_that_share_vertices_do_not_each_copy_them(tmp_path):
+    tree = gltf_tree(np.arange(3000).reshape(-1, 3), [[5, 7, 6]])
+    tree["meshes"][0]["primitives"] *= 10
+    mesh = read(save(tmp_path / "a.gltf", tree), up="z")
+    assert len(mesh.vertices) == 30
+    assert triangles(mesh) == [[[15, 16, 17], [21, 22, 23], [18, 19, 20]]] * 10

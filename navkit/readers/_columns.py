@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from navkit.errors import InputError
+from navkit.readers._frame import METRES
 
 _ROLES = {
     name: role
@@ -21,12 +22,6 @@ _ROLES = {
         "depth": "depth",
     }.items()
     for name in names.split()
-}
-_UNITS = {
-    **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
-    **dict.fromkeys(("ft", "foot", "feet"), 0.3048),
-    **dict.fromkeys(("ftus", "usft"), 1200 / 3937),
-    **{"mm": 0.001, "cm": 0.01, "km": 1000.0},
 }
 _FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd", "amsl", "msl"}
 _EXTRAS = {  # of a waypoint: its names, and the words that may stand beside them
@@ -45,17 +40,23 @@ class Columns(NamedTuple):
 
 
 def _words(cell: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", cell.lower())
+    return re.findall(r"[^\W\d_]+", cell.lower().replace("\ufffdm", "µm"))  # else Latin-1's µm would be metres
 
 
 def role_of(cell: str) -> str | None:
     """What a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
-    words = [word for word in _words(cell) if word not in _FILLERS and word not in _UNITS]
+    words = [word for word in _words(cell) if word not in _FILLERS and word not in METRES]
     return _ROLES.get(words[0]) if len(words) == 1 else None
 
 
+def mentions_role(cell: str) -> bool:
+    """Also where other words leave its meaning open, as in `x (yd)`."""
+    return any(word in _ROLES for word in _words(cell))
+
+
 def _unit_of(cell: str) -> float | None:
-    return next((_UNITS[word] for word in _words(cell) if word in _UNITS), None)
+    """The last counts, as in `z in feet`."""
+    return next((METRES[word] for word in reversed(_words(cell)) if word in METRES), None)
 
 
 def named(header: list[str], *, prefer_degrees: bool) -> Columns:

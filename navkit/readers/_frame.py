@@ -13,14 +13,16 @@ from navkit.geometry import Voxels
 
 # For each up axis: which of the file's axes become x, y and z, and with what sign. All are rotations, as in COLLADA.
 _TURNS = {"x": ([1, 2, 0], [-1, -1, 1]), "y": ([0, 2, 1], [1, -1, 1]), "z": ([0, 1, 2], [1, 1, 1])}
-_UNITS = {
-    "m": (1.0, "metre metres meter meters"),
-    "cm": (0.01, "centimetre centimetres centimeter centimeters"),
-    "mm": (0.001, "millimetre millimetres millimeter millimeters"),
-    "km": (1000.0, "kilometre kilometres kilometer kilometers"),
-    "in": (0.0254, "inch inches"),
-    "ft": (0.3048, "foot feet"),
+_SPELLINGS = {
+    1.0: "m metre metres meter meters",
+    0.01: "cm centimetre centimetres centimeter centimeters",
+    0.001: "mm millimetre millimetres millimeter millimeters",
+    1000.0: "km kilometre kilometres kilometer kilometers",
+    0.0254: "in inch inches",
+    0.3048: "ft foot feet",
+    1200 / 3937: "ftus usft",
 }
+METRES = {word: metres for metres, words in _SPELLINGS.items() for word in words.split()}
 
 
 def up_axis(up: object) -> str:
@@ -32,13 +34,12 @@ def up_axis(up: object) -> str:
 def metres_per_unit(units: object) -> float:
     if not isinstance(units, str):
         return _checks.positive(units, "units")
-    for symbol, (metres, long_forms) in _UNITS.items():
-        if units.strip().lower() in (symbol, *long_forms.split()):
-            return metres
+    if metres := METRES.get(units.strip().lower()):
+        return metres
     try:
         stated = float(units)  # a command line gives numbers as text
     except ValueError:
-        names = ", ".join(map(repr, _UNITS))
+        names = ", ".join(repr(words.split()[0]) for words in _SPELLINGS.values())
         raise InputError(f"units must be one of {names} or metres per unit, not {reprlib.repr(units)}") from None
     return _checks.positive(stated, "units")
 
@@ -46,7 +47,11 @@ def metres_per_unit(units: object) -> float:
 def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
     """`points`, shape (n, 3), in metres with Z up. `unit` may be one for each upright axis."""
     axes, signs = _TURNS[up]
-    return np.ascontiguousarray(points[:, axes] * (np.array(signs) * unit) + 0.0)  # turns -0.0 into 0.0
+    turned = np.empty(points.shape)
+    for column, axis, scale in zip(turned.T, axes, np.array(signs) * unit, strict=True):
+        np.multiply(points[:, axis], scale, out=column)
+    turned += 0.0  # turns -0.0 into 0.0
+    return turned
 
 
 def upright_voxels(voxels: Voxels, up: str, unit: float) -> Voxels:

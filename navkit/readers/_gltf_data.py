@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import binascii
-import json
 import os
 import struct
 from pathlib import Path
@@ -15,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit.errors import FileError, InputError
-from navkit.readers import _text
+from navkit.readers import _json, _text
 
 Json = dict[str, Any]
 
@@ -27,12 +26,10 @@ _MAX_IMPLIED_ROWS = 50_000_000  # of a sparse accessor, whose size the file's ow
 class Document:
     """A glTF file's JSON as `tree`, and the arrays that it describes. A buffer is opened when geometry needs it."""
 
-    def __init__(self, data: bytes, path: Path) -> None:
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
         text, self._embedded = _chunks(data) if data.startswith(b"glTF") else (data, None)
-        try:
-            self.tree: Json = json.loads(_text.decode(text))
-        except json.JSONDecodeError as error:
-            raise InputError(f"it is not glTF, or its JSON is damaged or cut off ({error})") from error
+        self.tree: Json = _json.parse(_text.decode(text))
         if not isinstance(self.tree, dict) or "asset" not in self.tree:
             raise InputError("it is not glTF: its JSON has no 'asset'")
         self._folder = path.parent

@@ -7,11 +7,9 @@ import reprlib
 from typing import Any
 
 from navkit.errors import InputError
-from navkit.readers import _text
 
 
-def parse(data: bytes) -> Any:
-    text = _text.decode(data)
+def parse(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_members)
     except InputError:
@@ -33,7 +31,7 @@ def as_list(value: object, name: str) -> list[Any]:
 
 
 def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Of two members with one name `json` keeps only the last, which could lose a zone."""
+    """Of two members with one name `json` keeps only the last, which could lose a zone or a mesh."""
     members = dict(pairs)
     if len(members) < len(pairs):
         for name, value in pairs:

@@ -28,6 +28,11 @@ class Part(NamedTuple):
         x, y, z = self.vertices.T[:, :, None]
         return Part(x * matrix[:3, 0] + y * matrix[:3, 1] + z * matrix[:3, 2] + matrix[:3, 3], self.faces)
 
+    def compact(self) -> Part:
+        """Without the vertices that no face uses."""
+        used, faces = np.unique(self.faces, return_inverse=True)
+        return Part(self.vertices[used], faces.reshape(-1, 3).astype(np.int64))
+
 
 class Model(NamedTuple):
     """All of a file's triangles in its own coordinates, with the up axis and the metres per unit that it declares."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from navkit._checks import Floats
 from navkit.readers import _primitives
 from navkit.readers._model import Ints, joined
 
+_BATCH = 2**17  # polygons
 _AREA_TOLERANCE = 1e-9  # as a share of the polygon's area
 # A doorway is a hole that touches its outline, or crosses it once rounded, and that misleads earcut. So it is shown
 # holes that are smaller by these shares of the polygon's size. The triangles still join the true corners.
@@ -19,10 +20,9 @@ _HOLE_INSETS = (0.0, 1e-7, 1e-5, 1e-3)
 
 def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> Ints:
     """Triangles for polygons whose `corners` follow one another, `sizes` of them each."""
-    starts = np.cumsum(sizes) - sizes
     faces = []
-    for size in sorted(set(sizes.tolist()) - {0}):
-        rings = corners[starts[sizes == size, None] + np.arange(size)]
+    for rings in _batches(corners, sizes):
+        size = rings.shape[1]
         if size <= 3:
             faces.append(rings[:, np.minimum([0, 1, 2], size - 1)])
             continue
@@ -33,6 +33,15 @@ def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> Ints:
         else:
             faces.extend(with_holes(vertices, ring, []) for ring in rings[~fits])
     return joined(faces)
+
+
+def _batches(corners: Ints, sizes: Ints) -> Iterator[Ints]:
+    """Polygons of one size, a row each, and few enough for Ctrl-C to be heard."""
+    starts = np.cumsum(sizes) - sizes
+    for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
+        own = starts[sizes == size]
+        for first in range(0, len(own), _BATCH):
+            yield corners[own[first : first + _BATCH, None] + np.arange(size)]
 
 
 def with_holes(vertices: Floats, outline: Ints, holes: Sequence[Ints]) -> Ints:

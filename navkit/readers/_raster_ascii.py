@@ -1,4 +1,4 @@
-"""Esri ASCII grids."""
+"""Esri ASCII grids. GDAL would read a word that is no number as 0, and overlook a wrong count of columns."""
 
 from __future__ import annotations
 

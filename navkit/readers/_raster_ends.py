@@ -1,4 +1,4 @@
-"""Where a raster file must end. GDAL would fill what is cut off with zeros."""
+"""Where a raster file must end. GDAL and the NetCDF library would fill what is cut off with zeros."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from navkit.errors import InputError
 
 
 def check_whole(path: Path) -> None:
-    """Refuses a cut-off file in the two formats for which GDAL would make up zeros."""
+    """Refuses a cut-off file of classic NetCDF or Erdas Imagine."""
     size = path.stat().st_size
     with path.open("rb") as file:
         magic = file.read(16)

@@ -22,7 +22,6 @@ from navkit.readers._raster_grid import Grid, check_size, sidecar_of, with_crs
 # The only GDAL drivers that may try each suffix. Left to itself, GDAL goes by content, and would follow a VRT or a
 # service description of any name to other files and hosts.
 DRIVERS = {
-    ".asc": (),  # parsed here: GDAL reads a word that is no number as 0, and overlooks a wrong count of columns
     ".bag": ("BAG",),
     ".bil": ("EHdr",),
     ".dem": ("USGSDEM", "EHdr"),

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from navkit._checks import Floats
 from navkit.errors import InputError, NavkitWarning
-from navkit.readers import _frame
+from navkit.readers._frame import METRES
 
 MAX_CELLS = 100_000_000
 _CROP = "cut out the part that you need, as with `gdal_translate -projwin`"
-_OTHER_UNITS = {"us survey f": 1200 / 3937, "foot us": 1200 / 3937, "us ft": 1200 / 3937, "ftus": 1200 / 3937}
-_OTHER_UNITS |= {"international f": 0.3048, "fathom": 1.8288, "decimet": 0.1, "dm": 0.1}
+_OTHER_UNITS = dict.fromkeys(("us survey f", "foot us", "us ft"), METRES["ftus"])
+_OTHER_UNITS |= {"international f": METRES["ft"], "fathom": 1.8288, "decimet": 0.1, "dm": 0.1}
 
 
 class Grid(NamedTuple):
@@ -60,9 +60,4 @@ def metres_in(unit: str) -> float | None:
     for start, metres in _OTHER_UNITS.items():
         if " ".join(words).startswith(start):
             return metres
-    if not words or not words[0].isalpha() or re.search(r"/|-\d", unit):  # "m s-1" is no length
-        return None
-    try:
-        return _frame.metres_per_unit(words[0])
-    except InputError:
-        return None
+    return METRES.get(words[0]) if words and not re.search(r"/|-\d", unit) else None  # "m s-1" is no length

@@ -80,14 +80,14 @@ def _row_by_row(block: str, shape: Shape, first_line: int) -> Floats:
 
 def each_row(text: str, shape: Shape, first_line: int) -> Iterator[tuple[int, list[str], list[float]]]:
     """The line number, the cells and the coordinates of each point."""
-    for number, line in enumerate(text.split("\n"), first_line):
+    for line_number, line in enumerate(text.split("\n"), first_line):
         row = cells(line, shape.delimiter)
         try:
             if any(row):
-                yield number, row, _point(row, shape)
+                yield line_number, row, _point(row, shape)
         except InputError as error:
             if not is_comment(line) and line != shape.header:
-                raise InputError(f"line {number}: {error}") from None
+                raise InputError(f"line {line_number}: {error}") from None
 
 
 def _point(row: list[str], shape: Shape) -> list[float]:
@@ -98,10 +98,10 @@ def _point(row: list[str], shape: Shape) -> list[float]:
     if any(extra) and not is_remark:
         hint = ": commas cannot both part values and mark decimals" if shape.delimiter == "," else ""
         raise InputError(f"it has {len(row)} values where {shape.most} belong{hint}")
-    return [_coordinate(row[at], shape.decimal) for at in shape.columns]
+    return [number(row[at], shape.decimal) for at in shape.columns]
 
 
-def _coordinate(cell: str, decimal: str) -> float:
+def number(cell: str, decimal: str) -> float:
     if not cell:
         raise InputError("a coordinate is empty: fill it in, or write NaN to have a cloud's point left out")
     plain = (cell.translate(_SWAPPED_MARKS) if decimal == "," else cell).replace("\u2212", "-")

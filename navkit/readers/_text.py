@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
+import io
+import json
 import re
 import reprlib
 from collections.abc import Callable, Iterator, Sequence
@@ -19,12 +20,6 @@ from navkit.readers._model import Ints
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 
-_WIDE_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _WINDOWS_NAN = re.compile(r"[+-]?(1\.#(ind|qnan|snan|inf)0*|nan\(\w*\))", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?!(?<=1\.#)(?i:ind|qnan|snan|inf)).*")  # else "1.#INF" would be read as 1
 _SPACE = re.compile(r"\s")
@@ -33,35 +28,18 @@ _CHARACTERS_AT_ONCE = 2**20
 _ITEMS_AT_ONCE = 2**17
 
 
-def wide_encoding(data: bytes) -> str | None:
-    """The encoding of UTF-16 or UTF-32 text; `None` for anything else."""
-    for mark, encoding in _WIDE_MARKS:
-        if data.startswith(mark):
-            return encoding
-    zeros = [byte == 0 for byte in data[:4]]
-    if zeros == [False, True, False, True]:
-        return "utf-16-le"
-    return "utf-16-be" if zeros == [True, False, True, False] else None
-
-
 def decode(data: bytes) -> str:
-    """The text of a file, with no byte-order mark and with line feeds alone between lines."""
-    if encoding := wide_encoding(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError as error:
-            raise InputError(f"its {encoding} text is damaged or cut off at byte {error.start}") from error
-    else:
-        data = data.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = data.decode()
-        except UnicodeDecodeError:
-            text = data.decode("latin-1")  # only comments and names are not ASCII, so any code page will do
+    """UTF-8, UTF-16 or UTF-32, with line feeds alone between lines. Other code pages lose only the accents of names."""
+    stream = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace")
+    text = "".join(iter(partial(stream.read, _CHARACTERS_AT_ONCE), ""))
     if "\0" in text:
         raise InputError("it has zero bytes where text is expected: it is damaged, or not what its suffix says")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\ufeff", "").removesuffix("\x1a")  # files joined with `cat` or `copy` have these
+
+
+def narrowed(data: bytes) -> bytes:
+    """UTF-16 or UTF-32 as UTF-8, for a format whose header may be followed by text or by binary data."""
+    return data if json.detect_encoding(data).startswith("utf-8") else decode(data).encode()
 
 
 def without_comments(text: str) -> str:
@@ -91,6 +69,11 @@ def words_of(text: str) -> list[str]:
         start = space.start()
     words += text[start:].split()
     return words
+
+
+def floats_in(text: str) -> Floats:
+    """All its words as numbers, without holding them all as words."""
+    return np.concatenate([np.empty(0), *(floats(words_of(block)) for block in blocks(text))])
 
 
 def floats(words: Sequence[str]) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint, frames
-from navkit.readers import _columns, _rows, _text, xyz
+from navkit.readers import _columns, _rows, xyz
 from navkit.readers._opening import within
 from navkit.readers._options import Options
 
@@ -35,15 +35,11 @@ def waypoints_of(text: str) -> list[Waypoint]:
             if not np.isfinite(point).all():
                 raise InputError("a coordinate is NaN or infinite")
             x, y, z = (scale * point).tolist()
-            given = {name: _optional(row[at]) for name, at in extras.items() if at < len(row)}
+            given = {name: _optional(row[at], table.shape.decimal) for name, at in extras.items() if at < len(row)}
             place = LatLon(y, x, z) if columns.is_degrees else (x, y, z)
             waypoints.append(Waypoint(place, given.get("heading_deg"), hold=given.get("hold") or 0))
     return waypoints
 
 
-def _optional(cell: str) -> float | None:
-    if cell.lower() in ("", "nan"):
-        return None
-    if not _rows.is_number(cell):
-        raise InputError(f"{reprlib.repr(cell)} is not a number")
-    return _text.number(cell.replace(",", ".").replace("\u2212", "-"))
+def _optional(cell: str, decimal: str) -> float | None:
+    return None if cell.lower() in ("", "nan") else _rows.number(cell, decimal)

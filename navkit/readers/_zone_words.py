@@ -47,6 +47,7 @@ _VALUE_WORD = re.compile("|".join(sorted({*UNITS, *REFERENCES, *UNLIMITED}, key=
 _HEIGHT_LIKE = re.compile(r"^alt|alt$|altitude|height|ceiling|floor|limit|^upper|^lower")
 _NUMBER = re.compile(r"([^\d+-]*?)([+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(\D*(?:84)?)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\s*f)")  # nobody gives feet to three decimals
+_DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d?\.\d{3}\s*f|[1-9]\.\d{3}\s*m(?!i)")
 
 
 class Statement(NamedTuple):
@@ -100,7 +101,7 @@ def quantity(value: object) -> tuple[float | None, list[str]] | None:
         words = _split(squashed(text), _VALUE_WORD)
         return (None, words) if words else None
     words = _split(squashed(match[1] + match[3]), _VALUE_WORD)
-    is_plain = re.fullmatch(r"[a-z\s]*", match[1]) and not re.fullmatch(r"[1-9]\d?\.\d{3}\s*f.*", text)
+    is_plain = re.fullmatch(r"[a-z\s]*", match[1]) and not _DECIMALS_OR_THOUSANDS.match(text)
     return (float(match[2]), words) if words is not None and is_plain and math.isfinite(float(match[2])) else None
 
 

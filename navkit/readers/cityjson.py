@@ -63,7 +63,7 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
             for geometry in [] if geometries is None else as_list(geometries, "geometry"):
                 is_instance = as_object(geometry, "a geometry").get("type") == "GeometryInstance"
                 (instances if is_instance else shapes).add(geometry)
-    points, faces = merged([_compact(shapes.part()), *instances.parts()])
+    points, faces = merged([shapes.part().compact(), *instances.parts()])
     if not len(faces):
         raise InputError("it holds no geometry")
     points = checked_vertices(points)
@@ -125,7 +125,7 @@ class _Instances:
                 for template in as_list(members.get("templates"), "templates"):
                     shapes = _Shapes(local)
                     shapes.add(as_object(template, "a template"))
-                    self._templates.append(_compact(shapes.part()))
+                    self._templates.append(shapes.part().compact())
 
     def add(self, geometry: dict[str, Any]) -> None:
         number = geometry.get("template")
@@ -148,10 +148,11 @@ class _Instances:
 
 
 def _document(data: bytes) -> dict[str, Any]:
+    text = _text.decode(data)
     try:
-        city = _json.parse(data)
+        city = _json.parse(text)
     except InputError as error:
-        if getattr(error.__cause__, "msg", "") == "Extra data" and '"CityJSONFeature"' in _text.decode(data):
+        if getattr(error.__cause__, "msg", "") == "Extra data" and '"CityJSONFeature"' in text:
             raise InputError("it is a CityJSON Sequence: join it into one file with `cjseq collect`") from None
         raise
     kind = city.get("type") if isinstance(city, dict) else None
@@ -175,12 +176,6 @@ def _reference_system(city: dict[str, Any]) -> object:
         return frames.as_crs(f"EPSG:{code[1]}" if code else name)
     except InputError:
         raise InputError(f"its referenceSystem {str(name)[:100]!r} is no known map: pass crs=") from None
-
-
-def _compact(part: Part) -> Part:
-    """Without the vertices that no face uses."""
-    used, faces = np.unique(part.faces, return_inverse=True)
-    return Part(part.vertices[used], faces.reshape(-1, 3).astype(np.int64))
 
 
 def _indices(value: object, count: int) -> list[int]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -22,7 +21,7 @@ _NO_GEOMETRY = {"asset", "extra", "instance_camera", "instance_light", "evaluate
 _PLACING = ("library_geometries", "geometry", "library_nodes", "node", "library_visual_scenes", "visual_scene")
 
 
-def read(data: bytes, path: Path) -> Model:
+def read(data: bytes) -> Model:
     root = _xml.parse(data)
     if root.tag != "COLLADA":
         raise InputError(f"it is not COLLADA: its root element is <{root.tag}>")

@@ -15,7 +15,9 @@ from navkit import _checks, _extras
 from navkit._checks import Floats, Triple
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import frames
+from navkit.readers._frame import METRES
 from navkit.readers._opening import opening
+from navkit.readers._raster_ends import check_whole
 
 SUFFIXES = (".nc", ".nc4", ".cdf", ".netcdf")
 _CELLS = (8, 128)  # the fewest and the most along an axis
@@ -34,8 +36,6 @@ _AXES = {
     "z": ("depth", "z", "lev", "level"),
     "time": ("time", "t", "mt"),
 }
-_METRES = {"m": 1.0, "meter": 1.0, "metre": 1.0, "cm": 0.01, "centimeter": 0.01, "centimetre": 0.01, "mm": 0.001}
-_METRES |= {"km": 1000.0, "kilometer": 1000.0, "kilometre": 1000.0}
 _PER_SECOND = ("/s", "/sec", "/second", "s-1", "sec-1", "second-1")
 _REGRID = "regrid it to depths and to longitude and latitude, or x and y"
 
@@ -71,10 +71,11 @@ def read_currents(
     crs = None if crs is None else frames.as_crs(crs)
     netcdf = _extras.geo("netCDF4", "reading currents")
     with opening(path, SUFFIXES) as (file, _):
+        check_whole(file)
         try:
             with netcdf.Dataset(file.resolve()) as dataset:
                 velocity = _resampled(dataset, crs, box, time, level)
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, UnicodeError) as error:
             raise InputError(f"it is damaged, or not NetCDF ({getattr(error, 'strerror', error)})") from error
     return velocity, _checks.point(box[0], "bounds"), _checks.point((box[1] - box[0]) / velocity.shape[:3], "bounds")
 
@@ -204,9 +205,9 @@ def _has_mapped_degrees(coordinate: Any) -> bool:
 
 
 def _metres_in(unit: str, variable: Any) -> float:
-    if unit.removesuffix("s") not in _METRES:
+    if unit not in METRES:
         raise InputError(f"{variable.name} has the units {variable.units!r}, which are not known")
-    return _METRES[unit.removesuffix("s")]
+    return METRES[unit]
 
 
 def _speed_unit(variable: Any) -> float:

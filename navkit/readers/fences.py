@@ -9,7 +9,7 @@ from typing import Any, Literal
 from navkit import _checks
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry.fences import Fence, Reference
-from navkit.readers import _json, _kmz, geojson, kml
+from navkit.readers import _json, _kmz, _text, geojson, kml
 from navkit.readers._opening import opening, within
 from navkit.readers._plan_fence import fences_of
 from navkit.readers._zones import Zones
@@ -45,7 +45,7 @@ def read_fences(
         elif suffix == ".kml":
             kml.read(file.read_bytes(), zones)
         else:
-            document = _json.parse(file.read_bytes())
+            document = _json.parse(_text.decode(file.read_bytes()))
             if suffix == ".plan" or (isinstance(document, dict) and document.get("fileType") == "Plan"):
                 if kind is not None or above is not None:
                     raise InputError("kind and above do not apply to a plan, whose fences each say what they are")

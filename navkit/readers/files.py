@@ -31,21 +31,20 @@ from navkit.readers._model import Cloud, Model
 from navkit.readers._opening import opening
 from navkit.readers._options import Options
 
-# A reader raises InputError with the cause alone; `read` names the file. These need no options, and take a file's
-# bytes and its path.
-_PLAIN_READERS: dict[str, Callable[[bytes, Path], Model | Cloud | Voxels]] = {
+# A reader raises InputError with the cause alone; `read` names the file. These need only a file's bytes.
+_PLAIN_READERS: dict[str, Callable[[bytes], Model | Cloud | Voxels]] = {
     ".3dmap": movingai.read,
-    ".binvox": lambda data, _: binvox.read(data),
+    ".binvox": binvox.read,
     ".dae": collada.read,
-    ".glb": gltf.read,
-    ".gltf": gltf.read,
     ".obj": obj.read,
     ".pcd": pcd.read,
     ".ply": ply.read,
     ".stl": stl.read,
 }
 _CITY_SUFFIXES = (".cityjson", ".json")
-SUFFIXES = sorted({*_PLAIN_READERS, *_CITY_SUFFIXES, ".bt", *las.SUFFIXES, *raster.SUFFIXES, *xyz.SUFFIXES})
+SUFFIXES = sorted(
+    {*_PLAIN_READERS, *_CITY_SUFFIXES, ".bt", *gltf.SUFFIXES, *las.SUFFIXES, *raster.SUFFIXES, *xyz.SUFFIXES}
+)
 
 
 def read(
@@ -97,7 +96,9 @@ def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrai
     if suffix == ".bt":
         options.allow("an OctoMap", "unknown")
         return octomap.read(file.read_bytes(), options.unknown)
-    content = _PLAIN_READERS[suffix](file.read_bytes(), file)
+    if suffix in gltf.SUFFIXES:
+        return _finish.mesh(gltf.read(file), options)
+    content = _PLAIN_READERS[suffix](file.read_bytes())
     if isinstance(content, Cloud):
         options.allow("this kind of point cloud", "up", "units", "crs", "fill")
         return _points(file, content, options)

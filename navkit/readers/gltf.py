@@ -12,6 +12,7 @@ from navkit.readers import _primitives, _scene
 from navkit.readers._gltf_data import Document, Json
 from navkit.readers._model import Model, Part, checked_indices, checked_vertices, merged
 
+SUFFIXES = (".glb", ".gltf")
 _MODES = {
     0: _primitives.points,
     1: _primitives.lines,
@@ -32,9 +33,9 @@ _COMPRESSION = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_draco
 _IDENTITY = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
-def read(data: bytes, path: Path) -> Model:
+def read(path: Path) -> Model:
     try:
-        document = Document(data, path)
+        document = Document(path)
         _check_support(document.tree)
         return Model(_Scene(document).flattened(), up="y")
     except InputError:
@@ -70,6 +71,7 @@ class _Scene:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._meshes: dict[tuple[int, tuple[float, ...]], Part] = {}
+        self._rows = self._copies = 0
 
     def flattened(self) -> Part:
         tree = self._document.tree
@@ -95,13 +97,19 @@ class _Scene:
 
     def _instances(self, mesh: Part, attributes: Json) -> list[Part]:
         given = {
-            key: self._document.array(attributes[key.upper()], len(default)).tolist()
+            key: self._document.array(attributes[key.upper()], len(default))
             for key, default in _IDENTITY.items()
             if key.upper() in attributes
         }
+        count = max(map(len, given.values()), default=1)
+        self._count(count * (len(mesh.vertices) + len(mesh.faces)), count)
         rows = list(zip(*given.values(), strict=True)) or [()]
-        _scene.check_size(len(rows) * (len(mesh.vertices) + len(mesh.faces)), len(rows))
         return [mesh.moved(_composed(dict(zip(given, row, strict=True)))) for row in rows]
+
+    def _count(self, rows: int, copies: int = 0) -> None:
+        """Accessors may be shared or have no data, so the file's size does not bound what is made of them."""
+        self._rows, self._copies = self._rows + rows, self._copies + copies
+        _scene.check_size(self._rows, self._copies)
 
     def _matrix(self, index: int) -> Floats:
         node = self._document.item("nodes", index)
@@ -134,7 +142,11 @@ class _Scene:
         mode = primitive.get("mode", 4)
         if mode not in _MODES:
             raise InputError(f"a primitive has the unknown mode {mode!r}")
-        return Part(checked_vertices(vertices), _MODES[mode](checked_indices(indices, len(vertices))))
+        part = Part(checked_vertices(vertices), _MODES[mode](checked_indices(indices, len(vertices))))
+        if len(indices) < len(vertices):  # many primitives may share one long list of vertices
+            part = part.compact()
+        self._count(len(part.vertices) + len(part.faces))
+        return part
 
 
 def _composed(node: Json) -> Floats:

@@ -25,11 +25,10 @@ def read_mission(path: str | os.PathLike[str]) -> Mission:
         InputError: Its content cannot be used, or it has a pattern whose waypoints are not in the file.
     """
     with opening(path, MISSION_SUFFIXES) as (file, suffix):
-        data = file.read_bytes()
-        text = _text.decode(data)
+        text = _text.decode(file.read_bytes())
         if not _is_json(text, suffix):
             return _wpl.mission_of(text)
-        document = _json.parse(data)
+        document = _json.parse(text)
         return dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
 
 
@@ -49,7 +48,7 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
     """
     home = home if home is None or isinstance(home, LatLon) else _checks.number(home, "home, if not a LatLon,")
     with opening(path, WAYPOINT_SUFFIXES) as (file, suffix):
-        content = _content(file.read_bytes(), suffix)
+        content = _content(_text.decode(file.read_bytes()), suffix)
         if isinstance(content, Mission):
             content = _mission_stops.waypoints_of(content, home)
         elif home is not None:
@@ -59,10 +58,9 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
         return content
 
 
-def _content(data: bytes, suffix: str) -> Mission | list[Waypoint]:
-    text = _text.decode(data)
+def _content(text: str, suffix: str) -> Mission | list[Waypoint]:
     if _is_json(text, suffix):
-        document = _json.parse(data)
+        document = _json.parse(text)
         is_plan = suffix == ".plan" or (isinstance(document, dict) and "mission" in document)
         return _plan.mission_of(document) if is_plan else _waypoint_geojson.waypoints_of(document)
     if suffix in (".mission", ".waypoints") or _wpl.is_one(text):

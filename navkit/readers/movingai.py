@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import reprlib
-from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from navkit.geometry import Voxels
 from navkit.readers import _text
 
 
-def read(data: bytes, path: Path) -> Voxels:
+def read(data: bytes) -> Voxels:
     lines = list(_text.lines_of(_text.without_comments(_text.decode(data))))
     numbers = [number for number, line in enumerate(lines, 1) if line and not line.isspace()]
     if not numbers:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import reprlib
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 
@@ -32,7 +31,7 @@ class _Statements:
         self.lines: list[int] = []
 
 
-def read(data: bytes, path: Path) -> Model:
+def read(data: bytes) -> Model:
     text = _text.without_comments(_text.decode(data))
     if "\\" in text:
         text = _CONTINUATION.sub(" ", text)

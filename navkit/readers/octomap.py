@@ -8,7 +8,6 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit import _checks
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import Voxels
 from navkit.readers import _text
@@ -26,7 +25,6 @@ def read(data: bytes, unknown: str) -> Voxels:
     that records no free space leaves no room at all, and gives a warning. The tree must have just the number of nodes
     that its header states. Full trees (.ot), and the headerless form from before OctoMap 1.0, are not read.
     """
-    _checks.choice(unknown, "unknown", ("blocked", "free"))
     node_count, resolution, start = _header(data)
     words = np.frombuffer(data, "<u2", (len(data) - start) // 2, start)
     children = (words[:, None] >> np.arange(0, 16, 2, dtype=np.uint16) & 3).astype(np.uint8)

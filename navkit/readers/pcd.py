@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import reprlib
 import struct
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,9 +32,8 @@ class _Layout(NamedTuple):
     points: int
 
 
-def read(data: bytes, path: Path) -> Cloud:
-    if _text.wide_encoding(data):
-        data = _text.decode(data).encode()
+def read(data: bytes) -> Cloud:
+    data = _text.narrowed(data)
     end = _DATA_LINE.search(data)
     if end is None:
         raise InputError("its header has no DATA line: it is cut off, or no PCD file")

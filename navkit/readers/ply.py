@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import reprlib
 import struct
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,8 +58,8 @@ class _Column(NamedTuple):
 _Table = dict[str, _Column]
 
 
-def read(data: bytes, path: Path) -> Model | Cloud:
-    tables = _tables(_text.decode(data).encode() if _text.wide_encoding(data) else data)
+def read(data: bytes) -> Model | Cloud:
+    tables = _tables(_text.narrowed(data))
     columns = tables.pop("vertex", {})
     if not all(axis in columns and (columns[axis].sizes == 1).all() for axis in "xyz"):
         raise InputError("it has no vertices with the properties x, y and z")
@@ -102,7 +101,7 @@ def _tables(data: bytes) -> dict[str, _Table]:
     form, elements = _header(_text.decode(data[: end.start()]))
     body = data[end.end() :]
     if form == "ascii":  # as doubles, so that one reader serves both forms and no digit is lost
-        body = _text.floats(_text.words_of(_text.decode(body))).tobytes()
+        body = _text.floats_in(_text.decode(body)).tobytes()
     tables: dict[str, _Table] = {}
     offset = 0
     for element in elements:

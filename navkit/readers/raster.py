@@ -13,7 +13,7 @@ from navkit.readers._raster_ascii import ascii_grid
 from navkit.readers._raster_gdal import DRIVERS, gdal_grid
 from navkit.readers._raster_grid import Grid, metres_in, warn
 
-SUFFIXES: tuple[str, ...] = tuple(DRIVERS)
+SUFFIXES: tuple[str, ...] = (".asc", *DRIVERS)
 _SURE_SENTINELS = np.array([-9999, -9999.9, -9999.99, -32767, -32768, -99999, -999999], dtype=np.float32)
 _LIKELY_SENTINELS = np.array([-999, -999.9, -999.99, -8888, -88888, 9999, 32767, 65535, 99999, 1e6], dtype=np.float32)
 _SENTINEL_GAP = 100  # how far beyond all other values a likely one must lie
@@ -21,15 +21,6 @@ _SENTINEL_GAP = 100  # how far beyond all other values a likely one must lie
 
 def read(path: Path, crs: object, height_unit: float | None, depths: bool) -> Terrain:
     """The terrain in a raster of up to `MAX_CELLS` cells, with its scale, offset and unit applied.
-
-    Formats: GeoTIFF, Esri ASCII (.asc), NetCDF (.nc, .nc4, .grd), BAG of one resolution, SRTM (.hgt), Erdas Imagine
-    (.img), USGS DEM, DTED, Esri binary (.bil, .flt) and Surfer binary (.grd). Besides the file, only its own .prj,
-    .hdr, world file, .aux.xml and .msk are read. Formats that refer to other files or to servers, such as VRT, are not.
-
-    An ASCII grid may have any encoding and line ends, titles above its header, commas or semicolons between its
-    numbers, or decimal commas. It must hold just `ncols` x `nrows` numbers.
-
-    Of several bands or variables, the one named as heights are (`elevation`, `z`, `depth` and the like) is read.
 
     Cells without data become NaN, which blocks. So do, with a warning, markers that the file fails to declare:
     -9999, -32768 and their kin, anything beyond a billion, and values such as -999 or 65535 where they lie more than
@@ -45,10 +36,7 @@ def read(path: Path, crs: object, height_unit: float | None, depths: bool) -> Te
     Raises:
         InputError: The file is damaged, cut off or too large, is a colour image, or is not placed on a map.
     """
-    suffix = path.suffix.lower()
-    if suffix not in DRIVERS:
-        raise InputError(f"the suffix {path.suffix!r} is no raster's; navkit reads {', '.join(SUFFIXES)}")
-    grid = ascii_grid(path, wants_crs=crs is None) if suffix == ".asc" else gdal_grid(path)
+    grid = ascii_grid(path, wants_crs=crs is None) if path.suffix.lower() == ".asc" else gdal_grid(path)
     heights = _without_sentinels(grid) * grid.scale + grid.offset
     if np.isnan(heights).all():
         raise InputError("it has no heights: every cell is marked as no data")

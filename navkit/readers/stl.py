@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import re
 import reprlib
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ _COORDINATES = [place for place, word in enumerate(_FACET) if word == "#"][3:]
 _SOLID_NAME = re.compile(r"solid(?:(?!facet\s+normal).)*")
 
 
-def read(data: bytes, path: Path) -> Model:
+def read(data: bytes) -> Model:
     corners = _text_corners(data) if _is_text(data) else _binary_corners(data)
     part = Part(checked_vertices(corners), np.arange(len(corners)).reshape(-1, 3))
     return Model(part, rounding=rounding_of(list(corners.T)))
@@ -32,7 +32,7 @@ def _is_text(data: bytes) -> bool:
     """A binary header may start with "solid" too, but the count after it has a zero byte or fits the file's size."""
     if len(data) == _HEADER_BYTES + _declared_count(data) * _RECORD.itemsize:
         return False
-    return "\0" not in data[:512].decode(_text.wide_encoding(data) or "latin-1", errors="replace")
+    return "\0" not in data[:512].decode(json.detect_encoding(data), errors="replace")
 
 
 def _declared_count(data: bytes) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import reprlib
 from collections.abc import Iterator
@@ -143,6 +144,8 @@ def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[
             raise InputError(
                 f"line {line.number}: {reprlib.repr(line.text)} is not three numbers; start a title with #"
             )
+        if len(headings) == len(row) and sum(map(_columns.mentions_role, headings)) >= 2:
+            return line, headings  # to be refused: as a title it would lose its units, or its order
         if len(cells) == len(row) and all(cells) and (roles or len(row) > 3):
             return line, cells
     return None, []
@@ -156,6 +159,12 @@ def _columns_of(heading: _Line, header: list[str], options: Options) -> _columns
         raise InputError(f"line {heading.number}: {error}") from None
     if columns.is_degrees and options.crs is not None and not wants_degrees:
         raise InputError(f"its columns are longitude and latitude, but crs is a map: {options.crs.name}")
+    if options.crs is not None and columns.unit and not wants_degrees:
+        own = options.crs.axis_info[0]
+        if not math.isclose(columns.unit, own.unit_conversion_factor, rel_tol=1e-5):  # either kind of foot will do
+            raise InputError(f"{header[columns.places[0]]!r} is not in the {own.unit_name} of crs: correct one of them")
+    if options.up not in (None, "z") and not options.units and columns.height_unit not in (None, columns.unit):
+        raise InputError(f"z has a unit of its own, as a height has, so up={options.up!r} is in doubt: pass units=")
     if columns.is_depth and not options.depths:
         raise InputError("it has a column of depths: pass depths=True if they are positive downward, or name it z")
     return columns

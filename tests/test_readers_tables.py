@@ -25,6 +25,7 @@ SAME = {
     "commented header": "# z y x\n3.25 5240490.5 302584.125\n# more\n\n-0.75 2 -1.5 # last\n",
     "title": "Bridge scan 2024\n\n302584.125 5240490.5 3.25\n\u22121.5 2 -0.75\n",
     "title with numbers": "Scan of 3 5 2024\nx y z\n302584.125 5240490.5 3.25\n-1.5 2 -0.75\n",
+    "remark": "x y z\n# all in m\n302584.125 5240490.5 3.25\n-1.5 2 -0.75\n",
     "joined": "x,y,z\n302584.125,5240490.5,3.25\nx,y,z\n-1.5,2,-0.75\n",
     "last delimiter": "x;y;z\n302584.125;5240490.5;3.25;\n-1.5;2;-0.75;\n",
     "normals": "normal_x,normal_y,normal_z,pos_x,pos_y,pos_z\n0,0,1,302584.125,5240490.5,3.25\n0,0,1,-1.5,2,-0.75\n",
@@ -57,6 +58,10 @@ def test_tables_as_people_save_them(tmp_path, way):
         ("a,b,c,d\n1,2,3,4\n", "line 1: the header .* has no x and y"),
         ("x,y,intensity\n1,2,3\n", "has no z"),
         ("x,y,alt,height\n1,2,3,4\n", "'alt' and 'height' could each be"),
+        ("y (yd),x (yd),z (yd)\n1,2,3\n", "line 1: the header .* has no x and y"),
+        ("x (µm),y (µm),z (µm)\n1,2,3\n".encode("latin-1"), "line 1: the header .* has no x and y"),
+        ("gps_lat gps_lon gps_alt\n47 8 400\n", "line 1: the header .* has no x and y"),
+        ("id x y z\nft ft ft\n7 1 2 3\n", "line 2: its units do not line up"),
         ("x y depth\n1 2 3\n", "depths=True"),
         ("3\n1 2 3\n4 5 6\n", "cut off: line 1 declares 3 points"),
         ("id,x,y,z\n1,1,2,3\n2,1,2,3\nTotal,2,4,6\n", "line 4: .* summary"),
@@ -90,6 +95,23 @@ def test_units_axes_and_depths(tmp_path):
     assert read(path).xyz[0] == pytest.approx([1000, 2000, 30.48])
     assert read(path, units=2, up="y").xyz.tolist() == [[2, -200, 4]]
     assert read(save(path, "x y depth\n1 2 30\n"), depths=True, fill="below").xyz.tolist() == [[1, 2, -30]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x (in),y (in),z in feet\n100,200,10\n",
+        "x,y,z\nin,in,ft\n100,200,10\n",
+        "# id x y z\n# - [in] [in] [ft]\n7 100 200 10\n",
+    ],
+)
+def test_the_units_of_a_header_are_never_passed_over(tmp_path, text):
+    path = save(tmp_path / "a.csv", text)
+    assert read(path).xyz[0] == pytest.approx([2.54, 5.08, 3.048])
+    with pytest.raises(InputError, match="is not in the metre of crs"):
+        read(path, crs=32632)
+    with pytest.raises(InputError, match="z has a unit of its own"):
+        read(path, up="y")
 
 
 def test_latitude_and_longitude_become_metres(tmp_path):

@@ -54,6 +54,12 @@ def mentions_role(cell: str) -> bool:
     return any(word in _ROLES for word in _words(cell))
 
 
+def has_other_units(cells: list[str]) -> bool:
+    """Whether a row names units but metres. A lone `in` is a remark's word."""
+    words = [cell.lower().strip("()[]") for cell in cells]
+    return words.count("in") > 1 or any(METRES.get(word, 1) != 1 for word in words if word != "in")
+
+
 def _unit_of(cell: str) -> float | None:
     """The last counts, as in `z in feet`."""
     return next((METRES[word] for word in reversed(_words(cell)) if word in METRES), None)

@@ -45,7 +45,7 @@ class Table(NamedTuple):
 def table_of(text: str, options: Options) -> Table:
     first, delimiter, above = _first_row(text)
     row = _rows.cells(first.text, delimiter)
-    heading, header = _header(above, row, delimiter)
+    heading, header = _header_with_units(above, row, delimiter) or _header(above, row, delimiter)
     columns = _columns_of(heading, header, options) if heading else _unnamed(first, row)
     body = text[first.start :]
     most = len(header) or len(row)
@@ -149,6 +149,19 @@ def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[
         if len(cells) == len(row) and all(cells) and (roles or len(row) > 3):
             return line, cells
     return None, []
+
+
+def _header_with_units(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line, list[str]] | None:
+    """A header that has a row of units below it, with those joined to its cells."""
+    units = _rows.cells(above[-1].text.lstrip("#/% "), delimiter) if above else []
+    if not _columns.has_other_units(units) or any(map(_rows.is_number, units)) or _count_roles(units) >= 2:
+        return None
+    heading, header = _header(above[:-1], row, delimiter)
+    if heading is None:
+        return None
+    if len(units) != len(header):
+        raise InputError(f"line {above[-1].number}: its units do not line up with the header: write them as z (ft)")
+    return heading, [f"{name} {unit}".strip() for name, unit in zip(header, units, strict=True)]
 
 
 def _columns_of(heading: _Line, header: list[str], options: Options) -> _columns.Columns:

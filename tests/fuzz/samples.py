@@ -140,7 +140,7 @@ def xyz():
     return [
         "1.5 2 3\n4 5.5 6\n7 8 9\n",
         'Survey\n# note\nid;"x (ft)";y (ft);z (ft)\n1;1,5;2;3\n2;4;5,5;6\n',
-        "lat,lon,alt,name\n47.5,8.5,400,a\n47.501,8.501,410,b\n",
+        "lat,lon,alt,name\ndeg,deg,ft,\n47.5,8.5,400,a\n47.501,8.501,410,b\n",
         "2\n1.5\t2\t3\t9\n4.5\t5\tNaN\t9\n",
     ]
 

@@ -304,3 +304,12 @@ def test_stats_and_visited_cells(city):
     assert ((route.visited[-1, 0] <= goal) & (goal <= route.visited[-1, 1])).all()
     assert f"direct search, with {route.stats.expansions} expansions" in route.explain()
     assert nk.plan(volume, start, goal).visited is None
+
+
+def test_the_nearest_goal_is_passed_over_if_the_vehicle_cannot_fly_to_it():
+    volume = nk.build(nk.Box((0, 0, -1), (100, 20, 0)), headroom=20)
+    into_the_ground = nk.Waypoint((15, 10, 1), velocity=(0, 0, 9))
+    route = nk.plan_nearest(volume, (10, 10, 5), [(90, 10, 5), into_the_ground, (50, 10, 5)], nk.Hover())
+    assert (route.ok, route.goal_index) == (True, 2)
+    route = nk.plan_nearest(volume, (10, 10, 5), [(90, 10, -1), into_the_ground], nk.Hover())
+    assert (route.status, route.goal_index) == (nk.Status.INFEASIBLE, 1)

@@ -29,6 +29,7 @@ from navkit.volume import Volume
 from navkit.volume.paging import reads_pages
 from navkit.volume.workers import Cluster, Workers
 
+_MOST_TRIED = 8  # goals that turn out infeasible: the cause may be at the start, and a wing's search is slow to fail
 _PATIENCE = 300  # expansions for each goal, after which one search for all has flooded and each is tried by itself
 
 
@@ -159,16 +160,30 @@ def plan_nearest(
 ) -> Route:
     """The route to whichever goal is the cheapest to reach. `route.goal_index` says which.
 
-    Goals that are blocked or cut off are passed over. If all are, the failure is that of the closest. The other
-    arguments are those of `plan`, without `via`.
+    Goals that are blocked or cut off are passed over. So are up to seven that the vehicle turns out unable
+    to fly to. If all are, the failure is that of the closest. The other arguments are those of `plan`, without `via`.
     """
     began = perf_counter()
     requests = _requests(volume, [(start, goal) for goal in _listed(goals, "goals")], vehicle, options)
     if not requests or requests[0].via_count:
         raise InputError("plan_nearest needs at least one goal, and takes no via points")
-    route = run(_to_nearest(requests, lambda: perf_counter() - began))
+    route = run(_to_nearest_feasible(requests, lambda: perf_counter() - began))
     assert route is not None
     return route
+
+
+def _to_nearest_feasible(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
+    """Goals are ranked by their paths, so the next one is tried where the vehicle cannot follow the best."""
+    if requests[0].domain not in ("air", "underwater") or (requests[0].book and requests[0].book.tethers):
+        return (yield from _cheapest_of(requests, elapsed))
+    nearest = route = yield from _to_nearest(requests, elapsed)
+    left = list(range(len(requests)))
+    for _ in range(min(len(requests), _MOST_TRIED) - 1):
+        if route.status is not Status.INFEASIBLE:
+            break
+        del left[route.goal_index or 0]
+        route = yield from _to_nearest([requests[index] for index in left], elapsed)
+    return dataclasses.replace(route, goal_index=left[route.goal_index or 0]) if route.ok else nearest
 
 
 def _cheapest_of(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
@@ -181,8 +196,6 @@ def _cheapest_of(requests: list[Request], elapsed: Callable[[], float]) -> Job[R
 
 
 def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
-    if requests[0].domain not in ("air", "underwater") or (requests[0].book and requests[0].book.tethers):
-        return (yield from _cheapest_of(requests, elapsed))
     request, finder = requests[0], Pathfinder(requests[0])
     ends = [[each.place for each in snapped_places(own)[0]] if own.snap else own.places for own in requests]
     starts, goals = (np.array([own[side] for own in ends]) for side in (0, 1))

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from weakref import WeakSet
 
 from navkit import _checks
 from navkit._core.bitgrid import Stop
@@ -32,7 +33,7 @@ _TASKS_AHEAD = 8  # for each thread
 class Cluster(Protocol):
     """What is used of a Dask `distributed.Client`."""
 
-    def get_executor(self, **options: Any) -> Any: ...
+    def submit(self, work: Any, /, *arguments: Any, pure: bool = ...) -> Any: ...
 
     def nthreads(self) -> Any: ...
 
@@ -47,12 +48,12 @@ class Workers:
         self.threads = thread_count(threads)
         if isinstance(executor, Cluster):
             self.threads = self.threads if threads else sum(executor.nthreads().values()) or self.threads
-            executor = executor.get_executor(pure=False)
-        if not isinstance(executor, Executor | None):
+        elif not isinstance(executor, Executor | None):
             raise InputError(f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}")
         self.executor = executor
         self._pool = Threads(self.threads)
         self._queues: list[deque[Future[Any]]] = []
+        self._on_cluster: WeakSet[Any] = WeakSet()  # Dask's futures
         self._progress = progress
         self._bar: tqdm[Any] | None = None
         self._began = time.monotonic()
@@ -63,7 +64,7 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         self.stop.request()
-        for future in chain(*self._queues):
+        for future in chain(*self._queues, list(self._on_cluster)):
             future.cancel()
         self._pool.shutdown()
         if self._bar is not None:
@@ -79,8 +80,16 @@ class Workers:
 
     def send(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task], count: int) -> Iterator[_Result]:
         """As `map`, but on the executor, and it draws tasks as it needs them."""
-        assert self.executor is not None
-        return self._results((self.executor.submit(_on_a_copy, work, task) for task in tasks), count)
+        return self._results((self._sent(work, task) for task in tasks), count)
+
+    def _sent(self, work: Callable[[_Task], _Result], task: _Task) -> Future[_Result]:
+        if not isinstance(self.executor, Cluster):
+            assert self.executor is not None
+            return self.executor.submit(_on_a_copy, work, task)
+        # Dask's own `get_executor` fails a task whose worker dies just as its result is fetched.
+        remote = self.executor.submit(_on_a_copy, work, task, pure=False)
+        self._on_cluster.add(remote)
+        return self._pool.submit(remote.result)
 
     def _results(self, submitting: Iterator[Future[_Result]], count: int) -> Iterator[_Result]:
         self._total += count

@@ -43,7 +43,9 @@ class Plane(NamedTuple):
     def _circle(self, circle: Circle, command: Command) -> MissionItem:
         """It is left along the tangent to the next waypoint. A negative radius turns anticlockwise."""
         if not (self.is_px4 or (circle.radius.is_integer() and circle.radius > 1)):
-            raise InputError(f"ArduPlane circles at whole metres, and a Loiter's radius is {circle.radius:g} m")
+            raise InputError(
+                f"ArduPlane circles at whole metres, from 2 up, and a Loiter's radius is {circle.radius:g} m"
+            )
         radius = circle.radius if circle.clockwise else -circle.radius
         params = (
             (1, radius, 0, 1)

@@ -3,11 +3,11 @@
 cimport cython
 from libc.math cimport INFINITY, fabs, sqrt
 
-from navkit._core.clearance cimport first_doubt, is_inside
-from navkit._core.meter cimport price
+from navkit._core.clearance cimport first_doubt, is_inside, middle_of
+from navkit._core.meter cimport lowest_factor, price
 from navkit._core.space cimport Space, is_blocked, voxel_at
 from navkit._core.steering cimport Choices, steer
-from navkit._core.vectors cimport Vec3, distance, dot, lerp, minus, plus, scaled
+from navkit._core.vectors cimport Vec3, distance, dot, minus, plus, scaled
 from navkit._core.wing cimport MAX_SPANS, air_length, cut_off, ground_way, least_air_length, leg_air_length, spans_of
 
 cdef double STRETCH_TURN = 0.3  # radians
@@ -31,7 +31,7 @@ cdef Stretch stretch_of(const Airframe* air, const Span* part, Pose end) noexcep
 
 
 cdef double mean_factor(Meter* meter, Cubic cubic) noexcept nogil:
-    cdef Vec3 middle = lerp(lerp(cubic.a, cubic.d, 0.5), lerp(cubic.b, cubic.c, 0.5), 0.75)
+    cdef Vec3 middle = middle_of(cubic)
     cdef double length = distance(cubic.a, middle) + distance(middle, cubic.d)
     return (price(meter, cubic.a, middle) + price(meter, middle, cubic.d)) / length if length else 1
 
@@ -43,8 +43,7 @@ cdef class Airway:
         return is_inside(space, pose.place) and not is_blocked(space, voxel_at(space, pose.place))
 
     cdef double least_cost(self, Pose start, Pose goal) noexcept nogil:
-        cdef double factor = self.meter.tariff.least if self.meter.tariff else 1
-        return factor * least_air_length(&self.air, minus(goal.place, start.place))
+        return lowest_factor(&self.meter) * least_air_length(&self.air, minus(goal.place, start.place))
 
     cdef double cost_of_spans(self, Span* spans, int count, Pose* pose, double most) except -1 nogil:
         """From `pose`, which it moves to their end. Infinite unless they are clear and cost less than `most`."""
@@ -79,7 +78,7 @@ cdef class Airway:
 
     cdef int join(self, Pose start, Pose goal, Daring daring, double most, Flown* flown) except -1 nogil:
         """The cheapest clear leg that costs less than `most`."""
-        cdef double least = self.meter.tariff.least if self.meter.tariff else 1
+        cdef double least = lowest_factor(&self.meter)
         cdef Choices choices
         cdef Flown own
         cdef int i

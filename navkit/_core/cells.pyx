@@ -9,7 +9,7 @@ from navkit._core.leaves cimport (
 )
 from navkit._core.meter cimport Survey, near_price, survey_box
 from navkit._core.segments cimport Box
-from navkit._core.space cimport box_of, cell_at, content_of
+from navkit._core.space cimport box_of, cell_at, content_of, last_voxel, root_level
 from navkit._core.vectors cimport (
     clipped_size, corner_of, cube_low, index_along, is_below, lerp, level_spanning, lowest, moved, nearest_voxel,
     octant_low, offset_from, padded, squared_distance, stepped, voxel_of,
@@ -62,7 +62,7 @@ cdef Vec3 cheapest_in(Meter* meter, Box box) noexcept nogil:
 @cython.final
 cdef class Cells:
     cdef int begin(self, const Space* space, Meter* meter, double finest, double coarsest) except -1 nogil:
-        cdef int level = max(level_spanning(Int3(0, 0, 0), moved(space.size, Int3(-1, -1, -1))), <int>LEAF_LEVEL)
+        cdef int level = max(root_level(space), <int>LEAF_LEVEL)
         self.space, self.meter, self.finest, self.coarsest = space, meter, finest, coarsest
         self.nodes.clear()
         self.nodes.push_back(Node(Int3(0, 0, 0), 0, 0, level, UNSORTED, 0))
@@ -85,7 +85,7 @@ cdef class Cells:
     cdef int find_round(self, int32_t room) except -1 nogil:
         """Fills `found` with the rooms whose cubes touch this one's, and with itself."""
         cdef int32_t node = self.rooms[room].node
-        cdef Int3 low = self.rooms[room].low, end = moved(self.space.size, Int3(-1, -1, -1))
+        cdef Int3 low = self.rooms[room].low, end = last_voxel(self.space)
         cdef Int3 first = nearest_voxel(moved(low, Int3(-1, -1, -1)), Int3(0, 0, 0), end)
         cdef Int3 last = nearest_voxel(moved(last_of(low, self.rooms[room].level), Int3(1, 1, 1)), Int3(0, 0, 0), end)
         cdef int level = level_spanning(first, last)

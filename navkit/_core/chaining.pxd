@@ -4,8 +4,13 @@ from libcpp.vector cimport vector
 
 from navkit._core.airway cimport Airway, Flown
 from navkit._core.heap cimport Heap
-from navkit._core.terminals cimport Terminal
-from navkit._core.wing cimport Pose
+from navkit._core.wing cimport Pose, Span
+
+cdef struct Terminal:  # a way to begin or end one section of a flight
+    Pose pose  # a goal's heading and slope are NaN where they are free
+    Span lead  # rolls out of a loiter or into it; else of no length
+    double cost  # of the lead
+    bint may_turn  # whether a start's heading is free
 
 cdef struct Chain:  # legs from a start to a goal
     vector[Flown] legs

@@ -1,7 +1,7 @@
 from navkit._core.meter cimport Meter
 from navkit._core.sight cimport Tie
 from navkit._core.space cimport Space
-from navkit._core.vectors cimport Vec3
+from navkit._core.vectors cimport Vec3, lerp
 
 cdef struct Clearance:  # what legs and curves must keep from a tier's blocked voxels
     const Space* space
@@ -25,6 +25,10 @@ cdef double first_doubt(const Clearance* clearance, Cubic curve, double resoluti
 cdef bint strays(
     const Clearance* clearance, const Vec3* new, int new_count, const Vec3* old, int old_count
 ) noexcept nogil
+
+
+cdef inline Vec3 middle_of(Cubic curve) noexcept nogil:
+    return lerp(lerp(curve.a, curve.d, 0.5), lerp(curve.b, curve.c, 0.5), 0.75)
 
 
 cdef inline bint may_skip(const Clearance* clearance, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:

@@ -4,10 +4,10 @@ from libc.math cimport INFINITY
 
 from navkit._core.meter cimport price
 from navkit._core.proximity cimport capsule_is_free
-from navkit._core.segments cimport Segment, offset_from_segment
+from navkit._core.segments cimport Box, Segment, is_within, offset_from_segment
 from navkit._core.sight cimport CHECKING, first_hit
-from navkit._core.space cimport NUDGE, Tier, to_local
-from navkit._core.vectors cimport distance, lerp, padded, row_of
+from navkit._core.space cimport Tier, bounds_of
+from navkit._core.vectors cimport distance, lerp, row_of
 
 cdef double STRAIGHT = 2.0 ** -27  # voxels: a bulge that the slack of voxelizing covers many times over
 cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault
@@ -15,8 +15,7 @@ cdef double LEEWAY = 1.003  # times the mean factor of a way, which one that rep
 
 
 cdef bint is_inside(const Space* space, Vec3 place) noexcept nogil:
-    cdef Vec3 top = padded(to_local(&space.frame, space.frame.high), NUDGE)
-    return min(place.x, place.y, place.z) >= -NUDGE and place.x <= top.x and place.y <= top.y and place.z <= top.z
+    return is_within(Box(place, place), bounds_of(space))
 
 
 cdef inline double waiver_of(const Clearance* clearance) noexcept nogil:

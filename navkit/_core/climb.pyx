@@ -15,12 +15,12 @@ from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, NodeTable, clear_table, node_for
 from navkit._core.heap cimport Heap, entry_index, heap_entry, heap_pop, heap_push
 from navkit._core.leaves cimport leaf_bit, lowest_bit
-from navkit._core.meter cimport Meter, attach, least_price, price
+from navkit._core.meter cimport Meter, attach, least_price, lowest_factor, price
 from navkit._core.shell cimport Berth, Cling, Shell, berth_of, contact_of, is_allowed, is_leg, is_step, ride
 from navkit._core.sight cimport sees
 from navkit._core.space cimport to_local, to_world, voxel_at
 from navkit._core.vectors cimport (
-    Int3, Vec3, as_vec3, distance, dot, lerp, minus, moved, plus, scaled, set_row, table_place, unit,
+    Int3, Vec3, as_vec3, distance, dot, lerp, minus, moved, offset_in_block, plus, scaled, set_row, unit,
 )
 
 import numpy as np
@@ -265,7 +265,7 @@ cdef class ClimbSearch:
         cdef int32_t node
         cdef int i
         for i in range(125):
-            offset = moved(table_place(i, Int3(5, 5, 5)), Int3(-2, -2, -2))
+            offset = offset_in_block(i, 2)
             node = self.node_at(moved(self.nodes[START].voxel, offset))
             if node != NO_BERTH and is_leg(self.shell, start, self.nodes[node].place):
                 self.reach(node, START, price(&self.meter, start, self.nodes[node].place))
@@ -320,7 +320,7 @@ cdef class ClimbSearch:
     cdef int expand(self, int32_t node) except -1 nogil:
         cdef Node here = self.nodes[node]
         cdef const Node* there
-        cdef double least = self.meter.tariff.least if self.meter.tariff else 1, cost
+        cdef double least = lowest_factor(&self.meter), cost
         cdef int32_t other
         cdef int x, y, z
         if here.sees_goal:

@@ -39,10 +39,6 @@ cdef struct Spoke:  # a column of the footprint
     int inner  # the one next to it, nearer to the axis
     int side
 
-cdef struct Stand:  # a place on the floor
-    Vec3 place
-    int32_t spot
-
 
 cdef class Floors:
     cdef Tier tier

@@ -11,7 +11,7 @@ from libc.stdlib cimport abs
 from navkit._core.frontier cimport clear_table, node_for
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, leaf_bit
 from navkit._core.octree cimport Cell
-from navkit._core.snapping cimport only_leaves
+from navkit._core.sight cimport only_leaves
 from navkit._core.space cimport cell_at, in_bounds, settled, to_local, to_world, voxel_at
 from navkit._core.vectors cimport as_vec3, distance, stepped
 

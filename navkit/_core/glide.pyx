@@ -12,7 +12,7 @@ from navkit._core.frontier cimport UNSEEN, clear_table, known_node, node_for
 from navkit._core.heap cimport entry_index, entry_priority, heap_entry, heap_pop, heap_push
 from navkit._core.meter cimport price
 from navkit._core.sight cimport sees
-from navkit._core.vectors cimport distance, floor_int, minus, moved, table_place
+from navkit._core.vectors cimport distance, floor_int, minus, moved, offset_in_block
 from navkit._core.wing cimport Pose, least_air_length
 
 cdef double BEYOND = 1.25  # times the start's cost,
@@ -61,8 +61,8 @@ cdef class Glide:
         if max(fabs(offset.x), fabs(offset.y)) <= self.spacing.x and fabs(offset.z) <= self.spacing.z:
             self.limit = min(self.limit, BEYOND * entry_priority(entry) + BEYOND_RADII / self.airway.air.curvature)
         for i in range(27):
-            if i % 9 != 4:
-                self.offer(moved(post.index, moved(table_place(i, Int3(3, 3, 3)), Int3(-1, -1, -1))), place, post.cost)
+            if i % 9 != 4:  # never straight up or down
+                self.offer(moved(post.index, offset_in_block(i, 1)), place, post.cost)
         return True
 
     cdef int offer(self, Int3 index, Vec3 target, double rest) except -1 nogil:

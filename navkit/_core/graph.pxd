@@ -8,7 +8,7 @@ from navkit._core.links cimport NONE, LinkTable, Portal, part_behind, region_of,
 from navkit._core.paging cimport paged_links
 from navkit._core.segments cimport Box
 from navkit._core.space cimport Space, Tier, place_in
-from navkit._core.vectors cimport Int3, finer, moved, stepped, table_place
+from navkit._core.vectors cimport Int3, coarser, cube_low, flat_index, moved, offset_from, stepped
 
 cdef struct Address:  # of a part or a door
     int32_t chunk
@@ -43,10 +43,6 @@ cdef class Locator:
     cdef void load(self, const Space* space, Int3 low) noexcept nogil
 
 
-cdef inline Int3 chunk_corner(const Space* space, int32_t chunk) noexcept nogil:
-    return finer(table_place(chunk, space.chunks), space.chunk_level)
-
-
 cdef inline int32_t chunk_stride(const Space* space, int axis) noexcept nogil:
     return 1 if axis == 0 else space.chunks.x if axis == 1 else space.chunks.x * space.chunks.y
 
@@ -60,6 +56,12 @@ cdef inline const LinkTable* links_at(const Network* network, int32_t chunk) exc
 cdef inline int32_t component_of(const Network* network, Address part) except -1 nogil:
     cdef int32_t region = region_of(links_at(network, part.chunk), part.index)
     return network.components[network.first_regions[part.chunk] + region]
+
+
+cdef inline const int32_t* parts_of_brick(const Space* space, const LinkTable* links, Int3 voxel) noexcept nogil:
+    """The first part of the voxel's brick, and then the end of its parts. `links` are those of its chunk."""
+    cdef Int3 brick = coarser(offset_from(voxel, cube_low(voxel, space.chunk_level)), space.brick_level)
+    return links.brick_parts + flat_index(brick, links.bricks)
 
 
 cdef inline Address far_side(const Network* network, const LinkTable* links, Address door) noexcept nogil:

@@ -7,8 +7,8 @@ from navkit._core.links cimport Links, regions_on_face
 from navkit._core.paging cimport Page
 from navkit._core.sets cimport number_sets, separate, unite
 from navkit._core.sight cimport sees
-from navkit._core.space cimport chunk_of, copy_brick, in_bounds, is_blocked, place_in, to_local, voxel_at
-from navkit._core.vectors cimport Vec3, clamped, coarser, cube_low, flat_index, index_along, offset_from, row_of
+from navkit._core.space cimport chunk_of, copy_brick, in_bounds, is_blocked, to_local, voxel_at
+from navkit._core.vectors cimport Vec3, clamped, cube_low, index_along, offset_from, row_of, table_place
 
 from navkit.errors import InputError
 
@@ -114,8 +114,7 @@ cdef class Locator:
         cdef const Space* space = network.space
         cdef const LinkTable* links = links_at(network, chunk_of(space, voxel))
         cdef Int3 low = cube_low(voxel, space.brick_level)
-        cdef Int3 brick = coarser(offset_from(low, cube_low(low, space.chunk_level)), space.brick_level)
-        cdef const int32_t* parts = links.brick_parts + flat_index(brick, links.bricks)
+        cdef const int32_t* parts = parts_of_brick(space, links, voxel)
         if parts[1] - parts[0] == 1:
             return parts[0]
         cdef int32_t part

@@ -13,12 +13,12 @@ from navkit._core.crossing cimport Hop
 from navkit._core.frontier cimport (
     EXHAUSTED, FOUND, SEARCHING, UNSEEN, clear_table, known_node, node_for, note_visit, touch_chunk,
 )
-from navkit._core.graph cimport chunk_corner, doorstep, far_side, links_at
+from navkit._core.graph cimport doorstep, far_side, links_at
 from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
 from navkit._core.links cimport NONE, ancestor, costs_from, part_behind, unpacked
 from navkit._core.meter cimport is_dearer, least_price, price, near_price, survey_box
 from navkit._core.segments cimport grown
-from navkit._core.space cimport Space, box_of
+from navkit._core.space cimport Space, box_of, chunk_corner
 from navkit._core.vectors cimport clamped, distance, lerp, moved
 
 cdef enum:

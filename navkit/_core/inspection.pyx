@@ -4,8 +4,9 @@ cimport cython
 from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
-from navkit._core.graph cimport Address, Graph, Network, chunk_corner, far_side, links_at
+from navkit._core.graph cimport Address, Graph, Network, far_side, links_at
 from navkit._core.links cimport NONE, LinkTable, Part, Portal, portal_centre, unpacked
+from navkit._core.space cimport chunk_corner
 from navkit._core.vectors cimport Int3, clipped_size, distance, moved, on_face
 
 import numpy as np

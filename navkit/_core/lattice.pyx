@@ -12,6 +12,7 @@ from navkit._core.airway cimport Flown
 from navkit._core.dubins cimport shortest_word
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, UNSEEN, clear_table, known_node, node_for
 from navkit._core.heap cimport entry_index, entry_priority, heap_entry, heap_pop, heap_push
+from navkit._core.meter cimport lowest_factor
 from navkit._core.sight cimport sees
 from navkit._core.steering cimport BOLD
 from navkit._core.vectors cimport floor_int, minus, plus, scaled
@@ -138,7 +139,7 @@ cdef class PoseSearch:
     cdef int expand(self, int32_t index) except -1 nogil:
         cdef const Airframe* air = &self.airway.air
         cdef State state = self.states[index]
-        cdef double factor = self.airway.meter.tariff.least if self.airway.meter.tariff else 1, cost
+        cdef double factor = lowest_factor(&self.airway.meter), cost
         cdef Pose end
         cdef Leg leg
         cdef int move

@@ -35,6 +35,11 @@ cdef inline double price(Meter* meter, Vec3 a, Vec3 b) noexcept nogil:
     return weighed(meter, a, b) if meter.tariff else distance(a, b)
 
 
+cdef inline double lowest_factor(const Meter* meter) noexcept nogil:
+    """Anywhere, and in any direction."""
+    return meter.tariff.least if meter.tariff else 1
+
+
 cdef inline double least_price(const Tariff* tariff, Vec3 a, Vec3 b) noexcept nogil:
     """Of any way from a to b."""
     cdef double span = distance(a, b)

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, NAN
 from libcpp.vector cimport vector
 
 from navkit._core.clearance cimport Clearance
-from navkit._core.leaves cimport leaf_bit
+from navkit._core.leaves cimport LEAF_LEVEL, leaf_bit
 from navkit._core.octree cimport Cell
 from navkit._core.pacing cimport NO_STOP, Bend, free_bend, is_in_flight
 from navkit._core.proximity cimport capsule_is_free
@@ -148,7 +148,7 @@ cdef int first_below(const Space* space, Int3 voxel, bint blocked) noexcept nogi
         cell = cell_at(space, voxel)
         if (cell.blocked & leaf_bit(voxel) != 0) == blocked:
             break
-        voxel.z = voxel.z - 1 if cell.level <= 2 else (voxel.z & -(1 << cell.level)) - 1
+        voxel.z = voxel.z - 1 if cell.level <= LEAF_LEVEL else (voxel.z & -(1 << cell.level)) - 1
     return voxel.z
 
 

@@ -7,14 +7,13 @@ from navkit._core.bricks cimport BLOCKED
 from navkit._core.leaves cimport LEAF_LEVEL, first_voxel
 from navkit._core.segments cimport Box
 from navkit._core.shell cimport Berth, Cling, Contact, Shell, berth_of, contact_of, is_allowed, is_leg, ride
-from navkit._core.sight cimport CHECKING, first_hit, sees
-from navkit._core.space cimport Space, cell_at, content_of, in_bounds, is_blocked, to_local, to_world, voxel_at
+from navkit._core.sight cimport CHECKING, first_hit, only_leaves
+from navkit._core.space cimport Space, cell_at, content_of, in_bounds, root_level, to_local, to_world, voxel_at
 from navkit._core.vectors cimport (
-    Int3, Vec3, as_vec3, clamped, coarser, corner_of, distance, dot, finer, is_below, lerp, level_spanning, minus,
-    moved, octant_low, padded, plus, row_of, scaled, set_row, squared_distance, table_place, unit,
+    Int3, Vec3, as_vec3, clamped, coarser, corner_of, distance, dot, finer, is_below, lerp, minus, moved, octant_low,
+    octant_toward, offset_in_block, padded, plus, row_of, scaled, set_row, squared_distance, unit,
 )
 
-cdef double STRIDE = 0.125  # voxels, on the way out of what a point is in
 cdef double DIAGONAL = 1.7321
 cdef double SIDE_DOUBT = 1.4  # voxels: by so much may the wrong side of a sheet seem the nearer
 cdef double OPENNESS_DOUBT = 3.5  # rays
@@ -25,14 +24,6 @@ cdef struct Quest:  # for the nearest berth
     Vec3 shunned  # a direction in which it must not lie, or zero
     double limit
     Berth best
-
-
-cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
-    """Whether the segment meets no blocked voxel once it is out of those that it starts in."""
-    cdef double step = STRIDE / (distance(place, target) + 1e-12), t = 0
-    while t < 1 and is_blocked(barrier, voxel_at(barrier, lerp(place, target, t))):
-        t += step
-    return sees(barrier, lerp(place, target, min(t, 1.0)), target)
 
 
 cdef bint may_move(const Shell* shell, Vec3 place, Vec3 target) noexcept nogil:
@@ -54,19 +45,18 @@ cdef void seek_berth(const Shell* shell, Quest* quest, Int3 low, int level) noex
             if dot(minus(berth.place, quest.query), quest.shunned) <= 0 and may_move(shell, quest.query, berth.place):
                 quest.best, quest.limit = berth, distance(berth.place, quest.query)
         return
-    cdef Vec3 middle = lerp(box.low, box.high, 0.5), query = quest.query
+    cdef Vec3 middle = lerp(box.low, box.high, 0.5)
     cdef double spread = DIAGONAL * ((1 << level) - 1) / 2  # of the centres of its voxels
     if not shell.riding - spread <= contact_of(shell.solid, middle, shell.riding + 1.01 + spread).gap < INFINITY:
         return
-    cdef int nearest = (query.x >= middle.x) | (query.y >= middle.y) << 1 | (query.z >= middle.z) << 2, octant
+    cdef int nearest = octant_toward(low, level, quest.query), octant
     for octant in range(8):
         seek_berth(shell, quest, octant_low(low, level, octant ^ nearest), level - 1)
 
 
 cdef Berth nearest_berth(const Shell* shell, Vec3 place, double limit, Vec3 shunned) noexcept nogil:
     cdef Quest quest = Quest(place, shunned, limit, Berth(place, place, False))
-    cdef Int3 last = moved(shell.solid.size, Int3(-1, -1, -1))
-    seek_berth(shell, &quest, Int3(0, 0, 0), level_spanning(Int3(0, 0, 0), last))
+    seek_berth(shell, &quest, Int3(0, 0, 0), root_level(shell.solid))
     return quest.best
 
 
@@ -76,7 +66,7 @@ cdef double openness(const Space* solid, Vec3 place) noexcept nogil:
     cdef Vec3 direction, end
     cdef int ray
     for ray in range(27):
-        direction = padded(corner_of(table_place(ray, Int3(3, 3, 3))), -1)
+        direction = corner_of(offset_in_block(ray, 1))
         end = plus(place, scaled(direction, run_to_bounds(solid, place, direction, span)))
         if ray != 13 and first_hit(solid, place, clamped(end, Vec3(0, 0, 0), solid.top), CHECKING) > 1:
             count += 2 if direction.z > 0 else 1
@@ -118,11 +108,11 @@ cdef bint is_perch(const Shell* shell, Vec3 place) noexcept nogil:
     """Whether the place is in the shell, with a leg to a berth that a search would try."""
     if not (is_allowed(shell, place) and is_leg(shell, place, place)):
         return False
-    cdef Int3 first = moved(voxel_at(shell.solid, place), Int3(-2, -2, -2))
+    cdef Int3 own = voxel_at(shell.solid, place)
     cdef Berth berth
     cdef int i
     for i in range(125):
-        berth = berth_of(shell, moved(first, table_place((i + 62) % 125, Int3(5, 5, 5))))
+        berth = berth_of(shell, moved(own, offset_in_block((i + 62) % 125, 2)))  # its own voxel first
         if berth.exists and is_leg(shell, place, berth.place):
             return True
     return False

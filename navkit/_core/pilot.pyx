@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from navkit._core.airway cimport Airway, Flown
-from navkit._core.chaining cimport Chain, Chainer, Station, pose_toward
+from navkit._core.chaining cimport Chain, Chainer, Station, Terminal, pose_toward
 from navkit._core.clearance cimport Clearance
 from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport SEARCHING
@@ -18,7 +18,6 @@ from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment
 from navkit._core.sight cimport PLANNING
 from navkit._core.space cimport Space, Tier, to_local, to_world
-from navkit._core.terminals cimport Terminal
 from navkit._core.vectors cimport Vec3, as_vec3, distance, minus, plus, row_of, scaled, unit
 from navkit._core.wing cimport MAX_SPANS, Pose, Span, airframe_of, cut_off, end_of, least_air_length, spans_of
 

@@ -2,10 +2,9 @@
 
 cimport cython
 
-from navkit._core.clearance cimport Cubic, first_doubt, leg_is_clear, strays
+from navkit._core.clearance cimport Cubic, first_doubt, leg_is_clear, middle_of, strays
 from navkit._core.pacing cimport pace, ramp_round, survey
 from navkit._core.ramps cimport Ramp, cubic_of
-from navkit._core.vectors cimport lerp
 
 cdef double RESOLUTION = 2.0 ** -6  # voxels: a curve that comes nearer than this to the margin may be refused
 cdef double SLOWER = 0.9  # from one speed that is tried to the next
@@ -22,7 +21,7 @@ cdef bint cuts_into_costs(const Clearance* clearance, const Bend* bend, const Ra
     for i in range(3):
         cubic = cubic_of(ramp.pieces[i])
         new[2 * i + 1], new[2 * i + 3] = cubic.a, cubic.d
-        new[2 * i + 2] = lerp(lerp(cubic.a, cubic.d, 0.5), lerp(cubic.b, cubic.c, 0.5), 0.75)
+        new[2 * i + 2] = middle_of(cubic)
     return strays(clearance, new, 9, old, 3)
 
 

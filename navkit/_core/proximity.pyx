@@ -6,11 +6,11 @@ from libc.stdint cimport uint64_t
 from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Content
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, first_voxel
 from navkit._core.octree cimport Cell
-from navkit._core.segments cimport Box, Stretch, squared_gap
-from navkit._core.space cimport NUDGE, box_of, cell_at, content_of, to_local, voxel_at
+from navkit._core.segments cimport Box, Stretch, box_round, grown, is_within, squared_gap
+from navkit._core.space cimport NUDGE, bounds_of, box_of, cell_at, content_of, root_level, voxel_at
 from navkit._core.vectors cimport (
     Int3, clamped, coordinate, corner_of, cube_low, highest, index_along, is_below, lerp, level_spanning, lowest, minus,
-    moved, octant_low, padded, squared_distance, voxel_of,
+    octant_low, octant_toward, padded, squared_distance, voxel_of,
 )
 
 cdef struct Capsule:
@@ -91,18 +91,21 @@ cdef inline double inverse_of(double change) noexcept nogil:
     return 1 / change if abs(change) > 1e-100 else 1e100
 
 
-cdef bint capsule_is_free(const Space* space, Segment segment, double radius) noexcept nogil:
-    """Whether all within `radius`, which is above 0, of the segment is inside the bounds and free."""
-    cdef Vec3 low = padded(lowest(segment.a, segment.b), -radius), high = padded(highest(segment.a, segment.b), radius)
-    cdef Vec3 top = padded(to_local(&space.frame, space.frame.high), NUDGE)
-    if min(low.x, low.y, low.z) < -NUDGE or high.x > top.x or high.y > top.y or high.z > top.z:
-        return False
-    cdef Int3 first = voxel_at(space, low)
-    cdef int level = max(level_spanning(first, voxel_at(space, high)), <int>LEAF_LEVEL)
+cdef bint capsule_touches(const Space* space, Segment segment, double radius) noexcept nogil:
+    """Whether a blocked voxel is within `radius`, which is above 0, of the segment. It may reach out of the bounds."""
+    cdef Box box = grown(box_round(segment), radius)
+    cdef Int3 first = voxel_at(space, box.low)
+    cdef int level = max(level_spanning(first, voxel_at(space, box.high)), <int>LEAF_LEVEL)
     cdef Vec3 change = minus(segment.b, segment.a)
     cdef Vec3 inverse = Vec3(inverse_of(change.x), inverse_of(change.y), inverse_of(change.z))
     cdef Capsule capsule = Capsule(segment, inverse, radius, radius + NUDGE)
-    return not touches_cube(space, &capsule, cube_low(first, level), level, Stretch(0, 1))
+    return touches_cube(space, &capsule, cube_low(first, level), level, Stretch(0, 1))
+
+
+cdef bint capsule_is_free(const Space* space, Segment segment, double radius) noexcept nogil:
+    """Whether all within `radius`, which is above 0, of the segment is inside the bounds and free."""
+    cdef Box box = grown(box_round(segment), radius)
+    return is_within(box, bounds_of(space)) and not capsule_touches(space, segment, radius)
 
 
 cdef void seek(const Space* space, Nearest* best, Int3 low, int level) noexcept nogil:
@@ -119,8 +122,7 @@ cdef void seek(const Space* space, Nearest* best, Int3 low, int level) noexcept 
         best.place, best.squared_distance, best.found = place, gap, True
     if content != MIXED:
         return
-    cdef Vec3 middle = padded(box.low, 1 << (level - 1))
-    cdef int nearest = (place.x >= middle.x) | (place.y >= middle.y) << 1 | (place.z >= middle.z) << 2, octant
+    cdef int nearest = octant_toward(low, level, place), octant
     for octant in range(8):
         seek(space, best, octant_low(low, level, octant ^ nearest), level - 1)
 
@@ -128,7 +130,7 @@ cdef void seek(const Space* space, Nearest* best, Int3 low, int level) noexcept 
 cdef bint find_nearest_free(const Space* space, Vec3 place, double limit, Vec3* found) noexcept nogil:
     """The nearest place that is `INSET` inside free space, if there is one within `limit`."""
     cdef Nearest best = Nearest(FREE, INSET, place, place, limit * limit, False)
-    seek(space, &best, Int3(0, 0, 0), level_spanning(Int3(0, 0, 0), moved(space.size, Int3(-1, -1, -1))))
+    seek(space, &best, Int3(0, 0, 0), root_level(space))
     found[0] = best.place
     return best.found
 
@@ -136,5 +138,5 @@ cdef bint find_nearest_free(const Space* space, Vec3 place, double limit, Vec3* 
 cdef double distance_to_blocked(const Space* space, Vec3 place, double limit) noexcept nogil:
     """Infinity if nothing is blocked within `limit`."""
     cdef Nearest best = Nearest(BLOCKED, 0, place, place, limit * limit, False)
-    seek(space, &best, Int3(0, 0, 0), level_spanning(Int3(0, 0, 0), moved(space.size, Int3(-1, -1, -1))))
+    seek(space, &best, Int3(0, 0, 0), root_level(space))
     return sqrt(best.squared_distance) if best.found else INFINITY

@@ -5,10 +5,11 @@ from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
 from navkit._core.bricks cimport Brick, low_bits
-from navkit._core.graph cimport Address, Graph, Locator, Network, chunk_corner, component_of, links_at
+from navkit._core.graph cimport Address, Graph, Locator, Network, component_of, links_at
 from navkit._core.labels cimport label_at, run_starts
 from navkit._core.leaves cimport lowest_bit
 from navkit._core.links cimport LinkTable
+from navkit._core.space cimport chunk_corner
 from navkit._core.vectors cimport Int3, clipped_size, finer, moved, table_place, table_size
 
 import numpy as np

@@ -5,15 +5,14 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport uint64_t
 
 from navkit._core.bricks cimport BLOCKED, MIXED, Content
-from navkit._core.leaves cimport LEAF_LEVEL, box_mask, first_voxel, lowest_bit
-from navkit._core.segments cimport (
-    Segment, Stretch, box_round, grown, is_within, offset_from_segment, squared_gap, stretch_inside,
-)
+from navkit._core.leaves cimport LEAF_LEVEL, first_voxel, lowest_bit
+from navkit._core.proximity cimport capsule_touches
+from navkit._core.segments cimport Segment, is_within
 from navkit._core.sight cimport sees
 from navkit._core.space cimport box_of, cell_at, content_of, is_blocked, to_local, voxel_at
 from navkit._core.vectors cimport (
-    as_vec3, clamped, corner_of, cube_low, distance, dot, is_below, lerp, level_spanning, lowest, minus, octant_low,
-    padded, plus, scaled, squared_distance, unit, voxel_of,
+    as_vec3, clamped, corner_of, cube_low, distance, dot, is_below, lerp, minus, octant_low, octant_toward, padded,
+    plus, scaled, squared_distance, unit,
 )
 
 cdef double THICKNESS = 1.5  # voxels: enough for a straight leg over the stairs that a slope becomes
@@ -39,14 +38,6 @@ cdef class Cling:
         self.shell.room = Box(to_local(&space.frame, as_vec3(low)), to_local(&space.frame, as_vec3(high)))
         self.shell.inner, self.shell.outer = inner, inner + THICKNESS - 2 * MARGIN
         self.shell.riding = sqrt(inner * inner + HALF_DIAGONAL * HALF_DIAGONAL)
-
-
-cdef inline uint64_t occupied_in(const Space* solid, Int3 leaf, Box box) noexcept nogil:
-    """Of a leaf's voxels, those that the box reaches."""
-    cdef Vec3 first = corner_of(leaf), last = lowest(padded(first, 3.5), padded(corner_of(solid.size), -0.5))
-    return cell_at(solid, leaf).blocked & box_mask(
-        voxel_of(clamped(box.low, first, last)), voxel_of(clamped(box.high, first, last))
-    )
 
 
 cdef inline void offer(Contact* best, Vec3 place, Box box) noexcept nogil:
@@ -105,9 +96,8 @@ cdef void seek_in_cube(const Space* solid, Contact* best, Vec3 place, Int3 low, 
         offer(best, place, box_of(solid, low, level))
     if content != MIXED:
         return
-    cdef Vec3 corner = padded(corner_of(low), 1 << (level - 1))
     cdef Int3 child
-    cdef int nearest = (place.x >= corner.x) | (place.y >= corner.y) << 1 | (place.z >= corner.z) << 2, octant
+    cdef int nearest = octant_toward(low, level, place), octant
     for octant in range(8):
         child = octant_low(low, level, octant ^ nearest)
         if is_below(child, solid.size):
@@ -160,41 +150,6 @@ cdef bint ride(const Shell* shell, Vec3* place) noexcept nogil:
     return True
 
 
-cdef bint touches(const Space* solid, Segment segment, double radius, Int3 low, int level) noexcept nogil:
-    """Unlike `capsule_is_free`, it lets the ball reach out of the bounds."""
-    if not is_below(low, solid.size):
-        return False
-    cdef Content content = content_of(solid, low, level)
-    if content != MIXED:
-        return content == BLOCKED and squared_gap(segment, box_of(solid, low, level)) < radius * radius
-    cdef Stretch near = stretch_inside(segment, grown(box_of(solid, low, level), radius))
-    if near.begin > near.end:
-        return False
-    cdef int octant
-    if level > LEAF_LEVEL:
-        for octant in range(8):
-            if touches(solid, segment, radius, octant_low(low, level, octant), level - 1):
-                return True
-        return False
-    cdef Segment part = Segment(lerp(segment.a, segment.b, near.begin), lerp(segment.a, segment.b, near.end))
-    cdef uint64_t occupied = occupied_in(solid, low, grown(box_round(part), radius))
-    cdef Vec3 corner
-    while occupied:
-        corner = corner_of(first_voxel(low, occupied))
-        if offset_from_segment(padded(corner, 0.5), part) < radius + HALF_DIAGONAL:
-            if squared_gap(segment, Box(corner, padded(corner, 1))) < radius * radius:
-                return True
-        occupied &= occupied - 1
-    return False
-
-
-cdef bint is_clear(const Shell* shell, Segment segment) noexcept nogil:
-    cdef Box box = grown(box_round(segment), shell.inner)
-    cdef Int3 first = voxel_at(shell.solid, box.low)
-    cdef int level = max(level_spanning(first, voxel_at(shell.solid, box.high)), <int>LEAF_LEVEL)
-    return not touches(shell.solid, segment, shell.inner, cube_low(first, level), level)
-
-
 cdef inline double stride_within(Vec3 place, Vec3 direction, Vec3 centre, double radius) noexcept nogil:
     """How far a ray goes before it leaves a ball; 0 if it starts outside."""
     cdef double along = dot(minus(centre, place), direction), spare = radius * radius - squared_distance(place, centre)
@@ -225,7 +180,7 @@ cdef bint is_leg(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
     """Whether all of the segment between two allowed places is in the shell, and keeps the hard rules."""
     if shell.rules and not sees(shell.rules, a, b):
         return False
-    return is_clear(shell, Segment(a, b)) and keeps_contact(shell, a, b)
+    return not capsule_touches(shell.solid, Segment(a, b), shell.inner) and keeps_contact(shell, a, b)
 
 
 cdef bint is_step(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:

@@ -10,8 +10,10 @@ from libc.stdint cimport int64_t, uint64_t
 from navkit._core.leaves cimport LEAF_LEVEL, box_mask, leaf_bit
 from navkit._core.machine cimport vectorised_double
 from navkit._core.octree cimport Cell
-from navkit._core.space cimport cell_at, is_blocked, settled
-from navkit._core.vectors cimport Int3, minus, plus, scaled, voxel_of
+from navkit._core.space cimport cell_at, is_blocked, settled, voxel_at
+from navkit._core.vectors cimport Int3, distance, lerp, minus, plus, scaled, voxel_of
+
+cdef double STRIDE = 0.125  # voxels, on the way out of what a point is in
 
 cdef enum:
     MIRROR = 1 << 20  # voxels; no volume is larger
@@ -123,3 +125,11 @@ cdef vectorised_double walk(const Space* space, Vec3 a, Vec3 b, Tie tie) noexcep
         if cell.blocked and cell.blocked & leaf_span(&ray, voxel, way):
             way = cross_leaf(&ray, voxel, cell.blocked)
     return INFINITY
+
+
+cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
+    """Whether the segment meets no blocked voxel once it is out of those that it starts in."""
+    cdef double step = STRIDE / (distance(place, target) + 1e-12), t = 0
+    while t < 1 and is_blocked(barrier, voxel_at(barrier, lerp(place, target, t))):
+        t += step
+    return sees(barrier, lerp(place, target, min(t, 1.0)), target)

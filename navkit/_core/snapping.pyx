@@ -6,28 +6,17 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from navkit._core.bricks cimport BLOCKED, FREE, Content
-from navkit._core.graph cimport Address, Graph, Locator, component_of, links_at
-from navkit._core.links cimport LinkTable
+from navkit._core.graph cimport Address, Graph, Locator, component_of, links_at, parts_of_brick
 from navkit._core.proximity cimport INSET
 from navkit._core.segments cimport Box
-from navkit._core.sight cimport sees
-from navkit._core.space cimport Space, Tier, box_of, chunk_of, content_of, is_blocked, to_local, to_world, voxel_at
+from navkit._core.sight cimport only_leaves
+from navkit._core.space cimport Space, Tier, box_of, chunk_of, content_of, root_level, to_local, to_world
 from navkit._core.vectors cimport (
-    Int3, Vec3, as_vec3, clamped, coarser, coordinate, cube_low, distance, flat_index, is_below, lerp, level_spanning,
-    lowest, minus, moved, octant_low, offset_from, padded, squared_distance, voxel_of, with_coordinate,
+    Int3, Vec3, as_vec3, clamped, coordinate, is_below, lowest, minus, octant_low, octant_toward, padded,
+    squared_distance, voxel_of, with_coordinate,
 )
 
-cdef double STRIDE = 0.125  # voxels, on the way out of what a point is in
-
 ctypedef const Space* SpaceRef
-
-
-cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
-    """Whether the segment meets no blocked voxel once it is out of those that it starts in."""
-    cdef double step = STRIDE / (distance(place, target) + 1e-12), t = 0
-    while t < 1 and is_blocked(barrier, voxel_at(barrier, lerp(place, target, t))):
-        t += step
-    return sees(barrier, lerp(place, target, min(t, 1.0)), target)
 
 
 @cython.final
@@ -67,7 +56,7 @@ cdef class Seeker:
     cdef tuple nearest(self, double limit):
         self.squared_limit, self.has_found = limit * limit, False
         with nogil:
-            self.seek(Int3(0, 0, 0), level_spanning(Int3(0, 0, 0), moved(self.space.size, Int3(-1, -1, -1))))
+            self.seek(Int3(0, 0, 0), root_level(self.space))
         cdef Vec3 world = to_world(&self.space.frame, self.best) if self.has_found else Vec3(NAN, NAN, NAN)
         return world.x, world.y, world.z
 
@@ -89,8 +78,7 @@ cdef class Seeker:
             return 0
         if content == FREE and (level == 0 or 4 << level < sqrt(gap)):  # from afar, one look at a cube must do
             return 0
-        cdef Vec3 middle = padded(box.low, 1 << (level - 1))
-        cdef int nearest = (place.x >= middle.x) | (place.y >= middle.y) << 1 | (place.z >= middle.z) << 2, octant
+        cdef int nearest = octant_toward(low, level, place), octant
         for octant in range(8):
             self.seek(octant_low(low, level, octant ^ nearest), level - 1)
         return 0
@@ -121,9 +109,7 @@ cdef class Seeker:
         if self.graph is None:
             return True
         cdef int32_t chunk = chunk_of(self.space, low), part
-        cdef const LinkTable* links = links_at(&self.graph.network, chunk)
-        cdef Int3 brick = coarser(offset_from(low, cube_low(low, self.space.chunk_level)), self.space.brick_level)
-        cdef const int32_t* parts = links.brick_parts + flat_index(brick, links.bricks)
+        cdef const int32_t* parts = parts_of_brick(self.space, links_at(&self.graph.network, chunk), low)
         for part in range(parts[0], parts[1]):
             if component_of(&self.graph.network, Address(chunk, part)) == self.component:
                 return True

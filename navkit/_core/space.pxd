@@ -1,15 +1,16 @@
 from libc.math cimport floor
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Brick, Content
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
 from navkit._core.octree cimport Cell, Tree, cell_in_tree
 from navkit._core.paging cimport paged_tree
-from navkit._core.segments cimport Box
+from navkit._core.segments cimport Box, grown
 from navkit._core.threads cimport acquired
 from navkit._core.vectors cimport (
-    Int3, Vec3, clamped, coarser, corner_of, flat_index, lowest, minus, moved, padded, plus, scaled, voxel_of,
+    Int3, Vec3, clamped, coarser, corner_of, finer, flat_index, level_spanning, lowest, minus, moved, padded, plus,
+    scaled, table_place, voxel_of,
 )
 
 cdef extern from *:
@@ -49,6 +50,19 @@ cdef inline Py_ssize_t chunk_of(const Space* space, Int3 voxel) noexcept nogil:
     return flat_index(coarser(voxel, space.chunk_level), space.chunks)
 
 
+cdef inline Int3 chunk_corner(const Space* space, int32_t chunk) noexcept nogil:
+    return finer(table_place(chunk, space.chunks), space.chunk_level)
+
+
+cdef inline Int3 last_voxel(const Space* space) noexcept nogil:
+    return moved(space.size, Int3(-1, -1, -1))
+
+
+cdef inline int root_level(const Space* space) noexcept nogil:
+    """Of the one cube at (0, 0, 0) that holds the whole volume, where a descent starts."""
+    return level_spanning(Int3(0, 0, 0), last_voxel(space))
+
+
 cdef inline const Tree* tree_at(const Space* space, Int3 voxel) noexcept nogil:
     cdef Tree* tree = &space.trees[chunk_of(space, voxel)]
     if unlikely(acquired(<const void* const*>&tree.bricks) == NULL):
@@ -80,6 +94,11 @@ cdef inline Vec3 to_local(const Frame* frame, Vec3 world) noexcept nogil:
 
 cdef inline Vec3 to_world(const Frame* frame, Vec3 local) noexcept nogil:
     return clamped(plus(frame.low, scaled(local, frame.voxel_size)), frame.low, frame.high)
+
+
+cdef inline Box bounds_of(const Space* space) noexcept nogil:
+    """In voxels, with room for rounding."""
+    return grown(Box(Vec3(0, 0, 0), to_local(&space.frame, space.frame.high)), NUDGE)
 
 
 cdef inline Vec3 settled(const Space* space, Vec3 local) noexcept nogil:

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.frontier cimport NodeTable, Progress, Tally
+from navkit._core.frontier cimport NodeTable, Tally
 from navkit._core.heap cimport Heap
 from navkit._core.segments cimport Segment
 from navkit._core.space cimport Space

@@ -5,13 +5,11 @@ from libc.string cimport memset
 
 from navkit._core.bitgrid cimport BitGrid, Bits, block_window, row_at
 from navkit._core.bricks cimport BLOCKED, FREE, Content
-from navkit._core.graph cimport chunk_corner
 from navkit._core.leaves cimport LEAF_LEVEL, box_mask
 from navkit._core.octree cimport Cell
-from navkit._core.space cimport Space, Tier, cell_at, content_of
+from navkit._core.space cimport Space, Tier, cell_at, chunk_corner, content_of, last_voxel, root_level
 from navkit._core.vectors cimport (
-    Int3, Window, as_int3, coarser, finer, is_below, level_spanning, moved, nearest_voxel, octant_low, offset_from,
-    table_size,
+    Int3, Window, as_int3, coarser, finer, is_below, moved, nearest_voxel, octant_low, offset_from, table_size,
 )
 
 import numpy as np
@@ -41,7 +39,7 @@ def chunks_in_use(Tier tier not None):
 
 def block_tier(BitGrid grid not None, Tier tier not None):
     """Blocks all that is blocked in the tier. The grid must overlap the volume."""
-    cdef Int3 origin = Int3(0, 0, 0), end = moved(tier.space.size, Int3(-1, -1, -1))
+    cdef Int3 origin = Int3(0, 0, 0), end = last_voxel(&tier.space)
     cdef Int3 first = nearest_voxel(grid.bits.window.low, origin, end)
     cdef Int3 last = nearest_voxel(moved(grid.bits.window.high, Int3(-1, -1, -1)), origin, end)
     cdef int level = tier.space.chunk_level, x, y, z
@@ -85,7 +83,7 @@ def mark_cells(Tier tier not None, first, int level, uint8_t[:, :, ::1] values):
     """Sets each cube of side 2**level, from the cube `first` on, in which anything is blocked."""
     cdef Int3 size = Int3(values.shape[0], values.shape[1], values.shape[2])
     cdef Cells cells = Cells(&values[0, 0, 0], as_int3(first), size, level)
-    cdef int top = max(level, level_spanning(Int3(0, 0, 0), moved(tier.space.size, Int3(-1, -1, -1))))
+    cdef int top = max(level, root_level(&tier.space))
     with nogil:
         mark_cube(&cells, &tier.space, Int3(0, 0, 0), top)
 

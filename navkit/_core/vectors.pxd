@@ -151,6 +151,12 @@ cdef inline Int3 octant_low(Int3 low, int level, int octant) noexcept nogil:
     return moved(low, finer(Int3(octant & 1, octant >> 1 & 1, octant >> 2), level - 1))
 
 
+cdef inline int octant_toward(Int3 low, int level, Vec3 place) noexcept nogil:
+    """The child of the cube at `low` that is nearest to `place`. XOR with it puts the nearer octants first."""
+    cdef Vec3 middle = padded(corner_of(low), 1 << (level - 1))
+    return (place.x >= middle.x) | (place.y >= middle.y) << 1 | (place.z >= middle.z) << 2
+
+
 cdef inline bint is_below(Int3 a, Int3 high) noexcept nogil:
     """Whether 0 <= a < high on every axis."""
     return <unsigned>a.x < <unsigned>high.x and <unsigned>a.y < <unsigned>high.y and <unsigned>a.z < <unsigned>high.z
@@ -170,6 +176,12 @@ cdef inline Py_ssize_t flat_index(Int3 a, Int3 shape) noexcept nogil:
 cdef inline Int3 table_place(Py_ssize_t index, Int3 shape) noexcept nogil:
     """The inverse of `flat_index`."""
     return Int3(index % shape.x, index // shape.x % shape.y, index // shape.x // shape.y)
+
+
+cdef inline Int3 offset_in_block(int index, int reach) noexcept nogil:
+    """Counts through the (2 * reach + 1)**3 voxels about (0, 0, 0), x fastest."""
+    cdef int side = 2 * reach + 1
+    return moved(table_place(index, Int3(side, side, side)), Int3(-reach, -reach, -reach))
 
 
 cdef inline Py_ssize_t table_size(Int3 shape) noexcept nogil:

@@ -13,7 +13,7 @@ from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
 from navkit._core.costs cimport Costs
-from navkit._core.floors cimport NO_SPOT, Floors, Stand, centre_of, firm_beside
+from navkit._core.floors cimport NO_SPOT, Floors, centre_of, firm_beside
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING
 from navkit._core.heap cimport Heap, entry_index, heap_entry, heap_pop, heap_push
 from navkit._core.meter cimport Meter, attach, least_price, price
@@ -31,6 +31,10 @@ cdef struct Label:
     float cost
     int32_t parent
     bint is_closed
+
+cdef struct Stand:  # a place on the floor
+    Vec3 place
+    int32_t spot
 
 cdef struct Mark:  # a path has one in each spot that it crosses
     Stand stand

@@ -13,8 +13,9 @@ from libcpp.algorithm cimport reverse
 from navkit._core.cells cimport Door, Room, door_between
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, note_visit, touch_chunk
 from navkit._core.heap cimport entry_index, entry_priority, heap_entry, heap_pop, heap_push
+from navkit._core.leaves cimport LEAF_LEVEL
 from navkit._core.links cimport NONE
-from navkit._core.meter cimport least_price, price
+from navkit._core.meter cimport least_price, lowest_factor, price
 from navkit._core.pieces cimport walk_within
 from navkit._core.sight cimport sees
 from navkit._core.space cimport chunk_of, place_in
@@ -24,7 +25,7 @@ cdef double CELLS_ACROSS = 8  # at least, between the start and the goal
 
 
 cdef inline bint is_centred(const Room* room) noexcept nogil:
-    return room.factor != 0 and (room.piece == 0 or room.level < 2)
+    return room.factor != 0 and (room.piece == 0 or room.level < LEAF_LEVEL)
 
 
 cdef inline double step_price(Meter* meter, const Room* a, const Room* b) noexcept nogil:
@@ -139,7 +140,7 @@ cdef class WeightedSearch:
         cdef const Room* here = &self.cells.rooms[room]
         cdef const Room* there
         cdef Label* label
-        cdef double so_far = self.labels[room].cost, least = self.meter.tariff.least if self.meter.tariff else 1, cost
+        cdef double so_far = self.labels[room].cost, least = lowest_factor(self.meter), cost
         cdef int32_t other
         for other in self.cells.found:
             there, label = &self.cells.rooms[other], &self.labels[other]

@@ -11,7 +11,7 @@ from navkit._core.segments cimport Segment
 from navkit._core.sight cimport sees
 from navkit._core.space cimport Space, settled
 from navkit._core.vectors cimport (
-    Int3, Vec3, clamped, corner_of, distance, lerp, lowest, padded, plus, scaled, table_place, unit, voxel_of,
+    Vec3, clamped, corner_of, distance, lerp, lowest, offset_in_block, padded, plus, scaled, unit, voxel_of,
 )
 
 cdef double INSET = 1.5  # times the margin, which leaves a corner some room to be rounded
@@ -41,7 +41,7 @@ cdef Vec3 roomy_beside(const Space* space, Vec3 place, double room) noexcept nog
         return place
     for ring in range(1, PROBE_RINGS + 1):
         for i in range(27):
-            probe = unit(padded(corner_of(table_place(i, Int3(3, 3, 3))), -1))
+            probe = unit(corner_of(offset_in_block(i, 1)))
             probe = plus(place, scaled(probe, 2.1 * room * ring / PROBE_RINGS))
             if capsule_is_free(space, Segment(probe, probe), room) and sees(space, place, probe):
                 return probe

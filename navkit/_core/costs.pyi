@@ -3,8 +3,6 @@ from typing import Any
 
 from typing_extensions import disjoint_base
 
-FORMS: dict[str, int]
-
 @disjoint_base
 class Costs:
     def __new__(

@@ -6,7 +6,7 @@ from navkit._core.zones cimport BALL, BOX, CYLINDER, PRISM
 
 import numpy as np
 
-FORMS = {"box": BOX, "ball": BALL, "cylinder": CYLINDER, "prism": PRISM}
+cdef dict FORMS = {"box": BOX, "ball": BALL, "cylinder": CYLINDER, "prism": PRISM}
 
 
 cdef Box as_box(object corners):

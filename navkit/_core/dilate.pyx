@@ -57,6 +57,7 @@ cdef vectorised merge(uint64_t* target, const uint64_t* source, Py_ssize_t count
 
 
 @cython.final
+@cython.internal
 cdef class Ball:
     cdef int reach
     cdef Py_ssize_t slice_words

@@ -42,6 +42,7 @@ cdef int add_box(vector[int32_t]* table, int level, Int3 low, Int3 high) except 
 
 
 @cython.final
+@cython.internal
 cdef class Lister:
     cdef const Network* network
     cdef vector[vector[int32_t]] rows  # by chunk and portal: its row in `portals`

@@ -40,6 +40,7 @@ def links_of(BitGrid grid not None, low, volume_size, int level):
 
 
 @cython.final
+@cython.internal
 cdef class Linker:
     cdef Links links
     cdef const Bits* bits

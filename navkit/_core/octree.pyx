@@ -130,6 +130,7 @@ cdef class Octree:
 
 
 @cython.final
+@cython.internal
 cdef class Builder:
     cdef Octree tree
     cdef const Bits* bits

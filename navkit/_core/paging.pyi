@@ -5,8 +5,6 @@ from typing_extensions import disjoint_base
 from navkit._core.links import Links
 from navkit._core.octree import Octree
 
-GRIPS: int
-
 @disjoint_base
 class Pager:
     def __init__(self, blocked: Octree, keeps_all: bool) -> None: ...

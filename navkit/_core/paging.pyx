@@ -21,11 +21,9 @@ cdef extern from *:
     """static thread_local void* own_hand;"""
     void* own_hand
 
-cpdef enum:
-    GRIPS = 8  # on octrees, and as many on links
-
 cdef enum:
-    MOST_TRIES = 8
+    GRIPS = 8  # on octrees, and as many on links
+    MOST_TRIES = 8  # to read a page while signals interrupt
 
 cdef struct Grip:
     uint64_t serial  # 0 for none
@@ -73,8 +71,8 @@ cdef class Page:
 cdef class Hand:
     """What one thread grips, the latest first."""
 
-    cdef Grip trees[<int>GRIPS]
-    cdef Grip links[<int>GRIPS]
+    cdef Grip trees[GRIPS]
+    cdef Grip links[GRIPS]
     cdef dict contents  # by serial
 
     def __cinit__(self):
@@ -110,7 +108,7 @@ cdef inline Grip* to_front(Grip* grips, int rank) noexcept nogil:
 
 cdef inline Grip* grip_on(Grip* grips, uint64_t serial) noexcept nogil:
     cdef int rank
-    for rank in range(<int>GRIPS):
+    for rank in range(GRIPS):
         if grips[rank].serial == serial:
             return to_front(grips, rank)
     return NULL

@@ -29,6 +29,7 @@ def sealed_boxes(Graph graph not None, int32_t chunk):
 
 
 @cython.final
+@cython.internal
 cdef class Finder:
     cdef const Network* network
     cdef Locator locator

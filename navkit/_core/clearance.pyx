@@ -58,7 +58,8 @@ cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogi
 cdef inline double bulge_of(Cubic curve) noexcept nogil:
     """The inner control points never weigh more than 3/4 together."""
     cdef Segment chord = Segment(curve.a, curve.d)
-    cdef double bulge = 0.75 * max(offset_from_segment(curve.b, chord), offset_from_segment(curve.c, chord))
+    cdef double one = offset_from_segment(curve.b, chord), other = offset_from_segment(curve.c, chord)
+    cdef double bulge = 0.75 * max(one, other) if one + other < INFINITY else INFINITY  # max would lose a NaN
     return 0 if bulge < STRAIGHT else bulge
 
 
@@ -73,7 +74,7 @@ cdef double first_doubt(const Clearance* clearance, Cubic curve, double resoluti
         return INFINITY
     if not is_inside(clearance.space, curve.a):
         return 0
-    if not (bulge >= resolution and bulge + distance(curve.a, curve.d) >= PINPOINT):
+    if not (resolution <= bulge < INFINITY and bulge + distance(curve.a, curve.d) >= PINPOINT):
         return 0
     cdef Vec3 ab = lerp(curve.a, curve.b, 0.5), bc = lerp(curve.b, curve.c, 0.5), cd = lerp(curve.c, curve.d, 0.5)
     cdef Vec3 abc = lerp(ab, bc, 0.5), bcd = lerp(bc, cd, 0.5), middle = lerp(abc, bcd, 0.5)

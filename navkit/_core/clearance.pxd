@@ -1,3 +1,5 @@
+from libcpp.vector cimport vector
+
 from navkit._core.meter cimport Meter
 from navkit._core.sight cimport Tie
 from navkit._core.space cimport Space
@@ -7,7 +9,7 @@ cdef struct Clearance:  # what legs and curves must keep from a tier's blocked v
     const Space* space
     Tie tie
     double margin  # in voxels, from the bounds too; may be 0
-    const Vec3* tight  # places that must be visited but lack the margin: it is waived near them
+    const Vec3* tight  # places that must be visited but lack the margin: it is waived near them. See `waive_near`.
     int tight_count
     Meter* meter  # NULL where there are no costs
     double blur  # how far the true curve may be from a cubic
@@ -19,6 +21,7 @@ cdef struct Cubic:  # Bezier control points
     Vec3 d
 
 
+cdef int waive_near(Clearance* clearance, vector[Vec3]* tight) except -1 nogil
 cdef bint is_inside(const Space* space, Vec3 place) noexcept nogil
 cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogil
 cdef double first_doubt(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil

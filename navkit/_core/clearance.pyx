@@ -1,13 +1,14 @@
 """Proves legs and cubic curves clear. A curve lies in a capsule about its chord, and is halved until that is free."""
 
 from libc.math cimport INFINITY
+from libcpp.algorithm cimport lower_bound, sort
 
 from navkit._core.meter cimport price
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Box, Segment, is_within, offset_from_segment
 from navkit._core.sight cimport CHECKING, first_hit
 from navkit._core.space cimport Tier, bounds_of
-from navkit._core.vectors cimport distance, lerp, row_of
+from navkit._core.vectors cimport distance, lerp, padded, row_of
 
 cdef double STRAIGHT = 2.0 ** -27  # voxels: a bulge that the slack of voxelizing covers many times over
 cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault
@@ -23,11 +24,27 @@ cdef inline double waiver_of(const Clearance* clearance) noexcept nogil:
     return max(3.0, 4 * clearance.margin)
 
 
+cdef inline bint is_west_of(Vec3 one, Vec3 other) noexcept nogil:
+    return one.x < other.x
+
+
+cdef int waive_near(Clearance* clearance, vector[Vec3]* tight) except -1 nogil:
+    """Sorts the places. The caller keeps them alive, and calls this again after a change."""
+    sort(tight.begin(), tight.end(), is_west_of)
+    clearance.tight, clearance.tight_count = tight.data(), tight.size()
+    return 0
+
+
 cdef inline bint is_waived(const Clearance* clearance, Vec3 place) noexcept nogil:
-    cdef int i
-    for i in range(clearance.tight_count):
-        if distance(place, clearance.tight[i]) < waiver_of(clearance):
+    """There may be thousands of tight places, so it looks only at those that are near along x."""
+    cdef const Vec3* tight = clearance.tight
+    cdef const Vec3* end = tight + clearance.tight_count
+    cdef double waiver = waiver_of(clearance)
+    tight = lower_bound(tight, end, padded(place, -waiver), is_west_of)
+    while tight < end and tight.x <= place.x + waiver:
+        if distance(place, tight[0]) < waiver:
             return True
+        tight += 1
     return False
 
 

@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
-from navkit._core.clearance cimport Clearance
+from navkit._core.clearance cimport Clearance, waive_near
 from navkit._core.costs cimport Costs
 from navkit._core.meter cimport Meter, attach
 from navkit._core.pacing cimport (
@@ -150,8 +150,7 @@ cdef class Flight:
             if clearance.margin and bend.is_fixed and is_in_flight(self.path.data(), i, self.path.size()):
                 if not capsule_is_free(clearance.space, Segment(bend.place, bend.place), ROOMY * clearance.margin):
                     self.tight.push_back(bend.place)
-        clearance.tight, clearance.tight_count = self.tight.data(), self.tight.size()
-        return 0
+        return waive_near(clearance, &self.tight)
 
     cdef int list_pieces(self) except -1 nogil:
         cdef const Limits* limits = &self.polygon.limits

@@ -7,7 +7,7 @@ from libcpp.vector cimport vector
 
 from navkit._core.airway cimport Airway, Flown
 from navkit._core.chaining cimport Chain, Chainer, Station, Terminal, pose_toward
-from navkit._core.clearance cimport Clearance
+from navkit._core.clearance cimport Clearance, waive_near
 from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport SEARCHING
 from navkit._core.glide cimport Glide
@@ -199,8 +199,7 @@ cdef class Pilot:
         cdef Clearance* clearance = &self.airway.clearance
         if not capsule_is_free(self.space, Segment(place, place), 1.1 * clearance.margin + 1e-5):
             self.tight.push_back(place)
-        clearance.tight, clearance.tight_count = self.tight.data(), self.tight.size()
-        return 0
+        return waive_near(clearance, &self.tight)
 
     cdef inline Vec3 corner(self, const double[:, ::1] path, Py_ssize_t i) noexcept nogil:
         return to_local(&self.space.frame, row_of(&path[i, 0]))

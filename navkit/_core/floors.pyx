@@ -4,6 +4,7 @@ Every answer depends on the geometry alone, never on what was asked before. Only
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, M_SQRT2, ceil, hypot
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport abs
@@ -21,6 +22,7 @@ cdef enum:
     KINK = 2  # on a plane, the rises from column to column never differ by this much
     SHORTEST_ARM = 16
     LONGEST_ARM = 64
+    COLUMNS_PER_CHECK = 1 << 17  # for Ctrl-C, in a look round that may cover the whole volume
 
 # Of the slope. Faces are sought in eight directions, one of which sees at least this much of any gradient.
 cdef double ASKEW = 0.92
@@ -286,7 +288,7 @@ cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nog
     cdef Vec3 eye = settled(floors.space, place if own == NO_SPOT else knee_of(floors, own, place))
     cdef Nearest nearest = Nearest(place, eye, reach < INFINITY, reach, NO_SPOT)
     cdef Int3 middle = voxel_at(floors.space, place), size = floors.space.size
-    cdef int ring = 0, i
+    cdef int ring = 0, unchecked = 0, i
     cdef double outside = distance(place, settled(floors.space, place))
     while hypot(max(ring - 1, 0), outside) < nearest.gap and ring < max(size.x, size.y):
         for i in range(-ring, ring + 1):
@@ -294,7 +296,11 @@ cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nog
             offer_column(floors, &nearest, middle.x + i, middle.y + ring)
             offer_column(floors, &nearest, middle.x - ring, middle.y + i)
             offer_column(floors, &nearest, middle.x + ring, middle.y + i)
-        ring += 1
+        ring, unchecked = ring + 1, unchecked + 8 * ring
+        if unchecked > COLUMNS_PER_CHECK:
+            unchecked = 0
+            with gil:
+                PyErr_CheckSignals()
     return nearest.spot
 
 

@@ -129,6 +129,9 @@ cdef vectorised_double walk(const Space* space, Vec3 a, Vec3 b, Tie tie) noexcep
 
 cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
     """Whether the segment meets no blocked voxel once it is out of those that it starts in."""
+    cdef double farthest = 2 * distance(Vec3(0, 0, 0), barrier.top)
+    if distance(place, target) > farthest:  # far outside the bounds, where the steps would never end
+        place = lerp(target, place, farthest / distance(place, target))
     cdef double step = STRIDE / (distance(place, target) + 1e-12), t = 0
     while t < 1 and is_blocked(barrier, voxel_at(barrier, lerp(place, target, t))):
         t += step

@@ -187,13 +187,13 @@ cdef class WalkSearch:
 
     def path(self):
         """World points, to the goal or else to the nearest spot that was reached."""
-        cdef Trail trail = self.straight
+        cdef Trail trail
         cdef vector[Vec3] points
         cdef size_t i
         with nogil:
-            if trail.empty():
+            if self.straight.empty():
                 self.trace(&trail)
-            outline(&trail, &points)
+            outline(&trail if self.straight.empty() else &self.straight, &points)
         world = np.empty((points.size(), 3))
         cdef double[:, ::1] rows = world
         for i in range(points.size()):

@@ -46,6 +46,7 @@ cdef class Cells:
 
     cdef int begin(self, const Space* space, Meter* meter, double finest, double coarsest) except -1 nogil
     cdef int32_t room_at(self, Int3 voxel) except -1 nogil
+    cdef int32_t known_room(self, Int3 voxel) noexcept nogil
     cdef int find_round(self, int32_t room) except -1 nogil
     cdef int find_in(self, int32_t node, Window window) except -1 nogil
     cdef int sort_out(self, int32_t node) except -1 nogil

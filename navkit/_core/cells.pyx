@@ -7,12 +7,13 @@ from navkit._core.bricks cimport BLOCKED, MIXED, Content
 from navkit._core.leaves cimport (
     LEAF_LEVEL, WHOLE_LEAF, across_face, box_mask, first_voxel, leaf_bit, piece_of, with_neighbours,
 )
+from navkit._core.links cimport NONE
 from navkit._core.meter cimport Survey, near_price, survey_box
 from navkit._core.segments cimport Box
 from navkit._core.space cimport box_of, cell_at, content_of, last_voxel, root_level
 from navkit._core.vectors cimport (
     clipped_size, corner_of, cube_low, index_along, is_below, lerp, level_spanning, lowest, moved, nearest_voxel,
-    octant_low, offset_from, padded, squared_distance, stepped, voxel_of,
+    octant_low, octant_toward, offset_from, padded, squared_distance, stepped, voxel_of,
 )
 
 cdef double PROBE = 2.0 ** -10  # voxels: so short a segment tells the factor at a place
@@ -81,6 +82,17 @@ cdef class Cells:
             with gil:
                 raise ValueError("a blocked voxel has no room")
         return self.found[0]
+
+    cdef int32_t known_room(self, Int3 voxel) noexcept nogil:
+        """As `room_at`, but NONE until the tree has grown there."""
+        cdef const Node* node = &self.nodes[0]
+        cdef int32_t child
+        while node.kind == SPLIT and self.nodes[node.link].level < node.level:
+            node = &self.nodes[node.link + octant_toward(node.low, node.level, corner_of(voxel))]
+        for child in range(node.link, node.link + node.child_count):  # the pieces of a leaf
+            if self.rooms[self.nodes[child].link].piece & leaf_bit(voxel):
+                return self.nodes[child].link
+        return node.link if node.kind == OPEN else <int32_t>NONE
 
     cdef int find_round(self, int32_t room) except -1 nogil:
         """Fills `found` with the rooms whose cubes touch this one's, and with itself."""

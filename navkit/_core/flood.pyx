@@ -1,4 +1,7 @@
-"""The way to one goal from everywhere: one search outward from the goal, run only as far as it is asked about."""
+"""The way to one goal from everywhere: one `weighted` search outward from the goal, run only as far as it is asked.
+
+Rooms' numbers break the search's ties. So only the search may make rooms, or an answer would depend on earlier ones.
+"""
 
 cimport cython
 from libc.math cimport INFINITY
@@ -8,11 +11,12 @@ from libcpp.vector cimport vector
 from navkit._core.cells cimport Room
 from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport Tally, clear_tally
+from navkit._core.links cimport NONE
 from navkit._core.meter cimport Meter, attach, least_price, price
 from navkit._core.pieces cimport walk_within
 from navkit._core.sight cimport sees
 from navkit._core.space cimport Space, Tier, on_lattice, to_local
-from navkit._core.vectors cimport Vec3, as_vec3, distance, minus, row_of, set_row, table_size, unit
+from navkit._core.vectors cimport Vec3, as_vec3, distance, minus, row_of, set_row, table_size, unit, voxel_of
 from navkit._core.weighted cimport Label, WeightedSearch
 
 cdef double CLOSE = 0.5  # voxels
@@ -55,13 +59,15 @@ cdef class Flood:
                 answers[done, 3] = INFINITY
                 if wanted[done]:
                     place = on_lattice(self.space, to_local(&self.space.frame, row_of(&points[done, 0])))
-                    room = self.search.room_at(place)
+                    room = self.search.cells.known_room(voxel_of(place))
                     while budget > 0 and not self.has_passed(room):
                         self.search.step()
                         budget -= 1
+                        if room == NONE:
+                            room = self.search.cells.known_room(voxel_of(place))
                     if not self.has_passed(room):
                         break
-                    if self.search.labels[room].is_closed:
+                    if room != NONE and self.search.labels[room].is_closed:
                         self.list_way(place, room)
                         self.list_neighbours(room)
                         self.choose(place, &answers[done, 0])
@@ -76,7 +82,7 @@ cdef class Flood:
     cdef inline bint has_passed(self, int32_t room) noexcept nogil:
         if self.search.heap.empty():
             return True
-        return self.search.labels[room].is_closed and self.search.horizon > self.reach_of(room)
+        return room != NONE and self.search.labels[room].is_closed and self.search.horizon > self.reach_of(room)
 
     cdef int list_neighbours(self, int32_t room) except -1 nogil:
         """With their parents. If each room kept to its own way, two could send an agent to and fro."""

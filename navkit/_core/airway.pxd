@@ -8,8 +8,8 @@ from navkit._core.wing cimport Airframe, Leg, Pose, Span
 
 cdef struct Stretch:  # of a leg, as a cubic over the ground
     Cubic cubic
-    double blur  # how far the leg may be from it
-    double air_length
+    double blur  # how far the leg may be from it, in voxels
+    double air_length  # in three dimensions
 
 cdef struct Flown:  # a leg that is proved clear
     Leg leg
@@ -22,7 +22,7 @@ cdef class Airway:
     cdef Airframe air
     cdef Clearance clearance
     cdef Meter meter
-    cdef vector[Stretch] stretches
+    cdef vector[Stretch] stretches  # scratch for `cost_of_spans`
 
     cdef double cost_of_spans(self, Span* spans, int count, Pose* pose, double most) except -1 nogil
     cdef int fly(self, const Leg* leg, double most, Flown* flown) except -1 nogil

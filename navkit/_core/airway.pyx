@@ -1,4 +1,7 @@
-"""Proves a fixed wing's legs clear, and prices them. A cost is the air length times the rules' factor."""
+"""Proves a fixed wing's legs clear, as cubics with a bound on their error, and prices them.
+
+A cost is the air length times the rules' factor.
+"""
 
 cimport cython
 from libc.math cimport INFINITY, fabs, sqrt

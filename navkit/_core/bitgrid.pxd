@@ -7,13 +7,13 @@ cdef struct Bits:  # a dense block of voxels, 1 where blocked, in rows along x
     uint64_t* words
     Window window  # the voxels held
     int first_x  # the x of each row's bit 0: a multiple of 32, so no brick's row straddles two words
-    Py_ssize_t row_words
-    Py_ssize_t slice_words
+    Py_ssize_t row_words  # from one y to the next
+    Py_ssize_t slice_words  # from one z to the next
 
 
 cdef class BitGrid:
     cdef vector[uint64_t] storage
-    cdef Bits bits
+    cdef Bits bits  # points into `storage`
 
 
 cdef class Stop:

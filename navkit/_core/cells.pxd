@@ -14,17 +14,17 @@ cdef enum Kind:
 
 cdef struct Node:
     Int3 low
-    int32_t up  # the node that it is a child of
+    int32_t up  # the node that it is a child of; 0 for the root, which is node 0
     int32_t link  # a split node's first child; an open one's number, in the order of discovery
     uint8_t level
-    uint8_t kind
-    uint8_t child_count
+    uint8_t kind  # a `Kind`
+    uint8_t child_count  # 0 unless it is split
 
 cdef struct Room:  # an open node: a free cube, or a connected piece of a leaf
-    Vec3 place
+    Vec3 place  # free; a search moves it to its start or goal
     uint64_t piece  # its voxels; 0 for a cube that is a leaf or larger
     double factor  # of costs; 0 unless it is the same all over
-    Int3 low
+    Int3 low  # of its cube or leaf
     int32_t node
     int level
 
@@ -42,7 +42,7 @@ cdef class Cells:
     cdef double coarsest
     cdef vector[Node] nodes
     cdef vector[Room] rooms
-    cdef vector[int32_t] found  # rooms
+    cdef vector[int32_t] found  # the rooms that the last look came to
 
     cdef int begin(self, const Space* space, Meter* meter, double finest, double coarsest) except -1 nogil
     cdef int32_t room_at(self, Int3 voxel) except -1 nogil

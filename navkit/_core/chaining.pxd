@@ -14,17 +14,17 @@ cdef struct Terminal:  # a way to begin or end one section of a flight
 
 cdef struct Chain:  # legs from a start to a goal
     vector[Flown] legs
-    int start  # the terminals
-    int goal
+    int start  # in `starts`
+    int goal  # in `goals`
     double cost  # with their leads; infinite where there is none
 
 cdef struct Station:  # a pose that a chain may pass
     Pose pose
     int rank  # legs lead to higher ones
     double rest  # the least that is left from it
-    double cost
-    int32_t parent
-    Flown arrival
+    double cost  # from a start; infinite until it is reached
+    int32_t parent  # the station before it, or NONE
+    Flown arrival  # the leg from there
 
 
 @cython.final
@@ -32,7 +32,7 @@ cdef class Chainer:
     cdef Airway airway
     cdef vector[Terminal] starts
     cdef vector[Terminal] goals
-    cdef vector[Station] stations
+    cdef vector[Station] stations  # the starts, those that were given, and the goals
     cdef Heap heap
     cdef int farthest  # the highest rank that the last fit came to
 

@@ -10,7 +10,7 @@ from navkit._core.steering cimport BOLD, GENTLE
 from navkit._core.vectors cimport Vec3, lerp, minus, plus, scaled
 from navkit._core.wing cimport least_air_length
 
-cdef double FIT_GREED = 1.03
+cdef double FIT_GREED = 1.03  # the heuristic's scale
 cdef double LEAST_GAIN = 2e-3  # turn radii
 cdef double FIRST_STEP = 0.3  # turn radii, or radians
 
@@ -18,7 +18,7 @@ cdef enum:
     FIT_RANKS = 16  # that a leg may pass over
     SKIPS = 12  # likewise, of knots
     ROUNDS = 4
-    STATION_BITS = 15
+    STATION_BITS = 15  # a heap entry is a pair of stations
 
 
 cdef Pose pose_toward(Airway airway, Pose pose, Pose target) noexcept nogil:

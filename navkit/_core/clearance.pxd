@@ -12,7 +12,7 @@ cdef struct Clearance:  # what legs and curves must keep from a tier's blocked v
     const Vec3* tight  # places that must be visited but lack the margin: it is waived near them. See `waive_near`.
     int tight_count
     Meter* meter  # NULL where there are no costs
-    double blur  # how far the true curve may be from a cubic
+    double blur  # how far the true curve may be from a cubic, in voxels
 
 cdef struct Cubic:  # Bezier control points
     Vec3 a

@@ -1,8 +1,8 @@
 """A climber's search: A* over the berths of the shell, which are found as it goes, and then tightening.
 
-Steps between neighbours are proved, and the way is traced along them. Costs are those of Theta*, from a parent farther
-back, so that the grid favours no direction. Since that line is only a measure, it is taken on trust where the surface
-faces the same way at both its ends.
+Steps between neighbours are proved, and the way is traced along them. As in `weighted`, a cost is measured from a
+parent farther back, so that the grid favours no direction. Since that line is only a measure, it is taken on trust
+where the surface faces the same way at both its ends.
 """
 
 cimport cython
@@ -155,6 +155,7 @@ cdef int cut_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil
 
 
 cdef int tighten(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+    """Apart from `Tightener`, whose corners move through free space: these must stay on the shell."""
     cdef double before, cost = INFINITY
     cdef size_t count, i
     cdef int _round

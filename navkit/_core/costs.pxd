@@ -20,17 +20,17 @@ cdef struct Field:  # cells of one factor each; it is 1 outside them
 
 cdef struct Mask:  # factors by what a tier has at a place
     const Space* space
-    double blocked
+    double blocked  # the factor in a blocked voxel
     double free[MAX_CHUNK_LEVEL + 1]  # by the level of the free cube; a mixed leaf counts as a free one
-    double grain
+    double grain  # the largest cell that shows how it varies, in voxels
 
 cdef struct Tariff:  # a request's soft costs, in voxels. The factors of all that holds a place multiply.
-    vector[Zone] zones
+    vector[Zone] zones  # those of one group are adjacent
     vector[Branch] branches
     vector[Field] fields
     vector[Mask] masks
     Current current  # makes the factor depend on the direction
-    int group_count
+    int group_count  # of the zones
     int most_passages  # of one segment
     double usual  # no factor outside `cheap` is lower
     double least  # nor any inside it
@@ -40,6 +40,6 @@ cdef struct Tariff:  # a request's soft costs, in voxels. The factors of all tha
 
 cdef class Costs:
     cdef Tariff tariff
-    cdef vector[Edge] edges
+    cdef vector[Edge] edges  # of all prisms
     cdef list kept  # what the tariff points into
     cdef int grow_tree(self, object boxes, object chosen) except -1

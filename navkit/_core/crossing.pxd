@@ -7,12 +7,12 @@ from navkit._core.links cimport LinkTable
 
 cdef struct Hop:  # across one part
     int32_t entry  # doors
-    int32_t exit
-    int level
+    int32_t exit  # NONE to explore all of the part
+    int level  # of the part
 
 cdef struct Visit:  # to a portal
-    float cost
-    int32_t entry  # the doors of the hop that led to it
+    float cost  # from the hop's entry, in voxels
+    int32_t entry  # the doors of the hop that led to it; NONE at the first portal
     int32_t exit
 
 
@@ -21,7 +21,7 @@ cdef class Crossing:
     cdef vector[Visit] visits  # by portal; of infinite cost unless listed in `seen`
     cdef vector[int32_t] seen
     cdef Heap heap
-    cdef vector[Hop] pending
+    cdef vector[Hop] pending  # still to be spelled out, the next one last
 
     cdef int explore(self, const LinkTable* links, Hop hop) except -1 nogil
     cdef int spell_out(self, const LinkTable* links, Hop hop, vector[int32_t]* exits) except -1 nogil

@@ -9,8 +9,8 @@ cdef struct Current:
     Int3 shape
     Vec3 first  # the centre of the first cell
     Vec3 size  # of a cell
-    double step  # over which it changes little; infinite where it is uniform
-    double fastest
+    double step  # voxels over which it changes little; infinite where it is uniform
+    double fastest  # its highest share
 
 
 cdef inline double _along(double place, double first, double size, int count) noexcept nogil:

@@ -1,4 +1,7 @@
-"""The shortest way of bounded curvature between two poses in the plane (Dubins, 1957), from its turning circles."""
+"""The shortest way of bounded curvature between two poses in the plane: the best of six words, from turning circles.
+
+That it is one of those is shown by Dubins, "On Curves of Minimal Length with a Constraint on Average Curvature" (1957).
+"""
 
 from libc.math cimport INFINITY, M_PI, acos, atan2, cos, fabs, floor, hypot, sin, sqrt
 

@@ -8,7 +8,7 @@ from navkit._core.vectors cimport Vec3
 cdef struct Knot:
     Vec3 place
     double price  # of the leg after it
-    double step  # of its next moves; 0 once it has settled
+    double step  # of its next moves, in voxels; 0 once it has settled
 
 
 @cython.final
@@ -16,8 +16,8 @@ cdef class Easer:
     cdef const Space* space
     cdef Meter* meter
     cdef vector[Knot] knots
-    cdef vector[Knot] spare
-    cdef double least_gain  # for which a knot is moved
+    cdef vector[Knot] spare  # scratch for `add_knots`
+    cdef double least_gain  # of cost, for which a knot is moved
 
     cdef int ease(self, const Space* space, Meter* meter, vector[Vec3]* path) except -1 nogil
     cdef double total(self) noexcept nogil

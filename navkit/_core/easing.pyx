@@ -1,6 +1,7 @@
 """Bends a clear path toward lower cost, where tightening would only shorten it: a pattern search on its corners.
 
-It has the exploratory moves of Hooke and Jeeves (1961), without their extrapolation.
+After Hooke and Jeeves, "'Direct Search' Solution of Numerical and Statistical Problems" (1961). It has their
+exploratory moves, without their extrapolation, and halves the legs that a detour might make cheaper.
 """
 
 cimport cython

@@ -11,9 +11,9 @@ from navkit._core.leaves cimport lowest_bit
 from navkit._core.vectors cimport Int3
 
 cdef struct Face:
-    uint32_t rows[BRICK_SIDE + 1]  # the one after the last is 0
-    int width
-    int height
+    uint32_t rows[BRICK_SIDE + 1]  # 1 where both sides are free; the one after the last is 0
+    int width  # in voxels along u
+    int height  # and along v
 
 cdef struct Rectangle:
     int u

@@ -19,9 +19,8 @@ from navkit._core.space cimport Space, Tier, on_lattice, to_local
 from navkit._core.vectors cimport Vec3, as_vec3, distance, minus, row_of, set_row, table_size, unit, voxel_of
 from navkit._core.weighted cimport Label, WeightedSearch
 
-cdef double CLOSE = 0.5  # voxels
-
-cdef double BEYOND = 3  # times the step into a room
+cdef double CLOSE = 0.5  # voxels, within which a place is too near to head for
+cdef double BEYOND = 3  # times the step into a room: how far the search runs on before the room is sampled
 
 cdef enum:
     LOOK_AHEAD = 3  # parents

@@ -21,8 +21,8 @@ cpdef enum Footing:
 cdef struct Spot:  # a free voxel on top of an occupied one
     Int3 voxel
     int ceiling  # the next occupied voxel above, or the top of the bounds
-    int32_t beside[4]  # the spots within a step toward -x, +x, -y and +y
-    uint8_t footing
+    int32_t beside[4]  # the spots within a step toward -x, +x, -y and +y; NO_SPOT, or UNKNOWN until it is asked
+    uint8_t footing  # a `Footing`
     uint8_t grade  # UNTESTED, FIRM or STEEP
     uint8_t is_flat  # known to have level floor and headroom under the whole footprint
     uint8_t is_top  # of its column, whose spots are numbered upward
@@ -37,23 +37,23 @@ cdef struct Gait:  # in voxels
 
 cdef struct Spoke:  # a column of the footprint
     int inner  # the one next to it, nearer to the axis
-    int side
+    int side  # of that one, as in `Spot.beside`
 
 
 cdef class Floors:
     cdef Tier tier
-    cdef Tier keep_out
+    cdef Tier keep_out  # of the hard rules; either may be None
     cdef Tier keep_in
     cdef const Space* space
     cdef Gait gait
     cdef int ramp  # the most that neighbours differ on a slope within the limit
-    cdef int longest_arm
-    cdef NodeTable tiles
-    cdef vector[int32_t] columns  # the lowest spot of each, tile by tile
+    cdef int longest_arm  # in columns, over which a slope is measured
+    cdef NodeTable tiles  # squares of columns, numbered as they are first read
+    cdef vector[int32_t] columns  # the lowest spot of each, tile by tile; NO_SPOT, or UNKNOWN until it is read
     cdef vector[Spot] spots
     cdef vector[Spoke] spokes
     cdef vector[Int3] rim  # the footprint's last column toward +x, in each row
-    cdef vector[int32_t] under  # by spoke
+    cdef vector[int32_t] under  # scratch: the spot under each spoke
 
     cdef int32_t column(self, int x, int y) except -1 nogil
     cdef int32_t scan(self, int x, int y) except -1 nogil

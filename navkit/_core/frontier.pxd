@@ -18,11 +18,11 @@ cdef enum Progress:
 
 cdef struct Slot:
     uint64_t key
-    int32_t node
+    int32_t node  # UNSEEN where the slot is empty
 
 cdef struct NodeTable:  # open addressing, at most half full
-    vector[Slot] slots
-    size_t used
+    vector[Slot] slots  # a power of two of them
+    size_t used  # keys, and so nodes
 
 cdef struct Cube:
     Int3 low
@@ -32,10 +32,10 @@ cdef struct Tally:
     int64_t voxel_expansions
     int64_t portal_expansions
     int64_t sight_lines
-    bint records
+    bint records  # whether it lists the cubes that it visits
     vector[Cube] visited  # while it records
     vector[uint8_t] is_touched  # by chunk
-    vector[int32_t] touched
+    vector[int32_t] touched  # the chunks that `is_touched` marks
 
 
 cdef inline int clear_table(NodeTable* table) except -1 nogil:

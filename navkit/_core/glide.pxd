@@ -8,7 +8,7 @@ from navkit._core.heap cimport Heap
 from navkit._core.vectors cimport Int3, Vec3
 
 cdef struct Post:  # a point of the lattice
-    Int3 index
+    Int3 index  # in spacings from the goal
     float cost  # to the goal
     uint8_t is_closed
 
@@ -18,9 +18,9 @@ cdef class Glide:
     cdef Airway airway
     cdef Vec3 start
     cdef Vec3 goal
-    cdef Vec3 spacing
+    cdef Vec3 spacing  # of the posts, in voxels
     cdef double limit  # the priority at which it stops; finite once it has come to the start
-    cdef vector[Post] posts
+    cdef vector[Post] posts  # by node of `table`
     cdef NodeTable table
     cdef Heap heap
 

@@ -20,7 +20,7 @@ cdef double BEYOND_RADII = 12  # and so many turn radii more
 
 cdef enum:
     MAX_POSTS = 400_000
-    OFFSET = 1 << 20
+    OFFSET = 1 << 20  # keeps the indices in a key positive
 
 
 cdef inline uint64_t key_of(Int3 index) noexcept nogil:

@@ -12,7 +12,7 @@ from navkit._core.vectors cimport Int3, coarser, cube_low, flat_index, moved, of
 
 cdef struct Address:  # of a part or a door
     int32_t chunk
-    int32_t index
+    int32_t index  # in that chunk
 
 cdef struct Network:  # the links of all chunks of a tier
     const Space* space
@@ -24,7 +24,7 @@ cdef struct Network:  # the links of all chunks of a tier
 cdef class Graph:
     cdef Network network
     cdef readonly Tier tier
-    cdef readonly tuple links
+    cdef readonly tuple links  # by chunk: the `Links` or `Page` that its rim is in
     cdef vector[const LinkTable*] rims
     cdef vector[int32_t] first_regions
     cdef vector[int32_t] components
@@ -36,7 +36,7 @@ cdef class Locator:
     cdef Brick brick  # the last one that was labelled
     cdef Labels labels
     cdef Int3 low  # its first voxel
-    cdef bint is_loaded
+    cdef bint is_loaded  # whether those three are set
 
     cdef int32_t part_at(self, const Network* network, Int3 voxel) except -1 nogil
     cdef int32_t component_at(self, const Network* network, Int3 voxel) except -1 nogil

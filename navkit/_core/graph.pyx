@@ -1,4 +1,7 @@
-"""Joins the links of all chunks, and so knows what is connected to what without a search."""
+"""Joins the links of all chunks, by uniting the regions on both sides of each border portal.
+
+So it knows what is connected to what without a search.
+"""
 
 cimport cython
 

@@ -1,4 +1,8 @@
-"""A binary min-heap of entries that are single integers: a float32 priority, which is not negative, then an index."""
+"""A binary min-heap of entries that are single integers: a float32 priority, which is not negative, then an index.
+
+Every search uses it. None lowers a priority in place: each pushes again, and has its own few lines to pass over stale
+entries, since they differ in when a node is final. Ties go to the lower index.
+"""
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memcpy

@@ -13,10 +13,10 @@ from navkit._core.vectors cimport Int3, Vec3
 
 cdef struct Arrival:  # through a door, into the part behind it
     Vec3 place  # on the portal
-    Address door  # its index is NONE at the start and at the goal
-    int32_t parent
+    Address door  # its index is NONE at the start and at the goal, as is its chunk at the goal
+    int32_t parent  # NONE at the start
     int32_t exit  # the door by which the parent's part was left
-    float cost  # from the start
+    float cost  # from the start, in voxels
     float rest  # the least that the way on to the goal can cost
     uint8_t level  # of the parent's part
     uint8_t is_closed
@@ -36,11 +36,11 @@ cdef class PortalSearch:
     cdef Address goal_part
     cdef double heuristic_scale
     cdef int32_t last  # the arrival at the goal, once found
-    cdef vector[Arrival] arrivals
+    cdef vector[Arrival] arrivals  # by node of `table`; the start is the first
     cdef NodeTable table
     cdef Heap heap
     cdef Crossing crossing
-    cdef vector[int32_t] exits
+    cdef vector[int32_t] exits  # scratch for `trace`
     cdef vector[Waypoint] waypoints  # from the start to the goal, after `trace`
 
     cdef int begin(

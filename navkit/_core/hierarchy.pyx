@@ -1,8 +1,8 @@
-"""The outer search of HPA* (Botea, Muller and Schaeffer, 2004): A* over portals, crossing each part at the highest
-level that holds neither end.
+"""The outer search of HPA*: A* over portals, crossing each part at the highest level that holds neither end.
 
-Across a part of level 0 the way is straight, and meets each portal where the line to the goal would. So wide portals
-cost no length, as their centres would. Where costs vary, a portal's corners are tried too.
+After Botea, Muller and Schaeffer, "Near Optimal Hierarchical Path-Finding" (2004). Here the way across a part of level
+0 is straight, and meets each portal where the line to the goal would. So wide portals cost no length, as their centres
+would. Where costs vary, a portal's corners are tried too.
 """
 
 cimport cython

@@ -1,4 +1,8 @@
-"""From a clear path to a hovering vehicle's trajectory, in pieces of constant jerk."""
+"""From a clear path to a hovering vehicle's trajectory, in pieces of constant jerk.
+
+The path is widened and shaped into a polygon, whose bends are paced, proved and polished. Each corner and each change
+of speed is then one ramp. At worst it stops at every corner and flies the legs, so a path at rest always has a flight.
+"""
 
 cimport cython
 from libc.math cimport INFINITY

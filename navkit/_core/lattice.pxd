@@ -11,15 +11,15 @@ from navkit._core.vectors cimport Vec3
 from navkit._core.wing cimport Leg, Pose
 
 cdef struct Move:  # a turn and a straight, seen from above
-    double turn
-    double straight
+    double turn  # in radians, to the left
+    double straight  # in voxels, as is the rest
     double length
     double ahead  # where it leads
-    double aside
+    double aside  # to the left
 
 cdef struct State:
     Pose pose
-    double cost
+    double cost  # from a start
     float rest  # as estimated
     int32_t parent  # for a start, the complement of its terminal
     int32_t move  # that led to it, with its slope
@@ -31,10 +31,10 @@ cdef class PoseSearch:
     cdef Chainer chainer
     cdef Glide glide  # None where the straight way is guide enough
     cdef Vec3 cell  # states in one cell and of like heading count as one
-    cdef double greed
+    cdef double greed  # the heuristic's scale
     cdef vector[Move] moves
     cdef vector[State] states
-    cdef NodeTable closed
+    cdef NodeTable closed  # the cells that are taken
     cdef Heap heap
     cdef int32_t nearest  # the state with the least rest
     cdef int64_t expansions

@@ -1,7 +1,8 @@
-"""A search with heading in its state: hybrid A* (Dolgov and others, 2008) over a fixed wing's turns and climbs.
+"""A search with heading in its state: hybrid A* over a fixed wing's turns and climbs.
 
-States keep their exact poses, and only the first to arrive in a cell is expanded. A move is proved when it comes up,
-not when it is listed, and the heap holds only its number. Near the goal, a state tries to steer to it.
+After Dolgov, Thrun, Montemerlo and Diebel, "Practical Search Techniques in Path Planning for Autonomous Driving"
+(2008): states keep their exact poses, and near the goal try to steer to it. Here only the first to arrive in a cell is
+expanded, and a move is proved when it comes up, not when it is listed, so the heap holds only its number.
 """
 
 cimport cython
@@ -27,7 +28,7 @@ cdef double NEAR = 6  # turn radii from a goal
 cdef enum:
     HEADINGS = 16
     SLOPES = 3  # down, level and up
-    MOVE_BITS = 6
+    MOVE_BITS = 6  # a heap entry is a state and then a move
     ITSELF = 63  # in place of a move: the state has been proved, and waits to be expanded
     GOAL_SAMPLES = 5  # of a loiter's entries
     FAR_TRIES = 64  # one in so many states tries for the goal from afar

@@ -1,8 +1,8 @@
-"""Makes a chunk's links, the abstract graph of HPA* (Botea, Muller and Schaeffer, 2004), from its voxels and halo.
+"""Makes a chunk's links, the abstract graph of HPA*, from its voxels and halo.
 
-Each brick is split into its connected parts, and each entrance between two bricks gets a portal. No voxels are
-searched: crossing a part of a brick costs the straight distance. Clusters double up to the chunk, and their narrow
-parts keep the cheapest costs from door to door.
+After Botea, Muller and Schaeffer, "Near Optimal Hierarchical Path-Finding" (2004). Here each brick is split into its
+connected parts, and each entrance between two bricks gets a portal. No voxels are searched: crossing a part of a brick
+costs the straight distance. Clusters double up to the chunk, and only their narrow parts keep costs from door to door.
 """
 
 cimport cython

@@ -22,7 +22,7 @@ cdef struct Portal:  # a free rectangle of an entrance
 
 cdef struct Part:  # connected free space within one cluster
     int32_t parent  # the part one level up; NONE at the top, where the cluster is the chunk
-    int32_t first_door
+    int32_t first_door  # in `doors`
     int32_t door_count  # 0 above level 0 unless the part has costs
     int32_t first_cost  # of its door_count**2 door-to-door costs, or NONE
     Place corner  # of its cluster
@@ -32,8 +32,8 @@ cdef struct Part:  # connected free space within one cluster
 cdef struct LinkTable:  # one chunk's links at one tier
     const Portal* portals
     const Part* parts  # level by level
-    const int32_t* doors
-    const float* costs
+    const int32_t* doors  # part by part
+    const float* costs  # in voxels; for each part that has them, a row for each door
     const int32_t* brick_parts  # the first part of each brick, and then the end of the last one's
     void* page  # the `Page` that holds those, where this table is only the rim: the fields below
     const int32_t* border_regions  # behind each border portal, face by face; none if there is one region

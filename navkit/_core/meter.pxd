@@ -11,8 +11,8 @@ ctypedef const Zone* ZoneRef
 
 cdef struct Meter:  # one thread's way to read a tariff
     const Tariff* tariff  # NULL where all costs its length
-    vector[Passage] passages
-    vector[int] depths  # by group; all 0 between calls
+    vector[Passage] passages  # scratch, with room for any segment
+    vector[int] depths  # how many of its zones hold the place, by group; all 0 between calls
     vector[ZoneRef] near  # the zones that the box of the last focus or survey is partly in
     int near_count
     double near_factor  # of those that it is wholly in

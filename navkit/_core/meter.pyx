@@ -1,4 +1,7 @@
-"""Integrates costs along a segment. The factor is constant between the borders of zones and cells, so it is exact."""
+"""Integrates costs along a segment.
+
+The factor is constant between the borders of zones and cells, so that is exact. Only a current that varies is sampled.
+"""
 
 from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort
@@ -16,7 +19,7 @@ from navkit._core.zones cimport WHOLLY, Overlap, overlap_of, passages_of
 
 cdef double HAIR = 1e-7  # voxels: a step past a border
 cdef double STRIDE = 8  # voxels between samples
-cdef double NARROW = 8  # voxels of a zone's grain
+cdef double NARROW = 8  # voxels: a cheap zone of a finer grain is a lane that portals may miss
 cdef double UNEVEN = 1.15  # a field whose factors in a box differ by less needs no smaller cells there
 
 cdef struct Run:  # a stretch of one factor

@@ -12,18 +12,18 @@ cdef struct Tree:  # one chunk at one tier
     const uint32_t* bricks  # the node of each brick, x fastest; NULL while the octree is in its page
     const uint32_t* children  # eight for each node above the leaves; a uniform node's are itself
     const uint64_t* leaves  # the blocked voxels of each leaf node
-    void* page  # the `Page` that holds it, if any
+    void* page  # the `Page` that holds it, or NULL
 
 cdef struct Cell:  # the largest uniform cube about a voxel, or else its mixed leaf
-    int level
-    uint64_t blocked  # 0 for a free cube, all ones for a blocked one
+    int level  # its side is 2**level voxels
+    uint64_t blocked  # 0 for a free cube, all ones for a blocked one, and else the leaf's mask
 
 
 cdef class Octree:
     cdef vector[uint32_t] bricks
     cdef vector[uint32_t] children
     cdef vector[uint64_t] leaves
-    cdef Tree view
+    cdef Tree view  # of the three arrays
 
 
 cdef inline const Tree* tree_of(Octree octree) noexcept:

@@ -1,8 +1,9 @@
-"""The sparse voxel octree of one chunk at one tier, with 64-bit leaves as in Warframe (Brewer, 2017).
+"""The sparse voxel octree of one chunk at one tier, with 64-bit leaves.
 
-Nodes and leaves are stored in Morton order. Nodes keep no links to their neighbours: instead, the few levels above the
-bricks are flattened into a table, so a look-up takes the same five loads everywhere. The part of a chunk that lies
-outside the volume joins whatever is beside it, so that cubes stay large at the edges: kernels never ask about it.
+After Brewer, "3D Flight Navigation Using Sparse Voxel Octrees" (2017), with nodes and leaves in Morton order. Here
+nodes keep no links to their neighbours: the few levels above the bricks are flattened into a table, so a look-up takes
+the same five loads everywhere. The part of a chunk that lies outside the volume joins whatever is beside it, so that
+cubes stay large at the edges: kernels never ask about it.
 """
 
 cimport cython

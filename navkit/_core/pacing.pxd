@@ -9,9 +9,9 @@ cdef enum:
 
 cdef struct Bend:  # a corner of a flight's polygon, rounded by one ramp between equal speeds, and the leg after it
     Vec3 place
-    double cap  # the most speed that it may be flown at
-    double speed
-    double proved  # the speed at which its ramp is known to be clear
+    double cap  # the most speed that it may be flown at, in voxels a second; may be infinite
+    double speed  # as `pace` has set it
+    double proved  # the speed at which its ramp is known to be clear; 0 once it or a neighbour has moved
     int32_t stop  # which of the request's places it is, or NO_STOP
     bint is_fixed  # in place
     bint is_pinned  # in speed, to its cap, which is above 0

@@ -1,4 +1,7 @@
-"""One section of a fixed wing's flight, as a machine that can stop after any step."""
+"""One section of a fixed wing's flight, as a machine that can stop after any step.
+
+It fits legs round a path (`chaining`), or searches with heading (`lattice`, guided by `glide`), and keeps the best.
+"""
 
 cimport cython
 from libc.math cimport INFINITY, fabs
@@ -30,7 +33,7 @@ cdef double GLIDE_POSTS = 120  # between the ends, at most
 
 cdef enum:
     FIT_LEGS = 12  # that may be tried for each corner of the path
-    MAX_CORNERS = 2000
+    MAX_CORNERS = 2000  # that get stations, whose numbers must fit `STATION_BITS`
 
 
 @cython.final

@@ -1,4 +1,8 @@
-"""One request, from its two ends to a taut path, as a machine that can stop after any expansion."""
+"""One request, from its two ends to a taut path, as a machine that can stop after any expansion.
+
+It tries the straight line, asks the graph whether the ends are joined, and searches directly: by `theta`, or by
+`weighted` where costs vary. If that floods it searches the portals instead, and then each leg between their waypoints.
+"""
 
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
@@ -59,13 +63,13 @@ cdef size_t PORTALS_PER_LEG = 2
 cdef double LEG_MARGIN = 4  # voxels round a leg in which costs must vary for its search to weigh them
 cdef double WEIGHTED_RANGE = 160  # voxels, within which a search with costs is direct,
 cdef double WEIGHTED_EXPANSIONS = 200_000  # for so long
-cdef double LEG_OVERPAID = 1.25  # more for a leg, which easing will mend
-cdef double CLOSE_CALL = 1.12
+cdef double CLOSE_CALL = 1.12  # times the cheapest goal's cost, within which another may yet win
 cdef size_t MOST_FINALISTS = 4
-cdef double WINDOW = 160  # voxels
+cdef double WINDOW = 160  # voxels of the waypoints' way that one search with costs spans
 cdef double WEIGHTED_GREED = 2  # in place of PORTAL_GREED, since costs make the heuristic weak
 cdef double FINEST_SHARE = 1.0 / 64  # of the span: the smallest cell that costs are searched by
 cdef double OVERPAID = 1.02  # times the cost that was expected: a way found without costs is sought again with them
+cdef double LEG_OVERPAID = 1.25  # likewise for a leg, which easing will mend
 
 
 cdef int touch_along(Tally* tally, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
@@ -93,8 +97,8 @@ cdef class Planner:
     cdef bint overshoots  # whether the leg goes on beyond `waypoint`
     cdef vector[int] finalists  # of several goals
     cdef double cutoff  # the cost beyond which no goal is one
-    cdef Segment world_ends
-    cdef Segment ends
+    cdef Segment world_ends  # as given, in metres
+    cdef Segment ends  # on the lattice
     cdef Address start_part
     cdef Address goal_part
     cdef double heuristic_scale

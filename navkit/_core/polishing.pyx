@@ -1,7 +1,7 @@
 """A pattern search on flight time: drops and moves one bend at a time, judged on it and two neighbours each way.
 
-It explores as Hooke and Jeeves (1961) do, but along the bend's own directions.
-The time is judged first, since that is far cheaper than proving a change clear.
+After Hooke and Jeeves, "'Direct Search' Solution of Numerical and Statistical Problems" (1961), but it explores along
+the bend's own directions. The time is judged first, since that is far cheaper than proving a change clear.
 """
 
 from navkit._core.clearance cimport may_move, may_skip

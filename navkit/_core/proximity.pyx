@@ -1,4 +1,4 @@
-"""What is near a segment or a place: descents from one cube about the whole volume, down to single voxels."""
+"""What is near a segment or a place: descents through the octrees that pass over cubes which are too far off."""
 
 from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport uint64_t
@@ -109,6 +109,7 @@ cdef bint capsule_is_free(const Space* space, Segment segment, double radius) no
 
 
 cdef void seek(const Space* space, Nearest* best, Int3 low, int level) noexcept nogil:
+    """The bare descent, for arrays of points. `snapping` and `perching` have their own, which ask more of each cube."""
     if not is_below(low, space.size):
         return
     cdef Box box = box_of(space, low, level)

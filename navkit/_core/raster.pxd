@@ -1,8 +1,9 @@
 """Which cells of a unit grid a triangle touches, a row at a time.
 
-The separating axis test of a triangle and a box (Akenine-Moller, 2001) is linear in the box's centre, so each axis
-bounds x within a row, or else y within a slice. The cost follows the rows touched, not the bounding box. Every axis is
-measured against all three corners, so rounding in its direction cannot lose a cell, and no triangle needs an area.
+After Akenine-Moller, "Fast 3D Triangle-Box Overlap Testing" (2001). That separating axis test is linear in the box's
+centre, so here each axis bounds x within a row, or else y within a slice. The cost follows the rows touched, not the
+bounding box. Every axis is measured against all three corners, so rounding in its direction cannot lose a cell, and no
+triangle needs an area.
 """
 
 from libc.math cimport fabs

@@ -1,4 +1,4 @@
-"""The space that a surface seals off from the open air, as boxes."""
+"""The space that a surface seals off, as boxes: all that the graph does not join to the open air."""
 
 cimport cython
 from libc.stdint cimport int32_t, uint32_t

@@ -7,10 +7,10 @@ from navkit._core.vectors cimport Int3, Vec3
 cdef struct Shell:  # where a climber's centre may be; distances are from the occupied voxels
     const Space* solid
     const Space* rules  # NULL without hard rules
-    Box room
-    double inner
+    Box room  # the bounds for its centre
+    double inner  # the least, in voxels
     double riding  # of berths and corners: far enough that a step between two of them cannot dip below `inner`
-    double outer
+    double outer  # the most
 
 cdef struct Contact:  # the nearest occupied point to a place
     Vec3 point
@@ -19,8 +19,8 @@ cdef struct Contact:  # the nearest occupied point to a place
 
 cdef struct Berth:  # the place that stands for a voxel of the shell
     Vec3 place
-    Vec3 outward
-    bint exists
+    Vec3 outward  # a unit vector from the nearest occupied point
+    bint exists  # if not, the rest means nothing
 
 
 @cython.final

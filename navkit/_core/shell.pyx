@@ -1,4 +1,7 @@
-"""The shell round the occupied voxels in which a climber's centre moves, and the proof that a leg stays in it."""
+"""The shell round the occupied voxels in which a climber's centre moves, and the proof that a leg stays in it.
+
+A capsule proves the leg far enough from all of them, and a chain of balls about occupied points proves it near to some.
+"""
 
 cimport cython
 from libc.math cimport INFINITY, sqrt
@@ -105,7 +108,7 @@ cdef void seek_in_cube(const Space* solid, Contact* best, Vec3 place, Int3 low, 
 
 
 cdef Contact contact_of(const Space* solid, Vec3 place, double limit) noexcept nogil:
-    """Looks in the few cubes about the place, its own first, which is quicker than a descent from one that spans."""
+    """Unlike `distance_to_blocked` it starts at the few cubes about the place, which is quicker for a small limit."""
     cdef Int3 first = voxel_at(solid, padded(place, -limit)), last = voxel_at(solid, padded(place, limit))
     cdef int level = LEAF_LEVEL, x, y, z
     while 3 << level < max(last.x - first.x, last.y - first.y, last.z - first.z):

@@ -1,7 +1,8 @@
-"""Sight lines: an exact walk through the voxels that a segment meets (Amanatides and Woo, 1987), by whole free cubes.
+"""Sight lines: an exact walk through the voxels that a segment meets.
 
-Where the segment passes through an edge or a corner, to within rounding, every voxel that meets there must be free. So
-the voxels walked are always joined through faces, and the answer does not hang on how a tie was rounded.
+After Amanatides and Woo, "A Fast Voxel Traversal Algorithm for Ray Tracing" (1987). Here it steps over whole free
+cubes, and where the segment passes through an edge or a corner, to within rounding, every voxel that meets there must
+be free. So the voxels walked are always joined through faces, and the answer does not hang on how a tie was rounded.
 """
 
 from libc.math cimport INFINITY, fabs

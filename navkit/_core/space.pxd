@@ -23,7 +23,7 @@ cdef extern from * nogil:
 
 cdef struct Frame:  # where the voxels are in the world, in metres
     Vec3 low  # the anchor
-    Vec3 high
+    Vec3 high  # the far corner of the bounds
     double voxel_size
 
 cdef struct Space:  # all that a kernel knows of one tier of a volume
@@ -31,8 +31,8 @@ cdef struct Space:  # all that a kernel knows of one tier of a volume
     Int3 size  # in voxels
     Vec3 top  # the highest place that is inside both the bounds and the last voxel
     Int3 chunks  # how many along each axis
-    int chunk_level
-    int brick_level
+    int chunk_level  # a chunk has a side of 2**chunk_level voxels
+    int brick_level  # likewise
     Tree* trees  # by chunk; read only through `tree_at`
     int64_t* sight_lines  # counts them, in a search's own copy; else NULL
 
@@ -40,7 +40,7 @@ cdef struct Space:  # all that a kernel knows of one tier of a volume
 cdef class Tier:
     cdef Space space
     cdef vector[Tree] trees
-    cdef readonly tuple octrees
+    cdef readonly tuple octrees  # by chunk: the `Octree` or `Page` that its tree points into
 
 
 cdef void copy_brick(Brick* brick, const Space* space, Int3 low) noexcept nogil

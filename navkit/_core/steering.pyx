@@ -1,10 +1,10 @@
-"""Legs from one pose to another: Dubins-airplane legs (Owen, Beard and McLain, 2015), here with eased turns and
-in a steady wind.
+"""Legs from one pose to another, for an aircraft with limits on its turn and its climb.
 
-A leg of a turn, a straight and a turn has one unknown, the first turn: after it, the ground track must point at where
-the last turn begins. A scan brackets its roots. A leg of three turns is Dubins' own, corrected by Newton's method.
-Where a leg is too short for its climb, one of its turns gets whole circles more. A goal's heading or slope may be NaN,
-which leaves it free.
+After Owen, Beard and McLain, "Implementing Dubins Airplane Paths on Fixed-Wing UAVs" (2015). Here turns are eased and
+the wind blows, so there is no closed form. A leg of a turn, a straight and a turn has one unknown, the first turn:
+after it, the ground track must point at where the last turn begins. A scan brackets its roots. A leg of three turns is
+Dubins' own, corrected by Newton's method. Where a leg is too short for its climb, one of its turns gets whole circles
+more. A goal's heading or slope may be NaN, which leaves it free.
 """
 
 from libc.math cimport M_PI, ceil, copysign, cos, fabs, isnan, remainder, sin, sqrt

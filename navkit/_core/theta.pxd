@@ -13,11 +13,11 @@ cdef struct Vertex:  # a free cube, or one connected piece of a mixed leaf
     uint64_t piece  # 0 for a cube
     int32_t parent  # taken to be in sight until the vertex is expanded
     int32_t neighbour  # the vertex that it was entered from
-    float cost  # from the start
+    float cost  # from the start, in voxels
     float rest  # the straight distance to the goal
-    uint8_t level
+    uint8_t level  # of its cube or leaf
     uint8_t axis  # along which it was entered
-    uint8_t upward
+    uint8_t upward  # whether toward higher coordinates
     uint8_t is_closed
 
 cdef struct Departure:  # from the vertex being expanded, through one of its faces
@@ -36,12 +36,12 @@ cdef class VoxelSearch:
     cdef Tally* tally
     cdef Segment ends
     cdef double heuristic_scale
-    cdef float turn_penalty  # for each corner; its owner sets it
-    cdef double corridor  # how far from the straight line a chunk may be, in voxels
+    cdef float turn_penalty  # in voxels for each corner; its owner sets it
+    cdef double corridor  # how far from the straight line a chunk may be, in voxels; infinite unless its owner sets it
     cdef double nearest  # the least distance to the goal so far
     cdef uint64_t goal_key
     cdef int32_t last  # the vertex that is nearest to the goal; the goal's own, once found
-    cdef vector[Vertex] vertices
+    cdef vector[Vertex] vertices  # by node of `table`; the start is the first
     cdef NodeTable table
     cdef Heap heap
     cdef vector[uint64_t] deferred  # heap entries outside the corridor

@@ -1,7 +1,9 @@
-"""Lazy Theta* (Nash, Koenig and Tovey, 2010) over the free cells of a tier, one expansion at a time.
+"""Lazy Theta* over the free cells of a tier, one expansion at a time.
 
-Two departures save most of the expansions: a mixed leaf has one vertex for each connected piece, not for each voxel,
-and a vertex stands where the line from its parent toward the goal enters it, not at its centre.
+After Nash, Koenig and Tovey, "Lazy Theta*: Any-Angle Path Planning and Path Length Analysis in 3D" (2010). Two
+departures save most of the expansions: a mixed leaf has one vertex for each connected piece, not for each voxel, and a
+vertex stands where the line from its parent toward the goal enters it, not at its centre. One that does not see its
+parent goes back into the heap, as the child of the neighbour that it was entered from.
 """
 
 cimport cython

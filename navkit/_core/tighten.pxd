@@ -15,7 +15,7 @@ cdef class Tightener:
     cdef const Space* space
     cdef Meter* meter  # its owner sets it, once
     cdef vector[Corner] corners
-    cdef vector[Corner] spare
+    cdef vector[Corner] spare  # scratch for `cut_corners`
     cdef double least_gain  # for which a corner is moved, in voxels
 
     cdef int tighten(self, const Space* space, vector[Vec3]* path) except -1 nogil

@@ -64,7 +64,10 @@ cdef inline double first_crossing(double start, double change, int cell) noexcep
 
 
 cdef double walk_line(Floors floors, Meter* meter, Stand a, Stand b, Trail* line) except -1 nogil:
-    """Follows the floor along a line in plan. Its cost is infinite unless all is firm and it ends on b's storey."""
+    """Follows the floor along a line in plan. Its cost is infinite unless all is firm and it ends on b's storey.
+
+    It is no sight line: the floor's links give each height, and no column may be passed over.
+    """
     cdef Int3 first = floors.spots[a.spot].voxel, last = floors.spots[b.spot].voxel
     cdef double dx = b.place.x - a.place.x, dy = b.place.y - a.place.y, entered, cost = 0
     cdef double next_x = first_crossing(a.place.x, dx, first.x), next_y = first_crossing(a.place.y, dy, first.y)

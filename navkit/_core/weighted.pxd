@@ -10,10 +10,10 @@ from navkit._core.space cimport Space
 from navkit._core.vectors cimport Vec3
 
 cdef struct Label:  # of a room
-    double cost  # from the start
-    float rest  # the least that the way on to a goal can cost
-    float horizon  # the search's when it was closed
-    int32_t parent
+    double cost  # from the start; infinite until it is reached
+    float rest  # the least that the way on to a goal can cost; -1 until it is reached
+    float horizon  # the search's when it was closed; infinite before
+    int32_t parent  # the room that its cost is measured from; NONE until it is reached, and itself at the start
     int32_t neighbour  # the room that it was entered from
     int32_t goal  # the first in it, or NONE
     uint8_t is_closed
@@ -31,9 +31,9 @@ cdef class WeightedSearch:
     cdef Meter* meter
     cdef double heuristic_scale
     cdef Cells cells
-    cdef vector[Label] labels
+    cdef vector[Label] labels  # by room
     cdef vector[Goal] goals
-    cdef vector[Vec3] bends
+    cdef vector[Vec3] bends  # scratch for `settle`
     cdef Heap heap
     cdef float horizon  # the highest priority that has come up
     cdef int32_t first  # the start's room

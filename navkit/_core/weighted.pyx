@@ -1,8 +1,9 @@
-"""Theta* (Nash and others, 2007) with costs, to the nearest of any number of goals. With none, it floods.
+"""Theta* with costs, to the nearest of any number of goals. With none, it floods.
 
-A room is reached from its neighbours, and when it is closed takes its neighbour's parent if that line is clear and no
-dearer. So each expansion integrates one long segment. Rooms stand still, unlike the vertices of `theta`, since with
-costs the straight line to the goal says little about where the way runs.
+After Nash, Daniel, Koenig and Felner, "Theta*: Any-Angle Path Planning on Grids" (2007). Here a room is reached from
+its neighbours, and only when it is closed takes its neighbour's parent, if that line is clear and no dearer. So each
+expansion integrates one long segment. Rooms stand still, unlike the vertices of `theta`, since with costs the straight
+line to the goal says little about where the way runs.
 """
 
 cimport cython

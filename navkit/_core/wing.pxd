@@ -12,36 +12,36 @@ cdef enum:
     MAX_SPANS = 12  # of a leg
 
 cdef struct Airframe:
-    double curvature  # the most
+    double curvature  # the most, in radians per length
     double sharpness  # the most change of curvature per length
     double climb  # the steepest slopes, both above 0
     double descent
     double pitching  # the most change of slope per length
     Vec3 wind  # as a share of the airspeed
     double centre_ahead  # of a turn at full bank, from where its roll begins
-    double centre_aside
+    double centre_aside  # toward the inside of the turn
 
 cdef struct Pose:  # with level wings
     Vec3 place  # over the ground
-    double heading  # in the air, as is the slope
-    double slope
+    double heading  # in radians, and in the air
+    double slope  # rise over run, in the air
 
 cdef struct Span:
     Pose start
-    double curvature  # at the start
-    double sharpness
-    double pitching
+    double curvature  # at the start, to the left
+    double sharpness  # the change of curvature per length
+    double pitching  # and of slope
     double length
 
 cdef struct Leg:  # a turn, a straight or a second turn, and a last turn; turns are in radians, to the left
     Pose start
     double first
-    double straight
+    double straight  # its length; 0 where there is a middle turn
     double middle
     double last
     double slope  # that it pitches to and holds,
     double end_slope  # before it pitches to this
-    double length
+    double length  # of the whole
 
 
 cdef inline double full_turn(const Airframe* air) noexcept nogil:

@@ -1,4 +1,4 @@
-"""From a fixed wing's legs to spans, and along those."""
+"""From a fixed wing's legs to spans, and along those by Gaussian quadrature. The model is in `wing.pxd`."""
 
 from libc.math cimport INFINITY, M_PI, ceil, copysign
 

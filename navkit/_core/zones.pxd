@@ -25,17 +25,17 @@ cdef struct Edge:  # of a prism, which lies on its left
 
 cdef struct Zone:
     Form form
-    Box box
-    Vec3 centre
-    double radius
-    const Edge* edges
+    Box box  # round it, which cuts it off
+    Vec3 centre  # of a ball or a cylinder
+    double radius  # likewise
+    const Edge* edges  # of a prism
     int32_t edge_count
     int32_t group  # zones of one group count as one
-    double factor
+    double factor  # of costs inside it
     double grain  # the largest cell that shows its shape
 
 cdef struct Passage:  # of a segment into or out of a zone
-    double t
+    double t  # the fraction of the segment
     const Zone* zone
     int step  # 1 into it, -1 out
 

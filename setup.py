@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -11,6 +12,8 @@ DEBUG = os.environ.get("NAVKIT_DEBUG") == "1"
 COMPILED_IN_PLACE = os.environ.get("NAVKIT_COMPILED_IN_PLACE") == "1"  # by the Makefile: pip would start afresh
 BUILD = "build/debug" if DEBUG else "build/release"
 CORE = "navkit/_core"
+CPUS = os.cpu_count() or 1
+MOST_TRANSLATORS = 16  # each takes memory, and Windows refuses a pool of over 61
 
 
 def compiler_flags() -> tuple[list[str], list[str]]:
@@ -43,7 +46,18 @@ directives = {
     "cdivision": True,
     "auto_pickle": False,
 }
-setup(
-    ext_modules=[] if COMPILED_IN_PLACE else cythonize(kernels, build_dir=BUILD, compiler_directives=directives),
-    options={"build": {"build_base": BUILD}, "build_ext": {"parallel": os.cpu_count()}},
-)
+
+
+def extensions() -> list[Extension]:
+    translate = partial(cythonize, kernels, build_dir=BUILD, compiler_directives=directives)
+    try:
+        return translate(nthreads=min(CPUS, MOST_TRANSLATORS))
+    except (NotImplementedError, OSError):  # a sandbox without semaphores has no pool of processes
+        return translate()
+
+
+if __name__ == "__main__":  # where processes are spawned, each of Cython's imports this file
+    setup(
+        ext_modules=[] if COMPILED_IN_PLACE else extensions(),
+        options={"build": {"build_base": BUILD}, "build_ext": {"parallel": CPUS}},
+    )

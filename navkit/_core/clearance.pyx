@@ -37,10 +37,11 @@ cdef int waive_near(Clearance* clearance, vector[Vec3]* tight) except -1 nogil:
 
 cdef inline bint is_waived(const Clearance* clearance, Vec3 place) noexcept nogil:
     """There may be thousands of tight places, so it looks only at those that are near along x."""
-    cdef const Vec3* tight = clearance.tight
-    cdef const Vec3* end = tight + clearance.tight_count
+    if not clearance.tight_count:
+        return False
     cdef double waiver = waiver_of(clearance)
-    tight = lower_bound(tight, end, padded(place, -waiver), is_west_of)
+    cdef const Vec3* end = clearance.tight + clearance.tight_count
+    cdef const Vec3* tight = lower_bound(clearance.tight, end, padded(place, -waiver), is_west_of)
     while tight < end and tight.x <= place.x + waiver:
         if distance(place, tight[0]) < waiver:
             return True

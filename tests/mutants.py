@@ -24,6 +24,10 @@ MUTANTS = [
     Mutant("dilation between centres", "dilate", "(offset - 1) * (offset - 1) if", "offset * offset if", "dilation"),
     Mutant("sight lines slip through edges", "sight", "way.on_plane.z > 1", "way.on_plane.z > 3", "queries hard_cases"),
     Mutant("too low a bound on a bulge", "clearance", "bulge = 0.75 *", "bulge = 0.7 *", "check"),
+    Mutant(
+        "too thin a capsule", "proximity", "< capsule.radius * capsule", "< 0.9 * capsule.radius * capsule", "queries"
+    ),
+    Mutant("voxels that a triangle grazes", "voxelize", "reach = 0.5 + slack", "reach = 0.499 + slack", "voxelizing"),
 ]
 
 

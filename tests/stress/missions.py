@@ -13,6 +13,8 @@ def has_mission(batch, route):
     has_link = any(contact.link for contact in route.contacts)
     if not route.ok or (batch.domain == "underwater" and route.trajectory and route.trajectory.loiters):
         return False  # ArduSub cannot circle
+    if route.trajectory and any(circle.radius < 2 for circle in route.trajectory.loiters):
+        return False  # nor ArduPlane so tightly
     return batch.domain in ("air", "underwater") and is_near and not has_link
 
 

@@ -42,7 +42,7 @@ def judge_check(rng, batch, request, flood):
 
 def judge_nearest(rng, batch, request, flood):
     options = {name: request[name] for name in ("vehicle", "domain", "spare", "rules", "radius") if name in request}
-    goals = [*rng.choice(batch.world.places, 2), request["goal"]]
+    goals = [*rng.choice(batch.world.places, 2), point_of(request["goal"])]
     route = nk.plan_nearest(batch.world.volume, request["start"], goals, **options)
     requests = [options | {"start": request["start"], "goal": goal} for goal in goals]
     judge(batch, requests[route.goal_index], route)

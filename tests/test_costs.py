@@ -148,3 +148,11 @@ def test_a_sliced_search_with_costs_gives_the_same_bytes():
 def test_a_field_holds_on_the_far_faces_of_the_bounds(open_space):
     field = nk.CostField.from_function(lambda points: np.full(len(points), 5), open_space.bounds, 10)
     assert nk.plan(open_space, (5, 100, 20), (35, 100, 20), rules=field).cost == pytest.approx(150)
+
+
+@pytest.mark.parametrize("value", [9e8, 1e-6])
+def test_fields_that_multiply_beyond_what_a_search_can_rank_are_refused(value):
+    volume, field = nk.build(nk.Box((0, 0, -1), (8, 8, 0))), nk.CostField([[[1]], [[value]]], size=(3, 9, 9))
+    assert nk.plan(volume, (1, 1, 2), (7, 7, 2), rules=[field] * 3).ok
+    with pytest.raises(nk.InputError, match="multiply"):
+        nk.plan(volume, (1, 1, 2), (7, 7, 2), rules=[field] * 6)

@@ -207,7 +207,7 @@ BOX = nk.Box((0, 0, 0), (9, 9, 9))
     [
         (lambda: nk.Zone(BOX, -1), "cost must be above 0"),
         (lambda: nk.Zone(BOX, np.nan), "cost must be a number"),
-        (lambda: [nk.Zone(BOX, 1e8)] * 4, "multiply to a cost beyond"),
+        (lambda: [nk.Zone(BOX, 1e8)] * 4, "multiply to beyond"),
         (lambda: nk.Zone(BOX, tag=32), "tag must be"),
         (lambda: [nk.Zone(BOX, 2, f"tag {i}") for i in range(33)], "33 tags"),
         (lambda: nk.NoFly(nk.Prism([(0, 0), (9, 9), (9, 0), (0, 9)], 0, 9)), "crosses itself"),

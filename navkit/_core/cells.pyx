@@ -4,6 +4,7 @@ cimport cython
 from libc.math cimport INFINITY
 
 from navkit._core.bricks cimport BLOCKED, MIXED, Content
+from navkit._core.frontier cimport check_node_count
 from navkit._core.leaves cimport (
     LEAF_LEVEL, WHOLE_LEAF, across_face, box_mask, first_voxel, leaf_bit, piece_of, with_neighbours,
 )
@@ -142,6 +143,7 @@ cdef class Cells:
     cdef int split(self, int32_t node) except -1 nogil:
         cdef Node parent = self.nodes[node]
         cdef int level = parent.level, octant
+        check_node_count(self.nodes.size())
         self.nodes[node] = Node(parent.low, parent.up, self.nodes.size(), parent.level, SPLIT, 8)
         for octant in range(8):
             self.nodes.push_back(Node(octant_low(parent.low, level, octant), node, 0, level - 1, UNSORTED, 0))
@@ -149,6 +151,7 @@ cdef class Cells:
 
     cdef int add_pieces(self, int32_t node, uint64_t free, double factor) except -1 nogil:
         cdef uint64_t piece
+        check_node_count(self.nodes.size())
         self.nodes[node].kind, self.nodes[node].link = SPLIT, self.nodes.size()
         while free:
             piece = piece_of(free & (0 - free), free)

@@ -4,15 +4,15 @@ Every answer depends on the geometry alone, never on what was asked before. Only
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, M_SQRT2, ceil, hypot
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport abs
 
-from navkit._core.frontier cimport clear_table, node_for
+from navkit._core.frontier cimport check_node_count, clear_table, node_for
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, leaf_bit
 from navkit._core.octree cimport Cell
 from navkit._core.sight cimport only_leaves
+from navkit._core.signals cimport heed_signals
 from navkit._core.space cimport cell_at, in_bounds, settled, to_local, to_world, voxel_at
 from navkit._core.vectors cimport as_vec3, distance, stepped
 
@@ -299,8 +299,7 @@ cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nog
         ring, unchecked = ring + 1, unchecked + 8 * ring
         if unchecked > COLUMNS_PER_CHECK:
             unchecked = 0
-            with gil:
-                PyErr_CheckSignals()
+            heed_signals()
     return nearest.spot
 
 
@@ -385,6 +384,7 @@ cdef class Floors:
             self.spots.push_back(spot)
         if self.spots.size() == first:
             return NO_SPOT
+        check_node_count(self.spots.size())
         self.spots.back().is_top = True
         return first
 

@@ -38,6 +38,13 @@ cdef struct Tally:
     vector[int32_t] touched  # the chunks that `is_touched` marks
 
 
+cdef inline int check_node_count(size_t count) except -1 nogil:
+    if count >= MAX_NODES:
+        with gil:
+            raise MemoryError("a search has more nodes than it can number")
+    return 0
+
+
 cdef inline int clear_table(NodeTable* table) except -1 nogil:
     table.slots.resize(FIRST_SLOTS)
     memset(table.slots.data(), UNSEEN, FIRST_SLOTS * sizeof(Slot))
@@ -56,9 +63,7 @@ cdef inline Slot* _slot_for(NodeTable* table, uint64_t key) noexcept nogil:
 cdef inline int _grow(NodeTable* table) except -1 nogil:
     cdef vector[Slot] old
     cdef Slot slot
-    if table.used >= MAX_NODES:
-        with gil:
-            raise MemoryError("a search has more nodes than it can number")
+    check_node_count(table.used)
     old.resize(4 * table.slots.size(), Slot(0, UNSEEN))
     old.swap(table.slots)
     for slot in old:

@@ -11,6 +11,7 @@ from navkit._core.pacing cimport NO_STOP, Bend, free_bend, is_in_flight
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment, offset_from_segment
 from navkit._core.sight cimport PLANNING, sees
+from navkit._core.signals cimport heed_signals_at
 from navkit._core.space cimport Space, Tier, cell_at, settled, to_local, to_world, voxel_at
 from navkit._core.vectors cimport Int3, Vec3, as_vec3, coordinate, distance, lerp, row_of, set_row, with_coordinate
 from navkit._core.widening cimport drop_needless, inset, widen
@@ -113,6 +114,7 @@ cdef class Outliner:
         cdef size_t i
         with nogil:
             for i in range(self.corners.size()):
+                heed_signals_at(i)
                 corner = &self.corners[i]
                 set_row(&rows[i, 0], to_world(&space.frame, corner.place))
                 if i and has_headroom and not (corner - 1).is_contact:

@@ -1,4 +1,4 @@
 from navkit._core.polygon cimport Polygon
 
 
-cdef void polish(Polygon polygon) noexcept nogil
+cdef int polish(Polygon polygon) except -1 nogil

@@ -8,6 +8,7 @@ from navkit._core.clearance cimport may_move, may_skip
 from navkit._core.pacing cimport NO_STOP, Bend, flight_time, pace, survey
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport ramp_sag, ramp_time
+from navkit._core.signals cimport heed_signals_at
 from navkit._core.vectors cimport Vec3, plus, scaled, unit
 
 cdef double LEAST_GAIN = 1e-3  # as a share of the time that it takes to reach full speed
@@ -26,19 +27,21 @@ cdef struct Trial:  # a copy of a few bends, to be changed
     double time_to_beat
 
 
-cdef void polish(Polygon polygon) noexcept nogil:
+cdef int polish(Polygon polygon) except -1 nogil:
     """The polygon must be paced and proved before, and again after."""
     cdef double share = FIRST_STEP
     cdef size_t i
     for _ in range(ROUNDS):
         i = 1
         while i + 1 < polygon.bends.size():
+            heed_signals_at(i)
             if polygon.bends[i].is_fixed:
                 i += 1
             elif not try_dropping(polygon, i):
                 explore(polygon, i, share)
                 i += 1
         share /= 2
+    return 0
 
 
 cdef void explore(Polygon polygon, Py_ssize_t i, double share) noexcept nogil:

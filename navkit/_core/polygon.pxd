@@ -17,7 +17,7 @@ cdef class Polygon:
     cdef bint joins(self, Vec3 before, Vec3 place, Vec3 after) noexcept nogil
     cdef bint rounds(self, Bend* bend, double speed) noexcept nogil
     cdef double slower(self, double speed) noexcept nogil
-    cdef Py_ssize_t prove(self) noexcept nogil
+    cdef Py_ssize_t prove(self) except -2 nogil
 
 
 cdef inline Vec3 outward_of(const Bend* first, const Bend* last) noexcept nogil:

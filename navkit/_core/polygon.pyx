@@ -5,6 +5,7 @@ cimport cython
 from navkit._core.clearance cimport Cubic, first_doubt, leg_is_clear, middle_of, strays
 from navkit._core.pacing cimport pace, ramp_round, survey
 from navkit._core.ramps cimport Ramp, cubic_of
+from navkit._core.signals cimport heed_signals_at
 
 cdef double RESOLUTION = 2.0 ** -6  # voxels: a curve that comes nearer than this to the margin may be refused
 cdef double SLOWER = 0.9  # from one speed that is tried to the next
@@ -53,7 +54,7 @@ cdef class Polygon:
         cdef double least = CRAWL * min(self.limits.speed, self.limits.accel * self.limits.accel / self.limits.jerk)
         return speed * SLOWER if speed > least else 0
 
-    cdef Py_ssize_t prove(self) noexcept nogil:
+    cdef Py_ssize_t prove(self) except -2 nogil:
         """Paces the bends, and lowers their caps until every ramp is clear. Returns as `pace` does."""
         cdef Py_ssize_t count = self.bends.size(), stuck, i
         cdef Bend* bend
@@ -64,6 +65,7 @@ cdef class Polygon:
             if stuck >= 0:
                 return stuck
             for i in range(1, count - 1):
+                heed_signals_at(i)
                 bend = &self.bends[i]
                 while not self.rounds(bend, bend.speed):
                     if bend.is_pinned:

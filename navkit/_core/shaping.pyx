@@ -11,6 +11,7 @@ from navkit._core.clearance cimport may_move, strays
 from navkit._core.pacing cimport NO_STOP, Bend, Cruise, cruise_of, free_bend, pace, reach_at
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport Limits, ramp_length, ramp_sag
+from navkit._core.signals cimport heed_signals_at
 from navkit._core.vectors cimport Vec3, distance, lerp, minus, plus, scaled, unit
 from navkit._core.widening cimport drop_needless
 
@@ -35,6 +36,7 @@ cdef int follow_current(Polygon polygon) except -1 nogil:
     cdef bint is_free
     cdef size_t i = 0
     while i + 1 < polygon.bends.size():
+        heed_signals_at(i)
         bend = &polygon.bends[i]
         cruise = cruise_of(limits, bend)
         room = ramp_length(limits, cruise.least, cruise.most)
@@ -84,16 +86,18 @@ cdef void drop_straight_leads(Polygon polygon) noexcept nogil:
             i += 1
 
 
-cdef void merge_bends(Polygon polygon) noexcept nogil:
+cdef int merge_bends(Polygon polygon) except -1 nogil:
     """Nearer pairs go first, so that a cluster closes in on its own middle."""
     cdef double span = 0.5
     cdef size_t i
     for _ in range(MERGE_PASSES):
         i = 1
         while i + 2 < polygon.bends.size():
+            heed_signals_at(i)
             if not (polygon.bends[i].length < span and merge(polygon, i)):
                 i += 1
         span *= 4
+    return 0
 
 
 cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
@@ -124,6 +128,7 @@ cdef int flank_stops(Polygon polygon) except -1 nogil:
     """A ramp cuts its corner, so a stop that is flown through must lie on a straight leg, and stay on it."""
     cdef size_t i = 1
     while i + 1 < polygon.bends.size():
+        heed_signals_at(i)
         if not (is_flown_through(&polygon.bends[i]) and polygon.bends[i].turn > NO_TURN):
             i += 1
         elif flank(polygon, i):
@@ -174,6 +179,7 @@ cdef int swing_wide(Polygon polygon) except -1 nogil:
     unhindered.assign(polygon.bends.begin(), polygon.bends.end())
     pace(&polygon.limits, unhindered.data(), unhindered.size())
     for i in range(1, polygon.bends.size() - 1):
+        heed_signals_at(i)
         bend = &polygon.bends[i]
         if bend.stop == NO_STOP:
             bend.cap = unhindered[i].speed

@@ -7,4 +7,4 @@ from navkit._core.vectors cimport Vec3
 
 cdef Vec3 inset(const Clearance* clearance, Vec3 place) noexcept nogil
 cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Bend]* wide) except -1 nogil
-cdef void drop_needless(const Clearance* clearance, vector[Bend]* path) noexcept nogil
+cdef int drop_needless(const Clearance* clearance, vector[Bend]* path) except -1 nogil

@@ -9,6 +9,7 @@ from navkit._core.pacing cimport free_bend
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment
 from navkit._core.sight cimport sees
+from navkit._core.signals cimport heed_signals_at
 from navkit._core.space cimport Space, settled
 from navkit._core.vectors cimport (
     Vec3, clamped, corner_of, distance, lerp, lowest, offset_in_block, padded, plus, scaled, unit, voxel_of,
@@ -70,6 +71,7 @@ cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Ben
     wide.clear()
     wide.push_back(bends[0])
     for i in range(1, path.size()):
+        heed_signals_at(i)
         end = bends[i]
         if bends[i - 1].is_contact:
             wide.push_back(end)
@@ -84,11 +86,12 @@ cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Ben
     return True
 
 
-cdef void drop_needless(const Clearance* clearance, vector[Bend]* path) noexcept nogil:
+cdef int drop_needless(const Clearance* clearance, vector[Bend]* path) except -1 nogil:
     """Drops the bends that are not fixed, and that the legs are clear without."""
     cdef Bend* bends = path.data()
     cdef size_t kept = 0, i
     for i in range(1, path.size()):
+        heed_signals_at(i)
         while not bends[kept].is_fixed:
             if not may_skip(clearance, bends[kept - 1].place, bends[kept].place, bends[i].place):
                 break
@@ -96,3 +99,4 @@ cdef void drop_needless(const Clearance* clearance, vector[Bend]* path) noexcept
         kept += 1
         bends[kept] = bends[i]
     path.erase(path.begin() + kept + 1, path.end())
+    return 0

@@ -111,7 +111,8 @@ class Tariff:
         """The costs, if there are any, and the least factor."""
         if not (self._zones or self._fields or self._masks or self._current):
             return None, 1.0
-        _check_stacks(self._zones)
+        spans = [(row.values.min(), row.values.max()) for row in self._fields]
+        _check_stacks(self._zones, spans + [(1, row.blocked) for row in self._masks])
         floor = Floor(self._usual, self._usual, self._whole)
         if self._bargains:
             boxes, factors = map(np.array, zip(*self._bargains, strict=True))
@@ -161,15 +162,19 @@ def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) 
     return share_inside(start + np.subtract(end, start) * _FIRST_STEP) < 0.5 and share_inside(np.array(end)) > 1e-9
 
 
-def _check_stacks(zones: Sequence[ZoneRow]) -> None:
-    """Searches rank costs as float32. This looks where the strongest zones' boxes overlap at one's centre."""
+def _check_stacks(zones: Sequence[ZoneRow], others: Sequence[tuple[float, float]]) -> None:
+    """Searches rank costs as float32. `others` are two factors that span each other rule's, which may hold anywhere."""
+    spans = np.log10(np.reshape(others, (-1, 2)))
+    least, most = spans.min(axis=1, initial=0).sum(), spans.max(axis=1, initial=0).sum()
     strongest = sorted({zone.group: zone for zone in zones}.values(), key=lambda zone: -abs(math.log(zone.factor)))
     powers = np.log10([zone.factor for zone in strongest[:_STRONGEST]])
-    if np.abs(powers).sum() > _MOST_POWER:
+    if len(powers) and np.abs(powers).sum() + max(most, -least) > _MOST_POWER:
         low, high = np.array([zone.box for zone in strongest[:_STRONGEST]]).transpose(1, 0, 2)
         centres = (low + high)[:, None] / 2
-        if np.abs(((low <= centres) & (centres <= high)).all(axis=2) @ powers).max() > _MOST_POWER:
-            raise InputError(f"overlapping zones multiply to a cost beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
+        stacks = ((low <= centres) & (centres <= high)).all(axis=2) @ powers  # where the boxes overlap at one's centre
+        least, most = least + stacks.min(initial=0), most + stacks.max(initial=0)
+    if max(most, -least) > _MOST_POWER:
+        raise InputError(f"overlapping costs may multiply to beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
 
 
 def _is_lane(zone: ZoneRow) -> bool:

@@ -56,9 +56,10 @@ def test_cells_that_vanish_in_resampling():
         nk.Terrain([[1, 2], [3, 4]], (8, 47), 1e-30, crs=4326)
 
 
-def test_a_name_in_netcdf_that_is_no_text(tmp_path):
+@pytest.mark.parametrize(("old", "new"), [(b"uo", b"u\xff"), (b"\1y\0", b"\1x\0")])
+def test_damaged_names_in_netcdf(tmp_path, old, new):
     with pytest.raises(nk.InputError, match="damaged"):
-        cases.FORMATS["currents"].use(save(tmp_path / "a.nc", samples.currents()[0].replace(b"uo", b"u\xff")))
+        cases.FORMATS["currents"].use(save(tmp_path / "a.nc", samples.currents()[0].replace(old, new, 1)))
 
 
 def test_a_laz_layer_that_is_larger_than_its_chunk(tmp_path):

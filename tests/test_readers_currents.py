@@ -139,6 +139,14 @@ def test_staggered_curvilinear_and_damaged_files(tmp_path):
         read_currents(file, None, BOX)
 
 
+def test_a_variable_of_text(tmp_path):
+    file = written(tmp_path, PLAIN, {"uo": lambda _: 1})
+    with netCDF4.Dataset(file, "a") as dataset:
+        dataset.createVariable("vo", "S1", tuple(PLAIN))
+    with pytest.raises(nk.InputError, match="vo does not hold numbers"):
+        read_currents(file, None, BOX)
+
+
 def test_a_cut_off_file_is_no_still_water(tmp_path):
     path = written(tmp_path, PLAIN, dict.fromkeys(("uo", "vo"), lambda _: 1), form="NETCDF3_CLASSIC")
     path.write_bytes(path.read_bytes()[:-500])

@@ -75,7 +75,7 @@ def read_currents(
         try:
             with netcdf.Dataset(file.resolve()) as dataset:
                 velocity = _resampled(dataset, crs, box, time, level)
-        except (OSError, RuntimeError, UnicodeError) as error:
+        except (OSError, RuntimeError, UnicodeError, AttributeError) as error:  # the last for a dimension named twice
             raise InputError(f"it is damaged, or not NetCDF ({getattr(error, 'strerror', error)})") from error
     return velocity, _checks.point(box[0], "bounds"), _checks.point((box[1] - box[0]) / velocity.shape[:3], "bounds")
 
@@ -125,6 +125,13 @@ def _resampled(dataset: Any, crs: object, box: Floats, time: int, level: float) 
 
 def _attribute(variable: Any, name: str) -> str:
     return str(getattr(variable, name, "")).strip().lower()
+
+
+def _numbers(variable: Any, part: object) -> Floats:
+    """With NaN for no data."""
+    if getattr(variable.datatype, "kind", "") not in ("i", "u", "f"):
+        raise InputError(f"{variable.name} does not hold numbers")
+    return np.asarray(np.ma.filled(variable[part].astype(float), np.nan))
 
 
 def _velocities(dataset: Any) -> list[Any]:
@@ -179,7 +186,7 @@ def _kind_of(dimension: str, coordinate: Any) -> str | None:
 
 
 def _axis(coordinate: Any, kind: str) -> _Axis:
-    values = np.ma.filled(coordinate[:].astype(float), np.nan)
+    values = _numbers(coordinate, slice(None))
     if kind == "lon":
         values = np.unwrap(values, period=360)
     elif kind != "lat":
@@ -284,8 +291,8 @@ def _interpolated(variable: Any, between: dict[str, _Between], time: int, times:
     """Linear among the wet nodes about each place, and NaN where there is none. Reads only the part that it needs."""
     window = {name: slice(along.indices.min(), along.indices.max() + 1) for name, along in between.items()}
     fixed = {times.dimension: time} if times else {}
-    block = variable[tuple(window.get(name, fixed.get(name, 0)) for name in variable.dimensions)]
-    block = np.ma.filled(block.astype(float), np.nan) * _speed_unit(variable)
+    part = tuple(window.get(name, fixed.get(name, 0)) for name in variable.dimensions)
+    block = _numbers(variable, part) * _speed_unit(variable)
     names = [name for name in variable.dimensions if name in between]
     total: Any = 0.0
     wet: Any = 0.0

@@ -118,6 +118,15 @@ def test_an_obstacle_counts_before_it_is_rebuilt(vehicle):
     assert same(navigator.plan(START, GOAL, vehicle), straight)
 
 
+def test_a_route_holds_only_while_its_trajectory_does():
+    navigator = nk.Navigator(fresh())
+    route = navigator.plan(START, nk.Loiter((28, 15, 5), 8), nk.FixedWing(airspeed=4, turn_radius=2))
+    navigator.add_obstacle(nk.Points([(28, 15, 5)]))
+    assert navigator.is_valid(route)
+    navigator.add_obstacle(nk.Points([2 * np.array((28, 15, 5)) - route.points[-1]]))  # across the circle
+    assert not navigator.is_valid(route)
+
+
 def test_a_route_rests_on_the_ground_below_it():
     navigator = nk.Navigator(fresh())
     banded = navigator.plan((3, 5, 10), (37, 5, 10), rules=nk.HeightBand(8, None))

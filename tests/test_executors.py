@@ -96,3 +96,11 @@ def test_a_dask_cluster_that_loses_a_worker_builds_and_plans_the_same(volume, tm
             main(["build", str(source), "-o", str(tmp_path / "a.nav"), "--scheduler", cluster.scheduler_address]) == 0
         )
         assert nk.load(tmp_path / "a.nav").digest == nk.build(source).digest
+
+
+def test_a_copy_of_a_source_or_a_rule_is_as_fixed_as_its_original():
+    prism = nk.Prism([(0, 0), (9, 0), (0, 9)], 0, 1, holes=[[(1, 1), (2, 1), (1, 2)]])
+    field, fence = pickle.loads(pickle.dumps([nk.CostField(np.ones((2, 2, 2))), nk.NoFly(prism)]))
+    for array in (field.values, fence.shape.outline, fence.shape.holes[0]):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 5

@@ -260,7 +260,7 @@ def test_text_as_people_save_it(read, encoding):
     geojson = collection(feature({"type": "Polygon", "coordinates": [RING, HOLE]}, name="Örö"))
     for text, suffix in ((geojson, ".GeoJSON"), (kml(polygon(holes=[HOLE])).replace(",", " , "), ".KML")):
         (rule,) = read(text.replace("\n", "\r\n"), suffix, encoding)
-        assert rule.name == ("\ufffdr\ufffd" if encoding == "latin-1" else "Örö")
+        assert rule.name == "Örö"
         assert area_of(rule).equals(shapely.Polygon(RING, [HOLE]))
 
 

@@ -205,3 +205,11 @@ def test_the_command_line_builds_describes_and_plans(tmp_path, capsys, monkeypat
     origin = ["--origin", "47,8,400"]
     assert printed("plan", "wall.nav", *ends, *origin, "--home", "-2", "-o", "wall.plan")["ok"]
     assert printed("check", "wall.nav", "wall.plan", *origin, "--home", "-2")["status"] == "CLEAR"
+
+
+@pytest.mark.parametrize("settings", ["9" * 5000, "[" * 100_000], ids=["a long number", "deep lists"])
+def test_settings_that_python_cannot_parse_are_refused(file, settings):
+    executed(file, "UPDATE volume SET settings = ?", settings)
+    resealed(file)
+    with pytest.raises(nk.InputError, match="not those of a volume"):
+        nk.load(file)

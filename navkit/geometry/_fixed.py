@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import numpy as np
+
 
 class Fixed:
     """Each attribute is set once. One that was replaced would reach the kernels unchecked."""
@@ -12,3 +16,11 @@ class Fixed:
         if hasattr(self, name):
             raise AttributeError(f"{type(self).__name__}.{name} cannot be changed: make a new {type(self).__name__}")
         super().__setattr__(name, value)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """Pickling and copying make arrays writable."""
+        for name, value in state[1].items():
+            for array in value if isinstance(value, tuple) else (value,):
+                if isinstance(array, np.ndarray):
+                    array.setflags(write=False)
+            setattr(self, name, value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import json
 import re
@@ -28,9 +29,18 @@ _CHARACTERS_AT_ONCE = 2**20
 _ITEMS_AT_ONCE = 2**17
 
 
+def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("navkit", _as_windows_text)
+
+
 def decode(data: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32, with line feeds alone between lines. Other code pages lose only the accents of names."""
-    stream = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace")
+    """UTF-8, UTF-16, UTF-32 or Windows-1252, with line feeds alone between lines."""
+    encoding = json.detect_encoding(data)
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, "navkit" if encoding == "utf-8" else "replace")
     text = "".join(iter(partial(stream.read, _CHARACTERS_AT_ONCE), ""))
     if "\0" in text:
         raise InputError("it has zero bytes where text is expected: it is damaged, or not what its suffix says")

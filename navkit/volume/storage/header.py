@@ -49,7 +49,9 @@ def text_of(header: Header, inputs: str | None = None) -> str:
 def header_of(text: str) -> Header:
     try:
         return _parsed(json.loads(text))
-    except (KeyError, IndexError, TypeError, OverflowError, json.JSONDecodeError) as error:
+    except InputError:
+        raise
+    except (LookupError, TypeError, OverflowError, ValueError, RecursionError) as error:
         raise InputError(f"its settings are not those of a volume ({error!r})") from None
 
 

@@ -154,8 +154,7 @@ def _judge_contact(batch, route, stretch, vehicle):
         assert_clear(world, stretch.points, radius, what)
     elif stretch.kind != "link":
         fences = [fence for fence in fences if not fence.keeps_in]
-        tier = batch.needed + 1.8 * world.voxel if batch.tier is None else batch.tier
-        above = low + (1.5 * tier + 3 * world.voxel) * UP  # the ground's voxel may end one above the foot
+        above = low + (1.5 * vehicle.radius + 3 * world.voxel) * UP  # the ground's voxel may end one above the foot
         if above[2] < high[2]:
             assert_clear(world, np.array([above, high]), vehicle.radius, what)
     assert_outside(world, fences, sampled(stretch.points, world.voxel / 4), radius, what)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from navkit.errors import InputError
@@ -45,6 +46,8 @@ def _words(cell: str) -> list[str]:
 
 def role_of(cell: str) -> str | None:
     """What a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
+    if any(word == "in" and after not in METRES for word, after in pairwise(_words(cell))):
+        return None  # as in `alt in MSL`, which may or may not be inches
     words = [word for word in _words(cell) if word not in _FILLERS and word not in METRES]
     return _ROLES.get(words[0]) if len(words) == 1 else None
 

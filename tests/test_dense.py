@@ -84,3 +84,10 @@ def test_pandas_takes_a_trajectory():
     assert table.time.tolist() == [*np.arange(0, trajectory.duration, 0.5), trajectory.duration]
     assert table[["x", "y", "z"]].iloc[[0, -1]].to_numpy().tolist() == [[1, 2, 3], [25, 7, 4]]
     assert np.diff(table.time) @ table.vx[1:] == pytest.approx(24, rel=0.05)
+
+
+def test_too_many_centres_are_refused_before_any_is_listed(monkeypatch):
+    solid = nk.build(nk.Box((0, 0, 0), (513, 512, 512)), voxel_size=1, radius_tiers=0, headroom=0, hierarchy=False)
+    monkeypatch.delattr("navkit.volume.dense._places_of")
+    with pytest.raises(nk.InputError, match="voxels are blocked"):
+        solid.occupied_centres()

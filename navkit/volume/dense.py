@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from itertools import accumulate, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,12 +61,10 @@ def as_array(tier: Tier, window: Window) -> Cells:
 
 
 def blocked_voxels(tier: Tier, window: Window) -> Ints:
-    found, count = [], 0
-    for tile in _tiles(window):
-        found.append(_places_of(cells_in(tier, tile, 0)) + tile[0])
-        if (count := count + len(found[-1])) > MAX_CENTRES:
-            raise InputError(f"over {MAX_CENTRES} voxels are blocked: give a smaller region")
-    return np.concatenate(found)
+    counts = (np.count_nonzero(cells_in(tier, tile, 0)) for tile in _tiles(window))  # listing them takes gigabytes
+    if cell_count(window, 0) > MAX_CENTRES and any(count > MAX_CENTRES for count in accumulate(counts)):
+        raise InputError(f"over {MAX_CENTRES} voxels are blocked: give a smaller region")
+    return np.concatenate([_places_of(cells_in(tier, tile, 0)) + tile[0] for tile in _tiles(window)])
 
 
 def surface(tier: Tier, window: Window, level: int) -> tuple[Ints, Ints]:

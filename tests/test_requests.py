@@ -240,6 +240,17 @@ def test_many_routes_come_in_order_and_as_one_by_one(city):
         nk.plan_many(volume, starts[:3], goals[:2])
 
 
+@pytest.mark.parametrize(
+    ("first", "vehicle"),
+    [((2, 20, 40), nk.Hover(max_climb=0.5, endurance=30)), (nk.Waypoint((2, 20, 5), velocity=(9, 0, 0)), nk.Hover())],
+    ids=["a slow climb", "a velocity"],
+)
+def test_a_cost_matrix_has_no_way_back_that_the_vehicle_cannot_fly(first, vehicle):
+    volume = nk.build(nk.Box((0, 0, -1), (80, 40, 0)), headroom=50)
+    costs = nk.cost_matrix(volume, [first, (60, 20, 5)], vehicle=vehicle)
+    assert costs[0, 1] < costs[1, 0] == np.inf
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_nearest_goal_is_the_cheapest_to_reach(seed):
     rng = np.random.default_rng(seed)

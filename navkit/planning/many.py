@@ -17,7 +17,7 @@ from navkit._checks import Floats
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Loiter, Waypoint
-from navkit.motion import FixedWing, Hybrid, Vehicle
+from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
 from navkit.planning.paths import Job, Pathfinder, run
 from navkit.planning.request import Options, Place, Request, checked_request
 from navkit.planning.route import Route, Status
@@ -140,6 +140,8 @@ def cost_matrix(
         goals is None
         and not (request.hybrid or isinstance(vehicle, FixedWing))
         and not request.via_count
+        and not (isinstance(vehicle, Hover) and vehicle.endurance)  # it may climb and descend at different rates
+        and not any(isinstance(place, Waypoint) and place.velocity is not None for place in firsts)
         and not (request.book and (request.book.has_directions or request.book.tethers))
     )
     rows, columns = np.triu_indices(len(firsts)) if is_mirrored else np.indices(costs.shape).reshape(2, -1)

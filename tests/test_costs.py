@@ -156,3 +156,18 @@ def test_fields_that_multiply_beyond_what_a_search_can_rank_are_refused(value):
     assert nk.plan(volume, (1, 1, 2), (7, 7, 2), rules=[field] * 3).ok
     with pytest.raises(nk.InputError, match="multiply"):
         nk.plan(volume, (1, 1, 2), (7, 7, 2), rules=[field] * 6)
+
+
+@pytest.mark.parametrize(
+    "dear_at",
+    [
+        lambda x: nk.CostField([[[1e8]]], (x, 0, 0), (1, 8, 8)),
+        lambda x: nk.Zone(nk.Box((x, 0, 0), (x + 1, 8, 8)), 1e8, above="ground"),
+    ],
+    ids=["fields", "zones over the ground"],
+)
+def test_costs_that_lie_apart_do_not_count_as_multiplied(dear_at):
+    volume, ends = nk.build(nk.Box((0, 0, -1), (20, 8, 0))), [(1, 1, 2), (1, 7, 2)]
+    assert nk.plan(volume, *ends, rules=[dear_at(x) for x in range(4, 19, 3)]).cost == pytest.approx(6)
+    with pytest.raises(nk.InputError, match="multiply"):
+        nk.plan(volume, *ends, rules=[dear_at(4)] * 5)

@@ -62,6 +62,14 @@ class Floor(NamedTuple):
     has_lanes: bool = False  # whether there may be cheap ways that are too narrow for portals to find
 
 
+class _Span(NamedTuple):
+    """Where a rule holds, and between which factors."""
+
+    box: Floats
+    least: float
+    most: float
+
+
 class Tariff:
     """Gathers soft costs."""
 
@@ -71,6 +79,7 @@ class Tariff:
         self._fields: list[FieldRow] = []
         self._masks: list[MaskRow] = []
         self._current: CurrentRow | None = None
+        self._spans: list[_Span] = []
         self._usual = 1.0
         self._bargains: list[tuple[Floats, float]] = []  # boxes in which a factor may be below 1
         self._whole = np.array([[0, 0, 0], grid.to_voxels(np.array(grid.high))])
@@ -83,6 +92,7 @@ class Tariff:
         elif rows:
             self._note(np.array([row.box for row in rows]), factor)
         self._zones += rows
+        self._spans += [_Span(row.box, factor, factor) for row in rows[-1:]]
 
     def add_field(self, field: CostField) -> None:
         """Its no-fly cells are blocked, and get the highest of the other costs."""
@@ -93,14 +103,21 @@ class Tariff:
         if (values == 1).all():
             return
         self._fields.append(row)
-        if self._covers_all(np.array([row.low, row.low + row.size * values.shape])):
+        box = np.array([row.low, row.low + row.size * values.shape])
+        self._spans.append(_Span(box, min(values.min(), 1), max(values.max(), 1)))
+        if self._covers_all(box):
             self._usual *= values.min()
         elif values.min() < 1:
             cells = np.argwhere(values < 1)
             self._note(row.low + row.size * np.array([[cells.min(axis=0), cells.max(axis=0) + 1]]), values.min())
 
-    def add_mask(self, row: MaskRow) -> None:
+    def add_mask(self, row: MaskRow, shapes: Sequence[Shape] = ()) -> None:
+        """It holds only in the columns of `shapes`, if there are any."""
         self._masks.append(row)
+        box = self._whole.copy()
+        if shapes:
+            box[:, :2] = self._grid.to_voxels(_round(np.array([shape.bounds[:, :2] for shape in shapes])))
+        self._spans.append(_Span(box, min(row.blocked, 1), max(row.blocked, 1)))
         self._note(self._whole[None], row.blocked)
 
     def add_current(self, row: CurrentRow) -> None:
@@ -111,8 +128,7 @@ class Tariff:
         """The costs, if there are any, and the least factor."""
         if not (self._zones or self._fields or self._masks or self._current):
             return None, 1.0
-        spans = [(row.values.min(), row.values.max()) for row in self._fields]
-        _check_stacks(self._zones, spans + [(1, row.blocked) for row in self._masks])
+        _check_stacks(self._spans)
         floor = Floor(self._usual, self._usual, self._whole)
         if self._bargains:
             boxes, factors = map(np.array, zip(*self._bargains, strict=True))
@@ -162,19 +178,15 @@ def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) 
     return share_inside(start + np.subtract(end, start) * _FIRST_STEP) < 0.5 and share_inside(np.array(end)) > 1e-9
 
 
-def _check_stacks(zones: Sequence[ZoneRow], others: Sequence[tuple[float, float]]) -> None:
-    """Searches rank costs as float32. `others` are two factors that span each other rule's, which may hold anywhere."""
-    spans = np.log10(np.reshape(others, (-1, 2)))
-    least, most = spans.min(axis=1, initial=0).sum(), spans.max(axis=1, initial=0).sum()
-    strongest = sorted({zone.group: zone for zone in zones}.values(), key=lambda zone: -abs(math.log(zone.factor)))
-    powers = np.log10([zone.factor for zone in strongest[:_STRONGEST]])
-    if len(powers) and np.abs(powers).sum() + max(most, -least) > _MOST_POWER:
-        low, high = np.array([zone.box for zone in strongest[:_STRONGEST]]).transpose(1, 0, 2)
+def _check_stacks(spans: Sequence[_Span]) -> None:
+    """Searches rank costs as float32. This looks where the strongest rules' boxes overlap at one's centre."""
+    strongest = sorted(spans, key=lambda span: -max(span.most, 1 / span.least))[:_STRONGEST]
+    powers = np.log10([(span.least, span.most) for span in strongest])
+    if np.abs(powers).sum() > _MOST_POWER:
+        low, high = np.array([span.box for span in strongest]).transpose(1, 0, 2)
         centres = (low + high)[:, None] / 2
-        stacks = ((low <= centres) & (centres <= high)).all(axis=2) @ powers  # where the boxes overlap at one's centre
-        least, most = least + stacks.min(initial=0), most + stacks.max(initial=0)
-    if max(most, -least) > _MOST_POWER:
-        raise InputError(f"overlapping costs may multiply to beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
+        if np.abs(((low <= centres) & (centres <= high)).all(axis=2) @ powers).max() > _MOST_POWER:
+            raise InputError(f"overlapping costs may multiply to beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
 
 
 def _is_lane(zone: ZoneRow) -> bool:

@@ -16,7 +16,7 @@ from navkit import _checks
 from navkit._checks import Triple
 from navkit._core.space import Tier
 from navkit.errors import InputError
-from navkit.geometry import KeepIn, LatLon, NoFly
+from navkit.geometry import KeepIn, LatLon, NoFly, Shape
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import in_world
 from navkit.motion import Hover
@@ -207,7 +207,8 @@ class Rulebook:
             self.barriers.append(Barrier(name + reason, barriers.region_mask(volume, zone, name, self._radius)))
             self.fence_rules += (NoFly(zone.shapes, above=zone.above, name=zone.name),)
         elif cost != 1 and "ground" in zone.above:
-            self._add_soft(volume, barriers.region_mask(volume, zone, name, 0), cost)
+            shapes = barriers.shapes_in(volume, zone, name)
+            self._add_soft(volume, barriers.region_mask(volume, zone, name, 0), cost, shapes)
         elif cost != 1:
             self._tariff.add_zone(barriers.shapes_in(volume, zone, name), cost)
 
@@ -230,8 +231,8 @@ class Rulebook:
                 far = Solid(everywhere, low=distance / volume.voxel_size, by_distance=True)
                 self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS))
 
-    def _add_soft(self, volume: Volume, mask: Mask, cost: float) -> None:
-        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_links=False).tier, cost))
+    def _add_soft(self, volume: Volume, mask: Mask, cost: float, shapes: Sequence[Shape] = ()) -> None:
+        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_links=False).tier, cost), shapes)
 
     def _add_links(self, volume: Volume) -> None:
         links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]

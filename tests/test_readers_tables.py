@@ -61,6 +61,7 @@ def test_tables_as_people_save_them(tmp_path, way):
         ("y (yd),x (yd),z (yd)\n1,2,3\n", "line 1: the header .* has no x and y"),
         ("x (µm),y (µm),z (µm)\n1,2,3\n".encode("latin-1"), "line 1: the header .* has no x and y"),
         ("lat,lon,altitude in AMSL\n47,8,400\n", "line 1: the header .* has no z"),
+        ("x pos, y pos, z rel, a, b\n1,2,3,4,5\n", "line 1: the header .* has no z"),
         ("gps_lat gps_lon gps_alt\n47 8 400\n", "line 1: the header .* has no x and y"),
         ("id x y z\nft ft ft\n7 1 2 3\n", "line 2: its units do not line up"),
         ("x y depth\n1 2 3\n", "depths=True"),

@@ -133,7 +133,9 @@ def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[
     """The line that names the columns, if any, and its cells. Titles are passed over, but no broken row is."""
     for line in reversed(above):
         is_comment = _rows.is_comment(line.text)
-        headings = max((_headings(line.text, mark) for mark in (delimiter, *_DELIMITERS)), key=_count_roles)
+        headings = _headings(line.text, delimiter)
+        if delimiter is None or len(headings) != len(row):  # else parting it at spaces would shift its columns
+            headings = max((_headings(line.text, mark) for mark in (delimiter, *_DELIMITERS)), key=_count_roles)
         roles, cells = _count_roles(headings), _rows.cells(line.text, delimiter)
         if roles >= 2 and (not is_comment or len(headings) == len(row)):
             return line, headings

@@ -35,7 +35,7 @@ def estimate_cost(
     the route's. The ends have shape (3,) or (..., 3), and broadcast. The other arguments are those of `plan`.
 
     Raises:
-        InputError: An argument cannot be used, no tier fits, or the volume has no hierarchy.
+        InputError: An argument cannot be used, no tier fits, a rule is a `Link` or a `Flow`, or there is no hierarchy.
     """
     request = checked_request(
         volume, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), radius=radius, spare=spare, rules=rules, domain=domain

@@ -127,7 +127,7 @@ def cost_matrix(
     """The cost of the route from each start to each goal, shape (starts, goals); infinity where there is none.
 
     Without `goals` it is among the starts, and each pair is planned once unless its direction can matter. The other
-    arguments are those of `plan_many`.
+    arguments are those of `plan_many`, without `executor`.
     """
     firsts = _listed(starts, "starts")
     lasts = firsts if goals is None else _listed(goals, "goals")

@@ -66,7 +66,7 @@ def plan(
         return_to_start: Whether to go back after the goal.
         rules: Such as `NoFly`, `Zone` and `HeightBand`. Using the same objects again saves preparing them.
         domain: "air", "underwater", "ground", "climb" or "hybrid". By default the vehicle's own, and else the air.
-        snap: How many metres a blocked place may be moved into free space. With a vehicle, an end on the ground gets
+        snap: How many metres a blocked place may be moved into free space. With a `Hover`, an end on the ground gets
             a take-off or a landing instead.
         partial: Whether a failed route's `points` lead to the nearest place that can be reached.
         heading_deg: A compass heading for the vehicle to face. By default it faces where it is going.

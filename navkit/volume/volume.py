@@ -50,8 +50,8 @@ class Volume:
 
     Queries take world points of shape (3,) or (..., 3), which broadcast, or `LatLon`s, and give one answer or an
     array of them. Their `radius` is rounded up to a tier: it defaults to the smallest, and 0 asks about the geometry's
-    own voxels. The bounds are closed, and all outside them is blocked. A `region` is a `Box`, or its two
-    corners.
+    own voxels, except in `connected` and `hierarchy`. The bounds are closed, and all outside them is blocked. A
+    `region` is a `Box`, or its two corners.
     """
 
     __slots__ = (
@@ -271,7 +271,7 @@ class Volume:
     def to_array(self, region: Region | None = None, radius: float = 0) -> NDArray[np.bool_]:
         """Which of the voxels that meet `region` are blocked, indexed `[x, y, z]`. `voxel_bounds` says where they are.
 
-        `radius` gives a tier in place of the geometry's own voxels, here and in the three methods below.
+        `radius` gives a tier in place of the geometry's own voxels, as in `occupied_centres` and `to_trimesh`.
         """
         return dense.as_array(self._tier(radius), self._window(region))
 

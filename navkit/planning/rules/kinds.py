@@ -62,7 +62,7 @@ class Zone(Region):
     """Multiplies the cost of the way inside a shape, or a list of them that count as one.
 
     Args:
-        cost: Above 0. Below 1 it draws routes in; 1e9 or more is no-fly.
+        cost: At least 1e-6. Below 1 it draws routes in; 1e9 or more is no-fly.
         tag: By which a `ZoneProfile` knows it: text, or a number below 32.
         above: As for `NoFly`.
     """
@@ -133,7 +133,7 @@ class CostField(Fixed):
     """A cost for each cell of a grid, and 1 outside it.
 
     Args:
-        values: Indexed `[x, y, z]`, each above 0. A cell of 1e9 or more is no-fly.
+        values: Indexed `[x, y, z]`, each at least 1e-6. A cell of 1e9 or more is no-fly.
         origin: The low corner of cell `[0, 0, 0]`, in metres.
         size: A cell's edge, or its three edges, in metres.
     """
@@ -255,7 +255,7 @@ class DepthBand(HeightBand):
 
     @property
     def deepest(self) -> float:
-        """Likewise; it may be infinite."""
+        """In metres below the water's level. It may be infinite."""
         return -self.low
 
     def __repr__(self) -> str:

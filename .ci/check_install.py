@@ -28,8 +28,17 @@ def sdist_in(folder: Path) -> Path:
 
 
 def lowest_versions() -> list[str]:
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    requirements = settings["project"]["dependencies"] + settings["build-system"]["requires"]
+    return [requirement.replace(">=", "==") for requirement in requirements]
+
+
+def translate_kernels(python: Path, folder: Path) -> None:
+    """As `setup.py` does whatever it is asked. Compiling them a second time would add minutes."""
+    shutil.copytree(ROOT / "navkit", folder / "navkit")
+    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    run(python, "setup.py", "--version", folder=folder)
 
 
 def main() -> None:
@@ -55,6 +64,7 @@ def main() -> None:
             print("With the lowest versions that are declared:", flush=True)  # they have no wheels for newer Pythons
             run(*pip, "install", *lowest_versions(), folder=folder)
             run(python, ROOT / ".ci" / "main_job.py", folder=folder)
+            translate_kernels(python, folder / "source")
 
 
 if __name__ == "__main__":

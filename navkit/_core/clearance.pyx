@@ -1,7 +1,7 @@
 """Proves legs and cubic curves clear. A curve lies in a capsule about its chord, and is halved until that is free."""
 
 from libc.math cimport INFINITY
-from libcpp.algorithm cimport lower_bound, sort
+from libcpp.algorithm cimport sort
 
 from navkit._core.meter cimport price
 from navkit._core.proximity cimport capsule_is_free
@@ -9,6 +9,9 @@ from navkit._core.segments cimport Box, Segment, is_within, offset_from_segment
 from navkit._core.sight cimport CHECKING, first_hit
 from navkit._core.space cimport Tier, bounds_of
 from navkit._core.vectors cimport distance, lerp, padded, row_of
+
+cdef extern from "<algorithm>" namespace "std" nogil:  # Cython before 3.3 cannot choose among libcpp's overloads
+    const Vec3* lower_bound(const Vec3* first, const Vec3* end, Vec3 place, bint (*less)(Vec3, Vec3) noexcept nogil)
 
 cdef double STRAIGHT = 2.0 ** -27  # voxels: a bulge that the slack of voxelizing covers many times over
 cdef double PINPOINT = 2.0 ** -16  # voxels: how closely a check locates a fault

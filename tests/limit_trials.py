@@ -95,7 +95,8 @@ def interrupts():
     calls = _calls(volume, field) | {
         "sphere": partial(nk.build, nk.Sphere((0, 0, 0), 400)),
         "order": partial(nk.plan, volume, *_PLACES[:2], via=_PLACES[2:], order="cheapest"),
-        "flight": partial(nk.plan, volume, *_PLACES[:2], nk.Hover(), via=np.tile(_PLACES[:4], (250, 1))),
+        "flight": partial(nk.plan, volume, *_PLACES[:2], nk.Hover(), via=np.tile(_PLACES[:4], (500, 1))),
+        "flights": partial(nk.plan_many, volume, *_PLACES[:2], nk.Hover(), via=np.tile(_PLACES[:4], (500, 1))),
         "rules": lambda: nk.plan(volume, *_PLACES[:2], rules=nk.HeightBand(1, 7)),
         "clearance": partial(volume.clearance, np.tile(_PLACES, (50_000, 1))),
         "update": navigator.update,

@@ -307,6 +307,7 @@ def test_an_edit_rebakes_only_its_own_segments(kind, expected, monkeypatch):
         ("points", lambda: Bezier(LINE).nearest((1, 2))),
         ("count", lambda: Bezier(LINE).evenly()),
         ("count", lambda: Bezier(LINE).evenly(0)),
+        ("count", lambda: Bezier(LINE).evenly(10**7 + 1)),
         ("spacing", lambda: Bezier(LINE).evenly(spacing=1e-12)),
         ("index", lambda: Bezier(LINE).with_anchor(2, (0, 0, 0))),
         ("position", lambda: Bezier(LINE).with_anchor(0, (0, 0))),

@@ -1,14 +1,7 @@
-"""Lets Ctrl-C end a loop that cannot be sliced. Only the main thread hears it."""
-
-from cpython.exc cimport PyErr_CheckSignals
-
 cdef enum:
     STEPS_PER_LOOK = 512  # more than most routes have corners, so those never wait for the GIL
 
-
-cdef inline int heed_signals() except -1 nogil:
-    with gil:
-        return PyErr_CheckSignals()
+cdef int heed_signals() except -1 nogil
 
 
 cdef inline int heed_signals_at(size_t step) except -1 nogil:

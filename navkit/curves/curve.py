@@ -20,7 +20,7 @@ from navkit.curves.arclength import ArcLength
 from navkit.curves.samples import Samples
 from navkit.errors import InputError
 
-MAX_SAMPLES = 10_000_000  # that a spacing may ask for: more is a slip in its unit, and would exhaust the memory
+MAX_SAMPLES = 10_000_000  # more is a slip in a unit, and would exhaust the memory
 
 
 class CurveOptions(TypedDict, total=False):
@@ -120,6 +120,8 @@ class Curve(ABC):
         if spacing is not None:
             gaps = self.length / self._spacing(spacing)
             count = max(math.ceil(gaps * (1 - 1e-12)), 1) + (not self.closed)  # rounding must not add a gap
+        elif _checks.count(count, "count") > MAX_SAMPLES:
+            raise InputError(f"count must be at most {MAX_SAMPLES:,}, not {count}")
         return self.at_distance(np.linspace(0, self.length, _checks.count(count, "count"), endpoint=not self.closed))
 
     def nearest(self, points: ArrayLike) -> Samples:

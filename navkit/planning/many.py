@@ -14,6 +14,7 @@ from typing import Unpack, cast
 import numpy as np
 
 from navkit._checks import Floats
+from navkit._core import signals
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Loiter, Waypoint
@@ -78,6 +79,7 @@ def plan_many(
             return [batches[index % size][index // size] for index in range(count)]
 
         def work(_: int) -> None:
+            signals.watch(pool.stop)  # the thread ends with the pool
             for index in queue:
                 began = perf_counter()
                 route = run(solve(requests[index], lambda: perf_counter() - began), pool.stop)  # noqa: B023

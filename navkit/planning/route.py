@@ -54,7 +54,7 @@ class LegKind(enum.Enum):
     SURFACING = "surfacing"
     """Likewise."""
     WALK = "walk"
-    """On the floor, within the walker's slope, step and headroom."""
+    """On the floor, within the walker's step and headroom, and its slope as far as voxels tell that from a step."""
     CLIMB = "climb"
     """In contact with a surface, and never through one."""
     LINK = "link"

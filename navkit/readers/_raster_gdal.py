@@ -52,7 +52,14 @@ _HEIGHT_NAME = re.compile(
 def workspace() -> Iterator[Path]:
     """An empty folder for GDAL to work in. Its errors leave as InputError."""
     rasterio = _extras.geo("rasterio", "reading a raster")
-    failures = (rasterio.errors.RasterioError, rasterio.errors.CRSError, rasterio._err.CPLE_BaseError, UnicodeError)
+    errors = rasterio.errors  # before 1.4, its IO error is no RasterioError
+    failures = (
+        errors.RasterioError,
+        errors.RasterioIOError,
+        errors.CRSError,
+        rasterio._err.CPLE_BaseError,
+        UnicodeError,
+    )
     with tempfile.TemporaryDirectory() as folder, rasterio.Env(**_GDAL_OPTIONS), warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
         try:

@@ -1,0 +1,3 @@
+from navkit._core.bitgrid import Stop
+
+def watch(stop: Stop) -> None: ...

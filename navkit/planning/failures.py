@@ -179,12 +179,14 @@ def _unreachable(request: Request, start: Named, goal: Named) -> str:
 
 
 def _enclosure(request: Request, start: Named, goal: Named) -> str:
-    """Tells the two apart, if just one is joined to the top of the bounds."""
-    ends, volume = np.array([start[1], goal[1]]), request.base
-    tops = np.column_stack([ends[:, :2], np.full(2, volume.bounds[1, 2])])
-    start_is_open, goal_is_open = volume.connected(ends, tops, request.space.radius)
+    """Tells the two apart, if just one is joined to the top of the bounds. Both are free."""
+    assert request.space.graph is not None
+    ceiling, components = request.base._grid.high[2], np.empty(4, np.int32)
+    places = [start[1], goal[1], (*start[1][:2], ceiling), (*goal[1][:2], ceiling)]
+    request.space.graph.find_components(np.array(places), components)
+    start_is_open, goal_is_open = (components[:2] == components[2:]).tolist()
     shut = goal[0] if start_is_open else start[0]
-    return f" The {shut} is cut off from the open air above it." * bool(start_is_open != goal_is_open)
+    return f" The {shut} is cut off from the open air above it." if start_is_open != goal_is_open else ""
 
 
 def as_text(point: Iterable[float]) -> str:

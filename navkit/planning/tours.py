@@ -87,7 +87,7 @@ def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
 
 def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
     stop = request.stops[index]
-    return stop if snapped.is_lifted else stop._replace(place=snapped.place)
+    return stop if snapped.is_lifted or snapped.place is stop.place else stop._replace(place=snapped.place)
 
 
 def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:

@@ -95,9 +95,8 @@ def test_home_is_put_on_the_ground(volume, planned):
 
 def test_a_home_just_above_the_ground_does_not_lift_the_mission():
     coarse = nk.build([GROUND, TOWER], voxel_size=5, bounds=((-60, -60, -5), (60, 60, 60)), hierarchy=False)
-    result = checked(
-        coarse, MissionItem(22, 3, alt=25.2), at(40, 0, 25.2), planned=(0, 0, 404.9)
-    )  # 0.2 m over the tower
+    # 0.2 m over the tower
+    result = checked(coarse, MissionItem(22, 3, alt=25.2), at(40, 0, 25.2), planned=(0, 0, 404.9))
     assert result.home.alt == 395
     assert "404.90 m" in result.warnings[0]
     assert not result

@@ -1,4 +1,4 @@
-"""What once made a kernel pass a curve wrongly, run without end, or answer by what it had been asked before."""
+"""A kernel must not pass a curve wrongly, run without end, or answer by what it was asked before."""
 
 import math
 import signal

@@ -10,15 +10,8 @@ from navkit.cli import _parser
 from navkit.cli.schema import JOB, SECTIONS
 
 LISTED = Path(__file__).parent / "data" / "public-names.txt"
-MADE_BY_NAVKIT = {
-    "Check",
-    "FlowField",
-    "Mission",
-    "Route",
-    "Samples",
-    "Trajectory",
-    "Volume",
-}  # their constructors are not public
+# Their constructors are not public.
+MADE_BY_NAVKIT = {"Check", "FlowField", "Mission", "Route", "Samples", "Trajectory", "Volume"}
 
 
 def signature_of(function):

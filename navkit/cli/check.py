@@ -11,7 +11,7 @@ from typing import Any
 import navkit as nk
 from navkit.cli import flags
 from navkit.cli.calls import as_list, made
-from navkit.cli.job import MISSION_SUFFIXES, Job, is_job, job_of
+from navkit.cli.job import Job, is_job, job_of
 from navkit.cli.overrides import Setting
 from navkit.cli.parser import Parser
 from navkit.cli.places import by_origin
@@ -21,6 +21,7 @@ from navkit.cli.site import radii_of, site_of
 from navkit.cli.terminal import warn, working_on
 from navkit.geometry.missions import PASSIVE_COMMANDS, Frame
 from navkit.planning.mission_site import RETURN_HEIGHTS
+from navkit.readers.missions import MISSION_SUFFIXES
 
 SUMMARY = "check that a mission's legs are clear of a map, and keep the rules"
 EXAMPLES = """\
@@ -61,7 +62,7 @@ def _job(files: list[str], settings: list[Setting]) -> Job:
     has_job = any(map(is_job, files))
     if not has_job and len(files) < 2:
         raise nk.InputError("give a map and then a mission, or a job file (see 'navkit check --help')")
-    if not has_job or files[-1].lower().endswith((*MISSION_SUFFIXES, ".txt", ".mission")):
+    if not has_job or files[-1].lower().endswith(MISSION_SUFFIXES):
         files, settings = files[:-1], [*settings, Setting("check.path", "", files[-1])]
     job = job_of(files, settings)
     building = {key: value for key, value in job.build.arguments.items() if key != "path"}  # a check writes nothing

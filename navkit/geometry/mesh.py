@@ -62,6 +62,12 @@ class Mesh(Fixed):
         return f"Mesh({len(self.vertices)} vertices, {len(self.faces)} faces, fill={self.fill!r})"
 
 
+def without_unused(vertices: Floats, faces: NDArray[np.int64]) -> tuple[Floats, NDArray[np.int64]]:
+    """Only the vertices that `faces` use, in a time that does not grow with the others."""
+    used, renumbered = np.unique(faces, return_inverse=True)
+    return vertices[used], renumbered.reshape(-1, 3).astype(np.int64)
+
+
 def _checked_faces(faces: ArrayLike, vertex_count: int) -> NDArray[np.int64]:
     indices = _checks.array(faces, "faces")
     if indices.size == 0:

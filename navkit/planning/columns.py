@@ -35,6 +35,11 @@ def ground_depth(volume: Volume, radius: float) -> float:
     return 1.5 * radius + 2 * volume.voxel_size
 
 
+def top_under(volume: Volume, point: Triple) -> float:
+    """The top of the first occupied voxel below, or NaN."""
+    return surfaces_below(volume._occupancy, point)[0]
+
+
 def ground_under(volume: Volume, point: Triple, radius: float = 0, tier: float = 0) -> Ground:
     """For a vehicle of `radius`, whose route is in the tier of that size."""
     top, lowest, beneath = surfaces_below(volume._occupancy, point)

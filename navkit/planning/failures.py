@@ -13,7 +13,7 @@ from navkit._core.planner import Outcome
 from navkit.motion import Hover, Vehicle
 from navkit.motion.hover import Stop, speed_at, stopping_distance
 from navkit.planning.blame import rule_at, rule_between
-from navkit.planning.columns import ground_under, is_in_water
+from navkit.planning.columns import is_in_water, top_under
 from navkit.planning.request import Request
 from navkit.planning.route import Status
 
@@ -122,7 +122,7 @@ def _outside(request: Request, name: str, point: Triple) -> str:
 def _surface_above(request: Request, point: Triple) -> str:
     """A height above the ground is easily given for a world height."""
     ceiling = float(request.base.bounds[1, 2])
-    top = ground_under(request.base, (point[0], point[1], ceiling)).top
+    top = top_under(request.base, (point[0], point[1], ceiling))
     is_buried = point[2] + 2 * request.base.voxel_size < top < ceiling
     return f"Heights do not count from the ground: the top surface there is at z={top:.10g}." * is_buried
 

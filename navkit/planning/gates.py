@@ -9,7 +9,7 @@ import numpy as np
 
 from navkit._checks import Floats, Triple
 from navkit.motion import Hover
-from navkit.planning.columns import ground_under, is_in_water
+from navkit.planning.columns import ground_under, is_in_water, top_under
 from navkit.planning.domains import Domain
 from navkit.planning.drifting import vertical_speed
 from navkit.planning.request import Request
@@ -47,7 +47,7 @@ def ground_gates(parts: Mapping[Domain, Request], floor: Surface, start: Triple,
     """At the ends, and on the ground under the line between them."""
     base = parts["air"].base
     line: Floats = np.clip(np.linspace(start, goal, _ALONG) + np.array([0, 0, 2 * base.voxel_size]), *base.bounds)
-    grounds = [(x, y, ground_under(base, (x, y, z)).top) for x, y, z in line.tolist()]
+    grounds = [(x, y, top_under(base, (x, y, z))) for x, y, z in line.tolist()]
     for place in [start, goal, *(ground for ground in grounds if np.isfinite(ground[2]))]:
         if (feet := floor.settled(place, 0)) and (gate := ground_gate(parts, feet)):
             yield gate

@@ -109,7 +109,7 @@ def site_of(
         )
     top = None if mission.home is None else _surface_near(site, planned)
     if top is None and mission.home is not None and _is_on_open_floor(site, planned):
-        return _unconfirmed(_with_home(site, planned, "as in the mission"), "The map has no ground at home")
+        return _on_map(site, planned, mission.home, top=None)
     if top is not None and planned[2] <= top + _ROUNDING:
         return _with_home(site, planned, "as in the mission")._replace(warnings=_perch_warnings(site, planned, top))
     return _on_map(site, planned, mission.home, site.ground_under(at_height(planned, math.inf)) if top is None else top)

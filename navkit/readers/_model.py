@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from navkit._checks import Floats, Triple
 from navkit.errors import InputError
+from navkit.geometry.mesh import without_unused
 
 Ints = NDArray[np.int64]
 
@@ -29,9 +30,7 @@ class Part(NamedTuple):
         return Part(x * matrix[:3, 0] + y * matrix[:3, 1] + z * matrix[:3, 2] + matrix[:3, 3], self.faces)
 
     def compact(self) -> Part:
-        """Without the vertices that no face uses."""
-        used, faces = np.unique(self.faces, return_inverse=True)
-        return Part(self.vertices[used], faces.reshape(-1, 3).astype(np.int64))
+        return Part(*without_unused(self.vertices, self.faces))
 
 
 class Model(NamedTuple):

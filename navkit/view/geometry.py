@@ -230,6 +230,7 @@ def _thinned(vertices: Floats, faces: NDArray[np.int64], size: float, most: int)
 
 
 def _without_unused(vertices: Floats, faces: NDArray[np.int64]) -> Triangles:
+    """By a mask, which for a whole mesh is quicker than the sort in `mesh.without_unused`."""
     is_used = np.zeros(len(vertices), bool)
     is_used[faces] = True
     return vertices[is_used], (np.cumsum(is_used) - 1)[faces]

@@ -19,6 +19,7 @@ from navkit._core.scans import block_cells, block_tops
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
 from navkit._core.voxelize import block_triangles
+from navkit.geometry.mesh import without_unused
 from navkit.volume.grid import Grid, Index
 from navkit.volume.solids import Boxes
 
@@ -55,8 +56,7 @@ class Triangles(NamedTuple):
     chosen: Rows
 
     def alone(self) -> Triangles:
-        used, faces = np.unique(self.faces[self.chosen], return_inverse=True)
-        return Triangles(self.vertices[used], faces.reshape(-1, 3).astype(np.int64), _all_of(self.chosen))
+        return Triangles(*without_unused(self.vertices, self.faces[self.chosen]), _all_of(self.chosen))
 
 
 class ChunkGeometry(NamedTuple):

@@ -1,5 +1,6 @@
 """What happens at the edge: of a limit, of the memory, and of the user's patience."""
 
+import json
 import re
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 import reader_samples
 
 import navkit as nk
-from navkit.readers import _text, _xml
+from navkit.readers import _json, _text, _xml
 from navkit.volume import limits
 
 TESTS = Path(__file__).parent
@@ -54,3 +55,18 @@ def test_text_may_be_cut_into_blocks_anywhere(tmp_path, monkeypatch, name):
     for module, size in (_text, "_CHARACTERS_AT_ONCE"), (_text, "_ITEMS_AT_ONCE"), (_xml, "_PIECE"):
         monkeypatch.setattr(module, size, 3)
     assert reader_samples.triangles(nk.read(file)) == whole
+
+
+def test_long_json_is_parsed_alike_and_calls_python_for_each_number(monkeypatch):
+    """Only then is Ctrl-C heard."""
+    text, calls = "[[1, -20, 3000], [0.5, -1e-3, 1e999]]", []
+    monkeypatch.setattr(_json, "_CHARACTERS_AT_ONCE", 3)
+    sys.setprofile(lambda frame, event, _: calls.append(event))
+    try:
+        parsed = _json.parse(text)
+        few = calls.count("call")
+        _json.parse(f"[{text}, {text}]")
+    finally:
+        sys.setprofile(None)
+    assert repr(parsed) == repr(json.loads(text))
+    assert calls.count("call") == 2 * few + 6

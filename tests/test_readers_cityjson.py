@@ -1,5 +1,6 @@
 """CityJSON, judged by the area and place of the triangles that come out."""
 
+import gc
 import json
 
 import numpy as np
@@ -148,3 +149,15 @@ def test_delft_fills_its_stated_extent(shared_data):
     mesh = read(data)
     assert mesh.bounds.ravel() == pytest.approx(json.loads(data)["metadata"]["geographicalExtent"], abs=1e-3)
     assert mesh.crs.to_epsg() == 7415
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_the_collector_is_left_as_it_was(is_running):
+    (gc.enable if is_running else gc.disable)()
+    try:
+        read(city())
+        with pytest.raises(InputError):
+            read(city()[:-1])
+        assert gc.isenabled() == is_running
+    finally:
+        gc.enable()

@@ -40,6 +40,12 @@ def test_text_as_people_save_it(tmp_path, name):
         assert triangles(read(save(tmp_path / name, saved(WRITERS[name]())), up="z")) == expected(), way
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_wide_text_that_ends_within_a_character_is_refused(tmp_path, encoding):
+    cut = (obj() + "# more").encode(encoding)[:-1]
+    assert_refused(tmp_path / "cut.obj", cut, f"{encoding.upper()} text, but is damaged or cut off")
+
+
 @pytest.mark.parametrize("name", ["text.obj", "text.stl", "text.ply", "little.ply", "text.dae"])
 def test_utm_coordinates_keep_every_digit(tmp_path, name):
     far = np.add(CORNERS, (302584.123456789, 5240490.987654321, 0.1))

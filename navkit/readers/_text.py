@@ -40,8 +40,11 @@ codecs.register_error("navkit", _as_windows_text)
 def decode(data: bytes) -> str:
     """UTF-8, UTF-16, UTF-32 or Windows-1252, with line feeds alone between lines."""
     encoding = json.detect_encoding(data)
-    stream = io.TextIOWrapper(io.BytesIO(data), encoding, "navkit" if encoding == "utf-8" else "replace")
-    text = "".join(iter(partial(stream.read, _CHARACTERS_AT_ONCE), ""))
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding, "navkit" if encoding.startswith("utf-8") else "strict")
+    try:
+        text = "".join(iter(partial(stream.read, _CHARACTERS_AT_ONCE), ""))
+    except UnicodeDecodeError as error:
+        raise InputError(f"it starts as {encoding[:6].upper()} text, but is damaged or cut off") from error
     if "\0" in text:
         raise InputError("it has zero bytes where text is expected: it is damaged, or not what its suffix says")
     return text.replace("\ufeff", "").removesuffix("\x1a")  # files joined with `cat` or `copy` have these

@@ -64,6 +64,13 @@ def test_tables_as_people_save_them(tmp_path, way):
         ("x pos, y pos, z rel, a, b\n1,2,3,4,5\n", "line 1: the header .* has no z"),
         ("gps_lat gps_lon gps_alt\n47 8 400\n", "line 1: the header .* has no x and y"),
         ("id x y z\nft ft ft\n7 1 2 3\n", "line 2: its units do not line up"),
+        ("x,y,z\nm,m,ft MSL\n1,2,3\n", "line 2: 'ft MSL' may be a unit"),
+        ("x,y,z\n#m,m,ft MSL\n1,2,3\n", "line 2: 'ft MSL' may be a unit"),
+        ("x,y,z\nyd,yd,yd\n1,2,3\n", "line 2: 'yd' may be a unit"),
+        ("x,y,z\nm,m,in\n1,2,3\n", "line 2: 'in' may be a unit"),
+        ("x y z\nft. ft. ft. MSL\n1 2 3\n", "line 2: 'ft.' may be a unit"),
+        ("x,y,z (')\n1,2,3\n", "line 1: the header .* has no z"),
+        ("x,y,z (0.1 m)\n1,2,3\n", "line 1: the header .* has no z"),
         ("x y depth\n1 2 3\n", "depths=True"),
         ("3\n1 2 3\n4 5 6\n", "cut off: line 1 declares 3 points"),
         ("id,x,y,z\n1,1,2,3\n2,1,2,3\nTotal,2,4,6\n", "line 4: .* summary"),
@@ -90,6 +97,11 @@ def test_nan_rows_are_counted(tmp_path):
     with pytest.warns(NavkitWarning, match=r"a\.xyz: left out 2 of 3 points") as caught:
         assert read(save(tmp_path / "a.xyz", "NaN 1 2\n4 5 6\n1 2 -1.#IND\n")).xyz.tolist() == [[4, 5, 6]]
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("line", ["m,[m],m MSL", "--,--,--", "# scanned by day, in rain, twice"])
+def test_a_row_that_changes_no_unit_is_passed_over(tmp_path, line):
+    assert read(save(tmp_path / "a.csv", f"x,y,z\n{line}\n1,2,3\n")).xyz.tolist() == [[1, 2, 3]]
 
 
 def test_units_axes_and_depths(tmp_path):

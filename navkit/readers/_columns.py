@@ -29,6 +29,7 @@ _EXTRAS = {  # of a waypoint: its names, and the words that may stand beside the
     "hold": ({"hold", "delay", "wait", "dwell"}, {"time", "s", "sec", "secs", "seconds"}),
     "heading_deg": ({"heading", "yaw"}, {"deg", "degrees"}),
 }
+_SCALED = re.compile(r"[(\[]\s*[\d.'\"\u2032\u2033]")  # as in `z (0.1 m)`, or with the mark for feet or inches
 _PAIRS = (("x", "y"), ("easting", "northing"), ("longitude", "latitude"))
 
 
@@ -48,6 +49,8 @@ def role_of(cell: str) -> str | None:
     """What a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
     if any(word == "in" and after not in METRES for word, after in pairwise(_words(cell))):
         return None  # as in `alt in MSL`, which may or may not be inches
+    if _SCALED.search(cell):
+        return None
     words = [word for word in _words(cell) if word not in _FILLERS and word not in METRES]
     return _ROLES.get(words[0]) if len(words) == 1 else None
 
@@ -61,6 +64,16 @@ def has_other_units(cells: list[str]) -> bool:
     """Whether a row names units but metres. A lone `in` is a remark's word."""
     words = [cell.lower().strip("()[]") for cell in cells]
     return words.count("in") > 1 or any(METRES.get(word, 1) != 1 for word in words if word != "in")
+
+
+def keeps_units(cell: str) -> bool:
+    """Whether a cell under a heading says nothing but metres or degrees."""
+    is_plain = all(METRES.get(word) == 1 or word in _FILLERS for word in _words(cell))
+    return is_plain and not _SCALED.search(f"({cell}")
+
+
+def names_other_unit(cell: str) -> bool:
+    return any(METRES.get(word, 1) != 1 for word in _words(cell) if word != "in")
 
 
 def _unit_of(cell: str) -> float | None:

@@ -45,7 +45,8 @@ class Table(NamedTuple):
 def table_of(text: str, options: Options) -> Table:
     first, delimiter, above = _first_row(text)
     row = _rows.cells(first.text, delimiter)
-    heading, header = _header_with_units(above, row, delimiter) or _header(above, row, delimiter)
+    with_units = _header_with_units(above, row, delimiter)
+    heading, header = with_units or _header(above, row, delimiter)
     columns = _columns_of(heading, header, options) if heading else _unnamed(first, row)
     body = text[first.start :]
     most = len(header) or len(row)
@@ -59,6 +60,8 @@ def table_of(text: str, options: Options) -> Table:
         _check_unnamed(xyz, row, body, delimiter)
         _check_count(above, len(xyz))
     between = [line for line in above if heading and line.number > heading.number]
+    for line in between[:-1] if with_units else between:
+        _check_subheading(line, delimiter, len(header), columns.places)
     gaps = (
         line.number for line in between if not _rows.is_comment(line.text) or _count_numbers(line.text, delimiter) > 2
     )
@@ -164,6 +167,22 @@ def _header_with_units(above: list[_Line], row: list[str], delimiter: str | None
     if len(units) != len(header):
         raise InputError(f"line {above[-1].number}: its units do not line up with the header: write them as z (ft)")
     return heading, [f"{name} {unit}".strip() for name, unit in zip(header, units, strict=True)]
+
+
+def _check_subheading(line: _Line, delimiter: str | None, width: int, places: list[int]) -> None:
+    """Units that are not understood must not pass for a title."""
+    cells = _rows.cells(line.text.lstrip("#/% "), delimiter)
+    own = [cells[at] for at in places] if len(cells) == width else []
+    if _rows.is_comment(line.text):
+        doubtful = [cell for cell in own if _columns.names_other_unit(cell)]
+    else:
+        doubtful = [cell for cell in own if not _columns.keeps_units(cell)]
+        doubtful += [] if own else filter(_columns.names_other_unit, cells)
+    if doubtful:
+        raise InputError(
+            f"line {line.number}: {reprlib.repr(doubtful[0])} may be a unit: write it in the header, as z (ft), "
+            "and remove the line"
+        )
 
 
 def _columns_of(heading: _Line, header: list[str], options: Options) -> _columns.Columns:

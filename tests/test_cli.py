@@ -122,6 +122,8 @@ def test_a_stale_output_file_is_pointed_out(run):
         (f"{ROUND_THE_WALL} --profile --slice z=0 -o a.html", "--slice does not apply to a profile"),
         ("view wall.obj --profile --layers margin", "--layers does not apply to a profile"),
         ("check m.plan wall.obj", "m.plan is a mission, not a map"),
+        ("check unread.obj unread.plan -o fixed.plan", "a view is an .html file"),
+        ("check unread.obj unread.plan -o absent/m.html", "absent"),
         ("view wall.obj m.plan", "draws it with -o"),
         (f"{ROUND_THE_WALL} -o a.plan", "--crs"),
         ("info empty.obj", "empty.obj"),
@@ -248,7 +250,8 @@ def write_mission(height):
     [
         (2, "", 1, 2),
         (2, "--home 5", 0, None),
-        (2, "--home 47.5,8.4998,405", 0, None),
+        (2, "--home -15,0,5", 0, None),
+        (2, "--latlon --home 47.5,8.4998,405", 0, None),
         (5, "--radius 2.5", 1, 2),
         (150, "", 0, None),
         (150, "--headroom 20", 1, 1),

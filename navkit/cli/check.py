@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import navkit as nk
+from navkit._files import check_folder
 from navkit.cli import flags
 from navkit.cli.calls import as_list, made
 from navkit.cli.job import Job, is_job, job_of
+from navkit.cli.outputs import VIEW_SUFFIX
 from navkit.cli.overrides import Setting
 from navkit.cli.parser import Parser
 from navkit.cli.places import by_origin
@@ -36,11 +38,14 @@ def add_flags(parser: Parser) -> None:
     flags.add_checking(parser)
     flags.add_rules(parser)
     flags.add_map(parser, ". Last comes the mission (.plan, .waypoints, .txt); by default a job's own")
-    parser.add_argument("-o", "--output", metavar="FILE", help="an .html view of the mission, with any fault")
+    text = "an .html view of the mission, with any fault"
+    parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
 
 
 def run(options: argparse.Namespace) -> Report:
     job = _job(options.files, options.settings)
+    for output in options.output:
+        _check_view(Path(output))
     request = _request(job)
     path, radius = request["path"], request.get("radius", max(radii_of(job)))
     volume = site_of(
@@ -51,11 +56,11 @@ def run(options: argparse.Namespace) -> Report:
         result = nk.check(volume, **request)
     for doubt in result.warnings:
         warn(doubt)
-    if options.output is not None:
+    for output in options.output:
         with working_on("Writing"):
             figure = nk.show(volume, request["rules"], request["path"], result, radius=radius, origin=job.origin)
-            nk.save_html(figure, options.output)
-    return check_report(result, [] if options.output is None else [options.output])
+            nk.save_html(figure, output)
+    return check_report(result, options.output)
 
 
 def _job(files: list[str], settings: list[Setting]) -> Job:
@@ -67,6 +72,13 @@ def _job(files: list[str], settings: list[Setting]) -> Job:
     job = job_of(files, settings)
     building = {key: value for key, value in job.build.arguments.items() if key != "path"}  # a check writes nothing
     return replace(job, build=replace(job.build, arguments=building))
+
+
+def _check_view(path: Path) -> None:
+    """Before the check, whose answer a late error would hide."""
+    if path.suffix.lower() != VIEW_SUFFIX:
+        raise nk.InputError(f"cannot write {path}: a view is an {VIEW_SUFFIX} file")
+    check_folder(path)
 
 
 def _request(job: Job) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import navkit as nk
-from navkit.cli.overrides import as_latlon
 from navkit.cli.parser import Parser, Sets, band, corners, height_or_place, length, numbers, plane, units
 from navkit.cli.schema import VEHICLES, form_of
 
@@ -139,7 +138,8 @@ def add_checking(parser: Parser) -> None:
     add("--radius", "to keep clear (default: the vehicle's, the smallest tier, or 0.5)", type=length, metavar="M")
     add("--domain", "air or underwater (default: the job's or the mission's, or air)")
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
-    add("--home", "the ground's z at home, or home itself", "home", type=_geographic_home, metavar="Z|LAT,LON,ALT")
+    add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
+    add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
     add("--return-height", "of a return to launch (default: 15, or 30 for PX4)", type=length, metavar="M")
 
 
@@ -172,7 +172,3 @@ def _one(text: str) -> float:
 
 def _flow(text: str) -> dict[str, Any]:
     return {"type": "Flow", "velocity": numbers(3)(text)}
-
-
-def _geographic_home(text: str) -> Any:
-    return as_latlon(height_or_place(text))

@@ -49,14 +49,14 @@ def is_saved_volume(path: str | Path) -> bool:
     return Path(path).suffix.lower() == ".nav"
 
 
-def as_latlon(value: Any) -> Any:
+def _as_latlon(value: Any) -> Any:
     return dict(zip(("lat", "lon", "alt"), value, strict=True)) if isinstance(value, list) else value
 
 
 def _in_degrees(setting: Setting) -> Setting:
     if setting.key == "build.bounds":
-        return setting._replace(value=[as_latlon(corner) for corner in setting.value])
-    return setting._replace(value=as_latlon(setting.value)) if setting.key in _PLACES else setting
+        return setting._replace(value=[_as_latlon(corner) for corner in setting.value])
+    return setting._replace(value=_as_latlon(setting.value)) if setting.key in _PLACES else setting
 
 
 def _set_maps(document: Table, maps: list[Flagged]) -> None:

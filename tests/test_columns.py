@@ -38,9 +38,11 @@ def test_a_missions_take_off_is_checked_by_the_radius_and_not_its_tier(yard, x, 
     assert nk.check(yard, mission, RADIUS, origin=ORIGIN).ok == is_clear
 
 
-def test_a_roof_is_not_the_ground_of_a_home_on_the_floor_of_the_bounds(tmp_path):
+def test_a_home_on_the_floor_of_the_bounds_and_under_a_roof_must_be_given(tmp_path):
     volume = nk.build(nk.Box((0, 0, 9), (30, 20, 10)), bounds=((0, 0, 0), (30, 20, 12)))
     with pytest.warns(nk.NavkitWarning, match="no ground"):
         mission = nk.export(nk.plan(volume, (5, 5, 4), (25, 15, 4), nk.Hover()), tmp_path / "a.plan", ORIGIN)
-    result = nk.check(volume, mission, origin=ORIGIN)
+    unsure = nk.check(volume, mission, origin=ORIGIN)  # the roof might be a terrain, and home's altitude unset
+    assert (unsure.ok, "give home" in unsure.warnings[0]) == (False, True)
+    result = nk.check(volume, mission, origin=ORIGIN, home=0)
     assert (result.ok, result.home.alt) == (True, pytest.approx(400))

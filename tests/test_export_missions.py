@@ -267,9 +267,11 @@ def test_on_a_slope_home_is_never_above_the_true_ground(tmp_path):
         assert 0 <= 0.65 * x + 0.3 * y - (home.z - 488) <= 12
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_route_from_the_ground_takes_off_and_lands(yard, tmp_path):
     route = nk.plan(yard[1], (-20, 0, 0.1), (20, 0, 0), nk.Hover(), snap=2, rules=[nk.HeightBand(8, 25)])
-    home, first, *_, last = items = loaded(route, tmp_path)
+    with pytest.warns(nk.NavkitWarning, match="ground to be 0.1 m lower"):
+        home, first, *_, last = items = loaded(route, tmp_path)
     assert (home.z, first.command, last.command) == (488.1, TAKEOFF, LAND)
     assert first.z > 7.9
     assert np.linalg.norm(local(last, home) - (20, 0, 0)) < 0.02

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from navkit._checks import Floats
 from navkit.live.history import Moment
 from navkit.planning import Route, check
-from navkit.planning.outline import ROUNDING, Outline, outline_of
+from navkit.planning.columns import ROUNDING
+from navkit.planning.outline import Outline, outline_of
 from navkit.planning.request import checked_request
 from navkit.planning.rules import Rule, Tether
 from navkit.volume import Volume

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from navkit._checks import Triple
 from navkit.planning.request import Request
-from navkit.planning.rules.rulebook import Barrier, Rulebook, with_barriers
+from navkit.planning.rules.rulebook import Barrier, with_barriers
 from navkit.volume import Volume
 from navkit.volume.masking import blocks
 
 
-def rule_at(volume: Volume, book: Rulebook | None, point: Triple) -> str | None:
+def rule_at(volume: Volume, hard: Sequence[Barrier], point: Triple) -> str | None:
     """The name of the first that blocks a point inside the bounds."""
-    hard = book.barriers if book else []
     return next((barrier.name for barrier in hard if blocks(volume, barrier.mask, point)), None)
 
 
 def rule_between(request: Request, start: Triple, goal: Triple) -> str | None:
     """The name of the one that cuts the last way, if the geometry leaves any."""
     base, radius = request.base, request.space.radius
-    hard = request.book.barriers if request.book else []
+    hard = request.barriers
 
     def is_cut_by(some: list[Barrier]) -> bool:
         return not with_barriers(base, base._space(radius), some).connected(start, goal)

@@ -4,57 +4,35 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 
 from navkit import _checks
 from navkit._checks import Floats, Triple
-from navkit._core.clearance import first_fault
-from navkit._core.space import Tier
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.places import Places, in_world
 from navkit.motion import Trajectory
-from navkit.planning.blame import rule_at
+from navkit.planning.columns import ground_depth
 from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.failures import as_text
+from navkit.planning.judging import Judge, judge_for
 from navkit.planning.mission_legs import MissionLeg, Walk, circle_controls
 from navkit.planning.mission_returns import failsafe_warnings
-from navkit.planning.mission_site import Site, site_of
+from navkit.planning.mission_site import Site, at_height, site_of
 from navkit.planning.paths import Path, Pathfinder, joined, run
 from navkit.planning.request import checked_request, checked_volume
 from navkit.planning.route import Route
 from navkit.planning.rules import Rule
-from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
+from navkit.planning.rules.rulebook import checked_rules
 from navkit.planning.tethers import beyond_tether
 from navkit.readers import read_mission
 from navkit.volume import Volume
-from navkit.volume.assembly import FreeSpace
 from navkit.volume.paging import reads_pages
 
-_BATCH = 256  # pieces between looks at Ctrl-C
 _FAR = 1e30  # metres: beyond any bounds, yet safe to square
-_OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
-_ABOUT = 2.0**-10 * np.array(list(product((-1, 1), repeat=3)))  # voxels: a fault is on the border of what it meets
-
-
-class _Judge(NamedTuple):
-    volume: Volume  # with the hard rules blocked
-    radius: float  # the tier's
-    base: Volume
-    book: Rulebook | None
-
-    @property
-    def tier(self) -> Tier:
-        return self.volume._tier(self.radius)
-
-    @property
-    def limits(self) -> str:
-        return "inside the bounds" + " and within the rules" * bool(self.book and self.book.barriers)
 
 
 @dataclass(frozen=True)
@@ -143,17 +121,21 @@ def check(
         radius = path.radius
     if domain is None and isinstance(path, Mission) and path.vehicle == "sub" and checked_volume(volume).water:
         domain = "underwater"
-    judge = _judge(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
+    judge = judge_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
     if isinstance(path, Mission):
         if judge.book and judge.book.tethers:
             raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
         path = replace(path, vehicle="sub") if domain == "underwater" else path  # so that its home is afloat
         own_radius = judge.radius if radius is None else min(radius, judge.radius)
-        site = site_of(judge.volume, judge.radius, own_radius, path, origin, home, return_height)
-        return _in_mission(judge, site, path)
+        upright = judge.without_bands()
+        site = site_of(upright.volume, judge.radius, own_radius, path, origin, home, return_height)
+        found = _in_mission(judge, upright, site, path)
+        if found and site.rival and not (other := _in_mission(judge, upright, site.rival, path)):
+            return other
+        return found
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
-        fault = _first_fault(judge.tier, controls, path._contact_pieces)
+        fault = judge.first_fault(controls, path._contact_pieces)
         found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
         return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
     points = _checks.rows(in_world(path, "path", volume.crs), "path")
@@ -162,14 +144,14 @@ def check(
     points = points[[0, 0]] if len(points) == 1 else points
     if np.abs(points).max() > _FAR:
         raise InputError(f"path has a coordinate beyond {_FAR:g} m")
-    local = _in_voxels(volume, points)
-    fault = _first_fault(judge.tier, np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
+    local = judge.in_voxels(points)
+    fault = judge.first_fault(np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
     if fault is not None:
         return _in_legs(judge, points, *fault)
     return _on_tethers(judge, joined([points]), _clear(judge, bool(contacts)))
 
 
-def _on_tethers(judge: _Judge, path: Path, clear: Check) -> Check:
+def _on_tethers(judge: Judge, path: Path, clear: Check) -> Check:
     """Only the path's start and its length count."""
     if not (judge.book and judge.book.tethers):
         return clear
@@ -180,59 +162,39 @@ def _on_tethers(judge: _Judge, path: Path, clear: Check) -> Check:
     return clear if failure is None else Check(False, failure.message)
 
 
-def _judge(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> _Judge:
-    volume = volume._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
-    space = FreeSpace(0, volume._occupancy, None) if radius == 0 else volume._space(radius)
-    book = rulebook_for(volume, space, rules, domain) if rules or volume.water else None
-    return _Judge(book.volume if book else volume, space.radius, volume, book)
-
-
-def _in_voxels(volume: Volume, points: Floats) -> Floats:
-    low, high = volume.bounds
-    local: Floats = volume._grid.to_voxels(points) + (points > high) * _OUTSIDE - (points < low) * _OUTSIDE
-    return local
-
-
-def _first_fault(tier: Tier, controls: Floats, skipped: Sequence[int] = ()) -> tuple[int, float] | None:
-    pieces = np.delete(np.arange(len(controls)), list(skipped))
-    for first in range(0, len(pieces), _BATCH):
-        if fault := first_fault(tier, controls[pieces[first : first + _BATCH]]):
-            return int(pieces[first + fault[0]]), fault[1]
-    return None
-
-
-def _clear(judge: _Judge, has_contacts: bool) -> Check:
+def _clear(judge: Judge, has_contacts: bool) -> Check:
     exception = " Its take-off, landing and links were not checked." * has_contacts
     exception += " Its speeds through the flow were not checked." * bool(judge.book and judge.book.flow)
     return Check(True, f"The path keeps {judge.radius:g} m from the geometry, {judge.limits}.{exception}")
 
 
-def _in_trajectory(judge: _Judge, trajectory: Trajectory, piece: int, t: float) -> Check:
+def _in_trajectory(judge: Judge, trajectory: Trajectory, piece: int, t: float) -> Check:
     time = float(trajectory._joints[piece] + t * trajectory._pieces.durations[piece])
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
-    message = f"{_trouble(judge, point)}, after {time:.2f} s and {distance:.2f} m."
+    message = f"{judge.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, time=time)
 
 
-def _in_loiters(judge: _Judge, trajectory: Trajectory) -> Check:
+def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
     for centre, radius, _ in trajectory._circles:
         circle = MissionLeg(0, "", circle_controls(np.array(centre), radius))
-        if fault := _first_fault(judge.tier, _in_voxels(judge.volume, circle.controls)):
+        if fault := judge.first_fault(judge.in_voxels(circle.controls)):
             point = circle.point_at(*fault)
-            trouble = _trouble(judge, point, f"The Loiter round {as_text(centre)}")
+            trouble = judge.trouble(point, f"The Loiter round {as_text(centre)}")
             return Check(False, f"{trouble}.", _checks.point(point, "point"))
     return _clear(judge, bool(trajectory.contact_times))
 
 
-def _in_legs(judge: _Judge, points: Floats, leg: int, t: float) -> Check:
+def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
     share = t * t * (3 - 2 * t)  # of a leg whose control points are its ends, each twice
     point = points[leg] if t == 0 else points[leg] + share * (points[leg + 1] - points[leg])
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
-    message = f"{_trouble(judge, point)}, on leg {leg}, after {distance:.2f} m."
+    message = f"{judge.trouble(point)}, on leg {leg}, after {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, leg=leg)
 
 
-def _in_mission(judge: _Judge, site: Site, mission: Mission) -> Check:
+def _in_mission(judge: Judge, upright: Judge, site: Site, mission: Mission) -> Check:
+    """`upright` is for the columns from the ground and to it."""
     walk = Walk(site, mission)
     home = None if site.home is None else site.place_of(site.home)
     notes = [*site.warnings, *walk.warnings]
@@ -245,32 +207,38 @@ def _in_mission(judge: _Judge, site: Site, mission: Mission) -> Check:
         )
         warnings.warn(notes[-1], NavkitWarning, stacklevel=3)
     for leg in walk.legs:
-        if (point := _fault_on(site, leg)) is not None:
+        if fault := _in_column(judge, upright, site, leg) if leg.is_column else _on_leg(judge, leg):
+            point, trouble = fault
             place = site.place_of(point)
             message = (
-                f"{_trouble(judge, point, f'The {leg.name}')}: latitude {place.lat:.7f}, longitude "
-                f"{place.lon:.7f}, altitude {place.alt:.2f} m. {assumed.lstrip()}"
+                f"{trouble}: latitude {place.lat:.7f}, longitude {place.lon:.7f}, altitude {place.alt:.2f} m. "
+                f"{assumed.lstrip()}"
             )
-            fault = _checks.point(point, "point")
-            return Check(False, message.rstrip(), fault, item=leg.item, latlon=place, home=home, warnings=tuple(notes))
+            where = _checks.point(point, "point")
+            return Check(False, message.rstrip(), where, item=leg.item, latlon=place, home=home, warnings=tuple(notes))
     notes += failsafe_warnings(site, mission, walk.legs)
-    message = f"The mission's legs keep {site.radius:g} m from the geometry, {judge.limits}. {assumed.lstrip()}"
-    return Check(True, message.rstrip(), home=home, warnings=tuple(notes))
+    message = f"The mission's legs keep {site.radius:g} m from the geometry, {judge.limits}. "
+    if any(leg.is_column for leg in walk.legs):
+        depth = ground_depth(site.volume, site.own_radius)
+        message += f"In take-offs and landings, what is within {depth:g} m above the ground's voxel counts as ground. "
+    return Check(True, (message + assumed.lstrip()).rstrip(), home=home, warnings=tuple(notes))
 
 
-def _fault_on(site: Site, leg: MissionLeg) -> Floats | None:
-    fault = _first_fault(site.volume._tier(site.radius), _in_voxels(site.volume, leg.controls))
-    return None if fault is None else leg.point_at(*fault)
+def _on_leg(judge: Judge, leg: MissionLeg) -> tuple[Floats, str] | None:
+    """The first fault, and its cause."""
+    if (fault := judge.first_fault(judge.in_voxels(leg.controls))) is None:
+        return None
+    point = leg.point_at(*fault)
+    return point, judge.trouble(point, f"The {leg.name}")
 
 
-def _trouble(judge: _Judge, point: Floats, subject: str = "The path") -> str:
-    volume, radius = judge.volume, judge.radius
-    low, high = volume.bounds
-    place = as_text(round(coordinate, 3) for coordinate in point.tolist())
-    depth = min((point - low).min(), (high - point).min())
-    if depth < 0 or (depth < 1e-3 * volume.voxel_size and volume.is_free(point, radius)):
-        return f"{subject} leaves the bounds at {place}"
-    about = np.clip(point + _ABOUT * volume.voxel_size, low, high)
-    for probe in about[judge.base.is_free(about, radius) & ~volume.is_free(about, radius)][:1].tolist():
-        return f"{subject} is not proved to keep to {rule_at(judge.base, judge.book, probe)}, at {place}"
-    return f"{subject} is not proved {radius:g} m clear of the geometry at {place}"
+def _in_column(judge: Judge, upright: Judge, site: Site, leg: MissionLeg) -> tuple[Floats, str] | None:
+    """A band holds at its top alone. Fences hold down to the ground, though the geometry cannot."""
+    foot, top = sorted(leg.controls[0, [0, 3]], key=lambda point: point[2])
+    if fault := _on_leg(upright, leg) or _on_leg(judge, leg._replace(controls=np.tile(top, (1, 4, 1)))):
+        return fault
+    under = site.ground_under(foot)
+    z = max(foot[2] - ground_depth(site.volume, site.radius), site.volume.bounds[0, 2] if under is None else under)
+    if judge.book and (fence := judge.book.fence_in_climb(judge.base, (foot[0], foot[1], z), foot[2])):
+        return at_height(foot, z), f"The {leg.name} is not proved to keep to {fence}, near the ground"
+    return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +12,11 @@ from navkit._checks import Triple
 from navkit._core.outline import surfaces_below
 from navkit.volume import Volume
 
+ROUNDING = 0.013  # metres that a mission's whole centimetres and 1e-7 degrees may move a point, and a little more
+PAD_HEIGHT = 0.3  # metres by which a home may be off the map's ground without a word
+BELOW_TOP = 3.01  # voxels by which a home may be under the top of the ground's voxel, as on a slope
 _STEEPEST = 2  # voxels by which the ground may fall to the next column; more is an edge
-_ROUNDING = 1e-3  # voxels
+_HAIR = 1e-3  # voxels
 
 
 class Ground(NamedTuple):
@@ -24,6 +28,10 @@ class Ground(NamedTuple):
     beneath: float  # the height of the next surface under it, or NaN
     is_open: bool  # whether only the ground's own margin is in the column
     is_submerged: bool = False  # whether it is the bed of a body of water
+
+    def is_roof_over(self, z: float) -> bool:
+        """Whether what stands at `z` is on the next surface under this one."""
+        return z - ROUNDING <= self.beneath and z < self.low - ROUNDING
 
 
 def is_in_water(volume: Volume, point: Triple) -> bool:
@@ -52,12 +60,31 @@ def ground_under(volume: Volume, point: Triple, radius: float = 0, tier: float =
     return Ground((top if is_edge else lowest) - voxel, top, is_edge, beneath, is_open, is_submerged)
 
 
+def columns_beside(volume: Volume, point: Triple) -> list[Triple]:
+    """A point in each other column of voxels into which a mission's rounding may move this one."""
+    grid = volume._grid
+    ways = []
+    for at, low, high in zip(point[:2], grid.low, grid.high, strict=False):
+        near = [max(at - ROUNDING, low), min(at + ROUNDING, high), at]
+        ways.append({(own - low) // grid.voxel_size: own for own in near}.values())
+    return [(x, y, point[2]) for x, y in product(*ways) if (x, y) != point[:2]]
+
+
+def is_open_beside(volume: Volume, point: Triple, radius: float) -> bool:
+    """Whether `check` finds the column under a point open, wherever rounding moves it."""
+    tier = radius and volume._space(radius).radius
+    if not (others := [ground_under(volume, other, radius, tier) for other in columns_beside(volume, point)]):
+        return True
+    highest = ground_under(volume, point).low + BELOW_TOP * volume.voxel_size
+    return all(other.is_open and not other.top > highest for other in others)
+
+
 def _is_open(volume: Volume, point: Triple, top: float, radius: float, tier: float) -> bool:
     """In the route's tier, and in the vehicle's own, by which its mission is checked."""
     proved = math.inf
     for size in {tier, radius and volume._space(radius).radius}:
         margin_top = surfaces_below(volume._tier(size), point)[0]
-        if margin_top > top + ground_depth(volume, size) + _ROUNDING * volume.voxel_size:
+        if margin_top > top + ground_depth(volume, size) + _HAIR * volume.voxel_size:
             return False
         proved = min(proved, top if math.isnan(margin_top) else margin_top)
     return keeps_clear(volume, point[:2], top + ground_depth(volume, radius), proved, radius)

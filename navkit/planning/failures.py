@@ -131,7 +131,7 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
     volume, radius = request.volume, request.space.radius
     in_margin = request.base.is_free(point, 0)
     place = f"in the {radius:g} m margin round the geometry" if in_margin else "in a voxel of the geometry"
-    rule = rule_at(request.base, request.book, point)
+    rule = rule_at(request.base, request.barriers, point)
     is_ruled_out = request.base.is_free(point, radius)
     if rule:
         place = f"ruled out by {rule}" if is_ruled_out else f"{place}, and ruled out by {rule}"
@@ -151,7 +151,7 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
     if request.domain == "air" and is_in_water(request.base, point):
         remedy = "pass domain='underwater'"
     snap = f"No free point is in sight within snap={request.snap:g}. " if request.snap else ""
-    if request.snap and request.book and not request.book.allows_climb(request.base, point, max(point[2], nearest[2])):
+    if request.snap and request.book and request.book.fence_in_climb(request.base, point, max(point[2], nearest[2])):
         snap += "A fence closes the column above it. "
     shown = rounded if volume.is_free(rounded, radius) else nearest
     return (

@@ -90,5 +90,5 @@ def _first_free(request: Request, place: Triple, sign: int) -> Triple | None:
 def _is_allowed(parts: Mapping[Domain, Request], gate: Gate) -> bool:
     """By the fences and the flows on its two sides."""
     sides = (parts["air"], parts[gate.domain])
-    is_unfenced = all(part.book.allows_climb(part.base, gate.below, gate.above[2]) for part in sides if part.book)
-    return is_unfenced and changer(parts, gate.domain, gate.below, gate.above) is not None
+    is_fenced = any(part.book.fence_in_climb(part.base, gate.below, gate.above[2]) for part in sides if part.book)
+    return not is_fenced and changer(parts, gate.domain, gate.below, gate.above) is not None

@@ -25,6 +25,7 @@ class MissionLeg(NamedTuple):
     name: str
     controls: Floats  # of cubics, shape (n, 4, 3)
     is_return: bool = False
+    is_column: bool = False  # whether it comes from the ground or goes there, which a height band allows
 
     def point_at(self, piece: int, t: float) -> Floats:
         weights = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
@@ -162,7 +163,7 @@ class Walk:
         start = np.array(spot.point)
         top = at_height(start, max(z, start[2]))
         foot = self._site.foot_under(top, start[2]) if spot.is_landed else start
-        self._add(number, f"take-off in item {number}", foot, top)
+        self._add(number, f"take-off in item {number}", foot, top, is_column=spot.is_landed)
         return _spot(number, top)
 
     def _go(self, number: int, spot: _Spot | None, goal: Floats, name: str | None = None) -> _Spot:
@@ -177,12 +178,24 @@ class Walk:
         frame = Frame.HOME if item._reference == Frame.TERRAIN or not item._has_position else item.frame
         above = at_height(self._level_of(item._replace(frame=frame), spot), spot.point[2])
         self._go(number, spot, above)
-        self._add(number, f"landing in item {number}", above, self._site.foot_under(above))
+        self._descend(number, f"landing in item {number}", above, self._site.home_under(above))
         ground = self._site.ground_under(above)
         if ground is None:
             self._warn(f"The map has no ground under item {number}: the landing was checked as far as the map goes.")
             ground = self._site.volume.bounds[0, 2]
         return _spot(number, at_height(above, ground), is_landed=True)
+
+    def _descend(
+        self, number: int, name: str, above: Floats, stands_at: float | None, *, is_return: bool = False
+    ) -> None:
+        site = self._site
+        self._add(number, name, above, site.foot_under(above, stands_at), is_return=is_return, is_column=True)
+        if stands_at is not None or (top := site.ground_under(above)) is None:
+            return
+        if site.is_over_edge(above):
+            self._warn(f"The {name} is on an edge or something narrow, at z={top:g}, which does not count as ground.")
+        elif (floor := site.lowest_floor(above, top)) is not None:
+            self._warn(f"The {name} is on a roof, a bridge or a tree, {top - floor:.2f} m above the lowest surface.")
 
     def _return(self, number: int, spot: _Spot) -> None:
         site, start, home = self._site, np.array(spot.point), self._home()
@@ -198,10 +211,9 @@ class Walk:
         site, home_z = self._site, self._home()[2]
         lowered = return_levels(site, start[None], at_height(goal, home_z), height)[0]
         for z in sorted({lowered, max(start[2], home_z + height)}):
-            above = at_height(goal, z)
-            foot = site.foot_under(above, home_z if name == "home" else None)
-            self._add(number, f"return to {name} in item {number}", start, at_height(start, z), above, foot)
-            self.legs[-1] = self.legs[-1]._replace(is_return=True)
+            above, title = at_height(goal, z), f"return to {name} in item {number}"
+            self._add(number, title, start, at_height(start, z), above, is_return=True)
+            self._descend(number, title, above, home_z if name == "home" else None, is_return=True)
 
     def _loiter(self, number: int, item: MissionItem, spot: _Spot | None, centre: Floats) -> list[_Spot]:
         changes_height = item.command == Command.LOITER_TO_ALTITUDE and spot is not None
@@ -241,8 +253,9 @@ class Walk:
     def _circle(self, number: int, centre: Floats, radius: float) -> None:
         self.legs.append(MissionLeg(number, f"circle of item {number}", circle_controls(centre, radius)))
 
-    def _add(self, number: int, name: str, *points: Floats) -> None:
-        self.legs.append(MissionLeg(number, name, np.array([[a, a, b, b] for a, b in pairwise(points)])))
+    def _add(self, number: int, name: str, *points: Floats, is_return: bool = False, is_column: bool = False) -> None:
+        controls = np.array([[a, a, b, b] for a, b in pairwise(points)])
+        self.legs.append(MissionLeg(number, name, controls, is_return, is_column))
 
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:

@@ -6,16 +6,14 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from navkit._checks import Floats, frozen
+from navkit._checks import Floats, Triple, frozen
 from navkit._core.outline import Outliner
 from navkit.motion import Hover
 from navkit.motion.hover import Stop
-from navkit.planning.columns import Ground, ground_under
+from navkit.planning.columns import ROUNDING, Ground, columns_beside, ground_under, is_open_beside
 
 if TYPE_CHECKING:
     from navkit.planning.request import Request
-
-ROUNDING = 0.013  # metres that a mission's whole centimetres and 1e-7 degrees may move a point, and a little more
 
 
 class Outline(NamedTuple):
@@ -25,6 +23,7 @@ class Outline(NamedTuple):
     spare: float  # that the legs keep beyond the radius and ROUNDING
     has_headroom: bool  # whether they are clear as much higher as the ground may be
     ground: Ground
+    floor: float  # of the bounds, where the map ends there; else minus infinity
 
 
 def outline_of(
@@ -46,13 +45,20 @@ def outline_of(
     if request.book and request.book.has_bands:
         spare = max(margin - ROUNDING, 0)
     ground = ground_under(request.base, stops[0].place, request.radius, request.space.radius)
-    x, y, top = stops[0].place
-    if request.book and not request.book.allows_climb(request.base, (x, y, ground.low), top):
-        ground = ground._replace(is_open=False)
     hovers = request.piloting is not None and isinstance(request.piloting.vehicle, Hover)
     lift = 0 if math.isnan(ground.top) else round((ground.top - ground.low) / request.volume.voxel_size)
     table, rows, has_headroom = outliner.survey(hovers, lift)
     frozen(table)
-    return Outline(
-        table[:, :3], table[:, 3], dict(zip(rows, stops, strict=True)), max(spare, 0.0), has_headroom, ground
-    )
+    x, y, z = table[0, :3].tolist()  # which may have been moved to where rounding leaves it clear
+    ground = ground._replace(is_open=ground.is_open and may_climb(request, (x, y, z), ground.low))
+    floor = -math.inf if request.base._overhangs[2] else request.base._grid.low[2]
+    stops_by_row = dict(zip(rows, stops, strict=True))
+    return Outline(table[:, :3], table[:, 3], stops_by_row, max(spare, 0.0), has_headroom, ground, floor)
+
+
+def may_climb(request: Request, top: Triple, low: float) -> bool:
+    """Whether an open column, from `low` up, is unfenced and still open once a mission has rounded its place."""
+    base, book = request.base, request.book
+    if book and any(book.fence_in_climb(base, (x, y, low), z) for x, y, z in [top, *columns_beside(base, top)]):
+        return False
+    return is_open_beside(base, top, request.radius)

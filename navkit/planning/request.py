@@ -23,7 +23,7 @@ from navkit.motion.wing import least_circle
 from navkit.motion.yaw import Facing
 from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.rules import Link, Rule
-from navkit.planning.rules.rulebook import Rulebook, checked_rules, rulebook_for
+from navkit.planning.rules.rulebook import Barrier, Rulebook, checked_rules, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.limits import MAX_TIER
@@ -93,6 +93,10 @@ class Request(NamedTuple):
     records: bool
     domain: Domain
     hybrid: tuple[Hybrid, dict[Domain, Request]] | None = None  # with a request for each of its domains
+
+    @property
+    def barriers(self) -> list[Barrier]:
+        return self.book.barriers if self.book else []
 
     @property
     def wind(self) -> Triple:

@@ -14,7 +14,8 @@ from navkit._core.snapping import Seeker
 from navkit.geometry import NoFly, Shape
 from navkit.motion import FixedWing, Hover
 from navkit.motion.hover import speed_at
-from navkit.planning.columns import Ground, ground_depth, ground_under, is_in_water
+from navkit.planning.columns import Ground, columns_beside, ground_depth, ground_under, is_in_water
+from navkit.planning.outline import may_climb
 from navkit.planning.request import Request
 from navkit.planning.route import Move
 from navkit.planning.rules.barriers import shapes_in
@@ -69,6 +70,8 @@ def _choices(request: Request, index: int) -> list[Snapped]:
     hovers = request.piloting is not None and isinstance(request.piloting.vehicle, Hover)
     may_lift = hovers and request.domain == "air" and _is_end(request, index) and not speed_at(request.stops[index])
     above = _lifted(request, place) if may_lift and is_inside else None
+    if above and place != request.places[0] and _is_over_edge(request.base, above):
+        above = None  # the vehicle is known to fit only where it starts
     seeker, barriers = Seeker(request.space.tier, place), [request.base._occupancy]
     if fences := request.book and [Mask(own.mask.solids, own.mask.keeps_in) for own in request.book.fence_barriers]:
         barriers.append(masked(request.base, None, fences, with_links=False).tier)
@@ -105,7 +108,9 @@ def _lifted(request: Request, place: Triple) -> Triple | None:
     first = math.floor((place[2] - floor) / voxel + 1e-6)
     heights = floor + voxel * (np.arange(first, base.shape[2]) + _LIFT)
     column = np.column_stack([np.tile(place[:2], (len(heights), 1)), np.minimum(heights, ceiling)])
-    is_clear, is_allowed = base.is_free(column, radius), request.volume.is_free(column, radius)
+    shifts = np.subtract([place, *columns_beside(base, place)], place)
+    is_clear = base.is_free(column, radius)
+    is_allowed = request.volume.is_free(np.clip(column + shifts[:, None], *base.bounds), radius).all(axis=0)
     if not is_allowed.any() or heights[is_clear.argmax()] - _LIFT * voxel > place[2] + request.snap:
         return None
     clear, top = (tuple(column[own.argmax()].tolist()) for own in (is_clear, is_allowed))
@@ -114,9 +119,13 @@ def _lifted(request: Request, place: Triple) -> Triple | None:
     is_wet = ground.is_submerged or is_in_water(base, place)
     if is_roofed or is_wet or not (ground.is_open and _stands_on(ground, base, radius, place)):
         return None
-    foot = (place[0], place[1], min(place[2], ground.top))  # a mission leaves from the ground, and lands on it
-    is_fenced = request.book is not None and not request.book.allows_climb(base, foot, top[2])
-    return top if base.segment_free(clear, top, radius) and not is_fenced else None
+    foot = min(place[2], ground.top)  # a mission leaves from the ground, and lands on it
+    return top if base.segment_free(clear, top, radius) and may_climb(request, top, foot) else None
+
+
+def _is_over_edge(volume: Volume, point: Triple) -> bool:
+    """A vehicle that came down there might miss what the voxel holds, or strike it."""
+    return any(ground_under(volume, own).is_edge for own in [point, *columns_beside(volume, point)])
 
 
 def _stands_on(ground: Ground, volume: Volume, radius: float, place: Triple) -> bool:

@@ -10,12 +10,13 @@ import numpy as np
 
 from navkit import _checks
 from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
+from navkit.planning.columns import ROUNDING
 from navkit.planning.crawling import SurfaceFinder, crawl, finder_for, surface_tour
 from navkit.planning.drifting import in_torrent
 from navkit.planning.failures import Failure, explain_endurance
 from navkit.planning.hovering import Flown, fly
 from navkit.planning.hybrids import solve_hybrid
-from navkit.planning.outline import ROUNDING, Outline, outline_of
+from navkit.planning.outline import Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Request
 from navkit.planning.route import Contact, Route, Status

@@ -42,7 +42,7 @@ def before_search(request: Request, vehicle: FixedWing) -> Failure | None:
             probes = points[:-1][~is_clear][:, None] + sag * np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
             blocked = probes[~volume.is_free(probes, request.space.radius)]
             place = tuple((blocked if len(blocked) else probes[0])[0].tolist())
-            cause = request.base.is_free(place, request.space.radius) and rule_at(request.base, request.book, place)
+            cause = request.base.is_free(place, request.space.radius) and rule_at(request.base, request.barriers, place)
             trouble = f"is ruled out by {cause}," if cause else "is not clear of the geometry"
             message = f"{subject} {trouble} at {_rounded(place)}. Move it, or lower the turn radius."
             return Failure(status, message, place)

@@ -12,8 +12,9 @@ from navkit.curves._thinning import thin
 from navkit.motion import FixedWing, Trajectory
 from navkit.motion.hover import Stop
 from navkit.motion.wing import WingTrajectory
+from navkit.planning.columns import ROUNDING
 from navkit.planning.hovering import Flown
-from navkit.planning.outline import ROUNDING, outline_of
+from navkit.planning.outline import outline_of
 from navkit.planning.paths import joined
 from navkit.planning.request import Request
 from navkit.planning.tours import Tour

@@ -15,15 +15,14 @@ from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference
 from navkit.motion import FixedWing
 from navkit.motion.hover import speed_at
-from navkit.planning import Route
-from navkit.planning.columns import Ground
-from navkit.planning.outline import ROUNDING, Outline
+from navkit.planning import LegKind, Route
+from navkit.planning.columns import PAD_HEIGHT, ROUNDING, Ground
+from navkit.planning.outline import Outline
+from navkit.writers.legs import aloft
 from navkit.writers.options import Options
 
 _UNDER = 0.05  # metres aside within which a home counts as under the start
 _ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
-_SLIGHT = 0.3  # metres, as of a landing pad
-_COARSE = 1.5  # metres: as much as voxels of the default size leave in doubt, on a slope
 _STOREY = 2.0  # metres: a lower surface within this is the underside of the same ground
 
 
@@ -46,7 +45,7 @@ def home_of(route: Route, outline: Outline, earth: Georeference, options: Option
         point, (source, doubts) = np.array([*start[:2], ground.low]), _assumption(outline, options)
     doubts = (doubts if options.altitude == "relative" else []) + _doubts_of_floor(route, outline, point)
     is_under = math.dist(point[:2], start[:2]) <= _UNDER
-    if first.is_contact and (not is_under or (_is_buried(point, ground) and point[2] < start[2] - _SLIGHT)):
+    if first.is_contact and (not is_under or (_is_buried(point, ground) and point[2] < start[2] - PAD_HEIGHT)):
         raise InputError(
             f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "
             "home= out"
@@ -89,8 +88,8 @@ def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
 
 def _is_buried(home: Floats, ground: Ground) -> bool:
     """Whether a climb from there would pass through the ground, or through the unknown space under the bounds."""
-    depth = _SLIGHT if math.isnan(ground.top) else 2 * (ground.top - ground.low)
-    return bool(home[2] < ground.low - depth)
+    depth = PAD_HEIGHT if math.isnan(ground.top) else 2 * (ground.top - ground.low)
+    return bool(home[2] < ground.low - depth or ground.is_roof_over(home[2]))
 
 
 def _doubts_of_given(home: Floats, start: Floats, ground: Ground) -> list[str]:
@@ -98,7 +97,7 @@ def _doubts_of_given(home: Floats, start: Floats, ground: Ground) -> list[str]:
         f"home is {home[2] - ground.top:.3g} m above the map's ground: armed on the ground, the vehicle would fly "
         "that much lower than planned"
     )
-    return [doubt] if math.dist(home[:2], start[:2]) <= _UNDER and home[2] > ground.top + _SLIGHT else []
+    return [doubt] if math.dist(home[:2], start[:2]) <= _UNDER and home[2] > ground.top + PAD_HEIGHT else []
 
 
 def _doubts_of_start(outline: Outline) -> list[str]:
@@ -108,18 +107,20 @@ def _doubts_of_start(outline: Outline) -> list[str]:
         f"home is at the start, and the voxels allow the ground to be {drop:.3g} m lower, so that the vehicle would "
         "fly that much lower than planned: pass the ground's true height as home="
     )
-    return [doubt] if drop > max(outline.spare, _COARSE) else []
+    return [doubt] if drop > outline.spare + ROUNDING else []
 
 
 def _doubts_of_floor(route: Route, outline: Outline, home: Floats) -> list[str]:
     """The bounds have no margin, so where a model lacks its ground, a route may skim that."""
-    contacts = [row for row, stop in outline.stops.items() if stop.is_contact]
-    height = np.delete(outline.points[:, 2], contacts).min(initial=math.inf) - home[2]
+    kinds = {contact.kind for contact in route.contacts}
+    flown = aloft(outline, LegKind.TAKEOFF in kinds, LegKind.LANDING in kinds).points
+    level, name = (home[2], "home") if math.isnan(outline.ground.top) else (outline.floor, "the floor of the bounds")
+    height = flown[:, 2].min(initial=math.inf) - level
     doubt = (
-        f"the map has no ground for the route to keep clear of, and it comes down to {height:.2f} m above home: add "
+        f"the map has no ground for the route to keep clear of, and it comes down to {height:.2f} m above {name}: add "
         "the ground to the map, or raise the places or the floor of the bounds"
     )
-    return [doubt] if math.isnan(outline.ground.top) and height < route.radius else []
+    return [doubt] if height < route.radius else []
 
 
 def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:

@@ -15,7 +15,8 @@ from navkit.geometry.earth import Georeference
 from navkit.geometry.missions import Command, Frame, MissionItem
 from navkit.motion import FixedWing, Hover
 from navkit.planning import LegKind, Route
-from navkit.planning.outline import ROUNDING, Outline
+from navkit.planning.columns import ROUNDING
+from navkit.planning.outline import Outline
 from navkit.writers import legs
 from navkit.writers.copter import Copter, Placer
 from navkit.writers.fences import flat_fences
@@ -156,9 +157,10 @@ def _lacks_spare(route: Route, needed: float, purpose: str) -> InputError:
 def _summary(items: list[MissionItem], home: Home, place: LatLon, options: Options) -> str:
     waypoints = [item for item in items if item.command == Command.WAYPOINT]
     stops = sum(item.params[0] > 0 for item in waypoints[1:-1])
+    landing = " It ends with a landing." * (items[-1].command == Command.LAND)
     return (
         f"{len(items)} items for {_NAMES[options.autopilot]}, with {len(waypoints)} waypoints, {stops} "
-        f"stop{'s' * (stops != 1)} on the way and {'a' if home.takes_off else 'no'} take-off. Altitudes are above "
-        f"{'home' if options.altitude == 'relative' else 'sea level'}. Home is at {place.lat:.7f}, {place.lon:.7f}, "
-        f"{place.alt:.2f} m, {home.source}."
+        f"stop{'s' * (stops != 1)} on the way and {'a' if home.takes_off else 'no'} take-off.{landing} Altitudes are "
+        f"above {'home' if options.altitude == 'relative' else 'sea level'}. Home is at {place.lat:.7f}, "
+        f"{place.lon:.7f}, {place.alt:.2f} m, {home.source}."
     )

@@ -59,6 +59,7 @@ class Barrier(NamedTuple):
     name: str
     mask: Mask
     is_fence: bool = True  # whether it also holds on the way up from the ground, and along a link
+    is_band: bool = False
 
 
 class Shortcut(NamedTuple):
@@ -161,17 +162,16 @@ class Rulebook:
         """Whether a hard rule holds for the vehicle's centre, with no spare."""
         return any(barrier.mask.radius < self._radius / self.volume.voxel_size for barrier in self.barriers)
 
-    def allows_climb(self, volume: Volume, foot: Triple, top: float) -> bool:
-        """Whether the fences do, from the ground. Its margin may be outside a keep-in shape that stands on it."""
+    def fence_in_climb(self, volume: Volume, foot: Triple, top: float) -> str | None:
+        """The name of one that forbids a climb from the ground. Its margin may be outside a keep-in that is on it."""
         x, y = volume._grid.to_voxels(np.array(foot[:2]))
         west, south, _, east, north, _ = self._fence_extents.T
         is_near = (west <= x) & (x <= east) & (south <= y) & (y <= north)
         aloft = (*foot[:2], min(foot[2] + self._radius + 2 * volume.voxel_size, top))
-        return not any(
-            blocks(volume, mask, aloft if mask.keeps_in else foot, top)
-            for (_, mask, _), near in zip(self.fence_barriers, is_near.tolist(), strict=True)
-            if near or mask.keeps_in
-        )
+        for (name, mask, *_), near in zip(self.fence_barriers, is_near.tolist(), strict=True):
+            if (near or mask.keeps_in) and blocks(volume, mask, aloft if mask.keeps_in else foot, top):
+                return name
+        return None
 
     @cached_property
     def _fence_extents(self) -> np.typing.NDArray[np.int64]:
@@ -214,7 +214,7 @@ class Rulebook:
 
     def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
         if band._cost >= NO_FLY:
-            self.barriers.insert(0, Barrier(name, barriers.band_mask(volume, band, name), False))
+            self.barriers.insert(0, Barrier(name, barriers.band_mask(volume, band, name), False, is_band=True))
         elif band._cost != 1 and band.above == "ground":
             self._add_soft(volume, barriers.band_mask(volume, band, name), band._cost)
         elif band._cost != 1:

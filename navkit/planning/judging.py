@@ -1,0 +1,81 @@
+"""The space that `check` proves a path in, and the words for a fault there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit._core.clearance import first_fault
+from navkit.planning.blame import rule_at
+from navkit.planning.domains import Domain
+from navkit.planning.failures import as_text
+from navkit.planning.rules import Rule
+from navkit.planning.rules.rulebook import Barrier, Rulebook, rulebook_for, with_barriers
+from navkit.volume import Volume
+from navkit.volume.assembly import FreeSpace
+
+_BATCH = 256  # pieces between looks at Ctrl-C
+_OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
+_ABOUT = 2.0**-10 * np.array(list(product((-1, 1), repeat=3)))  # voxels: a fault is on the border of what it meets
+
+
+class Judge(NamedTuple):
+    volume: Volume  # with the barriers blocked
+    barriers: Sequence[Barrier]
+    base: Volume
+    space: FreeSpace  # of the base
+    book: Rulebook | None
+
+    @property
+    def radius(self) -> float:
+        """The tier's."""
+        return self.space.radius
+
+    @property
+    def limits(self) -> str:
+        return "inside the bounds" + " and within the rules" * bool(self.barriers)
+
+    def without_bands(self) -> Judge:
+        others = [barrier for barrier in self.barriers if not barrier.is_band]
+        if len(others) == len(self.barriers):
+            return self
+        return self._replace(volume=with_barriers(self.base, self.space, others), barriers=others)
+
+    def in_voxels(self, points: Floats) -> Floats:
+        low, high = self.volume.bounds
+        local: Floats = self.volume._grid.to_voxels(points) + (points > high) * _OUTSIDE - (points < low) * _OUTSIDE
+        return local
+
+    def first_fault(self, controls: Floats, skipped: Sequence[int] = ()) -> tuple[int, float] | None:
+        """Of cubics in voxels: the piece, and the parameter in it."""
+        tier, pieces = self.volume._tier(self.radius), np.delete(np.arange(len(controls)), list(skipped))
+        for first in range(0, len(pieces), _BATCH):
+            if fault := first_fault(tier, controls[pieces[first : first + _BATCH]]):
+                return int(pieces[first + fault[0]]), fault[1]
+        return None
+
+    def trouble(self, point: Floats, subject: str = "The path") -> str:
+        volume, radius = self.volume, self.radius
+        low, high = volume.bounds
+        place = as_text(round(coordinate, 3) for coordinate in point.tolist())
+        depth = min((point - low).min(), (high - point).min())
+        if depth < 0 or (depth < 1e-3 * volume.voxel_size and volume.is_free(point, radius)):
+            return f"{subject} leaves the bounds at {place}"
+        about = np.clip(point + _ABOUT * volume.voxel_size, low, high)
+        for probe in about[self.base.is_free(about, radius) & ~volume.is_free(about, radius)][:1].tolist():
+            return f"{subject} is not proved to keep to {rule_at(self.base, self.barriers, probe)}, at {place}"
+        return f"{subject} is not proved {radius:g} m clear of the geometry at {place}"
+
+
+def judge_for(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> Judge:
+    volume = volume._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
+    space = FreeSpace(0, volume._occupancy, None) if radius == 0 else volume._space(radius)
+    if not (rules or volume.water):
+        return Judge(volume, (), volume, space, None)
+    book = rulebook_for(volume, space, rules, domain)
+    return Judge(book.volume, book.barriers, volume, space, book)

@@ -218,3 +218,11 @@ def test_a_map_that_is_torn_at_the_antimeridian_is_refused():
 def test_a_cloud_across_the_antimeridian_has_north_up():
     south, north = nk.Points([(179.999, -16.801, 0), (-179.999, -16.8, 0)], crs=4326).xyz
     assert north - south == pytest.approx((213.2, 110.7, 0), abs=0.1)
+
+
+@pytest.mark.filterwarnings("ignore:no datum shift")
+@pytest.mark.parametrize(("crs", "lon", "lat"), [("EPSG:4805", 31, 47.5), ("EPSG:4813", 1, -6), ("EPSG:4806", 0, 42)])
+def test_longitudes_from_another_prime_meridian_keep_lengths_and_north(pyproj, crs, lon, lat):
+    step = np.diff(nk.Points([[lon, lat, 0], [lon, lat + 0.001, 0]], crs=crs).xyz, axis=0)[0]
+    length = pyproj.Geod(ellps="WGS84").inv(0, lat, 0, lat + 0.001)[2]
+    assert step == pytest.approx([0, length, 0], abs=0.2)

@@ -5,6 +5,7 @@ Heights are never carried from one vertical datum to another: without its grids,
 
 from __future__ import annotations
 
+import math
 import reprlib
 import warnings
 from collections.abc import Iterator
@@ -177,7 +178,9 @@ def _local(geodetic: CRS | None, longitude: float, latitude: float) -> CRS:
     """A transverse Mercator map about a round place nearby, so that neighbouring files mostly share it."""
     longitude, latitude = round((longitude + 180) % 360 - 180, 1), round(latitude, 1)
     crs = _pyproj().crs
-    projection = crs.coordinate_operation.TransverseMercatorConversion(latitude, longitude)
+    prime = geodetic.prime_meridian if geodetic else None  # some old surveys count from Paris or Ferro
+    offset = math.degrees(prime.longitude * float(prime.unit_conversion_factor)) if prime else 0
+    projection = crs.coordinate_operation.TransverseMercatorConversion(latitude, longitude - offset)
     local: CRS = crs.ProjectedCRS(projection, f"Local metres about {latitude:g}, {longitude:g}", geodetic_crs=geodetic)
     return local
 

@@ -69,6 +69,9 @@ def test_tables_as_people_save_them(tmp_path, way):
         ("x,y,z\nyd,yd,yd\n1,2,3\n", "line 2: 'yd' may be a unit"),
         ("x,y,z\nm,m,in\n1,2,3\n", "line 2: 'in' may be a unit"),
         ("x y z\nft. ft. ft. MSL\n1 2 3\n", "line 2: 'ft.' may be a unit"),
+        ("x,y,z\n#m,m,fathoms\n1,2,3\n", "line 2: 'fathoms' may be a unit"),
+        ("x,y,z'\n1,2,3\n", "line 1: the header .* has no z"),
+        ("x,y,z*10\n1,2,3\n", "line 1: the header .* has no z"),
         ("x,y,z (')\n1,2,3\n", "line 1: the header .* has no z"),
         ("x,y,z (0.1 m)\n1,2,3\n", "line 1: the header .* has no z"),
         ("x y depth\n1 2 3\n", "depths=True"),
@@ -99,9 +102,14 @@ def test_nan_rows_are_counted(tmp_path):
     assert caught[0].filename == __file__
 
 
-@pytest.mark.parametrize("line", ["m,[m],m MSL", "--,--,--", "# scanned by day, in rain, twice"])
+@pytest.mark.parametrize("line", ["m,[m],m MSL", "m,m,masl", "--,--,--", "# scanned by day, in rain, twice"])
 def test_a_row_that_changes_no_unit_is_passed_over(tmp_path, line):
     assert read(save(tmp_path / "a.csv", f"x,y,z\n{line}\n1,2,3\n")).xyz.tolist() == [[1, 2, 3]]
+
+
+@pytest.mark.parametrize("header", ["y[1],x[0],z[2]", "'y','x','z'", "y/m,x/m,z/m"])
+def test_marks_in_a_header_that_are_no_scale(tmp_path, header):
+    assert read(save(tmp_path / "a.csv", f"{header}\n2,1,3\n")).xyz.tolist() == [[1, 2, 3]]
 
 
 def test_units_axes_and_depths(tmp_path):

@@ -24,12 +24,14 @@ _ROLES = {
     }.items()
     for name in names.split()
 }
-_FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd", "amsl", "msl"}
+_SEA_LEVEL = {"amsl", "asl", "masl", "msl"}
+_FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd", *_SEA_LEVEL}
 _EXTRAS = {  # of a waypoint: its names, and the words that may stand beside them
     "hold": ({"hold", "delay", "wait", "dwell"}, {"time", "s", "sec", "secs", "seconds"}),
     "heading_deg": ({"heading", "yaw"}, {"deg", "degrees"}),
 }
-_SCALED = re.compile(r"[(\[]\s*[\d.'\"\u2032\u2033]")  # as in `z (0.1 m)`, or with the mark for feet or inches
+# As in `z (0.1 m)` or `z*10`, or with the mark for feet or inches. `x[0]` is an index, and `'x'` a quoted name.
+_SCALED = re.compile(r"""(?!\[\d\])[(\[]\s*[\d.'"\u2032\u2033]|[*/]\s*[\d.]|^[^'"]+['\u2032\u2033]\s*$""")
 _PAIRS = (("x", "y"), ("easting", "northing"), ("longitude", "latitude"))
 
 
@@ -70,6 +72,10 @@ def keeps_units(cell: str) -> bool:
     """Whether a cell under a heading says nothing but metres or degrees."""
     is_plain = all(METRES.get(word) == 1 or word in _FILLERS for word in _words(cell))
     return is_plain and not _SCALED.search(f"({cell}")
+
+
+def is_unit(cell: str) -> bool:
+    return cell.lower().strip("()[]") in METRES.keys() - {"in"}
 
 
 def names_other_unit(cell: str) -> bool:

@@ -173,7 +173,7 @@ def _check_subheading(line: _Line, delimiter: str | None, width: int, places: li
     """Units that are not understood must not pass for a title."""
     cells = _rows.cells(line.text.lstrip("#/% "), delimiter)
     own = [cells[at] for at in places] if len(cells) == width else []
-    if _rows.is_comment(line.text):
+    if _rows.is_comment(line.text) and sum(map(_columns.is_unit, own)) < 2:
         doubtful = [cell for cell in own if _columns.names_other_unit(cell)]
     else:
         doubtful = [cell for cell in own if not _columns.keeps_units(cell)]

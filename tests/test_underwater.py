@@ -81,20 +81,26 @@ def test_underwater_without_water_says_what_to_pass():
         swim(nk.build(nk.Box((0, 0, 0), (9, 9, 1))), (1, 1, 3), (8, 8, 3))
 
 
+def test_a_route_under_a_sheet_of_seabed_says_so():
+    corners, faces = [(x, y, -5 - x / 2) for x in (0, 40) for y in (0, 20)], [(0, 1, 2), (1, 3, 2)]
+    sheet, filled = (nk.build(nk.Mesh(corners, faces, fill), water=nk.Water()) for fill in (None, "below"))
+    assert "underground" in swim(sheet, (2, 5, -20), (9, 15, -20)).message
+    assert "underground" not in swim(sheet, (2, 5, -2), (9, 15, -2)).message
+    assert swim(filled, (2, 5, -20), (9, 15, -20)).status is nk.Status.START_OCCUPIED
+
+
 def test_an_rov_rounds_munkholmen(shared_data):
+    """The island is at the origin. A shoal runs north from it, and is about 2 m deep where it can be crossed."""
     meshes = [nk.read(shared_data / "meshes" / name) for name in ("munkholmen.dae", "munkholmen_seabed.dae")]
-    volume, triangles = (
-        nk.build(meshes, water=nk.Water(), voxel_size=1),
-        np.concatenate([own.vertices[own.faces] for own in meshes]),
-    )
-    dry = meshes[0].vertices[meshes[0].vertices[:, 2] > 0]
-    centre, reach = (dry.min(axis=0) + dry.max(axis=0))[:2] / 2, 0.75 * np.ptp(dry, axis=0)[:2]
-    start, *via = [(*centre + reach * way, -3) for way in np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])]
-    route = swim(volume, start, None, nk.DepthBand(2, 10), via=via, return_to_start=True, snap=40)
+    triangles = np.concatenate([own.vertices[own.faces] for own in meshes])
+    volume = nk.build(meshes, water=nk.Water(), bounds=((-300, -700, -12), (400, 500, 1)))
+    start, *via = (300, 0, -3), (200, 360, -3), (-220, 300, -3), (-250, -100, -3), (100, -650, -3)
+    route = swim(volume, start, None, nk.DepthBand(0.5, 10), via=via, return_to_start=True)
     points = route.trajectory.sample(route.trajectory.times_within(0.005)).position
     assert clearance(points, triangles) >= 0.495
-    assert -10 <= points[:, 2].min() <= points[:, 2].max() <= -2
-    assert np.ptp(np.unwrap(np.arctan2(*(points[:, :2] - centre).T))) == pytest.approx(2 * np.pi, abs=0.1)
+    assert -10 <= points[:, 2].min() <= points[:, 2].max() <= -0.5
+    assert heights_over(triangles, route.trajectory.at_distance(np.arange(0, route.length, 20)).position).min() >= 0.5
+    assert np.ptp(np.unwrap(np.arctan2(*points[:, :2].T))) == pytest.approx(2 * np.pi, abs=0.1)
 
 
 def test_an_rov_crosses_the_lake_3_to_10_metres_above_its_bed(shared_data):
@@ -267,3 +273,11 @@ def test_an_estimate_keeps_to_its_domain_and_spare():
     assert nk.estimate_cost(volume, *ends, domain="underwater") == pytest.approx(50)
     assert nk.estimate_cost(volume, *ends) == np.inf
     assert nk.estimate_cost(volume, *ends, domain="underwater", spare=4) == np.inf
+
+
+def test_a_dive_between_two_levels_has_no_mission(tmp_path):
+    waters = [nk.Water(0, ((0, 0), (21, 20))), nk.Water(5, ((19, 0), (40, 20)))]
+    volume = nk.build(nk.Box((0, 0, -21), (40, 20, -20)), water=waters)
+    route = nk.plan(volume, (5, 10, -10), (35, 10, -10), nk.Hover(), domain="underwater")
+    with pytest.raises(nk.InputError, match="level changes"):
+        nk.export(route, tmp_path / "a.plan", nk.LatLon(47, 8, 0))

@@ -14,7 +14,7 @@ from navkit._core.snapping import Seeker
 from navkit.geometry import NoFly, Shape
 from navkit.motion import FixedWing, Hover
 from navkit.motion.hover import speed_at
-from navkit.planning.columns import Ground, columns_beside, ground_depth, ground_under, is_in_water
+from navkit.planning.columns import Ground, columns_beside, ground_depth, ground_under, is_in_water, top_under
 from navkit.planning.outline import may_climb
 from navkit.planning.request import Request
 from navkit.planning.route import Move
@@ -81,8 +81,19 @@ def _choices(request: Request, index: int) -> list[Snapped]:
         targets = [with_room(request, wing.least_turn_radius, place, each) for each in targets]
     for shapes in _no_fly_near(request, [place, *targets]):  # voxels cannot tell the sides of a thin one apart
         targets = [each for each in targets if not enters(request.base, shapes, place, each)]
+    if is_guess:
+        targets = [each for each in targets if not _may_be_underground(request, place, each)]
     choices = [Snapped(above, is_lifted=True)] if above else []
     return choices + [Snapped(each, is_guess=is_guess) for each in targets] or [Snapped(place)]
+
+
+def _may_be_underground(request: Request, place: Triple, target: Triple) -> bool:
+    """Under a scan or a sheet of terrain there is free space too, with nothing beneath it."""
+    base = request.base
+    if not math.isnan(top_under(base, target)):
+        return False
+    is_covered = base.raycast(target, (0, 0, 1)) < 2 * ground_depth(base, request.space.radius)
+    return bool(is_covered or target[2] < place[2] - base.voxel_size / 2)
 
 
 def _is_end(request: Request, index: int) -> bool:

@@ -69,7 +69,9 @@ def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
         raise InputError("an underwater mission is for ArduSub: it needs autopilot='ardupilot' and altitude='relative'")
     if route.trajectory is not None and route.trajectory._circles:
         raise InputError("ArduSub has no item for a Loiter: plan between points")
-    start = route.points[0]
+    start, levels = route.points[0], route.points[:, 2] + route.depth()
+    if np.ptp(levels) > ROUNDING:
+        raise InputError("the water's level changes along the route, and ArduSub counts depth from one surface")
     if options.home is None:
         point, source = start + np.array([0, 0, route.depth(start)]), "assumed on the water above the start"
     else:

@@ -220,3 +220,15 @@ def test_the_command_lists_the_warnings_of_building(tmp_path, capsys):
     out, err = capsys.readouterr()
     assert "too sparse" in json.loads(out)["warnings"][0]
     assert err.count("too sparse") == 1
+
+
+def test_a_submarine_must_be_clear_from_the_waters_level_too():
+    bed, reef = nk.Box((-9, -9, -31), (60, 9, -30)), nk.Box((20, -9, -30), (30, 9, -10))
+    volume = nk.build([bed, reef], water=nk.Water(0), voxel_size=1, hierarchy=False)
+    dive = {"planned": (0, 0, 406), "vehicle": "sub"}
+    result = checked(volume, at(0, 0, -12), at(50, 0, -12), **dive)
+    assert (result.item, result.home.alt) == (2, 400)
+    assert "6.00 m above the volume's water level" in result.warnings[0]
+    given = checked(volume, at(0, 0, -12), at(50, 0, -12), home=6, **dive)
+    assert given
+    assert "water level" in given.warnings[0]

@@ -108,6 +108,30 @@ def test_skimming_the_floor_is_warned_of_from_a_roof_too(tmp_path):
         nk.export(route, tmp_path / "a.plan", ORIGIN)
 
 
+@pytest.mark.parametrize("x", [-40, 0])
+def test_a_routes_own_columns_are_checked(x):
+    band = nk.HeightBand(20, None)
+    volume = nk.build(GROUND, headroom=30, hierarchy=False)
+    route = nk.plan(volume, (-40, 0, 0), (0, 0, 0), nk.Hover(), snap=3, rules=band)
+    assert "counts as ground" in nk.check(volume, route, rules=band).message
+    slab = nk.Box((x - 3, -3, 10), (x + 3, 3, 11))
+    covered = nk.check(nk.build([GROUND, slab], bounds=volume.bounds, hierarchy=False), route)
+    assert (covered.ok, covered.leg) == (False, 0 if x else len(route.legs) - 1)
+    assert not nk.check(volume, route, rules=nk.NoFly(slab))
+
+
+@pytest.mark.parametrize("rise", [0, 0.7])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_place_in_the_ground_is_never_moved_under_it(rise, seed):
+    """The sheet has a rim, round which its underside can be reached."""
+    corners = [(x, y, rise * x - 0.004) for x in (0, 30) for y in (0, 30)]
+    sheets = [nk.Mesh(np.add(corners, (0, 0, lift)), [(0, 1, 2), (1, 3, 2)]) for lift in (0, 0.01)]
+    volume = nk.build(sheets, bounds=((0, 0, -9), (36, 30, 30)), hierarchy=False)
+    for x, y in np.random.default_rng(seed).uniform(3, 27, (10, 2)):
+        end = nk.plan(volume, (15, 15, 25), (x, y, rise * x - 0.004), snap=2).points[-1]
+        assert end[2] > rise * end[0]
+
+
 @pytest.mark.parametrize("seed", range(9))
 def test_exported_take_offs_and_landings_are_clear(tmp_path, seed):
     """On rough ground among posts, from places on the voxels' planes, which rounding moves off either way."""

@@ -129,7 +129,7 @@ def add_rules(parser: Parser) -> None:
     add("--fences", "FILE", "no-fly zones in GeoJSON or KML, or a .plan's geofence; repeatable", fences())
     add("--keep-in", "FILE", "areas to stay inside, in GeoJSON or KML; repeatable", fences(kind="keep-in"))
     add("--height-band", "LOW,HIGH", "metres above the ground; one may be left out", band("HeightBand", "low", "high"))
-    add("--depth-band", "LOW,HIGH", "metres under water, likewise", band("DepthBand", "shallowest", "deepest"))
+    add("--depth-band", "LEAST,MOST", "metres under water, likewise", band("DepthBand", "shallowest", "deepest"))
     add("--wind --current", "X,Y,Z", "the velocity of the air or water: where it goes to, in m/s", _flow)
 
 

@@ -1,8 +1,9 @@
 """From a request to a `Route`."""
 
-from navkit.planning.checking import Check, check
+from navkit.planning.checking import check
 from navkit.planning.estimates import estimate_cost
 from navkit.planning.flows import FlowField, Guidance, flow_field
+from navkit.planning.judging import Check
 from navkit.planning.many import cost_matrix, plan_many, plan_nearest
 from navkit.planning.route import Contact, Leg, LegKind, Move, Route, Stats, Status
 from navkit.planning.search import Search, plan

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from navkit import _checks
-from navkit._checks import Floats, Triple
-from navkit.errors import InputError, NavkitWarning
+from navkit._checks import Floats
+from navkit.errors import InputError
 from navkit.geometry import LatLon, Mission
 from navkit.geometry.places import Places, in_world
 from navkit.motion import Trajectory
-from navkit.planning.columns import ground_depth
 from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.failures import as_text
-from navkit.planning.judging import Judge, judge_for
-from navkit.planning.mission_legs import MissionLeg, Walk, circle_controls
-from navkit.planning.mission_returns import failsafe_warnings
-from navkit.planning.mission_site import Site, at_height, site_of
+from navkit.planning.footing import Footing
+from navkit.planning.judging import Check, Judge, judge_for
+from navkit.planning.mission_checking import check_mission, column_fault, ground_remark
+from navkit.planning.mission_legs import MissionLeg, circle_controls
 from navkit.planning.paths import Path, Pathfinder, joined, run
 from navkit.planning.request import checked_request, checked_volume
-from navkit.planning.route import Route
+from navkit.planning.route import Contact, LegKind, Route
 from navkit.planning.rules import Rule
 from navkit.planning.rules.rulebook import checked_rules
 from navkit.planning.tethers import beyond_tether
@@ -33,38 +31,6 @@ from navkit.volume import Volume
 from navkit.volume.paging import reads_pages
 
 _FAR = 1e30  # metres: beyond any bounds, yet safe to square
-
-
-@dataclass(frozen=True)
-class Check:
-    """The answer of `check`. It is true where the path is clear; otherwise it says where the path first is not.
-
-    Attributes:
-        ok: Whether all of the path is proved clear.
-        message: The same in words.
-        failed_at: The world point up to which the path is clear.
-        distance: Metres along the path to there.
-        leg: For points: the fault is between `points[leg]` and the next.
-        time: For a trajectory: seconds to there.
-        item: For a mission: the number of the item that the faulty leg flies to. Home is 0.
-        latlon: For a mission: `failed_at` on the Earth.
-        home: For a mission: the home that was assumed.
-        warnings: For a mission: what was doubtful or not checked, and where a failsafe return would not be clear.
-    """
-
-    ok: bool
-    message: str
-    failed_at: Triple | None = None
-    distance: float | None = None
-    leg: int | None = None
-    time: float | None = None
-    item: int | None = None
-    latlon: LatLon | None = None
-    home: LatLon | None = None
-    warnings: tuple[str, ...] = ()
-
-    def __bool__(self) -> bool:
-        return self.ok
 
 
 @reads_pages
@@ -86,8 +52,8 @@ def check(
     Args:
         volume: From `build`.
         path: World points of shape (n, 3), joined by straight legs; a `Trajectory`; a `Route`, which stands for its
-            trajectory if it has one; or a `Mission`, or its file. A mission's corners are taken as sharp. A route's
-            take-off, landing and links are passed over.
+            trajectory if it has one; or a `Mission`, or its file. A mission's corners are taken as sharp. Links are
+            passed over, and so are the take-off and landing of a `Trajectory` by itself.
         radius: The vehicle's, in metres, rounded up to a tier; one is made if none fits. By default a route's or
             a trajectory's own, or else the smallest tier.
         rules: Its hard ones must be kept too. A `Flow` is not checked, and a mission is refused with a `Tether`.
@@ -105,7 +71,6 @@ def check(
         path = read_mission(path)
     if not isinstance(path, Mission) and any(option is not None for option in (origin, home, return_height)):
         raise InputError("origin, home and return_height apply only to a mission")
-    contacts: list[int] = []
     if isinstance(path, Route):
         if not path.ok:
             raise InputError(f"path is a route that is {path.status.name}, so there is nothing to fly: {path.message}")
@@ -114,25 +79,48 @@ def check(
                 f"check proves free flight, and this route touches surfaces, in the domain {path.domain!r}"
             )
         domain = domain or path.domain
-        contacts = [contact.leg for contact in path.contacts]
-        radius = path.radius if radius is None else radius
-        path = path.trajectory or path.points
-    if radius is None and isinstance(path, Trajectory):
+    if radius is None and isinstance(path, Route | Trajectory):
         radius = path.radius
     if domain is None and isinstance(path, Mission) and path.vehicle == "sub" and checked_volume(volume).water:
         domain = "underwater"
     judge = judge_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
+    own_radius = judge.radius if radius is None else min(radius, judge.radius)
     if isinstance(path, Mission):
-        if judge.book and judge.book.tethers:
-            raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
         path = replace(path, vehicle="sub") if domain == "underwater" else path  # so that its home is afloat
-        own_radius = judge.radius if radius is None else min(radius, judge.radius)
-        upright = judge.without_bands()
-        site = site_of(upright.volume, judge.radius, own_radius, path, origin, home, return_height)
-        found = _in_mission(judge, upright, site, path)
-        if found and site.rival and not (other := _in_mission(judge, upright, site.rival, path)):
-            return other
+        return check_mission(judge, own_radius, path, origin, home, return_height)
+    return _in_route(judge, own_radius, path) if isinstance(path, Route) else _in_flight(judge, path, [])
+
+
+def _in_route(judge: Judge, own_radius: float, route: Route) -> Check:
+    """Its take-off, its flight, and then its landing."""
+    found = _in_flight(judge, route.trajectory or route.points, [contact.leg for contact in route.contacts])
+    columns = [contact for contact in route.contacts if contact.kind in (LegKind.TAKEOFF, LegKind.LANDING)]
+    for contact in columns:
+        if (found or contact.kind is LegKind.TAKEOFF) and not (own := _in_column(judge, own_radius, route, contact)):
+            return own
+    if not (found and route.contacts):
         return found
+    exception = f" {ground_remark(judge.volume, own_radius)}" * bool(columns)
+    return _clear(judge, exception + " Its links were not checked." * (len(columns) < len(route.contacts)))
+
+
+def _in_column(judge: Judge, own_radius: float, route: Route, contact: Contact) -> Check:
+    upright, takes_off = judge.without_bands(), contact.kind is LegKind.TAKEOFF
+    footing = Footing(upright.volume, judge.radius, own_radius)
+    low, top = route.points[[0, 1] if takes_off else [-1, -2]]
+    under = footing.ground_under(top)
+    foot = footing.foot_under(top, low[2] if under is None else min(low[2], under))
+    controls = np.array([[foot, foot, top, top] if takes_off else [top, top, foot, foot]])
+    leg = MissionLeg(0, "take-off" if takes_off else "landing", controls)
+    if (fault := column_fault(judge, upright, footing, leg)) is None:
+        return _clear(judge)
+    point, trouble = fault
+    distance = abs(point[2] - low[2]) if takes_off else (route.trajectory or route).length - abs(point[2] - low[2])
+    return Check(False, f"{trouble}.", _checks.point(point, "point"), float(distance), leg=contact.leg)
+
+
+def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> Check:
+    volume = judge.base
     if isinstance(path, Trajectory):
         controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
         fault = judge.first_fault(controls, path._contact_pieces)
@@ -148,7 +136,7 @@ def check(
     fault = judge.first_fault(np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
     if fault is not None:
         return _in_legs(judge, points, *fault)
-    return _on_tethers(judge, joined([points]), _clear(judge, bool(contacts)))
+    return _on_tethers(judge, joined([points]), _clear(judge))
 
 
 def _on_tethers(judge: Judge, path: Path, clear: Check) -> Check:
@@ -162,8 +150,7 @@ def _on_tethers(judge: Judge, path: Path, clear: Check) -> Check:
     return clear if failure is None else Check(False, failure.message)
 
 
-def _clear(judge: Judge, has_contacts: bool) -> Check:
-    exception = " Its take-off, landing and links were not checked." * has_contacts
+def _clear(judge: Judge, exception: str = "") -> Check:
     exception += " Its speeds through the flow were not checked." * bool(judge.book and judge.book.flow)
     return Check(True, f"The path keeps {judge.radius:g} m from the geometry, {judge.limits}.{exception}")
 
@@ -182,7 +169,7 @@ def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
             point = circle.point_at(*fault)
             trouble = judge.trouble(point, f"The Loiter round {as_text(centre)}")
             return Check(False, f"{trouble}.", _checks.point(point, "point"))
-    return _clear(judge, bool(trajectory.contact_times))
+    return _clear(judge, " Its take-off, landing and links were not checked." * bool(trajectory.contact_times))
 
 
 def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
@@ -191,54 +178,3 @@ def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
     message = f"{judge.trouble(point)}, on leg {leg}, after {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, leg=leg)
-
-
-def _in_mission(judge: Judge, upright: Judge, site: Site, mission: Mission) -> Check:
-    """`upright` is for the columns from the ground and to it."""
-    walk = Walk(site, mission)
-    home = None if site.home is None else site.place_of(site.home)
-    notes = [*site.warnings, *walk.warnings]
-    assumed = site.assumption + ("" if mission.vehicle else " The vehicle is taken to be a multicopter.")
-    if walk.uses_sea_level and not site.earth.is_sea_level:
-        datum = f"from {site.earth.datum}" if site.earth.datum else "from a datum that it does not state"
-        notes.append(
-            f"The mission has altitudes above sea level, and the map's heights are {datum}. They were compared as "
-            "they are, and may differ by up to 100 m."
-        )
-        warnings.warn(notes[-1], NavkitWarning, stacklevel=3)
-    for leg in walk.legs:
-        if fault := _in_column(judge, upright, site, leg) if leg.is_column else _on_leg(judge, leg):
-            point, trouble = fault
-            place = site.place_of(point)
-            message = (
-                f"{trouble}: latitude {place.lat:.7f}, longitude {place.lon:.7f}, altitude {place.alt:.2f} m. "
-                f"{assumed.lstrip()}"
-            )
-            where = _checks.point(point, "point")
-            return Check(False, message.rstrip(), where, item=leg.item, latlon=place, home=home, warnings=tuple(notes))
-    notes += failsafe_warnings(site, mission, walk.legs)
-    message = f"The mission's legs keep {site.radius:g} m from the geometry, {judge.limits}. "
-    if any(leg.is_column for leg in walk.legs):
-        depth = ground_depth(site.volume, site.own_radius)
-        message += f"In take-offs and landings, what is within {depth:g} m above the ground's voxel counts as ground. "
-    return Check(True, (message + assumed.lstrip()).rstrip(), home=home, warnings=tuple(notes))
-
-
-def _on_leg(judge: Judge, leg: MissionLeg) -> tuple[Floats, str] | None:
-    """The first fault, and its cause."""
-    if (fault := judge.first_fault(judge.in_voxels(leg.controls))) is None:
-        return None
-    point = leg.point_at(*fault)
-    return point, judge.trouble(point, f"The {leg.name}")
-
-
-def _in_column(judge: Judge, upright: Judge, site: Site, leg: MissionLeg) -> tuple[Floats, str] | None:
-    """A band holds at its top alone. Fences hold down to the ground, though the geometry cannot."""
-    foot, top = sorted(leg.controls[0, [0, 3]], key=lambda point: point[2])
-    if fault := _on_leg(upright, leg) or _on_leg(judge, leg._replace(controls=np.tile(top, (1, 4, 1)))):
-        return fault
-    under = site.ground_under(foot)
-    z = max(foot[2] - ground_depth(site.volume, site.radius), site.volume.bounds[0, 2] if under is None else under)
-    if judge.book and (fence := judge.book.fence_in_climb(judge.base, (foot[0], foot[1], z), foot[2])):
-        return at_height(foot, z), f"The {leg.name} is not proved to keep to {fence}, near the ground"
-    return None

@@ -1,16 +1,18 @@
-"""The space that `check` proves a path in, and the words for a fault there."""
+"""The space that `check` proves a path in, and its answer."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from navkit import _checks
-from navkit._checks import Floats
+from navkit._checks import Floats, Triple
 from navkit._core.clearance import first_fault
+from navkit.geometry import LatLon
 from navkit.planning.blame import rule_at
 from navkit.planning.domains import Domain
 from navkit.planning.failures import as_text
@@ -22,6 +24,38 @@ from navkit.volume.assembly import FreeSpace
 _BATCH = 256  # pieces between looks at Ctrl-C
 _OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
 _ABOUT = 2.0**-10 * np.array(list(product((-1, 1), repeat=3)))  # voxels: a fault is on the border of what it meets
+
+
+@dataclass(frozen=True)
+class Check:
+    """The answer of `check`. It is true where the path is clear; otherwise it says where the path first is not.
+
+    Attributes:
+        ok: Whether all of the path is proved clear.
+        message: The same in words.
+        failed_at: The world point up to which the path is clear.
+        distance: Metres along the path to there.
+        leg: For points: the fault is between `points[leg]` and the next.
+        time: For a trajectory: seconds to there.
+        item: For a mission: the number of the item that the faulty leg flies to. Home is 0.
+        latlon: For a mission: `failed_at` on the Earth.
+        home: For a mission: the home that was assumed.
+        warnings: For a mission: what was doubtful or not checked, and where a failsafe return would not be clear.
+    """
+
+    ok: bool
+    message: str
+    failed_at: Triple | None = None
+    distance: float | None = None
+    leg: int | None = None
+    time: float | None = None
+    item: int | None = None
+    latlon: LatLon | None = None
+    home: LatLon | None = None
+    warnings: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.ok
 
 
 class Judge(NamedTuple):

@@ -12,7 +12,8 @@ from navkit._checks import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Mission
 from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, MissionItem
-from navkit.planning.mission_site import Site, at_height
+from navkit.planning.footing import at_height
+from navkit.planning.mission_site import Site
 
 _LOITERS = (Command.LOITER_FOREVER, Command.LOITER_TURNS, Command.LOITER_TIME, Command.LOITER_TO_ALTITUDE)
 _MULTICOPTER_ONLY = {Command.TAKEOFF: "take-off", Command.LAND: "landing", Command.RETURN: "return to launch"}
@@ -162,7 +163,7 @@ class Walk:
     def _climb(self, number: int, spot: _Spot, z: float) -> _Spot:
         start = np.array(spot.point)
         top = at_height(start, max(z, start[2]))
-        foot = self._site.foot_under(top, start[2]) if spot.is_landed else start
+        foot = self._site.footing.foot_under(top, start[2]) if spot.is_landed else start
         self._add(number, f"take-off in item {number}", foot, top, is_column=spot.is_landed)
         return _spot(number, top)
 
@@ -179,7 +180,7 @@ class Walk:
         above = at_height(self._level_of(item._replace(frame=frame), spot), spot.point[2])
         self._go(number, spot, above)
         self._descend(number, f"landing in item {number}", above, self._site.home_under(above))
-        ground = self._site.ground_under(above)
+        ground = self._site.footing.ground_under(above)
         if ground is None:
             self._warn(f"The map has no ground under item {number}: the landing was checked as far as the map goes.")
             ground = self._site.volume.bounds[0, 2]
@@ -189,12 +190,12 @@ class Walk:
         self, number: int, name: str, above: Floats, stands_at: float | None, *, is_return: bool = False
     ) -> None:
         site = self._site
-        self._add(number, name, above, site.foot_under(above, stands_at), is_return=is_return, is_column=True)
-        if stands_at is not None or (top := site.ground_under(above)) is None:
+        self._add(number, name, above, site.footing.foot_under(above, stands_at), is_return=is_return, is_column=True)
+        if stands_at is not None or (top := site.footing.ground_under(above)) is None:
             return
-        if site.is_over_edge(above):
+        if site.footing.is_over_edge(above):
             self._warn(f"The {name} is on an edge or something narrow, at z={top:g}, which does not count as ground.")
-        elif (floor := site.lowest_floor(above, top)) is not None:
+        elif (floor := site.footing.lowest_floor(above, top)) is not None:
             self._warn(f"The {name} is on a roof, a bridge or a tree, {top - floor:.2f} m above the lowest surface.")
 
     def _return(self, number: int, spot: _Spot) -> None:

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from navkit._checks import Floats
 from navkit.geometry import Mission
+from navkit.planning.footing import at_height
 from navkit.planning.mission_legs import MissionLeg, return_levels
-from navkit.planning.mission_site import Site, at_height
+from navkit.planning.mission_site import Site
 
 _MAX_SAMPLES = 50_000  # a longer mission is sampled more thinly than once a voxel
 
@@ -46,13 +47,13 @@ def _samples(legs: Sequence[MissionLeg], spacing: float) -> tuple[Floats, NDArra
 
 
 def _are_clear(site: Site, home: Floats, starts: Floats, height: float) -> NDArray[np.bool_]:
-    volume, radius = site.volume, site.radius
+    volume, radius = site.volume, site.footing.radius
     levels = return_levels(site, starts, home, height)
     if not volume._overhangs[-1]:  # nothing stands higher than the map, so its top is the worse place to be
         levels = np.minimum(levels, volume.bounds[1, 2])
     tops = np.column_stack([starts[:, :2], levels])
     overhead = np.column_stack([np.broadcast_to(home[:2], (len(starts), 2)), levels])
-    foot = site.foot_under(at_height(home, levels.max()), home[2])
+    foot = site.footing.foot_under(at_height(home, levels.max()), home[2])
     feet = np.minimum(overhead, foot)
     legs = ((starts, tops), (tops, overhead), (overhead, feet))
     clear: NDArray[np.bool_] = np.logical_and.reduce([volume.segment_free(a, b, radius) for a, b in legs])

@@ -24,6 +24,7 @@ from navkit.geometry.places import LatLon, Loiter, Waypoint, in_world
 from navkit.live import Navigator
 from navkit.motion import Trajectory
 from navkit.planning import Check, FlowField, Route
+from navkit.planning.footing import Footing
 from navkit.planning.mission_legs import MissionLeg, Walk
 from navkit.planning.mission_site import site_of
 from navkit.planning.rules import Flow, Rule
@@ -83,7 +84,7 @@ class Things:
             raise InputError("show takes one mission, with the volume that it is flown in")
         (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
         georeference(self.volume.crs, self.origin, "showing a mission")
-        return Walk(site_of(self.volume, self.tier, self.tier, mission, self.origin, home, None), mission).legs
+        return Walk(site_of(Footing(self.volume, self.tier, self.tier), mission, self.origin, home, None), mission).legs
 
     @cached_property
     def marks(self) -> Floats:

@@ -62,6 +62,10 @@ class Run:
                     columns.append("completeness")
                 if exports and has_mission(batch, route) and judge_mission(batch, route, self.folder, autopilot):
                     columns.append("missions")
+                if route.ok and route.domain == "air" and any(not contact.link for contact in route.contacts):
+                    answer = nk.check(self.world.volume, route, rules=self.world.as_given(request).get("rules", ()))
+                    assert answer, f"check refuses a route with a take-off or a landing: {answer.message}"
+                    self.tally.features["checked columns"] += 1
                 if repeats:
                     self.repeater.assert_repeats(way, self.world.as_given(request), route, budget)
                     columns.append("repeats")

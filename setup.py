@@ -17,7 +17,7 @@ MOST_TRANSLATORS = 16  # each takes memory, and Windows refuses a pool of over 6
 
 
 def compiler_flags() -> tuple[list[str], list[str]]:
-    """Flags to compile and to link with. Multiply-adds are never fused, so every machine gives the same bytes."""
+    """Flags to compile and to link with. Multiply-adds are never fused, so that processors agree on them."""
     if sys.platform == "win32":
         return ["/std:c++17", "/fp:precise"], []
     quiet = ["-Wno-unused-function", "-Wno-attributes"]

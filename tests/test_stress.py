@@ -38,7 +38,7 @@ def test_a_wrong_volume_is_caught(monkeypatch, fault, words):
         return mesh_of(triangles[:1] if fault == "blind" else [*triangles, *triangles[..., [1, 2, 0]]], fill)
 
     monkeypatch.setattr("stress.sources.mesh_of", wrong_mesh)
-    monkeypatch.setattr("stress.running._SHARES", (0, 0, 0, 0.5))
+    monkeypatch.setattr("stress.running._SHARES", (0, 0, 0, 1))
     failures = failures_of(OPEN_WORLD)
     assert all(own in failures for own in words), failures
 

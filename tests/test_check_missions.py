@@ -232,3 +232,12 @@ def test_a_submarine_must_be_clear_from_the_waters_level_too():
     given = checked(volume, at(0, 0, -12), at(50, 0, -12), home=6, **dive)
     assert given
     assert "water level" in given.warnings[0]
+
+
+def test_a_plane_circles_under_water_where_a_submarine_hovers():
+    bed, reef = nk.Box((-30, -30, -31), (30, 30, -30)), nk.Box((18, -2, -30), (22, 2, -5))
+    volume = nk.build([bed, reef], water=nk.Water(0), voxel_size=1, hierarchy=False)
+    loiter = at(0, 0, -12), at(10, 0, -12, command=19, params=(5, 0, 9, 0))
+    assert checked(volume, *loiter, vehicle="sub")
+    glider = checked(volume, *loiter, vehicle="plane", domain="underwater")
+    assert (glider.item, glider.home.alt) == (2, 400)

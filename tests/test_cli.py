@@ -263,6 +263,23 @@ def test_check(yard, height, options, code, item):
     assert (status, json.loads(out)["item"], json.loads(out)["ok"]) == (code, item, code == 0)
 
 
+@pytest.mark.parametrize(
+    ("words", "is_plane"),
+    [
+        ("yard.obj m.waypoints", False),
+        ("yard.obj m.waypoints --vehicle hover", False),
+        ("yard.obj m.waypoints --vehicle fixed-wing", True),
+        ("plane.toml m.waypoints", True),
+        ("plane.toml m.waypoints --vehicle hover", False),
+    ],
+)
+def test_a_fixed_wings_take_off_is_not_passed_as_a_vertical_climb(yard, words, is_plane):
+    write_mission(5)
+    Path("plane.toml").write_text('sources = ["yard.obj"]\n[vehicle]\ntype = "FixedWing"\n')
+    code, _, err = yard(f"check {words} --origin 47.5,8.5,400")
+    assert (code, "plane's take-off" in err) == (2 if is_plane else 0, is_plane)
+
+
 def test_check_draws_the_mission_and_its_fault(yard):
     write_mission(2)
     code, out, _ = yard("check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400 -o m.html --json")

@@ -60,6 +60,13 @@ def test_wpl_as_pymavlink_reads_it(saved):
     assert_as_pymavlink(saved("a.waypoints", WPL))
 
 
+def test_the_vehicle_can_be_named(saved):
+    file = saved("a.waypoints", WPL)
+    assert (nk.read_mission(file).vehicle, nk.read_mission(file, vehicle="plane").vehicle) == (None, "plane")
+    with pytest.raises(nk.InputError, match=r"vehicle must be one of .*'plane'.* not 'glider'"):
+        nk.read_mission(file, vehicle="glider")
+
+
 def test_real_missions(shared_data):
     folder = shared_data / "missions"
     assert_as_pymavlink(folder / "MissionPlanner.waypoints")

@@ -92,8 +92,10 @@ def _request(job: Job) -> dict[str, Any]:
         raise job.check.spot.error("needs a path, since no output is a mission; or name a mission after the job")
     if not isinstance(path, Path):
         return request | {"path": by_origin(path, job.origin)}
+    # A job that hovers does not overrule a file that names a plane, whose circles would then go unchecked.
+    vehicle = "plane" if job.vehicle and job.vehicle.function is nk.FixedWing else None
     with job.check.spots.get("path", job.check.spot).named():
-        return request | {"path": nk.read_mission(path), "origin": job.origin, "home": job.home}
+        return request | {"path": nk.read_mission(path, vehicle=vehicle), "origin": job.origin, "home": job.home}
 
 
 def _highest(mission: nk.Mission, job: Job, top: float) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
@@ -86,8 +85,7 @@ def check(
     judge = judge_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
     own_radius = judge.radius if radius is None else min(radius, judge.radius)
     if isinstance(path, Mission):
-        path = replace(path, vehicle="sub") if domain == "underwater" else path  # so that its home is afloat
-        return check_mission(judge, own_radius, path, origin, home, return_height)
+        return check_mission(judge, own_radius, path, origin, home, return_height, dives=domain == "underwater")
     return _in_route(judge, own_radius, path) if isinstance(path, Route) else _in_flight(judge, path, [])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,11 +28,15 @@ def check_mission(
     origin: LatLon | None,
     home: Places | None,
     return_height: float | None,
+    *,
+    dives: bool,
 ) -> Check:
     if judge.book and judge.book.tethers:
         raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
     upright = judge.without_bands()
-    site = site_of(Footing(upright.volume, judge.radius, own_radius), mission, origin, home, return_height)
+    armed = replace(mission, vehicle="sub") if dives else mission  # so that its home is afloat
+    site = site_of(Footing(upright.volume, judge.radius, own_radius), armed, origin, home, return_height)
+    mission = mission if mission.vehicle == "plane" else armed  # which circles under water too
     found = _in_mission(judge, upright, site, mission)
     if found and site.rival and not (other := _in_mission(judge, upright, site.rival, mission)):
         return other

@@ -8,6 +8,7 @@ import os
 from navkit import _checks
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Mission, Waypoint
+from navkit.geometry.missions import VEHICLE_TYPES
 from navkit.readers import _json, _mission_stops, _plan, _plan_fence, _text, _waypoint_geojson, _waypoint_table, _wpl
 from navkit.readers._opening import opening
 
@@ -15,21 +16,24 @@ MISSION_SUFFIXES = (".mission", ".plan", ".txt", ".waypoints")
 WAYPOINT_SUFFIXES = (*MISSION_SUFFIXES, ".csv", ".geojson", ".json", ".tsv")
 
 
-def read_mission(path: str | os.PathLike[str]) -> Mission:
+def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) -> Mission:
     """Reads a QGroundControl `.plan`, or QGC WPL 110 (`.waypoints`, `.txt`, `.mission`).
 
     A survey or a corridor scan becomes the items that it was saved with.
+
+    Args:
+        path: The file.
+        vehicle: "copter", "plane" or "sub", in place of the file's own. WPL names none, and `check` then takes it for a
+            multicopter's.
 
     Raises:
         FileError: The file cannot be opened.
         InputError: Its content cannot be used, or it has a pattern whose waypoints are not in the file.
     """
+    _checks.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None))
     with opening(path, MISSION_SUFFIXES) as (file, suffix):
-        text = _text.decode(file.read_bytes())
-        if not _is_json(text, suffix):
-            return _wpl.mission_of(text)
-        document = _json.parse(text)
-        return dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
+        mission = _mission(_text.decode(file.read_bytes()), suffix)
+    return dataclasses.replace(mission, vehicle=vehicle or mission.vehicle)
 
 
 def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None = None) -> list[Waypoint]:
@@ -56,6 +60,13 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
         if not content:
             raise InputError("it holds no waypoints")
         return content
+
+
+def _mission(text: str, suffix: str) -> Mission:
+    if not _is_json(text, suffix):
+        return _wpl.mission_of(text)
+    document = _json.parse(text)
+    return dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
 
 
 def _content(text: str, suffix: str) -> Mission | list[Waypoint]:

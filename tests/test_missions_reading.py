@@ -67,6 +67,14 @@ def test_the_vehicle_can_be_named(saved):
         nk.read_mission(file, vehicle="glider")
 
 
+@pytest.mark.parametrize(("code", "own"), [(2, "copter"), (12, "sub")])
+def test_a_file_keeps_the_vehicle_that_it_names(saved, code, own):
+    plan = plan_of(simple(16, 0, 0, 0, 0, 47.5, 8.5, 10))
+    plan["mission"]["vehicleType"] = code
+    with pytest.warns(nk.NavkitWarning, match=f"names a {own}, so it is not read as a plane's"):
+        assert nk.read_mission(saved("a.plan", plan), vehicle="plane").vehicle == own
+
+
 def test_real_missions(shared_data):
     folder = shared_data / "missions"
     assert_as_pymavlink(folder / "MissionPlanner.waypoints")

@@ -38,6 +38,9 @@ def add_flags(parser: Parser) -> None:
     flags.add_checking(parser)
     flags.add_rules(parser)
     flags.add_map(parser, ". Last comes the mission (.plan, .waypoints, .txt); by default a job's own")
+    # No setting of the job: as one, it would replace the job's vehicle, and so its radius.
+    text = "what flies a mission whose file does not say (default: the job's, or hover)"
+    parser.add_argument("--vehicle", choices=("hover", "fixed-wing"), help=text)
     text = "an .html view of the mission, with any fault"
     parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
 
@@ -46,7 +49,7 @@ def run(options: argparse.Namespace) -> Report:
     job = _job(options.files, options.settings)
     for output in options.output:
         _check_view(Path(output))
-    request = _request(job)
+    request = _request(job, options.vehicle)
     path, radius = request["path"], request.get("radius", max(radii_of(job)))
     volume = site_of(
         job, [radius], lambda top: _highest(path, job, top) if isinstance(path, nk.Mission) else None
@@ -81,7 +84,7 @@ def _check_view(path: Path) -> None:
     check_folder(path)
 
 
-def _request(job: Job) -> dict[str, Any]:
+def _request(job: Job, kind: str | None) -> dict[str, Any]:
     """What `[check]` leaves out is as the job would plan."""
     request: dict[str, Any] = {"domain": job.plan.get("domain"), "rules": made(job.rules)}
     if job.vehicle or job.plan.get("radius") is not None:
@@ -92,8 +95,8 @@ def _request(job: Job) -> dict[str, Any]:
         raise job.check.spot.error("needs a path, since no output is a mission; or name a mission after the job")
     if not isinstance(path, Path):
         return request | {"path": by_origin(path, job.origin)}
-    # A job that hovers does not overrule a file that names a plane, whose circles would then go unchecked.
-    vehicle = "plane" if job.vehicle and job.vehicle.function is nk.FixedWing else None
+    is_plane = kind == "fixed-wing" if kind else job.vehicle and job.vehicle.function is nk.FixedWing
+    vehicle = "plane" if is_plane else None  # "copter" would leave out the circles that some autopilots fly
     with job.check.spots.get("path", job.check.spot).named():
         return request | {"path": nk.read_mission(path, vehicle=vehicle), "origin": job.origin, "home": job.home}
 

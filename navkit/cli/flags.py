@@ -136,8 +136,6 @@ def add_rules(parser: Parser) -> None:
 def add_checking(parser: Parser) -> None:
     add = _group(parser, "checking", "check")
     add("--radius", "to keep clear (default: the vehicle's, the smallest tier, or 0.5)", type=length, metavar="M")
-    vehicles = "fixed-wing checks it as a plane's, hover as its file says (default: the job's, or hover)"
-    add("--vehicle", vehicles, "vehicle.type", choices=("hover", "fixed-wing"))
     add("--domain", "air or underwater (default: the job's or the mission's, or air)")
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")

@@ -82,7 +82,10 @@ class Walk:
     def _fly(self, number: int, item: MissionItem, spot: _Spot | None) -> list[_Spot]:
         if not self._is_copter and item.command in _MULTICOPTER_ONLY:
             what = _MULTICOPTER_ONLY[Command(item.command)]
-            raise InputError(f"the path of a {self._mission.vehicle}'s {what} is not in the mission")
+            raise InputError(
+                f"the path of a {self._mission.vehicle}'s {what} is not in the mission: check a copy with waypoints "
+                "along that path in its place"
+            )
         if item.command == Command.TAKEOFF:
             return self._take_off(number, item, spot)
         if spot and spot.is_landed and item.command in (Command.LAND, Command.RETURN):

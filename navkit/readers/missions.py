@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import warnings
 
 from navkit import _checks
-from navkit.errors import InputError
+from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission, Waypoint
 from navkit.geometry.missions import VEHICLE_TYPES
 from navkit.readers import _json, _mission_stops, _plan, _plan_fence, _text, _waypoint_geojson, _waypoint_table, _wpl
@@ -23,8 +24,8 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) ->
 
     Args:
         path: The file.
-        vehicle: "copter", "plane" or "sub", in place of the file's own. WPL names none, and `check` then takes it for a
-            multicopter's.
+        vehicle: "copter", "plane" or "sub", for a file that names none, as WPL never does. A file that names another
+            keeps its own, with a warning.
 
     Raises:
         FileError: The file cannot be opened.
@@ -33,7 +34,10 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) ->
     _checks.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None))
     with opening(path, MISSION_SUFFIXES) as (file, suffix):
         mission = _mission(_text.decode(file.read_bytes()), suffix)
-    return dataclasses.replace(mission, vehicle=vehicle or mission.vehicle)
+    if vehicle and mission.vehicle not in (None, vehicle):
+        doubt = f"{file} names a {mission.vehicle}, so it is not read as a {vehicle}'s"
+        warnings.warn(doubt, NavkitWarning, stacklevel=2)
+    return dataclasses.replace(mission, vehicle=mission.vehicle or vehicle)
 
 
 def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None = None) -> list[Waypoint]:

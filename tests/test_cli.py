@@ -240,8 +240,9 @@ def yard(run):
     return run
 
 
-def write_mission(height):
-    rows = ["0 16 0 0 0 0 47.5 8.4998 400", f"3 22 0 0 0 0 0 0 {height}", f"3 16 0 0 0 0 47.5 8.5002 {height}"]
+def write_mission(height, takes_off=True):
+    first = f"3 22 0 0 0 0 0 0 {height}" if takes_off else f"3 16 0 0 0 0 47.5 8.4998 {height}"
+    rows = ["0 16 0 0 0 0 47.5 8.4998 400", first, f"3 16 0 0 0 0 47.5 8.5002 {height}"]
     Path("m.waypoints").write_text("QGC WPL 110\n" + "".join(f"{at} 0 {row} 1\n" for at, row in enumerate(rows)))
 
 
@@ -283,8 +284,7 @@ def test_a_fixed_wings_take_off_is_not_passed_as_a_vertical_climb(yard, words, i
 @pytest.mark.parametrize("own", ["Hover", "FixedWing"])
 @pytest.mark.parametrize("kind", ["hover", "fixed-wing"])
 def test_naming_the_vehicle_of_a_check_keeps_the_jobs_radius(yard, own, kind):
-    rows = ["0 16 0 0 0 0 47.5 8.4998 400", "3 16 0 0 0 0 47.5 8.4998 5", "3 16 0 0 0 0 47.5 8.5002 5"]
-    Path("m.waypoints").write_text("QGC WPL 110\n" + "".join(f"{at} 0 {row} 1\n" for at, row in enumerate(rows)))
+    write_mission(5, takes_off=False)
     Path("job.toml").write_text(f'sources = ["yard.obj", "wall.obj"]\n[vehicle]\ntype = "{own}"\nradius = 3\n')
     line = f"check job.toml m.waypoints --origin 47.5,8.5,400 --vehicle {kind}"
     assert (yard(line)[0], yard(f"{line} --radius 0.5")[0]) == (1, 0)  # the wall's top is 2 m under the leg

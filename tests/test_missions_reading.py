@@ -75,6 +75,14 @@ def test_a_file_keeps_the_vehicle_that_it_names(saved, code, own):
         assert nk.read_mission(saved("a.plan", plan), vehicle="plane").vehicle == own
 
 
+def test_a_warning_about_a_fence_points_at_the_caller(saved):
+    bow_tie = {"inclusion": False, "polygon": [[47.5, 8.5], [47.6, 8.6], [47.5, 8.6], [47.6, 8.5]]}
+    plan = plan_of(simple(16, 0, 0, 0, 0, 47.5, 8.5, 10)) | {"geoFence": {"version": 2, "polygons": [bow_tie]}}
+    with pytest.warns(nk.NavkitWarning, match="crosses itself") as caught:
+        nk.read_mission(saved("a.plan", plan))
+    assert caught[0].filename == __file__
+
+
 def test_real_missions(shared_data):
     folder = shared_data / "missions"
     assert_as_pymavlink(folder / "MissionPlanner.waypoints")

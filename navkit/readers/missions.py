@@ -33,7 +33,12 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) ->
     """
     _checks.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None))
     with opening(path, MISSION_SUFFIXES) as (file, suffix):
-        mission = _mission(_text.decode(file.read_bytes()), suffix)
+        text = _text.decode(file.read_bytes())
+        if _is_json(text, suffix):
+            document = _json.parse(text)
+            mission = dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
+        else:
+            mission = _wpl.mission_of(text)
     if vehicle and mission.vehicle not in (None, vehicle):
         doubt = f"{file} names a {mission.vehicle}, so it is not read as a {vehicle}'s"
         warnings.warn(doubt, NavkitWarning, stacklevel=2)
@@ -64,13 +69,6 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
         if not content:
             raise InputError("it holds no waypoints")
         return content
-
-
-def _mission(text: str, suffix: str) -> Mission:
-    if not _is_json(text, suffix):
-        return _wpl.mission_of(text)
-    document = _json.parse(text)
-    return dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
 
 
 def _content(text: str, suffix: str) -> Mission | list[Waypoint]:

@@ -127,6 +127,23 @@ def test_fences_bind_a_plan_and_a_check(run):
     assert run(f"{ACROSS} --crs '{local}' --fences zones.geojson")[1]["points"] == route.points.tolist()
 
 
+def test_flags_say_what_a_zone_does_not(run):
+    local = "+proj=aeqd +lat_0=47 +lon_0=8 +datum=WGS84"
+    cell = {"type": "Point", "coordinates": [8, 47], "radius": 12, "ceiling": 60}
+    Path("cells.json").write_text(json.dumps(cell))
+    circle = {"inclusion": True, "circle": {"center": [47, 8], "radius": 900}}
+    Path("wide.plan").write_text(json.dumps({"fileType": "Plan", "geoFence": {"circles": [circle]}}))
+    volume, across = nk.build(nk.read("yard.obj", crs=local)), f"{ACROSS} --crs '{local}'"
+    assert "pass --zone-units m or ft" in run(f"{across} --fences cells.json")[1]["message"]
+    assert "--ceilings for the first, or --no-fly" in run(f"{across} --fences cells.json --zone-units ft")[1]["message"]
+    assert "--zone-above ground or" in run(f"{across} --no-fly cells.json --zone-units ft")[1]["warnings"][0]
+    assert "none are given" in run(f"{across} --zone-units ft")[1]["message"]
+    for flag, kind in (("--ceilings", "ceiling"), ("--no-fly", "no-fly")):
+        rules = [*nk.read_fences("cells.json", kind=kind, above="datum", units="ft"), *nk.read_fences("wide.plan")]
+        result = run(f"{across} --zone-units ft {flag} cells.json --fences wide.plan --zone-above datum")[1]
+        assert result["points"] == nk.plan(volume, *ENDS, rules=rules).points.tolist()
+
+
 def test_currents_are_read_once_there_is_a_volume(run):
     job = """build.water.level = 12
         [vehicle]

@@ -100,7 +100,6 @@ def test_heights(read, properties, expected):
         ({"lower": "FL 100"}, "flight levels", [(1838.4, "datum"), inf], [(4257.6, "datum"), inf]),
         ({"upper": "300 m WGS84"}, "ellipsoid", [-inf, (410, "datum")], [-inf, (190, "datum")]),
         ({"floor": "9m", "ceiling": "90m"}, "above=", [(9, "datum"), (90, "ground")], [(9, "ground"), (90, "datum")]),
-        ({"ceiling": "90 AGL"}, "no unit", [-inf, (90, "ground")], [-inf, (90, "ground")]),
         ({"altitude": 90}, "'altitude'", [-inf, inf], [-inf, inf]),
         ({"upper": "by NOTAM"}, "NOTAM", [-inf, inf], None),
         ({"upper": "1.500 ft AGL"}, "not understood", [-inf, inf], None),
@@ -109,6 +108,9 @@ def test_heights(read, properties, expected):
         ({"upper": -9998}, "not understood", [-inf, inf], None),
         ({"upper": 50, "uom": "fathoms"}, "fathoms", [-inf, inf], None),
         ({"upper": {"value": 50, "unit": 1}}, "not understood", [-inf, inf], None),
+        ({"upper": {"value": 50, "unit": 2, "referenceDatum": 1}}, "not understood", [-inf, inf], None),
+        ({"upper": {"value": 50, "unit": 1, "referenceDatum": 3}}, "not understood", [-inf, inf], None),
+        ({"upper": {"unit": 1, "referenceDatum": 1}}, "not understood", [-inf, inf], None),
         ({"upper": "9 m AGL", "ceiling": "90 m AGL"}, "not understood", [-inf, inf], None),
         ({"lower": "GND", "upper": "0 m AMSL"}, "no room", [-inf, inf], None),
         ({"lower": "500 m AMSL", "upper": "90 m AGL"}, "another reference", [-inf, (90, "ground")], None),
@@ -128,6 +130,101 @@ def test_unclear_heights_fall_to_the_safe_side(read, properties, message, no_fly
 def test_above_serves_only_where_the_file_is_silent(read):
     rule = read(collection(feature(floor="9 m AGL", ceiling="90 m")), above="datum")[0]
     assert heights(rule) == [(9, "ground"), (90, "datum")]
+
+
+@pytest.mark.parametrize(
+    "properties",
+    [{"CEILING": 100, "UNIT": "Feet"}, {"maxAltitude": "30.48 m"}, {"max_height_ft": 100, "floor": None}],
+)
+def test_a_ceiling_without_a_floor_needs_a_kind(read, properties):
+    data = "".join(f"<SimpleData name='{key}'>{value or ''}</SimpleData>" for key, value in properties.items())
+    files = [(collection(feature(**properties)), ".geojson"), (kml(data + polygon()), ".kml")]
+    for text, suffix in [*files, (kml(data + polygon(30, "relativeToGround", 1)), ".kml")]:
+        with pytest.raises(nk.InputError, match=r"no floor.*kind='ceiling'.*kind='no-fly'"):
+            read(text, suffix, above="ground")
+        (limit,), (zone,) = (read(text, suffix, kind=kind, above="ground") for kind in ("ceiling", "no-fly"))
+        assert (type(limit), heights(limit)) == (nk.NoFly, [(30.48, "ground"), inf])
+        assert heights(zone) == [-inf, (30.48, "ground")]
+
+
+@pytest.mark.parametrize("key", ["upper", "upperLimit", "UPPER_VAL", "top"])
+def test_the_top_of_a_zone_needs_no_floor(read, key):
+    assert heights(read(collection(feature(**{key: "30 m AGL"})))[0]) == [-inf, (30, "ground")]
+
+
+@pytest.mark.parametrize("above", [None, "ground"])
+def test_a_ceiling_of_zero_allows_nothing(read, above):
+    text = collection(feature(CEILING=0, UNIT="Feet"))
+    assert heights(read(text, kind="ceiling", above=above)[0]) == [-inf, inf]
+
+
+def test_doubt_lowers_a_ceiling(read):
+    for ceiling, message, expected in (("FL100", "flight levels", 1838.4), ("90 m", "above=", 90)):
+        with pytest.warns(nk.NavkitWarning, match=message):
+            (rule,) = read(collection(feature(ceiling=ceiling)), kind="ceiling")
+        assert heights(rule) == [(expected, "datum"), inf]
+
+
+@pytest.mark.parametrize("extrude", [0, 1])
+def test_a_ceiling_as_it_is_drawn(read, extrude):
+    sloping = polygon(80, "absolute", extrude).replace("25.1,60,80", "25.1,60,70")
+    assert heights(read(kml(sloping), ".kml", kind="ceiling")[0]) == [(70, "datum"), inf]
+
+
+@pytest.mark.parametrize(
+    ("properties", "message"),
+    [({}, "no ceiling"), ({"ceiling": "ask"}, "not understood"), ({"base": "9 m AGL", "top": "90 m AGL"}, "a floor")],
+)
+def test_what_is_no_ceiling(read, properties, message):
+    with pytest.raises(nk.InputError, match=message):
+        read(collection(feature(**properties)), kind="ceiling")
+
+
+def test_a_route_dips_under_a_ceiling_and_goes_round_one_of_zero(read):
+    volume = nk.build(nk.Terrain(np.full((20, 20), 300.0), (500_000, 5_000_000), 10, crs=32632), voxel_size=2)
+
+    def crossing(feet, south):
+        cell = shapely.geometry.mapping(shapely.box(500_080, south, 500_120, 5_000_300))
+        text = collection(feature(cell, CEILING=feet, UNIT="Feet"), crs="EPSG:32632")
+        rules = read(text, kind="ceiling", above="ground")
+        route = nk.plan(volume, (500_010, 5_000_100, 325), (500_190, 5_000_100, 325), rules=rules)
+        assert route.ok
+        x, y, z = route.points.T
+        return [np.interp([500_080, 500_100, 500_120], x, values).max() for values in (y, z)]
+
+    assert 300 < crossing(50, 4_999_900)[1] < 315.24
+    assert crossing(0, 5_000_050)[0] < 5_000_050
+
+
+@pytest.mark.parametrize("kind", [None, "no-fly", "keep-in"])
+def test_heights_without_a_unit_need_units(read, kind):
+    text = collection(feature(POINT, radius=150, lower="100 AGL", upper="400 AGL"))
+    with pytest.raises(nk.InputError, match="'100 AGL', has no unit: pass units="):
+        read(text, kind=kind)
+    for units, low, high in (("m", 100, 400), ("ft", 30.48, 121.92)):
+        (rule,) = read(text, kind=kind, units=units)
+        assert (heights(rule), rule.shape.radius) == ([(low, "ground"), (high, "ground")], 150)
+
+
+def test_units_serve_only_where_the_file_is_silent(read):
+    (rule,) = read(collection(feature(floor="9 m AGL", ceiling="100 AGL")), units="ft")
+    assert heights(rule) == [(9, "ground"), (30.48, "ground")]
+    assert heights(read(kml(polygon(80, "absolute", 1)), ".kml", units="ft")[0]) == [-inf, (80, "datum")]
+    layered = collection(feature(POLYGON | {"layer": {"upper": 120, "upperReference": "AGL"}}))
+    assert heights(read(layered)[0]) == heights(read(layered, units="ft")[0]) == [-inf, (120, "ground")]
+    with pytest.raises(nk.InputError, match="units must be"):
+        read(layered, units="yd")
+
+
+def test_openaip_codes(read):
+    def airspace(*limits):
+        lower, upper = (dict(zip(("value", "unit", "referenceDatum"), limit, strict=True)) for limit in limits)
+        return collection(feature(type=1, icaoClass=8, lowerLimit=lower, upperLimit=upper, upperLimitMax=None))
+
+    assert heights(read(airspace((0, 1, 0), (2500, 1, 1)))[0]) == [-inf, (762, "datum")]
+    assert heights(read(airspace((150, 0, 0), (900.0, 0.0, 1.0)))[0]) == [(150, "ground"), (900, "datum")]
+    with pytest.warns(nk.NavkitWarning, match="flight levels"):
+        assert heights(read(airspace((1000, 1, 0), (100, 6, 2)))[0]) == [(304.8, "ground"), (4257.6, "datum")]
 
 
 def test_ed_269_and_ed_318(read):

@@ -127,7 +127,11 @@ def add_rules(parser: Parser) -> None:
         return lambda path: {"type": "read_fences", "path": path, **kind}
 
     add("--fences", "FILE", "no-fly zones in GeoJSON or KML, or a .plan's geofence; repeatable", fences())
+    add("--no-fly", "FILE", "the same, where a ceiling without a floor is the zone's top", fences(kind="no-fly"))
+    add("--ceilings", "FILE", "zones whose ceiling is the highest allowed there; repeatable", fences(kind="ceiling"))
     add("--keep-in", "FILE", "areas to stay inside, in GeoJSON or KML; repeatable", fences(kind="keep-in"))
+    group("--zone-units", "of zones' heights that have none", "zones.units", type=str.lower, choices=("m", "ft"))
+    group("--zone-above", "what they count from, if they do not say", "zones.above", choices=("ground", "datum"))
     add("--height-band", "LOW,HIGH", "metres above the ground; one may be left out", band("HeightBand", "low", "high"))
     add("--depth-band", "LEAST,MOST", "metres under water, likewise", band("DepthBand", "shallowest", "deepest"))
     add("--wind --current", "X,Y,Z", "the velocity of the air or water: where it goes to, in m/s", _flow)

@@ -40,8 +40,11 @@ def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) 
     for each in settings:
         _clear_for(document, each)
     for each in settings:
-        if not each.key.startswith("vehicle."):
+        if not each.key.startswith(("vehicle.", "zones.")):
             _set(document, each)
+    for each in settings:
+        if each.key.startswith("zones."):
+            _set_for_zones(document, each)
     _set_vehicle(document, settings)
 
 
@@ -95,6 +98,16 @@ def _set(document: Table, setting: Setting) -> None:
     table, name = _slot(document, setting.key)
     value = Flagged(setting.flag, setting.value)
     table[name] = [*table.get(name, []), value] if setting.key in (*_REPEATED, "rules") else value
+
+
+def _set_for_zones(document: Table, setting: Setting) -> None:
+    rules = [each.value if isinstance(each, Flagged) else each for each in as_list(document.get("rules", []))]
+    files = [each for each in rules if same_name(each["type"], ["read_fences"])]
+    with_heights = [each for each in files if Path(each["path"]).suffix.lower() != ".plan"]
+    if not with_heights:
+        raise nk.InputError(f"{setting.flag} is for zones in GeoJSON or KML, and none are given")
+    for each in with_heights:
+        each[setting.key.removeprefix("zones.")] = Flagged(setting.flag, setting.value)
 
 
 def _set_vehicle(document: Table, settings: Sequence[Setting]) -> None:

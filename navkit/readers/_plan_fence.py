@@ -24,7 +24,8 @@ def fences_of(document: dict[str, Any]) -> list[Fence]:
     fences: list[Fence] = []
     for label, form, entry in _entries(document):
         with within(label):
-            zones = Zones(_checks.flag(as_object(entry, "it").get("inclusion"), "inclusion"))
+            is_inclusion = _checks.flag(as_object(entry, "it").get("inclusion"), "inclusion")
+            zones = Zones("keep-in" if is_inclusion else "no-fly")
         with zones.feature("geoFence", label):
             if form == "circle":
                 circle = as_object(entry.get("circle"), "circle")

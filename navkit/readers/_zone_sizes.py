@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import reprlib
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from navkit.errors import InputError
 from navkit.geometry.fences import Reference
 from navkit.readers import _zone_words as words
 from navkit.readers._zone_words import METRES, REFERENCES, UNITS, Statement
+
+Kind = Literal["no-fly", "keep-in", "ceiling"]
 
 # How far a pressure altitude may be from the true one: by the day's pressure, and in proportion by its temperature.
 _PRESSURE_METRES, _PRESSURE_SHARE = 600.0, 0.2
@@ -29,31 +31,48 @@ NO_FLOOR, NO_CEILING = Limit(-math.inf), Limit(math.inf)
 class Reading(NamedTuple):
     """How a zone's properties are to be taken."""
 
-    keep_in: bool
+    kind: Kind | None
     above: Reference | None  # for heights that do not say
+    units: str | None  # likewise
     doubt: Callable[[str], None]
+
+    @property
+    def keep_in(self) -> bool:
+        return self.kind == "keep-in"
+
+    @property
+    def allows(self) -> bool:
+        """Whether the heights are those of the space that a route may use."""
+        return self.kind in ("keep-in", "ceiling")
 
     def unclear(self, cause: str) -> None:
         """For a height that is then left open, which only a no-fly zone can afford."""
-        if self.keep_in:
-            raise InputError(f"{cause}, and a keep-in area has no safe side to fall to: correct it")
+        if self.allows:
+            raise InputError(f"{cause}, so the heights that it allows are unknown: correct it")
         self.doubt(f"{cause}, so the zone is left unbounded there")
 
 
 def limits_of(
     properties: Mapping[str, object], reading: Reading, drawn: tuple[Limit, Limit] = (NO_FLOOR, NO_CEILING)
 ) -> tuple[Limit, Limit]:
-    """The floor and the ceiling. Those that the geometry was `drawn` with serve where the properties state none."""
+    """Those of the rule's shape. The heights that the geometry was `drawn` with serve where no property states any."""
     found = [(key, words.statement(key, value)) for key, value in words.flattened(properties)]
     statements = [each for _, each in found if each is not None]
     stated = [_limit(side, statements, reading) for side in ("floor", "ceiling")]
     floor, ceiling = stated[0] or drawn[0], stated[1] or drawn[1]
+    if reading.kind is None and stated[0] is None and floor == NO_FLOOR and stated[1] not in (None, NO_CEILING):
+        _check_is_top(statements)
     unused = [key for key, each in found if each is None and words.looks_like_height(key)]
     if unused and stated[1] is None:
         reading.doubt(f"{unused[0][:80]!r} is not known as a floor or a ceiling, and is not used")
     if floor == Limit(0, "ground"):
         floor = NO_FLOOR
     is_buried = ceiling.above == "ground" and ceiling.metres <= 0
+    if reading.kind == "ceiling":
+        if floor != NO_FLOOR or ceiling == NO_CEILING:
+            fault = "no ceiling" if ceiling == NO_CEILING else "a floor"
+            raise InputError(f"it has {fault}, so it is no height limit: read it with kind='no-fly' or kind='keep-in'")
+        return NO_FLOOR if is_buried else ceiling, NO_CEILING
     if is_buried or floor == ceiling or (floor, ceiling.metres) == (NO_FLOOR, 0):
         reading.unclear("the floor and the ceiling leave no room between them")
         return NO_FLOOR, NO_CEILING
@@ -94,6 +113,16 @@ def radius_of(properties: Mapping[str, object], reading: Reading) -> float | Non
     return (min if reading.keep_in else max)(radii, default=None)
 
 
+def _check_is_top(statements: list[Statement]) -> None:
+    """For a zone without a floor. Read as its top, the highest allowed would send a route over it."""
+    keys = [each.key for each in statements if each.side == "ceiling" and not each.is_label]
+    if not all(map(words.names_top, keys)):
+        raise InputError(
+            f"it has no floor, so {keys[0][:80]!r} may be the highest allowed, or the top of a zone to stay out of: "
+            "read the file with kind='ceiling' for the first, or kind='no-fly' for the second"
+        )
+
+
 def _limit(side: str, statements: list[Statement], reading: Reading) -> Limit | None:
     """`None` where the side is not stated."""
     heights = [each for each in statements if each.side == side and not each.is_label]
@@ -103,7 +132,7 @@ def _limit(side: str, statements: list[Statement], reading: Reading) -> Limit | 
     limits = [limit for each in heights if (limit := _understood(each, labels[0], labels[1], reading))]
     first = limits[0] if len(limits) == len(heights) else None
     if first and all(each.above == first.above and math.isclose(each[0], first[0], abs_tol=1) for each in limits):
-        return max(limits) if (side == "ceiling") != reading.keep_in else min(limits)
+        return max(limits) if (side == "ceiling") != reading.allows else min(limits)
     given = [each for each in statements if each.side in (side, None)]
     shown = ", ".join(f"{each.key[:80]}={reprlib.repr(each.value)}" for each in given)
     reading.unclear(f"the {side} ({shown}) is not understood")
@@ -127,14 +156,17 @@ def _understood(height: Statement, own: list[object], shared: list[object], read
     is_foreign = any(word not in UNITS and word not in REFERENCES for word in common)
     if len(units) > 1 or len(references) > 1 or number in _NO_DATA or (is_foreign and not (units and references)):
         return None
-    if number and not units:
-        reading.doubt("heights have no unit, and are taken as metres: write them as '120 m' or '400 ft'")
-    metres, reference = number * METRES[min(units, default="m")], min(references, default=reading.above)
+    unit = min(units, default=reading.units)
+    if number and unit is None:
+        raise InputError(
+            f"its {height.side}, {reprlib.repr(height.value)}, has no unit: pass units='m' or 'ft' to read_fences"
+        )
+    metres, reference = number * METRES[unit or "m"], min(references, default=reading.above)
     return _referred(metres, "pressure" if "fl" in units else reference, height.side == "floor", reading)
 
 
 def _referred(metres: float, reference: str | None, is_floor: bool, reading: Reading) -> Limit:
-    safe = 1 if is_floor == reading.keep_in else -1  # the way in which an error does no harm
+    safe = 1 if is_floor == reading.allows else -1  # the way in which an error does no harm
     if reference == "pressure":
         reading.doubt(
             f"flight levels move with the weather, so they are shifted to the safe side by {_PRESSURE_METRES:g} m "
@@ -147,6 +179,8 @@ def _referred(metres: float, reference: str | None, is_floor: bool, reading: Rea
     if reference is None:
         if is_floor and metres == 0:
             return NO_FLOOR
+        if metres == 0 and reading.kind == "ceiling":
+            return Limit(0, "ground")
         reading.doubt(
             "heights do not say what they are measured from, so each is taken from the ground or the datum, "
             "whichever is safer on land: pass above='ground' or above='datum'"

@@ -35,6 +35,7 @@ REFERENCES = _table(
     }
 )
 UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
+_OPENAIP_UNITS, _OPENAIP_DATUMS = {"0": "m", "1": "ft", "6": "FL"}, {"0": "GND", "1": "MSL", "2": "STD"}
 
 _SIDES = _table({"floor": "floor lower low bottom base", "ceiling": "ceiling upper high top"})
 _EXTREMES = _table({"floor": "min minimum", "ceiling": "max maximum"})
@@ -68,9 +69,17 @@ def flattened(properties: Mapping[str, object], prefix: str = "") -> Iterator[tu
     """Those that have a value, with nested keys joined."""
     for key, value in properties.items():
         if isinstance(value, dict):
-            yield from flattened(value, f"{prefix}{key}.")
+            height = _from_openaip(value)
+            yield from [(prefix + key, height)] if height else flattened(value, f"{prefix}{key}.")
         elif value is not None and str(value).strip():
             yield prefix + key, value
+
+
+def _from_openaip(limit: Mapping[str, object]) -> str | None:
+    """In words, a height whose unit and reference are openAIP's codes."""
+    unit_code, datum_code = (str(limit.get(key)).removesuffix(".0") for key in ("unit", "referenceDatum"))
+    unit, datum = _OPENAIP_UNITS.get(unit_code), _OPENAIP_DATUMS.get(datum_code)
+    return f"{limit.get('value')} {unit} {datum}" if unit and datum else None
 
 
 def statement(key: str, value: object) -> Statement | None:
@@ -85,6 +94,11 @@ def statement(key: str, value: object) -> Statement | None:
         return None
     qualifiers = [word for word in words if word not in _LABELS and (word in UNITS or word in REFERENCES)]
     return Statement(key, value, sides[0] if sides else None, is_label, qualifiers)
+
+
+def names_top(key: str) -> bool:
+    """Whether a ceiling's key is for the side of a volume, and so not for a limit to stay under."""
+    return not {"upper", "top"}.isdisjoint(_split(squashed(key), _KEY_WORD) or [])
 
 
 def looks_like_height(key: str) -> bool:

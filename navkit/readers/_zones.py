@@ -16,7 +16,7 @@ from navkit.geometry.fences import Fence, Reference, fault_of
 from navkit.geometry.shapes import Degrees
 from navkit.readers import _outlines
 from navkit.readers._opening import within
-from navkit.readers._zone_sizes import Limit, Reading
+from navkit.readers._zone_sizes import Kind, Limit, Reading
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -34,8 +34,8 @@ class _Area(NamedTuple):
 class Zones:
     """Rings and centres are longitude and latitude in WGS 84, unless they come with a system."""
 
-    def __init__(self, keep_in: bool, above: Reference | None = None) -> None:
-        self.reading = Reading(keep_in, above, self._doubt)
+    def __init__(self, kind: Kind | None, above: Reference | None = None, units: str | None = None) -> None:
+        self.reading = Reading(kind, above, units, self._doubt)
         self._features: list[list[_Area]] = []
         self._name: str | None = None
         self._label = ""

@@ -12,13 +12,18 @@ from navkit.geometry.fences import Fence, Reference
 from navkit.readers import _json, _kmz, _text, geojson, kml
 from navkit.readers._opening import opening, within
 from navkit.readers._plan_fence import fences_of
+from navkit.readers._zone_sizes import Kind
 from navkit.readers._zones import Zones
 
 SUFFIXES = (".geojson", ".json", ".kml", ".kmz", ".plan")
 
 
 def read_fences(
-    path: str | os.PathLike[str], *, kind: Literal["no-fly", "keep-in"] | None = None, above: Reference | None = None
+    path: str | os.PathLike[str],
+    *,
+    kind: Kind | None = None,
+    above: Reference | None = None,
+    units: Literal["m", "ft"] | None = None,
 ) -> list[Fence]:
     """Reads the zones of a GeoJSON, KML or KMZ file, or the geofence of a QGroundControl plan, as rules.
 
@@ -26,17 +31,23 @@ def read_fences(
 
     Args:
         path: The file. Its suffix, in any case, tells the format.
-        kind: `"no-fly"`, the default, gives a `NoFly` for each zone. `"keep-in"` gives one `KeepIn` for all areas
-            together. A plan says this of each fence itself.
+        kind: `"no-fly"` gives a `NoFly` for each zone. `"keep-in"` gives one `KeepIn` for all areas together.
+            `"ceiling"` takes each zone's ceiling as the highest allowed there, and gives a `NoFly` from it upward.
+            The default is `"no-fly"`, but refuses a ceiling or a maximum without a floor, which may mean either.
+            A plan says the kind of each fence itself.
         above: `"ground"` or `"datum"`, for heights whose file does not say what they are measured from.
+        units: `"m"` or `"ft"`, for heights whose file gives no unit, which are otherwise refused. Not for a radius.
 
     Raises:
         FileError: The file cannot be opened.
         InputError: An argument is wrong, a zone cannot be read, or the file holds none.
         MissingExtraError: A coordinate system, a crossed outline or joining keep-in areas needs the `geo` extra.
     """
-    kind = _checks.choice(kind, "kind", (None, "no-fly", "keep-in"))
-    zones = Zones(kind == "keep-in", _checks.choice(above, "above", (None, "datum", "ground")))
+    zones = Zones(
+        _checks.choice(kind, "kind", (None, "no-fly", "keep-in", "ceiling")),
+        _checks.choice(above, "above", (None, "datum", "ground")),
+        _checks.choice(units, "units", (None, "m", "ft")),
+    )
     with opening(path, SUFFIXES) as (file, suffix):
         if suffix == ".kmz":
             for name, data in _kmz.documents(file):
@@ -47,8 +58,10 @@ def read_fences(
         else:
             document = _json.parse(_text.decode(file.read_bytes()))
             if suffix == ".plan" or (isinstance(document, dict) and document.get("fileType") == "Plan"):
-                if kind is not None or above is not None:
-                    raise InputError("kind and above do not apply to a plan, whose fences each say what they are")
+                if kind or above or units:
+                    raise InputError(
+                        "kind, above and units do not apply to a plan, whose fences each say what they are"
+                    )
                 return _of_plan(_json.as_object(document, "a plan"))
             geojson.read(document, zones)
         fences = zones.fences()

@@ -52,6 +52,9 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
     geometry = as_object(value, "a geometry")
     kind, coordinates = geometry.get("type"), geometry.get("coordinates")
     properties, crs = properties | _extra(geometry), _system(geometry, crs)
+    layer = properties.get("layer")
+    is_layered = isinstance(layer, dict) and not layer.keys().isdisjoint(("lowerReference", "upperReference"))
+    reading = zones.reading._replace(units="m") if is_layered else zones.reading  # ED-318's default
     if "horizontalProjection" in geometry:
         _add(geometry["horizontalProjection"], properties, crs, zones)
     elif kind == "GeometryCollection":
@@ -61,7 +64,7 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
             rings = [_positions(ring) for ring in as_list(polygon, "a polygon's coordinates")]
             if any(ring[:, 2].any() for ring in rings) and not states_ceiling(properties):
                 zones.reading.doubt("the corners' altitudes are neither a floor nor a ceiling, and are not used")
-            zones.add_polygon(rings, limits_of(properties, zones.reading), crs)
+            zones.add_polygon(rings, limits_of(properties, reading), crs)
     elif kind in ("Point", "MultiPoint", "Circle"):
         centres = _positions(coordinates if kind == "MultiPoint" else [geometry.get("center", coordinates)])
         radius = radius_of(properties, zones.reading)
@@ -71,7 +74,7 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
             zones.leave_out(f"{kind} without a radius")
             return
         for centre in centres if crs is None else frames.moved(centres[:, :2], crs, frames.WGS84):
-            zones.add_circle(centre, radius, limits_of(properties, zones.reading))
+            zones.add_circle(centre, radius, limits_of(properties, reading))
     elif kind in ("LineString", "MultiLineString"):
         zones.leave_out(kind)
     else:

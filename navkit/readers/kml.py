@@ -125,22 +125,23 @@ def _positions(text: str) -> Floats:
 
 
 def _limits(sheets: list[_Sheet], properties: dict[str, str | None], reading: Reading) -> Limits:
-    drawn = _drawn(sheets, reading.keep_in)
+    drawn = _drawn(sheets, reading)
     if drawn is None and not states_ceiling(properties):
         reading.unclear("it floats without being extruded, and its altitude may be a floor or a ceiling")
     return limits_of(properties, reading, drawn or (NO_FLOOR, NO_CEILING))
 
 
-def _drawn(sheets: list[_Sheet], keep_in: bool) -> Limits | None:
+def _drawn(sheets: list[_Sheet], reading: Reading) -> Limits | None:
     """The heights of sheets with one outline; `None` where they enclose nothing."""
     raised = [(sheet.rings[0][:, 2], sheet.above) for sheet in sheets if sheet.above is not None]
     if not raised:
         return NO_FLOOR, NO_CEILING
     lows = [Limit(float(heights.min()), above) for heights, above in raised]
     highs = [Limit(float(heights.max()), above) for heights, above in raised]
-    floor, ceiling = (min(highs), max(lows)) if keep_in else (min(lows), max(highs))
+    floor, ceiling = (min(highs), max(lows)) if reading.allows else (min(lows), max(highs))
     if len({above for _, above in raised}) > 1:
         return None
-    if len(raised) < len(sheets) or any(sheet.is_extruded for sheet in sheets):
+    is_lid = reading.kind == "ceiling" and len(sheets) == 1
+    if is_lid or len(raised) < len(sheets) or any(sheet.is_extruded for sheet in sheets):
         return NO_FLOOR, ceiling
     return (floor, ceiling) if min(highs) < max(lows) else None

@@ -74,7 +74,12 @@ def _any_of(*readers):
     return use
 
 
-_fences = _any_of(nk.read_fences, lambda path: nk.read_fences(path, kind="keep-in", above="ground"))
+_fences = _any_of(
+    nk.read_fences,
+    lambda path: nk.read_fences(path, kind="keep-in", above="ground", units="m"),
+    lambda path: nk.read_fences(path, kind="no-fly", units="ft"),
+    lambda path: nk.read_fences(path, kind="ceiling", units="ft"),
+)
 _mission = _any_of(nk.read_mission, nk.read_waypoints)
 
 FORMATS = {

@@ -97,6 +97,71 @@ def test_another_map(tmp_path):
     assert np.abs(velocity - (np.cos(turn), np.sin(turn), 0)).max() < 0.002
 
 
+POLAR = {
+    "grid_mapping_name": "polar_stereographic",
+    "straight_vertical_longitude_from_pole": 40.0,
+    "standard_parallel": 65.0,
+}
+PROJ = "+proj=stere +lat_0=90 +lat_ts=65 +lon_0=40"
+
+
+def polar_model(path, mapping, figure="+R=6370000", step=2000):
+    """Its `w` is 0 at 68 N 10 E, and grows by 0.01 m/s with each kilometre along x."""
+    x, y = pyproj.Proj(f"{PROJ} {figure}")(10, 68)
+    axes = {"depth": DEPTHS, "y": y + step * np.arange(-20.0, 21), "x": x + step * np.arange(-20.0, 21)}
+    attributes = {"x": {"units": "m"}, "y": {"units": "m"}, "u": {"grid_mapping": "map"}, "map": mapping}
+    fields = {"u": lambda g: 1, "v": lambda g: 0, "w": lambda g: (g["x"] - x) / 1e5}
+    return written(path, axes, fields, attributes=attributes)
+
+
+@pytest.mark.filterwarnings("error::navkit.NavkitWarning")
+@pytest.mark.parametrize(
+    ("mapping", "figure"),
+    [
+        (POLAR | {"proj4_string": f"{PROJ} +a=6370000 +b=6370000"}, "+R=6370000"),
+        (POLAR | {"proj4": f"{PROJ} +R=6370000 +units=km", "horizontal_datum_name": "unknown"}, "+R=6370000"),
+        ({"proj4": f"{PROJ} +R=6370000"}, "+R=6370000"),
+        (POLAR | {"earth_radius": 6370000.0}, "+R=6370000"),
+        (POLAR | {"semi_major_axis": 6370000.0}, "+R=6370000"),
+        (POLAR | {"semi_major_axis": 6370000.0, "inverse_flattening": 0.0}, "+R=6370000"),
+        (POLAR | {"semi_major_axis": 6370000.0, "semi_minor_axis": 6370000.0}, "+R=6370000"),
+        (POLAR | {"semi_major_axis": 6378137.0, "inverse_flattening": 298.257223563}, "+ellps=WGS84"),
+        (POLAR | {"proj4": f"{PROJ} +ellps=WGS84"}, "+ellps=WGS84"),
+    ],
+)
+def test_a_model_lies_on_its_own_earth(tmp_path, mapping, figure):
+    velocity = read_currents(polar_model(tmp_path, mapping, figure), 32632, about(32632, 10, 68, 100))[0]
+    turn = np.radians(30 + np.sin(np.radians(68)))
+    u, v, w = velocity.mean(axis=(0, 1, 2))
+    assert abs(w) < 1e-5
+    assert (u, v) == pytest.approx((np.cos(turn), np.sin(turn)), abs=1e-3)  # a sphere bends angles a little
+
+
+def test_a_model_must_give_the_shape_of_its_earth_where_that_matters(tmp_path):
+    with pytest.raises(nk.InputError, match=r"does not give the Earth's shape.*earth_radius"):
+        read_currents(polar_model(tmp_path, POLAR), 32632, about(32632, 10, 68))
+    assert read_currents(polar_model(tmp_path, POLAR, step=100_000), 32632, about(32632, 10, 68))[0].any()
+
+
+@pytest.mark.parametrize(
+    ("attributes", "upward"),
+    [
+        ({"positive": "Down"}, -0.25),
+        ({"standard_name": "downward_sea_water_velocity"}, -0.25),
+        ({"long_name": "vertical velocity, positive downwards"}, -0.25),
+        ({"positive": "up", "long_name": "updated vertical velocity"}, 0.25),
+        ({"positive": "down", "standard_name": "upward_sea_water_velocity"}, None),
+    ],
+)
+def test_which_way_w_points(tmp_path, attributes, upward):
+    file = written(tmp_path, PLAIN, dict.fromkeys("uvw", lambda _: 0.25), attributes={"w": attributes})
+    if upward is None:
+        with pytest.raises(nk.InputError, match="both upward and downward"):
+            read_currents(file, None, BOX)
+    else:
+        assert np.allclose(read_currents(file, None, BOX)[0], (0.25, 0.25, upward))
+
+
 def test_one_layer(tmp_path):
     file = written(tmp_path, PLAIN | {"depth": DEPTHS[:1]}, {"uo": lambda g: 1, "vo": lambda g: 2})
     with pytest.warns(NavkitWarning, match="one layer"):

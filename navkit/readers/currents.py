@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import os
+import re
 import warnings
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ _FASTEST = 100  # metres a second: any more is a fill value that the file does n
 _NAMES = {  # standard names, then those of variables
     "u": ("eastward_sea_water_velocity", "sea_water_x_velocity", "x_sea_water_velocity", "uo", "water_u", "u"),
     "v": ("northward_sea_water_velocity", "sea_water_y_velocity", "y_sea_water_velocity", "vo", "water_v", "v"),
-    "w": ("upward_sea_water_velocity", "wo", "water_w", "w"),
+    "w": ("upward_sea_water_velocity", "downward_sea_water_velocity", "wo", "water_w", "w"),
 }
 _AXES = {
     "lon": ("longitude", "lon", "degrees_east", "degree_east"),
@@ -37,6 +38,13 @@ _AXES = {
     "time": ("time", "t", "mt"),
 }
 _PER_SECOND = ("/s", "/sec", "/second", "s-1", "sec-1", "second-1")
+_DEFINITIONS = ("proj4", "proj4_string", "proj4string", "proj4text", "proj4_params", "epsg_code")  # beside CF's own
+_FIGURES = (  # what CF can state the Earth's shape by
+    *("crs_wkt", "spatial_ref", "earth_radius", "semi_major_axis"),
+    *("reference_ellipsoid_name", "horizontal_datum_name", "geographic_crs_name"),
+)
+_UNNAMED = ("", "unknown", "undefined")
+_EARTH_RADIUS = 6_371_000
 _REGRID = "regrid it to depths and to longitude and latitude, or x and y"
 
 
@@ -93,11 +101,18 @@ def _resampled(dataset: Any, crs: object, box: Floats, time: int, level: float) 
     is_geographic = "lon" in axes
     if is_geographic and crs is None:
         raise InputError("it is in longitude and latitude, and the volume has no coordinate system: build with a crs")
-    source = frames.WGS84 if is_geographic else None if crs is None else _mapping_of(dataset, variables[0])
     x, y = (axes["lon"], axes["lat"]) if is_geographic else (axes["x"], axes["y"])
+    mapping = dataset.variables.get(getattr(variables[0], "grid_mapping", None))
+    source: Any = frames.WGS84 if is_geographic else None
+    scale = 1.0
+    if not (is_geographic or crs is None or mapping is None):
+        step = min(np.diff(axis.values).min() for axis in (x, y))
+        source = _system_of(mapping, frames.moved(_plan_grid(*box.T[:2]), crs, frames.WGS84), step)
+        if _attribute(dataset[x.dimension], "units"):  # the axes are then in metres, which the map may not be
+            scale = source.axis_info[0].unit_conversion_factor
 
     def in_file(xy: Floats) -> Floats:
-        places = xy if source is None else frames.moved(xy, crs, source)
+        places = xy if source is None else _moved(xy, crs, source) * scale
         return _with_longitudes_of(x, places) if is_geographic else places
 
     outline = _plan_grid(*(np.linspace(box[0, k], box[1, k], 33) for k in range(2)))
@@ -114,6 +129,8 @@ def _resampled(dataset: Any, crs: object, box: Floats, time: int, level: float) 
     velocity = np.zeros((*counts, 3))
     for k, variable in enumerate(variables):
         velocity[..., k] = _interpolated(variable, between, time, axes.get("time"))
+    if len(variables) == 3 and _is_downward(variables[2]):
+        velocity[..., 2] *= -1
     if np.isnan(velocity[..., 0]).all():
         warnings.warn("the model has only land inside the bounds, so there is no current", NavkitWarning, stacklevel=3)
     velocity = np.nan_to_num(velocity)
@@ -149,6 +166,14 @@ def _velocities(dataset: Any) -> list[Any]:
         if set(other.dimensions) != set(u.dimensions):
             raise InputError(f"{u.name} and {other.name} are on a staggered grid, which is not supported: {_REGRID}")
     return found
+
+
+def _is_downward(w: Any) -> bool:
+    words = " ".join(_attribute(w, name) for name in ("positive", "standard_name", "long_name"))
+    ways = set(re.findall(r"\b(up|down)(?:wards?)?\b", words.replace("_", " ")))
+    if len(ways) > 1:
+        raise InputError(f"{w.name} is called both upward and downward: correct its positive or its names")
+    return "down" in ways
 
 
 def _axes_of(dataset: Any, variable: Any, time: int) -> dict[str, _Axis]:
@@ -222,17 +247,47 @@ def _speed_unit(variable: Any) -> float:
     return _metres_in(next((units.removesuffix(end) for end in _PER_SECOND if units.endswith(end)), ""), variable)
 
 
-def _mapping_of(dataset: Any, variable: Any) -> object:
-    """The coordinate system of x and y, if the file names one."""
-    mapping = dataset.variables.get(getattr(variable, "grid_mapping", None))
-    if mapping is None:
-        return None
+def _system_of(mapping: Any, corners: Floats, step: float) -> Any:
+    """That of x and y, whose nodes are `step` metres apart. `corners` are those of the bounds, in degrees."""
     import pyproj
 
+    stated = {name: mapping.getncattr(name) for name in mapping.ncattrs()}
+    if "semi_major_axis" in stated and not ("semi_minor_axis" in stated or np.any(stated.get("inverse_flattening"))):
+        stated.pop("inverse_flattening", None)
+        stated["earth_radius"] = stated.pop("semi_major_axis")  # for which pyproj would take WGS 84
     try:
-        return pyproj.CRS.from_cf({name: mapping.getncattr(name) for name in mapping.ncattrs()})
+        if any(_attribute(mapping, name) not in _UNNAMED for name in _FIGURES):
+            return pyproj.CRS.from_cf(stated)
+        if name := next((name for name in _DEFINITIONS if name in stated), None):
+            return pyproj.CRS(str(stated[name]))
+        usual, sphere = (pyproj.CRS.from_cf(stated | more) for more in ({}, {"earth_radius": _EARTH_RADIUS}))
     except (pyproj.exceptions.CRSError, KeyError) as error:
         raise InputError(f"its grid mapping, {mapping.name}, is not a known coordinate system") from error
+    apart = np.abs(_moved(corners, frames.WGS84, usual) - _moved(corners, frames.WGS84, sphere)).max()
+    if apart > step / _CELLS_PER_STEP:
+        raise InputError(
+            f"its grid mapping, {mapping.name}, does not give the Earth's shape, and a sphere would put the currents"
+            f" {apart:,.0f} m from where WGS 84 does: give it the model's earth_radius, or its semi_major_axis and"
+            f" inverse_flattening, as in `ncatted -a earth_radius,{mapping.name},c,d,{_EARTH_RADIUS} FILE`"
+        )
+    return usual
+
+
+def _moved(xy: Floats, source: object, target: object) -> Floats:
+    """A model's sphere or ellipsoid is no datum: its longitudes and latitudes are those of WGS 84 as they stand."""
+    first, second = _bare_figure(source), _bare_figure(target)
+    if first is None and second is None:
+        return frames.moved(xy, source, target)
+    return frames.moved(frames.moved(xy, source, first or frames.WGS84), second or frames.WGS84, target)
+
+
+def _bare_figure(crs: object) -> Any:
+    """The degrees of a system that has no datum; `None` if it has one."""
+    system: Any = frames.as_crs(crs)
+    base = system.geodetic_crs
+    is_sphere = base.ellipsoid.semi_major_metre == base.ellipsoid.semi_minor_metre
+    is_unnamed = base.datum.name.lower().startswith(("unknown", "undefined"))
+    return base if (is_sphere or is_unnamed) and not (system.is_bound or base.prime_meridian.longitude) else None
 
 
 def _plan_grid(x: Floats, y: Floats) -> Floats:
@@ -307,8 +362,8 @@ def _interpolated(variable: Any, between: dict[str, _Between], time: int, times:
 
 def _turn(velocity: Floats, plan: Floats, crs: object, source: object) -> None:
     """From the axes of `source` to those of the map."""
-    places = frames.moved(plan, crs, source)
+    places = _moved(plan, crs, source)
     step = 1e-5 if source == frames.WGS84 else 1.0
-    here = frames.moved(places, source, crs)
-    ways = np.stack([frames.moved(places + offset, source, crs) - here for offset in step * np.eye(2)], axis=-2)
+    here = _moved(places, source, crs)
+    ways = np.stack([_moved(places + offset, source, crs) - here for offset in step * np.eye(2)], axis=-2)
     velocity[..., :2] = velocity[..., :2] @ (ways / np.linalg.norm(ways, axis=-1, keepdims=True))

@@ -55,6 +55,19 @@ def test_tables_as_people_save_them(tmp_path, way):
         ("1.5;2;3\n1,234;2;3\n", "line 2: '1,234' is not a number with '.'"),
         ("1,5;2;3\n1.234;2;3\n", "line 2: '1.234' is not a number with ','"),
         ("1 50.5 60.5 7\n2 51.5 61.5 7\n3 52.5 62.5 7\n", "points' numbers"),
+        ("10,5000.25,300.5,7.5,GND\n11,5001.5,301.5,7.25,GND\n15,5002.5,302.5,9.5,MAST\n", "points' numbers"),
+        ("7 5000.25 300.5 7\n2 5001.5 301.5 7\n900 5002.5 302.5 9\n2 5001.5 301.5 8\n", "points' numbers"),
+        ("10 5000 300 7\n20 5001 301 7\n25 5002 302 9\n", "points' numbers"),
+        (",10,5000.25,300.5,7.5\n,15,5001.5,301.5,7.25\n", "points' numbers"),
+        ("1,5000.25,300.5,,CP\n5,5001.5,301.5,7.25,GND\n", "points' numbers"),
+        ("ncols 3\nnrows 2\nxllcorner 0\nyllcorner 0\ncellsize 5\n4 2 3\n1 5 6\n", "Esri ASCII grid.*suffix .asc"),
+        ("Site\r\nNCOLS;3;\r\nNROWS;2;\r\n4;2;3\r\n1;5;6\r\n", "Esri ASCII grid"),
+        ("DSAA\n3 2\n0 10\n0 5\n1 6\n4 2 3\n1 5 6\n", "Surfer grid.*gdal_translate"),
+        ("north: 10\nsouth: 0\neast: 15\nwest: 0\nrows: 2\ncols: 3\n4 2 3\n1 5 6\n", "GRASS grid"),
+        ("@bed HEADER, GRID, 3\n15, -99, , 2, 1\n3, 2, 0, 5, 0, 10\n0, 0, 0\n@\n4 2 3\n1 5 6\n", "ZMap grid"),
+        ("#POINTS\n3\n#ROWS\n2\n#GRID\n4 2 3\n1 5 6\n", "GXF grid"),
+        (("7.5 " * 40 + "\n") * 3, "may be a grid's"),
+        (",2.5,3.5,9\n4.5,5.5,6.5,9\n", "starts with an empty cell"),
         ("a,b,c,d\n1,2,3,4\n", "line 1: the header .* has no x and y"),
         ("x,y,intensity\n1,2,3\n", "has no z"),
         ("x,y,alt,height\n1,2,3,4\n", "'alt' and 'height' could each be"),
@@ -87,6 +100,19 @@ def test_tables_as_people_save_them(tmp_path, way):
 )
 def test_broken_and_ambiguous_tables_are_refused(tmp_path, text, cause):
     assert_refused(tmp_path / "a.txt", text, cause)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[x, y, 3.25, 200] for y in (0.5, 1.5, 2.5) for x in (10, 11, 12)],
+        [[1200, 40, 7, 200], [900, 55, 8, 200], [1750, 31, 9, 200]],
+        [[1, 0.5, 3.25], [2, 0.5, 3.5], [5, 0.5, 3.75]],
+    ],
+)
+def test_a_whole_x_is_not_always_a_number(tmp_path, rows):
+    text = "# ncols 3\n" + "".join(" ".join(map(str, row)) + "\n" for row in rows)
+    assert read(save(tmp_path / "a.xyz", text)).xyz.tolist() == [row[:3] for row in rows]
 
 
 def test_a_fault_far_down_a_long_file_has_its_line(tmp_path):

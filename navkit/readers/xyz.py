@@ -24,6 +24,15 @@ _SAMPLE = 1000  # rows that are searched for the table's start, and then for its
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})?|0")
 _SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 _SPACE_BEFORE_UNIT = re.compile(r" +(?=[(\[])")
+_WIDEST = 32  # columns without a header; more are the rows of a grid
+_CONVERT = "write it as a GeoTIFF with `gdal_translate`"
+_GRIDS = {  # a line of each one's header, in lower case
+    r"""[ \t",;]*ncols[ \t",;]+\d""": "an Esri ASCII grid, not a table of points: give it the suffix .asc",
+    r"\W*dsaa\W*$": f"a Surfer grid, not a table of points: {_CONVERT}",
+    r"[ \t]*cols:[ \t]*\d": f"a GRASS grid, not a table of points: {_CONVERT}",
+    r"@.*,[ \t]*grid[ \t]*,": f"a ZMap grid, not a table of points: {_CONVERT}",
+    r"#rows[ \t]*\n[ \t]*\d+[ \t]*\n(?s:.*)^#grid": f"a GXF grid, not a table of points: {_CONVERT}",
+}
 
 
 class _Line(NamedTuple):
@@ -57,7 +66,7 @@ def table_of(text: str, options: Options) -> Table:
     xyz = _rows.coordinates(body, shape, first.number)
     _check_ending(text, delimiter)
     if not heading:
-        _check_unnamed(xyz, row, body, delimiter)
+        _check_unnamed(xyz, row, body, delimiter, columns.places[0])
         _check_count(above, len(xyz))
     between = [line for line in above if heading and line.number > heading.number]
     for line in between[:-1] if with_units else between:
@@ -72,6 +81,9 @@ def read(data: bytes, options: Options) -> Cloud:
     text = _text.decode(data)
     if text.startswith("QGC WPL"):
         raise InputError("it is a mission, not a point cloud")
+    for line, grid in _GRIDS.items():
+        if re.search(f"^{line}", text[:4096].lower(), re.MULTILINE):
+            raise InputError(f"it is {grid}")
     table = table_of(text, options)
     columns, xyz = table.columns, table.xyz
     if options.depths:
@@ -233,14 +245,29 @@ def _decimal_mark(body: str, delimiter: str | None, places: list[int]) -> str:
     return ","
 
 
-def _check_unnamed(xyz: Floats, row: list[str], body: str, delimiter: str | None) -> None:
+def _check_unnamed(xyz: Floats, row: list[str], body: str, delimiter: str | None, start: int) -> None:
     """Without a header the first three columns are taken, unless the table itself speaks against that."""
     advice = "add a header that names the columns, such as"
     if delimiter == "," and len(row) >= 6 and "." not in body and all(cell.isdecimal() for cell in row[1:6:2]):
         raise InputError(f"its commas may part values or mark decimals: use decimal points, or {advice} x,y,z,r,g,b")
-    is_counting = len(xyz) > 2 and xyz[0, 0].is_integer() and (np.diff(xyz[:, 0]) == 1).all()
-    if is_counting and len(row) > 3 and _rows.is_number(row[3]):
+    if (width := sum(map(_rows.is_number, row))) > _WIDEST:
+        raise InputError(f"its rows of {width} numbers may be a grid's: pass those to Terrain, or {advice} x,y,z,...")
+    sample = (line.text for line in islice(_lines(body), _SAMPLE) if not _rows.is_comment(line.text))
+    numeric = {at for line in sample for at, cell in enumerate(_rows.cells(line, delimiter)) if _rows.is_number(cell)}
+    if any(at < start for at in numeric):
+        raise InputError(f"its first row starts with an empty cell, where others have a number: {advice} x,y,z")
+    if start + 3 in numeric and _may_be_numbered(xyz):
         raise InputError(f"its first column may be x or the points' numbers: {advice} id,northing,easting,z")
+
+
+def _may_be_numbered(xyz: Floats) -> bool:
+    """Points' numbers have gaps, come in any order and now and then twice. A grid's whole x repeats in every row."""
+    first = xyz[:, 0]
+    if not ((first >= 0) & (first == np.floor(first))).all():
+        return False
+    if len(first) > 2 and (np.diff(first) > 0).all():
+        return True
+    return bool((xyz[:, 1:] > np.floor(xyz[:, 1:])).any()) and len(np.unique(first)) > len(first) / 2
 
 
 def _check_count(above: list[_Line], held: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from navkit.errors import InputError
+from navkit.geometry import frames
 from navkit.readers import cityjson
 
 SQUARE = [[0, 0, 0], [4, 0, 0], [4, 4, 0], [0, 4, 0], [1, 1, 0], [1, 3, 0], [3, 3, 0], [3, 1, 0]]
@@ -95,6 +96,38 @@ def test_feet_become_metres(name):
     assert read(data, crs="EPSG:32618").bounds[0].tolist() == [990_000, 200_000, 100]
 
 
+def city_at(code, first, second):
+    transform = {"scale": [1e-5, 1e-5, 1], "translate": [first, second, 0]}
+    return city(transform=transform, metadata={"referenceSystem": f"https://www.opengis.net/def/crs/EPSG/0/{code}"})
+
+
+def degrees_of(mesh):
+    return frames.moved(mesh.bounds[0, :2], mesh.crs, frames.WGS84)
+
+
+@pytest.mark.parametrize(
+    ("code", "place", "degrees"),
+    [
+        (4979, (-122.3, 47.6), (-122.3, 47.6)),
+        (6697, (139.7, 35.7), (139.7, 35.7)),
+        (4937, (5.1, 52.1), (5.1, 52.1)),
+        (4269, (-74, 40.7), (-74, 40.7)),
+        (3006, (500_000, 6_651_411), (15, 60)),
+    ],
+)
+def test_either_axis_may_be_first_where_only_one_can(code, place, degrees):
+    for order in (place, place[::-1]):
+        assert degrees_of(read(city_at(code, *order))) == pytest.approx(degrees, abs=1e-3)
+
+
+@pytest.mark.parametrize(("code", "place"), [(4979, (52.1, 5.1)), (4326, (-74, 40.7)), (2180, (480_000, 640_000))])
+def test_an_order_of_axes_that_is_in_doubt_is_refused(code, place):
+    with pytest.raises(InputError, match=f"east or north first.*crs='EPSG:{code}'"):
+        read(city_at(code, *place))
+    expected = frames.moved(np.array(place, float), code, frames.WGS84)
+    assert degrees_of(read(city_at(code, *place), crs=code)) == pytest.approx(expected)
+
+
 def test_degrees_become_metres():
     transform = {"scale": [0.00025, 0.00025, 1], "translate": [10, 0, 0]}
     assert area(read(city(transform=transform), crs=4326)) == pytest.approx(111.32 * 110.57, rel=1e-3)
@@ -125,6 +158,7 @@ def test_text_from_windows(encoding):
         (city(transform={"scale": [1, 1, 1]}), "translate"),
         (city(version="3.0"), "version"),
         (city(metadata={"referenceSystem": "EPSG:1"}), "pass crs="),
+        (city(metadata={"referenceSystem": "EPSG:6697"}), "either way round: pass crs="),
         (city().replace(b'"group"', b'"hall"'), "'hall' is used twice"),
         (city()[:-20], "cut off.*line 1"),
         (city() + b'\n{"type": "CityJSONFeature"}', "Sequence"),

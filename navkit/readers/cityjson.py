@@ -19,6 +19,7 @@ from navkit.readers._model import Part, checked_vertices, joined, merged
 from navkit.readers._opening import within
 
 MAX_INSTANCED = 50_000_000  # vertices and triangles that templates may expand to
+_BEYOND_AREA = 3  # degrees by which a system is used outside the area that it is meant for
 
 # How many lists lie between a geometry's boundaries and each of its surfaces.
 _NESTING = {"MultiSurface": 0, "CompositeSurface": 0, "Solid": 1, "MultiSolid": 2, "CompositeSolid": 2}
@@ -39,7 +40,7 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
 
     Args:
         data: The file's bytes.
-        crs: The coordinate system, in place of the file's `referenceSystem`. East or longitude comes first.
+        crs: The coordinate system, in place of the file's `referenceSystem`. East or longitude then comes first.
         height_unit: The metres in one unit of height, in place of what the coordinate system implies.
         fill: As for `Mesh`.
     """
@@ -71,6 +72,8 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
     system = _reference_system(city) if crs is None else crs
     if system is None:
         return Mesh(points * (1, 1, height_unit or 1), faces, fill)
+    if crs is None:
+        points = _east_first(points, system)
     points, metric = frames.to_metric(points, system, height_unit)
     return Mesh(points, faces, fill, crs=metric)
 
@@ -177,6 +180,35 @@ def _reference_system(city: dict[str, Any]) -> object:
         return frames.as_crs(f"EPSG:{code[1]}" if code else name)
     except InputError:
         raise InputError(f"its referenceSystem {str(name)[:100]!r} is no known map: pass crs=") from None
+
+
+def _east_first(points: Floats, system: Any) -> Floats:
+    """CityJSON fixes no order of axes, and where a system has north first, files come in both."""
+    if [axis.direction for axis in system.axis_info[:2]] != ["north", "east"]:
+        return points
+    a, b = np.quantile(points[:, :2], 0.5, axis=0, method="lower")
+    as_is, swapped = _is_in_area(a, b, system), _is_in_area(b, a, system)
+    if not (as_is or swapped):
+        raise InputError(f"({a:.9g}, {b:.9g}) is outside the area of {system.name}, either way round: pass crs=")
+    if as_is and swapped:
+        code = ":".join(system.to_authority() or ["..."])
+        raise InputError(
+            f"({a:.9g}, {b:.9g}) may have east or north first, as files in {system.name} do: if east or longitude is "
+            f"first, pass crs='{code}'; if not, swap the two in its vertices and transform, and then pass that"
+        )
+    return points if as_is else points[:, [1, 0, 2]]
+
+
+def _is_in_area(east: float, north: float, system: Any) -> bool:
+    import pyproj
+
+    longitude, latitude = pyproj.Transformer.from_crs(system, frames.WGS84, always_xy=True).transform(east, north)
+    if not (abs(longitude) <= 360 and abs(latitude) <= 90):
+        return False
+    left, low, right, high = system.area_of_use.bounds if system.area_of_use else (-180, -90, 180, 90)
+    width = (right - left) % 360 or 360  # it may span the antimeridian
+    is_between = (longitude - left + _BEYOND_AREA) % 360 <= width + 2 * _BEYOND_AREA
+    return bool(is_between and low - _BEYOND_AREA <= latitude <= high + _BEYOND_AREA)
 
 
 def _indices(value: object, count: int) -> list[int]:

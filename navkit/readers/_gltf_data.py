@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit.errors import FileError, InputError
-from navkit.readers import _json, _text
+from navkit.readers import _json, _text, _zeros
 
 Json = dict[str, Any]
 
@@ -34,6 +34,7 @@ class Document:
             raise InputError("it is not glTF: its JSON has no 'asset'")
         self._folder = path.parent
         self._buffers: dict[int, bytes | memoryview] = {}
+        self._tails: dict[int, int] = {}  # where each buffer's last zeros start
 
     def item(self, kind: str, index: object) -> Json:
         items: list[Json] = self.tree.get(kind, [])
@@ -64,6 +65,18 @@ class Document:
         if accessor.get("normalized") and values.dtype.kind != "f":
             values = np.maximum(values / np.iinfo(values.dtype).max, -1.0)
         return values
+
+    def rows_in_tail(self, index: object, width: int) -> int:
+        """How many rows of an accessor that has been read lie in the zeros that end its buffer."""
+        accessor = self.item("accessors", index)
+        if "sparse" in accessor:
+            return 0
+        view = self.item("bufferViews", accessor["bufferView"])
+        if view["buffer"] not in self._tails:
+            self._tails[view["buffer"]] = _zeros.start_of_tail(self._buffer(view["buffer"]))
+        stride = _size(view, "byteStride", 0) or _dtype(accessor["componentType"]).itemsize * width
+        before = self._tails[view["buffer"]] - _size(view, "byteOffset", 0) - _size(accessor, "byteOffset", 0)
+        return max(_size(accessor, "count") - max(-(-before // stride), 0), 0)
 
     def _view(self, user: Json, component: int, rows: int, width: int) -> NDArray[Any]:
         index = user["bufferView"]

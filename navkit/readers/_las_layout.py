@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from navkit import _extras
 from navkit.errors import InputError
+from navkit.readers import _zeros
 
 Records = dict[tuple[str, int], bytes]  # by user and number
 _USERS = ("LASF_Projection", "liblas", "laszip encoded")
@@ -44,6 +45,8 @@ def records(stream: BinaryIO) -> Records:
     for offset, count, form in runs:
         for _ in range(count):
             name, number, length = _fields(stream, offset, form, "records")
+            if offset >= points_start and not (name.strip(b"\0") or number or length):
+                raise _zeros.cut_off("records")
             offset += struct.calcsize(form) + length
             _bytes_at(stream, offset, 0, "records")
             if (user := name.split(b"\0")[0].decode("latin-1")) in _USERS:
@@ -58,6 +61,9 @@ def check_plain(stream: BinaryIO, header: Any) -> None:
     if held != header.point_count:
         cause = "it is cut off" if held < header.point_count else "its header is out of date"
         raise InputError(f"{cause}: it declares {header.point_count} points and holds {held}")
+    size = header.point_format.size
+    if held > 1 and not any(_bytes_at(stream, header.offset_to_point_data + (held - 2) * size, 2 * size, "points")):
+        raise _zeros.cut_off("points")
 
 
 def longest_chunk(stream: BinaryIO, header: Any, found: Records) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.readers import _primitives, _scene
+from navkit.readers import _primitives, _scene, _zeros
 from navkit.readers._gltf_data import Document, Json
 from navkit.readers._model import Model, Part, checked_indices, checked_vertices, merged
 
@@ -101,6 +101,9 @@ class _Scene:
             for key, default in _IDENTITY.items()
             if key.upper() in attributes
         }
+        for key, least in (("translation", 2), ("scale", 1)):
+            if key in given and self._document.rows_in_tail(attributes[key.upper()], 3) >= least:
+                raise _zeros.cut_off("instances")
         count = max(map(len, given.values()), default=1)
         self._count(count * (len(mesh.vertices) + len(mesh.faces)), count)
         rows = list(zip(*given.values(), strict=True)) or [()]
@@ -143,10 +146,22 @@ class _Scene:
         if mode not in _MODES:
             raise InputError(f"a primitive has the unknown mode {mode!r}")
         part = Part(checked_vertices(vertices), _MODES[mode](checked_indices(indices, len(vertices))))
+        self._check_tail(primitive, part)
         if len(indices) < len(vertices):  # many primitives may share one long list of vertices
             part = part.compact()
         self._count(len(part.vertices) + len(part.faces))
         return part
+
+    def _check_tail(self, primitive: Json, part: Part) -> None:
+        document, position = self._document, primitive["attributes"]["POSITION"]
+        if "indices" in primitive and document.rows_in_tail(primitive["indices"], 1) >= 3:
+            raise _zeros.cut_off("faces")
+        if lost := document.rows_in_tail(position, 3):
+            # A corner at the origin may be listed many times, but it is within the stated bounds, and is no whole face.
+            low, high = (np.array(document.item("accessors", position).get(key, 0)) for key in ("min", "max"))
+            has_collapsed = lost > 1 and (part.faces >= len(part.vertices) - lost).all(axis=1).any()
+            if has_collapsed or (low > 0).any() or (high < 0).any():
+                raise _zeros.cut_off("vertices")
 
 
 def _composed(node: Json) -> Floats:

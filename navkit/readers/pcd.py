@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit.errors import InputError
-from navkit.readers import _lzf, _rows, _text
+from navkit.readers import _lzf, _rows, _text, _zeros
 from navkit.readers._model import Cloud, cloud_of
 
 _KEYWORDS = {"version", "fields", "size", "type", "count", "width", "height", "viewpoint", "points"}
@@ -118,7 +118,12 @@ def _binary(body: bytes, layout: _Layout) -> list[NDArray[Any]]:
     size = layout.points * layout.stride
     if len(body) < size or body[size:].strip(b"\0 \r\n"):  # PCL pads its files to a whole page
         _check_count(len(body) // layout.stride, layout.points)
-    return [np.ndarray(layout.points, axis.dtype, body, axis.offset, (layout.stride,)) for axis in layout.axes]
+    xyz: list[NDArray[Any]] = [
+        np.ndarray(layout.points, axis.dtype, body, axis.offset, (layout.stride,)) for axis in layout.axes
+    ]
+    if _zeros.start_of_tail(body) <= size - 2 * layout.stride:
+        _zeros.check_points(xyz)
+    return xyz
 
 
 def _compressed(body: bytes, layout: _Layout) -> list[NDArray[Any]]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.readers import _polygons, _primitives, _text
+from navkit.readers import _polygons, _primitives, _text, _zeros
 from navkit.readers._model import (
     Cloud,
     Ints,
@@ -103,16 +103,29 @@ def _tables(data: bytes) -> dict[str, _Table]:
     if form == "ascii":  # as doubles, so that one reader serves both forms and no digit is lost
         body = _text.floats_in(_text.decode(body)).tobytes()
     tables: dict[str, _Table] = {}
-    offset = 0
+    offset, zeros = 0, len(body) if form == "ascii" else _zeros.start_of_tail(body)
     for element in elements:
         if element.name in tables:
             raise InputError(f"it declares the element {element.name!r} twice")
         if element.rows and element.properties:
             layout = body, offset, element, _BYTE_ORDERS[form]
             tables[element.name], offset = _equal_rows(*layout) or _ragged_rows(*layout)
+            if offset > zeros:
+                _check_tail(element.name, tables[element.name])
     if body[offset:].strip(b"" if form == "ascii" else b" \r\n"):
         raise InputError("it holds more data than its header declares")
     return tables
+
+
+def _check_tail(element: str, table: _Table) -> None:
+    """For an element after whose end all is zero."""
+    if element == "vertex" and all(axis in table and (table[axis].sizes == 1).all() for axis in "xyz"):
+        _zeros.check_points([table[axis].values for axis in "xyz"])
+    for corners in (table[name] for name in _INDEX_LISTS if name in table):
+        if not corners.sizes[-1] or corners.values[-3:].tolist() == [0, 0, 0]:
+            raise _zeros.cut_off("faces")
+    if all(name in table and not table[name].values[-1:].any() for name in ("vertex1", "vertex2")):
+        raise _zeros.cut_off("edges")
 
 
 def _header(text: str) -> tuple[str, list[_Element]]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.readers import _text
+from navkit.readers import _text, _zeros
 from navkit.readers._model import Model, Part, checked_vertices, rounding_of
 
 _HEADER_BYTES = 84
@@ -47,6 +47,8 @@ def _binary_corners(data: bytes) -> NDArray[np.float32]:
         raise InputError(f"it is cut off: it declares {count} triangles and holds {held}")
     if held > count and data[_HEADER_BYTES + count * _RECORD.itemsize :].strip(b"\0 \r\n"):
         raise InputError(f"it declares {count} triangles but has data for {held}")
+    if count and _zeros.start_of_tail(data) <= _HEADER_BYTES + (count - 1) * _RECORD.itemsize:
+        raise _zeros.cut_off("triangles")
     return np.frombuffer(data, _RECORD, count, _HEADER_BYTES)["corners"].reshape(-1, 3)
 
 

@@ -7,15 +7,18 @@ projection for the degrees that it is based on.
 from __future__ import annotations
 
 import struct
+import warnings
 from typing import Any, NamedTuple
 
-from navkit.errors import InputError
+from navkit.errors import InputError, NavkitWarning
 from navkit.readers._las_layout import Records
+from navkit.readers._raster_gdal import opened_raster, workspace
 
 _WKT_RECORDS = (("LASF_Projection", 2112), ("liblas", 2112))
 _KEY_RECORD = ("LASF_Projection", 34735)
 _MODEL, _GEOGRAPHIC, _PROJECTED, _UNIT, _VERTICAL, _HEIGHT_UNIT = 1024, 2048, 3072, 3076, 4096, 4099
-_MODEL_GEOGRAPHIC, _MODEL_GEOCENTRIC, _USER_DEFINED = 2, 3, 32767
+_DATUM, _ELLIPSOID, _PROJECTION, _METHOD = 2050, 2056, 3074, 3075
+_MODEL_PROJECTED, _MODEL_GEOGRAPHIC, _MODEL_GEOCENTRIC, _USER_DEFINED = 1, 2, 3, 32767
 
 
 class Declared(NamedTuple):
@@ -32,7 +35,7 @@ def declared(records: Records) -> Declared:
         raise InputError("its coordinates are geocentric, so Z is not up: project it to a map first")
     unit, height_unit = _metres(pyproj, keys.get(_UNIT)), _metres(pyproj, keys.get(_HEIGHT_UNIT))
     try:
-        crs = _from_wkt(pyproj, records, is_needed=not keys) or _from_keys(pyproj, keys, unit)
+        crs = _from_wkt(pyproj, records, is_needed=not keys) or _from_keys(pyproj, records, keys, unit)
     except pyproj.exceptions.CRSError as error:
         raise InputError("the coordinate system that it declares is damaged or unknown: give crs") from error
     if crs is None:
@@ -48,10 +51,14 @@ def declared(records: Records) -> Declared:
     return Declared(crs, None, height_unit)
 
 
+def _entries(record: bytes) -> list[tuple[int, ...]]:
+    """Each GeoTIFF key, the record that holds its value, a count, and the value or its place."""
+    return list(struct.iter_unpack("<4H", record[8 : len(record) // 8 * 8]))
+
+
 def _keys(record: bytes) -> dict[int, int]:
     """The GeoTIFF keys whose value is a code."""
-    entries = struct.iter_unpack("<4H", record[8 : len(record) // 8 * 8])
-    return {key: value for key, place, _, value in entries if place == 0 and value}
+    return {key: value for key, place, _, value in _entries(record) if place == 0 and value}
 
 
 def _metres(pyproj: Any, code: int | None) -> float | None:
@@ -72,11 +79,16 @@ def _from_wkt(pyproj: Any, records: Records, *, is_needed: bool) -> Any:
     return None
 
 
-def _from_keys(pyproj: Any, keys: dict[int, int], unit: float | None) -> Any:
-    is_degrees = keys.get(_MODEL, None if _PROJECTED in keys else _MODEL_GEOGRAPHIC) == _MODEL_GEOGRAPHIC
+def _from_keys(pyproj: Any, records: Records, keys: dict[int, int], unit: float | None) -> Any:
+    is_degrees = (
+        keys.get(_MODEL, None if keys.keys() & {_PROJECTED, _PROJECTION, _METHOD} else _MODEL_GEOGRAPHIC)
+        == _MODEL_GEOGRAPHIC
+    )
     code = keys.get(_GEOGRAPHIC if is_degrees else _PROJECTED, _USER_DEFINED)
     if code == _USER_DEFINED:
-        return None
+        parts = (_DATUM, _ELLIPSOID) if is_degrees else (_PROJECTION, _METHOD)
+        is_spelled_out = any(keys.get(key, _USER_DEFINED) != _USER_DEFINED for key in parts)
+        return _spelled_out(pyproj, records, is_degrees=is_degrees) if is_spelled_out else None
     crs = pyproj.CRS.from_epsg(code)
     if not crs.is_projected or unit is None or abs(crs.axis_info[0].unit_conversion_factor - unit) < 1e-9:
         return crs
@@ -86,6 +98,40 @@ def _from_keys(pyproj: Any, keys: dict[int, int], unit: float | None) -> Any:
     for axis in description["coordinate_system"]["axis"]:
         axis["unit"] = {"type": "LinearUnit", "name": f"{unit:.7g} m", "conversion_factor": unit}
     return pyproj.CRS.from_json_dict(description)
+
+
+def _spelled_out(pyproj: Any, records: Records, *, is_degrees: bool) -> Any:
+    """GDAL reads such keys, but only in a GeoTIFF: so it is shown one of one cell."""
+    with workspace() as folder:
+        (folder / "cell.tif").write_bytes(_geotiff(records, is_degrees=is_degrees))
+        with opened_raster(str(folder / "cell.tif"), ("GTiff",)) as dataset:
+            crs = pyproj.CRS(dataset.crs.to_wkt()) if dataset.crs else None
+    if crs is not None and (crs.is_geographic if is_degrees else crs.is_projected):
+        return crs
+    message = "the projection in a LAS file's GeoTIFF keys is not known, so only crs= can place it on the Earth"
+    warnings.warn(message, NavkitWarning, stacklevel=7)
+    return None
+
+
+def _geotiff(records: Records, *, is_degrees: bool) -> bytes:
+    """With the keys of the map alone. LAS pads their list with zeros, and may end its texts with them."""
+    entries = {entry[0]: entry for entry in _entries(records[_KEY_RECORD]) if 0 < entry[0] < _VERTICAL}
+    entries[_MODEL] = _MODEL, 0, 1, _MODEL_GEOGRAPHIC if is_degrees else _MODEL_PROJECTED
+    keys = b"".join(struct.pack("<4H", *entry) for entry in [(1, 1, 0, len(entries)), *sorted(entries.values())])
+    numbers, texts = (records.get(("LASF_Projection", tag), b"") for tag in (34736, 34737))
+    # Tag, type, count and value: a width, a height, the bits in a cell, and where that lies and how long it is.
+    tags = [(256, 3, 1, 1), (257, 3, 1, 1), (258, 3, 1, 8), (273, 4, 1, 8), (279, 4, 1, 1)]
+    body = b""
+    for tag, kind, size, data in (
+        (34735, 3, 2, keys),
+        (34736, 12, 8, numbers),
+        (34737, 2, 1, texts.replace(b"\0", b"|")),
+    ):
+        padded = data + bytes(16 - len(data) % 8)  # TIFF would look for a short value in the tag itself
+        tags.append((tag, kind, len(padded) // size, 8 + len(body)))
+        body += padded
+    directory = struct.pack("<H", len(tags)) + b"".join(struct.pack("<HHII", *tag) for tag in tags) + bytes(4)
+    return b"II*\0" + struct.pack("<I", 8 + len(body)) + body + directory
 
 
 def _vertical(pyproj: Any, code: int | None) -> Any:

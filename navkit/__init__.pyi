@@ -1,6 +1,7 @@
 from . import curves, scenes
 from .errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
 from .geometry import (
+    AboveGround,
     Box,
     Cylinder,
     KeepIn,
@@ -17,6 +18,7 @@ from .geometry import (
     Voxels,
     Water,
     Waypoint,
+    geoid_height,
 )
 from .live import Counters, Navigator
 from .motion import Climber, FixedWing, Hover, Hybrid, States, Trajectory, Walker
@@ -63,6 +65,7 @@ __version__: str
 
 __all__ = [
     "LAYERS",
+    "AboveGround",
     "Box",
     "Check",
     "Climber",
@@ -124,6 +127,7 @@ __all__ = [
     "estimate_cost",
     "export",
     "flow_field",
+    "geoid_height",
     "load",
     "plan",
     "plan_many",

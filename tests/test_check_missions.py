@@ -216,7 +216,7 @@ def test_the_command_lists_the_warnings_of_building(tmp_path, capsys):
     cloud, file = tmp_path / "thin.xyz", tmp_path / "a.waypoints"
     cloud.write_text("x y z\n" + "".join(f"{x} {y} 0\n" for x in range(-30, 31, 5) for y in range(-30, 31, 5)))
     file.write_text("QGC WPL 110\n0 1 0 16 0 0 0 0 47.5 8.5 400 1\n1 0 3 22 0 0 0 0 0 0 10 1\n")
-    assert main(["check", str(cloud), str(file), "--origin", "47.5,8.5,400", "--json"]) == 0
+    assert main(["check", str(cloud), str(file), "--origin", "47.5,8.5,400", "--fill", "none", "--json"]) == 0
     out, err = capsys.readouterr()
     assert "too sparse" in json.loads(out)["warnings"][0]
     assert err.count("too sparse") == 1

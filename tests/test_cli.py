@@ -87,7 +87,8 @@ def test_no_route_exits_with_1_and_writes_nothing(run, options, status):
 
 def test_up_and_fill_reach_the_reader(run):
     beneath = "plan wall.obj --up x --from 0,0,-2 --to 1,1,-2 --padding 4"
-    assert run(beneath)[0] == 0
+    assert run(f"{beneath} --fill none")[0] == 0
+    assert "read it with --fill none" in run(beneath)[1]
     assert run(f"{beneath} --fill below")[1].startswith("START_OCCUPIED")
 
 
@@ -333,3 +334,22 @@ def test_holds_and_limits_imply_a_vehicle(yard):
     assert yard("plan yard.obj --waypoints stops.csv -o out.csv")[0] == 0
     assert yard("plan yard.obj --from 0,0,2 --to 20,0,2 --max-speed 2 -o out.csv")[0] == 0
     assert np.genfromtxt("out.csv", delimiter=",", names=True)["vx"].max() == pytest.approx(2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "hill.asc --above-ground --from 15,15,5 --to 25,15,70",
+        "hill.asc --above-ground --latlon --origin 0,0,0 --from 1.35655e-4,1.34747e-4,5 --to 1.35655e-4,2.24579e-4,70",
+        "hill.toml",
+    ],
+)
+def test_places_may_be_above_the_ground(run, line):
+    Path("hill.asc").write_text("ncols 4\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 10\n" + "100 102 104 106\n" * 3)
+    Path("hill.toml").write_text(
+        'sources = "hill.asc"\norigin = [0, 0, 0]\n[plan]\nstart = {where = [15, 15], height = 5}\n'
+        "goal = {where = {lat = 0.000135655, lon = 0.000224579}, height = 70}\n"
+    )
+    code, out, err = run(f"plan {line} --json")
+    assert (code, err) == (0, "")
+    assert json.loads(out)["points"] == pytest.approx(np.array([(15, 15, 107), (25, 15, 174)]), abs=1e-3)

@@ -20,7 +20,7 @@ TURN = np.linalg.qr(np.random.default_rng(3).normal(size=(3, 3)))[0]
 
 def built(triangles, voxel=VOXEL, **options):
     options = options if "bounds" in options else {"padding": 1.03} | options
-    return nk.build(mesh_of(triangles), voxel_size=voxel, radius_tiers=(0,), workers=1, **options)
+    return nk.build(mesh_of(triangles, "none"), voxel_size=voxel, radius_tiers=(0,), workers=1, **options)
 
 
 @cache

@@ -98,7 +98,6 @@ def test_heights(read, properties, expected):
     [
         ({"upper": "FL100"}, "flight levels", [-inf, (4257.6, "datum")], [-inf, (1838.4, "datum")]),
         ({"lower": "FL 100"}, "flight levels", [(1838.4, "datum"), inf], [(4257.6, "datum"), inf]),
-        ({"upper": "300 m WGS84"}, "ellipsoid", [-inf, (410, "datum")], [-inf, (190, "datum")]),
         ({"floor": "9m", "ceiling": "90m"}, "above=", [(9, "datum"), (90, "ground")], [(9, "ground"), (90, "datum")]),
         ({"altitude": 90}, "'altitude'", [-inf, inf], [-inf, inf]),
         ({"upper": "by NOTAM"}, "NOTAM", [-inf, inf], None),
@@ -445,3 +444,10 @@ def test_real_files(shared_data):
     assert len(nk.read_fences(folder / "PolygonGood.kml")[0].shape.outline) == 4
     with pytest.raises(nk.InputError, match=r"PolygonBadXml.kml: its XML.*line 1"):
         nk.read_fences(folder / "PolygonBadXml.kml")
+
+
+@pytest.mark.parametrize("kind", ["no-fly", "keep-in"])
+def test_heights_above_the_ellipsoid_become_those_above_sea_level(read, kind):
+    zurich = {"type": "Point", "coordinates": [8.5456, 47.3977]}
+    (rule,) = read(collection(feature(zurich, radius=50, lower="500 m WGS84", upper="600 m AMSL")), kind=kind)
+    assert heights(rule) == [(pytest.approx(500 - 47.34, abs=0.015), "datum"), (600, "datum")]

@@ -64,7 +64,7 @@ def test_no_take_off_is_exported_through_a_low_roof(tmp_path):
 
 def test_a_home_on_the_floor_under_a_surface_is_tried_both_ways():
     corners = [(x, y, z) for x, z in [(-20, 20), (20, 20), (100, 0)] for y in (-20, 20)]
-    hill = nk.Mesh(corners, [(0, 1, 2), (1, 3, 2), (2, 3, 4), (3, 5, 4)])
+    hill = nk.Mesh(corners, [(0, 1, 2), (1, 3, 2), (2, 3, 4), (3, 5, 4)], "none")
     volume = nk.build([hill, nk.Box((5, -20, 28), (8, 20, 32))], headroom=20, hierarchy=False)
     assert checked(volume, UP, at(15, 0, 10)).home.alt == pytest.approx(420, abs=0.5)
     assert not checked(volume, UP, at(15, 0, 10))

@@ -128,7 +128,7 @@ def test_a_way_is_found_if_it_is_wider_than_the_promise(seed):
     way = [start, centre + promise * normal, centre - promise * normal, goal]
     assert oracles.clearance(way, wall(promise)) == pytest.approx(promise)
     for half, expected in [(promise, nk.Status.SUCCESS), (radius * 0.99, nk.Status.UNREACHABLE)]:
-        for volume, method in every_way(mesh_of(wall(half)), (33, 33, 33), 8 << seed % 3, radius_tiers=radius):
+        for volume, method in every_way(mesh_of(wall(half), "none"), (33, 33, 33), 8 << seed % 3, radius_tiers=radius):
             assert nk.plan(volume, start, goal, method=method).status is expected
 
 

@@ -44,13 +44,14 @@ def wkt_of(code):
 
 
 @KINDS
-def test_noise_and_withheld_points_are_left_out(tmp_path, monkeypatch, form, packed):
+def test_noise_is_kept_apart_and_withheld_points_are_left_out(tmp_path, monkeypatch, form, packed):
     monkeypatch.setattr(las, "_PIECE_BYTES", 64)
     xyz = np.arange(21).reshape(7, 3) / 4
     content = las_file(xyz, form, packed, classification=[2, 7, 18, 0, 6, 12, 1], withheld=[0, 0, 0, 0, 1, 0, 0])
     cloud = read(save(tmp_path / "a.LAZ", content))
     assert cloud.xyz == pytest.approx(xyz[[0, 3, 5, 6]], abs=1e-9)
-    assert cloud.crs is None
+    assert cloud.noise == pytest.approx(xyz[[1, 2]], abs=1e-9)
+    assert (cloud.classes.tolist(), cloud.crs) == ([2, 0, 12, 1], None)
     assert_refused(tmp_path / "a.las", las_file(MAST, form, packed, classification=[7, 18]), "all .* noise")
 
 

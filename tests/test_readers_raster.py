@@ -138,7 +138,7 @@ def test_scale_offset_and_unit(tif):
 
 @pytest.mark.parametrize(
     ("crs", "unit", "metres"),
-    [("EPSG:2263", "", 1200 / 3937), ("EPSG:2263", "Meters", 1), ("EPSG:32618+6360", "", 1200 / 3937)],
+    [("EPSG:2263", "US survey foot", 1200 / 3937), ("EPSG:2263", "Meters", 1), ("EPSG:32618+6360", "", 1200 / 3937)],
 )
 def test_the_unit_of_heights(tif, crs, unit, metres):
     transform = rasterio.Affine(10, 0, 600_000, 0, -10, 200_000)
@@ -153,11 +153,9 @@ def test_depths_are_negated_once(tif, tmp_path):
             assert np.array_equal(read(path, depths=depths).heights, -HEIGHTS)
 
 
-def test_doubtful_signs_warn(tif, tmp_path):
+def test_depths_that_are_all_negative_warn(tif):
     with pytest.warns(NavkitWarning, match="above the water"):
         read(write(tif, -IMAGE), depths=True)
-    with pytest.warns(NavkitWarning, match="depths=True"):
-        read(netcdf(tmp_path / "a.nc", ["depth"]))
 
 
 def test_netcdf_variables(tmp_path):
@@ -298,3 +296,29 @@ def test_real_raster_in_degrees(shared_data):
     low, high = read(path, crs="EPSG:4326").bounds
     assert (high - low)[:2] == pytest.approx([17_040, 13_325], rel=0.01)  # 0.2 by 0.12 degrees, at 40 north
     assert high[2] == 3286
+
+
+def test_a_map_in_feet_must_state_the_unit_of_its_heights(tif):
+    path = write(tif, crs="EPSG:2263", transform=rasterio.Affine(10, 0, 600_000, 0, -10, 200_000))
+    with pytest.raises(InputError, match=r"US survey foot.*units="):
+        read(path)
+    assert np.array_equal(read(path, height_unit=1).heights, HEIGHTS)
+
+
+def test_a_band_of_depths_is_under_water(tif):
+    def depths(image, given=None):
+        return read(write(tif, image, attributes={"descriptions": ["Depth"]}), depths=given).heights
+
+    assert np.array_equal(depths(IMAGE), -HEIGHTS)
+    assert np.array_equal(depths(-IMAGE), -HEIGHTS)
+    with pytest.raises(InputError, match=r"both signs.*depths=True"):
+        depths(IMAGE - 2)
+    assert np.array_equal(depths(IMAGE - 2, True), 2 - HEIGHTS)
+    assert np.array_equal(depths(IMAGE - 2, False), HEIGHTS - 2)
+
+
+def test_a_mountain_whose_file_ends_in_zeros_has_no_valley(tif):
+    image = np.random.default_rng(0).uniform(1500, 1600, (20, 20)).astype(np.float32)
+    image.ravel()[130:] = 0
+    with pytest.warns(NavkitWarning, match="270 cells of 0"):
+        assert np.nanmin(read(write(tif, image)).heights) >= 1500

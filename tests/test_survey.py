@@ -130,14 +130,14 @@ def plane(spacing, side=30):
 )
 def test_doubtful_clouds_get_a_warning(points, words):
     with pytest.warns(nk.NavkitWarning) as caught:
-        nk.build(nk.Points(points))
+        nk.build(nk.Points(points, "none"))
     assert any(re.search(words, str(warning.message)) for warning in caught)
 
 
 @pytest.mark.parametrize("spacing", [0.45, 0.05])
 def test_a_dense_cloud_is_closed_and_gets_no_warning(spacing):
     with warnings.catch_warnings(action="error"):
-        volume = nk.build(nk.Points(plane(spacing)), radius_tiers=0, bounds=((1, 1, -5), (28, 28, 10)))
+        volume = nk.build(nk.Points(plane(spacing), "none"), radius_tiers=0, bounds=((1, 1, -5), (28, 28, 10)))
     assert not volume.connected((5, 5, -4), (5, 5, 9))
 
 
@@ -170,7 +170,7 @@ def test_a_missing_extra_gives_the_command(monkeypatch, tmp_path):
 
 def test_the_three_sources_of_delft_land_on_one_another(shared_data, pyproj):
     folder = shared_data / "delft"
-    model = nk.read(folder / "delft.json")
+    model = nk.read(folder / "delft.json", fill="none")
     mesh, scan = (nk.read(folder / name, crs=7415) for name in ("delft_testarea.obj", "delft_ahn3_cropped_1.laz"))
     volume = nk.build(model, padding=5)
     assert volume.crs.to_epsg() == 7415

@@ -81,12 +81,12 @@ def test_underwater_without_water_says_what_to_pass():
         swim(nk.build(nk.Box((0, 0, 0), (9, 9, 1))), (1, 1, 3), (8, 8, 3))
 
 
-def test_a_route_under_a_sheet_of_seabed_says_so():
+def test_no_route_goes_under_a_sheet_of_seabed_unless_asked():
     corners, faces = [(x, y, -5 - x / 2) for x in (0, 40) for y in (0, 20)], [(0, 1, 2), (1, 3, 2)]
-    sheet, filled = (nk.build(nk.Mesh(corners, faces, fill), water=nk.Water()) for fill in (None, "below"))
-    assert "underground" in swim(sheet, (2, 5, -20), (9, 15, -20)).message
-    assert "underground" not in swim(sheet, (2, 5, -2), (9, 15, -2)).message
-    assert swim(filled, (2, 5, -20), (9, 15, -20)).status is nk.Status.START_OCCUPIED
+    bed, sheet = (nk.build(nk.Mesh(corners, faces, fill), water=nk.Water()) for fill in (None, "none"))
+    assert swim(bed, (2, 5, -2), (9, 15, -2)).ok
+    assert swim(bed, (2, 5, -20), (9, 15, -20)).status is nk.Status.START_OCCUPIED
+    assert swim(sheet, (2, 5, -20), (9, 15, -20)).ok
 
 
 def test_an_rov_rounds_munkholmen(shared_data):

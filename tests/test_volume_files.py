@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import pickle
 import resource
 import signal
 import sqlite3
@@ -98,7 +99,7 @@ def test_format_1_still_loads():
 @pytest.mark.parametrize(
     ("statement", "words"),
     [
-        ("PRAGMA user_version = 2", "format 2.*upgrade"),
+        ("PRAGMA user_version = 3", "format 3.*upgrade"),
         ("PRAGMA application_id = 0", "no navkit volume"),
         ("DROP TABLE chunks", "tables"),
         ("DELETE FROM volume", "checksum"),
@@ -212,4 +213,63 @@ def test_settings_that_python_cannot_parse_are_refused(file, settings):
     executed(file, "UPDATE volume SET settings = ?", settings)
     resealed(file)
     with pytest.raises(nk.InputError, match="not those of a volume"):
+        nk.load(file)
+
+
+def test_a_terrain_of_format_1_opens_whole_and_takes_edits(tmp_path):
+    """It was saved from 6 x 4 cells of 4 m that rise from 10 m by 0.5 m a cell, in ED50."""
+    volume = nk.load(FORMAT_1.with_name("format-1-terrain.nav"))
+    assert volume.digest == "5a42eb26b874b4e243464df6f3dd540cf75ca8108c61b5ad419c47acdc229ef2"
+    assert (volume.crs.to_epsg(), volume.ground((500_001, 5_200_001))) == (23032, 11)
+    assert 1 < volume.datum_error < 20
+    ends = (500_002, 5_200_002, 14), (500_022, 5_200_014, 18)
+    assert nk.plan(volume, *ends, rules=nk.HeightBand(None, 9)).length == pytest.approx(np.sqrt(560))
+    nk.save(volume, tmp_path / "again.nav")
+    assert nk.load(tmp_path / "again.nav").digest == volume.digest
+    with nk.Navigator(volume) as navigator:
+        navigator.add_obstacle(nk.Sphere((500_012, 5_200_008, 16), 1))
+        assert navigator.plan(*ends).length > 24
+
+
+def hillside(**options):
+    heights = 3 * np.sin(np.arange(12) / 3)[:, None] + np.arange(9) / 2
+    terrain, rock = (
+        nk.Terrain(heights, (5e5, 52e5), 4, crs=23032),
+        nk.Box((500_020, 5_200_000, 0), (500_021, 5_200_020, 9)),
+    )
+    return nk.build([terrain, rock], chunk_size=16, **options)
+
+
+@pytest.mark.parametrize("way", ["saved", "streamed", "built to a file", "pickled"])
+def test_the_ground_and_the_datum_error_are_kept(tmp_path, way):
+    volume, path = hillside(), tmp_path / "a.nav"
+    if way == "built to a file":
+        copy = hillside(path=path)
+    else:
+        nk.save(volume, path)
+        copy = nk.load(path, None if way == "saved" else 10**4)
+        copy = pickle.loads(pickle.dumps(copy)) if way == "pickled" else copy
+    places = volume.anchor[:2] + np.random.default_rng(0).uniform(2, 34, (50, 2))
+    assert copy.ground(places).tolist() == volume.ground(places).tolist()
+    assert (copy.digest, copy.datum_error) == (volume.digest, volume.datum_error)
+    ends = nk.AboveGround((500_005, 5_200_005), 0), nk.AboveGround((500_040, 5_200_005), 0)
+    walks = [nk.plan(own, *ends, nk.Walker()) for own in (volume, copy)]
+    assert walks[0].length > 45
+    assert walks[1].points.tolist() == walks[0].points.tolist()
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM blocks WHERE number = -1",
+        "UPDATE volume SET settings = replace(settings, '[12, 9]', '[12, 8]')",
+        "UPDATE volume SET settings = replace(settings, '[4.0, 4.0]', '[4.0, 0]')",
+        "UPDATE volume SET settings = replace(settings, '\"terrain\"', '\"ground class\"')",
+    ],
+)
+def test_a_ground_that_does_not_fit_is_refused(tmp_path, statement):
+    nk.save(hillside(), file := tmp_path / "a.nav")
+    executed(file, statement)
+    resealed(file)
+    with pytest.raises(nk.InputError):
         nk.load(file)

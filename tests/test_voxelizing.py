@@ -128,10 +128,11 @@ def test_a_map_is_taken_one_to_one_with_its_whole_extent(chunk):
     assert_same(dense(volume), blocked)
 
 
-def test_padding_keeps_a_map_one_to_one():
+@pytest.mark.parametrize("unknown", ["blocked", "free"])
+def test_padding_keeps_a_map_one_to_one_and_follows_unknown(unknown):
     blocked = clutter(np.random.default_rng(0), (9, 10, 11), boxes=1, dust=0.1)
-    volume = nk.build(nk.Voxels(blocked, LOW, SIZE), voxel_size=SIZE, padding=1.7 * SIZE)
-    assert_same(dense(volume), np.pad(blocked, 2))
+    volume = nk.build(nk.Voxels(blocked, LOW, SIZE, unknown=unknown), voxel_size=SIZE, padding=1.7 * SIZE)
+    assert_same(dense(volume), np.pad(blocked, 2, constant_values=unknown == "blocked"))
 
 
 @pytest.mark.parametrize("scale", [0.25, 0.7, 1, 2, 3.3])
@@ -143,7 +144,7 @@ def test_a_map_of_another_size_blocks_the_voxels_that_it_overlaps(scale, offset)
     for low in np.argwhere(blocked) * scale + offset:
         first, end = np.floor(low + 1e-9).astype(int), np.ceil(low + scale - 1e-9).astype(int)
         expected[tuple(map(slice, first.clip(0), end.clip(0)))] = True
-    assert_same(blocked_by(nk.Voxels(blocked, world(offset), scale * SIZE), shape, 8), expected)
+    assert_same(blocked_by(nk.Voxels(blocked, world(offset), scale * SIZE, unknown="free"), shape, 8), expected)
 
 
 def solid(triangles, shape, margin=24):

@@ -74,7 +74,7 @@ def turned(points, degrees):
 
 
 def build(triangles):
-    mesh = nk.Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3))
+    mesh = nk.Mesh(triangles.reshape(-1, 3), np.arange(3 * len(triangles)).reshape(-1, 3), "none")
     low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
     return nk.build(mesh, voxel_size=VOXEL, radius_tiers=(0,), bounds=(low - 0.437, high + 2.5), workers=1)
 

@@ -2,7 +2,13 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import final
 
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._core.bilinear import Surfaces
 from navkit._core.space import Tier
+
+def lowest_floors(tier: Tier, points: NDArray[np.float64], heights: NDArray[np.float64]) -> None: ...
 
 class Footing(IntEnum):
     UNTESTED = 0
@@ -16,7 +22,14 @@ class Footing(IntEnum):
 @final
 class Floors:
     def __new__(
-        cls, occupancy: Tier, keep_out: Tier | None, keep_in: Tier | None, gait: dict[str, float]
+        cls,
+        occupancy: Tier,
+        keep_out: Tier | None,
+        keep_in: Tier | None,
+        gait: dict[str, float],
+        terrain: Surfaces | None = None,
+        objects: Tier | None = None,
+        keeps_to_terrain: bool = False,
     ) -> Floors: ...
     def footing(self, point: Sequence[float]) -> tuple[int, float]: ...
     def nearest(self, point: Sequence[float], reach: float) -> tuple[float, float, float] | None: ...

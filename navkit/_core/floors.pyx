@@ -1,20 +1,22 @@
 """Where a walker can stand. Columns of the occupancy are read, linked and judged only when they are first asked for.
 
 Every answer depends on the geometry alone, never on what was asked before. Only the numbers of the spots do.
+On a terrain, heights and slopes come from its bilinear surface; elsewhere they are measured on the voxels.
 """
 
 cimport cython
-from libc.math cimport INFINITY, M_SQRT2, ceil, hypot
+from libc.math cimport INFINITY, M_SQRT2, NAN, ceil, fabs, hypot, isnan
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport abs
 
+from navkit._core.bilinear cimport Relief
 from navkit._core.frontier cimport check_node_count, clear_table, node_for
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, leaf_bit
 from navkit._core.octree cimport Cell
 from navkit._core.sight cimport only_leaves
 from navkit._core.signals cimport heed_signals
 from navkit._core.space cimport cell_at, in_bounds, settled, to_local, to_world, voxel_at
-from navkit._core.vectors cimport as_vec3, distance, stepped
+from navkit._core.vectors cimport as_vec3, distance, floor_int, row_of, stepped
 
 cdef enum:
     TILE_LEVEL = 4
@@ -26,6 +28,7 @@ cdef enum:
 
 # Of the slope. Faces are sought in eight directions, one of which sees at least this much of any gradient.
 cdef double ASKEW = 0.92
+cdef double HAIR = 2.0 ** -21  # voxels: less than the slack with which terrain blocks, and more than its rounding
 
 cdef enum Ending:
     OPEN
@@ -73,6 +76,28 @@ cdef int next_change(const Space* space, Int3 voxel, bint is_blocked) noexcept n
         else:
             break
     return min(voxel.z, space.size.z)
+
+
+def lowest_floors(Tier tier not None, const double[:, ::1] points, double[::1] heights):
+    """The world height at which the lowest blocked voxels under each point's x and y end, or NaN."""
+    cdef const Space* space = &tier.space
+    cdef Py_ssize_t row
+    cdef Int3 voxel
+    with nogil:
+        for row in range(points.shape[0]):
+            voxel = voxel_at(space, to_local(&space.frame, row_of(&points[row, 0])))
+            voxel.z = next_change(space, Int3(voxel.x, voxel.y, 0), False)
+            voxel.z = next_change(space, voxel, True)
+            heights[row] = space.frame.low.z + voxel.z * space.frame.voxel_size if voxel.z < space.size.z else NAN
+
+
+cdef inline Spot spot_at(Int3 voxel, int ceiling) noexcept nogil:
+    cdef Spot spot
+    spot.voxel, spot.height, spot.ceiling = voxel, voxel.z, ceiling
+    spot.beside[0] = spot.beside[1] = spot.beside[2] = spot.beside[3] = UNKNOWN
+    spot.footing = spot.grade = Footing.UNTESTED
+    spot.is_flat = spot.is_terrain = spot.is_top = False
+    return spot
 
 
 cdef inline int rise_between(Floors floors, int32_t a, int32_t b) noexcept nogil:
@@ -262,7 +287,7 @@ cdef bint is_in_sight(Floors floors, Vec3 eye, int32_t spot) noexcept nogil:
     cdef Vec3 knee = settled(floors.space, knee_of(floors, spot, centre_of(floors, spot)))
     if floors.keep_out is not None and not only_leaves(&floors.keep_out.space, eye, knee):
         return False
-    if not only_leaves(floors.space, eye, knee):
+    if not only_leaves(&floors.objects.space, eye, knee):
         return False
     knee.z = floors.spots[spot].voxel.z + floors.gait.waist + 0.5
     return floors.keep_in is None or only_leaves(
@@ -328,7 +353,12 @@ cdef int lay_footprint(Floors floors, double radius) except -1:
 cdef class Floors:
     """For one walker and one thread. The rules' tiers, which may be None, are already dilated by its radius."""
 
-    def __cinit__(self, Tier occupancy not None, Tier keep_out, Tier keep_in, dict gait not None):
+    def __cinit__(
+        self, Tier occupancy not None, Tier keep_out, Tier keep_in, dict gait not None,
+        Surfaces terrain=None, Tier objects=None, bint keeps_to_terrain=False,
+    ):
+        self.terrain, self.keeps_to_terrain = terrain, keeps_to_terrain
+        self.objects = occupancy if objects is None else objects
         self.tier, self.keep_out, self.keep_in, self.space = occupancy, keep_out, keep_in, &occupancy.space
         self.gait = gait
         self.ramp = <int>ceil(self.gait.slope - 1e-9)
@@ -339,12 +369,13 @@ cdef class Floors:
 
     def footing(self, point):
         """The `Footing` at a world point, and the height of the floor's top there."""
-        cdef Vec3 world = as_vec3(point)
+        cdef Vec3 world = as_vec3(point), place = to_local(&self.space.frame, world)
         cdef int32_t spot = NO_SPOT
         if in_bounds(&self.space.frame, world):
-            spot = self.spot_under(to_local(&self.space.frame, world))
-        cdef double height = world.z if spot == NO_SPOT else to_world(&self.space.frame, centre_of(self, spot)).z
-        return footing_of(self, spot), height
+            spot = self.spot_under(place)
+        if spot != NO_SPOT:
+            world = to_world(&self.space.frame, Vec3(place.x, place.y, self.height_at(spot, place)))
+        return footing_of(self, spot), world.z
 
     def nearest(self, point, double reach):
         """The nearest world point with firm footing, within `reach` metres and in sight; or None."""
@@ -371,22 +402,53 @@ cdef class Floors:
 
     cdef int32_t scan(self, int x, int y) except -1 nogil:
         cdef size_t first = self.spots.size()
-        cdef Spot spot
-        spot.beside[0] = spot.beside[1] = spot.beside[2] = spot.beside[3] = UNKNOWN
-        spot.footing = spot.grade = Footing.UNTESTED
-        spot.is_flat = spot.is_top = False
-        spot.ceiling = next_change(self.space, Int3(x, y, 0), False)
-        while True:
-            spot.voxel = Int3(x, y, next_change(self.space, Int3(x, y, spot.ceiling), True))
-            if spot.voxel.z == self.space.size.z:
-                break
-            spot.ceiling = next_change(self.space, spot.voxel, False)
-            self.spots.push_back(spot)
+        if not (self.terrain is not None and self.add_spots_on_terrain(x, y) or self.keeps_to_terrain):
+            self.add_spots(self.space, Int3(x, y, 0), self.space.size.z)
         if self.spots.size() == first:
             return NO_SPOT
         check_node_count(self.spots.size())
         self.spots.back().is_top = True
         return first
+
+    cdef int add_spots(self, const Space* space, Int3 start, int end) except -1 nogil:
+        """Those on what is blocked from a voxel up, below the height `end`."""
+        cdef Spot spot = spot_at(start, next_change(space, start, False))
+        while True:
+            spot.voxel.z = next_change(space, Int3(start.x, start.y, spot.ceiling), True)
+            if spot.voxel.z >= end:
+                return 0
+            spot = spot_at(spot.voxel, next_change(space, spot.voxel, False))
+            self.spots.push_back(spot)
+
+    cdef int add_spots_on_terrain(self, int x, int y) except -1 nogil:
+        """False, and adds none, where the terrain has no height, is outside the bounds or has been cleared away."""
+        cdef Vec3 corner = self.space.frame.low
+        cdef double size = self.space.frame.voxel_size
+        cdef Relief relief = self.terrain.top_relief(corner.x + x * size, corner.y + y * size, size)
+        cdef double low = (relief.low - corner.z) / size, high = (relief.high - corner.z) / size + HAIR
+        if not (low <= high and 0 <= high < self.space.size.z - 1):
+            return False
+        cdef Int3 top = Int3(x, y, floor_int(high)), foot = Int3(x, y, floor_int(max(low, 0.0)))
+        if not top.z < next_change(self.space, top, True) < self.space.size.z:
+            return False
+        cdef Spot spot = spot_at(Int3(x, y, top.z + 1), next_change(&self.objects.space, foot, False))
+        if not self.keeps_to_terrain:
+            self.add_spots(self.space, Int3(x, y, 0), foot.z)
+        if spot.ceiling > spot.voxel.z:
+            spot.is_terrain, spot.grade = True, Footing.FIRM if relief.slope <= self.gait.slope else Footing.STEEP
+            self.spots.push_back(spot)
+            self.spots.back().height = self.height_at(self.spots.size() - 1, Vec3(x + 0.5, y + 0.5, 0))
+        if not self.keeps_to_terrain:
+            self.add_spots(&self.objects.space, foot, self.space.size.z)
+        return True
+
+    cdef double height_at(self, int32_t spot, Vec3 place) noexcept nogil:
+        """Of the floor, at a place in the spot's column."""
+        cdef double top = NAN
+        if self.spots[spot].is_terrain:
+            place = to_world(&self.space.frame, place)
+            top = (self.terrain.top_at(place.x, place.y) - self.space.frame.low.z) / self.space.frame.voxel_size
+        return self.spots[spot].height if isnan(top) else top
 
     cdef int32_t link(self, int32_t spot, int side) except -1 nogil:
         """To the highest spot within a step whose free space meets this one's."""
@@ -397,6 +459,9 @@ cdef class Floors:
             if self.spots[other].voxel.z >= voxel.z - self.gait.step and self.spots[other].ceiling > voxel.z:
                 found = other
             other = NO_SPOT if self.spots[other].is_top else other + 1
+        if found != NO_SPOT and self.spots[spot].is_terrain and self.spots[found].is_terrain:
+            if fabs(self.spots[found].height - self.spots[spot].height) > self.gait.slope:  # as where two terrains meet
+                found = NO_SPOT
         self.spots[spot].beside[side] = found
         return found
 
@@ -413,7 +478,7 @@ cdef class Floors:
             footing = Footing.STEEP
         else:
             footing = fit_body(self, spot)
-        if footing == Footing.FIRM and is_on_steep_face(self, spot):
+        if footing == Footing.FIRM and not self.spots[spot].is_terrain and is_on_steep_face(self, spot):
             footing = Footing.STEEP
         self.spots[spot].footing = footing
         return footing
@@ -427,6 +492,9 @@ cdef class Floors:
         if spot == NO_SPOT:
             return NO_SPOT
         cdef int top = self.spots[spot].voxel.z
+        if self.spots[spot].is_terrain:  # on its surface, or on the voxels of its flat-topped cell
+            top = min(next_change(self.space, self.spots[spot].voxel, True), self.spots[spot].ceiling)
+            return spot if self.spots[spot].height - self.ramp - 1 <= place.z <= top + self.gait.drop else NO_SPOT
         if top <= voxel.z:
             return spot if place.z - top <= self.gait.drop else NO_SPOT
         cdef bint is_in_floor = next_change(self.space, voxel, True) == top

@@ -24,7 +24,7 @@ from navkit._core.planner import Outcome
 
 # What a rise adds to a run. The distance between voxel tops would make a ramp's cost depend on how it is sampled.
 cdef double CLIMB = 0.3
-cdef double SAG = 0.9  # voxels: how far the path may be above or below the voxel tops
+cdef double SAG = 0.9  # voxels: how far the path may be above or below the floor
 cdef int PULLS = 4  # each from the other end, so an even number
 
 cdef struct Label:
@@ -85,7 +85,7 @@ cdef double walk_line(Floors floors, Meter* meter, Stand a, Stand b, Trail* line
             return INFINITY
         if left_x or left_y:
             here.place = lerp(a.place, b.place, (entered + min(next_x, next_y, 1.0)) / 2)
-            here.place.z = floors.spots[here.spot].voxel.z
+            here.place.z = floors.height_at(here.spot, here.place)
             add_mark(line, meter, here, False)
             cost += line.back().cost
     add_mark(line, meter, b, True)
@@ -212,7 +212,7 @@ cdef class WalkSearch:
         if spot == NO_SPOT:
             raise ValueError("an end of the search is not on a floor")
         place = on_lattice(self.floors.space, place)
-        return Stand(Vec3(place.x, place.y, self.floors.spots[spot].voxel.z), spot)
+        return Stand(Vec3(place.x, place.y, self.floors.height_at(spot, place)), spot)
 
     cdef int set_out(self) except -1 nogil:
         """Takes the straight line if no way can be much cheaper."""

@@ -45,9 +45,12 @@ def add_reading(parser: Parser) -> None:
     add("--up", "the files' up axis (default: as declared, else z)", type=str.lower, choices=("x", "y", "z"))
     add("--units", "m, cm, mm, km, in, ft, or metres per unit (default: as declared, else m)", type=units)
     add("--crs", "the files' coordinate system, such as EPSG:32632; --units is then for heights alone")
-    add("--fill", "also block what a mesh seals off, or all beneath a mesh or cloud", choices=("inside", "below"))
-    add("--unknown", "the space that an OctoMap has not seen (default: blocked)", choices=("blocked", "free"))
+    add("--offset", "added to a mesh or cloud (default: as in an offset file beside it)", **_POINT)
+    fill = "also block what a mesh seals off, all beneath a mesh or cloud, or nothing (default: what is under ground)"
+    add("--fill", fill, choices=("inside", "below", "none"))
+    add("--unknown", "the space that a voxel map has not seen (default: blocked)", choices=("blocked", "free"))
     add("--depths", "a raster or a table of points holds depths, positive downward", **_ON)
+    add("--no-depths", "a raster's band holds heights, whatever its name", "read.depths", nargs=0, const=False)
 
 
 def _add_building(parser: Parser) -> None:
@@ -77,7 +80,8 @@ def add_planning(parser: Parser) -> None:
     add("--via", "a place on the way; repeatable", **_POINT)
     add("--waypoints", "the start, via points and goal, from a mission, CSV or GeoJSON", metavar="FILE")
     places = "--from, --to, --via, --look-at, --home and --bounds"
-    add("--latlon", f"{places} are LAT,LON,ALT. ALT is an altitude, not a height over the ground", "latlon", **_ON)
+    add("--latlon", f"{places} are LAT,LON,ALT", "latlon", **_ON)
+    add("--above-ground", "the last number of --from, --to, --via and --look-at counts from it", "above_ground", **_ON)
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z under the start, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add = _group(parser, "planning", "plan")

@@ -35,6 +35,8 @@ class Setting(NamedTuple):
 def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) -> None:
     if any(each.key == "latlon" for each in settings):
         settings = [_in_degrees(each) for each in settings if each.key != "latlon"]
+    if any(each.key == "above_ground" for each in settings):
+        settings = [_above_ground(each) for each in settings if each.key != "above_ground"]
     if maps:
         _set_maps(document, maps)
     for each in settings:
@@ -60,6 +62,14 @@ def _in_degrees(setting: Setting) -> Setting:
     if setting.key == "build.bounds":
         return setting._replace(value=[_as_latlon(corner) for corner in setting.value])
     return setting._replace(value=_as_latlon(setting.value)) if setting.key in _PLACES else setting
+
+
+def _above_ground(setting: Setting) -> Setting:
+    if setting.key not in _PLACES or setting.key == "home":
+        return setting
+    place = setting.value
+    where, height = (place, place["alt"]) if isinstance(place, dict) else (place[:2], place[2])
+    return setting._replace(value={"where": where, "height": height})
 
 
 def _set_maps(document: Table, maps: list[Flagged]) -> None:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import navkit as nk
 from navkit.cli.calls import made
 from navkit.cli.job import Job
@@ -39,12 +37,18 @@ def stops_in(places: dict[str, Any]) -> list[nk.Waypoint]:
     return [each for each in (places["start"], *places.get("via", ()), places["goal"]) if isinstance(each, nk.Waypoint)]
 
 
-def highest_waypoint(job: Job, places: dict[str, Any]) -> float | None:
-    """The z that the default bounds must hold for a file's waypoints, which no one chose with the map in mind."""
-    if "waypoints" not in job.plan.arguments:
-        return None
-    heights = [each.place.alt if isinstance(each.place, nk.LatLon) else each.place[2] for each in stops_in(places)]
-    return float(max(heights) + (job.plan.get("spare") or 0))
+def highest_waypoint(job: Job, places: dict[str, Any], top: float) -> float | None:
+    """The z that the default bounds must hold for the places that no one chose with the map's `top` in mind.
+
+    Those are a file's waypoints, and all that are above the ground.
+    """
+    listed = [places.get("start"), *places.get("via", ()), places.get("goal")]
+    stops: list[Any] = [getattr(each, "place", each) for each in listed]
+    heights = [top + each.height for each in stops if isinstance(each, nk.AboveGround)]
+    if "waypoints" in job.plan.arguments:
+        fixed = (each for each in stops if not isinstance(each, nk.AboveGround))
+        heights += [each.alt if isinstance(each, nk.LatLon) else each[2] for each in fixed]
+    return float(max(heights) + (job.plan.get("spare") or 0)) if heights else None
 
 
 def is_mission(path: Path | None) -> bool:
@@ -64,15 +68,22 @@ def by_origin(place: Any, origin: nk.LatLon | None) -> Any:
         return nk.Waypoint(by_origin(place.place, origin), place.heading_deg, place.velocity, place.hold)
     if isinstance(place, nk.Loiter):
         return nk.Loiter(by_origin(place.place, origin), place.radius, place.clockwise)
+    if isinstance(place, nk.AboveGround):
+        return nk.AboveGround(by_origin(place.where, origin)[:2], place.height)
     if isinstance(place, nk.LatLon):
-        return georeference(None, origin, "").to_world(np.array([place.lat, place.lon, place.alt]))
+        return georeference(None, origin, "").point_of(place)
     return place
 
 
 def _waypoints(job: Job) -> list[nk.Waypoint]:
     path = job.plan.get("waypoints")
     with job.plan.spots["waypoints"].named():
-        waypoints = nk.read_waypoints(path, home=_home(job) if job.home is not None and is_mission(path) else None)
+        try:
+            waypoints = nk.read_waypoints(path, home=_home(job) if job.home is not None and is_mission(path) else None)
+        except nk.InputError:
+            if job.home is None:
+                raise
+            waypoints = nk.read_waypoints(path, home=_home(job))  # Litchi's table needs it, and any other refuses it
         if len(waypoints) < 2:
             raise nk.InputError(f"{path} has one waypoint, and a route needs a start and a goal")
     return waypoints

@@ -57,7 +57,7 @@ def missions_of(job: Job) -> list[Call]:
 
 
 def _site(job: Job, places: dict[str, Any], outputs: Sequence[Call] = ()) -> Site:
-    return site_of(job, tiers_of(job), lambda _: highest_waypoint(job, places), outputs)
+    return site_of(job, tiers_of(job), lambda top: highest_waypoint(job, places, top), outputs)
 
 
 def _needed_tier(job: Job, volume: nk.Volume) -> float | None:

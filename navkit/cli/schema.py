@@ -55,15 +55,25 @@ def _annotated(function: Callable[..., Any], annotation: str) -> Any:
 _ALIASES = {
     "ArrayLike": Numbers,
     "Outline": Numbers | list[nk.LatLon],
-    "Place": Point | nk.LatLon | nk.Waypoint | nk.Loiter,
+    "Place": Point | nk.LatLon | nk.AboveGround | nk.Waypoint | nk.Loiter,
     "Tag": str,
     "object": str | int,
 }
+
+
+def _where(lat: float, lon: float, alt: float = 0) -> nk.LatLon:
+    return nk.LatLon(lat, lon, alt)
+
+
+_WHERE = Form(_where, dict.fromkeys(("lat", "lon", "alt"), float), ("lat", "lon"))
 _PUBLIC = [getattr(nk, name) for name in nk.__all__]
 VEHICLES = members(_annotated(nk.plan, "Vehicle | Hybrid"))
 _SHAPES = _annotated(nk.NoFly, "Shape")
 _RULES = _one_or_more(_annotated(nk.plan, "Rule"), nk.read_fences, nk.read_flow)
-_RETYPED: dict[Callable[..., Any], dict[str, Any]] = {nk.Hybrid: {"rules": GenericAlias(dict, (str, _RULES))}}
+_RETYPED: dict[Callable[..., Any], dict[str, Any]] = {
+    nk.Hybrid: {"rules": GenericAlias(dict, (str, _RULES))},
+    nk.AboveGround: {"where": (Numbers, _WHERE)},
+}
 
 
 def _form(function: Callable[..., Any], *left_out: str, **retyped: Any) -> Form:
@@ -106,7 +116,7 @@ SECTIONS = {
     "read": _section(nk.read, "path"),
     "build": _section(nk.build, "source", "executor", progress=bool, scheduler=str),
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
-    "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon])),
+    "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
     "export": _section(nk.export, "route", "path", "origin", "home"),
     "view": _section(
         nk.show, "origin", layers=GenericAlias(list, Literal[tuple(nk.LAYERS)]), source=bool, profile=bool

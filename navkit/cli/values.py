@@ -15,7 +15,7 @@ from navkit.cli.schema import JOB, OUTPUT, SECTIONS, Form, Numbers, Point, forms
 from navkit.cli.spelling import advice, same_name
 
 # Tables that need no `type`, since their keys tell it.
-_TOLD_BY_KEYS = (nk.LatLon, nk.Waypoint, nk.read)
+_TOLD_BY_KEYS = (nk.LatLon, nk.AboveGround, nk.Waypoint, nk.read)
 _UNTYPED = (JOB, OUTPUT, *SECTIONS.values())
 _WORDS = {
     bool: "true or false",

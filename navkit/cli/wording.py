@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 _START, _END = r"(?<![\w/\\.-])", r"(?![\w/\\-]|\.\w)"  # not in a file's name
-_VALUED = "altitude|autopilot|crs|domain|fill|headroom|home|order|padding|snap|spare|units|unknown|up|water"
+_VALUED = "altitude|autopilot|crs|domain|fill|headroom|home|offset|order|padding|snap|spare|units|unknown|up|water"
 _FLAGS = {
     r"origin=LatLon\(lat, lon, alt\)": "--origin LAT,LON,ALT",
     r"the place as LatLon\(lat, lon, alt\)": "--latlon",
@@ -14,6 +14,9 @@ _FLAGS = {
     r"give home": "give --home",
     r"set its up axis": "give --up",
     r"depths=True": "--depths",
+    r"depths=False": "--no-depths",
+    r"offset=\(0, 0, 0\)": "--offset 0,0,0",
+    r"the place as AboveGround\(where, height\)": "--above-ground",
     r"hierarchy=False": "--no-hierarchy",
     r"units='mm' or 'cm'": "--units mm or cm",
     r"units='m' or 'ft' to read_fences": "--zone-units m or ft",

@@ -1,9 +1,10 @@
 """What a volume is built from: meshes, scans, terrain, voxel maps and shapes, all in metres with Z up."""
 
 from navkit.geometry.fences import KeepIn, NoFly
+from navkit.geometry.geoid import geoid_height
 from navkit.geometry.mesh import Mesh
 from navkit.geometry.missions import Mission, MissionItem
-from navkit.geometry.places import LatLon, Loiter, Waypoint
+from navkit.geometry.places import AboveGround, LatLon, Loiter, Waypoint
 from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.terrain import Terrain
@@ -13,6 +14,7 @@ from navkit.geometry.water import Water
 Source = Mesh | Points | Terrain | Voxels | Shape
 
 __all__ = [
+    "AboveGround",
     "Box",
     "Cylinder",
     "KeepIn",
@@ -31,4 +33,5 @@ __all__ = [
     "Voxels",
     "Water",
     "Waypoint",
+    "geoid_height",
 ]

@@ -11,29 +11,54 @@ import numpy as np
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import frames
+from navkit.geometry.geoid import geoid_height
 from navkit.geometry.places import LatLon
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
+_SEA_LEVEL = "mean sea level"
+
 
 class Georeference(NamedTuple):
+    """Its altitudes are above sea level wherever the world's heights can be converted to that, as a mission's are."""
+
     crs: CRS
-    lift: float  # the altitude of z = 0
-    datum: str | None  # what altitudes are measured from, if that is known
+    lift: float  # the altitude of z = 0, but for the geoid
+    datum: str | None  # what the world's heights are measured from, if that is known
 
     @property
     def is_sea_level(self) -> bool:
-        return self.datum not in (None, frames.ELLIPSOID)
+        return self.datum == frames.ELLIPSOID or frames.is_sea_level(self.datum)
+
+    @property
+    def unconverted(self) -> Georeference:
+        """With altitudes in the world's own datum."""
+        return self._replace(datum=None)
 
     def to_latlon(self, points: Floats) -> Floats:
         """World points, shape (..., 3), as latitude, longitude and altitude."""
-        degrees = frames.moved(points[..., :2], self.crs, frames.WGS84)
-        return np.concatenate([degrees[..., ::-1], points[..., 2:] + self.lift], axis=-1)
+        degrees = frames.moved(points[..., :2], self.crs, frames.WGS84)[..., ::-1]
+        return np.concatenate([degrees, points[..., 2:] + self._lift_at(degrees)], axis=-1)
 
     def to_world(self, places: Floats) -> Floats:
         level = frames.moved(places[..., 1::-1], frames.WGS84, self.crs)
-        return np.concatenate([level, places[..., 2:] - self.lift], axis=-1)
+        return np.concatenate([level, places[..., 2:] - self._lift_at(places)], axis=-1)
+
+    def place_of(self, point: Floats) -> LatLon:
+        lat, lon, alt = self.to_latlon(point).tolist()
+        return LatLon(lat, lon, alt, datum="sea level")
+
+    def point_of(self, place: LatLon) -> Floats:
+        level = frames.moved(np.array([place.lon, place.lat]), frames.WGS84, self.crs)
+        return np.append(level, place._alt_from(self.datum) - self.lift)
+
+    def z_of(self, alt: float, point: Floats) -> float:
+        """Of an altitude at a world point's x and y."""
+        return alt - (self.lift if self.datum != frames.ELLIPSOID else -float(frames.geoid_under(point[:2], self.crs)))
+
+    def _lift_at(self, places: Floats) -> Floats | float:
+        return -geoid_height(places[..., :1], places[..., 1:2]) if self.datum == frames.ELLIPSOID else self.lift
 
     def true_heading(self, point: Floats, heading_deg: float) -> float:
         """A heading on the map as one from true north."""
@@ -55,4 +80,4 @@ def georeference(crs: CRS | None, origin: LatLon | None, user: str) -> Georefere
             "coordinate system"
         )
     local = frames.as_crs(f"+proj=aeqd +lat_0={origin.lat!r} +lon_0={origin.lon!r} +datum=WGS84")
-    return Georeference(local, origin.alt, "mean sea level")
+    return Georeference(local, origin._alt_from(_SEA_LEVEL), _SEA_LEVEL)

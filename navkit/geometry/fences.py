@@ -24,7 +24,7 @@ class Region(Fixed):
 
     Args:
         shape: One shape, or a list of them, which count as one.
-        above: "datum" for world heights, or "ground" for heights above the occupied surface below; or a pair of
+        above: "datum" for world heights, or "ground" for heights that count as a `HeightBand`'s do; or a pair of
             these, for the floor and for the ceiling.
         name: What messages call it.
     """
@@ -71,7 +71,7 @@ class NoFly(Region):
 
     Args:
         shape: One shape, or a list of them, which count as one.
-        above: "datum" for world heights, or "ground" for metres above the occupied surface below; or a pair of
+        above: "datum" for world heights, or "ground" for metres that count as a `HeightBand`'s do; or a pair of
             these, for the floor and for the ceiling.
         name: What messages call it.
     """

@@ -1,15 +1,16 @@
 """Coordinate reference systems. Inside navkit each is metric: true metres, x east and y north, heights up.
 
-Heights are never carried from one vertical datum to another: without its grids, pyproj would leave them as they are.
+pyproj never converts a height here: without its grids it would leave it as it is. `geoid` does that.
 """
 
 from __future__ import annotations
 
 import math
+import re
 import reprlib
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,12 +18,18 @@ import numpy as np
 
 from navkit._checks import Floats
 from navkit.errors import InputError, NavkitWarning
+from navkit.geometry.geoid import geoid_height
 
 if TYPE_CHECKING:
     from pyproj import CRS, Transformer
 
 WGS84 = "EPSG:4326"
 ELLIPSOID = "the ellipsoid"
+_ELLIPSOID_NAME = re.compile(r"ellips|^(D_)?(WGS[ _]?(19)?84|World Geodetic System 1984)(?!.*(geoid|egm))", re.I)
+_NO_NAME = re.compile(r"^\W*$|unknown|unnamed|unspecified|undefined|not.specified|user.defined|^none$", re.I)
+_LOCAL = "Local metres about"
+_WGS84_RADIUS = 6_378_137
+_USUAL_SHIFT_ERROR = 2  # metres
 _POINTS_AT_ONCE = 2**17  # Ctrl-C is not heard within a call to PROJ
 _MAX_DISTORTION = 0.005  # of a map's lengths; one that is worse where the data is gives way to a local one
 
@@ -104,6 +111,10 @@ def moved(xy: Floats, source: object, target: object) -> Floats:
     if not np.isfinite(result).all():
         names = f"{as_crs(source).name} to {as_crs(target).name}"
         raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")
+    if len(rows) and _USUAL_SHIFT_ERROR < (error := _last_error(transformer)) < math.inf:
+        names = " and ".join(sorted(as_crs(system).name for system in (source, target)))
+        message = f"the datum shift between {names} may be off by {error:g} m: keep that much spare"
+        warnings.warn(message, NavkitWarning, stacklevel=1)  # from here, so that Python shows it once
     return result
 
 
@@ -111,12 +122,50 @@ def is_same_map(crs: CRS, other: CRS) -> bool:
     return bool(_horizontal(crs).equals(_horizontal(other), ignore_axis_order=True))
 
 
+def is_same_survey(crs: CRS, other: CRS) -> bool:
+    """Whether they are one map, or two that were made here from the same degrees, as for two tiles."""
+    are_local = all(_horizontal(own).name.startswith(_LOCAL) for own in (crs, other))
+    return is_same_map(crs, other) or (are_local and crs.geodetic_crs == other.geodetic_crs)
+
+
 def vertical_datum(crs: CRS) -> str | None:
     """The name of what heights are measured from, if the system says."""
     vertical = _vertical(crs)
     if vertical is not None:
-        return vertical.datum.name if vertical.datum else vertical.name
-    return ELLIPSOID if len(crs.axis_info) > 2 else None
+        name: str = vertical.datum.name if vertical.datum else vertical.name
+        if not _ELLIPSOID_NAME.search(f"{name} {vertical.name}"):
+            return None if _NO_NAME.search(name) else name
+    elif len(crs.axis_info) < 3:
+        return None
+    figure = _horizontal(crs).ellipsoid
+    is_global = figure is None or abs(figure.semi_major_metre - _WGS84_RADIUS) < 1
+    return ELLIPSOID if is_global else f"{ELLIPSOID} of {_horizontal(crs).name}"
+
+
+def is_sea_level(datum: str | None) -> bool:
+    return datum is not None and not datum.startswith(ELLIPSOID)
+
+
+def geoid_under(xy: Floats, crs: CRS) -> Floats:
+    """The height of sea level above the ellipsoid at world points."""
+    degrees = moved(xy, crs, WGS84)
+    return geoid_height(degrees[..., 1], degrees[..., 0])
+
+
+def shift_error(xy: Floats, source: CRS, target: object) -> float:
+    """In metres, as PROJ states it for its datum shift at a point of `source`. Infinity if it states none."""
+    transformer = _transformer(source, as_crs(target))
+    transformer.transform(*xy.tolist())
+    return _last_error(transformer)
+
+
+def _last_error(transformer: Transformer) -> float:
+    """One that chooses among shifts by the place has no accuracy of its own."""
+    accuracy = transformer.accuracy
+    if accuracy < 0:
+        with suppress(_pyproj().exceptions.ProjError):
+            accuracy = transformer.get_last_used_operation().accuracy
+    return math.inf if accuracy < 0 else float(accuracy)
 
 
 def looks_like_degrees(low: Floats, high: Floats) -> bool:
@@ -181,7 +230,7 @@ def _local(geodetic: CRS | None, longitude: float, latitude: float) -> CRS:
     prime = geodetic.prime_meridian if geodetic else None  # some old surveys count from Paris or Ferro
     offset = math.degrees(prime.longitude * float(prime.unit_conversion_factor)) if prime else 0
     projection = crs.coordinate_operation.TransverseMercatorConversion(latitude, longitude - offset)
-    local: CRS = crs.ProjectedCRS(projection, f"Local metres about {latitude:g}, {longitude:g}", geodetic_crs=geodetic)
+    local: CRS = crs.ProjectedCRS(projection, f"{_LOCAL} {latitude:g}, {longitude:g}", geodetic_crs=geodetic)
     return local
 
 

@@ -16,8 +16,8 @@ from navkit.geometry._placing import corners_of, placed, rounding_of
 if TYPE_CHECKING:
     from pyproj import CRS
 
-Fill = Literal["inside", "below"] | None
-FILLS: tuple[Fill, ...] = (None, "inside", "below")
+Fill = Literal["inside", "below", "none"] | None
+FILLS: tuple[Fill, ...] = (None, "inside", "below", "none")
 MAX_TRIANGLES = 2**31 - 1  # kernels number them in int32
 
 
@@ -27,8 +27,9 @@ class Mesh(Fixed):
     Args:
         vertices: Shape (n, 3).
         faces: Indices into `vertices`, shape (m, 3).
-        fill: `None` blocks the surface alone. `"inside"` also blocks all space that this mesh seals off from the
-            open air, and `"below"` all space beneath it.
+        fill: By default a mesh of ground or seabed is solid under its lowest surface, and any other is a surface.
+            `"none"` blocks the surface alone, `"inside"` also all space that this mesh seals off from the open air,
+            and `"below"` all space beneath it, overhangs included.
         crs: The coordinate system of `vertices`, east or longitude first: anything that pyproj takes. Feet become
             metres, and degrees or a distorted map become a local one; the attributes hold the result.
         rounding: The metres by which storage may have moved a vertex. By default that of `vertices`, if it is float32.

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +16,12 @@ from navkit._checks import Triple
 from navkit.errors import InputError
 from navkit.geometry import frames
 from navkit.geometry._fixed import Fixed
+from navkit.geometry.geoid import geoid_height
 
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+Datum: TypeAlias = Literal["sea level", "ellipsoid"] | None
 MAX_HOLD = 1e6  # seconds; float64 times then still resolve a nanosecond
 
 
@@ -26,12 +32,15 @@ class LatLon:
     Attributes:
         lat: Degrees north, in WGS 84.
         lon: Degrees east.
-        alt: Metres, in the vertical datum of the volume's sources. It is never converted.
+        alt: Metres, by default in the vertical datum of the volume's sources.
+        datum: `"sea level"` or `"ellipsoid"`, for an altitude that is to be converted to the volume's datum by EGM96.
+            A mission's places have the first. It takes no part in comparisons.
     """
 
     lat: float
     lon: float
     alt: float
+    datum: Datum = field(default=None, kw_only=True, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name, most in (("lat", 90), ("lon", 360), ("alt", math.inf)):
@@ -39,19 +48,72 @@ class LatLon:
             if abs(value) > most:
                 raise InputError(f"{name} must be between -{most} and {most}, not {value:g}: latitude comes first")
             object.__setattr__(self, name, value)
+        _checks.choice(self.datum, "datum", (None, "sea level", "ellipsoid"))
+
+    def _alt_from(self, datum: str | None) -> float:
+        """Sea level goes for a datum that is not stated too, since missions have no other."""
+        if self.datum == "sea level" and datum == frames.ELLIPSOID:
+            return self.alt + float(geoid_height(self.lat, self.lon))
+        if self.datum != "ellipsoid" or datum == frames.ELLIPSOID:
+            return self.alt
+        if not frames.is_sea_level(datum):
+            raise InputError(
+                f"{self} is above the ellipsoid, and the map's heights are from {datum or 'no stated datum'}: read its "
+                "source with a compound crs, such as 'EPSG:32632+5773'"
+            )
+        return self.alt - float(geoid_height(self.lat, self.lon))
 
 
-Places: TypeAlias = ArrayLike | LatLon | Sequence[ArrayLike | LatLon]
+@dataclass(frozen=True, init=False)
+class AboveGround:
+    """A place at a height over the ground, as `Volume.ground` gives that.
+
+    Args:
+        where: A world (x, y), or a `LatLon`, whose altitude has no effect.
+        height: In metres.
+    """
+
+    where: tuple[float, float] | LatLon
+    height: float
+
+    def __init__(self, where: ArrayLike | LatLon, height: float) -> None:
+        if not isinstance(where, LatLon):
+            level = _checks.finite(where, "where")
+            if level.shape != (2,):
+                raise InputError(f"where must be (x, y) or a LatLon, not {reprlib.repr(where)}")
+            where = tuple(level.tolist())
+        object.__setattr__(self, "where", where)
+        object.__setattr__(self, "height", _checks.not_negative(height, "height"))
 
 
-def in_world(places: Places, name: str, crs: object) -> Any:
-    """A `LatLon`, also in a list, as a world point in `crs`. All else comes back as it is."""
+Position: TypeAlias = LatLon | AboveGround  # what only a volume can turn into a world point
+Places: TypeAlias = ArrayLike | Position | Sequence[ArrayLike | Position]
+
+
+def checked_place(place: ArrayLike | Position, name: str) -> Triple | Position:
+    return place if isinstance(place, Position) else _checks.point(place, name)
+
+
+def in_world(places: Places, name: str, crs: CRS | None, ground: Callable[[Any], float] | None = None) -> Any:
+    """A `LatLon` or an `AboveGround`, also in a list, as a world point in `crs`. All else comes back as it is."""
     if isinstance(places, LatLon):
         if crs is None:
             raise InputError(f"{name} is a LatLon, but the volume has no coordinate system: read its source with crs=")
-        return (*frames.moved(np.array([places.lon, places.lat]), frames.WGS84, crs).tolist(), places.alt)
-    if isinstance(places, list | tuple) and LatLon in map(type, places):
-        return [in_world(place, name, crs) for place in places]
+        z = places._alt_from(frames.vertical_datum(crs)) if places.datum else places.alt
+        return (*frames.moved(np.array([places.lon, places.lat]), frames.WGS84, crs).tolist(), z)
+    if isinstance(places, AboveGround):
+        if ground is None:
+            raise InputError(f"{name} is above the ground, which only a volume knows: give volume.to_world of it")
+        where = places.where
+        x, y = in_world(replace(where, datum=None), name, crs)[:2] if isinstance(where, LatLon) else where
+        if math.isnan(z := ground((x, y))):
+            raise InputError(
+                f"{name} is above the ground at ({x:.10g}, {y:.10g}), but that is outside the bounds or the map has no "
+                "ground there: move it, or give its z"
+            )
+        return x, y, z + places.height
+    if isinstance(places, list | tuple) and not {LatLon, AboveGround}.isdisjoint(map(type, places)):
+        return [in_world(place, name, crs, ground) for place in places]
     return places
 
 
@@ -59,7 +121,7 @@ class Waypoint(Fixed):
     """A start, a goal or a `via` point, with how a vehicle must meet it.
 
     Args:
-        place: A world point, (x, y, z), or a `LatLon`.
+        place: A world point, (x, y, z), a `LatLon` or an `AboveGround`.
         heading_deg: The compass heading to face there: 0 is north (+y), and 90 is east (+x).
         velocity: In metres a second, (x, y, z). By default a vehicle is at rest at the ends, and flies through a `via`
             point as it best can.
@@ -70,12 +132,12 @@ class Waypoint(Fixed):
 
     def __init__(
         self,
-        place: ArrayLike | LatLon,
+        place: ArrayLike | Position,
         heading_deg: float | None = None,
         velocity: ArrayLike | None = None,
         hold: float = 0,
     ) -> None:
-        self.place: Triple | LatLon = place if isinstance(place, LatLon) else _checks.point(place, "place")
+        self.place = checked_place(place, "place")
         self.heading_deg = None if heading_deg is None else _checks.number(heading_deg, "heading_deg")
         self.velocity: Triple | None = None if velocity is None else _checks.point(velocity, "velocity")
         self.hold = _checks.not_negative(hold, "hold")
@@ -94,15 +156,15 @@ class Loiter(Fixed):
     """A level circle on which a fixed wing starts or ends. All of it is proved clear, and within the rules.
 
     Args:
-        place: Its centre: a world point or a `LatLon`.
+        place: Its centre: a world point, a `LatLon` or an `AboveGround`.
         radius: In metres over the ground. By default the least whole number that the vehicle can hold in the wind.
         clockwise: Seen from above. By default whichever gives the better route.
     """
 
     __slots__ = ("clockwise", "place", "radius")
 
-    def __init__(self, place: ArrayLike | LatLon, radius: float | None = None, clockwise: bool | None = None) -> None:
-        self.place: Triple | LatLon = place if isinstance(place, LatLon) else _checks.point(place, "place")
+    def __init__(self, place: ArrayLike | Position, radius: float | None = None, clockwise: bool | None = None) -> None:
+        self.place = checked_place(place, "place")
         self.radius = None if radius is None else _checks.positive(radius, "radius")
         self.clockwise = None if clockwise is None else _checks.flag(clockwise, "clockwise")
 

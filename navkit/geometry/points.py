@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from navkit import _checks
 from navkit._checks import Floats
@@ -15,30 +17,68 @@ from navkit.geometry._placing import corners_of, placed, rounding_of
 if TYPE_CHECKING:
     from pyproj import CRS
 
+CloudFill = Literal["below", "none"] | None
+NOISE_CLASSES = (7, 18)
+
 
 class Points(Fixed):
-    """A scan, Z up. Each point blocks the voxel that it is in, and the space between points is free.
+    """A scan, Z up. One that was seen from above is solid below, with its gaps closed, and unknown beyond its outline.
+
+    In any other, such as a room's or a statue's, each point blocks its voxel and the space between points is free.
 
     Args:
         xyz: Shape (n, 3), in metres, or else in the units of `crs`.
-        fill: `"below"` also blocks all beneath each point, which stands in for the walls that an airborne scan misses.
+        fill: `"none"` blocks the points' own voxels alone, and `"below"` all beneath them, whatever the scan shows.
         crs: As for `Mesh`.
         rounding: As for `Mesh`.
+        classes: The LAS class of each point. 2, 8, 9 and 40 are the bare ground, and 7 and 18 are noise.
+
+    Attributes:
+        xyz: The points that are not noise. `bounds` holds these alone.
+        noise: The others. Each blocks its own voxel, and fills nothing.
+        classes: Those of `xyz`, or `None`.
     """
 
-    __slots__ = ("bounds", "crs", "fill", "rounding", "xyz")
+    __slots__ = ("bounds", "classes", "crs", "fill", "noise", "rounding", "xyz")
 
     def __init__(
-        self, xyz: ArrayLike, fill: Literal["below"] | None = None, *, crs: object = None, rounding: float | None = None
+        self,
+        xyz: ArrayLike,
+        fill: CloudFill = None,
+        *,
+        crs: object = None,
+        rounding: float | None = None,
+        classes: ArrayLike | None = None,
     ) -> None:
         points, system = placed(xyz, "xyz", crs)
         if not len(points):
             raise InputError("xyz is empty: a cloud needs at least one point")
-        self.xyz: Floats = points
+        noise, codes = np.empty((0, 3)), None
+        if classes is not None:
+            codes = _checks.array(classes, "classes")
+            if codes.shape != (len(points),) or codes.dtype == bool or not 0 <= codes.min() <= codes.max() <= 255:
+                raise InputError(f"classes must be a LAS class number for each of the {len(points)} points")
+            if (is_noise := is_among(codes, NOISE_CLASSES)).all():
+                raise InputError("all of its points are classed as noise")
+            if is_noise.any():
+                noise, points, codes = points[is_noise], points[~is_noise], codes[~is_noise]
+        self.xyz: Floats = _checks.frozen(points)
+        self.noise: Floats = _checks.frozen(noise)
+        self.classes = None if codes is None else _checks.frozen(codes.astype(np.uint8))
         self.crs: CRS | None = system
-        self.fill: Literal["below"] | None = _checks.choice(fill, "a cloud's fill", (None, "below"))
+        self.fill: CloudFill = _checks.choice(fill, "a cloud's fill", (None, "below", "none"))
         self.rounding = rounding_of(xyz, crs) if rounding is None else _checks.not_negative(rounding, "rounding")
         self.bounds: Floats = _checks.frozen(corners_of(points))
 
+    def _mapped(self, move: Callable[[Floats], Floats]) -> Points:
+        """With each point moved, and no coordinate system."""
+        own = self.classes
+        classes = None if own is None else np.pad(own, (0, len(self.noise)), constant_values=NOISE_CLASSES[0])
+        return Points(move(np.concatenate([self.xyz, self.noise])), self.fill, rounding=self.rounding, classes=classes)
+
     def __repr__(self) -> str:
         return f"Points({len(self.xyz)} points, fill={self.fill!r})"
+
+
+def is_among(codes: NDArray[Any], classes: tuple[int, ...]) -> NDArray[np.bool_]:
+    return np.asarray(np.logical_or.reduce([codes == code for code in classes]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -12,6 +13,7 @@ import numpy as np
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import _rings, frames
+from navkit.geometry.places import LatLon
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
 
 if TYPE_CHECKING:
@@ -37,7 +39,9 @@ class _Window(NamedTuple):
     reach: float  # metres from the centre
 
 
-def placed(shape: Shape, crs: CRS | None, name: str, near: Floats | None = None) -> Shape | None:
+def placed(
+    shape: Shape, crs: CRS | None, name: str, near: Floats | None = None, above: Sequence[str] = ("datum", "datum")
+) -> Shape | None:
     """The shape in the metres of `crs`, with its outline true to a centimetre. One that is in metres stays as it is.
 
     A `Box` becomes a `Prism`, and so does a `Cylinder` that the map does not keep round. A `Sphere` takes the map's
@@ -49,6 +53,7 @@ def placed(shape: Shape, crs: CRS | None, name: str, near: Floats | None = None)
         name: What messages call the shape.
         near: World bounds, shape (2, 3). What is over `MARGIN` beyond them in plan may be cut off, and a shape of
             which nothing is left gives `None`. Edges may overlap along the cut.
+        above: What its floor and its ceiling count from. Those from a datum are converted to that of `crs`.
     """
     if not shape.is_geographic:
         return shape
@@ -66,7 +71,30 @@ def placed(shape: Shape, crs: CRS | None, name: str, near: Floats | None = None)
             raise InputError(f"{name}, {shape!r}, cannot be placed on the volume's map: {error}") from None
         # A new dict, since other threads may be reading the old.
         _placings[shape] = known = dict([*list(known.items())[1 - _KEPT :], (key, result)])
-    return known[key]
+    world = known[key]
+    if world is None or shape._datum is None:
+        return world
+    lift = datum_lift(shape, crs, (world.bounds if near is None else near)[:, :2].mean(axis=0))
+    return _raised(world, *(lift * (reference == "datum") for reference in above)) if lift else world
+
+
+def datum_lift(shape: Shape, crs: CRS, xy: Floats) -> float:
+    """What takes a geographic shape's heights to those of the map, near a world point."""
+    if shape._datum is None or (shape._datum == "ellipsoid") == (
+        (datum := frames.vertical_datum(crs)) == frames.ELLIPSOID
+    ):
+        return 0.0
+    lon, lat = frames.moved(xy, crs, frames.WGS84).tolist()
+    return LatLon(lat, lon, 0, datum=shape._datum)._alt_from(datum)
+
+
+def _raised(shape: Shape, floor: float, ceiling: float) -> Shape:
+    if isinstance(shape, Sphere):
+        return Sphere(shape.centre + np.array([0, 0, floor]), shape.radius)
+    if isinstance(shape, Cylinder):
+        return Cylinder(shape.centre, shape.radius, shape.floor + floor, shape.ceiling + ceiling)
+    assert isinstance(shape, Prism)
+    return Prism(shape.outline, shape.floor + floor, shape.ceiling + ceiling, holes=shape.holes)
 
 
 def corners_of(box: Box) -> Floats:

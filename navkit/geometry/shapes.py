@@ -14,25 +14,30 @@ from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import _rings
 from navkit.geometry._fixed import Fixed
-from navkit.geometry.places import LatLon
+from navkit.geometry.places import Datum, LatLon
 
 
 class Degrees(NamedTuple):
     """An outline that a reader has checked, which spares it a `LatLon` for each corner."""
 
     corners: Floats  # longitude and latitude
+    datum: Datum = None
 
 
-Outline: TypeAlias = ArrayLike | Sequence[LatLon]
+Outline: TypeAlias = ArrayLike | Sequence[LatLon] | Degrees
 
 MAX_GEOGRAPHIC_RADIUS = 5e6  # metres; so a circle holds one pole at most
 
 
 class _Solid(Fixed):
-    """A shape that is made of `LatLon`s `is_geographic`. Its arrays then have longitude for x and latitude for y."""
+    """A shape that is made of `LatLon`s `is_geographic`. Its arrays then have longitude for x and latitude for y.
 
-    __slots__ = ("__weakref__", "is_geographic")
+    Its heights are from the `datum` of its first `LatLon`, which is by default the volume's own.
+    """
+
+    __slots__ = ("__weakref__", "_datum", "is_geographic")
     is_geographic: bool
+    _datum: Datum
 
     @property
     def bounds(self) -> Floats:
@@ -61,6 +66,7 @@ class Box(_Solid):
 
     def __init__(self, low: ArrayLike | LatLon, high: ArrayLike | LatLon) -> None:
         self.is_geographic = _are_geographic([low, high], "a Box's corners")
+        self._datum = getattr(low, "datum", None)
         first, last = _point(low, "low"), _point(high, "high")
         if self.is_geographic:
             if 0 < last[0] + 360 - first[0] < 180:  # across the antimeridian
@@ -86,6 +92,7 @@ class Sphere(_Solid):
 
     def __init__(self, centre: ArrayLike | LatLon, radius: float) -> None:
         self.is_geographic = isinstance(centre, LatLon)
+        self._datum = getattr(centre, "datum", None)
         self.centre: Floats = _checks.frozen(_point(centre, "centre"))
         self.radius = _radius(radius, self.is_geographic)
 
@@ -106,6 +113,7 @@ class Cylinder(_Solid):
 
     def __init__(self, centre: ArrayLike | LatLon, radius: float, floor: float, ceiling: float) -> None:
         self.is_geographic = isinstance(centre, LatLon)
+        self._datum = getattr(centre, "datum", None)
         place = _point(centre, "centre") if self.is_geographic else _checks.array(centre, "centre")
         if place.shape not in ((2,), (3,)):
             raise InputError(f"a Cylinder's centre must be (x, y), not of shape {place.shape}")
@@ -136,6 +144,8 @@ class Prism(_Solid):
         if not (isinstance(holes, list | tuple) or np.ndim(holes) == 3):  # type: ignore[arg-type]
             raise InputError(f"holes must be a list of outlines, not {reprlib.repr(holes)}")
         corners, self.is_geographic = _ring(outline, "outline")
+        first = outline[0] if self.is_geographic and not isinstance(outline, Degrees) else outline  # type: ignore[index]
+        self._datum = getattr(first, "datum", None)
         self.outline: Floats = _checks.frozen(corners)
         self.holes = tuple(self._hole(hole, f"holes[{index}]") for index, hole in enumerate(holes))
         self.floor, self.ceiling = _heights(floor, ceiling)

@@ -13,12 +13,16 @@ from numpy.typing import ArrayLike
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import frames
+from navkit.geometry import frames, gridding, labelled
 from navkit.geometry._fixed import Fixed
+from navkit.geometry.no_data import without_no_data
+from navkit.geometry.points import Points
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
+MAX_CELLS = 100_000_000  # of a file, or of gridded points
+_FINEST = 64  # cells between neighbouring points
 _CELL_RANGE = 1e-12, 1e15  # metres; beyond it, sums in cells overflow
 _MAX_GROWTH = 50  # in cells, from resampling
 _MAX_SPAN = 16  # old cells under one side of a new one
@@ -32,24 +36,34 @@ class Terrain(Fixed):
 
     Args:
         heights: Shape (nx, ny), with x east and y north: for an image whose first row is its northern one, pass
-            `image[::-1].T`. NaN, or a masked value, is no height.
-        origin: The south-west corner of cell `[0, 0]`, (x, y). A third number is added to the heights.
-        cell_size: One length, or those along x and y.
+            `image[::-1].T`. An xarray `DataArray` goes by the names of its axes. NaN, a masked value, a marker such as
+            -9999, and the zeros that reprojection leaves round high ground are no height.
+        origin: The south-west corner of cell `[0, 0]`, (x, y). A third number is added to the heights. By default
+            that of a `DataArray`'s coordinates, or else (0, 0).
+        cell_size: One length, or those along x and y. By default a `DataArray`'s, or else 1.
         crs: As for `Mesh`. A grid that must be projected anew is resampled, to the highest of what each cell covers.
     """
 
-    __slots__ = ("cell_size", "crs", "heights", "origin")
+    __slots__ = ("_is_outside", "cell_size", "crs", "heights", "origin")
 
     def __init__(
-        self, heights: ArrayLike, origin: ArrayLike = (0, 0), cell_size: ArrayLike = 1.0, *, crs: object = None
+        self,
+        heights: ArrayLike,
+        origin: ArrayLike | None = None,
+        cell_size: ArrayLike | None = None,
+        *,
+        crs: object = None,
     ) -> None:
-        corner, sides = _checks.finite(origin, "origin"), _checks.finite(cell_size, "cell_size")
+        heights = labelled.in_xyz_order(heights)
+        stated = labelled.placement_of(heights, crs is not None) if origin is None or cell_size is None else None
+        own_origin, own_size = stated or ((0, 0), 1.0)
+        corner = _checks.finite(own_origin if origin is None else origin, "origin")
+        sides = _checks.finite(own_size if cell_size is None else cell_size, "cell_size")
         if corner.shape not in ((2,), (3,)):
             raise InputError(f"a Terrain's origin must be (x, y), not of shape {corner.shape}")
         if sides.shape not in ((), (2,)) or not (sides > 0).all():
             raise InputError(f"cell_size must be one or two lengths above 0, not {sides.tolist()}")
-        grid = _checked_heights(heights) + corner[2:].sum()
-        self._set(grid, np.column_stack([np.diag(np.broadcast_to(sides, 2)), corner[:2]]), crs, None)
+        self._set(_checked_heights(heights) + corner[2:].sum(), affine_of(corner[:2], sides), crs, None)
 
     @classmethod
     def from_raster(
@@ -62,9 +76,47 @@ class Terrain(Fixed):
         affine = _checks.finite(tuple(transform)[:6], "transform")
         if affine.shape != (6,) or np.linalg.det(affine.reshape(2, 3)[:, :2]) == 0:
             raise InputError(f"transform must be six numbers that give cells an area, not {affine.tolist()}")
+        return cls._of(_checked_heights(labelled.in_image_order(image)).T, affine.reshape(2, 3), crs, height_unit)
+
+    @classmethod
+    def from_points(cls, xyz: ArrayLike | Points, cell_size: float | None = None, *, crs: object = None) -> Terrain:
+        """Grids soundings, or any points of the ground. Each cell has its highest point.
+
+        A cell without one is no lower than the points round it, and one beyond their outline has no height.
+
+        Args:
+            xyz: Shape (n, 3), or a `Points`, whose noise is left out.
+            cell_size: In metres. By default the step of points that lie on a square grid, or else half their spacing.
+            crs: As for `Mesh`, for an array.
+        """
+        if isinstance(xyz, Points) and crs is not None:
+            raise InputError("crs is for an array: give it to the Points, or to read")
+        cloud = xyz if isinstance(xyz, Points) else Points(xyz, crs=crs)
+        footprint = gridding.footprint_of(cloud.xyz, cloud.bounds)
+        if footprint is None:
+            raise InputError("xyz covers no area: its points are too few, or lie along a line")
+        size = _checks.positive(
+            _natural_cell(cloud.xyz, footprint.spacing) if cell_size is None else cell_size, "cell_size"
+        )
+        shape = np.ptp(cloud.bounds[:, :2], axis=0) / size + 1.5
+        if size < footprint.spacing / _FINEST or shape.prod() > MAX_CELLS:
+            least = max(footprint.spacing / _FINEST, size * math.sqrt(shape.prod() / MAX_CELLS))
+            raise InputError(f"cell_size={size:g} is too small for these points: give at least {1.1 * least:.2g}")
+        cells = gridding.Cells.empty(cloud.bounds[0, :2] - size / 2, size, shape).with_points(cloud.xyz)
+        heights = np.where(np.isnan(cells.high), gridding.closed_tops(cells, footprint), cells.high)
+        return cls._of(np.nan_to_num(heights, nan=-np.inf), affine_of(cells.origin, size), cloud.crs)
+
+    @classmethod
+    def _of(cls, grid: Floats, affine: Floats, crs: object = None, height_unit: float | None = None) -> Terrain:
+        """From heights that have been checked. Those of -infinity lie outside what the source covers."""
         terrain = cls.__new__(cls)
-        terrain._set(_checked_heights(image).T, affine.reshape(2, 3), crs, height_unit)
+        terrain._set(grid, affine, crs, height_unit)
         return terrain
+
+    @property
+    def _grid(self) -> Floats:
+        """As `_of` takes it. Another tile may cover what is outside this one, but only its own data covers a gap."""
+        return self.heights if self._is_outside is None else np.where(self._is_outside, -np.inf, self.heights)
 
     def _set(self, grid: Floats, affine: Floats, crs: object, height_unit: float | None) -> None:
         """`affine` takes a cell's (i, j, 1) to its corner."""
@@ -79,7 +131,11 @@ class Terrain(Fixed):
             grid, affine = resampled(grid, affine, None, None) if affine[0, 1] or affine[1, 0] else (grid, affine)
         steps = np.diag(affine)
         _check_cells(np.abs(steps))
-        self.heights: Floats = _checks.frozen(np.ascontiguousarray(np.flip(grid, tuple(np.flatnonzero(steps < 0)))))
+        grid = np.ascontiguousarray(np.flip(grid, tuple(np.flatnonzero(steps < 0))))
+        is_outside = np.isinf(grid)
+        grid[is_outside] = np.nan
+        self.heights: Floats = _checks.frozen(grid)
+        self._is_outside = _checks.frozen(is_outside) if is_outside.any() else None
         self.origin: Floats = _checks.frozen(affine[:, 2] + np.minimum(steps, 0) * grid.shape)
         self.cell_size: Floats = _checks.frozen(np.abs(steps))
         self.crs: CRS | None = conversion.target if conversion else None
@@ -95,6 +151,17 @@ class Terrain(Fixed):
         return f"Terrain({cells} cells of {size} m)"
 
 
+def _natural_cell(xyz: Floats, spacing: float) -> float:
+    steps = np.concatenate([np.diff(np.unique(xyz[:, axis])) for axis in range(2)])
+    step = float(np.median(steps))
+    is_grid = step > spacing / 2 and np.allclose(steps / step, np.round(steps / step), atol=0.01)
+    return step if is_grid else spacing / 2
+
+
+def affine_of(origin: Floats, cell_size: ArrayLike) -> Floats:
+    return np.column_stack([np.diag(np.broadcast_to(cell_size, 2)), origin])
+
+
 def _check_cells(sides: Floats) -> None:
     if not _CELL_RANGE[0] <= sides.min() <= sides.max() <= _CELL_RANGE[1]:
         limits = " and ".join(f"{side:g}" for side in _CELL_RANGE)
@@ -102,22 +169,25 @@ def _check_cells(sides: Floats) -> None:
 
 
 def _checked_heights(heights: ArrayLike) -> Floats:
-    if isinstance(heights, np.ma.MaskedArray):
-        heights = np.where(np.ma.getmaskarray(heights), np.nan, _checks.array(heights.data, "heights"))
-    grid = _checks.array(heights, "heights").astype(np.float64)
+    is_masked = isinstance(heights, np.ma.MaskedArray)
+    stored = _checks.array(np.ma.getdata(heights) if is_masked else heights, "heights")
+    grid = stored.astype(np.float64)
+    if is_masked:
+        grid[np.ma.getmaskarray(np.ma.asarray(heights))] = np.nan
     if grid.ndim != 2 or grid.size == 0:
         raise InputError(f"heights must be a 2D array with at least one cell, not one of shape {grid.shape}")
     if np.isinf(grid).any():
         raise InputError(f"heights is infinite at {np.argwhere(np.isinf(grid))[0].tolist()}: use NaN for no height")
+    grid = without_no_data(grid, stored.dtype)
     if np.isnan(grid).all():
-        raise InputError("heights has no data: every cell is NaN or masked")
+        raise InputError("heights has no data: every cell is NaN, masked or a marker")
     return grid
 
 
 def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | None) -> tuple[Floats, Floats]:
     """An upright grid in `target`, and its affine. Each cell is the highest of those that it may overlap.
 
-    The rim that the old grid does not reach has no height.
+    The rim that the old grid does not reach is -infinity.
     """
 
     def carrier(start: CRS | None, end: CRS | None) -> Callable[[Floats], Floats]:
@@ -142,7 +212,7 @@ def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | No
             turn = math.tau / source.axis_info[0].unit_conversion_factor
             places[..., 0] -= turn * np.round((places[..., 0] - affine[0] @ [*np.divide(grid.shape, 2), 1]) / turn)
         strip[:] = _highest(grid, (places - affine[:, 2]) @ np.linalg.inv(affine[:, :2]).T)
-    if np.isnan(result).all():
+    if not np.isfinite(result).any():
         raise InputError("heights has too little data to be resampled: every new cell touches one without")
     return result, np.array([[size, 0, low[0]], [0, size, low[1]]])
 
@@ -154,8 +224,8 @@ def _highest(grid: Floats, corners: Floats) -> Floats:
     if (last - first).max() > _MAX_SPAN:
         raise InputError(_TOO_DISTORTED)
     is_outside = ((last < 0) | (first >= grid.shape)).any(axis=-1)
-    result = np.where(is_outside, np.nan, -np.inf)
+    result = np.full(is_outside.shape, -np.inf)
     for offset in product(range(int((last - first).max()) + 1), repeat=2):
         index = np.clip(np.minimum(first + offset, last), 0, np.array(grid.shape) - 1)
         result = np.maximum(result, grid[index[..., 0], index[..., 1]])
-    return result
+    return np.where(is_outside, -np.inf, result)

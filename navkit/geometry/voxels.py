@@ -9,7 +9,9 @@ from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry._fixed import Fixed
+from navkit.geometry.labelled import in_xyz_order
 
+UNKNOWN = ("blocked", "free")
 _MAX_SIDE = 2**30
 _SLAB_CELLS = 2**22  # how much of a dense array is scanned at once
 
@@ -21,22 +23,33 @@ class Voxels(Fixed):
         blocked: Indexed `[x, y, z]`; any value but zero blocks its cell.
         origin: The low corner of cell `[0, 0, 0]`, in metres.
         size: A cell's edge, in metres.
+        unknown: Whether the space that a volume's bounds add round the grid is `"blocked"` or `"free"`.
 
     Attributes:
         shape: The number of cells along x, y and z.
         boxes: The blocked cells as boxes, shape (n, 6): the first cell of each, then one past its last.
     """
 
-    __slots__ = ("boxes", "origin", "shape", "size")
+    __slots__ = ("boxes", "origin", "shape", "size", "unknown")
 
-    def __init__(self, blocked: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> None:
-        grid = _checks.array(blocked, "blocked")
+    def __init__(
+        self, blocked: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0, *, unknown: str = "blocked"
+    ) -> None:
+        grid = _checks.array(in_xyz_order(blocked), "blocked")
         if grid.ndim != 3 or grid.size == 0:
             raise InputError(f"blocked must be a 3D array with at least one cell, not one of shape {grid.shape}")
-        self._set(_runs(grid), grid.shape, origin, size)
+        self._set(_runs(grid), grid.shape, origin, size, unknown)
 
     @classmethod
-    def from_cells(cls, cells: ArrayLike, shape: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> Voxels:
+    def from_cells(
+        cls,
+        cells: ArrayLike,
+        shape: ArrayLike,
+        origin: ArrayLike = (0, 0, 0),
+        size: float = 1.0,
+        *,
+        unknown: str = "blocked",
+    ) -> Voxels:
         """A map of `shape` cells from the indices of the blocked ones, shape (n, 3), with no dense array."""
         sides = _checked_shape(shape)
         indices = _checks.rows(cells, "cells")
@@ -46,11 +59,19 @@ class Voxels(Fixed):
             raise InputError(f"cells[{row}] is {indices[row].tolist()}, which is no cell of a grid of shape {sides}")
         first = indices.astype(np.int32)
         voxels = cls.__new__(cls)
-        voxels._set(np.hstack([first, first + 1]), sides, origin, size)
+        voxels._set(np.hstack([first, first + 1]), sides, origin, size, unknown)
         return voxels
 
     @classmethod
-    def from_boxes(cls, boxes: ArrayLike, shape: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0) -> Voxels:
+    def from_boxes(
+        cls,
+        boxes: ArrayLike,
+        shape: ArrayLike,
+        origin: ArrayLike = (0, 0, 0),
+        size: float = 1.0,
+        *,
+        unknown: str = "blocked",
+    ) -> Voxels:
         """A map of `shape` cells from blocked boxes, shape (n, 6): the first cell of each, then one past its last."""
         sides, rows = _checked_shape(shape), _checks.rows(boxes, "boxes", 6)
         first, end = rows[:, :3], rows[:, 3:]
@@ -59,14 +80,17 @@ class Voxels(Fixed):
             row = int(bad.argmax())
             raise InputError(f"boxes[{row}] is {rows[row].tolist()}, which is no box in a grid of shape {sides}")
         voxels = cls.__new__(cls)
-        voxels._set(rows.astype(np.int32), sides, origin, size)
+        voxels._set(rows.astype(np.int32), sides, origin, size, unknown)
         return voxels
 
-    def _set(self, boxes: NDArray[np.int32], shape: tuple[int, ...], origin: ArrayLike, size: float) -> None:
+    def _set(
+        self, boxes: NDArray[np.int32], shape: tuple[int, ...], origin: ArrayLike, size: float, unknown: str
+    ) -> None:
         self.boxes = _checks.frozen(boxes)
         self.shape = shape
         self.origin: Floats = _checks.frozen(np.array(_checks.point(origin, "origin")))
         self.size = _checks.positive(size, "size")
+        self.unknown = _checks.choice(unknown, "unknown", UNKNOWN)
 
     @property
     def bounds(self) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Mission
-from navkit.geometry.places import Places, in_world
+from navkit.geometry.places import Places
 from navkit.motion import Trajectory
 from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.failures import as_text
@@ -25,6 +26,7 @@ from navkit.planning.route import Contact, LegKind, Route
 from navkit.planning.rules import Rule
 from navkit.planning.rules.rulebook import checked_rules
 from navkit.planning.tethers import beyond_tether
+from navkit.planning.unseen import unseen_remark
 from navkit.readers import read_mission
 from navkit.volume import Volume
 from navkit.volume.paging import reads_pages
@@ -85,8 +87,12 @@ def check(
     judge = judge_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
     own_radius = judge.radius if radius is None else min(radius, judge.radius)
     if isinstance(path, Mission):
-        return check_mission(judge, own_radius, path, origin, home, return_height, dives=domain == "underwater")
-    return _in_route(judge, own_radius, path) if isinstance(path, Route) else _in_flight(judge, path, [])
+        found = check_mission(judge, own_radius, path, origin, home, return_height, dives=domain == "underwater")
+    else:
+        found = _in_route(judge, own_radius, path) if isinstance(path, Route) else _in_flight(judge, path, [])
+    if found.failed_at is None:
+        return found
+    return replace(found, message=found.message + unseen_remark(volume, found.failed_at, judge.radius))
 
 
 def _in_route(judge: Judge, own_radius: float, route: Route) -> Check:
@@ -124,7 +130,7 @@ def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> 
         fault = judge.first_fault(controls, path._contact_pieces)
         found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
         return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
-    points = _checks.rows(in_world(path, "path", volume.crs), "path")
+    points = _checks.rows(volume._in_world(path, "path"), "path")
     if not len(points):
         raise InputError("path has no points")
     points = points[[0, 0]] if len(points) == 1 else points

@@ -20,6 +20,7 @@ from navkit.planning.route import Move, Status
 from navkit.planning.rules.rulebook import Barrier, with_barriers
 from navkit.planning.surfaces import Surface
 from navkit.planning.tours import Tour, order_of
+from navkit.planning.unseen import unseen_remark
 from navkit.planning.walking import WalkSurface
 from navkit.planning.ways import Way, way_between
 from navkit.volume import Volume
@@ -176,7 +177,7 @@ def _explain(
         blamed = _first_met(request, finder.surface, np.array([free, free]))
         cause = f"is ruled out by {blamed}. Move it, relax that, or pass snap= to have it moved."
     else:
-        cause = finder.surface.why_not(place)
+        cause = finder.surface.why_not(place) + unseen_remark(request.base, place, request.radius)
     if request.snap:
         cause = f"{cause.replace('pass snap=', 'raise snap')} No place in sight within snap={request.snap:g} will do."
     status = Status.START_OCCUPIED if is_start else Status.GOAL_OCCUPIED

@@ -14,7 +14,6 @@ from navkit.planning.domains import Domain
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, checked_request
 from navkit.planning.rules import Rule
 from navkit.volume import Volume, workspaces
-from navkit.volume.batches import point_arrays
 from navkit.volume.paging import reads_pages
 
 
@@ -43,7 +42,7 @@ def estimate_cost(
     book, cost_of, graph = request.book, request.cost_of, request.volume._graph(request.space.radius, "estimate_cost")
     if book and book.shortcuts:
         raise InputError("estimate_cost cannot follow a Link: use cost_matrix")
-    ends = point_arrays(volume.crs, start=start, goal=goal)
+    ends = volume._points(start=start, goal=goal)
 
     def estimate_each(starts: Floats, goals: Floats, costs: Floats) -> None:
         planner = workspaces.borrow()

@@ -16,8 +16,10 @@ from navkit.planning.blame import rule_at, rule_between
 from navkit.planning.columns import is_in_water, top_under
 from navkit.planning.request import Request
 from navkit.planning.route import Status
+from navkit.planning.unseen import unseen_remark
 
 _NEARBY_VOXELS = 256  # how far beyond the radius a free point is looked for
+_PROBES = 256  # along the line between two places
 _MOST_LINKS = 3  # that a message tells of
 
 
@@ -111,6 +113,8 @@ def _outside(request: Request, name: str, point: Triple) -> str:
     hint = "If the model is on its side, set its up axis."
     if axes == "z" and point[2] < low[2]:
         hint = _surface_above(request, point) or hint
+    elif axes == "z" and point[2] - high[2] < max(np.ptp(request.volume.bounds, axis=0)):
+        hint = f"It needs {math.ceil(point[2] - high[2])} m more headroom. {hint}"
     elif request.volume.crs is not None and max(map(abs, point[:2])) <= 180:
         hint = "If those are degrees, give the place as LatLon(lat, lon, alt)."
     return (
@@ -124,7 +128,8 @@ def _surface_above(request: Request, point: Triple) -> str:
     ceiling = float(request.base.bounds[1, 2])
     top = top_under(request.base, (point[0], point[1], ceiling))
     is_buried = point[2] + 2 * request.base.voxel_size < top < ceiling
-    return f"Heights do not count from the ground: the top surface there is at z={top:.10g}." * is_buried
+    remedy = "To count from it, give the place as AboveGround(where, height)."
+    return f"Heights do not count from the ground: the top surface there is at z={top:.10g}. {remedy}" * is_buried
 
 
 def _occupied(request: Request, name: str, point: Triple) -> str:
@@ -138,6 +143,7 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
     reach = radius + _NEARBY_VOXELS * volume.voxel_size
     nearest = volume.nearest_free(point, radius, max_distance=reach).tolist()
     buried = "" if in_margin else f" {_surface_above(request, point)}".rstrip()
+    buried += "" if is_ruled_out else unseen_remark(request.base, point, radius)
     if math.isnan(nearest[0]):
         advice = "Check the rules, and where they lie." if rule else "Check the units and fill."
         return f"The {name} {as_text(point)} is {place}, and nothing within {reach:g} m is free. {advice}{buried}"
@@ -175,7 +181,7 @@ def _unreachable(request: Request, start: Named, goal: Named) -> str:
     return (
         f"{fact} If there is a narrow opening, build with a smaller voxel_size{' or tier' * (radius > 0)}; "
         "if the way leads round the outside, build with wider bounds, padding or headroom."
-    )
+    ) + unseen_remark(volume, np.linspace(start[1], goal[1], _PROBES), radius)
 
 
 def _enclosure(request: Request, start: Named, goal: Named) -> str:

@@ -20,7 +20,6 @@ from navkit.planning.request import Place, Request, checked_request
 from navkit.planning.rules import Rule
 from navkit.planning.snapping import snapped_places
 from navkit.volume import Volume, workspaces
-from navkit.volume.batches import point_arrays
 from navkit.volume.paging import reads_pages
 
 _FINEST_SHARE = 1 / 128  # of the volume's longest side: the smallest cell that costs are followed by
@@ -57,7 +56,7 @@ class FlowField:
 
         Each direction is that of a clear straight leg. The leg may be short, so step by a fraction of a voxel.
         """
-        (given,) = point_arrays(self._request.volume.crs, points=points)
+        (given,) = self._request.volume._points(points=points)
         rows = np.ascontiguousarray(given).reshape(-1, 3)
         best = self._toward(0, rows)
         for target, shortcut in enumerate(self._shortcuts, 1):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats, Triple
+from navkit._core.outline import surfaces_below
 from navkit.motion import Hover
 from navkit.planning.columns import ground_under, is_in_water, top_under
 from navkit.planning.domains import Domain
@@ -60,7 +61,9 @@ def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
     if above is None or is_in_water(air.base, feet):
         return None
     ground = ground_under(air.base, above, air.radius, air.space.radius)
-    is_own = ground.is_open and abs(ground.top - feet[2]) <= 1.001 * air.base.voxel_size
+    # A terrain's flat-topped cell may stand higher than the surface that the feet are on.
+    highest, reach = surfaces_below(air.base._undilated[-1], above)[0], 1.001 * air.base.voxel_size
+    is_own = ground.is_open and ground.top >= feet[2] - reach and not highest > feet[2] + reach
     gate = Gate(above, feet, "ground")
     return gate if is_own and _is_allowed(parts, gate) else None
 

@@ -14,10 +14,10 @@ from typing import Unpack, cast
 import numpy as np
 
 from navkit._checks import Floats
-from navkit._core import signals
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Loiter, Waypoint
+from navkit.geometry import Loiter, Waypoint
+from navkit.geometry.places import Position
 from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
 from navkit.planning.paths import Job, Pathfinder, run
 from navkit.planning.request import Options, Place, Request, checked_request
@@ -36,7 +36,7 @@ _PATIENCE = 300  # expansions for each goal, after which one search for all has 
 
 def _listed(places: Place | Iterable[Place], name: str) -> list[Place]:
     """One place gives a list of one."""
-    if isinstance(places, LatLon | Waypoint | Loiter):
+    if isinstance(places, Position | Waypoint | Loiter):
         return [places]
     if isinstance(places, str) or not isinstance(places, Iterable) or getattr(places, "ndim", 1) == 0:
         raise InputError(f"{name} must be a place or a list of places, not {reprlib.repr(places)}")
@@ -79,7 +79,6 @@ def plan_many(
             return [batches[index % size][index // size] for index in range(count)]
 
         def work(_: int) -> None:
-            signals.watch(pool.stop)  # the thread ends with the pool
             for index in queue:
                 began = perf_counter()
                 route = run(solve(requests[index], lambda: perf_counter() - began), pool.stop)  # noqa: B023

@@ -130,7 +130,7 @@ class Walk:
             raise InputError(f"its altitude is {item.alt:g} m")
         if item._reference == Frame.SEA_LEVEL:
             self.uses_sea_level = True
-            return at_height(level, item.alt - self._site.earth.lift)
+            return at_height(level, self._site.earth.z_of(item.alt, level))
         if self._site.home_z is None:
             raise InputError("its altitude is above home, and the mission has none: give home")
         return at_height(level, self._site.home_z + item.alt)

@@ -41,9 +41,10 @@ class Site(NamedTuple):
         return self.footing.volume
 
     def place_of(self, point: Floats) -> LatLon:
-        return LatLon(*self.earth.to_latlon(point).tolist())
+        return self.earth.place_of(point)
 
     def point_of(self, place: LatLon) -> Floats:
+        """Of a mission's place, whose altitude is above sea level."""
         return self.earth.to_world(np.array([place.lat, place.lon, place.alt]))
 
     def home_under(self, point: Floats) -> float | None:
@@ -70,8 +71,8 @@ def site_of(
         z = _checks.number(home, "home")
         return site._replace(home_z=z) if planned is None else _as_given(site, at_height(planned, z), mission)
     if home is not None:
-        point = site.point_of(home) if isinstance(home, LatLon) else np.array(_checks.point(home, "home"))
-        return _as_given(site, point, mission)
+        point = earth.point_of(home) if isinstance(home, LatLon) else site.volume._in_world(home, "home")
+        return _as_given(site, np.array(_checks.point(point, "home")), mission)
     if planned is None:
         return site
     if mission.home is not None and mission.vehicle == "sub":
@@ -196,5 +197,5 @@ def _unconfirmed(site: Site, cause: str) -> Site:
 
 
 def _with_home(site: Site, home: Floats, source: str) -> Site:
-    assumption = f"Home is taken to be at an altitude of {home[2] + site.earth.lift:.2f} m, {source}."
+    assumption = f"Home is taken to be at an altitude of {site.place_of(home).alt:.2f} m, {source}."
     return site._replace(home=home, home_z=float(home[2]), assumption=assumption)

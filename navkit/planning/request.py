@@ -14,8 +14,8 @@ from navkit._checks import Floats, Triple
 from navkit._core import planner
 from navkit._core.meter import path_cost
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Loiter, Waypoint
-from navkit.geometry.places import in_world
+from navkit.geometry import Loiter, Waypoint
+from navkit.geometry.places import Position
 from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
 from navkit.motion.hover import Stop
 from navkit.motion.trajectory import Circle
@@ -29,7 +29,7 @@ from navkit.volume.assembly import FreeSpace
 from navkit.volume.limits import MAX_TIER
 from navkit.volume.workspaces import NO_LIMIT
 
-Place: TypeAlias = ArrayLike | LatLon | Waypoint | Loiter
+Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter
 Method = Literal["auto", "direct", "hierarchical"]
 Order = Literal["given", "cheapest"]
 METHODS: dict[Method, int] = {
@@ -58,7 +58,7 @@ class Options(TypedDict, total=False):
     snap: float
     partial: bool
     heading_deg: float | None
-    look_at: ArrayLike | LatLon | None
+    look_at: ArrayLike | Position | None
     method: Method
     heuristic_scale: float | None
     max_expansions: int | None
@@ -129,13 +129,13 @@ def checked_request(
     snap: float = 0,
     partial: bool = False,
     heading_deg: float | None = None,
-    look_at: ArrayLike | LatLon | None = None,
+    look_at: ArrayLike | Position | None = None,
     method: Method = "auto",
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
     record: bool = False,
 ) -> Request:
-    crs = checked_volume(volume).crs
+    checked_volume(volume)
     if isinstance(vehicle, Hybrid):
         unsupported = {
             "radius": radius is not None,
@@ -154,13 +154,13 @@ def checked_request(
             "max_expansions": max_expansions,
         }
         return _hybrid_request(volume, start, goal, vehicle, spare, checked_rules(rules), domain, unsupported, shared)
-    stops, names = [_stop(start, "start", crs)], ["start"]
+    stops, names = [_stop(start, "start", volume)], ["start"]
     for place, name in _named_via(via):
-        stops.append(_stop(place, name, crs))
+        stops.append(_stop(place, name, volume))
         names.append(f"point {name}")
     via_count = len(stops) - 1
     if goal is not None or not via_count:
-        stops.append(_stop(goal, "goal", crs))  # type: ignore[arg-type]
+        stops.append(_stop(goal, "goal", volume))  # type: ignore[arg-type]
         names.append("goal")
     if _checks.flag(return_to_start, "return_to_start"):
         stops.append(Stop(stops[0].place, circle=stops[0].circle))
@@ -170,7 +170,9 @@ def checked_request(
         piloting = None
     else:
         radius = _checked_radius(vehicle, radius)
-        facing = _checked_facing(vehicle, heading_deg, None if look_at is None else in_world(look_at, "look_at", crs))
+        facing = _checked_facing(
+            vehicle, heading_deg, None if look_at is None else volume._in_world(look_at, "look_at")
+        )
         piloting = Piloting(vehicle, facing, spare is not None)
     domain = "air" if domain is None and vehicle is None else checked_domain(volume, domain, vehicle)
     space = volume._space(radius) if domain in _VOLUMETRIC else _open_space(volume, radius, spare)
@@ -268,14 +270,14 @@ def _named_via(via: Iterable[Place]) -> list[tuple[Place, str]]:
     return named
 
 
-def _stop(place: Place, name: str, crs: object) -> Stop:
+def _stop(place: Place, name: str, volume: Volume) -> Stop:
     if isinstance(place, Loiter):
-        centre = _stop(place.place, name, crs).place
+        centre = _stop(place.place, name, volume).place
         return Stop(centre, circle=Circle(centre, place.radius or 0, place.clockwise))
     if isinstance(place, Waypoint):
         heading = None if place.heading_deg is None else place.heading_deg % 360
-        return Stop(_stop(place.place, name, crs).place, heading, place.velocity, place.hold)
-    return Stop(_checks.point(in_world(place, name, crs) if isinstance(place, LatLon) else place, name))
+        return Stop(_stop(place.place, name, volume).place, heading, place.velocity, place.hold)
+    return Stop(_checks.point(volume._in_world(place, name) if isinstance(place, Position) else place, name))
 
 
 def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], book: Rulebook | None) -> list[Stop]:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit.errors import InputError
-from navkit.geometry import LatLon
+from navkit.geometry.places import Position
 from navkit.motion import Hybrid, Vehicle
 from navkit.planning.bare import bare_route
 from navkit.planning.domains import Domain
@@ -45,7 +45,7 @@ def plan(
     snap: float = 0,
     partial: bool = False,
     heading_deg: float | None = None,
-    look_at: ArrayLike | LatLon | None = None,
+    look_at: ArrayLike | Position | None = None,
     method: Method = "auto",
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
@@ -55,7 +55,7 @@ def plan(
 
     Args:
         volume: From `build`.
-        start: A world point, (x, y, z), a `LatLon`, a `Waypoint` or a `Loiter`.
+        start: A world point, (x, y, z), a `LatLon`, an `AboveGround`, a `Waypoint` or a `Loiter`.
         goal: Likewise. With `via` it may be `None`, to end at whichever of those comes last.
         vehicle: With one, the route also gets a `trajectory` within its limits.
         radius: In metres. By default the vehicle's, or else the volume's smallest tier.

@@ -9,12 +9,11 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from navkit import _checks
-from navkit._checks import Floats
 from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
 from navkit.planning.columns import ROUNDING
 from navkit.planning.crawling import SurfaceFinder, crawl, finder_for, surface_tour
 from navkit.planning.drifting import in_torrent
-from navkit.planning.failures import Failure, as_text, explain_endurance
+from navkit.planning.failures import Failure, explain_endurance
 from navkit.planning.hovering import Flown, fly
 from navkit.planning.hybrids import solve_hybrid
 from navkit.planning.outline import Outline, outline_of
@@ -25,7 +24,6 @@ from navkit.planning.tethers import beyond_tether
 from navkit.planning.tours import Tour, tour_of
 from navkit.planning.wing_failures import before_search
 from navkit.planning.winging import fly_wing
-from navkit.volume import Volume
 
 _NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 
@@ -113,8 +111,6 @@ def _route(
         message += (
             f", but for its {' and '.join(dict.fromkeys(own.kind._words for own in contacts))}." if contacts else "."
         )
-        if request.domain == "underwater":
-            message += _under_the_bed(request.base, path.points)
         if isinstance(finder, SurfaceFinder):
             message = f"Found a route of {path.length:.2f} m on the surface{flight[:-1]}."
     else:
@@ -150,18 +146,6 @@ def _route(
 
 def found_message(length: float, flight: str, clearance: float) -> str:
     return f"Found a route of {length:.2f} m{flight} that keeps {clearance:g} m from the geometry"
-
-
-def _under_the_bed(volume: Volume, points: Floats) -> str:
-    """Water fills all below its level, and so the space under a seabed that is only a sheet."""
-    bare = points[np.isinf(volume.raycast(points, (0, 0, -1)))]
-    covered = bare[np.isfinite(volume.raycast(bare, (0, 0, 1)))]
-    if not len(covered):
-        return ""
-    return (
-        f" At {as_text(covered[0].round(3).tolist())} it has a surface above it and nothing beneath. If that is the "
-        "seabed, the route is underground: read the bed with fill='below'."
-    )
 
 
 def _contacts(tour: Tour, path: Path) -> tuple[Contact, ...]:

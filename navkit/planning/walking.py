@@ -23,7 +23,11 @@ class WalkSurface:
     def __init__(self, request: Request, vehicle: Walker) -> None:
         self._request, self._vehicle = request, vehicle
         self._gait = _gait(vehicle, request.radius, request.volume.voxel_size)
-        self._floors = Floors(request.base._occupancy, _rules(request, False), _rules(request, True), self._gait)
+        base, rules = request.base, (_rules(request, False), _rules(request, True))
+        terrain = base._context.ground.terrain
+        remedy = _checked_voxel_size(vehicle, base.voxel_size, int(self._gait["step"]) + 1, terrain is not None)
+        self._beyond_terrain = remedy and f" Voxels this coarse hide steps, so only the terrain is walked on: {remedy}."
+        self._floors = Floors(base._occupancy, *rules, self._gait, terrain, base._objects, bool(remedy))
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
         footing, height = self._floors.footing(place)
@@ -38,6 +42,7 @@ class WalkSurface:
             return (
                 f"has less than the walker's {walker.height:g} m up to the top of the bounds. Build with more headroom."
             )
+        is_off = footing in (Footing.NO_FLOOR, Footing.EDGE)
         causes: dict[int, str] = {
             Footing.NO_FLOOR: "is not on a floor, and a walker's places are those of its feet",
             Footing.STEEP: f"is on a slope that may be over {walker.max_slope_deg:g} degrees",
@@ -45,7 +50,7 @@ class WalkSurface:
             Footing.EDGE: f"is within {self._request.radius:g} m of a wall or a drop, as far as the voxels show",
             Footing.RULED_OUT: "is ruled out by a hard rule",
         }
-        return f"{causes[footing]}. Move it, or pass snap= to have it moved."
+        return f"{causes[footing]}. Move it, or pass snap= to have it moved.{self._beyond_terrain * is_off}"
 
     def search(self, start: Triple, goal: Triple, max_expansions: int) -> WalkSearch:
         costs = self._request.book.costs if self._request.book else None
@@ -55,7 +60,7 @@ class WalkSurface:
         return (
             "Every way is too steep, too narrow or too low, or has a gap or too high a step. If one is near the "
             "walker's limits, build with a smaller voxel_size; else change the limits, or add a Link."
-        )
+        ) + self._beyond_terrain
 
     def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
         """Of the middles of the first and the last voxel, as `Floors` has them."""
@@ -72,7 +77,6 @@ def _gait(walker: Walker, radius: float, voxel_size: float) -> dict[str, float]:
     slope = math.tan(math.radians(walker.max_slope_deg))
     # Floors whose voxel tops differ by n are less than n + 1 apart. The steepest ramp must still be possible.
     rise = max(math.floor(step + _ROUNDING) - 1, math.ceil(slope - _ROUNDING), 1)
-    _check_voxel_size(walker, voxel_size, rise + 1)
     return {
         "radius": radius / voxel_size,
         "height": math.ceil(height - _ROUNDING),
@@ -83,19 +87,24 @@ def _gait(walker: Walker, radius: float, voxel_size: float) -> dict[str, float]:
     }
 
 
-def _check_voxel_size(walker: Walker, voxel_size: float, step_voxels: int) -> None:
-    """`step_voxels` is the lowest step that is surely refused."""
+def _checked_voxel_size(walker: Walker, voxel_size: float, step_voxels: int, has_terrain: bool) -> str:
+    """`step_voxels` is the lowest step that is surely refused. Gives a remedy if only the terrain can be walked on."""
     allowed = walker.max_step or walker.height / 10  # no voxel is small enough for no step at all
     remedy = f"build with a voxel_size of {allowed / max(step_voxels, 3):.2g} or less"
-    if walker.height / voxel_size + _ROUNDING < _LEAST_HEIGHT:
+    hides_body = walker.height / voxel_size + _ROUNDING < _LEAST_HEIGHT
+    hides_steps = step_voxels > allowed / voxel_size + _ROUNDING
+    if has_terrain:
+        return remedy * (hides_body or hides_steps)
+    if hides_body:
         raise InputError(f"voxels of {voxel_size:g} m are too coarse for a Walker {walker.height:g} m high: {remedy}")
-    if step_voxels > allowed / voxel_size + _ROUNDING:
+    if hides_steps:
         warnings.warn(
             f"with voxels of {voxel_size:g} m the walker may take steps of up to {step_voxels * voxel_size:g} m, "
             f"and its max_step is {walker.max_step:g} m: {remedy}",
             NavkitWarning,
             stacklevel=2,
         )
+    return ""
 
 
 def _rules(request: Request, keeps_in: bool) -> Tier | None:

@@ -54,12 +54,13 @@ def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
     return turned
 
 
-def upright_voxels(voxels: Voxels, up: str, unit: float) -> Voxels:
+def upright_voxels(voxels: Voxels, up: str, unit: float, unknown: str) -> Voxels:
     """The same for a voxel map."""
-    if up == "z" and unit == 1:
+    if (up, unit, unknown) == ("z", 1, voxels.unknown):
         return voxels
     axes, signs = _TURNS[up]
     shape = np.array(voxels.shape)[axes]
     corners = voxels.boxes.reshape(-1, 2, 3)[:, :, axes]
     boxes = np.where(np.array(signs) < 0, shape - corners[:, ::-1], corners).reshape(-1, 6)
-    return Voxels.from_boxes(boxes, shape, upright(voxels.bounds, up, unit).min(axis=0), voxels.size * unit)
+    origin = upright(voxels.bounds, up, unit).min(axis=0)
+    return Voxels.from_boxes(boxes, shape, origin, voxels.size * unit, unknown=unknown)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
+from dataclasses import replace
 
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Mission, Waypoint
@@ -18,8 +19,7 @@ _CIRCLING = (Command.LOITER_FOREVER, Command.LOITER_TURNS, Command.LOITER_TO_ALT
 
 def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint]:
     armed_at = home if isinstance(home, LatLon) else mission.home
-    level = armed_at if home is None else home
-    base = level.alt if isinstance(level, LatLon) else level
+    base = armed_at if home is None else home
     # PX4's plans leave a yaw unset. Elsewhere, and where all are 0, that is only the default.
     yaws = [item.params[3] for item in mission.items if item.command == Command.WAYPOINT]
     has_north = mission.autopilot == "px4" and any(yaws)
@@ -44,7 +44,8 @@ def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint
                 _pass_over(item, number)
     if here and turn is not None:
         _append(stops, Waypoint(here, turn))
-    if home is None and base == 0 and any(item._reference == Frame.HOME and item.alt for item in mission.items):
+    is_unset = home is None and armed_at is not None and armed_at.alt == 0
+    if is_unset and any(item._reference == Frame.HOME and item.alt for item in mission.items):
         warnings.warn("the mission's home has an altitude of 0: if it is unset, give home", NavkitWarning, stacklevel=4)
     return stops
 
@@ -53,7 +54,7 @@ def _seconds(item: MissionItem) -> float:
     return item.params[0] if item.params[0] > 0 else 0
 
 
-def _place(item: MissionItem, here: LatLon | None, base: float | None, mission: Mission) -> LatLon:
+def _place(item: MissionItem, here: LatLon | None, base: LatLon | float | None, mission: Mission) -> LatLon:
     """A landing gives the place above it, since nothing can be planned on the ground."""
     keeps_altitude = item.command in _LANDINGS or math.isnan(item.alt) or (item.alt == 0 and mission.autopilot != "px4")
     if here is None and (keeps_altitude or not item._has_position):
@@ -64,12 +65,18 @@ def _place(item: MissionItem, here: LatLon | None, base: float | None, mission: 
         raise InputError(f"its frame is {item.frame}, not one of latitude, longitude and altitude")
     lat, lon = (here.lat, here.lon) if here and not item._has_position else (item.lat, item.lon)
     if here and keeps_altitude:
-        return LatLon(lat, lon, here.alt)
+        return replace(here, lat=lat, lon=lon)
     if item._reference == Frame.SEA_LEVEL:
-        return LatLon(lat, lon, item.alt)
+        return LatLon(lat, lon, item.alt, datum="sea level")
     if base is None:
         raise InputError("its altitude is above home, and the mission has none: give home")
-    return LatLon(lat, lon, base + item.alt)
+    return above_home(lat, lon, item.alt, base)
+
+
+def above_home(lat: float, lon: float, height: float, home: LatLon | float) -> LatLon:
+    if isinstance(home, LatLon):
+        return replace(home, lat=lat, lon=lon, alt=home.alt + height)
+    return LatLon(lat, lon, home + height)
 
 
 def _append(stops: list[Waypoint], stop: Waypoint) -> None:

@@ -51,6 +51,7 @@ class Cloud(NamedTuple):
     unit: float | None = None  # for a file that gives units but no system
     height_unit: float | None = None
     not_finite: int = 0  # points that were left out
+    classes: NDArray[np.uint8] | None = None
 
 
 def cloud_of(columns: Sequence[NDArray[Any]], crs: object = None) -> Cloud:

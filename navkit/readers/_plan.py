@@ -52,7 +52,7 @@ def _place(value: object, name: str) -> LatLon:
     if not isinstance(value, list) or len(value) != 3:
         raise InputError(f"{name} must be a latitude, a longitude and an altitude, not {reprlib.repr(value)}")
     with within(name):
-        return LatLon(*value)
+        return LatLon(*value, datum="sea level")
 
 
 def _home(value: object) -> LatLon | None:

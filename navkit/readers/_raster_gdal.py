@@ -182,5 +182,6 @@ def _band(dataset: Any) -> Grid:
         # A BAG holds elevations, even where its vertical system is one of depths.
         positive="up" if dataset.driver == "BAG" else own.get("positive", "").lower(),
         axis_unit=next(filter(None, axis_units), ""),
+        stored_as=dataset.dtypes[index],
     )
     return with_crs(grid, dataset.crs)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from navkit._checks import Floats
 from navkit.errors import InputError, NavkitWarning
+from navkit.geometry.terrain import MAX_CELLS
 from navkit.readers._frame import METRES
 
-MAX_CELLS = 100_000_000
 _CROP = "cut out the part that you need, as with `gdal_translate -projwin`"
 _OTHER_UNITS = dict.fromkeys(("us survey f", "foot us", "us ft"), METRES["ftus"])
 _OTHER_UNITS |= {"international f": METRES["ft"], "fathom": 1.8288, "decimet": 0.1, "dm": 0.1}
@@ -29,6 +29,7 @@ class Grid(NamedTuple):
     name: str = ""
     positive: str = ""  # "up" or "down", where the file says
     axis_unit: str = ""  # of x and y, where there is no crs to tell
+    stored_as: str = "float64"
 
 
 def warn(message: str) -> None:

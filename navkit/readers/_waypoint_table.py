@@ -6,14 +6,19 @@ import reprlib
 
 import numpy as np
 
+from navkit._checks import Triple
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Waypoint, frames
+from navkit.geometry import AboveGround, LatLon, Waypoint, frames
+from navkit.geometry.places import Position
 from navkit.readers import _columns, _rows, xyz
+from navkit.readers._mission_stops import above_home
 from navkit.readers._opening import within
 from navkit.readers._options import Options
 
+_LITCHI = {"curvesize", "rotationdir", "gimbalpitchangle"}  # its older files have no altitudemode
 
-def waypoints_of(text: str) -> list[Waypoint]:
+
+def waypoints_of(text: str, home: LatLon | float | None) -> list[Waypoint]:
     table = xyz.table_of(text, Options(depths=True))
     columns = table.columns
     if table.gap is not None:
@@ -25,6 +30,9 @@ def waypoints_of(text: str) -> list[Waypoint]:
     unit = 1.0 if columns.is_degrees else columns.unit or 1.0
     scale = np.array([unit, unit, columns.height_unit or unit])
     extras = _columns.extras(table.header)
+    headings = [cell.lower().partition("(")[0].strip() for cell in table.header]
+    mode_at = headings.index("altitudemode") if "altitudemode" in headings else None
+    is_litchi = columns.is_degrees and (mode_at is not None or not _LITCHI.isdisjoint(headings))
     waypoints = []
     for number, row, point in _rows.each_row(table.body, table.shape, table.first_line):
         with within(f"line {number}"):
@@ -36,9 +44,29 @@ def waypoints_of(text: str) -> list[Waypoint]:
                 raise InputError("a coordinate is NaN or infinite")
             x, y, z = (scale * point).tolist()
             given = {name: _optional(row[at], table.shape.decimal) for name, at in extras.items() if at < len(row)}
-            place = LatLon(y, x, z) if columns.is_degrees else (x, y, z)
+            place: Triple | Position = LatLon(y, x, z) if columns.is_degrees else (x, y, z)
+            if is_litchi:
+                mode = 0 if mode_at is None or mode_at >= len(row) else _optional(row[mode_at], table.shape.decimal)
+                place = _litchi_place(y, x, z, mode, home)
             waypoints.append(Waypoint(place, given.get("heading_deg"), hold=given.get("hold") or 0))
+    if not is_litchi:
+        refuse_home(home)
     return waypoints
+
+
+def _litchi_place(lat: float, lon: float, height: float, mode: float | None, home: LatLon | float | None) -> Position:
+    if mode == 1:
+        return AboveGround(LatLon(lat, lon, 0), height)
+    if mode != 0:
+        raise InputError("its altitudemode is neither Litchi's 0, above the take-off, nor 1, above the ground")
+    if home is None:
+        raise InputError("its altitude is above the take-off, as Litchi has it: give home")
+    return above_home(lat, lon, height, home)
+
+
+def refuse_home(home: LatLon | float | None) -> None:
+    if home is not None:
+        raise InputError("home applies only to a mission or Litchi's CSV: this file's altitudes are taken as they are")
 
 
 def _optional(cell: str, decimal: str) -> float | None:

@@ -60,4 +60,4 @@ def _home(row: MissionItem) -> LatLon | None:
         raise InputError(
             f"row 0 is home and is never flown, but this one has command {row.command}: add a row for home"
         )
-    return LatLon(row.lat, row.lon, row.alt) if row._has_position else None
+    return LatLon(row.lat, row.lon, row.alt, datum="sea level") if row._has_position else None

@@ -16,13 +16,13 @@ Kind = Literal["no-fly", "keep-in", "ceiling"]
 
 # How far a pressure altitude may be from the true one: by the day's pressure, and in proportion by its temperature.
 _PRESSURE_METRES, _PRESSURE_SHARE = 600.0, 0.2
-_GEOID_METRES = 110.0  # the most that sea level is from the ellipsoid
 _NO_DATA = (-999, -9998, -9999, -32768, -99999)
 
 
 class Limit(NamedTuple):
     metres: float
     above: Reference = "datum"
+    is_ellipsoidal: bool = False  # until the zone's place is known
 
 
 NO_FLOOR, NO_CEILING = Limit(-math.inf), Limit(math.inf)
@@ -78,7 +78,7 @@ def limits_of(
         return NO_FLOOR, NO_CEILING
     if floor.metres > ceiling.metres:
         cause = f"the floor ({floor.metres:g} m) is more than the ceiling ({ceiling.metres:g} m)"
-        if floor.above == ceiling.above:
+        if floor[1:] == ceiling[1:]:
             raise InputError(cause)
         reading.unclear(f"{cause}, from another reference")
         return NO_FLOOR, ceiling
@@ -131,7 +131,7 @@ def _limit(side: str, statements: list[Statement], reading: Reading) -> Limit | 
     labels = [[each.value for each in statements if each.is_label and each.side == whose] for whose in (side, None)]
     limits = [limit for each in heights if (limit := _understood(each, labels[0], labels[1], reading))]
     first = limits[0] if len(limits) == len(heights) else None
-    if first and all(each.above == first.above and math.isclose(each[0], first[0], abs_tol=1) for each in limits):
+    if first and all(each[1:] == first[1:] and math.isclose(each[0], first[0], abs_tol=1) for each in limits):
         return max(limits) if (side == "ceiling") != reading.allows else min(limits)
     given = [each for each in statements if each.side in (side, None)]
     shown = ", ".join(f"{each.key[:80]}={reprlib.repr(each.value)}" for each in given)
@@ -174,8 +174,7 @@ def _referred(metres: float, reference: str | None, is_floor: bool, reading: Rea
         )
         return Limit(metres + safe * (_PRESSURE_METRES + _PRESSURE_SHARE * abs(metres)))
     if reference == "ellipsoid":
-        reading.doubt(f"heights above the ellipsoid are shifted to the safe side by {_GEOID_METRES:g} m")
-        return Limit(metres + safe * _GEOID_METRES)
+        return Limit(metres, is_ellipsoidal=True)
     if reference is None:
         if is_floor and metres == 0:
             return NO_FLOOR

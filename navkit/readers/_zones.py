@@ -11,7 +11,7 @@ import numpy as np
 
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism
+from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism, geoid_height
 from navkit.geometry.fences import Fence, Reference, fault_of
 from navkit.geometry.shapes import Degrees
 from navkit.readers import _outlines
@@ -57,6 +57,7 @@ class Zones:
             return
         rings = [ring[:, :2] for ring in rings if has_area(ring)]
         degrees = [_outlines.in_degrees(ring, crs) for ring in rings]
+        limits = self._from_sea_level(limits, _on_earth(degrees[0]))
         prism = _prism(degrees, limits)
         if any(map(_jumps, degrees)):
             self._doubt("an edge spans over 180 degrees of longitude, and is taken the short way round")
@@ -78,7 +79,19 @@ class Zones:
 
     def add_circle(self, centre: Floats, radius: float, limits: Limits) -> None:
         lon, lat = _on_earth(centre[None, :2])[0].tolist()
-        self._add(Cylinder(LatLon(lat, lon, 0), radius, limits[0].metres, limits[1].metres), limits)
+        limits = self._from_sea_level(limits, centre[None, :2])
+        self._add(Cylinder(LatLon(lat, lon, 0, datum="sea level"), radius, limits[0].metres, limits[1].metres), limits)
+
+    def _from_sea_level(self, limits: Limits, corners: Floats) -> Limits:
+        """Where the geoid differs among the corners, to the safe side."""
+        if not any(limit.is_ellipsoidal for limit in limits):
+            return limits
+        geoid = geoid_height(corners[:, 1], corners[:, 0])
+        lifts = (geoid.min(), geoid.max()) if self.reading.keep_in else (geoid.max(), geoid.min())
+        floor, ceiling = (
+            Limit(own.metres - lift) if own.is_ellipsoidal else own for own, lift in zip(limits, lifts, strict=True)
+        )
+        return floor, ceiling
 
     def leave_out(self, kind: str) -> None:
         self._left_out[kind] += 1
@@ -133,7 +146,7 @@ def _on_earth(places: Floats) -> Floats:
 
 
 def _prism(rings: Sequence[Floats], limits: Limits) -> Prism:
-    outline, *holes = (Degrees(_on_earth(ring)) for ring in rings)
+    outline, *holes = (Degrees(_on_earth(ring), "sea level") for ring in rings)
     return Prism(outline, limits[0].metres, limits[1].metres, holes=holes)
 
 

@@ -7,12 +7,15 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
+from numpy.typing import ArrayLike
+
 from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh, Points, Terrain, Voxels
 from navkit.geometry.mesh import Fill
 from navkit.readers import (
     _finish,
     _options,
+    _sidecars,
     binvox,
     cityjson,
     collada,
@@ -55,7 +58,8 @@ def read(
     crs: object = None,
     fill: Fill = None,
     unknown: str = "blocked",
-    depths: bool = False,
+    depths: bool | None = None,
+    offset: ArrayLike | None = None,
 ) -> Mesh | Points | Terrain | Voxels:
     """Reads a mesh, city model, point cloud, height raster or voxel map as a source, in metres with Z up.
 
@@ -67,26 +71,30 @@ def read(
             units, and these are then the heights' alone.
         crs: The file's coordinate system, such as `"EPSG:32632"`, in place of the one it declares.
         fill: As for `Mesh` or `Points`.
-        unknown: Whether the space that an OctoMap has not seen is `"blocked"` or `"free"`.
+        unknown: Whether the space that a voxel map has not seen, within it or round it, is `"blocked"` or `"free"`.
         depths: Whether the values of a raster, or the heights in a table of points, are depths, positive downward.
+            By default as the file says.
+        offset: (x, y, z) to add to a mesh or a cloud once Z is up, in the units of `crs` or else in metres. By default
+            that of an offset file beside it; a `.prj` file there gives `crs`. (0, 0, 0) leaves both unread.
 
     Raises:
         FileError: The file, or one that it refers to, cannot be opened.
         InputError: An argument is wrong or does not apply to the format, or some of the geometry cannot be read.
         MissingExtraError: The format needs the `geo` extra.
     """
-    options = _options.checked(up, units, crs, fill, unknown, depths)
+    options = _options.checked(up, units, crs, fill, unknown, depths, offset)
     with opening(path, SUFFIXES) as (file, suffix):
         return _source(file, suffix, options)
 
 
 def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrain | Voxels:
     if suffix in las.SUFFIXES:
-        options.allow("a LAS file", "units", "crs", "fill")
+        options.allow("a LAS file", "units", "crs", "fill", "offset")
         return _points(file, las.read(file, has_crs=options.crs is not None), options)
     if suffix in xyz.SUFFIXES:
-        options.allow("a table of points", "up", "units", "crs", "fill", "depths")
-        return _points(file, xyz.read(file.read_bytes(), options), options)
+        options.allow("a table of points", "up", "units", "crs", "fill", "depths", "offset")
+        cloud = xyz.read(file.read_bytes(), options)
+        return _points(file, cloud, options if cloud.crs else _sidecars.placed(file, cloud.xyz, options))
     if suffix in raster.SUFFIXES:
         options.allow("a raster", "units", "crs", "depths")
         return raster.read(file, options.crs, options.units, options.depths)
@@ -96,13 +104,13 @@ def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrai
     if suffix == ".bt":
         options.allow("an OctoMap", "unknown")
         return octomap.read(file.read_bytes(), options.unknown)
-    if suffix in gltf.SUFFIXES:
-        return _finish.mesh(gltf.read(file), options)
-    content = _PLAIN_READERS[suffix](file.read_bytes())
+    content = gltf.read(file) if suffix in gltf.SUFFIXES else _PLAIN_READERS[suffix](file.read_bytes())
+    if isinstance(content, Voxels):
+        return _finish.voxels(content, options)
     if isinstance(content, Cloud):
-        options.allow("this kind of point cloud", "up", "units", "crs", "fill")
-        return _points(file, content, options)
-    return _finish.voxels(content, options) if isinstance(content, Voxels) else _finish.mesh(content, options)
+        options.allow("this kind of point cloud", "up", "units", "crs", "fill", "offset")
+        return _points(file, content, _sidecars.placed(file, content.xyz, options))
+    return _finish.mesh(content, _sidecars.placed(file, content.part.vertices, options))
 
 
 def _points(file: Path, cloud: Cloud, options: Options) -> Points:

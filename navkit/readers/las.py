@@ -1,4 +1,4 @@
-"""LAS and LAZ, without the points that are marked as noise or withheld."""
+"""LAS and LAZ, with the points' classes. Withheld points are left out, unless they are noise, which may be a wire."""
 
 from __future__ import annotations
 
@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit import _extras
 from navkit._checks import Floats
 from navkit.errors import InputError
+from navkit.geometry.points import NOISE_CLASSES
 from navkit.readers import _las_crs, _las_layout
 from navkit.readers._model import Cloud
 
 SUFFIXES = (".las", ".laz")
-_LOW_NOISE, _HIGH_NOISE = 7, 18
 _PIECE_BYTES = 2**25
 
 
@@ -37,12 +38,13 @@ def read(path: Path, *, has_crs: bool) -> Cloud:
             raise
         except (laspy.LaspyException, RuntimeError, ValueError, OverflowError, struct.error) as error:
             raise InputError(f"it is damaged or cut off ({type(error).__name__}: {error})") from error
-    if not any(map(len, pieces)):
-        raise InputError("all of its points are marked as noise or withheld" if pieces else "it holds no points")
-    return Cloud(np.concatenate(pieces), crs=declared.crs, unit=declared.unit, height_unit=declared.height_unit)
+    if not any(len(xyz) for xyz, _ in pieces):
+        raise InputError("all of its points are marked as withheld" if pieces else "it holds no points")
+    xyz, classes = map(np.concatenate, zip(*pieces, strict=True))
+    return Cloud(xyz, crs=declared.crs, unit=declared.unit, height_unit=declared.height_unit, classes=classes)
 
 
-def _pieces(laspy: Any, stream: BinaryIO, records: _las_layout.Records) -> Iterator[Floats]:
+def _pieces(laspy: Any, stream: BinaryIO, records: _las_layout.Records) -> Iterator[tuple[Floats, NDArray[np.uint8]]]:
     stream.seek(0)
     header = laspy.LasHeader.read_from(stream)
     if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
@@ -58,5 +60,5 @@ def _pieces(laspy: Any, stream: BinaryIO, records: _las_layout.Records) -> Itera
     reader = laspy.LasReader(stream, False, backend, read_evlrs=False, decompression_selection=wanted)
     for points in reader.chunk_iterator(length):
         classes = np.asarray(points.classification)
-        is_kept = (classes != _LOW_NOISE) & (classes != _HIGH_NOISE) & (np.asarray(points.withheld) == 0)
-        yield np.column_stack([np.asarray(axis)[is_kept] for axis in (points.x, points.y, points.z)])
+        is_kept = (np.asarray(points.withheld) == 0) | np.isin(classes, NOISE_CLASSES)
+        yield np.column_stack([np.asarray(axis)[is_kept] for axis in (points.x, points.y, points.z)]), classes[is_kept]

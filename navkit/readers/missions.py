@@ -53,7 +53,7 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
     Args:
         path: The file. Its suffix, in any case, tells the format.
         home: In place of a mission's own, which its relative altitudes are added to: a `LatLon`, or its altitude in
-            metres.
+            metres. Litchi's CSV needs it for altitudes above the take-off.
 
     Raises:
         FileError: The file cannot be opened.
@@ -61,24 +61,21 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
     """
     home = home if home is None or isinstance(home, LatLon) else _checks.number(home, "home, if not a LatLon,")
     with opening(path, WAYPOINT_SUFFIXES) as (file, suffix):
-        content = _content(_text.decode(file.read_bytes()), suffix)
-        if isinstance(content, Mission):
-            content = _mission_stops.waypoints_of(content, home)
-        elif home is not None:
-            raise InputError("home applies only to a mission: this file's altitudes are taken as they are")
-        if not content:
+        if not (waypoints := _waypoints(_text.decode(file.read_bytes()), suffix, home)):
             raise InputError("it holds no waypoints")
-        return content
+        return waypoints
 
 
-def _content(text: str, suffix: str) -> Mission | list[Waypoint]:
+def _waypoints(text: str, suffix: str, home: LatLon | float | None) -> list[Waypoint]:
     if _is_json(text, suffix):
         document = _json.parse(text)
-        is_plan = suffix == ".plan" or (isinstance(document, dict) and "mission" in document)
-        return _plan.mission_of(document) if is_plan else _waypoint_geojson.waypoints_of(document)
+        if suffix == ".plan" or (isinstance(document, dict) and "mission" in document):
+            return _mission_stops.waypoints_of(_plan.mission_of(document), home)
+        _waypoint_table.refuse_home(home)
+        return _waypoint_geojson.waypoints_of(document)
     if suffix in (".mission", ".waypoints") or _wpl.is_one(text):
-        return _wpl.mission_of(text)
-    return _waypoint_table.waypoints_of(text)
+        return _mission_stops.waypoints_of(_wpl.mission_of(text), home)
+    return _waypoint_table.waypoints_of(text, home)
 
 
 def _is_json(text: str, suffix: str) -> bool:

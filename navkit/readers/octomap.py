@@ -51,7 +51,8 @@ def read(data: bytes, unknown: str) -> Voxels:
             warnings.warn(message, NavkitWarning, stacklevel=2)
         unseen = np.clip(_boxes(children == _UNKNOWN, corners, sides), np.tile(low, 2), np.tile(high, 2))
         blocked = np.concatenate([occupied, unseen[(unseen[:, :3] < unseen[:, 3:]).all(axis=1)]])
-    return Voxels.from_boxes(blocked - np.tile(low, 2), high - low, (low - _SIDE // 2) * resolution, resolution)
+    origin = (low - _SIDE // 2) * resolution
+    return Voxels.from_boxes(blocked - np.tile(low, 2), high - low, origin, resolution, unknown=unknown)
 
 
 def _header(data: bytes) -> tuple[int, float, int]:

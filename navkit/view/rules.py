@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from navkit import _checks
 from navkit._checks import Floats
 from navkit._core.meter import path_cost
 from navkit.geometry import KeepIn, Shape
 from navkit.geometry.fences import Region
-from navkit.geometry.places import in_world
 from navkit.geometry.projecting import placed
 from navkit.planning.rules import Flow, Link, Tabu, Tether, Zone
 from navkit.planning.rules.barriers import between
@@ -33,7 +31,7 @@ def draw_rules(canvas: Canvas, things: Things) -> None:
     for own in things.rules:
         if isinstance(own, Link | Tabu | Tether):
             ends = [own.anchor] if isinstance(own, Tether) else [own.start, own.end]
-            points = [_checks.point(in_world(end, "a rule's place", things.crs), "a rule's place") for end in ends]
+            points = [things.in_world(end, "a rule's place") for end in ends]
             hover: dict[str, Any] = {"hovertext": plain(repr(own), 60), "hoverinfo": "text", "mode": "lines+markers"}
             canvas.marks(points, FAULT if isinstance(own, Tabu) else "#7c3aed", 4, "square", **hover)
 
@@ -119,7 +117,7 @@ def _colour_of(rule: Region) -> str:
 
 def _shapes_of(rule: Region, canvas: Canvas, things: Things) -> list[Shape]:
     """Heights above the ground are counted from its top under each shape's middle."""
-    shapes = [own for shape in rule.shapes if (own := placed(shape, things.crs, repr(rule), canvas.box))]
+    shapes = [own for shape in rule.shapes if (own := placed(shape, things.crs, repr(rule), canvas.box, rule.above))]
     if "ground" in rule.above:
         follows = np.array(rule.above) == "ground"
         lifts = [np.where(follows, _ground_at(own, canvas, things), 0) for own in shapes]

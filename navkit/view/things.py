@@ -20,7 +20,7 @@ from navkit.errors import InputError
 from navkit.geometry import Box, Mission, Shape, Source
 from navkit.geometry.earth import georeference
 from navkit.geometry.fences import Region
-from navkit.geometry.places import LatLon, Loiter, Waypoint, in_world
+from navkit.geometry.places import LatLon, Loiter, Position, Waypoint, in_world
 from navkit.live import Navigator
 from navkit.motion import Trajectory
 from navkit.planning import Check, FlowField, Route
@@ -52,7 +52,7 @@ class Things:
     fields: list[FlowField] = field(default_factory=list)
     missions: list[Mission] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
-    places: list[Triple | LatLon] = field(default_factory=list)
+    places: list[Triple | Position] = field(default_factory=list)
     crs: CRS | None = None
 
     @classmethod
@@ -73,7 +73,10 @@ class Things:
     @cached_property
     def points(self) -> list[Triple]:
         """The places that were given by themselves."""
-        return [in_world(place, "a place to show", self.crs) for place in self.places]
+        return [self.in_world(place, "a place to show") for place in self.places]
+
+    def in_world(self, place: Triple | Position, name: str) -> Triple:
+        return _checks.point(in_world(place, name, self.crs, self.volume.ground if self.volume else None), name)
 
     @cached_property
     def mission_legs(self) -> list[MissionLeg]:
@@ -164,7 +167,7 @@ class Things:
     def _add(self, thing: object) -> None:
         if isinstance(thing, Waypoint | Loiter):
             self.places.append(thing.place)
-        elif isinstance(thing, LatLon):
+        elif isinstance(thing, Position):
             self.places.append(thing)
         elif _is_point(thing):
             self.places.append(_checks.point(thing, "a point"))

@@ -2,58 +2,29 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from functools import partial, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navkit._checks import Floats
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import Stop
 from navkit._core.graph import Graph
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
 from navkit._core.space import Tier
 from navkit._core.unpack import chunks_in_use
 from navkit._core.voxelize import Bins
-from navkit.geometry import Mesh, Points, Terrain
-from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk
+from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk, empty_octree
 from navkit.volume.grid import Grid, Index
-from navkit.volume.ground import column_tops, ground_ceiling
 from navkit.volume.limits import check_growth
-from navkit.volume.solids import Boxes
+from navkit.volume.scenery import Scenery
+from navkit.volume.sheets import underside
+from navkit.volume.tops import Tops, as_tops, boxes_beneath, column_tops
 from navkit.volume.workers import Workers
 
 _Made = TypeVar("_Made")
-
-
-class Soup(NamedTuple):
-    """Triangles, in voxels from the anchor."""
-
-    vertices: Floats
-    faces: NDArray[np.int64]
-
-
-class Scenery(NamedTuple):
-    sheets: Soup  # solid beneath
-    surfaces: Soup
-    boxes: Boxes
-    base: Tier | None = None  # blocked as it is
-    clouds: Sequence[Points] = ()
-    terrains: Sequence[Terrain] = ()
-
-    def digest(self) -> bytes:
-        """Of all but `base`."""
-        arrays: list[NDArray[Any]] = [*self.sheets, *self.surfaces, self.boxes, *(cloud.xyz for cloud in self.clouds)]
-        arrays += [np.asarray(part) for own in self.terrains for part in (own.heights, own.origin, own.cell_size)]
-        layout = [(array.shape, array.dtype.str) for array in arrays], [cloud.fill for cloud in self.clouds]
-        content = hashlib.sha256(repr(layout).encode())
-        for array in arrays:
-            content.update(np.ascontiguousarray(array).ravel().data)
-        return content.digest()
 
 
 class FreeSpace(NamedTuple):
@@ -62,15 +33,6 @@ class FreeSpace(NamedTuple):
     radius: float
     tier: Tier
     graph: Graph | None
-
-
-def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
-    if len(meshes) == 1:
-        return Soup(grid.to_voxels(meshes[0].vertices), meshes[0].faces)
-    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
-    vertices = [np.empty((0, 3)), *(mesh.vertices for mesh in meshes)]
-    faces = [np.empty((0, 3), np.int64), *(mesh.faces + start for mesh, start in zip(meshes, starts, strict=False))]
-    return Soup(grid.to_voxels(np.concatenate(vertices)), np.concatenate(faces))
 
 
 class SortedScenery:
@@ -83,20 +45,32 @@ class SortedScenery:
         self._sheets.add_triangles(*scenery.sheets, True, stop)
         self._surfaces.add_triangles(*scenery.surfaces, False, stop)
         self._boxes.add_boxes(scenery.boxes, stop)
-        for cloud in scenery.clouds:
-            cells = self._filled_cells if cloud.fill else self._cells
-            cells.add_points(cloud.xyz, grid.low, grid.voxel_size, recipe.slack, cloud.fill == "below", stop)
+        for xyz, below in scenery.points:
+            cells = self._filled_cells if below else self._cells
+            cells.add_points(xyz, grid.low, grid.voxel_size, recipe.slack, below, stop)
+        # An underside depends on the whole of its column, also below the bounds.
+        self._in_columns = Bins((*grid.chunks[:2], 1), grid.chunk_level, recipe.halo)
+        if scenery.grounds:
+            vertices, faces = scenery.surfaces.vertices, scenery.surfaces.faces[: scenery.grounds[-1][0]]
+            self._in_columns.add_triangles(vertices * (1, 1, 0), faces, False, stop)
+        self._under_ground = self._chunks_under_ground()
         if scenery.base is not None:
             unlisted.add_boxes(chunks_in_use(scenery.base), stop)
-        if scenery.terrains:
-            beneath = [0, 0, 0, *grid.size[:2], ground_ceiling(scenery.terrains, grid)]
-            unlisted.add_boxes(np.array([beneath], dtype=np.int32), stop)
-        self.used = {index for own in bins for index in own.used()}
+        unlisted.add_boxes(boxes_beneath(scenery, grid, recipe.halo), stop)
+        self.used = {index for own in bins for index in own.used()} | self._under_ground
+
+    def _chunks_under_ground(self) -> set[int]:
+        """Those that have a mesh of ground in them or over them, or may have one over the bounds."""
+        if not self._scenery.grounds:
+            return set()
+        (width, depth, height), end = self._grid.chunks, self._scenery.grounds[-1][0]
+        has_ground = np.zeros((height, depth * width), bool)
+        has_ground.flat[[index for index in self._surfaces.used() if self._surfaces.rows(index)[0] < end]] = True
+        has_ground[-1, self._in_columns.used()] |= self._scenery.surfaces.vertices[:, 2].max() > self._grid.size[2]
+        return set(np.flatnonzero(np.logical_or.accumulate(has_ground[::-1])[::-1]).tolist())
 
     def geometry(self, index: int, corner: Index) -> ChunkGeometry:
-        scenery, grid, halo = self._scenery, self._grid, self._recipe.halo
-        size = self._recipe.size_of(corner)
-        xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
+        scenery = self._scenery
         return ChunkGeometry(
             corner,
             Triangles(*scenery.sheets, self._sheets.rows(index)),
@@ -106,8 +80,27 @@ class SortedScenery:
             scenery.base,
             self._filled_cells.rows(index),
             self._cells.rows(index),
-            column_tops(scenery.terrains, grid, xs, ys) if scenery.terrains else None,
+            *self._tops(index, corner),
         )
+
+    def _tops(self, index: int, corner: Index) -> tuple[Tops | None, Tops | None]:
+        """Of the terrain, and of the scans and the meshes that are solid below."""
+        scenery, grid, halo = self._scenery, self._grid, self._recipe.halo
+        size = self._recipe.size_of(corner)
+        xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
+        terrain, others = None, []
+        if scenery.needs_ground or scenery.terrains or scenery.scans:
+            terrain, scanned = column_tops(scenery, grid, xs, ys)
+            others.append(scanned)
+        if index in self._under_ground:
+            rows = self._in_columns.rows(index % (grid.chunks[0] * grid.chunks[1]))
+            by_mesh = np.split(rows, np.searchsorted(rows, [end for end, _ in scenery.grounds[:-1]]))
+            others += [
+                underside(scenery.surfaces, own, thickness, xs, ys)
+                for own, (_, thickness) in zip(by_mesh, scenery.grounds, strict=True)
+                if len(own)
+            ]
+        return terrain, as_tops(reduce(np.fmax, others), grid) if others else None
 
 
 class Worklist:
@@ -158,8 +151,7 @@ def tier_of(octrees: Sequence[Octree | Page], grid: Grid) -> Tier:
 
 
 def empty_tier(grid: Grid) -> Tier:
-    nothing = Octree(BitGrid((0, 0, 0), (1, 1, 1)), (0, 0, 0), (1, 1, 1), grid.chunk_level)
-    return tier_of([nothing] * math.prod(grid.chunks), grid)
+    return tier_of([empty_octree(grid.chunk_level)] * math.prod(grid.chunks), grid)
 
 
 def free_space(chunks: Sequence[Chunk], grid: Grid, rank: int, radius: float) -> FreeSpace:

@@ -12,15 +12,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from navkit import _checks
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry.places import Places, in_world
 
 _QUICK_SECONDS = 0.005
 _MAX_GROWTH = 16
 
 
-def point_arrays(crs: object, /, **named: Places) -> Sequence[Floats]:
+def point_arrays(**named: ArrayLike) -> Sequence[Floats]:
     """Finite arrays of shape (..., 3), broadcast against each other."""
-    arrays = [_points(in_world(value, name, crs), name) for name, value in named.items()]
+    arrays = [_points(value, name) for name, value in named.items()]
     try:
         return np.broadcast_arrays(*arrays)
     except ValueError:

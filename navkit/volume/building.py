@@ -6,23 +6,22 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit import _checks
 from navkit._files import check_folder
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Mesh, Points, Shape, Source, Terrain, Voxels, Water
+from navkit.geometry import LatLon, Water
 from navkit.readers import SourceLike, as_sources
 from navkit.volume import settings
-from navkit.volume.assembly import Scenery, build_chunks, soup_of
+from navkit.volume.assembly import build_chunks
 from navkit.volume.chunks import Recipe
+from navkit.volume.context import Context
 from navkit.volume.doubts import warn_about
-from navkit.volume.framing import in_one_frame, with_shapes_placed, world_bounds
+from navkit.volume.filling import filled, overhangs_of
+from navkit.volume.framing import datum_error, in_one_frame, with_shapes_placed, world_bounds
 from navkit.volume.grid import Grid
-from navkit.volume.inside import inside_of
-from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach, check_rows, room_beside
-from navkit.volume.solids import NO_BOXES, boxes_of
+from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach, check_scale, room_beside
 from navkit.volume.storage import load
 from navkit.volume.storage.database import checked_path
 from navkit.volume.storage.header import Header
@@ -93,44 +92,24 @@ def build(
         check_folder(file)
 
     with Workers(workers, progress, executor) as pool:
-        sources, crs = in_one_frame(as_sources(source))
+        given = as_sources(source)
+        sources, crs = in_one_frame(given)
         corners = None if box is None else world_bounds(box, crs)
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
         warn_about(sources, voxel_size)
         if corners is None:
+            check_scale(sources, voxel_size)
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
         room = (room_beside(file), "what the disk has room for") if file else (max_bytes, "max_bytes")
         Demand(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
         check_reach(sources, grid)
 
-        recipe = Recipe.of(grid, tiers, links)
-        scenery = scenery_of(sources, grid, recipe, max(max_bytes, DEFAULT_MAX_BYTES) if file else max_bytes, pool)
-        overhangs = overhangs_of(sources, grid)
+        halo, memory = Recipe.of(grid, tiers, links).halo, max(max_bytes, DEFAULT_MAX_BYTES) if file else max_bytes
+        scenery, ground, assumptions = filled(sources, grid, halo, memory, pool, is_whole_map=True)
+        context = Context(overhangs_of(sources, grid), crs, bodies, ground, datum_error(given, crs, grid), assumptions)
+        header = Header(grid, tiers, links, context)
         if file:
-            build_file(file, Header(grid, tiers, links, overhangs, crs, bodies), scenery, recipe, pool)
+            build_file(file, header, scenery, pool)
             return load(file, max_bytes)
-        return assembled(grid, build_chunks(scenery, grid, recipe, max_bytes, pool), tiers, overhangs, crs, bodies)
-
-
-def scenery_of(sources: Sequence[Source], grid: Grid, recipe: Recipe, max_bytes: float, pool: Workers) -> Scenery:
-    meshes = [item for item in sources if isinstance(item, Mesh)]
-    check_rows(sum(len(mesh.faces) for mesh in meshes), "triangles")
-    boxes = [NO_BOXES]
-    boxes += [boxes_of(item, grid, recipe.halo) for item in sources if isinstance(item, Shape | Voxels)]
-    boxes += [inside_of(mesh, grid, recipe.halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
-    check_rows(sum(map(len, boxes)), "boxes of voxels")
-    return Scenery(
-        sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),
-        surfaces=soup_of([mesh for mesh in meshes if mesh.fill != "below"], grid),
-        boxes=np.concatenate(boxes),
-        clouds=[item for item in sources if isinstance(item, Points)],
-        terrains=[item for item in sources if isinstance(item, Terrain)],
-    )
-
-
-def overhangs_of(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:
-    """Whether any source reaches past each face of the voxels: the three low ones, then the three high ones."""
-    corners = grid.to_voxels(np.array([source.bounds for source in sources]))
-    beyond = np.concatenate([-corners[:, 0].min(axis=0), corners[:, 1].max(axis=0) - grid.size])
-    return tuple((beyond > grid.slack / 4).tolist())
+        return assembled(grid, build_chunks(scenery, grid, header.recipe, max_bytes, pool), tiers, context)

@@ -35,10 +35,12 @@ class Recipe:
     slack: float
     radii: tuple[float, ...]
     with_links: bool
+    with_objects: bool = False
 
     @classmethod
-    def of(cls, grid: Grid, tiers: tuple[float, ...], with_links: bool) -> Recipe:
-        return cls(grid.size, grid.chunk_level, grid.slack, tuple(tier / grid.voxel_size for tier in tiers), with_links)
+    def of(cls, grid: Grid, tiers: tuple[float, ...], with_links: bool, with_objects: bool = False) -> Recipe:
+        radii = tuple(tier / grid.voxel_size for tier in tiers)
+        return cls(grid.size, grid.chunk_level, grid.slack, radii, with_links, with_objects)
 
     @property
     def halo(self) -> int:
@@ -68,7 +70,14 @@ class ChunkGeometry(NamedTuple):
     base: Tier | None  # blocked as it is
     filled_cells: Rows  # of points that are solid beneath
     cells: Rows  # of other points
-    tops: NDArray[np.int32] | None  # of the terrain, for each column of the chunk and its halo
+    terrain_tops: NDArray[np.int32] | None  # for each column of the chunk and its halo
+    tops: NDArray[np.int32] | None  # likewise, of the scans and the meshes that are solid below
+
+    @property
+    def has_objects(self) -> bool:
+        """Whether there is more than terrain."""
+        rows = self.sheets.chosen, self.surfaces.chosen, self.chosen_boxes, self.filled_cells, self.cells
+        return any(map(len, rows)) or self.base is not None or self.tops is not None
 
     def alone(self) -> ChunkGeometry:
         """Without what only other chunks need, to be sent elsewhere."""
@@ -92,17 +101,22 @@ class Layer(NamedTuple):
 class Chunk(NamedTuple):
     occupancy: Octree | Page  # not dilated
     tiers: tuple[Layer, ...]
+    objects: Octree | Page | None = None  # the occupancy without the terrain, if the volume has one, for walkers
 
     @property
     def nbytes(self) -> int:
-        parts = {self.occupancy, *(part for layer in self.tiers for part in (layer.octree, layer.links))}
+        parts = {self.occupancy, self.objects, *(part for layer in self.tiers for part in (layer.octree, layer.links))}
         return sum(part.nbytes for part in parts if part is not None)
 
 
 def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = None) -> Chunk:
     stop = stop or Stop()
     corner, size = geometry.corner, recipe.size_of(geometry.corner)
-    voxels = voxelize(recipe, geometry, stop)
+    voxels, objects = _voxelize_objects(recipe, geometry, stop), None
+    if recipe.with_objects:
+        level = recipe.chunk_level
+        objects = Octree(voxels, corner, size, level) if geometry.has_objects else empty_octree(level)
+    voxels = _with_terrain(voxels, recipe, geometry)
     occupancy = Octree(voxels, corner, size, recipe.chunk_level)
 
     def layer(radius: float) -> Layer:
@@ -111,7 +125,11 @@ def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = Non
             return Layer(occupancy, None)
         return layer_of(bits, corner, recipe, None if radius else occupancy)
 
-    return Chunk(occupancy, tuple(map(layer, recipe.radii)))
+    return Chunk(occupancy, tuple(map(layer, recipe.radii)), objects)
+
+
+def empty_octree(chunk_level: int) -> Octree:
+    return Octree(BitGrid((0, 0, 0), (1, 1, 1)), (0, 0, 0), (1, 1, 1), chunk_level)
 
 
 def layer_of(bits: BitGrid, corner: Index, recipe: Recipe, octree: Octree | None = None) -> Layer:
@@ -121,9 +139,27 @@ def layer_of(bits: BitGrid, corner: Index, recipe: Recipe, octree: Octree | None
 
 
 def voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
-    corner, halo = geometry.corner, recipe.halo
-    high = [first + side + halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
-    voxels = BitGrid([first - halo for first in corner], high)
+    return _with_terrain(_voxelize_objects(recipe, geometry, stop), recipe, geometry)
+
+
+def _with_halo(recipe: Recipe, corner: Index) -> BitGrid:
+    high = [first + side + recipe.halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
+    return BitGrid([first - recipe.halo for first in corner], high)
+
+
+def _with_terrain(objects: BitGrid, recipe: Recipe, geometry: ChunkGeometry) -> BitGrid:
+    if geometry.terrain_tops is None:
+        return objects
+    voxels = _with_halo(recipe, geometry.corner) if geometry.has_objects else objects
+    block_tops(voxels, geometry.terrain_tops)
+    voxels.block_below()
+    if geometry.has_objects:
+        voxels.merge(objects)
+    return voxels
+
+
+def _voxelize_objects(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
+    voxels, halo = _with_halo(recipe, geometry.corner), recipe.halo
     block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
     side = (1 << recipe.chunk_level) + 2 * halo
     block_cells(voxels, geometry.filled_cells, side, True)

@@ -36,15 +36,20 @@ def _doubts(source: Mesh | Points, voxel_size: float) -> Iterator[str]:
             f"was stored as float32, which has moved it by up to {source.rounding:.2g} m: over a quarter voxel. "
             "Keep that much spare, or export it in float64 or about a nearer origin."
         )
-    if isinstance(source, Points) and len(source.xyz) >= _LEAST_CLOUD:
-        sample = _slab(source, voxel_size)
-        if not _is_closed(sample, voxel_size):
-            closing = next((s for s in voxel_size * 2.0 ** np.arange(1, 8) if _is_closed(sample, s)), None)
-            yield (
-                f"is too sparse to make a closed surface at voxel_size={voxel_size:g}, so a route may pass between "
-                f"its points. Use {f'voxel_size={closing:g}' if closing else 'larger voxels'}, or a tier above half "
-                "the widest gap."
-            )
+
+
+def warn_if_sparse(cloud: Points, voxel_size: float) -> None:
+    """Of a cloud that stays a surface."""
+    if len(cloud.xyz) < _LEAST_CLOUD or _is_closed(sample := _slab(cloud, voxel_size), voxel_size):
+        return
+    closing = next((s for s in voxel_size * 2.0 ** np.arange(1, 8) if _is_closed(sample, s)), None)
+    warnings.warn(
+        f"{cloud!r} is too sparse to make a closed surface at voxel_size={voxel_size:g}, so a route may pass between "
+        f"its points. Use {f'voxel_size={closing:g}' if closing else 'larger voxels'}, or a tier above half the "
+        "widest gap.",
+        NavkitWarning,
+        stacklevel=4,
+    )
 
 
 def _slab(cloud: Points, voxel_size: float) -> Floats:

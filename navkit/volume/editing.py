@@ -20,9 +20,10 @@ from navkit.errors import InputError
 from navkit.geometry import Source
 from navkit.readers import SourceLike, as_sources
 from navkit.volume.assembly import SortedScenery
-from navkit.volume.building import overhangs_of, scenery_of
 from navkit.volume.chunks import Chunk, layer_of, voxelize
+from navkit.volume.context import Assumption
 from navkit.volume.doubts import warn_about
+from navkit.volume.filling import filled, overhangs_of
 from navkit.volume.framing import in_one_frame, with_shapes_placed
 from navkit.volume.grid import Grid, Index
 from navkit.volume.limits import DEFAULT_MAX_BYTES, MAX_TIER, check_reach
@@ -48,7 +49,9 @@ class Obstacle:
         warn_about(sources, grid.voxel_size)
         check_reach(sources, grid)
         with Workers(None, False) as pool:
-            scenery = scenery_of(sources, grid, recipe, DEFAULT_MAX_BYTES, pool)
+            scenery, _, self.assumptions = filled(
+                sources, grid, recipe.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False
+            )
             self.scenery = pool.run(lambda: SortedScenery(scenery, grid, recipe, pool.stop))
         self.chunks = frozenset(self.scenery.used)
         self.overhangs = overhangs_of(sources, grid) if sources else (False,) * 6
@@ -69,6 +72,7 @@ class Clearing:
     """Frees the voxels that lie wholly inside a box."""
 
     overhangs = (False,) * 6
+    assumptions: frozenset[Assumption] = frozenset()
     shadow: frozenset[int] = frozenset()
 
     def __init__(self, volume: Volume, region: Region) -> None:
@@ -88,7 +92,9 @@ Edit = Obstacle | Clearing
 
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
     overhangs = tuple(map(any, zip(base._overhangs, *(edit.overhangs for edit in edits), strict=True)))
-    return assembled(base._grid, chunks, base.radius_tiers, overhangs, base.crs, base.water, base._shelf)
+    assumptions = base._context.assumptions.union(*(edit.assumptions for edit in edits))
+    context = base._context._replace(overhangs=overhangs, assumptions=assumptions)
+    return assembled(base._grid, chunks, base.radius_tiers, context, base._shelf)
 
 
 def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: Stop) -> Chunk:
@@ -96,7 +102,7 @@ def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit],
     draft = _Draft(base, corner, stop)
     for edit in edits:
         if isinstance(edit, Obstacle):
-            draft.blocked.merge(voxelize(draft.recipe, edit.scenery.geometry(index, corner), stop))
+            draft.block(voxelize(draft.recipe, edit.scenery.geometry(index, corner), stop))
         else:
             draft.clear(edit.boxes)
     return draft.chunk()
@@ -108,14 +114,25 @@ class _Draft:
     def __init__(self, base: Volume, corner: Index, stop: Stop) -> None:
         self.recipe = base._recipe
         self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
-        self.blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
+        self._blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
         self._cleared = NO_BOXES
+        self._objects = None
+        if base._objects is not None:
+            self._objects = self._empty(0)
+            block_tier(self._objects, base._objects)
+
+    def block(self, voxels: BitGrid) -> None:
+        self._blocked.merge(voxels)
+        if self._objects is not None:
+            self._objects.merge(voxels)
 
     def clear(self, boxes: Boxes) -> None:
+        if self._objects is not None:
+            _free(self._objects, self._near(boxes, 0))
         if not len(self._cleared):
-            block_tier(self.blocked, self._base._occupancy)
+            block_tier(self._blocked, self._base._occupancy)
         self._cleared = np.concatenate([self._cleared, boxes])
-        _free(self.blocked, self._near(boxes, 0))
+        _free(self._blocked, self._near(boxes, 0))
 
     def chunk(self) -> Chunk:
         recipe, corner, size = self.recipe, self._corner, self._size
@@ -124,7 +141,8 @@ class _Draft:
             layer_of(self._bits(space.tier, radius), corner, recipe, None if radius else occupancy)
             for space, radius in zip(self._base._spaces, recipe.radii, strict=True)
         )
-        return Chunk(occupancy, tuple(layers))
+        objects = None if self._objects is None else Octree(self._objects, corner, size, recipe.chunk_level)
+        return Chunk(occupancy, tuple(layers), objects)
 
     def _bits(self, tier: Tier, radius: float) -> BitGrid:
         bits = self._empty(1)
@@ -133,7 +151,7 @@ class _Draft:
             reopened = self._near(self._cleared, radius)
             _free(reopened, self._near(slabs_beyond(self.recipe.size)[list(self._base._overhangs)], radius))
             _free(bits, reopened)
-        bits.merge(dilated(self.blocked, radius, self._stop) if radius else self.blocked)
+        bits.merge(dilated(self._blocked, radius, self._stop) if radius else self._blocked)
         return bits
 
     def _near(self, boxes: Boxes, radius: float) -> BitGrid:

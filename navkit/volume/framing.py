@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -11,13 +12,15 @@ import numpy as np
 from navkit._checks import Floats
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import Box, Mesh, Points, Shape, Source, Terrain, frames
-from navkit.geometry.projecting import corners_of, placed
-from navkit.geometry.terrain import resampled
+from navkit.geometry.projecting import corners_of, datum_lift, placed
+from navkit.geometry.terrain import affine_of, resampled
+from navkit.volume.grid import Grid
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 _Placed = Mesh | Points | Terrain
+_GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; a national datum may be metres off it
 
 
 def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[list[Source], CRS | None]:
@@ -37,7 +40,8 @@ def world_bounds(bounds: Box, crs: CRS | None) -> Floats:
     if crs is None:
         raise InputError("bounds are LatLons, but no source has a coordinate system: read one with crs=")
     corners = frames.moved(corners_of(bounds), frames.WGS84, crs)
-    return np.array([[*corners.min(axis=0), bounds.low[2] + 0.0], [*corners.max(axis=0), bounds.high[2] + 0.0]])
+    lift = datum_lift(bounds, crs, corners.mean(axis=0))
+    return np.array([[*corners.min(axis=0), bounds.low[2] + lift], [*corners.max(axis=0), bounds.high[2] + lift]])
 
 
 def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Floats | None, reach: float) -> list[Source]:
@@ -47,15 +51,29 @@ def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Float
     return [source for source in found if source is not None]
 
 
+def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:
+    """The stated error of the shift from `crs` to WGS 84, plus the worst of those from the sources' own systems."""
+    if crs is None:
+        return 0.0
+    moves = [
+        frames.shift_error(source.bounds.mean(axis=0)[:2], source.crs, crs)
+        for source in sources
+        if isinstance(source, _Placed) and source.crs is not None and not frames.is_same_map(source.crs, crs)
+    ]
+    return frames.shift_error(np.add(grid.low, grid.high)[:2] / 2, crs, frames.WGS84) + max(moves, default=0)
+
+
 def _check_datums(systems: Sequence[CRS]) -> None:
     datums = {frames.vertical_datum(system) for system in systems}
     named = sorted(datum for datum in datums if datum is not None)
-    if len(named) > 1:
+    others = [datum for datum in named if datum != frames.ELLIPSOID]
+    is_convertible = None not in datums and len(others) == 1 and _GEOID_NAME.search(others[0])
+    if len(named) > 1 and not is_convertible:
         raise InputError(
             f"the sources' heights are measured from {' and from '.join(named)}, which navkit does not convert "
             "between. Convert them first, or override a source's crs if you know that they agree"
         )
-    if None in datums and (named or not all(frames.is_same_map(system, systems[0]) for system in systems)):
+    if None in datums and (named or not all(frames.is_same_survey(system, systems[0]) for system in systems)):
         unstated = ", ".join(sorted({system.name for system in systems if frames.vertical_datum(system) is None}))
         warnings.warn(
             f"no vertical datum is stated with {unstated}, so all heights are taken to be from "
@@ -66,17 +84,24 @@ def _check_datums(systems: Sequence[CRS]) -> None:
 
 
 def _moved(source: _Placed, crs: CRS) -> _Placed:
-    if source.crs is None or frames.is_same_map(source.crs, crs):
+    if (own := source.crs) is None:
+        return source
+    datums = frames.vertical_datum(own), frames.vertical_datum(crs)
+    lift = 0 if None in datums else (datums[1] == frames.ELLIPSOID) - (datums[0] == frames.ELLIPSOID)
+    is_same_map = frames.is_same_map(own, crs)
+    if is_same_map and not lift:
         return source
 
     def moved(xyz: Floats) -> Floats:
-        return np.column_stack([frames.moved(xyz[:, :2], source.crs, crs), xyz[:, 2]])
+        heights = xyz[:, 2] + (lift and lift * frames.geoid_under(xyz[:, :2], own))
+        return np.column_stack([xyz[:, :2] if is_same_map else frames.moved(xyz[:, :2], own, crs), heights])
 
     if isinstance(source, Mesh):
         return Mesh(moved(source.vertices), source.faces, source.fill, rounding=source.rounding)
     if isinstance(source, Points):
-        return Points(moved(source.xyz), source.fill, rounding=source.rounding)
-    heights, affine = resampled(
-        source.heights, np.column_stack([np.diag(source.cell_size), source.origin]), source.crs, crs
-    )
-    return Terrain(heights, affine[:, 2], np.diag(affine))
+        return source._mapped(moved)
+    heights, affine = source._grid, affine_of(source.origin, source.cell_size)
+    if lift:
+        centres = source.origin + (np.moveaxis(np.indices(heights.shape), 0, -1) + 0.5) * source.cell_size
+        heights = heights + lift * frames.geoid_under(centres, own)
+    return Terrain._of(*((heights, affine) if is_same_map else resampled(heights, affine, own, crs)))

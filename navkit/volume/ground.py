@@ -1,86 +1,85 @@
-"""Terrain as the highest blocked voxel of each column."""
+"""The heights of the ground, which a volume keeps beside its voxels."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import hashlib
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._checks import Floats
-from navkit.geometry import Terrain
+from navkit._core.bilinear import Surfaces
+from navkit._core.floors import lowest_floors
+from navkit._core.space import Tier
 from navkit.volume.grid import Grid
 
-_SKY = 2**22  # voxels: beyond any volume and its halo
+Kind = Literal["terrain", "ground class", "lowest points"]
+SKY = 2**22  # voxels: beyond any volume and its halo
 
 
-class _Overlap(NamedTuple):
-    """Of a row of voxels with a row of cells."""
+class HeightGrid(NamedTuple):
+    """As a `Terrain` has it: indexed [x, y] from the south-west corner, with NaN for no height."""
 
-    cells: slice  # all that matter, from which the rest are counted
-    ranges: NDArray[np.intp]  # for each voxel: its first cell, and one past its last
-    edges: Floats  # of the voxels, from the first cell's centre
-    is_over: NDArray[np.bool_]  # whether the voxel is over the terrain at all
+    heights: Floats
+    origin: Floats
+    cell_size: Floats
 
+    @property
+    def corners(self) -> Floats:
+        return np.array([self.origin, self.origin + self.cell_size * self.heights.shape])
 
-def column_tops(terrains: Sequence[Terrain], grid: Grid, xs: range, ys: range) -> NDArray[np.int32]:
-    """Indexed [y, x]. A column with no height is blocked to the sky, unless outside the bounds and all terrain."""
-    highest = np.full((len(xs), len(ys)), np.nan)
-    is_known = np.zeros(highest.shape, bool)
-    is_needed = np.zeros(highest.shape, bool)
-    is_needed[max(-xs.start, 0) : grid.size[0] - xs.start, max(-ys.start, 0) : grid.size[1] - ys.start] = True
-    for terrain in terrains:
-        along_x, along_y = _overlap(terrain, grid, xs, 0), _overlap(terrain, grid, ys, 1)
-        is_over = np.outer(along_x.is_over, along_y.is_over)
-        if not is_over.any():
-            continue
-        heights = terrain.heights[along_x.cells, along_y.cells]
-        peaks = _highest(_highest(heights, along_x).T, along_y).T
-        has_gap = _reduced(np.logical_or, _reduced(np.logical_or, np.isnan(heights), along_x).T, along_y).T
-        highest = np.fmax(highest, np.where(is_over, peaks, np.nan))
-        is_known |= is_over & ~has_gap
-        is_needed |= is_over
-    with np.errstate(over="ignore"):
-        tops = np.floor((highest - grid.low[2]) / grid.voxel_size + grid.slack)
-    tops = np.where(is_known, np.clip(tops, -_SKY, _SKY), np.where(is_needed, _SKY, -_SKY))
-    return np.ascontiguousarray(tops.T, dtype=np.int32)
+    def within(self, corners: Floats) -> HeightGrid | None:
+        """The cells that meet a box in plan, and two more all round for the surface between centres."""
+        with np.errstate(over="ignore"):
+            cells = np.floor((corners[:, :2] - self.origin) / self.cell_size) + np.array([[-2], [3]])
+        (west, south), (east, north) = first, _ = np.clip(cells, 0, self.heights.shape).astype(int)
+        part = np.ascontiguousarray(self.heights[west:east, south:north])
+        return HeightGrid(part, self.origin + self.cell_size * first, self.cell_size) if part.size else None
+
+    def digest(self) -> bytes:
+        content = hashlib.sha256(np.array([*self.heights.shape, *self.origin, *self.cell_size]).tobytes())
+        content.update(self.heights.data)
+        return content.digest()
 
 
-def ground_ceiling(terrains: Sequence[Terrain], grid: Grid) -> int:
-    """A height in voxels that no column's top reaches."""
-    corners = [grid.to_voxels(terrain.bounds) for terrain in terrains]
-    is_whole = any(
-        (low[:2] <= 0.5).all() and (high[:2] >= np.array(grid.size[:2]) - 0.5).all() for low, high in corners
-    )
-    if not is_whole or any(np.isnan(terrain.heights).any() for terrain in terrains):
-        return _SKY
-    return int(np.clip(max(high[2] for _, high in corners) + 2, -_SKY, _SKY))
+class GroundModel:
+    """The ground is the lowest of its grids. A scan's lowest points serve only where nothing else does."""
 
+    def __init__(self, grids: Iterable[tuple[Kind, HeightGrid]] = ()) -> None:
+        self.grids = tuple(grids)
+        self.terrain, self._bare = self._surfaces("terrain"), self._surfaces("terrain", "ground class")
+        self._lowest = self._surfaces("lowest points")
 
-def _overlap(terrain: Terrain, grid: Grid, voxels: range, axis: int) -> _Overlap:
-    count, per_voxel = terrain.heights.shape[axis], grid.voxel_size / terrain.cell_size[axis]
-    offset = (grid.low[axis] - terrain.origin[axis]) / terrain.cell_size[axis]
-    edges = offset + np.arange(voxels.start, voxels.stop + 1) * per_voxel
-    touch = grid.slack / 4 * per_voxel  # a cell that only touches a voxel is not under it
-    first, end = np.floor(edges[:-1] + touch), np.ceil(edges[1:] - touch)
-    is_over = (end > 0) & (first < count)
-    first = np.clip(first, 0, count - 1)
-    end = np.clip(end, first + 1, count)
-    cells = slice(max(int(first[0]) - 1, 0), min(int(end[-1]) + 1, count))
-    ranges = np.column_stack([first, end]).ravel().astype(np.intp) - cells.start
-    return _Overlap(cells, ranges, np.clip(edges - 0.5, cells.start, cells.stop - 1) - cells.start, is_over)
+    def _surfaces(self, *kinds: Kind) -> Surfaces | None:
+        grids = [grid for kind, grid in self.grids if kind in kinds]
+        return Surfaces(grids) if grids else None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GroundModel, (self.grids,)
 
-def _reduced(combine: np.ufunc, values: NDArray[Any], overlap: _Overlap) -> NDArray[Any]:
-    """Over each voxel's cells, along the first axis."""
-    return combine.reduceat(np.concatenate([values, values[-1:]]), overlap.ranges, axis=0)[::2]
+    @property
+    def nbytes(self) -> int:
+        return sum(grid.heights.nbytes for _, grid in self.grids)
 
+    def digest(self) -> bytes:
+        """Empty without grids."""
+        return b"".join(sorted(kind.encode() + grid.digest() for kind, grid in self.grids))
 
-def _highest(heights: Floats, overlap: _Overlap) -> Floats:
-    """Along the first axis: of each voxel's cells, and of the line between centres at the voxel's edges."""
-    below = overlap.edges.astype(np.intp)
-    above, share = np.minimum(below + 1, len(heights) - 1), (overlap.edges - below)[:, None]
-    at_edges = heights[below] + share * (heights[above] - heights[below])
-    peaks: Floats = np.fmax(_reduced(np.fmax, heights, overlap), np.fmax(at_edges[:-1], at_edges[1:]))
-    return peaks
+    def find_heights(self, occupancy: Tier, points: Floats, heights: Floats) -> None:
+        """Under points in the bounds. Where no grid has one, it is that of the lowest floor in the voxels, or NaN."""
+        lowest_floors(occupancy, points, heights)
+        found = np.empty_like(heights)
+        for surfaces in filter(None, (self._lowest, self._bare)):
+            surfaces.lowest_at(points, found)
+            np.copyto(heights, found, where=~np.isnan(found))
+
+    def bare_levels(self, grid: Grid, window: NDArray[np.int64]) -> Floats | None:
+        """In voxels, the lowest bare ground in each column of a window, indexed [y, x], or infinity."""
+        if self._bare is None:
+            return None
+        lowest = np.empty((window[4] - window[1], window[3] - window[0]))
+        west, south = grid.low[:2] + grid.voxel_size * window[:2]
+        self._bare.lowest_in_squares(west, south, grid.voxel_size, lowest)
+        return (lowest - grid.low[2]) / grid.voxel_size

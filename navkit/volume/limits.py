@@ -14,7 +14,7 @@ import numpy as np
 
 from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Prism, Source, Sphere, Voxels
+from navkit.geometry import Mesh, Prism, Shape, Source, Sphere, Voxels
 from navkit.geometry.mesh import MAX_TRIANGLES
 from navkit.volume.grid import Grid
 
@@ -123,6 +123,20 @@ def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
 def check_rows(count: int, things: str) -> None:
     if count > MAX_ROWS:
         raise InputError(f"the sources have {count:,} {things}, and the limit is {MAX_ROWS:,}: build them in parts")
+
+
+def check_scale(sources: Sequence[Source], voxel_size: float) -> None:
+    """A map within one voxel has the wrong scale. Shapes, and a lone point, are as small as their user says."""
+    if any(isinstance(source, Shape) for source in sources):
+        return
+    with np.errstate(over="ignore"):
+        side = np.ptp([source.bounds for source in sources], axis=(0, 1)).max()
+    if 0 < side < voxel_size:
+        raise InputError(
+            f"the map, {sources[0]!r}, is {side:.3g} m across, which is less than one voxel of {voxel_size:g} m. If "
+            "its file's scale or units are wrong, read it with units=, or with crs= if it is in degrees; else give a "
+            "smaller voxel_size"
+        )
 
 
 def check_reach(sources: Sequence[Source], grid: Grid) -> None:

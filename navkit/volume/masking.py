@@ -70,7 +70,7 @@ def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) 
 
 
 def _scene(volume: Volume) -> Scene:
-    return Scene(volume._occupancy, volume._grid.size, volume._overhangs)
+    return Scene(volume._occupancy, volume._grid, volume._overhangs, volume._context.ground)
 
 
 def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: Stop) -> BitGrid:

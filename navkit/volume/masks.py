@@ -11,15 +11,18 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._core.bitgrid import BitGrid, Stop
 from navkit._core.dilate import Metric, dilated, reach_of
+from navkit._core.scans import block_tops
 from navkit._core.space import Tier
 from navkit._core.unpack import block_tier
-from navkit.volume.grid import Index
+from navkit.volume.grid import Grid, Index
+from navkit.volume.ground import SKY, GroundModel
 from navkit.volume.solids import NO_BOXES, Boxes, slabs_beyond
 
 # From the foot of the ground's voxel to the top of the vehicle's is one more than their difference, and the ground may
@@ -101,8 +104,9 @@ class Scene:
     """What masks measure heights from."""
 
     occupancy: Tier
-    size: Index
+    grid: Grid
     overhangs: tuple[bool, ...]  # whether geometry reaches past each face of the bounds
+    ground: GroundModel
 
 
 class Canvas:
@@ -111,7 +115,7 @@ class Canvas:
     def __init__(self, scene: Scene, low: Index, high: Index, halo: int, stop: Stop) -> None:
         self._scene, self._stop = scene, stop
         self._window = np.concatenate([np.subtract(low, halo), np.add(high, halo)])
-        self._beyond = slabs_beyond(scene.size)
+        self._beyond = slabs_beyond(scene.grid.size)
         self.voxels = self._grid()
 
     def paint(self, mask: Mask) -> None:
@@ -151,23 +155,41 @@ class Canvas:
         if by_distance:
             near = dilated(self._ground(reach_of(height), reach_of(height), True), height, self._stop)
         else:
-            depth = math.ceil(min(height, self._scene.size[2] + 1) - _EXACT)
+            depth = math.ceil(min(height, self._scene.grid.size[2] + 1) - _EXACT)
             near = self._ground(0, depth, True)
             near.block_above(depth)
         return near
 
     def _maybe_above(self, height: float, by_distance: bool) -> BitGrid:
-        """The ground may be as low as the top of a column beside the vehicle's."""
+        """Over the bare ground, or else over the surface beneath, which may be as low as in the next column."""
         if by_distance:
             reach = reach_of(height)
             near = dilated(self._ground(reach, reach, False), height, self._stop, Metric.SPAN)
         else:
-            depth = max(math.floor(min(height, 2 * self._scene.size[2] + CEILING_DOUBT) + _EXACT) - CEILING_DOUBT, 0)
+            most = min(height, 2 * self._scene.grid.size[2] + CEILING_DOUBT)
+            depth = max(math.floor(most + _EXACT) - CEILING_DOUBT, 0)
             near = self._ground(1, depth, False)
             near.block_above(depth)
         self._block(near, self._beyond)
         near.invert()
-        return near if by_distance else dilated(near, 1, self._stop, Metric.LEVEL_GAP)
+        if by_distance:
+            return near
+        above = dilated(near, 1, self._stop, Metric.LEVEL_GAP)
+        if (levels := self._scene.ground.bare_levels(self._scene.grid, self._window)) is None:
+            return above
+        without_bare = self._up_to(np.where(np.isinf(levels), SKY, -SKY))
+        without_bare.merge(above, only_both=True)
+        over_bare = self._block(self._up_to(np.floor(levels + height + _EXACT) - 1), self._beyond)
+        over_bare.invert()
+        over_bare.merge(without_bare)
+        return over_bare
+
+    def _up_to(self, tops: NDArray[Any]) -> BitGrid:
+        """Each column of the window, as far as its voxel in `tops`."""
+        voxels = self._grid()
+        block_tops(voxels, np.clip(tops, -SKY, SKY).astype(np.int32))
+        voxels.block_below()
+        return voxels
 
     def _ground(self, margin: int, depth: int, fears_unknown: bool) -> BitGrid:
         """The occupancy, as far as `margin` round the window and `depth` below it."""

@@ -80,6 +80,19 @@ def clipped(boxes: Floats, window: Floats) -> Boxes:
     return kept
 
 
+def without(boxes: Boxes, hole: Boxes) -> Boxes:
+    """What is left of the boxes round one more."""
+    rest, parts = boxes.copy(), []
+    for axis in range(3):
+        before, after = rest.copy(), rest.copy()
+        low, high = axis, axis + 3
+        before[:, high], after[:, low] = np.minimum(rest[:, high], hole[low]), np.maximum(rest[:, low], hole[high])
+        rest[:, low], rest[:, high] = np.maximum(rest[:, low], hole[low]), np.minimum(rest[:, high], hole[high])
+        parts += [before, after]
+    left: Boxes = np.concatenate(parts)
+    return np.compress((left[:, :3] < left[:, 3:]).all(axis=1), left, axis=0)
+
+
 def cell_boxes(corners: Floats, grid: Grid, halo: int) -> Boxes:
     """Of cells given in voxels. A cell that only touches a voxel leaves it free, so that equal grids map one to one."""
     low = np.floor(corners[:, :3] + grid.slack / 4)

@@ -7,8 +7,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import ParamSpec, TypeVar
 
+from navkit._core import signals
+from navkit._core.bitgrid import Stop
 from navkit._core.voxelize import Bins
 
 _Arguments = ParamSpec("_Arguments")
@@ -19,8 +22,9 @@ _prepared = threading.local()
 
 
 class Threads(ThreadPoolExecutor):
-    def __init__(self, count: int) -> None:
-        super().__init__(count, thread_name_prefix="navkit")
+    def __init__(self, count: int, stop: Stop | None = None) -> None:
+        """With `stop`, their kernels heed it as those of the main thread heed Ctrl-C."""
+        super().__init__(count, "navkit", None if stop is None else partial(signals.watch, stop))
 
     def submit(
         self, work: Callable[_Arguments, _Result], /, *arguments: _Arguments.args, **options: _Arguments.kwargs

@@ -22,12 +22,13 @@ from navkit._core.planner import Method, Outcome
 from navkit._core.space import Tier
 from navkit._html import html_table
 from navkit.errors import InputError
-from navkit.geometry import Water, frames
+from navkit.geometry import LatLon, Water, frames
 from navkit.geometry.places import Places, in_world
 from navkit.volume import dense, workspaces
 from navkit.volume.assembly import FreeSpace, empty_tier, free_space, tier_of
 from navkit.volume.batches import in_batches, point_arrays
 from navkit.volume.chunks import Chunk, Layer, Recipe
+from navkit.volume.context import Context
 from navkit.volume.framing import world_bounds
 from navkit.volume.grid import Grid
 from navkit.volume.hierarchy import Hierarchy, hierarchy_of
@@ -48,17 +49,19 @@ _PAGED_BATCH = 2**12  # rows, each of which may wait for the file
 class Volume:
     """Free and blocked space inside a box, made by `build`. It never changes, so threads can share it.
 
-    Queries take world points of shape (3,) or (..., 3), which broadcast, or `LatLon`s, and give one answer or an
-    array of them. Their `radius` is rounded up to a tier: it defaults to the smallest, and 0 asks about the geometry's
-    own voxels, except in `connected` and `hierarchy`. The bounds are closed, and all outside them is blocked. A
-    `region` is a `Box`, or its two corners.
+    Queries take world points of shape (3,) or (..., 3), which broadcast, `LatLon`s or `AboveGround`s, and give one
+    answer or an array of them. Their `radius` is rounded up to a tier: it defaults to the smallest, and 0 asks about
+    the geometry's own voxels, except in `connected` and `hierarchy`. The bounds are closed, and all outside them is
+    blocked. A `region` is a `Box`, or its two corners.
     """
 
     __slots__ = (
         "__weakref__",
+        "_context",
         "_crs",
         "_digest",
         "_grid",
+        "_objects",
         "_occupancy",
         "_open",
         "_overhangs",
@@ -72,14 +75,14 @@ class Volume:
         self,
         grid: Grid,
         occupancy: Tier,
+        objects: Tier | None,
         spaces: Sequence[FreeSpace],
-        overhangs: tuple[bool, ...],
-        crs: CRS | None,
-        water: tuple[Water, ...],
+        context: Context,
         shelf: Shelf | None,
     ) -> None:
         self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
-        self._overhangs, self._crs, self._water = overhangs, crs, water
+        self._objects = objects  # the occupancy without the terrain, if there is one
+        self._context, self._overhangs, self._crs, self._water = context, context.overhangs, context.crs, context.water
         self._shelf = shelf  # of the file that its pages are in
         self._digest: str | None = None
         self._open: dict[float, FreeSpace] = {}
@@ -126,17 +129,25 @@ class Volume:
         return self._crs
 
     @property
+    def datum_error(self) -> float:
+        """Metres by which a `LatLon` may be misplaced on the map, as PROJ states it for the datum shifts in use.
+
+        It is 0 without a coordinate system, and infinite where PROJ states none.
+        """
+        return self._context.datum_error
+
+    @property
     def water(self) -> tuple[Water, ...]:
         """The bodies of water that it was built with."""
         return self._water
 
     @property
     def nbytes(self) -> int:
-        """The bytes that the octrees and links take when all are there."""
-        tables = {self._occupancy, *(table for space in self._spaces for table in (space.tier, space.graph) if table)}
+        """The bytes that the octrees, the links and the ground's heights take when all are there."""
+        tables = {*self._undilated, *(table for space in self._spaces for table in (space.tier, space.graph) if table)}
         octrees = {octree for table in tables if isinstance(table, Tier) for octree in table.octrees}
         links = {links for table in tables if isinstance(table, Graph) for links in table.links}
-        return sum(part.nbytes for parts in (tables, octrees, links) for part in parts)
+        return sum(part.nbytes for parts in (tables, octrees, links) for part in parts) + self._context.ground.nbytes
 
     @property
     def paged_bytes(self) -> int:
@@ -154,22 +165,36 @@ class Volume:
             content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
             content.update(b"" if self._crs is None else self._crs.to_wkt().encode())
             content.update(b"".join(np.append(body.bounds, body.level).tobytes() for body in self._water))
-            for tier in (self._occupancy, *(space.tier for space in self._spaces)):
+            content.update(self._context.ground.digest())
+            for tier in (*self._undilated, *(space.tier for space in self._spaces)):
                 digests = {octree: _digest_of(octree.to_bytes()) for octree in set(tier.octrees)}
                 content.update(b"".join(digests[octree] for octree in tier.octrees))
             self._digest = content.hexdigest()
         return self._digest
 
     def to_world(self, places: Places) -> Floats:
-        """A `LatLon`, or a list of them, as world points of shape (3,) or (n, 3)."""
-        return np.array(point_arrays(self.crs, places=places)[0])
+        """A `LatLon` or an `AboveGround`, or a list of them, as world points of shape (3,) or (n, 3)."""
+        return np.array(self._points(places=places)[0])
 
     def to_latlon(self, points: ArrayLike) -> Floats:
         """World points as rows of WGS 84 latitude, longitude and the same height."""
         if self._crs is None:
             raise InputError("to_latlon needs a volume with a coordinate system: read its source with crs=")
-        (world,) = point_arrays(self._crs, points=points)
+        (world,) = self._points(points=points)
         return np.concatenate([frames.moved(world[..., :2], self._crs, frames.WGS84)[..., ::-1], world[..., 2:]], -1)
+
+    def ground(self, xy: ArrayLike | LatLon | Sequence[LatLon]) -> Any:
+        """The z of the bare ground at each (x, y), by a terrain or a scan's ground class, or else the lowest surface.
+
+        It is NaN outside the bounds, and where there is no ground. A third coordinate has no effect.
+        """
+        level = _checks.array(in_world(xy, "xy", self._crs), "xy")
+        if level.shape[-1:] not in ((2,), (3,)):
+            raise InputError(f"xy must have shape (2,) or (..., 2), not {level.shape}")
+        (points,) = point_arrays(xy=np.concatenate([level[..., :2], np.zeros_like(level[..., :1])], axis=-1))
+        heights = self._in_batches(partial(self._context.ground.find_heights, self._occupancy), [points], float, 2**12)
+        is_inside = (np.clip(points, *self.bounds) == points)[..., :2].all(axis=-1)
+        return _answer(np.where(is_inside, heights, np.nan))
 
     def prefetch(self, region: Region) -> None:
         """Of a loaded volume: reads the chunks that meet the box, as far as they fit, so that no query waits."""
@@ -204,7 +229,7 @@ class Volume:
     def is_free(self, points: Places, radius: float | None = None) -> Any:
         """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
         kernel = partial(queries.points_free, self._tier(radius))
-        return _answer(self._in_batches(kernel, point_arrays(self.crs, points=points), bool, 2**18))
+        return _answer(self._in_batches(kernel, self._points(points=points), bool, 2**18))
 
     def segment_free(self, a: Places, b: Places, radius: float | None = None, *, spare: float = 0) -> Any:
         """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
@@ -214,14 +239,14 @@ class Volume:
         """
         spare = _checks.not_negative(spare, "spare")
         kernel = partial(queries.segments_free, self._tier(radius), spare)
-        return _answer(self._in_batches(kernel, point_arrays(self.crs, a=a, b=b), bool, 2**5 if spare else 2**10))
+        return _answer(self._in_batches(kernel, self._points(a=a, b=b), bool, 2**5 if spare else 2**10))
 
     def raycast(
         self, origins: Places, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
     ) -> Any:
         """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
         limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
-        starts, ways = point_arrays(None, origins=in_world(origins, "origins", self.crs), directions=directions)
+        starts, ways = point_arrays(origins=self._in_world(origins, "origins"), directions=directions)
         if not (np.abs(self._grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
             raise InputError(f"origins must be within {MAX_RAY_REACH} voxels of the bounds")
         longest = np.abs(ways).max(axis=-1, keepdims=True)
@@ -240,7 +265,7 @@ class Volume:
         """
         limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
         kernel = partial(queries.nearest_free, self._tier(radius), limit)
-        return self._in_batches(kernel, point_arrays(self.crs, points=points), float, 2, each=(3,))
+        return self._in_batches(kernel, self._points(points=points), float, 2, each=(3,))
 
     def clearance(self, points: Places, *, max_distance: float = math.inf) -> Any:
         """Metres from each point to the nearest voxel of the geometry; infinity if none is within `max_distance`.
@@ -250,12 +275,12 @@ class Volume:
         kernel = partial(
             queries.clearances, self._occupancy, _checks.not_negative(max_distance, "max_distance", infinite=True)
         )
-        return _answer(self._in_batches(kernel, point_arrays(self.crs, points=points), float, 2**6))
+        return _answer(self._in_batches(kernel, self._points(points=points), float, 2**6))
 
     def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
         """Whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
         space = self._space(radius)
-        ends = point_arrays(self.crs, a=a, b=b)
+        ends = self._points(a=a, b=b)
         if space.graph is None:
             return _answer(self._in_batches(partial(_search_each, space), ends, bool, 2**10))
         here, there = (self._in_batches(space.graph.find_components, [points], np.int32, 2**10) for points in ends)
@@ -302,8 +327,7 @@ class Volume:
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._raise_if_unread()
-        world = self._overhangs, self._crs, self._water, self._shelf
-        return assembled, (self._grid, self._chunks(), self.radius_tiers, *world)
+        return assembled, (self._grid, self._chunks(), self.radius_tiers, self._context, self._shelf)
 
     def __repr__(self) -> str:
         sides = " x ".join(f"{high - low:.5g}" for low, high in zip(self._grid.low, self._grid.high, strict=True))
@@ -325,7 +349,17 @@ class Volume:
 
     @property
     def _recipe(self) -> Recipe:
-        return Recipe.of(self._grid, self.radius_tiers, self.has_hierarchy)
+        return Recipe.of(self._grid, self.radius_tiers, self.has_hierarchy, self._objects is not None)
+
+    @property
+    def _undilated(self) -> list[Tier]:
+        return [self._occupancy] if self._objects is None else [self._occupancy, self._objects]
+
+    def _in_world(self, places: Places, name: str) -> Any:
+        return in_world(places, name, self._crs, self.ground)
+
+    def _points(self, **named: Places) -> Sequence[Floats]:
+        return point_arrays(**{name: self._in_world(places, name) for name, places in named.items()})
 
     def _raise_if_unread(self) -> None:
         """After kernels have run, and before what they found is used."""
@@ -357,7 +391,7 @@ class Volume:
         return dense.window_of(self._grid, self._corners(region))
 
     def _pages_in(self, region: Region | None) -> list[Page]:
-        tables: list[Sequence[object]] = [self._occupancy.octrees]
+        tables: list[Sequence[object]] = [tier.octrees for tier in self._undilated]
         for space in self._spaces:
             tables += [space.tier.octrees, space.graph.links] if space.graph else [space.tier.octrees]
         parts = (table[index] for index in self._grid.chunks_meeting(self._corners(region)) for table in tables)
@@ -366,7 +400,8 @@ class Volume:
     def _chunks(self) -> list[Chunk]:
         nothing = [None] * math.prod(self._grid.chunks)
         tiers = [map(Layer, own.tier.octrees, own.graph.links if own.graph else nothing) for own in self._spaces]
-        return list(map(Chunk, self._occupancy.octrees, zip(*tiers, strict=True)))
+        objects = self._objects.octrees if self._objects else nothing
+        return list(map(Chunk, self._occupancy.octrees, zip(*tiers, strict=True), objects))
 
     def _space(self, radius: float | None) -> FreeSpace:
         """The smallest tier that fits."""
@@ -390,7 +425,7 @@ class Volume:
             if wider._spaces[-1].radius == radius:
                 return wider
         spaces = (*self._spaces, widened(self._spaces[-1], self._grid, self._overhangs, radius))
-        wider = Volume(self._grid, self._occupancy, spaces, self._overhangs, self._crs, self._water, self._shelf)
+        wider = Volume(self._grid, self._occupancy, self._objects, spaces, self._context, self._shelf)
         self._wider = (wider, *self._wider)[:_KEPT_WIDER]
         return wider
 
@@ -402,7 +437,7 @@ class Volume:
 
     def _with_space(self, space: FreeSpace) -> Volume:
         """The same world with one tier alone, in which more may be blocked."""
-        return Volume(self._grid, self._occupancy, [space], self._overhangs, self._crs, self._water, self._shelf)
+        return Volume(self._grid, self._occupancy, self._objects, [space], self._context, self._shelf)
 
     def _tier(self, radius: float | None) -> Tier:
         is_point = radius is not None and _checks.not_negative(radius, "radius") == 0
@@ -419,13 +454,13 @@ def assembled(
     grid: Grid,
     chunks: Sequence[Chunk],
     tiers: Sequence[float],
-    overhangs: tuple[bool, ...],
-    crs: CRS | None,
-    water: tuple[Water, ...],
+    context: Context,
     shelf: Shelf | None = None,
 ) -> Volume:
     spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
-    return Volume(grid, tier_of([chunk.occupancy for chunk in chunks], grid), spaces, overhangs, crs, water, shelf)
+    occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
+    objects = [chunk.objects for chunk in chunks if chunk.objects is not None]
+    return Volume(grid, occupancy, tier_of(objects, grid) if objects else None, spaces, context, shelf)
 
 
 def _answer(results: NDArray[Any]) -> Any:

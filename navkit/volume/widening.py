@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from navkit.errors import InputError
-from navkit.volume.assembly import FreeSpace, Scenery, build_chunks, free_space, soup_of
+from navkit.volume.assembly import FreeSpace, build_chunks, free_space
 from navkit.volume.chunks import Recipe
 from navkit.volume.grid import Grid
 from navkit.volume.limits import MAX_TIER
+from navkit.volume.scenery import Scenery, soup_of
 from navkit.volume.solids import slabs_beyond
 from navkit.volume.workers import Workers
 

@@ -51,7 +51,7 @@ class Workers:
         elif not isinstance(executor, Executor | None):
             raise InputError(f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}")
         self.executor = executor
-        self._pool = Threads(self.threads)
+        self._pool = Threads(self.threads, self.stop)
         self._queues: list[deque[Future[Any]]] = []
         self._on_cluster: WeakSet[Any] = WeakSet()  # Dask's futures
         self._progress = progress

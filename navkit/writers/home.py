@@ -157,7 +157,7 @@ def _assumption(outline: Outline, options: Options) -> tuple[str, list[str]]:
 
 def _given(home: object, start: Floats, earth: Georeference) -> Floats:
     if isinstance(home, LatLon):
-        return earth.to_world(np.array([home.lat, home.lon, home.alt]))
+        return earth.point_of(home)
     if isinstance(home, numbers.Real):
         return np.array([*start[:2], _checks.number(home, "home")])
     try:

@@ -33,7 +33,7 @@ class _Rounder:
 
     def __init__(self, earth: Georeference, home: Floats, altitude: str) -> None:
         lat, lon, alt = earth.to_latlon(home).tolist()
-        self.home = LatLon(round(lat, 7), round(lon, 7), round(alt, 2))
+        self.home = LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")
         self._earth = earth
         self._frame, self._base = (Frame.HOME, self.home.alt) if altitude == "relative" else (Frame.SEA_LEVEL, 0.0)
         self.worst = 0.0  # the farthest that a point has moved

@@ -22,7 +22,7 @@ def as_csv(route: Route, options: Options) -> bytes:
         points = table[:, 1:4]
     if route.crs is not None or options.origin is not None:
         header += ["lat", "lon", "alt"]
-        table = np.hstack([table, options.earth(route, "CSV").to_latlon(points)])
+        table = np.hstack([table, options.earth(route, "CSV").unconverted.to_latlon(points)])
     names = [] if options.name is None else [_as_text(options.name)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

@@ -55,7 +55,7 @@ def as_geojson(route: Route, options: Options) -> bytes:
     if route.trajectory is not None:
         times = route.trajectory.times_within(_TOLERANCE).round(4).tolist()
         properties |= {"length_m": route.trajectory.length, "duration_s": route.trajectory.duration, "times_s": times}
-    line = {"type": "LineString", "coordinates": _lon_lat_alt(earth.to_latlon(_track(route)))}
+    line = {"type": "LineString", "coordinates": _lon_lat_alt(earth.unconverted.to_latlon(_track(route)))}
     feature = {"type": "Feature", "properties": properties, "geometry": line}
     return json.dumps({"type": "FeatureCollection", "features": [feature]}, ensure_ascii=False).encode() + b"\n"
 

@@ -24,7 +24,7 @@ class Part(NamedTuple):
 
 def surface(triangles, crs=None):
     mesh = mesh_of(triangles)
-    return Part(nk.Mesh(mesh.vertices, mesh.faces, crs=crs), triangles)
+    return Part(nk.Mesh(mesh.vertices, mesh.faces, "none", crs=crs), triangles)
 
 
 def _place(rng, world):
@@ -42,8 +42,8 @@ def _upright(world, outline, floor, ceiling):
 
 
 def cloud(rng, world):
-    points, fill = world.at([_place(rng, world) for _ in range(20)]), pick(rng, None, "below")
-    ends = _lowered(world, points) if fill else points
+    points, fill = world.at([_place(rng, world) for _ in range(20)]), pick(rng, "none", "below")
+    ends = _lowered(world, points) if fill == "below" else points
     return Part(nk.Points(points, fill), np.stack([points, points, ends], axis=1))
 
 
@@ -67,7 +67,7 @@ def voxel_map(rng, world):
         blocked[tuple(map(slice, low, high))] = True
         sides = np.column_stack([origin + low * size + world.hair, origin + high * size - world.hair])
         hulls.append(Hull(np.array([*product(*sides)])))
-    return Part(nk.Voxels(blocked, origin, size), hulls=tuple(hulls))
+    return Part(nk.Voxels(blocked, origin, size, unknown="free"), hulls=tuple(hulls))
 
 
 def shape(rng, world):

@@ -25,7 +25,7 @@ _EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])
 
 def shapes_in(volume: Volume, region: Region, name: str) -> list[Shape]:
     """In the volume's metres, without those that are far from it."""
-    shapes = (placed(shape, volume.crs, name, volume.bounds) for shape in region.shapes)
+    shapes = (placed(shape, volume.crs, name, volume.bounds, region.above) for shape in region.shapes)
     return [shape for shape in shapes if shape is not None]
 
 

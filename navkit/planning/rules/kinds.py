@@ -14,11 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit import _checks
-from navkit._checks import Floats, Triple
+from navkit._checks import Floats
 from navkit.errors import InputError
-from navkit.geometry import KeepIn, LatLon, NoFly, Shape
+from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry._fixed import Fixed
 from navkit.geometry.fences import Reference, Region
+from navkit.geometry.labelled import in_xyz_order
+from navkit.geometry.places import Position, checked_place
 
 NO_FLY = 1e9  # a cost from which on space is forbidden
 LEAST_COST = 1e-6
@@ -47,10 +49,6 @@ def _tag(value: object, name: str) -> Tag:
 def _tags(values: Tag | Iterable[Tag], name: str) -> frozenset[Tag]:
     listed = values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
     return frozenset(_tag(value, f"a tag in {name}") for value in listed)
-
-
-def _place(place: ArrayLike | LatLon, name: str) -> Triple | LatLon:
-    return place if isinstance(place, LatLon) else _checks.point(place, name)
 
 
 def _shown(kind: str, *values: object, **named: object) -> str:
@@ -143,7 +141,7 @@ class CostField(Fixed):
     def __init__(
         self, values: ArrayLike, origin: ArrayLike = (0, 0, 0), size: ArrayLike = 1.0, *, name: str | None = None
     ) -> None:
-        costs = np.array(_checks.array(values, "values"), dtype=np.float64, order="C")
+        costs = np.array(_checks.array(in_xyz_order(values), "values"), dtype=np.float64, order="C")
         if costs.ndim != 3 or not costs.size:
             raise InputError(f"a CostField's values must be a 3D array with a cell or more, not of shape {costs.shape}")
         if not (costs >= LEAST_COST).all():
@@ -190,7 +188,8 @@ class HeightBand(Fixed):
     """Keeps the vehicle's centre between two heights, in metres. Either may be `None`.
 
     Args:
-        above: "ground" for the occupied surface below, "datum" for world heights, or "water" for its level.
+        above: "ground", "datum" for world heights, or "water" for its level. Over the ground, `low` counts from the
+            surface beneath, and so does `high`, unless a terrain or a scan's ground class gives the bare ground.
         penalty: Makes the band soft: the way outside it costs 1 + `penalty` times its length.
         measure: For the ground: "vertical", or "distance" for that from the nearest surface in any direction.
     """
@@ -310,14 +309,14 @@ class Link(Fixed):
 
     def __init__(
         self,
-        start: ArrayLike | LatLon,
-        end: ArrayLike | LatLon,
+        start: ArrayLike | Position,
+        end: ArrayLike | Position,
         cost: float | None = None,
         *,
         one_way: bool = False,
         name: str | None = None,
     ) -> None:
-        self.start, self.end = _place(start, "start"), _place(end, "end")
+        self.start, self.end = checked_place(start, "start"), checked_place(end, "end")
         self.cost = None if cost is None else _checks.not_negative(cost, "a Link's cost", infinite=True)
         self.one_way = _checks.flag(one_way, "one_way")
         self.name = None if name is None else _checks.text(name, "name")
@@ -336,8 +335,8 @@ class Tabu(Fixed):
 
     __slots__ = ("end", "radius", "start")
 
-    def __init__(self, start: ArrayLike | LatLon, end: ArrayLike | LatLon, radius: float | None = None) -> None:
-        self.start, self.end = _place(start, "start"), _place(end, "end")
+    def __init__(self, start: ArrayLike | Position, end: ArrayLike | Position, radius: float | None = None) -> None:
+        self.start, self.end = checked_place(start, "start"), checked_place(end, "end")
         self.radius = None if radius is None else _checks.not_negative(radius, "radius")
 
     def __repr__(self) -> str:
@@ -357,7 +356,7 @@ class Flow(Fixed):
     __slots__ = ("_cells", "_steepness", "origin", "size", "velocity")
 
     def __init__(self, velocity: ArrayLike, origin: ArrayLike = (0, 0, 0), size: ArrayLike = 1.0) -> None:
-        values = np.ascontiguousarray(_checks.finite(velocity, "a Flow's velocity"))
+        values = np.ascontiguousarray(_checks.finite(in_xyz_order(velocity), "a Flow's velocity"))
         if values.ndim not in (1, 4) or values.shape[-1] != 3 or not values.size:
             raise InputError(f"a Flow's velocity must have shape (3,) or (nx, ny, nz, 3), not {values.shape}")
         first = values.reshape(-1, 3)[0]
@@ -388,8 +387,8 @@ class Tether(Fixed):
 
     __slots__ = ("anchor", "length")
 
-    def __init__(self, anchor: ArrayLike | LatLon, length: float) -> None:
-        self.anchor, self.length = _place(anchor, "anchor"), _checks.positive(length, "a Tether's length")
+    def __init__(self, anchor: ArrayLike | Position, length: float) -> None:
+        self.anchor, self.length = checked_place(anchor, "anchor"), _checks.positive(length, "a Tether's length")
 
     def __repr__(self) -> str:
         return _shown("Tether", self.anchor, f"{self.length:g}")

@@ -16,9 +16,9 @@ from navkit import _checks
 from navkit._checks import Triple
 from navkit._core.space import Tier
 from navkit.errors import InputError
-from navkit.geometry import KeepIn, LatLon, NoFly, Shape
+from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry.fences import Fence
-from navkit.geometry.places import in_world
+from navkit.geometry.places import Position
 from navkit.motion import Hover
 from navkit.planning.domains import Domain
 from navkit.planning.rules import barriers
@@ -257,5 +257,5 @@ def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> 
     return volume._with_space(masked(volume, space, masks, space.graph is not None) if masks else space)
 
 
-def _point(place: Triple | LatLon, name: str, volume: Volume) -> Triple:
-    return _checks.point(in_world(place, name, volume.crs), name)
+def _point(place: Triple | Position, name: str, volume: Volume) -> Triple:
+    return _checks.point(volume._in_world(place, name), name)

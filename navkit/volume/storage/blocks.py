@@ -5,9 +5,12 @@ from __future__ import annotations
 import hashlib
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from navkit._checks import Floats
 from navkit._core.links import Links
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
@@ -18,6 +21,7 @@ from navkit.volume.storage.linkage import ARRAY_COUNT, check_links
 
 _LENGTH = struct.Struct("<Q")
 _OCTREE_ARRAYS = 3
+_HEIGHTS_PER_BLOCK = 2**19
 _LEEWAY = 256  # bytes by which a block's arrays, with their lengths, may pass their size in memory
 
 
@@ -40,7 +44,7 @@ def checksum_of(data: bytes) -> bytes:
 
 def octree_count(recipe: Recipe) -> int:
     """A tier of 0 has the occupancy's."""
-    return 1 + sum(map(bool, recipe.radii))
+    return recipe.with_objects + 1 + sum(map(bool, recipe.radii))
 
 
 def block_count(recipe: Recipe) -> int:
@@ -50,14 +54,31 @@ def block_count(recipe: Recipe) -> int:
 
 def record_of(chunk: Chunk, recipe: Recipe) -> list[Block]:
     dilated = [layer.octree for layer, radius in zip(chunk.tiers, recipe.radii, strict=True) if radius]
-    return [_block_of(part) for part in (chunk.occupancy, *dilated, *(own.links for own in chunk.tiers if own.links))]
+    parts = chunk.objects, chunk.occupancy, *dilated, *(layer.links for layer in chunk.tiers)
+    return [_block_of(part) for part in parts if part is not None]
 
 
 def chunk_of(pages: Sequence[Page], recipe: Recipe) -> Chunk:
     """From a page for each block of its record."""
     octrees = pages[: octree_count(recipe)]
     links: Sequence[Page | None] = pages[len(octrees) :] or [None] * len(recipe.radii)
-    return Chunk(octrees[0], tuple(map(Layer, octrees[-len(recipe.radii) :], links)))
+    layers = tuple(map(Layer, octrees[-len(recipe.radii) :], links))
+    return Chunk(octrees[1], layers, octrees[0]) if recipe.with_objects else Chunk(octrees[0], layers)
+
+
+def height_blocks(grids: Iterable[Floats]) -> Iterator[Block]:
+    """The cells of one grid after the other."""
+    for heights in grids:
+        for first in range(0, heights.size, _HEIGHTS_PER_BLOCK):
+            cells = heights.ravel()[first : first + _HEIGHTS_PER_BLOCK].astype("<f8").tobytes()
+            yield _packed([cells], len(cells), b"")
+
+
+def heights_of(blocks: Iterable[Block]) -> Floats:
+    pieces = [_arrays(block, 1)[0] for block in blocks]
+    if any(len(piece) % 8 for piece in pieces):
+        raise InputError("its ground has part of a height")
+    return np.frombuffer(b"".join(pieces), "<f8").astype(float, copy=False)
 
 
 def octree_of(block: Block, recipe: Recipe) -> Octree:
@@ -81,10 +102,12 @@ def links_of(block: Block, corners: Iterable[Index], recipe: Recipe) -> Links:
 
 def _block_of(part: Octree | Links | Page) -> Block:
     content = part.pager.read(part) if isinstance(part, Page) else part
-    data = zlib.compress(b"".join(own for array in content.to_bytes() for own in (_LENGTH.pack(len(array)), array)), 3)
-    return Block(
-        Entry(content.nbytes, content.rim_bytes() if isinstance(content, Links) else b"", checksum_of(data)), data
-    )
+    return _packed(content.to_bytes(), content.nbytes, content.rim_bytes() if isinstance(content, Links) else b"")
+
+
+def _packed(arrays: Iterable[bytes], size: int, rim: bytes) -> Block:
+    data = zlib.compress(b"".join(own for array in arrays for own in (_LENGTH.pack(len(array)), array)), 3)
+    return Block(Entry(size, rim, checksum_of(data)), data)
 
 
 def _arrays(block: Block, count: int) -> tuple[bytes, ...]:

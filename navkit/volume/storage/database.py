@@ -14,7 +14,7 @@ from navkit.errors import InputError
 from navkit.volume.storage.blocks import Block, Entry, checksum_of
 
 SUFFIX = ".nav"
-VERSION = 1
+VERSION = 2
 PAGE_SIZE = 4096
 DAMAGED = "it is cut off or altered"
 _APPLICATION = int.from_bytes(b"navk")
@@ -62,6 +62,11 @@ def has_settings(database: sqlite3.Connection, settings: str) -> bool:
     except InputError:
         return False
     return database.execute("SELECT settings FROM volume").fetchall() == [(settings,)]
+
+
+def write_ground(database: sqlite3.Connection, blocks: Iterable[Block]) -> None:
+    rows = ((-number, *entry, data) for number, (entry, data) in enumerate(blocks, 1))
+    database.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?, ?)", rows)
 
 
 def write_record(database: sqlite3.Connection, record: int, blocks: Sequence[Block]) -> None:

@@ -4,58 +4,70 @@ from __future__ import annotations
 
 import json
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from navkit import _checks
+from navkit._checks import Floats
 from navkit.errors import InputError
 from navkit.geometry import Water, frames
 from navkit.volume import settings
+from navkit.volume.chunks import Recipe
+from navkit.volume.context import Assumption, Context
+from navkit.volume.framing import datum_error
 from navkit.volume.grid import Grid
+from navkit.volume.ground import GroundModel, HeightGrid, Kind
 from navkit.volume.limits import MAX_CHUNKS, MAX_SIDE, MAX_SLACK, MAX_TIER
-
-if TYPE_CHECKING:
-    from pyproj import CRS
 
 
 class Header(NamedTuple):
     grid: Grid
     tiers: tuple[float, ...]
     has_links: bool
-    overhangs: tuple[bool, ...]
-    crs: CRS | None
-    water: tuple[Water, ...]
+    context: Context
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe.of(self.grid, self.tiers, self.has_links, self.context.ground.terrain is not None)
 
 
 def text_of(header: Header, inputs: str | None = None) -> str:
     """`inputs` tells what a file is built from, so that its build can go on after an interruption."""
+    context = header.context
     fields = {
         "bounds": [header.grid.low, header.grid.high],
         "voxel_size": header.grid.voxel_size,
         "chunk_level": header.grid.chunk_level,
         "radius_tiers": header.tiers,
         "links": header.has_links,
-        "overhangs": header.overhangs,
-        "crs": header.crs and header.crs.to_wkt(),
+        "overhangs": context.overhangs,
+        "crs": context.crs and context.crs.to_wkt(),
         "water": [
             {"level": body.level, "bounds": body.bounds[:, np.isfinite(body.bounds[0])].tolist()}
-            for body in header.water
+            for body in context.water
         ],
+        "ground": [
+            {"kind": kind, "shape": heights.shape, "origin": origin.tolist(), "cell_size": cell_size.tolist()}
+            for kind, (heights, origin, cell_size) in context.ground.grids
+        ],
+        "datum_error": context.datum_error if context.datum_error < math.inf else None,
+        "assumptions": sorted(context.assumptions),
     }
     return json.dumps(fields | ({"inputs": inputs} if inputs else {}), allow_nan=False)
 
 
-def header_of(text: str) -> Header:
+def header_of(text: str, heights: Floats) -> Header:
+    """`heights` are the cells of all grids of the ground."""
     try:
-        return _parsed(json.loads(text))
+        return _parsed(json.loads(text), heights)
     except InputError:
         raise
     except (LookupError, TypeError, OverflowError, ValueError, RecursionError) as error:
         raise InputError(f"its settings are not those of a volume ({error!r})") from None
 
 
-def _parsed(fields: Any) -> Header:
+def _parsed(fields: Any, heights: Floats) -> Header:
     low, high = settings.checked_bounds(fields["bounds"]).bounds.tolist()
     level = _checks.count(fields["chunk_level"], "chunk_level")
     grid = Grid(tuple(low), tuple(high), _checks.positive(fields["voxel_size"], "voxel_size"), level)
@@ -71,4 +83,26 @@ def _parsed(fields: Any) -> Header:
     overhangs = tuple(_checks.flag(fields["overhangs"][face], "overhangs") for face in range(6))
     water = tuple(Water(body["level"], body["bounds"] if body["bounds"][0] else None) for body in fields["water"])
     crs = None if fields["crs"] is None else frames.as_crs(fields["crs"])
-    return Header(grid, tiers, _checks.flag(fields["links"], "links"), overhangs, crs, water)
+    if "ground" not in fields:  # format 1
+        fields |= {"ground": [], "datum_error": datum_error([], crs, grid), "assumptions": []}
+    stated = math.inf if fields["datum_error"] is None else fields["datum_error"]
+    error = _checks.not_negative(stated, "datum_error", infinite=True)
+    assumptions = frozenset(_checks.choice(own, "an assumption", get_args(Assumption)) for own in fields["assumptions"])
+    context = Context(overhangs, crs, water, _ground(fields["ground"], heights), error, assumptions)
+    return Header(grid, tiers, _checks.flag(fields["links"], "links"), context)
+
+
+def _ground(listed: Any, heights: Floats) -> GroundModel:
+    grids = []
+    for own in listed:
+        width, depth = (_checks.count(side, "a side of the ground") for side in own["shape"])
+        origin, cell_size = (_checks.finite(own[key], key).reshape(2) for key in ("origin", "cell_size"))
+        cells, heights = heights[: width * depth].reshape(width, depth), heights[width * depth :]
+        if np.isinf(cells).any() or not (cell_size > 0).all():
+            raise InputError("its ground has a height or a cell size that cannot be")
+        grids.append(
+            (_checks.choice(own["kind"], "a ground's kind", get_args(Kind)), HeightGrid(cells, origin, cell_size))
+        )
+    if len(heights):
+        raise InputError("its ground has more heights than cells")
+    return GroundModel(grids)

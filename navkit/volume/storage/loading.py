@@ -18,12 +18,11 @@ from navkit._core.paging import Page
 from navkit.errors import FileError, InputError
 from navkit.readers._opening import opening, within
 from navkit.volume.assembly import outer_faces
-from navkit.volume.chunks import Recipe
 from navkit.volume.grid import Index
 from navkit.volume.paging import Shelf, lock
 from navkit.volume.storage import blocks
 from navkit.volume.storage.database import DAMAGED, PAGE_SIZE, SUFFIX, Listing, read_data, read_listing
-from navkit.volume.storage.header import header_of
+from navkit.volume.storage.header import Header, header_of
 from navkit.volume.storage.linkage import check_rim
 from navkit.volume.volume import Volume, assembled
 
@@ -61,11 +60,11 @@ def _connected(file: Path) -> sqlite3.Connection:
 
 
 class _Archive(Shelf):
-    def __init__(self, file: Path, listing: Listing, max_bytes: float) -> None:
-        self._file, self._listing, self._header = file, listing, header_of(listing.settings)
-        grid = self._header.grid
+    def __init__(self, file: Path, listing: Listing, header: Header, max_bytes: float) -> None:
+        self._file, self._listing, self._header = file, listing, header
+        grid = header.grid
         super().__init__(grid.chunk_level, max_bytes)
-        self._recipe = Recipe.of(grid, self._header.tiers, self._header.has_links)
+        self._recipe = header.recipe
         self._checked: set[int] = set()  # links that need no second proof, since their checksum is the same
         self._width = blocks.block_count(self._recipe)
         if len(listing.records) != math.prod(grid.chunks):
@@ -73,20 +72,21 @@ class _Archive(Shelf):
         self._places: dict[int, dict[Hashable, Index]] = {}  # of each record: one of each kind
         for record, corner in zip(listing.records, grid.chunk_corners(), strict=True):
             self._places.setdefault(record, {}).setdefault(outer_faces(corner, self._recipe), corner)
-        if set(listing.entries) != {number for record in self._places for number in self._blocks_of(record)}:
+        needed = {number for record in self._places for number in self._blocks_of(record)}
+        if needed != {number for number in listing.entries if number >= 0}:
             raise InputError(f"{DAMAGED}: its blocks are not those of its chunks")
         if sum(entry.size for entry in listing.entries.values() if entry.rim) >= 2**35:
             raise InputError("its links are beyond the limits of a volume")
 
     def volume(self) -> Volume:
-        grid, tiers, _, overhangs, crs, water = self._header
+        grid, tiers, _, context = self._header
         chunks = {
             record: blocks.chunk_of([self.page(number) for number in self._blocks_of(record)], self._recipe)
             for record in self._places
         }
         try:
             listed = [chunks[record] for record in self._listing.records]
-            return assembled(grid, listed, tiers, overhangs, crs, water, self)
+            return assembled(grid, listed, tiers, context, self)
         except ValueError as error:
             raise InputError(f"{DAMAGED}: {error}") from None
 
@@ -119,35 +119,37 @@ class _Archive(Shelf):
 class _InMemory(_Archive):
     """Has all blocks, still compressed, and needs the file no more."""
 
-    def __init__(self, file: Path, listing: Listing, data: dict[int, bytes]) -> None:
-        super().__init__(file, listing, math.inf)
+    def __init__(self, file: Path, listing: Listing, header: Header, data: dict[int, bytes]) -> None:
+        super().__init__(file, listing, header, math.inf)
         self._all_data = data
 
     @classmethod
     def of(cls, file: Path) -> _InMemory:
         with closing(_connected(file)) as database:
             listing = read_listing(database)
-            return cls(file, listing, {n: _verified(read_data(database, n), listing, n) for n in listing.entries})
+            data = {n: _verified(read_data(database, n), listing, n) for n in listing.entries if n >= 0}
+            return cls(file, listing, _header_in(database, listing), data)
 
     def _data(self, number: int) -> bytes:
         return self._all_data[number]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _InMemory, (self._file, self._listing, self._all_data)
+        return _InMemory, (self._file, self._listing, self._header, self._all_data)
 
 
 class _OnDisk(_Archive):
     """After unpickling it opens the file on first use. The checksums then tell whether that is still the same."""
 
-    def __init__(self, file: Path, listing: Listing, max_bytes: float) -> None:
-        super().__init__(file, listing, max_bytes)
+    def __init__(self, file: Path, listing: Listing, header: Header, max_bytes: float) -> None:
+        super().__init__(file, listing, header, max_bytes)
         self._database: sqlite3.Connection | None = None
 
     @classmethod
     def of(cls, file: Path, max_bytes: float) -> _OnDisk:
         with ExitStack() as unless_kept:
             database = unless_kept.enter_context(closing(_connected(file)))
-            archive = cls(file, read_listing(database), max_bytes)
+            listing = read_listing(database)
+            archive = cls(file, listing, _header_in(database, listing), max_bytes)
             archive._keep(database)
             unless_kept.pop_all()
         return archive
@@ -168,7 +170,15 @@ class _OnDisk(_Archive):
         return _connected(self._file)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _OnDisk, (self._file, self._listing, self.max_bytes)
+        return _OnDisk, (self._file, self._listing, self._header, self.max_bytes)
+
+
+def _header_in(database: sqlite3.Connection, listing: Listing) -> Header:
+    numbers = [number for number in reversed(listing.entries) if number < 0]
+    ground = (blocks.Block(listing.entries[n], _verified(read_data(database, n), listing, n)) for n in numbers)
+    with within(DAMAGED):
+        heights = blocks.heights_of(ground)
+    return header_of(listing.settings, heights)
 
 
 def _verified(data: object, listing: Listing, number: int) -> bytes:

@@ -15,10 +15,11 @@ from navkit import __version__
 from navkit._core.bitgrid import Stop
 from navkit._files import put_in_place, replacing, writing
 from navkit.errors import InputError
-from navkit.volume.assembly import Scenery, Worklist
+from navkit.volume.assembly import Worklist
 from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, build_chunk
+from navkit.volume.scenery import Scenery
 from navkit.volume.storage import database as tables
-from navkit.volume.storage.blocks import Block, block_count, checksum_of, record_of
+from navkit.volume.storage.blocks import Block, block_count, checksum_of, height_blocks, record_of
 from navkit.volume.storage.header import Header, text_of
 from navkit.volume.volume import Volume
 from navkit.volume.workers import Workers
@@ -35,9 +36,7 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
     if not isinstance(volume, Volume):
         raise InputError(f"save takes a Volume and then a path, not {reprlib.repr(volume)}")
     volume._raise_if_unread()
-    header = Header(
-        volume._grid, volume.radius_tiers, volume.has_hierarchy, volume._overhangs, volume.crs, volume.water
-    )
+    header = Header(volume._grid, volume.radius_tiers, volume.has_hierarchy, volume._context)
     firsts: dict[Chunk, int] = {}
     records, recipe = [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume._chunks())], volume._recipe
     with replacing(tables.checked_path(path)) as draft, _opened(draft) as database, Workers(None, False) as pool:
@@ -46,11 +45,12 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
         packed = pool.map(lambda chunk: record_of(chunk, recipe), list(firsts))
         for record, blocks in zip(firsts.values(), packed, strict=True):
             tables.write_record(database, record, blocks)
-        tables.write_listing(database, text_of(header), records)
+        _finish(database, header, text_of(header), records)
 
 
-def build_file(file: Path, header: Header, scenery: Scenery, recipe: Recipe, workers: Workers) -> None:
+def build_file(file: Path, header: Header, scenery: Scenery, workers: Workers) -> None:
     """Through a draft that outlives an interruption, so that a build of the same inputs can go on with it."""
+    recipe = header.recipe
     worklist = Worklist(scenery, header.grid, recipe, workers)
     # Another release may build other chunks from the same inputs.
     settings = text_of(header, checksum_of(__version__.encode() + workers.run(scenery.digest)).hex())
@@ -65,7 +65,12 @@ def build_file(file: Path, header: Header, scenery: Scenery, recipe: Recipe, wor
                     committed = time.monotonic()
         finally:
             database.commit()
-        tables.write_listing(database, settings, worklist.models)
+        _finish(database, header, settings, worklist.models)
+
+
+def _finish(database: sqlite3.Connection, header: Header, settings: str, records: list[int]) -> None:
+    tables.write_ground(database, height_blocks(grid.heights for _, grid in header.context.ground.grids))
+    tables.write_listing(database, settings, records)
 
 
 def _built_record(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = None) -> list[Block]:

@@ -1,0 +1,161 @@
+"""Points as a grid of heights: how far apart they are, and what lies between them."""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._checks import Floats
+from navkit._core import gaps
+from navkit._core.gridding import grid_points
+
+Mask = NDArray[np.bool_]
+
+_FIRST_CELLS = 2**17, 2**22  # the second for a strip that is too narrow for the first
+_POINTS_PER_CELL = 4  # enough to tell a thin layer from a thick one
+_INNER_SHARE = 0.5  # of the cells of a patch that is 4 cells wide
+_FEWEST_POINTS = 25  # fewer are separate obstacles
+_STRAY_SHARE = 0.005  # of the points, on each side
+_ZOOMS = 4
+_WIDEST_MOUTH = 50.0  # metres: the most that is closed across an opening in the outline
+
+
+class Cells(NamedTuple):
+    """Square cells, indexed [x, y], with the lowest and the highest of what is in each, or NaN."""
+
+    origin: Floats
+    size: float
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def empty(cls, origin: Floats, size: float, shape: Any) -> Cells:
+        sides = np.asarray(shape, int)
+        return cls(origin, size, np.full(sides, np.nan), np.full(sides, np.nan))
+
+    @classmethod
+    def over(cls, corners: Floats, count: float) -> Cells:
+        """About `count` empty cells over a box that has an area."""
+        sides = corners[1, :2] - corners[0, :2]
+        size = max(math.sqrt(sides.prod() / count), sides.max() / count)
+        return cls.empty(corners[0, :2], size, sides // size + 1)
+
+    def with_points(self, xyz: Floats, chosen: Mask | None = None) -> Cells:
+        grid_points(xyz, None if chosen is None else chosen.view(np.uint8), *self, None)
+        return self
+
+    def pooled(self, ratio: int = 2) -> Cells:
+        """So many times as wide."""
+        low, high = pooled(np.fmin, self.low, ratio, np.nan), pooled(np.fmax, self.high, ratio, np.nan)
+        return Cells(self.origin, ratio * self.size, low, high)
+
+
+class Footprint(NamedTuple):
+    """A cloud seen from above, in the smallest cells in which it covers an area."""
+
+    cells: Cells
+    spacing: float  # metres between neighbouring points
+    area: float
+
+
+def has_area(corners: Floats) -> bool:
+    """Whether a box is neither a line nor absurd, seen from above."""
+    with np.errstate(over="ignore"):
+        sides = corners[1, :2] - corners[0, :2]
+    return bool(sides.min() > 1e-9 and sides.max() < 1e12 and np.abs(corners[:, 2]).max() < 1e12)
+
+
+def footprint_of(xyz: Floats, corners: Floats) -> Footprint | None:
+    """`None` for points that cover no area at any scale, such as a wire's, or those of walls with no floor."""
+    counts = (
+        sorted({min(len(xyz), most) for most in _FIRST_CELLS})
+        if len(xyz) >= _FEWEST_POINTS and has_area(corners)
+        else []
+    )
+    return next(filter(None, (_coarsened(*_counted(xyz, corners, count)) for count in counts)), None)
+
+
+def _coarsened(cells: Cells, counts: NDArray[np.int32]) -> Footprint | None:
+    found, is_sparse = None, True
+    while min(counts.shape) > 2:
+        is_seen = counts > 0
+        usual = float(np.median(counts[is_seen]))
+        if (
+            inner(is_seen).any()
+            and inner(np.pad(is_seen, 1, constant_values=True)).sum() >= _INNER_SHARE * is_seen.sum()
+        ):
+            found = Footprint(cells, cells.size / math.sqrt(usual), float(is_seen.sum()) * cells.size**2)
+            if usual >= _POINTS_PER_CELL:
+                break
+        elif usual >= _POINTS_PER_CELL and is_sparse:  # lines: of soundings, or else of walls or a lattice
+            if np.median((cells.high - cells.low)[is_seen]) > 2 * cells.size:
+                return None
+            is_sparse = False
+        cells, counts = cells.pooled(), pooled(np.add, counts, 2, 0)
+    return found
+
+
+def _counted(xyz: Floats, corners: Floats, count: int) -> tuple[Cells, NDArray[np.int32]]:
+    """Over the bulk of the points, since a few strays far away would leave all others in one cell."""
+    for _ in range(_ZOOMS):
+        cells = Cells.over(corners, count)
+        counts = np.zeros(cells.low.shape, np.int32)
+        grid_points(xyz, None, *cells, counts.ravel())
+        shares = np.array([_STRAY_SHARE, 1 - _STRAY_SHARE]) * counts.sum()
+        bulk = np.transpose([np.searchsorted(counts.sum(axis=axis).cumsum(), shares) for axis in (1, 0)])
+        bulk[1] += 1
+        if 4 * np.prod(bulk[1] - bulk[0]) > counts.size:
+            break
+        corners = cells.origin + cells.size * bulk
+    return cells, counts
+
+
+def pooled(combine: np.ufunc, values: NDArray[Any], ratio: int, blank: float) -> NDArray[Any]:
+    """Combines squares of `ratio` cells."""
+    whole = np.pad(values, [(0, -side % ratio) for side in values.shape], constant_values=blank)
+    rows = reduce(combine, (whole[first::ratio] for first in range(ratio)))
+    return np.asarray(reduce(combine, (rows[:, first::ratio] for first in range(ratio))))
+
+
+def spread(combine: np.ufunc, values: NDArray[Any], reach: int) -> NDArray[Any]:
+    """Combines each cell with all that are within `reach` cells along both axes."""
+    result = values.copy()
+    for view in (result, result.T):
+        for _ in range(reach):
+            combine(view[1:], view[:-1], out=view[1:])
+            combine(view[:-1], view[1:], out=view[:-1])
+    return result
+
+
+def inner(is_seen: Mask) -> Mask:
+    """The cells whose four neighbours are seen too."""
+    result = np.zeros_like(is_seen)
+    result[1:-1, 1:-1] = (
+        is_seen[1:-1, 1:-1] & is_seen[:-2, 1:-1] & is_seen[2:, 1:-1] & is_seen[1:-1, :-2] & is_seen[1:-1, 2:]
+    )
+    return result
+
+
+def closed_tops(cells: Cells, footprint: Footprint, banks: Cells | None = None) -> Floats:
+    """The top of all that may be solid in each cell, and NaN beyond the outline.
+
+    The surface between two points may be as high as either, so each reaches as far as the next. A wider gap is closed
+    from the lowest points round it, or from `banks`, so that a tree beside a canal does not fill the canal.
+    """
+    reach = int(footprint.spacing / cells.size + 0.6)
+
+    def levels(own: Cells) -> Floats:
+        """Without lone high points. Each is only wide enough for chords to meet it, so that those span all gaps."""
+        lowest = spread(np.fmax, spread(np.fmin, own.low, reach), 2 * reach)
+        return np.asarray(np.minimum(spread(np.fmax, own.high, min(reach, max(1, reach // 3))), lowest))
+
+    narrow = 2 * footprint.cells.size
+    wide = max(narrow, min(math.sqrt(footprint.area) / 4, _WIDEST_MOUTH))
+    closed = gaps.closed(levels(banks or cells), wide / cells.size)
+    if banks:
+        np.copyto(closed, levels(cells), where=np.isnan(closed))
+    return np.asarray(np.fmax(spread(np.fmax, cells.high, reach), gaps.closed(closed, narrow / cells.size)))

@@ -1,0 +1,107 @@
+"""Tells a mesh of ground or seabed from any other, and finds its underside.
+
+Such a mesh is solid under its lowest surface alone, so that its bridges, crowns and rooms keep the space beneath them.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._checks import Floats
+from navkit._core.gridding import grid_triangles, plan_moments
+from navkit.geometry import Mesh
+from navkit.geometry.gridding import Cells, has_area, inner, spread
+from navkit.volume.scenery import Soup
+
+_CELLS = 128**2
+_FEW_FACES = 256
+_DEVIATIONS = 2.5  # of the area about its middle, which hold all of any compact shape
+_INNER_SHARE = 0.7  # of the cells that it covers; a lattice or a scatter has fewer
+_OPEN_SHARE = 0.25  # of them, that have one layer
+_THICKEST = 2.0  # metres, of a sheet that has an underside of its own. Rooms are higher.
+_THICKEST_SHARE = 0.015  # of its width
+_WALL_SHARE, _SKIRT_SHARE = 0.25, 1.0  # of the area that it covers
+_FEW_SLOPES = 30  # as a roof has
+_RIM = 5  # cells, in which the side of a round hull falls away
+_STEEP = 1.7  # rise over run: 60 degrees
+
+
+class Sheet(NamedTuple):
+    mesh: Mesh
+    thickness: float  # in metres; 0 for a single layer
+    top: float  # about the highest z of its underside
+
+
+def as_ground(mesh: Mesh) -> Sheet | None:
+    """`None` if it is not ground: it has no area, two layers, or walls for a rim."""
+    if mesh.fill is not None or _is_loose(mesh) or (corners := _bulk_of(mesh)) is None:
+        return None
+    cover = Cells.over(corners, _CELLS)
+    grid_triangles(mesh.vertices, mesh.faces, None, *cover)
+    is_covered = ~np.isnan(cover.low)
+    is_inner, count = inner(is_covered), int(is_covered.sum())
+    if is_inner.sum() <= _INNER_SHARE * count:
+        return None
+    spans = (cover.high - cover.low)[is_covered]
+    is_thin = spans <= min(_THICKEST, _THICKEST_SHARE * cover.size * math.sqrt(count))
+    rises = np.hypot(*(np.diff(cover.low, axis=axis, append=np.nan)[is_inner] for axis in range(2)))
+    if is_thin.mean() < _OPEN_SHARE or np.median(rises) > _STEEP * cover.size:
+        return None
+    is_uneven = len(np.unique(np.round(rises / cover.size, 3))) > _FEW_SLOPES
+    if _is_walled(mesh, cover, is_uneven):
+        return None
+    return Sheet(mesh, float(np.median(spans[is_thin])), float(np.nanmax(cover.low)))
+
+
+def _is_walled(mesh: Mesh, cover: Cells, is_uneven: bool) -> bool:
+    """Whether it is an open hull, or a roof on walls with no floor. Uneven ground may have a skirt round it."""
+    whole = cover._replace(low=cover.low.copy(), high=cover.high.copy())
+    grid_triangles(mesh.vertices, mesh.faces, None, *whole, np.full_like(cover.low, np.nan))
+    is_covered = ~np.isnan(cover.low)
+    is_inner = inner(is_covered)
+    is_rim = is_covered & ~is_inner
+    relief = spread(np.fmax, whole.high, _RIM) - spread(np.fmin, whole.low, _RIM)
+    outer_walls = is_rim.sum() * max(np.median(relief[is_rim]) - np.median(relief[is_inner]), 0)
+    inner_walls = np.fmax(spread(np.fmin, cover.low, 1) - whole.low, 0)[is_inner].sum()
+    has_skirt = is_uneven and np.median(spread(np.fmin, whole.low, 1)[is_rim]) < np.median(cover.low[is_inner])
+    return bool(
+        outer_walls + inner_walls > (_SKIRT_SHARE if has_skirt else _WALL_SHARE) * is_covered.sum() * cover.size
+    )
+
+
+def _is_loose(mesh: Mesh) -> bool:
+    """Whether it is a few triangles that hardly touch. Many such would cover no area together."""
+    if len(mesh.faces) > _FEW_FACES:
+        return False
+    corners = mesh.vertices[mesh.faces]
+    corners = corners[(corners != np.roll(corners, 1, axis=1)).any(axis=2).all(axis=1)]
+    distinct = len({*map(tuple, corners.reshape(-1, 3).tolist())})
+    return distinct > 2.5 * len({frozenset(map(tuple, face)) for face in corners.tolist()})
+
+
+def _bulk_of(mesh: Mesh) -> Floats | None:
+    """The box that holds its area in plan, without stray lines far away."""
+    if not has_area(mesh.bounds):
+        return None
+    start = mesh.bounds[0, :2]
+    area, sums, squares = plan_moments(mesh.vertices, mesh.faces, start)
+    if not area:
+        return None
+    middle = np.divide(sums, area)
+    reach = _DEVIATIONS * np.sqrt(np.maximum(np.divide(squares, area) - middle**2, 0))
+    corners = np.clip([[*(start + middle + side * reach), 0] for side in (-1, 1)], *mesh.bounds)
+    return corners if has_area(corners) else None
+
+
+def underside(surfaces: Soup, rows: NDArray[np.int32], thickness: float, xs: range, ys: range) -> Floats:
+    """In voxels, the height up to which each column is solid, indexed [x, y], or NaN. A thick sheet is solid too."""
+    cover, rim = (Cells.empty(np.array([xs.start, ys.start], float), 1, (len(xs), len(ys))) for _ in range(2))
+    grid_triangles(*surfaces, rows, *cover)
+    heights = np.where(cover.high - cover.low <= 2 * thickness, cover.high, cover.low)
+    if np.isnan(heights).any():
+        grid_triangles(*surfaces, rows, *rim, heights)
+    return np.where(np.isnan(heights), rim.low, heights)

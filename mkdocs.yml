@@ -29,7 +29,9 @@ plugins:
 
 nav:
   - Concepts and promises: index.md
-  - Voxel size and tiers: volumes.md
+  - Voxel size and tiers:
+      - volumes.md
+      - solid.md
   - Inputs and coordinates:
       - inputs.md
       - coordinates.md

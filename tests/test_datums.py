@@ -193,3 +193,11 @@ def test_litchis_heights_are_above_the_take_off_or_the_ground(tmp_path):
         nk.read_waypoints(model(tmp_path, "b.csv", LITCHI + "47.5,8.5,100,90,0,2,0\n"), home=400)
     older = model(tmp_path, "c.csv", "latitude,longitude,altitude(m),curvesize(m)\n47.5,8.5,30,0\n")
     assert nk.read_waypoints(older, home=nk.LatLon(47, 8, 400))[0].place.alt == 430
+
+
+def test_a_model_in_its_own_coordinates_beside_a_map_gets_a_warning(tmp_path):
+    bounds = (EAST - 50, NORTH - 50, 450), (EAST + 50, NORTH + 50, 500)
+    with pytest.warns(nk.NavkitWarning, match="no coordinate system, and lies 5,2"):
+        nk.build([field(UTM), model(tmp_path)], bounds=bounds)
+    with warnings.catch_warnings(action="error"):
+        nk.build([field(UTM), nk.read(model(tmp_path), offset=(EAST + 60, NORTH, 0))], bounds=bounds)

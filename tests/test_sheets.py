@@ -169,3 +169,9 @@ def test_a_map_smaller_than_a_voxel_is_refused(source):
     with pytest.raises(nk.InputError, match=r"less than one voxel.*scale or units"):
         nk.build(source)
     assert nk.build(source, voxel_size=0.005, radius_tiers=0).shape[0] > 3
+
+
+def test_a_flight_inside_a_closed_building_is_said_to_be_sealed_in():
+    volume = nk.build(mesh_of(BOX), padding=3)
+    assert "sealed in" in nk.plan(volume, (2, 2, 2), (8, 8, 8), nk.Hover()).message
+    assert "sealed in" not in nk.plan(volume, (-2, -2, 2), (12, 12, 8), nk.Hover()).message

@@ -186,13 +186,25 @@ def _unreachable(request: Request, start: Named, goal: Named) -> str:
 
 def _enclosure(request: Request, start: Named, goal: Named) -> str:
     """Tells the two apart, if just one is joined to the top of the bounds. Both are free."""
-    assert request.space.graph is not None
-    ceiling, components = request.base._grid.high[2], np.empty(4, np.int32)
-    places = [start[1], goal[1], (*start[1][:2], ceiling), (*goal[1][:2], ceiling)]
-    request.space.graph.find_components(np.array(places), components)
-    start_is_open, goal_is_open = (components[:2] == components[2:]).tolist()
+    start_is_open, goal_is_open = (own == sky for own, sky in (_with_sky(request, end[1]) for end in (start, goal)))
     shut = goal[0] if start_is_open else start[0]
     return f" The {shut} is cut off from the open air above it." if start_is_open != goal_is_open else ""
+
+
+def sealed_remark(request: Request, point: Triple) -> str:
+    """Of a flight's free point. That is right in a room, and a mistake in a building's solid model."""
+    if request.domain != "air" or request.space.graph is None:
+        return ""
+    own, sky = _with_sky(request, point)
+    return " It is sealed in, away from the open air above it." * (min(own, sky) >= 0 and own != sky)
+
+
+def _with_sky(request: Request, point: Triple) -> list[int]:
+    """The parts of the geometry's free space that hold a point and the top of the bounds over it; -1 where blocked."""
+    graph, components = request.base._space(request.space.radius).graph, np.empty(2, np.int32)
+    assert graph is not None
+    graph.find_components(np.array([point, (*point[:2], request.base._grid.high[2])]), components)
+    return [*components.tolist()]
 
 
 def as_text(point: Iterable[float]) -> str:

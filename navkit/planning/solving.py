@@ -13,7 +13,7 @@ from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
 from navkit.planning.columns import ROUNDING
 from navkit.planning.crawling import SurfaceFinder, crawl, finder_for, surface_tour
 from navkit.planning.drifting import in_torrent
-from navkit.planning.failures import Failure, explain_endurance
+from navkit.planning.failures import Failure, explain_endurance, sealed_remark
 from navkit.planning.hovering import Flown, fly
 from navkit.planning.hybrids import solve_hybrid
 from navkit.planning.outline import Outline, outline_of
@@ -111,6 +111,8 @@ def _route(
         message += (
             f", but for its {' and '.join(dict.fromkeys(own.kind._words for own in contacts))}." if contacts else "."
         )
+        if trajectory is not None:
+            message += sealed_remark(request, tuple(path.points[len(path.points) // 2].tolist()))
         if isinstance(finder, SurfaceFinder):
             message = f"Found a route of {path.length:.2f} m on the surface{flight[:-1]}."
     else:

@@ -19,7 +19,7 @@ from navkit.volume.chunks import Recipe
 from navkit.volume.context import Context
 from navkit.volume.doubts import warn_about
 from navkit.volume.filling import filled, overhangs_of
-from navkit.volume.framing import datum_error, in_one_frame, with_shapes_placed, world_bounds
+from navkit.volume.framing import datum_error, in_one_frame, warn_if_astray, with_shapes_placed, world_bounds
 from navkit.volume.grid import Grid
 from navkit.volume.limits import DEFAULT_MAX_BYTES, LEAST_MAX_BYTES, Demand, check_reach, check_scale, room_beside
 from navkit.volume.storage import load
@@ -93,6 +93,7 @@ def build(
 
     with Workers(workers, progress, executor) as pool:
         given = as_sources(source)
+        warn_if_astray(given)
         sources, crs = in_one_frame(given)
         corners = None if box is None else world_bounds(box, crs)
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 _Placed = Mesh | Points | Terrain
+_NEAR = 1000.0  # metres
 _GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; a national datum may be metres off it
 
 
@@ -49,6 +51,21 @@ def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Float
     near = None if bounds is None else bounds + np.array([[-reach], [reach]])
     found = [placed(each, crs, "a source", near) if isinstance(each, Shape) else each for each in sources]
     return [source for source in found if source is not None]
+
+
+def warn_if_astray(sources: Sequence[Source]) -> None:
+    """A source without a system is taken to be on the others' map, and blocks nothing there if it is not."""
+    has_crs = [getattr(source, "crs", None) is not None for source in sources]
+    if not any(has_crs):
+        return
+    boxes = np.array([source.bounds[:, :2] for source in compress(sources, has_crs)])
+    low, high = boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))
+    for source, is_placed in zip(sources, has_crs, strict=True):
+        if not (is_placed or getattr(source, "is_geographic", False)):
+            gap = np.maximum(low - source.bounds[1, :2], source.bounds[0, :2] - high).max()
+            if gap > max(*(high - low), _NEAR):
+                doubt = f"{source!r} has no coordinate system, and lies {gap:,.0f} m from the sources that have one"
+                warnings.warn(f"{doubt}: read it with crs= and offset=", NavkitWarning, stacklevel=3)
 
 
 def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:

@@ -100,8 +100,8 @@ def _bulk_of(mesh: Mesh) -> Floats | None:
 def underside(surfaces: Soup, rows: NDArray[np.int32], thickness: float, xs: range, ys: range) -> Floats:
     """In voxels, the height up to which each column is solid, indexed [x, y], or NaN. A thick sheet is solid too."""
     cover, rim = (Cells.empty(np.array([xs.start, ys.start], float), 1, (len(xs), len(ys))) for _ in range(2))
-    grid_triangles(*surfaces, rows, *cover)
+    grid_triangles(surfaces.vertices, surfaces.faces, rows, *cover)
     heights = np.where(cover.high - cover.low <= 2 * thickness, cover.high, cover.low)
     if np.isnan(heights).any():
-        grid_triangles(*surfaces, rows, *rim, heights)
+        grid_triangles(surfaces.vertices, surfaces.faces, rows, *rim, heights)
     return np.where(np.isnan(heights), rim.low, heights)

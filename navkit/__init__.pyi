@@ -1,4 +1,5 @@
 from . import curves, scenes
+from .autopilots import Mission, MissionItem
 from .errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
 from .geometry import (
     AboveGround,
@@ -8,8 +9,6 @@ from .geometry import (
     LatLon,
     Loiter,
     Mesh,
-    Mission,
-    MissionItem,
     NoFly,
     Points,
     Prism,

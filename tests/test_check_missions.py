@@ -7,8 +7,8 @@ import pytest
 from pyproj import Geod
 
 import navkit as nk
+from navkit.autopilots.mission import MissionItem
 from navkit.cli import main
-from navkit.geometry.missions import MissionItem
 
 ORIGIN = nk.LatLon(47.5, 8.5, 400)
 GROUND, TOWER = nk.Box((-60, -60, -2), (60, 60, -0.1)), nk.Box((18, -2, 0), (22, 2, 24.9))

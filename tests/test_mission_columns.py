@@ -5,7 +5,7 @@ import pytest
 from test_check_missions import GROUND, LAND, ORIGIN, RETURN, UP, at, checked
 
 import navkit as nk
-from navkit.geometry.missions import MissionItem
+from navkit.autopilots.mission import MissionItem
 
 WIRE = nk.Box((30.1, -60, 10.1), (30.12, 60, 10.12))
 HIGH = MissionItem(22, 3, alt=20)

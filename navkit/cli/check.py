@@ -10,6 +10,7 @@ from typing import Any
 
 import navkit as nk
 from navkit._files import check_folder
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame
 from navkit.cli import flags
 from navkit.cli.calls import as_list, made
 from navkit.cli.job import Job, is_job, job_of
@@ -21,7 +22,6 @@ from navkit.cli.report import Report, check_report
 from navkit.cli.routing import missions_of
 from navkit.cli.site import radii_of, site_of
 from navkit.cli.terminal import warn, working_on
-from navkit.geometry.missions import PASSIVE_COMMANDS, Frame
 from navkit.planning.mission_site import RETURN_HEIGHTS
 from navkit.readers.missions import MISSION_SUFFIXES
 

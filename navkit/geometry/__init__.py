@@ -3,7 +3,6 @@
 from navkit.geometry.fences import KeepIn, NoFly
 from navkit.geometry.geoid import geoid_height
 from navkit.geometry.mesh import Mesh
-from navkit.geometry.missions import Mission, MissionItem
 from navkit.geometry.places import AboveGround, LatLon, Loiter, Waypoint
 from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
@@ -21,8 +20,6 @@ __all__ = [
     "LatLon",
     "Loiter",
     "Mesh",
-    "Mission",
-    "MissionItem",
     "NoFly",
     "Points",
     "Prism",

@@ -10,8 +10,9 @@ import numpy as np
 
 from navkit import _checks
 from navkit._checks import Floats
+from navkit.autopilots.mission import Mission
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Mission
+from navkit.geometry import LatLon
 from navkit.geometry.places import Places
 from navkit.motion import Trajectory
 from navkit.planning.domains import Domain, checked_domain

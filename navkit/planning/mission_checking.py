@@ -9,8 +9,9 @@ import numpy as np
 
 from navkit import _checks
 from navkit._checks import Floats
+from navkit.autopilots.mission import Mission
 from navkit.errors import InputError, NavkitWarning
-from navkit.geometry import LatLon, Mission
+from navkit.geometry import LatLon
 from navkit.geometry.places import Places
 from navkit.planning.columns import ground_depth
 from navkit.planning.footing import Footing, at_height

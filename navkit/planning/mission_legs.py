@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats, Triple
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem
 from navkit.errors import InputError
-from navkit.geometry import Mission
-from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, MissionItem
 from navkit.planning.footing import at_height
 from navkit.planning.mission_site import Site
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._checks import Floats
-from navkit.geometry import Mission
+from navkit.autopilots.mission import Mission
 from navkit.planning.footing import at_height
 from navkit.planning.mission_legs import MissionLeg, return_levels
 from navkit.planning.mission_site import Site

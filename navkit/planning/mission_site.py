@@ -10,9 +10,9 @@ import numpy as np
 
 from navkit import _checks
 from navkit._checks import Floats
-from navkit.geometry import LatLon, Mission
+from navkit.autopilots.mission import Command, Mission
+from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference, georeference
-from navkit.geometry.missions import Command
 from navkit.geometry.places import Places
 from navkit.planning.columns import BELOW_TOP, PAD_HEIGHT, ROUNDING, columns_beside, ground_under
 from navkit.planning.footing import Footing, at_height

@@ -6,9 +6,9 @@ import math
 import warnings
 from dataclasses import replace
 
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem
 from navkit.errors import InputError, NavkitWarning
-from navkit.geometry import LatLon, Mission, Waypoint
-from navkit.geometry.missions import PASSIVE_COMMANDS, Command, Frame, MissionItem
+from navkit.geometry import LatLon, Waypoint
 from navkit.readers._opening import within
 
 _TAKEOFFS = (Command.TAKEOFF, Command.VTOL_TAKEOFF)

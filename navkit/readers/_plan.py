@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from navkit import _checks
+from navkit.autopilots.mission import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Mission, MissionItem
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Mission
-from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, MissionItem
+from navkit.geometry import LatLon
 from navkit.readers._json import as_list
 from navkit.readers._opening import within
 

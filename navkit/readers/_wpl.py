@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 import reprlib
 
+from navkit.autopilots.mission import Command, Mission, MissionItem
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Mission
-from navkit.geometry.missions import Command, MissionItem
+from navkit.geometry import LatLon
 from navkit.readers import _rows, _text
 from navkit.readers._opening import within
 

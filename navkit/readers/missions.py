@@ -7,9 +7,9 @@ import os
 import warnings
 
 from navkit import _checks
+from navkit.autopilots.mission import VEHICLE_TYPES, Mission
 from navkit.errors import InputError, NavkitWarning
-from navkit.geometry import LatLon, Mission, Waypoint
-from navkit.geometry.missions import VEHICLE_TYPES
+from navkit.geometry import LatLon, Waypoint
 from navkit.readers import _json, _mission_stops, _plan, _plan_fence, _text, _waypoint_geojson, _waypoint_table, _wpl
 from navkit.readers._opening import opening
 

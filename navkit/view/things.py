@@ -16,8 +16,9 @@ import numpy as np
 
 from navkit import _checks
 from navkit._checks import Floats, Triple
+from navkit.autopilots.mission import Mission
 from navkit.errors import InputError
-from navkit.geometry import Box, Mission, Shape, Source
+from navkit.geometry import Box, Shape, Source
 from navkit.geometry.earth import georeference
 from navkit.geometry.fences import Region
 from navkit.geometry.places import LatLon, Loiter, Position, Waypoint, in_world

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats
+from navkit.autopilots.mission import Command, MissionItem
 from navkit.errors import InputError
 from navkit.geometry.earth import Georeference
-from navkit.geometry.missions import Command, MissionItem
 from navkit.motion import Hover
 from navkit.motion.hover import Stop, speed_at
 from navkit.motion.yaw import Facing

@@ -11,8 +11,9 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from navkit._files import check_folder, replacing
+from navkit.autopilots.mission import Mission
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Mission
+from navkit.geometry import LatLon
 from navkit.planning import Route
 from navkit.writers import ground_stations, tracks
 from navkit.writers.missions import mission_of

@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from navkit.geometry import Cylinder, KeepIn, Mission, Prism
+from navkit.autopilots.mission import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Frame, Mission, MissionItem
+from navkit.geometry import Cylinder, KeepIn, Prism
 from navkit.geometry.crossings import turning
 from navkit.geometry.fences import Fence
-from navkit.geometry.missions import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Frame, MissionItem
 
 _ALTITUDE_MODES = {Frame.HOME: 1, Frame.SEA_LEVEL: 2}
 _USUAL_SPEEDS = {"cruiseSpeed": 15, "hoverSpeed": 5}  # QGroundControl's own; it only estimates times with them

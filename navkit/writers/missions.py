@@ -9,10 +9,10 @@ from collections.abc import Callable
 import numpy as np
 
 from navkit._checks import Floats
+from navkit.autopilots.mission import Command, Frame, Mission, MissionItem
 from navkit.errors import InputError, NavkitWarning
-from navkit.geometry import LatLon, Mission
+from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference
-from navkit.geometry.missions import Command, Frame, MissionItem
 from navkit.motion import FixedWing, Hover
 from navkit.planning import LegKind, Route
 from navkit.planning.columns import ROUNDING

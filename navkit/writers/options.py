@@ -7,10 +7,10 @@ import reprlib
 from typing import NamedTuple
 
 from navkit import _checks
+from navkit.autopilots.mission import FIRMWARE_TYPES
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference, georeference
-from navkit.geometry.missions import FIRMWARE_TYPES
 from navkit.planning import Route
 
 ITEM_LIMITS = {"ardupilot": 650, "px4": 500}  # with home; the least that their usual boards hold

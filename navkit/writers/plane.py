@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats
+from navkit.autopilots.mission import Command, MissionItem
 from navkit.errors import InputError
-from navkit.geometry.missions import Command, MissionItem
 from navkit.motion import FixedWing
 from navkit.motion.trajectory import Circle
 from navkit.planning.outline import Outline

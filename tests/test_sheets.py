@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import trimesh
 import voxel_oracles as oracle
+from scipy.spatial.transform import Rotation
 from worlds import assert_between, box_triangles, build_grid, cells_of, dense, each_chunk, mesh_of, quad, shape_across
 
 import navkit as nk
@@ -61,6 +62,33 @@ def test_a_skirt_round_ground_does_not_make_it_a_building():
 def test_a_stray_line_far_away_does_not_hide_the_ground():
     volume = nk.build(mesh_of([*HILLS, [(0, 0, 0), (9e4, 7e4, 0), (9e4, 7e4, 0)]]), bounds=((0, 0, -9), (80, 60, 20)))
     assert not volume.is_free((60, 10, -5))
+
+
+@pytest.mark.parametrize("length", [100, 600])
+def test_a_channel_between_steep_banks_is_ground(length):
+    banks = np.clip((np.abs(np.arange(101.0) - 50) - 44) * 3, 0, 15)
+    assert is_solid_below(mesh_of(hills(np.array([(0, 0), (100, length)]), np.tile(banks[:, None], 9))))
+
+
+def test_a_surface_model_that_is_steep_everywhere_is_ground():
+    crowns = np.random.default_rng(0).uniform(0, 12, (41, 41))
+    assert is_solid_below(mesh_of(hills(np.array([(0, 0), (40, 40)]), crowns)))
+
+
+@pytest.mark.parametrize("degrees", [0, 10, 40])
+def test_a_long_strip_is_ground_whichever_way_it_runs(degrees):
+    strip = hills(np.array([(0, 0), (1000, 10)]), np.random.default_rng(0).uniform(0, 1, (100, 3)))
+    assert is_solid_below(mesh_of(strip @ Rotation.from_euler("z", degrees, degrees=True).as_matrix()))
+
+
+def test_a_hole_in_the_ground_is_closed_unless_another_source_lies_in_it():
+    slope = hills(np.array([(0, 0), (80, 60)]), np.tile(np.arange(21.0)[:, None], 16))
+    holed = mesh_of(slope[(np.abs(slope.mean(axis=1)[:, :2] - (40, 32)) > 8).any(axis=1)])
+    places = cells_of((30, 30)).reshape(-1, 2) + np.array([25.1, 17.1])
+    volume = nk.build(holed, radius_tiers=0)
+    assert not volume.is_free(np.column_stack([places, places[:, 0] / 4 - 0.5])).any()
+    assert volume.is_free(np.column_stack([places, places[:, 0] / 4 + 0.8])).all()
+    assert nk.build([holed, mesh_of(quad((32, 24, 1), (16, 0, 0), (0, 16, 0)))]).is_free((40, 32, 4))
 
 
 HULL = trimesh.creation.icosphere(3).triangles * (20, 5, 4)
@@ -153,6 +181,11 @@ def test_the_space_between_voxel_maps_is_unknown_but_that_over_a_terrain_is_not(
     maps = [nk.Voxels(np.zeros((5, 5, 5)), (x, 0, 0)) for x in (0, 5, 20)]
     assert nk.build(maps).is_free([(x, 2, 2) for x in (2, 5, 15, 22)]).tolist() == [True, True, False, True]
     assert nk.build([*maps, nk.Terrain(np.zeros((25, 5)))]).is_free((15, 2, 2))
+
+
+def test_a_mesh_within_a_voxel_map_does_not_open_the_sky():
+    crate = mesh_of(box_triangles((6, 2, 0), (14, 8, 2)))
+    assert not nk.plan(nk.build([nk.Voxels(WALLED), crate], headroom=5), (2, 5, 5), (18, 5, 5)).ok
 
 
 @pytest.mark.parametrize("name", ["geb079.bt", "chair_model.binvox"])

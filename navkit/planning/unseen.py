@@ -26,7 +26,8 @@ def unseen_remark(volume: Volume, points: ArrayLike, radius: float) -> str:
     remarks = {
         "no ground": (
             np.isnan(floors) & is_blocked,
-            " Where the map has no ground, as in a terrain's gap or beyond a scan's outline, all is blocked.",
+            " Where the map has no ground, as in a terrain's gap or beyond a scan's outline, all is blocked. Add a "
+            "terrain there, or read a scan that is only an obstacle with fill='none'.",
         ),
         "solid below": (
             ~(floors < probes[:, 2] + volume.voxel_size) & is_blocked,

@@ -88,19 +88,19 @@ class SortedScenery:
         scenery, grid, halo = self._scenery, self._grid, self._recipe.halo
         size = self._recipe.size_of(corner)
         xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
-        terrain, others = None, []
-        if scenery.needs_ground or scenery.terrains or scenery.scans:
-            terrain, scanned = column_tops(scenery, grid, xs, ys)
-            others.append(scanned)
-        if index in self._under_ground:
+        undersides = []
+        if index in self._under_ground or (scenery.needs_ground and scenery.grounds):
             rows = self._in_columns.rows(index % (grid.chunks[0] * grid.chunks[1]))
             by_mesh = np.split(rows, np.searchsorted(rows, [end for end, _ in scenery.grounds[:-1]]))
-            others += [
+            undersides = [
                 underside(scenery.surfaces, own, thickness, xs, ys)
                 for own, (_, thickness) in zip(by_mesh, scenery.grounds, strict=True)
                 if len(own)
             ]
-        return terrain, as_tops(reduce(np.fmax, others), grid) if others else None
+        meshed = reduce(np.fmax, undersides) if undersides else None
+        if scenery.needs_ground or scenery.terrains or scenery.scans:
+            return column_tops(scenery, grid, xs, ys, meshed)
+        return None, None if meshed is None else as_tops(meshed, grid)
 
 
 class Worklist:

@@ -19,7 +19,7 @@ from navkit.volume.inside import inside_of
 from navkit.volume.limits import check_rows
 from navkit.volume.scans import footprint_from_above, solid_scan
 from navkit.volume.scenery import Scenery, soup_of
-from navkit.volume.sheets import as_ground
+from navkit.volume.sheets import as_ground, holes_of
 from navkit.volume.solids import NO_BOXES, Boxes, boxes_of, cell_boxes, without
 from navkit.volume.tiles import terrain_grids
 from navkit.volume.workers import Workers
@@ -51,6 +51,10 @@ def filled(
     grids: list[tuple[Kind, HeightGrid]] = [("terrain", _with_nan_outside(own)) for own in terrains]
     points: list[tuple[Floats, bool]] = []
     solid, scans = [], []
+    for sheet in grounds:
+        insets = [item.bounds for item in sources if item is not sheet.mesh and not isinstance(item, Shape)]
+        if holes := holes_of(sheet, insets):
+            scans.append(holes)
     for cloud in (item for item in sources if isinstance(item, Points)):
         points.append((cloud.noise, False))
         if footprint := pool.run(partial(footprint_from_above, cloud)):
@@ -73,7 +77,7 @@ def filled(
         needs_ground=is_whole_map and (bool(solid) or any(isinstance(item, Terrain) for item in sources)),
     )
     assumed: dict[Assumption, object] = {
-        "solid below": any(sheet.top > grid.low[2] + grid.voxel_size for sheet in grounds)
+        "solid below": any(np.nanmax(sheet.cover.low) > grid.low[2] + grid.voxel_size for sheet in grounds)
         or any(cloud.fill is None for cloud in solid),
         "no ground": scenery.needs_ground,
         "round a map": len(unseen),
@@ -87,14 +91,17 @@ def _with_nan_outside(grid: HeightGrid) -> HeightGrid:
 
 
 def _round_maps(sources: Sequence[Source], grid: Grid) -> Boxes:
-    """The voxels that no voxel map has, nor the box of a mesh, a cloud or a terrain, with the sky above that."""
+    """The voxels that no voxel map has, nor the box of another source, with the sky above one that is not in a map."""
+    maps = [item.bounds[:, :2] for item in sources if isinstance(item, Voxels)]
     if not any(isinstance(item, Voxels) and item.unknown == "blocked" for item in sources):
         return NO_BOXES
     unseen = np.array([[0, 0, 0, *grid.size]], np.int32)
     for item in sources:
         if not isinstance(item, Shape):
             corners = grid.to_voxels(item.bounds)
-            corners[1, 2] += 0 if isinstance(item, Voxels) else np.inf
+            plan = item.bounds[:, :2]
+            if isinstance(item, Terrain) or not any(((low <= plan) & (plan <= high)).all() for low, high in maps):
+                corners[1, 2] = np.inf
             for seen in cell_boxes(corners.reshape(1, 6), grid, 0):
                 unseen = without(unseen, seen)
     return unseen

@@ -23,6 +23,8 @@ _BUILDING_CLASSES = (6, 17)  # and bridges
 _STEEP = 1.7  # rise over run: 60 degrees
 _FEWEST_JUDGED = 16  # cells across
 _LAYER = 0.35  # of its width: the most that is thin
+_TALL = 0.15  # of its width: an island's sea wall is lower
+_UNWALLED_SHARE = 0.1  # of an object's outline, at most
 _BY_CHANCE = 5  # points
 _WALL_EIGHTHS = 6  # of a cell's span of heights, that hold points
 _ROOFED_SHARE = 0.35  # of the cells between a room's walls, at least
@@ -49,7 +51,7 @@ def footprint_from_above(cloud: Points) -> Footprint | None:
     if np.nanquantile(cells.high - cells.low, 0.75) > cells.size:  # or else it is surely a layer, and has no ceiling
         count_eighths(cloud.xyz, *cells, eighths.reshape(-1, 8))
     has_ground = _classed(cloud, _GROUND_CLASSES) is not None or (
-        _has_floor(footprint, cells, eighths) and not _is_object(footprint.cells)
+        _has_floor(footprint, cells, eighths) and not _is_object(footprint)
     )
     return footprint if has_ground and (cloud.fill == "below" or not _is_interior(cells, eighths)) else None
 
@@ -68,13 +70,14 @@ def _has_floor(footprint: Footprint, cells: Cells, eighths: NDArray[np.int32]) -
     return bool(counts[:, 0].sum() - len(counts) > 2 * counts[:, 1:4].sum() / 3 + _BY_CHANCE)
 
 
-def _is_object(cells: Cells) -> bool:
-    """Whether its underside turns into a wall at its outline, as a statue's or a hull's does. Ground ends anyhow."""
+def _is_object(footprint: Footprint) -> bool:
+    """Whether its outline is a tall wall nearly all round, as a statue's is. A town's is a street here and there."""
+    cells = footprint.cells
     is_seen = ~np.isnan(cells.low)
     is_inner = inner(is_seen)
     relief = spread(np.fmax, cells.low, 2) - spread(np.fmin, cells.low, 2)
-    at_rim, within = np.median(relief[is_seen & ~is_inner]), np.median(relief[is_inner])
-    return bool(at_rim > max(2 * _STEEP * cells.size, 2 * within))
+    at_rim, within = np.quantile(relief[is_seen & ~is_inner], _UNWALLED_SHARE), np.median(relief[is_inner])
+    return bool(at_rim > max(2 * _STEEP * cells.size, 2 * within, _TALL * math.sqrt(footprint.area)))
 
 
 def _is_interior(cells: Cells, eighths: NDArray[np.int32]) -> bool:

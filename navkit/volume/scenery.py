@@ -32,8 +32,8 @@ class Scenery(NamedTuple):
     grounds: Sequence[tuple[int, float]] = ()  # the first meshes of `surfaces`: where each ends, and its thickness
     points: Sequence[tuple[Floats, bool]] = ()  # with whether all beneath them is blocked
     terrains: Sequence[HeightGrid] = ()
-    scans: Sequence[HeightGrid] = ()  # the tops of those that are solid
-    needs_ground: bool = False  # whether a column that no terrain or scan covers is blocked
+    scans: Sequence[HeightGrid] = ()  # the tops of those that are solid, and of the holes in grounds
+    needs_ground: bool = False  # whether a column that no terrain, scan or ground covers is blocked
 
     def digest(self) -> bytes:
         """Of all but `base`."""

@@ -26,8 +26,10 @@ class _Overlap(NamedTuple):
     is_within: NDArray[np.bool_]  # or wholly
 
 
-def column_tops(scenery: Scenery, grid: Grid, xs: range, ys: range) -> tuple[Tops | None, Floats]:
-    """Of the terrains, and in voxels, indexed [x, y] with NaN for none, of the scans.
+def column_tops(
+    scenery: Scenery, grid: Grid, xs: range, ys: range, meshed: Floats | None
+) -> tuple[Tops | None, Tops | None]:
+    """Of the terrains, and of the scans with `meshed`: the meshes of ground, in voxels, indexed [x, y], or NaN.
 
     Where ground is needed, a column over a gap is blocked to the sky unless another source covers all of it, and so is
     one in the bounds that has no height at all.
@@ -38,6 +40,8 @@ def column_tops(scenery: Scenery, grid: Grid, xs: range, ys: range) -> tuple[Top
         if (is_over := np.outer(along_x.is_over, along_y.is_over)).any():
             cells = np.ix_(*(along.ranges[::2] + along.cells.start for along in (along_x, along_y)))
             np.fmax(scanned, scan.heights[cells], out=scanned, where=is_over)
+    with np.errstate(over="ignore"):
+        scanned = np.fmax((scanned - grid.low[2]) / grid.voxel_size, np.nan if meshed is None else meshed)
     is_covered, (has_gap, is_inside) = ~np.isnan(scanned), np.zeros((2, *highest.shape), bool)
     is_inside[max(-xs.start, 0) : grid.size[0] - xs.start, max(-ys.start, 0) : grid.size[1] - ys.start] = True
     for terrain in scenery.terrains:
@@ -52,8 +56,7 @@ def column_tops(scenery: Scenery, grid: Grid, xs: range, ys: range) -> tuple[Top
             )
     highest[(has_gap | (is_inside & np.isnan(highest))) & ~is_covered & scenery.needs_ground] = np.inf
     with np.errstate(over="ignore"):
-        highest, scanned = ((heights - grid.low[2]) / grid.voxel_size for heights in (highest, scanned))
-    return as_tops(highest, grid), scanned
+        return as_tops((highest - grid.low[2]) / grid.voxel_size, grid), as_tops(scanned, grid)
 
 
 def as_tops(heights: Floats, grid: Grid) -> Tops | None:

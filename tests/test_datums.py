@@ -126,6 +126,13 @@ def test_the_error_of_the_datum_shift_is_kept_and_a_large_one_is_told(code, lat,
     assert [f"off by {stated:g} m" in str(own.message) for own in caught] == [True] * (stated > 2)
 
 
+def test_a_place_above_the_ellipsoid_shows_and_compares_as_such():
+    plain, above_sea, above_ellipsoid = (nk.LatLon(1, 2, 3, datum=own) for own in (None, "sea level", "ellipsoid"))
+    assert {plain, above_ellipsoid} == {above_sea, above_ellipsoid}
+    assert plain != above_ellipsoid
+    assert repr(above_ellipsoid) == "LatLon(lat=1.0, lon=2.0, alt=3.0, datum='ellipsoid')"
+
+
 OBJ = "v 0 0 500\nv 20 0 500\nv 20 30 501\nf 1 2 3\n"
 PRJ, OFFSET = UTM.to_wkt("WKT1_ESRI"), "465000.000 5249000.000 12.000\r\n"
 
@@ -142,6 +149,7 @@ def model(folder, name="site.obj", text=OBJ, **beside):
     [
         ("site.obj", {"site_prj": PRJ, "site_offset_xyz": OFFSET}),
         ("Site_simplified_3d_mesh.obj", {"Site_wkt_prj": PRJ, "Site_offset_xyz": OFFSET, "other_offset_xyz": "1 2 3"}),
+        ("my-site-mesh.v2.obj", {"my-site_prj": PRJ, "my-site_offset_xyz": OFFSET}),
         ("site.obj", {"site_PRJ": PRJ, "offset_xyz": OFFSET}),
     ],
 )

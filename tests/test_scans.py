@@ -175,6 +175,7 @@ FROM_ABOVE = {
     "statue on a square": sampled(
         [*quad((0, 0, 0), (20, 0, 0), (0, 20, 0)), *box_triangles((9, 9, 0), (11, 11, 6))], 9000
     ),
+    "island with a sea wall": sampled(np.delete(box_triangles((0, 0, 0), (100, 90, 7)), [8, 9], axis=0), 200_000),
     "steep face": sampled(quad((0, 0, 0), (50, 0, 0), (0, 30, 60)), 20_000),
     "few soundings": soundings("grid").reshape(30, 30, 3)[:7, :7].reshape(-1, 3),
     "long strip": sampled(quad((0, 0, 0), (3000, 3000, 50), (-20, 20, 0)), 300_000),
@@ -188,11 +189,13 @@ def test_where_there_is_ground_it_is_solid(name):
 
 
 def test_a_failure_under_the_scan_names_the_way_out():
-    points, _ = village()
+    points, classes = village()
     ends = (30, 27, 6), (10, 50, 5)
-    volume = nk.build(points)
+    volume = nk.build(nk.Points(points, classes=classes))
     assert "fill='none'" in nk.plan(volume, *ends).message
     assert "fill='none'" in nk.check(volume, ends[::-1]).message
+    assert "AboveGround" not in nk.plan(volume, *ends).message
+    assert "AboveGround" in nk.plan(volume, (90, 30, 0), ends[1]).message
     assert nk.plan(nk.build(nk.Points(points, "none")), *ends).ok
 
 
@@ -246,6 +249,22 @@ def test_flights_over_real_lidar_pass_under_no_point(shared_data, name, crs, uni
             assert (points[pairs["j"], 2] < flown[pairs["i"], 2]).all()
     assert volume.ground(ground) == pytest.approx(ground[:, 2], abs=1.5)
     assert np.median(np.abs(volume.ground(ground) - ground[:, 2])) < 0.06
+
+
+@pytest.mark.parametrize(("name", "unit"), [("delft/delft_ahn3_cropped_1.laz", 1), ("points/autzen_trim.laz", 0.3048)])
+def test_real_lidar_is_solid_without_its_classes_and_so_is_any_part(shared_data, name, unit):
+    raw = pytest.importorskip("laspy").read(shared_data / name)
+    points, rng = np.column_stack([raw.x, raw.y, raw.z]) * unit, np.random.default_rng(0)
+    assert not nk.build(points).is_free(points - (0, 0, 1.5), 0).any()
+    for middle, reach in zip(rng.choice(points, 60), rng.uniform(10, 50, 60), strict=True):
+        assert is_solid_below(points[within(points, (middle[:2] - reach, middle[:2] + reach))])
+
+
+def test_a_mesh_of_ground_stands_in_beyond_a_scan():
+    ground = nk.Mesh([(0, 0, 0), (200, 0, 0), (200, 60, 0), (0, 60, 0)], [(0, 1, 2), (0, 2, 3)])
+    volume = nk.build([village()[0], ground], padding=10, headroom=40, chunk_size=16)
+    places = (150, 30, 2), (150, 30, 50), (150, 30, -3), (30, 27, 10), (207, 30, 50)
+    assert volume.is_free(places).tolist() == [True, True, False, False, False]
 
 
 def test_no_dive_goes_under_real_soundings(shared_data):

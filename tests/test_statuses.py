@@ -129,7 +129,7 @@ def test_a_height_that_was_meant_above_the_ground_is_answered_with_the_grounds()
     for z, status in (30, nk.Status.OUT_OF_BOUNDS), (510, nk.Status.START_OCCUPIED):
         route = nk.plan(volume, (70, 40, z), (10, 40, 530))
         assert route.status is status
-        assert 540 <= float(re.search(r"surface there is at z=(\d+)", route.message)[1]) <= 542
+        assert 540 <= float(re.search(r"ground, which there is at z=(\d+)", route.message)[1]) <= 542
 
 
 def test_unreachable_names_the_end_that_is_shut_in():

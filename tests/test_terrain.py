@@ -50,6 +50,12 @@ def test_the_zeros_that_reprojection_leaves_are_no_data(level, degrees):
         assert np.array_equal(np.isnan(nk.Terrain(heights).heights), heights == 0)
 
 
+def test_those_zeros_are_found_where_some_of_the_ground_is_low():
+    heights = ndimage.rotate(np.tile(np.linspace(1, 100, 80), (60, 1)), 15, order=0)
+    with pytest.warns(nk.NavkitWarning, match="no data"):
+        assert np.array_equal(np.isnan(nk.Terrain(heights).heights), heights == 0)
+
+
 def test_a_sea_and_level_ground_at_zero_are_data():
     radii = np.linalg.norm(cells_of((41, 41)) - 20, axis=-1)
     island, tower, cliff = (
@@ -57,7 +63,8 @@ def test_a_sea_and_level_ground_at_zero_are_data():
         (radii < 5) * 300.0,
         np.repeat([0.0, 150], 200).reshape(20, 20),
     )
-    for heights in (island, tower, cliff):
+    town = (cells_of((103, 103)) % 10 >= 3).all(axis=-1) * 30.0
+    for heights in (island, tower, cliff, town):
         assert nk.Terrain(heights).heights.tolist() == heights.tolist()
 
 

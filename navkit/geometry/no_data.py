@@ -5,19 +5,21 @@ from __future__ import annotations
 import warnings
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from navkit._checks import Floats
 from navkit.errors import NavkitWarning
+from navkit.geometry.gridding import Mask
 
 _SURE_SENTINELS = np.array([-9999, -9999.9, -9999.99, -32767, -32768, -99999, -999999], dtype=np.float32)
 _LIKELY_SENTINELS = np.array([-999, -999.9, -999.99, -8888, -88888, 9999, 32767, 65535, 99999, 1e6], dtype=np.float32)
 _PLAIN = -998, 9998  # between these there is none
 _SENTINEL_GAP = 100  # how far beyond all other values a likely one must lie
-_HIGH_GROUND = 20  # a shore comes nearer to 0 than this somewhere
+_HIGH_GROUND = 20  # a shore comes nearer to 0 than this
 _UPLAND = 200  # natural ground that is all higher than this has no zeros beside it
 _FEW_LEVELS = 10
 _LEAST_DATA = 0.4  # of a reprojected grid: a square that is turned by 45 degrees fills half
+_BETWEEN_SHARE = 0.25  # of a collar's cells, which have data on both sides where its edge is ragged
 _WIDEST_COLLAR = 0.2  # of its side
 
 
@@ -52,21 +54,28 @@ def _without_sentinels(values: Floats, is_packed: bool) -> Floats:
 
 
 def _without_zero_fill(heights: Floats) -> Floats:
-    """Reprojection leaves zeros between the data and the grid's edge. Unlike a sea, they end in a cliff all along."""
+    """Reprojection leaves zeros between the data and the grid's edge. Unlike a sea, they mostly end in a cliff."""
     is_zero = heights == 0
     if not (is_zero[[0, -1]].any() or is_zero[:, [0, -1]].any()):
         return heights
     is_data = ~(is_zero | np.isnan(heights))
     is_framed = is_data.mean() >= _LEAST_DATA and all(_nears_both_ends(is_data.any(axis=axis)) for axis in range(2))
-    if not (is_framed or _is_upland(heights[is_data])):  # or else they are walls and blocks on level ground
+    is_upland = _is_upland(heights[is_data])
+    if not (is_framed or is_upland):  # or else they are walls and blocks on level ground
         return heights
     from scipy import ndimage
 
-    is_shore = ndimage.binary_dilation(is_data & (np.abs(heights) < _HIGH_GROUND))
-    patches, _ = ndimage.label(is_zero)
-    at_edge = np.concatenate([patches[[0, -1]].ravel(), patches[:, [0, -1]].ravel()])
-    beside_data = np.intersect1d(at_edge, patches[ndimage.binary_dilation(is_data) & is_zero])
-    is_fill = np.isin(patches, np.setdiff1d(beside_data, patches[is_shore & is_zero]))
+    patches, count = ndimage.label(is_zero)
+
+    def cells_in(is_chosen: Mask) -> NDArray[np.intp]:
+        return np.bincount(patches[is_chosen & is_zero], minlength=count + 1)
+
+    border = cells_in(ndimage.binary_dilation(is_data))
+    is_outer = np.isin(np.arange(count + 1), [*patches[[0, -1]].ravel(), *patches[:, [0, -1]].ravel()]) & (border > 0)
+    if not is_upland:  # streets and fjords run between the data
+        is_outer &= cells_in(_is_between(is_data) | _is_between(is_data.T).T) <= _BETWEEN_SHARE * cells_in(is_zero)
+    shore = cells_in(ndimage.binary_dilation(is_data & (np.abs(heights) < _HIGH_GROUND)))
+    is_fill = is_outer[patches] & (2 * shore < border)[is_outer].any()  # one corner shows what the others are
     if is_fill.any():
         _warn(
             f"{is_fill.sum():,} cells of 0 between this grid's edge and its high ground are taken for no data: they "
@@ -79,7 +88,12 @@ def _is_upland(heights: Floats) -> bool:
     return float(np.abs(heights).min(initial=np.inf)) >= _UPLAND and len(np.unique(heights[:1000])) > _FEW_LEVELS
 
 
-def _nears_both_ends(has_data: np.typing.NDArray[np.bool_]) -> bool:
+def _is_between(is_data: Mask) -> Mask:
+    """Along the first axis."""
+    return np.logical_or.accumulate(is_data) & np.logical_or.accumulate(is_data[::-1])[::-1]
+
+
+def _nears_both_ends(has_data: Mask) -> bool:
     return bool(max(has_data.argmax(), has_data[::-1].argmax()) <= _WIDEST_COLLAR * len(has_data))
 
 

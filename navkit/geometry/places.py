@@ -34,13 +34,13 @@ class LatLon:
         lon: Degrees east.
         alt: Metres, by default in the vertical datum of the volume's sources.
         datum: `"sea level"` or `"ellipsoid"`, for an altitude that is to be converted to the volume's datum by EGM96.
-            A mission's places have the first. It takes no part in comparisons.
+            A mission's places have the first, which compares equal to none.
     """
 
     lat: float
     lon: float
     alt: float
-    datum: Datum = field(default=None, kw_only=True, compare=False, repr=False)
+    datum: Datum = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         for name, most in (("lat", 90), ("lon", 360), ("alt", math.inf)):
@@ -49,6 +49,19 @@ class LatLon:
                 raise InputError(f"{name} must be between -{most} and {most}, not {value:g}: latitude comes first")
             object.__setattr__(self, name, value)
         _checks.choice(self.datum, "datum", (None, "sea level", "ellipsoid"))
+
+    def __repr__(self) -> str:
+        datum = f", datum={self.datum!r}" if self.datum else ""
+        return f"LatLon(lat={self.lat!r}, lon={self.lon!r}, alt={self.alt!r}{datum})"
+
+    def __eq__(self, other: object) -> bool:
+        return self._key() == other._key() if isinstance(other, LatLon) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[float, float, float, bool]:
+        return self.lat, self.lon, self.alt, self.datum == "ellipsoid"
 
     def _alt_from(self, datum: str | None) -> float:
         """Sea level goes for a datum that is not stated too, since missions have no other."""

@@ -13,7 +13,7 @@ from navkit._core.planner import Outcome
 from navkit.motion import Hover, Vehicle
 from navkit.motion.hover import Stop, speed_at, stopping_distance
 from navkit.planning.blame import rule_at, rule_between
-from navkit.planning.columns import is_in_water, top_under
+from navkit.planning.columns import is_in_water
 from navkit.planning.request import Request
 from navkit.planning.route import Status
 from navkit.planning.unseen import unseen_remark
@@ -109,27 +109,26 @@ def explain_misfit(vehicle: Hover, name: str, stop: Stop, limit: str) -> Failure
 def _outside(request: Request, name: str, point: Triple) -> str:
     low, high = request.volume.bounds.tolist()
     axes = " and ".join(axis for axis, a, p, b in zip("xyz", low, point, high, strict=True) if not a <= p <= b)
-    low, high = ([round(coordinate, 3) for coordinate in corner] for corner in (low, high))
     hint = "If the model is on its side, set its up axis."
     if axes == "z" and point[2] < low[2]:
-        hint = _surface_above(request, point) or hint
+        hint = _ground_above(request, point) or hint
     elif axes == "z" and point[2] - high[2] < max(np.ptp(request.volume.bounds, axis=0)):
         hint = f"It needs {math.ceil(point[2] - high[2])} m more headroom. {hint}"
     elif request.volume.crs is not None and max(map(abs, point[:2])) <= 180:
         hint = "If those are degrees, give the place as LatLon(lat, lon, alt)."
+    low, high = ([round(coordinate, 3) for coordinate in corner] for corner in (low, high))
     return (
         f"The {name} {as_text(point)} is outside the bounds, {as_text(low)} to {as_text(high)}, in {axes}. "
         f"Move it inside, or build with wider bounds, padding or headroom. {hint}"
     )
 
 
-def _surface_above(request: Request, point: Triple) -> str:
+def _ground_above(request: Request, point: Triple) -> str:
     """A height above the ground is easily given for a world height."""
-    ceiling = float(request.base.bounds[1, 2])
-    top = top_under(request.base, (point[0], point[1], ceiling))
-    is_buried = point[2] + 2 * request.base.voxel_size < top < ceiling
+    ground = float(request.base.ground(point[:2]))
     remedy = "To count from it, give the place as AboveGround(where, height)."
-    return f"Heights do not count from the ground: the top surface there is at z={top:.10g}. {remedy}" * is_buried
+    is_buried = point[2] + 2 * request.base.voxel_size < ground
+    return f"Heights do not count from the ground, which there is at z={ground:.6g}. {remedy}" * is_buried
 
 
 def _occupied(request: Request, name: str, point: Triple) -> str:
@@ -142,7 +141,7 @@ def _occupied(request: Request, name: str, point: Triple) -> str:
         place = f"ruled out by {rule}" if is_ruled_out else f"{place}, and ruled out by {rule}"
     reach = radius + _NEARBY_VOXELS * volume.voxel_size
     nearest = volume.nearest_free(point, radius, max_distance=reach).tolist()
-    buried = "" if in_margin else f" {_surface_above(request, point)}".rstrip()
+    buried = "" if in_margin else f" {_ground_above(request, point)}".rstrip()
     buried += "" if is_ruled_out else unseen_remark(request.base, point, radius)
     if math.isnan(nearest[0]):
         advice = "Check the rules, and where they lie." if rule else "Check the units and fill."

@@ -48,8 +48,8 @@ def placed(file: Path, xyz: Floats, options: Options) -> Options:
 
 def _beside(file: Path, ending: str) -> Path | None:
     """Named as the file is, or as its first words are: Pix4D names these after the project alone."""
-    words = file.stem.lower().split("_")
-    stems = ["_".join(words[:count]) for count in range(len(words), 0, -1)]
+    name = file.name.lower()
+    stems = [name[: mark.start()] for mark in re.finditer(r"[\W_]", name)][::-1]
     found = {
         match[1]: other
         for other in sorted(file.parent.glob("*.[pPxX][rRyY][jJzZ]"))

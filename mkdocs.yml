@@ -52,6 +52,7 @@ nav:
   - Missions:
       - missions.md
       - checking-missions.md
+      - flight-model.md
   - Pictures and data:
       - pictures.md
       - arrays.md

@@ -23,12 +23,13 @@ start, goal = city.queries[0]
 trimesh.Trimesh(city.vertices, city.faces).export("city.stl")
 
 volume = nk.build("city.stl", radius_tiers=(0.5, 1.5), path="city.nav")
-route = nk.plan(volume, (*start[:2], 0), goal, nk.Hover(radius=0.4), spare=1, snap=4)
+route = nk.plan(volume, (*start[:2], 0), goal, nk.Hover(radius=0.4), spare=1)
 assert route.ok, route.message
-nk.export(route, "route.plan", origin=origin)
-assert nk.check(volume, "route.plan", 0.4, origin=origin)
+mission = nk.export(route, "route.plan", origin=origin, failsafe="retrace")
+assert nk.check(volume, mission, origin=origin, failsafe="retrace")
+assert nk.simulate("route.plan").duration > route.trajectory.duration
 for suffix in ("waypoints", "csv", "geojson", "glb", "kml"):
-    nk.export(route, f"route.{suffix}", origin=origin)
+    nk.export(route, f"route.{suffix}", origin=origin, failsafe="retrace")
 nk.save_html(nk.show(volume, route), "route.html")
 nk.save_html(nk.show(volume, route, z=10), "slice.html")
 nk.save_html(nk.show_profile(volume, route), "profile.html")

@@ -1,5 +1,6 @@
 from . import curves, scenes
-from .autopilots import Mission, MissionItem
+from .autopilots import Flight, Mission, MissionItem
+from .checking import Check, check, simulate
 from .errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
 from .geometry import (
     AboveGround,
@@ -12,6 +13,7 @@ from .geometry import (
     NoFly,
     Points,
     Prism,
+    Runway,
     Sphere,
     Terrain,
     Voxels,
@@ -22,7 +24,6 @@ from .geometry import (
 from .live import Counters, Navigator
 from .motion import Climber, FixedWing, Hover, Hybrid, States, Trajectory, Walker
 from .planning import (
-    Check,
     Contact,
     FlowField,
     Guidance,
@@ -33,7 +34,6 @@ from .planning import (
     Search,
     Stats,
     Status,
-    check,
     cost_matrix,
     estimate_cost,
     flow_field,
@@ -75,6 +75,7 @@ __all__ = [
     "DepthBand",
     "FileError",
     "FixedWing",
+    "Flight",
     "Flow",
     "FlowField",
     "Guidance",
@@ -103,6 +104,7 @@ __all__ = [
     "PreferOpen",
     "Prism",
     "Route",
+    "Runway",
     "Search",
     "Sphere",
     "States",
@@ -141,4 +143,5 @@ __all__ = [
     "scenes",
     "show",
     "show_profile",
+    "simulate",
 ]

@@ -73,7 +73,7 @@ def test_sources(make, words):
     volume=[None, "plant.glb"],
     start=[(1, 1), (1, 1, NAN), (1, INF, 1), "1,1,1", None, [A], (1, 1, 10**400)],
     goal=[(1, 1, 1, 1), ("1", "1", "1"), np.array([1j, 1, 1])],
-    radius=[-1, NAN, INF, "0.5", 0.51],
+    radius=[-1, NAN, INF, "0.5", 99],
     spare=[-1, NAN, 1e4],
     method=["astar", None, ["auto"]],
     heuristic_scale=[-1, NAN, 1e9],
@@ -119,9 +119,9 @@ def test_a_radius_above_the_largest_tier_is_never_taken_for_that_tier(volume):
 
 def test_the_tier_that_is_advised_fits(volume):
     with pytest.raises(nk.InputError) as error:
-        nk.plan(volume, A, B, radius=4 / 3)
+        volume.is_free(A, 4 / 3)
     tier = float(re.search(r"build it with (\S+)", str(error.value))[1])
-    assert nk.plan(nk.build(BALL, padding=3, radius_tiers=tier), A, B, radius=4 / 3).ok
+    assert nk.build(BALL, padding=3, radius_tiers=tier).is_free(A, 4 / 3)
 
 
 def test_what_needs_links_says_so():

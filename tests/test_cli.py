@@ -112,7 +112,7 @@ def test_a_stale_output_file_is_pointed_out(run):
         (f"{ROUND_THE_WALL} --voxel-size -1", "--voxel-size"),
         (f"{ROUND_THE_WALL} --voxel-size 1e-7", "would fit"),
         (f"{ROUND_THE_WALL} --radius -1", "--radius"),
-        (f"{ROUND_THE_WALL} --radius 2 --radius-tiers 1", "largest tier"),
+        (f"{ROUND_THE_WALL} --radius 99 --radius-tiers 1", "over 64 voxels"),
         (f"{ROUND_THE_WALL} --units furlongs", "units"),
         (f"{ROUND_THE_WALL} --voxel 1", "--voxel"),
         (f"{ROUND_THE_WALL} --waypoints stops.csv", "give either"),
@@ -251,44 +251,22 @@ def write_mission(height, takes_off=True):
     ("height", "options", "code", "item"),
     [
         (2, "", 1, 2),
-        (2, "--home 5", 0, None),
-        (2, "--home -15,0,5", 0, None),
-        (2, "--latlon --home 47.5,8.4998,405", 0, None),
-        (5, "--radius 2.5", 1, 2),
+        (2, "--home 8", 0, None),
+        (2, "--home -15,0,8", 0, None),
+        (2, "--latlon --home 47.5,8.4998,408", 0, None),
+        (10, "", 0, None),
+        (10, "--radius 2.5", 1, 2),
+        (6, "--position-error 0", 0, None),
         (150, "", 0, None),
-        (150, "--headroom 20", 1, 1),
+        (150, "--headroom 20", 3, 1),
     ],
 )
 def test_check(yard, height, options, code, item):
     write_mission(height)
-    status, out, _ = yard(f"check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400 --json {options}")
+    status, out, _ = yard(
+        f"check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400 --vehicle copter --json {options}"
+    )
     assert (status, json.loads(out)["item"], json.loads(out)["ok"]) == (code, item, code == 0)
-
-
-@pytest.mark.parametrize(
-    ("words", "is_plane"),
-    [
-        ("yard.obj m.waypoints", False),
-        ("yard.obj m.waypoints --vehicle hover", False),
-        ("yard.obj m.waypoints --vehicle fixed-wing", True),
-        ("plane.toml m.waypoints", True),
-        ("plane.toml m.waypoints --vehicle hover", False),
-    ],
-)
-def test_a_fixed_wings_take_off_is_not_passed_as_a_vertical_climb(yard, words, is_plane):
-    write_mission(5)
-    Path("plane.toml").write_text('sources = ["yard.obj"]\n[vehicle]\ntype = "FixedWing"\n')
-    code, _, err = yard(f"check {words} --origin 47.5,8.5,400")
-    assert (code, "plane's take-off" in err) == (2 if is_plane else 0, is_plane)
-
-
-@pytest.mark.parametrize("own", ["Hover", "FixedWing"])
-@pytest.mark.parametrize("kind", ["hover", "fixed-wing"])
-def test_naming_the_vehicle_of_a_check_keeps_the_jobs_radius(yard, own, kind):
-    write_mission(5, takes_off=False)
-    Path("job.toml").write_text(f'sources = ["yard.obj", "wall.obj"]\n[vehicle]\ntype = "{own}"\nradius = 3\n')
-    line = f"check job.toml m.waypoints --origin 47.5,8.5,400 --vehicle {kind}"
-    assert (yard(line)[0], yard(f"{line} --radius 0.5")[0]) == (1, 0)  # the wall's top is 2 m under the leg
 
 
 def test_check_draws_the_mission_and_its_fault(yard):
@@ -298,31 +276,32 @@ def test_check_draws_the_mission_and_its_fault(yard):
     assert all(words in Path("m.html").read_text("utf-8") for words in ("take-off in item 1", "NOT_CLEAR"))
 
 
-def test_a_dive_at_the_default_speed_is_warned_of(yard):
+def test_a_dive_has_a_submarines_speed_by_default(yard):
     dive = "plan yard.obj --water 9 --domain underwater --from 0,0,4 --to 9,0,4 --origin 47.5,8.5,400 -o a.plan"
-    assert "10 m/s: give --max-speed" in yard(dive)[2]
-    assert yard(f"{dive} --max-speed 1")[::2] == (0, "")
+    assert yard(dive)[::2] == (0, "")
+    assert [item.params[1] for item in nk.read_mission("a.plan").items if item.command == 178] == [1]
 
 
 def test_check_in_words(yard):
     write_mission(2)
     code, out, _ = yard("check yard.obj wall.obj m.waypoints --origin 47.5,8.5,400")
-    assert (code, out.startswith("NOT_CLEAR: The leg from item 1 to item 2")) == (1, True)
-    code, _, err = yard("check yard.obj m.waypoints --origin 47.5,8.5,300")
-    assert (code, err.count("navkit: warning: The mission's home")) == (0, 1)
+    assert (code, out.startswith("NOT_CLEAR: The flight to item 2")) == (1, True)
+    write_mission(10)
+    code, out, _ = yard("check yard.obj m.waypoints --origin 47.5,8.5,400")
+    assert (code, out.startswith("UNPROVED: "), "--vehicle copter or plane" in out) == (3, True, True)
     assert yard("check yard.obj m.waypoints")[0] == yard("check m.waypoints yard.obj")[0] == 2
 
 
 @pytest.mark.parametrize(
     "places",
     [
-        "--from -15,0,2 --via 0,12,4 --to 15,0,2 --home 0",
-        "--latlon --from 47.5,8.4998,402 --to 47.5,8.5002,402 --bounds 47.4998,8.4997,400,47.5002,8.5003,410",
+        "--from -15,0,0 --via 0,12,9 --to 15,0,0",
+        "--latlon --from 47.5,8.4998,408 --to 47.5,8.5002,408 --bounds 47.4998,8.4997,400,47.5002,8.5003,440",
         "--waypoints m.waypoints --autopilot px4 --altitude amsl --max-speed 3 --max-items 50",
     ],
 )
 def test_a_planned_mission_checks_clear(yard, places):
-    write_mission(2)
+    write_mission(8)
     code, out, err = yard(f"plan yard.obj wall.obj --origin 47.5,8.5,400 {places} -o out.plan --json")
     assert code == 0, err
     assert "Home is at" in json.loads(out)["mission"]
@@ -353,3 +332,33 @@ def test_places_may_be_above_the_ground(run, line):
     code, out, err = run(f"plan {line} --json")
     assert (code, err) == (0, "")
     assert json.loads(out)["points"] == pytest.approx(np.array([(15, 15, 107), (25, 15, 174)]), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("yard.obj m.waypoints", 3),
+        ("yard.obj m.waypoints --vehicle hover", 0),
+        ("yard.obj m.waypoints --vehicle fixed-wing", 1),
+        ("plane.toml m.waypoints", 1),
+        ("plane.toml m.waypoints --vehicle copter", 0),
+        ("plane.toml m.waypoints --vehicle copter --radius 9", 1),
+        ("wide.toml m.waypoints --vehicle copter", 1),
+    ],
+)
+def test_a_check_takes_its_vehicle_and_radius_from_a_flag_or_the_job(yard, words, code):
+    write_mission(10)
+    Path("plane.toml").write_text('sources = ["yard.obj"]\n[vehicle]\ntype = "FixedWing"\n')
+    Path("wide.toml").write_text(Path("plane.toml").read_text() + "radius = 9\n")
+    assert yard(f"check {words} --origin 47.5,8.5,400")[0] == code
+
+
+def test_the_way_home_is_stated_by_flags(yard):
+    Path("tower.obj").write_text("v 0 -5 0\nv 0 5 0\nv 0 5 30\nv 0 -5 30\nf 1 2 3 4\n")
+    Path("high.param").write_text("RTL_ALT,4000\n")
+    site = "yard.obj tower.obj --origin 47.5,8.5,400"
+    code, _, err = yard(f"plan {site} --from -20,0,0 --to 20,0,0 -o a.plan")
+    assert (code, "--return-height 37" in err, "--failsafe retrace" in err) == (2, True, True)
+    for flags in ("--return-height 37", "--failsafe retrace", "--parameters high.param"):
+        assert yard(f"plan {site} --from -20,0,0 --to 20,0,0 -o a.plan {flags}")[0] == 0
+        assert (yard(f"check {site} a.plan {flags}")[0], yard(f"check {site} a.plan")[0]) == (0, 1)

@@ -103,8 +103,8 @@ def test_vehicles_by_job_and_by_flags(run, text, flags, vehicle):
 
 
 def test_water_bands_and_a_current_by_flags(run):
-    result = run(f"{ACROSS} --water 12 --domain underwater --depth-band 5, --height-band 2,10 --current -1,0,0")
-    rules = [nk.DepthBand(5, None), nk.HeightBand(2, 10), nk.Flow((-1, 0, 0))]
+    result = run(f"{ACROSS} --water 12 --domain underwater --depth-band 5, --height-band 2,10 --current -.5,0,0")
+    rules = [nk.DepthBand(5, None), nk.HeightBand(2, 10), nk.Flow((-0.5, 0, 0))]
     assert_same(result, nk.Hover(), building={"water": nk.Water(12)}, domain="underwater", rules=rules)
 
 
@@ -119,9 +119,9 @@ def test_a_round_by_flags(run):
 def test_fences_bind_a_plan_and_a_check(run):
     local = "+proj=aeqd +lat_0=47 +lon_0=8 +datum=WGS84"
     write_zones(7.99995, 46.99998, 8.00005, 47.0002)
-    assert run(f"{ACROSS} --crs '{local}' -o free.waypoints --to 20,9,5")[0] == 0
-    assert run(f"check yard.obj --crs '{local}' free.waypoints")[0] == 0
-    assert run(f"check yard.obj --crs '{local}' free.waypoints --fences zones.geojson")[0] == 1
+    assert run(f"{ACROSS} --crs '{local}' -o free.plan --from -20,0,0 --to 20,19,9 --failsafe hover")[0] == 0
+    assert run(f"check yard.obj --crs '{local}' free.plan --failsafe hover")[0] == 0
+    assert run(f"check yard.obj --crs '{local}' free.plan --failsafe hover --fences zones.geojson")[0] == 1
     volume = nk.build(nk.read("yard.obj", crs=local))
     route = nk.plan(volume, *ENDS, rules=nk.read_fences("zones.geojson"))
     assert run(f"{ACROSS} --crs '{local}' --fences zones.geojson")[1]["points"] == route.points.tolist()
@@ -149,7 +149,7 @@ def test_currents_are_read_once_there_is_a_volume(run):
         [vehicle]
         type = "Hybrid"
         air = {}
-        underwater = {}
+        underwater = {max_speed = 2}
         rules.underwater = {type = "read_flow", path = "sea.nc"}"""
     netcdf = pytest.importorskip("netCDF4")
     with netcdf.Dataset("sea.nc", "w") as file:
@@ -161,7 +161,7 @@ def test_currents_are_read_once_there_is_a_volume(run):
             file.createVariable(name, "f8", ("depth", "y", "x"))[:] = 1
             file[name].units = "m s-1"
     flow = nk.read_flow("sea.nc", nk.build("yard.obj", water=nk.Water(12)))
-    vehicle = nk.Hybrid(air=nk.Hover(), underwater=nk.Hover(), rules={"underwater": flow})
+    vehicle = nk.Hybrid(air=nk.Hover(), underwater=nk.Hover(max_speed=2), rules={"underwater": flow})
     assert_same(run("plan job.toml", JOB.format(job, "")), vehicle, building={"water": nk.Water(12)})
 
 
@@ -296,7 +296,7 @@ def test_one_job_serves_every_command(example):
     assert planned["files"] == ["inspection.plan", "inspection.html"]
     assert example("check job.toml")[1]["status"] == "CLEAR"
     assert example("check job.toml inspection.plan --height-band ,4")[1]["status"] == "NOT_CLEAR"
-    assert example("build job.toml -o site.nav")[1]["radius_tiers"] == [0.9]
+    assert example("build job.toml -o site.nav")[1]["radius_tiers"] == [0.4]
     viewed = example("view job.toml site.nav")[1]
     assert (viewed["files"], viewed["points"]) == (["inspection.html"], planned["points"])
 

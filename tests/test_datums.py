@@ -26,7 +26,7 @@ def field(crs, height=450):
 
 def flight(crs):
     volume = nk.build(field(crs), voxel_size=1, headroom=60)
-    return volume, nk.plan(volume, (EAST, NORTH, 480), (EAST + 30, NORTH, 480), nk.Hover(), spare=0.4)
+    return volume, nk.plan(volume, (EAST, NORTH, 480), (EAST + 30, NORTH, 480), nk.Hover())
 
 
 def test_the_geoid_is_egm96():

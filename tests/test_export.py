@@ -118,9 +118,9 @@ def test_kml_and_geojson_follow_the_trajectory_and_keep_names_as_text(flight, tm
         nk.export(flight, tmp_path / "route.kml", ORIGIN, name="bell\a")
 
 
-def test_kml_warns_of_heights_that_may_not_be_above_sea_level(tmp_path):
+def test_kml_refuses_heights_that_may_not_be_above_sea_level(tmp_path):
     volume = nk.build(nk.Terrain(np.zeros((5, 5)), (465_000, 5_249_000), 10, crs=32632))
-    with pytest.warns(nk.NavkitWarning, match="no stated datum"):
+    with pytest.raises(nk.InputError, match="no stated datum"):
         nk.export(nk.plan(volume, (465_005, 5_249_005, 5), (465_045, 5_249_005, 5)), tmp_path / "route.kml")
 
 

@@ -1,52 +1,36 @@
-"""Missions are read back by pymavlink and placed by pyproj's geodesics, and their legs measured against triangles."""
+"""A multirotor's missions. They are read back by pymavlink, and their flights measured against the true shapes."""
 
 import json
 import pickle
-import re
-import warnings
+import sys
 from itertools import pairwise
 
 import numpy as np
 import pytest
+from mission_samples import (
+    EARTH,
+    LAND,
+    ORIGIN,
+    SPEED,
+    TAKEOFF,
+    WAYPOINT,
+    YAW,
+    box_gaps,
+    flown,
+    loaded,
+    local,
+    simulated,
+)
 from oracles import clearance
-from pymavlink import mavwp
-from pyproj import Geod, Transformer
+from pyproj import Transformer
+from scipy.spatial import KDTree
 from worlds import box_triangles, mesh_of, quad
 
 import navkit as nk
 
-ORIGIN = nk.LatLon(47.3977, 8.5456, 488)
-EARTH = Geod(ellps="WGS84")
-WAYPOINT, LAND, TAKEOFF, YAW, SPEED = 16, 21, 22, 115, 178
-GROUND = quad((-50, -50, 0), (100, 0, 0), (0, 100, 0))
-
-
-def loaded(route, folder, origin=ORIGIN, **options):
-    nk.export(route, folder / "route.waypoints", origin, **options)
-    loader = mavwp.MAVWPLoader()
-    loader.load(str(folder / "route.waypoints"))
-    return loader.wpoints
-
-
-def local(item, home, origin=ORIGIN):
-    bearing, _, distance = EARTH.inv(origin.lon, origin.lat, item.y, item.x)
-    up = item.z + (home.z if item.frame == 3 else 0) - origin.alt
-    return np.array([distance * np.sin(np.radians(bearing)), distance * np.cos(np.radians(bearing)), up])
-
-
-def flown(items, origin=ORIGIN):
-    waypoints = [item for item in items[1:] if item.command == WAYPOINT]
-    return waypoints, np.array([local(item, items[0], origin) for item in waypoints])
-
-
-def cuts(waypoints, points, autopilot):
-    """Lines across each corner that is flown through, as far as the autopilot may cut it."""
-    for item, before, corner, after in zip(waypoints[1:-1], points, points[1:], points[2:], strict=False):
-        arms = np.array([before, after]) - corner
-        lengths = np.linalg.norm(arms, axis=1, keepdims=True)
-        reach = item.param2 * lengths[0] / np.hypot(*arms[0, :2]) if autopilot == "px4" else lengths / 2
-        if not item.param1:
-            yield from (corner + share * reach * arms / lengths for share in (0.5, 1))
+GROUND, BLOCK = quad((-50, -50, 0), (100, 0, 0), (0, 100, 0)), nk.Box((-5, -20, 0), (5, 20, 30))
+HIGH, ACROSS = {"return_height": 40}, ((-20, 0, 10), (20, 0, 10))
+pytestmark = pytest.mark.filterwarnings("error")
 
 
 @pytest.fixture(scope="module")
@@ -57,40 +41,41 @@ def city():
 
 @pytest.fixture(scope="module")
 def yard():
-    triangles = np.concatenate([GROUND, box_triangles((-5, -20, 0), (5, 20, 30))])
-    return triangles, nk.build(mesh_of(triangles), radius_tiers=(0.5, 1), headroom=30)
+    return nk.build(mesh_of(np.concatenate([GROUND, box_triangles(*BLOCK.bounds)])), headroom=30)
 
 
 @pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])
-def test_every_hover_route_of_the_city_exports_clear(city, tmp_path, autopilot):
+def test_the_citys_missions_keep_the_margin_and_seldom_stop(city, tmp_path, autopilot):
     scene, volume = city
-    triangles = scene.vertices[scene.faces]
-    flown_through = 0
-    for start, goal in scene.queries[:: 4 if autopilot == "px4" else 1]:
-        with warnings.catch_warnings(action="error"):
-            items = loaded(nk.plan(volume, start, goal, nk.Hover()), tmp_path, autopilot=autopilot)
-        waypoints, points = flown(items)
-        assert [items[0].z, items[1].command] == [488, TAKEOFF]
-        assert np.linalg.norm(points[[0, -1]] - [start, goal], axis=1).max() < 0.02
-        assert clearance(points, triangles) >= 0.5
-        assert all(clearance(cut, triangles) >= 0.5 for cut in cuts(waypoints, points, autopilot))
-        flown_through += sum(not item.param1 for item in waypoints)
-    assert flown_through > 5
+    triangles, holds = scene.vertices[scene.faces], []
+    routes = nk.plan_many(volume, *np.moveaxis(scene.queries[:40], 1, 0), nk.Hover())
+    for route in [route for route in routes if route.spare == 5.5][:12]:
+        mission = nk.export(route, tmp_path / "a.plan", ORIGIN, autopilot=autopilot, failsafe="retrace")
+        flight, points = simulated(mission)
+        assert (mission.home.alt, mission.items[0].command) == (488, TAKEOFF)
+        assert np.linalg.norm(points[-1] - route.points[-1]) < 0.5
+        assert clearance(points[flight.items > 2][::4], triangles) >= 4.5 + flight.error.min()
+        assert mission.duration == pytest.approx(flight.duration, rel=0.001)
+        holds += [item.params[0] for item in mission.items if item.command == WAYPOINT][1:-1]
+    assert len(holds) > 30
+    assert np.mean(np.greater(holds, 0)) < 0.1
 
 
-def test_a_route_across_delft_in_latitude_and_longitude(shared_data, tmp_path):
-    mesh = nk.read(shared_data / "delft" / "delft_testarea.obj", crs=7415)
-    to_degrees, (low, high) = Transformer.from_crs(28992, 4326), mesh.bounds
-    volume = nk.build(mesh)
-    ends = volume.nearest_free([[*(low[:2] + share * (high - low)[:2]), 5] for share in (0.3, 0.7)])
-    start, goal = (nk.LatLon(*to_degrees.transform(x, y), z + 0.2) for x, y, z in ends)
-    items = loaded(nk.plan(volume, start, goal, nk.Hover()), tmp_path, None, home=0)
-    waypoints = [item for item in items[1:] if item.command == WAYPOINT]
-    for item, place in ((waypoints[0], start), (waypoints[-1], goal)):
-        assert np.hypot(EARTH.inv(item.y, item.x, place.lon, place.lat)[2], items[0].z + item.z - place.alt) < 0.02
-    points = [(*to_degrees.transform(at.x, at.y, direction="INVERSE"), items[0].z + at.z) for at in waypoints]
-    assert len(points) > 2
-    assert clearance(points, mesh.vertices[mesh.faces]) >= 0.5
+def test_missions_in_delft_are_clear_in_an_independent_model(shared_data, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(shared_data.parent / "flights")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    model = pytest.importorskip("copter_model")
+    cloud = nk.read(shared_data / "delft" / "delft_ahn3_cropped_1.laz", crs=7415)
+    volume, tree, to_map = nk.build(cloud), KDTree(cloud.xyz), Transformer.from_crs(4326, 28992)
+    level = np.random.default_rng(0).uniform(*cloud.bounds[:, :2], (900, 2))
+    pads = np.column_stack([level, volume.ground(level)])[np.isfinite(volume.ground(level))]
+    pads = pads[volume.clearance(pads + np.array([0, 0, 8])) > 6.8][:16]
+    for start, goal in pairwise(pads):
+        mission = nk.export(nk.plan(volume, start, goal, nk.Hover()), tmp_path / "a.plan", failsafe="retrace")
+        items = [item for item in mission.items if item.command == WAYPOINT]
+        points = [(*to_map.transform(item.lat, item.lon), mission.home.alt + item.alt) for item in items]
+        assert tree.query(model.fly(points, [item.params[0] for item in items])[::10])[0].min() >= 4.5
+    assert len(pads) == 16
 
 
 def test_altitudes_are_above_home_unless_the_datum_is_known(tmp_path):
@@ -109,16 +94,55 @@ def test_altitudes_are_above_home_unless_the_datum_is_known(tmp_path):
         loaded(route(32632), tmp_path)
 
 
+def relief(x, y):
+    return 25 * np.sin(x / 45) + 8 * np.sin(x / 17 + y / 30)
+
+
+@pytest.fixture(scope="module")
+def hills():
+    x, y = np.meshgrid(np.arange(1, 620, 2.0), np.arange(1, 60, 2.0), indexing="ij")
+    volume = nk.build(nk.Terrain(relief(x, y), (0, 0), 2))
+    ends = [(x, 30, relief(x, 30) + 50) for x in (10, 610)]
+    return volume, nk.plan(volume, *ends, nk.Hover(), rules=nk.HeightBand(45, 55))
+
+
+def test_a_band_is_followed_with_few_items(hills, tmp_path):
+    mission = nk.export(hills[1], tmp_path / "a.plan", ORIGIN, return_height=60)
+    flight, points = simulated(mission)
+    heights = (points[:, 2] - relief(*points[:, :2].T))[flight.items > 2]
+    assert len(mission.items) <= 60
+    assert 45 <= heights.min() <= heights.max() <= 55
+
+
+def test_altitudes_above_terrain_are_written_and_checked(hills, tmp_path):
+    volume, route = hills
+    _, *items = loaded(route, tmp_path, altitude="terrain", return_height=60)
+    placed = [item for item in items if item.command != SPEED]
+    assert {item.frame for item in placed} == {10}
+    assert 45 <= min(item.z for item in placed) <= max(item.z for item in placed) <= 55
+    options = {"origin": ORIGIN, "vehicle": "copter", "return_height": 60}
+    assert nk.check(volume, tmp_path / "route.waypoints", rules=nk.HeightBand(45, 55), **options)
+    with pytest.raises(nk.InputError, match="PX4 has no altitudes above terrain"):
+        loaded(route, tmp_path, altitude="terrain", autopilot="px4")
+
+
 def test_holds_speeds_and_headings_are_written(yard, tmp_path):
     photo = nk.Waypoint((0, 30, 10), heading_deg=90, hold=2.5)
-    route = nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover(max_speed=7, max_descent=2), via=[photo])
-    items = loaded(route, tmp_path)
-    assert sorted((item.param1, item.param2) for item in items if item.command == SPEED) == [(1, 7), (3, 2)]
+    route = nk.plan(yard, *ACROSS, nk.Hover(max_speed=7, max_descent=2), via=[photo])
+    items = loaded(route, tmp_path, **HIGH)
+    assert sorted((item.param1, item.param2) for item in items if item.command == SPEED) == [(1, 7), (2, 2.5), (3, 2)]
     (turn,) = (item for item in items if item.command == YAW)
     assert (turn.param1, items[turn.seq + 1].param1) == (90, 3)
     assert np.linalg.norm(local(items[turn.seq + 1], items[0]) - photo.place) < 0.02
-    (held,) = (item for item in loaded(route, tmp_path, autopilot="px4") if item.param1 == 2.5)
+    (held,) = (item for item in loaded(route, tmp_path, autopilot="px4", **HIGH) if item.param1 == 2.5)
     assert held.param4 == 90
+
+
+def test_a_via_point_is_one_waypoint_that_is_flown_through(yard, tmp_path):
+    places = (-40, -40, 10), (-30, 0, 10), (-40, 40, 10)
+    waypoints, points = flown(loaded(nk.plan(yard, places[0], places[2], nk.Hover(), via=places[1:2]), tmp_path))
+    assert points == pytest.approx(np.array(places), abs=0.02)
+    assert waypoints[1].param1 == 0
 
 
 def test_headings_count_from_true_north(tmp_path):
@@ -131,52 +155,47 @@ def test_headings_count_from_true_north(tmp_path):
 
 
 def test_a_plan_has_what_qgroundcontrol_needs(yard, tmp_path):
-    route = pickle.loads(pickle.dumps(nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover(max_speed=7))))
-    mission = nk.export(route, tmp_path / "route.PLAN", ORIGIN, autopilot="px4")
-    assert "assumed on the ground under the start" in mission.message
+    route = pickle.loads(pickle.dumps(nk.plan(yard, *ACROSS, nk.Hover(0.8, max_speed=7))))
+    mission = nk.export(route, tmp_path / "route.PLAN", ORIGIN, autopilot="px4", **HIGH)
+    assert "on the ground under the start" in mission.message
     document = json.loads((tmp_path / "route.PLAN").read_text(), parse_constant=pytest.fail)
     body = document["mission"]
     assert (document["fileType"], document["geoFence"]["version"], document["rallyPoints"]["version"]) == ("Plan", 2, 2)
     assert (body["firmwareType"], body["vehicleType"], body["hoverSpeed"]) == (12, 2, 7)
-    home, *rows = loaded(route, tmp_path, autopilot="px4")
+    home, *rows = loaded(route, tmp_path, autopilot="px4", **HIGH)
     assert body["plannedHomePosition"] == [home.x, home.y, home.z]
     assert [(item["command"], item["frame"], *item["params"][4:]) for item in body["items"]] == [
         (row.command, row.frame, row.x, row.y, row.z) for row in rows
     ]
     assert (body["items"][0]["params"][3], body["items"][0]["AltitudeMode"]) == (None, 1)
+    assert "clear by 0.8 m" in nk.check(yard, tmp_path / "route.PLAN", origin=ORIGIN, **HIGH).message
 
 
-def test_a_route_without_spare_is_told_which_to_plan_with(yard, tmp_path):
-    triangles, volume = yard
-    with pytest.raises(nk.InputError, match="spare=") as refusal:
-        loaded(nk.plan(volume, (-20, 0, 5), (20, 0, 5)), tmp_path)
-    spare = float(re.search(r"spare=([\d.]+)", str(refusal.value))[1])
-    waypoints, points = flown(loaded(nk.plan(volume, (-20, 0, 5), (20, 0, 5), spare=spare), tmp_path))
-    assert all(clearance(line, triangles) >= 0.5 for line in (points, *cuts(waypoints, points, "ardupilot")))
+def test_a_return_that_would_collide_is_refused_with_the_least_safe_height(yard, tmp_path):
+    route = nk.plan(yard, *ACROSS, nk.Hover())
+    with pytest.raises(nk.InputError, match=r"least safe height is 37 m.*RTL_ALT"):  # over the voxel at 30.5 m
+        loaded(route, tmp_path)
+    assert not list(tmp_path.iterdir())
+    for options in ({"return_height": 37}, {"parameters": {"RTL_ALT": 3700}}, {"failsafe": "hover"}):
+        assert loaded(route, tmp_path, **options)
 
 
-def test_ends_at_the_edge_of_free_space_are_moved_into_it(yard, tmp_path):
-    route = nk.plan(yard[1], (-20, 0, 1), (6, 0, 5), nk.Hover())
-    assert route.trajectory.spare == 0
-    points = flown(loaded(route, tmp_path))[1]
-    assert np.linalg.norm(points[[0, -1]] - route.points[[0, -1]], axis=1).max() < 0.03
-    assert nk.check(yard[1], points)
+def test_endurance_is_judged_by_the_missions_duration(yard, tmp_path):
+    seconds = nk.plan(yard, *ACROSS, nk.Hover()).trajectory.duration + 5
+    route = nk.plan(yard, *ACROSS, nk.Hover(endurance=seconds, reserve=0))
+    with pytest.raises(nk.InputError, match=r"as the autopilot flies it.*endurance"):
+        loaded(route, tmp_path, **HIGH)
 
 
-def test_a_long_route_is_thinned_within_its_spare(tmp_path):
+def test_a_maze_is_flown_within_its_spare_and_the_limit_of_items(tmp_path):
     maze = nk.scenes.maze((6, 6, 1), queries=1)
-    triangles = maze.vertices[maze.faces]
-    volume = nk.build(maze.mesh, bounds=maze.bounds, voxel_size=0.25, radius_tiers=(0.1, 0.75))
-    route = nk.plan(volume, *maze.queries[0], radius=0.1, spare=0.65)
-    count = len(loaded(route, tmp_path, home=0))
-    items = loaded(route, tmp_path, home=0, max_items=count * 2 // 3)
-    waypoints, points = flown(items)
-    assert len(items) == count * 2 // 3
-    assert all(clearance(line, triangles) >= 0.1 for line in (points, *cuts(waypoints, points, "ardupilot")))
-    with pytest.raises(nk.InputError, match="thinned to 6 items: plan it with spare="):
-        loaded(route, tmp_path, max_items=6)
-    with pytest.raises(nk.InputError, match="at least 4 mission items"):
-        loaded(route, tmp_path, max_items=3)
+    volume = nk.build(maze.mesh, bounds=maze.bounds, voxel_size=0.1, radius_tiers=0.8)
+    route, options = nk.plan(volume, *maze.queries[0], nk.Hover(0.1), spare=0.7), {"failsafe": "hover"}
+    mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, **options)
+    flight, points = simulated(mission)
+    assert clearance(points[flight.items > 2][::2], maze.vertices[maze.faces]) >= 0.1 + flight.error.min()
+    with pytest.raises(nk.InputError, match="max_items is 6"):
+        loaded(route, tmp_path, home=0, max_items=6, **options)
 
 
 def test_a_long_leg_stays_straight_between_its_waypoints(tmp_path):
@@ -186,38 +205,58 @@ def test_a_long_leg_stays_straight_between_its_waypoints(tmp_path):
     assert not any(item.param1 for item in waypoints[1:-1])
     for a, b in pairwise(waypoints):
         a.x, a.y = (a.x + b.x) / 2, (a.y + b.y) / 2
-        assert local(a, items[0])[1] == pytest.approx(10, abs=0.025)
+        assert local(a, items[0])[1] == pytest.approx(10, abs=0.06)
 
 
-@pytest.mark.parametrize(
-    ("start", "options", "words"),
-    [
-        ((-5.4, 0, 40), {}, "column under the start is not clear"),
-        ((-20, 0, 5), {"home": (-30, 0, 0)}, "home is not under the start"),
-        ((0, 0, 40), {"home": 0}, "column under the start is not clear"),
-    ],
-)
-def test_there_is_no_take_off_that_is_not_clear(yard, tmp_path, start, options, words):
-    route = nk.plan(yard[1], np.add(start, (-0.2, 0, 0)), (20, 0, 5), nk.Hover())
-    with pytest.warns(nk.NavkitWarning, match=words):
-        items = loaded(route, tmp_path, **options)
+@pytest.mark.parametrize(("start", "home"), [((-6.2, 0, 40), 0), ((-20, 0, 10), (-30, 0, 0)), ((0, 0, 40), 0)])
+def test_there_is_no_take_off_that_is_not_clear(yard, tmp_path, start, home):
+    route = nk.plan(yard, start, (20, 0, 10), nk.Hover())
+    with pytest.warns(nk.NavkitWarning, match="no take-off"):
+        items = loaded(route, tmp_path, home=home, failsafe="hover")
     assert TAKEOFF not in [item.command for item in items]
 
 
-def test_a_doubtful_home_is_warned_of(tmp_path):
-    volume = nk.build(mesh_of(np.concatenate([GROUND, GROUND + np.array([0, 0, 6.2])])))
-    route = nk.plan(volume, (-20, 0, 5.3), (20, 0, 5.3), nk.Hover())
-    with pytest.warns(nk.NavkitWarning, match="no room to be flown that much higher"):
+@pytest.mark.parametrize(
+    ("thing", "start", "words"),
+    [
+        (nk.Box((-30, -0.01, 12), (30, 0.01, 12.02)), (0, 0, 30), "edge or something narrow"),
+        (nk.Box((10, 30, 0), (30, 50, 20)), (30.3, 40, 30), "edge or something narrow"),
+        (nk.Sphere((0, 0, 9), 5), (0, 0, 30), "a roof, a bridge or a tree"),
+        (nk.Box((70, 0, 0), (90, 9, 1)), (80, 40, 30), "no ground under the start"),
+        (nk.Box((10, 30, 0), (30, 50, 20)), (31.5, 40, 30), "take-off in item 1"),
+    ],
+    ids=["wire", "roof's edge", "tree", "no ground", "beside a wall"],
+)
+def test_a_home_that_would_be_a_guess_must_be_given(tmp_path, thing, start, words):
+    volume = nk.build([nk.Box((-60, -60, -2), (60, 60, 0)), thing], headroom=30)
+    with pytest.raises(nk.InputError, match=words):
+        loaded(nk.plan(volume, start, (40, -30, 10), nk.Hover()), tmp_path, failsafe="hover")
+
+
+def test_a_home_in_a_large_voxel_needs_room_to_be_higher(tmp_path):
+    volume = nk.build(mesh_of(np.concatenate([GROUND, GROUND + np.array([0, 0, 20.2])])), voxel_size=2, radius_tiers=2)
+    route = nk.plan(volume, (-20, 0, 17.9), (20, 0, 17.9), nk.Hover(), spare=1.5)
+    with pytest.raises(nk.InputError, match="no room to be flown that much higher"):
         loaded(route, tmp_path)
-    with warnings.catch_warnings(action="error"):
-        assert loaded(route, tmp_path, home=0.25)[1].z == 5.05
-    route = nk.plan(nk.build(nk.Sphere((0, 0, 0), 1), padding=9), (-5, 5, 0), (5, 5, 0), nk.Hover())
-    with pytest.warns(nk.NavkitWarning, match="no ground under the start"):
-        assert loaded(route, tmp_path)[0].z == 478
+    assert loaded(route, tmp_path, home=0.25)[1].z == 17.65
+
+
+def test_a_given_home_above_the_ground_is_warned_of(yard, tmp_path):
+    with pytest.warns(nk.NavkitWarning, match="3.5 m above the map's ground"):
+        loaded(nk.plan(yard, *ACROSS, nk.Hover()), tmp_path, home=4, **HIGH)
+
+
+def test_no_mission_goes_below_home_where_no_ground_is_known(tmp_path):
+    volume = nk.build(nk.Box((-1, -1, 0), (1, 1, 9)), bounds=((-40, -40, -30), (40, 40, 40)))
+    with pytest.raises(nk.InputError, match="below home, where no ground is known"):
+        loaded(nk.plan(volume, (-20, 20, 10), (20, 20, -5), nk.Hover()), tmp_path, home=0)
+    assert loaded(nk.plan(volume, (-20, 20, 10), (20, 20, 5), nk.Hover()), tmp_path, home=0)
+    cliff = nk.build([nk.Box((-40, -40, -30), (0, 40, 0)), nk.Box((0, -40, -30), (40, 40, -29))], headroom=30)
+    assert loaded(nk.plan(cliff, (-20, 20, 10), (20, 20, -5), nk.Hover()), tmp_path)[-1].z < -4
 
 
 def test_no_waypoint_has_the_zero_that_means_here(yard, tmp_path):
-    route = nk.plan(yard[1], (0, 0, 35), (20, 0, 30), nk.Hover())
+    route = nk.plan(yard, (0, 0, 40), (20, 0, 30), nk.Hover())
     waypoints = flown(loaded(route, tmp_path, nk.LatLon(0, 0, 0), home=30))[0]
     assert all(item.z and (item.x or item.y) for item in waypoints)
 
@@ -230,34 +269,16 @@ def test_no_waypoint_has_the_zero_that_means_here(yard, tmp_path):
         ({"autopilot": "dji"}, "'ardupilot', 'px4'"),
         ({"home": "here"}, "home must be"),
         ({"home": float("nan")}, "home must be"),
-        ({"altitude": "terrain"}, "'relative', 'amsl'"),
+        ({"altitude": "agl"}, "'relative', 'amsl', 'terrain'"),
+        ({"failsafe": "rtl"}, "failsafe must be"),
+        ({"return_height": -1}, "return_height"),
+        ({"parameters": [1]}, "parameters must be"),
     ],
 )
 def test_bad_options_write_nothing(yard, tmp_path, options, words):
     with pytest.raises(nk.InputError, match=words):
-        loaded(nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover()), tmp_path, **options)
+        loaded(nk.plan(yard, *ACROSS, nk.Hover()), tmp_path, **options)
     assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("start", [(0, 0, 20), (30.3, 40, 30)], ids=["wire", "roof's edge"])
-def test_a_wire_or_an_edge_is_not_taken_for_the_ground(tmp_path, start):
-    volume = nk.build(
-        [
-            nk.Box((-60, -60, -2), (60, 60, 0)),
-            nk.Box((-30, -0.01, 12), (30, 0.01, 12.02)),
-            nk.Box((10, 30, 0), (30, 50, 20)),
-        ],
-        headroom=30,
-    )
-    with pytest.raises(nk.InputError, match=r"edge or something narrow.*home="):
-        loaded(nk.plan(volume, start, (40, -30, 5), nk.Hover()), tmp_path)
-
-
-def test_a_home_above_lower_ground_is_warned_of(yard, tmp_path):
-    with pytest.warns(nk.NavkitWarning, match="on a roof, a bridge or a tree, 30 m above"):
-        loaded(nk.plan(yard[1], (0, 0, 35), (20, 0, 5), nk.Hover()), tmp_path)
-    with pytest.warns(nk.NavkitWarning, match="3.5 m above the map's ground"):
-        loaded(nk.plan(yard[1], (-20, 0, 9), (20, 0, 5), nk.Hover()), tmp_path, home=4)
 
 
 def test_on_a_slope_home_is_never_above_the_true_ground(tmp_path):
@@ -267,80 +288,44 @@ def test_on_a_slope_home_is_never_above_the_true_ground(tmp_path):
         assert 0 <= 0.65 * x + 0.3 * y - (home.z - 488) <= 12
 
 
-@pytest.mark.filterwarnings("error")
 def test_a_route_from_the_ground_takes_off_and_lands(yard, tmp_path):
-    route = nk.plan(yard[1], (-20, 0, 0.1), (20, 0, 0), nk.Hover(), snap=2, rules=[nk.HeightBand(8, 25)])
-    with pytest.warns(nk.NavkitWarning, match="ground to be 0.1 m lower"):
-        home, first, *_, last = items = loaded(route, tmp_path)
+    route = nk.plan(yard, (-20, 0, 0.1), (20, 0, 0), nk.Hover(), rules=(band := nk.HeightBand(18, 25)))
+    home, first, *_, last = loaded(route, tmp_path, **HIGH)
     assert (home.z, first.command, last.command) == (488.1, TAKEOFF, LAND)
-    assert first.z > 7.9
+    assert first.z > 17.9
     assert np.linalg.norm(local(last, home) - (20, 0, 0)) < 0.02
-    assert clearance(flown(items)[1], yard[0]) >= 0.5
-    assert nk.check(yard[1], tmp_path / "route.waypoints", origin=ORIGIN)
+    assert box_gaps(simulated(nk.read_mission(tmp_path / "route.waypoints"), vehicle="copter")[1], BLOCK).min() > 4.9
+    assert nk.check(yard, tmp_path / "route.waypoints", origin=ORIGIN, vehicle="copter", rules=band, **HIGH)
 
 
 def test_a_start_above_the_ground_is_not_home(yard, tmp_path):
-    route = nk.plan(yard[1], (-20, 0, 0.7), (20, 0, 5), nk.Hover(), snap=2)
-    items = loaded(route, tmp_path)
+    items = loaded(nk.plan(yard, (-20, 0, 0.7), (-40, 0, 10), nk.Hover()), tmp_path)
     assert (items[0].z, items[1].command) == (488, TAKEOFF)
-    assert nk.check(yard[1], tmp_path / "route.waypoints", origin=ORIGIN)
-
-
-def test_a_start_high_in_a_large_voxel_is_a_doubtful_home(tmp_path):
-    volume = nk.build(mesh_of(GROUND), voxel_size=10, headroom=60)
-    with pytest.warns(nk.NavkitWarning, match="ground to be 9 m lower"):
-        loaded(nk.plan(volume, (-20, 0, 9), (20, 0, 30), nk.Hover(), snap=30), tmp_path)
 
 
 def test_no_take_off_climbs_through_a_roof_under_its_start(yard, tmp_path):
     with pytest.raises(nk.InputError, match="home must be there"):
-        loaded(nk.plan(yard[1], (0, 0, 30), (20, 0, 5), nk.Hover(), snap=2), tmp_path, home=0)
-    cropped = nk.build(mesh_of(yard[0]), bounds=((-50, -50, 35), (50, 50, 50)))
-    with pytest.warns(nk.NavkitWarning, match="no take-off"):
-        items = loaded(nk.plan(cropped, (0, 0, 40), (20, 0, 40), nk.Hover()), tmp_path, home=0)
-    assert TAKEOFF not in [item.command for item in items]
-
-
-def test_a_take_off_beside_a_wall_survives_the_rounding_of_home(yard, tmp_path):
-    for y in np.linspace(-3, 3, 7):
-        route = nk.plan(yard[1], (6, y, 5), (20, 0, 5), nk.Hover())
-        origin = nk.LatLon(47.3977, 8.5456 + y * 1e-8, 488)
-        assert nk.check(yard[1], nk.export(route, tmp_path / "route.plan", origin), origin=origin)
-
-
-def test_skimming_the_floor_of_a_model_without_ground_is_warned_of(tmp_path):
-    volume = nk.build(nk.Box((-1, -1, 0), (1, 1, 9)), bounds=((-9, -9, 0), (9, 9, 9)))
-    with pytest.warns(nk.NavkitWarning, match="comes down to 0.20 m above home"):
-        loaded(nk.plan(volume, (-5, 5, 3), (5, 5, 0.2), nk.Hover()), tmp_path, home=0)
-
-
-def test_a_plan_carries_the_fences_that_it_can(yard, tmp_path):
-    field = nk.Prism([(-45, -45), (45, -45), (45, 45), (-45, 45)], 0, 50, holes=[[(30, 30), (35, 30), (35, 35)]])
-    rules = [nk.KeepIn(field), nk.NoFly(nk.Cylinder((0, -30), 9, 0, 99)), nk.NoFly(nk.Box((-22, -2, 0), (-18, 2, 2)))]
-    route = nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover(), rules=rules)
-    with pytest.warns(nk.NavkitWarning) as caught:
-        nk.export(route, tmp_path / "route.plan", ORIGIN)
-    assert ["no take-off" in str(each.message) for each in caught] == [True, False]
-    assert "NoFly(Box" in str(caught[1].message)
-    fence = json.loads((tmp_path / "route.plan").read_text())["geoFence"]
-    ((circle,), (outline, hole)) = fence["circles"], fence["polygons"]
-    assert [each["inclusion"] for each in (circle, outline, hole)] == [False, True, False]
-    assert EARTH.inv(ORIGIN.lon, ORIGIN.lat, *circle["circle"]["center"][::-1])[2] == pytest.approx(30)
-    lats, lons = np.transpose(outline["polygon"])
-    assert EARTH.polygon_area_perimeter(lons, lats)[0] == pytest.approx(-8100)  # negative where clockwise
+        loaded(nk.plan(yard, (0, 0, 30), (20, 0, 10), nk.Hover()), tmp_path, home=0)
 
 
 def test_a_route_through_a_link_is_no_mission(yard, tmp_path):
-    route = nk.plan(yard[1], (-20, 0, 5), (20, 0, 5), nk.Hover(), rules=[nk.Link((-9, 0, 5), (9, 0, 5), name="tunnel")])
+    route = nk.plan(yard, *ACROSS, nk.Hover(), rules=[nk.Link((-14, 0, 10), (14, 0, 10), name="tunnel")])
     with pytest.raises(nk.InputError, match="tunnel"):
         loaded(route, tmp_path)
 
 
-def test_a_route_through_a_slit_at_the_bounds_is_refused_until_it_has_spare(tmp_path):
-    """The bounds leave 1 cm of the only voxels that lead past the wall, which is less than rounding takes."""
-    wall = box_triangles((10, -5, -5), (11, 9.4, 15))
-    volume = nk.build(mesh_of(wall), radius_tiers=(0.45, 0.5), bounds=((0, 0, 0), (20, 10.01, 10)))
-    tight, spared = (nk.plan(volume, (2, 2, 5), (18, 2, 5), nk.Hover(0.45), spare=spare) for spare in (None, 0.02))
-    with pytest.raises(nk.InputError, match=r"spare=0\.02"):
-        loaded(tight, tmp_path, home=0)
-    assert clearance(flown(loaded(spared, tmp_path, home=0))[1], wall) >= 0.45
+def test_a_path_without_a_vehicle_needs_its_volume(yard, tmp_path):
+    route = nk.plan(yard, *ACROSS, spare=2)
+    assert loaded(route, tmp_path, **HIGH)
+    with pytest.raises(nk.InputError, match="hold on to the volume"):
+        loaded(pickle.loads(pickle.dumps(route)), tmp_path, **HIGH)
+
+
+def test_a_route_that_still_holds_is_proved_in_the_world_as_it_now_is(tmp_path):
+    navigator = nk.Navigator(nk.build(mesh_of(GROUND), headroom=40, radius_tiers=(0.5, 6)))
+    route = navigator.plan((-40, -40, 10), (40, 40, 10), nk.Hover(), via=[(40, -40, 10)])
+    assert loaded(route, tmp_path)
+    navigator.add_obstacle(nk.Box((-2, -2, 0), (2, 2, 20)))
+    assert navigator.is_valid(route)
+    with pytest.raises(nk.InputError, match="failsafe return"):
+        loaded(route, tmp_path)

@@ -1,18 +1,15 @@
 """Fixed wings: limits by finite differences, and clearance against triangles, rasters and shapes."""
 
-import json
 import pickle
-import warnings
 
 import numpy as np
 import pytest
 from flight_oracles import angle_between, assert_flyable
+from mission_samples import ORIGIN
 from oracles import clearance
-from rule_oracles import along, cost_along, depth_in
+from rule_oracles import cost_along, depth_in
 from scipy import ndimage
 from scipy.spatial import KDTree
-from test_export_missions import ORIGIN, SPEED, flown, loaded, local
-from worlds import box_triangles, mesh_of
 
 import navkit as nk
 from navkit.planning import winging
@@ -227,51 +224,10 @@ def test_a_route_is_the_same_sliced_pickled_and_at_utm_coordinates():
         assert_flyable(there.trajectory, SMALL)
 
 
-@pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])
-def test_a_missions_legs_and_cuts_are_clear(city, tmp_path, autopilot):
-    volume, queries, triangles = city
-    for ends in queries[:5]:
-        with warnings.catch_warnings(action="error"):
-            items = loaded(nk.plan(volume, *ends, SMALL), tmp_path, autopilot=autopilot)
-        waypoints, points = flown(items)
-        assert [(item.param1, item.param2) for item in items if item.command == SPEED] == [(0, 12)]
-        assert all(item.param2 in range(1, 256) for item in waypoints)
-        arms = np.stack([points[:-2], points[2:]], axis=1) - points[1:-1, None]
-        reaches = np.array([item.param2 for item in waypoints[1:-1]])[:, None] / np.linalg.norm(arms[..., :2], axis=2)
-        cuts = points[1:-1, None] + arms * reaches[..., None]
-        assert min(clearance(points, triangles), clearance(cuts.reshape(-1, 3), triangles)) >= 0.5
-
-
-def test_a_route_from_a_tight_start_has_a_mission_given_spare(tmp_path):
-    low, high = (-99, -99, 0), (99, 99, 20)
-    volume = nk.build(nk.Box(low, high), voxel_size=1, headroom=40)
-    route = nk.plan(volume, nk.Waypoint((0, 0, 23.1), 0), (80, 0, 35), SMALL, spare=0.5)
-    assert route.trajectory.spare == route.spare
-    assert clearance(flown(loaded(route, tmp_path))[1], box_triangles(low, high)) >= 0.5
-
-
 @pytest.mark.parametrize(("rules", "height"), [((), 0), (nk.HeightBand(40, 90), 20), (nk.HeightBand(40, 90), 110)])
 def test_a_snapped_start_has_room_to_turn(sky, rules, height):
-    route = nk.plan(sky, nk.Waypoint((0, 0, height), 0), (400, 0, 60), SMALL, rules=rules, snap=40)
+    route = nk.plan(sky, nk.Waypoint((0, 0, height), 0), (400, 0, 60), SMALL, rules=rules, snap=40, spare=0)
     assert route.trajectory.spare == pytest.approx(0.4)
-
-
-def test_a_mission_circles_at_its_loiters(tmp_path):
-    low, high = (-30, -200, 0), (30, 20, 200)
-    volume = nk.build([nk.Box((-300, -200, -1), (300, 200, 0)), mesh_of(box_triangles(low, high))], voxel_size=1)
-    route = nk.plan(
-        volume, nk.Loiter((-200, 0, 50), clockwise=True), nk.Loiter((200, 0, 60), 30, clockwise=False), SMALL
-    )
-    with pytest.warns(nk.NavkitWarning, match="2 m wider"):
-        home, first, *_, last = items = loaded(route, tmp_path)
-    assert (first.command, first.param2, last.command, last.param3) == (31, 20, 17, -30)
-    assert np.array([local(first, home), local(last, home)]) == pytest.approx(
-        np.array([(-200, 0, 50), (200, 0, 60)]), abs=0.02
-    )
-    assert clearance(along(flown(items)[1], 5)[0], box_triangles(low, high)) >= 0.5
-    nk.export(route, tmp_path / "route.plan", ORIGIN, autopilot="px4")
-    assert json.loads((tmp_path / "route.plan").read_text())["mission"]["vehicleType"] == 1
-    assert nk.check(volume, tmp_path / "route.plan", origin=ORIGIN)
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_routes_keep_their_radius_from_fences_and_find_what_is_left(seed):
 @pytest.mark.parametrize("thickness", [0.1, 0])
 def test_a_thin_slab_blocks_shortcuts_and_curves(field, method, thickness):
     slab = nk.Box((100.2, -9, -9), (100.2 + thickness, 80, 99))
-    route = nk.plan(field, (10, 20, 30), (190, 20, 30), nk.Hover(), rules=[nk.NoFly(slab)], method=method)
+    route = nk.plan(field, (10, 20, 30), (190, 20, 30), nk.Hover(), rules=[nk.NoFly(slab)], method=method, spare=0)
     assert -1.5 < depth_in(slab, tracks(route)).max() <= -0.5
     assert len(nk.plan(field, (10, 20, 30), (190, 20, 30)).points) == 2
     answer = nk.check(field, [(10, 20, 30), (190, 20, 30)], rules=[nk.NoFly(slab, name="net")])
@@ -94,7 +94,9 @@ def test_a_band_follows_hills_of_triangles(seed, measure):
     triangles = np.concatenate([np.stack(own, axis=2).reshape(-1, 3, 3) for own in ((a, b, c), (a, c, d))])
     volume = nk.build(mesh_of(triangles), voxel_size=1, chunk_size=64, headroom=40)
     band = nk.HeightBand(6, 16, measure=measure)
-    route = nk.plan(volume, corners[1, 2] + (0, 0, 10), corners[11, 9] + (0, 0, 10), nk.Hover(), rules=band, snap=9)
+    route = nk.plan(
+        volume, corners[1, 2] + (0, 0, 10), corners[11, 9] + (0, 0, 10), nk.Hover(), rules=band, snap=9, spare=0
+    )
     points = tracks(route, 0.2)[:: 1 if measure == "vertical" else 15]
     if measure == "vertical":
         (i, j), (u, v) = (points[:, :2] // 20).astype(int).T, (points[:, :2] % 20 / 20).T
@@ -233,14 +235,3 @@ BOX = nk.Box((0, 0, 0), (9, 9, 9))
 def test_bad_rules_are_refused(field, rules, words):
     with pytest.raises(nk.InputError, match=words):
         nk.plan(field, (10, 20, 30), (190, 20, 30), rules=rules())
-
-
-@pytest.mark.parametrize("reach", [1e4, 1e9])
-def test_a_plan_has_the_near_part_of_a_large_fence_in_its_place(reach, tmp_path):
-    volume, origin = nk.build(nk.Box((0, 0, -1), (40, 40, 0)), headroom=20), nk.LatLon(47, 8, 400)
-    north, far = nk.Box((-reach, 30, 0), (reach, reach, 99)), nk.Cylinder((5e4, 0), 10, 0, 99)
-    route = nk.plan(volume, (5, 5, 5), (35, 5, 5), nk.Hover(), rules=[nk.NoFly(north), nk.NoFly(far)])
-    (fence,) = nk.export(route, tmp_path / "route.plan", origin=origin).fences
-    meridian = shapely.LineString([(origin.lon, 46), (origin.lon, 48)])
-    south = shapely.Polygon(fence.shapes[0].outline).intersection(meridian).bounds[1]
-    assert (south - origin.lat) * 111_170 == pytest.approx(30, abs=0.15)

@@ -246,7 +246,7 @@ def test_bad_limits_are_named(name, value):
     [
         (lambda volume: nk.plan(volume, A, B, "drone"), "vehicle"),
         (lambda volume: nk.plan(volume, A, B, HOVER, radius=0.2), "below the vehicle"),
-        (lambda volume: nk.plan(volume, A, B, nk.Hover(radius=2)), "largest tier"),
+        (lambda volume: nk.plan(volume, A, B, nk.Hover(radius=99)), "over 64 voxels"),
         (lambda volume: nk.plan(volume, A, B, HOVER, via=C), r"via\[0\]"),
         (lambda volume: nk.plan(volume, A, B, HOVER, via=nk.Waypoint(C)), "via must be a list"),
         (lambda volume: nk.plan(volume, A, B, HOVER, heading_deg=0, look_at=C), "not both"),

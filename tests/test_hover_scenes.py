@@ -34,15 +34,17 @@ def assert_flyable(volume, triangles, route, vehicle):
 
 
 @pytest.mark.parametrize("scene", ["city", "maze"])
-def test_scenes_are_flown_clear_with_five_centimetres_to_spare(scene, request):
+def test_scenes_are_flown_clear_with_the_margin_or_five_centimetres_to_spare(scene, request):
     volume, triangles, routes = request.getfixturevalue(scene)
     for route in routes:
         assert_flyable(volume, triangles, route, nk.Hover())
-        assert route.trajectory.spare == 0.05
+        assert route.trajectory.spare == (0.05 if "does not keep the margin" in route.message else 5.5)
 
 
 def test_the_city_takes_little_longer_than_a_straight_flight(city):
-    assert np.mean([route.trajectory.duration / rest_to_rest(route.length, nk.Hover()) for route in city[2]]) <= 1.05
+    free = nk.Hover(max_climb=None, max_descent=None)
+    routes = [nk.plan(city[0], *route.points[[0, -1]], free, spare=0) for route in city[2]]
+    assert np.mean([route.trajectory.duration / rest_to_rest(route.length, free) for route in routes]) <= 1.05
 
 
 def test_the_maze_is_quicker_than_stopping_at_each_corner(maze):

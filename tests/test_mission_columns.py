@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from test_check_missions import GROUND, LAND, ORIGIN, RETURN, UP, at, checked
+from mission_samples import ORIGIN, at, checked
+from test_check_missions import GROUND, LAND, RETURN, UP
 
 import navkit as nk
 from navkit.autopilots.mission import MissionItem
@@ -24,8 +25,8 @@ def test_a_goal_by_a_wire_is_no_landing(wired):
 
 
 def test_a_vehicle_may_land_on_the_post_that_it_left(tmp_path):
-    volume = nk.build([GROUND, nk.Box((0.1, 0.1, 0), (0.4, 0.4, 3))], headroom=10)
-    route = nk.plan(volume, (0.25, 0.25, 3), (20, 0, 5), nk.Hover(), snap=2, return_to_start=True)
+    volume = nk.build([GROUND, nk.Box((0.1, 0.1, 0), (0.4, 0.4, 3))], headroom=20)
+    route = nk.plan(volume, (0.25, 0.25, 3), (20, 0, 9), nk.Hover(), snap=2, return_to_start=True)
     assert route.legs[-1].kind is nk.LegKind.LANDING
     assert "ends with a landing" in nk.export(route, tmp_path / "a.plan", ORIGIN).message
     assert nk.check(volume, tmp_path / "a.plan", origin=ORIGIN)
@@ -34,17 +35,15 @@ def test_a_vehicle_may_land_on_the_post_that_it_left(tmp_path):
 def test_a_landing_by_a_wire_is_not_clear(wired):
     result = checked(wired, HIGH, at(30.4, 0, 20), LAND)
     assert result.item == 3
-    assert "something narrow" in result.warnings[0]
-    assert checked(wired, HIGH, at(33, 0, 20), LAND)
+    assert not checked(wired, HIGH, at(33, 0, 20), LAND)
+    assert checked(wired, HIGH, at(37, 0, 20), LAND)
 
 
 def test_a_landing_at_home_must_reach_it():
     volume = nk.build([GROUND, nk.Box((-5, -5, 6), (5, 5, 7))], headroom=30, hierarchy=False)
     out = MissionItem(22, 3, alt=3), at(20, 0, 3), at(20, 0, 20)
-    assert checked(volume, *out, at(0, 0, 20), LAND).item == 5
-    beside = checked(volume, *out, at(2, 0, 20), LAND)
-    assert beside
-    assert "on a roof" in beside.warnings[0]
+    assert checked(volume, *out, at(0, 0, 20), LAND, position_error=0).item == 5
+    assert checked(volume, *out, at(2, 0, 20), LAND, position_error=0)
 
 
 @pytest.mark.parametrize(("voxel_size", "height"), [(0.5, 1.2), (0.5, 1.9), (5, 12)])
@@ -59,28 +58,22 @@ def test_no_take_off_is_exported_through_a_low_roof(tmp_path):
     volume = nk.build([GROUND, nk.Box((-9, -9, 1.1), (9, 9, 1.2))], headroom=20)
     route = nk.plan(volume, (0, 0, 9), (20, 0, 9), nk.Hover())
     with pytest.warns(nk.NavkitWarning, match="no take-off"):
-        nk.export(route, tmp_path / "a.plan", ORIGIN, home=0)
+        nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, failsafe="hover")
 
 
-def test_a_home_on_the_floor_under_a_surface_is_tried_both_ways():
+def test_a_home_on_the_floor_under_a_surface_is_in_doubt():
     corners = [(x, y, z) for x, z in [(-20, 20), (20, 20), (100, 0)] for y in (-20, 20)]
     hill = nk.Mesh(corners, [(0, 1, 2), (1, 3, 2), (2, 3, 4), (3, 5, 4)], "none")
     volume = nk.build([hill, nk.Box((5, -20, 28), (8, 20, 32))], headroom=20, hierarchy=False)
-    assert checked(volume, UP, at(15, 0, 10)).home.alt == pytest.approx(420, abs=0.5)
+    assert checked(volume, UP, at(15, 0, 10)).home.alt == pytest.approx(508, abs=0.5)
     assert not checked(volume, UP, at(15, 0, 10))
-    assert not checked(volume, MissionItem(22, 3, alt=25))  # through the sheet, if that is a roof
-    assert "may be a roof or the ground" in checked(volume, UP, at(-15, 0, 10)).warnings[0]
-
-
-def test_a_given_home_in_the_air_is_warned_of(wired):
-    assert "5.00 m above the map's ground" in checked(wired, UP, home=5).warnings[0]
-    assert checked(wired, UP, home=0.2).warnings == ()
+    assert "may be a roof" in checked(volume, UP, at(-15, 0, 10)).warnings[0]
 
 
 def test_a_fence_holds_down_to_the_ground(wired):
     carpet = nk.NoFly(nk.Box((-25, -5, -1), (-15, 5, 0.1)))
     assert "NoFly" in checked(wired, UP, at(-20, 0, 10), LAND, rules=carpet).message
-    assert checked(wired, UP, planned=(-20, 0, 400), rules=carpet).item == 1
+    assert checked(wired, UP, planned=(-20, 0, 0), rules=carpet).item == 1
     assert checked(wired, UP, at(-30, 0, 10), LAND, rules=carpet)
 
 
@@ -99,13 +92,6 @@ def test_a_band_lets_a_vehicle_rise_to_it_and_land(wired, items, fault):
     result = checked(wired, *items, rules=rules)
     assert result.item == fault
     assert ("HeightBand" in result.message) == (fault in (1, 2))
-
-
-def test_skimming_the_floor_is_warned_of_from_a_roof_too(tmp_path):
-    volume = nk.build([nk.Box((0, -10, 0), (10, 10, 5)), nk.Box((30, -10, 1.2), (32, 10, 40))], padding=0)
-    route = nk.plan(volume, (5, 0, 5), (31, 0, 0.2), nk.Hover(), snap=2)
-    with pytest.warns(nk.NavkitWarning, match="above the floor of the bounds"):
-        nk.export(route, tmp_path / "a.plan", ORIGIN)
 
 
 @pytest.mark.parametrize("x", [-40, 0])
@@ -146,10 +132,11 @@ def test_exported_take_offs_and_landings_are_clear(tmp_path, seed):
     for _ in range(15):
         ends = np.column_stack([rng.integers(2, 26, (2, 2)), [24, 24]]).astype(float)
         ends[:, 2] -= volume.raycast(ends, (0, 0, -1)) + 0.01
-        route = nk.plan(volume, *ends, nk.Hover(), snap=5, spare=rng.choice([0, 0.5]), rules=rules)
+        route = nk.plan(volume, *ends, nk.Hover(), snap=5, spare=rng.choice([1, 1.5]), rules=rules)
         if route.contacts and route.legs[0].kind is nk.LegKind.TAKEOFF:
-            nk.export(route, tmp_path / "a.waypoints", ORIGIN)
-            result = nk.check(volume, tmp_path / "a.waypoints", 0.5, rules=rules, origin=ORIGIN)
+            nk.export(route, tmp_path / "a.plan", ORIGIN, failsafe="hover")
+            options = {"rules": rules, "origin": ORIGIN, "failsafe": "hover", "position_error": 0}
+            result = nk.check(volume, tmp_path / "a.plan", **options)
             assert result, result.message
             contacts += len(route.contacts)
     assert contacts

@@ -11,7 +11,7 @@ from navkit.cli.schema import JOB, SECTIONS
 
 LISTED = Path(__file__).parent / "data" / "public-names.txt"
 # Their constructors are not public.
-MADE_BY_NAVKIT = {"Check", "FlowField", "Mission", "Route", "Samples", "Trajectory", "Volume"}
+MADE_BY_NAVKIT = {"Check", "Flight", "FlowField", "Mission", "Route", "Samples", "Trajectory", "Volume"}
 
 
 def signature_of(function):

@@ -69,9 +69,9 @@ def test_a_vehicle_on_the_ground_takes_off_and_lands(house):
 
 
 def test_there_is_no_take_off_beside_a_wall_or_through_a_fence(house):
-    beside = nk.plan(house, (29.9, 30, 0), OUTSIDE, nk.Hover(), snap=20)
+    beside = nk.plan(house, (29.9, 30, 0), OUTSIDE, nk.Hover(), snap=20, spare=0)
     fenced = nk.plan(
-        house, (20, 30, 0), OUTSIDE, nk.Hover(), snap=20, rules=nk.NoFly(nk.Box((19, 29, 0.7), (21, 31, 0.8)))
+        house, (20, 30, 0), OUTSIDE, nk.Hover(), snap=20, spare=0, rules=nk.NoFly(nk.Box((19, 29, 0.7), (21, 31, 0.8)))
     )
     assert all(not route.contacts and len(route.moves) == 1 for route in (beside, fenced))
 
@@ -242,7 +242,10 @@ def test_many_routes_come_in_order_and_as_one_by_one(city):
 
 @pytest.mark.parametrize(
     ("first", "vehicle"),
-    [((2, 20, 40), nk.Hover(max_climb=0.5, endurance=30)), (nk.Waypoint((2, 20, 5), velocity=(9, 0, 0)), nk.Hover())],
+    [
+        ((2, 20, 40), nk.Hover(max_climb=0.5, max_descent=None, endurance=30)),
+        (nk.Waypoint((2, 20, 5), velocity=(9, 0, 0)), nk.Hover()),
+    ],
     ids=["a slow climb", "a velocity"],
 )
 def test_a_cost_matrix_has_no_way_back_that_the_vehicle_cannot_fly(first, vehicle):

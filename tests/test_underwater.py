@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 from flight_oracles import assert_flyable
+from mission_samples import ORIGIN, TAKEOFF, WAYPOINT, YAW, loaded
 from oracles import clearance
 from rule_oracles import tracks
 from scipy.interpolate import RegularGridInterpolator
 from scipy.optimize import minimize
-from test_export_missions import ORIGIN, TAKEOFF, WAYPOINT, loaded
 from worlds import box_triangles
 
 import navkit as nk
@@ -53,7 +53,7 @@ def heights_over(triangles, points):
 
 
 def test_a_route_stays_under_the_surface_and_between_its_bands(sea):
-    over = swim(sea, (10, 10, -10), (190, 10, -10))
+    over = swim(sea, (10, 10, -10), (190, 10, -10), spare=0)
     assert -4 < tracks(over)[:, 2].max() <= -0.5
     deep = swim(sea, (10, 10, -15), (190, 10, -15), nk.DepthBand(8, 20), nk.HeightBand(12, None))
     points = tracks(deep)
@@ -63,7 +63,9 @@ def test_a_route_stays_under_the_surface_and_between_its_bands(sea):
     assert deep.ned()[[0, -1]].tolist() == [[0, 0, 15], [0, 180, 15]]
     assert nk.check(sea, deep)
     assert not nk.check(sea, deep.points)
-    assert "the surface or the edge of the water" in swim(sea, (10, 10, -0.2), (190, 10, -10)).message
+    assert (
+        "the surface or the edge of the water" in swim(sea, (10, 10, -10), (190, 10, -10), via=[(20, 10, -0.2)]).message
+    )
     assert "DepthBand(8, 20" in swim(sea, (10, 10, -5), (190, 10, -15), nk.DepthBand(8, 20)).message
 
 
@@ -95,7 +97,7 @@ def test_an_rov_rounds_munkholmen(shared_data):
     triangles = np.concatenate([own.vertices[own.faces] for own in meshes])
     volume = nk.build(meshes, water=nk.Water(), bounds=((-300, -700, -12), (400, 500, 1)))
     start, *via = (300, 0, -3), (200, 360, -3), (-220, 300, -3), (-250, -100, -3), (100, -650, -3)
-    route = swim(volume, start, None, nk.DepthBand(0.5, 10), via=via, return_to_start=True)
+    route = swim(volume, start, None, nk.DepthBand(0.5, 10), via=via, return_to_start=True, spare=0)
     points = route.trajectory.sample(route.trajectory.times_within(0.005)).position
     assert clearance(points, triangles) >= 0.495
     assert -10 <= points[:, 2].min() <= points[:, 2].max() <= -0.5
@@ -152,7 +154,7 @@ def test_in_a_shear_flow_the_route_rides_the_current(ocean, goal, method):
         return (lengths / (along + np.sqrt(1.5**2 - flow**2 + along**2))).sum()
 
     straight = np.linspace(0, goal[1], 60)[1:-1]
-    route = swim(ocean, start, goal, nk.Flow(values, (0, -200, -40), (600, 10, 40)), method=method)
+    route = swim(ocean, start, goal, nk.Flow(values, (0, -200, -40), (600, 10, 40)), method=method, spare=0)
     assert route.trajectory.duration == pytest.approx(minimize(seconds, straight).fun, rel=0.03)
     assert route.trajectory.duration < 0.9 * seconds(straight)
     assert speeds_through(route, lambda points: np.outer(np.interp(points[:, 1], ys, east), (1, 0, 0))).max() <= 1.5
@@ -204,7 +206,7 @@ def test_a_mission_has_negative_depths_below_a_home_on_the_surface(tmp_path):
     route, origin = swim(lake, (10, 10, 362), (90, 40, 362)), nk.LatLon(ORIGIN.lat, ORIGIN.lon, 0)
     home, *items = loaded(route, tmp_path, origin)
     assert home.z == 372
-    assert {(item.frame, item.z) for item in items if item.command in (WAYPOINT, TAKEOFF)} == {(3, -10)}
+    assert {(item.frame, item.z) for item in items if item.command in (WAYPOINT, TAKEOFF)} == {(3, -0.1), (3, -10)}
     assert TAKEOFF not in [item.command for item in items]
     nk.export(route, tmp_path / "dive.plan", origin)
     assert json.loads((tmp_path / "dive.plan").read_text())["mission"]["vehicleType"] == 12
@@ -281,3 +283,25 @@ def test_a_dive_between_two_levels_has_no_mission(tmp_path):
     route = nk.plan(volume, (5, 10, -10), (35, 10, -10), nk.Hover(), domain="underwater")
     with pytest.raises(nk.InputError, match="level changes"):
         nk.export(route, tmp_path / "a.plan", nk.LatLon(47, 8, 0))
+
+
+def test_ends_at_the_surface_get_a_dive_and_an_ascent(sea, tmp_path):
+    photo = nk.Waypoint((60, 40, -20), heading_deg=90)
+    route = swim(sea, (10, 10, 0), (70, 80, 0), via=[photo], vehicle=nk.Hover(max_speed=1, max_descent=0.3))
+    assert [route.legs[end].kind for end in (0, -1)] == [nk.LegKind.DIVE, nk.LegKind.SURFACING]
+    assert nk.check(sea, route)
+    mission = nk.export(route, tmp_path / "a.plan", ORIGIN)
+    flight = nk.simulate(mission)
+    assert flight.positions[[0, -1]] == pytest.approx(np.array([(0, 0, 0), (60, 70, 0)]), abs=0.2)
+    assert {item.params[0] for item in mission.items if item.command == 178} == {1}  # ArduSub ignores the kind
+    assert YAW not in [item.command for item in mission.items]
+    assert nk.check(sea, tmp_path / "a.plan", origin=ORIGIN)
+
+
+def test_no_dive_goes_through_a_hull(tmp_path):
+    volume = nk.build([nk.Box((-5, -20, -3), (5, 20, 5)), nk.Box((-30, -30, -21), (30, 30, -20))], water=nk.Water(0))
+    route = swim(volume, (0, 0, -12), (15, 0, -12))
+    with pytest.raises(nk.InputError, match="home= from which the dive is clear"):
+        nk.export(route, tmp_path / "a.plan", ORIGIN)
+    nk.export(route, tmp_path / "a.plan", ORIGIN, home=(25, 0, 0))
+    assert nk.check(volume, tmp_path / "a.plan", origin=ORIGIN)

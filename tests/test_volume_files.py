@@ -203,9 +203,11 @@ def test_the_command_line_builds_describes_and_plans(tmp_path, capsys, monkeypat
     assert len(points) > 2
     assert points == printed("plan", "wall.obj", *building, *ends)["points"]
     assert "--no-hierarchy" in printed("plan", "wall.nav", "--no-hierarchy", *ends)["message"]
-    origin = ["--origin", "47,8,400"]
-    assert printed("plan", "wall.nav", *ends, *origin, "--home", "-2", "-o", "wall.plan")["ok"]
-    assert printed("check", "wall.nav", "wall.plan", *origin, "--home", "-2")["status"] == "CLEAR"
+    flight = ["--origin", "47,8,400", "--home", "-2", "--failsafe", "hover"]
+    assert printed(
+        "plan", "wall.nav", "--from", "2,2,1", "--to", "2,6,1", *flight, "--spare", "0.8", "-o", "wall.plan"
+    )["ok"]
+    assert printed("check", "wall.nav", "wall.plan", *flight, "--position-error", "0")["status"] == "CLEAR"
 
 
 @pytest.mark.parametrize("settings", ["9" * 5000, "[" * 100_000], ids=["a long number", "deep lists"])

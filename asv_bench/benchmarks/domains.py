@@ -9,7 +9,7 @@ import navkit as nk
 
 from .common import SMALL, median_ratio, plan_all, scene, seconds, unit
 
-ROV = nk.Hover(max_speed=1.5, max_accel=1, max_jerk=2)
+ROV = nk.Hover(max_speed=1.5, max_accel=1, max_jerk=2, max_climb=None, max_descent=None)
 
 
 def flooded_city(level: float) -> nk.Volume:
@@ -25,7 +25,7 @@ class Underwater:
         self.swim()
 
     def swim(self) -> None:
-        plan_all(self.wet, self.queries, vehicle=ROV, domain="underwater")
+        plan_all(self.wet, self.queries, vehicle=ROV, spare=0, domain="underwater")
 
     def time_all_queries(self) -> None:
         self.swim()
@@ -33,7 +33,7 @@ class Underwater:
     @unit("times the air's")
     def track_time(self) -> float:
         return median_ratio(
-            lambda: seconds(self.swim), lambda: seconds(lambda: plan_all(self.dry, self.queries, vehicle=ROV))
+            lambda: seconds(self.swim), lambda: seconds(lambda: plan_all(self.dry, self.queries, vehicle=ROV, spare=0))
         )
 
 
@@ -48,7 +48,7 @@ class Shear:
         self.flow = nk.Flow(np.outer(east, (1, 0, 0)).reshape(1, -1, 1, 3), (0, -200, -40), (600, 10, 40))
 
     def plan(self) -> nk.Route:
-        return nk.plan(self.volume, self.start, self.goal, ROV, domain="underwater", rules=self.flow)
+        return nk.plan(self.volume, self.start, self.goal, ROV, spare=0, domain="underwater", rules=self.flow)
 
     def seconds_along(self, offsets: np.ndarray) -> float:
         points = np.linspace(self.start, self.goal, len(offsets) + 2)

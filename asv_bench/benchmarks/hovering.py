@@ -1,4 +1,4 @@
-"""Trajectories for the default `Hover`."""
+"""Trajectories for a `Hover` with the limits that its peers have: no margin, and one speed in all directions."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ import navkit as nk
 from .adapters import planners, trajectories
 from .common import build, median_ratio, needs_peer, plan_all, scene, seconds, unit
 
-HOVER = nk.Hover()
+HOVER = nk.Hover(max_climb=None, max_descent=None)
 
 
 def rest_to_rest(length: float) -> float:
@@ -34,10 +34,10 @@ class Flights:
 
     def setup(self, name: str) -> None:
         self.volume, self.queries = build(name), scene(name).queries
-        self.routes = plan_all(self.volume, self.queries, vehicle=HOVER)
+        self.routes = plan_all(self.volume, self.queries, vehicle=HOVER, spare=0)
 
     def time_all_queries(self, name: str) -> None:
-        plan_all(self.volume, self.queries, vehicle=HOVER)
+        plan_all(self.volume, self.queries, vehicle=HOVER, spare=0)
 
     def time_sampling_at_100_hertz(self, name: str) -> None:
         self.routes[0].trajectory.sample(np.arange(0, self.routes[0].trajectory.duration, 0.01))
@@ -54,7 +54,7 @@ class Flights:
 
 def trajectory_seconds(volume: nk.Volume, queries: np.ndarray) -> float:
     """All that a vehicle adds to planning, headings included."""
-    flown = seconds(lambda: [route.trajectory.sample(0) for route in plan_all(volume, queries, vehicle=HOVER)])
+    flown = seconds(lambda: [route.trajectory.sample(0) for route in plan_all(volume, queries, vehicle=HOVER, spare=0)])
     return flown - seconds(lambda: plan_all(volume, queries))
 
 
@@ -90,7 +90,7 @@ class BesideOmpl:
         return median_ratio(
             lambda: sum(planners.rrt_connect(self.grid, ends).seconds for ends in self.queries),
             lambda: seconds(
-                lambda: [r.trajectory.sample(0) for r in plan_all(self.volume, self.queries, vehicle=HOVER)]
+                lambda: [r.trajectory.sample(0) for r in plan_all(self.volume, self.queries, vehicle=HOVER, spare=0)]
             ),
         )
 
@@ -98,5 +98,5 @@ class BesideOmpl:
     def track_length_against_bit_star(self) -> float:
         """Of the flown curve, over those of the first 20 queries that BIT* solves."""
         queries = self.queries[:20]
-        own = [route.trajectory.length for route in plan_all(self.volume, queries, vehicle=HOVER)]
+        own = [route.trajectory.length for route in plan_all(self.volume, queries, vehicle=HOVER, spare=0)]
         return float(np.nanmean(np.divide(own, [planners.bit_star(self.grid, ends).length for ends in queries])))

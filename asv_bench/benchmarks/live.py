@@ -140,7 +140,7 @@ class Editing:
 
     def setup(self, name: str) -> None:
         self.navigator, self.ends = nk.Navigator(build(name)), scene(name).queries[0]
-        flight = self.navigator.plan(*self.ends, nk.Hover()).trajectory
+        flight = self.navigator.plan(*self.ends, nk.Hover(), spare=0).trajectory
         self.mast = nk.Cylinder(flight.sample(flight.duration / 2).position[:2], 2.5, 0, 128)
 
     def teardown(self, name: str) -> None:
@@ -148,7 +148,7 @@ class Editing:
 
     def detour(self) -> nk.Route:
         handle = self.navigator.add_obstacle(self.mast)
-        route = self.navigator.plan(*self.ends, nk.Hover())
+        route = self.navigator.plan(*self.ends, nk.Hover(), spare=0)
         self.navigator.remove_obstacle(handle)
         self.navigator.update()
         assert route.ok

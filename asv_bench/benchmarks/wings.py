@@ -30,7 +30,7 @@ class City:
         self.routes = self.plan_all()
 
     def plan_all(self) -> list[nk.Route]:
-        return [nk.plan(self.volume, *ends, CITY_WING) for ends in self.queries]
+        return [nk.plan(self.volume, *ends, CITY_WING, spare=0) for ends in self.queries]
 
     def time_all_queries(self) -> None:
         self.plan_all()
@@ -81,7 +81,7 @@ def plan_davos(pairs: list[list[nk.Waypoint]]) -> tuple[np.ndarray, float]:
     volume = nk.build(terrain(), voxel_size=VOXEL, headroom=CEILING + 10, workers=1, progress=False)
     wing = nk.FixedWing(turn_radius=TURN_RADIUS, max_climb_deg=math.degrees(CLIMB))
     band = nk.HeightBand(FLOOR, CEILING, measure="distance")
-    routes = [nk.plan(volume, *ends, wing, rules=band) for ends in pairs]
+    routes = [nk.plan(volume, *ends, wing, rules=band, spare=0) for ends in pairs]
     return np.array([route.trajectory.length if route.ok else math.nan for route in routes]), perf_counter() - began
 
 

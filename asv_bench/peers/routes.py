@@ -74,7 +74,7 @@ def hovering() -> Iterator[Comparison]:
     def own(route: nk.Route) -> Answer:
         ends = route.points[[0, -1]]
         took = np.median([trajectory_seconds(volume, ends[None]) for _ in range(5)])  # a difference is noisy
-        return _flown(float(took), nk.plan(volume, *ends, HOVER))
+        return _flown(float(took), nk.plan(volume, *ends, HOVER, spare=0))
 
     tools = [
         Tool("navkit", "navkit", own),

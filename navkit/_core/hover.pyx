@@ -21,8 +21,8 @@ from navkit._core.ramps cimport Limits, Piece, Ramp, coasting, ramp_from, ramp_l
 from navkit._core.segments cimport Segment
 from navkit._core.shaping cimport follow_current, shape
 from navkit._core.sight cimport PLANNING
-from navkit._core.space cimport Tier, to_local, to_world
-from navkit._core.vectors cimport Vec3, plus, row_of, scaled, set_row
+from navkit._core.space cimport Tier, to_local
+from navkit._core.vectors cimport Vec3, plus, row_of, scaled
 from navkit._core.widening cimport widen
 
 import numpy as np
@@ -118,15 +118,6 @@ cdef class Flight:
         states = table[:, 1:].reshape(-1, 4, 3)
         states[:, 0] -= (self.path[0].place.x, self.path[0].place.y, self.path[0].place.z)
         return table[:, 0], states * self.tier.space.frame.voxel_size, np.array(self.arrivals)
-
-    def corners(self):
-        """After a fit: the world points of the polygon whose corners it rounds, and which of them are the stops."""
-        points = np.empty((self.polygon.bends.size(), 3))
-        cdef double[:, ::1] rows = points
-        cdef size_t i
-        for i in range(self.polygon.bends.size()):
-            set_row(&rows[i, 0], to_world(&self.tier.space.frame, self.polygon.bends[i].place))
-        return points, [i for i in range(self.polygon.bends.size()) if self.polygon.bends[i].stop != NO_STOP]
 
     cdef Py_ssize_t speed_up(self) except -2 nogil:
         """Leaves the polygon paced and proved. Returns -1, or else a pinned bend whose speed cannot be kept."""

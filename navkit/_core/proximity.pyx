@@ -136,8 +136,14 @@ cdef bint find_nearest_free(const Space* space, Vec3 place, double limit, Vec3* 
     return best.found
 
 
-cdef double distance_to_blocked(const Space* space, Vec3 place, double limit) noexcept nogil:
-    """Infinity if nothing is blocked within `limit`."""
+cdef bint find_nearest_blocked(const Space* space, Vec3 place, double limit, Vec3* found) noexcept nogil:
     cdef Nearest best = Nearest(BLOCKED, 0, place, place, limit * limit, False)
     seek(space, &best, Int3(0, 0, 0), root_level(space))
-    return sqrt(best.squared_distance) if best.found else INFINITY
+    found[0] = best.place
+    return best.found
+
+
+cdef double distance_to_blocked(const Space* space, Vec3 place, double limit) noexcept nogil:
+    """Infinity if nothing is blocked within `limit`."""
+    cdef Vec3 found
+    return sqrt(squared_distance(place, found)) if find_nearest_blocked(space, place, limit, &found) else INFINITY

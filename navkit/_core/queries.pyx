@@ -1,13 +1,15 @@
-"""Queries of a tier over arrays of world points. Each fills the array that it is given last."""
+"""Queries of a tier over arrays of world points. Most fill the array that they are given last."""
 
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport uint8_t
 
+from navkit._core.leaves cimport LEAF_LEVEL, leaf_bit
+from navkit._core.octree cimport Cell
 from navkit._core.proximity cimport capsule_is_free, distance_to_blocked, find_nearest_free
 from navkit._core.segments cimport Box, Segment, Stretch, stretch_inside
 from navkit._core.sight cimport CHECKING, first_hit
-from navkit._core.space cimport Space, Tier, in_bounds, is_blocked, to_local, to_world, voxel_at
-from navkit._core.vectors cimport Vec3, clamped, distance, lerp, plus, row_of, scaled, set_row
+from navkit._core.space cimport Space, Tier, cell_at, in_bounds, is_blocked, to_local, to_world, voxel_at
+from navkit._core.vectors cimport Int3, Vec3, as_vec3, clamped, distance, lerp, plus, row_of, scaled, set_row
 
 
 cdef inline bint is_free(const Space* space, Vec3 world) noexcept nogil:
@@ -87,3 +89,34 @@ def clearances(Tier tier not None, double limit, const double[:, ::1] points, do
         for i in range(distances.shape[0]):
             place = to_local(&space.frame, row_of(&points[i, 0]))
             distances[i] = voxel * distance_to_blocked(space, place, limit / voxel)
+
+
+cdef int first_below(const Space* space, Int3 voxel, bint blocked) noexcept nogil:
+    """The height of the first blocked or free voxel from this one down; -1 if there is none."""
+    cdef Cell cell
+    while voxel.z >= 0:
+        cell = cell_at(space, voxel)
+        if (cell.blocked & leaf_bit(voxel) != 0) == blocked:
+            break
+        voxel.z = voxel.z - 1 if cell.level <= LEAF_LEVEL else (voxel.z & -(1 << cell.level)) - 1
+    return voxel.z
+
+
+cdef inline double top_of(const Space* space, int height) noexcept nogil:
+    return space.frame.low.z + (height + 1) * space.frame.voxel_size if height >= 0 else NAN
+
+
+def surfaces_below(Tier tier not None, point):
+    """World heights of tops of blocked voxels under a point in the bounds, or NaN where there is none.
+
+    They are the first in its column; the lowest of the first in the columns round it; and the next in its column.
+    """
+    cdef const Space* space = &tier.space
+    cdef Int3 voxel = voxel_at(space, to_local(&space.frame, as_vec3(point)))
+    cdef int first = first_below(space, voxel, True), least = first, x, y
+    for x in range(max(voxel.x - 1, 0), min(voxel.x + 2, space.size.x)):
+        for y in range(max(voxel.y - 1, 0), min(voxel.y + 2, space.size.y)):
+            least = min(least, first_below(space, Int3(x, y, voxel.z), True))
+    voxel.z = first
+    voxel.z = first_below(space, voxel, False)
+    return top_of(space, first), top_of(space, least), top_of(space, first_below(space, voxel, True))

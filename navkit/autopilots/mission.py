@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from navkit.geometry.fences import Fence
@@ -87,6 +87,9 @@ class Mission:
         vehicle: "copter", "plane" or "sub"; likewise.
         message: After `export`: what was written, and which home was assumed.
         rally_points: Where a return may go in place of home. Their altitudes are above home.
+        duration: After `export`: the seconds that `simulate` gives, to the end of a last loiter's first full circle.
+        omitted_fences: After `export`: those of the route that the file does not hold.
+        radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
     """
 
     home: LatLon | None
@@ -96,6 +99,10 @@ class Mission:
     vehicle: str | None = None
     message: str = ""
     rally_points: tuple[LatLon, ...] = ()
+    duration: float | None = None
+    omitted_fences: tuple[Fence, ...] = ()
+    radius: float | None = None
+    _position_error: float | None = field(default=None, compare=False)  # that `export` allowed for
 
     def __repr__(self) -> str:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"

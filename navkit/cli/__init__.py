@@ -1,4 +1,4 @@
-"""The `navkit` command. It exits with 0 for a route or a clear mission, 1 if not, and 2 for bad input."""
+"""The `navkit` command. It exits with 0 for a route or a clear mission, 1 if not, 2 for bad input, 3 if unproved."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from navkit.cli.terminal import plain_warnings
 from navkit.cli.wording import with_flags
 
 BAD_INPUT = 2
+UNPROVED = 3
 INTERRUPTED = 130
 _COMMANDS = {"plan": plan, "check": check, "view": view, "build": build, "info": info, "demo": demo}
 _EXAMPLES = """\
@@ -43,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     if not is_printed:
         return BAD_INPUT
-    return 0 if report.ok else 1
+    return 0 if report.ok else UNPROVED if report.is_unproved else 1
 
 
 def _print(result: str) -> bool:

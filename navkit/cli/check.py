@@ -21,17 +21,19 @@ from navkit.cli.places import by_origin
 from navkit.cli.report import Report, check_report
 from navkit.cli.routing import missions_of
 from navkit.cli.site import radii_of, site_of
-from navkit.cli.terminal import warn, working_on
-from navkit.planning.mission_site import RETURN_HEIGHTS
+from navkit.cli.terminal import working_on
 from navkit.readers.missions import MISSION_SUFFIXES
 
-SUMMARY = "check that a mission's legs are clear of a map, and keep the rules"
+_RETURN_HEIGHT = 100.0  # metres: the greatest of the stock autopilots'
+_KINDS = {"copter": "copter", "plane": "plane", "sub": "sub", "hover": "copter", "fixed-wing": "plane"}
+_STATED = "autopilot", "failsafe", "return_height", "parameters"
+SUMMARY = "prove a mission clear of a map and within the rules, as its autopilot flies it"
 EXAMPLES = """\
   navkit check terrain.tif buildings.json survey.plan --radius 2 --voxel-size 1 --fences zones.geojson
-  navkit check plant.glb inspection.waypoints --origin 47.3977,8.5456,488 --return-height 40 --json
+  navkit check plant.glb inspection.waypoints --origin 47.3977,8.5456,488 --vehicle copter --return-height 40
   navkit check job.toml edited.plan -o edited.html
 
-exit status: 0 if the mission's legs are clear, 1 if not, 2 for bad input"""
+exit status: 0 if the mission is clear, 1 if not, 2 for bad input, 3 if something could not be proved"""
 
 
 def add_flags(parser: Parser) -> None:
@@ -39,8 +41,8 @@ def add_flags(parser: Parser) -> None:
     flags.add_rules(parser)
     flags.add_map(parser, ". Last comes the mission (.plan, .waypoints, .txt); by default a job's own")
     # No setting of the job: as one, it would replace the job's vehicle, and so its radius.
-    text = "what flies a mission whose file does not say (default: the job's, or hover)"
-    parser.add_argument("--vehicle", choices=("hover", "fixed-wing"), help=text)
+    text = "what flies a mission whose file does not say (default: the job's)"
+    parser.add_argument("--vehicle", choices=_KINDS, help=text)
     text = "an .html view of the mission, with any fault"
     parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
 
@@ -57,8 +59,6 @@ def run(options: argparse.Namespace) -> Report:
     request = made(request, volume)
     with job.check.spot.named(), working_on("Checking"):
         result = nk.check(volume, **request)
-    for doubt in result.warnings:
-        warn(doubt)
     for output in options.output:
         with working_on("Writing"):
             figure = nk.show(volume, request["rules"], request["path"], result, radius=radius, origin=job.origin)
@@ -95,8 +95,12 @@ def _request(job: Job, kind: str | None) -> dict[str, Any]:
         raise job.check.spot.error("needs a path, since no output is a mission; or name a mission after the job")
     if not isinstance(path, Path):
         return request | {"path": by_origin(path, job.origin)}
-    is_plane = kind == "fixed-wing" if kind else job.vehicle and job.vehicle.function is nk.FixedWing
-    vehicle = "plane" if is_plane else None  # "copter" would leave out the circles that some autopilots fly
+    planned = job.vehicle and ("plane" if job.vehicle.function is nk.FixedWing else "copter")
+    named = kind or request.pop("vehicle", planned)
+    vehicle = "sub" if request["domain"] == "underwater" else _KINDS.get(named, named)
+    own = next((each.arguments for each in missions_of(job) if each.arguments["path"] == path), {})
+    stated: dict[str, Any] = made({key: value for key, value in (job.export.arguments | own).items() if key in _STATED})
+    request = stated | ({} if job.plan.get("spare") is None else {"position_error": 0.0}) | request
     with job.check.spots.get("path", job.check.spot).named():
         return request | {"path": nk.read_mission(path, vehicle=vehicle), "origin": job.origin, "home": job.home}
 
@@ -106,7 +110,7 @@ def _highest(mission: nk.Mission, job: Job, top: float) -> float:
     lift = job.origin.alt if job.origin else 0
     home = mission.home if job.home is None else job.home
     base = top if home is None else max(top, home.alt - lift if isinstance(home, nk.LatLon) else as_list(home)[-1])
-    climb = job.check.arguments.get("return_height", max(RETURN_HEIGHTS.values()))
+    climb = job.check.arguments.get("return_height", _RETURN_HEIGHT)
     climb += max((place.alt for place in mission.rally_points), default=0)
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
     heights = [item.alt - lift if item._reference == Frame.SEA_LEVEL else base + item.alt for item in flown]

@@ -15,7 +15,8 @@ from navkit.cli.terminal import working_on
 SUMMARY = "plan a flight across a generated city, and write a view and a mission"
 EXAMPLES = "  navkit demo --folder results"
 _VEHICLE = nk.Hover()
-_SPARE = 1.0
+_RETURN_HEIGHT = 130.0  # metres: over the tallest tower
+_TIERS = 0.5, 6.0  # for the vehicle, and with the default margin
 _ORIGIN = nk.LatLon(47.3977, 8.5456, 488)  # where PX4's simulator starts
 
 
@@ -31,13 +32,13 @@ def run(options: argparse.Namespace) -> Report:
         raise nk.FileError(f"--folder {options.folder} cannot be made: {error.strerror}") from error
     city = nk.scenes.city()
     began = perf_counter()
-    volume = nk.build(city.mesh, bounds=city.bounds, radius_tiers=_VEHICLE.radius + _SPARE)
+    volume = nk.build(city.mesh, bounds=city.bounds, radius_tiers=_TIERS)
     story = f"Built a city of {len(city.faces)} triangles in {perf_counter() - began:.2f} s: {volume}\n"
     start, goal = city.queries[0]
-    route = nk.plan(volume, (*start[:2], 0), goal, _VEHICLE, spare=_SPARE, snap=4)
+    route = nk.plan(volume, (*start[:2], 0), (*goal[:2], 0), _VEHICLE)
     story += f"Planned across it in {route.stats.seconds * 1000:.1f} ms, by {route.stats.method} search.\n"
     with working_on("Writing"):
-        mission = nk.export(route, plan, _ORIGIN)
-        nk.save_html(nk.show(volume, route), view)
+        mission = nk.export(route, plan, _ORIGIN, return_height=_RETURN_HEIGHT)
+        nk.save_html(nk.show(volume, route, mission, origin=_ORIGIN), view)
     report = route_report(route, Written([str(view), str(plan)], [mission] if mission else []), with_points=False)
     return report._replace(text=story + report.text)

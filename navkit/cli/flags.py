@@ -86,7 +86,7 @@ def add_planning(parser: Parser) -> None:
     add("--home", "the ground's z under the start, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add = _group(parser, "planning", "plan")
     add("--radius", "the vehicle's (default: its kind's, the smallest tier, or 0.5)", type=length, metavar="M")
-    add("--spare", "clearance to keep beyond the radius", type=length, metavar="M")
+    add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", type=length, metavar="M")
     add("--domain", "air, underwater, ground, climb or hybrid (default: the vehicle's own, or air)")
     add(
         "--snap",
@@ -143,20 +143,33 @@ def add_rules(parser: Parser) -> None:
 
 def add_checking(parser: Parser) -> None:
     add = _group(parser, "checking", "check")
-    add("--radius", "to keep clear (default: the vehicle's, the smallest tier, or 0.5)", type=length, metavar="M")
+    add(
+        "--radius",
+        "to keep clear (default: the job's, the mission's own, or the smallest tier)",
+        type=length,
+        metavar="M",
+    )
     add("--domain", "air or underwater (default: the job's or the mission's, or air)")
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
-    add("--return-height", "of a return to launch (default: 15, or 30 for PX4)", type=length, metavar="M")
+    add("--position-error", "to keep for GNSS and the map (default: 4, or 1 under water)", type=length, metavar="M")
+    _add_autopilot(add)
+
+
+def _add_autopilot(add: Callable[..., None]) -> None:
+    add("--autopilot", "of a mission: ardupilot (the default) or px4")
+    add("--failsafe", "what it does on losing its link: return, hover, land, retrace or continue (default: stock)")
+    add("--return-height", "above home, at which it is set to return (default: stock)", type=length, metavar="M")
+    add("--parameters", "its parameters, as a ground station saves them (default: stock)", metavar="FILE")
 
 
 def add_exporting(parser: Parser) -> None:
     add = _group(parser, "output", "export")
     formats = "a mission (.plan, .waypoints), a track (.csv, .geojson, .glb, .kml) or a view (.html); repeatable"
     add("-o --output", formats, "outputs", metavar="FILE")
-    add("--autopilot", "of a mission: ardupilot (the default) or px4")
-    add("--altitude", "relative to home (the default), or amsl")
+    _add_autopilot(add)
+    add("--altitude", "relative to home (the default), amsl, or terrain")
     add("--max-items", "what the autopilot holds (default: 650, or 500 for PX4)", type=int, metavar="N")
     add("--name", "of a track")
     add("--step", "seconds between a trajectory's rows in CSV (default: 0.1)", type=float, metavar="S")

@@ -66,6 +66,8 @@ def by_origin(place: Any, origin: nk.LatLon | None) -> Any:
         return [by_origin(each, origin) for each in place]
     if isinstance(place, nk.Waypoint):
         return nk.Waypoint(by_origin(place.place, origin), place.heading_deg, place.velocity, place.hold)
+    if isinstance(place, nk.Runway):
+        return nk.Runway(by_origin(place.place, origin), place.heading_deg, place.glide_deg)
     if isinstance(place, nk.Loiter):
         return nk.Loiter(by_origin(place.place, origin), place.radius, place.clockwise)
     if isinstance(place, nk.AboveGround):

@@ -15,6 +15,7 @@ class Report(NamedTuple):
     ok: bool
     text: str
     record: dict[str, Any]
+    is_unproved: bool = False
 
     def reworded(self, change: Callable[[str], str]) -> Report:
         """Only the library's messages are changed, not the names of files or of facts."""
@@ -22,7 +23,7 @@ class Report(NamedTuple):
         for key in record.keys() & ("message", "mission"):
             record[key] = change(record[key])
             text = text.replace(self.record[key], record[key])
-        return Report(self.ok, text, record)
+        return self._replace(text=text, record=record)
 
 
 def route_report(route: nk.Route | None, written: Written, *, with_points: bool) -> Report:
@@ -58,12 +59,12 @@ def _route_record(route: nk.Route) -> dict[str, Any]:
 
 def check_report(result: nk.Check, files: list[str]) -> Report:
     fields = dataclasses.asdict(result)
-    status = "CLEAR" if result else "NOT_CLEAR"
+    status = result.verdict.upper().replace(" ", "_")
     record = {"status": status} | {
         name: fields[name] for name in ("ok", "message", "item", "failed_at", "latlon", "home")
     }
     lines = [f"{status}: {result.message}", *(f"Wrote {file}" for file in files)]
-    return Report(result.ok, "\n".join(lines), record | {"files": files})
+    return Report(result.ok, "\n".join(lines), record | {"files": files}, result.verdict == "unproved")
 
 
 def volume_report(volume: nk.Volume) -> Report:

@@ -12,7 +12,7 @@ from navkit.cli.job import MISSION_SUFFIXES, Job
 from navkit.cli.overrides import VEHICLE_OF_DOMAIN
 from navkit.cli.places import has_places, highest_waypoint, places_of, stops_in
 from navkit.cli.site import Site, site_of, tiers_of
-from navkit.cli.terminal import warn, working_on
+from navkit.cli.terminal import working_on
 
 
 class Outcome(NamedTuple):
@@ -39,9 +39,7 @@ def shown(job: Job) -> Outcome:
 
 def planned(job: Job, outputs: Sequence[Call] = ()) -> Outcome:
     places = places_of(job)
-    is_implied, job = job.vehicle is None, _with_vehicle(job, places)
-    if is_implied and job.vehicle and job.plan.get("domain") == "underwater":
-        warn(f"no vehicle is given, so it dives at a multirotor's {job.vehicle.get('max_speed'):g} m/s: give max_speed")
+    job = _with_vehicle(job, places)
     request = made({key: value for key, value in job.plan.arguments.items() if key != "waypoints"}) | places
     request |= made({"rules": job.rules, "vehicle": job.vehicle})
     site = _site(job, places, outputs)

@@ -55,7 +55,8 @@ def _annotated(function: Callable[..., Any], annotation: str) -> Any:
 _ALIASES = {
     "ArrayLike": Numbers,
     "Outline": Numbers | list[nk.LatLon],
-    "Place": Point | nk.LatLon | nk.AboveGround | nk.Waypoint | nk.Loiter,
+    "Parameters": Path | dict[str, float],
+    "Place": Point | nk.LatLon | nk.AboveGround | nk.Waypoint | nk.Loiter | nk.Runway,
     "Tag": str,
     "object": str | int,
 }

@@ -5,12 +5,18 @@ from __future__ import annotations
 import re
 
 _START, _END = r"(?<![\w/\\.-])", r"(?![\w/\\-]|\.\w)"  # not in a file's name
-_VALUED = "altitude|autopilot|crs|domain|fill|headroom|home|offset|order|padding|snap|spare|units|unknown|up|water"
+_VALUED = (
+    "altitude|autopilot|crs|domain|failsafe|fill|headroom|home|offset|order|padding|parameters|snap|spare|units|"
+    "unknown|up|water"
+)
 _FLAGS = {
     r"origin=LatLon\(lat, lon, alt\)": "--origin LAT,LON,ALT",
     r"the place as LatLon\(lat, lon, alt\)": "--latlon",
     r"water=Water\(level=0\)": "--water 0",
     r"water=Water\([^)]*\)": "--water Z",
+    r"vehicle='copter' or 'plane'": "--vehicle copter or plane",
+    r"return_height=(\d+)": r"--return-height \1",
+    r"position_error to check": "--position-error",
     r"give home": "give --home",
     r"set its up axis": "give --up",
     r"depths=True": "--depths",

@@ -3,7 +3,7 @@
 from navkit.geometry.fences import KeepIn, NoFly
 from navkit.geometry.geoid import geoid_height
 from navkit.geometry.mesh import Mesh
-from navkit.geometry.places import AboveGround, LatLon, Loiter, Waypoint
+from navkit.geometry.places import AboveGround, LatLon, Loiter, Runway, Waypoint
 from navkit.geometry.points import Points
 from navkit.geometry.shapes import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.terrain import Terrain
@@ -23,6 +23,7 @@ __all__ = [
     "NoFly",
     "Points",
     "Prism",
+    "Runway",
     "Shape",
     "Source",
     "Sphere",

@@ -60,6 +60,14 @@ class Georeference(NamedTuple):
     def _lift_at(self, places: Floats) -> Floats | float:
         return -geoid_height(places[..., :1], places[..., 1:2]) if self.datum == frames.ELLIPSOID else self.lift
 
+    def sags(self, points: Floats) -> Floats:
+        """How far a line of steady course, as an autopilot flies, strays from each straight leg on the map."""
+        places = self.to_latlon(points)
+        places[:, 1] = np.unwrap(places[:, 1], period=360)
+        middles = self.to_world((places[:-1] + places[1:]) / 2) - (points[:-1] + points[1:]) / 2
+        sags: Floats = np.linalg.norm(middles, axis=1)
+        return sags
+
     def true_heading(self, point: Floats, heading_deg: float) -> float:
         """A heading on the map as one from true north."""
         east, north, _ = self.to_world(self.to_latlon(point) + np.array([1e-5, 0, 0])) - point

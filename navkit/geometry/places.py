@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 Datum: TypeAlias = Literal["sea level", "ellipsoid"] | None
+_GLIDES = 1, 15  # degrees
 MAX_HOLD = 1e6  # seconds; float64 times then still resolve a nanosecond
 
 
@@ -183,3 +184,25 @@ class Loiter(Fixed):
 
     def __repr__(self) -> str:
         return f"Loiter({self.place}, radius={self.radius}, clockwise={self.clockwise})"
+
+
+class Runway(Fixed):
+    """Where a fixed wing is launched, as a start, or lands, as a goal.
+
+    Args:
+        place: On the ground, where the roll begins or is to end: a world point, a `LatLon` or an `AboveGround`.
+        heading_deg: The compass direction in which the vehicle rolls.
+        glide_deg: The slope of the approach.
+    """
+
+    __slots__ = ("glide_deg", "heading_deg", "place")
+
+    def __init__(self, place: ArrayLike | Position, heading_deg: float, glide_deg: float = 5) -> None:
+        self.place = checked_place(place, "place")
+        self.heading_deg = _checks.number(heading_deg, "heading_deg")
+        self.glide_deg = _checks.number(glide_deg, "glide_deg")
+        if not _GLIDES[0] <= self.glide_deg <= _GLIDES[1]:
+            raise InputError(f"glide_deg must be between {_GLIDES[0]} and {_GLIDES[1]}, not {self.glide_deg:g}")
+
+    def __repr__(self) -> str:
+        return f"Runway({self.place}, heading_deg={self.heading_deg}, glide_deg={self.glide_deg})"

@@ -8,6 +8,7 @@ import numbers
 import threading
 from collections.abc import Hashable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
@@ -175,13 +176,19 @@ class Navigator:
         if not route.ok:
             return False
         if record and record.holds_at(moment):
-            return True
+            return self._rebased(route, moment)
         rules = record.rules if record else (*route.fences, *route._limits)
         is_valid = is_proved(self._history.volume_at(moment), route, rules)
         if is_valid and record:
             with self._lock:
                 self._records[route] = record._replace(number=moment.number)
-        return is_valid
+        return is_valid and self._rebased(route, moment)
+
+    def _rebased(self, route: Route, moment: Moment) -> bool:
+        """A mission strays from its route, and returns home, so `export` must prove it in the world as it now is."""
+        if route._basis:
+            route._basis.volume = partial(self._history.volume_at, moment)
+        return True
 
     def close(self) -> None:
         """Cancels the background requests. All else stays usable."""

@@ -13,6 +13,7 @@ from navkit._checks import Floats, Triple
 from navkit._core.costs import Costs
 from navkit._core.hover import Flight, braking_distance
 from navkit._core.space import Tier
+from navkit.geometry import Runway
 from navkit.motion.trajectory import Circle, Pieces
 from navkit.motion.vehicles import Hover
 from navkit.motion.yaw import Pin, turn_between
@@ -31,10 +32,11 @@ class Stop(NamedTuple):
     hold: float = 0
     is_contact: bool = False  # whether the leg to the next stop is a take-off, a landing or a link
     circle: Circle | None = None  # of a `Loiter`; the place is then on it
+    runway: Runway | None = None  # at a world point; the place is then at the top of its launch or its approach
 
     @property
     def is_plain(self) -> bool:
-        return self[1:] == (None, None, 0, False, None)
+        return self[1:] == (None, None, 0, False, None, None)
 
 
 class Section(NamedTuple):

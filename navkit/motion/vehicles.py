@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from navkit import _checks
@@ -13,6 +13,14 @@ from navkit.errors import InputError
 LIMIT_RANGE = (1e-6, 1e9)
 GRAVITY = 9.80665
 STEEPEST_DEG = 80  # of a bank, a climb or a descent
+_SUB_SPEED = 1.0  # m/s, as ArduSub comes
+
+
+class _InAir(float):
+    """A default that only an aircraft has."""
+
+
+_SPEED, _CLIMB, _DESCENT, _AIRSPEED = map(_InAir, (10, 2.5, 1.5, 20))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +42,7 @@ class _Powered:
 
     def _check(self, *names: str, most: float = LIMIT_RANGE[1], optional: bool = False) -> None:
         for name in names:
-            if not (optional and getattr(self, name) is None):
+            if not (isinstance(getattr(self, name), _InAir) or (optional and getattr(self, name) is None)):
                 limit = _checks.positive(getattr(self, name), name)
                 if not LIMIT_RANGE[0] <= limit <= most:
                     raise InputError(f"{name} must be between {LIMIT_RANGE[0]:g} and {most:g}, not {limit:g}")
@@ -47,22 +55,22 @@ class Hover(_Powered):
 
     Attributes:
         radius: Of a ball that holds it, in metres.
-        max_speed: Metres a second.
+        max_speed: Metres a second. The default is 10, and 1 under water.
         max_accel: Metres a second squared, without gravity.
         max_jerk: Metres a second cubed.
-        max_climb: Upward speed, in metres a second. `None` leaves it to `max_speed`.
-        max_descent: Downward speed, likewise.
+        max_climb: Upward speed, in metres a second: by default 2.5 in the air. `None` leaves it to `max_speed`.
+        max_descent: Downward speed, likewise: by default 1.5 in the air.
         max_yaw_rate_deg: Degrees a second.
         endurance: Seconds of flight. A route that takes longer, less the reserve, is `INFEASIBLE`.
         reserve: The share of the endurance that is kept back.
     """
 
     radius: float = 0.5
-    max_speed: float = 10
+    max_speed: float = _SPEED
     max_accel: float = 4
     max_jerk: float = 10
-    max_climb: float | None = None
-    max_descent: float | None = None
+    max_climb: float | None = _CLIMB
+    max_descent: float | None = _DESCENT
     _: KW_ONLY
     max_yaw_rate_deg: float = 90
 
@@ -72,6 +80,10 @@ class Hover(_Powered):
         self._check("max_speed", "max_accel", "max_jerk", "max_yaw_rate_deg")
         self._check("max_climb", "max_descent", optional=True)
 
+    def _under_water(self) -> Hover:
+        defaults: dict[str, Any] = {"max_speed": _SUB_SPEED, "max_climb": None, "max_descent": None}
+        return replace(self, **{name: own for name, own in defaults.items() if isinstance(getattr(self, name), _InAir)})
+
 
 @dataclass(frozen=True)
 class FixedWing(_Powered):
@@ -79,7 +91,7 @@ class FixedWing(_Powered):
 
     Attributes:
         radius: Of a ball that holds it, in metres.
-        airspeed: Metres a second.
+        airspeed: Metres a second. The default is 20; under water it must be given.
         turn_radius: The least, in metres in plan view. If given, it overrides `max_bank_deg`.
         max_bank_deg: In a coordinated turn.
         max_climb_deg: The steepest flight path.
@@ -90,7 +102,7 @@ class FixedWing(_Powered):
     """
 
     radius: float = 0.5
-    airspeed: float = 20
+    airspeed: float = _AIRSPEED
     turn_radius: float | None = None
     max_bank_deg: float = 30
     max_climb_deg: float = 10
@@ -111,6 +123,11 @@ class FixedWing(_Powered):
     def least_turn_radius(self) -> float:
         """In metres: as given, or from the airspeed and the bank."""
         return self.turn_radius or self.airspeed**2 / (GRAVITY * math.tan(math.radians(self.max_bank_deg)))
+
+    def _under_water(self) -> FixedWing:
+        if isinstance(self.airspeed, _InAir):
+            raise InputError("under water a FixedWing needs its own airspeed, and should be given its turn_radius")
+        return self
 
 
 @dataclass(frozen=True)

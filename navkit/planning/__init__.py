@@ -1,15 +1,12 @@
 """From a request to a `Route`."""
 
-from navkit.planning.checking import check
 from navkit.planning.estimates import estimate_cost
 from navkit.planning.flows import FlowField, Guidance, flow_field
-from navkit.planning.judging import Check
 from navkit.planning.many import cost_matrix, plan_many, plan_nearest
 from navkit.planning.route import Contact, Leg, LegKind, Move, Route, Stats, Status
 from navkit.planning.search import Search, plan
 
 __all__ = [
-    "Check",
     "Contact",
     "FlowField",
     "Guidance",
@@ -20,7 +17,6 @@ __all__ = [
     "Search",
     "Stats",
     "Status",
-    "check",
     "cost_matrix",
     "estimate_cost",
     "flow_field",

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import weakref
 from time import perf_counter
 
 import numpy as np
 
 from navkit import _checks
 from navkit._core.planner import Outcome
+from navkit.motion.hover import Stop
 from navkit.planning.paths import METHOD_NAMES
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, METHODS, Place
-from navkit.planning.route import Route, Stats, Status
+from navkit.planning.route import Basis, Route, Stats, Status
 from navkit.planning.solving import found_message
 from navkit.volume import Volume, workspaces
 
@@ -46,6 +48,8 @@ def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -
         "spare": 0.0,
         "crs": volume._crs,
         "places": places,
+        "_stops": (Stop(places[0]), Stop(places[1])),
+        "_basis": Basis(weakref.ref(volume)),
         "stats": tuple.__new__(Stats, (METHOD_NAMES[counts[0]][1], *counts[1:], perf_counter() - began, 0)),
     }
     route = object.__new__(Route)  # a frozen dataclass would set each field by a call

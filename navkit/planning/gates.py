@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._checks import Floats, Triple
-from navkit._core.outline import surfaces_below
+from navkit._core.queries import surfaces_below
 from navkit.motion import Hover
 from navkit.planning.columns import ground_under, is_in_water, top_under
 from navkit.planning.domains import Domain
 from navkit.planning.drifting import vertical_speed
+from navkit.planning.pads import is_open_column
 from navkit.planning.request import Request
 from navkit.planning.surfaces import Surface
 
@@ -60,12 +61,12 @@ def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
     above = _first_free(air, feet, 1)
     if above is None or is_in_water(air.base, feet):
         return None
-    ground = ground_under(air.base, above, air.radius, air.space.radius)
+    ground = ground_under(air.base, above)
     # A terrain's flat-topped cell may stand higher than the surface that the feet are on.
     highest, reach = surfaces_below(air.base._undilated[-1], above)[0], 1.001 * air.base.voxel_size
-    is_own = ground.is_open and ground.top >= feet[2] - reach and not highest > feet[2] + reach
+    is_own = ground.top >= feet[2] - reach and not highest > feet[2] + reach
     gate = Gate(above, feet, "ground")
-    return gate if is_own and _is_allowed(parts, gate) else None
+    return gate if is_own and is_open_column(air, above, ground.top) and _is_allowed(parts, gate) else None
 
 
 def changer(parts: Mapping[Domain, Request], domain: Domain, begin: Triple, end: Triple) -> Hover | None:

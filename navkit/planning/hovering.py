@@ -15,7 +15,6 @@ from navkit.motion import Hover, Trajectory
 from navkit.motion.hover import Course, Fit, Misfit, Section, Stop, exceeded_limit, speed_at, stopping_distance
 from navkit.planning.drifting import DOUBT, overdrive
 from navkit.planning.failures import Failure, explain_excess, explain_limit, explain_misfit
-from navkit.planning.outline import Outline, outline_of
 from navkit.planning.paths import Job, Path, Pathfinder, joined
 from navkit.planning.request import Piloting, Request
 from navkit.planning.route import Status
@@ -35,7 +34,7 @@ _NEAR_LEADS = (0.45, 0.25)  # further attempts, as shares of the way to a stop t
 class Flown(NamedTuple):
     path: Path
     trajectory: Trajectory
-    outline: Outline | None
+    stops: Sequence[Stop]
 
 
 def fly(request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
@@ -65,7 +64,7 @@ def _fly_at(
     """The tour's paths join its stops without regard to velocities."""
     kept = _distinct(tour.stops)
     tier_spare = max(request.space.radius - request.radius, 0.0)
-    margins = _margins(0 if piloting.has_spare else DEFAULT_SPARE - tier_spare, request.volume.voxel_size)
+    margins = _margins(DEFAULT_SPARE - tier_spare if request.spare is None else 0, request.volume.voxel_size)
     stops, costs = [tour.stops[i] for i in kept], request.book.costs if request.book else None
     course = Course(request.space.tier, costs, request.volume.bounds, vehicle, stops, margins, throttle)
     flights = zip(pairwise(tour.stops), tour.paths, strict=True)
@@ -93,8 +92,7 @@ def _fly_at(
         fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin, contacts
     )
     parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
-    outline = outline_of(request, *fit.flight.corners(), stops, fit.margin)
-    return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory, outline)
+    return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory, stops)
 
 
 def _margins(wanted: float, voxel_size: float) -> list[float]:

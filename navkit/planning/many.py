@@ -16,14 +16,14 @@ import numpy as np
 from navkit._checks import Floats
 from navkit._core.planner import Outcome
 from navkit.errors import InputError
-from navkit.geometry import Loiter, Waypoint
+from navkit.geometry import Loiter, Runway, Waypoint
 from navkit.geometry.places import Position
 from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
 from navkit.planning.paths import Job, Pathfinder, run
 from navkit.planning.request import Options, Place, Request, checked_request
 from navkit.planning.route import Route, Status
 from navkit.planning.snapping import snapped_places
-from navkit.planning.solving import solve
+from navkit.planning.solving import basis_of, solve
 from navkit.planning.ways import way_between
 from navkit.planning.wing_failures import before_search
 from navkit.volume import Volume
@@ -36,7 +36,7 @@ _PATIENCE = 300  # expansions for each goal, after which one search for all has 
 
 def _listed(places: Place | Iterable[Place], name: str) -> list[Place]:
     """One place gives a list of one."""
-    if isinstance(places, Position | Waypoint | Loiter):
+    if isinstance(places, Position | Waypoint | Loiter | Runway):
         return [places]
     if isinstance(places, str) or not isinstance(places, Iterable) or getattr(places, "ndim", 1) == 0:
         raise InputError(f"{name} must be a place or a list of places, not {reprlib.repr(places)}")
@@ -76,7 +76,11 @@ def plan_many(
             size = min(pool.threads, count)
             tasks = ((pairs[first::size], options) for first in range(size))
             batches = list(pool.send(partial(_plan_batch, volume, vehicle), tasks, size))
-            return [batches[index % size][index // size] for index in range(count)]
+            returned = (batches[index % size][index // size] for index in range(count))
+            return [
+                dataclasses.replace(route, _basis=basis_of(request._replace(lack=lack)))
+                for request, (route, lack) in zip(requests, returned, strict=True)
+            ]
 
         def work(_: int) -> None:
             for index in queue:
@@ -92,9 +96,11 @@ def plan_many(
 
 def _plan_batch(
     volume: Volume, vehicle: Vehicle | Hybrid | None, task: tuple[list[tuple[Place, Place]], Options]
-) -> list[Route]:
+) -> list[tuple[Route, str]]:
+    """Each route goes back without the volume, which the sender has, and with why it lacks its margin."""
     pairs, options = task
-    return plan_many(volume, [pair[0] for pair in pairs], [pair[1] for pair in pairs], vehicle, workers=1, **options)
+    routes = plan_many(volume, [pair[0] for pair in pairs], [pair[1] for pair in pairs], vehicle, workers=1, **options)
+    return [(dataclasses.replace(own, _basis=None), own._basis.lack if own._basis else "") for own in routes]
 
 
 def _reusable(options: Options) -> Options:
@@ -199,8 +205,9 @@ def _cheapest_of(requests: list[Request], elapsed: Callable[[], float]) -> Job[R
 
 
 def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Route]:
-    request, finder = requests[0], Pathfinder(requests[0])
-    ends = [[each.place for each in snapped_places(own)[0]] if own.snap else own.places for own in requests]
+    ranked = [own.without_margin() if own.without_margin else own for own in requests]  # so that all share one tier
+    request, finder = ranked[0], Pathfinder(ranked[0])
+    ends = [[each.place for each in snapped_places(own)[0]] for own in ranked]
     starts, goals = (np.array([own[side] for own in ends]) for side in (0, 1))
     spans = np.linalg.norm(goals - starts, axis=1)
     has_links = bool(request.book and request.book.shortcuts)
@@ -209,7 +216,7 @@ def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Ro
     if request.space.graph is not None and not has_links:
         is_hopeful &= volume.connected(starts, goals, radius)
     if request.piloting and isinstance(wing := request.piloting.vehicle, FixedWing):
-        is_hopeful &= [before_search(own, wing) is None for own in requests]
+        is_hopeful &= [before_search(own, wing) is None for own in ranked]
     hopeful = sorted(np.flatnonzero(is_hopeful).tolist(), key=spans.__getitem__)
     if len(hopeful) > 1 and not has_links and (starts == starts[0]).all():
         finalists = yield from finder.finalists(ends[0][0], goals[hopeful], _PATIENCE * len(hopeful))
@@ -223,7 +230,9 @@ def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Job[Ro
                 break
             if not isinstance(way, int) and way.cost < least:
                 best, least = index, way.cost
-    route = yield from solve(requests[best], elapsed, finder)
+    if requests[best].without_margin:
+        finder.close(0)
+    route = yield from solve(requests[best], elapsed, None if requests[best].without_margin else finder)
     if route.status in (Status.GOAL_OCCUPIED, Status.UNREACHABLE) and len(requests) > 1:
         route = dataclasses.replace(route, message=f"No goal can be reached. Of goals[{best}]: {route.message}")
     return dataclasses.replace(route, goal_index=best)

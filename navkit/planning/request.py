@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial as bound
 from typing import Literal, NamedTuple, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from navkit._checks import Floats, Triple
 from navkit._core import planner
 from navkit._core.meter import path_cost
 from navkit.errors import InputError
-from navkit.geometry import Loiter, Waypoint
+from navkit.geometry import Loiter, Runway, Waypoint
 from navkit.geometry.places import Position
 from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
 from navkit.motion.hover import Stop
@@ -22,14 +23,16 @@ from navkit.motion.trajectory import Circle
 from navkit.motion.wing import least_circle
 from navkit.motion.yaw import Facing
 from navkit.planning.domains import Domain, checked_domain
-from navkit.planning.rules import Link, Rule
+from navkit.planning.margins import default_margin, lack_of_room
+from navkit.planning.rules import Flow, Link, Rule
 from navkit.planning.rules.rulebook import Barrier, Rulebook, checked_rules, rulebook_for
+from navkit.planning.runways import above_runway
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 from navkit.volume.limits import MAX_TIER
 from navkit.volume.workspaces import NO_LIMIT
 
-Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter
+Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter | Runway
 Method = Literal["auto", "direct", "hierarchical"]
 Order = Literal["given", "cheapest"]
 METHODS: dict[Method, int] = {
@@ -70,11 +73,12 @@ class Piloting(NamedTuple):
 
     vehicle: Vehicle
     facing: Facing
-    has_spare: bool
+    may_land: bool  # at its ends; a hybrid's part changes its domain by other means
 
 
 class Request(NamedTuple):
-    base: Volume  # with a tier for the spare clearance
+    given: Volume
+    base: Volume  # the same with a tier for the spare clearance
     volume: Volume  # the same with the hard rules blocked
     space: FreeSpace
     book: Rulebook | None
@@ -93,6 +97,9 @@ class Request(NamedTuple):
     records: bool
     domain: Domain
     hybrid: tuple[Hybrid, dict[Domain, Request]] | None = None  # with a request for each of its domains
+    spare: float | None = None  # the user's own
+    without_margin: Callable[[], Request] | None = None  # if it keeps the default margin: the same request without
+    lack: str = ""  # why it does not keep that margin
 
     @property
     def barriers(self) -> list[Barrier]:
@@ -101,7 +108,7 @@ class Request(NamedTuple):
     @property
     def wind(self) -> Triple:
         """For a fixed wing, whose flow is uniform."""
-        return _wind_of(self.book)
+        return _wind_of(self.book.flow if self.book else None)
 
     def cost_of(self, path: tuple[Floats, float]) -> float:
         """Of points and their length."""
@@ -134,6 +141,8 @@ def checked_request(
     heuristic_scale: float | None = None,
     max_expansions: int | None = None,
     record: bool = False,
+    *,
+    _is_part: bool = False,
 ) -> Request:
     checked_volume(volume)
     if isinstance(vehicle, Hybrid):
@@ -163,42 +172,37 @@ def checked_request(
         stops.append(_stop(goal, "goal", volume))  # type: ignore[arg-type]
         names.append("goal")
     if _checks.flag(return_to_start, "return_to_start"):
-        stops.append(Stop(stops[0].place, circle=stops[0].circle))
+        stops.append(Stop(stops[0].place, circle=stops[0].circle, runway=stops[0].runway))
         names.append("start, on the way back,")
     if vehicle is None:
         _check_needs_no_vehicle(names, stops, heading_deg, look_at)
-        piloting = None
     else:
         radius = _checked_radius(vehicle, radius)
-        facing = _checked_facing(
-            vehicle, heading_deg, None if look_at is None else volume._in_world(look_at, "look_at")
-        )
-        piloting = Piloting(vehicle, facing, spare is not None)
     domain = "air" if domain is None and vehicle is None else checked_domain(volume, domain, vehicle)
-    space = volume._space(radius) if domain in _VOLUMETRIC else _open_space(volume, radius, spare)
-    radius = space.radius if radius is None else float(radius)
-    if spare is not None:
-        needed = radius + _checks.not_negative(spare, "spare")
-        volume = volume._with_room_for(needed)
-        space = volume._space(needed)
-    listed = checked_rules(rules)
-    book = (
-        rulebook_for(volume, space, listed, domain, vehicle if isinstance(vehicle, Hover) else None)
-        if listed or volume._water or domain not in _VOLUMETRIC
-        else None
-    )
-    if piloting or book:
-        stops = _for_vehicle(vehicle, stops, names, book)
-    return Request(
+    if domain == "underwater" and isinstance(vehicle, Hover | FixedWing):
+        vehicle = vehicle._under_water()
+    listed, piloting = checked_rules(rules), None
+    if vehicle is not None:
+        look_at = None if look_at is None else volume._in_world(look_at, "look_at")
+        piloting = Piloting(vehicle, _checked_facing(vehicle, heading_deg, look_at), not _is_part)
+    radius = None if radius is None else _checks.not_negative(radius, "radius")
+    if domain in _VOLUMETRIC:
+        space, radius = volume._spaces[0], volume._spaces[0].radius if radius is None else radius
+    else:
+        space = _open_space(volume, radius, spare)
+    if piloting or listed:
+        stops, names = _for_vehicle(vehicle, stops, names, listed, domain)
+    request = Request(
         volume,
-        book.volume if book else volume,
-        book.volume._spaces[0] if book else space,
-        book,
+        volume,
+        volume,
+        space,
+        None,
         stops,
         [stop.place for stop in stops],
         names,
         via_count,
-        radius,
+        radius or 0.0,
         METHODS[_checks.choice(method, "method", METHODS)],
         DEFAULT_HEURISTIC_SCALE if heuristic_scale is None else _checked_scale(heuristic_scale),
         NO_LIMIT if max_expansions is None else min(_checks.count(max_expansions, "max_expansions", least=0), NO_LIMIT),
@@ -208,7 +212,27 @@ def checked_request(
         _checks.flag(partial, "partial"),
         _checks.flag(record, "record"),
         domain,
+        spare=None if spare is None else _checks.not_negative(spare, "spare"),
     )
+    if spare is not None or _is_part or not isinstance(vehicle, Hover | FixedWing):
+        return with_space(request, listed, request.spare or 0)
+    margin = default_margin(volume, vehicle, domain)
+    if lack := lack_of_room(volume, vehicle, domain, stops, names, request.radius, margin, request.snap):
+        return with_space(request._replace(lack=lack), listed, 0)
+    return with_space(request._replace(without_margin=bound(with_space, request, listed, 0)), listed, margin)
+
+
+def with_space(request: Request, rules: tuple[Rule, ...], spare: float) -> Request:
+    """In the smallest tier that fits, which is made if there is none, and under the rules."""
+    volume, space, book = request.base, request.space, None
+    if request.domain in _VOLUMETRIC:
+        volume = volume._with_room_for(request.radius + spare)
+        space = volume._space(request.radius + spare)
+    if rules or volume._water or request.domain not in _VOLUMETRIC:
+        vehicle = request.piloting and request.piloting.vehicle
+        book = rulebook_for(volume, space, rules, request.domain, vehicle if isinstance(vehicle, Hover) else None)
+        return request._replace(base=volume, volume=book.volume, space=book.volume._spaces[0], book=book)
+    return request if space is request.space else request._replace(base=volume, volume=volume, space=space)
 
 
 def _hybrid_request(
@@ -230,7 +254,7 @@ def _hybrid_request(
     for name, own in vehicle._vehicles.items():
         options = shared | {"domain": cast(Domain, name), "rules": (*rules, *checked_rules(vehicle.rules.get(name)))}
         parts[cast(Domain, name)] = checked_request(
-            volume, start, goal, own, **options | {"spare": None if name == "ground" else spare}
+            volume, start, goal, own, **options | {"spare": None if name == "ground" else spare}, _is_part=True
         )
     air = parts["air"]
     if any(stop.velocity and any(stop.velocity) for stop in air.stops):
@@ -274,35 +298,46 @@ def _stop(place: Place, name: str, volume: Volume) -> Stop:
     if isinstance(place, Loiter):
         centre = _stop(place.place, name, volume).place
         return Stop(centre, circle=Circle(centre, place.radius or 0, place.clockwise))
+    if isinstance(place, Runway):
+        point = _stop(place.place, name, volume).place
+        return Stop(point, runway=Runway(point, place.heading_deg, place.glide_deg))
     if isinstance(place, Waypoint):
         heading = None if place.heading_deg is None else place.heading_deg % 360
         return Stop(_stop(place.place, name, volume).place, heading, place.velocity, place.hold)
     return Stop(_checks.point(volume._in_world(place, name) if isinstance(place, Position) else place, name))
 
 
-def _for_vehicle(vehicle: Vehicle | None, stops: list[Stop], names: list[str], book: Rulebook | None) -> list[Stop]:
-    """Refuses what the vehicle cannot do, and moves each loiter's place onto its circle."""
-    flow = book.flow if book else None
+def _for_vehicle(
+    vehicle: Vehicle | None, stops: list[Stop], names: list[str], rules: tuple[Rule, ...], domain: Domain
+) -> tuple[list[Stop], list[str]]:
+    """Refuses what the vehicle cannot do. A loiter's place moves onto its circle, and a runway's into the air."""
+    flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
     if not isinstance(vehicle, FixedWing):
         if flow and not isinstance(vehicle, Hover):
             raise InputError("a Flow needs a Hover() or a FixedWing() as the vehicle, whose speed is through it")
-        if any(stop.circle for stop in stops):
-            raise InputError("a Loiter needs a FixedWing() as the vehicle")
-        return stops
-    if book and any(isinstance(rule, Link) for rule in book.rules):
+        if any(stop.circle or stop.runway for stop in stops):
+            raise InputError("a Loiter needs a FixedWing() as the vehicle, and so does a Runway")
+        return stops, names
+    if any(isinstance(rule, Link) for rule in rules):
         raise InputError("a FixedWing cannot stop at a Link: leave those out of its rules")
     for index, (name, stop) in enumerate(zip(names, stops, strict=True)):
-        if stop.hold or (stop.circle and (0 < index < len(stops) - 1 or "via" in name)):
+        is_via = 0 < index < len(stops) - 1 or "via" in name
+        if stop.hold or (stop.circle and is_via):
             raise InputError(f"the {name} waits, and a FixedWing can do so only at a Loiter at the start or the goal")
+        if stop.runway and (is_via or domain != "air"):
+            raise InputError(f"the {name} is a Runway, which only the first or the last place in the air can be")
     if flow and flow._steepness:
         raise InputError("a FixedWing takes only a uniform Flow: give the mean of the grid, and a spare for the rest")
-    wind = _wind_of(book)
+    wind = _wind_of(flow)
     least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0
-    return [_on_circle(stops[0], stops[1], least), *stops[1:-1], _on_circle(stops[-1], stops[-2], least)]
+    first = above_runway(_on_circle(stops[0], stops[1], least), vehicle, lands=False)
+    last = above_runway(_on_circle(stops[-1], stops[-2], least), vehicle, lands=True)
+    ends = "top of the launch" if first.runway else names[0], "top of the approach" if last.runway else names[-1]
+    return [first, *stops[1:-1], last], [ends[0], *names[1:-1], ends[1]]
 
 
-def _wind_of(book: Rulebook | None) -> Triple:
-    east, north, up = book.flow._cells[0, 0, 0].tolist() if book and book.flow else (0.0, 0.0, 0.0)
+def _wind_of(flow: Flow | None) -> Triple:
+    east, north, up = flow._cells[0, 0, 0].tolist() if flow else (0.0, 0.0, 0.0)
     return east, north, up
 
 
@@ -324,8 +359,8 @@ def _check_needs_no_vehicle(names: list[str], stops: list[Stop], heading_deg: ob
     for stop in stops:
         if not stop.is_plain:
             name = names[stops.index(stop)].removeprefix("point ")
-            if stop.circle:
-                raise InputError(f"{name} is a Loiter, which needs a FixedWing()")
+            if stop.circle or stop.runway:
+                raise InputError(f"{name} is a {'Loiter' if stop.circle else 'Runway'}, which needs a FixedWing()")
             raise InputError(f"{name} has a heading, a velocity or a hold, which needs a vehicle, such as Hover()")
 
 

@@ -1,9 +1,10 @@
-"""The result of planning. It is small and stands alone: it holds no volume."""
+"""The result of planning."""
 
 from __future__ import annotations
 
 import enum
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,9 +18,11 @@ from navkit.errors import InputError
 from navkit.geometry import Water
 from navkit.geometry.fences import Fence
 from navkit.motion import Hybrid, Trajectory, Vehicle
+from navkit.motion.hover import Stop
 from navkit.planning.domains import Domain
-from navkit.planning.outline import Outline
-from navkit.planning.rules import Flow, HeightBand, Link, Tether
+from navkit.planning.rules import Flow, HeightBand, Link, Rule, Tether
+from navkit.planning.rules.rulebook import Barrier
+from navkit.volume import Volume
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -46,7 +49,7 @@ class LegKind(enum.Enum):
     FLIGHT = "flight"
     """Keeps the route's radius and spare from the geometry all along."""
     TAKEOFF = "takeoff"
-    """Vertical; keeps them from no-fly shapes, and once out of the ground's margin from all else."""
+    """Straight up, along a runway, or away from a wall; keeps the radius, once out of the ground's margin."""
     LANDING = "landing"
     """Likewise."""
     DIVE = "dive"
@@ -141,6 +144,31 @@ class Stats(NamedTuple):
         return self.voxel_expansions + self.portal_expansions + self.pose_expansions
 
 
+@dataclass(slots=True)
+class Basis:
+    """What a route was planned in, and `export` proves its mission in."""
+
+    volume: Callable[[], Volume | None]  # `None` once it is gone; a `Navigator` gives that in which it last held
+    rules: tuple[Rule, ...] = ()
+    barriers: tuple[Barrier, ...] = ()
+    spare: float | None = None  # the user's own
+    lack: str = ""  # why it does not keep the default margin
+    replan: Callable[[float], Route] | None = None  # with a spare, if it lacks that margin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Basis, (Kept(self.volume()), self.rules, self.barriers, self.spare, self.lack)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """As a weak reference is called. A vehicle's route keeps its volume alive, and a bare path does not."""
+
+    volume: Volume | None
+
+    def __call__(self) -> Volume | None:
+        return self.volume
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Route:
     """A path, or the reason why there is none.
@@ -196,7 +224,8 @@ class Route:
     places: tuple[Triple, ...] = ()
     failed_at: Triple | None = None
     flow: Flow | None = None
-    _outline: Outline | None = None  # what `export` makes a mission from
+    _basis: Basis | None = None
+    _stops: tuple[Stop, ...] = ()  # as they were met, with the ends of contacts
     _limits: tuple[HeightBand | Tether, ...] = ()  # the other hard rules, which a change of the geometry can break
     _hybrid_domains: tuple[Domain, ...] = ()
 
@@ -272,6 +301,10 @@ class Route:
             stats.method, f"{stats.method} search, with {work}"
         )
         return "\n".join([*lines, f"Planning took {stats.seconds * 1000:.3g} ms, by {search}."])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A path without a vehicle travels without its volume."""
+        return self.__dict__ | ({} if self.vehicle else {"_basis": None})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from itertools import accumulate, pairwise
+import weakref
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from navkit import _checks
 from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
-from navkit.planning.columns import ROUNDING
+from navkit.motion.hover import Stop
 from navkit.planning.crawling import SurfaceFinder, crawl, finder_for, surface_tour
 from navkit.planning.drifting import in_torrent
 from navkit.planning.failures import Failure, explain_endurance, sealed_remark
 from navkit.planning.hovering import Flown, fly
 from navkit.planning.hybrids import solve_hybrid
-from navkit.planning.outline import Outline, outline_of
-from navkit.planning.paths import Job, Path, Pathfinder, joined
-from navkit.planning.request import Request
-from navkit.planning.route import Contact, Route, Status
+from navkit.planning.margins import lack_of_way, lack_remark
+from navkit.planning.paths import Job, Path, Pathfinder, joined, run
+from navkit.planning.request import Request, with_space
+from navkit.planning.route import Basis, Contact, Kept, LegKind, Route, Status
 from navkit.planning.tethers import beyond_tether
 from navkit.planning.tours import Tour, tour_of
 from navkit.planning.wing_failures import before_search
@@ -31,8 +32,19 @@ _NO_PATH = Path(_checks.frozen(np.empty((0, 3))), math.inf)
 def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None = None) -> Job[Route]:
     if request.hybrid:
         return (yield from solve_hybrid(request, solve, elapsed))
-    finder = finder or finder_for(request)
-    outline = trajectory = None
+    route, is_final = yield from _attempt(request, elapsed, finder or finder_for(request))
+    if is_final or request.without_margin is None:
+        return route
+    lack = lack_of_way(request.names, request.places, route.status is Status.UNREACHABLE, route.failed_at)
+    narrow = request.without_margin()._replace(
+        lack=lack, max_expansions=request.max_expansions - route.stats.expansions
+    )
+    return (yield from _attempt(narrow, elapsed, finder_for(narrow)))[0]
+
+
+def _attempt(request: Request, elapsed: Callable[[], float], finder: Pathfinder) -> Job[tuple[Route, bool]]:
+    """With whether less clearance would be no help."""
+    trajectory, is_too_long = None, False
     vehicle = request.piloting.vehicle if request.piloting else None
     if vehicle and (failure := _at_once(request, vehicle)):
         tour = Tour(request.stops, request.names, [], failure=failure)
@@ -47,30 +59,31 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
         if tour.paths
         else _NO_PATH
     )
+    stops: Sequence[Stop] = tour.stops
     if tour.failure is not None:
         path = path if request.partial else _NO_PATH
-    elif request.piloting is None:
-        outline = _outline(request, tour)
-    else:
+    elif request.piloting is not None:
         flown: Flown | Failure
         if isinstance(request.piloting.vehicle, Walker | Climber):
-            flown = Flown(path, crawl(request, request.piloting.vehicle, tour), None)
+            flown = Flown(path, crawl(request, request.piloting.vehicle, tour), stops)
         elif isinstance(request.piloting.vehicle, FixedWing):
             flown = yield from fly_wing(request, request.piloting.vehicle, finder, tour)
         else:
             flown = yield from fly(request, request.piloting, request.piloting.vehicle, finder, tour)
         if isinstance(flown, Failure):
             tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else _NO_PATH
-        elif flown.trajectory.duration > request.piloting.vehicle.usable_seconds:
+        elif is_too_long := flown.trajectory.duration > request.piloting.vehicle.usable_seconds:
             tour.failure, path = explain_endurance(request.piloting.vehicle, flown.trajectory.duration), flown.path
         else:
-            path, trajectory, outline = flown
+            path, trajectory, stops = flown
+            path = _with_runways(tour, path)
     if tour.failure is None and request.book and request.book.tethers:
         tour.failure = yield from beyond_tether(
             request, finder, path, max(path.length, trajectory.length if trajectory else 0)
         )
-        trajectory, outline = (None, None) if tour.failure else (trajectory, outline)
-    return _route(request, tour, path, trajectory, outline, finder, elapsed)
+        trajectory = None if tour.failure else trajectory
+    route = _route(request, tour, path, trajectory, stops, finder, elapsed)
+    return route, is_too_long or route.status in (Status.SUCCESS, Status.EXPANSION_LIMIT)
 
 
 def _at_once(request: Request, vehicle: Vehicle) -> Failure | None:
@@ -80,13 +93,15 @@ def _at_once(request: Request, vehicle: Vehicle) -> Failure | None:
     return in_torrent(flow, vehicle) if flow and isinstance(vehicle, Hover) else None
 
 
-def _outline(request: Request, tour: Tour) -> Outline | None:
-    """It takes a quarter of a search's time, so a bare path with no spare goes without."""
-    if request.space.radius - request.radius < ROUNDING:
-        return None
-    rows = list(accumulate((len(path.points) - 1 for path in tour.paths), initial=0))
-    corners = np.concatenate([tour.paths[0].points[:1], *(path.points[1:] for path in tour.paths)])
-    return outline_of(request, corners, rows, tour.stops, 0)
+def _with_runways(tour: Tour, path: Path) -> Path:
+    first, last = ([np.array([stop.runway.place])] if stop.runway else [] for stop in (tour.stops[0], tour.stops[-1]))
+    if not (first or last):
+        return path
+    path = joined([*first, path.points, *last])
+    for ends, leg, kind in ((first, path.points[:2], LegKind.TAKEOFF), (last, path.points[-2:], LegKind.LANDING)):
+        if ends:
+            tour.contacts[tuple(leg[0].tolist()), tuple(leg[1].tolist())] = kind, None
+    return path
 
 
 def _route(
@@ -94,7 +109,7 @@ def _route(
     tour: Tour,
     path: Path,
     trajectory: Trajectory | None,
-    outline: Outline | None,
+    stops: Sequence[Stop],
     finder: Pathfinder,
     elapsed: Callable[[], float],
 ) -> Route:
@@ -113,6 +128,7 @@ def _route(
         )
         if trajectory is not None:
             message += sealed_remark(request, tuple(path.points[len(path.points) // 2].tolist()))
+            message += lack_remark(request.lack)
         if isinstance(finder, SurfaceFinder):
             message = f"Found a route of {path.length:.2f} m on the surface{flight[:-1]}."
     else:
@@ -137,13 +153,27 @@ def _route(
         domain=request.domain,
         normals=finder.surface.normals(path.points) if isinstance(finder, SurfaceFinder) and len(path.points) else None,
         water=request.volume.water,
-        places=tuple(request.places),
+        places=tuple(stop.runway.place if stop.runway else stop.place for stop in request.stops),  # type: ignore[misc]
         failed_at=tour.failure.place if tour.failure else None,
         flow=book.flow if book else None,
-        _outline=outline,
+        _basis=basis_of(request),
+        _stops=tuple(stops),
         _limits=book.limits if book else (),
         stats=finder.close(elapsed()),  # last: it gives the planner back
     )
+
+
+def basis_of(request: Request) -> Basis:
+    rules = request.book.rules if request.book else ()
+
+    def replan(spare: float) -> Route:
+        bare = request._replace(volume=request.base, book=None, spare=spare, lack="", without_margin=None)
+        route = run(solve(with_space(bare, rules, spare), lambda: 0.0))
+        assert route is not None
+        return route
+
+    volume = Kept(request.base) if request.piloting else weakref.ref(request.given)
+    return Basis(volume, rules, tuple(request.barriers), request.spare, request.lack, replan if request.lack else None)
 
 
 def found_message(length: float, flight: str, clearance: float) -> str:

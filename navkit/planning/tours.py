@@ -19,6 +19,7 @@ from navkit.planning.snapping import Snapped, snapped_places
 from navkit.planning.ways import Way, cheapest_order, nearest_reachable, way_between
 
 _AT_REST = (0.0, 0.0, 0.0)
+_CONTACTS = {"air": (LegKind.TAKEOFF, LegKind.LANDING), "underwater": (LegKind.DIVE, LegKind.SURFACING)}
 
 
 @dataclass
@@ -61,12 +62,13 @@ class Tour:
 
 def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
     """On failure it goes as far as it could."""
-    snapped, moves = snapped_places(request) if request.snap else (list(map(Snapped, request.places)), [])
+    snapped, moves = snapped_places(request)
     order = yield from order_of(request, finder, [each.place for each in snapped])
     tour = Tour([_stop_at(request, 0, snapped[0])], request.names[:1], [0], moves=tuple(moves))
     tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
-    if snapped[0].is_lifted:
-        tour.touch(Stop(snapped[0].place), "end of the take-off", LegKind.TAKEOFF)
+    leaving, arriving = _CONTACTS.get(request.domain, _CONTACTS["air"])
+    for place in snapped[0].lift:
+        tour.touch(Stop(place), f"end of the {leaving._words}", leaving)
     for index in order[1:]:
         name, end = request.names[index], snapped[index]
         way = yield from way_between(request, finder, tour.stops[-1].place, end.place)
@@ -76,9 +78,11 @@ def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
                 yield from _approach(request, finder, tour, end.place, way)
             return tour
         tour.take_links(way)
-        if end.is_lifted:
-            tour.fly(way.paths[-1], Stop(end.place), "start of the landing")
-            tour.touch(_stop_at(request, index, end), name, LegKind.LANDING)
+        if end.lift:
+            tour.fly(way.paths[-1], Stop(end.place), f"start of the {arriving._words}")
+            for place in end.lift[-2::-1]:
+                tour.touch(Stop(place), f"turn of the {arriving._words}", arriving)
+            tour.touch(_stop_at(request, index, end), name, arriving)
         else:
             tour.fly(way.paths[-1], _stop_at(request, index, end), name)
         tour.asked.append(len(tour.stops) - 1)
@@ -87,7 +91,7 @@ def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
 
 def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
     stop = request.stops[index]
-    return stop if snapped.is_lifted or snapped.place is stop.place else stop._replace(place=snapped.place)
+    return stop if snapped.lift or snapped.place is stop.place else stop._replace(place=snapped.place)
 
 
 def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:

@@ -10,8 +10,10 @@ from navkit._checks import Triple
 from navkit.motion import FixedWing
 from navkit.planning.blame import rule_at
 from navkit.planning.failures import Failure, as_text
+from navkit.planning.obstacles import Obstacles
 from navkit.planning.request import Request
 from navkit.planning.route import Status
+from navkit.planning.runways import RUNWAY_SHARE, runway_fault, runway_line
 from navkit.planning.tours import Tour
 from navkit.planning.wing_ends import Air
 
@@ -21,7 +23,7 @@ _NEARBY = 4  # turn radii round the place of a failure in which the path's steep
 
 
 def before_search(request: Request, vehicle: FixedWing) -> Failure | None:
-    """A wind that it cannot beat, or a loiter that is not clear."""
+    """A wind that it cannot beat, or a loiter or a runway that is not clear."""
     if (speed := math.hypot(*request.wind)) >= vehicle.airspeed:
         return Failure(
             Status.INFEASIBLE,
@@ -29,6 +31,8 @@ def before_search(request: Request, vehicle: FixedWing) -> Failure | None:
             "cannot choose its course. Raise airspeed, or wait for less wind.",
         )
     for index, status in ((0, Status.START_OCCUPIED), (-1, Status.GOAL_OCCUPIED)):
+        if failure := _on_runway(request, vehicle, index, status):
+            return failure
         if (circle := request.stops[index].circle) is None:
             continue
         volume, subject = request.volume, f"The {request.names[index]}'s Loiter, a circle of {circle.radius:g} m,"
@@ -47,6 +51,24 @@ def before_search(request: Request, vehicle: FixedWing) -> Failure | None:
             message = f"{subject} {trouble} at {_rounded(place)}. Move it, or lower the turn radius."
             return Failure(status, message, place)
     return None
+
+
+def _on_runway(request: Request, vehicle: FixedWing, index: int, status: Status) -> Failure | None:
+    stop, volume = request.stops[index], request.base
+    if stop.runway is None:
+        return None
+    place, lands = np.array(stop.runway.place), index < 0
+    radius = request.radius + RUNWAY_SHARE * (request.space.radius - request.radius)
+    line = runway_line(place, np.array(stop.place), vehicle.airspeed * lands)
+    fault = runway_fault(
+        Obstacles(volume, request.barriers), place, np.column_stack([line, np.full(len(line), radius)])
+    )
+    if fault is None:
+        return None
+    subject = f"The {'approach to' if lands else 'launch from'} {stop.runway!r}"
+    remedy = "Move it, or give it another heading" + " or a steeper glide_deg" * lands
+    point = tuple(line[fault.row].tolist())
+    return Failure(status, f"{subject} {fault.trouble} at {_rounded(point)}. {remedy}.", point)
 
 
 def in_stops(air: Air, tour: Tour) -> Failure | None:

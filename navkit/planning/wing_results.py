@@ -1,4 +1,4 @@
-"""A fixed wing's sections as its trajectory, its points and the outline of its mission."""
+"""A fixed wing's sections as its trajectory and its points."""
 
 from __future__ import annotations
 
@@ -12,16 +12,14 @@ from navkit.curves._thinning import thin
 from navkit.motion import FixedWing, Trajectory
 from navkit.motion.hover import Stop
 from navkit.motion.wing import WingTrajectory
-from navkit.planning.columns import ROUNDING
 from navkit.planning.hovering import Flown
-from navkit.planning.outline import outline_of
 from navkit.planning.paths import joined
 from navkit.planning.request import Request
 from navkit.planning.tours import Tour
 from navkit.planning.wing_ends import End
 
 _SAG = 0.004  # metres between the trajectory and the fine line that is thinned
-_THINNING = 0.45  # of the margin; a mission's corner cuts get most of the rest
+_THINNING = 0.45  # of the margin
 _MAX_SPLITS = 40
 
 
@@ -49,18 +47,8 @@ def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Seque
     points = trajectory.sample(times).position
     points[rows] = [stop.place for stop in stops]
     kept, moved = thin(points, rows, tolerance=max(_THINNING * margin, _SAG))
-    left = margin - moved - _SAG
-    met, times, points = times[rows], times[kept], points[kept]
-    if left < ROUNDING:
-        times, points = _clear_line(request, trajectory, times, points)
-        if request.book and request.book.has_bands:
-            return Flown(joined([points]), trajectory, None)
-        # Widening would take the legs off the trajectory, so the room for rounding comes out of the tier's spare.
-        request, left = request._replace(radius=request.radius + ROUNDING), ROUNDING
-    rows = [*np.searchsorted(times, met[:-1]).tolist(), len(times) - 1]
-    distinct = dict(zip(rows, stops, strict=True))
-    outline = outline_of(request, points, list(distinct), list(distinct.values()), left)
-    return Flown(joined([points]), trajectory, outline)
+    points = points[kept] if moved + _SAG < margin else _clear_line(request, trajectory, times[kept], points[kept])
+    return Flown(joined([points]), trajectory, stops)
 
 
 def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
@@ -71,7 +59,7 @@ def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
     return stop._replace(place=(x, y, stop.circle.centre[2]), circle=stop.circle._replace(clockwise=bool(span[5] < 0)))
 
 
-def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points: Floats) -> tuple[Floats, Floats]:
+def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points: Floats) -> Floats:
     """Without a margin a chord may cut what the curve clears, so such chords are halved."""
     for _ in range(_MAX_SPLITS):
         cut = np.flatnonzero(~request.volume.segment_free(points[:-1], points[1:], request.space.radius))
@@ -82,4 +70,4 @@ def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points:
             np.insert(times, cut + 1, middles),
             np.insert(points, cut + 1, trajectory.sample(middles).position, axis=0),
         )
-    return times, points
+    return points

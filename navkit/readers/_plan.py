@@ -39,12 +39,14 @@ def mission_of(document: Any) -> Mission:
     home = mission.get("plannedHomePosition")
     rally = document.get("rallyPoints")
     rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
+    radius = own.get("radius") if isinstance(own := document.get("navkit"), dict) else None
     return Mission(
         None if home is None else _home(home),
         tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),
         autopilot=_AUTOPILOTS.get(_checks.count(mission.get("firmwareType", 0), "firmwareType", least=0)),
         vehicle=_VEHICLES.get(_checks.count(mission.get("vehicleType", 0), "vehicleType", least=0)),
         rally_points=tuple(_place(point, "a rally point") for point in rally_points),
+        radius=None if radius is None else _checks.not_negative(radius, "the vehicle's radius"),
     )
 
 

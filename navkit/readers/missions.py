@@ -31,7 +31,6 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) ->
         FileError: The file cannot be opened.
         InputError: Its content cannot be used, or it has a pattern whose waypoints are not in the file.
     """
-    _checks.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None))
     with opening(path, MISSION_SUFFIXES) as (file, suffix):
         text = _text.decode(file.read_bytes())
         if _is_json(text, suffix):
@@ -39,9 +38,13 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) ->
             mission = dataclasses.replace(_plan.mission_of(document), fences=tuple(_plan_fence.fences_of(document)))
         else:
             mission = _wpl.mission_of(text)
-    if vehicle and mission.vehicle not in (None, vehicle):
-        doubt = f"{file} names a {mission.vehicle}, so it is not read as a {vehicle}'s"
-        warnings.warn(doubt, NavkitWarning, stacklevel=2)
+    return with_vehicle(mission, vehicle, str(file))
+
+
+def with_vehicle(mission: Mission, vehicle: str | None, name: str = "the mission") -> Mission:
+    if _checks.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None)) and mission.vehicle not in (None, vehicle):
+        doubt = f"{name} names a {mission.vehicle}, so it is not read as a {vehicle}'s"
+        warnings.warn(doubt, NavkitWarning, stacklevel=3)
     return dataclasses.replace(mission, vehicle=mission.vehicle or vehicle)
 
 

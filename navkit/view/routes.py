@@ -57,13 +57,12 @@ def draw_trajectories(canvas: Canvas, things: Things) -> None:
 
 
 def draw_mission(canvas: Canvas, things: Things) -> None:
-    """A circle's pieces are so short that their chords do for them."""
     if legs := things.mission_legs:
-        lines = [np.vstack([leg.controls[:, 0], leg.controls[-1, 3]]) for leg in legs]
-        names = [leg.name for leg, line in zip(legs, lines, strict=True) for _ in range(len(line) + 1)][:-1]
+        lines = [line for _, line in legs]
+        names = [name for name, line in legs for _ in range(len(line) + 1)][:-1]
         line = {"color": _MISSION, "width": 3 if canvas.cut else 6}
         canvas.marks(_with_gaps(lines), _MISSION, 2, mode="lines+markers", line=line, hovertext=names)
-        if any(leg.is_return for leg in legs):
+        if any(name.startswith("return") for name, _ in legs):
             canvas.notes.append("A return to launch is drawn at the autopilot's default height.")
 
 

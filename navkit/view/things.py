@@ -7,8 +7,9 @@ import os
 import reprlib
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,17 +18,20 @@ import numpy as np
 from navkit import _checks
 from navkit._checks import Floats, Triple
 from navkit.autopilots.mission import Mission
+from navkit.autopilots.model import model_of
+from navkit.checking import Check
+from navkit.checking.flown import flown_at
+from navkit.checking.ground_contact import Footing
+from navkit.checking.home import site_of
+from navkit.curves._thinning import thin
 from navkit.errors import InputError
 from navkit.geometry import Box, Shape, Source
 from navkit.geometry.earth import georeference
 from navkit.geometry.fences import Region
-from navkit.geometry.places import LatLon, Loiter, Position, Waypoint, in_world
+from navkit.geometry.places import LatLon, Loiter, Position, Runway, Waypoint, in_world
 from navkit.live import Navigator
 from navkit.motion import Trajectory
-from navkit.planning import Check, FlowField, Route
-from navkit.planning.footing import Footing
-from navkit.planning.mission_legs import MissionLeg, Walk
-from navkit.planning.mission_site import site_of
+from navkit.planning import FlowField, Route
 from navkit.planning.rules import Flow, Rule
 from navkit.planning.rules.rulebook import Rulebook, rulebook_for
 from navkit.readers import as_sources, read_mission
@@ -80,15 +84,20 @@ class Things:
         return _checks.point(in_world(place, name, self.crs, self.volume.ground if self.volume else None), name)
 
     @cached_property
-    def mission_legs(self) -> list[MissionLeg]:
-        """As `check` follows them, from the home that it assumed if its answer was given."""
+    def mission_legs(self) -> list[tuple[str, Floats]]:
+        """Each item's name and flight in calm air, from the home that `check` assumed if its answer was given."""
         if not self.missions:
             return []
         if self.volume is None or len(self.missions) > 1:
             raise InputError("show takes one mission, with the volume that it is flown in")
         (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
         georeference(self.volume.crs, self.origin, "showing a mission")
-        return Walk(site_of(Footing(self.volume, self.tier, self.tier), mission, self.origin, home, None), mission).legs
+        model = model_of(mission.autopilot, mission.vehicle or "copter", {}, (0.0, 0.0, 0.0))
+        mission = replace(mission, autopilot=model.autopilot, vehicle=model.vehicle)
+        flown = flown_at(site_of(Footing(self.volume, 0), mission, self.origin, home), mission, model, 0)
+        ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
+        lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]
+        return [(flown.name_at(row), own[thin(own, {0, len(own) - 1}, tolerance=0.02)[0]]) for row, own in lines]
 
     @cached_property
     def marks(self) -> Floats:
@@ -96,7 +105,7 @@ class Things:
         faults = [route.failed_at for route in self.routes] + [check.failed_at for check in self.checks]
         points = [np.reshape(list(filter(None, faults)), (-1, 3))]
         points += [np.reshape(own, (-1, 3)) for route in self.routes for own in (route.places, route.points)]
-        points += [leg.controls.reshape(-1, 3) for leg in self.mission_legs]
+        points += [line for _, line in self.mission_legs]
         return np.concatenate([*points, *self._curves, np.reshape(self.points, (-1, 3))])
 
     def box(self, region: Box | None) -> Floats:
@@ -125,7 +134,7 @@ class Things:
     def route_samples(self, most: int) -> Floats:
         """Along the first few routes."""
         legs = [np.linspace(route.points[:-1], route.points[1:], 5, axis=1) for route in self.routes[:10]]
-        legs += [np.linspace(leg.controls[:, 0], leg.controls[:, 3], 5, axis=1) for leg in self.mission_legs]
+        legs += [np.linspace(line[:-1], line[1:], 5, axis=1) for _, line in self.mission_legs]
         points = np.concatenate([np.empty((0, 3)), *(own.reshape(-1, 3) for own in legs)])
         return points[:: len(points) // most + 1]
 
@@ -166,7 +175,7 @@ class Things:
         return rulebook_for(self.volume, self.volume._space(self.tier), rules, "underwater" if is_wet else "air")
 
     def _add(self, thing: object) -> None:
-        if isinstance(thing, Waypoint | Loiter):
+        if isinstance(thing, Waypoint | Loiter | Runway):
             self.places.append(thing.place)
         elif isinstance(thing, Position):
             self.places.append(thing)

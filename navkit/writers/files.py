@@ -12,12 +12,14 @@ from numpy.typing import ArrayLike
 
 from navkit._files import check_folder, replacing
 from navkit.autopilots.mission import Mission
+from navkit.checking.failsafe import Failsafe
+from navkit.checking.simulation import Parameters
 from navkit.errors import InputError
 from navkit.geometry import LatLon
+from navkit.missions.assemble import mission_of
+from navkit.missions.options import Options, checked
 from navkit.planning import Route
 from navkit.writers import ground_stations, tracks
-from navkit.writers.missions import mission_of
-from navkit.writers.options import Options, checked
 from navkit.writers.table import as_csv
 
 MISSION_WRITERS: dict[str, Callable[[Mission], bytes]] = {
@@ -40,12 +42,17 @@ def export(
     *,
     autopilot: Literal["ardupilot", "px4"] = "ardupilot",
     home: float | ArrayLike | LatLon | None = None,
-    altitude: Literal["relative", "amsl"] = "relative",
+    altitude: Literal["relative", "amsl", "terrain"] = "relative",
+    failsafe: Failsafe | None = None,
+    return_height: float | None = None,
+    parameters: Parameters | None = None,
     max_items: int | None = None,
     name: str | None = None,
     step: float = 0.1,
 ) -> Mission | None:
     """Writes a successful route as a mission (`.plan`, `.waypoints`) or a track (`.csv`, `.geojson`, `.glb`, `.kml`).
+
+    A mission is written only if it is proved as `check` proves it: as its autopilot flies it, in the route's `Flow`.
 
     Args:
         route: From `plan`.
@@ -54,23 +61,29 @@ def export(
         autopilot: That a mission is for.
         home: Where the vehicle will be armed: a place, or only the ground's z under the start, in metres. By default
             on the map's ground under the start, which is known to a voxel.
-        altitude: Whether a mission's altitudes are above home or above sea level.
+        altitude: Whether a mission's altitudes are above home, above sea level, or above the terrain.
+        failsafe: What the autopilot is set to do on losing its link: "return", "hover", "land", "retrace" or
+            "continue". A plane has the first and the last, and a submarine "hover", "land" and "continue". By default
+            the first that the vehicle has.
+        return_height: The metres above home at which it is set to return. By default the stock autopilot's.
+        parameters: The autopilot's, as for `simulate`.
         max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4.
         name: Of a track.
         step: Seconds between a trajectory's rows in CSV.
 
     Returns:
-        The mission, whose `message` says which home was assumed; `None` for a track.
+        The mission, whose `message` says what was proved and assumed; `None` for a track.
 
     Raises:
-        InputError: The route is not `ok` or lacks the spare clearance, or an argument cannot be used.
+        InputError: The route is not `ok`, its mission would not be safe, or an argument cannot be used.
         FileError: The file cannot be written. An earlier one is left as it was.
     """
     if not isinstance(route, Route):
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not route.ok:
         raise InputError(f"route is {route.status.name}, and only a success can be exported: {route.message}")
-    file, options = _checked_path(path), checked(origin, name, autopilot, home, altitude, max_items, step)
+    file = _checked_path(path)
+    options = checked(origin, name, autopilot, home, altitude, max_items, step, failsafe, return_height, parameters)
     suffix = file.suffix.lower()
     if suffix in TRACK_WRITERS:
         with replacing(file) as draft:

@@ -12,7 +12,7 @@ from navkit.geometry import Cylinder, KeepIn, Prism
 from navkit.geometry.crossings import turning
 from navkit.geometry.fences import Fence
 
-_ALTITUDE_MODES = {Frame.HOME: 1, Frame.SEA_LEVEL: 2}
+_ALTITUDE_MODES = {Frame.HOME: 1, Frame.SEA_LEVEL: 2, Frame.TERRAIN: 4}
 _USUAL_SPEEDS = {"cruiseSpeed": 15, "hoverSpeed": 5}  # QGroundControl's own; it only estimates times with them
 
 
@@ -24,6 +24,7 @@ def as_plan(mission: Mission) -> bytes:
         "fileType": "Plan",
         "version": 1,
         "groundStation": "navkit",
+        "navkit": {"radius": mission.radius},
         "mission": {
             "version": 2,
             "firmwareType": FIRMWARE_TYPES[str(mission.autopilot)],

@@ -7,8 +7,8 @@ import io
 
 import numpy as np
 
+from navkit.missions.options import Options
 from navkit.planning import Route
-from navkit.writers.options import Options
 
 _FORMULA_MARKS = ("=", "+", "-", "@")
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-import warnings
 from xml.etree import ElementTree
 
 import numpy as np
 
 from navkit import curves
 from navkit._checks import Floats
-from navkit.errors import NavkitWarning
+from navkit.errors import InputError
+from navkit.missions.options import Options
 from navkit.planning import Route
-from navkit.writers.options import Options
 
 _TOLERANCE = 0.005  # metres between a trajectory and the line that stands for it
 _LEAST_TUBE = 0.05  # metres
@@ -32,8 +31,10 @@ def _lon_lat_alt(places: Floats) -> list[list[float]]:
 def as_kml(route: Route, options: Options) -> bytes:
     earth = options.earth(route, "KML")
     if not earth.is_sea_level:
-        message = f"KML's heights are above sea level, and the volume's, from {earth.datum or 'no stated datum'}, "
-        warnings.warn(f"{message}are written as they are", NavkitWarning, stacklevel=3)
+        raise InputError(
+            f"KML needs heights above sea level, not from {earth.datum or 'no stated datum'}: read the volume's source "
+            "with a compound crs, such as 'EPSG:32632+5773', or export .geojson"
+        )
     root = ElementTree.Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     placemark = ElementTree.SubElement(ElementTree.SubElement(root, "Document"), "Placemark")
     ElementTree.SubElement(placemark, "name").text = options.name or "Route"

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit import _checks
-from navkit._checks import Floats
+from navkit._checks import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry._fixed import Fixed
@@ -377,6 +377,11 @@ class Flow(Fixed):
             weights = np.where(corner, places - first, 1 - places + first).prod(axis=-1, keepdims=True)
             total += weights * self._cells[tuple(np.moveaxis(np.minimum(first + corner, last), -1, 0))]
         return total
+
+    def _strongest_at(self, points: Floats) -> Triple:
+        velocities = self.sample(points)
+        east, north, up = velocities[np.linalg.norm(velocities, axis=1).argmax()].tolist()
+        return east, north, up
 
     def __repr__(self) -> str:
         return _shown("Flow", f"shape={self._cells.shape}" if self._steepness else tuple(self.velocity.tolist()))

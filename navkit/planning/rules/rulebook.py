@@ -60,6 +60,7 @@ class Barrier(NamedTuple):
     mask: Mask
     is_fence: bool = True  # whether it also holds on the way up from the ground, and along a link
     is_band: bool = False
+    has_margin: bool = True  # whether the radius and any spare are kept from it, or only the vehicle's centre
 
 
 class Shortcut(NamedTuple):
@@ -133,9 +134,8 @@ class Rulebook:
         if self.flow and hover:
             self._tariff.add_current(current_row(volume._grid, self.flow, hover))
             if torrent := torrent_mask(volume._grid, self.flow, hover):
-                self.barriers.append(
-                    Barrier(f"{self.flow!r}, which is too strong for the vehicle there", torrent, False)
-                )
+                name = f"{self.flow!r}, which is too strong for the vehicle there"
+                self.barriers.append(Barrier(name, torrent, False, has_margin=False))
         self.costs, self.least = self._tariff.finish()
         self.volume = with_barriers(volume, space, self.barriers)
         self.shortcuts: list[Shortcut] = []
@@ -156,11 +156,6 @@ class Rulebook:
     @cached_property
     def fence_barriers(self) -> list[Barrier]:
         return [barrier for barrier in self.barriers if barrier.is_fence]
-
-    @cached_property
-    def has_bands(self) -> bool:
-        """Whether a hard rule holds for the vehicle's centre, with no spare."""
-        return any(barrier.mask.radius < self._radius / self.volume.voxel_size for barrier in self.barriers)
 
     def fence_in_climb(self, volume: Volume, foot: Triple, top: float) -> str | None:
         """The name of one that forbids a climb from the ground. Its margin may be outside a keep-in that is on it."""
@@ -193,7 +188,7 @@ class Rulebook:
                 self.barriers.append(Barrier(name, forbidden))
         elif isinstance(rule, Tabu):
             start, end = _point(rule.start, name, volume), _point(rule.end, name, volume)
-            self.barriers.append(Barrier(name, barriers.tabu_mask(grid, start, end, rule.radius)))
+            self.barriers.append(Barrier(name, barriers.tabu_mask(grid, start, end, rule.radius), has_margin=False))
         elif isinstance(rule, PreferClearance):
             self._add_clearance(volume, rule, name)
         elif isinstance(rule, PreferOpen) and rule.penalty:
@@ -214,7 +209,8 @@ class Rulebook:
 
     def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
         if band._cost >= NO_FLY:
-            self.barriers.insert(0, Barrier(name, barriers.band_mask(volume, band, name), False, is_band=True))
+            mask = barriers.band_mask(volume, band, name)
+            self.barriers.insert(0, Barrier(name, mask, False, is_band=True, has_margin=False))
         elif band._cost != 1 and band.above == "ground":
             self._add_soft(volume, barriers.band_mask(volume, band, name), band._cost)
         elif band._cost != 1:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from navkit import _checks
 from navkit.autopilots.mission import FIRMWARE_TYPES
+from navkit.checking.simulation import Parameters, parameters_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference, georeference
@@ -25,13 +26,25 @@ class Options(NamedTuple):
     altitude: str
     max_items: int
     step: float
+    failsafe: str | None
+    return_height: float | None
+    parameters: dict[str, float]
 
     def earth(self, route: Route, user: str) -> Georeference:
         return georeference(route.crs, self.origin, user)
 
 
 def checked(
-    origin: LatLon | None, name: object, autopilot: str, home: object, altitude: str, max_items: object, step: object
+    origin: LatLon | None,
+    name: object,
+    autopilot: str,
+    home: object,
+    altitude: str,
+    max_items: object,
+    step: object,
+    failsafe: str | None,
+    return_height: object,
+    parameters: Parameters | None,
 ) -> Options:
     if not (name is None or (isinstance(name, str) and not _NO_TEXT.search(name))):
         raise InputError(f"name must be text without control characters, not {reprlib.repr(name)}")
@@ -43,7 +56,10 @@ def checked(
         name,
         autopilot,
         home,
-        _checks.choice(altitude, "altitude", ("relative", "amsl")),
+        _checks.choice(altitude, "altitude", ("relative", "amsl", "terrain")),
         ITEM_LIMITS[autopilot] if max_items is None else _checks.count(max_items, "max_items"),
         _checks.positive(step, "step"),
+        failsafe,
+        None if return_height is None else _checks.not_negative(return_height, "return_height"),
+        parameters_of(parameters),
     )

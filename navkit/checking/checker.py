@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from navkit.planning.blame import rule_at
 from navkit.planning.domains import Domain
 from navkit.planning.failures import as_text
 from navkit.planning.rules import Rule
-from navkit.planning.rules.rulebook import Barrier, Rulebook, rulebook_for, with_barriers
+from navkit.planning.rules.rulebook import Barrier, Rulebook, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.assembly import FreeSpace
 
@@ -28,7 +28,7 @@ _ABOUT = 2.0**-10 * np.array(list(product((-1, 1), repeat=3)))  # voxels: a faul
 
 @dataclass(frozen=True)
 class Check:
-    """The answer of `check`. It is true where the path is clear; otherwise it says where the path first is not.
+    """The answer of `check`. It is true only if all was proved; otherwise it says where the path first is not clear.
 
     Attributes:
         ok: Whether all of the path is proved clear.
@@ -36,11 +36,11 @@ class Check:
         failed_at: The world point up to which the path is clear.
         distance: Metres along the path to there.
         leg: For points: the fault is between `points[leg]` and the next.
-        time: For a trajectory: seconds to there.
-        item: For a mission: the number of the item that the faulty leg flies to. Home is 0.
+        time: For a trajectory or a mission: seconds to there.
+        item: For a mission: the number of the item that is being flown there. Home is 0.
         latlon: For a mission: `failed_at` on the Earth.
         home: For a mission: the home that was assumed.
-        warnings: For a mission: what was doubtful or not checked, and where a failsafe return would not be clear.
+        warnings: For a mission: each thing that could not be proved.
     """
 
     ok: bool
@@ -53,6 +53,12 @@ class Check:
     latlon: LatLon | None = None
     home: LatLon | None = None
     warnings: tuple[str, ...] = ()
+    _is_doubt: bool = field(default=False, repr=False)
+
+    @property
+    def verdict(self) -> Literal["clear", "not clear", "unproved"]:
+        """The last is for a mission in which no fault was found for certain, and something could not be proved."""
+        return "clear" if self.ok else "unproved" if self._is_doubt else "not clear"
 
     def __bool__(self) -> bool:
         return self.ok
@@ -73,12 +79,6 @@ class Judge(NamedTuple):
     @property
     def limits(self) -> str:
         return "inside the bounds" + " and within the rules" * bool(self.barriers)
-
-    def without_bands(self) -> Judge:
-        others = [barrier for barrier in self.barriers if not barrier.is_band]
-        if len(others) == len(self.barriers):
-            return self
-        return self._replace(volume=with_barriers(self.base, self.space, others), barriers=others)
 
     def in_voxels(self, points: Floats) -> Floats:
         low, high = self.volume.bounds

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit import _checks
 from navkit._checks import Floats
-from navkit.planning.columns import BELOW_TOP, Ground, ground_depth, ground_under, keeps_clear
+from navkit.planning.columns import BELOW_TOP, Ground, columns_beside, ground_depth, ground_under
 from navkit.volume import Volume
 
 
 class Footing(NamedTuple):
     volume: Volume
-    radius: float  # the tier's
-    own_radius: float  # the vehicle's, which may be less
+    radius: float  # the vehicle's
 
     def ground_under(self, point: Floats) -> float | None:
         """The top of the first occupied voxel below."""
@@ -29,17 +29,15 @@ class Footing(NamedTuple):
         size = self.volume.voxel_size
         return float(low[2] + size * round((start[2] - drop - low[2]) / size))  # a ray stops a hair off the plane
 
+    def ground_stood_on(self, point: Floats, z: float) -> float | None:
+        """Under a point, for a vehicle that stood at `z`. Rounding may have moved it off its own column of voxels."""
+        others = columns_beside(self.volume, _checks.point(np.clip(point, *self.volume.bounds), "point"))
+        tops = [self.ground_under(np.array(other)) for other in others]
+        tops = [top for top in tops if top is not None and top <= z + BELOW_TOP * self.volume.voxel_size]
+        return max((top for top in (self.ground_under(point), *tops) if top is not None), default=None)
+
     def is_over_edge(self, point: Floats) -> bool:
         return self.ground_under(point) is not None and self._surface_under(point).is_edge
-
-    def lowest_floor(self, point: Floats, top: float) -> float | None:
-        """A wire, a crown or a bridge looks like ground from above, but has room for the vehicle under it."""
-        size = self.volume.voxel_size
-        levels = np.arange(top - size / 2, self.volume.bounds[0, 2], -size)
-        starts = np.column_stack([np.tile(point[:2], (len(levels), 1)), levels])
-        drops = np.asarray(self.volume.raycast(starts, (0, 0, -1)))
-        floors = (levels - drops)[(drops > max(self.radius, size)) & np.isfinite(drops)]
-        return float(floors[-1]) if len(floors) else None
 
     def foot_under(self, point: Floats, stands_at: float | None = None) -> Floats:
         """The point down to which a column must be free: below it, the ground's own dilation blocks.
@@ -55,13 +53,10 @@ class Footing(NamedTuple):
                 return at_height(point, top - size / 2)
         elif top > stands_at + BELOW_TOP * size or self._surface_under(point).is_roof_over(stands_at):
             return at_height(point, min(top - size / 2, stands_at + ground_depth(self.volume, self.radius)))
+        else:
+            top = top if (stood_on := self.ground_stood_on(point, stands_at)) is None else stood_on
         floor = -math.inf if stands_at is None else stands_at
-        low, high = (
-            min(max(top + ground_depth(self.volume, radius), floor), point[2])
-            for radius in (self.own_radius, self.radius)
-        )
-        is_clear = keeps_clear(self.volume, (point[0], point[1]), low, high, self.own_radius)
-        return at_height(point, high if is_clear else low)
+        return at_height(point, min(max(top + ground_depth(self.volume, self.radius), floor), point[2]))
 
     def _surface_under(self, point: Floats) -> Ground:
         x, y, z = np.clip(point, *self.volume.bounds).tolist()
@@ -70,3 +65,8 @@ class Footing(NamedTuple):
 
 def at_height(point: Floats, z: float) -> Floats:
     return np.array([point[0], point[1], z])
+
+
+def ground_remark(volume: Volume, radius: float) -> str:
+    depth = ground_depth(volume, radius)
+    return f"In take-offs and landings, what is within {depth:g} m above the ground's voxel counts as ground."

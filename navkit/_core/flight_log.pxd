@@ -1,0 +1,19 @@
+"""The rows in which a flight model records its flight."""
+
+from libc.string cimport memcpy
+from libcpp.vector cimport vector
+
+from navkit._core.vectors cimport Vec3
+
+cdef struct Moment:
+    double time  # seconds
+    Vec3 position  # metres from home
+    double error  # metres
+    double item  # its number in the mission
+
+
+cdef inline bytearray bytes_of(const vector[Moment]& log):
+    cdef bytearray data = bytearray(log.size() * sizeof(Moment))
+    if log.size():
+        memcpy(<char*>data, log.data(), log.size() * sizeof(Moment))
+    return data

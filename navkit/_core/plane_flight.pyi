@@ -1,0 +1,27 @@
+import enum
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Kind(enum.IntEnum):
+    TAKEOFF = 0
+    WAYPOINT = 1
+    LAND = 2
+    LOITER_TURNS = 3
+    LOITER_TIME = 4
+    LOITER_TO_ALTITUDE = 5
+    LOITER_FOREVER = 6
+    RETURN = 7
+
+def fly(
+    rows: Sequence[tuple[Any, ...]],
+    start: Sequence[float],
+    heading: Sequence[float],
+    wind: Sequence[float],
+    tuning: Mapping[str, float],
+    airframes: Sequence[Mapping[str, float]],
+    doubt: Mapping[str, float],
+    seconds: float,
+) -> NDArray[np.float64]: ...

@@ -1,0 +1,268 @@
+"""Whether a path or a mission from elsewhere is clear."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.autopilots.mission import FIRMWARE_TYPES, Mission
+from navkit.checking.checker import Check, Judge, judge_for
+from navkit.checking.failsafe import Failsafe
+from navkit.checking.ground_contact import Footing, ground_remark
+from navkit.checking.mission import Conditions, check_mission
+from navkit.checking.simulation import Parameters, parameters_of, wind_of
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.geometry.places import Places
+from navkit.motion import FixedWing, Trajectory
+from navkit.planning.domains import Domain, checked_domain
+from navkit.planning.failures import as_text
+from navkit.planning.obstacles import Fault, Obstacles
+from navkit.planning.paths import Path, Pathfinder, joined, run
+from navkit.planning.request import checked_request, checked_volume
+from navkit.planning.route import Contact, LegKind, Route
+from navkit.planning.rules import Flow, Rule
+from navkit.planning.rules.rulebook import checked_rules, rulebook_for
+from navkit.planning.runways import runway_fault, runway_line
+from navkit.planning.tethers import beyond_tether
+from navkit.planning.unseen import unseen_remark
+from navkit.readers import read_mission
+from navkit.readers.missions import with_vehicle
+from navkit.volume import Volume
+from navkit.volume.paging import reads_pages
+
+_ARCS = 64  # cubics in a circle, which they then follow to 2e-11 of its radius
+_COLUMN_POINTS = 200
+_FAR = 1e30  # metres: beyond any bounds, yet safe to square
+
+
+@reads_pages
+def check(
+    volume: Volume,
+    path: Places | Trajectory | Route | Mission | str | os.PathLike[str],
+    radius: float | None = None,
+    *,
+    rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
+    origin: LatLon | None = None,
+    home: Places | None = None,
+    vehicle: str | None = None,
+    autopilot: str | None = None,
+    failsafe: Failsafe | None = None,
+    return_height: float | None = None,
+    parameters: Parameters | None = None,
+    wind: ArrayLike | None = None,
+    position_error: float | None = None,
+) -> Check:
+    """Proves a path clear and inside the bounds, or finds where it first is not.
+
+    As with `Volume.is_free`, a path's fault may be reported up to 3.5 voxels before the tier's radius is really lost.
+    A mission is proved as `simulate` flies it, with its error and that of position, its own fences and its failsafe.
+
+    Args:
+        volume: From `build`.
+        path: World points of shape (n, 3), joined by straight legs; a `Trajectory`; a `Route`, which stands for its
+            trajectory if it has one; or a `Mission`, or its file. Links are passed over, and so are the take-off and
+            landing of a `Trajectory` by itself.
+        radius: The vehicle's, in metres. For all but a mission it is rounded up to a tier, and one is made if none
+            fits. By default that of a route, a trajectory or a mission that navkit wrote, or else the smallest tier.
+        rules: Its hard ones must be kept too. A mission is flown in a `Flow`, and refused with a `Tether`.
+        domain: "air" or "underwater", if the volume has water. By default a route's or a mission's, or else the air.
+        origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0). All that follows is
+            for a mission alone.
+        home: Where the vehicle is armed, or the z of the ground there. By default the mission's own home, put on the
+            map's ground if it is not there.
+        vehicle: "copter", "plane" or "sub", if the mission names none.
+        autopilot: "ardupilot" or "px4", likewise. By default as for `simulate`.
+        failsafe: What the autopilot is set to do on losing its link, as for `export`.
+        return_height: The metres above home at which it is set to return, as for `export`.
+        parameters: The autopilot's, as for `simulate`.
+        wind: Or the current, as for `simulate`.
+        position_error: Metres to keep for GNSS and the map. By default 4 in the air, or more for a poor datum shift,
+            and 1 under water. The `Mission` that `export` returns keeps its own.
+    """
+    if isinstance(path, str | os.PathLike):
+        path = read_mission(path)
+    if isinstance(path, Mission):
+        path = replace(
+            path, autopilot=path.autopilot or _checks.choice(autopilot, "autopilot", (*FIRMWARE_TYPES, None))
+        )
+        flow = next((rule for rule in checked_rules(rules) if isinstance(rule, Flow)), None) if wind is None else None
+        error = (
+            path._position_error if position_error is None else _checks.not_negative(position_error, "position_error")
+        )
+        height = None if return_height is None else _checks.not_negative(return_height, "return_height")
+        given = Conditions(failsafe, height, parameters_of(parameters), wind_of(wind), error, flow)
+        return _in_mission(
+            checked_volume(volume), with_vehicle(path, vehicle), radius, rules, domain, origin, home, given
+        )
+    if any(
+        own is not None
+        for own in (origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error)
+    ):
+        raise InputError("origin, home and the options that follow them apply only to a mission")
+    if isinstance(path, Route):
+        if not path.ok:
+            raise InputError(f"path is a route that is {path.status.name}, so there is nothing to fly: {path.message}")
+        if path.domain not in ("air", "underwater"):
+            raise InputError(
+                f"check proves free flight, and this route touches surfaces, in the domain {path.domain!r}"
+            )
+        domain = domain or path.domain
+    if radius is None and isinstance(path, Route | Trajectory):
+        radius = path.radius
+    judge = judge_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
+    own_radius = judge.radius if radius is None else min(radius, judge.radius)
+    found = _in_route(judge, own_radius, path) if isinstance(path, Route) else _in_flight(judge, path, [])
+    return _with_unseen(found, volume, judge.radius)
+
+
+def _with_unseen(found: Check, volume: Volume, radius: float) -> Check:
+    if found.failed_at is None:
+        return found
+    return replace(found, message=found.message + unseen_remark(volume, found.failed_at, radius))
+
+
+def _in_mission(
+    volume: Volume,
+    mission: Mission,
+    radius: float | None,
+    rules: Rule | Iterable[Rule],
+    domain: Domain | None,
+    origin: LatLon | None,
+    home: Places | None,
+    given: Conditions,
+) -> Check:
+    if domain is None and mission.vehicle == "sub" and volume.water:
+        domain = "underwater"
+    domain, rules = checked_domain(volume, domain, None), checked_rules(rules)
+    if domain == "underwater":
+        if mission.vehicle == "plane":
+            raise InputError("a plane's mission cannot be checked under water: navkit models ArduSub there")
+        mission = replace(mission, vehicle="sub")
+    book = rulebook_for(volume, volume._open_space(0.0), rules, domain) if rules or volume.water else None
+    if book and book.tethers:
+        raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
+    radius = next(own for own in (radius, mission.radius, volume.radius_tiers[0]) if own is not None)
+    radius = _checks.not_negative(radius, "radius")
+    found = check_mission(Obstacles(volume, book.barriers if book else ()), radius, mission, origin, home, given)
+    return _with_unseen(found, volume, radius)
+
+
+def _in_route(judge: Judge, own_radius: float, route: Route) -> Check:
+    """Its take-off or dive, its flight, and then its landing or ascent."""
+    found = _in_flight(judge, route.trajectory or route.points, [contact.leg for contact in route.contacts])
+    contacts = [contact for contact in route.contacts if contact.kind is not LegKind.LINK]
+    for contact in contacts:
+        is_first = contact.kind in (LegKind.TAKEOFF, LegKind.DIVE)
+        if (found or is_first) and not (own := _in_contact(judge, own_radius, route, contact)):
+            return own
+    if not (found and route.contacts):
+        return found
+    exception = f" {ground_remark(judge.volume, own_radius)}" * (bool(contacts) and route.domain == "air")
+    return _clear(judge, exception + " Its links were not checked." * (len(contacts) < len(route.contacts)))
+
+
+def _in_contact(judge: Judge, radius: float, route: Route, contact: Contact) -> Check:
+    """Height bands do not hold on it."""
+    obstacles = Obstacles(judge.base, [barrier for barrier in judge.barriers if barrier.has_margin])
+    ends, way = route.points[contact.leg : contact.leg + 2], 1 if contact.kind is LegKind.TAKEOFF else -1
+    low, top = ends[::way]
+    fault: Fault | None = None
+    if isinstance(route.vehicle, FixedWing):
+        line = runway_line(low, top, route.vehicle.airspeed * (way < 0))[::way]
+        fault = runway_fault(obstacles, low, np.column_stack([line, np.full(len(line), radius)]))
+    else:
+        if route.domain == "air" and (low[:2] == top[:2]).all():
+            footing = Footing(judge.base, radius)
+            under = footing.ground_under(top)
+            ends = np.array([footing.foot_under(top, low[2] if under is None else min(low[2], under)), top])[::way]
+            if fence := obstacles.fence_in_column(low, ends[:, 2].min()):
+                fault = Fault(0 if way > 0 else -1, f"is not proved to keep to {fence}, near the ground,")
+        line = np.linspace(ends[0], ends[1], _COLUMN_POINTS)
+        if touch := obstacles.first_touch(np.column_stack([line, np.full(len(line), radius)])):
+            fault = Fault(touch[0], f"is not proved {radius:g} m clear of {touch[1]}")
+    if fault is None:
+        return _clear(judge)
+    point = line[fault.row]
+    distance = math.dist(low, point) if way > 0 else route.length - math.dist(low, point)
+    message = f"The {contact.kind._words} {fault.trouble} at {as_text(point.round(3).tolist())}."
+    return Check(False, message, _checks.point(point, "point"), distance, leg=contact.leg)
+
+
+def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> Check:
+    volume = judge.base
+    if isinstance(path, Trajectory):
+        controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
+        fault = judge.first_fault(controls, path._contact_pieces)
+        found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
+        return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
+    points = _checks.rows(volume._in_world(path, "path"), "path")
+    if not len(points):
+        raise InputError("path has no points")
+    points = points[[0, 0]] if len(points) == 1 else points
+    if np.abs(points).max() > _FAR:
+        raise InputError(f"path has a coordinate beyond {_FAR:g} m")
+    local = judge.in_voxels(points)
+    fault = judge.first_fault(np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
+    if fault is not None:
+        return _in_legs(judge, points, *fault)
+    return _on_tethers(judge, joined([points]), _clear(judge))
+
+
+def _on_tethers(judge: Judge, path: Path, clear: Check) -> Check:
+    """Only the path's start and its length count."""
+    if not (judge.book and judge.book.tethers):
+        return clear
+    request = checked_request(judge.base, path.points[0], path.points[0], radius=judge.radius)._replace(book=judge.book)
+    finder = Pathfinder(request)
+    failure = run(beyond_tether(request, finder, path, path.length))
+    finder.close(0)
+    return clear if failure is None else Check(False, failure.message)
+
+
+def _clear(judge: Judge, exception: str = "") -> Check:
+    exception += " Its speeds through the flow were not checked." * bool(judge.book and judge.book.flow)
+    return Check(True, f"The path keeps {judge.radius:g} m from the geometry, {judge.limits}.{exception}")
+
+
+def _in_trajectory(judge: Judge, trajectory: Trajectory, piece: int, t: float) -> Check:
+    time = float(trajectory._joints[piece] + t * trajectory._pieces.durations[piece])
+    point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
+    message = f"{judge.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
+    return Check(False, message, _checks.point(point, "point"), distance, time=time)
+
+
+def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
+    for centre, radius, _ in trajectory._circles:
+        controls = _circle_controls(np.array(centre), radius)
+        if fault := judge.first_fault(judge.in_voxels(controls)):
+            angle = math.tau * (fault[0] + fault[1]) / _ARCS
+            point = np.add(centre, (radius * math.cos(angle), radius * math.sin(angle), 0))
+            trouble = judge.trouble(point, f"The Loiter round {as_text(centre)}")
+            return Check(False, f"{trouble}.", _checks.point(point, "point"))
+    return _clear(judge, " Its take-off, landing and links were not checked." * bool(trajectory.contact_times))
+
+
+def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
+    share = t * t * (3 - 2 * t)  # of a leg whose control points are its ends, each twice
+    point = points[leg] if t == 0 else points[leg] + share * (points[leg + 1] - points[leg])
+    distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
+    message = f"{judge.trouble(point)}, on leg {leg}, after {distance:.2f} m."
+    return Check(False, message, _checks.point(point, "point"), distance, leg=leg)
+
+
+def _circle_controls(centre: Floats, radius: float) -> Floats:
+    """Of cubics round a level circle."""
+    angles = np.linspace(0, math.tau, _ARCS + 1)
+    points = centre + radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    reach = radius * 4 / 3 * math.tan(math.tau / _ARCS / 4)
+    handles = reach * np.column_stack([-np.sin(angles), np.cos(angles), 0 * angles])
+    return np.stack([points[:-1], (points + handles)[:-1], (points - handles)[1:], points[1:]], axis=1)

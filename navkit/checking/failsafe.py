@@ -1,0 +1,236 @@
+"""Whether what an autopilot does on losing its link is clear, from anywhere along a mission."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.autopilots import copter, plane
+from navkit.autopilots.mission import Command
+from navkit.autopilots.model import AUTOPILOT_NAMES, Model
+from navkit.autopilots.steps import Step
+from navkit.checking.findings import Finding
+from navkit.checking.flown import Flown, in_column
+from navkit.curves._thinning import thin
+from navkit.errors import InputError
+from navkit.planning.columns import is_in_water
+from navkit.planning.margins import near_home
+from navkit.planning.obstacles import Obstacles
+
+Failsafe = Literal["return", "hover", "land", "retrace", "continue"]
+FAILSAFES: dict[str, tuple[Failsafe, ...]] = {  # the first is the default
+    "copter": ("return", "hover", "land", "retrace", "continue"),
+    "plane": ("return", "continue"),
+    "sub": ("hover", "land", "continue"),
+}
+_STRIDE = 2  # rows of a multirotor's flight, between which it is straight to a centimetre, and nearly level
+_SAG = 0.03  # metres between the flight and the chords that stand for it
+_NEAR_HOME = 4.5  # metres, beyond which the error of position is whole
+_PLANE_SECONDS = 2.0  # between the moments from which a plane's return is flown
+_GROWTH = 0.3  # metres by which a plane's return may part from its neighbours' for each metre
+_HEADROOM = 50.0  # metres over the map's top, up to which a safe height is sought
+_BOUNDS = "the edge of the bounds"
+
+
+class Trouble(NamedTuple):
+    row: int
+    name: str  # of what is in the way
+
+
+def checked_failsafe(failsafe: object, vehicle: str) -> Failsafe:
+    chosen = _checks.choice(FAILSAFES[vehicle][0] if failsafe is None else failsafe, "failsafe", FAILSAFES["copter"])
+    if chosen not in FAILSAFES[vehicle]:
+        raise InputError(f"a {vehicle} has no failsafe={chosen!r}: use {' or '.join(map(repr, FAILSAFES[vehicle]))}")
+    return chosen
+
+
+def failsafe_finding(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
+    """To continue or to retrace keeps to the flight that is proved."""
+    is_plane = flown.model.vehicle == "plane"
+    returns = failsafe == "return" or any(step.command == Command.RETURN for step in flown.steps)
+    if returns and flown.mission.rally_points:
+        return Finding(0, "A return may go to a rally point", "Check a copy without them, and each way to one.", True)
+    if failsafe == "continue" or not flown.is_aloft.any():
+        return None
+    if not is_plane and (trouble := braking_trouble(flown, obstacles)):
+        text = f"A failsafe that stops the {flown.name_at(trouble.row)} is not proved clear of {trouble.name}"
+        return Finding(trouble.row, text, "Stop at that corner, or use failsafe='continue'.")
+    if failsafe == "land":
+        return _surfacing(flown, obstacles) if flown.model.vehicle == "sub" else _landing(flown)
+    return _return(flown, obstacles) if failsafe == "return" else None
+
+
+def braking_trouble(flown: Flown, obstacles: Obstacles) -> Trouble | None:
+    """It brakes straight on, even in a corner. The margin for position may be spent on that."""
+    rows, values = _rows(flown), flown.model.values
+    velocities = np.gradient(flown.flight.positions, flown.flight.times, axis=0)[rows]
+    speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
+    stops = flown.points[rows] + velocities * speeds / (2 * values["accel"])
+    balls = np.column_stack([stops, flown.site.footing.radius + flown.flight.error[rows]])
+    touch = obstacles.first_touch(balls)
+    return touch and Trouble(int(rows[touch[0]]), touch[1])
+
+
+def return_tracks(flown: Flown) -> list[Floats]:
+    """In plan view, the points whose convex hulls hold all returns."""
+    if not (flown.is_aloft.any() and flown.site.is_placed):
+        return []
+    if flown.model.vehicle == "plane":
+        tracks = (
+            balls[::10, :2]
+            for _, balls in _plane_returns(flown, flown.model, (0, flown.flight.duration), _PLANE_SECONDS)
+        )
+        return [np.stack([track[:-1], track[1:], track[1:]], axis=1) for track in tracks]
+    points = flown.points[_rows(flown)]
+    points = points[thin(points, {0, len(points) - 1}, tolerance=_SAG)[0], :2]
+    return [np.stack([points, np.roll(points, -1, axis=0), 0 * points + flown.site.home[:2]], axis=1)[: -1 or None]]
+
+
+def _rows(flown: Flown) -> NDArray[np.intp]:
+    rows = np.flatnonzero(flown.is_aloft)
+    return np.append(rows[::_STRIDE], rows[-1])
+
+
+def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
+    site, model, height = flown.site, flown.model, flown.model.values["return_height"]
+    if not site.is_placed or (np.clip(site.home, *site.volume.bounds) != site.home)[:2].any():
+        remedy = "Give home on the map, or another failsafe."
+        return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_doubt=True)
+    trouble_at = (_plane_trouble if model.vehicle == "plane" else _copter_trouble)(flown, obstacles)
+    if (trouble := trouble_at(height, True)) is None:
+        return None
+    heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
+    least = 1 + bisect_left(heights, True, key=lambda own: trouble_at(own, False) is None)
+    instead = "continue" if model.vehicle == "plane" else "retrace"
+    other = f"If the autopilot is set to do otherwise, say so, as with failsafe={instead!r}."
+    rest = trouble_at(least, True) if least in heights else trouble
+    if rest and rest.name == _BOUNDS:
+        remedy = f"It needs a height of {least} m, and a map with wider bounds. {other}"
+    elif rest is None:
+        parameter = "RTL_RETURN_ALT" if model.autopilot == "px4" else "RTL_ALT" + "ITUDE" * (model.vehicle == "plane")
+        setting = f"set {AUTOPILOT_NAMES[model.autopilot]}'s {parameter} to that and give return_height={least}"
+        remedy = f"The least safe height is {least} m: {setting}. {other}"
+    else:
+        remedy = f"No height is safe. {other}"
+    name = trouble.name + ", a fence" * trouble.name.startswith("rules[")
+    subject = f"A failsafe return at {height:g} m above home"
+    text = f"{subject} is not proved clear of {name}, from the {flown.name_at(trouble.row)}"
+    return Finding(trouble.row, text, remedy, is_doubt=trouble.name == _BOUNDS)
+
+
+def _copter_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool], Trouble | None]:
+    """By the height, and whether the climb and the descent count. Without them, higher is no worse in the open."""
+    site, model, home = flown.site, flown.model, flown.site.home
+    airframe = copter.airframe_of(model.autopilot, model.vehicle, model.values)
+    speed = model.values.get("return_speed") or model.values["speed"]
+    level_radius, climb_radius = (site.footing.radius + airframe.error_at(own, model.wind) for own in (speed, 3))
+    at_home = float(near_home(flown.position_error, 0))
+    rows = _rows(flown)
+    points, radii = flown.points[rows], flown.balls[rows, 3]
+    offsets = points[:, :2] - home[:2]
+    away = np.hypot(*offsets.T)
+    inner = home[:2] + offsets * (np.minimum(away, _NEAR_HOME) / np.maximum(away, 1e-9))[:, None]
+    is_far = np.maximum(away[:-1], away[1:]) > _NEAR_HOME
+
+    def trouble_at(height: float, is_whole: bool) -> Trouble | None:
+        levels = home[2] + copter.return_levels(
+            model.autopilot, {**model.values, "return_height": height}, points - home
+        )
+        low, high = np.minimum(levels[:-1], levels[1:]), np.maximum(levels[:-1], levels[1:])
+        parts = [
+            (_prisms(points, inner, low, high, level_radius + flown.position_error), is_far),
+            (_prisms(inner, 0 * inner + home[:2], low, high, level_radius + at_home), np.ones(len(low), bool)),
+        ]
+        if is_whole:
+            bottom = np.maximum(points[:-1, 2], points[1:, 2])
+            radius = np.minimum(np.minimum(radii[:-1], radii[1:]), climb_radius + flown.position_error) - _SAG
+            parts.append((_prisms(points, points, bottom, high, radius), high > bottom + _SAG))
+        for prisms, counts in parts:
+            if touch := obstacles.first_touching_prism(prisms[counts]):
+                return Trouble(int(rows[:-1][counts][touch[0]]), touch[1])
+        column = np.linspace([*home, climb_radius + at_home], [*home[:2], high.max(), climb_radius + at_home], 400)
+        touch = obstacles.first_touch(in_column(site, home, column, flown.position_error)) if is_whole else None
+        return touch and Trouble(int(rows[high.argmax()]), f"{touch[1]} over home")
+
+    return trouble_at
+
+
+def _prisms(near: Floats, far: Floats, low: Floats, high: Floats, radius: Floats | float) -> Floats:
+    """Between each chord of one line and the same chord of another."""
+    corners = near[:-1, :2], near[1:, :2], far[1:, :2], far[:-1, :2]
+    return np.column_stack([*corners, low, high, np.broadcast_to(radius, low.shape)])
+
+
+def _plane_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool], Trouble | None]:
+    low, high = flown.site.volume.bounds[:, :2]
+
+    def trouble_in(model: Model, span: tuple[float, float], seconds: float, is_whole: bool) -> Trouble | None:
+        """Where a wide return touches, those that it stands for are flown by themselves."""
+        for row, balls in _plane_returns(flown, model, span, seconds):
+            if touch := obstacles.first_touch(balls):
+                about = flown.flight.times[row] - seconds / 2, flown.flight.times[row] + seconds / 2
+                if (
+                    trouble := trouble_in(model, about, seconds / 4, False)
+                    if seconds == _PLANE_SECONDS
+                    else Trouble(row, touch[1])
+                ):
+                    return trouble
+            if is_whole and (np.clip(balls[:, :2], low, high) != balls[:, :2]).any():
+                return Trouble(row, _BOUNDS)
+        return None
+
+    whole = 0.0, flown.flight.duration
+    return lambda height, is_whole: trouble_in(
+        flown.model.with_values(return_height=height), whole, _PLANE_SECONDS, is_whole
+    )
+
+
+def _plane_returns(
+    flown: Flown, model: Model, span: tuple[float, float], seconds: float
+) -> Iterator[tuple[int, Floats]]:
+    """From moments so far apart. Each is wide enough to hold those that begin up to halfway to the next."""
+    site, times = flown.site, flown.flight.times
+    moments = np.arange(span[0] + seconds / 2, span[1] + seconds / 2, seconds)
+    rows = np.unique(np.searchsorted(times, moments).clip(1, len(times) - 1))
+    speeds, values = {step.item: step.speeds for step in flown.steps}, model.values_for(flown.steps)
+    for row in rows[flown.is_aloft[rows]].tolist():
+        move, item = flown.points[row] - flown.points[row - 1], int(flown.flight.items[row])
+        length = max(math.hypot(*move[:2]), 1e-9)
+        start = Step(item, Command.WAYPOINT, tuple((flown.points[row] - site.home).tolist()), (0,) * 4, speeds[item])
+        steps, course = [start, start._replace(command=Command.RETURN)], (move[0] / length, move[1] / length, 0.0)
+        flight = plane.fly(steps, model.autopilot, values, model.wind, site.altitude, course)
+        radii = site.footing.radius + flown.position_error + flight.error + seconds / 2 * values["airspeed"]
+        radii = np.minimum(radii, flown.balls[row, 3] + _GROWTH * values["airspeed"] * flight.times)
+        yield row, np.column_stack([site.home + flight.positions, radii])
+
+
+def _landing(flown: Flown) -> Finding | None:
+    """It comes down on whatever is below, which must be known, and dry."""
+    volume, rows = flown.site.volume, _rows(flown)
+    points = np.clip(flown.points[rows], *volume.bounds)
+    points[:, 2] -= volume.raycast(points, (0, 0, -1))
+    for row, (x, y, z) in zip(rows.tolist(), points.tolist(), strict=True):
+        if math.isinf(z) or is_in_water(volume, (x, y, z)):
+            place = "where no ground is known" if math.isinf(z) else "in the water"
+            text = f"A failsafe landing from the {flown.name_at(row)} would come down {place}"
+            return Finding(row, text, "Give another failsafe.", is_doubt=math.isinf(z))
+    return None
+
+
+def _surfacing(flown: Flown, obstacles: Obstacles) -> Finding | None:
+    rows = _rows(flown)
+    points, radii = flown.points[rows], flown.balls[rows, 3]
+    bottom, radius = np.maximum(points[:-1, 2], points[1:, 2]), np.minimum(radii[:-1], radii[1:]) - _SAG
+    touch = obstacles.first_touching_prism(_prisms(points, points, bottom, 0 * bottom + flown.site.home[2], radius))
+    if touch is None:
+        return None
+    row = int(rows[touch[0]])
+    text = f"A failsafe ascent from the {flown.name_at(row)} is not proved clear of {touch[1]}"
+    return Finding(row, text, "Give another failsafe.")

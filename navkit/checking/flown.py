@@ -1,0 +1,157 @@
+"""A mission as it is flown in a volume, and the room that each moment of it needs."""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._checks import Floats
+from navkit.autopilots.flight import Flight
+from navkit.autopilots.mission import Command, Mission
+from navkit.autopilots.model import Model
+from navkit.autopilots.steps import NotModelledError, Step, steps_of
+from navkit.checking.ground_contact import at_height
+from navkit.checking.home import Site
+from navkit.planning.columns import column_radii, is_in_water
+from navkit.planning.margins import near_home
+from navkit.planning.runways import rested_on
+
+_IN_COLUMN = 0.75  # metres aside: a multirotor arrives over its pad a little late
+_AFLOAT = -0.3  # metres above home
+_BENDING = 300.0  # metres: a shorter leg of steady course is straight on any map
+_TERRAIN_LAG = {"copter": 0.5, "sub": 1.0, "plane": 3.0}  # seconds
+_ENDINGS = (Command.LAND, Command.RETURN, Command.LOITER_FOREVER)
+
+
+class Contact(NamedTuple):
+    """A take-off or a landing."""
+
+    item: int
+    point: Floats  # on the ground
+    rows: NDArray[np.intp]
+
+
+class Flown(NamedTuple):
+    site: Site
+    mission: Mission
+    model: Model
+    steps: list[Step]
+    flight: Flight
+    position_error: float
+    points: Floats  # in the world
+    error: Floats  # the flight's, with what the map adds
+    balls: Floats  # that must be clear
+    is_aloft: NDArray[np.bool_]  # false in a take-off, a landing, a dive or an ascent
+    contacts: list[Contact]
+
+    def name_at(self, row: int) -> str:
+        """Of the part of the flight."""
+        item = int(self.flight.items[row])
+        if item > len(self.mission.items):
+            return "flight after the last item"
+        names = {Command.TAKEOFF: "take-off in", Command.LAND: "landing in", Command.RETURN: "return to launch in"}
+        return f"{names.get(self.mission.items[item - 1].command, 'flight to')} item {item}"  # type: ignore[call-overload]
+
+
+def flown_at(site: Site, mission: Mission, model: Model, position_error: float) -> Flown:
+    """With what its autopilot does before and after it."""
+    home, volume, radius = site.home, site.volume, site.footing.radius
+    steps = steps_of(mission, site.earth, home, volume.ground)
+    if model.vehicle == "plane":
+        steps += _after_the_end(mission, steps)
+    elif model.vehicle == "sub" and site.is_placed and is_in_water(volume, (home[0], home[1], home[2] + _AFLOAT)):
+        steps.insert(0, Step(steps[0].item, Command.WAYPOINT, (0.0, 0.0, 0.0), (1, 0, 0, 0), steps[0].speeds))
+    flight = model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
+    points, error = _on_map(site, model, steps, flight)
+    away = np.hypot(*flight.positions[:, :2].T)
+    leaves_home = any(site.is_home(home + pad.point) for pad in flight._pads)
+    margins = near_home(position_error, away) if leaves_home else position_error
+    balls = np.column_stack([points, radius + error + margins])
+    contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight)
+    is_aloft = np.ones(len(points), bool)
+    for _, point, rows in contacts:
+        is_aloft[rows] = False
+        if model.vehicle == "plane":
+            balls[rows] = rested_on(volume, point, balls[rows])
+        else:
+            balls[rows] = in_column(site, point, balls[rows], position_error)
+            is_aloft[rows[points[rows, 2].argmax()]] = True
+    for step in steps if model.vehicle == "sub" else ():
+        if step.point[2] > _AFLOAT:
+            is_aloft &= np.hypot(*(flight.positions[:, :2] - step.point[:2]).T) > 2 * model.values["radius"]
+    return Flown(site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts)
+
+
+def in_column(site: Site, pad: Floats, balls: Floats, position_error: float) -> Floats:
+    """Balls over a pad, without the ground that they stand on."""
+    top, is_home = at_height(pad, balls[:, 2].max()), site.is_home(pad)
+    foot = site.footing.foot_under(top, site.home_under(top))[2]
+    heights = np.maximum(balls[:, 2], foot)
+    doubted = None if is_home or not position_error else site.footing.ground_under(top)
+    radii = column_radii(site.volume, heights, foot, site.footing.radius, balls[:, 3], doubted)
+    return np.column_stack([np.where((heights > foot)[:, None], balls[:, :2], pad[:2]), heights, radii])
+
+
+def _after_the_end(mission: Mission, steps: list[Step]) -> list[Step]:
+    """ArduPlane returns to launch, and PX4 circles its last place."""
+    is_endless = any(
+        own.command in (Command.JUMP, Command.JUMP_TO_TAG) and own.params[1] == -1 for own in mission.items
+    )
+    if is_endless or steps[-1].command in _ENDINGS:
+        return []
+    command = Command.LOITER_FOREVER if mission.autopilot == "px4" else Command.RETURN
+    return [
+        steps[-1]._replace(item=len(mission.items) + 1, command=command, params=(0, 0, 0, 0), follows_terrain=False)
+    ]
+
+
+def _pads(site: Site, flight: Flight) -> list[Contact]:
+    pads = {(item, *point.tolist()): point for item, point in flight._pads}
+    return [
+        Contact(item, site.home + point, np.flatnonzero(is_near & (flight.items == item)))
+        for (item, *_), point in pads.items()
+        for is_near in [np.hypot(*(flight.positions[:, :2] - point[:2]).T) <= _IN_COLUMN]
+    ]
+
+
+def _runways(site: Site, steps: list[Step], flight: Flight) -> list[Contact]:
+    ends = [(steps[0].item, site.home)] * (steps[0].command == Command.TAKEOFF)
+    ends += [(step.item, site.home + step.point) for step in steps if step.command == Command.LAND][:1]
+    return [Contact(item, point, np.flatnonzero(flight.items == item)) for item, point in ends]
+
+
+def _on_map(site: Site, model: Model, steps: list[Step], flight: Flight) -> tuple[Floats, Floats]:
+    """The points and their error. The model flies straight legs, which may bend on the map, or follow the terrain."""
+    points, error = site.home + flight.positions, flight.error.copy()
+    by_item, before = {step.item: step for step in steps}, points[0]
+    for first, end in pairwise([0, *(np.flatnonzero(np.diff(flight.items)) + 1).tolist(), len(points)]):
+        step, rows = by_item[int(flight.items[first])], slice(first, end)
+        after = np.where(np.isnan(step.point), points[end - 1], site.home + step.point)
+        leg = (after - before)[:2]
+        if step.follows_terrain or math.hypot(*leg) > _BENDING:
+            shares = np.clip((points[rows, :2] - before[:2]) @ leg / max(leg @ leg, 1e-9), 0, 1)
+            error[rows] += 4 * shares * (1 - shares) * site.earth.sags(np.array([before, after]))[0]
+        if step.follows_terrain:
+            ends, ground = site.volume.ground([before, after]), site.volume.ground(points[rows])
+            if np.isnan(ground.sum() + ends.sum()):
+                raise NotModelledError(step.item, "it follows the terrain where the map has none")
+            points[rows, 2] += ground - ends[0] - shares * (ends[1] - ends[0])
+            error[rows] += _terrain_error(model, flight.times[rows], points[rows, 2], flight.positions[rows, 2])
+        before = after
+    return points, error
+
+
+def _terrain_error(model: Model, times: Floats, wanted: Floats, straight: Floats) -> Floats:
+    """It follows late, and no faster than it climbs and sinks. A plane also looks ahead, and climbs early."""
+    climb, sink = model.values["climb"] * times, model.values.get("descent", model.values.get("sink", 0)) * times
+    lowest, highest = np.minimum.accumulate(wanted - climb) + climb, np.maximum.accumulate(wanted + sink) - sink
+    if model.vehicle == "plane":
+        highest = np.maximum(highest, np.maximum.accumulate((wanted - climb)[::-1])[::-1] + climb)
+    relief = wanted - straight
+    late = relief - np.interp(times - _TERRAIN_LAG[model.vehicle], times, relief)
+    error: Floats = np.maximum(np.maximum(wanted - lowest, highest - wanted), np.abs(late))
+    return error

@@ -1,0 +1,159 @@
+"""Where a mission is flown in a volume: its home, and the ground that it leaves and lands on."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
+from navkit.checking.ground_contact import Footing, at_height
+from navkit.checking.simulation import takeoff_place
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.geometry.earth import Georeference, georeference
+from navkit.geometry.places import Places
+from navkit.planning.columns import BELOW_TOP, ROUNDING, columns_beside, ground_under, height_of_perch
+from navkit.volume import Volume
+
+_ABOVE_TOP = 1.01  # voxels by which a home may be over the top of the ground's voxel
+_ROUNDING = 0.01  # metres, of a home's altitude in a file
+_SAME_PLACE = 0.05  # metres
+
+
+class Site(NamedTuple):
+    footing: Footing
+    earth: Georeference
+    home: Floats  # a world point
+    is_placed: bool = True  # if not, the mission has no home, and `home` is only what its flight is measured from
+    assumption: str = ""
+    doubts: tuple[str, ...] = ()
+    rival: tuple[str, Site] | None = None  # why another home is as likely, and that
+
+    @property
+    def volume(self) -> Volume:
+        return self.footing.volume
+
+    @property
+    def altitude(self) -> float:
+        """Of home."""
+        return self.home[2] - self.earth.z_of(0, self.home)  # type: ignore[no-any-return]
+
+    def place_of(self, point: Floats) -> LatLon:
+        return self.earth.place_of(point)
+
+    def is_home(self, point: Floats) -> bool:
+        """In plan view."""
+        return self.is_placed and math.dist(point[:2], self.home[:2]) <= _SAME_PLACE
+
+    def home_under(self, point: Floats) -> float | None:
+        """The z at which the vehicle has stood, if that is under a point. It may come down farther than a given one."""
+        if not self.is_home(point):
+            return None
+        top = self.footing.ground_stood_on(point, self.home[2])
+        return float(self.home[2]) if top is None else min(float(self.home[2]), top)
+
+    def landing_z(self, above: Floats) -> float:
+        z = self.home_under(above) if self.is_home(above) else self.footing.ground_under(above)
+        return float(self.volume.bounds[0, 2]) if z is None else z
+
+
+def site_of(footing: Footing, mission: Mission, origin: LatLon | None, home: Places | None) -> Site:
+    earth = georeference(footing.volume.crs, origin, "checking a mission")
+    site = Site(footing, earth, np.zeros(3))
+    if not (home is None or isinstance(home, numbers.Real)):
+        point = earth.point_of(home) if isinstance(home, LatLon) else site.volume._in_world(home, "home")
+        return _with_home(site, np.array(_checks.point(point, "home")), "as given")
+    z = None if home is None else _checks.number(home, "home")
+    if (place := mission.home or takeoff_place(mission)) is None:
+        return _without_home(site, mission, z)
+    planned = _point_of(site, place)
+    if z is not None:
+        return _with_home(site, at_height(planned, z), "as given")
+    if mission.home is not None and mission.vehicle == "sub":
+        return _afloat(site, planned, mission)
+    top = None if mission.home is None else _surface_near(site, planned)
+    if top is not None and planned[2] <= top + _ROUNDING:
+        return _with_home(site, planned, "as in the mission")
+    return _on_map(site, planned, footing.ground_under(at_height(planned, math.inf)) if top is None else top)
+
+
+def _point_of(site: Site, place: LatLon) -> Floats:
+    """Of a mission's place, whose altitude is above sea level."""
+    return site.earth.to_world(np.array([place.lat, place.lon, place.alt]))
+
+
+def _without_home(site: Site, mission: Mission, z: float | None) -> Site:
+    flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS]
+    first = next((item for item in flown if item._has_position and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
+    if first is None or any(item.command in (Command.TAKEOFF, Command.RETURN) for item in flown):
+        raise InputError("the mission does not say where home is: give home as a place")
+    if z is None and any(item._reference == Frame.HOME for item in flown):
+        raise InputError("the mission has altitudes above home, and no home: give home")
+    return site._replace(home=at_height(_point_of(site, LatLon(first.lat, first.lon, 0)), z or 0), is_placed=False)
+
+
+def _afloat(site: Site, planned: Floats, mission: Mission) -> Site:
+    """ArduSub counts depth from the surface, whatever the file says. But a tide may have moved that."""
+    stated, level = _with_home(site, planned, "as in the mission"), _water_level(site, planned, mission)
+    if level is None:
+        return stated._replace(doubts=("The map has no water where the mission dives: build it with water=.",))
+    afloat = _with_home(site, at_height(planned, level), "at the water's level")
+    if abs(gap := planned[2] - level) <= ROUNDING or not site.earth.is_sea_level:
+        return afloat
+    doubt = (
+        f"The mission's home is {abs(gap):.2f} m {'above' if gap > 0 else 'below'} the volume's water level, and the "
+        "answer depends on where the water stands: give home."
+    )
+    return afloat._replace(rival=(doubt, stated))
+
+
+def _water_level(site: Site, home: Floats, mission: Mission) -> float | None:
+    """Where it dives: home may be on the shore."""
+    placed = (item for item in mission.items if item.command == Command.WAYPOINT and item._has_position)
+    first = next((item for item in placed if abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
+    place = (home if first is None else _point_of(site, LatLon(first.lat, first.lon, 0)))[:2]
+    over = [body for body in site.volume.water if (np.clip(place, *body.bounds[:, :2]) == place).all()]
+    return max((body.level for body in over), default=None)
+
+
+def _surface_near(site: Site, home: Floats) -> float | None:
+    """The top of any surface's voxel: one under a roof or a tree counts too, and one that rounding has moved it off."""
+    is_on_map = (np.clip(home, *site.volume.bounds) == home)[:2].all()
+    others = columns_beside(site.volume, _checks.point(home, "home")) if is_on_map else []
+    tops = (_surface_in_column(site, np.array(point)) for point in [home, *others])
+    return max((top for top in tops if top is not None), default=None)
+
+
+def _surface_in_column(site: Site, home: Floats) -> float | None:
+    size = site.volume.voxel_size
+    for z in home[2] + size * np.arange(BELOW_TOP, 0, -1):  # the first may be inside a low roof
+        top = site.footing.ground_under(at_height(home, z))
+        if top is not None and home[2] - _ABOVE_TOP * size <= top < min(z, site.volume.bounds[1, 2]):
+            return top
+    return None
+
+
+def _on_map(site: Site, planned: Floats, top: float | None) -> Site:
+    """The autopilot sets home where it is armed, whatever the file says."""
+    remedy = "so the height at which the vehicle is armed is not known: give home."
+    if top is None:
+        doubt = f"The map has no ground at home, {remedy}"
+        return _with_home(site, planned, "as in the mission")._replace(doubts=(doubt,))
+    x, y, above = at_height(planned, top + site.volume.voxel_size / 2).tolist()
+    ground = ground_under(site.volume, (x, y, above))
+    site = _with_home(site, at_height(planned, ground.low), "on the map's ground")
+    is_over_space = planned[2] < top and site.volume.is_free(planned, 0)
+    if is_over_space or ground.is_edge or ground.is_submerged or height_of_perch(site.volume, (x, y), ground):
+        doubt = f"The mission's home is off the map's surface, which there may be a roof, a tree or water, {remedy}"
+        return site._replace(doubts=(doubt,))
+    return site
+
+
+def _with_home(site: Site, home: Floats, source: str) -> Site:
+    assumption = f"Home is taken to be at an altitude of {site.place_of(home).alt:.2f} m, {source}."
+    return site._replace(home=home, assumption=assumption)

@@ -1,0 +1,172 @@
+"""The verdict on a mission: its modelled flight, its fences, its failsafe and its datum."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from navkit import _checks
+from navkit._checks import Triple
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
+from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
+from navkit.autopilots.steps import NotModelledError
+from navkit.checking.checker import Check
+from navkit.checking.failsafe import FAILSAFES, Failsafe, checked_failsafe, failsafe_finding
+from navkit.checking.findings import Finding, first_finding
+from navkit.checking.flown import Flown, flown_at
+from navkit.checking.ground_contact import Footing, ground_remark
+from navkit.checking.home import Site, site_of
+from navkit.checking.mission_fences import fence_finding
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.geometry.places import Places
+from navkit.planning.margins import position_error
+from navkit.planning.obstacles import Obstacles
+from navkit.planning.rules import Flow
+
+
+class Conditions(NamedTuple):
+    """What the user states about the autopilot and the day."""
+
+    failsafe: str | None
+    return_height: float | None
+    parameters: Mapping[str, float]
+    wind: Triple
+    position_error: float | None
+    flow: Flow | None = None  # in place of the wind: its strongest along the flight is taken throughout
+
+    def model_for(self, mission: Mission) -> Model:
+        return model_of(mission.autopilot, str(mission.vehicle), self.parameters, self.wind, self.return_height)
+
+
+def finding_in(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
+    return (
+        first_finding(flown, obstacles)
+        or failsafe_finding(flown, obstacles, failsafe)
+        or fence_finding(flown, returns=failsafe == "return")
+    )
+
+
+def in_words(flown: Flown, finding: Finding) -> str:
+    place = flown.site.place_of(flown.points[finding.row])
+    point = ", ".join(f"{coordinate:.2f}" for coordinate in flown.points[finding.row])
+    on_earth = f"latitude {place.lat:.7f}, longitude {place.lon:.7f}, altitude {place.alt:.2f} m"
+    return f"{finding.text}, at ({point}): {on_earth}. {finding.remedy}".rstrip()
+
+
+def check_mission(
+    obstacles: Obstacles, radius: float, mission: Mission, origin: LatLon | None, home: Places | None, given: Conditions
+) -> Check:
+    """One that names no vehicle gets the verdict that a multirotor and a plane share, if they do."""
+    if mission.vehicle:
+        return _as_named(obstacles, radius, mission, origin, home, given)
+    as_copter = _as_named(obstacles, radius, replace(mission, vehicle="copter"), origin, home, given)
+    if any(item.command == Command.SPLINE for item in mission.items) or given.failsafe not in (
+        None,
+        *FAILSAFES["plane"],
+    ):
+        return as_copter  # no plane does that
+    try:
+        as_plane = _as_named(obstacles, radius, replace(mission, vehicle="plane"), origin, home, given).verdict
+    except InputError:  # such as a multirotor's parameters, or a wind that no plane beats
+        as_plane = "unproved"
+    if as_plane == as_copter.verdict:
+        return as_copter
+    if (as_copter.verdict, as_plane) == ("not clear", "unproved"):
+        return replace(
+            as_copter, message=f"{as_copter.message} That is as a multirotor's; nor is it proved as a plane's."
+        )
+    doubt = "The mission does not say what flies it, and the answer depends on that: give vehicle='copter' or 'plane'."
+    message = f"{doubt} As a multirotor's: {as_copter.message}"
+    return replace(as_copter, ok=False, message=message, warnings=(doubt, *as_copter.warnings), _is_doubt=True)
+
+
+def _as_named(
+    obstacles: Obstacles, radius: float, mission: Mission, origin: LatLon | None, home: Places | None, given: Conditions
+) -> Check:
+    model = given.model_for(mission)
+    mission, failsafe = replace(mission, autopilot=model.autopilot), checked_failsafe(given.failsafe, model.vehicle)
+    site = site_of(Footing(obstacles.volume, radius), mission, origin, home)
+    domain = "underwater" if model.vehicle == "sub" else "air"
+    error = position_error(site.volume, domain) if given.position_error is None else given.position_error
+    doubts = (*site.doubts, *datum_doubts(site, mission, is_vouched=given.position_error is not None))
+    found = _from_home(site, obstacles, mission, model, error, failsafe, given.flow)
+    if site.rival and _from_home(site.rival[1], obstacles, mission, model, error, failsafe, given.flow).ok != found.ok:
+        found, doubts = replace(found, ok=False, _is_doubt=True), (site.rival[0], *doubts)
+    if not doubts:
+        return found
+    is_doubt = found.verdict != "not clear"
+    message = " ".join([*doubts, found.message] if is_doubt else [found.message, *doubts])
+    return replace(found, ok=False, message=message, warnings=(*doubts, *found.warnings), _is_doubt=is_doubt)
+
+
+def datum_doubts(site: Site, mission: Mission, is_vouched: bool) -> list[str]:
+    doubts = []
+    placed = (
+        item for item in mission.items if item.command not in PASSIVE_COMMANDS and (item._has_position or item.alt)
+    )
+    if not site.earth.is_sea_level and any(item._reference == Frame.SEA_LEVEL for item in placed):
+        datum = f"from {site.earth.datum}" if site.earth.datum else "from a datum that it does not state"
+        doubts.append(
+            f"The mission has altitudes above sea level, and the map's heights are {datum}, so they may differ by "
+            "up to 100 m: read the map with a compound crs, such as 'EPSG:32632+5773'."
+        )
+    if math.isinf(site.volume.datum_error) and not is_vouched:
+        doubts.append(
+            "The error of the map's datum shift is not known, so neither is that of position: state it, as "
+            "position_error to check, or as spare to plan."
+        )
+    return doubts
+
+
+def _from_home(
+    site: Site,
+    obstacles: Obstacles,
+    mission: Mission,
+    model: Model,
+    error: float,
+    failsafe: Failsafe,
+    flow: Flow | None,
+) -> Check:
+    home = site.place_of(site.home) if site.is_placed else None
+    try:
+        flown = flown_at(site, mission, model, error)
+        if flow:
+            flown = flown_at(site, mission, model._replace(wind=flow._strongest_at(flown.points)), error)
+    except NotModelledError as cause:
+        doubt = f"Item {cause.item} cannot be proved: {cause.reason}."
+        return Check(False, doubt, item=cause.item, home=home, warnings=(doubt,), _is_doubt=True)
+    if (finding := finding_in(flown, obstacles, failsafe)) is None:
+        return Check(True, f"{proof_in_words(flown, failsafe)} {site.assumption}".rstrip(), home=home)
+    point, text = flown.points[finding.row], in_words(flown, finding)
+    return Check(
+        False,
+        f"{text} {site.assumption}".rstrip(),
+        _checks.point(point, "point"),
+        time=float(flown.flight.times[finding.row]),
+        item=min(int(flown.flight.items[finding.row]), len(mission.items)),
+        latlon=site.place_of(point),
+        home=home,
+        warnings=(text,) * finding.is_doubt,
+        _is_doubt=finding.is_doubt,
+    )
+
+
+def proof_in_words(flown: Flown, failsafe: Failsafe) -> str:
+    model, radius = flown.model, flown.site.footing.radius
+    speed = math.hypot(*model.wind)
+    fluid = "a current" if model.vehicle == "sub" else "a wind"
+    air = f"{fluid} of {speed:.3g} m/s" if speed else "still water" if model.vehicle == "sub" else "calm air"
+    height = f" at {model.values['return_height']:g} m above home" if failsafe == "return" else ""
+    words = (
+        f"As {AUTOPILOT_NAMES[model.autopilot]} flies a {model.vehicle} in {air}, it is proved clear by "
+        f"{radius:g} m for the vehicle, up to {flown.error.max():.2g} m for its flight and "
+        f"{flown.position_error:g} m for its position, with the failsafe set to {failsafe}{height}."
+    )
+    if model.vehicle != "sub" and flown.steps[0].command != Command.TAKEOFF:
+        words += " The proof begins at its first waypoint."
+    if model.vehicle == "copter" and flown.contacts:
+        words += f" {ground_remark(flown.site.volume, radius)}"
+    return words

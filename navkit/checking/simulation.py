@@ -1,0 +1,81 @@
+"""A mission's flight by itself, without a map."""
+
+from __future__ import annotations
+
+import os
+import reprlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit import _checks
+from navkit._checks import Triple
+from navkit.autopilots.flight import Flight
+from navkit.autopilots.mission import Command, Mission
+from navkit.autopilots.model import model_of
+from navkit.autopilots.steps import steps_of
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.geometry.earth import georeference
+from navkit.readers import read_mission
+from navkit.readers.missions import with_vehicle
+from navkit.readers.parameters import read_parameters
+
+Parameters: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
+
+
+def simulate(
+    mission: Mission | str | os.PathLike[str],
+    *,
+    vehicle: str | None = None,
+    parameters: Parameters | None = None,
+    wind: ArrayLike | None = None,
+) -> Flight:
+    """Flies a mission in a model of its autopilot, over level ground.
+
+    One that names no autopilot is ArduPilot's, unless its `parameters` are PX4's. Without a take-off, the flight
+    starts at the first waypoint, along the first leg. It ends with the last item: an endless loiter is flown for one
+    full circle at its height, and an endless jump is taken twice.
+
+    Args:
+        mission: A `Mission`, or its file.
+        vehicle: "copter", "plane" or "sub", as for `read_mission`.
+        parameters: The autopilot's, by its own names and in its own units, or a ground station's file of them. By
+            default they are stock.
+        wind: The velocity of the air or the water: east, north and up, in metres a second.
+
+    Raises:
+        InputError: The vehicle is not known, or the flight of an item cannot be.
+    """
+    if not isinstance(mission, Mission | str | os.PathLike):
+        raise InputError(f"mission must be a Mission or its file, not {reprlib.repr(mission)}")
+    mission = with_vehicle(mission if isinstance(mission, Mission) else read_mission(mission), vehicle)
+    if mission.vehicle is None:
+        raise InputError("the mission does not say what flies it: give vehicle='copter', 'plane' or 'sub'")
+    model = model_of(mission.autopilot, mission.vehicle, parameters_of(parameters), wind_of(wind))
+    home = mission.home or takeoff_place(mission)
+    if home is None:
+        raise InputError("the mission has no home to measure from, nor a take-off with a place")
+    steps = steps_of(replace(mission, autopilot=model.autopilot), georeference(None, home, "simulate"), np.zeros(3))
+    return model.fly(steps, home.alt, lambda _: 0.0)
+
+
+def parameters_of(parameters: Parameters | None) -> dict[str, float]:
+    if isinstance(parameters, str | os.PathLike):
+        return read_parameters(parameters)
+    if not isinstance(parameters, Mapping | None):
+        raise InputError(f"parameters must be a dict or a file, not {reprlib.repr(parameters)}")
+    return {str(name).upper(): value for name, value in (parameters or {}).items()}
+
+
+def wind_of(wind: ArrayLike | None) -> Triple:
+    return (0.0, 0.0, 0.0) if wind is None else _checks.point(wind, "wind")
+
+
+def takeoff_place(mission: Mission) -> LatLon | None:
+    """At sea level."""
+    first = next((item for item in mission.items if item.command == Command.TAKEOFF and item._has_position), None)
+    return None if first is None else LatLon(first.lat, first.lon, 0)

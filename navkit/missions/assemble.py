@@ -1,0 +1,194 @@
+"""A route as a mission that is safe to fly as it is, or the reason why there is none."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from navkit.autopilots.mission import Command, Mission
+from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
+from navkit.autopilots.steps import NotModelledError
+from navkit.checking.failsafe import Failsafe, checked_failsafe
+from navkit.checking.findings import first_finding
+from navkit.checking.flown import Flown
+from navkit.checking.ground_contact import Footing
+from navkit.checking.home import Site
+from navkit.checking.mission import datum_doubts, finding_in, in_words, proof_in_words
+from navkit.errors import InputError, NavkitWarning
+from navkit.missions.copter import Copter
+from navkit.missions.corners import home_place
+from navkit.missions.fences import fitted_fences
+from navkit.missions.fitting import Fitter, greatest_miss
+from navkit.missions.home import Home, home_afloat, home_of
+from navkit.missions.options import Options
+from navkit.missions.plane import Plane
+from navkit.missions.remedies import room_remedy
+from navkit.motion import FixedWing, Vehicle
+from navkit.planning import LegKind, Route
+from navkit.planning.margins import MAP_ERROR, position_error
+from navkit.planning.obstacles import Obstacles
+from navkit.planning.route import Basis
+from navkit.volume import Volume
+
+
+def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
+    basis, volume = _checked_basis(route)
+    earth = options.earth(route, "a mission")
+    if options.altitude == "amsl" and not earth.is_sea_level:
+        raise InputError(
+            f"altitude='amsl' needs heights above sea level, not from {earth.datum or 'no stated datum'}: use "
+            "altitude='relative', or read the volume's source with a compound crs, such as 'EPSG:32632+5773'"
+        )
+    model = _model_for(route, options)
+    failsafe = checked_failsafe(options.failsafe, model.vehicle)
+    home = home_afloat(route, earth, options) if model.vehicle == "sub" else home_of(route, volume, earth, options)
+    site = Site(Footing(volume, route.radius), earth, home.point)
+    place, error = home_place(site), position_error(volume, route.domain) * (basis.spare is None)
+    site = site._replace(home=earth.point_of(place))  # as the file has it
+    blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, _position_error=error)
+    for doubt in datum_doubts(site, blank, is_vouched=basis.spare is not None):
+        raise InputError(doubt)
+    fitter = Fitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude)
+    try:
+        flown = _fitted(route, basis, fitter, home, failsafe, options)
+    except NotModelledError as cause:
+        raise InputError(f"the mission cannot be proved at item {cause.item}: {cause.reason}") from None
+    _check_proved(route, basis, flown, fitter, failsafe, home)
+    _check_limits(route, flown, options)
+    fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
+    doubts = list(filter(None, dict.fromkeys([home.doubt, *(reason for _, reason in omitted)])))
+    if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not _starts_moving(route):
+        doubts.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
+    for doubt in doubts:
+        warnings.warn(doubt, NavkitWarning, stacklevel=3)
+    passing = (
+        f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place." if model.vehicle == "plane" else ""
+    )
+    return replace(
+        flown.mission,
+        fences=tuple(fences),
+        omitted_fences=tuple(dict.fromkeys(fence for fence, _ in omitted)),
+        duration=flown.flight.duration,
+        message=" ".join(
+            filter(None, [_summary(flown, home, options), passing, proof_in_words(flown, failsafe), *doubts])
+        ),
+    )
+
+
+def _checked_basis(route: Route) -> tuple[Basis, Volume]:
+    if route.domain not in ("air", "underwater"):
+        raise InputError(
+            f"there are missions for the air and under water, not for {route.domain!r}: export a track, such as .csv"
+        )
+    if link := next((contact.link for contact in route.contacts if contact.link), None):
+        raise InputError(f"the route follows {link!r}, which is not proved clear: export a route to it and one from it")
+    if route._basis is None or (volume := route._basis.volume()) is None:
+        raise InputError(
+            "a mission is proved in its route's volume, which a route without a vehicle does not keep: hold on to the "
+            "volume, or plan with a vehicle, such as Hover()"
+        )
+    return route._basis, volume
+
+
+def _starts_moving(route: Route) -> bool:
+    return any(route._stops[0].velocity or ())
+
+
+def _model_for(route: Route, options: Options) -> Model:
+    kind = "sub" if route.domain == "underwater" else "plane" if isinstance(route.vehicle, FixedWing) else "copter"
+    along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
+    wind = route.flow._strongest_at(along) if route.flow else (0.0, 0.0, 0.0)
+    if options.autopilot == "px4" and options.altitude == "terrain":
+        raise InputError("PX4 has no altitudes above terrain in a mission: use altitude='relative' with a HeightBand")
+    if kind == "plane" and options.autopilot == "px4":
+        _check_px4_ends(route, options)
+    autopilot = "ardupilot" if kind == "sub" else options.autopilot
+    return model_of(autopilot, kind, options.parameters, wind, options.return_height)
+
+
+def _check_px4_ends(route: Route, options: Options) -> None:
+    first, last = route._stops[0].runway, route._stops[-1].runway
+    required = options.parameters.get("MIS_TKO_LAND_REQ", 2)
+    lacks = {1: not first, 2: not last, 3: not (first and last)}.get(
+        int(required), bool(required) and bool(first) != bool(last)
+    )
+    if lacks:
+        end, place = ("take-off", "start") if last or required == 1 else ("landing", "goal")
+        raise InputError(
+            f"PX4 rejects a plane's mission without a {end}, as its MIS_TKO_LAND_REQ is {required:g}: plan with a "
+            f"Runway as the {place}, or set that parameter to 0 and say so in parameters="
+        )
+    if last and last.glide_deg > (steepest := options.parameters.get("FW_LND_ANG", 5)):
+        raise InputError(
+            f"PX4 rejects an approach that is steeper than its FW_LND_ANG of {steepest:g} degrees: lower glide_deg, or "
+            "raise that parameter and say so in parameters="
+        )
+
+
+def _fitted(route: Route, basis: Basis, fitter: Fitter, home: Home, failsafe: Failsafe, options: Options) -> Flown:
+    if fitter.model.vehicle == "plane":
+        assert isinstance(route.vehicle, FixedWing)
+        return Plane(route, route.vehicle, fitter).fit(basis.rules, basis.spare)
+    copter = Copter(route, fitter, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
+    flown = copter.fit()
+    finding = first_finding(flown, fitter.obstacles)
+    is_added = home.takes_off and all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
+    if finding and is_added and flown.flight.items[finding.row] == 1 and options.home is not None:
+        return copter._replace(takes_off=False).fit()
+    return flown
+
+
+def _check_proved(route: Route, basis: Basis, flown: Flown, fitter: Fitter, failsafe: Failsafe, home: Home) -> None:
+    if basis.spare is not None and (error := float(flown.flight.error.max())) > basis.spare:
+        slowed = ", even slowed down" * (flown.model.vehicle != "plane")
+        raise InputError(
+            f"the flight's own error is up to {error:.2f} m{slowed}, and the route's spare is {basis.spare:g} m: plan "
+            f"with spare={math.ceil(11 * error) / 10:g} or more, or without a spare for the default margin"
+        )
+    if finding := finding_in(flown, fitter.obstacles, failsafe):
+        remedy = room_remedy(route, basis, flown, finding) if finding.needs_room else ""
+        raise InputError(f"no mission is written. {in_words(flown, finding)} {remedy}".rstrip())
+    if (lift := home.lift - MAP_ERROR * bool(flown.position_error)) > 0:
+        raised = flown.balls + np.array([0, 0, lift, 0])
+        if touch := fitter.obstacles.first_touch(raised):
+            raise InputError(
+                f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
+                f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as home="
+            )
+
+
+def _check_limits(route: Route, flown: Flown, options: Options) -> None:
+    if (count := len(flown.mission.items) + 1) > options.max_items:
+        raise InputError(
+            f"the route needs {count} mission items, and max_items is {options.max_items}: raise it if the autopilot "
+            "holds more, or plan with fewer via points or more spare"
+        )
+    vehicle, duration = route.vehicle, flown.flight.duration
+    if isinstance(vehicle, Vehicle) and duration > vehicle.usable_seconds:
+        raise InputError(
+            f"the mission takes {duration:.1f} s as the autopilot flies it, and the vehicle's endurance of "
+            f"{vehicle.endurance:g} s, less its reserve, leaves {vehicle.usable_seconds:.1f} s: split the route"
+        )
+
+
+def _summary(flown: Flown, home: Home, options: Options) -> str:
+    items, place, model = flown.mission.items, flown.mission.home, flown.model
+    assert place is not None
+    waypoints = [item for item in items if item.command == Command.WAYPOINT]
+    stops = sum(item.params[0] > 0 for item in waypoints[1:-1])
+    start = "a dive" if model.vehicle == "sub" else f"{'a' if items[0].command == Command.TAKEOFF else 'no'} take-off"
+    endings: dict[int, str] = {
+        Command.LAND: " It ends with a landing.",
+        Command.LOITER_FOREVER: " It ends in a loiter.",
+    }
+    datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
+    unkept = " ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
+    return (
+        f"{len(items)} items for {AUTOPILOT_NAMES[model.autopilot]}, flown in {flown.flight.duration:.0f} s, with "
+        f"{len(waypoints)} waypoints, {stops} stop{'s' * (stops != 1)} on the way and {start}."
+        f"{endings.get(items[-1].command, '')} Altitudes are above {datum}. Home is at {place.lat:.7f}, "
+        f"{place.lon:.7f}, {place.alt:.2f} m, {home.source}.{unkept * (model.vehicle == 'sub')}"
+    )

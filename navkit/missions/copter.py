@@ -1,0 +1,219 @@
+"""The mission of a multirotor or a submarine: few, long legs, and a stop only where a corner has no room.
+
+ArduCopter cuts a corner by up to its `WPNAV_RADIUS`, and takes no acceptance radius from a mission. PX4 does.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit.autopilots.copter import airframe_of
+from navkit.autopilots.mission import Command, MissionItem
+from navkit.checking.failsafe import braking_trouble
+from navkit.checking.findings import first_finding
+from navkit.checking.flown import Flown
+from navkit.curves._thinning import thin
+from navkit.errors import InputError
+from navkit.missions.corners import Corner, Draft, split
+from navkit.missions.fitting import Fitter
+from navkit.motion import Hover
+from navkit.motion.hover import Stop, speed_at
+from navkit.planning import LegKind, Route
+
+STOP_SECONDS = 1.0
+_LONGEST_HOLD = 65_535  # seconds
+_GROUND_SPEED, _CLIMB_RATE, _DESCENT_RATE = 1.0, 2.0, 3.0  # kinds of speed
+_SLOWEST = 0.2  # m/s that an autopilot takes
+_LEAST_ACCEPTANCE, _ACCEPTANCE = 0.3, 1.0  # metres, for PX4; with less, a vehicle may hunt for the point
+_THINNING, _REACH, _SPACING, _SAG = 2.0, 5.0, 8.0, 0.05  # metres
+_ROUNDS, _RESTORINGS = 10, 2
+_SLOWING, _SLOWINGS = 0.5, 4
+_DIVE_DEPTH = 0.1  # metres at which a submarine's mission begins
+
+
+class Copter(NamedTuple):
+    route: Route
+    fitter: Fitter
+    takes_off: bool
+    spare: float | None  # the user's own, which the flight's error must fit in
+    max_items: int
+    brakes: bool  # whether its failsafe stops it
+
+    def fit(self) -> Flown:
+        """With too many items, it tries once more with only as many corners as fit."""
+        corners = self._corners()
+        flown = self._fit(corners, math.inf)
+        if (excess := len(flown.mission.items) + 1 - self.max_items) <= 0:
+            return flown
+        fewer = self._fit(corners, sum(step.command == Command.WAYPOINT for step in flown.steps) - excess)
+        return fewer if self._is_clear(fewer) else flown
+
+    def _fit(self, corners: Sequence[Corner], count: float) -> Flown:
+        """By fewer corners, moved. Where that fails it goes back to the route's own, and then stops and slows down."""
+        own = self._fewer(corners, count, min(_THINNING, self.spare or math.inf))
+        for _ in range(_RESTORINGS):
+            flown = self.fitter.pushed(own, self._drafts, _ROUNDS, _REACH, _SPACING)
+            if self._is_clear(flown):
+                return flown
+            self._restore(own, corners, flown)
+        return self._slowed(own, corners)
+
+    def _restore(self, own: list[Corner], corners: Sequence[Corner], flown: Flown) -> bool:
+        """Puts the route's corners back, unmoved, on the legs that touch. Returns whether that changed any."""
+        known = [k for k, corner in enumerate(own) if corner.row >= 0]
+        legs = {push.corner for push in self.fitter.pushes(flown, self._drafts(own), own, is_roomy=False)}
+        has_changed = False
+        for first, last in reversed(list(pairwise(known))):
+            if not legs.isdisjoint(range(first + 1, last + 1)):
+                between = corners[own[first].row + 1 : own[last].row]
+                if between or any(corner.shift.any() for corner in own[first : last + 1]):
+                    own[first].shift, own[last].shift, has_changed = np.zeros(3), np.zeros(3), True
+                    ends = [own[first], *(Corner(corner.base, row=corner.row) for corner in between), own[last]]
+                    own[first : last + 1] = split(ends, self.fitter.site, _SAG)
+        return has_changed
+
+    def _is_clear(self, flown: Flown) -> bool:
+        finding = first_finding(flown, self.fitter.obstacles)
+        return (finding is None or not flown.is_aloft[finding.row]) and not self._braking_corner(flown, [])
+
+    def _braking_corner(self, flown: Flown, drafts: Sequence[Draft]) -> list[int]:
+        """The corner that lacks the room to brake in, if any."""
+        trouble = braking_trouble(flown, self.fitter.obstacles) if self.brakes and flown.is_aloft.any() else None
+        if trouble is None:
+            return []
+        near = [(math.dist(own.point, flown.points[trouble.row]), own.corner) for own in drafts if own.corner >= 0]  # type: ignore[arg-type]
+        return [min(near, default=(0, 0))[1]]
+
+    def _slowed(self, corners: list[Corner], originals: Sequence[Corner]) -> Flown:
+        while True:
+            flown = self.fitter.fly(drafts := self._drafts(corners))
+            if self._restore(corners, originals, flown):
+                continue
+            pushes = list(self.fitter.pushes(flown, drafts, corners, is_roomy=False))
+            legs = {push.corner for push in pushes}
+            nearest = {max(push.corner - (push.share < 0.5), 0) for push in pushes}
+            if not pushes:
+                nearest = set(self._braking_corner(flown, drafts))
+                legs = {k + ahead for k in nearest for ahead in (0, 1) if k + ahead < len(corners)}
+            turning = [corners[k] for k in nearest if not corners[k].halts and 0 < k < len(corners) - 1]
+            fast = [corners[k] for k in legs if corners[k].pace > _SLOWING**_SLOWINGS]
+            for corner in turning:
+                corner.halts = True
+            for corner in () if turning else fast:
+                corner.pace *= _SLOWING
+            if not (turning or fast):
+                return flown
+
+    def _corners(self) -> list[Corner]:
+        """Without those on the ground. A submarine's begin at the surface."""
+        route = self.route
+        stops = list(route._stops)
+        corners = []
+        for point in route.points:
+            met = []
+            while stops and math.dist(stops[0].place, point) < 1e-6:
+                met.append(Corner(point, stops.pop(0)))
+            corners += met or [Corner(point)]
+        kinds = {contact.kind for contact in route.contacts}
+        corners = corners[LegKind.TAKEOFF in kinds : len(corners) - (LegKind.LANDING in kinds)]
+        if self.fitter.model.vehicle == "sub":
+            afloat = self.fitter.site.home - (0, 0, _DIVE_DEPTH)
+            corners = [
+                Corner(afloat, Stop(tuple(afloat.tolist()))),
+                *corners[math.dist(afloat, corners[0].base) < 0.5 :],
+            ]
+            for corner in corners:
+                corner.base = np.minimum(corner.base, (math.inf, math.inf, afloat[2]))
+        for row, corner in enumerate(corners):
+            corner.row = row
+        return corners
+
+    def _fewer(self, corners: Sequence[Corner], count: float, tolerance: float) -> list[Corner]:
+        needed = {0, len(corners) - 1, *(row for row, own in enumerate(corners) if own.stop)}
+        rows = thin(np.array([own.base for own in corners]), needed, count, tolerance)[0]
+        return split([Corner(corners[row].base, corners[row].stop, row) for row in rows], self.fitter.site, _SAG)
+
+    def _drafts(self, corners: list[Corner]) -> list[Draft]:
+        drafts = [self._at(Command.TAKEOFF, corners[0].point)] * self.takes_off
+        speed = None
+        for k, corner in enumerate(corners):
+            if k == 1:  # not sooner: one QGroundControl drops the row after a take-off
+                drafts += self._settings()
+            if k and (wanted := self._speed(corners[k - 1], corner)) != speed:
+                drafts.append(_speed_item(_GROUND_SPEED, speed := wanted))
+            drafts += self._waypoint(corners, k)
+        if any(contact.kind is LegKind.LANDING for contact in self.route.contacts):
+            drafts.append(self._at(Command.LAND, self.route.points[-1]))
+        return drafts
+
+    @property
+    def _is_px4(self) -> bool:
+        return self.fitter.model.autopilot == "px4"
+
+    @property
+    def _top_speed(self) -> float:
+        """At which the flight's error fits in the user's spare."""
+        if self.spare is None:
+            return math.inf
+        model = self.fitter.model
+        airframe = airframe_of(model.autopilot, model.vehicle, model.values)
+        room = self.spare - airframe.error_at(0, model.wind) - self._is_px4 * _LEAST_ACCEPTANCE / 2
+        speed = room / airframe.error_by_speed
+        return math.inf if speed >= airframe.top_airspeed else max(math.floor(100 * speed) / 100 - 0.01, _SLOWEST)
+
+    def _at(self, command: Command, point: np.typing.NDArray[np.float64]) -> Draft:
+        return Draft(MissionItem(command, params=(0, 0, 0, math.nan if self._is_px4 else 0.0)), point)
+
+    def _speed(self, before: Corner, corner: Corner) -> float:
+        """Over the ground, in plan view. A waypoint's own holds on the legs beside it."""
+        vehicle, model = self.route.vehicle, self.fitter.model
+        own = vehicle.max_speed if isinstance(vehicle, Hover) else getattr(vehicle, "airspeed", model.values["speed"])
+        given = [speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != self.route._stops[0]]
+        leg = corner.point - before.point
+        level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
+        speed = min(min(filter(None, given), default=own), self._top_speed * level) * corner.pace
+        rate = isinstance(vehicle, Hover) and (vehicle.max_climb if leg[2] > 0 else vehicle.max_descent)
+        if rate and (self._is_px4 or model.vehicle == "sub"):  # they take no rates from a mission
+            speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))
+        return max(round(speed, 2), min(_SLOWEST, own))
+
+    def _settings(self) -> Iterator[Draft]:
+        vehicle, model, trajectory = self.route.vehicle, self.fitter.model, self.route.trajectory
+        if isinstance(vehicle, Hover) and model.vehicle == "copter" and not self._is_px4:
+            for kind, rate, name in (
+                (_CLIMB_RATE, vehicle.max_climb, "climb"),
+                (_DESCENT_RATE, vehicle.max_descent, "descent"),
+            ):
+                yield _speed_item(kind, float(min(rate or model.values[name], vehicle.max_speed, self._top_speed)))
+        if trajectory and trajectory._facing.look_at is not None:
+            command = Command.LOOK_AT_PLACE if self._is_px4 else Command.LOOK_AT
+            yield Draft(MissionItem(command), np.array(trajectory._facing.look_at))
+
+    def _waypoint(self, corners: Sequence[Corner], k: int) -> Iterator[Draft]:
+        corner, trajectory = corners[k], self.route.trajectory
+        stop = corner.stop or Stop((0, 0, 0))
+        is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
+        hold = stop.hold or STOP_SECONDS * (corner.halts or is_arrival or k == len(corners) - 1)
+        if hold > _LONGEST_HOLD:
+            raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
+        heading = trajectory._facing.heading if trajectory and stop.heading_deg is None else stop.heading_deg
+        yaw = math.nan if self._is_px4 else 0.0
+        if heading is not None and self.fitter.model.vehicle == "copter":  # ArduSub skips a yaw item
+            yaw = round(self.fitter.site.earth.true_heading(corner.point, heading), 2) % 360
+            if k and not self._is_px4:  # ArduCopter forgets it at each waypoint
+                yield Draft(
+                    MissionItem(Command.YAW, params=(yaw, getattr(self.route.vehicle, "max_yaw_rate_deg", 0), 0, 0))
+                )
+        is_exact = hold or self.spare is not None or corner.stop
+        acceptance = self._is_px4 * (_LEAST_ACCEPTANCE if is_exact else _ACCEPTANCE)
+        params = hold if self._is_px4 else math.ceil(hold), acceptance, 0, yaw
+        yield Draft(MissionItem(Command.WAYPOINT, params=params), corner.point, k)
+
+
+def _speed_item(kind: float, speed: float) -> Draft:
+    return Draft(MissionItem(Command.SPEED, params=(kind, speed, -1, 0)))

@@ -1,0 +1,147 @@
+"""A route's fences as an autopilot holds them: a few circles and polygons, without heights or holes."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from navkit import _extras
+from navkit._checks import Floats
+from navkit.checking.flown import Flown
+from navkit.checking.mission_fences import NEAR, first_near, footprint, return_area, track_of, window_of
+from navkit.errors import InputError
+from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism, Sphere
+from navkit.geometry.earth import Georeference
+from navkit.geometry.fences import Fence
+from navkit.geometry.projecting import placed
+from navkit.missions.rings import Ring
+
+# Corners in all. ArduPilot's smallest boards have 560 bytes: 8 for a corner, 2 more for a polygon and 13 for a circle.
+_CAPACITY = {"ardupilot": 69, "px4": 63}
+_POLYGON, _CIRCLE, _FEWEST = 0.25, 2, 4
+_LONGEST = 2000  # metres of an edge near the flight: an autopilot draws it straight in degrees, which bends it 0.1 m
+_ROUNDING = 0.03  # metres that are left between the flight and a fence
+
+
+@dataclass
+class _Part:
+    fence: Fence
+    keeps_in: bool
+    area: Any  # shapely's
+    circle: Sphere | Cylinder | None = None
+
+    @property
+    def least_size(self) -> float:
+        return _CIRCLE if self.circle else _POLYGON + min(len(self.area.exterior.coords) - 1, _FEWEST)
+
+
+def fitted_fences(
+    fences: Sequence[Fence], flown: Flown, returns: bool, is_held: bool
+) -> tuple[list[Fence], list[tuple[Fence, str]]]:
+    """Those to write, each of one geographic shape, and those that are left out, with the reason."""
+    if not (fences and is_held):
+        reason = "A .waypoints file holds no fences, so the route's are left out: export a .plan for those."
+        return [], [(fence, reason) for fence in fences]
+    shapely = _extras.geo("shapely", "a mission's fences")
+    track, room = track_of(shapely, flown), flown.site.footing.radius + float(flown.error.max()) + _ROUNDING
+    used = shapely.STRtree([track.buffer(room), *(return_area(shapely, flown) if returns else ())])
+    kept, omitted, size = list[_Part](), list[tuple[Fence, str]](), 0.0
+    parts = [part for fence in fences for part in _parts(shapely, fence, flown, track)]
+    for part in sorted(parts, key=lambda part: (not part.keeps_in, part.area.distance(track))):
+        is_crossed = not part.keeps_in and first_near(shapely, part.area, flown, track, _ROUNDING) is not None
+        if is_crossed or (not part.keeps_in and _is_returned_over(used, part)):
+            omitted.append(
+                (part.fence, f"{part.fence!r} is left out: it is flown over or under, and a .plan has no heights.")
+            )
+        elif (size := size + part.least_size) > _CAPACITY[flown.model.autopilot] * (1 if not kept else 0.8):
+            omitted.append(
+                (part.fence, "The fences that are farthest from the flight are left out: the autopilot holds no more.")
+            )
+        else:
+            kept.append(part)
+    far = f"Fences that are over {NEAR / 1000:g} km from the flight are left out."
+    omitted += [(fence, far) for fence in fences if all(part.fence is not fence for part in parts)]
+    rings = _simplified(shapely, kept, used, track, _CAPACITY[flown.model.autopilot])
+    return [_written(part, ring, flown.site.earth) for part, ring in zip(kept, rings, strict=True)], omitted
+
+
+def _is_returned_over(used: Any, part: _Part) -> bool:
+    return bool((used.query(part.area, predicate="intersects") > 0).any())
+
+
+def _parts(shapely: Any, fence: Fence, flown: Flown, track: Any) -> Iterator[_Part]:
+    """Near the flight. Of a keep-in, only the part that the flight is in counts, and its holes are exclusions."""
+    window, keeps_in = window_of(flown), isinstance(fence, KeepIn)
+    box = shapely.box(*window[:, :2].ravel())
+    shapes = [own for shape in fence.shapes if (own := placed(shape, flown.site.earth.crs, repr(fence), window))]
+    areas = []
+    for shape in shapes:
+        area = footprint(shapely, shape)
+        if isinstance(shape, Sphere | Cylinder) and (len(shapes) == 1 or not keeps_in) and shape.radius < NEAR:
+            yield from [_Part(fence, keeps_in, area, shape)] * area.intersects(box)
+        else:
+            areas += [
+                own for own in shapely.get_parts(area if box.contains(area) else area.intersection(box)) if own.area
+            ]
+    if keeps_in and areas:
+        whole = min((own for own in shapely.get_parts(shapely.union_all(areas)) if own.area), key=track.distance)
+        yield _Part(fence, True, shapely.Polygon(whole.exterior))
+        areas = [shapely.Polygon(ring) for ring in whole.interiors]
+    yield from (_Part(fence, False, shapely.Polygon(area.exterior)) for area in areas)
+
+
+def _simplified(shapely: Any, parts: Sequence[_Part], used: Any, track: Any, capacity: float) -> list[Floats]:
+    """Each polygon's corners. To fit, the least areas are taken from the allowed side, where nothing flies."""
+    rings = [Ring(_corners(shapely, part, track)) for part in parts]
+    excess = (
+        sum(_CIRCLE if part.circle else _POLYGON + len(ring.next) for part, ring in zip(parts, rings, strict=True))
+        - capacity
+    )
+    cuts = [
+        (cut.area, number, cut)
+        for number, ring in enumerate(rings)
+        for corner in ring.next
+        for cut in ring.cuts(corner)
+    ]
+    heapq.heapify(cuts)
+    while excess > 0 and cuts:
+        _, number, cut = heapq.heappop(cuts)
+        ring = rings[number]
+        if ring.allows(cut, shapely) and not len(used.query(shapely.Polygon(cut.triangle), predicate="intersects")):
+            excess -= 1
+            for corner in ring.apply(cut):
+                for other in ring.cuts(corner):
+                    heapq.heappush(cuts, (other.area, number, other))
+    if excess > 0:
+        worst = max(zip(parts, rings, strict=True), key=lambda pair: len(pair[1].next))[0].fence
+        raise InputError(
+            f"the fence {worst!r} has too many corners for the autopilot, which holds {capacity:g} in all, and fewer "
+            "would cut the flight: plan with more spare, or with a simpler fence"
+        )
+    return [ring.corners() for ring in rings]
+
+
+def _corners(shapely: Any, part: _Part, track: Any) -> Floats:
+    """With the forbidden side on their left."""
+    if part.circle:
+        return np.empty((0, 2))
+    ring = shapely.remove_repeated_points(part.area.exterior)
+    corners = np.array((shapely.segmentize(ring, _LONGEST) if ring.distance(track) < _LONGEST else ring).coords)[:-1]
+    return corners[:: 1 if ring.is_ccw != part.keeps_in else -1]
+
+
+def _written(part: _Part, corners: Floats, earth: Georeference) -> Fence:
+    level = part.circle.centre[None, :2] if part.circle else corners
+    degrees = earth.to_latlon(np.pad(level, ((0, 0), (0, 1))))[:, :2].tolist()
+    places = [LatLon(lat, (lon + 180) % 360 - 180, 0) for lat, lon in degrees]
+    shape = (
+        Cylinder(places[0], part.circle.radius, -math.inf, math.inf)
+        if part.circle
+        else Prism(places, -math.inf, math.inf)
+    )
+    return (KeepIn if part.keeps_in else NoFly)(shape, name=part.fence.name)

@@ -1,0 +1,127 @@
+"""Where a mission's home is, and whether it takes off from there."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit import _checks
+from navkit._checks import Floats
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.geometry.earth import Georeference
+from navkit.missions.options import Options
+from navkit.motion import FixedWing
+from navkit.motion.hover import speed_at
+from navkit.planning import LegKind, Route
+from navkit.planning.columns import PAD_HEIGHT, ROUNDING, Ground, ground_at, ground_under, height_of_perch, is_surveyed
+from navkit.volume import Volume
+
+_UNDER = 0.05  # metres aside within which a home counts as under the start
+_ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
+_REMEDY = "pass the z of the ground on which the vehicle is armed as home="
+
+
+class Home(NamedTuple):
+    point: Floats
+    source: str  # where it came from, in words
+    takes_off: bool = False  # whether a multirotor climbs from there to its start
+    lift: float = 0.0  # the metres by which the true ground may be higher
+    doubt: str = ""  # about one that was given
+
+
+def home_of(route: Route, volume: Volume, earth: Georeference, options: Options) -> Home:
+    start = route.points[0]
+    leaves_ground = any(contact.kind is LegKind.TAKEOFF for contact in route.contacts)
+    ground = (leaves_ground and ground_at(volume, _checks.point(start, "start"))) or ground_under(
+        volume, tuple(start.tolist())
+    )
+    runway = next((stop.runway for stop in route._stops if stop.runway), None)
+    if options.home is not None:
+        home = Home(_given(options.home, start, earth), "as given")
+    elif runway:
+        home = Home(np.array(runway.place), "on the runway")
+    elif leaves_ground and start[2] <= ground.top + _ON_TOP:  # a take-off may also begin a little above the ground
+        home = Home(start, "at the start")
+    else:
+        home = _assumed(volume, start, ground, options, is_vouched=leaves_ground)
+    is_under = math.dist(home.point[:2], start[:2]) <= _UNDER
+    if leaves_ground and (not is_under or (_is_buried(home.point, ground) and home.point[2] < start[2] - PAD_HEIGHT)):
+        raise InputError(
+            f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "
+            "home= out"
+        )
+    if is_under and (height := home.point[2] - ground.top) > PAD_HEIGHT and not ground.is_submerged:
+        doubt = (
+            f"Home is {height:.3g} m above the map's ground: armed on the ground, the vehicle would fly that much "
+            "lower than planned."
+        )
+        home = home._replace(doubt=doubt * (options.home is not None and options.altitude == "relative"))
+    is_moving = isinstance(route.vehicle, FixedWing) or speed_at(route._stops[0]) > 0
+    may_climb = is_under and home.point[2] < start[2] and not _is_buried(home.point, ground)
+    return home._replace(takes_off=not is_moving and (leaves_ground or may_climb))
+
+
+def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
+    """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
+    if options.autopilot != "ardupilot" or options.altitude == "amsl":
+        raise InputError("an underwater mission is for ArduSub: it needs autopilot='ardupilot' and altitude='relative'")
+    if route.trajectory is not None and route.trajectory._circles:
+        raise InputError("ArduSub has no item for a Loiter: plan between points")
+    start, levels = route.points[0], route.points[:, 2] + route.depth()
+    if np.ptp(levels) > ROUNDING:
+        raise InputError("the water's level changes along the route, and ArduSub counts depth from one surface")
+    if options.home is None:
+        return Home(np.append(start[:2], levels[0]), "on the water above the start")
+    point = _given(options.home, start, earth)
+    if route.points[:, 2].max() > point[2] + PAD_HEIGHT:
+        raise InputError(
+            f"the route rises above home, at z={point[2]:g}, and ArduSub would skip that: pass the surface's z as home="
+        )
+    lift = point[2] - levels[0]
+    doubt = (
+        f"Home is {abs(lift):.2f} m {'above' if lift > 0 else 'below'} the volume's water level, and ArduSub counts "
+        "depth from the surface: unless the water truly stands at home, it runs that far off the proved route."
+    )
+    return Home(point, "as given", doubt=doubt * bool(abs(lift) > PAD_HEIGHT))
+
+
+def _is_buried(home: Floats, ground: Ground) -> bool:
+    """Whether a climb from there would pass through the ground, or through the unknown space under the bounds."""
+    depth = PAD_HEIGHT if math.isnan(ground.top) else 2 * (ground.top - ground.low)
+    return bool(home[2] < ground.low - depth or ground.is_roof_over(home[2]))
+
+
+def _assumed(volume: Volume, start: Floats, ground: Ground, options: Options, is_vouched: bool) -> Home:
+    """On a terrain's own height. Elsewhere it is as low as the ground can be, so that the flight errs upward."""
+    x, y, z = start.tolist()
+    is_known = not math.isnan(ground.top) and is_surveyed(volume, (x, y, z), ground)
+    if math.isnan(ground.top):
+        guess = "the map has no ground under the start"
+    elif ground.is_submerged:
+        guess = "the start is over water"
+    elif ground.is_edge and not (is_vouched or is_known):
+        guess = f"the start is over an edge or something narrow, at z={ground.top:g}"
+    elif not is_vouched and (height := height_of_perch(volume, (x, y), ground)):
+        guess = f"the start is over a roof, a bridge or a tree, {height:.3g} m above the ground"
+    elif is_known:
+        return Home(np.array([x, y, volume.ground((x, y))]), "on the ground under the start")
+    else:
+        lift = ground.top - ground.low
+        source = f"on the ground under the start, which may be up to {lift:g} m higher"
+        return Home(np.array([x, y, ground.low]), source, lift=lift * (options.altitude == "relative"))
+    raise InputError(f"{guess}, so the height of home would be a guess: {_REMEDY}, or start over open ground")
+
+
+def _given(home: object, start: Floats, earth: Georeference) -> Floats:
+    if isinstance(home, LatLon):
+        return earth.point_of(home)
+    if isinstance(home, numbers.Real):
+        return np.array([*start[:2], _checks.number(home, "home")])
+    try:
+        return np.array(_checks.point(home, "home"))
+    except InputError as error:
+        raise InputError(f"{error}; it may also be a LatLon, or the ground's height under the start") from None

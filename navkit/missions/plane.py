@@ -1,0 +1,109 @@
+"""A fixed wing's mission: long legs, single corners and loiters, with a landing or a loiter at its end.
+
+An autopilot steers at its present leg alone, so it drifts far out of a turn that is written as a chain of chords.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit.autopilots.mission import Command, MissionItem
+from navkit.checking.findings import first_finding
+from navkit.checking.flown import Flown
+from navkit.errors import InputError
+from navkit.missions.corners import Corner, Draft, split
+from navkit.missions.fitting import Fitter, greatest_miss
+from navkit.missions.plane_legs import Chooser
+from navkit.motion import FixedWing
+from navkit.motion.hover import Stop
+from navkit.planning import Route
+from navkit.planning.rules import Rule
+from navkit.planning.rules.rulebook import rulebook_for
+
+_AIRSPEED = 0.0  # a kind of speed
+_MOST_ACCEPTANCE = 255  # metres: ArduPlane keeps it in a byte
+_LAUNCH_PITCH = 15  # degrees
+_CHAINS, _ROUNDS = 8, 8
+_REACH = 4.0  # seconds of flight by which a corner may move
+_MISS = 1.25  # seconds of flight within which it should pass each place
+_SAG = 0.5  # metres
+
+
+class Plane(NamedTuple):
+    route: Route
+    vehicle: FixedWing
+    fitter: Fitter
+
+    def fit(self, rules: tuple[Rule, ...], spare: float | None) -> Flown:
+        """The first chain that can be made clear, with its error in any `spare`. Else the first that was tried."""
+        route, site, tier = self.route, self.fitter.site, self.route.radius + self.route.spare
+        space = site.volume._with_room_for(tier)
+        book = rulebook_for(space, space._space(tier), rules) if rules or space.water else None
+        chooser = Chooser(route, self.vehicle, site, self.fitter.model, book.volume if book else space, book)
+        first, last = ([_circle_at(stop)] if stop.circle else [] for stop in (route._stops[0], route._stops[-1]))
+        reach, tried = _REACH * self.vehicle.airspeed, list[Flown]()
+        clear: list[tuple[float, Flown]] = []  # but far from a place
+        while len(tried) < _CHAINS and (chain := chooser.corners()):
+            corners = split([*first, *chain, *last], site, _SAG)
+            tried.append(flown := self.fitter.pushed(corners, self._drafts, _ROUNDS, reach, 2 * reach))
+            if finding := first_finding(flown, self.fitter.obstacles):
+                chooser.avoid(flown.points[finding.row])
+            elif spare is not None and flown.flight.error.max() > spare:
+                chooser.avoid(flown.points[flown.flight.error.argmax()])
+            elif (miss := greatest_miss(route, flown))[0] > _MISS * self.vehicle.airspeed:
+                clear.append((miss[0], flown))
+                chooser.avoid(miss[1])
+            else:
+                return flown
+        if not tried:
+            raise InputError(
+                "a plane's mission must end in a landing or a loiter, and no circle near the goal is proved clear: "
+                "move the goal, or plan to a Loiter or a Runway"
+            )
+        return min(clear, key=lambda own: own[0])[1] if clear else tried[0]
+
+    def _drafts(self, corners: list[Corner]) -> list[Draft]:
+        first, last = self.route._stops[0].runway, self.route._stops[-1].runway
+        speed = Draft(MissionItem(Command.SPEED, params=(_AIRSPEED, float(self.vehicle.airspeed), -1, 0)))
+        no_yaw = math.nan if self.fitter.model.autopilot == "px4" else 0.0
+        drafts = []
+        if first:  # the speed comes twice, since one QGroundControl drops the row after a take-off
+            drafts += [
+                Draft(MissionItem(Command.TAKEOFF, params=(_LAUNCH_PITCH, 0, 0, no_yaw)), corners[0].point),
+                speed,
+            ]
+        for k, corner in enumerate(corners):
+            radius = math.copysign(math.ceil(abs(corner.radius)), corner.radius)
+            if not radius:
+                item = MissionItem(Command.WAYPOINT, params=(0, self._acceptance(corners, k), 0, no_yaw))
+            elif k < len(corners) - 1:  # it is left along the tangent to the next place
+                item = MissionItem(Command.LOITER_TO_ALTITUDE, params=(1, radius, 0, 1))
+            else:
+                item = MissionItem(Command.LOITER_FOREVER, params=(0, 0, radius, no_yaw))
+            drafts += [Draft(item, corner.point, k), *[speed] * (k == 0)]
+        if last:
+            drafts.append(Draft(MissionItem(Command.LAND, params=(0, 0, 0, no_yaw)), np.array(last.place)))
+        return drafts
+
+    def _acceptance(self, corners: Sequence[Corner], k: int) -> int:
+        """A turn that begins this far before the corner neither cuts it much nor overshoots."""
+        least, corner = self.vehicle.airspeed / 2, corners[k]
+        runway = corner.stop and corner.stop.runway
+        if k == 0 or (k == len(corners) - 1 and not runway) or (k + 1 < len(corners) and corners[k + 1].radius):
+            return math.ceil(least)
+        after = corners[k + 1].point if k + 1 < len(corners) else np.array(runway and runway.place)
+        arriving, leaving = (complex(*leg[:2]) for leg in (corner.point - corners[k - 1].point, after - corner.point))
+        turn = abs(np.angle(leaving * arriving.conjugate()))
+        radius = 4 * self.vehicle.airspeed * min(math.sqrt(turn / (math.pi / 2)), 1)
+        if corner.stop and not runway:  # a place of the request is to be passed closely
+            radius = min(radius, self.vehicle.airspeed / max(math.sin(turn / 2), 1e-9))
+        return min(math.ceil(max(min(radius, abs(arriving) / 2, abs(leaving) / 2), least)), _MOST_ACCEPTANCE)
+
+
+def _circle_at(stop: Stop) -> Corner:
+    assert stop.circle is not None
+    return Corner(np.array(stop.circle.centre), stop, radius=stop.circle.radius * (1 if stop.circle.clockwise else -1))

@@ -1,0 +1,294 @@
+"""Long legs and loiters that stand for a fixed wing's trajectory.
+
+The places are samples of the trajectory, points round its stops, and clear circles beside those. The cheapest chain of
+them is found by dynamic programming over legs, so that a corner's cost can depend on both of its legs. A circle gains
+or loses the height that the trajectory's helices and switchbacks do.
+"""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from navkit._checks import Floats
+from navkit._core.meter import path_cost
+from navkit.autopilots.model import Model
+from navkit.checking.home import Site
+from navkit.missions.corners import Corner
+from navkit.motion import FixedWing, Trajectory
+from navkit.motion.hover import Stop, speed_at
+from navkit.motion.wing import least_circle
+from navkit.planning import Route
+from navkit.planning.rules.rulebook import Rulebook
+from navkit.volume import Volume
+
+_SAMPLES = 32  # of a trajectory from one stop to the next
+_RING = np.exp(1j * np.linspace(0, math.tau, 17))
+_BEARINGS = np.exp(1j * np.arange(8) * math.tau / 8)
+_THINNING_AIR = (
+    10_000  # metres of altitude in which ArduPlane widens a loiter by a factor of e, and flies half as much faster
+)
+_RATE_SHARE = 0.85  # of the autopilot's rates of climb and sink, beyond which its height is hard to foresee
+# Costs, in seconds of flight.
+_CORNER, _RIGHT_ANGLE, _SHARP, _CRAMPED, _LOITER, _OFF_HEADING, _LAST_RESORT = 5, 12, 60, 80, 25, 400, 300
+_PER_METRE_TOO_STEEP = 4
+_SETTLING = 3.0, 8.0  # seconds of a leg beside a corner: the least, and more for each right angle
+
+
+class Place(NamedTuple):
+    point: Floats  # a circle's centre, at its lowest
+    order: float  # along the route
+    stop: Stop | None = None
+    top: float = math.nan  # of a circle
+
+
+class Legs:
+    """Of one section, from a stop to the next."""
+
+    def __init__(self, chooser: Chooser, places: list[Place]) -> None:
+        self.places = places
+        points, tops = np.array([own.point for own in places]), np.array([own.top for own in places])
+        orders = np.array([own.order for own in places])
+        self.is_circle = is_circle = ~np.isnan(tops)
+        self.level = points[:, 0] + 1j * points[:, 1]
+        self.ways = self.level[None, :] - self.level[:, None]
+        # A leg is level where it meets a circle, as far as that is clear.
+        low, high = points[:, 2], np.where(is_circle, tops, points[:, 2])
+        self.leaves_at = np.clip(low[None, :], low[:, None], high[:, None])
+        self.arrives_at = self.leaves_at.T
+        is_leg = (orders[:, None] < orders) & ~(is_circle[:, None] & is_circle)
+        is_leg &= (np.abs(self.ways) > 1.4 * chooser.circle) | ~(is_circle[:, None] | is_circle)
+        self.sides = np.zeros(is_leg.shape, int)
+        self.seconds = np.full(is_leg.shape, math.inf)
+        for side in (0, 1, -1):  # a circle is left along either tangent
+            i, j = np.nonzero(is_leg & (is_circle[:, None] == bool(side)) & np.isinf(self.seconds))
+            self.seconds[i, j], self.sides[i, j] = chooser.seconds(*self.ends(chooser, i, j, side)), side
+        rows = np.flatnonzero(~is_circle & (orders == orders.round()) & (orders >= 0))
+        self.seconds[rows[:-1], rows[1:]] = np.minimum(self.seconds[rows[:-1], rows[1:]], _LAST_RESORT)
+
+    def ends(self, chooser: Chooser, i: NDArray[np.intp], j: NDArray[np.intp], side: int) -> tuple[Floats, Floats]:
+        """`side` is 1 on leaving a clockwise circle, which the leg then has on its right."""
+        ways = self.ways[i, j] / np.maximum(np.abs(self.ways[i, j]), 1e-9)
+        first = self.level[i] + side * 1j * chooser.circle * ways
+        last = self.level[j] - self.is_circle[j] * chooser.circle * ways
+        return _points(first, self.leaves_at[i, j]), _points(last, self.arrives_at[i, j])
+
+
+class Chooser:
+    def __init__(
+        self, route: Route, vehicle: FixedWing, site: Site, model: Model, space: Volume, book: Rulebook | None
+    ):
+        """`space` has the route's tier, with its hard rules."""
+        assert route.trajectory is not None
+        self._route, self._vehicle, self._model, self._space, self._book = route, vehicle, model, space, book
+        self._tier = route.radius + route.spare
+        thinness = math.exp((site.altitude + route.points[:, 2].max() - site.home[2]) / _THINNING_AIR)
+        self.radius = math.ceil(least_circle(vehicle, model.wind))  # as it is written
+        self.circle = self.radius * (thinness if model.autopilot == "ardupilot" else 1)  # as it is flown
+        self._speed = vehicle.airspeed * math.sqrt(thinness)
+        self._sections = [
+            Legs(self, self._places(route.trajectory, times, stops))
+            for times, stops in zip(pairwise(route.trajectory.arrivals), pairwise(route._stops), strict=True)
+            if times[1] > times[0]
+        ]
+        last = route._stops[-1]
+        if not (last.circle or last.runway):
+            self._sections.append(Legs(self, self._endings(last)))
+        self._used: list[tuple[Legs, int, int]] = []
+
+    def corners(self) -> list[Corner] | None:
+        """Of the cheapest chain. `None` if no circle is clear near a plain goal."""
+        first = self._route._stops[0]
+        ways, costs = np.array([_heading_of(first) or 0j]), np.zeros(1)
+        tables = []
+        for legs in self._sections:
+            table, origins = self._cheapest(legs, ways, costs)
+            tables.append(origins)
+            ways, costs = legs.ways[:, -1], table[:, -1]
+            if legs.places[-1].stop is None:  # the endings, of which any will do
+                ways, costs = legs.ways[0], table[0]
+            elif heading := _heading_of(legs.places[-1].stop):
+                costs = costs + _OFF_HEADING * _turn(ways, heading) ** 2
+        if not self._sections or math.isinf(costs.min()):
+            return None
+        self._used, before = [], int(costs.argmin())
+        for legs, origins in zip(self._sections[::-1], tables[::-1], strict=True):
+            i, j = (0, before) if legs.places[-1].stop is None else (before, len(legs.places) - 1)
+            while True:
+                self._used.insert(0, (legs, i, j))
+                before = int(origins[i, j])
+                if i == 0:
+                    break
+                i, j = before, i
+        return self._as_corners()
+
+    def avoid(self, point: Floats) -> None:
+        """Makes the legs and circles of the last chain that pass near a place dearer."""
+        gaps = []
+        for legs, i, j in self._used:
+            way, offset = legs.ways[i, j], complex(*point[:2]) - legs.level[i]
+            gaps.append(abs(offset - way * np.clip((offset / way).real, 0, 1)) if way else abs(offset))
+        for (legs, i, j), gap in zip(self._used, gaps, strict=True):
+            if gap <= min(gaps) + self.circle:
+                legs.seconds[i, j] += _LAST_RESORT / 2
+                near = np.abs(legs.level - complex(*point[:2])) < 1.5 * self.circle
+                legs.seconds[:, near & (legs.is_circle == legs.is_circle[j])] += _SHARP
+
+    def seconds(self, starts: Floats, ends: Floats) -> Floats:
+        """Of legs; infinite where they are not clear."""
+        steps = ends - starts
+        lengths = np.maximum(np.hypot(*steps[:, :2].T), 1e-9)
+        excess = np.maximum(np.abs(steps[:, 2]) - self._steepest(steps, lengths), 0)
+        is_clear = excess < self._speed
+        is_clear[is_clear] = self._space.segment_free(starts[is_clear], ends[is_clear], self._tier)
+        if self._book and self._book.costs:
+            tier = self._space._tier(self._tier)
+            for row in np.flatnonzero(is_clear).tolist():
+                lengths[row] = path_cost(self._book.costs, tier, np.array([starts[row], ends[row]]))
+        return np.where(is_clear, lengths / self._speed + _PER_METRE_TOO_STEEP * excess, math.inf)
+
+    def _steepest(self, steps: Floats, lengths: Floats) -> Floats:
+        """The most height that each leg may gain or lose."""
+        vehicle, values, is_up = self._vehicle, self._model.values, steps[:, 2] > 0
+        tailwind = steps[:, :2] @ self._model.wind[:2] / lengths
+        angles = np.radians(np.where(is_up, vehicle.max_climb_deg, vehicle.max_descent_deg or vehicle.max_climb_deg))
+        rates = np.minimum(self._speed * np.tan(angles), _RATE_SHARE * np.where(is_up, values["climb"], values["sink"]))
+        heights: Floats = rates * lengths / np.maximum(self._speed + tailwind, 1)
+        return heights
+
+    def _cheapest(self, legs: Legs, ways: NDArray[np.complex128], costs: Floats) -> tuple[Floats, NDArray[np.intp]]:
+        """The cost of the best chain that ends with each leg, and the place before that. `ways` lead to its start."""
+        table, origins = np.full(legs.seconds.shape, math.inf), np.zeros(legs.seconds.shape, np.intp)
+        for i, place in enumerate(legs.places):
+            into, so_far = (ways, costs) if i == 0 else (legs.ways[:, i], table[:, i])
+            before, after = np.flatnonzero(so_far < math.inf), np.flatnonzero(legs.seconds[i] < math.inf)
+            if not (len(before) and len(after)):
+                continue
+            if legs.is_circle[i]:
+                change = np.abs(legs.leaves_at[i, after] - legs.arrives_at[before, i, None])
+                extra = _LOITER + change / min(self._model.values["climb"], self._model.values["sink"])
+            else:
+                extra = self._corner_seconds(into[before, None], legs.ways[i, after], place.stop)
+            totals = so_far[before, None] + extra
+            origins[i, after], table[i, after] = (
+                before[totals.argmin(axis=0)],
+                totals.min(axis=0) + legs.seconds[i, after],
+            )
+        return table, origins
+
+    def _corner_seconds(self, into: NDArray[np.complex128], out: NDArray[np.complex128], stop: Stop | None) -> Floats:
+        turns = _turn(out, into)
+        needed = self._speed * (_SETTLING[0] + _SETTLING[1] * turns)
+        shortest = np.where(into == 0, np.abs(out), np.minimum(np.abs(into), np.abs(out)))
+        cramped = np.maximum(1 - shortest / needed, 0)
+        seconds: Floats = _CORNER + _RIGHT_ANGLE * turns**2 + _SHARP * (turns > 1.05) + _CRAMPED * np.sqrt(cramped)
+        if stop is self._route._stops[0] and stop and (heading := _heading_of(stop)):
+            return seconds + _OFF_HEADING * _turn(out, heading) ** 2
+        return seconds
+
+    def _places(self, trajectory: Trajectory, times: tuple[float, float], stops: tuple[Stop, Stop]) -> list[Place]:
+        count = min(max(math.ceil((times[1] - times[0]) / 3), 1), _SAMPLES)
+        points = trajectory.sample(np.linspace(*times, count + 1)).position
+        places = [Place(point, order) for order, point in enumerate(points)]
+        first, last = (Place(np.array(stop.place), order, stop) for stop, order in zip(stops, (0, count), strict=True))
+        around = []
+        for end, order in ((first, 0.25), (last, count - 0.25)):
+            offsets = _BEARINGS * _unit(_heading_of(end.stop) or 1) * self._speed * sum(_SETTLING)
+            around += [Place(end.point + own, order) for own in _points(offsets, 0)]
+        centres = [
+            Place(place.point + offset, min(place.order + 0.5, count - 0.5))
+            for row, place in enumerate(places[::2])
+            for offset in _points(_BEARINGS[row % 2 :: 2] * 1.5 * self.circle, 0)
+        ]
+        centres += [
+            Place(end.point + offset, order)
+            for end, order in ((first, 0.1), (last, count - 0.1))
+            for offset in _points(_BEARINGS * 2.5 * self.circle, 0)
+        ]
+        is_steep = np.ptp(points[:, 2]) > 2 * self._speed or any(map(_heading_of, stops))
+        circles = self._clear_circles(centres, points[:, 2].max()) if is_steep else []
+        return [first, *sorted([*places[1:-1], *around, *circles], key=lambda place: place.order), last]
+
+    def _endings(self, goal: Stop) -> list[Place]:
+        """A plane's mission goes on from a plain goal to a circle that is clear, at its height if it can be."""
+        point = np.array(goal.place)
+        offsets = (
+            _points(_BEARINGS * span * self.circle, rise * self._speed)
+            for rise, span in product((0, 1, 2, 4), (1.5, 3))
+        )
+        centres = [Place(point + offset, 0.5) for own in offsets for offset in own]
+        return [Place(point, 0, goal), *self._clear_circles(centres, -math.inf), Place(point, -1)]
+
+    def _clear_circles(self, centres: list[Place], highest: float) -> list[Place]:
+        """Each with the height up to which it is clear."""
+        points = np.array([own.point for own in centres])
+        tops, rows = np.full(len(points), math.nan), np.arange(len(points))
+        for share in np.linspace(0, 1, 5 if highest > -math.inf else 1):
+            heights = points[rows, 2] + share * np.maximum(highest - points[rows, 2], 0)
+            rings = _points(points[rows, :1] + 1j * points[rows, 1:2] + self.circle * _RING, heights[:, None])
+            is_clear = self._space.segment_free(rings[:, :-1], rings[:, 1:], self._tier).all(axis=1)
+            rows = rows[is_clear]
+            tops[rows] = heights[is_clear]
+        return [own._replace(top=top) for own, top in zip(centres, tops.tolist(), strict=True) if not math.isnan(top)]
+
+    def _as_corners(self) -> list[Corner]:
+        legs = self._used[0][0]
+        corners = [Corner(legs.places[0].point, legs.places[0].stop)]
+        for (legs, i, j), following in pairwise([*self._used, None]):  # type: ignore[misc]
+            place = legs.places[j]
+            if not legs.is_circle[j]:
+                corners.append(Corner(place.point, place.stop))
+                continue
+            arrival = height = legs.arrives_at[i, j]
+            way_in = complex(*(corners[-1].base - corners[max(len(corners) - 2, 0)].base)[:2])
+            side = -1 if (legs.ways[i, j] * way_in.conjugate()).imag > 0 else 1  # it turns toward the centre
+            if following:
+                side = legs.sides[j, following[2]]
+                arrival, height = self._least_change(legs, i, j, following[2])
+            if abs(legs.ways[i, j]) > 4 * self.circle:  # a loiter changes its height from the moment that it is next
+                entry = legs.level[j] - 2 * self.circle * _unit(legs.ways[i, j])
+                corners.append(Corner(_points(entry, arrival)))
+            corners.append(Corner(_points(legs.level[j], height), radius=side * self.radius))
+        return corners
+
+    def _least_change(self, legs: Legs, i: int, j: int, k: int) -> tuple[float, float]:
+        """The heights at which a circle is joined and left, with as much of the change on its legs as is clear."""
+        heights = [legs.arrives_at[i, j], legs.leaves_at[j, k]]
+        for own, (first, last, side) in enumerate(((i, j, 0), (j, k, legs.sides[j, k]))):
+            ends = np.repeat(legs.ends(self, np.array([first]), np.array([last]), side), 8, axis=1)
+            ends[1 - own, :, 2] = np.linspace(heights[1 - own], heights[own], 8)
+            lengths = np.maximum(np.hypot(*(ends[1] - ends[0])[:, :2].T) - self.circle, 1e-9)
+            fits = np.abs(ends[1] - ends[0])[:, 2] <= 0.9 * self._steepest(
+                ends[1] - ends[0], lengths + self.circle
+            ) * lengths / (lengths + self.circle)
+            lowered = ends - np.array([0, 0, self._speed / 2])  # by its lag
+            fits &= self._space.segment_free(lowered[0], lowered[1], self._tier)
+            heights[own] = ends[1 - own, fits.argmax(), 2] if fits.any() else heights[own]
+        return heights[0], heights[1]
+
+
+def _points(level: ArrayLike, heights: Floats | float) -> Floats:
+    return np.stack(np.broadcast_arrays(np.asarray(level).real, np.asarray(level).imag, heights), axis=-1).astype(float)
+
+
+def _unit(way: complex) -> complex:
+    return way / abs(way)
+
+
+def _turn(after: NDArray[np.complex128], before: NDArray[np.complex128] | complex) -> Floats:
+    """In right angles."""
+    turns: Floats = np.abs(np.angle(after * np.conj(before) + 0.0)) / (math.pi / 2)
+    return turns
+
+
+def _heading_of(stop: Stop | None) -> complex | None:
+    """A way so long that no leg is cramped by it."""
+    if stop and stop.velocity and speed_at(stop) and (way := complex(*stop.velocity[:2])):
+        return 1e6 * _unit(way)
+    if stop and stop.heading_deg is not None:
+        return 1e6 * complex(math.sin(math.radians(stop.heading_deg)), math.cos(math.radians(stop.heading_deg)))
+    return None

@@ -1,0 +1,56 @@
+"""What to change where a mission lacks room."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from navkit.autopilots.copter import airframe_of
+from navkit.checking.findings import Finding
+from navkit.checking.flown import Flown
+from navkit.planning import Route
+from navkit.planning.route import Basis
+from navkit.volume import Volume
+
+_SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and the most, to be tried in turn
+
+
+def room_remedy(route: Route, basis: Basis, flown: Flown, finding: Finding) -> str:
+    if route.vehicle is None and basis.spare is None:
+        return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
+    is_plane = flown.model.vehicle == "plane"
+    if not flown.is_aloft[finding.row] and flown.model.vehicle == "sub":
+        return "Start or end the route under open water, or give a home= from which the dive is clear."
+    if not flown.is_aloft[finding.row] and not basis.lack:
+        return "Move that end over more open ground."
+    least = _least_spare(flown)
+    if not basis.lack:
+        wider = math.ceil(1.5 * max(basis.spare or 0, route.spare if is_plane else least))
+        return f"Move the places near there, or plan with spare={wider:g}."
+    cause = f"The route was planned without the margin, as {basis.lack}."
+    if (spare := _widest_spare(route, basis, flown.site.volume, least, flown.position_error + least)) is None:
+        return f"{cause} No spare would fit, since the flight's own error needs {least:g} m: give it more room."
+    return (
+        f"{cause} Give it more room; or, if its position is known well enough, as with RTK, plan with spare={spare:g}, "
+        "which would fit."
+    )
+
+
+def _least_spare(flown: Flown) -> float:
+    model = flown.model
+    if model.vehicle == "plane":
+        return math.ceil(float(flown.flight.error.max()))
+    error = airframe_of(model.autopilot, model.vehicle, model.values).error_at(3, model.wind)
+    return math.ceil(10 * (error + 0.15 * (model.autopilot == "px4"))) / 10
+
+
+def _widest_spare(route: Route, basis: Basis, volume: Volume, least: float, most: float) -> float | None:
+    """With which it can be planned. The places in the air bound that."""
+    touched = {
+        tuple(route.points[row].tolist()) for contact in route.contacts for row in (contact.leg, contact.leg + 1)
+    }
+    aloft = np.reshape([stop.place for stop in route._stops if stop.place not in touched], (-1, 3))
+    most = min(most, volume.clearance(aloft, max_distance=route.radius + most).min(initial=math.inf) - route.radius)
+    spares = dict.fromkeys(math.floor(10 * (least + share * (most - least)) + 1e-6) / 10 for share in _SHARES)
+    return next((spare for spare in spares if most >= least and basis.replan and basis.replan(spare)), None)

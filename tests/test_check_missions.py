@@ -216,6 +216,8 @@ def test_a_file_that_names_no_vehicle_is_unproved_where_that_matters():
     mast = plain(nk.Cylinder((400, 350, 0), 9, 0, 150))
     result = checked(mast, *legs, vehicle=None)
     assert (result.verdict, "give vehicle=" in result.warnings[0]) == ("unproved", True)
+    assert checked(mast, *legs, vehicle=None, parameters={"WPNAV_SPEED": 500})
+    assert checked(mast, *legs, vehicle=None, parameters={"NAVL1_PERIOD": 15}).verdict == "not clear"
     assert (checked(mast, *legs).verdict, checked(mast, *legs, vehicle="plane").verdict) == ("clear", "not clear")
 
 

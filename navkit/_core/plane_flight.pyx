@@ -78,6 +78,7 @@ cdef inline Vec3 turned(Vec3 a, double sine) noexcept nogil:
 
 
 @cython.final
+@cython.internal
 cdef class Plane:
     cdef Tuning tuning
     cdef Airframe frame

@@ -60,17 +60,15 @@ def check_mission(
     obstacles: Obstacles, radius: float, mission: Mission, origin: LatLon | None, home: Places | None, given: Conditions
 ) -> Check:
     """One that names no vehicle gets the verdict that a multirotor and a plane share, if they do."""
-    if mission.vehicle:
-        return _as_named(obstacles, radius, mission, origin, home, given)
+    kinds = (
+        [mission.vehicle] if mission.vehicle else [own for own in ("copter", "plane") if _may_be(own, mission, given)]
+    )
+    if len(kinds) < 2:
+        return _as_named(obstacles, radius, replace(mission, vehicle=[*kinds, "copter"][0]), origin, home, given)
     as_copter = _as_named(obstacles, radius, replace(mission, vehicle="copter"), origin, home, given)
-    if any(item.command == Command.SPLINE for item in mission.items) or given.failsafe not in (
-        None,
-        *FAILSAFES["plane"],
-    ):
-        return as_copter  # no plane does that
     try:
         as_plane = _as_named(obstacles, radius, replace(mission, vehicle="plane"), origin, home, given).verdict
-    except InputError:  # such as a multirotor's parameters, or a wind that no plane beats
+    except InputError:  # such as an altitude at which no plane is modelled
         as_plane = "unproved"
     if as_plane == as_copter.verdict:
         return as_copter
@@ -81,6 +79,16 @@ def check_mission(
     doubt = "The mission does not say what flies it, and the answer depends on that: give vehicle='copter' or 'plane'."
     message = f"{doubt} As a multirotor's: {as_copter.message}"
     return replace(as_copter, ok=False, message=message, warnings=(doubt, *as_copter.warnings), _is_doubt=True)
+
+
+def _may_be(vehicle: str, mission: Mission, given: Conditions) -> bool:
+    """Whether the items, the parameters and the failsafe are all ones that it has."""
+    try:
+        given.model_for(replace(mission, vehicle=vehicle))
+    except InputError:
+        return False
+    has_splines = any(item.command == Command.SPLINE for item in mission.items)
+    return given.failsafe in (None, *FAILSAFES[vehicle]) and not (has_splines and vehicle == "plane")
 
 
 def _as_named(

@@ -155,6 +155,7 @@ def _along(route: Route, request: Request, pieces: list[_Piece], asked: list[int
         points=frozen(points),
         length=float(lengths.sum()),
         cost=sum(piece.cost for piece in pieces),
+        spare=request.spare or 0.0,
         trajectory=trajectory,
         contacts=tuple(
             own._replace(leg=own.leg + first)

@@ -128,7 +128,7 @@ def _route(
         )
         if trajectory is not None:
             message += sealed_remark(request, tuple(path.points[len(path.points) // 2].tolist()))
-            message += lack_remark(request.lack)
+            message += lack_remark(request.lack) + _endurance_remark(request, trajectory)
         if isinstance(finder, SurfaceFinder):
             message = f"Found a route of {path.length:.2f} m on the surface{flight[:-1]}."
     else:
@@ -161,6 +161,13 @@ def _route(
         _limits=book.limits if book else (),
         stats=finder.close(elapsed()),  # last: it gives the planner back
     )
+
+
+def _endurance_remark(request: Request, trajectory: Trajectory) -> str:
+    usable = request.piloting.vehicle.usable_seconds if request.piloting else math.inf
+    if math.isinf(usable) or request.places[0] == request.places[-1]:
+        return ""
+    return f" It leaves {usable - trajectory.duration:.0f} of {usable:.0f} usable seconds, and no way back is counted."
 
 
 def basis_of(request: Request) -> Basis:

@@ -23,7 +23,7 @@ cdef double SLOWEST_CLOCK = 0.05
 cdef double LEARNING_SECONDS = 0.9  # of each of the two lags by which the controller learns the drag
 cdef double FORGETTING_SECONDS = 8  # over which the error of a manoeuvre dies away
 cdef double CURVE_PACE = 30  # m/s: a curve has the error of a straight leg at this speed, most of all where it is slow
-cdef double UNLEARNED = 6  # times the error by wind that is added near the ground, where the wind changes
+cdef double UNLEARNED = 4.5  # times the error by wind that is added near the ground, where the wind changes
 
 cdef struct Move:  # a row of the table that `fly` takes
     Vec3[4] controls  # of a cubic; a straight leg uses the first and the last

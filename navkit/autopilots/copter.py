@@ -39,7 +39,11 @@ PARAMETERS: dict[str, Table] = {
         "return_climb": Parameter(0, {"RTL_CLIMB_MIN_M": 1, "RTL_CLIMB_MIN": _CM}, 0),
         "return_cone": Parameter(3, {"RTL_CONE_SLOPE": 1}, 0),
         "return_wait": Parameter(5, {"RTL_LOIT_TIME": 0.001}, 0),
-        "return_over_terrain": Parameter(0, {"RTL_ALT_TYPE": 1}, 0, 0),
+        "return_over_terrain": Parameter(0, {"RTL_ALT_TYPE": 1}, 0, 1),
+        "is_fenced": Parameter(0, {"FENCE_ENABLE": 1}, 0, 1),
+        "fence_kinds": Parameter(7, {"FENCE_TYPE": 1}, 0, 255),  # the lowest bit is the ceiling
+        "fence_top": Parameter(100, {"FENCE_ALT_MAX": 1}, 0, 10_000),
+        "fence_margin": Parameter(2, {"FENCE_MARGIN": 1}, 0),
         "land_speed": Parameter(0.5, {"LAND_SPD_MS": 1, "LAND_SPEED": _CM}),
         "land_height": Parameter(10, {"LAND_ALT_LOW_M": 1, "LAND_ALT_LOW": _CM}, 0),
     },
@@ -54,7 +58,9 @@ PARAMETERS: dict[str, Table] = {
         "radius": Parameter(2, {"NAV_ACC_RAD": 1}, most=200),
         "lean": Parameter(45, {"MPC_TILTMAX_AIR": 1}, 5, 89),
         "return_height": Parameter(30, {"RTL_RETURN_ALT": 1}, 0, 8000),
-        "return_wait": Parameter(0, {"RTL_LAND_DELAY": 1}, 0, 300),
+        "return_wait": Parameter(0, {"RTL_LAND_DELAY": 1}, -1, 300),  # -1 never lands
+        "return_cone": Parameter(45, {"RTL_CONE_ANG": 1}, 0, 90),
+        "cone_radius": Parameter(10, {"RTL_MIN_DIST": 1}, 0),
         "land_speed": Parameter(0.7, {"MPC_LAND_SPEED": 1}),
         "land_height": Parameter(5, {"MPC_LAND_ALT2": 1}, 0),
     },
@@ -109,7 +115,11 @@ def fly(
     airframe = airframe_of(autopilot, vehicle, values)
     top = airframe.top_airspeed * math.sqrt(math.tan(math.radians(values["lean"])) / math.tan(math.radians(30)))
     if (flow := math.hypot(*wind[:2])) >= top:
-        raise InputError(f"wind is {flow:.3g} m/s, and the modelled {vehicle} makes no more than {top:.3g} m/s")
+        lean = "MPC_TILTMAX_AIR" if autopilot == "px4" else "ANGLE_MAX"
+        raise InputError(
+            f"wind is {flow:.3g} m/s, and the modelled {vehicle} makes no more than {top:.3g} m/s at its steepest lean: "
+            f"if yours leans more, give its {lean} in parameters"
+        )
     moves = _Moves(autopilot == "px4", vehicle == "sub", values, ground)
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         try:
@@ -130,13 +140,18 @@ def fly(
 def return_levels(autopilot: str, values: Mapping[str, float], starts: Floats) -> Floats:
     """The height above home at which a return from each start is flown. Near home it climbs less."""
     away, heights = np.hypot(starts[..., 0], starts[..., 1]), starts[..., 2]
-    cone: Floats | float
-    if autopilot == "px4":  # by the defaults of NAV_ACC_RAD, RTL_MIN_DIST and RTL_CONE_ANG
-        cone = np.select([away <= 2, away <= 10], [2 * away, np.maximum(away, 4)], math.inf)
-    else:
-        heights = heights + values["return_climb"]
-        cone = values["return_cone"] * away if values["return_cone"] >= 0.5 else np.inf
-    levels: Floats = np.maximum(heights, np.minimum(values["return_height"], cone))
+    wanted, cone = np.full(away.shape, values["return_height"]), values["return_cone"]
+    if autopilot == "px4" and cone:
+        within = np.maximum(away / math.tan(math.radians(min(max(cone, 1), 89))), 2 * values["radius"])
+        limits = np.select([away <= values["radius"], away <= values["cone_radius"]], [2 * away, within], math.inf)
+        wanted = np.minimum(wanted, limits)
+    elif autopilot == "ardupilot":
+        wanted = np.maximum(
+            np.minimum(wanted, cone * away) if cone >= 0.5 else wanted, heights + values["return_climb"]
+        )
+        if values["is_fenced"] and int(values["fence_kinds"]) & 1:
+            wanted = np.minimum(wanted, values["fence_top"] - values["fence_margin"])
+    levels: Floats = np.maximum(heights, wanted)
     return levels
 
 
@@ -250,11 +265,13 @@ class _Moves:
         if self._is_sub:
             _known(self._place)
             self._straight(np.zeros(3))
+        elif self._values.get("return_over_terrain"):
+            raise InputError("a return above terrain is not modelled: set RTL_ALT_TYPE to 0")
         elif not self._is_landed:
             level = float(return_levels("px4" if self._is_px4 else "ardupilot", self._values, _known(self._place)))
             self._speeds = self._limited(Speeds(self._values.get("return_speed", 0)))
             self._straight(np.append(self._place[:2], level))
-            self._straight(np.array([0, 0, level]), self._values["return_wait"])
+            self._straight(np.array([0, 0, level]), max(self._values["return_wait"], 0))
             self._descend()
 
     def _orbit(self, centre: Floats) -> None:

@@ -26,7 +26,7 @@ class Model(NamedTuple):
     vehicle: str
     values: Mapping[str, float]  # of its parameters, by the model's own names
     wind: Triple
-    has_airspeed: bool  # whether a plane's parameters gave one
+    given: frozenset[str]  # the values that its parameters gave
 
     def fly(self, steps: Sequence[Step], home_altitude: float, ground: Callable[[Floats], float]) -> Flight:
         """`ground` gives the height above home at which a multirotor's landing from a point ends."""
@@ -37,7 +37,7 @@ class Model(NamedTuple):
     def values_for(self, steps: Sequence[Step]) -> Mapping[str, float]:
         """No plane keeps the stock airspeed. Unless its parameters say, it cruises at the first that it is told."""
         told = next((step.speeds.level for step in steps if step.speeds.level), None)
-        if told is None or self.has_airspeed:
+        if told is None or "airspeed" in self.given:
             return self.values
         return {**self.values, "airspeed": told, "least_airspeed": min(self.values["least_airspeed"], told)}
 
@@ -70,7 +70,7 @@ def model_of(
                 f"return_height is {return_height:g} m, and the parameters say {values['return_height']:g} m: keep one"
             )
         values["return_height"] = return_height
-    return Model(autopilot, vehicle, values, wind, "airspeed" in given)
+    return Model(autopilot, vehicle, values, wind, frozenset(given))
 
 
 def _given(table: Table, parameters: Mapping[str, float]) -> set[str]:

@@ -108,6 +108,7 @@ _AIRFRAME = {
     "lag": (1.0, 0.15, (1, -1, -1, 1)),
     "braking": (2.5, 0.2, (-1, 1, 1, -1)),
 }
+TURNING = _AIRFRAME["turning"][0]
 _VEER = 0.05  # radians
 _DOUBT = {
     "least": 3.5,  # metres, on a long level leg

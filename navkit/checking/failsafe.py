@@ -36,6 +36,12 @@ _NEAR_HOME = 4.5  # metres, beyond which the error of position is whole
 _PLANE_SECONDS = 2.0  # between the moments from which a plane's return is flown
 _GROWTH = 0.3  # metres by which a plane's return may part from its neighbours' for each metre
 _HEADROOM = 50.0  # metres over the map's top, up to which a safe height is sought
+_HEIGHT_PARAMETERS = {  # with the units in a metre
+    ("ardupilot", "copter"): ("RTL_ALT", 100),
+    ("ardupilot", "plane"): ("RTL_ALTITUDE", 1),
+    ("px4", "copter"): ("RTL_RETURN_ALT", 1),
+    ("px4", "plane"): ("RTL_RETURN_ALT", 1),
+}
 _BOUNDS = "the edge of the bounds"
 
 
@@ -63,7 +69,7 @@ def failsafe_finding(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> 
         text = f"A failsafe that stops the {flown.name_at(trouble.row)} is not proved clear of {trouble.name}"
         return Finding(trouble.row, text, "Stop at that corner, or use failsafe='continue'.")
     if failsafe == "land":
-        return _surfacing(flown, obstacles) if flown.model.vehicle == "sub" else _landing(flown)
+        return _surfacing(flown, obstacles) if flown.model.vehicle == "sub" else _landing(flown, obstacles)
     return _return(flown, obstacles) if failsafe == "return" else None
 
 
@@ -98,11 +104,19 @@ def _rows(flown: Flown) -> NDArray[np.intp]:
     return np.append(rows[::_STRIDE], rows[-1])
 
 
+def _return_rows(flown: Flown) -> NDArray[np.intp]:
+    """It may also return from a landing or a take-off that is not at home."""
+    columns = [own.rows[::_STRIDE] for own in flown.contacts if not flown.site.is_home(own.point)]
+    return np.sort(np.concatenate([_rows(flown), *columns]))
+
+
 def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
     site, model, height = flown.site, flown.model, flown.model.values["return_height"]
     if not site.is_placed or (np.clip(site.home, *site.volume.bounds) != site.home)[:2].any():
         remedy = "Give home on the map, or another failsafe."
         return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_doubt=True)
+    if model.values.get("return_over_terrain"):
+        return Finding(0, "A return above terrain is not modelled", "Set RTL_ALT_TYPE to 0, or another failsafe.", True)
     trouble_at = (_plane_trouble if model.vehicle == "plane" else _copter_trouble)(flown, obstacles)
     if (trouble := trouble_at(height, True)) is None:
         return None
@@ -114,11 +128,13 @@ def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
     if rest and rest.name == _BOUNDS:
         remedy = f"It needs a height of {least} m, and a map with wider bounds. {other}"
     elif rest is None:
-        parameter = "RTL_RETURN_ALT" if model.autopilot == "px4" else "RTL_ALT" + "ITUDE" * (model.vehicle == "plane")
-        setting = f"set {AUTOPILOT_NAMES[model.autopilot]}'s {parameter} to that and give return_height={least}"
+        parameter, units = _HEIGHT_PARAMETERS[model.autopilot, model.vehicle]
+        setting = (
+            f"set {AUTOPILOT_NAMES[model.autopilot]}'s {parameter} to {least * units} and give return_height={least}"
+        )
         remedy = f"The least safe height is {least} m: {setting}. {other}"
     else:
-        remedy = f"No height is safe. {other}"
+        remedy = f"No height is safe from {rest.name}. {other}"
     name = trouble.name + ", a fence" * trouble.name.startswith("rules[")
     subject = f"A failsafe return at {height:g} m above home"
     text = f"{subject} is not proved clear of {name}, from the {flown.name_at(trouble.row)}"
@@ -132,8 +148,8 @@ def _copter_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool
     speed = model.values.get("return_speed") or model.values["speed"]
     level_radius, climb_radius = (site.footing.radius + airframe.error_at(own, model.wind) for own in (speed, 3))
     at_home = float(near_home(flown.position_error, 0))
-    rows = _rows(flown)
-    points, radii = flown.points[rows], flown.balls[rows, 3]
+    rows = _return_rows(flown)
+    points, radii = flown.balls[rows, :3], flown.balls[rows, 3]
     offsets = points[:, :2] - home[:2]
     away = np.hypot(*offsets.T)
     inner = home[:2] + offsets * (np.minimum(away, _NEAR_HOME) / np.maximum(away, 1e-9))[:, None]
@@ -156,7 +172,7 @@ def _copter_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool
             if touch := obstacles.first_touching_prism(prisms[counts]):
                 return Trouble(int(rows[:-1][counts][touch[0]]), touch[1])
         column = np.linspace([*home, climb_radius + at_home], [*home[:2], high.max(), climb_radius + at_home], 400)
-        touch = obstacles.first_touch(in_column(site, home, column, flown.position_error)) if is_whole else None
+        touch = obstacles.first_touch(in_column(site, home, column, False)) if is_whole else None
         return touch and Trouble(int(rows[high.argmax()]), f"{touch[1]} over home")
 
     return trouble_at
@@ -176,11 +192,9 @@ def _plane_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool]
         for row, balls in _plane_returns(flown, model, span, seconds):
             if touch := obstacles.first_touch(balls):
                 about = flown.flight.times[row] - seconds / 2, flown.flight.times[row] + seconds / 2
-                if (
-                    trouble := trouble_in(model, about, seconds / 4, False)
-                    if seconds == _PLANE_SECONDS
-                    else Trouble(row, touch[1])
-                ):
+                if seconds < _PLANE_SECONDS:
+                    return Trouble(row, touch[1])
+                if trouble := trouble_in(model, about, seconds / 4, False):
                     return trouble
             if is_whole and (np.clip(balls[:, :2], low, high) != balls[:, :2]).any():
                 return Trouble(row, _BOUNDS)
@@ -211,8 +225,8 @@ def _plane_returns(
         yield row, np.column_stack([site.home + flight.positions, radii])
 
 
-def _landing(flown: Flown) -> Finding | None:
-    """It comes down on whatever is below, which must be known, and dry."""
+def _landing(flown: Flown, obstacles: Obstacles) -> Finding | None:
+    """It comes down on whatever is below, which must be known, dry and not fenced off."""
     volume, rows = flown.site.volume, _rows(flown)
     points = np.clip(flown.points[rows], *volume.bounds)
     points[:, 2] -= volume.raycast(points, (0, 0, -1))
@@ -221,6 +235,11 @@ def _landing(flown: Flown) -> Finding | None:
             place = "where no ground is known" if math.isinf(z) else "in the water"
             text = f"A failsafe landing from the {flown.name_at(row)} would come down {place}"
             return Finding(row, text, "Give another failsafe.", is_doubt=math.isinf(z))
+    radius, tops = flown.site.footing.radius, flown.points[rows[1:], 2]
+    feet = np.minimum(np.maximum(points[:-1, 2], points[1:, 2]) + radius + volume.voxel_size, tops)
+    if touch := obstacles.first_touching_prism(_prisms(points, points, feet, tops, radius), obstacles.solids[1:]):
+        text = f"A failsafe landing from the {flown.name_at(row := int(rows[touch[0]]))} would enter {touch[1]}"
+        return Finding(row, text, "Give another failsafe.")
     return None
 
 

@@ -24,6 +24,7 @@ _IN_COLUMN = 0.75  # metres aside: a multirotor arrives over its pad a little la
 _AFLOAT = -0.3  # metres above home
 _BENDING = 300.0  # metres: a shorter leg of steady course is straight on any map
 _TERRAIN_LAG = {"copter": 0.5, "sub": 1.0, "plane": 3.0}  # seconds
+_WALL = 2.5  # voxels or metres by which the ground does not change in one moment of flight
 _ENDINGS = (Command.LAND, Command.RETURN, Command.LOITER_FOREVER)
 
 
@@ -67,18 +68,16 @@ def flown_at(site: Site, mission: Mission, model: Model, position_error: float) 
         steps.insert(0, Step(steps[0].item, Command.WAYPOINT, (0.0, 0.0, 0.0), (1, 0, 0, 0), steps[0].speeds))
     flight = model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
     points, error = _on_map(site, model, steps, flight)
-    away = np.hypot(*flight.positions[:, :2].T)
-    leaves_home = any(site.is_home(home + pad.point) for pad in flight._pads)
-    margins = near_home(position_error, away) if leaves_home else position_error
-    balls = np.column_stack([points, radius + error + margins])
+    balls = np.column_stack([points, radius + error + _position_errors(site, model, steps, flight, position_error)])
     contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight)
     is_aloft = np.ones(len(points), bool)
-    for _, point, rows in contacts:
+    exact = {step.item for step in steps if step is steps[0] or step.command == Command.RETURN}
+    for item, point, rows in contacts:
         is_aloft[rows] = False
         if model.vehicle == "plane":
             balls[rows] = rested_on(volume, point, balls[rows])
         else:
-            balls[rows] = in_column(site, point, balls[rows], position_error)
+            balls[rows] = in_column(site, point, balls[rows], bool(position_error) and item not in exact)
             is_aloft[rows[points[rows, 2].argmax()]] = True
     for step in steps if model.vehicle == "sub" else ():
         if step.point[2] > _AFLOAT:
@@ -86,12 +85,27 @@ def flown_at(site: Site, mission: Mission, model: Model, position_error: float) 
     return Flown(site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts)
 
 
-def in_column(site: Site, pad: Floats, balls: Floats, position_error: float) -> Floats:
-    """Balls over a pad, without the ground that they stand on."""
-    top, is_home = at_height(pad, balls[:, 2].max()), site.is_home(pad)
+def _position_errors(site: Site, model: Model, steps: list[Step], flight: Flight, whole: float) -> Floats:
+    """A multirotor's take-off and its return go by the place of arming. Any place in an item has the whole error."""
+    errors, away = np.full(len(flight.times), whole), np.hypot(*flight.positions[:, :2].T)
+    if model.vehicle != "copter":
+        return errors
+    takes_off = steps[0].command == Command.TAKEOFF
+    exact = [step.item for step in steps if step.command == Command.RETURN] + [steps[0].item] * takes_off
+    is_exact = np.isin(flight.items, exact)
+    errors[is_exact] = near_home(whole, away[is_exact])
+    onward = flight.items[~is_exact][:1]
+    if takes_off and len(onward) and away[rows := flight.items == onward[0]][-1] > 2 * _IN_COLUMN:
+        errors[rows] = np.maximum(near_home(whole, away[rows]), whole * np.minimum(away[rows] / away[rows][-1], 1))
+    return errors
+
+
+def in_column(site: Site, pad: Floats, balls: Floats, is_doubted: bool) -> Floats:
+    """Balls over a pad, without the ground that they stand on. One whose place `is_doubted` needs flatter ground."""
+    top = at_height(pad, balls[:, 2].max())
     foot = site.footing.foot_under(top, site.home_under(top))[2]
     heights = np.maximum(balls[:, 2], foot)
-    doubted = None if is_home or not position_error else site.footing.ground_under(top)
+    doubted = site.footing.ground_under(top) if is_doubted else None
     radii = column_radii(site.volume, heights, foot, site.footing.radius, balls[:, 3], doubted)
     return np.column_stack([np.where((heights > foot)[:, None], balls[:, :2], pad[:2]), heights, radii])
 
@@ -139,6 +153,9 @@ def _on_map(site: Site, model: Model, steps: list[Step], flight: Flight) -> tupl
             ends, ground = site.volume.ground([before, after]), site.volume.ground(points[rows])
             if np.isnan(ground.sum() + ends.sum()):
                 raise NotModelledError(step.item, "it follows the terrain where the map has none")
+            if (np.abs(np.diff(ground)) > _WALL * max(site.volume.voxel_size, 1)).any():
+                reason = "it follows the terrain over a wall, where the map cannot tell a roof from the ground"
+                raise NotModelledError(step.item, f"{reason}: add a terrain, or use altitudes above home")
             points[rows, 2] += ground - ends[0] - shares * (ends[1] - ends[0])
             error[rows] += _terrain_error(model, flight.times[rows], points[rows, 2], flight.positions[rows, 2])
         before = after

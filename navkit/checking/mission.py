@@ -177,4 +177,8 @@ def proof_in_words(flown: Flown, failsafe: Failsafe) -> str:
         words += " The proof begins at its first waypoint."
     if model.vehicle == "copter" and flown.contacts:
         words += f" {ground_remark(flown.site.volume, radius)}"
+    elif flown.contacts:
+        words += (
+            f" On a runway, what is within the ground's own voxel of {flown.site.volume.voxel_size:g} m is not seen."
+        )
     return words

@@ -24,7 +24,7 @@ from navkit.missions.fences import fitted_fences
 from navkit.missions.fitting import Fitter, greatest_miss
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import Options
-from navkit.missions.plane import Plane
+from navkit.missions.plane import Plane, limited_model
 from navkit.missions.remedies import room_remedy
 from navkit.motion import FixedWing, Vehicle
 from navkit.planning import LegKind, Route
@@ -51,7 +51,12 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, _position_error=error)
     for doubt in datum_doubts(site, blank, is_vouched=basis.spare is not None):
         raise InputError(doubt)
-    fitter = Fitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude)
+    limited = (
+        limited_model(model, route.vehicle)
+        if isinstance(route.vehicle, FixedWing) and model.vehicle == "plane"
+        else None
+    )
+    fitter = Fitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)
     except NotModelledError as cause:
@@ -138,19 +143,24 @@ def _fitted(route: Route, basis: Basis, fitter: Fitter, home: Home, failsafe: Fa
     is_added = home.takes_off and all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
     if finding and is_added and flown.flight.items[finding.row] == 1 and options.home is not None:
         return copter._replace(takes_off=False).fit()
+    if finding and flown.steps[-1].command == Command.LAND and fitter.site.is_home(route.points[-1]):
+        returning = copter._replace(returns=True).fit()
+        return flown if first_finding(returning, fitter.obstacles) else returning
     return flown
 
 
 def _check_proved(route: Route, basis: Basis, flown: Flown, fitter: Fitter, failsafe: Failsafe, home: Home) -> None:
     if basis.spare is not None and (error := float(flown.flight.error.max())) > basis.spare:
-        slowed = ", even slowed down" * (flown.model.vehicle != "plane")
-        raise InputError(
-            f"the flight's own error is up to {error:.2f} m{slowed}, and the route's spare is {basis.spare:g} m: plan "
-            f"with spare={math.ceil(11 * error) / 10:g} or more, or without a spare for the default margin"
-        )
-    if finding := finding_in(flown, fitter.obstacles, failsafe):
-        remedy = room_remedy(route, basis, flown, finding) if finding.needs_room else ""
-        raise InputError(f"no mission is written. {in_words(flown, finding)} {remedy}".rstrip())
+        cause = f"the flight's own error is up to {error:.2f} m"
+        remedy = "plan without a spare, for the default margin"
+        if flown.model.vehicle != "plane":
+            cause, remedy = f"{cause}, even slowed down", f"{remedy}, or with spare={math.ceil(11 * error) / 10:g}"
+        raise InputError(f"{cause}, and the route's spare is {basis.spare:g} m: {remedy}")
+    for own in fitter.flights(flown):
+        if finding := finding_in(own, fitter.obstacles, failsafe):
+            remedy = room_remedy(route, basis, own, finding) if finding.needs_room else ""
+            within = "" if own is flown else " That is within the vehicle's own limits of bank and climb."
+            raise InputError(f"no mission is written. {in_words(own, finding)}{within} {remedy}".rstrip())
     if (lift := home.lift - MAP_ERROR * bool(flown.position_error)) > 0:
         raised = flown.balls + np.array([0, 0, lift, 0])
         if touch := fitter.obstacles.first_touch(raised):
@@ -182,6 +192,7 @@ def _summary(flown: Flown, home: Home, options: Options) -> str:
     start = "a dive" if model.vehicle == "sub" else f"{'a' if items[0].command == Command.TAKEOFF else 'no'} take-off"
     endings: dict[int, str] = {
         Command.LAND: " It ends with a landing.",
+        Command.RETURN: " It ends with a landing by a return to launch.",
         Command.LOITER_FOREVER: " It ends in a loiter.",
     }
     datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]

@@ -16,7 +16,7 @@ from navkit.autopilots.copter import airframe_of
 from navkit.autopilots.mission import Command, MissionItem
 from navkit.checking.failsafe import braking_trouble
 from navkit.checking.findings import first_finding
-from navkit.checking.flown import Flown
+from navkit.checking.flown import Flown, flown_at
 from navkit.curves._thinning import thin
 from navkit.errors import InputError
 from navkit.missions.corners import Corner, Draft, split
@@ -43,10 +43,22 @@ class Copter(NamedTuple):
     spare: float | None  # the user's own, which the flight's error must fit in
     max_items: int
     brakes: bool  # whether its failsafe stops it
+    returns: bool = False  # whether it lands by a return, which finds the place of arming whatever GNSS is off by
 
     def fit(self) -> Flown:
-        """With too many items, it tries once more with only as many corners as fit."""
-        corners = self._corners()
+        """What the flight's error leaves of the user's spare is for that of position, so it is kept if it can be."""
+        model, corners = self.fitter.model, self._corners()
+        left = (self.spare or 0) - airframe_of(model.autopilot, model.vehicle, model.values).error_at(
+            math.inf, model.wind
+        )
+        if left > 0:
+            roomy = self._replace(fitter=self.fitter._replace(position_error=left))
+            if roomy._is_clear(flown := roomy._within_items(corners)):
+                return flown_at(flown.site, flown.mission, model, 0)
+        return self._within_items(corners)
+
+    def _within_items(self, corners: Sequence[Corner]) -> Flown:
+        """With too many, it tries once more with only as many corners as fit."""
         flown = self._fit(corners, math.inf)
         if (excess := len(flown.mission.items) + 1 - self.max_items) <= 0:
             return flown
@@ -119,8 +131,9 @@ class Copter(NamedTuple):
             while stops and math.dist(stops[0].place, point) < 1e-6:
                 met.append(Corner(point, stops.pop(0)))
             corners += met or [Corner(point)]
-        kinds = {contact.kind for contact in route.contacts}
-        corners = corners[LegKind.TAKEOFF in kinds : len(corners) - (LegKind.LANDING in kinds)]
+        kinds = [contact.kind for contact in route.contacts]
+        landing = kinds.count(LegKind.LANDING) if self.returns else LegKind.LANDING in kinds
+        corners = corners[kinds.count(LegKind.TAKEOFF) : len(corners) - landing]
         if self.fitter.model.vehicle == "sub":
             afloat = self.fitter.site.home - (0, 0, _DIVE_DEPTH)
             corners = [
@@ -139,7 +152,9 @@ class Copter(NamedTuple):
         return split([Corner(corners[row].base, corners[row].stop, row) for row in rows], self.fitter.site, _SAG)
 
     def _drafts(self, corners: list[Corner]) -> list[Draft]:
-        drafts = [self._at(Command.TAKEOFF, corners[0].point)] * self.takes_off
+        leaves_sideways = sum(contact.kind is LegKind.TAKEOFF for contact in self.route.contacts) > 1
+        top = self.route.points[1] if leaves_sideways else corners[0].point
+        drafts = [self._at(Command.TAKEOFF, top)] * self.takes_off
         speed = None
         for k, corner in enumerate(corners):
             if k == 1:  # not sooner: one QGroundControl drops the row after a take-off
@@ -147,7 +162,9 @@ class Copter(NamedTuple):
             if k and (wanted := self._speed(corners[k - 1], corner)) != speed:
                 drafts.append(_speed_item(_GROUND_SPEED, speed := wanted))
             drafts += self._waypoint(corners, k)
-        if any(contact.kind is LegKind.LANDING for contact in self.route.contacts):
+        if self.returns:
+            drafts.append(Draft(MissionItem(Command.RETURN)))
+        elif any(contact.kind is LegKind.LANDING for contact in self.route.contacts):
             drafts.append(self._at(Command.LAND, self.route.points[-1]))
         return drafts
 
@@ -198,7 +215,8 @@ class Copter(NamedTuple):
         corner, trajectory = corners[k], self.route.trajectory
         stop = corner.stop or Stop((0, 0, 0))
         is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
-        hold = stop.hold or STOP_SECONDS * (corner.halts or is_arrival or k == len(corners) - 1)
+        is_aside = k == 0 and self.takes_off and not self.fitter.site.is_home(corner.point)  # it turns from a wall
+        hold = stop.hold or STOP_SECONDS * (corner.halts or is_arrival or is_aside or k == len(corners) - 1)
         if hold > _LONGEST_HOLD:
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
         heading = trajectory._facing.heading if trajectory and stop.heading_deg is None else stop.heading_deg

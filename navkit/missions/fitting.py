@@ -43,11 +43,19 @@ class Fitter(NamedTuple):
     model: Model
     position_error: float
     altitude: str
+    limited: Model | None = None  # the same, within the vehicle's own limits, if those are tighter
 
     def fly(self, drafts: Sequence[Draft]) -> Flown:
         assert self.blank.home is not None
         mission = replace(self.blank, items=placed(drafts, self.site, self.blank.home, self.altitude))
         return flown_at(self.site, mission, self.model, self.position_error)
+
+    def flights(self, flown: Flown) -> list[Flown]:
+        """Of one mission, all of which must be clear."""
+        return [
+            flown,
+            *(flown_at(self.site, flown.mission, own, flown.position_error) for own in [self.limited] if own),
+        ]
 
     def pushed(
         self,
@@ -63,7 +71,8 @@ class Fitter(NamedTuple):
         """
         for done in range(rounds + 1):
             flown = self.fly(drafts := drafted(corners))
-            pushes = [*self.pushes(flown, drafts, corners, is_roomy=2 * done < rounds)] if done < rounds else []
+            flights = self.flights(flown) if done < rounds else []
+            pushes = [push for own in flights for push in self.pushes(own, drafts, corners, 2 * done < rounds)]
             if not push_apart(corners, pushes, reach, spacing) and (2 * done >= rounds or not pushes):
                 break
         return flown

@@ -62,7 +62,7 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: Options)
         home = home._replace(doubt=doubt * (options.home is not None and options.altitude == "relative"))
     is_moving = isinstance(route.vehicle, FixedWing) or speed_at(route._stops[0]) > 0
     may_climb = is_under and home.point[2] < start[2] and not _is_buried(home.point, ground)
-    return home._replace(takes_off=not is_moving and (leaves_ground or may_climb))
+    return home._replace(takes_off=bool(not is_moving and (leaves_ground or may_climb)))
 
 
 def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:

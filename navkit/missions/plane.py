@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit.autopilots.mission import Command, MissionItem
+from navkit.autopilots.model import Model
+from navkit.autopilots.plane import TURNING
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import Flown
 from navkit.errors import InputError
@@ -20,6 +22,7 @@ from navkit.missions.fitting import Fitter, greatest_miss
 from navkit.missions.plane_legs import Chooser
 from navkit.motion import FixedWing
 from navkit.motion.hover import Stop
+from navkit.motion.vehicles import GRAVITY
 from navkit.planning import Route
 from navkit.planning.rules import Rule
 from navkit.planning.rules.rulebook import rulebook_for
@@ -43,15 +46,20 @@ class Plane(NamedTuple):
         route, site, tier = self.route, self.fitter.site, self.route.radius + self.route.spare
         space = site.volume._with_room_for(tier)
         book = rulebook_for(space, space._space(tier), rules) if rules or space.water else None
-        chooser = Chooser(route, self.vehicle, site, self.fitter.model, book.volume if book else space, book)
+        chooser = Chooser(
+            route, self.vehicle, site, self.fitter.limited or self.fitter.model, book.volume if book else space, book
+        )
         first, last = ([_circle_at(stop)] if stop.circle else [] for stop in (route._stops[0], route._stops[-1]))
         reach, tried = _REACH * self.vehicle.airspeed, list[Flown]()
         clear: list[tuple[float, Flown]] = []  # but far from a place
-        while len(tried) < _CHAINS and (chain := chooser.corners()):
+        for _ in range(_CHAINS):
+            if not (chain := chooser.corners()):
+                break
             corners = split([*first, *chain, *last], site, _SAG)
             tried.append(flown := self.fitter.pushed(corners, self._drafts, _ROUNDS, reach, 2 * reach))
-            if finding := first_finding(flown, self.fitter.obstacles):
-                chooser.avoid(flown.points[finding.row])
+            findings = ((own, first_finding(own, self.fitter.obstacles)) for own in self.fitter.flights(flown))
+            if fault := next(([own.points[finding.row]] for own, finding in findings if finding), None):
+                chooser.avoid(fault[0])
             elif spare is not None and flown.flight.error.max() > spare:
                 chooser.avoid(flown.points[flown.flight.error.argmax()])
             elif (miss := greatest_miss(route, flown))[0] > _MISS * self.vehicle.airspeed:
@@ -107,3 +115,18 @@ class Plane(NamedTuple):
 def _circle_at(stop: Stop) -> Corner:
     assert stop.circle is not None
     return Corner(np.array(stop.circle.centre), stop, radius=stop.circle.radius * (1 if stop.circle.clockwise else -1))
+
+
+def limited_model(model: Model, vehicle: FixedWing) -> Model | None:
+    """With the limits that the user stated for the vehicle, where they are tighter than a stock parameter."""
+    limits, speed = {}, vehicle.airspeed
+    if vehicle.turn_radius:
+        limits["most_bank"] = math.degrees(math.atan(speed**2 / (GRAVITY * TURNING * vehicle.turn_radius)))
+    elif vehicle._is_stated("max_bank_deg"):
+        limits["most_bank"] = vehicle.max_bank_deg
+    if vehicle._is_stated("max_climb_deg"):
+        limits["climb"] = limits["sink"] = speed * math.sin(math.radians(vehicle.max_climb_deg))
+    if vehicle.max_descent_deg:
+        limits["sink"] = speed * math.sin(math.radians(vehicle.max_descent_deg))
+    tighter = {name: limit for name, limit in limits.items() if name not in model.given and limit < model.values[name]}
+    return model.with_values(**tighter) if tighter else None

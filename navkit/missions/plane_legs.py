@@ -17,10 +17,12 @@ from numpy.typing import ArrayLike, NDArray
 from navkit._checks import Floats
 from navkit._core.meter import path_cost
 from navkit.autopilots.model import Model
+from navkit.autopilots.plane import TURNING
 from navkit.checking.home import Site
 from navkit.missions.corners import Corner
 from navkit.motion import FixedWing, Trajectory
 from navkit.motion.hover import Stop, speed_at
+from navkit.motion.vehicles import GRAVITY
 from navkit.motion.wing import least_circle
 from navkit.planning import Route
 from navkit.planning.rules.rulebook import Rulebook
@@ -32,6 +34,7 @@ _BEARINGS = np.exp(1j * np.arange(8) * math.tau / 8)
 _THINNING_AIR = (
     10_000  # metres of altitude in which ArduPlane widens a loiter by a factor of e, and flies half as much faster
 )
+_BANK_RESERVE = 1.15  # times the tightest circle that the autopilot's bank can hold
 _RATE_SHARE = 0.85  # of the autopilot's rates of climb and sink, beyond which its height is hard to foresee
 # Costs, in seconds of flight.
 _CORNER, _RIGHT_ANGLE, _SHARP, _CRAMPED, _LOITER, _OFF_HEADING, _LAST_RESORT = 5, 12, 60, 80, 25, 400, 300
@@ -87,7 +90,9 @@ class Chooser:
         self._route, self._vehicle, self._model, self._space, self._book = route, vehicle, model, space, book
         self._tier = route.radius + route.spare
         thinness = math.exp((site.altitude + route.points[:, 2].max() - site.home[2]) / _THINNING_AIR)
-        self.radius = math.ceil(least_circle(vehicle, model.wind))  # as it is written
+        most = GRAVITY * TURNING * math.tan(math.radians(model.values["most_bank"]))  # m/s² to the side
+        held = _BANK_RESERVE * (vehicle.airspeed + math.hypot(*model.wind[:2])) ** 2 / most
+        self.radius = math.ceil(max(least_circle(vehicle, model.wind), held))  # as it is written
         self.circle = self.radius * (thinness if model.autopilot == "ardupilot" else 1)  # as it is flown
         self._speed = vehicle.airspeed * math.sqrt(thinness)
         self._sections = [

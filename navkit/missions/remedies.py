@@ -19,15 +19,15 @@ _SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and th
 def room_remedy(route: Route, basis: Basis, flown: Flown, finding: Finding) -> str:
     if route.vehicle is None and basis.spare is None:
         return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
-    is_plane = flown.model.vehicle == "plane"
+    if any(step.follows_terrain for step in flown.steps):
+        return "To follow the terrain takes more room than altitude='relative' does."
     if not flown.is_aloft[finding.row] and flown.model.vehicle == "sub":
         return "Start or end the route under open water, or give a home= from which the dive is clear."
     if not flown.is_aloft[finding.row] and not basis.lack:
-        return "Move that end over more open ground."
+        return "Move that end over more open ground, or give the ground's true height as home=."
     least = _least_spare(flown)
     if not basis.lack:
-        wider = math.ceil(1.5 * max(basis.spare or 0, route.spare if is_plane else least))
-        return f"Move the places near there, or plan with spare={wider:g}."
+        return "Move the places near there" + ("." if basis.spare is None else ", or plan without a spare.")
     cause = f"The route was planned without the margin, as {basis.lack}."
     if (spare := _widest_spare(route, basis, flown.site.volume, least, flown.position_error + least)) is None:
         return f"{cause} No spare would fit, since the flight's own error needs {least:g} m: give it more room."

@@ -17,10 +17,10 @@ _SUB_SPEED = 1.0  # m/s, as ArduSub comes
 
 
 class _InAir(float):
-    """A default that only an aircraft has."""
+    """A default, which only an aircraft has, and which the user has not vouched for."""
 
 
-_SPEED, _CLIMB, _DESCENT, _AIRSPEED = map(_InAir, (10, 2.5, 1.5, 20))
+_SPEED, _CLIMB, _DESCENT, _AIRSPEED, _BANK, _PATH_ANGLE = map(_InAir, (10, 2.5, 1.5, 20, 30, 10))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,8 +104,8 @@ class FixedWing(_Powered):
     radius: float = 0.5
     airspeed: float = _AIRSPEED
     turn_radius: float | None = None
-    max_bank_deg: float = 30
-    max_climb_deg: float = 10
+    max_bank_deg: float = _BANK
+    max_climb_deg: float = _PATH_ANGLE
     max_descent_deg: float | None = None
     _: KW_ONLY
     max_roll_rate_deg: float = 45
@@ -124,8 +124,11 @@ class FixedWing(_Powered):
         """In metres: as given, or from the airspeed and the bank."""
         return self.turn_radius or self.airspeed**2 / (GRAVITY * math.tan(math.radians(self.max_bank_deg)))
 
+    def _is_stated(self, name: str) -> bool:
+        return not isinstance(getattr(self, name), _InAir | None)
+
     def _under_water(self) -> FixedWing:
-        if isinstance(self.airspeed, _InAir):
+        if not self._is_stated("airspeed"):
             raise InputError("under water a FixedWing needs its own airspeed, and should be given its turn_radius")
         return self
 

@@ -92,9 +92,9 @@ class Obstacles:
                     moves[is_inside] = out * (1 + radii[is_inside] / np.linalg.norm(out, axis=1))[:, None]
             yield rows, moves
 
-    def first_touching_prism(self, prisms: Floats) -> tuple[int, str] | None:
-        """Of rows as `sweep.first_touching_prism` takes them, and the solids."""
-        for layer in self.solids:
+    def first_touching_prism(self, prisms: Floats, layers: Sequence[Layer] | None = None) -> tuple[int, str] | None:
+        """Of rows as `sweep.first_touching_prism` takes them, and by default all the solids."""
+        for layer in self.solids if layers is None else layers:
             within = self._under_top(layer, prisms, slice(8, 10))
             if (row := sweep.first_touching_prism(layer.tier, within)) >= 0:
                 alone = (own for own in layer.barriers if self._touches_alone(own, within[row : row + 1]))

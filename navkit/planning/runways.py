@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from navkit._checks import Floats
+from navkit._core import sweep
 from navkit.motion import FixedWing
 from navkit.motion.hover import Stop
 from navkit.planning.columns import BELOW_TOP, PAD_HEIGHT, top_under
@@ -17,6 +18,8 @@ RUNWAY_SHARE = 0.6  # of a flight's spare, which its launch and its approach are
 _CLIMB_OUT = 2.5  # metres over the runway at which they meet the flight, for each m/s of airspeed
 _UNDERSHOOT = 2.5  # seconds of flight by which it may touch down short
 _UNEVEN = 0.01  # the slope by which a runway may be off the level
+_NEAR = 400.0  # metres from its place within which level ground counts as the runway's
+_STEEPEST_LAUNCH = 10  # degrees: a real one must have ended before its top, or the plane would turn back
 _SPACING = 2.0  # metres
 
 
@@ -26,7 +29,9 @@ def above_runway(stop: Stop, vehicle: FixedWing, lands: bool) -> Stop:
         return stop
     heading, height = math.radians(stop.runway.heading_deg), _CLIMB_OUT * vehicle.airspeed
     east, north = math.sin(heading), math.cos(heading)
-    run = height / math.tan(math.radians(-stop.runway.glide_deg if lands else vehicle.max_climb_deg))
+    run = height / math.tan(
+        math.radians(-stop.runway.glide_deg if lands else min(vehicle.max_climb_deg, _STEEPEST_LAUNCH))
+    )
     x, y, z = stop.place
     velocity = vehicle.airspeed * east, vehicle.airspeed * north, 0.0
     return stop._replace(place=(x + run * east, y + run * north, z + height), velocity=velocity)
@@ -52,18 +57,32 @@ def off_runway(volume: Volume, place: Floats, points: Floats) -> Fault | None:
     low, high = volume.bounds[:, :2]
     if (outside := (np.clip(points[:, :2], low, high) != points[:, :2]).any(axis=1)).any():
         return Fault(int(outside.argmax()), "leaves the bounds")
-    for row in np.flatnonzero(points[:, 2] <= place[2] + PAD_HEIGHT).tolist():
-        slack = PAD_HEIGHT + volume.voxel_size + _UNEVEN * math.dist(points[row, :2], place[:2])
-        if not -slack <= _top_near(volume, points[row], place[2]) - place[2] <= slack + volume.voxel_size:
-            return Fault(row, "has no level ground at the runway's height")
-    return None
+    uneven = PAD_HEIGHT + _UNEVEN * np.linalg.norm(points[:, :2] - place[:2], axis=1)
+    is_rolling, size = points[:, 2] <= place[2] + PAD_HEIGHT, volume.voxel_size
+    if volume._objects is None:
+        tops = np.array([_top_near(volume, point, place[2]) for point in points[is_rolling]]) - place[2]
+        is_off = np.zeros(len(points), bool)
+        is_off[is_rolling] = ~((-uneven[is_rolling] <= tops) & (tops <= uneven[is_rolling] + size))
+    else:  # a terrain's heights are finer than its voxels
+        rises = volume.ground(points) - place[2]
+        is_off = (is_rolling & ~(np.abs(rises) <= uneven)) | (rises > np.maximum(uneven, points[:, 2] - place[2]))
+    return Fault(int(is_off.argmax()), "has no level ground at the runway's height") if is_off.any() else None
 
 
 def rested_on(volume: Volume, place: Floats, balls: Floats) -> Floats:
-    """Near a runway its own ground is within the radius. So each ball is raised until it rests on that ground."""
-    level = np.fmin(_top_near(volume, place, place[2]), place[2] + 2 * volume.voxel_size)
-    floors = level + 1.01 * volume.voxel_size + _UNEVEN * np.linalg.norm(balls[:, :2] - place[:2], axis=1)
-    return np.column_stack([balls[:, :2], np.maximum(balls[:, 2], floors + balls[:, 3]), balls[:, 3]])
+    """Near a runway its own ground is within the radius. So there each ball is raised until it rests on that ground.
+
+    A level terrain may cross into the next layer of voxels. That is allowed for where nothing else stands.
+    """
+    size, away = volume.voxel_size, np.linalg.norm(balls[:, :2] - place[:2], axis=1)
+    level = np.fmin(_top_near(volume, place, place[2]), place[2] + 2 * size)
+    padded = np.pad(balls[:, 3], 1, "edge")
+    widest = np.max([padded[:-2], padded[1:-1], padded[2:]], axis=0)  # a step is swept with its larger ball
+    lowest = np.where(away <= _NEAR, level + 0.01 * size + _UNEVEN * away + widest, -np.inf)
+    rested = np.column_stack([balls[:, :2], np.maximum(balls[:, 2], lowest), balls[:, 3]])
+    if volume._objects is not None and not sweep.touching_steps(volume._objects, rested, 1):
+        rested[:, 2] = np.maximum(balls[:, 2], lowest + size)
+    return rested
 
 
 def _top_near(volume: Volume, point: Floats, z: float) -> float:

@@ -209,6 +209,22 @@ def test_a_planes_turn_its_runway_and_its_way_home_are_proved():
     assert checked(plain(nk.Box((1130, -3, 0), (1134, 3, 5))), *circuit, vehicle="plane").item == 5
 
 
+def test_a_building_under_a_long_shallow_approach_is_not_the_runway():
+    ground, bounds = nk.Box((-3800, -400, -2), (500, 400, 0)), ((-3800, -400, -2), (500, 400, 200))
+    items = at(-3500, 0, 30), speed(20, 0), at(-3000, 0, 30), at(0, 0, 0, 21)
+    volume = nk.build([ground, nk.Box((-2570, -50, 0), (-2530, 50, 27))], voxel_size=2, bounds=bounds, hierarchy=False)
+    result = checked(volume, *items, vehicle="plane")
+    assert (result.verdict, result.item) == ("not clear", 4)
+    assert -2590 < result.failed_at[0] < -2570
+
+
+@pytest.mark.parametrize("height", [2.1, 4])
+def test_a_low_thing_on_a_runway_is_seen(height):
+    items = speed(20, 0), at(0, 0, 45), at(300, 0, 45), at(800, 0, 0, 21)
+    assert checked(plain(), *items, vehicle="plane")
+    assert checked(plain(nk.Box((770, -1, 0), (775, 1, height))), *items, vehicle="plane").item == 4
+
+
 def test_a_file_that_names_no_vehicle_is_unproved_where_that_matters():
     legs = at(0, 0, 80), at(900, 0, 80), at(900, 350, 80), at(500, 350, 80, **CIRCLE)
     assert checked(plain(), *legs, vehicle=None)
@@ -230,6 +246,20 @@ def test_altitudes_above_terrain_follow_the_maps_ground():
     assert not checked(volume, up(14), at(500, 0, 14))
     masted = nk.build([hill, nk.Cylinder((255, 0), 1, 0, 30)], voxel_size=1, headroom=60, hierarchy=False)
     assert checked(masted, up(14), at(500, 0, 14, frame=11)).item == 2
+
+
+def test_terrain_is_not_followed_over_a_wall(volume):
+    result = checked(volume, up(14), at(40, 0, 14, frame=10))
+    assert (result.verdict, "cannot tell a roof from the ground" in result.message) == ("unproved", True)
+
+
+def test_a_return_from_a_landing_on_higher_ground_is_proved():
+    plateau, hut = nk.Box((60, -40, 0), (140, 40, 20)), nk.Box((70, -30, 20), (76, 30, 28))
+    volume = nk.build([nk.Box((-50, -50, -1), (200, 50, 0)), plateau, hut], headroom=40, hierarchy=False)
+    items = up(45), at(110, 0, 45)
+    assert checked(volume, *items, failsafe="return")
+    assert checked(volume, *items, LAND, failsafe="return").item == 3
+    assert checked(volume, *items, LAND, failsafe="return", return_height=35)
 
 
 def test_the_failsafe_return_must_be_clear_and_its_least_height_is_given(volume):
@@ -268,6 +298,13 @@ def test_a_failsafe_landing_must_be_dry():
     )
     assert checked(volume, UP, at(15, 0, 10), failsafe="land")
     assert "in the water" in checked(volume, UP, at(60, 0, 10), failsafe="land").message
+
+
+def test_a_failsafe_landing_keeps_out_of_a_fence_that_is_flown_over(volume):
+    crowd, items = nk.NoFly(nk.Box((-30, -5, 0), (-20, 5, 8)), name="crowd"), (up(20), at(-50, 0, 20))
+    assert checked(volume, *items, rules=crowd, failsafe="hover")
+    result = checked(volume, *items, rules=crowd, failsafe="land")
+    assert (result.verdict, "name='crowd'" in result.message) == ("not clear", True)
 
 
 def test_a_missions_own_fences_are_kept(volume):

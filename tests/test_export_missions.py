@@ -329,3 +329,30 @@ def test_a_route_that_still_holds_is_proved_in_the_world_as_it_now_is(tmp_path):
     assert navigator.is_valid(route)
     with pytest.raises(nk.InputError, match="failsafe return"):
         loaded(route, tmp_path)
+
+
+@pytest.mark.parametrize("wind", [(0, 0, 0), (0, 7, 0)])
+def test_beside_a_wall_it_lands_by_a_return_which_no_error_of_position_moves(yard, tmp_path, wind):
+    route = nk.plan(yard, (-8, 0, 0), (-35, 0, 20), nk.Hover(), return_to_start=True, rules=nk.Flow(wind))
+    mission = nk.export(route, tmp_path / "a.plan", ORIGIN, **HIGH)
+    assert (mission.items[0].command, mission.items[-1].command) == (TAKEOFF, 20)
+    assert nk.check(yard, tmp_path / "a.plan", origin=ORIGIN, wind=wind, **HIGH)
+    flight, points = simulated(mission, wind=wind, parameters={"RTL_ALT": 4000})
+    assert (box_gaps(points, BLOCK) - flight.error).min() > 0.5
+    assert points[-1] == pytest.approx((-8, 0, 0), abs=0.2)
+
+
+@pytest.mark.parametrize("spare", [3, 5.5, 8])
+def test_what_the_flights_error_leaves_of_a_spare_is_kept(yard, tmp_path, spare):
+    route = nk.plan(yard, (-20, 0, 15), (20, 0, 15), nk.Hover(), spare=spare)
+    flight, points = simulated(nk.export(route, tmp_path / "a.plan", ORIGIN, failsafe="continue"))
+    assert box_gaps(points[flight.items > 1], BLOCK).min() > 0.5 + spare - 0.7
+
+
+@pytest.mark.parametrize("home", [10, 15])
+def test_a_home_that_is_not_under_the_start_gives_no_take_off(tmp_path, home):
+    volume = nk.build(nk.Box((-50, -50, -1), (50, 50, 0)), headroom=40)
+    route = nk.plan(volume, (-20, 0, 10), (20, 0, 10), nk.Hover())
+    with pytest.warns(nk.NavkitWarning):
+        mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=home, failsafe="hover")
+    assert TAKEOFF not in [item.command for item in mission.items]

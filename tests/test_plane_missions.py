@@ -191,3 +191,27 @@ def test_missions_over_davos_are_clear_in_an_independent_model(shared_data, tmp_
             assert (path[:, 2] - terrain.heights[tuple(cells.T)]).min() >= 4.5
             legs += len(run) - 1
     assert legs > 9
+
+
+@pytest.mark.parametrize("airspeed", [35, 45])
+def test_a_fast_plane_returns_to_a_circle_that_is_too_tight_for_it(tmp_path, airspeed):
+    bounds = (-2500, -2500, -8), (2500, 2500, 800)
+    field = nk.build(nk.Box(bounds[0], (2500, 2500, 0)), voxel_size=8, bounds=bounds)
+    route = nk.plan(field, (0, 0, 100), (0, 300, 300), nk.FixedWing(airspeed=airspeed), via=[(900, 0, 100)])
+    assert "return at 100 m" in nk.export(route, tmp_path / "a.plan", ORIGIN).message
+
+
+@pytest.mark.parametrize(
+    ("limits", "parameters"),
+    [({"max_bank_deg": 20}, {"ROLL_LIMIT_DEG": 20}), ({"max_climb_deg": 4}, {"TECS_CLMB_MAX": 1.4})],
+)
+def test_it_is_also_clear_for_a_plane_that_does_no_more_than_was_stated(valley, tmp_path, limits, parameters):
+    route = nk.plan(valley, (-900, -400, 60), (900, -400, 170), nk.FixedWing(**limits))
+    mission, _ = exported(route, tmp_path)
+    flight, points = simulated(mission, parameters=parameters)
+    assert (box_gaps(points, GROUND, RIDGE) - flight.error).min() >= 4.4
+
+
+def test_a_plane_that_climbs_steeply_leaves_a_runway(valley, tmp_path):
+    route = nk.plan(valley, nk.Runway((-900, 0, 0), 0), (-400, 400, 90), nk.FixedWing(max_climb_deg=30))
+    assert exported(route, tmp_path)[0].items[0].command == TAKEOFF

@@ -48,7 +48,7 @@ def _flown(took: float, route: nk.Route) -> Answer:
 
 def _curve(volume: nk.Volume, vehicle: nk.Hover | nk.FixedWing, ends: np.ndarray) -> Answer:
     """Without its duration, for which OMPL has no counterpart."""
-    return _flown(*timed(nk.plan, volume, *ends, vehicle))._replace(duration=math.nan)
+    return _flown(*timed(partial(nk.plan, spare=0), volume, *ends, vehicle))._replace(duration=math.nan)
 
 
 def _planning(name: str, count: int, with_dijkstra3d: bool) -> Comparison:

@@ -305,9 +305,9 @@ cdef class Plane:
             radius = max(radius, tightest * self.thinness**2) if 0 < tightest <= radius else radius * self.thinness**2
         if not self.is_due and self.is_circling:
             if self.leg.kind >= LOITER_FOREVER:  # half a lap to settle, and a whole one at its height
-                if off > 1 or self.swept < M_PI:
-                    self.sweep_goal = self.swept + 2 * M_PI
-                elif self.swept >= self.sweep_goal:
+                if off > 1 or fabs(self.swept) < M_PI:  # one that is far too tight may be flown the wrong way round
+                    self.sweep_goal = fabs(self.swept) + 2 * M_PI
+                elif fabs(self.swept) >= self.sweep_goal:
                     return True
             elif self.leg.kind == LOITER_TO_ALTITUDE:
                 self.is_due = off < (self.tuning.height_acceptance if self.tuning.is_px4 else 5)

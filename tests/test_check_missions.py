@@ -292,6 +292,14 @@ def test_a_planes_failsafe_return_is_flown_from_all_along():
         checked(volume, *legs, vehicle="plane", failsafe="hover")
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_plane_that_flies_straight_from_home_may_turn_back_either_way(side):
+    volume = plain(nk.Cylinder((550, side * 125), 10, 0, 200))
+    legs = speed(20, 0), at(250, 0, 100), at(900, 0, 100), at(1150, 0, 100, **CIRCLE)
+    assert checked(volume, *legs, vehicle="plane")
+    assert checked(volume, *legs, vehicle="plane", failsafe="return").item == 3
+
+
 def test_a_failsafe_landing_must_be_dry():
     volume = nk.build(
         [nk.Box((-20, -20, -6), (20, 20, 0)), nk.Box((20, -20, -6), (90, 20, -5))], water=nk.Water(-1), headroom=30

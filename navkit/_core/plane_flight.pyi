@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+THINNING: int
+
 class Kind(enum.IntEnum):
     TAKEOFF = 0
     WAYPOINT = 1

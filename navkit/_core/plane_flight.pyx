@@ -17,12 +17,14 @@ from navkit._core.vectors cimport Vec3, as_vec3, cross, distance, dot, minus, pl
 cpdef enum Kind:
     TAKEOFF, WAYPOINT, LAND, LOITER_TURNS, LOITER_TIME, LOITER_TO_ALTITUDE, LOITER_FOREVER, RETURN
 
+cpdef enum:
+    THINNING = 20_000  # metres of altitude in which true airspeed grows by a factor of e
+
 cdef enum:
     SLACK = 100  # rows by which one flight may be ahead of another, as they begin a leg
     LAP = 1500  # rows that hold a loiter's circle
 
 cdef double G = 9.81, SPACING = 2  # the most metres from row to row
-cdef double THINNING = 20_000  # metres of altitude in which true airspeed grows by a factor of e
 cdef double PITCH_LAG = 0.6, SPEED_LAG = 2, HEIGHT_RECOVERY = 5  # seconds
 cdef double LAUNCH = 7, FLARE_DRAG = 1.6  # m/s²
 cdef double LINED_UP = M_PI / 18  # with the next place, to leave a loiter; as much again after each lap

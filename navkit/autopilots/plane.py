@@ -160,6 +160,18 @@ def fly(
     return flight_of(rows)
 
 
+def thinness_at(altitude: float) -> float:
+    """True airspeed, as a multiple of the equivalent one."""
+    return math.exp(altitude / plane_flight.THINNING)
+
+
+def turn_width(values: Mapping[str, float], speed: float, wind: float) -> float:
+    """Of half a turn at a true airspeed, with its drift. Near the stall, the bank is limited to 25°."""
+    load = (values["airspeed"] / values["least_airspeed"]) ** 2
+    tan_bank = min(math.tan(math.radians(values["most_bank"])), math.sqrt(max(load**2 - 1, 0.22)))
+    return (2 * speed + math.pi * wind) * speed / (9.81 * tan_bank * TURNING)
+
+
 def _airframes(is_px4: bool, thinness: float) -> list[dict[str, float]]:
     """The one that is modelled, and then those whose flights measure its error. In thin air a descent gains speed."""
     usual = {name: value for name, (value, _, _) in _AIRFRAME.items()} | ({"turning": 0.85} if is_px4 else {})

@@ -34,6 +34,7 @@ _STRIDE = 2  # rows of a multirotor's flight, between which it is straight to a 
 _SAG = 0.03  # metres between the flight and the chords that stand for it
 _NEAR_HOME = 4.5  # metres, beyond which the error of position is whole
 _PLANE_SECONDS = 2.0  # between the moments from which a plane's return is flown
+_ASTERN = 0.1  # radians: with home so nearly behind it, a plane may turn either way
 _GROWTH = 0.3  # metres by which a plane's return may part from its neighbours' for each metre
 _HEADROOM = 50.0  # metres over the map's top, up to which a safe height is sought
 _HEIGHT_PARAMETERS = {  # with the units in a metre
@@ -189,20 +190,23 @@ def _plane_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool]
 
     def trouble_in(model: Model, span: tuple[float, float], seconds: float, is_whole: bool) -> Trouble | None:
         """Where a wide return touches, those that it stands for are flown by themselves."""
+        is_coarse = seconds > _PLANE_SECONDS
         for row, balls in _plane_returns(flown, model, span, seconds):
-            if touch := obstacles.first_touch(balls):
+            reach = balls[:, 3:] * is_coarse
+            leaves = is_whole and ((balls[:, :2] - reach < low) | (balls[:, :2] + reach > high)).any()
+            if (touch := obstacles.first_touch(balls)) and seconds < _PLANE_SECONDS:
+                return Trouble(row, touch[1])
+            if touch or (leaves and is_coarse):
                 about = flown.flight.times[row] - seconds / 2, flown.flight.times[row] + seconds / 2
-                if seconds < _PLANE_SECONDS:
-                    return Trouble(row, touch[1])
-                if trouble := trouble_in(model, about, seconds / 4, False):
+                if trouble := trouble_in(model, about, seconds / 4, is_whole and is_coarse):
                     return trouble
-            if is_whole and (np.clip(balls[:, :2], low, high) != balls[:, :2]).any():
+            if leaves and not is_coarse:
                 return Trouble(row, _BOUNDS)
         return None
 
     whole = 0.0, flown.flight.duration
     return lambda height, is_whole: trouble_in(
-        flown.model.with_values(return_height=height), whole, _PLANE_SECONDS, is_whole
+        flown.model.with_values(return_height=height), whole, 16 * _PLANE_SECONDS, is_whole
     )
 
 
@@ -210,19 +214,29 @@ def _plane_returns(
     flown: Flown, model: Model, span: tuple[float, float], seconds: float
 ) -> Iterator[tuple[int, Floats]]:
     """From moments so far apart. Each is wide enough to hold those that begin up to halfway to the next."""
-    site, times = flown.site, flown.flight.times
+    site, aloft = flown.site, 1 + np.flatnonzero(flown.is_aloft[1:])
     moments = np.arange(span[0] + seconds / 2, span[1] + seconds / 2, seconds)
-    rows = np.unique(np.searchsorted(times, moments).clip(1, len(times) - 1))
+    rows = aloft[np.unique(np.searchsorted(flown.flight.times[aloft], moments).clip(0, len(aloft) - 1))]
     speeds, values = {step.item: step.speeds for step in flown.steps}, model.values_for(flown.steps)
-    for row in rows[flown.is_aloft[rows]].tolist():
-        move, item = flown.points[row] - flown.points[row - 1], int(flown.flight.items[row])
-        length = max(math.hypot(*move[:2]), 1e-9)
-        start = Step(item, Command.WAYPOINT, tuple((flown.points[row] - site.home).tolist()), (0,) * 4, speeds[item])
-        steps, course = [start, start._replace(command=Command.RETURN)], (move[0] / length, move[1] / length, 0.0)
-        flight = plane.fly(steps, model.autopilot, values, model.wind, site.altitude, course)
-        radii = site.footing.radius + flown.position_error + flight.error + seconds / 2 * values["airspeed"]
-        radii = np.minimum(radii, flown.balls[row, 3] + _GROWTH * values["airspeed"] * flight.times)
-        yield row, np.column_stack([site.home + flight.positions, radii])
+    is_coarse, wind = seconds > _PLANE_SECONDS, math.hypot(*model.wind)
+    for row in rows.tolist():
+        place, item = flown.points[row] - site.home, int(flown.flight.items[row])
+        start = Step(item, Command.WAYPOINT, tuple(place.tolist()), (0,) * 4, speeds[item])
+        steps = [start, start._replace(command=Command.RETURN)]
+        heading = math.atan2(*(flown.points[row] - flown.points[row - 1])[1::-1])
+        outward = math.atan2(place[1], place[0])
+        is_astern = abs(math.remainder(heading - outward, math.tau)) < _ASTERN
+        for own in (outward - _ASTERN, outward + _ASTERN) if is_astern and not is_coarse else (heading,):
+            course = math.cos(own), math.sin(own), 0.0
+            flight = plane.fly(steps, model.autopilot, values, model.wind, site.altitude, course)
+            radii = site.footing.radius + flown.position_error + flight.error
+            if is_coarse:  # the others may also turn the other way
+                speed = max(speeds[item].level, values["airspeed"]) * plane.thinness_at(site.altitude + place[2])
+                radii += seconds / 2 * (speed + wind) + plane.turn_width(values, speed, wind)
+            else:
+                parted = flown.balls[row, 3] + _GROWTH * values["airspeed"] * flight.times
+                radii = np.minimum(radii + seconds / 2 * values["airspeed"], parted)
+            yield row, np.column_stack([site.home + flight.positions, radii])
 
 
 def _landing(flown: Flown, obstacles: Obstacles) -> Finding | None:

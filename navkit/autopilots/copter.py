@@ -117,8 +117,8 @@ def fly(
     if (flow := math.hypot(*wind[:2])) >= top:
         lean = "MPC_TILTMAX_AIR" if autopilot == "px4" else "ANGLE_MAX"
         raise InputError(
-            f"wind is {flow:.3g} m/s, and the modelled {vehicle} makes no more than {top:.3g} m/s at its steepest lean: "
-            f"if yours leans more, give its {lean} in parameters"
+            f"wind is {flow:.3g} m/s, and the modelled {vehicle} makes no more than {top:.3g} m/s at its steepest "
+            f"lean: if yours leans more, give its {lean} in parameters"
         )
     moves = _Moves(autopilot == "px4", vehicle == "sub", values, ground)
     for step, following in zip(steps, [*steps[1:], None], strict=True):

@@ -11,7 +11,7 @@ import numpy as np
 
 import navkit as nk
 
-from .common import build, median_ratio, scene, seconds, skip_unless, unit
+from .common import SMALL, build, median_ratio, scene, seconds, skip_unless, unit
 from .wings import DAVOS, VOXEL, terrain
 
 ORIGIN = nk.LatLon(47.3977, 8.5456, 488)
@@ -21,6 +21,8 @@ LENGTH = 5000
 def round_of_the_city(volume: nk.Volume) -> list[np.ndarray]:
     """Of its queries' places that have the room, and open sky for a return."""
     places = [own for own in scene("city").queries.reshape(-1, 3) if volume.clearance(own) > 8]
+    if SMALL:
+        return places[:2]
     routes = (nk.plan(volume, places[0], None, nk.Hover(), via=places[1:count]) for count in range(2, len(places)))
     return next(list(np.array(route.places)) for route in routes if route.length >= LENGTH)
 
@@ -45,7 +47,7 @@ class FiveKilometres:
             self.places = round_of_the_city(self.volume)
             self.options |= {"origin": ORIGIN, "return_height": 135}
         self.route, self.folder = self.plan(), tempfile.TemporaryDirectory()
-        assert math.isclose(self.route.length, LENGTH, rel_tol=0.2)
+        assert SMALL or math.isclose(self.route.length, LENGTH, rel_tol=0.2)
         self.mission = self.export()
 
     def teardown(self, vehicle: str, failsafe: str) -> None:

@@ -7,6 +7,7 @@ import math
 import operator
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from .benchmarks import building, hovering, importing, missions, queries, scaling, searching, warframe
@@ -48,9 +49,9 @@ def _using() -> Iterator[Target]:
     yield Target("maze() against the listed lengths", searching.Scenes, "length", "at most", 0.5, maze)
     yield Target("A trajectory against OMPL RRTConnect", hovering.BesideOmpl, "speed_against_rrt_connect", "over", 1)
     yield Target("Its length against OMPL BIT*", hovering.BesideOmpl, "length_against_bit_star", "under", 1)
-    for vehicle, failsafe in (("copter in the city", "return"), ("copter", "return"), ("plane", "continue")):
+    for vehicle, failsafe in product(*missions.FiveKilometres.params):
         proving = missions.FiveKilometres, "simulating_and_proving", "under", 10
-        yield Target(f"Proving 5 km against planning: {vehicle}", *proving, (vehicle, failsafe))
+        yield Target(f"Proving 5 km against planning: {vehicle}, {failsafe}", *proving, (vehicle, failsafe))
     yield Target("is_free on a million points", queries.BesideNumPy, "is_free", "at most", 5)
     alone, used = importing.USES
     yield Target("import navkit", importing.Import, "time", "at most", 2, (alone,))

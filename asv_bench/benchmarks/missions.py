@@ -32,6 +32,7 @@ class FiveKilometres:
     param_names: ClassVar = ["vehicle", "failsafe"]
 
     def setup(self, vehicle: str, failsafe: str) -> None:
+        self.folder = tempfile.TemporaryDirectory()  # first, since `teardown` also follows a skip
         self.options: dict[str, Any] = {"failsafe": failsafe}
         if "city" not in vehicle:
             skip_unless(DAVOS.exists(), "the Davos terrain is absent")
@@ -46,7 +47,7 @@ class FiveKilometres:
             self.volume, self.vehicle = build("city"), nk.Hover()
             self.places = round_of_the_city(self.volume)
             self.options |= {"origin": ORIGIN, "return_height": 135}
-        self.route, self.folder = self.plan(), tempfile.TemporaryDirectory()
+        self.route = self.plan()
         assert SMALL or math.isclose(self.route.length, LENGTH, rel_tol=0.2)
         self.mission = self.export()
 

@@ -51,11 +51,9 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, _position_error=error)
     for doubt in datum_doubts(site, blank, is_vouched=basis.spare is not None):
         raise InputError(doubt)
-    limited = (
-        limited_model(model, route.vehicle)
-        if isinstance(route.vehicle, FixedWing) and model.vehicle == "plane"
-        else None
-    )
+    limited = None
+    if isinstance(route.vehicle, FixedWing) and model.vehicle == "plane":
+        limited = limited_model(model, route.vehicle)
     fitter = Fitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)

@@ -52,10 +52,9 @@ class Fitter(NamedTuple):
 
     def flights(self, flown: Flown) -> list[Flown]:
         """Of one mission, all of which must be clear."""
-        return [
-            flown,
-            *(flown_at(self.site, flown.mission, own, flown.position_error) for own in [self.limited] if own),
-        ]
+        if self.limited is None:
+            return [flown]
+        return [flown, flown_at(self.site, flown.mission, self.limited, flown.position_error)]
 
     def pushed(
         self,

@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 
 from navkit._core.flight_log cimport Moment, bytes_of
 from navkit._core.signals cimport heed_signals_at
-from navkit._core.vectors cimport Vec3, distance, dot, lerp, minus, plus, scaled, unit
+from navkit._core.vectors cimport Vec3, distance, lerp, minus, norm, plus, scaled, unit
 
 cdef enum:
     CHORDS = 64  # of a cubic
@@ -65,10 +65,6 @@ cdef struct Progress:
 cdef struct Target:
     Vec3 place
     Py_ssize_t move
-
-
-cdef inline double norm(Vec3 a) noexcept nogil:
-    return sqrt(dot(a, a))
 
 
 cdef double limit_along(Vec3 way, double level, double up, double down) noexcept nogil:

@@ -12,7 +12,9 @@ from libcpp.vector cimport vector
 
 from navkit._core.flight_log cimport Moment, bytes_of
 from navkit._core.signals cimport heed_signals_at
-from navkit._core.vectors cimport Vec3, as_vec3, cross, distance, dot, minus, plus, scaled, squared_distance, unit
+from navkit._core.vectors cimport (
+    Vec3, as_vec3, cross, distance, dot, minus, norm, plus, scaled, squared_distance, unit,
+)
 
 cpdef enum Kind:
     TAKEOFF, WAYPOINT, LAND, LOITER_TURNS, LOITER_TIME, LOITER_TO_ALTITUDE, LOITER_FOREVER, RETURN
@@ -59,10 +61,6 @@ cdef struct Doubt:  # the terms of the error
 
 cdef inline Vec3 level(Vec3 a) noexcept nogil:
     return Vec3(a.x, a.y, 0)
-
-
-cdef inline double norm(Vec3 a) noexcept nogil:
-    return sqrt(dot(a, a))
 
 
 cdef inline double clip(double value, double low, double high) noexcept nogil:

@@ -33,6 +33,10 @@ cdef inline double dot(Vec3 a, Vec3 b) noexcept nogil:
     return a.x * b.x + a.y * b.y + a.z * b.z
 
 
+cdef inline double norm(Vec3 a) noexcept nogil:
+    return sqrt(dot(a, a))
+
+
 cdef inline Vec3 cross(Vec3 a, Vec3 b) noexcept nogil:
     return Vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x)
 

@@ -15,6 +15,7 @@ from navkit.autopilots.mission import Command
 from navkit.autopilots.parameters import Parameter, Table
 from navkit.autopilots.steps import NotModelledError, Speeds, Step
 from navkit.errors import InputError
+from navkit.geometry.arcs import arc_cubics
 
 _CM = 0.01
 _WAYPOINT_NAVIGATION = {
@@ -286,15 +287,12 @@ class _Moves:
             raise InputError("it is not known where the vehicle joins its circle: put a waypoint on the circle first")
         turns = min(turns, 255) if turns < 1 else min(math.floor(turns), 255)
         swept = -math.copysign(math.tau * turns, signed)
-        angles = math.atan2(*(self._place - centre)[1::-1]) + np.linspace(0, swept, math.ceil(_ARCS * turns) + 1)
-        outward = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
-        points = centre + radius * outward
-        handles = radius * 4 / 3 * math.tan(swept / max(len(angles) - 1, 1) / 4) * np.cross((0, 0, 1), outward)
-        self._straight(points[0])
+        start, count = math.atan2(*(self._place - centre)[1::-1]), math.ceil(_ARCS * turns)
+        arcs = arc_cubics(centre, radius, start, swept, max(count, 1))
+        self._straight(arcs[0, 0])
         speed = min(self._speeds.level, max(math.radians(abs(self._values["circle_rate"])) * radius, 0.01))
-        for i in range(len(angles) - 1):
-            controls = [points[i], points[i] + handles[i], points[i + 1] - handles[i + 1], points[i + 1]]
-            self._add(controls, True, FLIES_ON * (i < len(angles) - 2), self._speeds._replace(level=speed))
+        for i in range(count):
+            self._add(list(arcs[i]), True, FLIES_ON * (i < count - 1), self._speeds._replace(level=speed))
 
     def _straight(self, goal: Floats, hold: float = 0) -> None:
         self._add([self._place, self._place, goal, goal], False, hold, self._speeds)

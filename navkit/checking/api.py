@@ -20,6 +20,7 @@ from navkit.checking.mission import Conditions, check_mission
 from navkit.checking.simulation import Parameters, parameters_of, wind_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
+from navkit.geometry.arcs import arc_cubics
 from navkit.geometry.places import Places
 from navkit.motion import FixedWing, Trajectory
 from navkit.planning.domains import Domain, checked_domain
@@ -242,7 +243,7 @@ def _in_trajectory(judge: Judge, trajectory: Trajectory, piece: int, t: float) -
 
 def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
     for centre, radius, _ in trajectory._circles:
-        controls = _circle_controls(np.array(centre), radius)
+        controls = arc_cubics(np.array(centre), radius, 0, math.tau, _ARCS)
         if fault := judge.first_fault(judge.in_voxels(controls)):
             angle = math.tau * (fault[0] + fault[1]) / _ARCS
             point = np.add(centre, (radius * math.cos(angle), radius * math.sin(angle), 0))
@@ -257,12 +258,3 @@ def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
     message = f"{judge.trouble(point)}, on leg {leg}, after {distance:.2f} m."
     return Check(False, message, _checks.point(point, "point"), distance, leg=leg)
-
-
-def _circle_controls(centre: Floats, radius: float) -> Floats:
-    """Of cubics round a level circle."""
-    angles = np.linspace(0, math.tau, _ARCS + 1)
-    points = centre + radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
-    reach = radius * 4 / 3 * math.tan(math.tau / _ARCS / 4)
-    handles = reach * np.column_stack([-np.sin(angles), np.cos(angles), 0 * angles])
-    return np.stack([points[:-1], (points + handles)[:-1], (points - handles)[1:], points[1:]], axis=1)

@@ -71,7 +71,7 @@ def flown_at(site: Site, mission: Mission, model: Model, position_error: float) 
     balls = np.column_stack([points, radius + error + _position_errors(site, model, steps, flight, position_error)])
     contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight)
     is_aloft = np.ones(len(points), bool)
-    exact = {step.item for step in steps if step is steps[0] or step.command == Command.RETURN}
+    exact = _exact_items(steps)
     for item, point, rows in contacts:
         is_aloft[rows] = False
         if model.vehicle == "plane":
@@ -85,14 +85,19 @@ def flown_at(site: Site, mission: Mission, model: Model, position_error: float) 
     return Flown(site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts)
 
 
+def _exact_items(steps: list[Step]) -> list[int]:
+    """A multirotor's first take-off and its return go by the place of arming."""
+    items = [step.item for step in steps if step.command == Command.RETURN]
+    return [steps[0].item, *items] if steps[0].command == Command.TAKEOFF else items
+
+
 def _position_errors(site: Site, model: Model, steps: list[Step], flight: Flight, whole: float) -> Floats:
-    """A multirotor's take-off and its return go by the place of arming. Any place in an item has the whole error."""
+    """Any place in an item has the whole error."""
     errors, away = np.full(len(flight.times), whole), np.hypot(*flight.positions[:, :2].T)
     if model.vehicle != "copter":
         return errors
     takes_off = steps[0].command == Command.TAKEOFF
-    exact = [step.item for step in steps if step.command == Command.RETURN] + [steps[0].item] * takes_off
-    is_exact = np.isin(flight.items, exact)
+    is_exact = np.isin(flight.items, _exact_items(steps))
     errors[is_exact] = near_home(whole, away[is_exact])
     onward = flight.items[~is_exact][:1]
     if takes_off and len(onward) and away[rows := flight.items == onward[0]][-1] > 2 * _IN_COLUMN:

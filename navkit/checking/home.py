@@ -17,12 +17,11 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.earth import Georeference, georeference
 from navkit.geometry.places import Places
-from navkit.planning.columns import BELOW_TOP, ROUNDING, columns_beside, ground_under, height_of_perch
+from navkit.planning.columns import BELOW_TOP, ROUNDING, SAME_PLACE, columns_beside, ground_under, height_of_perch
 from navkit.volume import Volume
 
 _ABOVE_TOP = 1.01  # voxels by which a home may be over the top of the ground's voxel
 _ROUNDING = 0.01  # metres, of a home's altitude in a file
-_SAME_PLACE = 0.05  # metres
 
 
 class Site(NamedTuple):
@@ -48,7 +47,7 @@ class Site(NamedTuple):
 
     def is_home(self, point: Floats) -> bool:
         """In plan view."""
-        return self.is_placed and math.dist(point[:2], self.home[:2]) <= _SAME_PLACE
+        return self.is_placed and math.dist(point[:2], self.home[:2]) <= SAME_PLACE
 
     def home_under(self, point: Floats) -> float | None:
         """The z at which the vehicle has stood, if that is under a point. It may come down farther than a given one."""

@@ -17,10 +17,18 @@ from navkit.missions.options import Options
 from navkit.motion import FixedWing
 from navkit.motion.hover import speed_at
 from navkit.planning import LegKind, Route
-from navkit.planning.columns import PAD_HEIGHT, ROUNDING, Ground, ground_at, ground_under, height_of_perch, is_surveyed
+from navkit.planning.columns import (
+    PAD_HEIGHT,
+    ROUNDING,
+    SAME_PLACE,
+    Ground,
+    ground_at,
+    ground_under,
+    height_of_perch,
+    is_surveyed,
+)
 from navkit.volume import Volume
 
-_UNDER = 0.05  # metres aside within which a home counts as under the start
 _ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
 _REMEDY = "pass the z of the ground on which the vehicle is armed as home="
 
@@ -48,7 +56,7 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: Options)
         home = Home(start, "at the start")
     else:
         home = _assumed(volume, start, ground, options, is_vouched=leaves_ground)
-    is_under = math.dist(home.point[:2], start[:2]) <= _UNDER
+    is_under = math.dist(home.point[:2], start[:2]) <= SAME_PLACE
     if leaves_ground and (not is_under or (_is_buried(home.point, ground) and home.point[2] < start[2] - PAD_HEIGHT)):
         raise InputError(
             f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "

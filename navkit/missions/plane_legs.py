@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from navkit._checks import Floats
 from navkit._core.meter import path_cost
 from navkit.autopilots.model import Model
-from navkit.autopilots.plane import TURNING
+from navkit.autopilots.plane import TURNING, thinness_at
 from navkit.checking.home import Site
 from navkit.missions.corners import Corner
 from navkit.motion import FixedWing, Trajectory
@@ -31,9 +31,6 @@ from navkit.volume import Volume
 _SAMPLES = 32  # of a trajectory from one stop to the next
 _RING = np.exp(1j * np.linspace(0, math.tau, 17))
 _BEARINGS = np.exp(1j * np.arange(8) * math.tau / 8)
-_THINNING_AIR = (
-    10_000  # metres of altitude in which ArduPlane widens a loiter by a factor of e, and flies half as much faster
-)
 _BANK_RESERVE = 1.15  # times the tightest circle that the autopilot's bank can hold
 _RATE_SHARE = 0.85  # of the autopilot's rates of climb and sink, beyond which its height is hard to foresee
 # Costs, in seconds of flight.
@@ -89,12 +86,12 @@ class Chooser:
         assert route.trajectory is not None
         self._route, self._vehicle, self._model, self._space, self._book = route, vehicle, model, space, book
         self._tier = route.radius + route.spare
-        thinness = math.exp((site.altitude + route.points[:, 2].max() - site.home[2]) / _THINNING_AIR)
+        thinness = thinness_at(site.altitude + route.points[:, 2].max() - site.home[2])
         most = GRAVITY * TURNING * math.tan(math.radians(model.values["most_bank"]))  # m/s² to the side
         held = _BANK_RESERVE * (vehicle.airspeed + math.hypot(*model.wind[:2])) ** 2 / most
         self.radius = math.ceil(max(least_circle(vehicle, model.wind), held))  # as it is written
-        self.circle = self.radius * (thinness if model.autopilot == "ardupilot" else 1)  # as it is flown
-        self._speed = vehicle.airspeed * math.sqrt(thinness)
+        self.circle = self.radius * (thinness**2 if model.autopilot == "ardupilot" else 1)  # as it is flown
+        self._speed = vehicle.airspeed * thinness
         self._sections = [
             Legs(self, self._places(route.trajectory, times, stops))
             for times, stops in zip(pairwise(route.trajectory.arrivals), pairwise(route._stops), strict=True)

@@ -14,6 +14,7 @@ from navkit._core.queries import surfaces_below
 from navkit.volume import Volume
 
 ROUNDING = 0.013  # metres that a mission's whole centimetres and 1e-7 degrees may move a point, and a little more
+SAME_PLACE = 0.05  # metres within which a place counts as home
 PAD_HEIGHT = 0.3  # metres by which a home may be off the map's ground without a word
 BELOW_TOP = 3.01  # voxels by which a home may be under the top of the ground's voxel, as on a slope
 _STEEPEST = 2  # voxels by which the ground may fall to the next column; more is an edge

@@ -9,6 +9,7 @@ import numpy as np
 from navkit._checks import Floats, Triple
 from navkit.planning.blame import rule_at
 from navkit.planning.columns import (
+    SAME_PLACE,
     column_radii,
     columns_beside,
     ground_at,
@@ -25,7 +26,6 @@ from navkit.planning.request import Request
 CLIMB_OUT = 15.0  # metres over the ground
 _TALLEST = 60.0  # metres: a taller column is left sideways, where that can be done
 _INSET = 0.25  # voxels into free space at which a column ends, so that there is room for the default spare
-_SAME_PLACE = 0.05  # metres
 
 
 def way_off(request: Request, place: Triple) -> tuple[Triple, ...]:
@@ -57,7 +57,7 @@ def _dive(request: Request, place: Triple) -> tuple[Triple, ...]:
 def _take_off(request: Request, place: Triple) -> tuple[Triple, ...]:
     """A landing is the same in reverse. Away from the start it needs room for the error of position, and no edge."""
     base, radius, tier = request.base, request.radius, request.space.radius
-    has_margin, is_home = request.without_margin is not None, math.dist(place, request.places[0]) <= _SAME_PLACE
+    has_margin, is_home = request.without_margin is not None, math.dist(place, request.places[0]) <= SAME_PLACE
     reach = ground_depth(base, tier) if request.snap and not has_margin else 0
     ground = ground_at(base, place) if is_on_ground(base, place, radius, reach) else None
     if ground is None or ground.is_submerged or is_in_water(base, place):

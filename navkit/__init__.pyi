@@ -41,8 +41,8 @@ from .planning import (
     plan_many,
     plan_nearest,
 )
-from .planning.oceans import read_flow
-from .planning.rules import (
+from .readers import read, read_fences, read_mission, read_waypoints
+from .rules import (
     CostField,
     DepthBand,
     Flow,
@@ -55,7 +55,7 @@ from .planning.rules import (
     Zone,
     ZoneProfile,
 )
-from .readers import read, read_fences, read_mission, read_waypoints
+from .rules.ocean_model import read_flow
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
 from .writers import export

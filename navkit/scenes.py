@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 
 __all__ = ["Scene", "city", "maze"]

@@ -21,13 +21,35 @@ class Mutant(NamedTuple):
 
 
 MUTANTS = [
-    Mutant("dilation between centres", "dilate", "(offset - 1) * (offset - 1) if", "offset * offset if", "dilation"),
-    Mutant("sight lines slip through edges", "sight", "way.on_plane.z > 1", "way.on_plane.z > 3", "queries hard_cases"),
-    Mutant("too low a bound on a bulge", "clearance", "bulge = 0.75 *", "bulge = 0.7 *", "check"),
     Mutant(
-        "too thin a capsule", "proximity", "< capsule.radius * capsule", "< 0.9 * capsule.radius * capsule", "queries"
+        "dilation between centres",
+        "dilate",
+        "(offset - 1) * (offset - 1) if",
+        "offset * offset if",
+        "core/test_dilation",
     ),
-    Mutant("voxels that a triangle grazes", "voxelize", "reach = 0.5 + slack", "reach = 0.499 + slack", "voxelizing"),
+    Mutant(
+        "sight lines slip through edges",
+        "sight",
+        "way.on_plane.z > 1",
+        "way.on_plane.z > 3",
+        "volume/test_queries planning/test_hard_cases",
+    ),
+    Mutant("too low a bound on a bulge", "clearance", "bulge = 0.75 *", "bulge = 0.7 *", "checking/test_check"),
+    Mutant(
+        "too thin a capsule",
+        "proximity",
+        "< capsule.radius * capsule",
+        "< 0.9 * capsule.radius * capsule",
+        "volume/test_queries",
+    ),
+    Mutant(
+        "voxels that a triangle grazes",
+        "voxelize",
+        "reach = 0.5 + slack",
+        "reach = 0.499 + slack",
+        "core/test_voxelizing",
+    ),
 ]
 
 
@@ -41,7 +63,7 @@ def first_failure(mutant, folder):
     source.write_text(source.read_text().replace(mutant.right, mutant.wrong))
     options = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(folder)}, "capture_output": True, "text": True}
     subprocess.run([sys.executable, "setup.py", "build_ext", "--inplace"], check=True, **options)
-    files = [f"tests/test_{name}.py" for name in mutant.tests.split()]
+    files = [f"tests/{name}.py" for name in mutant.tests.split()]
     result = subprocess.run([sys.executable, "-m", "pytest", "-xq", "--tb=no", *files], check=False, **options)
     failures = [line.split()[1] for line in result.stdout.splitlines() if line.startswith("FAILED")]
     return failures[0] if result.returncode == TESTS_FAILED and failures else None

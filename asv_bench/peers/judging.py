@@ -7,7 +7,6 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
-
 from tests.oracles import clearance
 
 from ..benchmarks.adapters.answers import Answer

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import final
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit._core.costs import Costs
 from navkit._core.shell import Cling
 

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit._core.shell import Cling
 
 def perch(cling: Cling, point: Sequence[float], reach: float) -> tuple[float, float, float] | None: ...

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats, Triple
 from navkit._core import copter_flight
+from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.flight import MAX_SECONDS, Flight, Pad, flight_of
 from navkit.autopilots.mission import Command
 from navkit.autopilots.parameters import Parameter, Table

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats, frozen
+from navkit._utils.validate import Floats, frozen
 from navkit.errors import InputError
 
 MAX_SECONDS = 12 * 3600.0

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from navkit._checks import Floats, Triple
+from navkit._utils.validate import Floats, Triple
 from navkit.autopilots import copter, plane
 from navkit.autopilots.flight import Flight
 from navkit.autopilots.parameters import Table, values_of

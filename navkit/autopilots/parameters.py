@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from navkit import _checks
+from navkit._utils import validate
 from navkit.errors import InputError
 
 
@@ -27,7 +27,7 @@ def values_of(table: Table, given: Mapping[str, float]) -> dict[str, float]:
 
 
 def _value(parameter: Parameter, given: Mapping[str, float]) -> float:
-    found = {name: _checks.number(given[name], name) * unit for name, unit in parameter.names.items() if name in given}
+    found = {name: validate.number(given[name], name) * unit for name, unit in parameter.names.items() if name in given}
     if not found:
         return parameter.stock
     name, value = next(iter(found.items()))

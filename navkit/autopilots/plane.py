@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from navkit._checks import Triple
 from navkit._core import plane_flight
 from navkit._core.plane_flight import Kind
+from navkit._utils.validate import Triple
 from navkit.autopilots.flight import MAX_SECONDS, Flight, flight_of
 from navkit.autopilots.mission import Command
 from navkit.autopilots.parameters import Parameter, Table

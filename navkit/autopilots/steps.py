@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats, Triple
+from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem
 from navkit.errors import InputError
-from navkit.geometry.earth import Georeference
+from navkit.geometry.georeference import Georeference
 
 MAX_STEPS = 100_000
 _FAR = 1e6  # metres from home

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.autopilots.mission import FIRMWARE_TYPES, Mission
 from navkit.checking.checker import Check, Judge, judge_for
 from navkit.checking.failsafe import Failsafe
@@ -24,20 +24,20 @@ from navkit.geometry.arcs import arc_cubics
 from navkit.geometry.places import Places
 from navkit.motion import FixedWing, Trajectory
 from navkit.planning.domains import Domain, checked_domain
-from navkit.planning.failures import as_text
-from navkit.planning.obstacles import Fault, Obstacles
-from navkit.planning.paths import Path, Pathfinder, joined, run
+from navkit.planning.explain.failures import as_text
+from navkit.planning.explain.unseen import unseen_remark
+from navkit.planning.pathfinder import Path, Pathfinder, joined, run
 from navkit.planning.request import checked_request, checked_volume
 from navkit.planning.route import Contact, LegKind, Route
-from navkit.planning.rules import Flow, Rule
-from navkit.planning.rules.rulebook import checked_rules, rulebook_for
-from navkit.planning.runways import runway_fault, runway_line
-from navkit.planning.tethers import beyond_tether
-from navkit.planning.unseen import unseen_remark
+from navkit.planning.tour.tethers import beyond_tether
 from navkit.readers import read_mission
-from navkit.readers.missions import with_vehicle
+from navkit.readers.missions.dispatch import with_vehicle
+from navkit.rules import Flow, Rule
+from navkit.rules.obstacles import Fault, Obstacles
+from navkit.rules.rulebook import checked_rules, rulebook_for
+from navkit.vehicles.fixed_wing.runways import runway_fault, runway_line
 from navkit.volume import Volume
-from navkit.volume.paging import reads_pages
+from navkit.volume.storage.paging import reads_pages
 
 _ARCS = 64  # cubics in a circle, which they then follow to 2e-11 of its radius
 _COLUMN_POINTS = 200
@@ -93,13 +93,13 @@ def check(
         path = read_mission(path)
     if isinstance(path, Mission):
         path = replace(
-            path, autopilot=path.autopilot or _checks.choice(autopilot, "autopilot", (*FIRMWARE_TYPES, None))
+            path, autopilot=path.autopilot or validate.choice(autopilot, "autopilot", (*FIRMWARE_TYPES, None))
         )
         flow = next((rule for rule in checked_rules(rules) if isinstance(rule, Flow)), None) if wind is None else None
         error = (
-            path._position_error if position_error is None else _checks.not_negative(position_error, "position_error")
+            path._position_error if position_error is None else validate.not_negative(position_error, "position_error")
         )
-        height = None if return_height is None else _checks.not_negative(return_height, "return_height")
+        height = None if return_height is None else validate.not_negative(return_height, "return_height")
         given = Conditions(failsafe, height, parameters_of(parameters), wind_of(wind), error, flow)
         return _in_mission(
             checked_volume(volume), with_vehicle(path, vehicle), radius, rules, domain, origin, home, given
@@ -152,7 +152,7 @@ def _in_mission(
     if book and book.tethers:
         raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
     radius = next(own for own in (radius, mission.radius, volume.radius_tiers[0]) if own is not None)
-    radius = _checks.not_negative(radius, "radius")
+    radius = validate.not_negative(radius, "radius")
     found = check_mission(Obstacles(volume, book.barriers if book else ()), radius, mission, origin, home, given)
     return _with_unseen(found, volume, radius)
 
@@ -195,7 +195,7 @@ def _in_contact(judge: Judge, radius: float, route: Route, contact: Contact) -> 
     point = line[fault.row]
     distance = math.dist(low, point) if way > 0 else route.length - math.dist(low, point)
     message = f"The {contact.kind._words} {fault.trouble} at {as_text(point.round(3).tolist())}."
-    return Check(False, message, _checks.point(point, "point"), distance, leg=contact.leg)
+    return Check(False, message, validate.point(point, "point"), distance, leg=contact.leg)
 
 
 def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> Check:
@@ -205,7 +205,7 @@ def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> 
         fault = judge.first_fault(controls, path._contact_pieces)
         found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
         return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
-    points = _checks.rows(volume._in_world(path, "path"), "path")
+    points = validate.rows(volume._in_world(path, "path"), "path")
     if not len(points):
         raise InputError("path has no points")
     points = points[[0, 0]] if len(points) == 1 else points
@@ -238,7 +238,7 @@ def _in_trajectory(judge: Judge, trajectory: Trajectory, piece: int, t: float) -
     time = float(trajectory._joints[piece] + t * trajectory._pieces.durations[piece])
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
     message = f"{judge.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
-    return Check(False, message, _checks.point(point, "point"), distance, time=time)
+    return Check(False, message, validate.point(point, "point"), distance, time=time)
 
 
 def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
@@ -248,7 +248,7 @@ def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
             angle = math.tau * (fault[0] + fault[1]) / _ARCS
             point = np.add(centre, (radius * math.cos(angle), radius * math.sin(angle), 0))
             trouble = judge.trouble(point, f"The Loiter round {as_text(centre)}")
-            return Check(False, f"{trouble}.", _checks.point(point, "point"))
+            return Check(False, f"{trouble}.", validate.point(point, "point"))
     return _clear(judge, " Its take-off, landing and links were not checked." * bool(trajectory.contact_times))
 
 
@@ -257,4 +257,4 @@ def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
     point = points[leg] if t == 0 else points[leg] + share * (points[leg + 1] - points[leg])
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
     message = f"{judge.trouble(point)}, on leg {leg}, after {distance:.2f} m."
-    return Check(False, message, _checks.point(point, "point"), distance, leg=leg)
+    return Check(False, message, validate.point(point, "point"), distance, leg=leg)

@@ -9,17 +9,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats, Triple
 from navkit._core.clearance import first_fault
+from navkit._utils import validate
+from navkit._utils.validate import Floats, Triple
 from navkit.geometry import LatLon
-from navkit.planning.blame import rule_at
 from navkit.planning.domains import Domain
-from navkit.planning.failures import as_text
-from navkit.planning.rules import Rule
-from navkit.planning.rules.rulebook import Barrier, Rulebook, rulebook_for
+from navkit.planning.explain.blocking_rule import rule_at
+from navkit.planning.explain.failures import as_text
+from navkit.rules import Rule
+from navkit.rules.rulebook import Barrier, Rulebook, rulebook_for
 from navkit.volume import Volume
-from navkit.volume.assembly import FreeSpace
+from navkit.volume.building.assembly import FreeSpace
 
 _BATCH = 256  # pieces between looks at Ctrl-C
 _OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
@@ -107,7 +107,7 @@ class Judge(NamedTuple):
 
 
 def judge_for(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> Judge:
-    volume = volume._with_room_for(0 if radius is None else _checks.not_negative(radius, "radius"))
+    volume = volume._with_room_for(0 if radius is None else validate.not_negative(radius, "radius"))
     space = FreeSpace(0, volume._occupancy, None) if radius == 0 else volume._space(radius)
     if not (rules or volume.water):
         return Judge(volume, (), volume, space, None)

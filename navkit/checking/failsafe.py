@@ -10,19 +10,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.simplify import thin
+from navkit._utils.validate import Floats
 from navkit.autopilots import copter, plane
 from navkit.autopilots.mission import Command
 from navkit.autopilots.model import AUTOPILOT_NAMES, Model
 from navkit.autopilots.steps import Step
 from navkit.checking.findings import Finding
 from navkit.checking.flown import Flown, in_column
-from navkit.curves._thinning import thin
 from navkit.errors import InputError
-from navkit.planning.columns import is_in_water
 from navkit.planning.margins import near_home
-from navkit.planning.obstacles import Obstacles
+from navkit.rules.obstacles import Obstacles
+from navkit.volume.ground_queries import is_in_water
 
 Failsafe = Literal["return", "hover", "land", "retrace", "continue"]
 FAILSAFES: dict[str, tuple[Failsafe, ...]] = {  # the first is the default
@@ -52,7 +52,7 @@ class Trouble(NamedTuple):
 
 
 def checked_failsafe(failsafe: object, vehicle: str) -> Failsafe:
-    chosen = _checks.choice(FAILSAFES[vehicle][0] if failsafe is None else failsafe, "failsafe", FAILSAFES["copter"])
+    chosen = validate.choice(FAILSAFES[vehicle][0] if failsafe is None else failsafe, "failsafe", FAILSAFES["copter"])
     if chosen not in FAILSAFES[vehicle]:
         raise InputError(f"a {vehicle} has no failsafe={chosen!r}: use {' or '.join(map(repr, FAILSAFES[vehicle]))}")
     return chosen

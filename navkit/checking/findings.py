@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.checking.flown import Flown
-from navkit.planning.obstacles import Obstacles
-from navkit.planning.runways import off_runway
+from navkit.rules.obstacles import Obstacles
+from navkit.vehicles.fixed_wing.runways import off_runway
 
 _LAG = 0.5  # metres by which the modelled flight may be outside a height band, as where it stops on its edge
 _STRIDE = 10  # rows between looks for the ground

@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.autopilots.flight import Flight
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.model import Model
 from navkit.autopilots.steps import NotModelledError, Step, steps_of
 from navkit.checking.ground_contact import at_height
 from navkit.checking.home import Site
-from navkit.planning.columns import column_radii, is_in_water
 from navkit.planning.margins import near_home
-from navkit.planning.runways import rested_on
+from navkit.vehicles.fixed_wing.runways import rested_on
+from navkit.volume.ground_queries import column_radii, is_in_water
 
 _IN_COLUMN = 0.75  # metres aside: a multirotor arrives over its pad a little late
 _AFLOAT = -0.3  # metres above home

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats
-from navkit.planning.columns import BELOW_TOP, Ground, columns_beside, ground_depth, ground_under
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.volume import Volume
+from navkit.volume.ground_queries import BELOW_TOP, Ground, columns_beside, ground_depth, ground_under
 
 
 class Footing(NamedTuple):
@@ -31,7 +31,7 @@ class Footing(NamedTuple):
 
     def ground_stood_on(self, point: Floats, z: float) -> float | None:
         """Under a point, for a vehicle that stood at `z`. Rounding may have moved it off its own column of voxels."""
-        others = columns_beside(self.volume, _checks.point(np.clip(point, *self.volume.bounds), "point"))
+        others = columns_beside(self.volume, validate.point(np.clip(point, *self.volume.bounds), "point"))
         tops = [self.ground_under(np.array(other)) for other in others]
         tops = [top for top in tops if top is not None and top <= z + BELOW_TOP * self.volume.voxel_size]
         return max((top for top in (self.ground_under(point), *tops) if top is not None), default=None)

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
 from navkit.checking.ground_contact import Footing, at_height
 from navkit.checking.simulation import takeoff_place
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.geometry.earth import Georeference, georeference
+from navkit.geometry.georeference import Georeference, georeference
 from navkit.geometry.places import Places
-from navkit.planning.columns import BELOW_TOP, ROUNDING, SAME_PLACE, columns_beside, ground_under, height_of_perch
 from navkit.volume import Volume
+from navkit.volume.ground_queries import BELOW_TOP, ROUNDING, SAME_PLACE, columns_beside, ground_under, height_of_perch
 
 _ABOVE_TOP = 1.01  # voxels by which a home may be over the top of the ground's voxel
 _ROUNDING = 0.01  # metres, of a home's altitude in a file
@@ -66,8 +66,8 @@ def site_of(footing: Footing, mission: Mission, origin: LatLon | None, home: Pla
     site = Site(footing, earth, np.zeros(3))
     if not (home is None or isinstance(home, numbers.Real)):
         point = earth.point_of(home) if isinstance(home, LatLon) else site.volume._in_world(home, "home")
-        return _with_home(site, np.array(_checks.point(point, "home")), "as given")
-    z = None if home is None else _checks.number(home, "home")
+        return _with_home(site, np.array(validate.point(point, "home")), "as given")
+    z = None if home is None else validate.number(home, "home")
     if (place := mission.home or takeoff_place(mission)) is None:
         return _without_home(site, mission, z)
     planned = _point_of(site, place)
@@ -123,7 +123,7 @@ def _water_level(site: Site, home: Floats, mission: Mission) -> float | None:
 def _surface_near(site: Site, home: Floats) -> float | None:
     """The top of any surface's voxel: one under a roof or a tree counts too, and one that rounding has moved it off."""
     is_on_map = (np.clip(home, *site.volume.bounds) == home)[:2].all()
-    others = columns_beside(site.volume, _checks.point(home, "home")) if is_on_map else []
+    others = columns_beside(site.volume, validate.point(home, "home")) if is_on_map else []
     tops = (_surface_in_column(site, np.array(point)) for point in [home, *others])
     return max((top for top in tops if top is not None), default=None)
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from navkit import _checks
-from navkit._checks import Triple
+from navkit._utils import validate
+from navkit._utils.validate import Triple
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
 from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
 from navkit.autopilots.steps import NotModelledError
@@ -23,8 +23,8 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.places import Places
 from navkit.planning.margins import position_error
-from navkit.planning.obstacles import Obstacles
-from navkit.planning.rules import Flow
+from navkit.rules import Flow
+from navkit.rules.obstacles import Obstacles
 
 
 class Conditions(NamedTuple):
@@ -152,7 +152,7 @@ def _from_home(
     return Check(
         False,
         f"{text} {site.assumption}".rstrip(),
-        _checks.point(point, "point"),
+        validate.point(point, "point"),
         time=float(flown.flight.times[finding.row]),
         item=min(int(flown.flight.items[finding.row]), len(mission.items)),
         latlon=site.place_of(point),

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from navkit import _extras
+from navkit._utils import extras
+from navkit._utils.simplify import thin
 from navkit.checking.failsafe import return_tracks
 from navkit.checking.findings import Finding
 from navkit.checking.flown import Flown
-from navkit.curves._thinning import thin
 from navkit.geometry import Cylinder, KeepIn, Prism, Shape, Sphere
-from navkit.geometry.projecting import corners_of, placed
+from navkit.geometry.geographic_shapes import corners_of, placed
 
 NEAR = 10_000  # metres from a flight, beyond which a no-fly shape does not matter to it
 _ARC_PARTS = 64  # of a quarter circle
@@ -24,7 +24,7 @@ def fence_finding(flown: Flown, returns: bool) -> Finding | None:
     """The autopilot judges a fence by where it believes that it is, so the error of position does not count."""
     if not flown.mission.fences:
         return None
-    shapely = _extras.geo("shapely", "a mission's fences")
+    shapely = extras.geo("shapely", "a mission's fences")
     points = flown.points[:, :2]
     track, ways_home = track_of(shapely, flown), return_area(shapely, flown) if returns else None
     for fence in flown.mission.fences:

@@ -11,18 +11,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Triple
+from navkit._utils import validate
+from navkit._utils.validate import Triple
 from navkit.autopilots.flight import Flight
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.model import model_of
 from navkit.autopilots.steps import steps_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.geometry.earth import georeference
+from navkit.geometry.georeference import georeference
 from navkit.readers import read_mission
-from navkit.readers.missions import with_vehicle
-from navkit.readers.parameters import read_parameters
+from navkit.readers.missions.dispatch import with_vehicle
+from navkit.readers.missions.parameters import read_parameters
 
 Parameters: TypeAlias = Mapping[str, float] | str | os.PathLike[str]
 
@@ -72,7 +72,7 @@ def parameters_of(parameters: Parameters | None) -> dict[str, float]:
 
 
 def wind_of(wind: ArrayLike | None) -> Triple:
-    return (0.0, 0.0, 0.0) if wind is None else _checks.point(wind, "wind")
+    return (0.0, 0.0, 0.0) if wind is None else validate.point(wind, "wind")
 
 
 def takeoff_place(mission: Mission) -> LatLon | None:

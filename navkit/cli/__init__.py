@@ -9,11 +9,11 @@ import sys
 from collections.abc import Callable, Sequence
 
 import navkit as nk
-from navkit.cli import build, check, demo, info, plan, view
-from navkit.cli.job import is_job
+from navkit.cli.commands import build, check, demo, info, plan, view
+from navkit.cli.flag_names import with_flags
+from navkit.cli.jobs.job import is_job
 from navkit.cli.parser import Parser, with_negatives_attached
 from navkit.cli.terminal import plain_warnings
-from navkit.cli.wording import with_flags
 
 BAD_INPUT = 2
 UNPROVED = 3

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import navkit as nk
-from navkit.cli.overrides import Setting
-from navkit.cli.spelling import advice, did_you_mean
+from navkit.cli.jobs.overrides import Setting
+from navkit.cli.suggestions import advice, did_you_mean
 
 
 class Parser(argparse.ArgumentParser):

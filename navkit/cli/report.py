@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import navkit as nk
-from navkit.cli.outputs import Written
-from navkit.geometry import frames
+from navkit.cli.jobs.outputs import Written
+from navkit.geometry import geodesy
 
 
 class Report(NamedTuple):
@@ -92,7 +92,7 @@ def source_report(source: nk.Mesh | nk.Points | nk.Terrain | nk.Voxels) -> Repor
         "crs": crs and crs.name,
     }
     if crs is not None:
-        lon, lat = frames.moved(source.bounds[:, :2].mean(axis=0), crs, frames.WGS84).tolist()
+        lon, lat = geodesy.moved(source.bounds[:, :2].mean(axis=0), crs, geodesy.WGS84).tolist()
         facts["middle_latlon"] = [round(lat, 7), round(lon, 7)]
     return _listed(facts)
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
 from navkit._core import dubins as kernel
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
 
@@ -36,7 +36,7 @@ class Dubins(NamedTuple):
 
     def at_distance(self, distances: ArrayLike) -> Floats:
         """x, y and the compass heading at `distances` in metres, shape (..., 3). Beyond an end, that end."""
-        left, heading = _checks.finite(distances, "distances"), np.array(math.radians(90 - self.start[2]))
+        left, heading = validate.finite(distances, "distances"), np.array(math.radians(90 - self.start[2]))
         place = np.zeros(left.shape, complex)
         for letter, length in zip(self.word, self.lengths, strict=True):
             step, left = np.clip(left, 0, length), left - length
@@ -49,10 +49,10 @@ class Dubins(NamedTuple):
 
 def dubins(start: ArrayLike, goal: ArrayLike, turn_radius: float) -> Dubins:
     """The shortest way between two poses, each x, y and a compass heading in degrees. Lengths are metres."""
-    radius = _checks.positive(turn_radius, "turn_radius")
+    radius = validate.positive(turn_radius, "turn_radius")
     (x, y, heading), (goal_x, goal_y, goal_heading) = first, _ = (
-        _checks.point(start, "start"),
-        _checks.point(goal, "goal"),
+        validate.point(start, "start"),
+        validate.point(goal, "goal"),
     )
     if not math.hypot(goal_x - x, goal_y - y) / radius < 1e100:
         raise InputError("start and goal are too many turn radii apart")

@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.curves._cubics import Cubics
 from navkit.curves._vectors import Indices, angle_about, dot, ratio, reflect, reject, turn, unit
 from navkit.curves.arclength import ArcLength

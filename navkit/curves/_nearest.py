@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.curves._cubics import Cubics
 from navkit.curves._vectors import Indices, dot, norm, ratio
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.curves._vectors import dot, norm, ratio
 from navkit.curves.curve import MAX_SAMPLES, Curve
 from navkit.curves.samples import Samples
@@ -22,7 +22,7 @@ def rings(curve: Curve, max_turn_deg: float, spacing: float | None) -> tuple[Sam
     """
     if not isinstance(curve, Curve):
         raise InputError(f"curve must be a Bezier or a CatmullRom, not a {type(curve).__name__}")
-    max_turn = np.radians(_checks.positive(max_turn_deg, "max_turn_deg"))
+    max_turn = np.radians(validate.positive(max_turn_deg, "max_turn_deg"))
     longest = np.inf if spacing is None else curve._spacing(spacing)
     if not curve.length:
         raise InputError("curve has no length to sweep along")

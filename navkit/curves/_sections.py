@@ -5,15 +5,15 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.curves._vectors import Indices
 from navkit.errors import InputError
 
 
 def polyline(section: ArrayLike) -> Floats:
     """An open section without repeated points."""
-    points = _checks.rows(section, "section", 2)
+    points = validate.rows(section, "section", 2)
     points = np.vstack([points[:1], points[1:][np.diff(points, axis=0).any(axis=1)]])
     if len(points) < 2:
         raise InputError(f"section needs at least 2 distinct points, not {len(points)}")
@@ -22,7 +22,7 @@ def polyline(section: ArrayLike) -> Floats:
 
 def polygon(section: ArrayLike) -> Floats:
     """A closed section's corners, anticlockwise."""
-    points = _checks.rows(section, "section", 2)
+    points = validate.rows(section, "section", 2)
     points = points[(points != np.roll(points, -1, axis=0)).any(axis=1)]
     # A point on a straight edge could be left out of a cap's triangles, which would open the mesh there.
     after = np.roll(points, -1, axis=0) - points

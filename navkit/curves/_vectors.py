@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 
 Indices = NDArray[np.intp]
 

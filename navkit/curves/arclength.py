@@ -12,8 +12,8 @@ import copy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.curves import _arguments
 from navkit.curves._vectors import Indices, norm, ratio
 from navkit.errors import InputError
@@ -72,7 +72,7 @@ class ArcLength:
 
     def distance_at(self, parameters: ArrayLike) -> Floats:
         """Metres from the start to `parameters`, of any shape. Those outside [0, n] are taken as the nearer end."""
-        given = np.clip(_checks.finite(parameters, "parameters"), 0, len(self._legs))
+        given = np.clip(validate.finite(parameters, "parameters"), 0, len(self._legs))
         flat = given.ravel()
         piece = np.searchsorted(self._parameters, flat, side="right") - 1
         segments, first = self.pieces[0][piece], self.pieces[1][piece]
@@ -86,13 +86,13 @@ class ArcLength:
 
         Those outside [0, length] are taken as the nearer end.
         """
-        given = _checks.finite(distances, "distances")
+        given = validate.finite(distances, "distances")
         segments, t = self.locate(given)
         return np.where(given > 0 if self.length else False, segments + t, 0.0)
 
     def locate(self, distances: ArrayLike) -> tuple[Indices, Floats]:
         """As `parameter_at`, but as a segment and its t, and never in a segment of no length if there is another."""
-        given = np.clip(_checks.finite(distances, "distances"), 0, self.length)
+        given = np.clip(validate.finite(distances, "distances"), 0, self.length)
         flat = given.ravel()
         piece = np.maximum(np.searchsorted(self._marks, flat) - 1, self._first_moving)
         segments = self.pieces[0][piece]
@@ -136,14 +136,14 @@ class ArcLength:
     def _index(self, segments: Indices, spans: Floats) -> None:
         """Puts the pieces in order and adds up their lengths."""
         order = np.argsort(segments + spans[0], kind="stable")
-        segments = _checks.frozen(segments[order])
-        self._spans: Floats = _checks.frozen(spans[:, order])
+        segments = validate.frozen(segments[order])
+        self._spans: Floats = validate.frozen(spans[:, order])
         self.pieces: tuple[Indices, Floats, Floats] = segments, self._spans[0], self._spans[1]
         self._parameters = segments + self._spans[0]
         self._marks = np.concatenate([[0.0], np.cumsum(self._spans[2])])
         self._first_moving = int(np.argmax(self._spans[2] > 0))
         self.length = float(self._marks[-1])
-        self.joints: Floats = _checks.frozen(self._marks[np.searchsorted(segments, np.arange(len(self._legs) + 1))])
+        self.joints: Floats = validate.frozen(self._marks[np.searchsorted(segments, np.arange(len(self._legs) + 1))])
 
     def _solve(self, segments: Indices, first: Floats, width: Floats, length: Floats, target: Floats) -> Floats:
         """How far t must go from `first` to cover `target` metres: Newton's method, bisecting where it overshoots."""

@@ -10,8 +10,8 @@ from typing import Self, TypedDict, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.curves import _arguments, _nearest
 from navkit.curves._cubics import Cubics
 from navkit.curves._frames import FrameKind, Frames
@@ -63,13 +63,13 @@ class Curve(ABC):
         radius: ArrayLike = 0.5,
         scale: ArrayLike = 1.0,
     ) -> None:
-        self.anchors: Floats = _checks.frozen(_checks.rows(anchors, "anchors").copy())
+        self.anchors: Floats = validate.frozen(validate.rows(anchors, "anchors").copy())
         count = len(self.anchors)
         if count < 2:
             raise InputError(f"anchors must hold at least 2 points, not {count}")
-        self.closed = _checks.flag(closed, "closed")
-        self.frames: FrameKind = _checks.choice(frames, "frames", get_args(FrameKind))
-        self.up: Floats = _checks.frozen(unit(np.array(_checks.point(up, "up"))))
+        self.closed = validate.flag(closed, "closed")
+        self.frames: FrameKind = validate.choice(frames, "frames", get_args(FrameKind))
+        self.up: Floats = validate.frozen(unit(np.array(validate.point(up, "up"))))
         if not self.up.any():
             raise InputError("up must be a direction, not (0, 0, 0)")
         self.roll_deg = _arguments.per_anchor(roll_deg, "roll_deg", count, positive=False)
@@ -100,7 +100,7 @@ class Curve(ABC):
         Beyond its ends an open curve gives the end, and a closed one goes round again. At a corner the frame is the
         one that arrives.
         """
-        given = _checks.finite(distances, "distances")
+        given = validate.finite(distances, "distances")
         if self.closed and self.length:
             given = np.where((given < 0) | (given > self.length), given % self.length, given)
         given = np.asarray(np.clip(given, 0, self.length))
@@ -108,7 +108,7 @@ class Curve(ABC):
 
     def at_fraction(self, fractions: ArrayLike) -> Samples:
         """As `at_distance`, for fractions of the length: 0 is the start and 1 the end."""
-        return self.at_distance(_checks.finite(fractions, "fractions") * self.length)
+        return self.at_distance(validate.finite(fractions, "fractions") * self.length)
 
     def evenly(self, count: int | None = None, *, spacing: float | None = None) -> Samples:
         """Places at equal distances: `count` of them, or the fewest that are at most `spacing` metres apart.
@@ -120,13 +120,13 @@ class Curve(ABC):
         if spacing is not None:
             gaps = self.length / self._spacing(spacing)
             count = max(math.ceil(gaps * (1 - 1e-12)), 1) + (not self.closed)  # rounding must not add a gap
-        elif _checks.count(count, "count") > MAX_SAMPLES:
+        elif validate.count(count, "count") > MAX_SAMPLES:
             raise InputError(f"count must be at most {MAX_SAMPLES:,}, not {count}")
-        return self.at_distance(np.linspace(0, self.length, _checks.count(count, "count"), endpoint=not self.closed))
+        return self.at_distance(np.linspace(0, self.length, validate.count(count, "count"), endpoint=not self.closed))
 
     def nearest(self, points: ArrayLike) -> Samples:
         """The curve where it is nearest to each of `points`, shape (3,) or (..., 3)."""
-        given = _checks.finite(points, "points")
+        given = validate.finite(points, "points")
         if given.shape[-1:] != (3,):
             raise InputError(f"points must have shape (3,) or (..., 3), not {given.shape}")
         segments, t = _nearest.nearest(self._cubics, given.reshape(-1, 3))
@@ -149,15 +149,15 @@ class Curve(ABC):
         index = _arguments.index(index, len(self.anchors))
         new = copy.copy(self)
         if position is not None:
-            new.anchors = replaced(self.anchors, index, _checks.point(position, "position"))
+            new.anchors = replaced(self.anchors, index, validate.point(position, "position"))
         if roll_deg is not None:
-            new.roll_deg = replaced(self.roll_deg, index, _checks.number(roll_deg, "roll_deg"))
+            new.roll_deg = replaced(self.roll_deg, index, validate.number(roll_deg, "roll_deg"))
         if width is not None:
-            new.width = replaced(self.width, index, _checks.positive(width, "width"))
+            new.width = replaced(self.width, index, validate.positive(width, "width"))
         if radius is not None:
-            new.radius = replaced(self.radius, index, _checks.positive(radius, "radius"))
+            new.radius = replaced(self.radius, index, validate.positive(radius, "radius"))
         if scale is not None:
-            new.scale = replaced(self.scale, index, _checks.positive(scale, "scale"))
+            new.scale = replaced(self.scale, index, validate.positive(scale, "scale"))
         new._bake(self)
         return new
 
@@ -189,7 +189,7 @@ class Curve(ABC):
         return self._frames
 
     def _spacing(self, spacing: float) -> float:
-        spacing = _checks.positive(spacing, "spacing")
+        spacing = validate.positive(spacing, "spacing")
         if self.length > MAX_SAMPLES * spacing:
             raise InputError(f"spacing of {spacing:g} m needs over {MAX_SAMPLES:,} samples along {self.length:g} m")
         return spacing
@@ -229,4 +229,4 @@ def replaced(values: Floats, index: int, value: ArrayLike) -> Floats:
     """A read-only copy of `values` with one entry changed."""
     result = values.copy()
     result[index] = value
-    return _checks.frozen(result)
+    return validate.frozen(result)

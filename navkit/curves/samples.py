@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 
 
 @dataclass(frozen=True, eq=False)

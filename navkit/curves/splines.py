@@ -8,8 +8,8 @@ from typing import Literal, Self, Unpack, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.curves import _arguments
 from navkit.curves._vectors import norm, ratio
 from navkit.curves.curve import Curve, CurveOptions, replaced
@@ -52,7 +52,7 @@ class Bezier(Curve):
         Each segment must start within a micrometre of the end of the one before.
         """
         points = _arguments.controls(controls)
-        closed = _checks.flag(options.get("closed", False), "closed")
+        closed = validate.flag(options.get("closed", False), "closed")
         anchors = points[:, 0] if closed else np.vstack([points[:, 0], points[-1, 3]])
         gaps = norm(np.roll(anchors, -1, axis=0)[: len(points)] - points[:, 3])
         if gaps.max() > _MAX_GAP:
@@ -66,17 +66,17 @@ class Bezier(Curve):
         """A copy with other handles at one anchor, baked as by `with_anchor`. `handle_in` defaults to the opposite."""
         index = _arguments.index(index, len(self.anchors))
         new = copy.copy(self)
-        new.handles_out = replaced(self.handles_out, index, _checks.point(handle_out, "handle_out"))
-        arriving = -new.handles_out[index] if handle_in is None else _checks.point(handle_in, "handle_in")
+        new.handles_out = replaced(self.handles_out, index, validate.point(handle_out, "handle_out"))
+        arriving = -new.handles_out[index] if handle_in is None else validate.point(handle_in, "handle_in")
         new.handles_in = replaced(self.handles_in, index, arriving)
         new._bake(self)
         return new
 
     def _checked(self, handles: ArrayLike, name: str) -> Floats:
-        result = _checks.rows(handles, name)
+        result = validate.rows(handles, name)
         if len(result) != len(self.anchors):
             raise InputError(f"{name} must have a row for each of {len(self.anchors)} anchors, not {len(result)}")
-        return _checks.frozen(result.copy())
+        return validate.frozen(result.copy())
 
     def _handles(self, chords: Floats) -> tuple[Floats, Floats]:
         return self.handles_out[: len(chords)], np.roll(self.handles_in, -1, axis=0)[: len(chords)]
@@ -94,7 +94,7 @@ class CatmullRom(Curve):
 
     def __init__(self, anchors: ArrayLike, knots: Knots = "centripetal", **options: Unpack[CurveOptions]) -> None:
         super().__init__(anchors, **options)
-        self.knots: Knots = _checks.choice(knots, "knots", get_args(Knots))
+        self.knots: Knots = validate.choice(knots, "knots", get_args(Knots))
         self._bake()
 
     def _handles(self, chords: Floats) -> tuple[Floats, Floats]:

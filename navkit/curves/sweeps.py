@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.curves import _sections
 from navkit.curves._rings import rings
 from navkit.curves._vectors import Indices, dot, reject, unit
@@ -60,7 +60,7 @@ def tube(
 
     `sweep` describes the other arguments.
     """
-    angles = np.linspace(0, 2 * np.pi, _checks.count(sides, "sides", least=3), endpoint=False)
+    angles = np.linspace(0, 2 * np.pi, validate.count(sides, "sides", least=3), endpoint=False)
     section = np.column_stack([np.cos(angles), np.sin(angles)])
     places, left, up = rings(curve, max_turn_deg, spacing)
     grid = _Grid(places, left, up, places.radius, section, loop=curve.closed, around=True)
@@ -90,7 +90,7 @@ def sweep(
         max_turn_deg: About how far the frame may bend and roll between rings of vertices.
         spacing: The most metres between rings. By default a straight run has rings only at its anchors.
     """
-    around = _checks.flag(closed_section, "closed_section")
+    around = validate.flag(closed_section, "closed_section")
     points = _sections.polygon(section) if around else _sections.polyline(section)
     places, left, up = rings(curve, max_turn_deg, spacing)
     grid = _Grid(places, left, up, np.ones_like(places.scale), points, loop=curve.closed, around=around)
@@ -124,8 +124,8 @@ class _Grid:
         self._v = 1 - covered / covered[-1]
 
     def surface(self, caps: bool, seams: bool, *, creases: bool) -> _Surface:
-        capped = _checks.flag(caps, "caps") and self._around and not self._loop
-        if _checks.flag(seams, "seams"):
+        capped = validate.flag(caps, "caps") and self._around and not self._loop
+        if validate.flag(seams, "seams"):
             sides = self.split(creases=creases)
             return _joined([sides, self._cap(0), self._cap(-1)]) if capped else sides
         return self._welded(capped) if self._around else self.split(creases=False)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 
 
 def arc_cubics(centre: Floats, radius: float, start: float, sweep: float, count: int) -> Floats:

@@ -6,17 +6,17 @@ import reprlib
 from collections.abc import Sequence
 from typing import Literal, cast
 
-from navkit import _checks
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
 from navkit.errors import InputError
-from navkit.geometry._fixed import Fixed
-from navkit.geometry.crossings import crossing_of
+from navkit.geometry.self_intersection import crossing_of
 from navkit.geometry.shapes import Prism, Shape, Sphere
 
 Reference = Literal["datum", "ground"]
 
 
 def _reference(above: object) -> Reference:
-    return cast(Reference, _checks.choice(above, "above", ("datum", "ground")))
+    return cast(Reference, validate.choice(above, "above", ("datum", "ground")))
 
 
 class Region(Fixed):
@@ -46,7 +46,7 @@ class Region(Fixed):
         self.above: tuple[Reference, Reference] = _reference(floor), _reference(ceiling)
         if "ground" in self.above and any(isinstance(each, Sphere) for each in self.shapes):
             raise InputError(f"a {kind}'s Sphere cannot be measured from the ground: use a Cylinder")
-        self.name = None if name is None else _checks.text(name, "name")
+        self.name = None if name is None else validate.text(name, "name")
         for each in self.shapes:
             if isinstance(each, Prism) and (fault := fault_of(each)):
                 raise InputError(f"the outline of {self!r} {fault}, so it has no clear inside: redraw or split it")

@@ -12,8 +12,8 @@ from importlib import resources
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
 _PER_DEGREE = 4
@@ -25,7 +25,7 @@ def geoid_height(lat: ArrayLike, lon: ArrayLike) -> Floats:
     A height above the ellipsoid, such as a GNSS receiver's, is the height above sea level plus this. The degrees may
     be arrays, which broadcast.
     """
-    north, east = _checks.finite(lat, "lat"), _checks.finite(lon, "lon")
+    north, east = validate.finite(lat, "lat"), validate.finite(lon, "lon")
     if (np.abs(north) > 90).any():
         raise InputError("lat must be between -90 and 90: latitude comes first")
     grid = _centimetres()

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
 from navkit._core import gaps
 from navkit._core.gridding import grid_points
+from navkit._utils.validate import Floats
 
 Mask = NDArray[np.bool_]
 

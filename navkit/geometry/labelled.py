@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
 _AXES = ("x lon longitude easting", "y lat latitude northing", "z depth height altitude")

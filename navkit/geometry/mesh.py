@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry._fixed import Fixed
-from navkit.geometry._placing import corners_of, placed, rounding_of
+from navkit.geometry.coordinates import corners_of, placed, rounding_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -52,12 +52,12 @@ class Mesh(Fixed):
         points, system = placed(vertices, "vertices", crs)
         self.vertices: Floats = points
         self.crs: CRS | None = system
-        self.rounding = rounding_of(vertices, crs) if rounding is None else _checks.not_negative(rounding, "rounding")
-        self.faces: NDArray[np.int64] = _checks.frozen(_checked_faces(faces, len(self.vertices)))
-        self.fill: Fill = _checks.choice(fill, "fill", FILLS)
+        self.rounding = rounding_of(vertices, crs) if rounding is None else validate.not_negative(rounding, "rounding")
+        self.faces: NDArray[np.int64] = validate.frozen(_checked_faces(faces, len(self.vertices)))
+        self.fill: Fill = validate.choice(fill, "fill", FILLS)
         used = np.zeros(len(points), dtype=bool)
         used[self.faces.ravel()] = True
-        self.bounds: Floats = _checks.frozen(corners_of(points if used.all() else points[used]))
+        self.bounds: Floats = validate.frozen(corners_of(points if used.all() else points[used]))
 
     def __repr__(self) -> str:
         return f"Mesh({len(self.vertices)} vertices, {len(self.faces)} faces, fill={self.fill!r})"
@@ -70,7 +70,7 @@ def without_unused(vertices: Floats, faces: NDArray[np.int64]) -> tuple[Floats, 
 
 
 def _checked_faces(faces: ArrayLike, vertex_count: int) -> NDArray[np.int64]:
-    indices = _checks.array(faces, "faces")
+    indices = validate.array(faces, "faces")
     if indices.size == 0:
         raise InputError("faces is empty: a mesh needs at least one triangle")
     if indices.ndim != 2 or indices.shape[1] != 3:

@@ -7,7 +7,7 @@ import warnings
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.errors import NavkitWarning
 from navkit.geometry.gridding import Mask
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Triple
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Triple
 from navkit.errors import InputError
-from navkit.geometry import frames
-from navkit.geometry._fixed import Fixed
+from navkit.geometry import geodesy
 from navkit.geometry.geoid import geoid_height
 
 if TYPE_CHECKING:
@@ -45,11 +45,11 @@ class LatLon:
 
     def __post_init__(self) -> None:
         for name, most in (("lat", 90), ("lon", 360), ("alt", math.inf)):
-            value = _checks.number(getattr(self, name), name)
+            value = validate.number(getattr(self, name), name)
             if abs(value) > most:
                 raise InputError(f"{name} must be between -{most} and {most}, not {value:g}: latitude comes first")
             object.__setattr__(self, name, value)
-        _checks.choice(self.datum, "datum", (None, "sea level", "ellipsoid"))
+        validate.choice(self.datum, "datum", (None, "sea level", "ellipsoid"))
 
     def __repr__(self) -> str:
         datum = f", datum={self.datum!r}" if self.datum else ""
@@ -66,11 +66,11 @@ class LatLon:
 
     def _alt_from(self, datum: str | None) -> float:
         """Sea level goes for a datum that is not stated too, since missions have no other."""
-        if self.datum == "sea level" and datum == frames.ELLIPSOID:
+        if self.datum == "sea level" and datum == geodesy.ELLIPSOID:
             return self.alt + float(geoid_height(self.lat, self.lon))
-        if self.datum != "ellipsoid" or datum == frames.ELLIPSOID:
+        if self.datum != "ellipsoid" or datum == geodesy.ELLIPSOID:
             return self.alt
-        if not frames.is_sea_level(datum):
+        if not geodesy.is_sea_level(datum):
             raise InputError(
                 f"{self} is above the ellipsoid, and the map's heights are from {datum or 'no stated datum'}: read its "
                 "source with a compound crs, such as 'EPSG:32632+5773'"
@@ -92,12 +92,12 @@ class AboveGround:
 
     def __init__(self, where: ArrayLike | LatLon, height: float) -> None:
         if not isinstance(where, LatLon):
-            level = _checks.finite(where, "where")
+            level = validate.finite(where, "where")
             if level.shape != (2,):
                 raise InputError(f"where must be (x, y) or a LatLon, not {reprlib.repr(where)}")
             where = tuple(level.tolist())
         object.__setattr__(self, "where", where)
-        object.__setattr__(self, "height", _checks.not_negative(height, "height"))
+        object.__setattr__(self, "height", validate.not_negative(height, "height"))
 
 
 Position: TypeAlias = LatLon | AboveGround  # what only a volume can turn into a world point
@@ -105,7 +105,7 @@ Places: TypeAlias = ArrayLike | Position | Sequence[ArrayLike | Position]
 
 
 def checked_place(place: ArrayLike | Position, name: str) -> Triple | Position:
-    return place if isinstance(place, Position) else _checks.point(place, name)
+    return place if isinstance(place, Position) else validate.point(place, name)
 
 
 def in_world(places: Places, name: str, crs: CRS | None, ground: Callable[[Any], float] | None = None) -> Any:
@@ -113,8 +113,8 @@ def in_world(places: Places, name: str, crs: CRS | None, ground: Callable[[Any],
     if isinstance(places, LatLon):
         if crs is None:
             raise InputError(f"{name} is a LatLon, but the volume has no coordinate system: read its source with crs=")
-        z = places._alt_from(frames.vertical_datum(crs)) if places.datum else places.alt
-        return (*frames.moved(np.array([places.lon, places.lat]), frames.WGS84, crs).tolist(), z)
+        z = places._alt_from(geodesy.vertical_datum(crs)) if places.datum else places.alt
+        return (*geodesy.moved(np.array([places.lon, places.lat]), geodesy.WGS84, crs).tolist(), z)
     if isinstance(places, AboveGround):
         if ground is None:
             raise InputError(f"{name} is above the ground, which only a volume knows: give volume.to_world of it")
@@ -152,9 +152,9 @@ class Waypoint(Fixed):
         hold: float = 0,
     ) -> None:
         self.place = checked_place(place, "place")
-        self.heading_deg = None if heading_deg is None else _checks.number(heading_deg, "heading_deg")
-        self.velocity: Triple | None = None if velocity is None else _checks.point(velocity, "velocity")
-        self.hold = _checks.not_negative(hold, "hold")
+        self.heading_deg = None if heading_deg is None else validate.number(heading_deg, "heading_deg")
+        self.velocity: Triple | None = None if velocity is None else validate.point(velocity, "velocity")
+        self.hold = validate.not_negative(hold, "hold")
         if self.hold > MAX_HOLD:
             raise InputError(f"hold must be at most {MAX_HOLD:.0f} seconds, not {self.hold:g}")
         if self.hold and any(self.velocity or ()):
@@ -179,8 +179,8 @@ class Loiter(Fixed):
 
     def __init__(self, place: ArrayLike | Position, radius: float | None = None, clockwise: bool | None = None) -> None:
         self.place = checked_place(place, "place")
-        self.radius = None if radius is None else _checks.positive(radius, "radius")
-        self.clockwise = None if clockwise is None else _checks.flag(clockwise, "clockwise")
+        self.radius = None if radius is None else validate.positive(radius, "radius")
+        self.clockwise = None if clockwise is None else validate.flag(clockwise, "clockwise")
 
     def __repr__(self) -> str:
         return f"Loiter({self.place}, radius={self.radius}, clockwise={self.clockwise})"
@@ -199,8 +199,8 @@ class Runway(Fixed):
 
     def __init__(self, place: ArrayLike | Position, heading_deg: float, glide_deg: float = 5) -> None:
         self.place = checked_place(place, "place")
-        self.heading_deg = _checks.number(heading_deg, "heading_deg")
-        self.glide_deg = _checks.number(glide_deg, "glide_deg")
+        self.heading_deg = validate.number(heading_deg, "heading_deg")
+        self.glide_deg = validate.number(glide_deg, "glide_deg")
         if not _GLIDES[0] <= self.glide_deg <= _GLIDES[1]:
             raise InputError(f"glide_deg must be between {_GLIDES[0]} and {_GLIDES[1]}, not {self.glide_deg:g}")
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry._fixed import Fixed
-from navkit.geometry._placing import corners_of, placed, rounding_of
+from navkit.geometry.coordinates import corners_of, placed, rounding_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -55,20 +55,20 @@ class Points(Fixed):
             raise InputError("xyz is empty: a cloud needs at least one point")
         noise, codes = np.empty((0, 3)), None
         if classes is not None:
-            codes = _checks.array(classes, "classes")
+            codes = validate.array(classes, "classes")
             if codes.shape != (len(points),) or codes.dtype == bool or not 0 <= codes.min() <= codes.max() <= 255:
                 raise InputError(f"classes must be a LAS class number for each of the {len(points)} points")
             if (is_noise := is_among(codes, NOISE_CLASSES)).all():
                 raise InputError("all of its points are classed as noise")
             if is_noise.any():
                 noise, points, codes = points[is_noise], points[~is_noise], codes[~is_noise]
-        self.xyz: Floats = _checks.frozen(points)
-        self.noise: Floats = _checks.frozen(noise)
-        self.classes = None if codes is None else _checks.frozen(codes.astype(np.uint8))
+        self.xyz: Floats = validate.frozen(points)
+        self.noise: Floats = validate.frozen(noise)
+        self.classes = None if codes is None else validate.frozen(codes.astype(np.uint8))
         self.crs: CRS | None = system
-        self.fill: CloudFill = _checks.choice(fill, "a cloud's fill", (None, "below", "none"))
-        self.rounding = rounding_of(xyz, crs) if rounding is None else _checks.not_negative(rounding, "rounding")
-        self.bounds: Floats = _checks.frozen(corners_of(points))
+        self.fill: CloudFill = validate.choice(fill, "a cloud's fill", (None, "below", "none"))
+        self.rounding = rounding_of(xyz, crs) if rounding is None else validate.not_negative(rounding, "rounding")
+        self.bounds: Floats = validate.frozen(corners_of(points))
 
     def _mapped(self, move: Callable[[Floats], Floats]) -> Points:
         """With each point moved, and no coordinate system."""

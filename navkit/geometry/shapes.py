@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry import _rings
-from navkit.geometry._fixed import Fixed
+from navkit.geometry import rings
 from navkit.geometry.places import Datum, LatLon
 
 
@@ -75,8 +75,8 @@ class Box(_Solid):
                 raise InputError(f"the low corner {low!r} must be south and west of, and not above, the high {high!r}")
         elif (first > last).any():
             raise InputError(f"a Box's low {first.tolist()} must not exceed its high {last.tolist()}")
-        self.low: Floats = _checks.frozen(first)
-        self.high: Floats = _checks.frozen(last)
+        self.low: Floats = validate.frozen(first)
+        self.high: Floats = validate.frozen(last)
 
     def _corners(self) -> Floats:
         return np.array([self.low, self.high])
@@ -93,7 +93,7 @@ class Sphere(_Solid):
     def __init__(self, centre: ArrayLike | LatLon, radius: float) -> None:
         self.is_geographic = isinstance(centre, LatLon)
         self._datum = getattr(centre, "datum", None)
-        self.centre: Floats = _checks.frozen(_point(centre, "centre"))
+        self.centre: Floats = validate.frozen(_point(centre, "centre"))
         self.radius = _radius(radius, self.is_geographic)
 
     def _corners(self) -> Floats:
@@ -114,10 +114,10 @@ class Cylinder(_Solid):
     def __init__(self, centre: ArrayLike | LatLon, radius: float, floor: float, ceiling: float) -> None:
         self.is_geographic = isinstance(centre, LatLon)
         self._datum = getattr(centre, "datum", None)
-        place = _point(centre, "centre") if self.is_geographic else _checks.array(centre, "centre")
+        place = _point(centre, "centre") if self.is_geographic else validate.array(centre, "centre")
         if place.shape not in ((2,), (3,)):
             raise InputError(f"a Cylinder's centre must be (x, y), not of shape {place.shape}")
-        self.centre: Floats = _checks.frozen(_checks.rows([place[:2]], "centre", 2)[0])
+        self.centre: Floats = validate.frozen(validate.rows([place[:2]], "centre", 2)[0])
         self.radius = _radius(radius, self.is_geographic)
         self.floor, self.ceiling = _heights(floor, ceiling)
 
@@ -146,7 +146,7 @@ class Prism(_Solid):
         corners, self.is_geographic = _ring(outline, "outline")
         first = outline[0] if self.is_geographic and not isinstance(outline, Degrees) else outline  # type: ignore[index]
         self._datum = getattr(first, "datum", None)
-        self.outline: Floats = _checks.frozen(corners)
+        self.outline: Floats = validate.frozen(corners)
         self.holes = tuple(self._hole(hole, f"holes[{index}]") for index, hole in enumerate(holes))
         self.floor, self.ceiling = _heights(floor, ceiling)
 
@@ -157,7 +157,7 @@ class Prism(_Solid):
         if is_geographic:
             outer, inner = (ring[:, 0].min() + ring[:, 0].max() for ring in (self.outline, corners))
             corners[:, 0] += 360 * round((outer - inner) / 720)
-        return _checks.frozen(corners)
+        return validate.frozen(corners)
 
     def _corners(self) -> Floats:
         return np.array([[*self.outline.min(axis=0), self.floor], [*self.outline.max(axis=0), self.ceiling]])
@@ -179,7 +179,7 @@ def _are_geographic(places: object, name: str) -> bool:
 
 
 def _point(place: object, name: str) -> Floats:
-    return np.array((place.lon, place.lat, place.alt) if isinstance(place, LatLon) else _checks.point(place, name))
+    return np.array((place.lon, place.lat, place.alt) if isinstance(place, LatLon) else validate.point(place, name))
 
 
 def _ring(outline: Outline, name: str) -> tuple[Floats, bool]:
@@ -187,27 +187,27 @@ def _ring(outline: Outline, name: str) -> tuple[Floats, bool]:
     if _are_geographic(outline, f"the corners of a Prism's {name}"):
         outline = Degrees(np.array([(place.lon, place.lat) for place in outline]))  # type: ignore[union-attr]
     if isinstance(outline, Degrees):
-        corners = _rings.unwrapped(outline.corners)
+        corners = rings.unwrapped(outline.corners)
         if corners[-1, 0] != corners[0, 0]:
             raise InputError(f"a Prism's {name} goes round a pole: split it in two, or use a Cylinder")
     else:
-        corners = _checks.rows(outline, name, 2)
-    corners = _rings.distinct(corners)
+        corners = validate.rows(outline, name, 2)
+    corners = rings.distinct(corners)
     if len(corners) < 3:
         raise InputError(f"a Prism's {name} needs at least 3 distinct corners, not {len(corners)}")
     return corners, isinstance(outline, Degrees)
 
 
 def _radius(radius: float, is_geographic: bool) -> float:
-    metres = _checks.positive(radius, "radius")
+    metres = validate.positive(radius, "radius")
     if is_geographic and metres > MAX_GEOGRAPHIC_RADIUS:
         raise InputError(f"radius must be at most {MAX_GEOGRAPHIC_RADIUS:.0f} m about a LatLon, not {metres:g}")
     return metres
 
 
 def _heights(floor: float, ceiling: float) -> tuple[float, float]:
-    low = _checks.number(floor, "floor", infinite=True)
-    high = _checks.number(ceiling, "ceiling", infinite=True)
+    low = validate.number(floor, "floor", infinite=True)
+    high = validate.number(ceiling, "ceiling", infinite=True)
     if low > high or low == np.inf or high == -np.inf:
         raise InputError(f"floor ({low:g}) must be below ceiling ({high:g})")
     return low, high

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry import frames, gridding, labelled
-from navkit.geometry._fixed import Fixed
+from navkit.geometry import geodesy, gridding, labelled
 from navkit.geometry.no_data import without_no_data
 from navkit.geometry.points import Points
 
@@ -57,8 +57,8 @@ class Terrain(Fixed):
         heights = labelled.in_xyz_order(heights)
         stated = labelled.placement_of(heights, crs is not None) if origin is None or cell_size is None else None
         own_origin, own_size = stated or ((0, 0), 1.0)
-        corner = _checks.finite(own_origin if origin is None else origin, "origin")
-        sides = _checks.finite(own_size if cell_size is None else cell_size, "cell_size")
+        corner = validate.finite(own_origin if origin is None else origin, "origin")
+        sides = validate.finite(own_size if cell_size is None else cell_size, "cell_size")
         if corner.shape not in ((2,), (3,)):
             raise InputError(f"a Terrain's origin must be (x, y), not of shape {corner.shape}")
         if sides.shape not in ((), (2,)) or not (sides > 0).all():
@@ -73,7 +73,7 @@ class Terrain(Fixed):
 
         `height_unit` is the metres in one unit of height, in place of what `crs` implies.
         """
-        affine = _checks.finite(tuple(transform)[:6], "transform")
+        affine = validate.finite(tuple(transform)[:6], "transform")
         if affine.shape != (6,) or np.linalg.det(affine.reshape(2, 3)[:, :2]) == 0:
             raise InputError(f"transform must be six numbers that give cells an area, not {affine.tolist()}")
         return cls._of(_checked_heights(labelled.in_image_order(image)).T, affine.reshape(2, 3), crs, height_unit)
@@ -95,7 +95,7 @@ class Terrain(Fixed):
         footprint = gridding.footprint_of(cloud.xyz, cloud.bounds)
         if footprint is None:
             raise InputError("xyz covers no area: its points are too few, or lie along a line")
-        size = _checks.positive(
+        size = validate.positive(
             _natural_cell(cloud.xyz, footprint.spacing) if cell_size is None else cell_size, "cell_size"
         )
         shape = np.ptp(cloud.bounds[:, :2], axis=0) / size + 1.5
@@ -122,7 +122,9 @@ class Terrain(Fixed):
         """`affine` takes a cell's (i, j, 1) to its corner."""
         conversion = None
         if crs is not None:
-            conversion = frames.conversion_of(frames.as_crs(crs), affine @ [*np.divide(grid.shape, 2), 1], height_unit)
+            conversion = geodesy.conversion_of(
+                geodesy.as_crs(crs), affine @ [*np.divide(grid.shape, 2), 1], height_unit
+            )
         grid = grid * (conversion.height_scale if conversion else height_unit or 1)
         if conversion and conversion.scale is None:
             grid, affine = resampled(grid, affine, conversion.source, conversion.target)
@@ -134,10 +136,10 @@ class Terrain(Fixed):
         grid = np.ascontiguousarray(np.flip(grid, tuple(np.flatnonzero(steps < 0))))
         is_outside = np.isinf(grid)
         grid[is_outside] = np.nan
-        self.heights: Floats = _checks.frozen(grid)
-        self._is_outside = _checks.frozen(is_outside) if is_outside.any() else None
-        self.origin: Floats = _checks.frozen(affine[:, 2] + np.minimum(steps, 0) * grid.shape)
-        self.cell_size: Floats = _checks.frozen(np.abs(steps))
+        self.heights: Floats = validate.frozen(grid)
+        self._is_outside = validate.frozen(is_outside) if is_outside.any() else None
+        self.origin: Floats = validate.frozen(affine[:, 2] + np.minimum(steps, 0) * grid.shape)
+        self.cell_size: Floats = validate.frozen(np.abs(steps))
         self.crs: CRS | None = conversion.target if conversion else None
 
     @property
@@ -170,7 +172,7 @@ def _check_cells(sides: Floats) -> None:
 
 def _checked_heights(heights: ArrayLike) -> Floats:
     is_masked = isinstance(heights, np.ma.MaskedArray)
-    stored = _checks.array(np.ma.getdata(heights) if is_masked else heights, "heights")
+    stored = validate.array(np.ma.getdata(heights) if is_masked else heights, "heights")
     grid = stored.astype(np.float64)
     if is_masked:
         grid[np.ma.getmaskarray(np.ma.asarray(heights))] = np.nan
@@ -191,7 +193,7 @@ def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | No
     """
 
     def carrier(start: CRS | None, end: CRS | None) -> Callable[[Floats], Floats]:
-        return lambda xy: xy if start is None else frames.moved(xy, start, end)
+        return lambda xy: xy if start is None else geodesy.moved(xy, start, end)
 
     forth, back = carrier(source, target), carrier(target, source)
     probes = np.stack(np.meshgrid(*(np.linspace(0, side, 17) for side in grid.shape), indexing="ij"), axis=-1)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry._fixed import Fixed
 from navkit.geometry.labelled import in_xyz_order
 
 UNKNOWN = ("blocked", "free")
@@ -35,7 +35,7 @@ class Voxels(Fixed):
     def __init__(
         self, blocked: ArrayLike, origin: ArrayLike = (0, 0, 0), size: float = 1.0, *, unknown: str = "blocked"
     ) -> None:
-        grid = _checks.array(in_xyz_order(blocked), "blocked")
+        grid = validate.array(in_xyz_order(blocked), "blocked")
         if grid.ndim != 3 or grid.size == 0:
             raise InputError(f"blocked must be a 3D array with at least one cell, not one of shape {grid.shape}")
         self._set(_runs(grid), grid.shape, origin, size, unknown)
@@ -52,7 +52,7 @@ class Voxels(Fixed):
     ) -> Voxels:
         """A map of `shape` cells from the indices of the blocked ones, shape (n, 3), with no dense array."""
         sides = _checked_shape(shape)
-        indices = _checks.rows(cells, "cells")
+        indices = validate.rows(cells, "cells")
         bad = ((indices < 0) | (indices >= sides) | (indices != np.floor(indices))).any(axis=1)
         if bad.any():
             row = int(bad.argmax())
@@ -73,7 +73,7 @@ class Voxels(Fixed):
         unknown: str = "blocked",
     ) -> Voxels:
         """A map of `shape` cells from blocked boxes, shape (n, 6): the first cell of each, then one past its last."""
-        sides, rows = _checked_shape(shape), _checks.rows(boxes, "boxes", 6)
+        sides, rows = _checked_shape(shape), validate.rows(boxes, "boxes", 6)
         first, end = rows[:, :3], rows[:, 3:]
         bad = ((first < 0) | (end <= first) | (end > sides)).any(axis=1) | (rows != np.floor(rows)).any(axis=1)
         if bad.any():
@@ -86,11 +86,11 @@ class Voxels(Fixed):
     def _set(
         self, boxes: NDArray[np.int32], shape: tuple[int, ...], origin: ArrayLike, size: float, unknown: str
     ) -> None:
-        self.boxes = _checks.frozen(boxes)
+        self.boxes = validate.frozen(boxes)
         self.shape = shape
-        self.origin: Floats = _checks.frozen(np.array(_checks.point(origin, "origin")))
-        self.size = _checks.positive(size, "size")
-        self.unknown = _checks.choice(unknown, "unknown", UNKNOWN)
+        self.origin: Floats = validate.frozen(np.array(validate.point(origin, "origin")))
+        self.size = validate.positive(size, "size")
+        self.unknown = validate.choice(unknown, "unknown", UNKNOWN)
 
     @property
     def bounds(self) -> Floats:
@@ -102,7 +102,7 @@ class Voxels(Fixed):
 
 
 def _checked_shape(shape: ArrayLike) -> tuple[int, ...]:
-    sides = tuple(_checks.count(side, "each side of shape") for side in _checks.point(shape, "shape"))
+    sides = tuple(validate.count(side, "each side of shape") for side in validate.point(shape, "shape"))
     if max(sides) > _MAX_SIDE:
         raise InputError(f"shape {sides} is too large: a side has at most {_MAX_SIDE} cells")
     return sides

@@ -7,10 +7,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.immutable import Fixed
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry._fixed import Fixed
 
 
 class Water(Fixed):
@@ -27,17 +27,17 @@ class Water(Fixed):
     __slots__ = ("bounds", "level")
 
     def __init__(self, level: float = 0, bounds: ArrayLike | None = None) -> None:
-        self.level = _checks.number(level, "level")
+        self.level = validate.number(level, "level")
         corners = np.array([[-math.inf] * 3, [math.inf] * 3])
         if bounds is not None:
-            given = _checks.finite(bounds, "bounds")
+            given = validate.finite(bounds, "bounds")
             if given.shape not in ((2, 2), (2, 3)):
                 raise InputError(f"a Water's bounds must be a low and a high corner, not of shape {given.shape}")
             corners[:, : given.shape[1]] = given
         corners[1, 2] = min(corners[1, 2], self.level)
         if (corners[0] >= corners[1]).any():
             raise InputError(f"a Water's low corner must be below its high corner and its level of {self.level:g}")
-        self.bounds: Floats = _checks.frozen(corners)
+        self.bounds: Floats = validate.frozen(corners)
 
     def __repr__(self) -> str:
         return f"Water({self.level:g}{f', {self.bounds.tolist()}' if np.isfinite(self.bounds[0, 0]) else ''})"

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from navkit._core.bitgrid import Stop
 from navkit.volume import Volume
-from navkit.volume.chunks import Chunk
-from navkit.volume.editing import Edit, edited_chunk, edited_volume
+from navkit.volume.building.chunks import Chunk
+from navkit.volume.overlays.edits import Edit, edited_chunk, edited_volume
 from navkit.volume.workers import Workers
 
 Versions = NDArray[np.int64]  # for each chunk, the number of the last edit that changed it

@@ -12,10 +12,10 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry.frames import is_same_map
+from navkit.geometry.geodesy import is_same_map
 from navkit.live.cache import Cache
 from navkit.live.history import History, Moment
 from navkit.live.requests import Question, question
@@ -23,11 +23,11 @@ from navkit.live.validity import Record, is_proved, record_of
 from navkit.motion import Hybrid, Vehicle
 from navkit.planning import Route, Search, plan
 from navkit.planning.request import Place, checked_volume
-from navkit.planning.rules.rulebook import checked_rules
 from navkit.readers import SourceLike
+from navkit.rules.rulebook import checked_rules
 from navkit.volume import Volume
-from navkit.volume.editing import Clearing, Obstacle
-from navkit.volume.settings import Region
+from navkit.volume.building.settings import Region
+from navkit.volume.overlays.edits import Clearing, Obstacle
 from navkit.volume.threads import Threads
 from navkit.volume.workers import thread_count
 
@@ -67,8 +67,8 @@ class Navigator:
     ) -> None:
         self._base, self._history = checked_volume(volume), History(volume)
         self._cache = Cache(
-            _checks.count(cache_size, "cache_size", least=0),
-            _checks.not_negative(cache_ttl, "cache_ttl", infinite=True),
+            validate.count(cache_size, "cache_size", least=0),
+            validate.not_negative(cache_ttl, "cache_ttl", infinite=True),
         )
         self._pool = Threads(thread_count(workers))
         self._lock = threading.Lock()  # never held while anything is built, searched or called back
@@ -130,7 +130,7 @@ class Navigator:
         if max_chunks is None:
             self._history.volume_at(self._history.now)
         else:
-            self._history.update(_checks.count(max_chunks, "max_chunks", least=0))
+            self._history.update(validate.count(max_chunks, "max_chunks", least=0))
         return self.counters.dirty_chunks
 
     def plan(self, start: Place, goal: Place | None, vehicle: Vehicle | Hybrid | None = None, **options: Any) -> Route:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navkit.geometry import Loiter, Runway, Waypoint
-from navkit.planning.rules import Rule
+from navkit.rules import Rule
 
 
 class Question(NamedTuple):

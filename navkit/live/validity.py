@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.checking import check
 from navkit.live.history import Moment
 from navkit.planning import Route
-from navkit.planning.rules import Rule, Tether
+from navkit.rules import Rule, Tether
 from navkit.volume import Volume
-from navkit.volume.paging import reads_pages
+from navkit.volume.storage.paging import reads_pages
 
 # In voxels beyond the radius. A trajectory's margin and a climber's normals reach less far than the first; a band
 # that is measured by distance, and the run of a walker's slope, less far than the second.

@@ -21,7 +21,7 @@ from navkit.errors import InputError, NavkitWarning
 from navkit.missions.copter import Copter
 from navkit.missions.corners import home_place
 from navkit.missions.fences import fitted_fences
-from navkit.missions.fitting import Fitter, greatest_miss
+from navkit.missions.fit_corners import Fitter, greatest_miss
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import Options
 from navkit.missions.plane import Plane, limited_model
@@ -29,8 +29,8 @@ from navkit.missions.remedies import room_remedy
 from navkit.motion import FixedWing, Vehicle
 from navkit.planning import LegKind, Route
 from navkit.planning.margins import MAP_ERROR, position_error
-from navkit.planning.obstacles import Obstacles
 from navkit.planning.route import Basis
+from navkit.rules.obstacles import Obstacles
 from navkit.volume import Volume
 
 

@@ -12,18 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit._utils.simplify import thin
 from navkit.autopilots.copter import airframe_of
 from navkit.autopilots.mission import Command, MissionItem
 from navkit.checking.failsafe import braking_trouble
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import Flown, flown_at
-from navkit.curves._thinning import thin
 from navkit.errors import InputError
 from navkit.missions.corners import Corner, Draft, split
-from navkit.missions.fitting import Fitter
+from navkit.missions.fit_corners import Fitter
 from navkit.motion import Hover
-from navkit.motion.hover import Stop, speed_at
 from navkit.planning import LegKind, Route
+from navkit.vehicles.hover.trajectory import Stop, speed_at
 
 STOP_SECONDS = 1.0
 _LONGEST_HOLD = 65_535  # seconds

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.autopilots.mission import Frame, MissionItem
 from navkit.checking.home import Site
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.motion.hover import Stop
+from navkit.vehicles.hover.trajectory import Stop
 
 
 @dataclass

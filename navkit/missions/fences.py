@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from navkit import _extras
-from navkit._checks import Floats
+from navkit._utils import extras
+from navkit._utils.validate import Floats
 from navkit.checking.flown import Flown
 from navkit.checking.mission_fences import NEAR, first_near, footprint, return_area, track_of, window_of
 from navkit.errors import InputError
 from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism, Sphere
-from navkit.geometry.earth import Georeference
 from navkit.geometry.fences import Fence
-from navkit.geometry.projecting import placed
+from navkit.geometry.geographic_shapes import placed
+from navkit.geometry.georeference import Georeference
 from navkit.missions.rings import Ring
 
 # Corners in all. ArduPilot's smallest boards have 560 bytes: 8 for a corner, 2 more for a polygon and 13 for a circle.
@@ -47,7 +47,7 @@ def fitted_fences(
     if not (fences and is_held):
         reason = "A .waypoints file holds no fences, so the route's are left out: export a .plan for those."
         return [], [(fence, reason) for fence in fences]
-    shapely = _extras.geo("shapely", "a mission's fences")
+    shapely = extras.geo("shapely", "a mission's fences")
     track, room = track_of(shapely, flown), flown.site.footing.radius + float(flown.error.max()) + _ROUNDING
     used = shapely.STRtree([track.buffer(room), *(return_area(shapely, flown) if returns else ())])
     kept, omitted, size = list[_Part](), list[tuple[Fence, str]](), 0.0

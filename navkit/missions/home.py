@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.geometry.earth import Georeference
+from navkit.geometry.georeference import Georeference
 from navkit.missions.options import Options
 from navkit.motion import FixedWing
-from navkit.motion.hover import speed_at
 from navkit.planning import LegKind, Route
-from navkit.planning.columns import (
+from navkit.vehicles.hover.trajectory import speed_at
+from navkit.volume import Volume
+from navkit.volume.ground_queries import (
     PAD_HEIGHT,
     ROUNDING,
     SAME_PLACE,
@@ -27,7 +28,6 @@ from navkit.planning.columns import (
     height_of_perch,
     is_surveyed,
 )
-from navkit.volume import Volume
 
 _ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
 _REMEDY = "pass the z of the ground on which the vehicle is armed as home="
@@ -44,7 +44,7 @@ class Home(NamedTuple):
 def home_of(route: Route, volume: Volume, earth: Georeference, options: Options) -> Home:
     start = route.points[0]
     leaves_ground = any(contact.kind is LegKind.TAKEOFF for contact in route.contacts)
-    ground = (leaves_ground and ground_at(volume, _checks.point(start, "start"))) or ground_under(
+    ground = (leaves_ground and ground_at(volume, validate.point(start, "start"))) or ground_under(
         volume, tuple(start.tolist())
     )
     runway = next((stop.runway for stop in route._stops if stop.runway), None)
@@ -128,8 +128,8 @@ def _given(home: object, start: Floats, earth: Georeference) -> Floats:
     if isinstance(home, LatLon):
         return earth.point_of(home)
     if isinstance(home, numbers.Real):
-        return np.array([*start[:2], _checks.number(home, "home")])
+        return np.array([*start[:2], validate.number(home, "home")])
     try:
-        return np.array(_checks.point(home, "home"))
+        return np.array(validate.point(home, "home"))
     except InputError as error:
         raise InputError(f"{error}; it may also be a LatLon, or the ground's height under the start") from None

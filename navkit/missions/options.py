@@ -6,12 +6,12 @@ import re
 import reprlib
 from typing import NamedTuple
 
-from navkit import _checks
+from navkit._utils import validate
 from navkit.autopilots.mission import FIRMWARE_TYPES
 from navkit.checking.simulation import Parameters, parameters_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.geometry.earth import Georeference, georeference
+from navkit.geometry.georeference import Georeference, georeference
 from navkit.planning import Route
 
 ITEM_LIMITS = {"ardupilot": 650, "px4": 500}  # with home; the least that their usual boards hold
@@ -48,7 +48,7 @@ def checked(
 ) -> Options:
     if not (name is None or (isinstance(name, str) and not _NO_TEXT.search(name))):
         raise InputError(f"name must be text without control characters, not {reprlib.repr(name)}")
-    autopilot = _checks.choice(
+    autopilot = validate.choice(
         autopilot.lower() if isinstance(autopilot, str) else autopilot, "autopilot", FIRMWARE_TYPES
     )
     return Options(
@@ -56,10 +56,10 @@ def checked(
         name,
         autopilot,
         home,
-        _checks.choice(altitude, "altitude", ("relative", "amsl", "terrain")),
-        ITEM_LIMITS[autopilot] if max_items is None else _checks.count(max_items, "max_items"),
-        _checks.positive(step, "step"),
+        validate.choice(altitude, "altitude", ("relative", "amsl", "terrain")),
+        ITEM_LIMITS[autopilot] if max_items is None else validate.count(max_items, "max_items"),
+        validate.positive(step, "step"),
         failsafe,
-        None if return_height is None else _checks.not_negative(return_height, "return_height"),
+        None if return_height is None else validate.not_negative(return_height, "return_height"),
         parameters_of(parameters),
     )

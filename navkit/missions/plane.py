@@ -18,14 +18,14 @@ from navkit.checking.findings import first_finding
 from navkit.checking.flown import Flown
 from navkit.errors import InputError
 from navkit.missions.corners import Corner, Draft, split
-from navkit.missions.fitting import Fitter, greatest_miss
+from navkit.missions.fit_corners import Fitter, greatest_miss
 from navkit.missions.plane_legs import Chooser
 from navkit.motion import FixedWing
-from navkit.motion.hover import Stop
-from navkit.motion.vehicles import GRAVITY
+from navkit.motion.vehicle import GRAVITY
 from navkit.planning import Route
-from navkit.planning.rules import Rule
-from navkit.planning.rules.rulebook import rulebook_for
+from navkit.rules import Rule
+from navkit.rules.rulebook import rulebook_for
+from navkit.vehicles.hover.trajectory import Stop
 
 _AIRSPEED = 0.0  # a kind of speed
 _MOST_ACCEPTANCE = 255  # metres: ArduPlane keeps it in a byte

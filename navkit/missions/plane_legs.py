@@ -14,18 +14,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit._checks import Floats
 from navkit._core.meter import path_cost
+from navkit._utils.validate import Floats
 from navkit.autopilots.model import Model
 from navkit.autopilots.plane import TURNING, thinness_at
 from navkit.checking.home import Site
 from navkit.missions.corners import Corner
 from navkit.motion import FixedWing, Trajectory
-from navkit.motion.hover import Stop, speed_at
-from navkit.motion.vehicles import GRAVITY
-from navkit.motion.wing import least_circle
+from navkit.motion.vehicle import GRAVITY
 from navkit.planning import Route
-from navkit.planning.rules.rulebook import Rulebook
+from navkit.rules.rulebook import Rulebook
+from navkit.vehicles.fixed_wing.trajectory import least_circle
+from navkit.vehicles.hover.trajectory import Stop, speed_at
 from navkit.volume import Volume
 
 _SAMPLES = 32  # of a trajectory from one stop to the next

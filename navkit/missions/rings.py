@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 
 Point = tuple[float, float]
 _FLAT = 1e-9  # square metres

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats, Triple
-from navkit._html import html_table
+from navkit._utils import validate
+from navkit._utils.html import html_table
+from navkit._utils.validate import Floats, Triple
 from navkit.curves import Bezier
 from navkit.curves.arclength import ArcLength
 from navkit.curves.curve import MAX_SAMPLES
@@ -118,7 +118,7 @@ class Trajectory:
 
     def sample(self, times: ArrayLike) -> States:
         """At `times` in seconds, of any shape. Those before 0 or after `duration` give the nearer end."""
-        clamped = np.clip(_checks.finite(times, "times"), 0, self.duration)
+        clamped = np.clip(validate.finite(times, "times"), 0, self.duration)
         heading = np.interp(clamped, *self._headings)
         half_yaw = np.radians(90 - heading) / 2
         level = np.zeros_like(half_yaw)
@@ -131,7 +131,7 @@ class Trajectory:
 
         They are `time`, `x`, `y`, `z`, `vx`, `vy`, `vz`, `ax`, `ay`, `az` and `heading_deg`, in metres and seconds.
         """
-        if self.duration / _checks.positive(step, "step") > MAX_ROWS:
+        if self.duration / validate.positive(step, "step") > MAX_ROWS:
             raise InputError(f"{self.duration:g} s at step={step:g} s would be over {MAX_ROWS} rows: raise step")
         regular = np.round(np.arange(0, self.duration, step), 12)
         states = self.sample(np.union1d(regular, [*self.arrivals, self.duration]))
@@ -147,7 +147,7 @@ class Trajectory:
         """Seconds, shape (n,), whose positions, joined straight, stay within `tolerance` metres of the curve."""
         durations, states = self._pieces.durations, self._pieces.states
         accelerations = np.linalg.norm([states[:, 2], states[:, 2] + durations[:, None] * states[:, 3]], axis=2)
-        steps = durations * np.sqrt(accelerations.max(axis=0) / (8 * _checks.positive(tolerance, "tolerance")))
+        steps = durations * np.sqrt(accelerations.max(axis=0) / (8 * validate.positive(tolerance, "tolerance")))
         if not steps.sum() <= MAX_SAMPLES:
             raise InputError(f"a tolerance of {tolerance:g} m needs over {MAX_SAMPLES:,} times along this trajectory")
         return self._times_by(np.maximum(np.ceil(steps), 1))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats, Triple
+from navkit._utils.validate import Floats, Triple
 
 _STEEPEST = 0.05  # the least level share of a direction that still gives a heading
 

@@ -1,10 +1,10 @@
 """From a request to a `Route`."""
 
-from navkit.planning.estimates import estimate_cost
-from navkit.planning.flows import FlowField, Guidance, flow_field
-from navkit.planning.many import cost_matrix, plan_many, plan_nearest
+from navkit.planning.api import Search, plan
+from navkit.planning.batch.estimates import estimate_cost
+from navkit.planning.batch.flow_fields import FlowField, Guidance, flow_field
+from navkit.planning.batch.many import cost_matrix, plan_many, plan_nearest
 from navkit.planning.route import Contact, Leg, LegKind, Move, Route, Stats, Status
-from navkit.planning.search import Search, plan
 
 __all__ = [
     "Contact",

@@ -7,14 +7,14 @@ from time import perf_counter
 
 import numpy as np
 
-from navkit import _checks
 from navkit._core.planner import Outcome
-from navkit.motion.hover import Stop
-from navkit.planning.paths import METHOD_NAMES
+from navkit._utils import validate
+from navkit.planning.pathfinder import METHOD_NAMES
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, METHODS, Place
 from navkit.planning.route import Basis, Route, Stats, Status
-from navkit.planning.solving import found_message
-from navkit.volume import Volume, workspaces
+from navkit.planning.solve import found_message
+from navkit.vehicles.hover.trajectory import Stop
+from navkit.volume import Volume, planner_pool
 
 _AUTO, _REACHED, _SUCCESS = METHODS["auto"], int(Outcome.REACHED), Status.SUCCESS
 _PLAIN = frozenset((tuple, list, np.ndarray))
@@ -27,15 +27,15 @@ def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -
     radius, tier, graph = volume._spaces[0]
     if graph is None:
         return None
-    places, planner = (_checks.point(start, "start"), _checks.point(goal, "goal")), workspaces.borrow()
+    places, planner = (validate.point(start, "start"), validate.point(goal, "goal")), planner_pool.borrow()
     try:
-        planner.open(tier, graph, None, DEFAULT_HEURISTIC_SCALE, workspaces.NO_LIMIT, False)
+        planner.open(tier, graph, None, DEFAULT_HEURISTIC_SCALE, planner_pool.NO_LIMIT, False)
         planner.begin(*places, _AUTO)
-        if workspaces.run(planner) != _REACHED:
+        if planner_pool.run(planner) != _REACHED:
             return None
         (points, length), counts = planner.world_path(), planner.counts()
     finally:
-        workspaces.give_back(planner)
+        planner_pool.give_back(planner)
         volume._raise_if_unread()
     points.setflags(write=False)
     fields = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, get_args
 
-from navkit import _checks
+from navkit._utils import validate
 from navkit.errors import InputError
 from navkit.motion import Climber, Vehicle, Walker
 from navkit.volume import Volume
@@ -17,7 +17,7 @@ def checked_domain(volume: Volume, domain: Domain | None, vehicle: Vehicle | Non
     own = next((name for name, kind in _NEEDS.items() if isinstance(vehicle, kind)), None)
     if domain is None:
         return own or "air"
-    if _checks.choice(domain, "domain", get_args(Domain)) in _NEEDS and domain != own:
+    if validate.choice(domain, "domain", get_args(Domain)) in _NEEDS and domain != own:
         raise InputError(f"domain={domain!r} needs a {_NEEDS[domain].__name__}(...) as the vehicle")
     if domain == "hybrid":
         raise InputError("domain='hybrid' needs a Hybrid(air=Hover(), ...) as the vehicle")

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navkit._checks import Floats, Triple
+from navkit._utils.validate import Floats, Triple
 from navkit.motion import FixedWing, Hover
-from navkit.motion.hover import Stop
-from navkit.planning.columns import is_at_surface, is_on_ground
+from navkit.vehicles.hover.trajectory import Stop
 from navkit.volume import Volume
-from navkit.volume.limits import MAX_TIER
+from navkit.volume.building.limits import MAX_TIER
+from navkit.volume.ground_queries import is_at_surface, is_on_ground
 
 GNSS_ERROR, MAP_ERROR, SUBMERGED_ERROR = 3.0, 1.0, 1.0  # metres
 COPTER_ERROR, SUB_ERROR = 1.5, 1.0  # metres, of control under stock parameters

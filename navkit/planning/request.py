@@ -10,27 +10,27 @@ from typing import Literal, NamedTuple, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
-from navkit import _checks
-from navkit._checks import Floats, Triple
 from navkit._core import planner
 from navkit._core.meter import path_cost
+from navkit._utils import validate
+from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Loiter, Runway, Waypoint
 from navkit.geometry.places import Position
 from navkit.motion import FixedWing, Hover, Hybrid, Vehicle
-from navkit.motion.hover import Stop
 from navkit.motion.trajectory import Circle
-from navkit.motion.wing import least_circle
 from navkit.motion.yaw import Facing
 from navkit.planning.domains import Domain, checked_domain
 from navkit.planning.margins import default_margin, lack_of_room
-from navkit.planning.rules import Flow, Link, Rule
-from navkit.planning.rules.rulebook import Barrier, Rulebook, checked_rules, rulebook_for
-from navkit.planning.runways import above_runway
+from navkit.rules import Flow, Link, Rule
+from navkit.rules.rulebook import Barrier, Rulebook, checked_rules, rulebook_for
+from navkit.vehicles.fixed_wing.runways import above_runway
+from navkit.vehicles.fixed_wing.trajectory import least_circle
+from navkit.vehicles.hover.trajectory import Stop
 from navkit.volume import Volume
-from navkit.volume.assembly import FreeSpace
-from navkit.volume.limits import MAX_TIER
-from navkit.volume.workspaces import NO_LIMIT
+from navkit.volume.building.assembly import FreeSpace
+from navkit.volume.building.limits import MAX_TIER
+from navkit.volume.planner_pool import NO_LIMIT
 
 Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter | Runway
 Method = Literal["auto", "direct", "hierarchical"]
@@ -149,9 +149,9 @@ def checked_request(
         unsupported = {
             "radius": radius is not None,
             "order": _reorders(order, 0),
-            "snap": _checks.not_negative(snap, "snap"),
-            "partial": _checks.flag(partial, "partial"),
-            "record": _checks.flag(record, "record"),
+            "snap": validate.not_negative(snap, "snap"),
+            "partial": validate.flag(partial, "partial"),
+            "record": validate.flag(record, "record"),
         }
         shared: Options = {
             "via": tuple(place for place, _ in _named_via(via)),
@@ -171,7 +171,7 @@ def checked_request(
     if goal is not None or not via_count:
         stops.append(_stop(goal, "goal", volume))  # type: ignore[arg-type]
         names.append("goal")
-    if _checks.flag(return_to_start, "return_to_start"):
+    if validate.flag(return_to_start, "return_to_start"):
         stops.append(Stop(stops[0].place, circle=stops[0].circle, runway=stops[0].runway))
         names.append("start, on the way back,")
     if vehicle is None:
@@ -185,7 +185,7 @@ def checked_request(
     if vehicle is not None:
         look_at = None if look_at is None else volume._in_world(look_at, "look_at")
         piloting = Piloting(vehicle, _checked_facing(vehicle, heading_deg, look_at), not _is_part)
-    radius = None if radius is None else _checks.not_negative(radius, "radius")
+    radius = None if radius is None else validate.not_negative(radius, "radius")
     if domain in _VOLUMETRIC:
         space, radius = volume._spaces[0], volume._spaces[0].radius if radius is None else radius
     else:
@@ -203,16 +203,18 @@ def checked_request(
         names,
         via_count,
         radius or 0.0,
-        METHODS[_checks.choice(method, "method", METHODS)],
+        METHODS[validate.choice(method, "method", METHODS)],
         DEFAULT_HEURISTIC_SCALE if heuristic_scale is None else _checked_scale(heuristic_scale),
-        NO_LIMIT if max_expansions is None else min(_checks.count(max_expansions, "max_expansions", least=0), NO_LIMIT),
+        NO_LIMIT
+        if max_expansions is None
+        else min(validate.count(max_expansions, "max_expansions", least=0), NO_LIMIT),
         piloting,
         _reorders(order, via_count),
-        _checks.not_negative(snap, "snap"),
-        _checks.flag(partial, "partial"),
-        _checks.flag(record, "record"),
+        validate.not_negative(snap, "snap"),
+        validate.flag(partial, "partial"),
+        validate.flag(record, "record"),
         domain,
-        spare=None if spare is None else _checks.not_negative(spare, "spare"),
+        spare=None if spare is None else validate.not_negative(spare, "spare"),
     )
     if spare is not None or _is_part or not isinstance(vehicle, Hover | FixedWing):
         return with_space(request, listed, request.spare or 0)
@@ -275,7 +277,7 @@ def _open_space(volume: Volume, radius: float | None, spare: float | None) -> Fr
 
 
 def _reorders(order: Order, via_count: int) -> bool:
-    reorders = _checks.choice(order, "order", ("given", "cheapest")) == "cheapest"
+    reorders = validate.choice(order, "order", ("given", "cheapest")) == "cheapest"
     if reorders and via_count > MAX_ORDERED:
         raise InputError(f"via has {via_count} places, and order='cheapest' takes at most {MAX_ORDERED}")
     return reorders
@@ -304,7 +306,7 @@ def _stop(place: Place, name: str, volume: Volume) -> Stop:
     if isinstance(place, Waypoint):
         heading = None if place.heading_deg is None else place.heading_deg % 360
         return Stop(_stop(place.place, name, volume).place, heading, place.velocity, place.hold)
-    return Stop(_checks.point(volume._in_world(place, name) if isinstance(place, Position) else place, name))
+    return Stop(validate.point(volume._in_world(place, name) if isinstance(place, Position) else place, name))
 
 
 def _for_vehicle(
@@ -367,7 +369,7 @@ def _check_needs_no_vehicle(names: list[str], stops: list[Stop], heading_deg: ob
 def _checked_radius(vehicle: Vehicle, radius: float | None) -> float:
     if not isinstance(vehicle, Vehicle):
         raise InputError(f"vehicle must be a Hover(...), another vehicle or None, not {reprlib.repr(vehicle)}")
-    if radius is not None and _checks.not_negative(radius, "radius") < vehicle.radius:
+    if radius is not None and validate.not_negative(radius, "radius") < vehicle.radius:
         raise InputError(f"radius is {radius:g} m, below the vehicle's own of {vehicle.radius:g} m")
     return vehicle.radius if radius is None else radius
 
@@ -380,14 +382,14 @@ def _checked_facing(vehicle: Vehicle, heading_deg: float | None, look_at: ArrayL
     if heading_deg is not None and look_at is not None:
         raise InputError("give heading_deg or look_at, not both")
     return Facing(
-        None if heading_deg is None else _checks.number(heading_deg, "heading_deg"),
-        None if look_at is None else _checks.point(look_at, "look_at"),
+        None if heading_deg is None else validate.number(heading_deg, "heading_deg"),
+        None if look_at is None else validate.point(look_at, "look_at"),
         vehicle.max_yaw_rate_deg if isinstance(vehicle, Hover) else _SURFACE_YAW_RATE,
     )
 
 
 def _checked_scale(heuristic_scale: float) -> float:
-    scale = _checks.not_negative(heuristic_scale, "heuristic_scale")
+    scale = validate.not_negative(heuristic_scale, "heuristic_scale")
     if scale > MAX_HEURISTIC_SCALE:
         raise InputError(f"heuristic_scale must be at most {MAX_HEURISTIC_SCALE}, not {scale:g}")
     return scale

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit._checks import Floats, Triple, finite, frozen, point
-from navkit._html import html_table
+from navkit._utils.html import html_table
+from navkit._utils.validate import Floats, Triple, finite, frozen, point
 from navkit.errors import InputError
 from navkit.geometry import Water
 from navkit.geometry.fences import Fence
 from navkit.motion import Hybrid, Trajectory, Vehicle
-from navkit.motion.hover import Stop
 from navkit.planning.domains import Domain
-from navkit.planning.rules import Flow, HeightBand, Link, Rule, Tether
-from navkit.planning.rules.rulebook import Barrier
+from navkit.rules import Flow, HeightBand, Link, Rule, Tether
+from navkit.rules.rulebook import Barrier
+from navkit.vehicles.hover.trajectory import Stop
 from navkit.volume import Volume
 
 if TYPE_CHECKING:

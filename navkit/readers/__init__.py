@@ -4,9 +4,9 @@ The formats are parsed here because trimesh and pycollada skip parts that they d
 if they were convex, or narrow coordinates to float32.
 """
 
-from navkit.readers.fences import read_fences
-from navkit.readers.files import read
-from navkit.readers.missions import read_mission, read_waypoints
+from navkit.readers.dispatch import read
+from navkit.readers.fences.dispatch import read_fences
+from navkit.readers.missions.dispatch import read_mission, read_waypoints
 from navkit.readers.sources import SourceLike, as_sources
 
 __all__ = ["SourceLike", "as_sources", "read", "read_fences", "read_mission", "read_waypoints"]

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Points, Source
-from navkit.readers import _primitives
-from navkit.readers._model import Part, checked_indices, checked_vertices, joined, merged
-from navkit.readers.files import read
+from navkit.geometry import Mesh, Points, Source, primitives
+from navkit.geometry.primitives import joined
+from navkit.readers.dispatch import read
+from navkit.readers.model import Part, checked_indices, checked_vertices, merged
 
 if TYPE_CHECKING:
     import trimesh
@@ -99,9 +99,9 @@ def _trimesh_part(geometry: Any) -> Part:
     if isinstance(geometry, trimesh.Trimesh):
         faces = np.asarray(geometry.faces).reshape(-1, 3)
     elif isinstance(geometry, trimesh.PointCloud):
-        faces = _primitives.points(np.arange(len(geometry.vertices)))
+        faces = primitives.points(np.arange(len(geometry.vertices)))
     elif type(geometry).__name__ == "Path3D" and all(type(item).__name__ == "Line" for item in geometry.entities):
-        faces = joined([_primitives.line_strip(line.points) for line in geometry.entities])
+        faces = joined([primitives.line_strip(line.points) for line in geometry.entities])
     else:
         raise InputError(f"it holds a {type(geometry).__name__} that is not triangles, straight 3D lines or points")
     vertices = checked_vertices(np.asarray(geometry.vertices).reshape(-1, 3))

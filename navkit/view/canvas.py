@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -38,7 +38,7 @@ def plain(text: str, width: int = 110) -> str:
 
 
 def make_figure(traces: Sequence[Trace], layout: dict[str, Any]) -> Figure:
-    from navkit.view.figure import Figure
+    from navkit.view.plotly_figure import Figure
 
     return Figure({"data": traces, "layout": {"template": "plotly_white", "font": {"color": INK}} | layout})
 

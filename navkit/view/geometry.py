@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.geometry import Cylinder, Mesh, Points, Prism, Shape, Source, Sphere, Terrain, Voxels
-from navkit.readers._polygons import with_holes
+from navkit.geometry.triangulation import with_holes
 from navkit.view.canvas import EYE, SEE_THROUGH, Canvas
-from navkit.view.things import Things
+from navkit.view.inputs import Things
 from navkit.view.voxels import by_height, surface_of
 from navkit.volume import build
 

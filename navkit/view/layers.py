@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from navkit.view import geometry, routes, rules, voxels
 from navkit.view.canvas import Canvas
-from navkit.view.things import Things
+from navkit.view.inputs import Things
 from navkit.volume import Volume
 
 _Painter = Callable[[Canvas, Things], None]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.motion import FixedWing, Hover, Hybrid, States
 from navkit.planning import Route
 from navkit.planning.request import checked_volume
-from navkit.planning.rules import Flow, HeightBand, Rule
-from navkit.planning.rules.rulebook import checked_rules
+from navkit.rules import Flow, HeightBand, Rule
+from navkit.rules.rulebook import checked_rules
 from navkit.view.canvas import FAULT, Trace, heading, make_figure
 from navkit.volume import Volume
 
@@ -72,7 +72,7 @@ def _heading(route: Route, title: str | None) -> tuple[dict[str, Any], int]:
     story = route.message if route.ok else f"{route.status.name}: {route.message}"
     if title is None:
         return heading(story, [])
-    return heading(_checks.text(title, "title"), [] if route.ok else [story])
+    return heading(validate.text(title, "title"), [] if route.ok else [story])
 
 
 def _place_panels(volume: Volume, route: Route, points: Floats, rules: list[Rule]) -> list[_Panel]:

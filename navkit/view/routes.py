@@ -8,11 +8,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit._checks import Floats, Triple
+from navkit._utils.validate import Floats, Triple
 from navkit.motion import Trajectory
 from navkit.planning import Route
 from navkit.view.canvas import FAULT, INK, Canvas, Trace, plain
-from navkit.view.things import Things
+from navkit.view.inputs import Things
 from navkit.view.voxels import draw_boxes
 
 _MOST_SAMPLES = 20_000  # of all trajectories

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from navkit._checks import Floats
 from navkit._core.meter import path_cost
+from navkit._utils.validate import Floats
 from navkit.geometry import KeepIn, Shape
 from navkit.geometry.fences import Region
-from navkit.geometry.projecting import placed
-from navkit.planning.rules import Flow, Link, Tabu, Tether, Zone
-from navkit.planning.rules.barriers import between
-from navkit.planning.rules.kinds import NO_FLY
+from navkit.geometry.geographic_shapes import placed
+from navkit.rules import Flow, Link, Tabu, Tether, Zone
+from navkit.rules.hard import between
+from navkit.rules.kinds import NO_FLY
 from navkit.view.canvas import FAULT, Canvas, plain
 from navkit.view.geometry import Detail, joined, shape_triangles
-from navkit.view.things import Things
+from navkit.view.inputs import Things
 from navkit.view.voxels import draw_sheer
 from navkit.volume import Volume
-from navkit.volume.masking import masked
+from navkit.volume.overlays.masked_tier import masked
 
 _WATER = "#38bdf8"
 _MOST_NAMED = 40  # shapes that get a trace, and so a label, of their own

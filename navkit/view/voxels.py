@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
 from navkit._core.space import Tier
+from navkit._utils.validate import Floats
 from navkit.geometry import Box
 from navkit.view.canvas import EYE, FAULT, SEE_THROUGH, Canvas
-from navkit.view.things import Things
+from navkit.view.inputs import Things
 from navkit.volume import Hierarchy, Volume, dense
 
 GROUND_COLOURS = [[0, "#8896a8"], [0.5, "#bcc5d1"], [1, "#f3efe6"]]

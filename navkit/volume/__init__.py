@@ -1,7 +1,7 @@
 """From sources to an immutable `Volume`."""
 
-from navkit.volume.building import build
-from navkit.volume.hierarchy import Hierarchy
+from navkit.volume.building.api import build
+from navkit.volume.graph_arrays import Hierarchy
 from navkit.volume.storage import load, save
 from navkit.volume.volume import Volume
 

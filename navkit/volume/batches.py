@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
 _QUICK_SECONDS = 0.005
@@ -28,12 +28,12 @@ def point_arrays(**named: ArrayLike) -> Sequence[Floats]:
 
 
 def _points(value: ArrayLike, name: str) -> Floats:
-    array = _checks.array(value, name)
+    array = validate.array(value, name)
     if array.shape == (0,):
         array = array.reshape(0, 3)
     if array.shape[-1:] != (3,):
         raise InputError(f"{name} must have shape (3,) or (..., 3), not {array.shape}")
-    return _checks.rows(array.reshape(-1, 3), name).reshape(array.shape)
+    return validate.rows(array.reshape(-1, 3), name).reshape(array.shape)
 
 
 def in_batches(

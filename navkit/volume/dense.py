@@ -9,9 +9,9 @@ from itertools import accumulate, product
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
 from navkit._core.space import Tier
 from navkit._core.unpack import mark_cells
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.volume.grid import Grid
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats, Triple
+from navkit._utils.validate import Floats, Triple
 
 Index = tuple[int, int, int]
 

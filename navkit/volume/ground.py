@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._checks import Floats
 from navkit._core.bilinear import Surfaces
 from navkit._core.floors import lowest_floors
 from navkit._core.space import Tier
+from navkit._utils.validate import Floats
 from navkit.volume.grid import Grid
 
 Kind = Literal["terrain", "ground class", "lowest points"]

@@ -13,29 +13,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from navkit import _checks
-from navkit._checks import Floats
 from navkit._core import queries
 from navkit._core.graph import Graph
 from navkit._core.paging import Page
 from navkit._core.planner import Method, Outcome
 from navkit._core.space import Tier
-from navkit._html import html_table
+from navkit._utils import validate
+from navkit._utils.html import html_table
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry import LatLon, Water, frames
+from navkit.geometry import LatLon, Water, geodesy
 from navkit.geometry.places import Places, in_world
-from navkit.volume import dense, workspaces
-from navkit.volume.assembly import FreeSpace, empty_tier, free_space, tier_of
+from navkit.volume import dense, planner_pool
 from navkit.volume.batches import in_batches, point_arrays
-from navkit.volume.chunks import Chunk, Layer, Recipe
+from navkit.volume.building.assembly import FreeSpace, empty_tier, free_space, tier_of
+from navkit.volume.building.chunks import Chunk, Layer, Recipe
+from navkit.volume.building.common_crs import world_bounds
+from navkit.volume.building.limits import MAX_RAY_REACH, in_units
+from navkit.volume.building.settings import Region, checked_region
 from navkit.volume.context import Context
-from navkit.volume.framing import world_bounds
+from navkit.volume.extra_tier import widened
+from navkit.volume.graph_arrays import Hierarchy, hierarchy_of
 from navkit.volume.grid import Grid
-from navkit.volume.hierarchy import Hierarchy, hierarchy_of
-from navkit.volume.limits import MAX_RAY_REACH, in_units
-from navkit.volume.paging import Shelf, reads_pages
-from navkit.volume.settings import Region, checked_region
-from navkit.volume.widening import widened
+from navkit.volume.storage.paging import Shelf, reads_pages
 
 if TYPE_CHECKING:
     import trimesh
@@ -91,12 +91,12 @@ class Volume:
     @property
     def bounds(self) -> Floats:
         """The low and high corner of the box that confines a vehicle's centre, shape (2, 3)."""
-        return _checks.frozen(np.array([self._grid.low, self._grid.high]))
+        return validate.frozen(np.array([self._grid.low, self._grid.high]))
 
     @property
     def anchor(self) -> Floats:
         """The low corner, from which the voxels are counted, shape (3,)."""
-        return _checks.frozen(np.array(self._grid.low))
+        return validate.frozen(np.array(self._grid.low))
 
     @property
     def voxel_size(self) -> float:
@@ -181,14 +181,14 @@ class Volume:
         if self._crs is None:
             raise InputError("to_latlon needs a volume with a coordinate system: read its source with crs=")
         (world,) = self._points(points=points)
-        return np.concatenate([frames.moved(world[..., :2], self._crs, frames.WGS84)[..., ::-1], world[..., 2:]], -1)
+        return np.concatenate([geodesy.moved(world[..., :2], self._crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1)
 
     def ground(self, xy: ArrayLike | LatLon | Sequence[LatLon]) -> Any:
         """The z of the bare ground at each (x, y), by a terrain or a scan's ground class, or else the lowest surface.
 
         It is NaN outside the bounds, and where there is no ground. A third coordinate has no effect.
         """
-        level = _checks.array(in_world(xy, "xy", self._crs), "xy")
+        level = validate.array(in_world(xy, "xy", self._crs), "xy")
         if level.shape[-1:] not in ((2,), (3,)):
             raise InputError(f"xy must have shape (2,) or (..., 2), not {level.shape}")
         (points,) = point_arrays(xy=np.concatenate([level[..., :2], np.zeros_like(level[..., :1])], axis=-1))
@@ -237,7 +237,7 @@ class Volume:
         With `spare`, the whole capsule of that many metres round the segment must be free and inside the bounds. That
         proves the tier's radius plus `spare`, which may be more than any tier.
         """
-        spare = _checks.not_negative(spare, "spare")
+        spare = validate.not_negative(spare, "spare")
         kernel = partial(queries.segments_free, self._tier(radius), spare)
         return _answer(self._in_batches(kernel, self._points(a=a, b=b), bool, 2**5 if spare else 2**10))
 
@@ -245,7 +245,7 @@ class Volume:
         self, origins: Places, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
     ) -> Any:
         """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
-        limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
+        limit = validate.not_negative(max_distance, "max_distance", infinite=True)
         starts, ways = point_arrays(origins=self._in_world(origins, "origins"), directions=directions)
         if not (np.abs(self._grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
             raise InputError(f"origins must be within {MAX_RAY_REACH} voxels of the bounds")
@@ -263,7 +263,7 @@ class Volume:
 
         A moved point lies 1/128 voxel inside free space. It may be on the other side of a wall.
         """
-        limit = _checks.not_negative(max_distance, "max_distance", infinite=True)
+        limit = validate.not_negative(max_distance, "max_distance", infinite=True)
         kernel = partial(queries.nearest_free, self._tier(radius), limit)
         return self._in_batches(kernel, self._points(points=points), float, 2, each=(3,))
 
@@ -273,7 +273,7 @@ class Volume:
         What is inside the bounds is no nearer, and up to √3 voxels farther.
         """
         kernel = partial(
-            queries.clearances, self._occupancy, _checks.not_negative(max_distance, "max_distance", infinite=True)
+            queries.clearances, self._occupancy, validate.not_negative(max_distance, "max_distance", infinite=True)
         )
         return _answer(self._in_batches(kernel, self._points(points=points), float, 2**6))
 
@@ -407,7 +407,7 @@ class Volume:
         """The smallest tier that fits."""
         if radius is None:
             return self._spaces[0]
-        needed = _checks.not_negative(radius, "radius")
+        needed = validate.not_negative(radius, "radius")
         for space in self._spaces:
             if space.radius >= needed * (1 - _RADIUS_ROUNDING):
                 return space
@@ -440,7 +440,7 @@ class Volume:
         return Volume(self._grid, self._occupancy, self._objects, [space], self._context, self._shelf)
 
     def _tier(self, radius: float | None) -> Tier:
-        is_point = radius is not None and _checks.not_negative(radius, "radius") == 0
+        is_point = radius is not None and validate.not_negative(radius, "radius") == 0
         return self._occupancy if is_point and self._spaces[0].radius else self._space(radius).tier
 
     def _graph(self, radius: float | None, user: str) -> Graph:
@@ -472,9 +472,9 @@ def _digest_of(arrays: Sequence[bytes]) -> bytes:
 
 
 def _search_each(space: FreeSpace, starts: Floats, goals: Floats, found: NDArray[np.bool_]) -> None:
-    planner = workspaces.borrow()
-    planner.open(space.tier, None, None, 2.0, workspaces.NO_LIMIT, False)
+    planner = planner_pool.borrow()
+    planner.open(space.tier, None, None, 2.0, planner_pool.NO_LIMIT, False)
     for i, (start, goal) in enumerate(zip(starts, goals, strict=True)):
         planner.begin(start, goal, Method.DIRECT)
-        found[i] = workspaces.run(planner) == Outcome.REACHED
-    workspaces.give_back(planner)
+        found[i] = planner_pool.run(planner) == Outcome.REACHED
+    planner_pool.give_back(planner)

@@ -13,8 +13,8 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 from weakref import WeakSet
 
-from navkit import _checks
 from navkit._core.bitgrid import Stop
+from navkit._utils import validate
 from navkit.errors import InputError
 from navkit.volume.threads import Threads
 
@@ -129,5 +129,5 @@ def _on_a_copy(work: Callable[[_Task], _Result], task: _Task) -> _Result:
 def thread_count(workers: int | None) -> int:
     """By default one for each core."""
     if workers is not None:
-        return _checks.count(workers, "workers")
+        return validate.count(workers, "workers")
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

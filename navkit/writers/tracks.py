@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from navkit import curves
-from navkit._checks import Floats
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.missions.options import Options
 from navkit.planning import Route

@@ -12,8 +12,8 @@ import numpy as np
 
 import navkit as nk
 from fuzz import mutations, samples, volumes
-from navkit.cli.job import job_of
-from navkit.readers.currents import read_currents
+from navkit.cli.jobs.job import job_of
+from navkit.readers.rasters.currents import read_currents
 
 
 class Format(NamedTuple):

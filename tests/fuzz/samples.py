@@ -8,15 +8,15 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import reader_samples as meshes
-import test_fences as fences
-import test_missions_reading as missions
-import test_readers_cityjson as cities
-import test_readers_clouds as clouds
-import test_readers_currents as oceans
-import test_readers_las as scans
-import test_readers_raster as rasters
-import test_readers_voxel_maps as maps
+from readers import test_cityjson as cities
+from readers import test_clouds as clouds
+from readers import test_currents as oceans
+from readers import test_fences as fences
+from readers import test_las as scans
+from readers import test_missions as missions
+from readers import test_rasters as rasters
+from readers import test_voxel_maps as maps
+from support import reader_samples as meshes
 
 _NOTCHED = [[0, 0, 0], [4, 0, 0], [4, 4, 1], [2, 1, 0], [0, 4, 1], [1, 0.2, 0], [2, 0.2, 0], [1, 0.6, 0]]
 _POLYGONS = [[0, 1, 2, 3, 4], [5, 6, 7]]

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from worlds import METHODS
+from support.worlds import METHODS
 
 import navkit as nk
 from stress import rulesets

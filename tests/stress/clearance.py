@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from rule_oracles import depth_in
+from support.rule_oracles import depth_in
 
 UP = np.array([0, 0, 1.0])
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from flight_oracles import angle_between, assert_flyable
 from scipy.interpolate import RegularGridInterpolator
+from support.flight_oracles import angle_between, assert_flyable
 
 import navkit as nk
 from stress.clearance import assert_all

@@ -1,8 +1,8 @@
 """Exported missions, flown by the model and measured against the world's true shapes."""
 
 import numpy as np
-from mission_samples import ORIGIN, simulated
 from pyproj import Proj
+from support.mission_samples import ORIGIN, simulated
 
 import navkit as nk
 from stress.clearance import assert_clear

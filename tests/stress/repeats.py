@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from worlds import outcome
+from support.worlds import outcome
 
 import navkit as nk
 from stress.edits import edited_volume

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from oracles import point_segment_distance
+from support.oracles import point_segment_distance
 
 import navkit as nk
 from stress import flights

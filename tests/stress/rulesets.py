@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from oracles import point_segment_distance
-from rule_oracles import depth_at
+from support.oracles import point_segment_distance
+from support.rule_oracles import depth_at
 
 import navkit as nk
 from stress.scenery import awkward, pick

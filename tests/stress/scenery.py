@@ -1,7 +1,7 @@
 """Random triangles that are hard on a voxelizer. Lengths are in voxels, from the low corner of the bounds."""
 
 import numpy as np
-from worlds import box_triangles, quad, random_triangles, turned
+from support.worlds import box_triangles, quad, random_triangles, turned
 
 GROUNDS = "none", "flat", "flat", "ramp", "terraces", "terraces", "rough", "terrain"
 NOTHING = np.empty((0, 3, 3))

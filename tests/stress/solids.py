@@ -1,8 +1,8 @@
 """Convex solids, of which the oracle puts together every source that has an inside."""
 
 import numpy as np
-from rule_oracles import depth_in
 from scipy.spatial import ConvexHull
+from support.rule_oracles import depth_in
 
 _ZOOMS, _SHARES = 11, np.linspace(0, 1, 33)  # each zoom narrows a segment 16-fold
 

@@ -1,8 +1,8 @@
 """Exact distances to a few triangles and solids, quick enough to ask for each plan."""
 
 import numpy as np
-from oracles import point_triangle_distance, segment_triangle_distance
-from rule_oracles import depth_in
+from support.oracles import point_triangle_distance, segment_triangle_distance
+from support.rule_oracles import depth_in
 
 from stress.solids import round_gaps
 

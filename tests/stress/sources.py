@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from worlds import mesh_of
+from support.worlds import mesh_of
 
 import navkit as nk
 from stress.rulesets import small_shape

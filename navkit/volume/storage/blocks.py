@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._checks import Floats
 from navkit._core.links import Links
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.volume.chunks import Chunk, Layer, Recipe
+from navkit.volume.building.chunks import Chunk, Layer, Recipe
 from navkit.volume.grid import Index
-from navkit.volume.storage.linkage import ARRAY_COUNT, check_links
+from navkit.volume.storage.link_validation import ARRAY_COUNT, check_links
 
 _LENGTH = struct.Struct("<Q")
 _OCTREE_ARRAYS = 3

@@ -8,17 +8,17 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from navkit import _checks
-from navkit._checks import Floats
+from navkit._utils import validate
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry import Water, frames
-from navkit.volume import settings
-from navkit.volume.chunks import Recipe
+from navkit.geometry import Water, geodesy
+from navkit.volume.building import settings
+from navkit.volume.building.chunks import Recipe
+from navkit.volume.building.common_crs import datum_error
+from navkit.volume.building.limits import MAX_CHUNKS, MAX_SIDE, MAX_SLACK, MAX_TIER
 from navkit.volume.context import Assumption, Context
-from navkit.volume.framing import datum_error
 from navkit.volume.grid import Grid
 from navkit.volume.ground import GroundModel, HeightGrid, Kind
-from navkit.volume.limits import MAX_CHUNKS, MAX_SIDE, MAX_SLACK, MAX_TIER
 
 
 class Header(NamedTuple):
@@ -69,8 +69,8 @@ def header_of(text: str, heights: Floats) -> Header:
 
 def _parsed(fields: Any, heights: Floats) -> Header:
     low, high = settings.checked_bounds(fields["bounds"]).bounds.tolist()
-    level = _checks.count(fields["chunk_level"], "chunk_level")
-    grid = Grid(tuple(low), tuple(high), _checks.positive(fields["voxel_size"], "voxel_size"), level)
+    level = validate.count(fields["chunk_level"], "chunk_level")
+    grid = Grid(tuple(low), tuple(high), validate.positive(fields["voxel_size"], "voxel_size"), level)
     tiers = settings.checked_tiers(fields["radius_tiers"])
     if (
         level not in settings.CHUNK_LEVELS
@@ -80,28 +80,30 @@ def _parsed(fields: Any, heights: Floats) -> Header:
         or tiers[-1] > (MAX_TIER + 1) * grid.voxel_size
     ):
         raise InputError("its settings are beyond the limits of a volume")
-    overhangs = tuple(_checks.flag(fields["overhangs"][face], "overhangs") for face in range(6))
+    overhangs = tuple(validate.flag(fields["overhangs"][face], "overhangs") for face in range(6))
     water = tuple(Water(body["level"], body["bounds"] if body["bounds"][0] else None) for body in fields["water"])
-    crs = None if fields["crs"] is None else frames.as_crs(fields["crs"])
+    crs = None if fields["crs"] is None else geodesy.as_crs(fields["crs"])
     if "ground" not in fields:  # format 1
         fields |= {"ground": [], "datum_error": datum_error([], crs, grid), "assumptions": []}
     stated = math.inf if fields["datum_error"] is None else fields["datum_error"]
-    error = _checks.not_negative(stated, "datum_error", infinite=True)
-    assumptions = frozenset(_checks.choice(own, "an assumption", get_args(Assumption)) for own in fields["assumptions"])
+    error = validate.not_negative(stated, "datum_error", infinite=True)
+    assumptions = frozenset(
+        validate.choice(own, "an assumption", get_args(Assumption)) for own in fields["assumptions"]
+    )
     context = Context(overhangs, crs, water, _ground(fields["ground"], heights), error, assumptions)
-    return Header(grid, tiers, _checks.flag(fields["links"], "links"), context)
+    return Header(grid, tiers, validate.flag(fields["links"], "links"), context)
 
 
 def _ground(listed: Any, heights: Floats) -> GroundModel:
     grids = []
     for own in listed:
-        width, depth = (_checks.count(side, "a side of the ground") for side in own["shape"])
-        origin, cell_size = (_checks.finite(own[key], key).reshape(2) for key in ("origin", "cell_size"))
+        width, depth = (validate.count(side, "a side of the ground") for side in own["shape"])
+        origin, cell_size = (validate.finite(own[key], key).reshape(2) for key in ("origin", "cell_size"))
         cells, heights = heights[: width * depth].reshape(width, depth), heights[width * depth :]
         if np.isinf(cells).any() or not (cell_size > 0).all():
             raise InputError("its ground has a height or a cell size that cannot be")
         grids.append(
-            (_checks.choice(own["kind"], "a ground's kind", get_args(Kind)), HeightGrid(cells, origin, cell_size))
+            (validate.choice(own["kind"], "a ground's kind", get_args(Kind)), HeightGrid(cells, origin, cell_size))
         )
     if len(heights):
         raise InputError("its ground has more heights than cells")

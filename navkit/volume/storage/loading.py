@@ -11,19 +11,19 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from navkit import _checks
 from navkit._core.links import Links
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
+from navkit._utils import validate
+from navkit._utils.opening import opening, within
 from navkit.errors import FileError, InputError
-from navkit.readers._opening import opening, within
-from navkit.volume.assembly import outer_faces
+from navkit.volume.building.assembly import outer_faces
 from navkit.volume.grid import Index
-from navkit.volume.paging import Shelf, lock
 from navkit.volume.storage import blocks
 from navkit.volume.storage.database import DAMAGED, PAGE_SIZE, SUFFIX, Listing, read_data, read_listing
 from navkit.volume.storage.header import Header, header_of
-from navkit.volume.storage.linkage import check_rim
+from navkit.volume.storage.link_validation import check_rim
+from navkit.volume.storage.paging import Shelf, lock
 from navkit.volume.volume import Volume, assembled
 
 
@@ -40,7 +40,7 @@ def load(path: str | os.PathLike[str], max_bytes: float | None = None) -> Volume
         InputError: The file is no volume, is cut off or altered, or is from a newer navkit.
         FileError: It cannot be opened.
     """
-    budget = None if max_bytes is None else _checks.not_negative(max_bytes, "max_bytes", infinite=True)
+    budget = None if max_bytes is None else validate.not_negative(max_bytes, "max_bytes", infinite=True)
     with opening(path, (SUFFIX,)) as (file, _), _as_damage():
         return (_InMemory.of(file) if budget is None else _OnDisk.of(file.absolute(), budget)).volume()
 

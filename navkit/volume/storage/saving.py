@@ -13,11 +13,11 @@ from pathlib import Path
 
 from navkit import __version__
 from navkit._core.bitgrid import Stop
-from navkit._files import put_in_place, replacing, writing
+from navkit._utils.files import put_in_place, replacing, writing
 from navkit.errors import InputError
-from navkit.volume.assembly import Worklist
-from navkit.volume.chunks import Chunk, ChunkGeometry, Recipe, build_chunk
-from navkit.volume.scenery import Scenery
+from navkit.volume.building.assembly import Worklist
+from navkit.volume.building.chunk_geometry import Scenery
+from navkit.volume.building.chunks import Chunk, ChunkGeometry, Recipe, build_chunk
 from navkit.volume.storage import database as tables
 from navkit.volume.storage.blocks import Block, block_count, checksum_of, height_blocks, record_of
 from navkit.volume.storage.header import Header, text_of

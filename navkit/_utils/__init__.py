@@ -1,0 +1,1 @@
+"""Plumbing that every package uses: validation of arguments, files, text and warnings."""

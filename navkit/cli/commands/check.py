@@ -1,0 +1,117 @@
+"""`navkit check`."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import navkit as nk
+from navkit._utils.files import check_folder
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame
+from navkit.cli import flags
+from navkit.cli.jobs.calls import as_list, made
+from navkit.cli.jobs.job import Job, is_job, job_of
+from navkit.cli.jobs.outputs import VIEW_SUFFIX
+from navkit.cli.jobs.overrides import Setting
+from navkit.cli.jobs.places import by_origin
+from navkit.cli.jobs.route import missions_of
+from navkit.cli.jobs.volume import radii_of, site_of
+from navkit.cli.parser import Parser
+from navkit.cli.report import Report, check_report
+from navkit.cli.terminal import working_on
+from navkit.readers.missions.dispatch import MISSION_SUFFIXES
+
+_RETURN_HEIGHT = 100.0  # metres: the greatest of the stock autopilots'
+_KINDS = {"copter": "copter", "plane": "plane", "sub": "sub", "hover": "copter", "fixed-wing": "plane"}
+_STATED = "autopilot", "failsafe", "return_height", "parameters"
+SUMMARY = "prove a mission clear of a map and within the rules, as its autopilot flies it"
+EXAMPLES = """\
+  navkit check terrain.tif buildings.json survey.plan --radius 2 --voxel-size 1 --fences zones.geojson
+  navkit check plant.glb inspection.waypoints --origin 47.3977,8.5456,488 --vehicle copter --return-height 40
+  navkit check job.toml edited.plan -o edited.html
+
+exit status: 0 if the mission is clear, 1 if not, 2 for bad input, 3 if something could not be proved"""
+
+
+def add_flags(parser: Parser) -> None:
+    flags.add_checking(parser)
+    flags.add_rules(parser)
+    flags.add_map(parser, ". Last comes the mission (.plan, .waypoints, .txt); by default a job's own")
+    # No setting of the job: as one, it would replace the job's vehicle, and so its radius.
+    text = "what flies a mission whose file does not say (default: the job's)"
+    parser.add_argument("--vehicle", choices=_KINDS, help=text)
+    text = "an .html view of the mission, with any fault"
+    parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
+
+
+def run(options: argparse.Namespace) -> Report:
+    job = _job(options.files, options.settings)
+    for output in options.output:
+        _check_view(Path(output))
+    request = _request(job, options.vehicle)
+    path, radius = request["path"], request.get("radius", max(radii_of(job)))
+    volume = site_of(
+        job, [radius], lambda top: _highest(path, job, top) if isinstance(path, nk.Mission) else None
+    ).volume
+    request = made(request, volume)
+    with job.check.spot.named(), working_on("Checking"):
+        result = nk.check(volume, **request)
+    for output in options.output:
+        with working_on("Writing"):
+            figure = nk.show(volume, request["rules"], request["path"], result, radius=radius, origin=job.origin)
+            nk.save_html(figure, output)
+    return check_report(result, options.output)
+
+
+def _job(files: list[str], settings: list[Setting]) -> Job:
+    has_job = any(map(is_job, files))
+    if not has_job and len(files) < 2:
+        raise nk.InputError("give a map and then a mission, or a job file (see 'navkit check --help')")
+    if not has_job or files[-1].lower().endswith(MISSION_SUFFIXES):
+        files, settings = files[:-1], [*settings, Setting("check.path", "", files[-1])]
+    job = job_of(files, settings)
+    building = {key: value for key, value in job.build.arguments.items() if key != "path"}  # a check writes nothing
+    return replace(job, build=replace(job.build, arguments=building))
+
+
+def _check_view(path: Path) -> None:
+    """Before the check, whose answer a late error would hide."""
+    if path.suffix.lower() != VIEW_SUFFIX:
+        raise nk.InputError(f"cannot write {path}: a view is an {VIEW_SUFFIX} file")
+    check_folder(path)
+
+
+def _request(job: Job, kind: str | None) -> dict[str, Any]:
+    """What `[check]` leaves out is as the job would plan."""
+    request: dict[str, Any] = {"domain": job.plan.get("domain"), "rules": made(job.rules)}
+    if job.vehicle or job.plan.get("radius") is not None:
+        request["radius"] = max(radii_of(job))
+    request |= made(job.check.arguments)
+    path = request.get("path") or next((each.arguments["path"] for each in missions_of(job)), None)
+    if path is None:
+        raise job.check.spot.error("needs a path, since no output is a mission; or name a mission after the job")
+    if not isinstance(path, Path):
+        return request | {"path": by_origin(path, job.origin)}
+    planned = job.vehicle and ("plane" if job.vehicle.function is nk.FixedWing else "copter")
+    named = kind or request.pop("vehicle", planned)
+    vehicle = "sub" if request["domain"] == "underwater" else _KINDS.get(named, named)
+    own = next((each.arguments for each in missions_of(job) if each.arguments["path"] == path), {})
+    stated: dict[str, Any] = made({key: value for key, value in (job.export.arguments | own).items() if key in _STATED})
+    request = stated | ({} if job.plan.get("spare") is None else {"position_error": 0.0}) | request
+    with job.check.spots.get("path", job.check.spot).named():
+        return request | {"path": nk.read_mission(path, vehicle=vehicle), "origin": job.origin, "home": job.home}
+
+
+def _highest(mission: nk.Mission, job: Job, top: float) -> float:
+    """A z that the mission and its returns stay under, wherever on the map its home turns out to be."""
+    lift = job.origin.alt if job.origin else 0
+    home = mission.home if job.home is None else job.home
+    base = top if home is None else max(top, home.alt - lift if isinstance(home, nk.LatLon) else as_list(home)[-1])
+    climb = job.check.arguments.get("return_height", _RETURN_HEIGHT)
+    climb += max((place.alt for place in mission.rally_points), default=0)
+    flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
+    heights = [item.alt - lift if item._reference == Frame.SEA_LEVEL else base + item.alt for item in flown]
+    return float(max([base + climb, *heights]))

@@ -1,0 +1,1 @@
+"""The job that every command runs, from a file or from flags."""

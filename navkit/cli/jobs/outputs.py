@@ -1,0 +1,170 @@
+"""The files that a job writes."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import navkit as nk
+from navkit._utils.files import check_folder, put_in_place, writing
+from navkit.cli.jobs.calls import Call, made
+from navkit.cli.jobs.job import MISSION_SUFFIXES, Job
+from navkit.cli.jobs.overrides import Setting
+from navkit.cli.jobs.places import is_mission
+from navkit.cli.jobs.route import Outcome
+from navkit.cli.jobs.schema import SECTIONS
+from navkit.cli.suggestions import did_you_mean
+from navkit.cli.terminal import warn, working_on
+from navkit.writers.dispatch import SUFFIXES
+
+VIEW_SUFFIX = ".html"
+_PROFILE_KEYS = ("path", "profile", "title")
+_MISSION = "a mission", MISSION_SUFFIXES
+_USERS = {  # of the flags that set a key, or any key of a section
+    "home": _MISSION,
+    "export": _MISSION,
+    "export.name": ("a track", tuple(suffix for suffix in SUFFIXES if suffix not in MISSION_SUFFIXES)),
+    "export.step": ("a table", (".csv",)),
+    "view": ("a view", (VIEW_SUFFIX,)),
+}
+
+
+class Written(NamedTuple):
+    files: list[str]
+    missions: list[nk.Mission]
+
+
+def is_view(output: Call) -> bool:
+    return _path(output).suffix.lower() == VIEW_SUFFIX
+
+
+def refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]) -> None:
+    """A flag that no output heeds is a mistake. A job's sections are defaults, and may go unused."""
+    for key, flag, _ in settings:
+        section, _, name = key.partition(".")
+        if section not in _USERS or (key == "home" and is_mission(job.plan.get("waypoints"))):
+            continue
+        kind, suffixes = _USERS.get(key, _USERS[section])
+        users = [each for each in outputs if _path(each).suffix.lower() in suffixes]
+        if not users:
+            raise nk.InputError(f"{flag} applies to {kind} that is written: give -o with {' or '.join(suffixes)}")
+        if section == "view" and name not in _PROFILE_KEYS and all(_options(job, own).get("profile") for own in users):
+            raise nk.InputError(f"{flag} does not apply to a profile: give either")
+
+
+def check_outputs(job: Job, outputs: Sequence[Call]) -> None:
+    """Fails before the work whose result they are to hold. The volume's own file is checked with them."""
+    taken = dict.fromkeys(job.inputs, "an input")
+    for output in [job.build, *outputs] if "path" in job.build.arguments else outputs:
+        path = _path(output)
+        with output.spot.named():
+            check_folder(path)
+        if other := next((other for other in taken if _is_same_file(path, other)), None):
+            raise output.spot.error(f"cannot write {path}: it is {taken[other]} of the job. Choose another name")
+        taken[path] = "already an output"
+    for output in outputs:
+        _check_options(job, output)
+
+
+def write_outputs(job: Job, outputs: Sequence[Call], outcome: Outcome) -> Written:
+    """All of them or none: each is a draft until the last is made."""
+    written = Written([str(_path(job.build))] if "path" in job.build.arguments else [], [])
+    drafts = {}
+    with ExitStack() as stack, working_on("Writing"):
+        for output in sorted(outputs, key=is_view):
+            path, options = _path(output), _options(job, output)
+            if _has_nothing_for(output, options, outcome.route):
+                _warn_unwritten(output)
+                continue
+            drafts[path] = stack.enter_context(_draft_for(path))
+            with output.spot.named():
+                written.missions.extend(_write(job, output, outcome, drafts[path]))
+        for path, draft in drafts.items():
+            with writing(path):
+                put_in_place(draft, path)
+            written.files.append(str(path))
+    return written
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[Path]:
+    """A name beside the file, with the suffix that tells the format."""
+    draft = Path(os.path.realpath(path)).with_name(f".navkit-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _write(job: Job, output: Call, outcome: Outcome, draft: Path) -> list[nk.Mission]:
+    options = _options(job, output)
+    try:
+        if is_view(output):
+            nk.save_html(_figure(outcome, **options), draft)
+        elif outcome.route and (mission := nk.export(outcome.route, draft, job.origin, home=job.home, **options)):
+            return [mission]
+    except nk.FileError as error:
+        raise nk.FileError(str(error).replace(str(draft), str(_path(output)))) from error
+    return []
+
+
+def _warn_unwritten(output: Call) -> None:
+    path = _path(output)
+    if is_view(output):
+        fate = "is still the earlier file" if path.exists() else "is not written"
+        warn(f"the route has no points for a profile, so {path} {fate}: a plain view shows where it failed")
+    elif path.exists():
+        warn(f"there is no route, so {path} is still the earlier file")
+
+
+def _has_nothing_for(output: Call, options: dict[str, Any], route: nk.Route | None) -> bool:
+    """A failed route still gets its view, which shows where it failed, and its profile if it has points."""
+    if route is None or route.ok:
+        return False
+    return not is_view(output) or (options.get("profile", False) and not len(route.points))
+
+
+def _figure(outcome: Outcome, *, source: bool = False, profile: bool = False, **options: Any) -> Any:
+    site, rules, route, radius = outcome
+    if not profile:
+        options.setdefault("radius", radius)
+        return nk.show(site.volume, site.sources if source else None, rules, route, **options)
+    if route is None:
+        raise nk.InputError("a profile is of a route: give a start and a goal")
+    return nk.show_profile(site.volume, route, rules, title=options.get("title"))
+
+
+def _check_options(job: Job, output: Call) -> None:
+    suffix, suffixes = _path(output).suffix, (*SUFFIXES, VIEW_SUFFIX)
+    if suffix.lower() not in suffixes:
+        guess = did_you_mean(suffix, suffixes)
+        raise output.spot.error(f"cannot write {_path(output)}: use {', '.join(suffixes)}{guess and '; '}{guess}")
+    for key, spot in output.spots.items():
+        if key != "path" and key not in SECTIONS["view" if is_view(output) else "export"].keys:
+            raise spot.error(f"does not apply to a {suffix} file")
+        if key not in _PROFILE_KEYS and output.arguments.get("profile"):
+            raise spot.error("does not apply to a profile")
+    if _options(job, output).get("source") and job.saved_volume:
+        raise output.spot.error(f"{job.saved_volume} holds no source geometry to show: give the maps themselves")
+
+
+def _options(job: Job, output: Call) -> dict[str, Any]:
+    given = (job.view if is_view(output) else job.export).arguments | output.arguments
+    implied = {"source": True} if "source" in given.get("layers", ()) else {}
+    return implied | {key: made(value) for key, value in given.items() if key != "path"}
+
+
+def _path(output: Call) -> Path:
+    return Path(output.arguments["path"])
+
+
+def _is_same_file(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return os.path.realpath(one) == os.path.realpath(other)

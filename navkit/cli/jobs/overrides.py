@@ -1,0 +1,163 @@
+"""Puts the values of flags into a job's document, in place of those that they contradict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import navkit as nk
+from navkit.cli.jobs.calls import Flagged, as_list
+from navkit.cli.jobs.schema import VEHICLES, form_of
+from navkit.cli.suggestions import same_name
+from navkit.cli.terminal import warn
+
+Table = dict[str, Any]
+
+VEHICLE_OF_DOMAIN: dict[str, type] = {"ground": nk.Walker, "climb": nk.Climber}
+_REPEATED = ("outputs", "plan.via")
+_PLACES = ("plan.start", "plan.goal", "plan.via", "plan.look_at", "home")
+_RIVALS = (
+    ({"plan.waypoints"}, {"plan.start", "plan.goal", "plan.via"}),
+    ({"build.bounds"}, {"build.padding", "build.headroom"}),
+    ({"view.x"}, {"view.y"}, {"view.z"}),
+)
+_DEFAULTS_FOR = {"read": "sources", "export": "outputs", "view": "outputs"}
+_HYBRID_PARTS = {"air": nk.Hover, "underwater": nk.Hover, "ground": nk.Walker}
+
+
+class Setting(NamedTuple):
+    key: str  # in the job, such as "plan.snap"
+    flag: str
+    value: Any
+
+
+def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) -> None:
+    if any(each.key == "latlon" for each in settings):
+        settings = [_in_degrees(each) for each in settings if each.key != "latlon"]
+    if any(each.key == "above_ground" for each in settings):
+        settings = [_above_ground(each) for each in settings if each.key != "above_ground"]
+    if maps:
+        _set_maps(document, maps)
+    for each in settings:
+        _clear_for(document, each)
+    for each in settings:
+        if not each.key.startswith(("vehicle.", "zones.")):
+            _set(document, each)
+    for each in settings:
+        if each.key.startswith("zones."):
+            _set_for_zones(document, each)
+    _set_vehicle(document, settings)
+
+
+def is_saved_volume(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".nav"
+
+
+def _as_latlon(value: Any) -> Any:
+    return dict(zip(("lat", "lon", "alt"), value, strict=True)) if isinstance(value, list) else value
+
+
+def _in_degrees(setting: Setting) -> Setting:
+    if setting.key == "build.bounds":
+        return setting._replace(value=[_as_latlon(corner) for corner in setting.value])
+    return setting._replace(value=_as_latlon(setting.value)) if setting.key in _PLACES else setting
+
+
+def _above_ground(setting: Setting) -> Setting:
+    if setting.key not in _PLACES or setting.key == "home":
+        return setting
+    place = setting.value
+    where, height = (place, place["alt"]) if isinstance(place, dict) else (place[:2], place[2])
+    return setting._replace(value={"where": where, "height": height})
+
+
+def _set_maps(document: Table, maps: list[Flagged]) -> None:
+    document["sources"] = maps
+    if any(is_saved_volume(each.value) for each in maps):  # it stands for the job's reading and building too
+        document["read"] = {}
+        document["build"] = {key: value for key, value in document["build"].items() if key == "max_bytes"}
+
+
+def _slot(document: Table, key: str) -> tuple[Table, str]:
+    section, _, name = key.rpartition(".")
+    return document.get(section, {}) if section else document, name
+
+
+def _clear_for(document: Table, setting: Setting) -> None:
+    """Removes what the job file says against a setting."""
+    if setting.key == "rules":
+        kind = setting.value["type"]
+        replaced = {"Flow": ["Flow", "read_flow"], "read_fences": []}.get(kind, [kind])
+        document["rules"] = [
+            each for each in as_list(document.get("rules", [])) if not same_name(each["type"], replaced)
+        ]
+        return
+    sides = next((sides for sides in _RIVALS if any(setting.key in side for side in sides)), ())
+    keys = [key for side in sides if setting.key not in side for key in side]
+    if not setting.key.startswith("vehicle."):
+        keys.append(setting.key)
+    for key in keys:
+        table, name = _slot(document, key)
+        followers = as_list(document.get(_DEFAULTS_FOR.get(key.partition(".")[0], ""), []))
+        for each in (table, *(each for each in followers if isinstance(each, dict) and "path" in each)):
+            each.pop(name, None)
+
+
+def _set(document: Table, setting: Setting) -> None:
+    table, name = _slot(document, setting.key)
+    value = Flagged(setting.flag, setting.value)
+    table[name] = [*table.get(name, []), value] if setting.key in (*_REPEATED, "rules") else value
+
+
+def _set_for_zones(document: Table, setting: Setting) -> None:
+    rules = [each.value if isinstance(each, Flagged) else each for each in as_list(document.get("rules", []))]
+    files = [each for each in rules if same_name(each["type"], ["read_fences"])]
+    with_heights = [each for each in files if Path(each["path"]).suffix.lower() != ".plan"]
+    if not with_heights:
+        raise nk.InputError(f"{setting.flag} is for zones in GeoJSON or KML, and none are given")
+    for each in with_heights:
+        each[setting.key.removeprefix("zones.")] = Flagged(setting.flag, setting.value)
+
+
+def _set_vehicle(document: Table, settings: Sequence[Setting]) -> None:
+    given = {each.key: Flagged(each.flag, each.value) for each in settings}
+    limits = {key.removeprefix("vehicle."): value for key, value in given.items() if key.startswith("vehicle.")}
+    kind, vehicle = limits.pop("type", None), document.get("vehicle")
+    if kind and not (vehicle and same_name(kind.value, [vehicle["type"]])):
+        vehicle = _new_vehicle(document, kind.value)
+    elif not vehicle and (kind_name := _implied_kind(document, limits)):
+        vehicle = _new_vehicle(document, kind_name)
+    if not vehicle:
+        return
+    if radius := given.get("plan.radius"):
+        limits["radius"] = radius
+        del document["plan"]["radius"]
+    for name, value in limits.items():
+        parts = [vehicle[part] for part, its in _HYBRID_PARTS.items() if part in vehicle and name in form_of(its).keys]
+        for table in parts or [vehicle]:
+            table[name] = value
+
+
+def _implied_kind(document: Table, limits: Table) -> str | None:
+    domain = document["plan"].get("domain")
+    domain = domain.value if isinstance(domain, Flagged) else domain
+    if domain == "hybrid":
+        return "Hybrid"
+    if not limits:
+        return None
+    if domain in VEHICLE_OF_DOMAIN:
+        return VEHICLE_OF_DOMAIN[domain].__name__
+    kind: type = max(VEHICLES, key=lambda kind: len(limits.keys() & form_of(kind).keys.keys()))
+    if kind is not nk.Hover:  # which is what anyone would expect
+        flag = next(limit.flag for name, limit in limits.items() if name in form_of(kind).keys)
+        warn(f"{flag} implies a {kind.__name__}: give --vehicle to confirm that, or to choose another")
+    return kind.__name__
+
+
+def _new_vehicle(document: Table, kind: str) -> Table:
+    vehicle: Table = {"type": kind}
+    if same_name(kind, ["Hybrid"]):
+        vehicle |= {part: {} for part in _HYBRID_PARTS if part != "underwater" or "water" in document["build"]}
+    document["vehicle"] = Flagged("--vehicle", vehicle)
+    return vehicle

@@ -1,0 +1,247 @@
+"""Coordinate reference systems. Inside navkit each is metric: true metres, x east and y north, heights up.
+
+pyproj never converts a height here: without its grids it would leave it as it is. `geoid` does that.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+import reprlib
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.errors import InputError, NavkitWarning
+from navkit.geometry.geoid import geoid_height
+
+if TYPE_CHECKING:
+    from pyproj import CRS, Transformer
+
+WGS84 = "EPSG:4326"
+ELLIPSOID = "the ellipsoid"
+_ELLIPSOID_NAME = re.compile(r"ellips|^(D_)?(WGS[ _]?(19)?84|World Geodetic System 1984)(?!.*(geoid|egm))", re.I)
+_NO_NAME = re.compile(r"^\W*$|unknown|unnamed|unspecified|undefined|not.specified|user.defined|^none$", re.I)
+_LOCAL = "Local metres about"
+_WGS84_RADIUS = 6_378_137
+_USUAL_SHIFT_ERROR = 2  # metres
+_POINTS_AT_ONCE = 2**17  # Ctrl-C is not heard within a call to PROJ
+_MAX_DISTORTION = 0.005  # of a map's lengths; one that is worse where the data is gives way to a local one
+
+
+class Conversion(NamedTuple):
+    """From coordinates as a file has them to a metric system."""
+
+    source: CRS
+    target: CRS
+    scale: float | None  # of x and y; `None` where they must be projected anew
+    height_scale: float
+
+
+@contextmanager
+def _refusing_faults() -> Iterator[None]:
+    """PROJ parses systems that it then cannot compute with, such as one whose projection is misspelt."""
+    try:
+        yield
+    except _pyproj().exceptions.ProjError as error:
+        raise InputError(f"the coordinate system cannot be used ({str(error)[:200]}): give another as crs") from None
+
+
+@_refusing_faults()
+def as_crs(value: object) -> CRS:
+    """From an EPSG code, WKT, a PROJ string, or pyproj's or rasterio's own class."""
+    pyproj = _pyproj()
+    try:
+        crs: CRS = pyproj.CRS.from_user_input(value)
+    except (pyproj.exceptions.CRSError, UnicodeError):
+        raise InputError(f"crs must be a coordinate system, such as 'EPSG:32632', not {reprlib.repr(value)}") from None
+    level = _horizontal(crs)
+    if not (level.is_projected or level.is_geographic):
+        raise InputError(f"crs must be a map's or of latitude and longitude, and {crs.name} is a {level.type_name}")
+    return crs
+
+
+@_refusing_faults()
+def conversion_of(crs: CRS, centre: Floats, height_unit: float | None = None) -> Conversion:
+    """For data about `centre`, (x, y). Heights without a unit of their own have the map's, or metres beside degrees."""
+    level, vertical = _horizontal(crs), _vertical(crs)
+    scale = level.axis_info[0].unit_conversion_factor if level.is_projected else None
+    height = crs.axis_info[2] if len(crs.axis_info) > 2 else None
+    height_scale = height_unit or (height.unit_conversion_factor if height else scale or 1.0)
+    if height and height.direction == "down":
+        height_scale = -height_scale
+    longitude, latitude = _to_degrees(level, centre)
+    if scale is not None and _is_true(level, longitude, latitude):
+        if scale == 1 and (height is None or (height.unit_conversion_factor, height.direction) == (1, "up")):
+            return Conversion(crs, crs, 1.0, height_scale)
+        target = _in_metres(level)
+    else:
+        scale, target = None, _local(level.geodetic_crs, longitude, latitude)
+    if vertical is not None:
+        vertical = _in_metres(vertical)
+        target = _pyproj().crs.CompoundCRS(f"{target.name} + {vertical.name}", [target, vertical])
+    elif height is not None:
+        target = target.to_3d()
+    return Conversion(crs, _pyproj().CRS(target.to_wkt()), scale, height_scale)
+
+
+def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tuple[Floats, CRS]:
+    """Points of shape (n, 3), east or longitude first, and their metric system. Metric ones come back as they are."""
+    sample = xyz[:: max(1, len(xyz) // 1000), :2]
+    centre = np.quantile(sample, 0.5, axis=0, method="lower")  # a mean across the antimeridian would be at Greenwich
+    source, target, scale, height_scale = conversion_of(as_crs(crs), centre, height_unit)
+    if scale == height_scale == 1:
+        return xyz, target
+    level = moved(xyz[:, :2], source, target) if scale is None else xyz[:, :2] * scale
+    return np.column_stack([level, xyz[:, 2] * height_scale]), target
+
+
+def moved(xy: Floats, source: object, target: object) -> Floats:
+    """Points of shape (..., 2) from one system to another."""
+    transformer, result = _transformer(as_crs(source), as_crs(target)), np.array(xy, dtype=np.float64, order="C")
+    rows = result.reshape(-1, 2)
+    for first in range(0, len(rows), _POINTS_AT_ONCE):
+        block = rows[first : first + _POINTS_AT_ONCE]
+        block[:, 0], block[:, 1] = transformer.transform(*block.squeeze().T)  # one point goes as numbers
+    if not np.isfinite(result).all():
+        names = f"{as_crs(source).name} to {as_crs(target).name}"
+        raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")
+    if len(rows) and _USUAL_SHIFT_ERROR < (error := _last_error(transformer)) < math.inf:
+        names = " and ".join(sorted(as_crs(system).name for system in (source, target)))
+        message = f"the datum shift between {names} may be off by {error:g} m: keep that much spare"
+        warnings.warn(message, NavkitWarning, stacklevel=1)  # from here, so that Python shows it once
+    return result
+
+
+def is_same_map(crs: CRS, other: CRS) -> bool:
+    return bool(_horizontal(crs).equals(_horizontal(other), ignore_axis_order=True))
+
+
+def is_same_survey(crs: CRS, other: CRS) -> bool:
+    """Whether they are one map, or two that were made here from the same degrees, as for two tiles."""
+    are_local = all(_horizontal(own).name.startswith(_LOCAL) for own in (crs, other))
+    return is_same_map(crs, other) or (are_local and crs.geodetic_crs == other.geodetic_crs)
+
+
+def vertical_datum(crs: CRS) -> str | None:
+    """The name of what heights are measured from, if the system says."""
+    vertical = _vertical(crs)
+    if vertical is not None:
+        name: str = vertical.datum.name if vertical.datum else vertical.name
+        if not _ELLIPSOID_NAME.search(f"{name} {vertical.name}"):
+            return None if _NO_NAME.search(name) else name
+    elif len(crs.axis_info) < 3:
+        return None
+    figure = _horizontal(crs).ellipsoid
+    is_global = figure is None or abs(figure.semi_major_metre - _WGS84_RADIUS) < 1
+    return ELLIPSOID if is_global else f"{ELLIPSOID} of {_horizontal(crs).name}"
+
+
+def is_sea_level(datum: str | None) -> bool:
+    return datum is not None and not datum.startswith(ELLIPSOID)
+
+
+def geoid_under(xy: Floats, crs: CRS) -> Floats:
+    """The height of sea level above the ellipsoid at world points."""
+    degrees = moved(xy, crs, WGS84)
+    return geoid_height(degrees[..., 1], degrees[..., 0])
+
+
+def shift_error(xy: Floats, source: CRS, target: object) -> float:
+    """In metres, as PROJ states it for its datum shift at a point of `source`. Infinity if it states none."""
+    transformer = _transformer(source, as_crs(target))
+    transformer.transform(*xy.tolist())
+    return _last_error(transformer)
+
+
+def _last_error(transformer: Transformer) -> float:
+    """One that chooses among shifts by the place has no accuracy of its own."""
+    accuracy = transformer.accuracy
+    if accuracy < 0:
+        with suppress(_pyproj().exceptions.ProjError):
+            accuracy = transformer.get_last_used_operation().accuracy
+    return math.inf if accuracy < 0 else float(accuracy)
+
+
+def looks_like_degrees(low: Floats, high: Floats) -> bool:
+    """Whether a box without a system is a small patch of longitude and latitude, well away from the origin."""
+    if np.abs([low[:2], high[:2]]).max() > 1000:  # before a sum can overflow
+        return False
+    span, centre = (high[:2] - low[:2]).max(), np.abs(low[:2] + high[:2]) / 2
+    return bool(centre[0] <= 360 and centre[1] <= 90 and 0 < span < min(5, centre.max() / 4))
+
+
+def _pyproj() -> Any:
+    """It is slow to import."""
+    import pyproj
+
+    return pyproj
+
+
+def _horizontal(crs: CRS) -> CRS:
+    return crs.to_2d() if len(crs.axis_info) > 2 else crs
+
+
+def _vertical(crs: CRS) -> CRS | None:
+    return next((part for part in crs.sub_crs_list if part.is_vertical), None)
+
+
+def _to_degrees(level: CRS, centre: Floats) -> tuple[float, float]:
+    longitude, latitude = _pyproj().Transformer.from_crs(level, WGS84, always_xy=True).transform(*centre)
+    if not (abs(latitude) <= 90 and abs(longitude) <= 360):
+        raise InputError(
+            f"({centre[0]:.9g}, {centre[1]:.9g}) is no place in {level.name}: check crs, and the axes' order"
+        )
+    return longitude, latitude
+
+
+def _is_true(level: CRS, longitude: float, latitude: float) -> bool:
+    """Whether short steps east and north keep their length and handedness on the map."""
+    step = 100.0
+    ends = _pyproj().Geod(ellps="WGS84").fwd([longitude] * 3, [latitude] * 3, [0, 90, 0], [0, step, step])[:2]
+    places = np.array(_pyproj().Transformer.from_crs(WGS84, level, always_xy=True).transform(*ends))
+    steps = (places[:, 1:] - places[:, :1]) * level.axis_info[0].unit_conversion_factor / step
+    if not np.isfinite(steps).all() or min(steps[0, 0], steps[1, 1]) <= 0:
+        return False
+    return bool(np.abs(np.linalg.svd(steps, compute_uv=False) - 1).max() <= _MAX_DISTORTION)
+
+
+def _in_metres(crs: CRS) -> CRS:
+    description = crs.to_json_dict()
+    inner = description.get("source_crs", description)
+    for axis in inner["coordinate_system"]["axis"]:
+        if axis["unit"] != "metre" or axis["direction"] == "down":
+            inner.pop("id", None)
+            inner["name"] = f"{crs.name} in metres"
+        axis["unit"], axis["direction"] = "metre", axis["direction"].replace("down", "up")
+    converted: CRS = _pyproj().CRS.from_json_dict(description)
+    return converted
+
+
+def _local(geodetic: CRS | None, longitude: float, latitude: float) -> CRS:
+    """A transverse Mercator map about a round place nearby, so that neighbouring files mostly share it."""
+    longitude, latitude = round((longitude + 180) % 360 - 180, 1), round(latitude, 1)
+    crs = _pyproj().crs
+    prime = geodetic.prime_meridian if geodetic else None  # some old surveys count from Paris or Ferro
+    offset = math.degrees(prime.longitude * float(prime.unit_conversion_factor)) if prime else 0
+    projection = crs.coordinate_operation.TransverseMercatorConversion(latitude, longitude - offset)
+    local: CRS = crs.ProjectedCRS(projection, f"{_LOCAL} {latitude:g}, {longitude:g}", geodetic_crs=geodetic)
+    return local
+
+
+@lru_cache(maxsize=32)
+@_refusing_faults()
+def _transformer(source: CRS, target: CRS) -> Transformer:
+    pyproj, ends = _pyproj(), (_horizontal(source), _horizontal(target))
+    try:
+        transformer: Transformer = pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=False)
+    except pyproj.exceptions.ProjError:
+        message = f"no datum shift is known from {source.name} to {target.name}: places may be off by tens of metres"
+        warnings.warn(message, NavkitWarning, stacklevel=3)
+        transformer = pyproj.Transformer.from_crs(*ends, always_xy=True)
+    return transformer

@@ -1,0 +1,63 @@
+"""Closed outlines, as arrays of shape (n, 2)."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.validate import Floats
+
+
+def steps(ring: Floats) -> Floats:
+    """From each corner to the next."""
+    return np.roll(ring, -1, axis=0) - ring
+
+
+def distinct(ring: Floats) -> Floats:
+    corners: Floats = ring[(ring != np.roll(ring, -1, axis=0)).any(axis=1)]
+    return corners
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
+def area(ring: Floats) -> float:
+    """Positive where it runs anticlockwise."""
+    return float(cross(ring - ring[0], steps(ring)).sum() / 2)
+
+
+def divided(ring: Floats, pieces: NDArray[np.int64]) -> Floats:
+    """With each edge cut into its number of equal pieces."""
+    edges = np.repeat(np.arange(len(ring)), pieces)
+    shares = (np.arange(len(edges)) - (np.cumsum(pieces) - pieces)[edges]) / pieces[edges]
+    corners: Floats = ring[edges] + shares[:, None] * steps(ring)[edges]
+    return corners
+
+
+def clipped(ring: Floats, window: Floats) -> Floats:
+    """The part within a box. Where that is in pieces, edges along the box's sides join them."""
+    for axis in range(2):
+        for limit, sign in ((window[0, axis], 1), (window[1, axis], -1)):
+            is_in = sign * ring[:, axis] >= sign * limit
+            if is_in.all():
+                continue
+            is_cut, along = is_in != np.roll(is_in, -1), steps(ring)
+            cuts = ring + along * ((limit - ring[:, axis]) / np.where(is_cut, along[:, axis], 1))[:, None]
+            cuts[:, axis] = limit
+            ring = np.stack([ring, cuts], axis=1)[np.column_stack([is_in, is_cut])]
+    return ring
+
+
+def unwrapped(ring: Floats) -> Floats:
+    """Longitudes and latitudes, with no jump at the antimeridian.
+
+    The first corner comes again at the end: 360° on, if the ring goes round a pole.
+    """
+    ring = distinct(ring) if len(distinct(ring)) else ring
+    east = steps(ring)[:, 0]
+    # From -180 to 180 between two edges along that meridian is how a map of the whole Earth is framed.
+    is_frame = (np.abs(east) == 360) & (np.roll(east, 1) == 0) & (np.roll(east, -1) == 0)
+    closed = np.vstack([ring, ring[:1]])
+    closed[1:, 0] -= 360 * np.cumsum(np.where(is_frame, 0, np.round(east / 360)))
+    return closed

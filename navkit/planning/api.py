@@ -1,0 +1,158 @@
+"""Planning a route, at once or a slice at a time."""
+
+from __future__ import annotations
+
+import math
+import operator
+import threading
+from collections.abc import Iterable
+from time import perf_counter
+from typing import Unpack, cast
+
+from numpy.typing import ArrayLike
+
+from navkit._utils import validate
+from navkit.errors import InputError
+from navkit.geometry.places import Position
+from navkit.motion import Hybrid, Vehicle
+from navkit.planning.bare import bare_route
+from navkit.planning.domains import Domain
+from navkit.planning.pathfinder import Job, Machine, run
+from navkit.planning.request import Method, Options, Order, Place, checked_request
+from navkit.planning.route import Route
+from navkit.planning.solve import solve
+from navkit.rules import Rule
+from navkit.volume import Volume, planner_pool
+from navkit.volume.storage.paging import reads_pages
+
+_DEFAULTS = checked_request.__defaults__ or ()
+_TIMED_SLICE = 64  # expansions between looks at the clock
+
+
+def plan(
+    volume: Volume,
+    start: Place,
+    goal: Place | None,
+    vehicle: Vehicle | Hybrid | None = None,
+    *,
+    radius: float | None = None,
+    spare: float | None = None,
+    via: Iterable[Place] = (),
+    order: Order = "given",
+    return_to_start: bool = False,
+    rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
+    snap: float = 0,
+    partial: bool = False,
+    heading_deg: float | None = None,
+    look_at: ArrayLike | Position | None = None,
+    method: Method = "auto",
+    heuristic_scale: float | None = None,
+    max_expansions: int | None = None,
+    record: bool = False,
+) -> Route:
+    """Finds a cheap route that is proved clear. Where there is none, the route's `status` and `message` say why.
+
+    Args:
+        volume: From `build`.
+        start: A world point, (x, y, z), a `LatLon`, an `AboveGround`, a `Waypoint` or a `Loiter`.
+        goal: Likewise. With `via` it may be `None`, to end at whichever of those comes last.
+        vehicle: With one, the route also gets a `trajectory` within its limits.
+        radius: In metres. By default the vehicle's, or else the volume's smallest tier.
+        spare: Clearance to keep beyond `radius`. The route uses the smallest tier that fits both, and makes one if
+            there is none. By default a trajectory keeps 5 cm where there is room.
+        via: Places to meet on the way.
+        order: Of `via`: as "given", or the "cheapest".
+        return_to_start: Whether to go back after the goal.
+        rules: Such as `NoFly`, `Zone` and `HeightBand`. Using the same objects again saves preparing them.
+        domain: "air", "underwater", "ground", "climb" or "hybrid". By default the vehicle's own, and else the air.
+        snap: How many metres a blocked place may be moved into free space. With a `Hover`, an end on the ground gets
+            a take-off or a landing instead.
+        partial: Whether a failed route's `points` lead to the nearest place that can be reached.
+        heading_deg: A compass heading for the vehicle to face. By default it faces where it is going.
+        look_at: A world point for it to face instead.
+        method: "direct" searches voxels all the way, and "hierarchical" searches portals first. "auto" starts with
+            the one, and turns to the other once it floods.
+        heuristic_scale: How greedy the search is: 1.05 by default. More is quicker, and gives longer routes.
+        max_expansions: Gives up after so many, of voxels and portals together.
+        record: Whether to keep the cells that were expanded, in `route.visited`.
+
+    Raises:
+        InputError: An argument cannot be used, rules contradict each other, or no tier fits the radius.
+    """
+    began = perf_counter()
+    options = (
+        vehicle, radius, spare, via, order, return_to_start, rules, domain, snap, partial,
+        heading_deg, look_at, method, heuristic_scale, max_expansions, record,
+    )  # fmt: skip
+    if all(map(operator.is_, options, _DEFAULTS)) and (bare := bare_route(volume, start, goal, began)) is not None:
+        return bare
+    request = checked_request(volume, start, goal, *options)
+    try:
+        route = run(solve(request, lambda: perf_counter() - began))
+    finally:
+        volume._raise_if_unread()
+    assert route is not None
+    return route
+
+
+class Search:
+    """`plan`, a slice at a time, for a frame or a control loop. However it is sliced, the route is the same."""
+
+    def __init__(
+        self,
+        volume: Volume,
+        start: Place,
+        goal: Place | None,
+        vehicle: Vehicle | Hybrid | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        self._request = checked_request(volume, start, goal, vehicle, **options)
+        self._running: tuple[Job[Route], Machine] | None = None
+        self._route: Route | None = None
+        self._seconds = self._began = 0.0
+        self._lock = threading.Lock()
+
+    @reads_pages
+    def step(self, budget: int | None = None, *, seconds: float | None = None) -> Route | None:
+        """Searches on for `budget` expansions or for `seconds`, whichever ends first.
+
+        Returns:
+            `None` until the route is ready, and from then on the route. A step that also tightens a path or fits
+            a trajectory may run over `seconds`.
+        """
+        if budget is None and seconds is None:
+            raise InputError("step needs a budget of expansions, or seconds=")
+        left = planner_pool.NO_LIMIT if budget is None else validate.count(budget, "budget", least=0)
+        allowed = math.inf if seconds is None else validate.not_negative(seconds, "seconds", infinite=True)
+        with self._lock:
+            self._route = self._advance(left, allowed) if self._route is None else self._route
+            return self._route
+
+    def _raise_if_unread(self) -> None:
+        self._request.base._raise_if_unread()
+
+    def _elapsed(self) -> float:
+        return self._seconds + perf_counter() - self._began
+
+    def _advance(self, budget: int, seconds: float) -> Route | None:
+        self._began = perf_counter()
+        # A job that is interrupted may be left in any state, so the next step then starts afresh.
+        running, self._running = self._running, None
+        job = running[0] if running else solve(self._request, self._elapsed)
+        try:
+            planner = running[1] if running else next(job)
+        except StopIteration as finish:  # it needed no search
+            return cast(Route, finish.value)
+        while True:
+            before = planner.expansions
+            outcome = planner.advance(min(budget, planner_pool.SLICE if seconds == math.inf else _TIMED_SLICE))
+            budget -= planner.expansions - before
+            try:
+                planner = planner if outcome == planner_pool.PENDING else job.send(outcome)
+            except StopIteration as finish:
+                route: Route = finish.value
+                return route
+            if (budget <= 0 and outcome == planner_pool.PENDING) or perf_counter() - self._began >= seconds:
+                self._running, self._seconds = (job, planner), self._elapsed()
+                return None

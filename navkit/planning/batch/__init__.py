@@ -1,0 +1,1 @@
+"""Many starts or goals in one call."""

@@ -1,0 +1,58 @@
+"""What a route would cost, from the abstract graph alone."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from navkit._core.planner import Method, Outcome
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry.places import Places
+from navkit.planning.domains import Domain
+from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, checked_request
+from navkit.rules import Rule
+from navkit.volume import Volume, planner_pool
+from navkit.volume.storage.paging import reads_pages
+
+
+@reads_pages
+def estimate_cost(
+    volume: Volume,
+    start: Places,
+    goal: Places,
+    *,
+    radius: float | None = None,
+    spare: float | None = None,
+    rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
+) -> Any:
+    """Roughly the cost of the route that `plan` would find, without searching voxels; infinity where there is none.
+
+    It is the cost of a way from portal to portal that runs straight within each cluster. So it may be above or below
+    the route's. The ends have shape (3,) or (..., 3), and broadcast. The other arguments are those of `plan`.
+
+    Raises:
+        InputError: An argument cannot be used, no tier fits, a rule is a `Link` or a `Flow`, or there is no hierarchy.
+    """
+    request = checked_request(
+        volume, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), radius=radius, spare=spare, rules=rules, domain=domain
+    )
+    book, cost_of, graph = request.book, request.cost_of, request.volume._graph(request.space.radius, "estimate_cost")
+    if book and book.shortcuts:
+        raise InputError("estimate_cost cannot follow a Link: use cost_matrix")
+    ends = volume._points(start=start, goal=goal)
+
+    def estimate_each(starts: Floats, goals: Floats, costs: Floats) -> None:
+        planner = planner_pool.borrow()
+        planner.open(
+            graph.tier, graph, book.costs if book else None, DEFAULT_HEURISTIC_SCALE, planner_pool.NO_LIMIT, False
+        )
+        for i, (a, b) in enumerate(zip(starts.tolist(), goals.tolist(), strict=True)):
+            planner.begin(a, b, Method.ESTIMATE)
+            costs[i] = cost_of(planner.world_path()) if planner_pool.run(planner) == Outcome.REACHED else math.inf
+        planner_pool.give_back(planner)
+
+    costs = volume._in_batches(estimate_each, ends, float, 2**10)
+    return costs if costs.ndim else costs.item()

@@ -1,0 +1,134 @@
+"""The way to one goal from everywhere, for many agents at once."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._core.flood import Flood
+from navkit._core.planner import Outcome
+from navkit._utils.validate import Floats, Triple
+from navkit.errors import InputError
+from navkit.geometry.places import Places
+from navkit.planning.domains import Domain
+from navkit.planning.explain.failures import explain
+from navkit.planning.request import Place, Request, checked_request
+from navkit.planning.tour.snapping import snapped_places
+from navkit.rules import Rule
+from navkit.volume import Volume, planner_pool
+from navkit.volume.storage.paging import reads_pages
+
+_FINEST_SHARE = 1 / 128  # of the volume's longest side: the smallest cell that costs are followed by
+_SPAN_SHARE = 1 / 4
+_AT_LINK = 0.5  # voxels from a link's start, within which the direction is the link's
+
+
+class Guidance(NamedTuple):
+    """For points of shape (..., 3).
+
+    Attributes:
+        direction: Unit vectors of the same shape. Zero at the goal, and where there is no way.
+        cost: What is left to the goal, shape (...). Infinite where the point is blocked or cut off.
+    """
+
+    direction: Floats
+    cost: Floats
+
+
+class FlowField:
+    """Made by `flow_field`. It searches outward from the goal only as far as it is sampled. Threads can share it."""
+
+    def __init__(self, request: Request) -> None:
+        self._request, self._lock = request, threading.Lock()
+        self.goal: Triple = request.places[0]
+        self._shortcuts = request.book.shortcuts if request.book else []
+        self._targets = [self.goal, *(shortcut.start for shortcut in self._shortcuts)]
+        self._floods: dict[int, Flood] = {}  # by target
+        self._rests = self._rests_of_targets()
+
+    @reads_pages
+    def sample(self, points: Places) -> Guidance:
+        """At world points of shape (..., 3).
+
+        Each direction is that of a clear straight leg. The leg may be short, so step by a fraction of a voxel.
+        """
+        (given,) = self._request.volume._points(points=points)
+        rows = np.ascontiguousarray(given).reshape(-1, 3)
+        best = self._toward(0, rows)
+        for target, shortcut in enumerate(self._shortcuts, 1):
+            if self._rests[target] < math.inf:
+                answers = self._toward(target, rows)
+                answers[:, 3] += self._rests[target]
+                is_there = np.linalg.norm(rows - shortcut.start, axis=1) < _AT_LINK * self._request.volume.voxel_size
+                answers[is_there, :3] = np.subtract(shortcut.end, shortcut.start) / math.dist(*shortcut[:2])
+                best = np.where(answers[:, 3:] < best[:, 3:], answers, best)
+        return Guidance(best[:, :3].reshape(given.shape), best[:, 3].reshape(given.shape[:-1]))
+
+    def __repr__(self) -> str:
+        return f"FlowField(to {self.goal})"
+
+    def _raise_if_unread(self) -> None:
+        self._request.volume._raise_if_unread()
+
+    def _toward(self, target: int, points: Floats) -> Floats:
+        """Rows of a direction and a cost, by flight alone."""
+        volume, space = self._request.volume, self._request.space
+        wanted = volume.is_free(points, space.radius)
+        if space.graph is not None:
+            wanted &= volume.connected(points, self._targets[target], space.radius)
+        answers, done = np.empty((len(points), 4)), 0
+        while done < len(points):
+            with self._lock:
+                flood = self._floods[target] = self._floods.get(target) or self._new_flood(target)
+                try:
+                    done += flood.sample(points[done:], wanted[done:], answers[done:], planner_pool.SLICE)
+                except MemoryError:  # it stopped halfway through a step, so the next call starts afresh
+                    del self._floods[target]
+                    raise
+        return answers
+
+    def _new_flood(self, target: int) -> Flood:
+        request = self._request
+        side, costs = max(request.volume.shape), request.book.costs if request.book else None
+        return Flood(request.space.tier, costs, self._targets[target], side * _SPAN_SHARE, side * _FINEST_SHARE)
+
+    def _rests_of_targets(self) -> Floats:
+        """From each to the goal, taking its link."""
+        rests = np.array([0, *[math.inf] * len(self._shortcuts)])
+        ends, fares = np.array([own.end for own in self._shortcuts]), [own.cost for own in self._shortcuts]
+        if self._shortcuts:
+            flights = np.array([self._toward(target, ends)[:, 3] for target in range(len(rests))])
+            for _ in self._shortcuts:
+                rests[1:] = fares + (flights + rests[:, None]).min(axis=0)
+        return rests
+
+
+@reads_pages
+def flow_field(
+    volume: Volume,
+    goal: Place,
+    *,
+    radius: float | None = None,
+    spare: float | None = None,
+    rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
+    snap: float = 0,
+) -> FlowField:
+    """Leads any number of agents to `goal`. The arguments are those of `plan`.
+
+    Raises:
+        InputError: An argument cannot be used, or the goal is not free.
+    """
+    request = checked_request(volume, goal, goal, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
+    if request.book and request.book.tethers:
+        raise InputError("a flow field cannot keep to a Tether, whose length left depends on each agent's start")
+    place = snapped_places(request)[0][0].place if request.snap else request.places[0]
+    if not request.volume.is_free(place, request.space.radius):
+        is_inside = ((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all()
+        outcome = Outcome.GOAL_BLOCKED if is_inside else Outcome.GOAL_OUTSIDE
+        raise InputError(explain(request, outcome, ("goal", place), ("goal", place)).message)
+    return FlowField(request._replace(places=[place]))

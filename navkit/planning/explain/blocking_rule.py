@@ -1,0 +1,35 @@
+"""Which hard rule is the cause of a failure."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from navkit._utils.validate import Triple
+from navkit.planning.request import Request
+from navkit.rules.rulebook import Barrier, with_barriers
+from navkit.volume import Volume
+from navkit.volume.overlays.masked_tier import blocks
+
+
+def rule_at(volume: Volume, hard: Sequence[Barrier], point: Triple) -> str | None:
+    """The name of the first that blocks a point inside the bounds."""
+    return next((barrier.name for barrier in hard if blocks(volume, barrier.mask, point)), None)
+
+
+def rule_between(request: Request, start: Triple, goal: Triple) -> str | None:
+    """The name of the one that cuts the last way, if the geometry leaves any."""
+    base, radius = request.base, request.space.radius
+    hard = request.barriers
+
+    def is_cut_by(some: list[Barrier]) -> bool:
+        return not with_barriers(base, base._space(radius), some).connected(start, goal)
+
+    if not hard or is_cut_by([]):
+        return None
+    last = bisect_left(range(len(hard) - 1), True, key=lambda index: is_cut_by(hard[: index + 1]))
+    if last == 0 or is_cut_by([hard[last]]):
+        return hard[last].name
+    other = bisect_left(range(last - 1), True, key=lambda index: is_cut_by([*hard[: index + 1], hard[last]]))
+    more = "" if other == 0 or is_cut_by([hard[other], hard[last]]) else ", and others"
+    return f"{hard[last].name}, together with {hard[other].name}{more}"

@@ -1,0 +1,132 @@
+"""The searches of one request, as generators: each yields a planner to be run, and is sent its outcome.
+
+So `plan` and `Search` share all that follows from a request, and differ only in how they run a planner.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from navkit._core.bitgrid import Stop
+from navkit._core.pilot import Pilot
+from navkit._core.planner import Method, Outcome, Planner
+from navkit._utils.validate import Floats, Triple, frozen
+from navkit.motion import FixedWing
+from navkit.planning.request import Request
+from navkit.planning.route import Stats
+from navkit.vehicles.surface.surface import SurfaceSearch
+from navkit.volume import planner_pool
+from navkit.volume.overlays.masked_tier import masked
+from navkit.volume.overlays.masks import Mask
+
+_Result = TypeVar("_Result")
+Machine: TypeAlias = Planner | Pilot | SurfaceSearch
+Job: TypeAlias = Generator[Machine, int, _Result]
+
+TURN_PENALTY = 0.02  # turn radii for each corner of a fixed wing's path
+_REACHED = int(Outcome.REACHED)
+METHOD_NAMES = {  # a request of several searches reports the last of these that it used
+    int(Method.STRAIGHT): (1, "straight"),
+    int(Method.AUTO): (2, "direct"),
+    int(Method.DIRECT): (2, "direct"),
+    int(Method.CORRIDOR): (3, "corridor"),
+    int(Method.HIERARCHICAL): (4, "hierarchical"),
+}
+
+
+class Path(NamedTuple):
+    points: Floats
+    length: float
+
+
+class Pathfinder:
+    """Finds paths within the request's one limit of expansions, and counts the work. No path is searched twice."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self._planner = planner_pool.borrow()
+        self._method = (0, "none")
+        self._counts = (0, 0, 0, 0)
+        self._poses = 0
+        self._known: dict[tuple[Triple, Triple], Path] = {}
+        self.last_start: Triple | None = None
+        _, tier, graph = request.space
+        costs = request.book.costs if request.book else None
+        self._planner.open(tier, graph, costs, request.heuristic_scale, request.max_expansions, request.records)
+        if request.piloting and isinstance(request.piloting.vehicle, FixedWing):
+            self._planner.penalise_turns(TURN_PENALTY * request.piloting.vehicle.least_turn_radius)
+
+    def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
+        """A path, or else the `Outcome` that says why there is none."""
+        if known := self._known.get((start, goal)):
+            return known
+        self.last_start = start
+        self._planner.begin(start, goal, self._request.method)
+        outcome = self._counted((yield self._planner))
+        return (
+            self._known.setdefault((start, goal), Path(*self._planner.world_path())) if outcome == _REACHED else outcome
+        )
+
+    def finalists(self, start: Triple, goals: Floats, patience: int) -> Job[list[int] | None]:
+        """The indices of the few cheapest goals, if one search finds them. All places are free."""
+        self._planner.begin_ranking(start, goals, patience)
+        return self._planner.ranked() if self._counted((yield self._planner)) == _REACHED else None
+
+    def nearest_so_far(self) -> Path:
+        """After a search that ran out of expansions."""
+        self._planner.settle()
+        return Path(*self._planner.world_path())
+
+    @property
+    def expansions_left(self) -> int:
+        return self._request.max_expansions - sum(self._counts[:2]) - self._poses
+
+    def count_poses(self, expansions: int) -> None:
+        self._poses += expansions
+
+    def detour(self, start: Triple, goal: Triple, tabu: Sequence[Mask]) -> Job[Path | int]:
+        """As `between`, with more blocked. Its work counts as a fixed wing's own."""
+        request = self._request
+        space = masked(request.volume, request.space, tabu, request.space.graph is not None)
+        other = Pathfinder(request._replace(space=space, max_expansions=max(self.expansions_left, 0), records=False))
+        path = yield from other.between(start, goal)
+        self._poses += other.close(0).expansions
+        return path
+
+    def visited(self) -> Floats:
+        return frozen(self._planner.visited())
+
+    def close(self, seconds: float) -> Stats:
+        planner_pool.give_back(self._planner)
+        return Stats(self._method[1], *self._counts, seconds, self._poses)
+
+    def _counted(self, outcome: int) -> int:
+        method, voxels, portals, chunks, sight_lines = self._planner.counts()
+        if outcome == _REACHED or (voxels, portals) != self._counts[:2]:
+            self._method = max(self._method, METHOD_NAMES[method])
+        self._counts = voxels, portals, chunks, sight_lines
+        return outcome
+
+
+def run(job: Job[_Result], stop: Stop | None = None) -> _Result | None:
+    """To the end, or until `stop` is requested."""
+    try:
+        planner = next(job)
+        while stop is None or not stop.is_requested:
+            if (outcome := planner.advance(planner_pool.SLICE)) != planner_pool.PENDING:
+                planner = job.send(outcome)
+    except StopIteration as finish:
+        result: _Result = finish.value
+        return result
+    return None
+
+
+def joined(parts: Sequence[Floats]) -> Path:
+    """One path, without a point that only repeats the one before it. It keeps both its ends."""
+    points = np.concatenate(parts)
+    steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    is_new = np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])
+    return Path(points[is_new] if is_new[1:].any() else points[[0, -1]], float(steps.sum()))

@@ -1,0 +1,113 @@
+"""The cheapest way between two places, by flight and by links, and the cheapest order of several.
+
+Both are lazy: they choose by lower bounds, search what they chose, and choose again until the choice is all known.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._core.planner import Outcome
+from navkit._core.snapping import Seeker
+from navkit._utils.validate import Floats, Triple
+from navkit.planning.pathfinder import Job, Path, Pathfinder
+from navkit.planning.request import Request
+from navkit.planning.tour import visit_order
+from navkit.rules.rulebook import Shortcut
+from navkit.volume.overlays.masked_tier import masked
+
+
+class Way(NamedTuple):
+    """Flights, with a link between each and the next."""
+
+    paths: list[Path]
+    shortcuts: list[Shortcut]
+    cost: float
+
+
+def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Triple) -> Job[Way | int]:
+    """Or else the `Outcome` that says why there is none."""
+    shortcuts = request.book.shortcuts if request.book else []
+    if not shortcuts or not request.volume.is_free([start, goal], request.space.radius).all():
+        path = yield from finder.between(start, goal)
+        return path if isinstance(path, int) else Way([path], [], request.cost_of(path))
+    # Row 0 is from the start, and row k from the k-th link's end. Column 0 is to the goal, and column k to its start.
+    froms, tos = [start, *(link.end for link in shortcuts)], [goal, *(link.start for link in shortcuts)]
+    flights = _lower_bounds(request, froms, tos)
+    fares = np.array([0, *(link.cost for link in shortcuts)])
+    known: dict[tuple[int, int], Path] = {}
+    while hops := cheapest_hops(flights + fares):
+        hop = next((hop for hop in hops if hop not in known), None)
+        if hop is None:
+            used = [shortcuts[column - 1] for _, column in hops[:-1]]
+            return Way([known[hop] for hop in hops], used, sum(flights[hop] + fares[hop[1]] for hop in hops))
+        path = yield from finder.between(froms[hop[0]], tos[hop[1]])
+        if path == Outcome.OUT_OF_EXPANSIONS:
+            return int(Outcome.OUT_OF_EXPANSIONS)
+        flights[hop] = math.inf if isinstance(path, int) else request.cost_of(known.setdefault(hop, path))
+    return int(Outcome.DISCONNECTED)
+
+
+def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
+    """The place nearest to the goal that flights and links lead to from a free start."""
+    graph = request.space.graph or masked(request.volume, request.space, [], with_links=True).graph
+    assert graph is not None
+    shortcuts = request.book.shortcuts if request.book else []
+    places = np.array([start, *(end for link in shortcuts for end in (link.start, link.end))])
+    components = np.empty(len(places), np.int32)
+    graph.find_components(places, components)
+    reached, steps = {int(components[0])}, components[1:].reshape(-1, 2).tolist()
+    while onward := {end for begin, end in steps if begin in reached} - reached:
+        reached |= onward
+    nearest = (Seeker(graph.tier, goal).in_component(graph, component) for component in sorted(reached))
+    return min(nearest, key=lambda place: math.dist(place, goal))
+
+
+def _lower_bounds(request: Request, froms: Sequence[Triple], tos: Sequence[Triple]) -> Floats:
+    """Of flights."""
+    a, b = np.array(froms)[:, None], np.array(tos)
+    bounds: Floats = np.linalg.norm(a - b, axis=2) * (request.book.least if request.book else 1)
+    if request.space.graph is not None:
+        bounds[~request.volume.connected(a, b, request.space.radius)] = math.inf
+    return bounds
+
+
+def cheapest_hops(costs: Floats) -> list[tuple[int, int]]:
+    """Dijkstra's search from row 0 to column 0, where column k leads on to row k. Empty if there is no way."""
+    best, parents, is_open = costs[0].copy(), np.zeros(len(costs), int), np.ones(len(costs), bool)
+    while (node := int(np.where(is_open, best, math.inf).argmin())) != 0:
+        is_open[node] = False
+        is_better = is_open & (best[node] + costs[node] < best)
+        best[is_better], parents[is_better] = best[node] + costs[node, is_better], node
+    hops = [(int(parents[0]), 0)]
+    while hops[-1][0]:
+        hops.append((int(parents[hops[-1][0]]), hops[-1][0]))
+    return hops[::-1] if best[0] < math.inf else []
+
+
+def cheapest_order(request: Request, finder: Pathfinder, places: list[Triple], is_open: bool) -> Job[list[int]]:
+    """Of all but the first and the last place; if `is_open`, the last may move too.
+
+    Where a place cannot be reached, any order does: following it will tell why.
+    """
+    book = request.book
+    bounds = np.linalg.norm(np.array(places)[:, None] - places, axis=2)
+    costs = np.pad(bounds * (1 if book is None else 0 if book.shortcuts else book.least), (0, int(is_open)))
+    has_directions = book is not None and book.has_directions
+    known: set[tuple[int, int]] = set()
+    order = visit_order.cheapest(costs)
+    while unknown := [(i, j) for i, j in pairwise(order[: len(places)]) if (i, j) not in known]:
+        for i, j in unknown:
+            way = yield from way_between(request, finder, places[i], places[j])
+            if isinstance(way, int) and not (has_directions and way == Outcome.DISCONNECTED):
+                return list(range(len(places)))
+            for pair in [(i, j), (j, i)][: 1 if has_directions else 2]:
+                costs[pair] = 1e6 * (1 + bounds.sum()) if isinstance(way, int) else way.cost
+                known.add(pair)
+        order = visit_order.cheapest(costs, order)
+    return order[: len(places)]

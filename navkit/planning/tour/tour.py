@@ -1,0 +1,120 @@
+"""From a request's places to its tour: the stops in order, with a path or a contact leg from each to the next."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from navkit._core.planner import Outcome
+from navkit._utils.validate import Triple
+from navkit.planning.explain.failures import Failure, explain
+from navkit.planning.pathfinder import Job, Path, Pathfinder
+from navkit.planning.request import Request
+from navkit.planning.route import LegKind, Move
+from navkit.planning.tour.links import Way, cheapest_order, nearest_reachable, way_between
+from navkit.planning.tour.snapping import Snapped, snapped_places
+from navkit.rules import Link
+from navkit.vehicles.hover.trajectory import Stop
+
+_AT_REST = (0.0, 0.0, 0.0)
+_CONTACTS = {"air": (LegKind.TAKEOFF, LegKind.LANDING), "underwater": (LegKind.DIVE, LegKind.SURFACING)}
+
+
+@dataclass
+class Tour:
+    stops: list[Stop]
+    names: list[str]  # of the stops, for messages
+    asked: list[int]  # the stops that the request has
+    paths: list[Path] = field(default_factory=list)
+    contacts: dict[tuple[Triple, Triple], tuple[LegKind, Link | None]] = field(default_factory=dict)
+    order: tuple[int, ...] = ()  # of the via points
+    moves: tuple[Move, ...] = ()
+    failure: Failure | None = None
+
+    def fly(self, path: Path, stop: Stop, name: str) -> None:
+        self.paths.append(path)
+        self.stops.append(stop)
+        self.names.append(name)
+
+    def touch(self, stop: Stop, name: str, kind: LegKind, link: Link | None = None) -> None:
+        """Adds a leg that is not flown freely. The vehicle is at rest at both its ends."""
+        start = self.stops[-1] = self.stops[-1]._replace(velocity=_AT_REST, is_contact=True)
+        self.contacts[start.place, stop.place] = kind, link
+        leg = Path(np.array([start.place, stop.place]), math.dist(start.place, stop.place))
+        self.fly(leg, stop._replace(velocity=_AT_REST), name)
+
+    def end_short(self, path: Path, goal: Triple) -> None:
+        """Adds a failed tour's way toward the goal."""
+        assert self.failure is not None
+        self.fly(path, Stop(tuple(path.points[-1].tolist())), "nearest place")
+        gap = math.dist(path.points[-1], goal)
+        remark = f" `points` lead to the nearest place that was reached, {gap:.3g} m from it."
+        self.failure = self.failure._replace(message=self.failure.message + remark)
+
+    def take_links(self, way: Way) -> None:
+        """Adds all of the way but its last flight."""
+        for path, shortcut in zip(way.paths, way.shortcuts, strict=False):
+            self.fly(path, Stop(shortcut.start), f"start of {shortcut.link!r}")
+            self.touch(Stop(shortcut.end), f"end of {shortcut.link!r}", LegKind.LINK, shortcut.link)
+
+
+def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
+    """On failure it goes as far as it could."""
+    snapped, moves = snapped_places(request)
+    order = yield from order_of(request, finder, [each.place for each in snapped])
+    tour = Tour([_stop_at(request, 0, snapped[0])], request.names[:1], [0], moves=tuple(moves))
+    tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
+    leaving, arriving = _CONTACTS.get(request.domain, _CONTACTS["air"])
+    for place in snapped[0].lift:
+        tour.touch(Stop(place), f"end of the {leaving._words}", leaving)
+    for index in order[1:]:
+        name, end = request.names[index], snapped[index]
+        way = yield from way_between(request, finder, tour.stops[-1].place, end.place)
+        if isinstance(way, int):
+            tour.failure = explain(request, way, (tour.names[-1], tour.stops[-1].place), (name, end.place))
+            if request.partial:
+                yield from _approach(request, finder, tour, end.place, way)
+            return tour
+        tour.take_links(way)
+        if end.lift:
+            tour.fly(way.paths[-1], Stop(end.place), f"start of the {arriving._words}")
+            for place in end.lift[-2::-1]:
+                tour.touch(Stop(place), f"turn of the {arriving._words}", arriving)
+            tour.touch(_stop_at(request, index, end), name, arriving)
+        else:
+            tour.fly(way.paths[-1], _stop_at(request, index, end), name)
+        tour.asked.append(len(tour.stops) - 1)
+    return tour
+
+
+def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
+    stop = request.stops[index]
+    return stop if snapped.lift or snapped.place is stop.place else stop._replace(place=snapped.place)
+
+
+def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:
+    """Only via points move. One that comes last, for want of a goal, may."""
+    if not request.reorders or request.via_count < 2:
+        return list(range(len(places)))
+    ordered = yield from cheapest_order(
+        request, finder, places[: request.via_count + 2], len(places) == request.via_count + 1
+    )
+    return [*ordered, *range(len(ordered), len(places))]
+
+
+def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, outcome: int) -> Job[None]:
+    """Adds the way to the reachable place that is nearest to the goal."""
+    start, space = tour.stops[-1].place, request.space
+    if not request.volume.is_free(start, space.radius):
+        return
+    path: Path | int = outcome
+    if outcome != Outcome.OUT_OF_EXPANSIONS:
+        way = yield from way_between(request, finder, start, nearest_reachable(request, start, goal))
+        if not isinstance(way, int):
+            tour.take_links(way)
+            path = way.paths[-1]
+    if isinstance(path, int) and finder.last_start != start:  # it ran out beyond a link
+        path = yield from finder.between(start, start)
+    tour.end_short(finder.nearest_so_far() if isinstance(path, int) else path, goal)

@@ -1,0 +1,1 @@
+"""No-fly zones and geofences."""

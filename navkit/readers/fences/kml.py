@@ -1,0 +1,148 @@
+"""Zones in KML."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from navkit._utils import text as _text
+from navkit._utils import validate
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry.fences import Reference
+from navkit.readers import xml_tree
+from navkit.readers.fences.zone_limits import NO_CEILING, NO_FLOOR, Limit, Reading, limits_of, radius_of, states_ceiling
+from navkit.readers.fences.zones import Limits, Zones, has_area
+
+_MODES: dict[str, Reference | None] = {
+    "absolute": "datum",
+    "relativetoground": "ground",
+    "relativetoseafloor": "ground",
+    "clamptoground": None,
+    "clampedtoground": None,
+    "clamptoseafloor": None,
+}
+_NO_AREAS = ("LineString", "Track", "Model", "GroundOverlay")
+_GEOMETRIES = ("Polygon", "LinearRing", "Point", *_NO_AREAS)
+
+
+class _Sheet(NamedTuple):
+    """A polygon, or a circle's centre, as it was drawn."""
+
+    rings: list[Floats]
+    above: Reference | None  # `None` where it lies on the ground
+    is_extruded: bool
+
+
+def read(data: bytes, zones: Zones) -> None:
+    root = xml_tree.parse(data)
+    if root.tag not in ("kml", "Document", "Folder", "Placemark"):
+        raise InputError(f"it is XML, but not KML: it starts with <{root.tag[:80]}>")
+    for link in root.iter("NetworkLink"):
+        target = (link.findtext(".//href") or "").strip()[:200]
+        raise InputError(
+            f"it has a NetworkLink to {target!r}, which may hold zones, and navkit fetches nothing: "
+            "save what it links to, and read that"
+        )
+    for number, feature in enumerate(_outermost(root, ("Placemark", *_GEOMETRIES)), 1):
+        with zones.feature(f"placemark {number}", (feature.findtext("name") or "").strip() or None):
+            _add(feature, zones)
+
+
+def _outermost(element: Element, tags: tuple[str, ...]) -> Iterator[Element]:
+    if element.tag in tags:
+        yield element
+    else:
+        for child in element:
+            yield from _outermost(child, tags)
+
+
+def _add(placemark: Element, zones: Zones) -> None:
+    properties = {data.get("name", ""): data.findtext("value") for data in placemark.iter("Data")}
+    properties |= {data.get("name", ""): data.text for data in placemark.iter("SimpleData")}
+    geometries = list(_outermost(placemark, _GEOMETRIES))
+    if not geometries:
+        zones.leave_out("placemark without geometry")
+    stacks: dict[frozenset[tuple[float, ...]], list[_Sheet]] = {}  # a solid is drawn as its top, bottom and walls
+    for geometry in geometries:
+        if geometry.tag in _NO_AREAS:
+            zones.leave_out(geometry.tag)
+        elif geometry.tag != "Point":
+            sheet = _sheet(geometry)
+            plan = frozenset(tuple(corner) for ring in sheet.rings for corner in ring[:, :2].tolist())
+            stacks.setdefault(plan, []).append(sheet)
+        elif (radius := radius_of(properties, zones.reading)) is None:
+            zones.leave_out("Point without a radius")
+        else:
+            sheet = _sheet(geometry)
+            if len(sheet.rings[0]) != 1:
+                raise InputError(f"a Point must have one position, not {len(sheet.rings[0])}")
+            zones.add_circle(sheet.rings[0][0], radius, _limits([sheet], properties, zones.reading))
+    corners = {corner for plan in stacks if len(plan) > 2 for corner in plan}
+    for plan, sheets in stacks.items():
+        if has_area(sheets[0].rings[0]):
+            limits = _limits(sheets, properties, zones.reading)
+            # The same corners in another order are another polygon.
+            for rings in {sheet.rings[0][:, :2].tobytes(): sheet.rings for sheet in sheets}.values():
+                zones.add_polygon(rings, limits)
+        elif not (plan and plan <= corners):
+            zones.leave_out("polygon of under 3 corners")
+
+
+def _sheet(geometry: Element) -> _Sheet:
+    if geometry.tag == "Polygon":
+        outer = geometry.findall("outerBoundaryIs//coordinates")
+        inner = geometry.findall("innerBoundaryIs//coordinates")
+    else:
+        outer, inner = geometry.findall("coordinates"), []
+    if len(outer) != 1:
+        raise InputError(f"a {geometry.tag} must have one outer list of <coordinates>, not {len(outer)}")
+    rings = [_positions("".join(element.itertext())) for element in outer + inner]
+    for offset in geometry.iter("altitudeOffset"):
+        rings[0][:, 2] += validate.number(_text.number(offset.text or "0"), "altitudeOffset")
+    # Where both are given, the sea floor's mode is the one meant, and the other is for older viewers.
+    modes = [(mode.text or "").strip() for mode in geometry.findall("altitudeMode")]
+    mode = max(modes, key=lambda mode: "sea" in mode.lower(), default="") or "clampToGround"
+    if mode.lower() not in _MODES:
+        raise InputError(f"the altitudeMode {reprlib.repr(mode)} is unknown")
+    above = _MODES[mode.lower()] if rings[0][:, 2].any() else None
+    return _Sheet(rings, above, (geometry.findtext("extrude") or "").strip().lower() in ("1", "true"))
+
+
+def _positions(text: str) -> Floats:
+    rows = []
+    for position in re.sub(" ?, ?", ",", " ".join(text.split())).split():
+        numbers = position.split(",")
+        if len(numbers) not in (2, 3):
+            raise InputError(
+                f"the position {position[:60]!r} is not longitude,latitude,altitude: "
+                "write decimals with a point, and part positions by spaces"
+            )
+        rows.append([_text.number(number) for number in [*numbers, "0"][:3]])
+    return validate.rows(rows, "<coordinates>")
+
+
+def _limits(sheets: list[_Sheet], properties: dict[str, str | None], reading: Reading) -> Limits:
+    drawn = _drawn(sheets, reading)
+    if drawn is None and not states_ceiling(properties):
+        reading.unclear("it floats without being extruded, and its altitude may be a floor or a ceiling")
+    return limits_of(properties, reading, drawn or (NO_FLOOR, NO_CEILING))
+
+
+def _drawn(sheets: list[_Sheet], reading: Reading) -> Limits | None:
+    """The heights of sheets with one outline; `None` where they enclose nothing."""
+    raised = [(sheet.rings[0][:, 2], sheet.above) for sheet in sheets if sheet.above is not None]
+    if not raised:
+        return NO_FLOOR, NO_CEILING
+    lows = [Limit(float(heights.min()), above) for heights, above in raised]
+    highs = [Limit(float(heights.max()), above) for heights, above in raised]
+    floor, ceiling = (min(highs), max(lows)) if reading.allows else (min(lows), max(highs))
+    if len({above for _, above in raised}) > 1:
+        return None
+    is_lid = reading.kind == "ceiling" and len(sheets) == 1
+    if is_lid or len(raised) < len(sheets) or any(sheet.is_extruded for sheet in sheets):
+        return NO_FLOOR, ceiling
+    return (floor, ceiling) if min(highs) < max(lows) else None

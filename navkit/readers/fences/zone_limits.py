@@ -1,0 +1,188 @@
+"""A zone's floor, ceiling and radius, from its properties. Doubt makes a no-fly zone larger, and a keep-in smaller."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+from navkit.errors import InputError
+from navkit.geometry.fences import Reference
+from navkit.readers.fences import zone_vocabulary as words
+from navkit.readers.fences.zone_vocabulary import METRES, REFERENCES, UNITS, Statement
+
+Kind = Literal["no-fly", "keep-in", "ceiling"]
+
+# How far a pressure altitude may be from the true one: by the day's pressure, and in proportion by its temperature.
+_PRESSURE_METRES, _PRESSURE_SHARE = 600.0, 0.2
+_NO_DATA = (-999, -9998, -9999, -32768, -99999)
+
+
+class Limit(NamedTuple):
+    metres: float
+    above: Reference = "datum"
+    is_ellipsoidal: bool = False  # until the zone's place is known
+
+
+NO_FLOOR, NO_CEILING = Limit(-math.inf), Limit(math.inf)
+
+
+class Reading(NamedTuple):
+    """How a zone's properties are to be taken."""
+
+    kind: Kind | None
+    above: Reference | None  # for heights that do not say
+    units: str | None  # likewise
+    doubt: Callable[[str], None]
+
+    @property
+    def keep_in(self) -> bool:
+        return self.kind == "keep-in"
+
+    @property
+    def allows(self) -> bool:
+        """Whether the heights are those of the space that a route may use."""
+        return self.kind in ("keep-in", "ceiling")
+
+    def unclear(self, cause: str) -> None:
+        """For a height that is then left open, which only a no-fly zone can afford."""
+        if self.allows:
+            raise InputError(f"{cause}, so the heights that it allows are unknown: correct it")
+        self.doubt(f"{cause}, so the zone is left unbounded there")
+
+
+def limits_of(
+    properties: Mapping[str, object], reading: Reading, drawn: tuple[Limit, Limit] = (NO_FLOOR, NO_CEILING)
+) -> tuple[Limit, Limit]:
+    """Those of the rule's shape. The heights that the geometry was `drawn` with serve where no property states any."""
+    found = [(key, words.statement(key, value)) for key, value in words.flattened(properties)]
+    statements = [each for _, each in found if each is not None]
+    stated = [_limit(side, statements, reading) for side in ("floor", "ceiling")]
+    floor, ceiling = stated[0] or drawn[0], stated[1] or drawn[1]
+    if reading.kind is None and stated[0] is None and floor == NO_FLOOR and stated[1] not in (None, NO_CEILING):
+        _check_is_top(statements)
+    unused = [key for key, each in found if each is None and words.looks_like_height(key)]
+    if unused and stated[1] is None:
+        reading.doubt(f"{unused[0][:80]!r} is not known as a floor or a ceiling, and is not used")
+    if floor == Limit(0, "ground"):
+        floor = NO_FLOOR
+    is_buried = ceiling.above == "ground" and ceiling.metres <= 0
+    if reading.kind == "ceiling":
+        if floor != NO_FLOOR or ceiling == NO_CEILING:
+            fault = "no ceiling" if ceiling == NO_CEILING else "a floor"
+            raise InputError(f"it has {fault}, so it is no height limit: read it with kind='no-fly' or kind='keep-in'")
+        return NO_FLOOR if is_buried else ceiling, NO_CEILING
+    if is_buried or floor == ceiling or (floor, ceiling.metres) == (NO_FLOOR, 0):
+        reading.unclear("the floor and the ceiling leave no room between them")
+        return NO_FLOOR, NO_CEILING
+    if floor.metres > ceiling.metres:
+        cause = f"the floor ({floor.metres:g} m) is more than the ceiling ({ceiling.metres:g} m)"
+        if floor[1:] == ceiling[1:]:
+            raise InputError(cause)
+        reading.unclear(f"{cause}, from another reference")
+        return NO_FLOOR, ceiling
+    return floor, ceiling
+
+
+def states_ceiling(properties: Mapping[str, object]) -> bool:
+    found = (words.statement(*pair) for pair in words.flattened(properties))
+    return any(each is not None and each.side == "ceiling" and not each.is_label for each in found)
+
+
+def radius_of(properties: Mapping[str, object], reading: Reading) -> float | None:
+    """In metres; `None` if there is none."""
+    flat = {words.squashed(key): value for key, value in words.flattened(properties)}
+    own = {key.partition("radius")[2]: value for key, value in flat.items() if "radius" in key}
+    labels = [words.squashed(own.pop(key)) for key in ("unit", "units", "uom") if key in own]
+    shared = {UNITS.get(words.squashed(flat.get(key)), "m") for key in ("unit", "units", "uom", "uomdimensions")} - {
+        "fl"
+    }
+    radii = []
+    for suffix, value in own.items():
+        number, named = words.quantity(value) or (None, [])
+        in_key = suffix.removeprefix("value").removeprefix("in")
+        units = {UNITS.get(word, "fl") for word in (*named, *labels, in_key) if word}
+        if number is None or number <= 0 or len(units) > 1 or "fl" in units:
+            raise InputError(f"its radius, {reprlib.repr(value)}, is not a length above 0 in m, km, ft, mi or NM")
+        if not units and len(shared) > 1:
+            reading.doubt(f"the radius may be in {' or '.join(sorted(shared))}, so the safer is taken")
+        radii.append(number * (min if reading.keep_in else max)(METRES[unit] for unit in units or shared))
+    if radii and max(radii) > 1.01 * min(radii):
+        raise InputError(f"it has radii of both {min(radii):g} m and {max(radii):g} m")
+    return (min if reading.keep_in else max)(radii, default=None)
+
+
+def _check_is_top(statements: list[Statement]) -> None:
+    """For a zone without a floor. Read as its top, the highest allowed would send a route over it."""
+    keys = [each.key for each in statements if each.side == "ceiling" and not each.is_label]
+    if not all(map(words.names_top, keys)):
+        raise InputError(
+            f"it has no floor, so {keys[0][:80]!r} may be the highest allowed, or the top of a zone to stay out of: "
+            "read the file with kind='ceiling' for the first, or kind='no-fly' for the second"
+        )
+
+
+def _limit(side: str, statements: list[Statement], reading: Reading) -> Limit | None:
+    """`None` where the side is not stated."""
+    heights = [each for each in statements if each.side == side and not each.is_label]
+    if not heights:
+        return None
+    labels = [[each.value for each in statements if each.is_label and each.side == whose] for whose in (side, None)]
+    limits = [limit for each in heights if (limit := _understood(each, labels[0], labels[1], reading))]
+    first = limits[0] if len(limits) == len(heights) else None
+    if first and all(each[1:] == first[1:] and math.isclose(each[0], first[0], abs_tol=1) for each in limits):
+        return max(limits) if (side == "ceiling") != reading.allows else min(limits)
+    given = [each for each in statements if each.side in (side, None)]
+    shown = ", ".join(f"{each.key[:80]}={reprlib.repr(each.value)}" for each in given)
+    reading.unclear(f"the {side} ({shown}) is not understood")
+    return NO_FLOOR if side == "floor" else NO_CEILING
+
+
+def _understood(height: Statement, own: list[object], shared: list[object], reading: Reading) -> Limit | None:
+    value, labels = words.quantity(height.value), [words.quantity(label) for label in own]
+    if value is None or any(label is None or label[0] is not None for label in labels):
+        return None
+    number, named = value[0], [*value[1], *height.words, *(word for label in labels if label for word in label[1])]
+    if any(word in words.UNLIMITED for word in named):
+        return NO_CEILING if height.side == "ceiling" else NO_FLOOR
+    if number is None:
+        return Limit(0, "ground") if {REFERENCES.get(word) for word in value[1]} == {"ground"} else None
+    common = [words.squashed(label) for label in shared]
+    units, references = (
+        {table[word] for word in named if word in table} or {table[word] for word in common if word in table}
+        for table in (UNITS, REFERENCES)
+    )
+    is_foreign = any(word not in UNITS and word not in REFERENCES for word in common)
+    if len(units) > 1 or len(references) > 1 or number in _NO_DATA or (is_foreign and not (units and references)):
+        return None
+    unit = min(units, default=reading.units)
+    if number and unit is None:
+        raise InputError(
+            f"its {height.side}, {reprlib.repr(height.value)}, has no unit: pass units='m' or 'ft' to read_fences"
+        )
+    metres, reference = number * METRES[unit or "m"], min(references, default=reading.above)
+    return _referred(metres, "pressure" if "fl" in units else reference, height.side == "floor", reading)
+
+
+def _referred(metres: float, reference: str | None, is_floor: bool, reading: Reading) -> Limit:
+    safe = 1 if is_floor == reading.allows else -1  # the way in which an error does no harm
+    if reference == "pressure":
+        reading.doubt(
+            f"flight levels move with the weather, so they are shifted to the safe side by {_PRESSURE_METRES:g} m "
+            f"and {_PRESSURE_SHARE:.0%}"
+        )
+        return Limit(metres + safe * (_PRESSURE_METRES + _PRESSURE_SHARE * abs(metres)))
+    if reference == "ellipsoid":
+        return Limit(metres, is_ellipsoidal=True)
+    if reference is None:
+        if is_floor and metres == 0:
+            return NO_FLOOR
+        if metres == 0 and reading.kind == "ceiling":
+            return Limit(0, "ground")
+        reading.doubt(
+            "heights do not say what they are measured from, so each is taken from the ground or the datum, "
+            "whichever is safer on land: pass above='ground' or above='datum'"
+        )
+        return Limit(metres, "ground" if safe > 0 else "datum")
+    return Limit(metres, "ground" if reference == "ground" else "datum")

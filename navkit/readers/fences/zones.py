@@ -1,0 +1,188 @@
+"""Gathers the areas of a file, whatever its format, and makes rules of them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from navkit._utils.opening import within
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism, geoid_height
+from navkit.geometry.fences import Fence, Reference, fault_of
+from navkit.geometry.shapes import Degrees
+from navkit.readers.fences import outlines
+from navkit.readers.fences.zone_limits import Kind, Limit, Reading
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+Limits = tuple[Limit, Limit]
+_NAMED = 3  # zones in one warning
+
+
+class _Area(NamedTuple):
+    shape: Prism | Cylinder
+    above: tuple[Reference, Reference]
+    name: str | None
+
+
+class Zones:
+    """Rings and centres are longitude and latitude in WGS 84, unless they come with a system."""
+
+    def __init__(self, kind: Kind | None, above: Reference | None = None, units: str | None = None) -> None:
+        self.reading = Reading(kind, above, units, self._doubt)
+        self._features: list[list[_Area]] = []
+        self._name: str | None = None
+        self._label = ""
+        self._doubts: dict[str, dict[str, None]] = {}
+        self._left_out: Counter[str] = Counter()
+
+    @contextmanager
+    def feature(self, label: str, name: str | None) -> Iterator[None]:
+        """What is added within belongs to one zone."""
+        self._name, self._label = name, label if name is None else f"{label} ({name[:80]!r})"
+        self._features.append([])
+        with within(self._label):
+            yield
+
+    def add_polygon(self, rings: Sequence[Floats], limits: Limits, crs: CRS | None = None) -> None:
+        """The outline, and then its holes. Their edges are straight in `crs`."""
+        if not rings or not has_area(rings[0]):
+            self.leave_out("polygon of under 3 corners")
+            return
+        rings = [ring[:, :2] for ring in rings if has_area(ring)]
+        degrees = [outlines.in_degrees(ring, crs) for ring in rings]
+        limits = self._from_sea_level(limits, _on_earth(degrees[0]))
+        prism = _prism(degrees, limits)
+        if any(map(_jumps, degrees)):
+            self._doubt("an edge spans over 180 degrees of longitude, and is taken the short way round")
+        fault = fault_of(prism)
+        if fault is None:
+            self._add(prism, limits)
+            return
+        keep_in = self.reading.keep_in
+        self._doubt(
+            f"the outline {fault}, so {'only what it surely holds' if keep_in else 'all that it encloses'} is taken"
+        )
+        if crs is not None and crs.is_projected:
+            # On its own map, since in degrees an edge that doubles back crosses itself at every added corner.
+            for piece in outlines.repaired(rings, fault, keep_in=keep_in, is_degrees=False):
+                self.add_polygon([outlines.in_degrees(ring, crs) for ring in piece], limits)
+        else:
+            for piece in outlines.repaired([prism.outline, *prism.holes], fault, keep_in=keep_in, is_degrees=True):
+                self._add(_prism(piece, limits), limits)
+
+    def add_circle(self, centre: Floats, radius: float, limits: Limits) -> None:
+        lon, lat = _on_earth(centre[None, :2])[0].tolist()
+        limits = self._from_sea_level(limits, centre[None, :2])
+        self._add(Cylinder(LatLon(lat, lon, 0, datum="sea level"), radius, limits[0].metres, limits[1].metres), limits)
+
+    def _from_sea_level(self, limits: Limits, corners: Floats) -> Limits:
+        """Where the geoid differs among the corners, to the safe side."""
+        if not any(limit.is_ellipsoidal for limit in limits):
+            return limits
+        geoid = geoid_height(corners[:, 1], corners[:, 0])
+        lifts = (geoid.min(), geoid.max()) if self.reading.keep_in else (geoid.max(), geoid.min())
+        floor, ceiling = (
+            Limit(own.metres - lift) if own.is_ellipsoidal else own for own, lift in zip(limits, lifts, strict=True)
+        )
+        return floor, ceiling
+
+    def leave_out(self, kind: str) -> None:
+        self._left_out[kind] += 1
+        self._doubts.setdefault("", {})[self._label] = None
+
+    def fences(self) -> list[Fence]:
+        """A rule for each no-fly zone, or one for all keep-in areas."""
+        areas = [area for feature in self._features for area in feature]
+        if not areas:
+            raise InputError(f"it holds no polygon or circle{f', only {self._others()}' if self._left_out else ''}")
+        if not self.reading.keep_in:
+            return [rule for feature in self._features for rule in _rules(NoFly, feature)]
+        rules = _rules(KeepIn, areas)
+        if len(rules) > 1:
+            self._doubts[
+                f"its areas' heights have different references, so they make {len(rules)} KeepIn rules, and a route "
+                "must be inside every one that you pass"
+            ] = {}
+        return rules
+
+    def doubts(self) -> Iterator[str]:
+        for doubt, labels in self._doubts.items():
+            more = f" and {len(labels) - _NAMED} more" if len(labels) > _NAMED else ""
+            where = f"{', '.join(list(labels)[:_NAMED])}{more}: " if labels else ""
+            yield where + (doubt or f"left out for being no area: {self._others()}")
+
+    def _add(self, shape: Prism | Cylinder, limits: Limits) -> None:
+        self._features[-1].append(_Area(shape, (limits[0].above, limits[1].above), self._name))
+
+    def _doubt(self, doubt: str) -> None:
+        self._doubts.setdefault(doubt, {})[self._label] = None
+
+    def _others(self) -> str:
+        return ", ".join(f"{count} x {kind}" for kind, count in self._left_out.items())
+
+
+def has_area(ring: Floats) -> bool:
+    return len({*map(tuple, ring[:, :2].tolist())}) >= 3
+
+
+def _jumps(ring: Floats) -> bool:
+    east = np.abs(ring[:, 0] - np.roll(ring[:, 0], 1))
+    return bool(((east > 180) & (east != 360)).any())
+
+
+def _on_earth(places: Floats) -> Floats:
+    for lon, lat in places[~(np.abs(places) <= (360, 90)).all(axis=1)][:1]:
+        is_swapped = abs(lon) <= 90 and abs(lat) <= 360
+        hint = "the two look swapped" if is_swapped else "convert the file to WGS 84 degrees"
+        raise InputError(f"longitude {lon:.9g}, latitude {lat:.9g} is no place on the Earth: {hint}")
+    return places
+
+
+def _prism(rings: Sequence[Floats], limits: Limits) -> Prism:
+    outline, *holes = (Degrees(_on_earth(ring), "sea level") for ring in rings)
+    return Prism(outline, limits[0].metres, limits[1].metres, holes=holes)
+
+
+def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
+    """As few as there can be: a rule has one pair of references, but an unbounded side suits any."""
+    groups: list[tuple[dict[int, Reference], list[_Area]]] = []
+    for area in areas:
+        heights = area.shape.floor, area.shape.ceiling
+        needed = {side: area.above[side] for side in range(2) if np.isfinite(heights[side])}
+        group = next((group for group in groups if group[0] | needed == needed | group[0]), None)
+        if group is None:
+            groups.append((needed, [area]))
+        else:
+            group[0].update(needed)
+            group[1].append(area)
+    rules = []
+    for above, members in groups:
+        names = list(dict.fromkeys(area.name for area in members if area.name))
+        name = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+        either: Reference = next(iter(above.values()), "datum")
+        pair: tuple[Reference, Reference] = above.get(0, either), above.get(1, either)
+        shapes = [area.shape for area in members]
+        rules.append(kind(_merged(shapes) if kind is KeepIn else shapes, above=pair, name=name or None))
+    return rules
+
+
+def _merged(shapes: list[Prism | Cylinder]) -> list[Prism | Cylinder]:
+    """Polygons of equal heights that abut or overlap become one, since a route cannot cross a seam between shapes."""
+    layers: dict[tuple[float, float], list[Prism]] = {}
+    for shape in shapes:
+        if isinstance(shape, Prism):
+            layers.setdefault((shape.floor, shape.ceiling), []).append(shape)
+    prisms = [prism for layer in layers.values() for prism in (_united(layer) if len(layer) > 1 else layer)]
+    return [*prisms, *(shape for shape in shapes if isinstance(shape, Cylinder))]
+
+
+def _united(prisms: list[Prism]) -> list[Prism]:
+    limits = Limit(prisms[0].floor), Limit(prisms[0].ceiling)
+    return [_prism(rings, limits) for rings in outlines.united([[each.outline, *each.holes] for each in prisms])]

@@ -1,0 +1,186 @@
+"""glTF 2 and GLB: the default scene at rest. Y is up and lengths are metres."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import primitives
+from navkit.readers import zero_tails
+from navkit.readers.meshes import scene_graph
+from navkit.readers.meshes.gltf_buffers import Document, Json
+from navkit.readers.model import Model, Part, checked_indices, checked_vertices, merged
+
+SUFFIXES = (".glb", ".gltf")
+_MODES = {
+    0: primitives.points,
+    1: primitives.lines,
+    2: primitives.line_loop,
+    3: primitives.line_strip,
+    4: primitives.triangles,
+    5: primitives.triangle_strip,
+    6: primitives.triangle_fan,
+}
+_INSTANCING = "EXT_mesh_gpu_instancing"
+# Prefixes of the extensions that are read here, or that change only how things look.
+_UNDERSTOOD = (
+    *(_INSTANCING, "KHR_mesh_quantization", "KHR_node_visibility"),
+    *("KHR_materials_", "KHR_texture_", "KHR_lights_", "KHR_techniques_", "EXT_texture_", "EXT_lights_"),
+    "MSFT_texture_",
+)
+_COMPRESSION = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_draco_mesh_compression")
+_IDENTITY = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+
+
+def read(path: Path) -> Model:
+    try:
+        document = Document(path)
+        _check_support(document.tree)
+        return Model(_Scene(document).flattened(), up="y")
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"it lacks the required glTF property {error}") from error
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"a glTF property has the wrong type or size ({error})") from error
+
+
+def _check_support(tree: Json) -> None:
+    version = str(tree["asset"]["version"])
+    if version.partition(".")[0] != "2":
+        raise InputError(f"it is glTF {version}, and navkit reads glTF 2: export it again")
+    needed = list(tree.get("extensionsRequired", []))
+    if "CESIUM_RTC" in tree.get("extensions", {}):  # it moves the model, yet is often not marked as required
+        needed.append("CESIUM_RTC")
+    for name in needed:
+        if name in _COMPRESSION:
+            raise InputError(_compressed(name))
+        if not name.startswith(_UNDERSTOOD):
+            raise InputError(f"it needs the glTF extension {name}, which navkit cannot read: export it without")
+
+
+def _compressed(extension: str) -> str:
+    return (
+        f"its geometry is compressed with {extension}, which navkit cannot decode: export it without compression, "
+        "or convert it with `npx @gltf-transform/cli copy in.glb out.glb`"
+    )
+
+
+class _Scene:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._meshes: dict[tuple[int, tuple[float, ...]], Part] = {}
+        self._rows = self._copies = 0
+
+    def flattened(self) -> Part:
+        tree = self._document.tree
+        if not tree.get("nodes"):
+            return merged([self._mesh(index, None) for index in range(len(tree.get("meshes", [])))])
+        if "scene" in tree:
+            roots = self._document.item("scenes", tree["scene"]).get("nodes", [])
+        else:  # nothing says which scene is meant, so all count
+            children = {child for node in tree["nodes"] for child in node.get("children", [])}
+            roots = [index for index in range(len(tree["nodes"])) if index not in children]
+        return scene_graph.flatten(roots, self._contents, self._matrix)
+
+    def _contents(self, index: int) -> tuple[list[Part], list[int]]:
+        node = self._document.item("nodes", index)
+        parts = []
+        if "mesh" in node:
+            if "skin" in node:
+                raise InputError(f"nodes[{index}] is bent by a skin: apply its armature and export a static mesh")
+            mesh = self._mesh(node["mesh"], node.get("weights"))
+            instancing = node.get("extensions", {}).get(_INSTANCING)
+            parts = [mesh] if instancing is None else self._instances(mesh, instancing["attributes"])
+        return parts, node.get("children", [])
+
+    def _instances(self, mesh: Part, attributes: Json) -> list[Part]:
+        given = {
+            key: self._document.array(attributes[key.upper()], len(default))
+            for key, default in _IDENTITY.items()
+            if key.upper() in attributes
+        }
+        for key, least in (("translation", 2), ("scale", 1)):
+            if key in given and self._document.rows_in_tail(attributes[key.upper()], 3) >= least:
+                raise zero_tails.cut_off("instances")
+        count = max(map(len, given.values()), default=1)
+        self._count(count * (len(mesh.vertices) + len(mesh.faces)), count)
+        rows = list(zip(*given.values(), strict=True)) or [()]
+        return [mesh.moved(_composed(dict(zip(given, row, strict=True)))) for row in rows]
+
+    def _count(self, rows: int, copies: int = 0) -> None:
+        """Accessors may be shared or have no data, so the file's size does not bound what is made of them."""
+        self._rows, self._copies = self._rows + rows, self._copies + copies
+        scene_graph.check_size(self._rows, self._copies)
+
+    def _matrix(self, index: int) -> Floats:
+        node = self._document.item("nodes", index)
+        if "matrix" not in node:
+            return _composed(node)
+        matrix, composed = np.array(node["matrix"], dtype=np.float64).reshape(4, 4).T, _composed(node)
+        if (matrix == np.eye(4)).all():
+            return composed
+        if (composed != np.eye(4)).any() and not np.allclose(matrix, composed):
+            raise InputError(f"nodes[{index}] has a matrix and a translation, rotation or scale that disagree")
+        return matrix
+
+    def _mesh(self, index: int, node_weights: list[float] | None) -> Part:
+        mesh = self._document.item("meshes", index)
+        weights = tuple(node_weights or mesh.get("weights", ()))
+        if (index, weights) not in self._meshes:
+            self._meshes[index, weights] = merged([self._primitive(item, weights) for item in mesh["primitives"]])
+        return self._meshes[index, weights]
+
+    def _primitive(self, primitive: Json, weights: tuple[float, ...]) -> Part:
+        document, position = self._document, primitive["attributes"]["POSITION"]
+        for name in primitive.get("extensions", {}):
+            if name in _COMPRESSION and "bufferView" not in document.item("accessors", position):
+                raise InputError(_compressed(name))
+        vertices = document.array(position, 3).astype(np.float64)
+        for weight, target in zip(weights, primitive.get("targets", []), strict=False):
+            if weight and "POSITION" in target:
+                vertices += weight * document.array(target["POSITION"], 3).astype(np.float64)
+        indices = document.array(primitive["indices"], 1)[:, 0] if "indices" in primitive else np.arange(len(vertices))
+        mode = primitive.get("mode", 4)
+        if mode not in _MODES:
+            raise InputError(f"a primitive has the unknown mode {mode!r}")
+        part = Part(checked_vertices(vertices), _MODES[mode](checked_indices(indices, len(vertices))))
+        self._check_tail(primitive, part)
+        if len(indices) < len(vertices):  # many primitives may share one long list of vertices
+            part = part.compact()
+        self._count(len(part.vertices) + len(part.faces))
+        return part
+
+    def _check_tail(self, primitive: Json, part: Part) -> None:
+        document, position = self._document, primitive["attributes"]["POSITION"]
+        if "indices" in primitive and document.rows_in_tail(primitive["indices"], 1) >= 3:
+            raise zero_tails.cut_off("faces")
+        if lost := document.rows_in_tail(position, 3):
+            # A corner at the origin may be listed many times, but it is within the stated bounds, and is no whole face.
+            low, high = (np.array(document.item("accessors", position).get(key, 0)) for key in ("min", "max"))
+            has_collapsed = lost > 1 and (part.faces >= len(part.vertices) - lost).all(axis=1).any()
+            if has_collapsed or (low > 0).any() or (high < 0).any():
+                raise zero_tails.cut_off("vertices")
+
+
+def _composed(node: Json) -> Floats:
+    """The matrix that scales, then rotates, then translates."""
+    translation, quaternion, scale = (
+        np.array(node.get(key, default), dtype=np.float64).reshape(len(default)) for key, default in _IDENTITY.items()
+    )
+    x, y, z, w = quaternion.tolist()
+    square = x * x + y * y + z * z + w * w
+    if square == 0:
+        raise InputError("a node's rotation is all zeros, which is no quaternion")
+    turn = [
+        [-y * y - z * z, x * y - z * w, x * z + y * w],
+        [x * y + z * w, -x * x - z * z, y * z - x * w],
+        [x * z - y * w, y * z + x * w, -x * x - y * y],
+    ]
+    matrix = np.eye(4)
+    matrix[:3, :3] = (np.eye(3) + 2 / square * np.array(turn)) * scale
+    matrix[:3, 3] = translation
+    return matrix

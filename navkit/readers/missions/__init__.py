@@ -1,0 +1,1 @@
+"""Missions, waypoints and autopilot parameters."""

@@ -1,0 +1,105 @@
+"""The mission in a QGroundControl plan."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Iterator
+from typing import Any
+
+from navkit._utils import validate
+from navkit._utils.opening import within
+from navkit.autopilots.mission import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Mission, MissionItem
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.readers.json_values import as_list
+
+_AUTOPILOTS = {number: name for name, number in FIRMWARE_TYPES.items()}
+_VEHICLES = {
+    **{number: name for name, number in VEHICLE_TYPES.items()},
+    **dict.fromkeys((3, 4, 13, 14, 15, 29, 35, 43), "copter"),
+    **dict.fromkeys(range(19, 26), "plane"),  # VTOLs cruise as one
+}
+
+
+def mission_of(document: Any) -> Mission:
+    """Without its fences."""
+    mission = document.get("mission") if isinstance(document, dict) else None
+    if not isinstance(mission, dict):
+        raise InputError('it is JSON, but not a QGroundControl plan: it has no "mission"')
+    items: list[MissionItem] = []
+    labels = []
+    for entry in as_list(mission.get("items"), "the mission's items"):
+        with within(f"item {len(items) + 1}"):
+            simple = list(_simple_items(entry))
+        for each in simple:
+            with within(f"item {len(items) + 1}"):
+                items.append(_item(each))
+            labels.append(each.get("doJumpId"))
+    home = mission.get("plannedHomePosition")
+    rally = document.get("rallyPoints")
+    rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
+    radius = own.get("radius") if isinstance(own := document.get("navkit"), dict) else None
+    return Mission(
+        None if home is None else _home(home),
+        tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),
+        autopilot=_AUTOPILOTS.get(validate.count(mission.get("firmwareType", 0), "firmwareType", least=0)),
+        vehicle=_VEHICLES.get(validate.count(mission.get("vehicleType", 0), "vehicleType", least=0)),
+        rally_points=tuple(_place(point, "a rally point") for point in rally_points),
+        radius=None if radius is None else validate.not_negative(radius, "the vehicle's radius"),
+    )
+
+
+def _place(value: object, name: str) -> LatLon:
+    if not isinstance(value, list) or len(value) != 3:
+        raise InputError(f"{name} must be a latitude, a longitude and an altitude, not {reprlib.repr(value)}")
+    with within(name):
+        return LatLon(*value, datum="sea level")
+
+
+def _home(value: object) -> LatLon | None:
+    if isinstance(value, list) and not any(value[:2]):
+        return None
+    if isinstance(value, list) and value[2:] == [None]:  # the ground station had no terrain there
+        value = [*value[:2], 0]
+    return _place(value, "plannedHomePosition")
+
+
+def _simple_items(entry: object) -> Iterator[dict[str, Any]]:
+    """An item, or those that a survey or a corridor scan was saved with."""
+    if not isinstance(entry, dict) or entry.get("type") not in ("SimpleItem", "ComplexItem"):
+        raise InputError(f"{reprlib.repr(entry)} is neither a SimpleItem nor a ComplexItem")
+    if entry["type"] == "SimpleItem":
+        yield entry
+        return
+    transects = entry.get("TransectStyleComplexItem")
+    if not isinstance(transects, dict) or not transects.get("Items"):
+        raise InputError(
+            f"it is a {reprlib.repr(entry.get('complexItemType'))} pattern, whose waypoints are not in the file: "
+            "upload the plan to a vehicle or a simulator, download it, and save that"
+        )
+    for inner in as_list(transects["Items"], "its Items"):
+        yield from _simple_items(inner)
+
+
+def _item(entry: dict[str, Any]) -> MissionItem:
+    values = as_list(entry.get("params"), "params")
+    if len(values) == 4:  # as older versions save it
+        values = values + as_list(entry.get("coordinate"), "coordinate")
+    if len(values) != 7:
+        raise InputError(f"it has {len(values)} params where 7 belong")
+    first, second, third, fourth, lat, lon, alt = (
+        math.nan if value is None else validate.number(value, "each of params") for value in values
+    )
+    command, frame = (validate.count(entry.get(name), name, least=0) for name in ("command", "frame"))
+    return MissionItem(command, frame, (first, second, third, fourth), lat, lon, alt)
+
+
+def _renumbered(item: MissionItem, number: int, labels: list[Any]) -> MissionItem:
+    """In a plan, a jump names its target's doJumpId. In a mission it names the target's number."""
+    if item.command != Command.JUMP:
+        return item
+    target, *others = item.params
+    if labels.count(target) != 1:
+        raise InputError(f"item {number}: it jumps to doJumpId {target:g}, which {labels.count(target)} items have")
+    return item._replace(params=(labels.index(target) + 1.0, others[0], others[1], others[2]))

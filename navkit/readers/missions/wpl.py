@@ -1,0 +1,64 @@
+"""QGC WPL 110: a mission as a table of text, whose row 0 is home."""
+
+from __future__ import annotations
+
+import re
+import reprlib
+
+from navkit._utils import text as _text
+from navkit._utils.opening import within
+from navkit.autopilots.mission import Command, Mission, MissionItem
+from navkit.errors import InputError
+from navkit.geometry import LatLon
+from navkit.readers.tables import rows as _rows
+
+_HEADER = re.compile(r'^[ \t",;]*QGC[ \t",;]+WPL[ \t",;]+(\w+)[ \t",;]*$', re.MULTILINE | re.IGNORECASE)
+_FIELDS = 12  # number, current, frame, command, four parameters, latitude, longitude, altitude, autocontinue
+
+
+def is_one(text: str) -> bool:
+    return _HEADER.search(text) is not None
+
+
+def mission_of(text: str) -> Mission:
+    header = _HEADER.search(text)
+    if header is None:
+        raise InputError("it has no line 'QGC WPL 110', with which a mission starts")
+    if header[1] != "110":
+        raise InputError(f"it is QGC WPL {header[1]}, and navkit reads version 110")
+    rows: list[MissionItem] = []
+    home = None
+    for number, line in enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1):
+        if line.strip(' \t,;"') and not _rows.is_comment(line):
+            with within(f"line {number}"):
+                rows.append(_item(line, len(rows)))
+                home = _home(rows[0])
+    if not rows:
+        raise InputError("it has no rows under its header")
+    return Mission(home, tuple(rows[1:]))
+
+
+def _item(line: str, expected: int) -> MissionItem:
+    cells = _cells(_text.without_comments(line))
+    if len(cells) != _FIELDS:
+        raise InputError(f"{reprlib.repr(line)} has {len(cells)} values where {_FIELDS} belong")
+    number, _, frame, command = _text.integers(cells[:4]).tolist()
+    if number != expected:  # jumps go by these numbers
+        raise InputError(f"it is numbered {number}, where {expected} is due: a row is missing, or out of order")
+    first, second, third, fourth, lat, lon, alt, _ = map(_text.number, cells[4:])
+    return MissionItem(command, frame, (first, second, third, fourth), lat, lon, alt)
+
+
+def _cells(line: str) -> list[str]:
+    line = line.strip(" \t,;")
+    splits = [_rows.cells(line, delimiter) for delimiter in (";", None, ",")]  # a comma may be a decimal mark
+    cells = next((cells for cells in splits if len(cells) == _FIELDS), None) or max(splits, key=len)
+    return [cell.rstrip(",").replace(",", ".").replace("\u2212", "-") for cell in cells]
+
+
+def _home(row: MissionItem) -> LatLon | None:
+    if row.command not in (0, Command.WAYPOINT, Command.SET_HOME):
+        raise InputError(
+            f"row 0 is home and is never flown, but this one has command {row.command}: add a row for home"
+        )
+    return LatLon(row.lat, row.lon, row.alt, datum="sea level") if row._has_position else None

@@ -1,0 +1,100 @@
+"""Triangles and points on their way from a file to a source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.validate import Floats, Ints, Triple
+from navkit.errors import InputError
+from navkit.geometry.mesh import without_unused
+from navkit.geometry.primitives import joined
+
+
+class Part(NamedTuple):
+    """Vertices, shape (n, 3), and the triangles that index them, shape (m, 3). There may be none."""
+
+    vertices: Floats
+    faces: Ints
+
+    def moved(self, matrix: Floats) -> Part:
+        """This part under an affine 4 x 4 matrix."""
+        if not np.isfinite(matrix).all() or np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-5:
+            raise InputError(f"a node's matrix must be finite with a last row of 0 0 0 1, not {matrix.tolist()}")
+        # Written out, since a matrix product rounds differently from one BLAS to the next.
+        x, y, z = self.vertices.T[:, :, None]
+        return Part(x * matrix[:3, 0] + y * matrix[:3, 1] + z * matrix[:3, 2] + matrix[:3, 3], self.faces)
+
+    def compact(self) -> Part:
+        return Part(*without_unused(self.vertices, self.faces))
+
+
+class Model(NamedTuple):
+    """All of a file's triangles in its own coordinates, with the up axis and the metres per unit that it declares."""
+
+    part: Part
+    up: str = "z"
+    unit: float = 1.0
+    rounding: Triple = (0.0, 0.0, 0.0)  # how far storage may have moved x, y and z, in the file's units
+
+
+class Cloud(NamedTuple):
+    """A file's points in its own coordinates, with what it declares about them. Units are in metres."""
+
+    xyz: Floats
+    rounding: Triple = (0.0, 0.0, 0.0)  # as for `Model`
+    crs: object = None
+    unit: float | None = None  # for a file that gives units but no system
+    height_unit: float | None = None
+    not_finite: int = 0  # points that were left out
+    classes: NDArray[np.uint8] | None = None
+
+
+def cloud_of(columns: Sequence[NDArray[Any]], crs: object = None) -> Cloud:
+    """From x, y and z in the types that the file stores. Scanners write NaN where a ray hit nothing."""
+    x, y, z = columns
+    is_kept = np.isfinite(x) & np.isfinite(y) & np.isfinite(z)
+    kept = int(is_kept.sum())
+    if not kept:
+        raise InputError(f"all of its {len(x)} points have NaN or infinity" if len(x) else "it holds no points")
+    if kept < len(x):
+        columns = [column[is_kept] for column in columns]
+    return Cloud(np.stack(columns, axis=1, dtype=np.float64), rounding_of(columns), crs, not_finite=len(x) - kept)
+
+
+def rounding_of(columns: Sequence[NDArray[Any]]) -> Triple:
+    """Half the widest step between the values of x, y and z, where their type is narrower than float64."""
+    x, y, z = (
+        float(np.spacing(np.abs(column).max(initial=0))) / 2 if column.dtype.char in "ef" else 0.0 for column in columns
+    )
+    return x, y, z
+
+
+def merged(parts: Sequence[Part]) -> Part:
+    if len(parts) == 1:
+        return parts[0]
+    starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+    vertices = np.concatenate([np.empty((0, 3)), *(part.vertices for part in parts)])
+    return Part(vertices, joined([part.faces + start for part, start in zip(parts, starts[:-1], strict=True)]))
+
+
+def checked_vertices(values: NDArray[Any]) -> Floats:
+    """`values`, shape (n, 3), as finite float64."""
+    vertices = np.asarray(values, dtype=np.float64)
+    if not np.isfinite(vertices).all():
+        row = int(np.isfinite(vertices).all(axis=1).argmin())
+        raise InputError(f"vertex {row + 1} of {len(vertices)} has NaN or infinity: {vertices[row].tolist()}")
+    return vertices
+
+
+def checked_indices(values: NDArray[Any], vertex_count: int) -> Ints:
+    """`values` as indices from 0. Checked part by part: once parts are merged, a wrong index may look right."""
+    bad = (values < 0) | (values >= vertex_count)
+    if values.dtype.kind == "f":
+        bad |= values != np.floor(values)
+    if bad.any():
+        raise InputError(f"the index {values[bad][0]:.15g} is out of range for {vertex_count} vertices")
+    return values.astype(np.int64)

@@ -1,0 +1,99 @@
+"""Esri ASCII grids. GDAL would read a word that is no number as 0, and overlook a wrong count of columns."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from navkit._utils.text import decode, floats, without_comments
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.readers.rasters.gdal import opened_raster, workspace
+from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, warn, with_crs
+
+_ASCII_KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata")
+
+
+def ascii_grid(path: Path, *, wants_crs: bool) -> Grid:
+    """Esri's text: lines of a keyword and a number, then the rows from north to south, wrapped in any way."""
+    text = _without_commas(without_comments(decode(path.read_bytes())))
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    header: dict[str, float] = {}
+    start = 0
+    for number, line in lines:
+        key, *words = line.lower().split()
+        key = key.removesuffix("_value").replace("centre", "center")
+        if key in _ASCII_KEYS:
+            if len(words) != 1 or key in header:
+                raise InputError(f"line {number}: '{key}' must be given once, with one number")
+            header[key] = float(_ascii_numbers(number, words)[0])
+        elif header or re.match(r"[-+.\d]", key):
+            break
+        start += 1  # titles may stand above the header
+    if not all(header.get(key, 0) >= 1 and header[key].is_integer() for key in ("ncols", "nrows")):
+        raise InputError("it is no Esri ASCII grid: that starts with 'ncols' and 'nrows', each a whole number above 0")
+    columns, rows = int(header["ncols"]), int(header["nrows"])
+    check_size(columns, rows)
+    dx, dy = (header.get(key, header.get("cellsize", 0.0)) for key in ("dx", "dy"))
+    if not (0 < dx < np.inf and 0 < dy < np.inf):
+        raise InputError("its header needs a 'cellsize' above 0")
+    west = header.get("xllcorner", header.get("xllcenter", np.nan) - dx / 2)
+    south = header.get("yllcorner", header.get("yllcenter", np.nan) - dy / 2)
+    if not np.isfinite([west, south]).all():
+        raise InputError("its header needs 'xllcorner' and 'yllcorner', or 'xllcenter' and 'yllcenter'")
+
+    parts = [_ascii_numbers(number, line.split()) for number, line in lines[start:]]
+    if (found := sum(map(len, parts))) != columns * rows:
+        cause = "it is cut off, or damaged" if found < columns * rows else "its header does not fit its rows"
+        raise InputError(f"it has {found:,} values by line {lines[-1][0]}, not {columns} x {rows}: {cause}")
+    if len(parts) == columns != rows and all(len(part) == rows for part in parts) and columns % rows:
+        raise InputError(f"it has {columns} lines of {rows} values: 'ncols' and 'nrows' are swapped")
+    values = np.concatenate(parts).reshape(rows, columns)
+    values[values == header.get("nodata", np.nan)] = np.nan
+    if not text[-1].isspace() and _ends_short(lines[-1][1].split(), values.ravel()):
+        warn(f"this grid may be cut off inside its last number, {values[-1, -1]:g}: it has no final line end")
+    projection = sidecar_of(path, path.stem, ".prj") if wants_crs else None
+    grid = Grid(values, (dx, 0.0, west, 0.0, -dy, south + rows * dy))
+    return grid if projection is None else _with_projection(grid, projection)
+
+
+def _without_commas(text: str) -> str:
+    """With spaces between numbers and points within them, whichever way a spreadsheet or a locale wrote them."""
+    text = text.replace(";", " ").replace('"', " ")
+    if "," not in text:
+        return text
+    if re.search(r"\.\d|,\d+,|(?i:ncols)\s*,", text) or not re.search(r"\d,\d", text):
+        return text.replace(",", " ")  # if they marked thousands, the count of values is wrong
+    if not re.search(r"\d,(?!\d{3}(?!\d))\d|(?<!\d)(0|\d{4,}),\d", text):
+        raise InputError("its commas may mark decimals or thousands: write decimals with a point, and no commas")
+    return text.replace(",", ".")
+
+
+def _ends_short(last_words: list[str], values: Floats) -> bool:
+    """Whether the last number has lost digits, as far as one can tell: it is shorter and far smaller than the rest."""
+    others = np.abs(values[:-1])
+    is_small = abs(values[-1]) < others.min(where=~np.isnan(others), initial=np.inf) / 2
+    return bool(is_small and len(last_words) > 1 and len(last_words[-1]) < len(last_words[-2]))
+
+
+def _ascii_numbers(line_number: int, words: list[str]) -> Floats:
+    try:
+        return floats(words)
+    except InputError as error:
+        raise InputError(f"line {line_number}: {error}") from None
+
+
+def _with_projection(grid: Grid, projection: Path) -> Grid:
+    """GDAL knows Esri's older, keyword form of .prj too, but only beside a grid: so it is shown one of one cell."""
+    text = decode(projection.read_bytes()).strip()
+    with workspace() as folder:
+        (folder / "cell.prj").write_text(text, encoding="utf-8")
+        (folder / "cell.asc").write_text("ncols 1\nnrows 1\nxllcorner 5\nyllcorner 5\ncellsize 1\n0\n")
+        with opened_raster(str(folder / "cell.asc"), ("AAIGrid",)) as dataset:
+            if not dataset.crs:
+                raise InputError(f"{projection.name} holds no known coordinate system: pass crs=")
+            grid = with_crs(grid, dataset.crs)
+    height_unit = re.search(r"^zunits\s+(meters|feet)", text, re.I | re.M)
+    return grid._replace(unit=height_unit[1]) if height_unit else grid

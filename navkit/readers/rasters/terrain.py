@@ -1,0 +1,90 @@
+"""Grids of heights or depths: GeoTIFF, Esri ASCII, NetCDF, BAG and other elevation formats."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import Terrain, geodesy
+from navkit.geometry.no_data import without_no_data
+from navkit.readers.rasters.esri_ascii import ascii_grid
+from navkit.readers.rasters.gdal import DRIVERS, gdal_grid
+from navkit.readers.rasters.grid import Grid, metres_in, warn
+
+SUFFIXES: tuple[str, ...] = (".asc", *DRIVERS)
+
+
+def read(path: Path, crs: object, height_unit: float | None, depths: bool | None) -> Terrain:
+    """The terrain in a raster of up to `MAX_CELLS` cells, with its scale, offset and unit applied.
+
+    Cells without data become NaN, which blocks, also where the file fails to declare them.
+
+    Args:
+        path: The file. Its suffix tells the format.
+        crs: The coordinate system, in place of the file's. A grid in degrees that has none needs it.
+        height_unit: The metres in one unit of height. By default the band's own unit, then the vertical system's.
+        depths: The values grow downward. A file that says so itself needs no such option, and is negated just once.
+            By default a band that is named for depths holds those, unless its values are negative.
+
+    Raises:
+        InputError: The file is damaged, cut off or too large, is a colour image, or is not placed on a map.
+    """
+    grid = ascii_grid(path, wants_crs=crs is None) if path.suffix.lower() == ".asc" else gdal_grid(path)
+    heights = without_no_data(grid.values, grid.stored_as, grid.scale, grid.offset)
+    if np.isnan(heights).all():
+        raise InputError("it has no heights: every cell is marked as no data")
+    if height_unit is None and grid.unit:
+        height_unit = metres_in(grid.unit)
+        if height_unit is None:
+            raise InputError(f"its values are in {grid.unit[:40]!r}, which is no known length: pass units=")
+
+    transform, system = grid.transform, None
+    if crs is not None or grid.crs is not None:
+        system = geodesy.as_crs(grid.crs if crs is None else crs)
+        level = system.axis_info[0]
+        if not height_unit and len(system.axis_info) == 2 and system.is_projected and level.unit_conversion_factor != 1:
+            raise InputError(
+                f"its map's unit is the {level.unit_name}, and it does not state that of its heights: pass units='m', "
+                "units='ft' or units='ftUS'"
+            )
+    elif grid.axis_unit.lower().startswith("degree") or _is_in_degrees(heights, transform):
+        raise InputError(
+            "its coordinates look like degrees, and it names no coordinate system: pass crs='EPSG:4326' for WGS 84"
+        )
+    elif factor := metres_in(grid.axis_unit):
+        transform = tuple(term * factor for term in transform)
+        height_unit = height_unit or 1.0
+
+    points_down = system is not None and any(axis.direction == "down" for axis in system.axis_info)
+    is_down = _holds_depths(grid, heights, depths, points_down)
+    if is_down and np.nanmax(heights) < 0:
+        warn("this raster is read as depths, but all its values are negative: that puts the seabed above the water")
+    if is_down != points_down:  # `Terrain` itself turns over a system that points down
+        heights = 0.0 - heights
+    return Terrain.from_raster(heights, transform, system, height_unit)
+
+
+def _holds_depths(grid: Grid, heights: Floats, depths: bool | None, points_down: bool) -> bool:
+    if depths or grid.positive or points_down:
+        return bool(depths) or grid.positive == "down" or (points_down and grid.positive != "up")
+    if depths is not None or not grid.name.lower().startswith("dep") or np.nanmax(heights) <= 0:
+        return False
+    if np.nanmin(heights) < 0:
+        raise InputError(
+            f"its {grid.name!r} has values of both signs, and it does not say which way they grow: pass depths=True "
+            "if downward, or depths=False"
+        )
+    return True
+
+
+def _is_in_degrees(heights: Floats, transform: tuple[float, ...]) -> bool:
+    rows, columns = heights.shape
+    corners = np.array([[0, 0, 1], [columns, 0, 1], [0, rows, 1], [columns, rows, 1]]) @ np.reshape(transform, (2, 3)).T
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    # A whole country, or a patch near the origin, gives itself away by being many times higher than wide.
+    is_steep = np.nanmax(heights) - np.nanmin(heights) > 20 * (high - low).max()
+    is_fine = np.abs(np.reshape(transform, (2, 3))[:, :2]).max() < 1
+    return geodesy.looks_like_degrees(low, high) or bool(is_steep and is_fine and (np.abs(corners) <= (361, 91)).all())

@@ -1,0 +1,1 @@
+"""Points as tables of text."""

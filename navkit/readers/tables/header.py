@@ -1,0 +1,118 @@
+"""Which columns of a table hold the coordinates, going by its header."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from navkit.errors import InputError
+from navkit.readers.units import METRES
+
+_ROLES = {
+    name: role
+    for role, names in {
+        "x": "x",
+        "y": "y",
+        "z": "z",
+        "easting": "e east easting eastings",
+        "northing": "n north northing northings",
+        "longitude": "lon long lng longitude",
+        "latitude": "lat latitude",
+        "height": "h height alt altitude el ele elev elevation",
+        "depth": "depth",
+    }.items()
+    for name in names.split()
+}
+_SEA_LEVEL = {"amsl", "asl", "masl", "msl"}
+_FILLERS = {"point", "pos", "position", "coord", "coordinate", "utm", "wgs", "deg", "degrees", "dd", *_SEA_LEVEL}
+_EXTRAS = {  # of a waypoint: its names, and the words that may stand beside them
+    "hold": ({"hold", "delay", "wait", "dwell"}, {"time", "s", "sec", "secs", "seconds"}),
+    "heading_deg": ({"heading", "yaw"}, {"deg", "degrees"}),
+}
+# As in `z (0.1 m)` or `z*10`, or with the mark for feet or inches. `x[0]` is an index, and `'x'` a quoted name.
+_SCALED = re.compile(r"""(?!\[\d\])[(\[]\s*[\d.'"\u2032\u2033]|[*/]\s*[\d.]|^[^'"]+['\u2032\u2033]\s*$""")
+_PAIRS = (("x", "y"), ("easting", "northing"), ("longitude", "latitude"))
+
+
+class Columns(NamedTuple):
+    places: list[int]  # of x, y and z
+    unit: float | None = None
+    height_unit: float | None = None
+    is_degrees: bool = False
+    is_depth: bool = False
+
+
+def _words(cell: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", cell.lower().replace("\ufffdm", "µm"))  # else Latin-1's µm would be metres
+
+
+def role_of(cell: str) -> str | None:
+    """What a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
+    if any(word == "in" and after not in METRES for word, after in pairwise(_words(cell))):
+        return None  # as in `alt in MSL`, which may or may not be inches
+    if _SCALED.search(cell):
+        return None
+    words = [word for word in _words(cell) if word not in _FILLERS and word not in METRES]
+    return _ROLES.get(words[0]) if len(words) == 1 else None
+
+
+def mentions_role(cell: str) -> bool:
+    """Also where other words leave its meaning open, as in `x (yd)`."""
+    return any(word in _ROLES for word in _words(cell))
+
+
+def has_other_units(cells: list[str]) -> bool:
+    """Whether a row names units but metres. A lone `in` is a remark's word."""
+    words = [cell.lower().strip("()[]") for cell in cells]
+    return words.count("in") > 1 or any(METRES.get(word, 1) != 1 for word in words if word != "in")
+
+
+def keeps_units(cell: str) -> bool:
+    """Whether a cell under a heading says nothing but metres or degrees."""
+    is_plain = all(METRES.get(word) == 1 or word in _FILLERS for word in _words(cell))
+    return is_plain and not _SCALED.search(f"({cell}")
+
+
+def is_unit(cell: str) -> bool:
+    return cell.lower().strip("()[]") in METRES.keys() - {"in"}
+
+
+def names_other_unit(cell: str) -> bool:
+    return any(METRES.get(word, 1) != 1 for word in _words(cell) if word != "in")
+
+
+def _unit_of(cell: str) -> float | None:
+    """The last counts, as in `z in feet`."""
+    return next((METRES[word] for word in reversed(_words(cell)) if word in METRES), None)
+
+
+def named(header: list[str], *, prefer_degrees: bool) -> Columns:
+    roles = [role_of(cell) for cell in header]
+    pair = next((pair for pair in _PAIRS[:: -1 if prefer_degrees else 1] if set(pair) <= set(roles)), None)
+    upward = next((role for role in ("z", "height", "depth") if role in roles), None)
+    if pair is None or upward is None:
+        lacking = "x and y, easting and northing, or lon and lat" if pair is None else "z, height or elevation"
+        raise InputError(f"the header ({', '.join(header)[:200]}) has no {lacking}; if it is a title, start it with #")
+    for role in (*pair, upward):
+        rivals = [cell for cell, other in zip(header, roles, strict=True) if other == role]
+        if len(rivals) > 1:
+            raise InputError(f"the columns {' and '.join(map(repr, rivals))} could each be the {role}: rename one")
+    places = [roles.index(role) for role in (*pair, upward)]
+    x_unit, y_unit, height_unit = (_unit_of(header[at]) for at in places)
+    if x_unit and y_unit and x_unit != y_unit:
+        raise InputError(f"the columns {header[places[0]]!r} and {header[places[1]]!r} differ in their units")
+    return Columns(places, x_unit or y_unit, height_unit, pair == _PAIRS[-1], upward == "depth")
+
+
+def extras(header: list[str]) -> dict[str, int]:
+    """The columns of a waypoint's hold and heading, by the names that `Waypoint` gives them."""
+    found: dict[str, int] = {}
+    for at, cell in enumerate(header):
+        words = set(_words(cell))
+        for role, (names, beside) in _EXTRAS.items():
+            if words & names and words & {"ms", "min", "minutes", "rad", "radians"}:
+                raise InputError(f"{cell!r} is in another unit: a hold is in seconds, and a heading in degrees")
+            if words & names and words <= names | beside and found.setdefault(role, at) != at:
+                raise InputError(f"{header[found[role]]!r} and {cell!r} could each be the {role}: rename one")
+    return found

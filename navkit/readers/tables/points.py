@@ -1,0 +1,288 @@
+"""Points as a table of text (XYZ, CSV, TXT). What can be read in two ways is refused, with the cause."""
+
+from __future__ import annotations
+
+import math
+import re
+import reprlib
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._utils.text import decode
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import geodesy
+from navkit.readers.model import Cloud, cloud_of
+from navkit.readers.options import Options
+from navkit.readers.tables import rows as _rows
+from navkit.readers.tables.header import (
+    Columns,
+    has_other_units,
+    is_unit,
+    keeps_units,
+    mentions_role,
+    named,
+    names_other_unit,
+    role_of,
+)
+
+SUFFIXES = (".csv", ".pts", ".tsv", ".txt", ".xyz")
+_DELIMITERS = (";", "\t", "|", None, ",")  # the comma last, since it may be a decimal mark
+_SAMPLE = 1000  # rows that are searched for the table's start, and then for its decimal mark
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})?|0")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+_SPACE_BEFORE_UNIT = re.compile(r" +(?=[(\[])")
+_WIDEST = 32  # columns without a header; more are the rows of a grid
+_CONVERT = "write it as a GeoTIFF with `gdal_translate`"
+_GRIDS = {  # a line of each one's header, in lower case
+    r"""[ \t",;]*ncols[ \t",;]+\d""": "an Esri ASCII grid, not a table of points: give it the suffix .asc",
+    r"\W*dsaa\W*$": f"a Surfer grid, not a table of points: {_CONVERT}",
+    r"[ \t]*cols:[ \t]*\d": f"a GRASS grid, not a table of points: {_CONVERT}",
+    r"@.*,[ \t]*grid[ \t]*,": f"a ZMap grid, not a table of points: {_CONVERT}",
+    r"#rows[ \t]*\n[ \t]*\d+[ \t]*\n(?s:.*)^#grid": f"a GXF grid, not a table of points: {_CONVERT}",
+}
+
+
+class _Line(NamedTuple):
+    number: int
+    start: int
+    text: str
+
+
+class Table(NamedTuple):
+    columns: Columns
+    header: list[str]  # empty if there is none
+    shape: _rows.Shape
+    body: str  # from the first row of points on
+    first_line: int
+    gap: int | None  # a line between the header and the body that was passed over, and may be a row
+    xyz: Floats
+
+
+def table_of(text: str, options: Options) -> Table:
+    first, delimiter, above = _first_row(text)
+    row = _rows.cells(first.text, delimiter)
+    with_units = _header_with_units(above, row, delimiter)
+    heading, header = with_units or _header(above, row, delimiter)
+    columns = _columns_of(heading, header, options) if heading else _unnamed(first, row)
+    body = text[first.start :]
+    most = len(header) or len(row)
+    numbers_end = 1 + max(at for at, cell in enumerate(row) if _rows.is_number(cell))  # remarks after it are optional
+    fewest = most if delimiter is None and header else max(min(numbers_end, most), 1 + max(columns.places))
+    decimal = _decimal_mark(body, delimiter, columns.places)
+    shape = _rows.Shape(delimiter, decimal, columns.places, fewest, most, heading.text if heading else "")
+    xyz = _rows.coordinates(body, shape, first.number)
+    _check_ending(text, delimiter)
+    if not heading:
+        _check_unnamed(xyz, row, body, delimiter, columns.places[0])
+        _check_count(above, len(xyz))
+    between = [line for line in above if heading and line.number > heading.number]
+    for line in between[:-1] if with_units else between:
+        _check_subheading(line, delimiter, len(header), columns.places)
+    gaps = (
+        line.number for line in between if not _rows.is_comment(line.text) or _count_numbers(line.text, delimiter) > 2
+    )
+    return Table(columns, header, shape, body, first.number, next(gaps, None), xyz)
+
+
+def read(data: bytes, options: Options) -> Cloud:
+    text = decode(data)
+    if text.startswith("QGC WPL"):
+        raise InputError("it is a mission, not a point cloud")
+    for line, grid in _GRIDS.items():
+        if re.search(f"^{line}", text[:4096].lower(), re.MULTILINE):
+            raise InputError(f"it is {grid}")
+    table = table_of(text, options)
+    columns, xyz = table.columns, table.xyz
+    if options.depths:
+        if options.up not in (None, "z"):
+            raise InputError(f"depths are along z, so they cannot be combined with up={options.up!r}")
+        xyz[:, 2] *= -1
+    cloud = cloud_of(list(xyz.T), geodesy.WGS84 if columns.is_degrees else None)
+    return cloud._replace(unit=columns.unit, height_unit=columns.height_unit)
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    """Those that hold more than delimiters."""
+    for number, match in enumerate(re.finditer(r"^.*$", text, re.MULTILINE), 1):
+        if match[0].strip(' \t,;|"'):
+            yield _Line(number, match.start(), match[0])
+
+
+def _count_numbers(line: str, delimiter: str | None) -> int:
+    return sum(map(_rows.is_number, _rows.cells(line, delimiter)))
+
+
+def _first_row(text: str) -> tuple[_Line, str | None, list[_Line]]:
+    """The first row of points, its delimiter, and the lines above it."""
+    lines = list(islice(_lines(text), _SAMPLE))
+    rows = (at for at, line in enumerate(lines) if not _rows.is_comment(line.text))
+    for at in rows:
+        line = lines[at].text
+        for delimiter in _DELIMITERS:
+            if _count_numbers(line, delimiter) >= 3 and not _is_title(lines[at : at + 10], delimiter):
+                # Where a comma stands beside each space, or a tab is one space among others, it is not the delimiter.
+                if delimiter is None and re.search(r",\s|\s,", line) and _count_numbers(line, ",") >= 3:
+                    delimiter = ","
+                if delimiter == "\t" and _count_numbers(line, None) == len(line.split()) and _is_padded(lines, at):
+                    delimiter = None
+                return lines[at], delimiter, lines[:at]
+    raise InputError("it has no row of three numbers: a point needs x, y and z, or lat, lon and alt")
+
+
+def _is_padded(lines: list[_Line], at: int) -> bool:
+    """Whether tabs merely line columns up. Under a header as wide as the row, each of them parts two cells."""
+    width = lines[at].text.count("\t")
+    return not any(line.text.count("\t") == width and _count_numbers(line.text, None) == 0 for line in lines[:at])
+
+
+def _is_title(lines: list[_Line], delimiter: str | None) -> bool:
+    """Whether the first line has words among its numbers, and a header below it."""
+    is_wordy = not all(_rows.is_number(cell) or not cell for cell in _rows.cells(lines[0].text, delimiter))
+    below = [line.text for line in lines[1:]]
+    return is_wordy and any(_count_roles(_headings(line, mark)) >= 3 for line in below for mark in _DELIMITERS)
+
+
+def _headings(line: str, delimiter: str | None) -> list[str]:
+    line = line.lstrip("#/% ")
+    return _rows.cells(_SPACE_BEFORE_UNIT.sub("", line) if delimiter is None else line, delimiter)
+
+
+def _count_roles(headings: list[str]) -> int:
+    return sum(role_of(cell) is not None for cell in headings)
+
+
+def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line | None, list[str]]:
+    """The line that names the columns, if any, and its cells. Titles are passed over, but no broken row is."""
+    for line in reversed(above):
+        is_comment = _rows.is_comment(line.text)
+        headings = _headings(line.text, delimiter)
+        if delimiter is None or len(headings) != len(row):  # else parting it at spaces would shift its columns
+            headings = max((_headings(line.text, mark) for mark in (delimiter, *_DELIMITERS)), key=_count_roles)
+        roles, cells = _count_roles(headings), _rows.cells(line.text, delimiter)
+        if roles >= 2 and (not is_comment or len(headings) == len(row)):
+            return line, headings
+        if is_comment:
+            continue
+        numbers = sum(map(_rows.is_number, cells))
+        if numbers and sum(map(bool, cells)) > 1 and (numbers > 1 or _rows.is_number(cells[0])):
+            raise InputError(
+                f"line {line.number}: {reprlib.repr(line.text)} is not three numbers; start a title with #"
+            )
+        if len(headings) == len(row) and sum(map(mentions_role, headings)) >= 2:
+            return line, headings  # to be refused: as a title it would lose its units, or its order
+        if len(cells) == len(row) and all(cells) and (roles or len(row) > 3):
+            return line, cells
+    return None, []
+
+
+def _header_with_units(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line, list[str]] | None:
+    """A header that has a row of units below it, with those joined to its cells."""
+    units = _rows.cells(above[-1].text.lstrip("#/% "), delimiter) if above else []
+    if not has_other_units(units) or any(map(_rows.is_number, units)) or _count_roles(units) >= 2:
+        return None
+    heading, header = _header(above[:-1], row, delimiter)
+    if heading is None:
+        return None
+    if len(units) != len(header):
+        raise InputError(f"line {above[-1].number}: its units do not line up with the header: write them as z (ft)")
+    return heading, [f"{name} {unit}".strip() for name, unit in zip(header, units, strict=True)]
+
+
+def _check_subheading(line: _Line, delimiter: str | None, width: int, places: list[int]) -> None:
+    """Units that are not understood must not pass for a title."""
+    cells = _rows.cells(line.text.lstrip("#/% "), delimiter)
+    own = [cells[at] for at in places] if len(cells) == width else []
+    if _rows.is_comment(line.text) and sum(map(is_unit, own)) < 2:
+        doubtful = [cell for cell in own if names_other_unit(cell)]
+    else:
+        doubtful = [cell for cell in own if not keeps_units(cell)]
+        doubtful += [] if own else filter(names_other_unit, cells)
+    if doubtful:
+        raise InputError(
+            f"line {line.number}: {reprlib.repr(doubtful[0])} may be a unit: write it in the header, as z (ft), "
+            "and remove the line"
+        )
+
+
+def _columns_of(heading: _Line, header: list[str], options: Options) -> Columns:
+    wants_degrees = options.crs is not None and options.crs.is_geographic
+    try:
+        columns = named(header, prefer_degrees=wants_degrees)
+    except InputError as error:
+        raise InputError(f"line {heading.number}: {error}") from None
+    if columns.is_degrees and options.crs is not None and not wants_degrees:
+        raise InputError(f"its columns are longitude and latitude, but crs is a map: {options.crs.name}")
+    if options.crs is not None and columns.unit and not wants_degrees:
+        own = options.crs.axis_info[0]
+        if not math.isclose(columns.unit, own.unit_conversion_factor, rel_tol=1e-5):  # either kind of foot will do
+            raise InputError(f"{header[columns.places[0]]!r} is not in the {own.unit_name} of crs: correct one of them")
+    if options.up not in (None, "z") and not options.units and columns.height_unit not in (None, columns.unit):
+        raise InputError(f"z has a unit of its own, as a height has, so up={options.up!r} is in doubt: pass units=")
+    if columns.is_depth and not options.depths:
+        raise InputError("it has a column of depths: pass depths=True if they are positive downward, or name it z")
+    return columns
+
+
+def _unnamed(first: _Line, row: list[str]) -> Columns:
+    start = next(at for at, cell in enumerate(row) if cell)  # a sheet may begin in any column
+    for cell in row[start : start + 3]:
+        if not _rows.is_number(cell):
+            raise InputError(f"line {first.number}: {reprlib.repr(cell)} is not a number: add a header, as id,x,y,z")
+    return Columns([start, start + 1, start + 2])
+
+
+def _check_ending(text: str, delimiter: str | None) -> None:
+    """A spreadsheet's row of sums would pass for a point far away."""
+    above, _, last = text.rstrip('\n\t ,;|"').rpartition("\n")
+    if not _rows.is_comment(last) and any(map(_SUMMARY.fullmatch, _rows.cells(last, delimiter))):
+        number = above.count("\n") + 2
+        raise InputError(f"line {number}: {reprlib.repr(last)} looks like a summary, not a point: remove it")
+
+
+def _decimal_mark(body: str, delimiter: str | None, places: list[int]) -> str:
+    rows = (_rows.cells(line.text, delimiter) for line in islice(_lines(body), _SAMPLE))
+    sample = [row[at] for row in rows for at in places if at < len(row) and _rows.is_number(row[at])]
+    marked = [cell for cell in sample if "," in cell or "." in cell]
+    if not marked:
+        return "," if delimiter != "," and "." not in body and "," in body else "."
+    if marked[0].rfind(".") > marked[0].rfind(","):
+        return "."
+    if delimiter != ";" and all(map(_THOUSANDS.fullmatch, sample)):  # semicolons are there because of decimal commas
+        raise InputError(f"the comma in {marked[0]!r} may mark decimals or thousands: save it with decimal points")
+    return ","
+
+
+def _check_unnamed(xyz: Floats, row: list[str], body: str, delimiter: str | None, start: int) -> None:
+    """Without a header the first three columns are taken, unless the table itself speaks against that."""
+    advice = "add a header that names the columns, such as"
+    if delimiter == "," and len(row) >= 6 and "." not in body and all(cell.isdecimal() for cell in row[1:6:2]):
+        raise InputError(f"its commas may part values or mark decimals: use decimal points, or {advice} x,y,z,r,g,b")
+    if (width := sum(map(_rows.is_number, row))) > _WIDEST:
+        raise InputError(f"its rows of {width} numbers may be a grid's: pass those to Terrain, or {advice} x,y,z,...")
+    sample = (line.text for line in islice(_lines(body), _SAMPLE) if not _rows.is_comment(line.text))
+    numeric = {at for line in sample for at, cell in enumerate(_rows.cells(line, delimiter)) if _rows.is_number(cell)}
+    if any(at < start for at in numeric):
+        raise InputError(f"its first row starts with an empty cell, where others have a number: {advice} x,y,z")
+    if start + 3 in numeric and _may_be_numbered(xyz):
+        raise InputError(f"its first column may be x or the points' numbers: {advice} id,northing,easting,z")
+
+
+def _may_be_numbered(xyz: Floats) -> bool:
+    """Points' numbers have gaps, come in any order and now and then twice. A grid's whole x repeats in every row."""
+    first = xyz[:, 0]
+    if not ((first >= 0) & (first == np.floor(first))).all():
+        return False
+    if len(first) > 2 and (np.diff(first) > 0).all():
+        return True
+    return bool((xyz[:, 1:] > np.floor(xyz[:, 1:])).any()) and len(np.unique(first)) > len(first) / 2
+
+
+def _check_count(above: list[_Line], held: int) -> None:
+    """PTS files, and some others, start with the number of points."""
+    word = above[0].text.strip() if len(above) == 1 else ""
+    if word.isdecimal() and len(word) < 19 and int(word) > held:
+        raise InputError(f"it is cut off: line {above[0].number} declares {word} points, and it holds {held}")

@@ -1,0 +1,79 @@
+"""From what a file holds, in its own coordinates, to a source in metres with Z up."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navkit._utils.validate import Floats, Triple
+from navkit.errors import InputError
+from navkit.geometry import Mesh, Points, Voxels, geodesy
+from navkit.readers import units
+from navkit.readers.model import Cloud, Model
+from navkit.readers.options import Options
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+_EARTH_RADIUS = 6_378_137.0
+
+
+def mesh(model: Model, options: Options) -> Mesh:
+    options.allow("a mesh", "up", "units", "crs", "fill", "offset")
+    vertices, faces = model.part
+    if len(faces) == 0:
+        raise InputError(
+            f"it has {len(vertices)} vertices but no faces or lines: it is cut off, or a cloud to save as PLY or XYZ"
+            if len(vertices)
+            else "it holds no geometry"
+        )
+    unit = options.units or (None if options.crs else model.unit)
+    vertices, crs, rounding = _metric(
+        vertices, model.rounding, options.up or model.up, options.offset, options.crs, unit, unit
+    )
+    return Mesh(vertices, faces, options.fill, crs=crs, rounding=rounding)
+
+
+def points(cloud: Cloud, options: Options) -> Points:
+    if options.fill == "inside":
+        raise InputError("fill='inside' does not apply to a point cloud, which seals nothing off: leave it out")
+    if cloud.crs is not None and options.up not in (None, "z"):
+        raise InputError(f"up={options.up!r} does not apply to a file whose coordinate system says that Z is up")
+    replaces_heights = options.crs is not None and len(options.crs.axis_info) > 2
+    height_unit = options.units or (None if replaces_heights else cloud.height_unit)
+    system, unit = options.crs or cloud.crs, options.units or cloud.unit
+    xyz, crs, rounding = _metric(
+        cloud.xyz, cloud.rounding, options.up or "z", options.offset, system, unit, height_unit
+    )
+    return Points(xyz, options.fill, crs=crs, rounding=rounding, classes=cloud.classes)
+
+
+def voxels(content: Voxels, options: Options) -> Voxels:
+    options.allow("this kind of voxel map", "up", "units", "unknown")
+    return units.upright_voxels(content, options.up or "z", options.units or 1.0, options.unknown)
+
+
+def _metric(
+    xyz: Floats,
+    rounding: Triple,
+    up: str,
+    offset: Triple | None,
+    system: object,
+    unit: float | None,
+    height_unit: float | None,
+) -> tuple[Floats, CRS | None, float]:
+    """The points, their system and their rounding, in metres. `unit` counts only where there is no system."""
+    slack = np.abs(units.upright(np.array([rounding]), up, 1.0))[0]
+    if system is None:
+        scales = np.array([unit or 1.0, unit or 1.0, height_unit or unit or 1.0])
+        return _shifted(units.upright(xyz, up, scales), offset), None, float((slack * scales).max())
+    crs = geodesy.as_crs(system)
+    level = crs.axis_info[0].unit_conversion_factor * (_EARTH_RADIUS if crs.is_geographic else 1)  # from radians
+    slack *= (level, level, height_unit or (1 if crs.is_geographic else level))
+    upright = _shifted(xyz if up == "z" else units.upright(xyz, up, 1.0), offset)
+    return *geodesy.to_metric(upright, crs, height_unit), float(slack.max())
+
+
+def _shifted(xyz: Floats, offset: Triple | None) -> Floats:
+    return xyz if offset is None else xyz + offset

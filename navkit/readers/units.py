@@ -1,0 +1,66 @@
+"""Up axes and units of length."""
+
+from __future__ import annotations
+
+import reprlib
+
+import numpy as np
+
+from navkit._utils import validate
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import Voxels
+
+# For each up axis: which of the file's axes become x, y and z, and with what sign. All are rotations, as in COLLADA.
+_TURNS = {"x": ([1, 2, 0], [-1, -1, 1]), "y": ([0, 2, 1], [1, -1, 1]), "z": ([0, 1, 2], [1, 1, 1])}
+_SPELLINGS = {
+    1.0: "m metre metres meter meters",
+    0.01: "cm centimetre centimetres centimeter centimeters",
+    0.001: "mm millimetre millimetres millimeter millimeters",
+    1000.0: "km kilometre kilometres kilometer kilometers",
+    0.0254: "in inch inches",
+    0.3048: "ft foot feet",
+    1200 / 3937: "ftus usft",
+}
+METRES = {word: metres for metres, words in _SPELLINGS.items() for word in words.split()}
+
+
+def up_axis(up: object) -> str:
+    if not isinstance(up, str) or up.lower() not in _TURNS:
+        raise InputError(f"up must be 'x', 'y' or 'z', not {reprlib.repr(up)}")
+    return up.lower()
+
+
+def metres_per_unit(units: object) -> float:
+    if not isinstance(units, str):
+        return validate.positive(units, "units")
+    if metres := METRES.get(units.strip().lower()):
+        return metres
+    try:
+        stated = float(units)  # a command line gives numbers as text
+    except ValueError:
+        names = ", ".join(repr(words.split()[0]) for words in _SPELLINGS.values())
+        raise InputError(f"units must be one of {names} or metres per unit, not {reprlib.repr(units)}") from None
+    return validate.positive(stated, "units")
+
+
+def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
+    """`points`, shape (n, 3), in metres with Z up. `unit` may be one for each upright axis."""
+    axes, signs = _TURNS[up]
+    turned = np.empty(points.shape)
+    for column, axis, scale in zip(turned.T, axes, np.array(signs) * unit, strict=True):
+        np.multiply(points[:, axis], scale, out=column)
+    turned += 0.0  # turns -0.0 into 0.0
+    return turned
+
+
+def upright_voxels(voxels: Voxels, up: str, unit: float, unknown: str) -> Voxels:
+    """The same for a voxel map."""
+    if (up, unit, unknown) == ("z", 1, voxels.unknown):
+        return voxels
+    axes, signs = _TURNS[up]
+    shape = np.array(voxels.shape)[axes]
+    corners = voxels.boxes.reshape(-1, 2, 3)[:, :, axes]
+    boxes = np.where(np.array(signs) < 0, shape - corners[:, ::-1], corners).reshape(-1, 6)
+    origin = upright(voxels.bounds, up, unit).min(axis=0)
+    return Voxels.from_boxes(boxes, shape, origin, voxels.size * unit, unknown=unknown)

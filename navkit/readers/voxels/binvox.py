@@ -1,0 +1,79 @@
+"""binvox: a text header, then pairs of bytes, a value and how many cells in a row have it."""
+
+from __future__ import annotations
+
+import math
+import warnings
+
+import numpy as np
+
+from navkit._utils import text
+from navkit._utils.validate import Floats, Ints
+from navkit.errors import InputError, NavkitWarning
+from navkit.geometry import Voxels
+
+_FIELDS = {"dim": 3, "translate": 3, "scale": 1}  # and how many numbers each has
+
+
+def read(data: bytes) -> Voxels:
+    """The grid in the coordinates of the model that it was made from. Any value but zero blocks its cell.
+
+    Cells run along y first, then z, then x, and `dim` gives the sides in the order x, z, y. `translate` is the low
+    corner, and `scale` the length of the longest side. Without a scale a cell is one unit wide, with a warning. The
+    runs must fill the grid exactly. binvox records neither units nor an up axis.
+    """
+    fields, start = _header(data)
+    if "dim" not in fields or not all(side >= 1 and side.is_integer() for side in fields["dim"].tolist()):
+        raise InputError("its header needs a line 'dim' with three whole numbers above 0")
+    dim = [int(side) for side in fields["dim"]]
+    if "scale" not in fields:
+        warnings.warn("this binvox file has no scale: each cell is taken as one unit", NavkitWarning, stacklevel=2)
+    scale = float(fields["scale"][0]) if "scale" in fields else max(dim)
+    if scale <= 0:
+        raise InputError(f"its 'scale' must be above 0, not {scale:g}")
+
+    values, counts = np.frombuffer(data, np.uint8, (len(data) - start) // 2 * 2, start).reshape(-1, 2).T
+    edges = np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+    total = math.prod(dim)
+    if int(edges[-1]) < total:
+        raise InputError(f"it is cut off at byte {len(data)}, after {edges[-1]} of the {total} cells that 'dim' states")
+    used = int(np.searchsorted(edges, total))
+    if edges[used] != total or data[start + 2 * used :].strip(b"\r\n\0"):
+        raise InputError(f"its runs go on past the {total} cells that 'dim' states, at byte {start + 2 * used}")
+    runs = edges[np.flatnonzero(np.diff(values[:used] != 0, prepend=False, append=False))]
+    boxes = _boxes(runs[0::2], runs[1::2], dim)[:, [0, 2, 1, 3, 5, 4]]
+    return Voxels.from_boxes(boxes, (dim[0], dim[2], dim[1]), fields.get("translate", np.zeros(3)), scale / max(dim))
+
+
+def _header(data: bytes) -> tuple[dict[str, Floats], int]:
+    """The numbers after each keyword, and the offset of the runs."""
+    if not data[:64].lstrip().lower().startswith(b"#binvox"):
+        raise InputError("it is no binvox file: it does not start with '#binvox'")
+    fields: dict[str, Floats] = {}
+    start = number = 0
+    while (end := data.find(b"\n", start)) >= 0:
+        key, *words = data[start:end].partition(b"#")[0].decode("latin-1").lower().split() or [""]
+        start, number = end + 1, number + 1
+        if key == "data":
+            return fields, start
+        if key in _FIELDS:
+            try:
+                fields[key] = text.floats(words)
+            except InputError as error:
+                raise InputError(f"line {number}: {error}") from None
+            if len(words) != _FIELDS[key] or not np.isfinite(fields[key]).all():
+                raise InputError(f"line {number}: '{key}' takes {_FIELDS[key]} finite number(s)")
+    raise InputError("its header has no line 'data': it is damaged or cut off")
+
+
+def _boxes(starts: Ints, stops: Ints, dim: list[int]) -> Ints:
+    """Runs of cells as at most five boxes each: part of a row, whole rows, whole slices, whole rows, part of a row."""
+    row, sheet = dim[2], dim[1] * dim[2]
+    row_start = np.minimum(-(-starts // row) * row, stops)
+    row_stop = np.maximum(stops // row * row, row_start)
+    sheet_start = np.minimum(-(-row_start // sheet) * sheet, row_stop)
+    sheet_stop = np.maximum(row_stop // sheet * sheet, sheet_start)
+    cuts = np.array([starts, row_start, sheet_start, sheet_stop, row_stop, stops])
+    is_used = cuts[:-1] < cuts[1:]
+    first, last = (np.column_stack(np.unravel_index(ends[is_used], dim)) for ends in (cuts[:-1], cuts[1:] - 1))
+    return np.hstack([first, last + 1])

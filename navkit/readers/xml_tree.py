@@ -1,0 +1,27 @@
+"""XML, read without entities or namespaces."""
+
+from __future__ import annotations
+
+from xml.etree import ElementTree
+
+from navkit._utils.text import decode
+from navkit.errors import InputError
+
+_PIECE = 2**22  # characters between looks at Ctrl-C
+
+
+def parse(data: bytes) -> ElementTree.Element:
+    """The root element, with every tag reduced to its local name."""
+    text = decode(data).lstrip()
+    if "<!ENTITY" in text:  # they can expand without bound, or stand for other files
+        raise InputError("it declares XML entities, which navkit refuses: write them out, as `xmllint --noent` does")
+    try:
+        parser = ElementTree.XMLParser()
+        for start in range(0, len(text), _PIECE):
+            parser.feed(text[start : start + _PIECE])
+        root: ElementTree.Element = parser.close()
+    except ElementTree.ParseError as error:
+        raise InputError(f"its XML is damaged or cut off ({error})") from error
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root

@@ -1,0 +1,62 @@
+"""A `Flow` as it bears on a hovering vehicle."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import Voxels
+from navkit.motion import Hover
+from navkit.rules.kinds import Flow
+from navkit.volume.building.solids import cell_boxes
+from navkit.volume.grid import Grid
+from navkit.volume.overlays.masks import Mask, Solid
+
+STRONGEST = 0.95  # of a limit: in a stronger flow the vehicle could hardly hold its place
+_FINEST = 0.01  # voxels, of a cell: the work of proving a trajectory grows as that shrinks
+_LEAST_STEP = 0.125  # voxels
+_CHANGE = 0.05  # of the vehicle's speed, between the samples of a cost
+
+
+class CurrentRow(NamedTuple):
+    """For the kernels: in voxels, and as a share of the vehicle's speed."""
+
+    values: Floats
+    first: Floats
+    size: Floats
+    step: float
+    fastest: float
+
+
+def current_row(grid: Grid, flow: Flow, vehicle: Hover) -> CurrentRow:
+    size, values = flow.size / grid.voxel_size, flow._cells / vehicle.max_speed
+    if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
+        raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
+    steepness = flow._steepness * grid.voxel_size / vehicle.max_speed
+    step = max(_CHANGE / steepness, min(size) / 4, _LEAST_STEP) if steepness else math.inf
+    fastest = float(np.linalg.norm(values, axis=3).max())
+    return CurrentRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
+
+
+def too_strong(flow: Flow, vehicle: Hover) -> NDArray[np.bool_]:
+    """By cell."""
+    rise = flow._cells[..., 2]
+    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._cells, axis=3) > STRONGEST * vehicle.max_speed
+    for rate, against in ((vehicle.max_climb, -rise), (vehicle.max_descent, rise)):
+        is_strong |= against > STRONGEST * (rate or math.inf)
+    return is_strong
+
+
+def torrent_mask(grid: Grid, flow: Flow, vehicle: Hover) -> Mask | None:
+    """Of all that such cells reach: up to their neighbours' centres, and outward from the rim."""
+    cells = Voxels(too_strong(flow, vehicle)).boxes.reshape(-1, 2, 3)
+    if not len(cells):
+        return None
+    corners = grid.to_voxels(flow.origin + (cells + np.array([[-0.5], [0.5]])) * flow.size)
+    corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow._cells.shape[:3]] = -1e9, 1e9
+    return Mask([Solid(cell_boxes(corners.reshape(-1, 6), grid, 1))])

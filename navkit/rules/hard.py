@@ -1,0 +1,121 @@
+"""Rules as masks of voxels: the hard ones, and the soft ones that follow the ground."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from navkit._core.dilate import reach_of
+from navkit._utils.validate import Triple
+from navkit.errors import InputError
+from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere, Voxels, Water
+from navkit.geometry.fences import Region
+from navkit.geometry.geographic_shapes import placed
+from navkit.rules.kinds import NO_FLY, CostField, HeightBand
+from navkit.volume import Volume
+from navkit.volume.building.limits import MAX_TIER
+from navkit.volume.building.solids import NO_BOXES, boxes_along, boxes_inside, boxes_of, cell_boxes
+from navkit.volume.grid import Grid
+from navkit.volume.overlays.masks import CEILING_DOUBT, Mask, Solid
+
+_EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])
+
+
+def shapes_in(volume: Volume, region: Region, name: str) -> list[Shape]:
+    """In the volume's metres, without those that are far from it."""
+    shapes = (placed(shape, volume.crs, name, volume.bounds, region.above) for shape in region.shapes)
+    return [shape for shape in shapes if shape is not None]
+
+
+def region_mask(volume: Volume, region: Region, name: str, radius: float, *, keeps_in: bool = False) -> Mask:
+    grid = volume._grid
+    reach = radius / grid.voxel_size
+    solids = []
+    for shape in shapes_in(volume, region, name):
+        floor, ceiling = shape.bounds[:, 2]
+        low, high = (floor, -math.inf)[region.above[0] == "datum"], (ceiling, math.inf)[region.above[1] == "datum"]
+        if "ground" in region.above:
+            shape = between(shape, floor if low == -math.inf else -math.inf, ceiling if high == math.inf else math.inf)
+        halo = reach_of(reach) + 1
+        boxes, rims = boxes_inside(shape, grid, halo) if keeps_in else (boxes_of(shape, grid, halo), NO_BOXES)
+        solids.append(Solid(boxes, rims, low / grid.voxel_size, high / grid.voxel_size))
+    return Mask(solids, keeps_in, reach)
+
+
+def between(shape: Shape, floor: float, ceiling: float) -> Shape:
+    assert not isinstance(shape, Sphere)
+    if isinstance(shape, Cylinder):
+        return Cylinder(shape.centre, shape.radius, floor, ceiling)
+    if isinstance(shape, Prism):
+        return Prism(shape.outline, floor, ceiling, holes=shape.holes)
+    return _box(np.array([[*shape.low[:2], floor], [*shape.high[:2], ceiling]]))
+
+
+def _box(corners: np.typing.ArrayLike) -> Box:
+    """A `Box` is finite."""
+    return Box(*np.clip(corners, -1e100, 1e100))
+
+
+def outside_of(band: HeightBand, volume: Volume, name: str) -> list[Box]:
+    """For a band that does not follow the ground. One by the water holds only in or over it, and a depth only in it."""
+    if band.above == "water" and not volume.water:
+        raise InputError(f"{name} is above='water', and the volume has none: build it with water=Water(level)")
+    surfaces = [(water.level, water.bounds) for water in volume.water] if band.above == "water" else [(0, _EVERYWHERE)]
+    return [
+        _box([[*low[:2], floor], [*high[:2], ceiling]])
+        for level, (low, high) in surfaces
+        for floor, ceiling in (
+            (low[2], level + band.low),
+            (level + band.high, level if band.high <= 0 and band.above == "water" else math.inf),
+        )
+        if floor < ceiling
+    ]
+
+
+def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
+    """Of all that may be outside the band."""
+    grid, by_distance = volume._grid, band.measure == "distance"
+    low, high = band.low / grid.voxel_size, band.high / grid.voxel_size
+    least = 2 + CEILING_DOUBT * (band.above == "ground") + by_distance
+    if high - (max(low, 0) if band.above == "ground" else low) < least - 1e-9:
+        raise InputError(
+            f"{name}, is under {least} voxels thick, and rounding its limits to the safe side would leave nothing: "
+            "widen it, or build with a smaller voxel_size"
+        )
+    if band.above != "ground":
+        corners = np.array([box.bounds for box in outside_of(band, volume, name)]).reshape(-1, 2, 3)
+        return Mask([Solid(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, 1))])
+    if by_distance and max(limit for limit in (0, low, high) if limit < math.inf) > MAX_TIER:
+        raise InputError(f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size")
+    return Mask([Solid(all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
+
+
+def all_of(grid: Grid) -> np.typing.NDArray[np.int32]:
+    return np.array([[-1, -1, -1, *np.add(grid.size, 1)]], np.int32)
+
+
+def field_mask(grid: Grid, field: CostField, radius: float) -> Mask | None:
+    """Of the cells that are no-fly, if any."""
+    cells = Voxels(field.values >= NO_FLY).boxes
+    if not len(cells):
+        return None
+    corners, reach = field.origin + cells.reshape(-1, 2, 3) * field.size, radius / grid.voxel_size
+    return Mask([Solid(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, reach_of(reach) + 1))], radius=reach)
+
+
+def water_mask(grid: Grid, bodies: Sequence[Water], radius: float, *, keeps_in: bool) -> Mask:
+    reach, boxes = radius / grid.voxel_size, [_box(water.bounds) for water in bodies]
+    halo = reach_of(reach) + 1
+    return Mask(
+        [Solid(boxes_inside(box, grid, halo)[0] if keeps_in else boxes_of(box, grid, halo)) for box in boxes],
+        keeps_in,
+        reach,
+    )
+
+
+def tabu_mask(grid: Grid, start: Triple, end: Triple, radius: float | None) -> Mask:
+    a, b = grid.to_voxels(np.array([start, end]))
+    reach = 1 if radius is None else radius / grid.voxel_size
+    return Mask([Solid(boxes_along(a + (b - a) / 4, b - (b - a) / 4, reach, grid))])

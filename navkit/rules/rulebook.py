@@ -1,0 +1,257 @@
+"""A request's rules, made ready for one tier of one volume. The last few are kept, since that takes long."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import threading
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from navkit._core.space import Tier
+from navkit._utils import validate
+from navkit._utils.validate import Triple
+from navkit.errors import InputError
+from navkit.geometry import KeepIn, NoFly, Shape
+from navkit.geometry.fences import Fence
+from navkit.geometry.places import Position
+from navkit.motion import Hover
+from navkit.planning.domains import Domain
+from navkit.rules.conflicts import check_together
+from navkit.rules.flow import current_row, torrent_mask
+from navkit.rules.hard import all_of, band_mask, field_mask, outside_of, region_mask, shapes_in, tabu_mask, water_mask
+from navkit.rules.kinds import (
+    NO_FLY,
+    CostField,
+    Flow,
+    HeightBand,
+    Link,
+    PreferClearance,
+    PreferOpen,
+    Rule,
+    Tabu,
+    Tether,
+    Zone,
+    ZoneProfile,
+)
+from navkit.rules.soft import MaskRow, Tariff
+from navkit.volume import Volume
+from navkit.volume.building.assembly import FreeSpace
+from navkit.volume.building.limits import MAX_TIER
+from navkit.volume.overlays.masked_tier import blocks, masked
+from navkit.volume.overlays.masks import Mask, Solid
+
+_KEPT = 4
+_RINGS = 3  # of a preferred clearance
+_lock = threading.Lock()
+_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain, Hover | None], Rulebook]] = (
+    WeakKeyDictionary()
+)
+
+
+class Barrier(NamedTuple):
+    """A hard rule."""
+
+    name: str
+    mask: Mask
+    is_fence: bool = True  # whether it also holds on the way up from the ground, and along a link
+    is_band: bool = False
+    has_margin: bool = True  # whether the radius and any spare are kept from it, or only the vehicle's centre
+
+
+class Shortcut(NamedTuple):
+    """A link, in one direction."""
+
+    start: Triple
+    end: Triple
+    cost: float
+    link: Link
+
+
+def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
+    """What they are is checked when their rulebook is made."""
+    if rules is None:
+        return ()
+    if isinstance(rules, str | bytes) or not isinstance(rules, Iterable):
+        return (rules,)
+    return tuple(rules)
+
+
+def rulebook_for(
+    volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air", hover: Hover | None = None
+) -> Rulebook:
+    """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
+    hover = hover if hover and Flow in map(type, rules) else None  # only a flow depends on the vehicle
+    key = (rules, space.tier, domain, hover)
+    with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
+        return _books[volume][key]
+    book = Rulebook(volume, space, rules, domain, hover)
+    with _lock:
+        _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
+    return book
+
+
+class Rulebook:
+    """It holds no reference to the volume that it is for, which would keep that alive.
+
+    Attributes:
+        volume: Has one tier, with the hard rules blocked in it.
+        barriers: The hard rules.
+        fence_rules: Those of them that have an outline.
+        costs: The soft ones, if there are any.
+        least: No factor of costs is lower.
+        shortcuts: The links that can be used.
+        unusable: Why the others cannot.
+    """
+
+    def __init__(
+        self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain, hover: Hover | None
+    ) -> None:
+        check_together(rules)
+        self.rules = rules
+        self.barriers: list[Barrier] = []
+        self.fence_rules: tuple[Fence, ...] = ()
+        self._radius, self._tariff = space.radius, Tariff(volume._grid)
+        self._profile = next((rule for rule in rules if isinstance(rule, ZoneProfile)), None)
+        self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
+        if volume.water and domain != "climb":  # a hull crawler works above the water and below it
+            is_wet = domain == "underwater"
+            mask = water_mask(volume._grid, volume.water, space.radius, keeps_in=is_wet)
+            self.barriers.append(
+                Barrier("the surface or the edge of the water" if is_wet else "the water", mask, False)
+            )
+        for index, rule in enumerate(rules):
+            self._add(volume, space, rule, f"rules[{index}], {rule!r}")
+        self.tethers = [
+            (f"rules[{index}], {rule!r}", _point(rule.anchor, repr(rule), volume), rule.length)
+            for index, rule in enumerate(rules)
+            if isinstance(rule, Tether)
+        ]
+        if self.flow and hover:
+            self._tariff.add_current(current_row(volume._grid, self.flow, hover))
+            if torrent := torrent_mask(volume._grid, self.flow, hover):
+                name = f"{self.flow!r}, which is too strong for the vehicle there"
+                self.barriers.append(Barrier(name, torrent, False, has_margin=False))
+        self.costs, self.least = self._tariff.finish()
+        self.volume = with_barriers(volume, space, self.barriers)
+        self.shortcuts: list[Shortcut] = []
+        self.unusable: list[str] = []
+        self._add_links(volume)
+
+    @cached_property
+    def has_directions(self) -> bool:
+        """Whether the way back may cost other than the way there."""
+        return self.flow is not None or any(shortcut.link.one_way for shortcut in self.shortcuts)
+
+    @cached_property
+    def limits(self) -> tuple[HeightBand | Tether, ...]:
+        """The hard bands and the tethers."""
+        bands = (rule for rule in self.rules if isinstance(rule, HeightBand) and rule._cost >= NO_FLY)
+        return (*bands, *(rule for rule in self.rules if isinstance(rule, Tether)))
+
+    @cached_property
+    def fence_barriers(self) -> list[Barrier]:
+        return [barrier for barrier in self.barriers if barrier.is_fence]
+
+    def fence_in_climb(self, volume: Volume, foot: Triple, top: float) -> str | None:
+        """The name of one that forbids a climb from the ground. Its margin may be outside a keep-in that is on it."""
+        x, y = volume._grid.to_voxels(np.array(foot[:2]))
+        west, south, _, east, north, _ = self._fence_extents.T
+        is_near = (west <= x) & (x <= east) & (south <= y) & (y <= north)
+        aloft = (*foot[:2], min(foot[2] + self._radius + 2 * volume.voxel_size, top))
+        for (name, mask, *_), near in zip(self.fence_barriers, is_near.tolist(), strict=True):
+            if (near or mask.keeps_in) and blocks(volume, mask, aloft if mask.keeps_in else foot, top):
+                return name
+        return None
+
+    @cached_property
+    def _fence_extents(self) -> np.typing.NDArray[np.int64]:
+        return np.array([barrier.mask.extent for barrier in self.fence_barriers]).reshape(-1, 6)
+
+    def _add(self, volume: Volume, space: FreeSpace, rule: Rule, name: str) -> None:
+        grid = volume._grid
+        if isinstance(rule, NoFly | KeepIn):
+            mask = region_mask(volume, rule, name, space.radius, keeps_in=isinstance(rule, KeepIn))
+            self.barriers.append(Barrier(name, mask))
+            self.fence_rules += (rule,)
+        elif isinstance(rule, Zone):
+            self._add_zone(volume, rule, name)
+        elif isinstance(rule, HeightBand):
+            self._add_band(volume, rule, name)
+        elif isinstance(rule, CostField):
+            self._tariff.add_field(rule)
+            if forbidden := field_mask(grid, rule, space.radius):
+                self.barriers.append(Barrier(name, forbidden))
+        elif isinstance(rule, Tabu):
+            start, end = _point(rule.start, name, volume), _point(rule.end, name, volume)
+            self.barriers.append(Barrier(name, tabu_mask(grid, start, end, rule.radius), has_margin=False))
+        elif isinstance(rule, PreferClearance):
+            self._add_clearance(volume, rule, name)
+        elif isinstance(rule, PreferOpen) and rule.penalty:
+            factors = [1 + rule.penalty * share for share in (1, 1, 1, 2 / 3, 1 / 3, 0)]
+            self._tariff.add_mask(MaskRow(space.tier, factors[0], factors, grain=4))
+
+    def _add_zone(self, volume: Volume, zone: Zone, name: str) -> None:
+        cost = self._profile._cost_of(zone) if self._profile else zone.cost
+        if cost >= NO_FLY:
+            reason = "" if zone.cost >= NO_FLY else f", which {self._profile!r} forbids"
+            self.barriers.append(Barrier(name + reason, region_mask(volume, zone, name, self._radius)))
+            self.fence_rules += (NoFly(zone.shapes, above=zone.above, name=zone.name),)
+        elif cost != 1 and "ground" in zone.above:
+            shapes = shapes_in(volume, zone, name)
+            self._add_soft(volume, region_mask(volume, zone, name, 0), cost, shapes)
+        elif cost != 1:
+            self._tariff.add_zone(shapes_in(volume, zone, name), cost)
+
+    def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
+        if band._cost >= NO_FLY:
+            mask = band_mask(volume, band, name)
+            self.barriers.insert(0, Barrier(name, mask, False, is_band=True, has_margin=False))
+        elif band._cost != 1 and band.above == "ground":
+            self._add_soft(volume, band_mask(volume, band, name), band._cost)
+        elif band._cost != 1:
+            self._tariff.add_zone(outside_of(band, volume, name), band._cost)
+
+    def _add_clearance(self, volume: Volume, rule: PreferClearance, name: str) -> None:
+        if rule.distance > MAX_TIER * volume.voxel_size:
+            raise InputError(
+                f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size"
+            )
+        everywhere = all_of(volume._grid)
+        for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
+            if distance > self._radius and rule.penalty:
+                far = Solid(everywhere, low=distance / volume.voxel_size, by_distance=True)
+                self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS))
+
+    def _add_soft(self, volume: Volume, mask: Mask, cost: float, shapes: Sequence[Shape] = ()) -> None:
+        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_links=False).tier, cost), shapes)
+
+    def _add_links(self, volume: Volume) -> None:
+        links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]
+        if not links:
+            return
+        fences = volume._with_space(masked(volume, None, [own.mask for own in self.fence_barriers], with_links=False))
+        for index, link in links:
+            name = f"rules[{index}], {link!r}"
+            start, end = _point(link.start, name, volume), _point(link.end, name, volume)
+            cost = math.dist(start, end) if link.cost is None else link.cost
+            if not self.volume.is_free([start, end]).all():
+                self.unusable.append(f"{name}, has an end that is not free")
+            elif cost >= NO_FLY or not fences.segment_free(start, end):
+                self.unusable.append(f"{name}, is forbidden by its cost or by a fence")
+            else:
+                ways = [(start, end), (end, start)][: 1 if link.one_way else 2]
+                self.shortcuts += [Shortcut(*ends, cost, link) for ends in ways]
+
+
+def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> Volume:
+    masks = [barrier.mask for barrier in hard]
+    return volume._with_space(masked(volume, space, masks, space.graph is not None) if masks else space)
+
+
+def _point(place: Triple | Position, name: str, volume: Volume) -> Triple:
+    return validate.point(volume._in_world(place, name), name)

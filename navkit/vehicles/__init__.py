@@ -1,0 +1,1 @@
+"""The vehicles, each with its own planner."""

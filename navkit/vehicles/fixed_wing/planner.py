@@ -1,0 +1,196 @@
+"""A request with a fixed wing: from stop to stop, legs fitted to the path, or else a search with heading."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._core.pilot import Pilot
+from navkit._utils.validate import Floats, Triple
+from navkit.motion import FixedWing
+from navkit.planning.explain.failures import Failure, explain_limit
+from navkit.planning.pathfinder import Job, Pathfinder
+from navkit.planning.request import Request
+from navkit.planning.tour.tour import Tour
+from navkit.rules.hard import tabu_mask
+from navkit.vehicles.fixed_wing import failures
+from navkit.vehicles.fixed_wing.poses import Air, End, margin_for
+from navkit.vehicles.fixed_wing.sections import Section, flown_from
+from navkit.vehicles.fixed_wing.trajectory import airframe_of
+from navkit.vehicles.hover.planner import DEFAULT_SPARE, Flown
+from navkit.vehicles.hover.trajectory import Stop
+from navkit.volume.overlays.masks import Mask
+
+MAX_STEPS = 600_000  # of each of a section's two searches
+_FEW_STEPS = 20_000  # where there is a flight already, or little hope of one
+_PROBING_STEPS = 3_000
+_MAX_REPLANS = 3
+_TABU_RADIUS = 0.15  # turn radii
+_RETRIES = 4  # of sections with another pose at a via point, and one more for each such point
+_GOOD_ENOUGH = 1.06  # times the path's cost
+_WINDING = 1.12  # times the straight way: beyond this, the search needs a guide
+
+
+class _Attempt(NamedTuple):
+    margin: float
+    fineness: float
+    greed: float
+    replans: int
+
+
+class _Stuck(NamedTuple):
+    section: int
+    place: Triple
+
+
+def fly_wing(request: Request, vehicle: FixedWing, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
+    air = Air(airframe_of(vehicle), vehicle.airspeed, np.array(request.wind) / vehicle.airspeed)
+    if failure := failures.in_stops(air, tour):
+        return failure
+    stops, flown = _without_repeats(tour.stops)
+    distinct = Tour([tour.stops[i] for i in stops], [tour.names[i] for i in stops], [], [tour.paths[i] for i in flown])
+    sections = yield from _sections(request, vehicle, air, finder, distinct)
+    if isinstance(sections, Failure):
+        return sections
+    by_path, empty = dict(zip(flown, sections, strict=True)), Section(sections[0].spans[:1], math.inf)
+    return flown_from(request, vehicle, tour, [by_path.get(i, empty) for i in range(len(tour.paths))])
+
+
+def _without_repeats(stops: Sequence[Stop]) -> tuple[list[int], list[int]]:
+    """The stops and the paths to fly. A plain via point at the stop before or after it is met with that one."""
+    kept, flown = [0], []
+    for index, stop in enumerate(stops[1:], 1):
+        last = stops[kept[-1]]
+        is_repeat = stop.place == last.place and not (stop.circle or last.circle)
+        if is_repeat and kept[-1] and last.is_plain:
+            kept[-1] = index
+        elif not (is_repeat and stop.is_plain and index < len(stops) - 1):
+            kept.append(index)
+            flown.append(index - 1)
+    return kept, flown
+
+
+def _sections(
+    request: Request, vehicle: FixedWing, air: Air, finder: Pathfinder, tour: Tour
+) -> Job[list[Section] | Failure]:
+    paths = [path.points for path in tour.paths]
+    choices = [[[end] for end in air.at_via(stop, *paths[i : i + 2])] for i, stop in enumerate(tour.stops[1:-1])]
+    choices.append([air.at_end(tour.stops[-1], is_goal=True)])
+    sections: list[Section] = []
+    tried = [0] * len(paths)
+    retries, stuck = _RETRIES + len(paths) - 1, _Stuck(-1, tour.stops[0].place)
+    while len(sections) < len(paths):
+        index = len(sections)
+        if tried[index] == len(choices[index]):  # so the pose at the stop before it is at fault
+            if not sections or retries < 0:
+                return failures.in_section(vehicle, air, tour, *stuck)
+            tried[index] = 0
+            sections.pop()
+            continue
+        starts = [sections[-1].last_pose(tour.stops[index].place)] if sections else air.at_end(tour.stops[0], False)
+        section = yield from _section(request, air, finder, starts, choices[index][tried[index]], paths[index])
+        tried[index] += 1
+        if isinstance(section, Section):
+            sections.append(section)
+        elif finder.expansions_left <= 0:
+            return explain_limit(request)
+        else:
+            retries, stuck = retries - 1, stuck if stuck.section >= index else _Stuck(index, section)
+            tried[index] = tried[index] if retries >= 0 else len(choices[index])
+    return sections
+
+
+def _attempts(request: Request, air: Air) -> tuple[_Attempt, _Attempt]:
+    """A path's gaps seldom have room for the first one's margin, so there the search is quicker than other paths."""
+    wanted = margin_for(air.frame.turn_radius)
+    return _Attempt(wanted, 1, 1.15, 0), _Attempt(
+        min(wanted, DEFAULT_SPARE, request.volume.voxel_size / 4), 1.6, 1.6, _MAX_REPLANS
+    )
+
+
+def _section(
+    request: Request, air: Air, finder: Pathfinder, starts: Sequence[End], goals: Sequence[End], path: Floats
+) -> Job[Section | Triple]:
+    """Or else the place where it came nearest."""
+    nearest: Triple = starts[0].place
+    for attempt in _attempts(request, air):
+        pilot = _pilot(request, air, attempt, starts, goals)
+        if not isinstance(pilot, Pilot):
+            nearest = pilot
+            continue
+        straight, along = pilot.least_cost_along(path[[0, -1]]), pilot.least_cost_along(path)
+        plain = request.cost_of((path, _length(path)))
+        may_replan = attempt.replans and along < _WINDING * plain  # another path is no help with a steep one
+        yield from _fit(request, air, finder, pilot, path, attempt.replans if may_replan else 0)
+        if not pilot.cost <= _GOOD_ENOUGH * min(along, max(straight, plain)):
+            may_be_trapped = math.isinf(pilot.cost) and not math.isnan(goals[0].heading)
+            is_trapped = may_be_trapped and (yield from _is_trapped(request, air, finder, attempt, starts, goals))
+            steps = MAX_STEPS if math.isinf(pilot.cost) and not is_trapped else _FEW_STEPS
+            needs_guide = (
+                attempt.fineness > 1 or along > _WINDING * straight or bool(request.book and request.book.costs)
+            )
+            yield from _search(finder, pilot, attempt, needs_guide and not is_trapped, steps)
+            pilot.shorten()
+            nearest = goals[0].place if is_trapped else pilot.nearest()
+        if pilot.cost < math.inf:
+            return Section(pilot.spans(), 0.0 if pilot.is_waived else attempt.margin)
+    return nearest
+
+
+def _pilot(
+    request: Request, air: Air, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
+) -> Pilot | Triple:
+    """Or the place of a loiter that there is no room to roll into or out of."""
+    costs = request.book.costs if request.book else None
+    pilot = Pilot(request.space.tier, costs, air.frame, air.wind.tolist(), attempt.margin)
+    for is_goal, ends in ((False, starts), (True, goals)):
+        if not sum(pilot.add_end(is_goal, *end) for end in ends):
+            return ends[0].place
+    return pilot
+
+
+def _fit(request: Request, air: Air, finder: Pathfinder, pilot: Pilot, path: Floats, replans: int) -> Job[None]:
+    """The edge that no leg gets past becomes tabu where it meets its corner, and another path is tried."""
+    tabu: list[Mask] = []
+    while (edge := pilot.fit(path)) >= 0 and len(tabu) < replans and len(path) > 2:
+        corner, reach = min(edge + 1, len(path) - 2), _TABU_RADIUS * air.frame.turn_radius
+        way = path[corner] - path[corner - 1]
+        approach = path[corner] + np.outer([-3, 1], way * reach / max(np.linalg.norm(way), reach))
+        start, first, last, goal = map(tuple, np.array([path[0], *approach, path[-1]]).tolist())
+        tabu.append(tabu_mask(request.volume._grid, first, last, reach))
+        other = yield from finder.detour(start, goal, tabu)
+        if isinstance(other, int):
+            break
+        path = other.points
+    pilot.shorten()
+
+
+def _search(finder: Pathfinder, pilot: Pilot, attempt: _Attempt, needs_guide: bool, steps: int) -> Job[None]:
+    pilot.begin(needs_guide, attempt.fineness, attempt.greed, min(steps, finder.expansions_left))
+    yield pilot
+    finder.count_poses(pilot.expansions)
+
+
+def _is_trapped(
+    request: Request, air: Air, finder: Pathfinder, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
+) -> Job[bool]:
+    """Whether a flight backward from the goal soon has nowhere to go. A search toward it would then flood in vain."""
+    frame = air.frame._replace(climb=air.frame.descent, descent=air.frame.climb)
+    pilot = _pilot(
+        request,
+        Air(frame, air.airspeed, -air.wind),
+        attempt,
+        [end.backward() for end in goals],
+        [end.backward() for end in starts],
+    )
+    if not isinstance(pilot, Pilot):
+        return False
+    yield from _search(finder, pilot, attempt, False, _PROBING_STEPS)
+    return math.isinf(pilot.cost) and pilot.expansions < _PROBING_STEPS
+
+
+def _length(path: Floats) -> float:
+    return float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum())

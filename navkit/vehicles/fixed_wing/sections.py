@@ -1,0 +1,73 @@
+"""A fixed wing's sections as its trajectory and its points."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._utils.simplify import thin
+from navkit._utils.validate import Floats, Triple
+from navkit.motion import FixedWing, Trajectory
+from navkit.planning.pathfinder import joined
+from navkit.planning.request import Request
+from navkit.planning.tour.tour import Tour
+from navkit.vehicles.fixed_wing.poses import End
+from navkit.vehicles.fixed_wing.trajectory import WingTrajectory
+from navkit.vehicles.hover.planner import Flown
+from navkit.vehicles.hover.trajectory import Stop
+
+_SAG = 0.004  # metres between the trajectory and the fine line that is thinned
+_THINNING = 0.45  # of the margin
+_MAX_SPLITS = 40
+
+
+class Section(NamedTuple):
+    spans: Floats  # as `Pilot.spans` gives them
+    margin: float  # kept all along, in metres
+
+    def last_pose(self, place: Triple) -> End:
+        return End(place, *self.spans[-1, 3:5].tolist())
+
+
+def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Sequence[Section]) -> Flown:
+    volume, margin = request.volume, min(section.margin for section in sections)
+    stops = [_as_flown(tour.stops[0], sections[0].spans[0], volume.anchor), *tour.stops[1:]]
+    stops[-1] = _as_flown(stops[-1], sections[-1].spans[-1], volume.anchor)
+    spare = max(request.space.radius - request.radius, 0.0) + margin
+    ends = stops[0].place, stops[-1].place
+    trajectory = WingTrajectory(
+        [own.spans for own in sections], ends, volume.bounds, vehicle.airspeed, request.wind, request.radius, spare
+    )
+    trajectory._circles = tuple(stop.circle for stop in (stops[0], stops[-1]) if stop.circle)
+    times = np.union1d(trajectory.times_within(_SAG), trajectory.arrivals)
+    times = times if len(times) > 1 else times[[0, 0]]
+    rows = [*np.searchsorted(times, trajectory.arrivals[:-1]).tolist(), len(times) - 1]
+    points = trajectory.sample(times).position
+    points[rows] = [stop.place for stop in stops]
+    kept, moved = thin(points, rows, tolerance=max(_THINNING * margin, _SAG))
+    points = points[kept] if moved + _SAG < margin else _clear_line(request, trajectory, times[kept], points[kept])
+    return Flown(joined([points]), trajectory, stops)
+
+
+def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
+    """A loiter gets the place and the direction that were chosen."""
+    if stop.circle is None:
+        return stop
+    x, y, _ = (anchor + span[:3]).tolist()
+    return stop._replace(place=(x, y, stop.circle.centre[2]), circle=stop.circle._replace(clockwise=bool(span[5] < 0)))
+
+
+def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points: Floats) -> Floats:
+    """Without a margin a chord may cut what the curve clears, so such chords are halved."""
+    for _ in range(_MAX_SPLITS):
+        cut = np.flatnonzero(~request.volume.segment_free(points[:-1], points[1:], request.space.radius))
+        if not len(cut):
+            break
+        middles = (times[cut] + times[cut + 1]) / 2
+        times, points = (
+            np.insert(times, cut + 1, middles),
+            np.insert(points, cut + 1, trajectory.sample(middles).position, axis=0),
+        )
+    return points

@@ -1,0 +1,176 @@
+"""A fixed wing's limits as the kernels take them, and its trajectory from their spans."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit._utils import validate
+from navkit._utils.validate import Floats, Triple
+from navkit.motion.trajectory import Circle, Pieces, States, Trajectory
+from navkit.motion.vehicle import GRAVITY, FixedWing
+from navkit.motion.yaw import Facing
+
+_WITHIN = 1 - 1e-9  # of each limit, so that rounding never passes it
+_QUICKEST = 1e-4  # turn radii in which a bank or a pitch is reached, however high the rates
+_NODES, _WEIGHTS = (
+    (values + shift) / 2 for values, shift in zip(np.polynomial.legendre.leggauss(4), (1, 0), strict=True)
+)
+
+
+class Airframe(NamedTuple):
+    """Rates are for each metre along the plan view."""
+
+    turn_radius: float
+    sharpness: float  # of the curvature
+    climb: float  # the steepest slopes
+    descent: float
+    pitching: float  # of the slope
+
+
+def airframe_of(vehicle: FixedWing) -> Airframe:
+    """Pitching in a turn changes the bank a little, so some of the roll rate is set aside for that."""
+    radius, speed = vehicle.least_turn_radius, vehicle.airspeed
+    angles = (vehicle.max_climb_deg, vehicle.max_descent_deg or vehicle.max_climb_deg)
+    climb, descent = (math.tan(math.radians(angle)) * _WITHIN for angle in angles)
+    roll_rate, steepest = math.radians(vehicle.max_roll_rate_deg), max(climb, descent)
+    pitch_rate = min(math.radians(vehicle.max_pitch_rate_deg), roll_rate / steepest)
+    sharpness = min((roll_rate - steepest * pitch_rate / 2) * GRAVITY / speed**3, 1 / (_QUICKEST * radius**2))
+    pitching = min(pitch_rate / speed, 1 / (_QUICKEST * radius))
+    return Airframe(radius / _WITHIN, sharpness * _WITHIN, climb, descent, pitching * _WITHIN)
+
+
+def least_circle(vehicle: FixedWing, wind: Triple) -> float:
+    """The radius that can be held downwind, and round which the bank changes no faster than the vehicle rolls."""
+    drift = math.hypot(*wind[:2]) / math.sqrt(vehicle.airspeed**2 - wind[2] ** 2)
+    sharpness = drift * (2 - drift) * (1 + drift) ** 3  # at most, round a circle of radius 1
+    return max(vehicle.least_turn_radius * (1 + drift) ** 2, math.sqrt(sharpness / airframe_of(vehicle).sharpness))
+
+
+def on_circle(circle: Circle, angle: float, side: int, wind: Floats) -> tuple[float, float, float]:
+    """The heading, slope and curvature in the air. `side` is 1 for anticlockwise; `wind` is a share of the airspeed."""
+    course, level = angle + side * math.pi / 2, math.sqrt(1 - wind[2] ** 2)
+    tailwind = wind[0] * math.cos(course) + wind[1] * math.sin(course)
+    crab = math.asin((wind[0] * math.sin(course) - wind[1] * math.cos(course)) / level)
+    ground_speed = level * math.cos(crab) + tailwind
+    return course + crab, -wind[2] / level, side * (ground_speed / level) ** 2 / (circle.radius * math.cos(crab))
+
+
+class WingTrajectory(Trajectory):
+    """It is sampled from the spans themselves. Its cubic pieces, for `curve` and `check`, are within 1e-6 turn radii.
+
+    Args:
+        sections: From each stop to the next: rows as `Pilot.spans` gives them.
+        ends: The start and the goal.
+        bounds: The volume's.
+    """
+
+    def __init__(
+        self,
+        sections: Sequence[Floats],
+        ends: tuple[Triple, Triple],
+        bounds: Floats,
+        airspeed: float,
+        wind: Triple,
+        radius: float,
+        spare: float,
+    ) -> None:
+        self._spans = (
+            np.concatenate([section[:-1] for section in sections])
+            if any(len(own) > 1 for own in sections)
+            else sections[0]
+        )
+        self._spans[:, :3] -= self._spans[0, :3]
+        self._airspeed, self._wind = airspeed, np.array(wind)
+        durations = _air_length(self._spans, self._spans[:, 8]) / airspeed
+        begin, end = (self._kinematics(self._spans, lengths) for lengths in (0 * durations, self._spans[:, 8]))
+        pieces = Pieces(*ends, tuple(end[1][-1].tolist()), bounds, durations, _hermite(begin, end, durations))
+        counts = np.cumsum([0, *(len(section) - 1 for section in sections)])
+        arrivals = np.concatenate([[0.0], np.cumsum(durations)])[counts]
+        super().__init__(pieces, Facing(None, None, math.inf), tuple(arrivals.tolist()), radius, spare)
+
+    def sample(self, times: ArrayLike) -> States:
+        """As `Trajectory.sample`. The orientation has the bank, and the heading and flight path in the air."""
+        clamped = np.clip(validate.finite(times, "times"), 0, self.duration)
+        index = np.minimum(np.searchsorted(self._joints, clamped, side="right") - 1, len(self._spans) - 1)
+        spans, flown = self._spans[index], (clamped - self._joints[index]) * self._airspeed
+        lengths = flown / np.hypot(1, spans[..., 4])
+        for _ in range(3):  # Newton's
+            lengths = lengths - (_air_length(spans, lengths) - flown) / np.hypot(
+                1, spans[..., 4] + spans[..., 7] * lengths
+            )
+        place, *motion = self._kinematics(spans, lengths)
+        position = np.clip(place + np.array(self._pieces.start), *self._pieces.bounds)
+        position = np.where((clamped >= self.duration)[..., None], self._pieces.goal, position)
+        heading, slope, curvature = _attitude(spans, lengths)
+        bank = np.arctan(self._airspeed**2 * curvature / np.hypot(1, slope) / GRAVITY)
+        orientation = _quaternions(heading, -np.arctan(slope), -bank)
+        return States(clamped, position, *motion, orientation, (90 - np.degrees(heading)) % 360 % 360)  # type: ignore[call-arg]
+
+    def _kinematics(self, spans: Floats, lengths: Floats) -> list[Floats]:
+        """The place from the start, the velocity, the acceleration and the jerk, so far along each span."""
+        headings = _attitude(spans[..., None, :], lengths[..., None] * _NODES)[0]
+        heading, slope, curvature = _attitude(spans, lengths)
+        shift = np.stack([np.cos(headings) @ _WEIGHTS, np.sin(headings) @ _WEIGHTS, (spans[..., 4] + slope) / 2], -1)
+        drift = _air_length(spans, lengths)[..., None] / self._airspeed * self._wind
+        zero, sharpness, pitching = 0 * slope, spans[..., 6, None], spans[..., 7, None]
+        ahead = np.stack([np.cos(heading), np.sin(heading), zero], -1)
+        left, up = np.stack([-ahead[..., 1], ahead[..., 0], zero], -1), np.array([0, 0, 1])
+        slope, curvature = slope[..., None], curvature[..., None]
+        # The place's derivatives by length, and then the length's by time.
+        first, second, third = (
+            ahead + slope * up,
+            curvature * left + pitching * up,
+            sharpness * left - curvature**2 * ahead,
+        )
+        square = 1 + slope**2
+        rate = self._airspeed / np.sqrt(square)
+        change = -(rate**2) * slope * pitching / square
+        bend = rate**3 * pitching**2 * (3 * slope**2 - 1) / square**2
+        return [
+            spans[..., :3] + lengths[..., None] * shift + drift,
+            rate * first + self._wind,
+            rate**2 * second + change * first,
+            rate**3 * third + 3 * rate * change * second + bend * first,
+        ]
+
+
+def _attitude(spans: Floats, lengths: Floats) -> tuple[Floats, Floats, Floats]:
+    """The heading, the slope and the curvature."""
+    heading, slope, curvature, sharpness, pitching = (spans[..., column] for column in range(3, 8))
+    return (
+        heading + lengths * (curvature + lengths * sharpness / 2),
+        slope + lengths * pitching,
+        curvature + lengths * sharpness,
+    )
+
+
+def _air_length(spans: Floats, lengths: Floats) -> Floats:
+    slopes = spans[..., 4, None] + (spans[..., 7] * lengths)[..., None] * _NODES
+    total: Floats = lengths * (np.hypot(1, slopes) @ _WEIGHTS)
+    return total
+
+
+def _hermite(begin: list[Floats], end: list[Floats], durations: Floats) -> Floats:
+    """Cubics with these places and velocities at their ends. In an instant, rounding would swamp the difference."""
+    t = np.maximum(durations, 1e-3)[:, None]
+    lag, change = (end[0] - begin[0]) / t - begin[1], end[1] - begin[1]
+    is_brief = durations[:, None] < t
+    acceleration = np.where(is_brief, begin[2], (6 * lag - 2 * change) / t)
+    return np.stack([*begin[:2], acceleration, np.where(is_brief, begin[3], (6 * change - 12 * lag) / t**2)], axis=1)
+
+
+def _quaternions(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
+    """About z, then the new y, then the new x."""
+    (cy, cp, cr), (sy, sp, sr) = (turn(np.array([yaw, pitch, roll]) / 2) for turn in (np.cos, np.sin))
+    parts = (
+        cy * cp * sr - sy * sp * cr,
+        cy * sp * cr + sy * cp * sr,
+        sy * cp * cr - cy * sp * sr,
+        cy * cp * cr + sy * sp * sr,
+    )
+    return np.stack(parts, axis=-1)

@@ -1,0 +1,1 @@
+"""Multirotors and other vehicles that can stop."""

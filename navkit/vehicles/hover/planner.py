@@ -1,0 +1,181 @@
+"""A request with a hovering vehicle: the leads that its velocities need, and the quickest flight that fits them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._core.planner import Outcome
+from navkit._utils.validate import Triple
+from navkit.motion import Hover, Trajectory
+from navkit.planning.explain.failures import Failure, explain_excess, explain_limit, explain_misfit
+from navkit.planning.pathfinder import Job, Path, Pathfinder, joined
+from navkit.planning.request import Piloting, Request
+from navkit.planning.route import Status
+from navkit.planning.tour.tour import Tour
+from navkit.vehicles.hover.in_flow import DOUBT, overdrive
+from navkit.vehicles.hover.trajectory import (
+    Course,
+    Fit,
+    Misfit,
+    Section,
+    Stop,
+    exceeded_limit,
+    speed_at,
+    stopping_distance,
+)
+
+DEFAULT_SPARE = 0.05  # metres
+_SURE_MARGIN = 0.25  # voxels: all free space is a voxel wide, and so has room for this
+_EASINGS = 6
+_MAX_MARGIN = 8  # voxels
+_LEAST_LEAD = 1e-4  # voxels
+# As shares of the distance to stop. In the first attempt the vehicle can stop on its leads, if there is room; in the
+# others it turns sooner, which may be quicker or the only way.
+_LEADS = ((1.3, 1.001, 0.8), (0.65, 0.5), (0.4, 0.3), (0.2, 0.1, 0.03))
+_NEAR_LEADS = (0.45, 0.25)  # further attempts, as shares of the way to a stop that is too near for those
+
+
+class Flown(NamedTuple):
+    path: Path
+    trajectory: Trajectory
+    stops: Sequence[Stop]
+
+
+def fly(request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
+    """In a flow that varies, it eases off until the speed through that is proved."""
+    flow = request.book.flow if request.book else None
+    for name, stop in zip(tour.names, tour.stops, strict=True):
+        if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow.sample(stop.place) if flow else np.zeros(3))):
+            return explain_excess(vehicle, name, stop, limit)
+    if not (flow and flow._steepness):
+        return (yield from _fly_at(request, piloting, vehicle, finder, tour, 1))
+    throttle = 1 - 2 * DOUBT
+    for _ in range(_EASINGS):
+        flown = yield from _fly_at(request, piloting, vehicle, finder, tour, throttle)
+        if isinstance(flown, Failure) or (share := overdrive(flown.trajectory, flow, vehicle)) <= 1:
+            return flown
+        throttle /= share + DOUBT
+    return Failure(
+        Status.INFEASIBLE,
+        f"No trajectory was found that keeps the vehicle's limits through {flow!r}, which changes too sharply or is "
+        "too strong along the way. Raise max_speed, or lower a waypoint's velocity.",
+    )
+
+
+def _fly_at(
+    request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour, throttle: float
+) -> Job[Flown | Failure]:
+    """The tour's paths join its stops without regard to velocities."""
+    kept = _distinct(tour.stops)
+    tier_spare = max(request.space.radius - request.radius, 0.0)
+    margins = _margins(DEFAULT_SPARE - tier_spare if request.spare is None else 0, request.volume.voxel_size)
+    stops, costs = [tour.stops[i] for i in kept], request.book.costs if request.book else None
+    course = Course(request.space.tier, costs, request.volume.bounds, vehicle, stops, margins, throttle)
+    flights = zip(pairwise(tour.stops), tour.paths, strict=True)
+    known = {(first.place, second.place): path for (first, second), path in flights if not first.is_contact}
+
+    fits: list[tuple[Fit, list[Section]]] = []
+    misfits: list[Misfit] = []
+    for attempt in range(_attempts(course)):
+        sections = yield from _sections(request, course, finder, known, attempt)
+        if isinstance(sections, int):
+            return explain_limit(request)
+        fit = sections if isinstance(sections, Misfit) else course.fit(sections)
+        if isinstance(fit, Misfit):
+            misfits.append(fit)
+        elif not isinstance(sections, Misfit):
+            fits.append((fit, sections))
+    if not fits:
+        return explain_misfit(vehicle, tour.names[kept[misfits[0].stop]], stops[misfits[0].stop], misfits[0].limit)
+
+    fit, sections = min(fits, key=lambda found: (-found[0].margin, found[0].pieces.durations.sum()))
+    stand_ins = _stand_ins(tour.stops, kept)
+    arrivals = tuple(fit.arrivals[stand_ins[i]] for i in tour.asked)
+    contacts = tuple((fit.arrivals[i], fit.arrivals[i + 1]) for i, stop in enumerate(stops) if stop.is_contact)
+    trajectory = Trajectory(
+        fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin, contacts
+    )
+    parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
+    return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory, stops)
+
+
+def _margins(wanted: float, voxel_size: float) -> list[float]:
+    """What to try, in order."""
+    most = min(max(wanted, 0.0), _MAX_MARGIN * voxel_size)
+    sure = min(most, _SURE_MARGIN * voxel_size)
+    return sorted({most, max(most / 2, sure), sure, 0.0}, reverse=True)
+
+
+def _distinct(stops: Sequence[Stop]) -> list[int]:
+    """All stops but the via points that only repeat a neighbour's place."""
+    kept = [0]
+    for i in range(1, len(stops) - 1):
+        if not (stops[i].is_plain and stops[i].place in (stops[kept[-1]].place, stops[i + 1].place)):
+            kept.append(i)
+    return [*kept, len(stops) - 1]
+
+
+def _stand_ins(stops: Sequence[Stop], kept: list[int]) -> list[int]:
+    """For each stop, the index in `kept` of itself or of the one that it repeats."""
+    before = np.searchsorted(kept, np.arange(len(stops)), side="right") - 1
+    return [int(k + (stops[kept[k]].place != stop.place)) for k, stop in zip(before, stops, strict=True)]
+
+
+def _attempts(course: Course) -> int:
+    if not any(map(speed_at, course.stops)):
+        return 1
+    has_near = any(_is_near(course, a, b) or _is_near(course, b, a) for a, b in pairwise(course.stops))
+    return len(_LEADS) + len(_NEAR_LEADS) * has_near
+
+
+def _is_near(course: Course, stop: Stop, other: Stop) -> bool:
+    return math.dist(stop.place, other.place) < 3 * stopping_distance(course.vehicle, speed_at(stop))
+
+
+def _sections(
+    request: Request, course: Course, finder: Pathfinder, known: dict[tuple[Triple, Triple], Path], attempt: int
+) -> Job[list[Section] | Misfit | int]:
+    """Or the stop that has no room for a lead, or the `Outcome` of a search that failed."""
+    sections = []
+    for i, (first, second) in enumerate(pairwise(course.stops)):
+        if first.is_contact:
+            sections.append(Section(None, np.array([first.place, second.place]), None))
+            continue
+        lead_out = _lead(request, course, first, second, 1, attempt)
+        lead_in = _lead(request, course, second, first, -1, attempt)
+        for index, lead in ((i, lead_out), (i + 1, lead_in)):
+            if lead is None and speed_at(course.stops[index]):
+                return Misfit(index, "velocity")
+        ends = lead_out or first.place, lead_in or second.place
+        if ends not in known:
+            path = yield from finder.between(*ends)
+            if isinstance(path, int):
+                assert path == Outcome.OUT_OF_EXPANSIONS
+                return path
+            known[ends] = path
+        sections.append(Section(lead_out, known[ends].points, lead_in))
+    return sections
+
+
+def _lead(request: Request, course: Course, stop: Stop, other: Stop, sign: int, attempt: int) -> Triple | None:
+    """The far end of the best clear lead along the stop's velocity, or against it, that the attempt allows."""
+    speed = speed_at(stop)
+    if stop.velocity is None or not speed:
+        return None
+    stopping = stopping_distance(course.vehicle, speed)
+    if attempt >= len(_LEADS) and _is_near(course, stop, other):
+        lengths = np.array(_NEAR_LEADS[attempt - len(_LEADS) :]) * math.dist(stop.place, other.place)
+    else:
+        lengths = np.concatenate(_LEADS[attempt if attempt < len(_LEADS) else 0 :]) * stopping
+    lengths = np.maximum(lengths, _LEAST_LEAD * request.volume.voxel_size)
+    ends = np.array(stop.place) + np.outer(lengths, stop.velocity) * (sign / speed)
+    volume, radius = request.volume, request.space.radius
+    clear = np.flatnonzero(volume.segment_free(stop.place, ends, radius))
+    is_roomy = volume.segment_free(ends, ends, radius, spare=2 * course.margins[0])
+    best = min(clear, key=lambda i: (lengths[i] < stopping, not is_roomy[i]), default=None)
+    return None if best is None else tuple(ends[best].tolist())

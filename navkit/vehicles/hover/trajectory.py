@@ -1,0 +1,159 @@
+"""From a clear path to a hovering vehicle's trajectory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._core.costs import Costs
+from navkit._core.hover import Flight, braking_distance
+from navkit._core.space import Tier
+from navkit._utils.validate import Floats, Triple
+from navkit.geometry import Runway
+from navkit.motion.trajectory import Circle, Pieces
+from navkit.motion.vehicle import Hover
+from navkit.motion.yaw import Pin, turn_between
+
+_WITHIN = 1 - 1e-9  # of each limit, so that rounding never passes it
+_UNLIMITED = 4  # times the speed: a vertical rate that it never reaches, in any flow
+_LEAST_SPEED = 1e-9  # metres a second: a velocity sampled at a stop is seldom quite zero
+
+
+class Stop(NamedTuple):
+    """A `Waypoint` in world coordinates."""
+
+    place: Triple
+    heading_deg: float | None = None
+    velocity: Triple | None = None
+    hold: float = 0
+    is_contact: bool = False  # whether the leg to the next stop is a take-off, a landing or a link
+    circle: Circle | None = None  # of a `Loiter`; the place is then on it
+    runway: Runway | None = None  # at a world point; the place is then at the top of its launch or its approach
+
+    @property
+    def is_plain(self) -> bool:
+        return self[1:] == (None, None, 0, False, None, None)
+
+
+class Section(NamedTuple):
+    """The way from one stop to the next. A stop with a velocity is left or reached along a straight lead."""
+
+    lead_out: Triple | None  # where the lead from the first stop ends
+    points: Floats  # from there, or from the stop
+    lead_in: Triple | None  # where the lead to the second stop begins
+
+
+class Fit(NamedTuple):
+    pieces: Pieces
+    arrivals: list[float]
+    pins: tuple[Pin, ...]
+    margin: float  # kept all along, in metres
+    flight: Flight
+
+
+class Misfit(NamedTuple):
+    stop: int
+    limit: str  # "velocity" or "heading"
+
+
+def speed_at(stop: Stop) -> float:
+    """0 where none is given."""
+    speed = math.hypot(*stop.velocity or ())
+    return speed if speed > _LEAST_SPEED else 0.0
+
+
+def stopping_distance(vehicle: Hover, speed: float) -> float:
+    return braking_distance(speed, vehicle.max_accel * _WITHIN, vehicle.max_jerk * _WITHIN)
+
+
+def exceeded_limit(vehicle: Hover, stop: Stop, flow: Floats) -> str | None:
+    """The name of a limit that the stop's velocity through the flow is above."""
+    east, north, rise = (np.array(stop.velocity) - flow).tolist() if stop.velocity else (0, 0, 0)
+    for name, value in (("max_speed", math.hypot(east, north, rise)), ("max_climb", rise), ("max_descent", -rise)):
+        if value > (getattr(vehicle, name) or math.inf) * (1 + 1e-12):
+            return name
+    return None
+
+
+class Course(NamedTuple):
+    """All that a flight must keep to, apart from its path."""
+
+    tier: Tier
+    costs: Costs | None
+    bounds: Floats
+    vehicle: Hover
+    stops: Sequence[Stop]
+    margins: Sequence[float]  # metres to keep from the tier: the first that there is room for; the last is 0
+    throttle: float = 1  # the share of its speeds that the vehicle uses
+
+    def fit(self, sections: Sequence[Section]) -> Fit | Misfit:
+        """Where two stops' headings are too far apart for the time between them, the vehicle turns on the spot."""
+        waits: dict[int, list[float]] = {}  # by stop: seconds before and after its hold
+        while True:
+            fit = self._fit_with(sections, waits)
+            if isinstance(fit, Misfit):
+                return fit
+            facing = [i for i, stop in enumerate(self.stops) if stop.heading_deg is not None]
+            is_settled = True
+            for (i, pin), (j, next_pin) in pairwise(zip(facing, fit.pins, strict=True)):
+                needed = abs(turn_between(pin.heading, next_pin.heading)) / self.vehicle.max_yaw_rate_deg
+                lacking = needed - (next_pin.begin - pin.end)
+                if lacking <= 0:
+                    continue
+                still = next((k for k in range(j, i - 1, -1) if not speed_at(self.stops[k])), None)
+                if still is None:
+                    return Misfit(j, "heading")
+                if still in waits:
+                    waits[still][still == i] += lacking + 1e-6
+                waits.setdefault(still, [0.0, 0.0])  # stopping may take long enough
+                is_settled = False
+            if is_settled:
+                return fit
+
+    def _fit_with(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> Fit | Misfit:
+        flight = self._flight(sections, waits)
+        margin, stuck = 0.0, None
+        for margin in self.margins:
+            if (stuck := flight.fit(margin)) == -1:
+                break
+        assert stuck is not None
+        if stuck >= 0:
+            return Misfit(stuck, "velocity")
+        durations, states, times = flight.schedule()
+        first, last = self.stops[0], self.stops[-1]
+        final_velocity = last.velocity if last.velocity and speed_at(last) else (0.0, 0.0, 0.0)
+        arrivals = [time + waits.get(i, [0])[0] for i, time in enumerate(times.tolist())]
+        pins = tuple(
+            Pin(time, time + stop.hold, stop.heading_deg)
+            for time, stop in zip(arrivals, self.stops, strict=True)
+            if stop.heading_deg is not None
+        )
+        pieces = Pieces(first.place, last.place, final_velocity, self.bounds, durations, states)
+        return Fit(pieces, arrivals, pins, 0.0 if flight.is_waived else margin, flight)
+
+    def _flight(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> Flight:
+        vehicle = self.vehicle
+        speed = self.throttle * vehicle.max_speed
+        rates = (self.throttle * (own or _UNLIMITED * speed) for own in (vehicle.max_climb, vehicle.max_descent))
+        limits = (speed, vehicle.max_accel, vehicle.max_jerk, *rates)
+        flight = Flight(self.tier, self.costs, [limit * _WITHIN for limit in limits], vehicle.max_speed)
+        for i, stop in enumerate(self.stops):
+            if i:
+                _add_section(flight, sections[i - 1])
+            flight.add_corners(np.array([stop.place]), True)
+            is_free = 0 < i < len(sections) and stop.velocity is None and not stop.hold and i not in waits
+            flight.make_stop(None if is_free else speed_at(stop), stop.hold + sum(waits.get(i, ())), stop.is_contact)
+        return flight
+
+
+def _add_section(flight: Flight, section: Section) -> None:
+    """Without its stops."""
+    if section.lead_out is not None:
+        flight.add_corners(np.array([section.lead_out]), True)
+    flight.add_corners(section.points[1:-1], False)
+    if section.lead_in is not None:
+        flight.add_corners(np.array([section.lead_in]), True)

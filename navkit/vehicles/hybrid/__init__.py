@@ -1,0 +1,1 @@
+"""Vehicles that change between the air, the water and the ground."""

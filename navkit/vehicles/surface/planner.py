@@ -1,0 +1,231 @@
+"""A request on surfaces: its tour, and a trajectory at the vehicle's one speed."""
+
+from __future__ import annotations
+
+import copy
+import math
+
+import numpy as np
+
+from navkit._core.planner import Outcome
+from navkit._utils.validate import Floats, Triple
+from navkit.errors import InputError
+from navkit.motion import Climber, Trajectory, Walker
+from navkit.planning.explain.failures import Failure, as_text, explain, explain_limit, with_unusable_links
+from navkit.planning.explain.unseen import unseen_remark
+from navkit.planning.pathfinder import Job, Path, Pathfinder, joined
+from navkit.planning.request import Request
+from navkit.planning.route import Move, Status
+from navkit.planning.tour.links import Way, way_between
+from navkit.planning.tour.tour import Tour, order_of
+from navkit.rules.rulebook import Barrier, with_barriers
+from navkit.vehicles.surface.climber import ClimbSurface
+from navkit.vehicles.surface.surface import Surface
+from navkit.vehicles.surface.trajectory import steady_trajectory
+from navkit.vehicles.surface.walker import WalkSurface
+from navkit.volume import Volume
+from navkit.volume.overlays.masked_tier import blocks
+
+
+class SurfaceFinder(Pathfinder):
+    def __init__(self, request: Request) -> None:
+        vehicle = request.piloting.vehicle if request.piloting else None
+        assert isinstance(vehicle, Walker | Climber)
+        for name, stop in zip(request.names, request.stops, strict=True):
+            if stop.velocity and any(stop.velocity):
+                raise InputError(f"the {name} has a velocity, and a {type(vehicle).__name__} runs at its one speed")
+        super().__init__(request)
+        self.surface: Surface = (
+            WalkSurface(request, vehicle) if isinstance(vehicle, Walker) else ClimbSurface(request, vehicle)
+        )
+        self.nearest: Path | None = None  # where the last search that failed came to
+        self.failed: dict[tuple[Triple, Triple], tuple[int, Path]] = {}  # the same for each, with its outcome
+
+    def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
+        if known := self._known.get((start, goal)):
+            return known
+        if (start, goal) not in self.failed:
+            first, last = self.surface.settled(start, 0), self.surface.settled(goal, 0)
+            if first is None or last is None:
+                return int(Outcome.START_BLOCKED if first is None else Outcome.GOAL_BLOCKED)
+            search = self.surface.search(first, last, max(self.expansions_left, 0))
+            outcome = yield search
+            self.count(search.expansions)
+            path = joined([search.path()])
+            if outcome == Outcome.REACHED:
+                return self._known.setdefault((start, goal), path)
+            self.failed[start, goal] = outcome, path
+        outcome, self.nearest = self.failed[start, goal]
+        return outcome
+
+    def count(self, expansions: int) -> None:
+        self._counts, self._method = (self._counts[0] + expansions, 0, 0, 0), (1, "surface")
+
+
+def finder_for(request: Request) -> Pathfinder:
+    return SurfaceFinder(request) if request.domain in ("ground", "climb") else Pathfinder(request)
+
+
+def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
+    settled = [finder.surface.settled(place, 0) for place in request.places]
+    moves = []
+    for index, (name, place) in enumerate(zip(request.names, request.places, strict=True)):
+        if settled[index] is None and request.snap and (moved := finder.surface.settled(place, request.snap)):
+            settled[index] = moved
+            moves.append(Move(name, place, moved, False))
+    places = [own or given for own, given in zip(settled, request.places, strict=True)]
+    linked = _with_settled_links(request, finder.surface)
+    order = yield from order_of(linked, finder, places)
+    tour = Tour([request.stops[0]._replace(place=places[0])], request.names[:1], [0], moves=tuple(moves))
+    tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
+    for index in order[1:]:
+        start, goal = (tour.names[-1], tour.stops[-1].place), (request.names[index], places[index])
+        way: Way | int
+        if settled[0] is None or settled[index] is None:  # which no link can help
+            way = int(Outcome.START_BLOCKED if settled[0] is None else Outcome.GOAL_BLOCKED)
+        else:
+            way = yield from way_between(linked, finder, start[1], goal[1])
+        if isinstance(way, int):
+            tour.failure = yield from _explain(request, finder, way, start, goal)
+            if way == Outcome.DISCONNECTED:
+                tour.failure = with_unusable_links(linked, tour.failure)
+            if request.partial and way != Outcome.START_BLOCKED:
+                yield from _approach(linked, finder, tour, goal[1])
+            return tour
+        tour.take_links(way)
+        tour.fly(way.paths[-1], request.stops[index]._replace(place=goal[1]), goal[0])
+        tour.asked.append(len(tour.stops) - 1)
+    return tour
+
+
+def _with_settled_links(request: Request, surface: Surface) -> Request:
+    """For choosing among links. Their ends settle as places do, or else the way to one would leave the surface."""
+    if not (request.book and request.book.shortcuts):
+        return request
+    book = copy.copy(request.book)
+    book.shortcuts = []
+    reasons: dict[int, str] = {}  # one for both directions
+    fences = _ruled_by(request, [barrier for barrier in book.fence_barriers if not barrier.mask.keeps_in])
+    keep_ins = _ruled_by(request, [barrier for barrier in book.fence_barriers if barrier.mask.keeps_in])
+    for shortcut in request.book.shortcuts:
+        link, start, end = shortcut.link, surface.settled(shortcut.start, 0), surface.settled(shortcut.end, 0)
+        if start is None or end is None:
+            place = shortcut.start if start is None else shortcut.end
+            cause = surface.why_not(place).partition(". ")[0].removesuffix(".")  # its remedy, snap, moves no link
+            reasons.setdefault(id(link), f"{link!r} has an end {as_text(place)} that {cause}")
+        elif all(
+            volume.segment_free(*_axes(request, surface, np.array([start, end]), keeps_in)).all()
+            for volume, keeps_in in ((fences, False), (keep_ins, True))
+        ):
+            cost = math.dist(start, end) if link.cost is None else link.cost
+            book.shortcuts.append(shortcut._replace(start=start, end=end, cost=cost))
+        else:
+            reasons[id(link)] = f"{link!r} takes the vehicle's body through a fence"
+    book.unusable = [*book.unusable, *reasons.values()]
+    return request._replace(book=book, volume=_ruled_by(request, []))  # it is the surface that judges places
+
+
+def _approach(request: Request, finder: SurfaceFinder, tour: Tour, goal: Triple) -> Job[None]:
+    """Adds the way to the nearest place that a search for the goal came to, from here or from a link's end."""
+    start, aim = tour.stops[-1].place, finder.surface.settled(goal, math.inf)
+    if aim is None:
+        return
+    way = yield from way_between(request, finder, start, aim)
+    if not isinstance(way, int):
+        tour.take_links(way)
+        tour.end_short(way.paths[-1], goal)
+        return
+    yield from finder.between(start, aim)
+    tries = [(origin, path) for (origin, end), (_, path) in finder.failed.items() if end == aim]
+    for origin, path in sorted(tries, key=lambda own: math.dist(own[1].points[-1], goal)):
+        if origin != start:
+            way = yield from way_between(request, finder, start, origin)
+            if isinstance(way, int):
+                continue
+            tour.take_links(way)
+            path = joined([way.paths[-1].points, path.points])
+        tour.end_short(path, goal)
+        return
+
+
+def _explain(
+    request: Request, finder: SurfaceFinder, outcome: int, start: tuple[str, Triple], goal: tuple[str, Triple]
+) -> Job[Failure]:
+    if outcome == Outcome.OUT_OF_EXPANSIONS:
+        return explain_limit(request)
+    unruled = _without_rules(request, finder.expansions_left)
+    if outcome == Outcome.DISCONNECTED:
+        fact = f"No way on the surface joins the {start[0]} and the {goal[0]}."
+        if unruled is not None:
+            path = yield from unruled.between(start[1], goal[1])
+            finder.count(unruled.close(0).expansions)
+            if path == Outcome.OUT_OF_EXPANSIONS:
+                advice = "Raise max_expansions to learn whether a rule is the cause."
+                return Failure(Status.UNREACHABLE, f"{fact} {advice}", goal[1])
+            if not isinstance(path, int):
+                blamed = _first_met(request, finder.surface, path.points)
+                cause = f"The one that the geometry leaves is closed by {blamed}."
+                return Failure(Status.UNREACHABLE, f"{fact} {cause}", goal[1])
+        return Failure(Status.UNREACHABLE, f"{fact} {finder.surface.why_cut_off()}", goal[1])
+    is_start = outcome == Outcome.START_BLOCKED
+    name, place = start if is_start else goal
+    low, high = request.volume.bounds
+    if not ((low <= place) & (place <= high)).all():
+        return explain(request, Outcome.START_OUTSIDE if is_start else Outcome.GOAL_OUTSIDE, start, goal)
+    free = unruled and unruled.surface.settled(place, 0)
+    if free:
+        blamed = _first_met(request, finder.surface, np.array([free, free]))
+        cause = f"is ruled out by {blamed}. Move it, relax that, or pass snap= to have it moved."
+    else:
+        cause = finder.surface.why_not(place) + unseen_remark(request.base, place, request.radius)
+    if request.snap:
+        cause = f"{cause.replace('pass snap=', 'raise snap')} No place in sight within snap={request.snap:g} will do."
+    status = Status.START_OCCUPIED if is_start else Status.GOAL_OCCUPIED
+    return Failure(status, f"The {name} {as_text(place)} {cause}", place)
+
+
+def _ruled_by(request: Request, barriers: list[Barrier]) -> Volume:
+    """With no geometry."""
+    return with_barriers(request.base, request.base._open_space(request.space.radius), barriers)
+
+
+def _without_rules(request: Request, expansions: int) -> SurfaceFinder | None:
+    if not (request.book and request.book.barriers):
+        return None
+    volume = _ruled_by(request, [])
+    return SurfaceFinder(
+        request._replace(volume=volume, space=volume._spaces[0], book=None, max_expansions=max(expansions, 0))
+    )
+
+
+def _axes(request: Request, surface: Surface, places: Floats, keeps_in: bool) -> Floats:
+    """For each place, points of the vehicle's axis where one kind of rule holds, at most a voxel apart."""
+    low, high = surface.ruled_heights(keeps_in)
+    heights = np.linspace(low, high, math.ceil((high - low) / request.volume.voxel_size) + 1)
+    axes: Floats = np.clip(places[:, None] + np.outer(heights, (0, 0, 1)), *request.volume.bounds)
+    return axes
+
+
+def _first_met(request: Request, surface: Surface, points: Floats) -> str:
+    """The hard rule that the vehicle's body would meet first along a path."""
+    volume = request.volume
+    along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
+    steps = np.arange(0, along[-1] + volume.voxel_size, volume.voxel_size / 2)
+    line = np.column_stack([np.interp(steps, along, column) for column in points.T])
+    met: list[tuple[int, str]] = []
+    for keeps_in in (False, True):
+        barriers = [own for own in (request.book.barriers if request.book else []) if own.mask.keeps_in == keeps_in]
+        probes = _axes(request, surface, line, keeps_in)
+        for step, height in np.argwhere(~_ruled_by(request, barriers).is_free(probes))[:1].tolist():
+            probe = tuple(probes[step, height].tolist())
+            met += [(step, own.name) for own in barriers if blocks(request.base, own.mask, probe)][:1]
+    return min(met)[1] if met else "a hard rule"
+
+
+def crawl(request: Request, vehicle: Walker | Climber, tour: Tour) -> Trajectory:
+    assert request.piloting is not None
+    sections = [
+        joined([np.array([before.place]), path.points, np.array([after.place])]).points
+        for before, path, after in zip(tour.stops, tour.paths, tour.stops[1:], strict=False)
+    ]
+    return steady_trajectory(sections, tour.stops, tour.asked, vehicle, request.piloting.facing, request.volume.bounds)

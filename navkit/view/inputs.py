@@ -1,0 +1,237 @@
+"""Sorts what `show` is given, and finds the box and the place that the picture is about."""
+
+from __future__ import annotations
+
+import numbers
+import os
+import reprlib
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navkit._utils import validate
+from navkit._utils.simplify import thin
+from navkit._utils.validate import Floats, Triple
+from navkit.autopilots.mission import Mission
+from navkit.autopilots.model import model_of
+from navkit.checking import Check
+from navkit.checking.flown import flown_at
+from navkit.checking.ground_contact import Footing
+from navkit.checking.home import site_of
+from navkit.errors import InputError
+from navkit.geometry import Box, Shape, Source
+from navkit.geometry.fences import Region
+from navkit.geometry.georeference import georeference
+from navkit.geometry.places import LatLon, Loiter, Position, Runway, Waypoint, in_world
+from navkit.live import Navigator
+from navkit.motion import Trajectory
+from navkit.planning import FlowField, Route
+from navkit.readers import as_sources, read_mission
+from navkit.rules import Flow, Rule
+from navkit.rules.rulebook import Rulebook, rulebook_for
+from navkit.volume import Volume, load
+from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed, world_bounds
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+_LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, ".plan": read_mission, ".waypoints": read_mission}
+
+
+@dataclass
+class Things:
+    radius: float | None
+    origin: LatLon | None
+    volume: Volume | None = None
+    dirty: Floats = field(default_factory=lambda: np.empty((0, 2, 3)))
+    sources: list[Source] = field(default_factory=list)
+    routes: list[Route] = field(default_factory=list)
+    trajectories: list[Trajectory] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    fields: list[FlowField] = field(default_factory=list)
+    missions: list[Mission] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    places: list[Triple | Position] = field(default_factory=list)
+    crs: CRS | None = None
+
+    @classmethod
+    def of(cls, given: Iterable[object], radius: float | None, origin: LatLon | None) -> Things:
+        things = cls(radius, origin)
+        for thing in given:
+            things._add(thing)
+        flown = [route for route in things.routes if route.domain in ("air", "underwater")]
+        if radius is None and flown and things.volume:
+            things.radius = flown[0].radius + flown[0].spare
+        if things.radius is not None and things.volume:
+            things.volume = things.volume._with_room_for(things.radius)
+        systems = [own.crs for own in (things.volume, *things.routes) if own is not None and own.crs is not None]
+        sources, things.crs = in_one_frame(things.sources, systems[0] if systems else None)
+        things.sources = with_shapes_placed(sources, things.crs, None, 0)
+        return things
+
+    @cached_property
+    def points(self) -> list[Triple]:
+        """The places that were given by themselves."""
+        return [self.in_world(place, "a place to show") for place in self.places]
+
+    def in_world(self, place: Triple | Position, name: str) -> Triple:
+        return validate.point(in_world(place, name, self.crs, self.volume.ground if self.volume else None), name)
+
+    @cached_property
+    def mission_legs(self) -> list[tuple[str, Floats]]:
+        """Each item's name and flight in calm air, from the home that `check` assumed if its answer was given."""
+        if not self.missions:
+            return []
+        if self.volume is None or len(self.missions) > 1:
+            raise InputError("show takes one mission, with the volume that it is flown in")
+        (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
+        georeference(self.volume.crs, self.origin, "showing a mission")
+        model = model_of(mission.autopilot, mission.vehicle or "copter", {}, (0.0, 0.0, 0.0))
+        mission = replace(mission, autopilot=model.autopilot, vehicle=model.vehicle)
+        flown = flown_at(site_of(Footing(self.volume, 0), mission, self.origin, home), mission, model, 0)
+        ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
+        lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]
+        return [(flown.name_at(row), own[thin(own, {0, len(own) - 1}, tolerance=0.02)[0]]) for row, own in lines]
+
+    @cached_property
+    def marks(self) -> Floats:
+        """The places of failures, and then the other points of routes and those that were given."""
+        faults = [route.failed_at for route in self.routes] + [check.failed_at for check in self.checks]
+        points = [np.reshape(list(filter(None, faults)), (-1, 3))]
+        points += [np.reshape(own, (-1, 3)) for route in self.routes for own in (route.places, route.points)]
+        points += [line for _, line in self.mission_legs]
+        return np.concatenate([*points, *self._curves, np.reshape(self.points, (-1, 3))])
+
+    def box(self, region: Box | None) -> Floats:
+        """That the picture shows."""
+        if region is not None:
+            return self.volume.voxel_bounds(region) if self.volume else world_bounds(region, self.crs)
+        if self._map is not None:
+            return _box_round(np.concatenate([self._map, self.pinned(self.marks)[0]]))
+        if len(self.marks):
+            return _box_round(self.marks)
+        shapes: list[Shape] = [shape for rule in self.rules if isinstance(rule, Region) for shape in rule.shapes]
+        if not (corners := [shape.bounds for shape in shapes if not shape.is_geographic]):
+            raise InputError("show needs something that has a place: a volume, a source or a route")
+        return _box_round(np.concatenate(corners))
+
+    def pinned(self, points: Floats) -> tuple[Floats, Floats]:
+        """Moves points that would dwarf the map straight towards it. With their true distances from it, or else 0."""
+        if self._map is None:
+            return points, np.zeros(len(points))
+        middle, sides = self._map.mean(axis=0), np.ptp(self._map, axis=0)
+        reach = (sides + (sides.max() or 1)) / 2
+        excess = np.maximum(np.abs((points - middle) / reach).max(axis=1), 1)[:, None]
+        gaps = np.hypot.reduce(points - np.clip(points, *self._map), axis=1)
+        return np.where(excess > 1, middle + (points - middle) / excess, points), np.where(excess[:, 0] > 1, gaps, 0)
+
+    def route_samples(self, most: int) -> Floats:
+        """Along the first few routes."""
+        legs = [np.linspace(route.points[:-1], route.points[1:], 5, axis=1) for route in self.routes[:10]]
+        legs += [np.linspace(line[:-1], line[1:], 5, axis=1) for _, line in self.mission_legs]
+        points = np.concatenate([np.empty((0, 3)), *(own.reshape(-1, 3) for own in legs)])
+        return points[:: len(points) // most + 1]
+
+    def is_hidden_from(self, eye: Floats) -> bool:
+        """Whether the voxels hide most of the routes from someone in that direction."""
+        if self.volume is None or not len(points := self.route_samples(1000)):
+            return False
+        return bool(np.isfinite(self.volume.raycast(points + 2 * self.volume.voxel_size * eye, eye)).mean() > 0.5)
+
+    @cached_property
+    def _curves(self) -> list[Floats]:
+        return [own.sample(np.linspace(0, own.duration, 200)).position for own in self.trajectories]
+
+    @cached_property
+    def _map(self) -> Floats | None:
+        """The volume's box, or else that of the sources and of the routes that were found among them."""
+        if self.volume:
+            return self.volume.bounds
+        if not self.sources:
+            return None
+        found = [*(route.points for route in self.routes), *self._curves]
+        return _box_round(np.concatenate([*(source.bounds for source in self.sources), *found]))
+
+    @cached_property
+    def tier(self) -> float:
+        """The radius of the one that is drawn."""
+        assert self.volume is not None
+        return self.volume._space(self.radius).radius
+
+    @cached_property
+    def book(self) -> Rulebook | None:
+        """Of the rules whose effect does not depend on a vehicle."""
+        rules = tuple(rule for rule in self.rules if not isinstance(rule, Flow))
+        if self.volume is None or not rules:
+            return None
+        dives = [own.domain == "underwater" for own in self.routes] + [own.vehicle == "sub" for own in self.missions]
+        is_wet = self.volume.water and any(dives)
+        return rulebook_for(self.volume, self.volume._space(self.tier), rules, "underwater" if is_wet else "air")
+
+    def _add(self, thing: object) -> None:
+        if isinstance(thing, Waypoint | Loiter | Runway):
+            self.places.append(thing.place)
+        elif isinstance(thing, Position):
+            self.places.append(thing)
+        elif _is_point(thing):
+            self.places.append(validate.point(thing, "a point"))
+        elif isinstance(thing, list | tuple):
+            for part in thing:
+                self._add(part)
+        elif isinstance(thing, str | os.PathLike) and (suffix := Path(thing).suffix.lower()) in _LOADERS:
+            self._add(_LOADERS[suffix](thing))
+        elif isinstance(thing, Navigator):
+            self._add(thing.volume)
+            self.dirty = thing.dirty_boxes
+        elif isinstance(thing, Volume):
+            if self.volume not in (None, thing):
+                raise InputError("show takes one volume: show each by itself, or pass the other's to_trimesh()")
+            self.volume = thing
+        elif isinstance(thing, Route):
+            self.routes.append(thing)
+            self._add([thing.trajectory, thing.flow, *thing.fences, *thing._limits])
+        elif isinstance(thing, Trajectory):
+            _add_once(self.trajectories, thing)
+        elif isinstance(thing, Rule):
+            _add_once(self.rules, thing)
+        elif isinstance(thing, FlowField):
+            self.fields.append(thing)
+        elif isinstance(thing, Mission):
+            self.missions.append(thing)
+        elif isinstance(thing, Check):
+            self.checks.append(thing)
+        elif _is_source(thing):
+            self.sources += as_sources(thing)  # type: ignore[arg-type]
+        elif thing is not None:
+            raise InputError(
+                "show takes a Volume, a Navigator, routes, trajectories, rules, points, a FlowField, a Mission, "
+                f"a Check, and whatever build takes, not the {type(thing).__name__} {reprlib.repr(thing)}"
+            )
+
+
+def _add_once(listed: list[Any], thing: object) -> None:
+    if thing not in listed:
+        listed.append(thing)
+
+
+def _is_point(thing: object) -> bool:
+    if isinstance(thing, np.ndarray):
+        return thing.ndim == 1 and len(thing) == 3
+    return isinstance(thing, list | tuple) and len(thing) == 3 and all(isinstance(own, numbers.Real) for own in thing)
+
+
+def _is_source(thing: object) -> bool:
+    library = sys.modules.get("trimesh")  # slow to import, and whoever holds one of its objects has done so
+    is_trimesh = library is not None and isinstance(thing, library.Geometry)
+    return is_trimesh or isinstance(thing, Source | str | os.PathLike | np.ndarray)
+
+
+def _box_round(points: Floats) -> Floats:
+    finite = np.ma.masked_invalid(points)
+    return np.array([finite.min(axis=0).filled(0), finite.max(axis=0).filled(0)])

@@ -1,0 +1,129 @@
+"""From sources to a `Volume`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+from numpy.typing import ArrayLike
+
+from navkit._utils import validate
+from navkit._utils.files import check_folder
+from navkit.errors import InputError
+from navkit.geometry import LatLon, Water
+from navkit.readers import SourceLike, as_sources
+from navkit.volume.building import settings
+from navkit.volume.building.assembly import build_chunks
+from navkit.volume.building.chunks import Recipe
+from navkit.volume.building.common_crs import (
+    datum_error,
+    in_one_frame,
+    warn_if_astray,
+    with_shapes_placed,
+    world_bounds,
+)
+from navkit.volume.building.fill import filled, overhangs_of
+from navkit.volume.building.limits import (
+    DEFAULT_MAX_BYTES,
+    LEAST_MAX_BYTES,
+    Demand,
+    check_reach,
+    check_scale,
+    room_beside,
+)
+from navkit.volume.building.source_warnings import warn_about
+from navkit.volume.context import Context
+from navkit.volume.grid import Grid
+from navkit.volume.storage import load
+from navkit.volume.storage.database import checked_path
+from navkit.volume.storage.header import Header
+from navkit.volume.storage.saving import build_file
+from navkit.volume.volume import Volume, assembled
+from navkit.volume.workers import Cluster, Progress, Workers
+
+
+def build(
+    source: SourceLike,
+    *,
+    voxel_size: float = 0.5,
+    chunk_size: float | None = None,
+    radius_tiers: ArrayLike = (0.5,),
+    bounds: ArrayLike | Sequence[LatLon] | None = None,
+    padding: float = 0,
+    headroom: float | None = None,
+    water: Water | Sequence[Water] = (),
+    hierarchy: bool = True,
+    max_bytes: float = DEFAULT_MAX_BYTES,
+    workers: int | None = None,
+    executor: Executor | Cluster | None = None,
+    path: str | os.PathLike[str] | None = None,
+    progress: Progress = None,
+) -> Volume:
+    """Turns geometry into a volume to plan in. Lengths are metres, and Z is up.
+
+    Args:
+        source: A file's path, a trimesh object, a `Mesh`, `Points`, `Terrain`, `Voxels`, a shape, or a list of
+            these. To set a file's up axis, units, coordinate system or fill, pass `read(path, ...)`.
+        voxel_size: A voxel's edge. A way is sure to be found if it is 3.5 voxels clearer than the tier's radius.
+        chunk_size: A chunk's edge: a power of two of voxels, from 4 to 1024. By default 256 voxels.
+        radius_tiers: The vehicle radii to prepare. A route uses the smallest that fits. 0 means no dilation.
+        bounds: `(low, high)`, the box that confines a vehicle's centre. By default the geometry's box plus headroom.
+            Two `LatLon`s, south-west and north-east, give the box that holds their four corners.
+        padding: Widens the default bounds on all six sides.
+        headroom: The room above the geometry in the default bounds. By default a quarter of the geometry's longest
+            side, at most 120 m, and at least the largest tier plus 8 voxels; none above a voxel map.
+        water: One `Water` or several. Routes stay out of it by their radius, and the default bounds reach above it.
+        hierarchy: Whether to build the graph that hierarchical search, `estimate_cost` and quick `UNREACHABLE` need.
+        max_bytes: A larger volume is refused: at once where its estimate shows that, or else as it grows. With
+            `path` it may be larger, and this is how much of it is held in memory, as in `load`.
+        workers: How many threads build chunks. By default one for each core. The result is the same.
+        executor: A `concurrent.futures.Executor` or a Dask `Client`, to build the chunks on. It is left running.
+        path: A `.nav` file to write the chunks to as they finish, so that few are in memory. After an interruption,
+            the same call goes on where it stopped.
+        progress: `None` shows a bar in a terminal or notebook once a build has taken a second, `True` always, and
+            `False` never. A function is called with the chunks done and the chunks known so far.
+
+    Raises:
+        InputError: An argument or a file's content cannot be used, or the volume would pass a limit.
+        FileError: A file cannot be read or written.
+    """
+    voxel_size = validate.positive(voxel_size, "voxel_size")
+    tiers = settings.checked_tiers(radius_tiers)
+    chunk_level = settings.checked_chunk_level(chunk_size, voxel_size)
+    padding = validate.not_negative(padding, "padding")
+    headroom = None if headroom is None else validate.not_negative(headroom, "headroom")
+    bodies = settings.checked_water(water)
+    links = validate.flag(hierarchy, "hierarchy")
+    if validate.not_negative(max_bytes, "max_bytes", infinite=True) < LEAST_MAX_BYTES and path is None:
+        raise InputError(f"max_bytes must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
+    if bounds is not None and (padding or headroom):
+        raise InputError("padding and headroom widen the default bounds: give either them or bounds")
+    box = None if bounds is None else settings.checked_bounds(bounds)
+    file = None if path is None else checked_path(path)
+    if file:
+        check_folder(file)
+
+    with Workers(workers, progress, executor) as pool:
+        given = as_sources(source)
+        warn_if_astray(given)
+        sources, crs = in_one_frame(given)
+        corners = None if box is None else world_bounds(box, crs)
+        sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
+        warn_about(sources, voxel_size)
+        if corners is None:
+            check_scale(sources, voxel_size)
+            corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
+        grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
+        room = (room_beside(file), "what the disk has room for") if file else (max_bytes, "max_bytes")
+        Demand(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
+        check_reach(sources, grid)
+
+        halo, memory = Recipe.of(grid, tiers, links).halo, max(max_bytes, DEFAULT_MAX_BYTES) if file else max_bytes
+        scenery, ground, assumptions = filled(sources, grid, halo, memory, pool, is_whole_map=True)
+        context = Context(overhangs_of(sources, grid), crs, bodies, ground, datum_error(given, crs, grid), assumptions)
+        header = Header(grid, tiers, links, context)
+        if file:
+            build_file(file, header, scenery, pool)
+            return load(file, max_bytes)
+        return assembled(grid, build_chunks(scenery, grid, header.recipe, max_bytes, pool), tiers, context)

@@ -1,0 +1,124 @@
+"""Brings sources into one coordinate system."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import compress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.errors import InputError, NavkitWarning
+from navkit.geometry import Box, Mesh, Points, Shape, Source, Terrain, geodesy
+from navkit.geometry.geographic_shapes import corners_of, datum_lift, placed
+from navkit.geometry.terrain import affine_of, resampled
+from navkit.volume.grid import Grid
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+_Placed = Mesh | Points | Terrain
+_NEAR = 1000.0  # metres
+_GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; a national datum may be metres off it
+
+
+def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[list[Source], CRS | None]:
+    """`crs`, or else that of the first source that has one. A source without is taken to be in it already."""
+    systems = [source.crs for source in sources if isinstance(source, _Placed) and source.crs is not None]
+    systems = systems if crs is None else [crs, *systems]
+    if not systems:
+        return list(sources), None
+    _check_datums(systems)
+    return [_moved(source, systems[0]) if isinstance(source, _Placed) else source for source in sources], systems[0]
+
+
+def world_bounds(bounds: Box, crs: CRS | None) -> Floats:
+    """Of geographic bounds, the box that holds their four corners."""
+    if not bounds.is_geographic:
+        return bounds.bounds
+    if crs is None:
+        raise InputError("bounds are LatLons, but no source has a coordinate system: read one with crs=")
+    corners = geodesy.moved(corners_of(bounds), geodesy.WGS84, crs)
+    lift = datum_lift(bounds, crs, corners.mean(axis=0))
+    return np.array([[*corners.min(axis=0), bounds.low[2] + lift], [*corners.max(axis=0), bounds.high[2] + lift]])
+
+
+def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Floats | None, reach: float) -> list[Source]:
+    """Geographic shapes in metres, without those that are far beyond `reach` of the bounds."""
+    near = None if bounds is None else bounds + np.array([[-reach], [reach]])
+    found = [placed(each, crs, "a source", near) if isinstance(each, Shape) else each for each in sources]
+    return [source for source in found if source is not None]
+
+
+def warn_if_astray(sources: Sequence[Source]) -> None:
+    """A source without a system is taken to be on the others' map, and blocks nothing there if it is not."""
+    has_crs = [getattr(source, "crs", None) is not None for source in sources]
+    if not any(has_crs):
+        return
+    boxes = np.array([source.bounds[:, :2] for source in compress(sources, has_crs)])
+    low, high = boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))
+    for source, is_placed in zip(sources, has_crs, strict=True):
+        if not (is_placed or getattr(source, "is_geographic", False)):
+            gap = np.maximum(low - source.bounds[1, :2], source.bounds[0, :2] - high).max()
+            if gap > max(*(high - low), _NEAR):
+                doubt = f"{source!r} has no coordinate system, and lies {gap:,.0f} m from the sources that have one"
+                warnings.warn(f"{doubt}: read it with crs= and offset=", NavkitWarning, stacklevel=3)
+
+
+def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:
+    """The stated error of the shift from `crs` to WGS 84, plus the worst of those from the sources' own systems."""
+    if crs is None:
+        return 0.0
+    moves = [
+        geodesy.shift_error(source.bounds.mean(axis=0)[:2], source.crs, crs)
+        for source in sources
+        if isinstance(source, _Placed) and source.crs is not None and not geodesy.is_same_map(source.crs, crs)
+    ]
+    return geodesy.shift_error(np.add(grid.low, grid.high)[:2] / 2, crs, geodesy.WGS84) + max(moves, default=0)
+
+
+def _check_datums(systems: Sequence[CRS]) -> None:
+    datums = {geodesy.vertical_datum(system) for system in systems}
+    named = sorted(datum for datum in datums if datum is not None)
+    others = [datum for datum in named if datum != geodesy.ELLIPSOID]
+    is_convertible = None not in datums and len(others) == 1 and _GEOID_NAME.search(others[0])
+    if len(named) > 1 and not is_convertible:
+        raise InputError(
+            f"the sources' heights are measured from {' and from '.join(named)}, which navkit does not convert "
+            "between. Convert them first, or override a source's crs if you know that they agree"
+        )
+    if None in datums and (named or not all(geodesy.is_same_survey(system, systems[0]) for system in systems)):
+        unstated = ", ".join(sorted({system.name for system in systems if geodesy.vertical_datum(system) is None}))
+        warnings.warn(
+            f"no vertical datum is stated with {unstated}, so all heights are taken to be from "
+            f"{named[0] if named else 'the same one'}. A compound crs, such as 'EPSG:32632+5773', states it.",
+            NavkitWarning,
+            stacklevel=4,
+        )
+
+
+def _moved(source: _Placed, crs: CRS) -> _Placed:
+    if (own := source.crs) is None:
+        return source
+    datums = geodesy.vertical_datum(own), geodesy.vertical_datum(crs)
+    lift = 0 if None in datums else (datums[1] == geodesy.ELLIPSOID) - (datums[0] == geodesy.ELLIPSOID)
+    is_same_map = geodesy.is_same_map(own, crs)
+    if is_same_map and not lift:
+        return source
+
+    def moved(xyz: Floats) -> Floats:
+        heights = xyz[:, 2] + (lift and lift * geodesy.geoid_under(xyz[:, :2], own))
+        return np.column_stack([xyz[:, :2] if is_same_map else geodesy.moved(xyz[:, :2], own, crs), heights])
+
+    if isinstance(source, Mesh):
+        return Mesh(moved(source.vertices), source.faces, source.fill, rounding=source.rounding)
+    if isinstance(source, Points):
+        return source._mapped(moved)
+    heights, affine = source._grid, affine_of(source.origin, source.cell_size)
+    if lift:
+        centres = source.origin + (np.moveaxis(np.indices(heights.shape), 0, -1) + 0.5) * source.cell_size
+        heights = heights + lift * geodesy.geoid_under(centres, own)
+    return Terrain._of(*((heights, affine) if is_same_map else resampled(heights, affine, own, crs)))

@@ -1,0 +1,122 @@
+"""Checks the arguments of `build`, and works out the bounds where none are given."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navkit._utils import validate
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry import Box, LatLon, Source, Voxels, Water
+from navkit.volume.grid import LEAST_SLACK
+
+Region: TypeAlias = Box | ArrayLike | Sequence[LatLon]
+
+CHUNK_LEVELS = range(2, 11)
+DEFAULT_CHUNK_LEVEL = 8
+MAX_TIERS = 16
+MAX_DEFAULT_HEADROOM = 120.0  # metres: the usual legal ceiling for drones
+
+
+def checked_tiers(radius_tiers: ArrayLike) -> tuple[float, ...]:
+    """In rising order, each once."""
+    radii = validate.array(radius_tiers, "radius_tiers")
+    if radii.ndim > 1 or not 1 <= radii.size <= MAX_TIERS:
+        raise InputError(
+            f"radius_tiers must list 1 to {MAX_TIERS} radii in metres, not an array of shape {radii.shape}"
+        )
+    return tuple(sorted({validate.not_negative(radius, "each of radius_tiers") for radius in radii.ravel().tolist()}))
+
+
+def checked_chunk_level(chunk_size: float | None, voxel_size: float) -> int:
+    if chunk_size is None:
+        return DEFAULT_CHUNK_LEVEL
+    exact = math.log2(validate.positive(chunk_size, "chunk_size")) - math.log2(voxel_size)
+    level = min(max(round(exact), CHUNK_LEVELS[0]), CHUNK_LEVELS[-1])
+    if abs(exact - level) > 1e-5:
+        raise InputError(
+            f"chunk_size is in metres, and must be a power of two of voxels, from {2 ** CHUNK_LEVELS[0]} to "
+            f"{2 ** CHUNK_LEVELS[-1]}: {chunk_size:g} m is {chunk_size / voxel_size:g} voxels of {voxel_size:g} m. "
+            f"The nearest is chunk_size={voxel_size * 2**level:.9g}"
+        )
+    return level
+
+
+def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
+    if isinstance(bounds, list | tuple) and LatLon in map(type, bounds):
+        if [type(corner) for corner in bounds] != [LatLon, LatLon]:
+            raise InputError("bounds must be two corners, (low, high), of which both are LatLons or neither")
+        try:
+            box = Box(*bounds)
+        except InputError as error:
+            raise InputError(f"bounds: {error}") from None
+        if box.low[2] == box.high[2]:
+            raise InputError(f"bounds' low altitude must be below their high one, and both are {box.low[2]:g}")
+        return box
+    corners = validate.array(bounds, "bounds")
+    if corners.shape != (2, 3):
+        raise InputError(
+            f"bounds must be two corners, (low, high), of three numbers each, not of shape {corners.shape}"
+        )
+    corners = validate.rows(corners, "bounds")
+    if not (corners[0] < corners[1]).all():
+        raise InputError(
+            f"bounds' low {corners[0].tolist()} must be below their high {corners[1].tolist()} on each axis"
+        )
+    return Box(*(corners + 0.0))
+
+
+def checked_region(region: Region) -> Box:
+    if isinstance(region, Box):
+        return region
+    if not (isinstance(region, list | tuple | np.ndarray) and np.iterable(region) and len(region) == 2):
+        raise InputError(f"region must be a Box, or its low and its high corner, not {reprlib.repr(region)}")
+    try:
+        return Box(region[0], region[1])
+    except InputError as error:
+        raise InputError(f"region must be a Box, or its low and its high corner: {error}") from None
+
+
+def checked_water(water: Water | Sequence[Water]) -> tuple[Water, ...]:
+    bodies = tuple(water) if isinstance(water, list | tuple) else (water,)
+    if not all(isinstance(body, Water) for body in bodies):
+        raise InputError(f"water must be a Water(level) or a list of them, not {reprlib.repr(water)}")
+    return bodies
+
+
+def default_headroom(longest_side: float, largest_tier: float, voxel_size: float) -> float:
+    return max(min(longest_side / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
+
+
+def default_bounds(
+    sources: Sequence[Source],
+    voxel_size: float,
+    largest_tier: float,
+    padding: float,
+    headroom: float | None,
+    water: Sequence[Water],
+) -> Floats:
+    """The geometry's box, with headroom unless there is a voxel map: what is above that is unknown."""
+    corners = np.array([source.bounds for source in sources])
+    corners[np.isinf(corners)] = np.nan
+    if np.isnan(corners[:, :, 2]).all():
+        raise InputError("source has no finite height: give bounds")
+    low, high = np.nanmin(corners, axis=(0, 1)), np.nanmax(corners, axis=(0, 1))
+    high[2] = max([high[2], *(body.level for body in water)])
+    maps = [source for source in sources if isinstance(source, Voxels)]
+    with np.errstate(over="ignore"):
+        if headroom is None:
+            headroom = 0 if maps else default_headroom((high - low).max(), largest_tier, voxel_size)
+        low, high = low - padding, high + padding + np.array([0, 0, headroom])
+    origins = [voxels.origin.tolist() for voxels in maps if math.isclose(voxels.size, voxel_size)]
+    if origins:
+        origin = np.array(min(origins))
+        low = origin - voxel_size * np.ceil((origin - low) / voxel_size - LEAST_SLACK / 4)
+    is_flat = high <= low + LEAST_SLACK * voxel_size
+    return np.array([low + 0.0, np.where(is_flat, low + voxel_size, high) + 0.0])

@@ -1,0 +1,75 @@
+"""Warnings about sources that can be built, but probably not as their user means them."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.errors import NavkitWarning
+from navkit.geometry import Mesh, Points, Source, geodesy
+
+_SAMPLE = 100_000  # points
+_BLOCK = 2**14
+_LEAST_CLOUD = 100  # fewer points are taken to be separate obstacles
+_CLOSED = 3.0  # voxels that a surface fills of each cube of eight that it meets: 4 or more without holes
+
+
+def warn_about(sources: Sequence[Source], voxel_size: float) -> None:
+    for source in sources:
+        if isinstance(source, Mesh | Points):
+            for doubt in _doubts(source, voxel_size):
+                warnings.warn(f"{source!r} {doubt}", NavkitWarning, stacklevel=3)
+
+
+def _doubts(source: Mesh | Points, voxel_size: float) -> Iterator[str]:
+    low, high = source.bounds
+    with np.errstate(over="ignore"):
+        level, height = (high - low)[:2].max(), (high - low)[2]
+    if source.crs is None and geodesy.looks_like_degrees(low, high) and 10 * level < min(height, 5):
+        yield "looks like longitude and latitude. If it is, read it with crs='EPSG:4326'."
+    if source.rounding > voxel_size / 4:
+        yield (
+            f"was stored as float32, which has moved it by up to {source.rounding:.2g} m: over a quarter voxel. "
+            "Keep that much spare, or export it in float64 or about a nearer origin."
+        )
+
+
+def warn_if_sparse(cloud: Points, voxel_size: float) -> None:
+    """Of a cloud that stays a surface."""
+    if len(cloud.xyz) < _LEAST_CLOUD or _is_closed(sample := _slab(cloud, voxel_size), voxel_size):
+        return
+    closing = next((s for s in voxel_size * 2.0 ** np.arange(1, 8) if _is_closed(sample, s)), None)
+    warnings.warn(
+        f"{cloud!r} is too sparse to make a closed surface at voxel_size={voxel_size:g}, so a route may pass between "
+        f"its points. Use {f'voxel_size={closing:g}' if closing else 'larger voxels'}, or a tier above half the "
+        "widest gap.",
+        NavkitWarning,
+        stacklevel=4,
+    )
+
+
+def _slab(cloud: Points, voxel_size: float) -> Floats:
+    """All points of one strip across the cloud, from its low corner. A thinned cloud would look sparse."""
+    points, low = cloud.xyz, cloud.bounds[0]
+    if len(points) > 2 * _SAMPLE:
+        xs = np.sort(points[:: len(points) // 4096, 0])
+        middle, half = len(xs) // 2, math.ceil(len(xs) * _SAMPLE / len(points) / 2)
+        width = max(xs[middle + half] - xs[middle - half], 4 * voxel_size)
+        first = low[0] + (xs[middle] - low[0] - width / 2) // (2 * voxel_size) * 2 * voxel_size
+        end = first + math.ceil(width / (2 * voxel_size)) * 2 * voxel_size
+        blocks = np.array_split(points, len(points) // _BLOCK)  # which stay in the cache for both comparisons
+        points = np.concatenate([rows[np.flatnonzero((rows[:, 0] >= first) & (rows[:, 0] < end))] for rows in blocks])
+    local: Floats = points - low
+    return local
+
+
+def _is_closed(points: Floats, voxel_size: float) -> bool:
+    """By counting boxes at two sizes."""
+    cells = np.minimum(points / voxel_size, 2**40).astype(np.int64)
+    keys = np.array([1, 2**21, 2**42])
+    fine, coarse = (np.count_nonzero(np.diff(np.sort(boxes @ keys))) + 1 for boxes in (cells, cells >> 1))
+    return bool(fine >= _CLOSED * coarse)

@@ -1,0 +1,111 @@
+"""Grids of heights as the highest blocked voxel of each column."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.validate import Floats
+from navkit.volume.building.chunk_geometry import Scenery
+from navkit.volume.building.solids import NO_BOXES, Boxes, clipped
+from navkit.volume.grid import Grid
+from navkit.volume.ground import SKY, HeightGrid
+
+Tops = NDArray[np.int32]  # indexed [y, x]
+
+
+class _Overlap(NamedTuple):
+    """Of a row of voxels with a row of cells."""
+
+    cells: slice  # all that matter, from which the rest are counted
+    ranges: NDArray[np.intp]  # for each voxel: its first cell, and one past its last
+    edges: Floats  # of the voxels, from the first cell's centre
+    is_over: NDArray[np.bool_]  # whether the voxel is over the terrain at all
+    is_within: NDArray[np.bool_]  # or wholly
+
+
+def column_tops(
+    scenery: Scenery, grid: Grid, xs: range, ys: range, meshed: Floats | None
+) -> tuple[Tops | None, Tops | None]:
+    """Of the terrains, and of the scans with `meshed`: the meshes of ground, in voxels, indexed [x, y], or NaN.
+
+    Where ground is needed, a column over a gap is blocked to the sky unless another source covers all of it, and so is
+    one in the bounds that has no height at all.
+    """
+    scanned, highest = np.full((2, len(xs), len(ys)), np.nan)
+    for scan in scenery.scans:
+        along_x, along_y = _overlap(scan, grid, xs, 0), _overlap(scan, grid, ys, 1)
+        if (is_over := np.outer(along_x.is_over, along_y.is_over)).any():
+            cells = np.ix_(*(along.ranges[::2] + along.cells.start for along in (along_x, along_y)))
+            np.fmax(scanned, scan.heights[cells], out=scanned, where=is_over)
+    with np.errstate(over="ignore"):
+        scanned = np.fmax((scanned - grid.low[2]) / grid.voxel_size, np.nan if meshed is None else meshed)
+    is_covered, (has_gap, is_inside) = ~np.isnan(scanned), np.zeros((2, *highest.shape), bool)
+    is_inside[max(-xs.start, 0) : grid.size[0] - xs.start, max(-ys.start, 0) : grid.size[1] - ys.start] = True
+    for terrain in scenery.terrains:
+        along_x, along_y = _overlap(terrain, grid, xs, 0), _overlap(terrain, grid, ys, 1)
+        if (is_over := np.outer(along_x.is_over, along_y.is_over)).any():
+            heights = terrain.heights[along_x.cells, along_y.cells]
+            peaks = _highest(_highest(np.where(np.isinf(heights), np.nan, heights), along_x).T, along_y).T
+            np.fmax(highest, peaks, out=highest, where=is_over)
+            has_gap |= is_over & _any(np.isnan(heights), along_x, along_y)
+            is_covered |= np.outer(along_x.is_within, along_y.is_within) & ~_any(
+                ~np.isfinite(heights), along_x, along_y
+            )
+    highest[(has_gap | (is_inside & np.isnan(highest))) & ~is_covered & scenery.needs_ground] = np.inf
+    with np.errstate(over="ignore"):
+        return as_tops((highest - grid.low[2]) / grid.voxel_size, grid), as_tops(scanned, grid)
+
+
+def as_tops(heights: Floats, grid: Grid) -> Tops | None:
+    """From heights in voxels. `None` if there are none."""
+    if np.isnan(heights).all():
+        return None
+    return np.ascontiguousarray(np.floor(np.fmin(np.fmax(heights.T + grid.slack, -SKY), SKY)), dtype=np.int32)
+
+
+def boxes_beneath(scenery: Scenery, grid: Grid, halo: int) -> Boxes:
+    """They hold all that `column_tops` blocks."""
+    boxes, is_covered = [NO_BOXES], not scenery.needs_ground
+    window = np.array([[-halo] * 3, np.add(grid.size, halo)])
+    for own in (*scenery.terrains, *scenery.scans):
+        low, high = grid.to_voxels(own.corners)
+        top = (np.fmax.reduce(own.heights, axis=None, initial=-np.inf) - grid.low[2]) / grid.voxel_size
+        boxes.append(clipped(np.array([[*(low - 1), -halo, *(high + 2), top + 2]]), window))
+        is_whole = (low <= 0.5).all() and (high >= np.array(grid.size[:2]) - 0.5).all()
+        is_covered |= is_whole and bool(np.isfinite(own.heights).all())
+    return np.concatenate(boxes) if is_covered else window.reshape(1, 6).astype(np.int32)
+
+
+def _overlap(terrain: HeightGrid, grid: Grid, voxels: range, axis: int) -> _Overlap:
+    count, per_voxel = terrain.heights.shape[axis], grid.voxel_size / terrain.cell_size[axis]
+    offset = (grid.low[axis] - terrain.origin[axis]) / terrain.cell_size[axis]
+    edges = offset + np.arange(voxels.start, voxels.stop + 1) * per_voxel
+    touch = grid.slack / 4 * per_voxel  # a cell that only touches a voxel is not under it
+    first, end = np.floor(edges[:-1] + touch), np.ceil(edges[1:] - touch)
+    is_over, is_within = (end > 0) & (first < count), (first >= 0) & (end <= count)
+    first = np.clip(first, 0, count - 1)
+    end = np.clip(end, first + 1, count)
+    cells = slice(max(int(first[0]) - 1, 0), min(int(end[-1]) + 1, count))
+    ranges = np.column_stack([first, end]).ravel().astype(np.intp) - cells.start
+    return _Overlap(cells, ranges, np.clip(edges - 0.5, cells.start, cells.stop - 1) - cells.start, is_over, is_within)
+
+
+def _reduced(combine: np.ufunc, values: NDArray[Any], overlap: _Overlap) -> NDArray[Any]:
+    """Over each voxel's cells, along the first axis."""
+    return combine.reduceat(np.concatenate([values, values[-1:]]), overlap.ranges, axis=0)[::2]
+
+
+def _any(cells: NDArray[np.bool_], along_x: _Overlap, along_y: _Overlap) -> NDArray[np.bool_]:
+    return _reduced(np.logical_or, _reduced(np.logical_or, cells, along_x).T, along_y).T
+
+
+def _highest(heights: Floats, overlap: _Overlap) -> Floats:
+    """Along the first axis: of each voxel's cells, and of the line between centres at the voxel's edges."""
+    below = overlap.edges.astype(np.intp)
+    above, share = np.minimum(below + 1, len(heights) - 1), (overlap.edges - below)[:, None]
+    at_edges = heights[below] + share * (heights[above] - heights[below])
+    peaks: Floats = np.fmax(_reduced(np.fmax, heights, overlap), np.fmax(at_edges[:-1], at_edges[1:]))
+    return peaks

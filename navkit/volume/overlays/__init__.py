@@ -1,0 +1,1 @@
+"""Edits and masks on top of a built volume."""

@@ -1,0 +1,170 @@
+"""Obstacles and clearings on top of a volume, and the chunks that result.
+
+Dilation distributes over a union, so an obstacle is dilated alone and merged into each tier. That keeps the margins of
+geometry beyond the bounds, which the volume no longer knows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.dilate import dilated
+from navkit._core.octree import Octree
+from navkit._core.space import Tier
+from navkit._core.unpack import block_tier
+from navkit._core.voxelize import Bins
+from navkit.errors import InputError
+from navkit.geometry import Source
+from navkit.readers import SourceLike, as_sources
+from navkit.volume.building.assembly import SortedScenery
+from navkit.volume.building.chunks import Chunk, layer_of, voxelize
+from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
+from navkit.volume.building.fill import filled, overhangs_of
+from navkit.volume.building.limits import DEFAULT_MAX_BYTES, MAX_TIER, check_reach
+from navkit.volume.building.settings import Region, checked_region
+from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
+from navkit.volume.building.source_warnings import warn_about
+from navkit.volume.context import Assumption
+from navkit.volume.grid import Grid, Index
+from navkit.volume.volume import Volume, assembled
+from navkit.volume.workers import Workers
+
+_FELT = 3 * MAX_TIER  # voxels beside the bounds: beyond the reach of any radius, spare or rule
+
+
+class Obstacle:
+    """Geometry to block. `chunks` are those that it changes, with their margins and links.
+
+    What lies beyond the bounds changes no chunk, yet a height band or a walker's head may feel it. So if it has such a
+    part, `shadow` is the columns of chunks that are nearest to it.
+    """
+
+    def __init__(self, volume: Volume, source: SourceLike) -> None:
+        grid, recipe = volume._grid, volume._recipe
+        sources, _ = in_one_frame(as_sources(source), volume.crs)
+        sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
+        warn_about(sources, grid.voxel_size)
+        check_reach(sources, grid)
+        with Workers(None, False) as pool:
+            scenery, _, self.assumptions = filled(
+                sources, grid, recipe.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False
+            )
+            self.scenery = pool.run(lambda: SortedScenery(scenery, grid, recipe, pool.stop))
+        self.chunks = frozenset(self.scenery.used)
+        self.overhangs = overhangs_of(sources, grid) if sources else (False,) * 6
+        self.shadow = _shadow_of(sources, grid) if any(self.overhangs) else frozenset()
+
+
+def _shadow_of(sources: Sequence[Source], grid: Grid) -> frozenset[int]:
+    columns, size = np.zeros(grid.chunks[::-1], bool), np.array(grid.size[:2])
+    for source in sources:
+        low, high = corners = grid.to_voxels(source.bounds[:, :2])
+        if (low < size + _FELT).all() and (high > -_FELT).all():
+            (west, south), (east, north) = np.clip(corners, 0, size - 1).astype(int) >> grid.chunk_level
+            columns[:, south : north + 1, west : east + 1] = True
+    return frozenset(np.flatnonzero(columns).tolist())
+
+
+class Clearing:
+    """Frees the voxels that lie wholly inside a box."""
+
+    overhangs = (False,) * 6
+    assumptions: frozenset[Assumption] = frozenset()
+    shadow: frozenset[int] = frozenset()
+
+    def __init__(self, volume: Volume, region: Region) -> None:
+        if (region := checked_region(region)).is_geographic:
+            raise InputError("the region to clear must be a Box in world coordinates")
+        grid, halo = volume._grid, volume._recipe.halo
+        low, high = np.clip(grid.to_voxels(region.bounds), -halo, np.add(grid.size, halo))
+        low, high = np.ceil(low - grid.slack / 4), np.floor(high + grid.slack / 4)
+        self.boxes: Boxes = np.array([[*low, *high]] if (low < high).all() else [], np.int32).reshape(-1, 6)
+        bins = Bins(grid.chunks, grid.chunk_level, halo)
+        bins.add_boxes(self.boxes, Stop())
+        self.chunks = frozenset(bins.used())
+
+
+Edit = Obstacle | Clearing
+
+
+def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
+    overhangs = tuple(map(any, zip(base._overhangs, *(edit.overhangs for edit in edits), strict=True)))
+    assumptions = base._context.assumptions.union(*(edit.assumptions for edit in edits))
+    context = base._context._replace(overhangs=overhangs, assumptions=assumptions)
+    return assembled(base._grid, chunks, base.radius_tiers, context, base._shelf)
+
+
+def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: Stop) -> Chunk:
+    """With the edits made in their order."""
+    draft = _Draft(base, corner, stop)
+    for edit in edits:
+        if isinstance(edit, Obstacle):
+            draft.block(voxelize(draft.recipe, edit.scenery.geometry(index, corner), stop))
+        else:
+            draft.clear(edit.boxes)
+    return draft.chunk()
+
+
+class _Draft:
+    """One chunk and its halo, as dense bits."""
+
+    def __init__(self, base: Volume, corner: Index, stop: Stop) -> None:
+        self.recipe = base._recipe
+        self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
+        self._blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
+        self._cleared = NO_BOXES
+        self._objects = None
+        if base._objects is not None:
+            self._objects = self._empty(0)
+            block_tier(self._objects, base._objects)
+
+    def block(self, voxels: BitGrid) -> None:
+        self._blocked.merge(voxels)
+        if self._objects is not None:
+            self._objects.merge(voxels)
+
+    def clear(self, boxes: Boxes) -> None:
+        if self._objects is not None:
+            _free(self._objects, self._near(boxes, 0))
+        if not len(self._cleared):
+            block_tier(self._blocked, self._base._occupancy)
+        self._cleared = np.concatenate([self._cleared, boxes])
+        _free(self._blocked, self._near(boxes, 0))
+
+    def chunk(self) -> Chunk:
+        recipe, corner, size = self.recipe, self._corner, self._size
+        occupancy = Octree(self._bits(self._base._occupancy, 0), corner, size, recipe.chunk_level)
+        layers = (
+            layer_of(self._bits(space.tier, radius), corner, recipe, None if radius else occupancy)
+            for space, radius in zip(self._base._spaces, recipe.radii, strict=True)
+        )
+        objects = None if self._objects is None else Octree(self._objects, corner, size, recipe.chunk_level)
+        return Chunk(occupancy, tuple(layers), objects)
+
+    def _bits(self, tier: Tier, radius: float) -> BitGrid:
+        bits = self._empty(1)
+        block_tier(bits, tier)
+        if len(self._cleared):
+            reopened = self._near(self._cleared, radius)
+            _free(reopened, self._near(slabs_beyond(self.recipe.size)[list(self._base._overhangs)], radius))
+            _free(bits, reopened)
+        bits.merge(dilated(self._blocked, radius, self._stop) if radius else self._blocked)
+        return bits
+
+    def _near(self, boxes: Boxes, radius: float) -> BitGrid:
+        bits = self._empty(self.recipe.halo)
+        bits.block_boxes(boxes, np.arange(len(boxes), dtype=np.int32), self._stop)
+        return dilated(bits, radius, self._stop) if radius else bits
+
+    def _empty(self, halo: int) -> BitGrid:
+        low = np.array(self._corner)
+        return BitGrid((low - halo).tolist(), (low + self._size + halo).tolist())
+
+
+def _free(bits: BitGrid, region: BitGrid) -> None:
+    """Uses `region` up."""
+    region.invert()
+    bits.merge(region, only_both=True)

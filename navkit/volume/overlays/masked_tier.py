@@ -1,0 +1,130 @@
+"""A tier with masks on top. Only the chunks that they touch are built anew, and those are kept for the next request."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.dilate import dilated
+from navkit._core.graph import Graph
+from navkit._core.space import Tier
+from navkit._core.unpack import block_tier
+from navkit._utils.validate import Triple
+from navkit.volume.building.assembly import FreeSpace, outer_faces, tier_of
+from navkit.volume.building.chunks import Layer, Recipe, layer_of
+from navkit.volume.grid import Index
+from navkit.volume.overlays.masks import Canvas, Cover, Mask, Scene
+from navkit.volume.volume import Volume
+from navkit.volume.workers import Workers
+
+_KEPT = 6  # masked tiers of each volume
+_lock = threading.Lock()
+_built: WeakKeyDictionary[Volume, deque[dict[Hashable, Layer]]] = WeakKeyDictionary()
+
+
+class _Task(NamedTuple):
+    corner: Index
+    masks: Sequence[Mask] | None  # `None` where all is blocked
+
+
+def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_links: bool) -> FreeSpace:
+    """Without a `base`, the masks alone are blocked."""
+    grid = volume._grid
+    recipe = Recipe(grid.size, grid.chunk_level, grid.slack, (0,), with_links)
+    scene = _scene(volume)
+    tasks = _tasks(grid.chunk_corners(), recipe, masks)
+    keys = [_key(task, recipe, base) for task in tasks]
+    layers = _known(volume, keys, tasks, base, with_links)
+    missing = {key: task for key, task in zip(keys, tasks, strict=True) if key not in layers}
+    with Workers(None, None) as workers:
+        tier = base.tier if base else None
+        built = workers.map(lambda task: _layer(task, recipe, scene, tier, workers.stop), list(missing.values()))
+        layers.update(zip(missing, built, strict=True))
+    volume._raise_if_unread()
+    with _lock:
+        _built.setdefault(volume, deque(maxlen=_KEPT)).append(layers)
+    tier = tier_of([layers[key].octree for key in keys], grid)
+    links = [links for key in keys if (links := layers[key].links) is not None]
+    return FreeSpace(base.radius if base else 0, tier, Graph(tier, links) if with_links else None)
+
+
+def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) -> bool:
+    """Whether the mask blocks a point inside the bounds, or any of the column from there up to `top`."""
+    grid = volume._grid
+    ends = np.array([point, (*point[:2], point[2] if top is None else max(top, point[2]))])
+    (x, y, z), (_, _, last) = (
+        np.clip(grid.to_voxels(ends) + 2.0**-22, 0, np.subtract(grid.size, 1)).astype(int).tolist()
+    )
+    low, high = (x, y, z), (x + 1, y + 1, last + 1)
+    cover = mask.cover_of(low, high)
+    if cover is not Cover.SOME:
+        return cover is Cover.ALL
+    voxels = _painted(_scene(volume), low, high, [mask], Stop())
+    return any(voxels.is_blocked((x, y, height)) for height in range(z, last + 1))
+
+
+def _scene(volume: Volume) -> Scene:
+    return Scene(volume._occupancy, volume._grid, volume._overhangs, volume._context.ground)
+
+
+def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: Stop) -> BitGrid:
+    """The masks have one radius."""
+    canvas = Canvas(scene, low, high, masks[0].halo, stop)
+    for mask in masks:
+        canvas.paint(mask)
+    return dilated(canvas.voxels, masks[0].radius, stop) if masks[0].radius else canvas.voxels
+
+
+def _tasks(corners: Sequence[Index], recipe: Recipe, masks: Sequence[Mask]) -> list[_Task]:
+    lows = np.array(corners)
+    highs = np.minimum(lows + (1 << recipe.chunk_level), recipe.size)
+    touching: list[list[Mask]] = [[] for _ in corners]
+    is_blocked = np.zeros(len(corners), bool)
+    for mask in masks:
+        is_near = ((lows < mask.extent[3:]) & (highs > mask.extent[:3])).all(axis=1)
+        is_blocked |= ~is_near & mask.keeps_in
+        for index in np.flatnonzero(is_near & ~is_blocked).tolist():
+            cover = mask.cover_of(corners[index], highs[index])
+            is_blocked[index] = cover is Cover.ALL
+            touching[index] += [mask] * (cover is Cover.SOME)
+    return [_Task(corner, None if is_blocked[i] else touching[i]) for i, corner in enumerate(corners)]
+
+
+def _key(task: _Task, recipe: Recipe, base: FreeSpace | None) -> Hashable:
+    """All that a chunk's content depends on."""
+    if task.masks is None or not (task.masks or base):
+        return task.masks is None, outer_faces(task.corner, recipe), recipe.with_links
+    return task.corner, base and base.tier, frozenset(mask.key for mask in task.masks), recipe.with_links
+
+
+def _known(
+    volume: Volume, keys: Sequence[Hashable], tasks: Sequence[_Task], base: FreeSpace | None, with_links: bool
+) -> dict[Hashable, Layer]:
+    with _lock:
+        earlier = list(_built.get(volume, ()))
+    layers = {key: layer for known in earlier for key in keys if (layer := known.get(key))}
+    if base is not None and (base.graph is not None or not with_links):
+        links = base.graph.links if base.graph and with_links else [None] * len(keys)
+        untouched = zip(keys, tasks, base.tier.octrees, links, strict=True)
+        layers.update((key, Layer(octree, own)) for key, task, octree, own in untouched if task.masks == [])
+    return layers
+
+
+def _layer(task: _Task, recipe: Recipe, scene: Scene, base: Tier | None, stop: Stop) -> Layer:
+    low, size = task.corner, recipe.size_of(task.corner)
+    x, y, z = (first + side for first, side in zip(low, size, strict=True))
+    voxels = BitGrid([first - 1 for first in low], (x + 1, y + 1, z + 1))
+    if task.masks is None:
+        voxels.invert()
+    elif base is not None:
+        block_tier(voxels, base)
+    for radius in {mask.radius for mask in task.masks or ()}:
+        alike = [mask for mask in task.masks or () if mask.radius == radius]
+        voxels.merge(_painted(scene, low, (x, y, z), alike, stop))
+    return layer_of(voxels, low, recipe)

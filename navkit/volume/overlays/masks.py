@@ -1,0 +1,210 @@
+"""Space that is blocked on top of a tier, and how it is painted into one chunk. Lengths are in voxels.
+
+Where a voxel is only partly allowed, or the ground under it is in doubt, it is blocked.
+"""
+
+from __future__ import annotations
+
+import enum
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.dilate import Metric, dilated, reach_of
+from navkit._core.scans import block_tops
+from navkit._core.space import Tier
+from navkit._core.unpack import block_tier
+from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
+from navkit.volume.grid import Grid, Index
+from navkit.volume.ground import SKY, GroundModel
+
+# From the foot of the ground's voxel to the top of the vehicle's is one more than their difference, and the ground may
+# dip by another between columns.
+CEILING_DOUBT = 2
+_EXACT = 1e-9
+
+
+class Cover(enum.Enum):
+    NONE = enum.auto()
+    SOME = enum.auto()
+    ALL = enum.auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """The voxels of `boxes` that are not in `rims`, and lie between two heights over the ground."""
+
+    boxes: Boxes
+    rims: Boxes = field(default_factory=lambda: NO_BOXES)
+    low: float = -math.inf
+    high: float = math.inf
+    by_distance: bool = False  # from the nearest surface, in place of the height
+
+    @property
+    def is_plain(self) -> bool:
+        return self.low <= 0 and self.high == math.inf
+
+    def fills(self, window: NDArray[np.int64]) -> bool:
+        """The boxes must not overlap."""
+        across = self.boxes[(self.boxes[:, 0] <= window[0]) & (self.boxes[:, 3] >= window[3])]
+        sides = np.maximum(np.minimum(across[:, 4:], window[4:]) - np.maximum(across[:, 1:3], window[1:3]), 0)
+        is_covered = sides.prod(axis=1).sum() == (window[4:] - window[1:3]).prod()
+        return bool(is_covered and self.is_plain and not _meeting(self.rims, window).size)
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """Blocks its solids, or all else, and all within `radius` of that."""
+
+    solids: Sequence[Solid]
+    keeps_in: bool = False
+    radius: float = 0
+
+    @cached_property
+    def key(self) -> bytes:
+        content = hashlib.sha256(repr((self.keeps_in, self.radius)).encode())
+        for solid in self.solids:
+            content.update(repr((len(solid.boxes), len(solid.rims), solid.low, solid.high, solid.by_distance)).encode())
+            content.update(solid.boxes.tobytes() + solid.rims.tobytes())
+        return content.digest()
+
+    @cached_property
+    def extent(self) -> NDArray[np.int64]:
+        """A box round the solids, with the radius."""
+        boxes = np.concatenate([NO_BOXES, *(solid.boxes for solid in self.solids)]).astype(np.int64)
+        if not len(boxes):
+            return np.repeat([2**40, -(2**40)], 3)
+        return np.concatenate([boxes[:, :3].min(axis=0) - self.halo, boxes[:, 3:].max(axis=0) + self.halo])
+
+    @property
+    def halo(self) -> int:
+        """Links look one voxel beyond a chunk."""
+        return reach_of(self.radius) + 1
+
+    def cover_of(self, low: Index, high: Index) -> Cover:
+        window = np.concatenate([np.subtract(low, self.halo), np.add(high, self.halo)])
+        if not any(_meeting(solid.boxes, window).size for solid in self.solids):
+            return Cover.ALL if self.keeps_in else Cover.NONE
+        return Cover.NONE if self.keeps_in and any(solid.fills(window) for solid in self.solids) else Cover.SOME
+
+
+def _meeting(boxes: Boxes, window: NDArray[np.int64]) -> NDArray[np.int32]:
+    return np.flatnonzero(((boxes[:, :3] < window[3:]) & (boxes[:, 3:] > window[:3])).all(axis=1)).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What masks measure heights from."""
+
+    occupancy: Tier
+    grid: Grid
+    overhangs: tuple[bool, ...]  # whether geometry reaches past each face of the bounds
+    ground: GroundModel
+
+
+class Canvas:
+    """Paints masks of one radius over a chunk and their halo."""
+
+    def __init__(self, scene: Scene, low: Index, high: Index, halo: int, stop: Stop) -> None:
+        self._scene, self._stop = scene, stop
+        self._window = np.concatenate([np.subtract(low, halo), np.add(high, halo)])
+        self._beyond = slabs_beyond(scene.grid.size)
+        self.voxels = self._grid()
+
+    def paint(self, mask: Mask) -> None:
+        if mask.keeps_in:
+            allowed = self._grid()
+            for solid in mask.solids:
+                allowed.merge(self._surely_in(solid))
+            allowed.invert()
+            self.voxels.merge(allowed)
+            return
+        for solid in mask.solids:
+            if solid.is_plain:
+                self._block(self.voxels, solid.boxes)
+            else:
+                self.voxels.merge(self._maybe_in(solid))
+
+    def _surely_in(self, solid: Solid) -> BitGrid:
+        outside = self._block(self._grid(), solid.boxes)
+        outside.invert()
+        self._block(outside, solid.rims)
+        if solid.low > 0:
+            outside.merge(self._maybe_below(solid.low, solid.by_distance))
+        if solid.high < math.inf:
+            outside.merge(self._maybe_above(solid.high, solid.by_distance))
+        outside.invert()
+        return outside
+
+    def _maybe_in(self, solid: Solid) -> BitGrid:
+        inside = self._block(self._grid(), solid.boxes)
+        if solid.low > 0:
+            inside.merge(self._block(self._maybe_above(solid.low, False), self._beyond), only_both=True)
+        if solid.high < math.inf:
+            inside.merge(self._block(self._maybe_below(solid.high, False), self._beyond), only_both=True)
+        return inside
+
+    def _maybe_below(self, height: float, by_distance: bool) -> BitGrid:
+        if by_distance:
+            near = dilated(self._ground(reach_of(height), reach_of(height), True), height, self._stop)
+        else:
+            depth = math.ceil(min(height, self._scene.grid.size[2] + 1) - _EXACT)
+            near = self._ground(0, depth, True)
+            near.block_above(depth)
+        return near
+
+    def _maybe_above(self, height: float, by_distance: bool) -> BitGrid:
+        """Over the bare ground, or else over the surface beneath, which may be as low as in the next column."""
+        if by_distance:
+            reach = reach_of(height)
+            near = dilated(self._ground(reach, reach, False), height, self._stop, Metric.SPAN)
+        else:
+            most = min(height, 2 * self._scene.grid.size[2] + CEILING_DOUBT)
+            depth = max(math.floor(most + _EXACT) - CEILING_DOUBT, 0)
+            near = self._ground(1, depth, False)
+            near.block_above(depth)
+        self._block(near, self._beyond)
+        near.invert()
+        if by_distance:
+            return near
+        above = dilated(near, 1, self._stop, Metric.LEVEL_GAP)
+        if (levels := self._scene.ground.bare_levels(self._scene.grid, self._window)) is None:
+            return above
+        without_bare = self._up_to(np.where(np.isinf(levels), SKY, -SKY))
+        without_bare.merge(above, only_both=True)
+        over_bare = self._block(self._up_to(np.floor(levels + height + _EXACT) - 1), self._beyond)
+        over_bare.invert()
+        over_bare.merge(without_bare)
+        return over_bare
+
+    def _up_to(self, tops: NDArray[Any]) -> BitGrid:
+        """Each column of the window, as far as its voxel in `tops`."""
+        voxels = self._grid()
+        block_tops(voxels, np.clip(tops, -SKY, SKY).astype(np.int32))
+        voxels.block_below()
+        return voxels
+
+    def _ground(self, margin: int, depth: int, fears_unknown: bool) -> BitGrid:
+        """The occupancy, as far as `margin` round the window and `depth` below it."""
+        low, high = self._window[:3] - (margin, margin, 0), self._window[3:] + margin
+        low[2] = min(low[2], max(low[2] - depth, -1))
+        ground = BitGrid(low.tolist(), high.tolist())
+        block_tier(ground, self._scene.occupancy)
+        if fears_unknown:  # what is beside the bounds is under no voxel of theirs
+            faces = [face for face in (range(6) if margin else [2]) if self._scene.overhangs[face]]
+            self._block(ground, self._beyond[faces])
+        return ground
+
+    def _grid(self) -> BitGrid:
+        return BitGrid(self._window[:3].tolist(), self._window[3:].tolist())
+
+    def _block(self, grid: BitGrid, boxes: Boxes) -> BitGrid:
+        grid.block_boxes(boxes, np.arange(len(boxes), dtype=np.int32), self._stop)
+        return grid

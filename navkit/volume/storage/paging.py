@@ -1,0 +1,101 @@
+"""Which pages of a volume's file are in memory."""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+import threading
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Iterable
+from typing import ParamSpec, TypeVar
+
+from navkit._core.bitgrid import BitGrid
+from navkit._core.links import Links
+from navkit._core.octree import Octree
+from navkit._core.paging import Page, Pager
+from navkit.errors import InputError
+from navkit.volume.building.limits import in_units
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+lock = threading.Lock()  # of all shelves and their files; never held while a page is unpacked
+if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread that it lacks
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
+
+class Shelf(Pager):
+    """Holds up to `max_bytes` of pages, and drops those that were read longest ago. A subclass fetches them."""
+
+    def __init__(self, chunk_level: int, max_bytes: float) -> None:
+        solid = BitGrid((0, 0, 0), (1, 1, 1))
+        solid.invert()
+        super().__init__(Octree(solid, (0, 0, 0), (1, 1, 1), chunk_level), keeps_all=max_bytes == math.inf)
+        self.max_bytes, self.nbytes = max_bytes, 0
+        self._contents: OrderedDict[int, Octree | Links] = OrderedDict()
+        self._pins: Counter[Page] = Counter()
+
+    def fetch(self, page: Page) -> Octree | Links:
+        raise NotImplementedError
+
+    def read(self, page: Page) -> Octree | Links:
+        with lock:
+            if page.number in self._contents:
+                self._contents.move_to_end(page.number)
+                return self._contents[page.number]
+        content = self.fetch(page)
+        with lock:
+            if page.number in self._contents:
+                return self._contents[page.number]
+            self._contents[page.number] = content
+            self.nbytes += page.nbytes
+            if self.nbytes > self.max_bytes:
+                self._make_room()
+        return content
+
+    def prefetch(self, pages: Iterable[Page]) -> None:
+        with lock:
+            pinned = set(self._pins)
+        room = self.max_bytes - _size_of(pinned)
+        for page in pages:
+            room -= page.nbytes * (page not in pinned)
+            if room >= 0:
+                self.read(page)
+
+    def pin(self, pages: Collection[Page]) -> None:
+        with lock:
+            if (needed := _size_of({*self._pins, *pages})) > self.max_bytes:
+                raise InputError(
+                    f"the pinned regions would take {in_units(needed)}, and max_bytes is {in_units(self.max_bytes)}"
+                )
+            self._pins.update(pages)
+
+    def unpin(self, pages: Collection[Page]) -> None:
+        with lock:
+            self._pins -= Counter(pages)
+
+    def _make_room(self) -> None:
+        pinned = {page.number for page in self._pins}
+        for number in [number for number in self._contents if number not in pinned]:
+            self.nbytes -= self._contents.pop(number).nbytes
+            if self.nbytes <= self.max_bytes:
+                return
+
+
+def _size_of(pages: Iterable[Page]) -> int:
+    return sum(page.nbytes for page in pages)
+
+
+def reads_pages(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """For a function that runs kernels on the volume that it takes first: a page that they missed is an error."""
+
+    @functools.wraps(function)
+    def checked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        try:
+            return function(*arguments, **options)
+        finally:
+            if verify := getattr(arguments[0] if arguments else options.get("volume"), "_raise_if_unread", None):
+                verify()
+
+    return checked

@@ -1,0 +1,128 @@
+"""The abstract graph as `Volume.hierarchy()` shows it, and the estimates that come from it."""
+
+import numpy as np
+import pytest
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+from support import voxel_oracles as oracle
+from support.worlds import CHUNKS, build_grid, build_map, rooms, shape_across
+
+import navkit as nk
+from navkit import scenes
+
+
+@pytest.fixture(scope="module", params=CHUNKS)
+def world(request):
+    """The blocked voxels of a tier, the chunk's side and the hierarchy, with voxels of 1 m."""
+    chunk = request.param
+    shape = (chunk + 41, 70, 37) if chunk > 32 else shape_across(chunk)
+    source = rooms(np.random.default_rng(chunk), shape, door=4, open_share=0.6)
+    return oracle.dilated(source, 1), chunk, build_map(source, chunk, radius_tiers=(0, 1)).hierarchy(radius=1)
+
+
+def voxels_astride(portal):
+    low, high = portal.astype(int)
+    flat = low == high
+    assert flat.sum() == 1
+    return tuple(map(slice, low - flat, high + flat))
+
+
+def graph_of(hierarchy, level):
+    chosen = hierarchy.edge_levels == level
+    pairs, first = np.unique(np.sort(hierarchy.edges[chosen]), axis=0, return_index=True)
+    return coo_array((hierarchy.edge_costs[chosen][first], pairs.T), shape=[len(hierarchy.portals)] * 2).tocsr()
+
+
+def cost_within(hierarchy, graph, pair, low, high):
+    inside = np.flatnonzero(((hierarchy.portals >= low) & (hierarchy.portals <= high)).all(axis=(1, 2)))
+    first, last = np.searchsorted(inside, pair)
+    return dijkstra(graph[inside][:, inside], directed=False, indices=first)[last]
+
+
+def test_levels_double_up_to_the_chunk(world):
+    _, chunk, hierarchy = world
+    sizes = np.array(hierarchy.cluster_sizes)
+    assert sizes[-1] == chunk
+    assert (sizes[1:] == 2 * sizes[:-1]).all()
+    assert len(sizes) >= (3 if chunk >= 16 else 1)
+
+
+def test_clusters_are_the_cubes_that_hold_free_space(world):
+    blocked, _, hierarchy = world
+    for level, size in enumerate(map(int, hierarchy.cluster_sizes)):
+        lows, highs = hierarchy.clusters[hierarchy.cluster_levels == level].transpose(1, 0, 2)
+        cubes = np.array(list(np.ndindex(*-(-np.array(blocked.shape) // size)))) * size
+        expected = [low.tolist() for low in cubes if not blocked[tuple(map(slice, low, low + size))].all()]
+        assert sorted(lows.tolist()) == expected
+        assert (highs == np.minimum(lows + size, blocked.shape)).all()
+
+
+def test_portals_are_free_on_both_sides_and_lie_between_clusters_of_their_level(world):
+    blocked, _, hierarchy = world
+    covered = np.zeros((3, *blocked.shape), int)
+    for portal, level in zip(hierarchy.portals, hierarchy.portal_levels, strict=True):
+        axis = np.argmin(portal[1] - portal[0])
+        assert 0 < portal[0, axis] < blocked.shape[axis]
+        assert not blocked[voxels_astride(portal)].any()
+        assert level == max(i for i, size in enumerate(hierarchy.cluster_sizes) if portal[0, axis] % size == 0)
+        covered[axis][voxels_astride(portal)] += 1
+    assert covered.max() == 1
+
+
+def test_edges_join_just_the_portals_that_a_flood_joins(world):
+    blocked, _, hierarchy = world
+    labels = oracle.parts(blocked)[tuple(hierarchy.portals[:, 0].astype(int).T)]
+    count, components = connected_components(graph_of(hierarchy, 0), directed=False)
+    assert len(set(zip(labels, components, strict=True))) == len(set(labels)) == count < len(labels)
+
+
+def test_edges_stay_in_one_cluster_and_cost_what_the_way_below_does(world):
+    _, chunk, hierarchy = world
+    ends = hierarchy.portals[hierarchy.edges]
+    sizes = np.array(hierarchy.cluster_sizes)[hierarchy.edge_levels, None]
+    assert (ends.max(axis=(1, 2)) <= (ends.min(axis=(1, 2)) // sizes + 1) * sizes).all()
+    assert (hierarchy.portal_levels[hierarchy.edges] >= hierarchy.edge_levels[:, None]).all()
+    straight = np.linalg.norm(np.diff(ends.mean(axis=2), axis=1)[:, 0], axis=1)
+    lowest = hierarchy.edge_levels == 0
+    assert hierarchy.edge_costs[lowest] == pytest.approx(straight[lowest], rel=1e-5)
+    upper, below, ratios = np.flatnonzero(~lowest), graph_of(hierarchy, 0), []
+    for edge in upper[:: 1 + len(upper) // 25]:
+        # Two portals on one face have a cluster on either side, and the edge may belong to either.
+        size, pair = sizes[edge], hierarchy.edges[edge]
+        lows = (ends[edge].mean(axis=(0, 1)) + np.array([[-0.01], [0.01]])) // size * size
+        costs = [cost_within(hierarchy, below, pair, low, low + size) for low in lows]
+        ratios.append(hierarchy.edge_costs[edge] / min(costs))
+    if chunk >= 16:
+        assert min(ratios) >= 1 - 1e-5
+        assert np.median(ratios) == pytest.approx(1, rel=1e-5)
+
+
+def test_the_hierarchy_is_in_world_coordinates():
+    blocked, low = rooms(np.random.default_rng(0), (40, 30, 20), door=3), np.array([-9, 100, 7])
+    plain = build_map(blocked, 16).hierarchy()
+    moved = build_grid(nk.Voxels(blocked, low, 0.25), blocked.shape, 16, size=0.25, low=low).hierarchy()
+    assert moved.cluster_sizes == (1, 2, 4)
+    assert (moved.portals == low + plain.portals / 4).all()
+    assert (moved.clusters == low + plain.clusters / 4).all()
+    assert (moved.edge_costs == plain.edge_costs / 4).all()
+    assert "3 levels" in repr(moved)
+
+
+def test_a_solid_volume_has_an_empty_hierarchy():
+    hierarchy = build_map(np.ones((20, 9, 9)), 16).hierarchy()
+    assert (hierarchy.clusters.shape, hierarchy.portals.shape, hierarchy.edges.shape) == ((0, 2, 3), (0, 2, 3), (0, 2))
+
+
+def test_estimates_follow_the_routes_in_a_maze():
+    scene = scenes.maze((8, 8, 2), queries=20)
+    volume = nk.build(scene.mesh, bounds=scene.bounds)
+    starts, goals = scene.queries.transpose(1, 0, 2)
+    estimates = nk.estimate_cost(volume, starts, goals)
+    costs = np.array([nk.plan(volume, *ends).cost for ends in scene.queries])
+    straight = np.linalg.norm(goals - starts, axis=1)
+    assert (estimates >= straight).all()
+    assert np.abs(estimates - costs).mean() < np.abs(straight - costs).mean() / 2
+    assert np.corrcoef(estimates, costs)[0, 1] > 0.9
+    assert nk.estimate_cost(volume, starts[0], goals[0]) == estimates[0]
+    assert nk.estimate_cost(volume, starts[0], starts[0] + (0, 3, 0)) == pytest.approx(3)
+    assert nk.estimate_cost(volume, starts[0], [(0, 0, 0), (-1, 5, 5)]).tolist() == [np.inf] * 2

@@ -1,0 +1,142 @@
+"""LAS and LAZ."""
+
+import io
+import struct
+import sys
+
+import laspy
+import numpy as np
+import pyproj
+import pytest
+from support.reader_samples import assert_refused, save
+
+from navkit.errors import MissingExtraError
+from navkit.geometry import geodesy
+from navkit.readers import read
+from navkit.readers.clouds import las
+
+MAST = np.array([[1_000_000.0, 200_000.0, 0.0], [1_000_000.0, 200_000.0, 100.0]])
+FOOT, US_FOOT = 0.3048, 1200 / 3937
+KINDS = pytest.mark.parametrize(("form", "packed"), [(1, False), (1, True), (6, False), (6, True)])
+
+
+def las_file(xyz=MAST, form=1, packed=False, keys=None, wkt=None, user="LASF_Projection", **fields):
+    header = laspy.LasHeader(point_format=form)
+    header.scales, header.offsets = [0.01] * 3, [1000, 2000, 0]
+    data = laspy.LasData(header)
+    if keys:
+        entries = b"".join(struct.pack("<4H", key, 0, 1, value) for key, value in keys.items())
+        data.vlrs.append(laspy.VLR(user, 34735, "", struct.pack("<4H", 1, 1, 0, len(keys)) + entries))
+    if wkt:
+        record = laspy.VLR(user, 2112, "", wkt.encode() + b"\0")
+        if form < 6:
+            data.vlrs.append(record)
+        else:
+            data.evlrs = laspy.vlrs.vlrlist.VLRList([record])
+    data.x, data.y, data.z = np.transpose(xyz)
+    for name, values in fields.items():
+        data[name] = values
+    data.write(stream := io.BytesIO(), do_compress=packed)
+    return stream.getvalue()
+
+
+def wkt_of(code):
+    return pyproj.CRS(code).to_wkt("WKT1_GDAL")
+
+
+@KINDS
+def test_noise_is_kept_apart_and_withheld_points_are_left_out(tmp_path, monkeypatch, form, packed):
+    monkeypatch.setattr(las, "_PIECE_BYTES", 64)
+    xyz = np.arange(21).reshape(7, 3) / 4
+    content = las_file(xyz, form, packed, classification=[2, 7, 18, 0, 6, 12, 1], withheld=[0, 0, 0, 0, 1, 0, 0])
+    cloud = read(save(tmp_path / "a.LAZ", content))
+    assert cloud.xyz == pytest.approx(xyz[[0, 3, 5, 6]], abs=1e-9)
+    assert cloud.noise == pytest.approx(xyz[[1, 2]], abs=1e-9)
+    assert (cloud.classes.tolist(), cloud.crs) == ([2, 0, 12, 1], None)
+    assert_refused(tmp_path / "a.las", las_file(MAST, form, packed, classification=[7, 18]), "all .* noise")
+
+
+@pytest.mark.parametrize(
+    ("declared", "options", "level", "height", "datum"),
+    [
+        ({"keys": {1024: 1, 3072: 2263}}, {}, US_FOOT, US_FOOT, None),
+        ({"keys": {3072: 2263, 4099: 9001}}, {}, US_FOOT, 1, None),
+        ({"keys": {3072: 2263, 4096: 5703}}, {}, US_FOOT, 1, "1988"),
+        ({"keys": {3072: 2263, 4096: 5703, 4099: 9003}}, {}, US_FOOT, US_FOOT, "1988"),
+        ({"keys": {3072: 2263, 4096: 5103}}, {}, US_FOOT, US_FOOT, "1988"),
+        ({"keys": {3072: 32118, 3076: 9002}}, {}, FOOT, FOOT, None),
+        ({"wkt": wkt_of(2263), "user": "liblas"}, {}, US_FOOT, US_FOOT, None),
+        ({"wkt": wkt_of("EPSG:2263+5703"), "form": 6, "packed": True}, {}, US_FOOT, 1, "1988"),
+        ({"wkt": wkt_of("EPSG:2263+6360"), "form": 6}, {}, US_FOOT, US_FOOT, "1988"),
+        ({"keys": {3072: 2263, 4099: 9003}}, {"units": "m"}, US_FOOT, 1, None),
+        ({"keys": {3072: 2263, 4099: 9003}}, {"crs": 32118}, 1, US_FOOT, None),
+        ({"keys": {3072: 2263, 4099: 9003}}, {"crs": "EPSG:2263+5703"}, US_FOOT, 1, "1988"),
+        ({"wkt": "PROJCS[broken"}, {"crs": 2263}, US_FOOT, US_FOOT, None),
+    ],
+)
+def test_feet_become_metres(tmp_path, declared, options, level, height, datum):
+    cloud = read(save(tmp_path / "a.las", las_file(**declared)), **options)
+    assert cloud.xyz == pytest.approx(MAST * (level, level, height), abs=1e-6)
+    assert (geodesy.vertical_datum(cloud.crs) or "")[-4:] == (datum or "")
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [{"keys": {1024: 1, 2048: 4269, 3072: 32767, 3076: 9002}}, {"wkt": 'LOCAL_CS["site",UNIT["foot",0.3048]]'}],
+)
+def test_a_map_of_its_own_keeps_its_units_and_is_not_taken_for_degrees(tmp_path, declared):
+    cloud = read(save(tmp_path / "a.las", las_file(**declared)))
+    assert cloud.crs is None
+    assert cloud.xyz == pytest.approx(MAST * FOOT)
+
+
+def test_systems_that_cannot_be_used(tmp_path):
+    assert_refused(tmp_path / "a.las", las_file(wkt="PROJCS[broken"), "give crs")
+    assert_refused(tmp_path / "a.las", las_file(keys={1024: 3}), "geocentric")
+
+
+@KINDS
+def test_a_file_cut_anywhere_is_refused(tmp_path, form, packed):
+    whole = las_file(np.arange(60).reshape(20, 3), form, packed)
+    for length in range(4, len(whole) - 4, 7):
+        assert_refused(tmp_path / "a.las", whole[:length], "cut off")
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize(
+    ("offset", "cause"),
+    [(0, "LASF"), (96, "cut off"), (100, "records do not fit"), (107, "4294967295 points"), (135, "scales")],
+)
+def test_a_header_is_not_trusted(tmp_path, packed, offset, cause):
+    whole = las_file(packed=packed)
+    assert_refused(tmp_path / "a.las", whole[:offset] + b"\xff" * 4 + whole[offset + 4 :], cause)
+
+
+def test_points_beyond_the_declared_count_are_not_dropped(tmp_path):
+    whole = las_file()
+    assert_refused(tmp_path / "a.las", whole + whole[-28:], "declares 2 points and holds 3")
+
+
+def test_a_missing_extra_gives_the_command(tmp_path, monkeypatch):
+    path = save(tmp_path / "a.las", las_file())
+    monkeypatch.setitem(sys.modules, "laspy", None)
+    with pytest.raises(MissingExtraError, match=r"of the geo extra"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", ["autzen_trim.laz", "autzen-thin-srs.las"])
+def test_real_files_in_feet(shared_data, name):
+    cloud, raw = read(shared_data / "points" / name), laspy.read(shared_data / "points" / name)
+    assert np.allclose(cloud.xyz, raw.xyz * FOOT, rtol=0, atol=1e-6)
+    stadium = (-123.07, 44.055)
+    assert geodesy.moved(cloud.bounds.mean(axis=0)[:2], cloud.crs, geodesy.WGS84) == pytest.approx(stadium, abs=0.01)
+
+
+def test_the_delft_scan_lies_on_its_mesh(shared_data):
+    from scipy.spatial import KDTree
+
+    names = ("delft_ahn3_cropped_1.laz", "delft_testarea.obj")
+    cloud, mesh = (read(shared_data / "delft" / name, crs="EPSG:7415") for name in names)
+    assert (len(cloud.xyz), cloud.crs) == (640_510, mesh.crs)
+    covered = mesh.vertices[((mesh.vertices > cloud.bounds[0]) & (mesh.vertices < cloud.bounds[1])).all(axis=1)]
+    assert np.median(KDTree(cloud.xyz[::4], balanced_tree=False).query(covered)[0]) < 0.6

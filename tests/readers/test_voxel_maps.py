@@ -1,0 +1,170 @@
+"""OctoMap and binvox files, against writers that follow the formats' descriptions cell by cell."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from navkit.errors import InputError, NavkitWarning
+from navkit.readers.voxels import binvox, octomap
+
+FREE, OCCUPIED = 1, 2
+
+
+def dense(voxels):
+    """How many boxes cover each cell."""
+    grid = np.zeros(voxels.shape, dtype=int)
+    for x, y, z, far_x, far_y, far_z in voxels.boxes:
+        grid[x:far_x, y:far_y, z:far_z] += 1
+    return grid
+
+
+def cell_count(voxels):
+    return np.prod(voxels.boxes[:, 3:] - voxels.boxes[:, :3], axis=1, dtype=np.int64).sum()
+
+
+def bt(leaves, res=0.5, size=None, depth=16):
+    """`leaves` maps (x, y, z, level) to a state; a leaf is 2 ** level cells wide."""
+    root = {}
+    for (*cell, level), state in leaves.items():
+        node = root
+        for bit in range(depth - 1, level - 1, -1):
+            child = sum(((index + 32768) >> bit & 1) << axis for axis, index in enumerate(cell))
+            node = node.setdefault(child, state if bit == level else {})
+
+    def written(node):
+        word = sum((3 if isinstance(child, dict) else child) << 2 * i for i, child in node.items())
+        inner = [written(node[i]) for i in sorted(node) if isinstance(node[i], dict)]
+        return word.to_bytes(2, "little") + b"".join(data for data, _ in inner), len(node) + sum(n for _, n in inner)
+
+    tree, count = written(root)
+    header = f"# Octomap OcTree binary file\n# a comment\nid OcTree\nsize {size or count + 1}\nres {res}\ndata\n"
+    return header.encode() + tree
+
+
+PAIR = {(0, 0, 0, 0): FREE, (3, 1, 0, 0): OCCUPIED}
+
+
+@pytest.mark.parametrize(("unknown", "open_states"), [("blocked", [FREE]), ("free", [0, FREE])])
+def test_octomap_puts_each_cell_in_its_place(unknown, open_states):
+    states = np.random.default_rng(1).integers(0, 3, (7, 5, 9))
+    leaves = {(x - 3, y + 10, z - 20, 0): int(state) for (x, y, z), state in np.ndenumerate(states) if state}
+    voxels = octomap.read(bt(leaves), unknown)
+    assert voxels.bounds.tolist() == [[-1.5, 5, -10], [2, 7.5, -5.5]]
+    assert np.array_equal(dense(voxels), ~np.isin(states, open_states))
+
+
+def test_octomap_keeps_a_coarse_leaf_as_one_box():
+    voxels = octomap.read(bt({(-4096, 0, 4096, 12): OCCUPIED, (0, 0, 0, 0): FREE}, res=1), "free")
+    assert voxels.boxes.tolist() == [[0, 0, 4096, 4096, 4096, 8192]]
+    assert voxels.bounds.tolist() == [[-4096, 0, 0], [1, 4096, 8192]]
+
+
+def test_octomap_without_free_space_warns_only_if_the_unknown_is_blocked(recwarn):
+    data = bt({(0, 0, 0, 0): OCCUPIED, (2, 0, 0, 0): OCCUPIED})
+    assert cell_count(octomap.read(data, "free")) == 2
+    assert not recwarn
+    with pytest.warns(NavkitWarning, match='unknown="free"'):
+        assert cell_count(octomap.read(data, "blocked")) == 3
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (bt(PAIR, size=10**15), "states 1000000000000000 nodes"),
+        (bt(PAIR, res=0), "'res'"),
+        (bt(PAIR, res="nan"), "'res'"),
+        (bt(PAIR).replace(b"res", b"#"), "'res'"),
+        (bt(PAIR) + b"\1\0", "more data"),
+        (bt(PAIR, depth=17), "deeper than 16"),
+        (bt(PAIR).replace(b" binary", b""), "convert_octree"),
+        (bt({}), "empty map"),
+        (b"binterr1.3", "no OctoMap"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_octomap_faults_are_named(data, cause):
+    with pytest.raises(InputError, match=cause):
+        octomap.read(data, "blocked")
+
+
+@pytest.mark.parametrize(
+    ("name", "occupied", "free"), [("geb079", 185_673, 950_759), ("power_plant", 142_645, 7_857_355)]
+)
+def test_real_octomaps_have_their_known_counts(shared_data, name, occupied, free):
+    data = (shared_data / f"voxels/{name}.bt").read_bytes()
+    assert cell_count(octomap.read(data, "free")) == occupied
+    cautious = octomap.read(data, "blocked")
+    assert np.prod(cautious.shape) - cell_count(cautious) == free
+
+
+def test_real_octomap_without_free_space(shared_data):
+    with pytest.warns(NavkitWarning, match='unknown="free"'):
+        octomap.read((shared_data / "voxels/laberynth.bt").read_bytes(), "blocked")
+
+
+def run_lengths(grid, header="translate 1 2 3\nscale 6\n"):
+    nx, ny, nz = grid.shape
+    cells = [int(grid[x, y, z]) for x in range(nx) for z in range(nz) for y in range(ny)]
+    data = f"#binvox 1\ndim {nx} {nz} {ny}\n{header}data\n".encode()
+    for value, run in itertools.groupby(cells):
+        whole, rest = divmod(len(list(run)), 255)
+        data += bytes([value, 255] * whole + [value, rest] * (rest > 0))
+    return data
+
+
+CUBE = run_lengths(np.eye(4)[:, :, None] * np.ones(4))
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 0.9, 0.995, 1])
+def test_binvox_puts_each_cell_in_its_place(share):
+    grid = np.random.default_rng(2).random((12, 5, 8)) < share
+    voxels = binvox.read(run_lengths(grid))
+    assert np.array_equal(dense(voxels), grid)
+    assert voxels.bounds.tolist() == [[1, 2, 3], [7, 4.5, 7]]
+
+
+def test_binvox_keeps_a_solid_block_as_one_box():
+    data = b"#binvox 1\r\ndim 255 255 255\r\nscale 1\r\ndata\r\n" + b"\7\xff" * 255**2 + b"\r\n"
+    assert binvox.read(data).boxes.tolist() == [[0, 0, 0, 255, 255, 255]]
+
+
+def test_binvox_without_a_scale_warns():
+    with pytest.warns(NavkitWarning, match="no scale"):
+        assert binvox.read(run_lengths(np.ones((2, 2, 2)), header="")).size == 1
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (CUBE.replace(b"4 4 4", b"9999999999 9999999999 9999999999"), "cut off"),
+        (CUBE.replace(b"4 4 4", b"4 4 3"), "go on past"),
+        (CUBE.replace(b"4 4 4", b"4 -4 -4"), "'dim'"),
+        (CUBE.replace(b"4 4 4", b"4 4"), "line 2"),
+        (CUBE.replace(b"scale 6", b"scale six"), "line 4"),
+        (CUBE.replace(b"scale 6", b"scale 0"), "'scale'"),
+        (b"solid cube\n", "no binvox"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_binvox_faults_are_named(data, cause):
+    with pytest.raises(InputError, match=cause):
+        binvox.read(data)
+
+
+def test_files_cut_off_anywhere_are_refused():
+    for data, read in ((CUBE, binvox.read), (bt(PAIR), lambda data: octomap.read(data, "free"))):
+        read(data)
+        for length in range(len(data)):
+            with pytest.raises(InputError):
+                read(data[:length])
+
+
+def test_real_binvox_has_the_cells_that_trimesh_finds(shared_data):
+    import trimesh
+
+    path = shared_data / "voxels/chair_model.binvox"
+    voxels = binvox.read(path.read_bytes())
+    assert cell_count(voxels) == 1932
+    assert np.array_equal(dense(voxels), trimesh.load(path).matrix)
+    assert voxels.size == pytest.approx(0.663756 / 32)

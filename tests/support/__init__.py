@@ -1,0 +1,1 @@
+"""Oracles, generated worlds and sample files that the tests share."""

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import BitGrid, CancelFlag
 from navkit._core.dilate import dilated
-from navkit._core.linking import links_of
+from navkit._core.linking import build_portal_graph
 from navkit._core.octree import Octree
 from navkit._core.voxelize import block_triangles
 
@@ -31,25 +31,25 @@ class Stages:
     def setup(self) -> None:
         self.vertices, self.faces = scene("city").vertices / 0.5, scene("city").faces
         self.voxels = self.voxelize()
-        self.tier = dilated(self.voxels, 1, Stop())
+        self.tier = dilated(self.voxels, 1, CancelFlag())
 
     def voxelize(self) -> BitGrid:
         voxels = BitGrid((-2, -2, -2), (258, 258, 258))
         chosen = np.arange(len(self.faces), dtype=np.int32)
-        block_triangles(voxels, self.vertices, self.faces, chosen, 2.0**-20, None, Stop())
+        block_triangles(voxels, self.vertices, self.faces, chosen, 2.0**-20, None, CancelFlag())
         return voxels
 
     def time_voxelize(self) -> None:
         self.voxelize()
 
     def time_dilate(self) -> None:
-        dilated(self.voxels, 1, Stop())
+        dilated(self.voxels, 1, CancelFlag())
 
     def time_octree(self) -> None:
         Octree(self.tier, self.corner, self.size, self.level)
 
     def time_links(self) -> None:
-        links_of(self.tier, self.corner, self.size, self.level)
+        build_portal_graph(self.tier, self.corner, self.size, self.level)
 
 
 class Steps:

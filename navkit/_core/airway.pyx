@@ -6,8 +6,8 @@ A cost is the air length times the rules' factor.
 cimport cython
 from libc.math cimport INFINITY, fabs, sqrt
 
-from navkit._core.clearance cimport first_doubt, is_inside, middle_of
-from navkit._core.meter cimport lowest_factor, price
+from navkit._core.clearance cimport first_unproved, is_inside, middle_of
+from navkit._core.meter cimport lowest_factor, line_cost
 from navkit._core.space cimport Space, is_blocked, voxel_at
 from navkit._core.steering cimport Choices, steer
 from navkit._core.vectors cimport Vec3, distance, dot, minus, plus, scaled
@@ -33,20 +33,20 @@ cdef Stretch stretch_of(const Airframe* air, const Span* part, Pose end) noexcep
     )
 
 
-cdef double mean_factor(Meter* meter, Cubic cubic) noexcept nogil:
+cdef double mean_factor(CostIntegrator* integrator, Cubic cubic) noexcept nogil:
     cdef Vec3 middle = middle_of(cubic)
     cdef double length = distance(cubic.a, middle) + distance(middle, cubic.d)
-    return (price(meter, cubic.a, middle) + price(meter, middle, cubic.d)) / length if length else 1
+    return (line_cost(integrator, cubic.a, middle) + line_cost(integrator, middle, cubic.d)) / length if length else 1
 
 
 @cython.final
-cdef class Airway:
+cdef class LegChecker:
     cdef bint is_free(self, Pose pose) noexcept nogil:
         cdef const Space* space = self.clearance.space
         return is_inside(space, pose.place) and not is_blocked(space, voxel_at(space, pose.place))
 
     cdef double least_cost(self, Pose start, Pose goal) noexcept nogil:
-        return lowest_factor(&self.meter) * least_air_length(&self.air, minus(goal.place, start.place))
+        return lowest_factor(&self.integrator) * least_air_length(&self.air, minus(goal.place, start.place))
 
     cdef double cost_of_spans(self, Span* spans, int count, Pose* pose, double most) except -1 nogil:
         """From `pose`, which it moves to their end. Infinite unless they are clear and cost less than `most`."""
@@ -64,35 +64,35 @@ cdef class Airway:
                 self.stretches.push_back(stretch_of(&self.air, &part, spans[i].start))
             pose[0] = spans[i].start
         for stretch in self.stretches:
-            cost += stretch.air_length * (mean_factor(&self.meter, stretch.cubic) if self.meter.tariff else 1)
+            cost += stretch.air_length * (mean_factor(&self.integrator, stretch.cubic) if self.integrator.table else 1)
         if not cost < most:
             return INFINITY
         for stretch in self.stretches:
             self.clearance.blur = stretch.blur
-            if first_doubt(&self.clearance, stretch.cubic, RESOLUTION) <= 1:
+            if first_unproved(&self.clearance, stretch.cubic, RESOLUTION) <= 1:
                 return INFINITY
         return cost
 
-    cdef int fly(self, const Leg* leg, double most, Flown* flown) except -1 nogil:
+    cdef int fly(self, const Leg* leg, double most, ClearLeg* result) except -1 nogil:
         cdef Span[MAX_SPANS] spans
-        flown.leg, flown.end = leg[0], leg.start
-        flown.cost = self.cost_of_spans(spans, spans_of(&self.air, leg, spans), &flown.end, most)
+        result.leg, result.end = leg[0], leg.start
+        result.cost = self.cost_of_spans(spans, spans_of(&self.air, leg, spans), &result.end, most)
         return 0
 
-    cdef int join(self, Pose start, Pose goal, Daring daring, double most, Flown* flown) except -1 nogil:
+    cdef int join(self, Pose start, Pose goal, TurnRange turn_range, double most, ClearLeg* result) except -1 nogil:
         """The cheapest clear leg that costs less than `most`."""
-        cdef double least = lowest_factor(&self.meter)
+        cdef double least = lowest_factor(&self.integrator)
         cdef Choices choices
-        cdef Flown own
+        cdef ClearLeg trial
         cdef int i
-        flown.cost = INFINITY
+        result.cost = INFINITY
         if not self.least_cost(start, goal) < most:
             return 0
-        steer(&self.air, start, goal, daring, &choices)
+        steer(&self.air, start, goal, turn_range, &choices)
         for i in range(choices.count):
-            if least * leg_air_length(&self.air, &choices.legs[i]) < min(most, flown.cost):
-                self.fly(&choices.legs[i], min(most, flown.cost), &own)
-                if own.cost < flown.cost and distance(own.end.place, goal.place) < JOINT:
-                    flown[0] = own
-                    flown.end.place = goal.place
+            if least * leg_air_length(&self.air, &choices.legs[i]) < min(most, result.cost):
+                self.fly(&choices.legs[i], min(most, result.cost), &trial)
+                if trial.cost < result.cost and distance(trial.end.place, goal.place) < JOINT:
+                    result[0] = trial
+                    result.end.place = goal.place
         return 0

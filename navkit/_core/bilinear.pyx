@@ -70,18 +70,18 @@ cdef Relief relief_of(const HeightGrid* grid, double west, double south, double 
     cdef Relief relief = Relief(INFINITY, -INFINITY, 0)
     if xs[1] < 0 or ys[1] < 0 or xs[0] > grid.width or ys[0] > grid.depth:
         return relief
-    cdef Quarter own
+    cdef Quarter quarter
     cdef Py_ssize_t half_x, half_y
     cdef double u, v, height, rise_x, rise_y
     cdef int corner
     for half_x in range(half_at(xs[0], grid.width), half_at(xs[1], grid.width) + 1):
         for half_y in range(half_at(ys[0], grid.depth), half_at(ys[1], grid.depth) + 1):
-            own = quarter_of(grid, half_x, half_y)
-            for corner in range(0 if isnan(own.centre) else 4):
+            quarter = quarter_of(grid, half_x, half_y)
+            for corner in range(0 if isnan(quarter.centre) else 4):
                 u, v = from_centre(xs[corner & 1], half_x), from_centre(ys[corner >> 1], half_y)
-                height = height_in(&own, u, v)
-                rise_x = own.along_x + own.missing_x + own.twist * v
-                rise_y = own.along_y + own.missing_y + own.twist * u
+                height = height_in(&quarter, u, v)
+                rise_x = quarter.along_x + quarter.missing_x + quarter.twist * v
+                rise_y = quarter.along_y + quarter.missing_y + quarter.twist * u
                 relief.low, relief.high = min(relief.low, height), max(relief.high, height)
                 relief.slope = max(relief.slope, hypot(rise_x / grid.dx, rise_y / grid.dy))
     return relief
@@ -133,14 +133,14 @@ cdef class Surfaces:
 
     cdef Relief top_relief(self, double west, double south, double side) noexcept nogil:
         """Of the highest surface over a square. The slope is that of any which may be the highest somewhere in it."""
-        cdef Relief top = Relief(INFINITY, -INFINITY, 0), own
+        cdef Relief top = Relief(INFINITY, -INFINITY, 0), relief
         cdef size_t i
         for i in range(self.grids.size()):
-            own = relief_of(&self.grids[i], west, south, side)
-            if own.low > own.high:
+            relief = relief_of(&self.grids[i], west, south, side)
+            if relief.low > relief.high:
                 continue
-            if top.low > top.high or own.low > top.high:
-                top = own
-            elif own.high >= top.low:
-                top = Relief(max(top.low, own.low), max(top.high, own.high), max(top.slope, own.slope))
+            if top.low > top.high or relief.low > top.high:
+                top = relief
+            elif relief.high >= top.low:
+                top = Relief(max(top.low, relief.low), max(top.high, relief.high), max(top.slope, relief.slope))
         return top

@@ -16,7 +16,7 @@ cdef class BitGrid:
     cdef Bits bits  # points into `storage`
 
 
-cdef class Stop:
+cdef class CancelFlag:
     cdef volatile bint requested
 
 

@@ -18,7 +18,7 @@ cdef inline void merge_row(
         target[i] = target[i] & word if only_both else target[i] | word
 
 
-cdef class Stop:
+cdef class CancelFlag:
     """A flag that tells kernels on other threads to give up. What they leave behind is unusable."""
 
     def request(self):
@@ -42,12 +42,12 @@ cdef class BitGrid:
             self.storage.resize(self.bits.slice_words * (window.high.z - window.low.z))
         self.bits.words = self.storage.data()
 
-    def block_boxes(self, const int32_t[:, ::1] boxes, const int32_t[::1] chosen, Stop stop not None):
+    def block_boxes(self, const int32_t[:, ::1] boxes, const int32_t[::1] chosen, CancelFlag cancel not None):
         """Blocks the `chosen` rows of `boxes`, each the first voxel and then one past the last."""
         cdef Py_ssize_t i
         with nogil:
             for i in range(chosen.shape[0]):
-                if stop.requested:
+                if cancel.requested:
                     break
                 block_window(&self.bits, window_of(&boxes[chosen[i], 0]))
 
@@ -67,14 +67,15 @@ cdef class BitGrid:
 
     def merge(self, BitGrid other not None, bint only_both=False):
         """Blocks what the other blocks too, or else frees what it leaves free. Its window must hold this one's."""
-        cdef Window own = self.bits.window, theirs = other.bits.window
-        cdef Int3 size = moved(offset_from(theirs.high, theirs.low), Int3(1, 1, 1))
-        if not (is_below(offset_from(own.low, theirs.low), size) and is_below(offset_from(own.high, theirs.low), size)):
+        cdef Window inner = self.bits.window, outer = other.bits.window
+        cdef Int3 size = moved(offset_from(outer.high, outer.low), Int3(1, 1, 1))
+        cdef Int3 low = offset_from(inner.low, outer.low), high = offset_from(inner.high, outer.low)
+        if not (is_below(low, size) and is_below(high, size)):
             raise ValueError("the other grid is too small")
         cdef int skipped = self.bits.first_x - other.bits.first_x, y, z
         with nogil:
-            for z in range(own.low.z, own.high.z):
-                for y in range(own.low.y, own.high.y):
+            for z in range(inner.low.z, inner.high.z):
+                for y in range(inner.low.y, inner.high.y):
                     merge_row(
                         row_at(&self.bits, y, z), self.bits.row_words, row_at(&other.bits, y, z) + (skipped >> 6),
                         other.bits.row_words - (skipped >> 6), skipped & 32, only_both,

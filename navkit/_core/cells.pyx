@@ -9,7 +9,7 @@ from navkit._core.leaves cimport (
     LEAF_LEVEL, WHOLE_LEAF, across_face, box_mask, first_voxel, leaf_bit, piece_of, with_neighbours,
 )
 from navkit._core.links cimport NONE
-from navkit._core.meter cimport Survey, near_price, survey_box
+from navkit._core.meter cimport CostSummary, local_cost, summarise_box
 from navkit._core.segments cimport Box
 from navkit._core.space cimport box_of, cell_at, content_of, last_voxel, root_level
 from navkit._core.vectors cimport (
@@ -43,10 +43,10 @@ cdef Vec3 middle_of_piece(Int3 leaf, uint64_t piece, Vec3 middle) noexcept nogil
     return best
 
 
-cdef Vec3 cheapest_in(Meter* meter, Box box) noexcept nogil:
+cdef Vec3 cheapest_in(CostIntegrator* integrator, Box box) noexcept nogil:
     """Of the centre and those of the octants. The box was surveyed last."""
     cdef Vec3 middle = lerp(box.low, box.high, 0.5), best = middle, place
-    cdef double least = 0.999 * near_price(meter, middle, padded(middle, PROBE), False), own
+    cdef double least = 0.999 * local_cost(integrator, middle, padded(middle, PROBE), False), cost
     cdef int octant
     for octant in range(8):
         place = Vec3(
@@ -55,52 +55,54 @@ cdef Vec3 cheapest_in(Meter* meter, Box box) noexcept nogil:
             box.high.z if octant & 4 else box.low.z,
         )
         place = lerp(middle, place, 0.5)
-        own = near_price(meter, place, padded(place, PROBE), False)
-        if own < least:
-            best, least = place, 0.999 * own
+        cost = local_cost(integrator, place, padded(place, PROBE), False)
+        if cost < least:
+            best, least = place, 0.999 * cost
     return best
 
 
 @cython.final
-cdef class Cells:
-    cdef int begin(self, const Space* space, Meter* meter, double finest, double coarsest) except -1 nogil:
+cdef class CellTree:
+    cdef int begin(
+        self, const Space* space, CostIntegrator* integrator, double finest, double coarsest
+    ) except -1 nogil:
         cdef int level = max(root_level(space), <int>LEAF_LEVEL)
-        self.space, self.meter, self.finest, self.coarsest = space, meter, finest, coarsest
+        self.space, self.integrator, self.finest, self.coarsest = space, integrator, finest, coarsest
         self.nodes.clear()
-        self.nodes.push_back(Node(Int3(0, 0, 0), 0, 0, level, UNSORTED, 0))
-        self.rooms.clear()
+        self.nodes.push_back(Node(Int3(0, 0, 0), 0, 0, level, UNCLASSIFIED, 0))
+        self.cells.clear()
         return 0
 
-    cdef int32_t room_at(self, Int3 voxel) except -1 nogil:
+    cdef int32_t cell_holding(self, Int3 voxel) except -1 nogil:
         """The voxel must be free."""
-        cdef int32_t room
+        cdef int32_t cell
         self.found.clear()
         self.find_in(0, Window(voxel, moved(voxel, Int3(1, 1, 1))))
-        for room in self.found:
-            if self.rooms[room].piece & leaf_bit(voxel):
-                return room
+        for cell in self.found:
+            if self.cells[cell].piece & leaf_bit(voxel):
+                return cell
         if self.found.empty():
             with gil:
                 raise ValueError("a blocked voxel has no room")
         return self.found[0]
 
-    cdef int32_t known_room(self, Int3 voxel) noexcept nogil:
-        """As `room_at`, but NONE until the tree has grown there."""
+    cdef int32_t known_cell(self, Int3 voxel) noexcept nogil:
+        """As `cell_holding`, but NONE until the tree has grown there."""
         cdef const Node* node = &self.nodes[0]
         cdef int32_t child
         while node.kind == SPLIT and self.nodes[node.link].level < node.level:
             node = &self.nodes[node.link + octant_toward(node.low, node.level, corner_of(voxel))]
         for child in range(node.link, node.link + node.child_count):  # the pieces of a leaf
-            if self.rooms[self.nodes[child].link].piece & leaf_bit(voxel):
+            if self.cells[self.nodes[child].link].piece & leaf_bit(voxel):
                 return self.nodes[child].link
         return node.link if node.kind == OPEN else <int32_t>NONE
 
-    cdef int find_round(self, int32_t room) except -1 nogil:
+    cdef int find_round(self, int32_t cell) except -1 nogil:
         """Fills `found` with the rooms whose cubes touch this one's, and with itself."""
-        cdef int32_t node = self.rooms[room].node
-        cdef Int3 low = self.rooms[room].low, end = last_voxel(self.space)
+        cdef int32_t node = self.cells[cell].node
+        cdef Int3 low = self.cells[cell].low, end = last_voxel(self.space)
         cdef Int3 first = nearest_voxel(moved(low, Int3(-1, -1, -1)), Int3(0, 0, 0), end)
-        cdef Int3 last = nearest_voxel(moved(last_of(low, self.rooms[room].level), Int3(1, 1, 1)), Int3(0, 0, 0), end)
+        cdef Int3 last = nearest_voxel(moved(last_of(low, self.cells[cell].level), Int3(1, 1, 1)), Int3(0, 0, 0), end)
         cdef int level = level_spanning(first, last)
         while node and self.nodes[node].level <= level:
             node = self.nodes[node].up
@@ -108,8 +110,8 @@ cdef class Cells:
         return self.find_in(node, Window(first, moved(last, Int3(1, 1, 1))))
 
     cdef int find_in(self, int32_t node, Window window) except -1 nogil:
-        if self.nodes[node].kind == UNSORTED:
-            self.sort_out(node)
+        if self.nodes[node].kind == UNCLASSIFIED:
+            self.classify(node)
         cdef int32_t first = self.nodes[node].link, child
         if self.nodes[node].kind == OPEN:
             self.found.push_back(first)
@@ -118,27 +120,27 @@ cdef class Cells:
                 self.find_in(child, window)
         return 0
 
-    cdef int sort_out(self, int32_t node) except -1 nogil:
+    cdef int classify(self, int32_t node) except -1 nogil:
         cdef Int3 low = self.nodes[node].low
         cdef int level = self.nodes[node].level
         cdef Content content = content_of(self.space, low, level) if is_below(low, self.space.size) else BLOCKED
-        cdef Survey survey = Survey(1, INFINITY, False)
+        cdef CostSummary summary = CostSummary(1, INFINITY, False)
         if content == BLOCKED:
             self.nodes[node].kind = SOLID
             return 0
         if content == MIXED and (level != LEAF_LEVEL or self.finest < 1) or 1 << level > self.coarsest:
             return self.split(node)
-        if self.meter.tariff:
-            survey = survey_box(self.meter, box_of(self.space, low, level), self.finest)
-        if level and 1 << level > survey.grain:
+        if self.integrator.table:
+            summary = summarise_box(self.integrator, box_of(self.space, low, level), self.finest)
+        if level and 1 << level > summary.grain:
             return self.split(node)
         if content != MIXED and level >= LEAF_LEVEL:
-            return self.open_up(node, 0, survey.factor)
+            return self.open_up(node, 0, summary.factor)
         cdef Int3 last = moved(low, moved(clipped_size(low, level, self.space.size), Int3(-1, -1, -1)))
         cdef uint64_t free = box_mask(low, last) & ~cell_at(self.space, low).blocked
         if content == MIXED:
-            return self.add_pieces(node, free, survey.factor)
-        return self.open_up(node, free, survey.factor)
+            return self.add_pieces(node, free, summary.factor)
+        return self.open_up(node, free, summary.factor)
 
     cdef int split(self, int32_t node) except -1 nogil:
         cdef Node parent = self.nodes[node]
@@ -146,7 +148,7 @@ cdef class Cells:
         check_node_count(self.nodes.size())
         self.nodes[node] = Node(parent.low, parent.up, self.nodes.size(), parent.level, SPLIT, 8)
         for octant in range(8):
-            self.nodes.push_back(Node(octant_low(parent.low, level, octant), node, 0, level - 1, UNSORTED, 0))
+            self.nodes.push_back(Node(octant_low(parent.low, level, octant), node, 0, level - 1, UNCLASSIFIED, 0))
         return 0
 
     cdef int add_pieces(self, int32_t node, uint64_t free, double factor) except -1 nogil:
@@ -157,25 +159,25 @@ cdef class Cells:
             piece = piece_of(free & (0 - free), free)
             free &= ~piece
             self.nodes[node].child_count += 1
-            self.nodes.push_back(Node(self.nodes[node].low, node, 0, LEAF_LEVEL, UNSORTED, 0))
+            self.nodes.push_back(Node(self.nodes[node].low, node, 0, LEAF_LEVEL, UNCLASSIFIED, 0))
             self.open_up(self.nodes.size() - 1, piece, factor)
         return 0
 
     cdef int open_up(self, int32_t node, uint64_t piece, double factor) except -1 nogil:
         """Its box was surveyed last."""
-        cdef Node* own = &self.nodes[node]
-        cdef Box box = box_of(self.space, own.low, own.level)
+        cdef Node* opened = &self.nodes[node]
+        cdef Box box = box_of(self.space, opened.low, opened.level)
         cdef Vec3 place = lerp(box.low, box.high, 0.5)
-        if piece and own.level == LEAF_LEVEL:
-            place = middle_of_piece(own.low, piece, place)
+        if piece and opened.level == LEAF_LEVEL:
+            place = middle_of_piece(opened.low, piece, place)
         elif not factor:
-            place = cheapest_in(self.meter, box)
-        own.kind, own.link = OPEN, self.rooms.size()
-        self.rooms.push_back(Room(lowest(place, self.space.top), piece, factor, own.low, node, own.level))
+            place = cheapest_in(self.integrator, box)
+        opened.kind, opened.link = OPEN, self.cells.size()
+        self.cells.push_back(FreeCell(lowest(place, self.space.top), piece, factor, opened.low, node, opened.level))
         return 0
 
 
-cdef Door door_between(const Room* near, const Room* far) noexcept nogil:
+cdef Door door_between(const FreeCell* near, const FreeCell* far) noexcept nogil:
     """Of two rooms that touch."""
     cdef Door door
     if near.level > far.level:
@@ -197,7 +199,7 @@ cdef Door door_between(const Room* near, const Room* far) noexcept nogil:
     return Door(doors != 0, stepped(entry, axis, 1 - 2 * upward), entry)
 
 
-cdef inline Door door_in_leaf(const Room* near, const Room* far) noexcept nogil:
+cdef inline Door door_in_leaf(const FreeCell* near, const FreeCell* far) noexcept nogil:
     cdef uint64_t doors = with_neighbours(near.piece) & far.piece
     if not doors:
         return Door(False, near.low, far.low)

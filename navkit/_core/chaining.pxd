@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
-from navkit._core.airway cimport Airway, Flown
+from navkit._core.airway cimport LegChecker, ClearLeg
 from navkit._core.heap cimport Heap
 from navkit._core.wing cimport Pose, Span
 
@@ -13,7 +13,7 @@ cdef struct Terminal:  # a way to begin or end one section of a flight
     bint may_turn  # whether a start's heading is free
 
 cdef struct Chain:  # legs from a start to a goal
-    vector[Flown] legs
+    vector[ClearLeg] legs
     int start  # in `starts`
     int goal  # in `goals`
     double cost  # with their leads; infinite where there is none
@@ -24,12 +24,12 @@ cdef struct Station:  # a pose that a chain may pass
     double rest  # the least that is left from it
     double cost  # from a start; infinite until it is reached
     int32_t parent  # the station before it, or NONE
-    Flown arrival  # the leg from there
+    ClearLeg arrival  # the leg from there
 
 
 @cython.final
-cdef class Chainer:
-    cdef Airway airway
+cdef class ChainFitter:
+    cdef LegChecker checker
     cdef vector[Terminal] starts
     cdef vector[Terminal] goals
     cdef vector[Station] stations  # the starts, those that were given, and the goals
@@ -48,4 +48,4 @@ cdef class Chainer:
     cdef int aim_start(self, Chain* chain) except -1 nogil
 
 
-cdef Pose pose_toward(Airway airway, Pose pose, Pose target) noexcept nogil
+cdef Pose pose_toward(LegChecker checker, Pose pose, Pose target) noexcept nogil

@@ -6,7 +6,7 @@ from libcpp.algorithm cimport reverse
 
 from navkit._core.heap cimport entry_index, entry_priority, heap_entry, heap_pop, heap_push
 from navkit._core.links cimport NONE
-from navkit._core.steering cimport BOLD, GENTLE
+from navkit._core.steering cimport ANY_TURNS, HALF_TURNS
 from navkit._core.vectors cimport Vec3, lerp, minus, plus, scaled
 from navkit._core.wing cimport least_air_length
 
@@ -21,18 +21,18 @@ cdef enum:
     STATION_BITS = 15  # a heap entry is a pair of stations
 
 
-cdef Pose pose_toward(Airway airway, Pose pose, Pose target) noexcept nogil:
+cdef Pose pose_toward(LegChecker checker, Pose pose, Pose target) noexcept nogil:
     """With the heading and the slope that lead straight there, as far as the limits allow."""
     cdef Vec3 offset = minus(target.place, pose.place)
-    offset = minus(offset, scaled(airway.air.wind, least_air_length(&airway.air, Vec3(offset.x, offset.y, 0))))
+    offset = minus(offset, scaled(checker.air.wind, least_air_length(&checker.air, Vec3(offset.x, offset.y, 0))))
     cdef double slope = offset.z / (hypot(offset.x, offset.y) + 1e-12)
-    return Pose(pose.place, atan2(offset.y, offset.x), min(max(slope, -airway.air.descent), airway.air.climb))
+    return Pose(pose.place, atan2(offset.y, offset.x), min(max(slope, -checker.air.descent), checker.air.climb))
 
 
 @cython.final
-cdef class Chainer:
-    def __cinit__(self, Airway airway):
-        self.airway = airway
+cdef class ChainFitter:
+    def __cinit__(self, LegChecker checker):
+        self.checker = checker
 
     cdef int fit(self, const vector[Station]* stations, int patience, Chain* best) except -1 nogil:
         """Improves on `best` if it can, within so many legs tried. The stations rise in rank from 1."""
@@ -40,7 +40,7 @@ cdef class Chainer:
         cdef int32_t first_goal = self.starts.size() + stations.size(), pair, index
         cdef Station* here
         cdef Station* there
-        cdef Flown flown
+        cdef ClearLeg flown
         cdef Terminal end
         self.stations.clear()
         self.heap.clear()
@@ -59,9 +59,10 @@ cdef class Chainer:
             if index < first_goal and there.cost < INFINITY:
                 continue
             patience -= 1
-            self.airway.join(
+            self.checker.join(
                 self.departure(pair >> STATION_BITS, there.pose), there.pose,
-                BOLD if here.rank == 0 or index >= first_goal else GENTLE, best.cost - here.cost - there.rest, &flown,
+                ANY_TURNS if here.rank == 0 or index >= first_goal else HALF_TURNS,
+                best.cost - here.cost - there.rest, &flown,
             )
             if flown.cost < INFINITY:
                 there.cost, there.parent, there.arrival = here.cost + flown.cost, pair >> STATION_BITS, flown
@@ -75,7 +76,7 @@ cdef class Chainer:
     cdef inline Pose departure(self, int32_t index, Pose target) noexcept nogil:
         cdef Pose pose = self.stations[index].pose
         if <size_t>index < self.starts.size() and self.starts[index].may_turn:
-            pose.heading = pose_toward(self.airway, pose, target).heading
+            pose.heading = pose_toward(self.checker, pose, target).heading
         return pose
 
     cdef int leave(self, int32_t index) except -1 nogil:
@@ -86,7 +87,7 @@ cdef class Chainer:
         for other in range(index + 1, self.stations.size()):
             there = &self.stations[other]
             if here.rank < there.rank <= here.rank + FIT_RANKS or here.rank < there.rank == self.stations.back().rank:
-                cost = here.cost + self.airway.least_cost(here.pose, there.pose) + FIT_GREED * there.rest
+                cost = here.cost + self.checker.least_cost(here.pose, there.pose) + FIT_GREED * there.rest
                 heap_push(&self.heap, heap_entry(cost, index << STATION_BITS | other))
         return 0
 
@@ -118,13 +119,15 @@ cdef class Chainer:
         """Replaces runs of legs with one that is no dearer, the longest run first."""
         cdef size_t first = 0, last, i
         cdef double cost
-        cdef Flown flown
+        cdef Pose target
+        cdef ClearLeg flown
         while first + 1 < chain.legs.size():
             for last in range(min(first + SKIPS, chain.legs.size() - 1), first, -1):
                 cost = 0
                 for i in range(first, last + 1):
                     cost += chain.legs[i].cost
-                self.airway.join(chain.legs[first].leg.start, self.target_of(chain, last), GENTLE, cost + 1e-6, &flown)
+                target = self.target_of(chain, last)
+                self.checker.join(chain.legs[first].leg.start, target, HALF_TURNS, cost + 1e-6, &flown)
                 if flown.cost < INFINITY:
                     chain.legs[first], chain.cost = flown, chain.cost + flown.cost - cost
                     chain.legs.erase(chain.legs.begin() + first + 1, chain.legs.begin() + last + 1)
@@ -135,10 +138,10 @@ cdef class Chainer:
     cdef int aim_start(self, Chain* chain) except -1 nogil:
         """A start whose heading is free needs no first turn."""
         cdef Pose start = chain.legs[0].leg.start
-        cdef Flown flown
+        cdef ClearLeg flown
         if self.starts[chain.start].may_turn:
             start.heading += chain.legs[0].leg.first
-            self.airway.join(start, self.target_of(chain, 0), GENTLE, chain.legs[0].cost, &flown)
+            self.checker.join(start, self.target_of(chain, 0), HALF_TURNS, chain.legs[0].cost, &flown)
             if flown.cost < INFINITY:
                 chain.cost += flown.cost - chain.legs[0].cost
                 chain.legs[0] = flown
@@ -147,11 +150,11 @@ cdef class Chainer:
     cdef int explore(self, Chain* chain, size_t knot, double step) except -1 nogil:
         """Tries the pose before leg `knot` nearer to its neighbours' chord, turned, and moved along, aside and up."""
         cdef Pose before = chain.legs[knot - 1].leg.start, after = self.target_of(chain, knot), pose
-        cdef double reach = step / self.airway.air.curvature, sign
+        cdef double reach = step / self.checker.air.curvature, sign
         cdef double share = chain.legs[knot - 1].cost / (chain.legs[knot - 1].cost + chain.legs[knot].cost + 1e-12)
         cdef int move
-        pose = pose_toward(self.airway, chain.legs[knot].leg.start, after)
-        pose.slope = (pose.slope + pose_toward(self.airway, before, pose).slope) / 2
+        pose = pose_toward(self.checker, chain.legs[knot].leg.start, after)
+        pose.slope = (pose.slope + pose_toward(self.checker, before, pose).slope) / 2
         pose.heading = chain.legs[knot].leg.start.heading
         pose.heading += (chain.legs[knot].leg.first - chain.legs[knot - 1].leg.last) / 2
         self.try_pose(chain, knot, pose)
@@ -173,12 +176,12 @@ cdef class Chainer:
     cdef bint try_pose(self, Chain* chain, size_t knot, Pose pose) except -1 nogil:
         cdef Pose before = chain.legs[knot - 1].leg.start, after = self.target_of(chain, knot)
         cdef double cost = chain.legs[knot - 1].cost + chain.legs[knot].cost
-        cdef double most = cost - LEAST_GAIN / self.airway.air.curvature
-        cdef Flown first, second
-        if not self.airway.is_free(pose):
+        cdef double most = cost - LEAST_GAIN / self.checker.air.curvature
+        cdef ClearLeg first, second
+        if not self.checker.is_free(pose):
             return False
-        self.airway.join(before, pose, GENTLE, most - self.airway.least_cost(pose, after), &first)
-        self.airway.join(pose, after, GENTLE, most - first.cost, &second)
+        self.checker.join(before, pose, HALF_TURNS, most - self.checker.least_cost(pose, after), &first)
+        self.checker.join(pose, after, HALF_TURNS, most - first.cost, &second)
         if second.cost == INFINITY:
             return False
         chain.legs[knot - 1], chain.legs[knot], chain.cost = first, second, chain.cost + first.cost + second.cost - cost

@@ -1,6 +1,6 @@
 from libcpp.vector cimport vector
 
-from navkit._core.meter cimport Meter
+from navkit._core.meter cimport CostIntegrator
 from navkit._core.sight cimport Tie
 from navkit._core.space cimport Space
 from navkit._core.vectors cimport Vec3, lerp
@@ -11,7 +11,7 @@ cdef struct Clearance:  # what legs and curves must keep from a tier's blocked v
     double margin  # in voxels, from the bounds too; may be 0
     const Vec3* tight  # places that must be visited but lack the margin: it is waived near them. See `waive_near`.
     int tight_count
-    Meter* meter  # NULL where there are no costs
+    CostIntegrator* integrator  # NULL where there are no costs
     double blur  # how far the true curve may be from a cubic, in voxels
 
 cdef struct Cubic:  # Bezier control points
@@ -24,7 +24,7 @@ cdef struct Cubic:  # Bezier control points
 cdef int waive_near(Clearance* clearance, vector[Vec3]* tight) except -1 nogil
 cdef bint is_inside(const Space* space, Vec3 place) noexcept nogil
 cdef bint leg_is_clear(const Clearance* clearance, Vec3 a, Vec3 b) noexcept nogil
-cdef double first_doubt(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil
+cdef double first_unproved(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil
 cdef bint strays(
     const Clearance* clearance, const Vec3* new, int new_count, const Vec3* old, int old_count
 ) noexcept nogil

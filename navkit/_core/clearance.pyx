@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort
 
-from navkit._core.meter cimport price
+from navkit._core.meter cimport line_cost
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Box, Segment, is_within, offset_from_segment
 from navkit._core.sight cimport CHECKING, first_hit
@@ -84,7 +84,7 @@ cdef inline double bulge_of(Cubic curve) noexcept nogil:
     return 0 if bulge < STRAIGHT else bulge
 
 
-cdef double first_doubt(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil:
+cdef double first_unproved(const Clearance* clearance, Cubic curve, double resolution) noexcept nogil:
     """The parameter up to which the curve is proved clear, or infinity if all of it is.
 
     It gives up on a part that bulges less than `resolution`, or with 0 once the part is as small as a point.
@@ -99,17 +99,17 @@ cdef double first_doubt(const Clearance* clearance, Cubic curve, double resoluti
         return 0
     cdef Vec3 ab = lerp(curve.a, curve.b, 0.5), bc = lerp(curve.b, curve.c, 0.5), cd = lerp(curve.c, curve.d, 0.5)
     cdef Vec3 abc = lerp(ab, bc, 0.5), bcd = lerp(bc, cd, 0.5), middle = lerp(abc, bcd, 0.5)
-    cdef double doubt = first_doubt(clearance, Cubic(curve.a, ab, abc, middle), resolution)
-    if doubt <= 1:
-        return doubt / 2
-    return 0.5 + first_doubt(clearance, Cubic(middle, bcd, cd, curve.d), resolution) / 2
+    cdef double unproved = first_unproved(clearance, Cubic(curve.a, ab, abc, middle), resolution)
+    if unproved <= 1:
+        return unproved / 2
+    return 0.5 + first_unproved(clearance, Cubic(middle, bcd, cd, curve.d), resolution) / 2
 
 
-cdef double mean_factor(Meter* meter, const Vec3* places, int count) noexcept nogil:
+cdef double mean_factor(CostIntegrator* integrator, const Vec3* places, int count) noexcept nogil:
     cdef double cost = 0, length = 1e-300
     cdef int i
     for i in range(1, count):
-        cost += price(meter, places[i - 1], places[i])
+        cost += line_cost(integrator, places[i - 1], places[i])
         length += distance(places[i - 1], places[i])
     return cost / length
 
@@ -118,20 +118,22 @@ cdef bint strays(
     const Clearance* clearance, const Vec3* new, int new_count, const Vec3* old, int old_count
 ) noexcept nogil:
     """Whether legs lead through dearer space than those that they would replace. Mere length is the pacing's affair."""
-    cdef Meter* meter = clearance.meter
-    return meter and mean_factor(meter, new, new_count) > LEEWAY * mean_factor(meter, old, old_count)
+    cdef CostIntegrator* integrator = clearance.integrator
+    return integrator and mean_factor(integrator, new, new_count) > LEEWAY * mean_factor(integrator, old, old_count)
 
 
 def first_fault(Tier tier not None, const double[:, :, ::1] controls):
     """Of cubics in voxels from the anchor: the first that is not proved clear and its parameter there, or `None`."""
     cdef Clearance clearance = Clearance(&tier.space, CHECKING, 0, NULL, 0, NULL, 0)
-    cdef double doubt = INFINITY
+    cdef double unproved = INFINITY
     cdef Py_ssize_t i = 0
     cdef const double* row
+    cdef Cubic curve
     with nogil:
         for i in range(controls.shape[0]):
             row = &controls[i, 0, 0]
-            doubt = first_doubt(&clearance, Cubic(row_of(row), row_of(row + 3), row_of(row + 6), row_of(row + 9)), 0)
-            if doubt <= 1:
+            curve = Cubic(row_of(row), row_of(row + 3), row_of(row + 6), row_of(row + 9))
+            unproved = first_unproved(&clearance, curve, 0)
+            if unproved <= 1:
                 break
-    return (i, doubt) if doubt <= 1 else None
+    return (i, unproved) if unproved <= 1 else None

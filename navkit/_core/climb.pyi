@@ -1,15 +1,17 @@
 from collections.abc import Sequence
 from typing import final
 
-from navkit._utils.validate import Floats
+import numpy as np
+from numpy.typing import NDArray
+
 from navkit._core.costs import Costs
-from navkit._core.shell import Cling
+from navkit._core.shell import ClimbSpace
 
 @final
 class ClimbSearch:
     def __new__(
         cls,
-        cling: Cling,
+        space: ClimbSpace,
         costs: Costs | None,
         start: Sequence[float],
         goal: Sequence[float],
@@ -19,4 +21,4 @@ class ClimbSearch:
     @property
     def expansions(self) -> int: ...
     def advance(self, budget: int) -> int: ...
-    def path(self) -> Floats: ...
+    def path(self) -> NDArray[np.float64]: ...

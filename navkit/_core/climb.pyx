@@ -15,8 +15,10 @@ from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, NodeTable, clear_table, node_for
 from navkit._core.heap cimport Heap, entry_index, heap_entry, heap_pop, heap_push
 from navkit._core.leaves cimport leaf_bit, lowest_bit
-from navkit._core.meter cimport Meter, attach, least_price, lowest_factor, price
-from navkit._core.shell cimport Berth, Cling, Shell, berth_of, contact_of, is_allowed, is_leg, is_step, ride
+from navkit._core.meter cimport CostIntegrator, attach, least_cost, lowest_factor, line_cost
+from navkit._core.shell cimport (
+    ShellPoint, ClimbSpace, Shell, shell_point_of, contact_of, is_allowed, is_leg, is_step, ride,
+)
 from navkit._core.sight cimport sees
 from navkit._core.space cimport to_local, to_world, voxel_at
 from navkit._core.vectors cimport (
@@ -36,7 +38,7 @@ cdef int MOST_ROUNDS = 16
 cdef enum:
     START = 0  # the first node, which has no voxel
     GOAL = 1
-    NO_BERTH = -2  # in place of a node
+    NO_POINT = -2  # in place of a node
     UNPROBED = -3
     LEAF_VOXELS = 64
 
@@ -58,31 +60,32 @@ cdef inline uint64_t key_of(Int3 voxel) noexcept nogil:
     return <uint64_t>(voxel.x + 8 >> 2) | <uint64_t>(voxel.y + 8 >> 2) << 21 | <uint64_t>(voxel.z + 8 >> 2) << 42
 
 
-cdef double cost_along(Meter* meter, const Vec3* points, size_t count) noexcept nogil:
+cdef double cost_along(CostIntegrator* integrator, const Vec3* points, size_t count) noexcept nogil:
     cdef double total = 0
     cdef size_t i
     for i in range(1, count):
-        total += price(meter, points[i - 1], points[i])
+        total += line_cost(integrator, points[i - 1], points[i])
     return total
 
 
-cdef bint is_shortcut(const Shell* shell, Meter* meter, const Vec3* points, size_t legs) noexcept nogil:
-    if meter.tariff and price(meter, points[0], points[legs]) > (1 + 1e-9) * cost_along(meter, points, legs + 1):
-        return False
+cdef bint is_shortcut(const Shell* shell, CostIntegrator* integrator, const Vec3* points, size_t legs) noexcept nogil:
+    if integrator.table:
+        if line_cost(integrator, points[0], points[legs]) > (1 + 1e-9) * cost_along(integrator, points, legs + 1):
+            return False
     return is_leg(shell, points[0], points[legs])
 
 
-cdef int drop_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+cdef int drop_corners(const Shell* shell, CostIntegrator* integrator, Way* way) except -1 nogil:
     """From each corner that it keeps, gallops to a far one that a leg reaches."""
     cdef Vec3* points = way.data()
     cdef size_t at = 0, kept = 1, legs, more, last = way.size() - 1
     while at < last:
         legs = more = 1
-        while at + legs + more <= last and is_shortcut(shell, meter, points + at, legs + more):
+        while at + legs + more <= last and is_shortcut(shell, integrator, points + at, legs + more):
             legs, more = legs + more, 2 * more
         while more > 1:
             more >>= 1
-            if at + legs + more <= last and is_shortcut(shell, meter, points + at, legs + more):
+            if at + legs + more <= last and is_shortcut(shell, integrator, points + at, legs + more):
                 legs += more
         at += legs
         points[kept] = points[at]
@@ -91,7 +94,9 @@ cdef int drop_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogi
     return 0
 
 
-cdef bint try_shift(const Shell* shell, Meter* meter, Vec3* points, size_t count, Vec3 shift) noexcept nogil:
+cdef bint try_shift(
+    const Shell* shell, CostIntegrator* integrator, Vec3* points, size_t count, Vec3 shift
+) noexcept nogil:
     """Moves the `count` corners after `points[0]` together, and back onto the shell, if that is cheaper."""
     cdef Vec3[6] tried
     cdef size_t i
@@ -100,7 +105,7 @@ cdef bint try_shift(const Shell* shell, Meter* meter, Vec3* points, size_t count
         tried[i] = plus(points[i], shift)
         if not (ride(shell, &tried[i]) and is_allowed(shell, tried[i])):
             return False
-    if cost_along(meter, tried, count + 2) > cost_along(meter, points, count + 2) - LEAST_GAIN:
+    if cost_along(integrator, tried, count + 2) > cost_along(integrator, points, count + 2) - LEAST_GAIN:
         return False
     for i in range(count + 1):
         if not is_leg(shell, tried[i], tried[i + 1]):
@@ -110,7 +115,7 @@ cdef bint try_shift(const Shell* shell, Meter* meter, Vec3* points, size_t count
     return True
 
 
-cdef void slide(const Shell* shell, Meter* meter, Vec3* points, size_t count) noexcept nogil:
+cdef void slide(const Shell* shell, CostIntegrator* integrator, Vec3* points, size_t count) noexcept nogil:
     """Lets corners follow the pull of the legs at either end, along the surface. Those round one edge go as one."""
     cdef Vec3 before = minus(points[0], points[1]), after = minus(points[count + 1], points[count])
     cdef Vec3 pull = plus(unit(before), unit(after)), lifted = points[1 + count // 2]
@@ -120,7 +125,7 @@ cdef void slide(const Shell* shell, Meter* meter, Vec3* points, size_t count) no
     cdef Vec3 shift = scaled(minus(pull, scaled(normal, dot(pull, normal))), 1 / stiffness)
     cdef int _attempt
     for _attempt in range(5):
-        if dot(shift, pull) < LEAST_GAIN or try_shift(shell, meter, points, count, shift):
+        if dot(shift, pull) < LEAST_GAIN or try_shift(shell, integrator, points, count, shift):
             return
         shift = scaled(shift, 0.4)
 
@@ -129,7 +134,7 @@ cdef inline Vec3 contact_direction(const Shell* shell, Vec3 place) noexcept nogi
     return unit(minus(place, contact_of(shell.solid, place, 2 * shell.outer).point))
 
 
-cdef int cut_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+cdef int cut_corners(const Shell* shell, CostIntegrator* integrator, Way* way) except -1 nogil:
     """Puts two corners in place of one, where that gains enough to be worth a point."""
     cdef Way cut
     cdef Vec3[4] tried
@@ -138,11 +143,11 @@ cdef int cut_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil
     cut.push_back(way.front())
     for i in range(1, way.size() - 1):
         tried[0], tried[3], share = cut.back(), way[0][i + 1], 0.5
-        old = price(meter, tried[0], way[0][i]) + price(meter, way[0][i], tried[3])
+        old = line_cost(integrator, tried[0], way[0][i]) + line_cost(integrator, way[0][i], tried[3])
         cut.push_back(way[0][i])
         while share > 0.01:
             tried[1], tried[2] = lerp(way[0][i], tried[0], share), lerp(way[0][i], tried[3], share)
-            if cost_along(meter, tried, 4) > old - 0.05:
+            if cost_along(integrator, tried, 4) > old - 0.05:
                 break
             if is_leg(shell, tried[1], tried[2]):  # the other two are parts of legs
                 cut[cut.size() - 1] = tried[1]
@@ -154,19 +159,19 @@ cdef int cut_corners(const Shell* shell, Meter* meter, Way* way) except -1 nogil
     return 0
 
 
-cdef int tighten(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
+cdef int tighten(const Shell* shell, CostIntegrator* integrator, Way* way) except -1 nogil:
     """Apart from `Tightener`, whose corners move through free space: these must stay on the shell."""
     cdef double before, cost = INFINITY
     cdef size_t count, i
     cdef int _round
-    drop_corners(shell, meter, way)
+    drop_corners(shell, integrator, way)
     for _round in range(MOST_ROUNDS):
         for count in range(4, 0, -1):
             for i in range(count + 1, way.size()):
-                slide(shell, meter, way.data() + i - count - 1, count)
-        cut_corners(shell, meter, way)
-        drop_corners(shell, meter, way)
-        before, cost = cost, cost_along(meter, way.data(), way.size())
+                slide(shell, integrator, way.data() + i - count - 1, count)
+        cut_corners(shell, integrator, way)
+        drop_corners(shell, integrator, way)
+        before, cost = cost, cost_along(integrator, way.data(), way.size())
         if before - cost <= LEAST_SHARE * cost:
             break
     return 0
@@ -174,12 +179,12 @@ cdef int tighten(const Shell* shell, Meter* meter, Way* way) except -1 nogil:
 
 @cython.final
 cdef class ClimbSearch:
-    """Between two world points that `perch` gave."""
+    """Between two world points that `place_on_shell` gave."""
 
-    cdef Cling cling
+    cdef ClimbSpace space
     cdef Costs costs
     cdef const Shell* shell
-    cdef Meter meter
+    cdef CostIntegrator integrator
     cdef NodeTable table
     cdef vector[int32_t] found  # the nodes of the voxels of each leaf in the table
     cdef uint64_t last_key
@@ -193,15 +198,17 @@ cdef class ClimbSearch:
     cdef int64_t max_expansions
     cdef readonly int64_t expansions
 
-    def __cinit__(self, Cling cling not None, Costs costs, start, goal, double heuristic_scale, int64_t max_expansions):
-        self.cling, self.costs, self.shell, self.ends = cling, costs, &cling.shell, (start, goal)
+    def __cinit__(
+        self, ClimbSpace space not None, Costs costs, start, goal, double heuristic_scale, int64_t max_expansions
+    ):
+        self.space, self.costs, self.shell, self.ends = space, costs, &space.shell, (start, goal)
         self.heuristic_scale, self.max_expansions, self.progress = heuristic_scale, max_expansions, SEARCHING
-        attach(&self.meter, costs)
+        attach(&self.integrator, costs)
         clear_table(&self.table)
         cdef Vec3 place
         for end in self.ends:
             place = to_local(&self.shell.solid.frame, as_vec3(end))
-            self.add_node(Berth(place, Vec3(0, 0, 0), True), voxel_at(self.shell.solid, place))
+            self.add_node(ShellPoint(place, Vec3(0, 0, 0), True), voxel_at(self.shell.solid, place))
         self.nodes[START].cost, self.nodes[START].is_closed = 0, True
         with nogil:
             self.set_out()
@@ -221,7 +228,7 @@ cdef class ClimbSearch:
         cdef size_t i
         with nogil:
             self.trace(&way, <int32_t>GOAL if self.progress == FOUND else self.nearest)
-            tighten(self.shell, &self.meter, &way)
+            tighten(self.shell, &self.integrator, &way)
         points = np.empty((way.size(), 3))
         cdef double[:, ::1] rows = points
         for i in range(way.size()):
@@ -231,8 +238,8 @@ cdef class ClimbSearch:
             points[way.size() - 1] = self.ends[self.progress == FOUND]
         return points
 
-    cdef int32_t add_node(self, Berth berth, Int3 voxel) except -1 nogil:
-        self.nodes.push_back(Node(berth.place, berth.outward, INFINITY, voxel, START, START, False, False))
+    cdef int32_t add_node(self, ShellPoint point, Int3 voxel) except -1 nogil:
+        self.nodes.push_back(Node(point.place, point.outward, INFINITY, voxel, START, START, False, False))
         return self.nodes.size() - 1
 
     cdef inline int32_t node_at(self, Int3 voxel) except -1 nogil:
@@ -248,8 +255,8 @@ cdef class ClimbSearch:
         return self.found[slot]
 
     cdef int probe(self, Int3 voxel, size_t slot) except -1 nogil:
-        cdef Berth berth = berth_of(self.shell, voxel)
-        self.found[slot] = self.add_node(berth, voxel) if berth.exists else <int32_t>NO_BERTH
+        cdef ShellPoint point = shell_point_of(self.shell, voxel)
+        self.found[slot] = self.add_node(point, voxel) if point.exists else <int32_t>NO_POINT
         return 0
 
     cdef int set_out(self) except -1 nogil:
@@ -257,8 +264,8 @@ cdef class ClimbSearch:
         cdef Vec3 start = self.nodes[START].place, goal = self.nodes[GOAL].place
         cdef double cost
         if is_leg(self.shell, start, goal):
-            cost = price(&self.meter, start, goal)
-            if cost <= (1 + 1e-9) * least_price(self.meter.tariff, start, goal):
+            cost = line_cost(&self.integrator, start, goal)
+            if cost <= (1 + 1e-9) * least_cost(self.integrator.table, start, goal):
                 self.progress = FOUND
                 return 0
             self.reach(GOAL, START, cost)
@@ -268,10 +275,10 @@ cdef class ClimbSearch:
         for i in range(125):
             offset = offset_in_block(i, 2)
             node = self.node_at(moved(self.nodes[START].voxel, offset))
-            if node != NO_BERTH and is_leg(self.shell, start, self.nodes[node].place):
-                self.reach(node, START, price(&self.meter, start, self.nodes[node].place))
+            if node != NO_POINT and is_leg(self.shell, start, self.nodes[node].place):
+                self.reach(node, START, line_cost(&self.integrator, start, self.nodes[node].place))
             node = self.node_at(moved(self.nodes[GOAL].voxel, offset))
-            if node != NO_BERTH:
+            if node != NO_POINT:
                 self.nodes[node].sees_goal = is_leg(self.shell, goal, self.nodes[node].place)
         return 0
 
@@ -280,7 +287,7 @@ cdef class ClimbSearch:
         if cost >= there.cost:
             return 0
         there.cost, there.neighbour, there.parent = cost, neighbour, neighbour
-        cdef double rest = least_price(self.meter.tariff, there.place, self.nodes[GOAL].place)
+        cdef double rest = least_cost(self.integrator.table, there.place, self.nodes[GOAL].place)
         return heap_push(&self.heap, heap_entry(cost + self.heuristic_scale * rest, node))
 
     cdef int step(self) except -1 nogil:
@@ -308,7 +315,7 @@ cdef class ClimbSearch:
         cdef const Node* back = &self.nodes[parent]
         if parent == node.neighbour or distance(back.place, node.place) > LONGEST_MEASURE:
             return
-        cdef double cost = back.cost + price(&self.meter, back.place, node.place)
+        cdef double cost = back.cost + line_cost(&self.integrator, back.place, node.place)
         if cost > node.cost * (1 + 1e-12):
             return
         if dot(back.outward, node.outward) < SAME_FACING:
@@ -321,21 +328,21 @@ cdef class ClimbSearch:
     cdef int expand(self, int32_t node) except -1 nogil:
         cdef Node here = self.nodes[node]
         cdef const Node* there
-        cdef double least = lowest_factor(&self.meter), cost
+        cdef double least = lowest_factor(&self.integrator), cost
         cdef int32_t other
         cdef int x, y, z
         if here.sees_goal:
-            self.reach(GOAL, node, here.cost + price(&self.meter, here.place, self.nodes[GOAL].place))
+            self.reach(GOAL, node, here.cost + line_cost(&self.integrator, here.place, self.nodes[GOAL].place))
         for z in range(-1, 2):
             for y in range(-1, 2):
                 for x in range(-1, 2):
                     other = self.node_at(moved(here.voxel, Int3(x, y, z)))
-                    if other == NO_BERTH:
+                    if other == NO_POINT:
                         continue
                     there = &self.nodes[other]
                     if there.is_closed or here.cost + least * distance(here.place, there.place) >= there.cost:
                         continue
-                    cost = here.cost + price(&self.meter, here.place, there.place)
+                    cost = here.cost + line_cost(&self.integrator, here.place, there.place)
                     if cost < there.cost and is_step(self.shell, here.place, there.place):
                         self.reach(other, node, cost)
         return 0

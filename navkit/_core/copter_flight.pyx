@@ -8,8 +8,8 @@ acceleration. The vehicle follows the target, off by what its controller has not
 from libc.math cimport ceil, exp, hypot, sqrt
 from libcpp.vector cimport vector
 
-from navkit._core.flight_log cimport Moment, bytes_of
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.flight_log cimport LogRow, bytes_of
+from navkit._core.signals cimport check_signals_at
 from navkit._core.vectors cimport Vec3, distance, lerp, minus, norm, plus, scaled, unit
 
 cdef enum:
@@ -25,7 +25,7 @@ cdef double FORGETTING_SECONDS = 8  # over which the error of a manoeuvre dies a
 cdef double CURVE_PACE = 30  # m/s: a curve has the error of a straight leg at this speed, most of all where it is slow
 cdef double UNLEARNED = 4.5  # times the error by wind that is added near the ground, where the wind changes
 
-cdef struct Move:  # a row of the table that `fly` takes
+cdef struct Move:  # a row of the table that `fly_copter` takes
     Vec3[4] controls  # of a cubic; a straight leg uses the first and the last
     double is_curve
     double is_near_ground
@@ -34,10 +34,10 @@ cdef struct Move:  # a row of the table that `fly` takes
     double descent
     double hold  # seconds at its end; negative to fly on
     double cut  # the most metres by which flying on may miss its end
-    double doubt  # metres of further error about its end
+    double extra_error  # metres of further error about its end
     double item
 
-cdef struct Model:
+cdef struct CopterModel:
     double accel  # m/s2, level
     double vertical_accel
     double corner_accel
@@ -49,7 +49,7 @@ cdef struct Model:
     double error_by_speed  # seconds
     double error_by_wind  # seconds
 
-cdef struct Leg:  # its speed is a box in time, smoothed by three more boxes
+cdef struct StraightLeg:  # its speed is a box in time, smoothed by three more boxes
     Vec3 way
     double length
     double limit  # of the speed
@@ -71,14 +71,14 @@ cdef double limit_along(Vec3 way, double level, double up, double down) noexcept
     return min(level / max(hypot(way.x, way.y), 1e-9), (up if way.z > 0 else down) / max(abs(way.z), 1e-9))
 
 
-cdef void set_top(Leg* leg, double top, double accel, const Model* model) noexcept nogil:
+cdef void set_top(StraightLeg* leg, double top, double accel, const CopterModel* model) noexcept nogil:
     cdef double peak = min(accel, sqrt(top * model.jerk))
     leg.top, leg.widths[0], leg.widths[1], leg.widths[2] = top, top / peak, peak / model.jerk, model.softening
     leg.rise = leg.widths[0] + leg.widths[1] + leg.widths[2]
 
 
-cdef Leg leg_of(const Move* move, const Model* model) noexcept nogil:
-    cdef Leg leg
+cdef StraightLeg leg_of(const Move* move, const CopterModel* model) noexcept nogil:
+    cdef StraightLeg leg
     leg.way, leg.length = unit(minus(move.controls[3], move.controls[0])), distance(move.controls[0], move.controls[3])
     leg.limit = limit_along(leg.way, move.speed, move.climb, move.descent)
     cdef double accel = limit_along(leg.way, model.accel, model.vertical_accel, model.vertical_accel)
@@ -89,7 +89,7 @@ cdef Leg leg_of(const Move* move, const Model* model) noexcept nogil:
     return leg
 
 
-cdef Progress from_rest(const Leg* leg, double time) noexcept nogil:
+cdef Progress from_rest(const StraightLeg* leg, double time) noexcept nogil:
     """Of a leg that never slows down."""
     if time >= leg.rise:
         return Progress(leg.top * (time - leg.rise / 2), leg.top, 0)
@@ -108,7 +108,9 @@ cdef Progress from_rest(const Leg* leg, double time) noexcept nogil:
     return total
 
 
-cdef double overlap_of(const Leg* first, const Leg* second, double cut, const Model* model) noexcept nogil:
+cdef double overlap_of(
+    const StraightLeg* first, const StraightLeg* second, double cut, const CopterModel* model
+) noexcept nogil:
     """The most seconds for which both may run, as judged halfway through. A leg's end mirrors its start."""
     cdef Progress ending, starting
     cdef Vec3 accel
@@ -129,7 +131,7 @@ cdef double overlap_of(const Leg* first, const Leg* second, double cut, const Mo
     return 0
 
 
-cdef int add_leg(vector[Target]* targets, const Leg* leg, Vec3 start, Py_ssize_t move, double overlap,
+cdef int add_leg(vector[Target]* targets, const StraightLeg* leg, Vec3 start, Py_ssize_t move, double overlap,
                  size_t most) except -1 nogil:
     """Its first `overlap` seconds are added to the last ones of the leg before, which ends at `start`."""
     cdef size_t shared = min(<size_t>(overlap / TICK), targets.size() - 1), first = targets.size() - 1 - shared, tick
@@ -150,15 +152,15 @@ cdef Vec3 point_on(const Vec3* controls, double t) noexcept nogil:
     return lerp(lerp(first, middle, t), lerp(middle, last, t), t)
 
 
-cdef int add_curve(vector[Target]* targets, const Move* moves, Py_ssize_t first, Py_ssize_t end, const Model* model,
-                   size_t most) except -1 nogil:
+cdef int add_curve(vector[Target]* targets, const Move* moves, Py_ssize_t first, Py_ssize_t end,
+                   const CopterModel* model, size_t most) except -1 nogil:
     """From rest to rest, along the cubics of several moves."""
     cdef vector[Target] knots = vector[Target](1, Target(moves[first].controls[0], first))
     cdef Py_ssize_t move
     cdef size_t i
     cdef Vec3 place
     for move in range(first, end):
-        heed_signals_at(move)
+        check_signals_at(move)
         for i in range(1, <size_t>CHORDS + 1):
             place = point_on(moves[move].controls, <double>i / CHORDS)
             if distance(place, knots.back().place) > SHORTEST:
@@ -188,15 +190,15 @@ cdef int add_curve(vector[Target]* targets, const Move* moves, Py_ssize_t first,
     return 0
 
 
-cdef int move_target(vector[Target]* targets, const Move* moves, Py_ssize_t count, const Model* model,
+cdef int move_target(vector[Target]* targets, const Move* moves, Py_ssize_t count, const CopterModel* model,
                      size_t most) except -1 nogil:
     """A target for each tick, until there are more than `most`."""
     cdef Py_ssize_t move = 0, first
-    cdef Leg leg, before
+    cdef StraightLeg leg, before
     cdef bint flies_on = False
     targets.push_back(Target(moves[0].controls[0], 0))
     while move < count and targets.size() <= most:
-        heed_signals_at(move)
+        check_signals_at(move)
         first = move
         if moves[move].is_curve:
             while moves[move].hold < 0 and move + 1 < count and moves[move + 1].is_curve:
@@ -226,18 +228,18 @@ cdef double clock_rate(Vec3 velocity, Vec3 wind, double top_airspeed) noexcept n
     return max((along + root) / square, SLOWEST_CLOCK)
 
 
-cdef double doubt_near(const Move* move, Vec3 place) noexcept nogil:
-    return move.doubt * max(1 - distance(place, move.controls[3]) / (8 * move.cut + SHORTEST), 0)
+cdef double extra_error_near(const Move* move, Vec3 place) noexcept nogil:
+    return move.extra_error * max(1 - distance(place, move.controls[3]) / (8 * move.cut + SHORTEST), 0)
 
 
-cdef int follow(vector[Moment]* log, const vector[Target]& targets, const Move* moves, const Model* model, Vec3 wind,
-                double most_seconds) except -1 nogil:
+cdef int follow(vector[LogRow]* log, const vector[Target]& targets, const Move* moves, const CopterModel* model,
+                Vec3 wind, double most_seconds) except -1 nogil:
     cdef Vec3 zero = Vec3(0, 0, 0), before = zero, felt = zero, learned = zero, velocity, place
     cdef double time = 0, pace = 0, unlearned = 0, seconds, speed, rate, share, fading, error
     cdef Py_ssize_t move
     cdef size_t i
     for i in range(targets.size()):
-        heed_signals_at(i >> 6 if i & 63 == 0 else 0)
+        check_signals_at(i >> 6 if i & 63 == 0 else 0)
         move, place = targets[i].move, targets[i].place
         velocity = scaled(minus(place, targets[i - (i > 0)].place), 1 / TICK)
         rate = clock_rate(velocity, wind, model.top_airspeed)
@@ -251,22 +253,22 @@ cdef int follow(vector[Moment]* log, const vector[Target]& targets, const Move* 
         unlearned = UNLEARNED if moves[move].is_near_ground else unlearned * fading
         error = model.error_by_wind * norm(wind)
         error += model.least_error + max(model.error_by_speed * pace, unlearned * error)
-        error += max(doubt_near(&moves[move], place), doubt_near(&moves[move - (move > 0)], place))
+        error += max(extra_error_near(&moves[move], place), extra_error_near(&moves[move - (move > 0)], place))
         time += seconds * (i > 0)
-        log.push_back(Moment(time, minus(place, scaled(learned, model.lag)), error, moves[move].item))
+        log.push_back(LogRow(time, minus(place, scaled(learned, model.lag)), error, moves[move].item))
         if time > most_seconds:
             break
     return 0
 
 
-def fly(const double[:, ::1] table, dict settings, wind, double most_seconds):
-    """The bytes of its `Moment`s. `table` has a row for each `Move`, and at least one. `settings` make a `Model`."""
+def fly_copter(const double[:, ::1] table, dict settings, wind, double most_seconds):
+    """Returns the log's bytes. `table` has a row for each `Move`, and at least one. `settings` make a `CopterModel`."""
     assert table.shape[0] and table.shape[1] * sizeof(double) == sizeof(Move)
     cdef const Move* moves = <const Move*>&table[0, 0]
-    cdef Model model = settings
+    cdef CopterModel model = settings
     cdef Vec3 air = Vec3(wind[0], wind[1], wind[2])
     cdef vector[Target] targets
-    cdef vector[Moment] log
+    cdef vector[LogRow] log
     with nogil:
         move_target(&targets, moves, table.shape[0], &model, <size_t>(most_seconds / TICK) + 2)
         follow(&log, targets, moves, &model, air, most_seconds)

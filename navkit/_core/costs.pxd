@@ -1,6 +1,6 @@
 from libcpp.vector cimport vector
 
-from navkit._core.current cimport Current
+from navkit._core.current cimport FlowGrid
 from navkit._core.octree cimport MAX_CHUNK_LEVEL
 from navkit._core.segments cimport Box
 from navkit._core.space cimport Space
@@ -24,12 +24,12 @@ cdef struct Mask:  # factors by what a tier has at a place
     double free[MAX_CHUNK_LEVEL + 1]  # by the level of the free cube; a mixed leaf counts as a free one
     double grain  # the largest cell that shows how it varies, in voxels
 
-cdef struct Tariff:  # a request's soft costs, in voxels. The factors of all that holds a place multiply.
+cdef struct CostTable:  # a request's soft costs, in voxels. The factors of all that holds a place multiply.
     vector[Zone] zones  # those of one group are adjacent
     vector[Branch] branches
     vector[Field] fields
     vector[Mask] masks
-    Current current  # makes the factor depend on the direction
+    FlowGrid flow  # makes the factor depend on the direction
     int group_count  # of the zones
     int most_passages  # of one segment
     double usual  # no factor outside `cheap` is lower
@@ -39,7 +39,7 @@ cdef struct Tariff:  # a request's soft costs, in voxels. The factors of all tha
 
 
 cdef class Costs:
-    cdef Tariff tariff
+    cdef CostTable table
     cdef vector[Edge] edges  # of all prisms
     cdef list kept  # what the tariff points into
     cdef int grow_tree(self, object boxes, object chosen) except -1

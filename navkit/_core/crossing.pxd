@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from navkit._core.heap cimport Heap
-from navkit._core.links cimport LinkTable
+from navkit._core.links cimport PortalTable
 
 cdef struct Hop:  # across one part
     int32_t entry  # doors
@@ -17,13 +17,13 @@ cdef struct Visit:  # to a portal
 
 
 @cython.final
-cdef class Crossing:
+cdef class ClusterSearch:
     cdef vector[Visit] visits  # by portal; of infinite cost unless listed in `seen`
     cdef vector[int32_t] seen
     cdef Heap heap
     cdef vector[Hop] pending  # still to be spelled out, the next one last
 
-    cdef int explore(self, const LinkTable* links, Hop hop) except -1 nogil
-    cdef int spell_out(self, const LinkTable* links, Hop hop, vector[int32_t]* exits) except -1 nogil
+    cdef int explore(self, const PortalTable* table, Hop hop) except -1 nogil
+    cdef int unpack_hop(self, const PortalTable* table, Hop hop, vector[int32_t]* exits) except -1 nogil
     cdef int visit(self, int32_t portal, Visit visit) except -1 nogil
-    cdef int cross_child(self, const LinkTable* links, int32_t entry, int level) except -1 nogil
+    cdef int cross_child(self, const PortalTable* table, int32_t entry, int level) except -1 nogil

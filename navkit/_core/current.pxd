@@ -4,7 +4,7 @@ from libc.math cimport INFINITY, sqrt
 
 from navkit._core.vectors cimport Int3, Vec3, dot, plus, row_of, scaled
 
-cdef struct Current:
+cdef struct FlowGrid:
     const double* values  # three for each cell, x slowest; NULL where there is none
     Int3 shape
     Vec3 first  # the centre of the first cell
@@ -17,14 +17,14 @@ cdef inline double _along(double place, double first, double size, int count) no
     return min(max((place - first) / size, 0.0), count - 1.0)
 
 
-cdef inline Vec3 current_at(const Current* current, Vec3 place) noexcept nogil:
-    if current.step == INFINITY:
-        return row_of(current.values)
-    cdef double x = _along(place.x, current.first.x, current.size.x, current.shape.x)
-    cdef double y = _along(place.y, current.first.y, current.size.y, current.shape.y)
-    cdef double z = _along(place.z, current.first.z, current.size.z, current.shape.z)
-    cdef Py_ssize_t row = 3 * current.shape.z, layer = row * current.shape.y, offset
-    cdef const double* low = current.values + <int>x * layer + <int>y * row + 3 * <int>z
+cdef inline Vec3 flow_at(const FlowGrid* flow, Vec3 place) noexcept nogil:
+    if flow.step == INFINITY:
+        return row_of(flow.values)
+    cdef double x = _along(place.x, flow.first.x, flow.size.x, flow.shape.x)
+    cdef double y = _along(place.y, flow.first.y, flow.size.y, flow.shape.y)
+    cdef double z = _along(place.z, flow.first.z, flow.size.z, flow.shape.z)
+    cdef Py_ssize_t row = 3 * flow.shape.z, layer = row * flow.shape.y, offset
+    cdef const double* low = flow.values + <int>x * layer + <int>y * row + 3 * <int>z
     cdef Vec3 total = Vec3(0, 0, 0)
     cdef double weight
     cdef int corner
@@ -37,7 +37,7 @@ cdef inline Vec3 current_at(const Current* current, Vec3 place) noexcept nogil:
     return total
 
 
-cdef inline double headway(Vec3 flow, Vec3 way, double speed) noexcept nogil:
+cdef inline double ground_speed(Vec3 flow, Vec3 way, double speed) noexcept nogil:
     """Over the ground along the unit vector `way`. A flow that is too strong is blocked, and here merely slow."""
     cdef double along = dot(flow, way)
     return max(along + sqrt(max(speed * speed - dot(flow, flow) + along * along, 0.0)), 1e-3 * speed)

@@ -12,7 +12,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy, memset
 from libcpp.vector cimport vector
 
-from navkit._core.bitgrid cimport BitGrid, Bits, Stop, merge_words, slice_at
+from navkit._core.bitgrid cimport BitGrid, Bits, CancelFlag, merge_words, slice_at
 from navkit._core.machine cimport vectorised
 
 cdef double TOLERANCE = 1e-9  # voxels: 0.3 m is three voxels of 0.1 m, whichever way the division rounds
@@ -114,7 +114,7 @@ cdef class Ball:
             merge(slice_at(target, z), self.disc.data(), self.slice_words)
 
 
-def dilated(BitGrid grid not None, double radius, Stop stop not None, Metric metric=GAP):
+def dilated(BitGrid grid not None, double radius, CancelFlag cancel not None, Metric metric=GAP):
     """A copy of `grid` dilated by `radius` voxels. It is right from `reach_of(radius)` voxels inside its window."""
     cdef const Bits* source = &grid.bits
     low, high = source.window.low, source.window.high
@@ -125,7 +125,7 @@ def dilated(BitGrid grid not None, double radius, Stop stop not None, Metric met
     with nogil:
         for z in range(source.window.low.z + 1, source.window.high.z + 1):
             if z == source.window.high.z or memcmp(slice_at(source, z), slice_at(source, first), slice_bytes):
-                if not stop.requested and not is_empty(slice_at(source, first), source.slice_words):
+                if not cancel.requested and not is_empty(slice_at(source, first), source.slice_words):
                     ball.stamp(&result.bits, slice_at(source, first), first, z - 1)
                 first = z
     return result

@@ -6,14 +6,14 @@ exploratory moves, without their extrapolation, and halves the legs that a detou
 
 cimport cython
 
-from navkit._core.meter cimport focus, least_price, near_price, price
+from navkit._core.meter cimport focus, least_cost, local_cost, line_cost
 from navkit._core.segments cimport Box, grown
 from navkit._core.sight cimport sees
 from navkit._core.space cimport settled
 from navkit._core.vectors cimport cross, distance, highest, lerp, lowest, minus, plus, scaled, unit
 
 cdef enum:
-    MAX_ROUNDS = 5
+    OPTIMIZE_ROUNDS = 5
     SWEEPS = 6
 
 cdef double LEAST_ROUND_GAIN = 2e-3  # as a share of the cost
@@ -24,16 +24,17 @@ cdef double SHORTEST_SPLIT = 2  # voxels
 
 
 @cython.final
-cdef class Easer:
-    cdef int ease(self, const Space* space, Meter* meter, vector[Vec3]* path) except -1 nogil:
-        cdef double before, after
+cdef class CostOptimizer:
+    cdef int optimize(self, const Space* space, CostIntegrator* integrator, vector[Vec3]* path) except -1 nogil:
+        cdef double before, after, cost
         cdef size_t i
-        self.space, self.meter = space, meter
+        self.space, self.integrator = space, integrator
         self.knots.clear()
         for i in range(path.size()):
-            self.knots.push_back(Knot(path[0][i], price(meter, path[0][i], path[0][min(i + 1, path.size() - 1)]), 0))
+            cost = line_cost(integrator, path[0][i], path[0][min(i + 1, path.size() - 1)])
+            self.knots.push_back(Knot(path[0][i], cost, 0))
         after = self.total()
-        for _ in range(MAX_ROUNDS):
+        for _ in range(OPTIMIZE_ROUNDS):
             self.add_knots()
             self.least_gain = LEAST_MOVE_GAIN * after / self.knots.size()
             for _ in range(SWEEPS):
@@ -53,17 +54,17 @@ cdef class Easer:
         cdef double total = 0
         cdef size_t i
         for i in range(self.knots.size()):
-            total += self.knots[i].price
+            total += self.knots[i].cost
         return total
 
     cdef inline bint overpays(self, const Knot* knot) noexcept nogil:
         """Whether a way other than the leg after the knot might cost less."""
-        return knot.price > (1 + 1e-6) * least_price(self.meter.tariff, knot.place, knot[1].place)
+        return knot.cost > (1 + 1e-6) * least_cost(self.integrator.table, knot.place, knot[1].place)
 
     cdef int add_knots(self) except -1 nogil:
         """Halves each leg that overpays, and sets the knots beside those moving."""
         cdef const Knot* knot
-        cdef Knot* own
+        cdef Knot* here
         cdef Vec3 middle
         cdef double first
         cdef size_t i
@@ -75,13 +76,13 @@ cdef class Easer:
                 break
             if distance(knot.place, knot[1].place) > SHORTEST_SPLIT and self.overpays(knot):
                 middle = lerp(knot.place, knot[1].place, 0.5)
-                first = self.spare[self.spare.size() - 1].price = price(self.meter, knot.place, middle)
-                self.spare.push_back(Knot(middle, knot.price - first, 0))
+                first = self.spare[self.spare.size() - 1].cost = line_cost(self.integrator, knot.place, middle)
+                self.spare.push_back(Knot(middle, knot.cost - first, 0))
         self.knots.swap(self.spare)
         for i in range(1, self.knots.size() - 1):
-            own = &self.knots[i]
-            own.step = FIRST_STEP * min(distance((own - 1).place, own.place), distance(own.place, own[1].place))
-            own.step = max(own.step, 0.5) if self.overpays(own - 1) or self.overpays(own) else 0
+            here = &self.knots[i]
+            here.step = FIRST_STEP * min(distance((here - 1).place, here.place), distance(here.place, here[1].place))
+            here.step = max(here.step, 0.5) if self.overpays(here - 1) or self.overpays(here) else 0
         return 0
 
     cdef void drop_knots(self) noexcept nogil:
@@ -89,11 +90,11 @@ cdef class Easer:
         cdef double direct
         cdef size_t kept = 0, i
         for i in range(1, self.knots.size() - 1):
-            direct = price(self.meter, knots[kept].place, knots[i + 1].place)
-            if direct <= (knots[kept].price + knots[i].price) * (1 + 1e-9) and sees(
+            direct = line_cost(self.integrator, knots[kept].place, knots[i + 1].place)
+            if direct <= (knots[kept].cost + knots[i].cost) * (1 + 1e-9) and sees(
                 self.space, knots[kept].place, knots[i + 1].place
             ):
-                knots[kept].price = direct
+                knots[kept].cost = direct
             else:
                 kept += 1
                 knots[kept] = knots[i]
@@ -107,8 +108,9 @@ cdef class Easer:
         cdef Vec3[6] ways = [back, ahead, aside, Vec3(0, 0, 1), Vec3(1, 0, 0), Vec3(0, 1, 0)]
         cdef bint has_moved = False
         cdef Box ends = Box(lowest((knot - 1).place, knot[1].place), highest((knot - 1).place, knot[1].place))
+        cdef Box legs = Box(lowest(ends.low, knot.place), highest(ends.high, knot.place))
         cdef int i
-        focus(self.meter, grown(Box(lowest(ends.low, knot.place), highest(ends.high, knot.place)), 6 * knot.step + 1))
+        focus(self.integrator, grown(legs, 6 * knot.step + 1))
         for i in range(6):
             if self.try_moving(knot, scaled(ways[i], knot.step)) or self.try_moving(knot, scaled(ways[i], -knot.step)):
                 has_moved = True
@@ -116,15 +118,15 @@ cdef class Easer:
 
     cdef bint try_moving(self, Knot* knot, Vec3 shift) noexcept nogil:
         cdef Vec3 before = (knot - 1).place, place = settled(self.space, plus(knot.place, shift)), after = knot[1].place
-        cdef double enough = (knot - 1).price + knot.price - self.least_gain
-        cdef double least_second = least_price(self.meter.tariff, place, after)
-        if least_price(self.meter.tariff, before, place) + least_second >= enough:
+        cdef double enough = (knot - 1).cost + knot.cost - self.least_gain
+        cdef double least_second = least_cost(self.integrator.table, place, after)
+        if least_cost(self.integrator.table, before, place) + least_second >= enough:
             return False
-        cdef double first = near_price(self.meter, before, place, False)
+        cdef double first = local_cost(self.integrator, before, place, False)
         if first + least_second >= enough:
             return False
-        cdef double second = near_price(self.meter, place, after, False)
+        cdef double second = local_cost(self.integrator, place, after, False)
         if first + second >= enough or not (sees(self.space, place, before) and sees(self.space, place, after)):
             return False
-        (knot - 1).price, knot.place, knot.price = first, place, second
+        (knot - 1).cost, knot.place, knot.cost = first, place, second
         return True

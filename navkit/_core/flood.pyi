@@ -8,8 +8,10 @@ from navkit._core.costs import Costs
 from navkit._core.space import Tier
 
 @final
-class Flood:
-    def __new__(cls, tier: Tier, costs: Costs | None, goal: Sequence[float], span: float, finest: float) -> Flood: ...
+class FlowFieldSearch:
+    def __new__(
+        cls, tier: Tier, costs: Costs | None, goal: Sequence[float], span: float, finest: float
+    ) -> FlowFieldSearch: ...
     def sample(
         self, points: NDArray[np.float64], wanted: NDArray[np.bool_], answers: NDArray[np.float64], budget: int
     ) -> int: ...

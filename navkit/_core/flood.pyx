@@ -8,11 +8,11 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
-from navkit._core.cells cimport Room
+from navkit._core.cells cimport FreeCell
 from navkit._core.costs cimport Costs
-from navkit._core.frontier cimport Tally, clear_tally
+from navkit._core.frontier cimport SearchStats, clear_stats
 from navkit._core.links cimport NONE
-from navkit._core.meter cimport Meter, attach, least_price, price
+from navkit._core.meter cimport CostIntegrator, attach, least_cost, line_cost
 from navkit._core.pieces cimport walk_within
 from navkit._core.sight cimport sees
 from navkit._core.space cimport Space, Tier, on_lattice, to_local
@@ -27,30 +27,30 @@ cdef enum:
 
 
 @cython.final
-cdef class Flood:
+cdef class FlowFieldSearch:
     """The goal is a free world point. One thread at a time may use it."""
 
     cdef Tier tier
     cdef Costs costs
     cdef const Space* space
-    cdef Meter meter
-    cdef Tally tally
+    cdef CostIntegrator integrator
+    cdef SearchStats stats
     cdef WeightedSearch search
     cdef vector[Vec3] way
     cdef vector[double] rests  # from each place of the way
 
     def __cinit__(self, Tier tier not None, Costs costs, goal, double span, double finest):
         self.tier, self.costs, self.space, self.search = tier, costs, &tier.space, WeightedSearch()
-        attach(&self.meter, costs)
-        clear_tally(&self.tally, table_size(self.space.chunks))
-        self.search.begin(self.space, &self.tally, &self.meter, span, finest)
-        self.search.set_out(on_lattice(self.space, to_local(&self.space.frame, as_vec3(goal))), 0)
+        attach(&self.integrator, costs)
+        clear_stats(&self.stats, table_size(self.space.chunks))
+        self.search.begin(self.space, &self.stats, &self.integrator, span, finest)
+        self.search.start_from(on_lattice(self.space, to_local(&self.space.frame, as_vec3(goal))), 0)
 
     def sample(self, const double[:, ::1] points, const uint8_t[::1] wanted, double[:, ::1] answers, int64_t budget):
         """Fills rows of a direction and a cost for the wanted points, which are free. Returns how many rows it did."""
         cdef Py_ssize_t done = 0
         cdef Vec3 place
-        cdef int32_t room
+        cdef int32_t cell
         with nogil:
             while done < points.shape[0] and budget > 0:
                 budget -= 1
@@ -58,67 +58,68 @@ cdef class Flood:
                 answers[done, 3] = INFINITY
                 if wanted[done]:
                     place = on_lattice(self.space, to_local(&self.space.frame, row_of(&points[done, 0])))
-                    room = self.search.cells.known_room(voxel_of(place))
-                    while budget > 0 and not self.has_passed(room):
+                    cell = self.search.tree.known_cell(voxel_of(place))
+                    while budget > 0 and not self.has_passed(cell):
                         self.search.step()
                         budget -= 1
-                        if room == NONE:
-                            room = self.search.cells.known_room(voxel_of(place))
-                    if not self.has_passed(room):
+                        if cell == NONE:
+                            cell = self.search.tree.known_cell(voxel_of(place))
+                    if not self.has_passed(cell):
                         break
-                    if room != NONE and self.search.labels[room].is_closed:
-                        self.list_way(place, room)
-                        self.list_neighbours(room)
+                    if cell != NONE and self.search.labels[cell].is_closed:
+                        self.list_way(place, cell)
+                        self.list_neighbours(cell)
                         self.choose(place, &answers[done, 0])
                 done += 1
         return done
 
-    cdef inline double reach_of(self, int32_t room) noexcept nogil:
+    cdef inline double reach_of(self, int32_t cell) noexcept nogil:
         """The horizon within which its neighbours count. It does not depend on how far the search has run."""
-        cdef const Label* label = &self.search.labels[room]
+        cdef const Label* label = &self.search.labels[cell]
         return label.horizon + BEYOND * (label.horizon - self.search.labels[label.neighbour].cost)
 
-    cdef inline bint has_passed(self, int32_t room) noexcept nogil:
+    cdef inline bint has_passed(self, int32_t cell) noexcept nogil:
         if self.search.heap.empty():
             return True
-        return room != NONE and self.search.labels[room].is_closed and self.search.horizon > self.reach_of(room)
+        return cell != NONE and self.search.labels[cell].is_closed and self.search.horizon > self.reach_of(cell)
 
-    cdef int list_neighbours(self, int32_t room) except -1 nogil:
+    cdef int list_neighbours(self, int32_t cell) except -1 nogil:
         """With their parents. If each room kept to its own way, two could send an agent to and fro."""
         cdef int32_t other
-        self.search.cells.find_round(room)
-        for other in self.search.cells.found:
-            if self.search.labels[other].horizon <= self.reach_of(room):
+        self.search.tree.find_round(cell)
+        for other in self.search.tree.found:
+            if self.search.labels[other].horizon <= self.reach_of(cell):
                 self.offer(other)
                 self.offer(self.search.labels[other].parent)
         return 0
 
-    cdef inline int offer(self, int32_t room) except -1 nogil:
-        self.way.push_back(self.search.cells.rooms[room].place)
-        self.rests.push_back(self.search.labels[room].cost)
+    cdef inline int offer(self, int32_t cell) except -1 nogil:
+        self.way.push_back(self.search.tree.cells[cell].place)
+        self.rests.push_back(self.search.labels[cell].cost)
         return 0
 
-    cdef int list_way(self, Vec3 place, int32_t room) except -1 nogil:
+    cdef int list_way(self, Vec3 place, int32_t cell) except -1 nogil:
         """The first few places on the way from `place` to the goal, each in sight of the last."""
-        cdef const Room* own = &self.search.cells.rooms[room]
+        cdef const FreeCell* first = &self.search.tree.cells[cell]
         cdef Py_ssize_t i
         self.way.clear()
-        walk_within(self.space, own.piece, place, own.place, &self.way)
-        self.way.push_back(own.place)
+        walk_within(self.space, first.piece, place, first.place, &self.way)
+        self.way.push_back(first.place)
         for _ in range(LOOK_AHEAD):
-            if room != self.search.first:
-                self.search.walk_to_parent(room, &self.way)
-                room = self.search.labels[room].parent
+            if cell != self.search.first:
+                self.search.walk_to_parent(cell, &self.way)
+                cell = self.search.labels[cell].parent
         self.rests.clear()
-        self.rests.resize(self.way.size(), self.search.labels[room].cost)
+        self.rests.resize(self.way.size(), self.search.labels[cell].cost)
         for i in range(self.way.size() - 2, -1, -1):
-            self.rests[i] = self.rests[i + 1] + price(&self.meter, self.way[i], self.way[i + 1])
+            self.rests[i] = self.rests[i + 1] + line_cost(&self.integrator, self.way[i], self.way[i + 1])
         return 0
 
     cdef void choose(self, Vec3 place, double* answer) noexcept nogil:
         """Heads for the cheapest place that is not close at hand, since an agent would step to and fro over that."""
         cdef size_t best = self.cheapest(place, 0, INFINITY, 0), onward = best
-        answer[3] = (price(&self.meter, place, self.way[best]) + self.rests[best]) * self.space.frame.voxel_size
+        cdef double cost = line_cost(&self.integrator, place, self.way[best]) + self.rests[best]
+        answer[3] = cost * self.space.frame.voxel_size
         if self.rests[best] and distance(place, self.way[best]) < CLOSE:
             onward = self.cheapest(place, CLOSE, self.rests[best], best)
         set_row(answer, unit(minus(self.way[onward], place)))
@@ -130,8 +131,8 @@ cdef class Flood:
         for i in range(self.way.size()):
             if distance(place, self.way[i]) < nearest or self.rests[i] >= most_rest:
                 continue
-            if least_price(self.meter.tariff, place, self.way[i]) + self.rests[i] < least:
-                cost = price(&self.meter, place, self.way[i]) + self.rests[i]
+            if least_cost(self.integrator.table, place, self.way[i]) + self.rests[i] < least:
+                cost = line_cost(&self.integrator, place, self.way[i]) + self.rests[i]
                 if cost < least and (i == 0 or sees(self.space, place, self.way[i])):
                     least, best = cost, i
         return best

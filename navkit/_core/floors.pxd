@@ -10,7 +10,7 @@ cdef enum:  # in place of a spot; -1 is left to exceptions
     NO_SPOT = -2
     UNKNOWN = -3
 
-cpdef enum Footing:
+cpdef enum FloorStatus:
     UNTESTED
     FIRM
     NO_FLOOR
@@ -19,12 +19,12 @@ cpdef enum Footing:
     EDGE  # a wall or a drop is within the radius
     RULED_OUT
 
-cdef struct Spot:  # a free voxel on top of an occupied one
+cdef struct FloorVoxel:  # a free voxel on top of an occupied one
     Int3 voxel
     double height  # of the floor at its middle
     int ceiling  # the next occupied voxel above, or the top of the bounds
     int32_t beside[4]  # the spots within a step toward -x, +x, -y and +y; NO_SPOT, or UNKNOWN until it is asked
-    uint8_t footing  # a `Footing`
+    uint8_t status  # a `FloorStatus`
     uint8_t grade  # UNTESTED, FIRM or STEEP
     uint8_t is_flat  # known to have level floor and headroom under the whole footprint
     uint8_t is_terrain  # then its height and its grade are those of the terrain's own surface
@@ -40,7 +40,7 @@ cdef struct Gait:  # in voxels
 
 cdef struct Spoke:  # a column of the footprint
     int inner  # the one next to it, nearer to the axis
-    int side  # of that one, as in `Spot.beside`
+    int side  # of that one, as in `FloorVoxel.beside`
 
 
 cdef class Floors:
@@ -56,7 +56,7 @@ cdef class Floors:
     cdef int longest_arm  # in columns, over which a slope is measured
     cdef NodeTable tiles  # squares of columns, numbered as they are first read
     cdef vector[int32_t] columns  # the lowest spot of each, tile by tile; NO_SPOT, or UNKNOWN until it is read
-    cdef vector[Spot] spots
+    cdef vector[FloorVoxel] spots
     cdef vector[Spoke] spokes
     cdef vector[Int3] rim  # the footprint's last column toward +x, in each row
     cdef vector[int32_t] under  # scratch: the spot under each spoke
@@ -76,15 +76,15 @@ cdef inline int32_t beside(Floors floors, int32_t spot, int side) except -1 nogi
     return other if other != UNKNOWN else floors.link(spot, side)
 
 
-cdef inline int footing_of(Floors floors, int32_t spot) except -1 nogil:
+cdef inline int status_of(Floors floors, int32_t spot) except -1 nogil:
     if spot == NO_SPOT:
-        return Footing.NO_FLOOR
-    return floors.spots[spot].footing or floors.judge(spot)
+        return FloorStatus.NO_FLOOR
+    return floors.spots[spot].status or floors.judge(spot)
 
 
 cdef inline int32_t firm_beside(Floors floors, int32_t spot, int side) except -1 nogil:
     cdef int32_t other = beside(floors, spot, side)
-    return other if footing_of(floors, other) == Footing.FIRM else NO_SPOT
+    return other if status_of(floors, other) == FloorStatus.FIRM else NO_SPOT
 
 
 cdef inline Vec3 centre_of(Floors floors, int32_t spot) noexcept nogil:

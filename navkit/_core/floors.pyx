@@ -13,8 +13,8 @@ from navkit._core.bilinear cimport Relief
 from navkit._core.frontier cimport check_node_count, clear_table, node_for
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, leaf_bit
 from navkit._core.octree cimport Cell
-from navkit._core.sight cimport only_leaves
-from navkit._core.signals cimport heed_signals
+from navkit._core.sight cimport exits_only
+from navkit._core.signals cimport check_signals
 from navkit._core.space cimport cell_at, in_bounds, settled, to_local, to_world, voxel_at
 from navkit._core.vectors cimport as_vec3, distance, floor_int, row_of, stepped
 
@@ -91,11 +91,11 @@ def lowest_floors(Tier tier not None, const double[:, ::1] points, double[::1] h
             heights[row] = space.frame.low.z + voxel.z * space.frame.voxel_size if voxel.z < space.size.z else NAN
 
 
-cdef inline Spot spot_at(Int3 voxel, int ceiling) noexcept nogil:
-    cdef Spot spot
+cdef inline FloorVoxel spot_at(Int3 voxel, int ceiling) noexcept nogil:
+    cdef FloorVoxel spot
     spot.voxel, spot.height, spot.ceiling = voxel, voxel.z, ceiling
     spot.beside[0] = spot.beside[1] = spot.beside[2] = spot.beside[3] = UNKNOWN
-    spot.footing = spot.grade = Footing.UNTESTED
+    spot.status = spot.grade = FloorStatus.UNTESTED
     spot.is_flat = spot.is_terrain = spot.is_top = False
     return spot
 
@@ -152,12 +152,12 @@ cdef int measure_grade(Floors floors, int32_t spot) except -1 nogil:
                 extend(floors, &arms[side], side)
         x, y = pitch_of(floors, &arms[0], &arms[1]), pitch_of(floors, &arms[2], &arms[3])
         if is_within(x.most, y.most, floors.gait.slope):
-            return Footing.FIRM
+            return FloorStatus.FIRM
         if max(x.rise, y.rise) > floors.gait.step and not is_within(x.least, y.least, floors.gait.slope):
-            return Footing.STEEP
+            return FloorStatus.STEEP
     if is_within(0 if x.is_level else x.most, 0 if y.is_level else y.most, floors.gait.slope):
-        return Footing.FIRM
-    return Footing.STEEP
+        return FloorStatus.FIRM
+    return FloorStatus.STEEP
 
 
 cdef inline int32_t toward(Floors floors, int32_t spot, int dx, int dy) except -1 nogil:
@@ -256,19 +256,19 @@ cdef int fit_body(Floors floors, int32_t spot) except -1 nogil:
     cdef bint is_flat = True
     if follows_flat(floors, spot):
         floors.spots[spot].is_flat = True
-        return Footing.FIRM
+        return FloorStatus.FIRM
     under[0] = spot
     for i in range(1, floors.spokes.size()):
         other = under[i] = beside(floors, under[spokes[i].inner], spokes[i].side)
         if other == NO_SPOT:
-            return Footing.EDGE
+            return FloorStatus.EDGE
         if floors.spots[other].ceiling < head:
-            return Footing.LOW
-        if abs(floors.spots[other].voxel.z - feet) > step and grade_of(floors, other) == Footing.STEEP:
-            return Footing.EDGE
+            return FloorStatus.LOW
+        if abs(floors.spots[other].voxel.z - feet) > step and grade_of(floors, other) == FloorStatus.STEEP:
+            return FloorStatus.EDGE
         is_flat &= floors.spots[other].voxel.z == feet
     floors.spots[spot].is_flat = is_flat
-    return Footing.FIRM
+    return FloorStatus.FIRM
 
 
 cdef bint breaks_rule(const Space* rules, Int3 feet, int low, int high) noexcept nogil:
@@ -279,18 +279,18 @@ cdef bint breaks_rule(const Space* rules, Int3 feet, int low, int high) noexcept
 
 cdef inline Vec3 knee_of(Floors floors, int32_t spot, Vec3 place) noexcept nogil:
     """Just above what is stepped over."""
-    cdef const Spot* own = &floors.spots[spot]
-    return Vec3(place.x, place.y, min(own.voxel.z + floors.gait.step, own.ceiling - 1) + 0.5)
+    cdef const FloorVoxel* floor = &floors.spots[spot]
+    return Vec3(place.x, place.y, min(floor.voxel.z + floors.gait.step, floor.ceiling - 1) + 0.5)
 
 
 cdef bint is_in_sight(Floors floors, Vec3 eye, int32_t spot) noexcept nogil:
     cdef Vec3 knee = settled(floors.space, knee_of(floors, spot, centre_of(floors, spot)))
-    if floors.keep_out is not None and not only_leaves(&floors.keep_out.space, eye, knee):
+    if floors.keep_out is not None and not exits_only(&floors.keep_out.space, eye, knee):
         return False
-    if not only_leaves(&floors.objects.space, eye, knee):
+    if not exits_only(&floors.objects.space, eye, knee):
         return False
     knee.z = floors.spots[spot].voxel.z + floors.gait.waist + 0.5
-    return floors.keep_in is None or only_leaves(
+    return floors.keep_in is None or exits_only(
         &floors.keep_in.space, settled(floors.space, Vec3(eye.x, eye.y, knee.z)), settled(floors.space, knee)
     )
 
@@ -300,7 +300,7 @@ cdef int offer_column(Floors floors, Nearest* nearest, int x, int y) except -1 n
     cdef double gap
     while spot != NO_SPOT:
         gap = distance(nearest.place, centre_of(floors, spot))
-        if gap < nearest.gap and footing_of(floors, spot) == Footing.FIRM:
+        if gap < nearest.gap and status_of(floors, spot) == FloorStatus.FIRM:
             if not nearest.needs_sight or is_in_sight(floors, nearest.eye, spot):
                 nearest.gap, nearest.spot = gap, spot
         spot = NO_SPOT if floors.spots[spot].is_top else spot + 1
@@ -309,8 +309,8 @@ cdef int offer_column(Floors floors, Nearest* nearest, int x, int y) except -1 n
 
 cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nogil:
     """Looks through square rings of columns. With no limit it is only an aim, which need not be in sight."""
-    cdef int32_t own = floors.spot_under(place)
-    cdef Vec3 eye = settled(floors.space, place if own == NO_SPOT else knee_of(floors, own, place))
+    cdef int32_t under = floors.spot_under(place)
+    cdef Vec3 eye = settled(floors.space, place if under == NO_SPOT else knee_of(floors, under, place))
     cdef Nearest nearest = Nearest(place, eye, reach < INFINITY, reach, NO_SPOT)
     cdef Int3 middle = voxel_at(floors.space, place), size = floors.space.size
     cdef int ring = 0, unchecked = 0, i
@@ -324,7 +324,7 @@ cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nog
         ring, unchecked = ring + 1, unchecked + 8 * ring
         if unchecked > COLUMNS_PER_CHECK:
             unchecked = 0
-            heed_signals()
+            check_signals()
     return nearest.spot
 
 
@@ -367,15 +367,15 @@ cdef class Floors:
         lay_footprint(self, self.gait.radius)
         clear_table(&self.tiles)
 
-    def footing(self, point):
-        """The `Footing` at a world point, and the height of the floor's top there."""
+    def status(self, point):
+        """The `FloorStatus` at a world point, and the height of the floor's top there."""
         cdef Vec3 world = as_vec3(point), place = to_local(&self.space.frame, world)
         cdef int32_t spot = NO_SPOT
         if in_bounds(&self.space.frame, world):
             spot = self.spot_under(place)
         if spot != NO_SPOT:
             world = to_world(&self.space.frame, Vec3(place.x, place.y, self.height_at(spot, place)))
-        return footing_of(self, spot), world.z
+        return status_of(self, spot), world.z
 
     def nearest(self, point, double reach):
         """The nearest world point with firm footing, within `reach` metres and in sight; or None."""
@@ -412,7 +412,7 @@ cdef class Floors:
 
     cdef int add_spots(self, const Space* space, Int3 start, int end) except -1 nogil:
         """Those on what is blocked from a voxel up, below the height `end`."""
-        cdef Spot spot = spot_at(start, next_change(space, start, False))
+        cdef FloorVoxel spot = spot_at(start, next_change(space, start, False))
         while True:
             spot.voxel.z = next_change(space, Int3(start.x, start.y, spot.ceiling), True)
             if spot.voxel.z >= end:
@@ -431,11 +431,12 @@ cdef class Floors:
         cdef Int3 top = Int3(x, y, floor_int(high)), foot = Int3(x, y, floor_int(max(low, 0.0)))
         if not top.z < next_change(self.space, top, True) < self.space.size.z:
             return False
-        cdef Spot spot = spot_at(Int3(x, y, top.z + 1), next_change(&self.objects.space, foot, False))
+        cdef FloorVoxel spot = spot_at(Int3(x, y, top.z + 1), next_change(&self.objects.space, foot, False))
         if not self.keeps_to_terrain:
             self.add_spots(self.space, Int3(x, y, 0), foot.z)
         if spot.ceiling > spot.voxel.z:
-            spot.is_terrain, spot.grade = True, Footing.FIRM if relief.slope <= self.gait.slope else Footing.STEEP
+            spot.is_terrain = True
+            spot.grade = FloorStatus.FIRM if relief.slope <= self.gait.slope else FloorStatus.STEEP
             self.spots.push_back(spot)
             self.spots.back().height = self.height_at(self.spots.size() - 1, Vec3(x + 0.5, y + 0.5, 0))
         if not self.keeps_to_terrain:
@@ -467,21 +468,21 @@ cdef class Floors:
 
     cdef int judge(self, int32_t spot) except -1 nogil:
         cdef Int3 feet = self.spots[spot].voxel
-        cdef int footing
+        cdef int status
         if self.spots[spot].ceiling < feet.z + self.gait.height:
-            footing = Footing.LOW
+            status = FloorStatus.LOW
         elif self.keep_out is not None and breaks_rule(&self.keep_out.space, feet, -1, self.gait.height):
-            footing = Footing.RULED_OUT
+            status = FloorStatus.RULED_OUT
         elif self.keep_in is not None and breaks_rule(&self.keep_in.space, feet, self.gait.waist, self.gait.height):
-            footing = Footing.RULED_OUT
-        elif grade_of(self, spot) == Footing.STEEP:
-            footing = Footing.STEEP
+            status = FloorStatus.RULED_OUT
+        elif grade_of(self, spot) == FloorStatus.STEEP:
+            status = FloorStatus.STEEP
         else:
-            footing = fit_body(self, spot)
-        if footing == Footing.FIRM and not self.spots[spot].is_terrain and is_on_steep_face(self, spot):
-            footing = Footing.STEEP
-        self.spots[spot].footing = footing
-        return footing
+            status = fit_body(self, spot)
+        if status == FloorStatus.FIRM and not self.spots[spot].is_terrain and is_on_steep_face(self, spot):
+            status = FloorStatus.STEEP
+        self.spots[spot].status = status
+        return status
 
     cdef int32_t spot_under(self, Vec3 place) except -1 nogil:
         """Of feet a little above a floor or in its voxels, which beside a riser reach a step above the true floor."""

@@ -28,7 +28,7 @@ cdef struct Cube:
     Int3 low
     int level
 
-cdef struct Tally:
+cdef struct SearchStats:
     int64_t voxel_expansions
     int64_t portal_expansions
     int64_t sight_lines
@@ -84,28 +84,28 @@ cdef inline int32_t node_for(NodeTable* table, uint64_t key) except -1 nogil:
     return table.used - 1
 
 
-cdef inline int clear_tally(Tally* tally, size_t chunk_count) except -1 nogil:
+cdef inline int clear_stats(SearchStats* stats, size_t chunk_count) except -1 nogil:
     cdef int32_t chunk
-    for chunk in tally.touched:
-        tally.is_touched[chunk] = False
-    tally.touched.clear()
-    tally.visited.clear()
-    tally.voxel_expansions = tally.portal_expansions = tally.sight_lines = 0
-    if tally.is_touched.size() < chunk_count:
-        tally.is_touched.resize(chunk_count)
+    for chunk in stats.touched:
+        stats.is_touched[chunk] = False
+    stats.touched.clear()
+    stats.visited.clear()
+    stats.voxel_expansions = stats.portal_expansions = stats.sight_lines = 0
+    if stats.is_touched.size() < chunk_count:
+        stats.is_touched.resize(chunk_count)
     return 0
 
 
-cdef inline int touch_chunk(Tally* tally, int32_t chunk) except -1 nogil:
-    if not tally.is_touched[chunk]:
-        tally.touched.push_back(chunk)
-        tally.is_touched[chunk] = True
+cdef inline int touch_chunk(SearchStats* stats, int32_t chunk) except -1 nogil:
+    if not stats.is_touched[chunk]:
+        stats.touched.push_back(chunk)
+        stats.is_touched[chunk] = True
     return 0
 
 
-cdef inline int note_visit(Tally* tally, Int3 low, int level) except -1 nogil:
-    if tally.records:
-        tally.visited.push_back(Cube(low, level))
+cdef inline int note_visit(SearchStats* stats, Int3 low, int level) except -1 nogil:
+    if stats.records:
+        stats.visited.push_back(Cube(low, level))
     return 0
 
 

@@ -6,7 +6,7 @@ from libc.math cimport INFINITY, M_SQRT2, NAN, isnan
 from libc.stdint cimport uint8_t
 from libcpp.vector cimport vector
 
-from navkit._core.signals cimport heed_signals
+from navkit._core.signals cimport check_signals
 
 cdef enum:
     ENCLOSED = 3  # chords of four with data at both ends. A corner that was not surveyed has two at most.
@@ -48,7 +48,7 @@ cdef int visit_chords(const double[:, ::1] grid, Visitor visit, void* state) exc
         runs.resize(width + depth, Chord(0, dx * depth + dy, 0, NAN, NAN, 0))
         for x in range(width):
             if x % COLUMNS_PER_CHECK == COLUMNS_PER_CHECK - 1:
-                heed_signals()
+                check_signals()
             for y in range(depth):
                 line = x if not dx else y - dy * x + (width - 1) * (dy > 0)
                 run, height = &runs[line], grid[x, y]

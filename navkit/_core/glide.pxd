@@ -2,25 +2,25 @@ cimport cython
 from libc.stdint cimport uint8_t
 from libcpp.vector cimport vector
 
-from navkit._core.airway cimport Airway
+from navkit._core.airway cimport LegChecker
 from navkit._core.frontier cimport NodeTable
 from navkit._core.heap cimport Heap
 from navkit._core.vectors cimport Int3, Vec3
 
-cdef struct Post:  # a point of the lattice
+cdef struct GridPoint:  # a point of the lattice
     Int3 index  # in spacings from the goal
     float cost  # to the goal
     uint8_t is_closed
 
 
 @cython.final
-cdef class Glide:
-    cdef Airway airway
+cdef class CoarseHeuristic:
+    cdef LegChecker checker
     cdef Vec3 start
     cdef Vec3 goal
     cdef Vec3 spacing  # of the posts, in voxels
     cdef double limit  # the priority at which it stops; finite once it has come to the start
-    cdef vector[Post] posts  # by node of `table`
+    cdef vector[GridPoint] points  # by node of `table`
     cdef NodeTable table
     cdef Heap heap
 

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint64_t
 
 from navkit._core.frontier cimport UNSEEN, clear_table, known_node, node_for
 from navkit._core.heap cimport entry_index, entry_priority, heap_entry, heap_pop, heap_push
-from navkit._core.meter cimport price
+from navkit._core.meter cimport line_cost
 from navkit._core.sight cimport sees
 from navkit._core.vectors cimport distance, floor_int, minus, moved, offset_in_block
 from navkit._core.wing cimport Pose, least_air_length
@@ -19,23 +19,23 @@ cdef double BEYOND = 1.25  # times the start's cost,
 cdef double BEYOND_RADII = 12  # and so many turn radii more
 
 cdef enum:
-    MAX_POSTS = 400_000
+    MAX_POINTS = 400_000
     OFFSET = 1 << 20  # keeps the indices in a key positive
 
 
-cdef inline uint64_t key_of(Int3 index) noexcept nogil:
+cdef inline uint64_t grid_key(Int3 index) noexcept nogil:
     return <uint64_t>(index.x + OFFSET) | <uint64_t>(index.y + OFFSET) << 21 | <uint64_t>(index.z + OFFSET) << 42
 
 
 @cython.final
-cdef class Glide:
-    def __cinit__(self, Airway airway):
-        self.airway = airway
+cdef class CoarseHeuristic:
+    def __cinit__(self, LegChecker checker):
+        self.checker = checker
 
     cdef int begin(self, Vec3 start, Vec3 goal, double spacing) except -1 nogil:
-        cdef double slope = min(max(self.airway.air.climb, self.airway.air.descent), 1.0)
+        cdef double slope = min(max(self.checker.air.climb, self.checker.air.descent), 1.0)
         self.start, self.goal, self.spacing, self.limit = start, goal, Vec3(spacing, spacing, spacing * slope), INFINITY
-        self.posts.clear()
+        self.points.clear()
         self.heap.clear()
         clear_table(&self.table)
         return self.offer(Int3(0, 0, 0), goal, 0)
@@ -49,41 +49,41 @@ cdef class Glide:
 
     cdef bint step(self) except -1 nogil:
         """Expands one post. Returns whether there is more to do."""
-        if self.heap.empty() or self.posts.size() > MAX_POSTS or entry_priority(self.heap[0]) > self.limit:
+        if self.heap.empty() or self.points.size() > MAX_POINTS or entry_priority(self.heap[0]) > self.limit:
             return False
         cdef uint64_t entry = heap_pop(&self.heap)
-        cdef Post post = self.posts[entry_index(entry)]
-        cdef Vec3 place = self.place_of(post.index), offset = minus(self.start, place)
+        cdef GridPoint point = self.points[entry_index(entry)]
+        cdef Vec3 place = self.place_of(point.index), offset = minus(self.start, place)
         cdef int i
-        if post.is_closed:
+        if point.is_closed:
             return True
-        self.posts[entry_index(entry)].is_closed = True
+        self.points[entry_index(entry)].is_closed = True
         if max(fabs(offset.x), fabs(offset.y)) <= self.spacing.x and fabs(offset.z) <= self.spacing.z:
-            self.limit = min(self.limit, BEYOND * entry_priority(entry) + BEYOND_RADII / self.airway.air.curvature)
+            self.limit = min(self.limit, BEYOND * entry_priority(entry) + BEYOND_RADII / self.checker.air.curvature)
         for i in range(27):
             if i % 9 != 4:  # never straight up or down
-                self.offer(moved(post.index, offset_in_block(i, 1)), place, post.cost)
+                self.offer(moved(point.index, offset_in_block(i, 1)), place, point.cost)
         return True
 
     cdef int offer(self, Int3 index, Vec3 target, double rest) except -1 nogil:
         """A post, by way of `target`."""
         cdef Pose pose = Pose(self.place_of(index), 0, 0)
-        cdef int32_t known = known_node(&self.table, key_of(index))
-        if known != UNSEEN and self.posts[known].is_closed or not self.airway.is_free(pose):
+        cdef int32_t known = known_node(&self.table, grid_key(index))
+        if known != UNSEEN and self.points[known].is_closed or not self.checker.is_free(pose):
             return 0
-        cdef double cost = least_air_length(&self.airway.air, minus(target, pose.place))
-        if self.airway.meter.tariff and cost:
-            cost *= price(&self.airway.meter, pose.place, target) / distance(pose.place, target)
+        cdef double cost = least_air_length(&self.checker.air, minus(target, pose.place))
+        if self.checker.integrator.table and cost:
+            cost *= line_cost(&self.checker.integrator, pose.place, target) / distance(pose.place, target)
         cost += rest
-        if known != UNSEEN and cost >= self.posts[known].cost - 1e-3:
+        if known != UNSEEN and cost >= self.points[known].cost - 1e-3:
             return 0
-        if not sees(self.airway.clearance.space, pose.place, target):
+        if not sees(self.checker.clearance.space, pose.place, target):
             return 0
         if known == UNSEEN:
-            known = node_for(&self.table, key_of(index))
-            self.posts.push_back(Post(index, cost, False))
-        self.posts[known].cost = cost
-        return heap_push(&self.heap, heap_entry(cost + self.airway.least_cost(Pose(self.start, 0, 0), pose), known))
+            known = node_for(&self.table, grid_key(index))
+            self.points.push_back(GridPoint(index, cost, False))
+        self.points[known].cost = cost
+        return heap_push(&self.heap, heap_entry(cost + self.checker.least_cost(Pose(self.start, 0, 0), pose), known))
 
     cdef double rest_from(self, Vec3 place) noexcept nogil:
         """Between the posts round it that are known; infinite if none is."""
@@ -95,9 +95,9 @@ cdef class Glide:
         cdef int corner
         for corner in range(8):
             index = moved(first, Int3(corner & 1, corner >> 1 & 1, corner >> 2))
-            known = known_node(&self.table, key_of(index))
+            known = known_node(&self.table, grid_key(index))
             if known != UNSEEN:
                 share = Vec3(1 - fabs(offset.x - index.x), 1 - fabs(offset.y - index.y), 1 - fabs(offset.z - index.z))
                 weight = share.x * share.y * share.z + 1e-6
-                total, weights = total + weight * self.posts[known].cost, weights + weight
+                total, weights = total + weight * self.points[known].cost, weights + weight
         return total / weights if weights else INFINITY

@@ -4,8 +4,8 @@ from libcpp.vector cimport vector
 
 from navkit._core.bricks cimport Brick
 from navkit._core.labels cimport Labels
-from navkit._core.links cimport NONE, LinkTable, Portal, part_behind, region_of, unpacked
-from navkit._core.paging cimport paged_links
+from navkit._core.links cimport NONE, PortalTable, Portal, part_behind, region_of, unpacked
+from navkit._core.paging cimport paged_portals
 from navkit._core.segments cimport Box
 from navkit._core.space cimport Space, Tier, place_in
 from navkit._core.vectors cimport Int3, coarser, cube_low, flat_index, moved, offset_from, stepped
@@ -14,18 +14,18 @@ cdef struct Address:  # of a part or a door
     int32_t chunk
     int32_t index  # in that chunk
 
-cdef struct Network:  # the links of all chunks of a tier
+cdef struct GraphView:  # the links of all chunks of a tier
     const Space* space
-    const LinkTable** rims  # by chunk; for more than the rim, ask `links_at`
+    const PortalTable** rims  # by chunk; for more than the rim, ask `portals_at`
     const int32_t* first_regions  # of each chunk, in `components`
     const int32_t* components  # of each region: the connected part of the whole volume that it belongs to
 
 
 cdef class Graph:
-    cdef Network network
+    cdef GraphView view
     cdef readonly Tier tier
-    cdef readonly tuple links  # by chunk: the `Links` or `Page` that its rim is in
-    cdef vector[const LinkTable*] rims
+    cdef readonly tuple portal_graphs  # by chunk: the `PortalGraph` or `Page` that its rim is in
+    cdef vector[const PortalTable*] rims
     cdef vector[int32_t] first_regions
     cdef vector[int32_t] components
     cdef int join_across(self, int32_t chunk, int axis) except -1 nogil
@@ -38,8 +38,8 @@ cdef class Locator:
     cdef Int3 low  # its first voxel
     cdef bint is_loaded  # whether those three are set
 
-    cdef int32_t part_at(self, const Network* network, Int3 voxel) except -1 nogil
-    cdef int32_t component_at(self, const Network* network, Int3 voxel) except -1 nogil
+    cdef int32_t part_at(self, const GraphView* view, Int3 voxel) except -1 nogil
+    cdef int32_t component_at(self, const GraphView* view, Int3 voxel) except -1 nogil
     cdef void load(self, const Space* space, Int3 low) noexcept nogil
 
 
@@ -47,36 +47,36 @@ cdef inline int32_t chunk_stride(const Space* space, int axis) noexcept nogil:
     return 1 if axis == 0 else space.chunks.x if axis == 1 else space.chunks.x * space.chunks.y
 
 
-cdef inline const LinkTable* links_at(const Network* network, int32_t chunk) except NULL nogil:
+cdef inline const PortalTable* portals_at(const GraphView* view, int32_t chunk) except NULL nogil:
     """Use them before asking for those of another chunk."""
-    cdef const LinkTable* links = network.rims[chunk]
-    return paged_links(links.page) if links.page else links
+    cdef const PortalTable* table = view.rims[chunk]
+    return paged_portals(table.page) if table.page else table
 
 
-cdef inline int32_t component_of(const Network* network, Address part) except -1 nogil:
-    cdef int32_t region = region_of(links_at(network, part.chunk), part.index)
-    return network.components[network.first_regions[part.chunk] + region]
+cdef inline int32_t component_of(const GraphView* view, Address part) except -1 nogil:
+    cdef int32_t region = region_of(portals_at(view, part.chunk), part.index)
+    return view.components[view.first_regions[part.chunk] + region]
 
 
-cdef inline const int32_t* parts_of_brick(const Space* space, const LinkTable* links, Int3 voxel) noexcept nogil:
-    """The first part of the voxel's brick, and then the end of its parts. `links` are those of its chunk."""
+cdef inline const int32_t* parts_of_brick(const Space* space, const PortalTable* table, Int3 voxel) noexcept nogil:
+    """The first part of the voxel's brick, and then the end of its parts. `table` are those of its chunk."""
     cdef Int3 brick = coarser(offset_from(voxel, cube_low(voxel, space.chunk_level)), space.brick_level)
-    return links.brick_parts + flat_index(brick, links.bricks)
+    return table.brick_parts + flat_index(brick, table.bricks)
 
 
-cdef inline Address far_side(const Network* network, const LinkTable* links, Address door) noexcept nogil:
-    """The other door of the same portal, in the chunk that has the part behind it. `links` are the door's."""
-    if part_behind(links, door.index ^ 1) != NONE:
+cdef inline Address far_side(const GraphView* view, const PortalTable* table, Address door) noexcept nogil:
+    """The other door of the same portal, in the chunk that has the part behind it. `table` are the door's."""
+    if part_behind(table, door.index ^ 1) != NONE:
         return Address(door.chunk, door.index ^ 1)
-    cdef int axis = links.portals[door.index >> 1].axis, side = door.index & 1
-    cdef int32_t chunk = door.chunk + (1 - 2 * side) * chunk_stride(network.space, axis)
-    cdef int32_t rank = (door.index >> 1) - links.border_first[axis][1 - side]
-    return Address(chunk, 2 * (network.rims[chunk].border_first[axis][side] + rank) + 1 - side)
+    cdef int axis = table.portals[door.index >> 1].axis, side = door.index & 1
+    cdef int32_t chunk = door.chunk + (1 - 2 * side) * chunk_stride(view.space, axis)
+    cdef int32_t rank = (door.index >> 1) - table.border_first[axis][1 - side]
+    return Address(chunk, 2 * (view.rims[chunk].border_first[axis][side] + rank) + 1 - side)
 
 
-cdef inline Box doorstep(const Space* space, const LinkTable* links, int32_t door, Int3 corner) noexcept nogil:
+cdef inline Box doorstep(const Space* space, const PortalTable* table, int32_t door, Int3 corner) noexcept nogil:
     """Free space just behind a door of the chunk at `corner`."""
-    cdef const Portal* portal = &links.portals[door >> 1]
+    cdef const Portal* portal = &table.portals[door >> 1]
     cdef Int3 origin = stepped(corner, portal.axis, (door & 1) - 1)
     cdef Int3 first = moved(origin, unpacked(portal.first)), last = moved(origin, unpacked(portal.last))
     return Box(place_in(space, first), place_in(space, last))

@@ -6,7 +6,7 @@ So it knows what is connected to what without a search.
 cimport cython
 
 from navkit._core.labels cimport label_at, label_brick
-from navkit._core.links cimport Links, regions_on_face
+from navkit._core.links cimport PortalGraph, regions_on_face
 from navkit._core.paging cimport Page
 from navkit._core.sets cimport number_sets, separate, unite
 from navkit._core.sight cimport sees
@@ -16,26 +16,26 @@ from navkit._core.vectors cimport Vec3, clamped, cube_low, index_along, offset_f
 from navkit.errors import InputError
 
 cdef enum:
-    MAX_GLANCES = 12  # sight lines that may be spent to avoid labelling a brick
+    MAX_SIGHT_LINES = 12  # sight lines that may be spent to avoid labelling a brick
 
 
 cdef class Graph:
-    """`links` has those of each chunk of `tier`, or their page. Joining them needs only their rims."""
+    """`graphs` has those of each chunk of `tier`, or their page. Joining them needs only their rims."""
 
-    def __cinit__(self, Tier tier not None, links):
-        cdef Links own
+    def __cinit__(self, Tier tier not None, graphs):
+        cdef PortalGraph rim
         cdef int32_t regions = 0, chunk
         cdef int axis
-        self.tier, self.links = tier, tuple(links)
-        if len(self.links) != len(tier.octrees):
+        self.tier, self.portal_graphs = tier, tuple(graphs)
+        if len(self.portal_graphs) != len(tier.octrees):
             raise ValueError("there must be links for each chunk")
-        for entry in self.links:
-            own = entry.rim if isinstance(entry, Page) else entry
-            self.rims.push_back(&own.table)
+        for entry in self.portal_graphs:
+            rim = entry.rim if isinstance(entry, Page) else entry
+            self.rims.push_back(&rim.table)
             self.first_regions.push_back(regions)
-            regions += own.table.region_count
+            regions += rim.table.region_count
         self.components.resize(regions)
-        self.network = Network(&tier.space, self.rims.data(), self.first_regions.data(), self.components.data())
+        self.view = GraphView(&tier.space, self.rims.data(), self.first_regions.data(), self.components.data())
         with nogil:
             separate(self.components.data(), regions)
             for chunk in range(<int32_t>self.rims.size()):
@@ -50,12 +50,12 @@ cdef class Graph:
 
     cdef int join_across(self, int32_t chunk, int axis) except -1 nogil:
         """Unites the regions of a chunk with those of the next one along `axis`."""
-        cdef const Space* space = self.network.space
+        cdef const Space* space = self.view.space
         if index_along(table_place(chunk, space.chunks), axis) + 1 == index_along(space.chunks, axis):
             return 0
         cdef int32_t neighbour = chunk + chunk_stride(space, axis), portal
-        cdef const LinkTable* here = self.rims[chunk]
-        cdef const LinkTable* there = self.rims[neighbour]
+        cdef const PortalTable* here = self.rims[chunk]
+        cdef const PortalTable* there = self.rims[neighbour]
         if here.border_count[axis][1] != there.border_count[axis][0]:
             with gil:
                 raise InputError("two chunks disagree about the portals between them: the volume's file is wrong")
@@ -73,7 +73,7 @@ cdef class Graph:
 
     def find_components(self, const double[:, ::1] points, int32_t[::1] components):
         """The connected part of free space that each world point is in; -1 where it is not free."""
-        cdef const Space* space = self.network.space
+        cdef const Space* space = self.view.space
         cdef Locator locator = Locator()
         cdef Vec3 point
         cdef Int3 voxel
@@ -84,22 +84,22 @@ cdef class Graph:
                 if in_bounds(&space.frame, point):
                     voxel = voxel_at(space, to_local(&space.frame, point))
                     if not is_blocked(space, voxel):
-                        components[i] = locator.component_at(&self.network, voxel)
+                        components[i] = locator.component_at(&self.view, voxel)
 
 
 cdef int32_t part_in_sight(
-    const Space* space, const LinkTable* links, Int3 voxel, int32_t first, int32_t end
+    const Space* space, const PortalTable* table, Int3 voxel, int32_t first, int32_t end
 ) noexcept nogil:
     """Of the parts of the voxel's brick, one whose door it sees, or NONE. Such a line never leaves the brick."""
     cdef Int3 corner = cube_low(voxel, space.chunk_level)
     cdef Vec3 centre = place_in(space, voxel)
     cdef Box room
-    cdef int32_t part, rank, glances = 0
-    for rank in range(MAX_GLANCES):
+    cdef int32_t part, rank, sight_lines = 0
+    for rank in range(MAX_SIGHT_LINES):
         for part in range(first, end):
-            if rank < links.parts[part].door_count and glances < MAX_GLANCES:
-                glances += 1
-                room = doorstep(space, links, links.doors[links.parts[part].first_door + rank], corner)
+            if rank < table.parts[part].door_count and sight_lines < MAX_SIGHT_LINES:
+                sight_lines += 1
+                room = doorstep(space, table, table.doors[table.parts[part].first_door + rank], corner)
                 if sees(space, centre, clamped(centre, room.low, room.high)):
                     return part
     return NONE
@@ -112,17 +112,17 @@ cdef class Locator:
     It serves one network until `is_loaded` is cleared.
     """
 
-    cdef int32_t part_at(self, const Network* network, Int3 voxel) except -1 nogil:
+    cdef int32_t part_at(self, const GraphView* view, Int3 voxel) except -1 nogil:
         """Among those of its chunk. The voxel must be free."""
-        cdef const Space* space = network.space
-        cdef const LinkTable* links = links_at(network, chunk_of(space, voxel))
+        cdef const Space* space = view.space
+        cdef const PortalTable* table = portals_at(view, chunk_of(space, voxel))
         cdef Int3 low = cube_low(voxel, space.brick_level)
-        cdef const int32_t* parts = parts_of_brick(space, links, voxel)
+        cdef const int32_t* parts = parts_of_brick(space, table, voxel)
         if parts[1] - parts[0] == 1:
             return parts[0]
         cdef int32_t part
         if not (self.is_loaded and low.x == self.low.x and low.y == self.low.y and low.z == self.low.z):
-            part = part_in_sight(space, links, voxel, parts[0], parts[1])
+            part = part_in_sight(space, table, voxel, parts[0], parts[1])
             if part != NONE:
                 return part
             self.load(space, low)
@@ -134,8 +134,8 @@ cdef class Locator:
         with gil:
             raise InputError("the volume's file is altered: its links do not match its voxels")
 
-    cdef int32_t component_at(self, const Network* network, Int3 voxel) except -1 nogil:
-        return component_of(network, Address(chunk_of(network.space, voxel), self.part_at(network, voxel)))
+    cdef int32_t component_at(self, const GraphView* view, Int3 voxel) except -1 nogil:
+        return component_of(view, Address(chunk_of(view.space, voxel), self.part_at(view, voxel)))
 
     cdef void load(self, const Space* space, Int3 low) noexcept nogil:
         copy_brick(&self.brick, space, low)

@@ -6,7 +6,7 @@ Grids are indexed [x, y] from the corner `origin`, and hold NaN where nothing ha
 from libc.math cimport fabs, isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from navkit._core.signals cimport heed_signals
+from navkit._core.signals cimport check_signals
 from navkit._core.vectors cimport Vec3, cross, highest, lerp, lowest, minus, row_of
 
 cdef enum:
@@ -30,8 +30,8 @@ cdef Cells cells_of(origin, double size, double[:, ::1] low, double[:, ::1] high
     return Cells(&low[0, 0], &high[0, 0], low.shape[0], low.shape[1], origin[0], origin[1], 1 / size)
 
 
-cdef inline int heed(Py_ssize_t row) except -1 nogil:
-    return heed_signals() if row % ROWS_PER_CHECK == ROWS_PER_CHECK - 1 else 0
+cdef inline int check_signals_at_row(Py_ssize_t row) except -1 nogil:
+    return check_signals() if row % ROWS_PER_CHECK == ROWS_PER_CHECK - 1 else 0
 
 
 cdef inline Vec3 in_cells(const Cells* cells, const double* point) noexcept nogil:
@@ -60,7 +60,7 @@ def grid_points(
     cdef Py_ssize_t row, index
     with nogil:
         for row in range(points.shape[0]):
-            heed(row)
+            check_signals_at_row(row)
             index = index_of(&cells, in_cells(&cells, &points[row, 0])) if takes_all or chosen[row] else -1
             if index >= 0:
                 widen(&cells, index, points[row, 2], points[row, 2])
@@ -77,7 +77,7 @@ def count_eighths(
     cdef double share
     with nogil:
         for row in range(points.shape[0]):
-            heed(row)
+            check_signals_at_row(row)
             index = index_of(&cells, in_cells(&cells, &points[row, 0]))
             if index >= 0:
                 share = (points[row, 2] - cells.low[index]) / (cells.high[index] - cells.low[index])
@@ -87,20 +87,20 @@ def count_eighths(
 def plan_moments(const double[:, ::1] vertices, const int64_t[:, ::1] faces, origin):
     """The triangles' area seen from above, and the sums over it of (x, y) and of their squares, from `origin`."""
     cdef Vec3 start = Vec3(origin[0], origin[1], 0), a, b, c
-    cdef double area = 0, own, x = 0, y = 0, xx = 0, yy = 0
+    cdef double area = 0, face_area, x = 0, y = 0, xx = 0, yy = 0
     cdef Py_ssize_t row
     with nogil:
         for row in range(faces.shape[0]):
-            heed(row)
+            check_signals_at_row(row)
             a = minus(row_of(&vertices[faces[row, 0], 0]), start)
             b = minus(row_of(&vertices[faces[row, 1], 0]), start)
             c = minus(row_of(&vertices[faces[row, 2], 0]), start)
-            own = fabs(cross(minus(b, a), minus(c, a)).z) / 2
-            area += own
-            x += own * (a.x + b.x + c.x) / 3
-            y += own * (a.y + b.y + c.y) / 3
-            xx += own * (a.x * a.x + b.x * b.x + c.x * c.x) / 3
-            yy += own * (a.y * a.y + b.y * b.y + c.y * c.y) / 3
+            face_area = fabs(cross(minus(b, a), minus(c, a)).z) / 2
+            area += face_area
+            x += face_area * (a.x + b.x + c.x) / 3
+            y += face_area * (a.y + b.y + c.y) / 3
+            xx += face_area * (a.x * a.x + b.x * b.x + c.x * c.x) / 3
+            yy += face_area * (a.y * a.y + b.y * b.y + c.y * c.y) / 3
     return area, (x, y), (xx, yy)
 
 
@@ -200,7 +200,7 @@ def grid_triangles(
             c = in_cells(&cells, &vertices[face[2], 0])
             work += columns_under(&cells, a, b, c)
             if work > 16 * ROWS_PER_CHECK:
-                work = heed_signals()
+                work = check_signals()
             if takes_centres:
                 grid_centres(&cells, a, b, c)
             elif is_over_gap(&cells, &edges_for[0, 0], a, b, c):

@@ -2,12 +2,12 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.crossing cimport Crossing
-from navkit._core.frontier cimport NodeTable, Tally
-from navkit._core.graph cimport Address, Network
+from navkit._core.crossing cimport ClusterSearch
+from navkit._core.frontier cimport NodeTable, SearchStats
+from navkit._core.graph cimport Address, GraphView
 from navkit._core.heap cimport Heap
-from navkit._core.links cimport LinkTable, Part
-from navkit._core.meter cimport Meter
+from navkit._core.links cimport PortalTable, Part
+from navkit._core.meter cimport CostIntegrator
 from navkit._core.segments cimport Box, Segment
 from navkit._core.vectors cimport Int3, Vec3
 
@@ -28,9 +28,9 @@ cdef struct Waypoint:
 
 @cython.final
 cdef class PortalSearch:
-    cdef const Network* network
-    cdef Tally* tally
-    cdef Meter* meter  # its owner sets it, once
+    cdef const GraphView* view
+    cdef SearchStats* stats
+    cdef CostIntegrator* integrator  # its owner sets it, once
     cdef Segment ends
     cdef Address start_part
     cdef Address goal_part
@@ -39,17 +39,17 @@ cdef class PortalSearch:
     cdef vector[Arrival] arrivals  # by node of `table`; the start is the first
     cdef NodeTable table
     cdef Heap heap
-    cdef Crossing crossing
+    cdef ClusterSearch cluster_search
     cdef vector[int32_t] exits  # scratch for `trace`
     cdef vector[Waypoint] waypoints  # from the start to the goal, after `trace`
 
     cdef int begin(
-        self, const Network* network, Tally* tally, Segment ends, Address start_part, Address goal_part, double scale
+        self, const GraphView* view, SearchStats* stats, Segment ends, Address start, Address goal, double scale
     ) except -1 nogil
     cdef int step(self) except -1 nogil
     cdef int trace(self) except -1 nogil
     cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil
-    cdef int32_t widest_crossing(self, const LinkTable* links, Address part) noexcept nogil
+    cdef int32_t widest_crossing(self, const PortalTable* table, Address part) noexcept nogil
     cdef double factor_in(self, Int3 corner, const Part* part) noexcept nogil
     cdef void arrive_cheaply(self, const Arrival* here, Arrival* there, Box room) noexcept nogil
     cdef void smooth(self) noexcept nogil

@@ -8,15 +8,15 @@ would. Where costs vary, a portal's corners are tried too.
 cimport cython
 from libcpp.algorithm cimport reverse
 
-from navkit._core.costs cimport Tariff
+from navkit._core.costs cimport CostTable
 from navkit._core.crossing cimport Hop
 from navkit._core.frontier cimport (
     EXHAUSTED, FOUND, SEARCHING, UNSEEN, clear_table, known_node, node_for, note_visit, touch_chunk,
 )
-from navkit._core.graph cimport doorstep, far_side, links_at
+from navkit._core.graph cimport doorstep, far_side, portals_at
 from navkit._core.heap cimport entry_index, heap_entry, heap_pop, heap_push
 from navkit._core.links cimport NONE, ancestor, costs_from, part_behind, unpacked
-from navkit._core.meter cimport is_dearer, least_price, price, near_price, survey_box
+from navkit._core.meter cimport costs_more, least_cost, line_cost, local_cost, summarise_box
 from navkit._core.segments cimport grown
 from navkit._core.space cimport Space, box_of, chunk_corner
 from navkit._core.vectors cimport clamped, distance, lerp, moved
@@ -25,8 +25,8 @@ cdef enum:
     SMOOTHING_SWEEPS = 8
     WEIGHTED_SWEEPS = 3
 
-cdef float LEAST_GAIN = 1e-3  # voxels; an arrival is not replaced for less
-cdef double DEAR = 1.02  # times the least price: a crossing that costs more looks for a better place
+cdef float LEAST_ARRIVAL_GAIN = 1e-3  # voxels; an arrival is not replaced for less
+cdef double COSTLY = 1.02  # times the least price: a crossing that costs more looks for a better place
 
 
 cdef inline Vec3 between(Vec3 a, Vec3 b, Box room) noexcept nogil:
@@ -48,28 +48,28 @@ cdef inline Vec3 corner_of_portal(Box room, int corner) noexcept nogil:
     )
 
 
-cdef inline uint64_t key_of(Address portal) noexcept nogil:
+cdef inline uint64_t portal_key(Address portal) noexcept nogil:
     return <uint64_t><unsigned>portal.chunk << 32 | <unsigned>portal.index
 
 
-cdef inline bint holds(const LinkTable* links, Address part, Address end) noexcept nogil:
-    return part.chunk == end.chunk and ancestor(links, end.index, links.parts[part.index].level) == part.index
+cdef inline bint holds(const PortalTable* table, Address part, Address end) noexcept nogil:
+    return part.chunk == end.chunk and ancestor(table, end.index, table.parts[part.index].level) == part.index
 
 
 @cython.final
 cdef class PortalSearch:
     def __cinit__(self):
-        self.crossing = Crossing()
+        self.cluster_search = ClusterSearch()
 
     cdef int begin(
-        self, const Network* network, Tally* tally, Segment ends, Address start_part, Address goal_part, double scale
+        self, const GraphView* view, SearchStats* stats, Segment ends, Address start, Address goal, double scale
     ) except -1 nogil:
-        self.network, self.tally, self.ends, self.heuristic_scale = network, tally, ends, scale
-        self.start_part, self.goal_part = start_part, goal_part
+        self.view, self.stats, self.ends, self.heuristic_scale = view, stats, ends, scale
+        self.start_part, self.goal_part = start, goal
         self.arrivals.clear()
         self.heap.clear()
         clear_table(&self.table)
-        cdef Address no_door = Address(start_part.chunk, NONE)
+        cdef Address no_door = Address(start.chunk, NONE)
         return self.relax(Arrival(ends.a, no_door, NONE, NONE, 0, 0, 0, False), no_door)
 
     cdef int step(self) except -1 nogil:
@@ -83,10 +83,10 @@ cdef class PortalSearch:
             if arrival.is_closed or entry != self.entry_of(self.last):
                 continue
             arrival.is_closed = True
-            self.tally.portal_expansions += 1
+            self.stats.portal_expansions += 1
             if arrival.door.chunk == NONE:
                 return FOUND
-            touch_chunk(self.tally, arrival.door.chunk)
+            touch_chunk(self.stats, arrival.door.chunk)
             self.expand(self.last)
             return SEARCHING
         return EXHAUSTED
@@ -94,37 +94,37 @@ cdef class PortalSearch:
     cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil:
         return heap_entry(self.arrivals[index].cost + self.heuristic_scale * self.arrivals[index].rest, index)
 
-    cdef int32_t widest_crossing(self, const LinkTable* links, Address part) noexcept nogil:
+    cdef int32_t widest_crossing(self, const PortalTable* table, Address part) noexcept nogil:
         """Of a part and its ancestors, the highest that can be crossed by its costs."""
-        cdef Address parent = Address(part.chunk, links.parts[part.index].parent)
-        if parent.index == NONE or links.parts[parent.index].first_cost == NONE:
+        cdef Address parent = Address(part.chunk, table.parts[part.index].parent)
+        if parent.index == NONE or table.parts[parent.index].first_cost == NONE:
             return part.index
-        if holds(links, parent, self.start_part) or holds(links, parent, self.goal_part):
+        if holds(table, parent, self.start_part) or holds(table, parent, self.goal_part):
             return part.index
-        if not self.factor_in(chunk_corner(self.network.space, part.chunk), &links.parts[parent.index]):
+        if not self.factor_in(chunk_corner(self.view.space, part.chunk), &table.parts[parent.index]):
             return part.index
-        return self.widest_crossing(links, parent)
+        return self.widest_crossing(table, parent)
 
     cdef double factor_in(self, Int3 corner, const Part* part) noexcept nogil:
         """In the part's cluster, and on the doorsteps beyond it; 0 where it varies."""
-        if not self.meter.tariff:
+        if not self.integrator.table:
             return 1
-        cdef const Space* space = self.network.space
+        cdef const Space* space = self.view.space
         cdef Box box = box_of(space, moved(corner, unpacked(part.corner)), space.brick_level + part.level)
-        return survey_box(self.meter, grown(box, 1), 1).factor
+        return summarise_box(self.integrator, grown(box, 1), 1).factor
 
     cdef void arrive_cheaply(self, const Arrival* here, Arrival* there, Box room) noexcept nogil:
         """Across the part that was surveyed last. `there` is at the place on the straight way."""
-        cdef const Tariff* tariff = self.meter.tariff
-        cdef double cost = near_price(self.meter, here.place, there.place, True), score
-        cdef double best = cost + least_price(tariff, there.place, self.ends.b), rest
+        cdef const CostTable* table = self.integrator.table
+        cdef double cost = local_cost(self.integrator, here.place, there.place, True), score
+        cdef double best = cost + least_cost(table, there.place, self.ends.b), rest
         cdef Vec3 place
         cdef int corner
-        for corner in range(4 if cost > DEAR * least_price(tariff, here.place, there.place) else 0):
+        for corner in range(4 if cost > COSTLY * least_cost(table, here.place, there.place) else 0):
             place = corner_of_portal(room, corner)
-            rest = least_price(tariff, place, self.ends.b)
-            if least_price(tariff, here.place, place) + rest < best:
-                score = near_price(self.meter, here.place, place, True) + rest
+            rest = least_cost(table, place, self.ends.b)
+            if least_cost(table, here.place, place) + rest < best:
+                score = local_cost(self.integrator, here.place, place, True) + rest
                 if score < best:
                     best, cost, there.place = score, score - rest, place
         there.cost = here.cost + cost
@@ -132,25 +132,25 @@ cdef class PortalSearch:
     cdef int expand(self, int32_t index) except -1 nogil:
         cdef Arrival here = self.arrivals[index], there
         cdef int32_t chunk = here.door.chunk, i
-        cdef const LinkTable* links = links_at(self.network, chunk)
-        cdef int32_t base = part_behind(links, here.door.index) if index else self.start_part.index
-        cdef const Part* part = &links.parts[self.widest_crossing(links, Address(chunk, base))]
-        cdef const float* costs = costs_from(links, part, here.door.index) if part.level else NULL
-        cdef Int3 corner = chunk_corner(self.network.space, chunk)
+        cdef const PortalTable* table = portals_at(self.view, chunk)
+        cdef int32_t base = part_behind(table, here.door.index) if index else self.start_part.index
+        cdef const Part* part = &table.parts[self.widest_crossing(table, Address(chunk, base))]
+        cdef const float* costs = costs_from(table, part, here.door.index) if part.level else NULL
+        cdef Int3 corner = chunk_corner(self.view.space, chunk)
         cdef double factor = self.factor_in(corner, part)
         cdef Address portal
         cdef Box room
-        note_visit(self.tally, moved(corner, unpacked(part.corner)), self.network.space.brick_level + part.level)
+        note_visit(self.stats, moved(corner, unpacked(part.corner)), self.view.space.brick_level + part.level)
         there.parent, there.level, there.is_closed = index, part.level, False
         for i in range(part.door_count):
-            there.exit = links.doors[part.first_door + i]
+            there.exit = table.doors[part.first_door + i]
             if there.exit == here.door.index:
                 continue
-            there.door = far_side(self.network, links, Address(chunk, there.exit))
+            there.door = far_side(self.view, table, Address(chunk, there.exit))
             portal = Address(chunk, there.exit) if there.exit & 1 else there.door
             if not factor and self.is_closed(portal):
                 continue
-            room = doorstep(self.network.space, links, there.exit ^ 1, corner)
+            room = doorstep(self.view.space, table, there.exit ^ 1, corner)
             if part.level:
                 there.place, there.cost = lerp(room.low, room.high, 0.5), here.cost + factor * costs[i]
             else:
@@ -161,22 +161,22 @@ cdef class PortalSearch:
             self.relax(there, portal)
         if chunk == self.goal_part.chunk and base == self.goal_part.index:
             there.door, there.exit = Address(NONE, NONE), NONE
-            there.place, there.cost = self.ends.b, here.cost + price(self.meter, here.place, self.ends.b)
+            there.place, there.cost = self.ends.b, here.cost + line_cost(self.integrator, here.place, self.ends.b)
             self.relax(there, there.door)
         return 0
 
     cdef inline bint is_closed(self, Address portal) noexcept nogil:
-        cdef int32_t index = known_node(&self.table, key_of(portal))
+        cdef int32_t index = known_node(&self.table, portal_key(portal))
         return index != UNSEEN and self.arrivals[index].is_closed
 
     cdef int relax(self, Arrival arrival, Address portal) except -1 nogil:
         """A portal is known by its upper door, since only its cheapest arrival from either side is of any use."""
-        cdef int32_t index = node_for(&self.table, key_of(portal))
+        cdef int32_t index = node_for(&self.table, portal_key(portal))
         cdef Arrival* known = self.arrivals.data() + index
-        arrival.rest = least_price(self.meter.tariff, arrival.place, self.ends.b)
+        arrival.rest = least_cost(self.integrator.table, arrival.place, self.ends.b)
         if <size_t>index == self.arrivals.size():
             self.arrivals.push_back(arrival)
-        elif not known.is_closed and arrival.cost + arrival.rest < known.cost + known.rest - LEAST_GAIN:
+        elif not known.is_closed and arrival.cost + arrival.rest < known.cost + known.rest - LEAST_ARRIVAL_GAIN:
             known[0] = arrival
         else:
             return 0
@@ -185,7 +185,7 @@ cdef class PortalSearch:
     cdef int trace(self) except -1 nogil:
         """Fills `waypoints`, one behind each portal of level 0 on the way, each as straight on as its portal allows."""
         cdef const Arrival* arrival = &self.arrivals[self.arrivals[self.last].parent]
-        cdef const LinkTable* links
+        cdef const PortalTable* table
         cdef Address entry
         cdef Box room
         cdef Int3 corner
@@ -194,11 +194,11 @@ cdef class PortalSearch:
         self.waypoints.push_back(Waypoint(self.ends.b, Box(self.ends.b, self.ends.b)))
         while arrival.parent != NONE:
             entry = self.arrivals[arrival.parent].door
-            links, corner = links_at(self.network, entry.chunk), chunk_corner(self.network.space, entry.chunk)
+            table, corner = portals_at(self.view, entry.chunk), chunk_corner(self.view.space, entry.chunk)
             self.exits.clear()
-            self.crossing.spell_out(links, Hop(entry.index, arrival.exit, arrival.level), &self.exits)
+            self.cluster_search.unpack_hop(table, Hop(entry.index, arrival.exit, arrival.level), &self.exits)
             for i in range(self.exits.size() - 1, -1, -1):
-                room = doorstep(self.network.space, links, self.exits[i] ^ 1, corner)
+                room = doorstep(self.view.space, table, self.exits[i] ^ 1, corner)
                 self.waypoints.push_back(Waypoint(clamped(arrival.place, room.low, room.high), room))
             arrival = &self.arrivals[arrival.parent]
         self.waypoints.push_back(Waypoint(self.ends.a, Box(self.ends.a, self.ends.a)))
@@ -210,10 +210,10 @@ cdef class PortalSearch:
         cdef Waypoint* waypoint
         cdef Vec3 before, place, after
         cdef size_t i
-        for _ in range(WEIGHTED_SWEEPS if self.meter.tariff else SMOOTHING_SWEEPS):
+        for _ in range(WEIGHTED_SWEEPS if self.integrator.table else SMOOTHING_SWEEPS):
             for i in range(1, self.waypoints.size() - 1):
                 waypoint = &self.waypoints[i]
                 before, after = (waypoint - 1).place, (waypoint + 1).place
                 place = between(before, after, waypoint.room)
-                if not is_dearer(self.meter, before, place, waypoint.place, after):
+                if not costs_more(self.integrator, before, place, waypoint.place, after):
                     waypoint.place = place

@@ -10,16 +10,16 @@ from libcpp.vector cimport vector
 
 from navkit._core.clearance cimport Clearance, waive_near
 from navkit._core.costs cimport Costs
-from navkit._core.meter cimport Meter, attach
+from navkit._core.meter cimport CostIntegrator, attach
 from navkit._core.pacing cimport (
     NO_STOP, Bend, free_bend, is_in_flight, peak_speed, ramp_round, reach_at, straight_length,
 )
-from navkit._core.polishing cimport polish
+from navkit._core.polishing cimport minimise_time
 from navkit._core.polygon cimport Polygon
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.ramps cimport Limits, Piece, Ramp, coasting, ramp_from, ramp_length, ramp_time
 from navkit._core.segments cimport Segment
-from navkit._core.shaping cimport follow_current, shape
+from navkit._core.shaping cimport follow_flow, shape
 from navkit._core.sight cimport PLANNING
 from navkit._core.space cimport Tier, to_local
 from navkit._core.vectors cimport Vec3, plus, row_of, scaled
@@ -36,7 +36,7 @@ def braking_distance(double speed, double accel, double jerk):
 
 
 @cython.final
-cdef class Flight:
+cdef class TrajectoryFitter:
     """One path, to be flown within `limits`: speed, acceleration, jerk, climb and descent, in metres and seconds.
 
     The speeds are through the current that `costs` may have, whose values are shares of `drift`.
@@ -44,7 +44,7 @@ cdef class Flight:
 
     cdef Tier tier
     cdef Costs costs
-    cdef Meter meter
+    cdef CostIntegrator integrator
     cdef Polygon polygon
     cdef vector[Bend] path
     cdef vector[double] holds  # of each stop
@@ -56,10 +56,10 @@ cdef class Flight:
     def __cinit__(self, Tier tier not None, Costs costs, limits, double drift):
         speed, accel, jerk, climb, descent = [limit / tier.space.frame.voxel_size for limit in limits]
         self.tier, self.costs, self.polygon = tier, costs, Polygon()
-        attach(&self.meter, costs)
+        attach(&self.integrator, costs)
         self.polygon.limits = Limits(speed, accel, jerk, climb, descent, NULL, drift / tier.space.frame.voxel_size)
-        if costs is not None and costs.tariff.current.values:
-            self.polygon.limits.current = &costs.tariff.current
+        if costs is not None and costs.table.flow.values:
+            self.polygon.limits.flow = &costs.table.flow
 
     def add_corners(self, const double[:, ::1] points, bint fixed):
         """Appends world points. Each must see the one before it."""
@@ -91,7 +91,7 @@ cdef class Flight:
         margin /= self.tier.space.frame.voxel_size
         self.polygon.clearance = Clearance(&self.tier.space, PLANNING, margin, NULL, 0, NULL, 0)
         if self.costs is not None:
-            self.polygon.clearance.meter = &self.meter
+            self.polygon.clearance.integrator = &self.integrator
         with nogil:
             self.find_tight()
             if margin:
@@ -122,15 +122,15 @@ cdef class Flight:
     cdef Py_ssize_t speed_up(self) except -2 nogil:
         """Leaves the polygon paced and proved. Returns -1, or else a pinned bend whose speed cannot be kept."""
         shape(self.polygon)
-        cdef bint is_uneven = self.polygon.limits.current and self.polygon.limits.current.step < INFINITY
+        cdef bint is_uneven = self.polygon.limits.flow and self.polygon.limits.flow.step < INFINITY
         if is_uneven:
-            follow_current(self.polygon)
+            follow_flow(self.polygon)
         cdef Py_ssize_t stuck = self.polygon.prove()
         if stuck >= 0 or is_uneven:
             return stuck
         cdef vector[Bend] proved
         proved.assign(self.polygon.bends.begin(), self.polygon.bends.end())
-        polish(self.polygon)
+        minimise_time(self.polygon)
         if self.polygon.prove() >= 0:
             self.polygon.bends.swap(proved)
         return -1

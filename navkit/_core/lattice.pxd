@@ -2,10 +2,10 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.airway cimport Airway
-from navkit._core.chaining cimport Chain, Chainer
+from navkit._core.airway cimport LegChecker
+from navkit._core.chaining cimport Chain, ChainFitter
 from navkit._core.frontier cimport NodeTable
-from navkit._core.glide cimport Glide
+from navkit._core.glide cimport CoarseHeuristic
 from navkit._core.heap cimport Heap
 from navkit._core.vectors cimport Vec3
 from navkit._core.wing cimport Leg, Pose
@@ -27,9 +27,9 @@ cdef struct State:
 
 @cython.final
 cdef class PoseSearch:
-    cdef Airway airway
-    cdef Chainer chainer
-    cdef Glide glide  # None where the straight way is guide enough
+    cdef LegChecker checker
+    cdef ChainFitter fitter
+    cdef CoarseHeuristic heuristic  # None where the straight way is guide enough
     cdef Vec3 cell  # states in one cell and of like heading count as one
     cdef double greed  # the heuristic's scale
     cdef vector[Move] moves

@@ -9,13 +9,13 @@ cimport cython
 from libc.math cimport INFINITY, M_PI, cos, fabs, hypot, isnan, sin, sqrt
 from libcpp.algorithm cimport reverse
 
-from navkit._core.airway cimport Flown
+from navkit._core.airway cimport ClearLeg
 from navkit._core.dubins cimport shortest_word
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING, UNSEEN, clear_table, known_node, node_for
 from navkit._core.heap cimport entry_index, entry_priority, heap_entry, heap_pop, heap_push
 from navkit._core.meter cimport lowest_factor
 from navkit._core.sight cimport sees
-from navkit._core.steering cimport BOLD
+from navkit._core.steering cimport ANY_TURNS
 from navkit._core.vectors cimport floor_int, minus, plus, scaled
 from navkit._core.wing cimport Airframe, turn_chord, turn_length
 
@@ -36,12 +36,12 @@ cdef enum:
 
 @cython.final
 cdef class PoseSearch:
-    def __cinit__(self, Airway airway, Chainer chainer):
-        self.airway, self.chainer = airway, chainer
+    def __cinit__(self, LegChecker checker, ChainFitter fitter):
+        self.checker, self.fitter = checker, fitter
 
     cdef int begin(self, double fineness, double greed) except -1 nogil:
         """`fineness` shrinks the moves and the cells."""
-        cdef const Airframe* air = &self.airway.air
+        cdef const Airframe* air = &self.checker.air
         cdef double least = MOVE_LENGTH / air.curvature / fineness, side = CELL / air.curvature / fineness
         cdef double turn, straight, chord
         cdef int i, heading, headings
@@ -59,12 +59,12 @@ cdef class PoseSearch:
         self.heap.clear()
         clear_table(&self.closed)
         self.nearest = self.expansions = 0
-        for i in range(<int>self.chainer.starts.size()):
-            headings = 2 * HEADINGS if self.chainer.starts[i].may_turn else 1
+        for i in range(<int>self.fitter.starts.size()):
+            headings = 2 * HEADINGS if self.fitter.starts[i].may_turn else 1
             for heading in range(headings):
-                pose = self.chainer.starts[i].pose
+                pose = self.fitter.starts[i].pose
                 pose.heading += heading * M_PI / HEADINGS
-                self.states.push_back(State(pose, self.chainer.starts[i].cost, self.rest_from(pose, 0), ~i, 0))
+                self.states.push_back(State(pose, self.fitter.starts[i].cost, self.rest_from(pose, 0), ~i, 0))
                 self.expand(self.states.size() - 1)
         return 0
 
@@ -75,7 +75,7 @@ cdef class PoseSearch:
         return <uint64_t>floor_int(pose.heading * HEADINGS / (2 * M_PI) + 0.5) % HEADINGS ^ x << 4 ^ y << 24 ^ z << 44
 
     cdef Leg leg_from(self, Pose pose, int move) noexcept nogil:
-        cdef const Airframe* air = &self.airway.air
+        cdef const Airframe* air = &self.checker.air
         cdef const Move* level = &self.moves[move // SLOPES]
         cdef double wanted = 0 if move % SLOPES == 1 else air.climb if move % SLOPES else -air.descent
         cdef double reach = 0.999 * air.pitching * level.length
@@ -84,19 +84,19 @@ cdef class PoseSearch:
 
     cdef double rest_from(self, Pose pose, double otherwise) noexcept nogil:
         """`otherwise` stands in for the glide where that knows nothing."""
-        cdef const Airframe* air = &self.airway.air
-        cdef Pose goal = self.chainer.goals[0].pose
+        cdef const Airframe* air = &self.checker.air
+        cdef Pose goal = self.fitter.goals[0].pose
         cdef double rest = INFINITY
-        cdef size_t count = self.chainer.goals.size(), i
+        cdef size_t count = self.fitter.goals.size(), i
         for i in range(min(count, <size_t>GOAL_SAMPLES)):
-            rest = min(rest, self.airway.least_cost(pose, self.chainer.goals[i * count // GOAL_SAMPLES].pose))
-        cdef bint is_calm = air.wind.x == 0 and air.wind.y == 0 and not self.airway.meter.tariff
-        if is_calm and rest * air.curvature < NEAR and self.chainer.goals.size() == 1 and not isnan(goal.heading):
+            rest = min(rest, self.checker.least_cost(pose, self.fitter.goals[i * count // GOAL_SAMPLES].pose))
+        cdef bint is_calm = air.wind.x == 0 and air.wind.y == 0 and not self.checker.integrator.table
+        if is_calm and rest * air.curvature < NEAR and self.fitter.goals.size() == 1 and not isnan(goal.heading):
             rest = max(rest, shortest_word(pose, goal, 1 / air.curvature).length / air.curvature)
-        if self.glide is None:
+        if self.heuristic is None:
             return rest
-        cdef double glided = self.glide.rest_from(pose.place)
-        return max(rest, otherwise if glided == INFINITY else glided)
+        cdef double estimate = self.heuristic.rest_from(pose.place)
+        return max(rest, otherwise if estimate == INFINITY else estimate)
 
     cdef int step(self, Chain* best) except -1 nogil:
         """Proves one move, and returns the `Progress`. It has found `best` once nothing cheaper is in sight."""
@@ -123,10 +123,10 @@ cdef class PoseSearch:
         """Unless the move is blocked, or its cell is taken."""
         cdef State state = self.states[parent]
         cdef Leg leg = self.leg_from(state.pose, move)
-        cdef Flown flown
-        if self.is_taken(rough_end(&self.airway.air, &leg, &self.moves[move // SLOPES])):
+        cdef ClearLeg flown
+        if self.is_taken(rough_end(&self.checker.air, &leg, &self.moves[move // SLOPES])):
             return False
-        self.airway.fly(&leg, most, &flown)
+        self.checker.fly(&leg, most, &flown)
         if flown.cost == INFINITY:
             return False
         node_for(&self.closed, self.key_of(flown.end))
@@ -138,16 +138,16 @@ cdef class PoseSearch:
         return known_node(&self.closed, self.key_of(pose)) != UNSEEN
 
     cdef int expand(self, int32_t index) except -1 nogil:
-        cdef const Airframe* air = &self.airway.air
+        cdef const Airframe* air = &self.checker.air
         cdef State state = self.states[index]
-        cdef double factor = lowest_factor(&self.airway.meter), cost
+        cdef double factor = lowest_factor(&self.checker.integrator), cost
         cdef Pose end
         cdef Leg leg
         cdef int move
         for move in range(SLOPES * <int>self.moves.size()):
             leg = self.leg_from(state.pose, move)
             end = rough_end(air, &leg, &self.moves[move // SLOPES])
-            if self.airway.is_free(end) and not self.is_taken(end):
+            if self.checker.is_free(end) and not self.is_taken(end):
                 cost = factor * leg.length * sqrt(1 + leg.slope * leg.slope)
                 cost += factor * TURN_PENALTY * fabs(leg.first) / air.curvature
                 cost += state.cost + self.greed * self.rest_from(end, state.rest + cost)
@@ -159,24 +159,24 @@ cdef class PoseSearch:
         cdef State state = self.states[index]
         cdef Pose goal
         cdef Vec3 offset
-        cdef Flown flown
-        cdef size_t count = self.chainer.goals.size(), i
-        cdef double near = NEAR / self.airway.air.curvature, gap
+        cdef ClearLeg flown
+        cdef size_t count = self.fitter.goals.size(), i
+        cdef double near = NEAR / self.checker.air.curvature, gap
         for i in range(count):
-            goal = self.chainer.goals[i].pose
+            goal = self.fitter.goals[i].pose
             offset = minus(goal.place, state.pose.place)
             gap = hypot(offset.x, offset.y)
             if self.expansions % FAR_TRIES and (gap > near or state.rest > 2 * gap + near):
                 continue
             if count > 1 and offset.x * cos(goal.heading) + offset.y * sin(goal.heading) < 0.7 * gap:
                 continue
-            if gap > near and not sees(self.airway.clearance.space, state.pose.place, goal.place):
+            if gap > near and not sees(self.checker.clearance.space, state.pose.place, goal.place):
                 continue
-            self.airway.join(state.pose, goal, BOLD, best.cost - state.cost - self.chainer.goals[i].cost, &flown)
+            self.checker.join(state.pose, goal, ANY_TURNS, best.cost - state.cost - self.fitter.goals[i].cost, &flown)
             if flown.cost < INFINITY:
                 self.trace(index, best)
                 best.legs.push_back(flown)
-                best.goal, best.cost = i, state.cost + flown.cost + self.chainer.goals[i].cost
+                best.goal, best.cost = i, state.cost + flown.cost + self.fitter.goals[i].cost
         return 0
 
     cdef int trace(self, int32_t index, Chain* chain) except -1 nogil:
@@ -185,7 +185,7 @@ cdef class PoseSearch:
         chain.legs.clear()
         while state.parent >= 0:
             parent = &self.states[state.parent]
-            chain.legs.push_back(Flown(self.leg_from(parent.pose, state.move), state.pose, state.cost - parent.cost))
+            chain.legs.push_back(ClearLeg(self.leg_from(parent.pose, state.move), state.pose, state.cost - parent.cost))
             state = parent
         chain.start = ~state.parent
         reverse(chain.legs.begin(), chain.legs.end())

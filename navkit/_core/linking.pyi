@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
 from navkit._core.bitgrid import BitGrid
-from navkit._core.links import Links
+from navkit._core.links import PortalGraph
 
-def links_of(grid: BitGrid, low: Sequence[int], volume_size: Sequence[int], level: int) -> Links: ...
+def build_portal_graph(grid: BitGrid, low: Sequence[int], volume_size: Sequence[int], level: int) -> PortalGraph: ...

@@ -12,10 +12,10 @@ from libcpp.vector cimport vector
 
 from navkit._core.bitgrid cimport BitGrid, Bits, row_at
 from navkit._core.bricks cimport BLOCKED, FREE, MIXED, Brick, Content, brick_level_of, load_brick
-from navkit._core.crossing cimport Crossing, Hop
+from navkit._core.crossing cimport ClusterSearch, Hop
 from navkit._core.entrances cimport Face, Rectangle, blocked_across_x, load_face, take_entrance, take_rectangle
 from navkit._core.labels cimport Labels, label_at, label_brick
-from navkit._core.links cimport NONE, Links, Part, Portal, packed, unpacked
+from navkit._core.links cimport NONE, PortalGraph, Part, Portal, packed, unpacked
 from navkit._core.sets cimport number_sets, separate, unite
 from navkit._core.vectors cimport (
     Int3, as_int3, clipped_size, cube_low, cubes_across, finer, flat_index, index_along, moved, offset_from, on_face,
@@ -31,18 +31,18 @@ cdef struct Span:  # of portals
     int32_t end
 
 
-def links_of(BitGrid grid not None, low, volume_size, int level):
+def build_portal_graph(BitGrid grid not None, low, volume_size, int level):
     """The links of the chunk that starts at the voxel `low`. The grid must be right for one voxel all round it."""
-    cdef Linker linker = Linker(grid, low, volume_size, level)
+    cdef PortalGraphBuilder builder = PortalGraphBuilder(grid, low, volume_size, level)
     with nogil:
-        linker.build()
-    return linker.links
+        builder.build()
+    return builder.graph
 
 
 @cython.final
 @cython.internal
-cdef class Linker:
-    cdef Links links
+cdef class PortalGraphBuilder:
+    cdef PortalGraph graph
     cdef const Bits* bits
     cdef Int3 origin
     cdef Int3 volume_size
@@ -53,17 +53,17 @@ cdef class Linker:
     cdef vector[Span] faces  # the portals on the face below each brick, by axis and then brick
     cdef vector[uint32_t] across_x  # the rows of the faces that cut x: by plane, brick along y, and z
     cdef vector[int32_t] owners  # of each door: its part at the level being built, or NONE
-    cdef Crossing crossing
+    cdef ClusterSearch cluster_search
     cdef Brick brick
     cdef Labels labels
 
     def __cinit__(self, BitGrid grid, low, volume_size, int level):
-        self.links, self.crossing, self.bits = Links(), Crossing(), &grid.bits
+        self.graph, self.cluster_search, self.bits = PortalGraph(), ClusterSearch(), &grid.bits
         self.origin, self.volume_size = as_int3(low), as_int3(volume_size)
         self.size = clipped_size(self.origin, level, self.volume_size)
         self.brick_level = brick_level_of(level)
         self.top_level = level - self.brick_level
-        self.bricks = self.links.table.bricks = cubes_across(self.size, self.brick_level)
+        self.bricks = self.graph.table.bricks = cubes_across(self.size, self.brick_level)
 
     cdef int build(self) except -1 nogil:
         cdef int32_t first = 0
@@ -73,28 +73,28 @@ cdef class Linker:
         self.read_across_x()
         for axis in range(3):
             self.add_planes(axis)
-        self.owners.resize(2 * self.links.portals.size(), NONE)
+        self.owners.resize(2 * self.graph.portals.size(), NONE)
         for brick in range(table_size(self.bricks)):
             self.add_parts(table_place(brick, self.bricks))
-        self.links.brick_parts.push_back(self.links.parts.size())
+        self.graph.brick_parts.push_back(self.graph.parts.size())
         self.list_doors(0, 0)
         for level in range(1, self.top_level + 1):
-            self.links.table.first_region = self.links.parts.size()
+            self.graph.table.first_region = self.graph.parts.size()
             self.merge_parts(first, level)
-            first = self.links.table.first_region
+            first = self.graph.table.first_region
             self.list_doors(first, level)
             self.add_costs(first, level)
-        self.links.table.region_count = self.links.parts.size() - first
+        self.graph.table.region_count = self.graph.parts.size() - first
         self.trim()
         return 0
 
     cdef int trim(self) except -1 nogil:
-        self.links.portals.shrink_to_fit()
-        self.links.parts.shrink_to_fit()
-        self.links.doors.shrink_to_fit()
-        self.links.costs.shrink_to_fit()
-        self.links.update_table()
-        return self.links.list_border()
+        self.graph.portals.shrink_to_fit()
+        self.graph.parts.shrink_to_fit()
+        self.graph.doors.shrink_to_fit()
+        self.graph.costs.shrink_to_fit()
+        self.graph.update_table()
+        return self.graph.list_border()
 
     cdef inline Span* face_below(self, Int3 brick, int axis) noexcept nogil:
         return &self.faces[3 * flat_index(brick, moved(self.bricks, Int3(1, 1, 1))) + axis]
@@ -129,14 +129,14 @@ cdef class Linker:
         cdef int32_t first
         cdef Py_ssize_t i
         for plane in range(count + 1):
-            first = self.links.portals.size()
+            first = self.graph.portals.size()
             height = index_along(self.origin, axis) + (plane << self.brick_level)
             if 0 < height < index_along(self.volume_size, axis):
                 for i in range(table_size(layer)):
                     self.add_portals(stepped(table_place(i, layer), axis, plane), axis)
             if plane == 0 or plane == count:
-                self.links.table.border_first[axis][plane > 0] = first
-                self.links.table.border_count[axis][plane > 0] = self.links.portals.size() - first
+                self.graph.table.border_first[axis][plane > 0] = first
+                self.graph.table.border_count[axis][plane > 0] = self.graph.portals.size() - first
         return 0
 
     cdef int add_portals(self, Int3 brick, int axis) except -1 nogil:
@@ -147,7 +147,7 @@ cdef class Linker:
         cdef Int3 size = clipped_size(low, self.brick_level, self.size)
         cdef const uint32_t* across_x = self.across_x.data() if axis else self.rows_across_x(brick.x, brick.y, low.z)
         load_face(&face, self.bits, moved(self.origin, low), size, axis, across_x)
-        self.face_below(brick, axis).begin = self.links.portals.size()
+        self.face_below(brick, axis).begin = self.graph.portals.size()
         while take_entrance(&face, &entrance):
             rectangle = take_rectangle(&entrance)
             while True:
@@ -155,7 +155,7 @@ cdef class Linker:
                 rectangle = take_rectangle(&entrance)
                 if rectangle.width * rectangle.height < least_area:
                     break
-        self.face_below(brick, axis).end = self.links.portals.size()
+        self.face_below(brick, axis).end = self.graph.portals.size()
         return 0
 
     cdef int add_portal(self, Int3 brick, int axis, Rectangle rectangle) except -1 nogil:
@@ -168,7 +168,7 @@ cdef class Linker:
         while portal.level < self.top_level and not index_along(brick, axis) >> portal.level & 1:
             portal.level += 1
         portal.parts[0] = portal.parts[1] = NONE
-        self.links.portals.push_back(portal)
+        self.graph.portals.push_back(portal)
         return 0
 
     cdef int add_parts(self, Int3 brick) except -1 nogil:
@@ -176,15 +176,15 @@ cdef class Linker:
         cdef Int3 low = finer(brick, self.brick_level)
         cdef Int3 size = clipped_size(low, self.brick_level, self.size)
         cdef Content content = load_brick(&self.brick, self.bits, moved(self.origin, low), size)
-        cdef int32_t first = self.links.parts.size(), portal, part
+        cdef int32_t first = self.graph.parts.size(), portal, part
         cdef int axis, side
         cdef Span* face
-        self.links.brick_parts.push_back(first)
+        self.graph.brick_parts.push_back(first)
         if content == BLOCKED:
             return 0
         if content == MIXED:
             label_brick(&self.labels, &self.brick)
-        self.links.parts.resize(
+        self.graph.parts.resize(
             first + (1 if content == FREE else self.labels.part_count), Part(NONE, 0, 0, NONE, packed(low), 0, False)
         )
         for axis in range(3):
@@ -196,62 +196,62 @@ cdef class Linker:
         return 0
 
     cdef inline int32_t label(self, int32_t portal, int side, Int3 low) noexcept nogil:
-        cdef const Portal* at = &self.links.portals[portal]
+        cdef const Portal* at = &self.graph.portals[portal]
         return label_at(&self.labels, &self.brick, offset_from(stepped(unpacked(at.first), at.axis, side - 1), low))
 
     cdef inline void set_behind(self, int32_t door, int32_t part) noexcept nogil:
-        cdef Portal* portal = &self.links.portals[door >> 1]
+        cdef Portal* portal = &self.graph.portals[door >> 1]
         cdef Int3 size = moved(offset_from(unpacked(portal.last), unpacked(portal.first)), Int3(1, 1, 1))
         portal.parts[door & 1] = self.owners[door] = part
         if 2 * table_size(size) > 1 << 2 * self.brick_level:
-            self.links.parts[part].is_open = True
+            self.graph.parts[part].is_open = True
 
     cdef int merge_parts(self, int32_t first, int level) except -1 nogil:
         """Makes the parts of `level` from those of the level below, which start at `first`."""
-        cdef int32_t end = self.links.parts.size(), i
+        cdef int32_t end = self.graph.parts.size(), i
         cdef vector[int32_t] sets = vector[int32_t](end - first)
         cdef Part* child
         cdef Part* parent
         cdef size_t door
         separate(sets.data(), end - first)
         for door in range(0, self.owners.size(), 2):
-            if self.links.portals[door >> 1].level == level - 1:
+            if self.graph.portals[door >> 1].level == level - 1:
                 unite(sets.data(), self.owners[door] - first, self.owners[door + 1] - first)
                 self.owners[door] = self.owners[door + 1] = NONE
-        self.links.parts.resize(
+        self.graph.parts.resize(
             end + number_sets(sets.data(), end - first), Part(NONE, 0, 0, NONE, packed(Int3(0, 0, 0)), level, False)
         )
         for i in range(first, end):
-            child = &self.links.parts[i]
+            child = &self.graph.parts[i]
             child.parent = end + sets[i - first]
-            parent = &self.links.parts[child.parent]
+            parent = &self.graph.parts[child.parent]
             parent.corner = packed(cube_low(unpacked(child.corner), self.brick_level + level))
             parent.is_open |= child.is_open
         for door in range(self.owners.size()):
             if self.owners[door] != NONE:
-                self.owners[door] = self.links.parts[self.owners[door]].parent
+                self.owners[door] = self.graph.parts[self.owners[door]].parent
         return 0
 
     cdef int list_doors(self, int32_t first, int level) except -1 nogil:
         """A counting sort of the doors by owner. Open parts above level 0 are never crossed whole, so list none."""
-        cdef int32_t end = self.links.doors.size(), owner
+        cdef int32_t end = self.graph.doors.size(), owner
         cdef Part* part
         cdef size_t i
         for owner in self.owners:
             if owner != NONE:
-                part = &self.links.parts[owner]
+                part = &self.graph.parts[owner]
                 part.door_count += 1
-        for i in range(first, self.links.parts.size()):
-            part = &self.links.parts[i]
+        for i in range(first, self.graph.parts.size()):
+            part = &self.graph.parts[i]
             part.is_open |= part.door_count > MAX_COSTED_DOORS
             part.first_door = end
             end += 0 if level and part.is_open else part.door_count
             part.door_count = 0
-        self.links.doors.resize(end)
+        self.graph.doors.resize(end)
         for i in range(self.owners.size()):
-            if self.owners[i] != NONE and not (level and self.links.parts[self.owners[i]].is_open):
-                part = &self.links.parts[self.owners[i]]
-                self.links.doors[part.first_door + part.door_count] = i
+            if self.owners[i] != NONE and not (level and self.graph.parts[self.owners[i]].is_open):
+                part = &self.graph.parts[self.owners[i]]
+                self.graph.doors[part.first_door + part.door_count] = i
                 part.door_count += 1
         return 0
 
@@ -259,13 +259,13 @@ cdef class Linker:
         cdef int32_t entry, exit
         cdef Part* part
         cdef size_t i
-        for i in range(first, self.links.parts.size()):
-            part = &self.links.parts[i]
+        for i in range(first, self.graph.parts.size()):
+            part = &self.graph.parts[i]
             if part.door_count:
-                part.first_cost = self.links.costs.size()
+                part.first_cost = self.graph.costs.size()
             for entry in range(part.first_door, part.first_door + part.door_count):
-                self.links.update_table()
-                self.crossing.explore(&self.links.table, Hop(self.links.doors[entry], NONE, level))
+                self.graph.update_table()
+                self.cluster_search.explore(&self.graph.table, Hop(self.graph.doors[entry], NONE, level))
                 for exit in range(part.first_door, part.first_door + part.door_count):
-                    self.links.costs.push_back(self.crossing.visits[self.links.doors[exit] >> 1].cost)
+                    self.graph.costs.push_back(self.cluster_search.visits[self.graph.doors[exit] >> 1].cost)
         return 0

@@ -29,7 +29,7 @@ cdef struct Part:  # connected free space within one cluster
     uint8_t level
     uint8_t is_open  # too wide for costs between portal centres to be worth their room
 
-cdef struct LinkTable:  # one chunk's links at one tier
+cdef struct PortalTable:  # one chunk's links at one tier
     const Portal* portals
     const Part* parts  # level by level
     const int32_t* doors  # part by part
@@ -45,8 +45,8 @@ cdef struct LinkTable:  # one chunk's links at one tier
     int32_t border_count[3][2]  # ones in the same order.
 
 
-cdef class Links:
-    cdef LinkTable table
+cdef class PortalGraph:
+    cdef PortalTable table
     cdef vector[Portal] portals
     cdef vector[Part] parts
     cdef vector[int32_t] doors
@@ -71,23 +71,23 @@ cdef inline Vec3 portal_centre(const Portal* portal) noexcept nogil:
     return with_coordinate(centre, portal.axis, index_along(unpacked(portal.first), portal.axis))
 
 
-cdef inline int32_t part_behind(const LinkTable* links, int32_t door) noexcept nogil:
-    return links.portals[door >> 1].parts[door & 1]
+cdef inline int32_t part_behind(const PortalTable* table, int32_t door) noexcept nogil:
+    return table.portals[door >> 1].parts[door & 1]
 
 
-cdef inline int32_t ancestor(const LinkTable* links, int32_t part, int level) noexcept nogil:
-    while links.parts[part].level < level:
-        part = links.parts[part].parent
+cdef inline int32_t ancestor(const PortalTable* table, int32_t part, int level) noexcept nogil:
+    while table.parts[part].level < level:
+        part = table.parts[part].parent
     return part
 
 
-cdef inline int32_t region_of(const LinkTable* links, int32_t part) noexcept nogil:
-    while links.parts[part].parent != NONE:
-        part = links.parts[part].parent
-    return part - links.first_region
+cdef inline int32_t region_of(const PortalTable* table, int32_t part) noexcept nogil:
+    while table.parts[part].parent != NONE:
+        part = table.parts[part].parent
+    return part - table.first_region
 
 
-cdef inline const int32_t* regions_on_face(const LinkTable* rim, int axis, int side) noexcept nogil:
+cdef inline const int32_t* regions_on_face(const PortalTable* rim, int axis, int side) noexcept nogil:
     """Behind each of its portals; NULL if the chunk has one region."""
     cdef const int32_t* regions = rim.border_regions
     cdef int face
@@ -96,9 +96,9 @@ cdef inline const int32_t* regions_on_face(const LinkTable* rim, int axis, int s
     return regions if rim.region_count > 1 else NULL
 
 
-cdef inline const float* costs_from(const LinkTable* links, const Part* part, int32_t door) noexcept nogil:
+cdef inline const float* costs_from(const PortalTable* table, const Part* part, int32_t door) noexcept nogil:
     """To each door of a part that has costs, from one of them."""
     cdef int32_t row = 0
-    while links.doors[part.first_door + row] != door:
+    while table.doors[part.first_door + row] != door:
         row += 1
-    return links.costs + part.first_cost + row * part.door_count
+    return table.costs + part.first_cost + row * part.door_count

@@ -6,7 +6,7 @@ from navkit._core.sets cimport number_sets, separate, unite
 cdef size_t COUNTS_SIZE = 18 * sizeof(int32_t)  # the table from `bricks` on
 
 
-cdef class Links:
+cdef class PortalGraph:
     cdef void update_table(self) noexcept nogil:
         """Call after the arrays have grown."""
         self.table.portals, self.table.portal_count = self.portals.data(), self.portals.size()
@@ -15,13 +15,13 @@ cdef class Links:
 
     cdef int list_border(self) except -1 nogil:
         """Call once the table is complete."""
-        cdef const LinkTable* links = &self.table
+        cdef const PortalTable* table = &self.table
         cdef int32_t first, portal
         cdef int face
-        for face in range(6 if links.region_count > 1 else 0):
-            first = links.border_first[face >> 1][face & 1]
-            for portal in range(first, first + links.border_count[face >> 1][face & 1]):
-                self.border_regions.push_back(region_of(links, part_behind(links, 2 * portal + 1 - (face & 1))))
+        for face in range(6 if table.region_count > 1 else 0):
+            first = table.border_first[face >> 1][face & 1]
+            for portal in range(first, first + table.border_count[face >> 1][face & 1]):
+                self.border_regions.push_back(region_of(table, part_behind(table, 2 * portal + 1 - (face & 1))))
         self.border_regions.shrink_to_fit()
         self.table.border_regions = self.border_regions.data()
         return 0
@@ -53,15 +53,15 @@ cdef class Links:
     @staticmethod
     def of_rim(bytes rim):
         """Links with nothing else. It trusts the bytes."""
-        cdef Links links = Links()
-        copy_to(&links.table.bricks, rim[:COUNTS_SIZE], COUNTS_SIZE)
-        links.border_regions.resize(len(rim[COUNTS_SIZE:]) // sizeof(int32_t))
-        copy_to(links.border_regions.data(), rim[COUNTS_SIZE:], sizeof(int32_t))
-        links.table.border_regions = links.border_regions.data()
-        return links
+        cdef PortalGraph table = PortalGraph()
+        copy_to(&table.table.bricks, rim[:COUNTS_SIZE], COUNTS_SIZE)
+        table.border_regions.resize(len(rim[COUNTS_SIZE:]) // sizeof(int32_t))
+        copy_to(table.border_regions.data(), rim[COUNTS_SIZE:], sizeof(int32_t))
+        table.table.border_regions = table.border_regions.data()
+        return table
 
     def __reduce__(self):
-        return Links, (), self.to_bytes()
+        return PortalGraph, (), self.to_bytes()
 
     def __setstate__(self, state):
         """Trusts the arrays. Those of a file must have been checked."""

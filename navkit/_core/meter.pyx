@@ -7,7 +7,7 @@ from libc.math cimport INFINITY
 from libcpp.algorithm cimport sort
 
 from navkit._core.costs cimport Branch, Field, Mask
-from navkit._core.current cimport current_at, headway
+from navkit._core.current cimport flow_at, ground_speed
 from navkit._core.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
 from navkit._core.octree cimport Cell
 from navkit._core.segments cimport Segment, Stretch, box_round, grown, overlaps
@@ -31,14 +31,14 @@ cdef struct Range:
     double high
 
 
-cdef int attach(Meter* meter, Costs costs) except -1:
+cdef int attach(CostIntegrator* integrator, Costs costs) except -1:
     """Makes all the room that pricing will need. The caller keeps `costs` alive."""
-    meter.tariff = NULL
+    integrator.table = NULL
     if costs is not None:
-        meter.tariff = &costs.tariff
-        meter.passages.resize(costs.tariff.most_passages)
-        meter.depths.resize(costs.tariff.group_count)
-        meter.near.resize(costs.tariff.zones.size())
+        integrator.table = &costs.table
+        integrator.passages.resize(costs.table.most_passages)
+        integrator.depths.resize(costs.table.group_count)
+        integrator.near.resize(costs.table.zones.size())
     return 0
 
 
@@ -106,20 +106,20 @@ cdef inline Run mask_run(const Mask* mask, Segment segment, Vec3 place) noexcept
     return Run(factor, end)
 
 
-cdef double gridded(const Tariff* tariff, Segment segment, double t, double end, double hair) noexcept nogil:
+cdef double gridded(const CostTable* table, Segment segment, double t, double end, double hair) noexcept nogil:
     """The integral of the fields' and masks' factor from t to `end`, for a segment of length 1."""
     cdef double total = 0
-    cdef Run run, own
+    cdef Run run, layer
     cdef Vec3 place
     cdef size_t i
     while t < end:
         place, run = lerp(segment.a, segment.b, t + hair), Run(1, end)
-        for i in range(tariff.fields.size()):
-            own = field_run(&tariff.fields[i], segment, place)
-            run = Run(run.factor * own.factor, min(run.end, own.end))
-        for i in range(tariff.masks.size()):
-            own = mask_run(&tariff.masks[i], segment, place)
-            run = Run(run.factor * own.factor, min(run.end, own.end))
+        for i in range(table.fields.size()):
+            layer = field_run(&table.fields[i], segment, place)
+            run = Run(run.factor * layer.factor, min(run.end, layer.end))
+        for i in range(table.masks.size()):
+            layer = mask_run(&table.masks[i], segment, place)
+            run = Run(run.factor * layer.factor, min(run.end, layer.end))
         if run.end <= t:  # along a border, or beyond the bounds: go on by a quarter voxel
             run.end = min(t + hair * (0.25 / HAIR), end)
         total += run.factor * (run.end - t)
@@ -127,7 +127,7 @@ cdef double gridded(const Tariff* tariff, Segment segment, double t, double end,
     return total
 
 
-cdef double sampled(const Tariff* tariff, Segment segment, double t, double end, double length) noexcept nogil:
+cdef double sampled(const CostTable* table, Segment segment, double t, double end, double length) noexcept nogil:
     """An estimate of `gridded`."""
     cdef int count = <int>((end - t) * length / STRIDE) + 1, sample
     cdef double total = 0, factor
@@ -135,37 +135,37 @@ cdef double sampled(const Tariff* tariff, Segment segment, double t, double end,
     cdef size_t i
     for sample in range(count):
         place, factor = lerp(segment.a, segment.b, t + (end - t) * (sample + 0.5) / count), 1
-        for i in range(tariff.fields.size()):
-            factor *= value_at(&tariff.fields[i], cell_of(&tariff.fields[i], place))
-        for i in range(tariff.masks.size()):
-            factor *= mask_at(&tariff.masks[i], voxel_at(tariff.masks[i].space, place))
+        for i in range(table.fields.size()):
+            factor *= value_at(&table.fields[i], cell_of(&table.fields[i], place))
+        for i in range(table.masks.size()):
+            factor *= mask_at(&table.masks[i], voxel_at(table.masks[i].space, place))
         total += factor
     return total * (end - t) / count
 
 
-cdef inline double still_price(
-    const Tariff* tariff, Segment segment, Stretch part, double length, bint is_rough
+cdef inline double still_cost(
+    const CostTable* table, Segment segment, Stretch part, double length, bint is_rough
 ) noexcept nogil:
-    if tariff.fields.empty() and tariff.masks.empty():
+    if table.fields.empty() and table.masks.empty():
         return part.end - part.begin
     if is_rough:
-        return sampled(tariff, segment, part.begin, part.end, length)
-    return gridded(tariff, segment, part.begin, part.end, HAIR / length)
+        return sampled(table, segment, part.begin, part.end, length)
+    return gridded(table, segment, part.begin, part.end, HAIR / length)
 
 
-cdef inline double stretch_price(
-    const Tariff* tariff, Segment segment, Stretch part, double length, bint is_rough
+cdef inline double stretch_cost(
+    const CostTable* table, Segment segment, Stretch part, double length, bint is_rough
 ) noexcept nogil:
     """For a segment of length 1. A current is taken at the middles of short steps."""
-    if not tariff.current.values:
-        return still_price(tariff, segment, part, length, is_rough)
-    cdef int count = <int>((part.end - part.begin) * length / tariff.current.step) + 1, i
+    if not table.flow.values:
+        return still_cost(table, segment, part, length, is_rough)
+    cdef int count = <int>((part.end - part.begin) * length / table.flow.step) + 1, i
     cdef double step = (part.end - part.begin) / count, total = 0, t
     cdef Vec3 way = unit(minus(segment.b, segment.a)), flow
     for i in range(count):
         t = part.begin + i * step
-        flow = current_at(&tariff.current, lerp(segment.a, segment.b, t + step / 2))
-        total += still_price(tariff, segment, Stretch(t, t + step), length, is_rough) / headway(flow, way, 1)
+        flow = flow_at(&table.flow, lerp(segment.a, segment.b, t + step / 2))
+        total += still_cost(table, segment, Stretch(t, t + step), length, is_rough) / ground_speed(flow, way, 1)
     return total
 
 
@@ -173,10 +173,12 @@ cdef inline bint is_earlier(Passage one, Passage other) noexcept nogil:
     return one.t < other.t
 
 
-cdef double integrated(Meter* meter, Segment segment, int count, double factor, bint is_rough) noexcept nogil:
+cdef double integrated(
+    CostIntegrator* integrator, Segment segment, int count, double factor, bint is_rough
+) noexcept nogil:
     """`count` passages are listed."""
-    cdef const Tariff* tariff = meter.tariff
-    cdef Passage* passages = meter.passages.data()
+    cdef const CostTable* table = integrator.table
+    cdef Passage* passages = integrator.passages.data()
     cdef double length = distance(segment.a, segment.b), total = 0, t = 0, end
     cdef int* depth
     cdef int i
@@ -186,9 +188,9 @@ cdef double integrated(Meter* meter, Segment segment, int count, double factor, 
         sort(passages, passages + count, is_earlier)
     for i in range(count + 1):
         end = passages[i].t if i < count else 1
-        total += factor * stretch_price(tariff, segment, Stretch(t, end), length, is_rough)
+        total += factor * stretch_cost(table, segment, Stretch(t, end), length, is_rough)
         if i < count:
-            t, depth = end, &meter.depths[passages[i].zone.group]
+            t, depth = end, &integrator.depths[passages[i].zone.group]
             factor = factor * passages[i].zone.factor if depth[0] == 0 else factor
             depth[0] += passages[i].step
             factor = factor / passages[i].zone.factor if depth[0] == 0 else factor
@@ -203,62 +205,62 @@ cdef inline bint is_near(Box box, Box reach, Vec3 a, Vec3 way) noexcept nogil:
     return abs(side) <= abs(way.x) * (box.high.y - box.low.y) + abs(way.y) * (box.high.x - box.low.x)
 
 
-cdef double weighed(Meter* meter, Vec3 a, Vec3 b) noexcept nogil:
-    cdef const Tariff* tariff = meter.tariff
+cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept nogil:
+    cdef const CostTable* table = integrator.table
     cdef const Branch* branch
     cdef Segment segment = Segment(a, b)
     cdef Box reach = box_round(segment)
-    cdef int count = 0, i = 0, end = tariff.branches.size()
+    cdef int count = 0, i = 0, end = table.branches.size()
     if a.x == b.x and a.y == b.y and a.z == b.z:
         return 0
     while i < end:
-        branch = &tariff.branches[i]
+        branch = &table.branches[i]
         if not is_near(branch.box, reach, a, minus(b, a)):
             i = branch.end
             continue
         if branch.zone >= 0:
-            count += passages_of(&tariff.zones[branch.zone], segment, &meter.passages[count])
+            count += passages_of(&table.zones[branch.zone], segment, &integrator.passages[count])
         i += 1
-    return integrated(meter, segment, count, 1, False)
+    return integrated(integrator, segment, count, 1, False)
 
 
-cdef double near_price(Meter* meter, Vec3 a, Vec3 b, bint is_rough) noexcept nogil:
-    """A quick `price` inside the box of the last focus or survey. A rough one only samples fields and masks."""
+cdef double local_cost(CostIntegrator* integrator, Vec3 a, Vec3 b, bint is_rough) noexcept nogil:
+    """A quick `line_cost` inside the box of the last focus or survey. A rough one only samples fields and masks."""
     cdef Box reach = box_round(Segment(a, b))
     cdef int count = 0, i
-    for i in range(meter.near_count):
-        if overlaps(meter.near[i].box, reach):
-            count += passages_of(meter.near[i], Segment(a, b), &meter.passages[count])
-    return integrated(meter, Segment(a, b), count, meter.near_factor, is_rough)
+    for i in range(integrator.near_count):
+        if overlaps(integrator.near[i].box, reach):
+            count += passages_of(integrator.near[i], Segment(a, b), &integrator.passages[count])
+    return integrated(integrator, Segment(a, b), count, integrator.near_factor, is_rough)
 
 
-cdef void focus(Meter* meter, Box box) noexcept nogil:
+cdef void focus(CostIntegrator* integrator, Box box) noexcept nogil:
     """Zones of a group may overlap, so a zone that has fellows is always listed."""
-    cdef const Tariff* tariff = meter.tariff
+    cdef const CostTable* table = integrator.table
     cdef const Branch* branch
     cdef const Zone* zone
     cdef Overlap overlap
-    cdef int i = 0, end = tariff.branches.size()
-    meter.near_count, meter.near_factor = 0, 1
+    cdef int i = 0, end = table.branches.size()
+    integrator.near_count, integrator.near_factor = 0, 1
     while i < end:
-        branch = &tariff.branches[i]
+        branch = &table.branches[i]
         i = i + 1 if overlaps(branch.box, box) else branch.end
         if branch.zone < 0 or not overlaps(branch.box, box):
             continue
-        zone = &tariff.zones[branch.zone]
+        zone = &table.zones[branch.zone]
         overlap = overlap_of(zone, box)
-        if overlap == WHOLLY and not has_fellows(tariff, branch.zone):
-            meter.near_factor *= zone.factor
+        if overlap == WHOLLY and not shares_group(table, branch.zone):
+            integrator.near_factor *= zone.factor
         elif overlap:
-            meter.near[meter.near_count] = zone
-            meter.near_count += 1
+            integrator.near[integrator.near_count] = zone
+            integrator.near_count += 1
 
 
-cdef inline bint has_fellows(const Tariff* tariff, size_t index) noexcept nogil:
-    cdef const Zone* zone = &tariff.zones[index]
+cdef inline bint shares_group(const CostTable* table, size_t index) noexcept nogil:
+    cdef const Zone* zone = &table.zones[index]
     if index > 0 and (zone - 1).group == zone.group:
         return True
-    return index + 1 < tariff.zones.size() and zone[1].group == zone.group
+    return index + 1 < table.zones.size() and zone[1].group == zone.group
 
 
 cdef Range field_range(const Field* field, Box box) noexcept nogil:
@@ -287,54 +289,54 @@ cdef double mask_factor(const Mask* mask, Box box) noexcept nogil:
     return mask.free[cell.level] if not cell.blocked & inside else mask.blocked if not ~cell.blocked & inside else 0
 
 
-cdef Survey survey_box(Meter* meter, Box box, double finest) noexcept nogil:
+cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double finest) noexcept nogil:
     """Only a cheap zone asks for cells smaller than `finest`: a lane is lost between the centres of larger ones."""
-    cdef const Tariff* tariff = meter.tariff
-    cdef Survey survey
+    cdef const CostTable* table = integrator.table
+    cdef CostSummary summary
     cdef const Zone* zone
     cdef Range seen
     cdef Vec3 size
     cdef double factor
     cdef size_t i
     box = grown(box, -HAIR)
-    focus(meter, box)
-    survey = Survey(0 if meter.near_count else meter.near_factor, INFINITY, False)
-    for i in range(<size_t>meter.near_count):
-        zone = meter.near[i]
-        survey.grain = min(survey.grain, zone.grain if zone.factor < 1 else max(zone.grain, finest))
-        survey.is_intricate |= zone.factor < 1 and zone.grain < NARROW
-        if zone.group != meter.near[0].group:  # there may be a gap between the two
-            survey.grain = min(survey.grain, 2 * finest)
-    for i in range(tariff.fields.size()):
-        seen, size = field_range(&tariff.fields[i], box), tariff.fields[i].size
-        survey.factor *= seen.low if seen.low == seen.high else 0
+    focus(integrator, box)
+    summary = CostSummary(0 if integrator.near_count else integrator.near_factor, INFINITY, False)
+    for i in range(<size_t>integrator.near_count):
+        zone = integrator.near[i]
+        summary.grain = min(summary.grain, zone.grain if zone.factor < 1 else max(zone.grain, finest))
+        summary.is_intricate |= zone.factor < 1 and zone.grain < NARROW
+        if zone.group != integrator.near[0].group:  # there may be a gap between the two
+            summary.grain = min(summary.grain, 2 * finest)
+    for i in range(table.fields.size()):
+        seen, size = field_range(&table.fields[i], box), table.fields[i].size
+        summary.factor *= seen.low if seen.low == seen.high else 0
         if seen.high > UNEVEN * seen.low:
-            survey.is_intricate = True
-            survey.grain = min(survey.grain, max(min(size.x, size.y, size.z) / 2, finest))
-    for i in range(tariff.masks.size()):
-        factor = mask_factor(&tariff.masks[i], box)
-        survey.factor *= factor
+            summary.is_intricate = True
+            summary.grain = min(summary.grain, max(min(size.x, size.y, size.z) / 2, finest))
+    for i in range(table.masks.size()):
+        factor = mask_factor(&table.masks[i], box)
+        summary.factor *= factor
         if not factor:
-            survey.is_intricate = True
-            survey.grain = min(survey.grain, max(tariff.masks[i].grain, finest))
-    if tariff.current.values:
-        survey.factor = 0
-        if distance(box.low, box.high) > tariff.current.step:
-            survey.is_intricate = True
-            survey.grain = min(survey.grain, max(2 * tariff.current.step, 2 * finest))
-    return survey
+            summary.is_intricate = True
+            summary.grain = min(summary.grain, max(table.masks[i].grain, finest))
+    if table.flow.values:
+        summary.factor = 0
+        if distance(box.low, box.high) > table.flow.step:
+            summary.is_intricate = True
+            summary.grain = min(summary.grain, max(2 * table.flow.step, 2 * finest))
+    return summary
 
 
 def path_cost(Costs costs not None, Tier tier not None, const double[:, ::1] points):
     """Of straight legs through world points, in metres."""
-    cdef Meter meter
+    cdef CostIntegrator integrator
     cdef double total = 0
     cdef Py_ssize_t i
-    attach(&meter, costs)
+    attach(&integrator, costs)
     with nogil:
         for i in range(1, points.shape[0]):
-            total += weighed(
-                &meter,
+            total += weighted_cost(
+                &integrator,
                 to_local(&tier.space.frame, row_of(&points[i - 1, 0])),
                 to_local(&tier.space.frame, row_of(&points[i, 0])),
             )

@@ -27,7 +27,9 @@ cdef struct Cruise:  # the speeds that may be held along a leg
 
 
 cdef Cruise cruise_of(const Limits* limits, const Bend* bend) noexcept nogil
-cdef void survey(const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t first, Py_ssize_t last) noexcept nogil
+cdef void measure_bends(
+    const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil
 cdef Py_ssize_t pace(const Limits* limits, Bend* bends, Py_ssize_t count) noexcept nogil
 cdef double peak_speed(const Limits* limits, const Bend* bend) noexcept nogil
 cdef double flight_time(const Limits* limits, const Bend* bends, Py_ssize_t count) noexcept nogil

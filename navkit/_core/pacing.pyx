@@ -1,6 +1,6 @@
 """The speed at each bend of a polygon, such that all ramps fit on their legs. Speeds only fall from their caps."""
 
-from navkit._core.current cimport current_at, headway
+from navkit._core.current cimport flow_at, ground_speed
 from navkit._core.ramps cimport ramp_length
 from navkit._core.vectors cimport distance, plus
 
@@ -13,7 +13,9 @@ cdef enum:
     BRAKING_STEPS = 32
 
 
-cdef void survey(const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void measure_bends(
+    const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
     """Measures the legs and turns that depend on the places of the bends from `first` to `last`."""
     cdef Bend* bend
     cdef Py_ssize_t i
@@ -31,7 +33,7 @@ cdef void survey(const Limits* limits, Bend* bends, Py_ssize_t count, Py_ssize_t
 
 cdef inline double cruise_along(const Limits* limits, Vec3 direction, Vec3 flow) noexcept nogil:
     cdef double rate = limits.climb + flow.z if direction.z > 0 else limits.descent - flow.z
-    cdef double speed = headway(flow, direction, limits.speed) if limits.current else limits.speed
+    cdef double speed = ground_speed(flow, direction, limits.speed) if limits.flow else limits.speed
     return speed if speed * abs(direction.z) <= rate else max(rate, 1e-3 * speed) / abs(direction.z)
 
 
@@ -41,12 +43,12 @@ cdef Cruise cruise_of(const Limits* limits, const Bend* bend) noexcept nogil:
     cdef int steps = 0, i
     cdef Vec3 flow = Vec3(0, 0, 0), place
     cdef double speed
-    if limits.current and limits.current.step < INFINITY:
-        steps = <int>min(2 * bend.length / limits.current.step, 1e4) + 1
+    if limits.flow and limits.flow.step < INFINITY:
+        steps = <int>min(2 * bend.length / limits.flow.step, 1e4) + 1
     for i in range(steps + 1):
-        if limits.current:
+        if limits.flow:
             place = plus(bend.place, scaled(bend.direction, bend.length * i / max(steps, 1)))
-            flow = scaled(current_at(limits.current, place), limits.drift)
+            flow = scaled(flow_at(limits.flow, place), limits.drift)
         speed = cruise_along(limits, bend.direction, flow)
         cruise = Cruise(min(cruise.least, speed), max(cruise.most, speed))
     return cruise

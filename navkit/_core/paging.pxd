@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport uint64_t
 
-from navkit._core.links cimport Links, LinkTable
+from navkit._core.links cimport PortalGraph, PortalTable
 from navkit._core.octree cimport Octree, Tree
 
 
@@ -16,11 +16,11 @@ cdef class Page:
     cdef readonly Pager pager
     cdef readonly Py_ssize_t number  # among its pager's
     cdef readonly Py_ssize_t nbytes  # once it is read
-    cdef readonly Links rim  # None for an octree
+    cdef readonly PortalGraph rim  # None for an octree
     cdef bint is_lost  # it could not be read, and is not tried again
     cdef uint64_t serial  # no other page of the process has had it
-    cdef const void* kept  # the `LinkTable`, once a pager that keeps all has read it
+    cdef const void* kept  # the `PortalTable`, once a pager that keeps all has read it
 
 
 cdef const Tree* paged_tree(Tree* entry) noexcept nogil
-cdef const LinkTable* paged_links(void* page) except NULL nogil
+cdef const PortalTable* paged_portals(void* page) except NULL nogil

@@ -18,17 +18,17 @@ cdef extern from "Python.h":
     int Py_AddPendingCall(int (*call)(void*) except -1, void* argument)
 
 cdef extern from *:
-    """static thread_local void* own_hand;"""
-    void* own_hand
+    """static thread_local void* thread_cache;"""
+    void* thread_cache
 
 cdef enum:
-    GRIPS = 8  # on octrees, and as many on links
+    PINS = 8  # on octrees, and as many on links
     MOST_TRIES = 8  # to read a page while signals interrupt
 
-cdef struct Grip:
+cdef struct Pin:
     uint64_t serial  # 0 for none
     Tree tree
-    const LinkTable* links
+    const PortalTable* portals
 
 cdef uint64_t last_serial = 0
 
@@ -50,9 +50,9 @@ cdef class Pager:
 
 @cython.final
 cdef class Page:
-    """Takes the place of an `Octree` in a `Tier`, or with their `rim` that of `Links` in a `Graph`."""
+    """Takes the place of an `Octree` in a `Tier`, or with their `rim` that of `PortalGraph` in a `Graph`."""
 
-    def __cinit__(self, Pager pager not None, Py_ssize_t number, Py_ssize_t nbytes, Links rim):
+    def __cinit__(self, Pager pager not None, Py_ssize_t number, Py_ssize_t nbytes, PortalGraph rim):
         global last_serial
         last_serial += 1
         self.pager, self.number, self.nbytes, self.rim, self.serial = pager, number, nbytes, rim, last_serial
@@ -68,57 +68,57 @@ cdef class Page:
 
 @cython.final
 @cython.internal
-cdef class Hand:
+cdef class PinCache:
     """What one thread grips, the latest first."""
 
-    cdef Grip trees[GRIPS]
-    cdef Grip links[GRIPS]
+    cdef Pin trees[PINS]
+    cdef Pin portals[PINS]
     cdef dict contents  # by serial
 
     def __cinit__(self):
         self.contents = {}
 
     def __dealloc__(self):
-        global own_hand
-        if own_hand == <void*>self:
-            own_hand = NULL
+        global thread_cache
+        if thread_cache == <void*>self:
+            thread_cache = NULL
 
-    cdef Grip* take(self, Grip* grips, Page page, object content) except NULL:
+    cdef Pin* take(self, Pin* pins, Page page, object content) except NULL:
         """In place of the grip that was used longest ago."""
         self.contents[page.serial] = content
-        self.contents.pop(grips[GRIPS - 1].serial, None)
-        grips[GRIPS - 1].serial = page.serial
-        return to_front(grips, GRIPS - 1)
+        self.contents.pop(pins[PINS - 1].serial, None)
+        pins[PINS - 1].serial = page.serial
+        return to_front(pins, PINS - 1)
 
 
-cdef Hand hand_of_thread():
-    global own_hand
-    if own_hand == NULL:
-        hand = (<dict>PyThreadState_GetDict()).setdefault("navkit.hand", Hand())
-        own_hand = <void*>hand
-    return <Hand>own_hand
+cdef PinCache cache_of_thread():
+    global thread_cache
+    if thread_cache == NULL:
+        cache = (<dict>PyThreadState_GetDict()).setdefault("navkit.pins", PinCache())
+        thread_cache = <void*>cache
+    return <PinCache>thread_cache
 
 
-cdef inline Grip* to_front(Grip* grips, int rank) noexcept nogil:
+cdef inline Pin* to_front(Pin* pins, int rank) noexcept nogil:
     cdef int i
     for i in range(rank, 0, -1):
-        grips[i], grips[i - 1] = grips[i - 1], grips[i]
-    return grips
+        pins[i], pins[i - 1] = pins[i - 1], pins[i]
+    return pins
 
 
-cdef inline Grip* grip_on(Grip* grips, uint64_t serial) noexcept nogil:
+cdef inline Pin* find_pin(Pin* pins, uint64_t serial) noexcept nogil:
     cdef int rank
-    for rank in range(GRIPS):
-        if grips[rank].serial == serial:
-            return to_front(grips, rank)
+    for rank in range(PINS):
+        if pins[rank].serial == serial:
+            return to_front(pins, rank)
     return NULL
 
 
 cdef const Tree* paged_tree(Tree* entry) noexcept nogil:
     """Good until the thread asks for another."""
-    cdef Grip* grip = grip_on((<Hand>own_hand).trees, (<Page>entry.page).serial) if own_hand else NULL
-    if grip:
-        return &grip.tree
+    cdef Pin* pin = find_pin((<PinCache>thread_cache).trees, (<Page>entry.page).serial) if thread_cache else NULL
+    if pin:
+        return &pin.tree
     return read_tree(entry)
 
 
@@ -158,28 +158,28 @@ cdef const Tree* held_tree(Tree* entry, Octree octree) except NULL:
             entry.children, entry.leaves = tree.children, tree.leaves
             publish(<const void**>&entry.bricks, tree.bricks)
         return entry
-    cdef Hand hand = hand_of_thread()
-    cdef Grip* grip = hand.take(hand.trees, page, octree)
-    grip.tree = tree[0]
-    return &grip.tree
+    cdef PinCache cache = cache_of_thread()
+    cdef Pin* pin = cache.take(cache.trees, page, octree)
+    pin.tree = tree[0]
+    return &pin.tree
 
 
-cdef const LinkTable* paged_links(void* page) except NULL nogil:
-    """Good until the thread has asked for `GRIPS` others."""
+cdef const PortalTable* paged_portals(void* page) except NULL nogil:
+    """Good until the thread has asked for `PINS` others."""
     cdef const void* kept = acquired(&(<Page>page).kept)
     if kept:
-        return <const LinkTable*>kept
-    cdef Grip* grip = grip_on((<Hand>own_hand).links, (<Page>page).serial) if own_hand else NULL
-    return grip.links if grip else read_links(page)
+        return <const PortalTable*>kept
+    cdef Pin* pin = find_pin((<PinCache>thread_cache).portals, (<Page>page).serial) if thread_cache else NULL
+    return pin.portals if pin else read_portals(page)
 
 
-cdef const LinkTable* read_links(void* address) except NULL with gil:
+cdef const PortalTable* read_portals(void* address) except NULL with gil:
     cdef Page page = <Page>address
-    cdef Links links = page.pager.read(page)
-    cdef Hand hand
+    cdef PortalGraph portals = page.pager.read(page)
+    cdef PinCache cache
     if page.pager.keeps_all:
-        publish(&page.kept, &links.table)
+        publish(&page.kept, &portals.table)
     else:
-        hand = hand_of_thread()
-        hand.take(hand.links, page, links).links = &links.table
-    return &links.table
+        cache = cache_of_thread()
+        cache.take(cache.portals, page, portals).portals = &portals.table
+    return &portals.table

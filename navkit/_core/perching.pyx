@@ -6,8 +6,10 @@ from libc.stdint cimport uint64_t
 from navkit._core.bricks cimport BLOCKED
 from navkit._core.leaves cimport LEAF_LEVEL, first_voxel
 from navkit._core.segments cimport Box
-from navkit._core.shell cimport Berth, Cling, Contact, Shell, berth_of, contact_of, is_allowed, is_leg, ride
-from navkit._core.sight cimport CHECKING, first_hit, only_leaves
+from navkit._core.shell cimport (
+    ShellPoint, ClimbSpace, Contact, Shell, shell_point_of, contact_of, is_allowed, is_leg, ride,
+)
+from navkit._core.sight cimport CHECKING, first_hit, exits_only
 from navkit._core.space cimport Space, cell_at, content_of, in_bounds, root_level, to_local, to_world, voxel_at
 from navkit._core.vectors cimport (
     Int3, Vec3, as_vec3, clamped, coarser, corner_of, distance, dot, finer, is_below, lerp, minus, moved, octant_low,
@@ -15,49 +17,50 @@ from navkit._core.vectors cimport (
 )
 
 cdef double DIAGONAL = 1.7321
-cdef double SIDE_DOUBT = 1.4  # voxels: by so much may the wrong side of a sheet seem the nearer
-cdef double OPENNESS_DOUBT = 3.5  # rays
+cdef double SIDE_TOLERANCE = 1.4  # voxels: by so much may the wrong side of a sheet seem the nearer
+cdef double OPENNESS_TOLERANCE = 3.5  # rays
 cdef double PATCH = 4  # voxels beyond the nearest point, of the surface that a normal is averaged over
 
-cdef struct Quest:  # for the nearest berth
+cdef struct PointSearch:  # for the nearest berth
     Vec3 query
-    Vec3 shunned  # a direction in which it must not lie, or zero
+    Vec3 excluded  # a direction in which it must not lie, or zero
     double limit
-    Berth best
+    ShellPoint best
 
 
 cdef bint may_move(const Shell* shell, Vec3 place, Vec3 target) noexcept nogil:
-    return only_leaves(shell.solid, place, target) and (not shell.rules or only_leaves(shell.rules, place, target))
+    return exits_only(shell.solid, place, target) and (not shell.rules or exits_only(shell.rules, place, target))
 
 
-cdef void seek_berth(const Shell* shell, Quest* quest, Int3 low, int level) noexcept nogil:
+cdef void seek_point(const Shell* shell, PointSearch* search, Int3 low, int level) noexcept nogil:
     cdef Box box = Box(corner_of(low), padded(corner_of(low), 1 << level))
     if not is_below(low, shell.solid.size):
         return
-    if distance(quest.query, clamped(quest.query, box.low, box.high)) > quest.limit + 0.5:
+    if distance(search.query, clamped(search.query, box.low, box.high)) > search.limit + 0.5:
         return
     if content_of(shell.solid, low, level) == BLOCKED:
         return
-    cdef Berth berth
+    cdef ShellPoint point
     if level == 0:
-        berth = berth_of(shell, low)
-        if berth.exists and distance(berth.place, quest.query) < quest.limit:
-            if dot(minus(berth.place, quest.query), quest.shunned) <= 0 and may_move(shell, quest.query, berth.place):
-                quest.best, quest.limit = berth, distance(berth.place, quest.query)
+        point = shell_point_of(shell, low)
+        if point.exists and distance(point.place, search.query) < search.limit:
+            if dot(minus(point.place, search.query), search.excluded) <= 0:
+                if may_move(shell, search.query, point.place):
+                    search.best, search.limit = point, distance(point.place, search.query)
         return
     cdef Vec3 middle = lerp(box.low, box.high, 0.5)
     cdef double spread = DIAGONAL * ((1 << level) - 1) / 2  # of the centres of its voxels
     if not shell.riding - spread <= contact_of(shell.solid, middle, shell.riding + 1.01 + spread).gap < INFINITY:
         return
-    cdef int nearest = octant_toward(low, level, quest.query), octant
+    cdef int nearest = octant_toward(low, level, search.query), octant
     for octant in range(8):
-        seek_berth(shell, quest, octant_low(low, level, octant ^ nearest), level - 1)
+        seek_point(shell, search, octant_low(low, level, octant ^ nearest), level - 1)
 
 
-cdef Berth nearest_berth(const Shell* shell, Vec3 place, double limit, Vec3 shunned) noexcept nogil:
-    cdef Quest quest = Quest(place, shunned, limit, Berth(place, place, False))
-    seek_berth(shell, &quest, Int3(0, 0, 0), root_level(shell.solid))
-    return quest.best
+cdef ShellPoint nearest_point(const Shell* shell, Vec3 place, double limit, Vec3 excluded) noexcept nogil:
+    cdef PointSearch search = PointSearch(place, excluded, limit, ShellPoint(place, place, False))
+    seek_point(shell, &search, Int3(0, 0, 0), root_level(shell.solid))
+    return search.best
 
 
 cdef double openness(const Space* solid, Vec3 place) noexcept nogil:
@@ -82,38 +85,38 @@ cdef inline double run_to_bounds(const Space* solid, Vec3 place, Vec3 direction,
     )
 
 
-cdef Berth on_open_side(const Shell* shell, Vec3 place, Berth nearest) noexcept nogil:
+cdef ShellPoint on_open_side(const Shell* shell, Vec3 place, ShellPoint nearest) noexcept nogil:
     """For a place in an occupied voxel. The last resort is a fixed direction, so that a sheet's points agree."""
     cdef Vec3 way = minus(nearest.place, place)
-    cdef Berth other = nearest_berth(shell, place, distance(place, nearest.place) + SIDE_DOUBT, way)
+    cdef ShellPoint other = nearest_point(shell, place, distance(place, nearest.place) + SIDE_TOLERANCE, way)
     if not other.exists or dot(other.outward, nearest.outward) >= 0:
         return nearest
     cdef double lead = openness(shell.solid, other.place) - openness(shell.solid, nearest.place)
-    if abs(lead) < OPENNESS_DOUBT:
+    if abs(lead) < OPENNESS_TOLERANCE:
         lead = dot(minus(other.place, nearest.place), Vec3(0.3, 0.2, 1))
     return other if lead > 0 else nearest
 
 
-cdef Vec3 abreast(const Shell* shell, Vec3 place, Berth berth) noexcept nogil:
+cdef Vec3 abreast(const Shell* shell, Vec3 place, ShellPoint point) noexcept nogil:
     """Slides from a berth to straight over the place, if it can."""
-    cdef Vec3 normal = normal_at(shell.solid, berth.place)
-    cdef Vec3 over = plus(place, scaled(normal, dot(minus(berth.place, place), normal)))
-    if distance(over, berth.place) < 1 and ride(shell, &over) and is_allowed(shell, over):
-        if is_leg(shell, over, berth.place) and may_move(shell, place, over):
+    cdef Vec3 normal = normal_at(shell.solid, point.place)
+    cdef Vec3 over = plus(place, scaled(normal, dot(minus(point.place, place), normal)))
+    if distance(over, point.place) < 1 and ride(shell, &over) and is_allowed(shell, over):
+        if is_leg(shell, over, point.place) and may_move(shell, place, over):
             return over
-    return berth.place
+    return point.place
 
 
-cdef bint is_perch(const Shell* shell, Vec3 place) noexcept nogil:
+cdef bint is_on_shell(const Shell* shell, Vec3 place) noexcept nogil:
     """Whether the place is in the shell, with a leg to a berth that a search would try."""
     if not (is_allowed(shell, place) and is_leg(shell, place, place)):
         return False
-    cdef Int3 own = voxel_at(shell.solid, place)
-    cdef Berth berth
+    cdef Int3 voxel = voxel_at(shell.solid, place)
+    cdef ShellPoint point
     cdef int i
     for i in range(125):
-        berth = berth_of(shell, moved(own, offset_in_block((i + 62) % 125, 2)))  # its own voxel first
-        if berth.exists and is_leg(shell, place, berth.place):
+        point = shell_point_of(shell, moved(voxel, offset_in_block((i + 62) % 125, 2)))  # its own voxel first
+        if point.exists and is_leg(shell, place, point.place):
             return True
     return False
 
@@ -122,10 +125,10 @@ cdef bint move_to_shell(const Shell* shell, Vec3* place, double reach) noexcept 
     """A place that is too near the surface may move as far as it takes to back out of a corner."""
     cdef double gap = contact_of(shell.solid, place[0], shell.outer).gap
     cdef double allowance = DIAGONAL * max(shell.riding - gap, 0.0) + (2 * DIAGONAL if gap < INFINITY else 1)
-    cdef Berth berth = nearest_berth(shell, place[0], allowance + reach, Vec3(0, 0, 0))
-    if berth.exists:
-        place[0] = abreast(shell, place[0], on_open_side(shell, place[0], berth) if gap < 1e-6 else berth)
-    return berth.exists
+    cdef ShellPoint point = nearest_point(shell, place[0], allowance + reach, Vec3(0, 0, 0))
+    if point.exists:
+        place[0] = abreast(shell, place[0], on_open_side(shell, place[0], point) if gap < 1e-6 else point)
+    return point.exists
 
 
 cdef bint settle(const Shell* shell, Vec3* place, double reach) noexcept nogil:
@@ -133,23 +136,23 @@ cdef bint settle(const Shell* shell, Vec3* place, double reach) noexcept nogil:
     cdef Shell unruled = shell[0]
     cdef Vec3 given = place[0]
     unruled.rules = NULL
-    if is_perch(&unruled, given) or move_to_shell(&unruled, place, 0):
-        if not shell.rules or is_perch(shell, place[0]) and only_leaves(shell.rules, given, place[0]):
+    if is_on_shell(&unruled, given) or move_to_shell(&unruled, place, 0):
+        if not shell.rules or is_on_shell(shell, place[0]) and exits_only(shell.rules, given, place[0]):
             return True
-        if not only_leaves(shell.rules, given, place[0]) and is_allowed(shell, place[0]):
+        if not exits_only(shell.rules, given, place[0]) and is_allowed(shell, place[0]):
             place[0] = given
     return reach > 0 and move_to_shell(shell, place, reach)
 
 
-def perch(Cling cling not None, point, double reach):
+def place_on_shell(ClimbSpace space not None, point, double reach):
     """The world point at which the climber sits for `point`, moved by up to `reach` metres if need be; or None."""
-    cdef const Space* solid = cling.shell.solid
+    cdef const Space* solid = space.shell.solid
     cdef Vec3 given = as_vec3(point), inside = clamped(given, solid.frame.low, solid.frame.high)
     cdef Vec3 first = to_local(&solid.frame, inside), place = first
     cdef double left = (reach - distance(given, inside)) / solid.frame.voxel_size
     cdef bint found
     with nogil:
-        found = left >= 0 and settle(&cling.shell, &place, left)
+        found = left >= 0 and settle(&space.shell, &place, left)
     if not found:
         return None
     if not in_bounds(&solid.frame, given) or squared_distance(place, first):
@@ -157,9 +160,9 @@ def perch(Cling cling not None, point, double reach):
     return given.x, given.y, given.z
 
 
-def gap_at(Cling cling not None, point):
+def gap_at(ClimbSpace space not None, point):
     """Metres from a world point to the nearest occupied voxel."""
-    cdef const Space* solid = cling.shell.solid
+    cdef const Space* solid = space.shell.solid
     return contact_of(solid, to_local(&solid.frame, as_vec3(point)), INFINITY).gap * solid.frame.voxel_size
 
 
@@ -198,9 +201,9 @@ cdef Vec3 normal_at(const Space* solid, Vec3 place) noexcept nogil:
     return unit(total)
 
 
-def write_normals(Cling cling not None, const double[:, ::1] points, double[:, ::1] normals):
+def write_normals(ClimbSpace space not None, const double[:, ::1] points, double[:, ::1] normals):
     """Unit vectors out of the surface at world points."""
-    cdef const Space* solid = cling.shell.solid
+    cdef const Space* solid = space.shell.solid
     cdef Py_ssize_t i
     with nogil:
         for i in range(min(points.shape[0], normals.shape[0])):

@@ -1,6 +1,6 @@
 """One section of a fixed wing's flight, as a machine that can stop after any step.
 
-It fits legs round a path (`chaining`), or searches with heading (`lattice`, guided by `glide`), and keeps the best.
+It fits legs round a path (`chaining`), or searches with heading (`lattice`, guided by `heuristic`), and keeps the best.
 """
 
 cimport cython
@@ -8,15 +8,15 @@ from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from navkit._core.airway cimport Airway, Flown
-from navkit._core.chaining cimport Chain, Chainer, Station, Terminal, pose_toward
+from navkit._core.airway cimport LegChecker, ClearLeg
+from navkit._core.chaining cimport Chain, ChainFitter, Station, Terminal, pose_toward
 from navkit._core.clearance cimport Clearance, waive_near
 from navkit._core.costs cimport Costs
 from navkit._core.frontier cimport SEARCHING
-from navkit._core.glide cimport Glide
+from navkit._core.glide cimport CoarseHeuristic
 from navkit._core.lattice cimport PoseSearch
 from navkit._core.links cimport NONE
-from navkit._core.meter cimport attach, price
+from navkit._core.meter cimport attach, line_cost
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment
 from navkit._core.sight cimport PLANNING
@@ -28,8 +28,8 @@ import numpy as np
 
 cdef double FINE_TURN = 0.08  # radians in a span that is handed out
 cdef double[3] SWINGS = [0.02, 0.06, 0.15]  # turn radii, beyond the margin, by which a corner is passed outside
-cdef double GLIDE_SPACING = 0.7  # turn radii
-cdef double GLIDE_POSTS = 120  # between the ends, at most
+cdef double HEURISTIC_SPACING = 0.7  # turn radii
+cdef double HEURISTIC_POINTS = 120  # between the ends, at most
 
 cdef enum:
     FIT_LEGS = 12  # that may be tried for each corner of the path
@@ -37,43 +37,43 @@ cdef enum:
 
 
 @cython.final
-cdef class Pilot:
+cdef class SectionPlanner:
     """Its arguments are in metres. `limits` is an `Airframe` of `motion/wing.py`."""
 
     cdef Tier tier
     cdef Costs costs
     cdef const Space* space
     cdef double voxel
-    cdef Airway airway
-    cdef Chainer chainer
-    cdef Glide glide
+    cdef LegChecker checker
+    cdef ChainFitter fitter
+    cdef CoarseHeuristic heuristic
     cdef PoseSearch search
     cdef Chain best
     cdef vector[Vec3] tight
     cdef int64_t steps
     cdef int64_t last_step  # of the search that is running
-    cdef bint is_gliding
+    cdef bint is_estimating
     cdef double fineness
     cdef double greed
 
     def __cinit__(self, Tier tier not None, Costs costs, limits, wind, double margin):
         radius, sharpness, climb, descent, pitching = limits
         self.tier, self.costs, self.space, self.voxel = tier, costs, &tier.space, tier.space.frame.voxel_size
-        self.airway = Airway()
-        self.airway.air = airframe_of(
+        self.checker = LegChecker()
+        self.checker.air = airframe_of(
             radius / self.voxel, sharpness * self.voxel ** 2, climb, descent, pitching * self.voxel, as_vec3(wind)
         )
-        self.airway.clearance = Clearance(self.space, PLANNING, margin / self.voxel, NULL, 0, NULL, 0)
-        attach(&self.airway.meter, costs)
-        self.chainer, self.glide = Chainer(self.airway), Glide(self.airway)
-        self.search = PoseSearch(self.airway, self.chainer)
+        self.checker.clearance = Clearance(self.space, PLANNING, margin / self.voxel, NULL, 0, NULL, 0)
+        attach(&self.checker.integrator, costs)
+        self.fitter, self.heuristic = ChainFitter(self.checker), CoarseHeuristic(self.checker)
+        self.search = PoseSearch(self.checker, self.fitter)
         self.best.cost = INFINITY
 
     def add_end(self, bint is_goal, place, double heading, double slope, double curvature, bint may_turn):
         """A way to begin or end, unless its roll is blocked. Returns whether it was added."""
         cdef Terminal end
         cdef Span* lead = &end.lead
-        cdef double sharpness = self.airway.air.sharpness * (-1 if (curvature < 0) == is_goal else 1)
+        cdef double sharpness = self.checker.air.sharpness * (-1 if (curvature < 0) == is_goal else 1)
         end.pose, end.may_turn = Pose(to_local(&self.space.frame, as_vec3(place)), heading, slope), may_turn
         self.note_tight(end.pose.place)
         curvature *= self.voxel
@@ -82,24 +82,24 @@ cdef class Pilot:
         if curvature:
             if is_goal:
                 lead.start.heading -= curvature * lead.length / 2
-                lead.start.place = minus(scaled(end.pose.place, 2), end_of(&self.airway.air, lead[0]).place)
+                lead.start.place = minus(scaled(end.pose.place, 2), end_of(&self.checker.air, lead[0]).place)
             end.cost = self.cost_of_lead(lead[0])
-            end.pose = lead.start if is_goal else end_of(&self.airway.air, lead[0])
+            end.pose = lead.start if is_goal else end_of(&self.checker.air, lead[0])
         if end.cost < INFINITY and is_goal:
-            self.chainer.goals.push_back(end)
+            self.fitter.goals.push_back(end)
         elif end.cost < INFINITY:
-            self.chainer.starts.push_back(end)
+            self.fitter.starts.push_back(end)
         return end.cost < INFINITY
 
     def fit(self, const double[:, ::1] path):
         """Fits legs round the corners of a path. Returns the first of its edges that was not passed, or -1."""
         cdef vector[Station] stations
         self.check_ends()
-        cdef int patience = FIT_LEGS * (path.shape[0] + self.chainer.starts.size() + self.chainer.goals.size())
+        cdef int patience = FIT_LEGS * (path.shape[0] + self.fitter.starts.size() + self.fitter.goals.size())
         with nogil:
             self.list_stations(path, &stations)
-            self.chainer.fit(&stations, patience, &self.best)
-        return -1 if self.best.cost < INFINITY else min(self.chainer.farthest, path.shape[0] - 2)
+            self.fitter.fit(&stations, patience, &self.best)
+        return -1 if self.best.cost < INFINITY else min(self.fitter.farthest, path.shape[0] - 2)
 
     def least_cost_along(self, const double[:, ::1] path):
         """If the aircraft could turn on the spot, and gain height on each edge alone."""
@@ -109,15 +109,15 @@ cdef class Pilot:
             cost += self.edge_cost(self.corner(path, i - 1), self.corner(path, i))
         return cost * self.voxel
 
-    def begin(self, bint glides, double fineness, double greed, int64_t steps):
+    def begin(self, bint is_guided, double fineness, double greed, int64_t steps):
         """The search with heading, for so many more steps at most."""
         self.check_ends()
-        cdef Vec3 start = self.chainer.starts[0].pose.place, goal = self.chainer.goals[0].pose.place
-        self.last_step, self.is_gliding, self.fineness, self.greed = self.steps + steps, glides, fineness, greed
-        self.search.glide = self.glide if glides else None
-        cdef double spacing = GLIDE_SPACING / self.airway.air.curvature / fineness
-        if glides:
-            self.glide.begin(start, goal, max(spacing, distance(start, goal) / GLIDE_POSTS, 1.0))
+        cdef Vec3 start = self.fitter.starts[0].pose.place, goal = self.fitter.goals[0].pose.place
+        self.last_step, self.is_estimating, self.fineness, self.greed = self.steps + steps, is_guided, fineness, greed
+        self.search.heuristic = self.heuristic if is_guided else None
+        cdef double spacing = HEURISTIC_SPACING / self.checker.air.curvature / fineness
+        if is_guided:
+            self.heuristic.begin(start, goal, max(spacing, distance(start, goal) / HEURISTIC_POINTS, 1.0))
         else:
             self.search.begin(fineness, greed)
 
@@ -126,18 +126,18 @@ cdef class Pilot:
         with nogil:
             while budget > 0 and self.steps < self.last_step:
                 budget, self.steps = budget - 1, self.steps + 1
-                if not self.is_gliding:
+                if not self.is_estimating:
                     if self.search.step(&self.best) != SEARCHING:
                         self.last_step = self.steps
-                elif not self.glide.step():
-                    self.is_gliding = False
+                elif not self.heuristic.step():
+                    self.is_estimating = False
                     self.search.begin(self.fineness, self.greed)
         return int(self.steps >= self.last_step)
 
     def shorten(self):
         with nogil:
             if self.best.cost < INFINITY:
-                self.chainer.shorten(&self.best)
+                self.fitter.shorten(&self.best)
 
     @property
     def cost(self):
@@ -155,7 +155,7 @@ cdef class Pilot:
 
     def nearest(self):
         """The world point at which the search came nearest to its goal."""
-        cdef Vec3 place = self.chainer.starts.at(0).pose.place
+        cdef Vec3 place = self.fitter.starts.at(0).pose.place
         if not self.search.states.empty():
             place = self.search.states[self.search.nearest].pose.place
         place = to_world(&self.space.frame, place)
@@ -165,15 +165,15 @@ cdef class Pilot:
         """Of the best flight, in metres: rows of x, y and z from the anchor, heading, slope, curvature, sharpness,
         pitching and length. A last row of no length has its end."""
         cdef vector[Span] parts
-        cdef Span[MAX_SPANS] own
-        cdef Flown flown
-        cdef Span lead = self.chainer.starts.at(self.best.start).lead
+        cdef Span[MAX_SPANS] leg_spans
+        cdef ClearLeg flown
+        cdef Span lead = self.fitter.starts.at(self.best.start).lead
         cdef Pose pose = lead.start
         self.cut_up(&lead, 1, &pose, &parts)
         for flown in self.best.legs:
             pose = flown.leg.start
-            self.cut_up(own, spans_of(&self.airway.air, &flown.leg, own), &pose, &parts)
-        lead = self.chainer.goals.at(self.best.goal).lead
+            self.cut_up(leg_spans, spans_of(&self.checker.air, &flown.leg, leg_spans), &pose, &parts)
+        lead = self.fitter.goals.at(self.best.goal).lead
         self.cut_up(&lead, 1, &pose, &parts)
         parts.push_back(Span(pose, lead.curvature, 0, 0, 0))
         voxel = self.voxel
@@ -185,21 +185,21 @@ cdef class Pilot:
         for i in range(count):
             spans[i].start = pose[0]
             while spans[i].length > 0:
-                parts.push_back(cut_off(&self.airway.air, &spans[i], FINE_TURN))
+                parts.push_back(cut_off(&self.checker.air, &spans[i], FINE_TURN))
             pose[0] = spans[i].start
         return 0
 
     cdef int check_ends(self) except -1:
-        if self.chainer.starts.empty() or self.chainer.goals.empty():
+        if self.fitter.starts.empty() or self.fitter.goals.empty():
             raise ValueError("there must be a start and a goal")
         return 0
 
     cdef double cost_of_lead(self, Span lead) except -1:
         cdef Pose pose = lead.start
-        return self.airway.cost_of_spans(&lead, 1, &pose, INFINITY)
+        return self.checker.cost_of_spans(&lead, 1, &pose, INFINITY)
 
     cdef int note_tight(self, Vec3 place) except -1:
-        cdef Clearance* clearance = &self.airway.clearance
+        cdef Clearance* clearance = &self.checker.clearance
         if not capsule_is_free(self.space, Segment(place, place), 1.1 * clearance.margin + 1e-5):
             self.tight.push_back(place)
         return waive_near(clearance, &self.tight)
@@ -208,28 +208,28 @@ cdef class Pilot:
         return to_local(&self.space.frame, row_of(&path[i, 0]))
 
     cdef double edge_cost(self, Vec3 a, Vec3 b) noexcept nogil:
-        cdef double factor = price(&self.airway.meter, a, b) / (distance(a, b) + 1e-300)
-        return factor * least_air_length(&self.airway.air, minus(b, a))
+        cdef double factor = line_cost(&self.checker.integrator, a, b) / (distance(a, b) + 1e-300)
+        return factor * least_air_length(&self.checker.air, minus(b, a))
 
     cdef int list_stations(self, const double[:, ::1] path, vector[Station]* stations) except -1 nogil:
         """Outside each corner, since a taut path grazes what it bends round, and heading along the path's mean."""
         cdef Py_ssize_t count = min(path.shape[0], <Py_ssize_t>MAX_CORNERS), i
-        cdef double rest = 0, radius = 1 / self.airway.air.curvature, offset
+        cdef double rest = 0, radius = 1 / self.checker.air.curvature, offset
         cdef Vec3 place, before, after
         cdef Station station
         cdef int swing
         for i in range(1, count):
-            rest += price(&self.airway.meter, self.corner(path, i - 1), self.corner(path, i))
+            rest += line_cost(&self.checker.integrator, self.corner(path, i - 1), self.corner(path, i))
         for i in range(1, count - 1):
             place = self.corner(path, i)
-            rest -= price(&self.airway.meter, self.corner(path, i - 1), place)
+            rest -= line_cost(&self.checker.integrator, self.corner(path, i - 1), place)
             before, after = self.way_from(path, i, -1), self.way_from(path, i, 1)
             for swing in range(3):
-                station.pose = pose_toward(self.airway, Pose(before, 0, 0), Pose(after, 0, 0))
-                offset = self.airway.clearance.margin + SWINGS[swing] * radius
+                station.pose = pose_toward(self.checker, Pose(before, 0, 0), Pose(after, 0, 0))
+                offset = self.checker.clearance.margin + SWINGS[swing] * radius
                 station.pose.place = minus(place, scaled(unit(plus(before, after)), offset))
                 station.rank, station.rest, station.cost, station.parent = i, max(rest, 0.0), INFINITY, NONE
-                if self.airway.is_free(station.pose):
+                if self.checker.is_free(station.pose):
                     stations.push_back(station)
         return 0
 
@@ -237,6 +237,6 @@ cdef class Pilot:
         """The direction to the first corner on that side which is not close by."""
         cdef Vec3 place = self.corner(path, i)
         i += side
-        while 0 < i < path.shape[0] - 1 and distance(place, self.corner(path, i)) * self.airway.air.curvature < 0.5:
+        while 0 < i < path.shape[0] - 1 and distance(place, self.corner(path, i)) * self.checker.air.curvature < 0.5:
             i += side
         return unit(minus(self.corner(path, i), place))

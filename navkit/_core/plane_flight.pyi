@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 THINNING: int
 
-class Kind(enum.IntEnum):
+class ItemKind(enum.IntEnum):
     TAKEOFF = 0
     WAYPOINT = 1
     LAND = 2
@@ -17,13 +17,13 @@ class Kind(enum.IntEnum):
     LOITER_FOREVER = 6
     RETURN = 7
 
-def fly(
+def fly_plane(
     rows: Sequence[tuple[Any, ...]],
     start: Sequence[float],
     heading: Sequence[float],
     wind: Sequence[float],
     tuning: Mapping[str, float],
     airframes: Sequence[Mapping[str, float]],
-    doubt: Mapping[str, float],
+    errors: Mapping[str, float],
     seconds: float,
 ) -> NDArray[np.float64]: ...

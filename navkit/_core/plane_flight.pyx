@@ -10,13 +10,13 @@ cimport cython
 from libc.math cimport M_PI, M_PI_2, M_SQRT1_2, atan2, copysign, cos, exp, fabs, floor, hypot, isnan, sin, sqrt
 from libcpp.vector cimport vector
 
-from navkit._core.flight_log cimport Moment, bytes_of
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.flight_log cimport LogRow, bytes_of
+from navkit._core.signals cimport check_signals_at
 from navkit._core.vectors cimport (
     Vec3, as_vec3, cross, distance, dot, minus, norm, plus, scaled, squared_distance, unit,
 )
 
-cpdef enum Kind:
+cpdef enum ItemKind:
     TAKEOFF, WAYPOINT, LAND, LOITER_TURNS, LOITER_TIME, LOITER_TO_ALTITUDE, LOITER_FOREVER, RETURN
 
 cpdef enum:
@@ -55,7 +55,7 @@ cdef struct Airframe:
     double braking  # m/s² on the runway
     double veer  # radians to the left, that decide where either way would do
 
-cdef struct Doubt:  # the terms of the error
+cdef struct ErrorModel:  # the terms of the error
     double least, per_stray, per_climb, per_turn, per_crosswind, at_start, near_ground
 
 
@@ -82,8 +82,8 @@ cdef inline Vec3 turned(Vec3 a, double sine) noexcept nogil:
 cdef class Plane:
     cdef Tuning tuning
     cdef Airframe frame
-    cdef Doubt doubt
-    cdef vector[Moment] log
+    cdef ErrorModel errors
+    cdef vector[LogRow] log
     cdef vector[size_t] firsts  # the row at which each leg begins, and last the final row
     cdef Vec3 wind, place
     cdef Vec3 nose, course, launch  # level unit vectors: through the air, over the ground, and along the runway
@@ -102,7 +102,7 @@ cdef class Plane:
         self.is_rolling = self.is_direct = legs[0].kind == TAKEOFF
         self.thinness = exp((self.tuning.home_altitude + start.z) / THINNING)
         self.airspeed = 0 if self.is_rolling else legs[0].airspeed * self.thinness * self.frame.speed
-        self.upset = 0 if self.is_rolling else self.doubt.at_start * legs[0].airspeed
+        self.upset = 0 if self.is_rolling else self.errors.at_start * legs[0].airspeed
         self.course = self.launch = heading
         self.head_into_wind()
         self.leg.item, self.leg.kind = legs[0].item, WAYPOINT
@@ -112,7 +112,7 @@ cdef class Plane:
             self.begin(legs[k], legs[min(k + 1, legs.size() - 1)], k + 1 < legs.size())
             is_done = False
             while not is_done and self.time <= most_seconds:
-                heed_signals_at(self.log.size())
+                check_signals_at(self.log.size())
                 self.share = dot(minus(self.place, self.origin), self.way) / self.length
                 if self.leg.kind == TAKEOFF:
                     is_done = self.take_off()
@@ -122,7 +122,7 @@ cdef class Plane:
                     is_done = self.pass_waypoint() if self.leg.kind == WAYPOINT else self.loiter()
                 if not is_done:
                     self.move()
-            heed_signals_at(k)
+            check_signals_at(k)
         self.firsts.push_back(self.log.size() - 1)
         return 0
 
@@ -168,9 +168,9 @@ cdef class Plane:
         self.place = plus(self.place, scaled(Vec3(velocity.x, velocity.y, self.climb), self.dt))
         self.time += self.dt
         self.upset *= 1 - self.dt / max(self.tuning.period, 1.0)
-        cdef double error = self.doubt.per_climb * (fabs(self.climb) + fabs(self.wind.z))
-        error += self.doubt.least + self.doubt.per_turn * fabs(self.turn)
-        self.log.push_back(Moment(self.time, self.place, sqrt(error ** 2 + self.upset ** 2), self.leg.item))
+        cdef double error = self.errors.per_climb * (fabs(self.climb) + fabs(self.wind.z))
+        error += self.errors.least + self.errors.per_turn * fabs(self.turn)
+        self.log.push_back(LogRow(self.time, self.place, sqrt(error ** 2 + self.upset ** 2), self.leg.item))
         self.dt = min(0.1, 0.97 * SPACING / (self.speed + fabs(self.climb) / 2))
         self.thinness = exp(clip((self.tuning.home_altitude + self.place.z) / THINNING, -1, 2))
 
@@ -255,7 +255,7 @@ cdef class Plane:
             self.climb += (self.airspeed * gradient / hypot(1, gradient) - self.climb) * self.dt / PITCH_LAG
         self.aim = self.demand = self.place.z
         # A crosswind turns one plane into it and carries another off, and nothing steers back to the runway's line.
-        cdef double astray = self.doubt.per_crosswind * fabs(cross(self.course, self.wind).z) + self.doubt.near_ground
+        cdef double astray = self.errors.per_crosswind * fabs(cross(self.course, self.wind).z) + self.errors.near_ground
         self.upset = max(self.upset, astray * min(self.time / 5, 1.0))
         return self.place.z >= self.leg.point.z and not self.is_rolling
 
@@ -343,7 +343,7 @@ cdef class Plane:
             self.place.z = self.leg.point.z
             return self.airspeed <= 0
         self.bank(self.along_leg())
-        self.upset = max(self.upset, self.doubt.near_ground)
+        self.upset = max(self.upset, self.errors.near_ground)
         self.is_flaring |= self.share >= 1 or (
             height <= max(tuning.flare_height, -self.climb * tuning.flare_seconds if self.share > 0.5 else 0)
         )
@@ -360,7 +360,7 @@ cdef class Plane:
         return False
 
 
-cdef size_t nearest(const vector[Moment]& log, Vec3 place, size_t row, size_t low, size_t high) noexcept nogil:
+cdef size_t nearest(const vector[LogRow]& log, Vec3 place, size_t row, size_t low, size_t high) noexcept nogil:
     """Of the rows from `low` to `high`. Those that cannot be nearer than `row` are passed over in strides."""
     cdef double least = distance(log[row].position, place), away
     while low <= high:
@@ -379,7 +379,7 @@ cdef int note_strays(Plane plane, Plane other, vector[double]& strays) except -1
         low, high = plane.firsts[k] - min(plane.firsts[k], <size_t>SLACK), min(plane.firsts[k + 1] + SLACK, last)
         row = max(row, plane.firsts[k])
         for i in range(other.firsts[k], other.firsts[k + 1] + 1):
-            heed_signals_at(i)
+            check_signals_at(i)
             place = other.log[i].position
             while row < high and is_nearer(plane.log[row + 1], plane.log[row], place):
                 row += 1
@@ -393,11 +393,11 @@ cdef int note_strays(Plane plane, Plane other, vector[double]& strays) except -1
     return 0
 
 
-cdef inline bint is_nearer(const Moment& a, const Moment& b, Vec3 place) noexcept nogil:
+cdef inline bint is_nearer(const LogRow& a, const LogRow& b, Vec3 place) noexcept nogil:
     return squared_distance(a.position, place) < squared_distance(b.position, place)
 
 
-def fly(rows, start, heading, wind, Tuning tuning, airframes, Doubt doubt, double seconds):
+def fly_plane(rows, start, heading, wind, Tuning tuning, airframes, ErrorModel errors, double seconds):
     """The first airframe's rows of time, east, north, up, error and item, until the time has passed `seconds`."""
     cdef Plane plane = None, other
     cdef vector[double] strays
@@ -410,7 +410,7 @@ def fly(rows, start, heading, wind, Tuning tuning, airframes, Doubt doubt, doubl
         raise ValueError("a flight needs a leg and an airframe")
     for airframe in airframes:
         other = Plane()
-        other.tuning, other.frame, other.doubt, other.wind = tuning, airframe, doubt, as_vec3(wind)
+        other.tuning, other.frame, other.errors, other.wind = tuning, airframe, errors, as_vec3(wind)
         plane = other if plane is None else plane
         with nogil:
             other.log.reserve(plane.log.size() * 5 // 4)
@@ -426,5 +426,5 @@ def fly(rows, start, heading, wind, Tuning tuning, airframes, Doubt doubt, doubl
         for i in range(strays.size() - 1, 0, -1):
             strays[i - 1] = max(strays[i - 1], strays[i] * (1 - FADING / 4) - FADING / 4)
         for i in range(strays.size()):
-            plane.log[i].error = sqrt(plane.log[i].error ** 2 + (doubt.per_stray * strays[i]) ** 2)
+            plane.log[i].error = sqrt(plane.log[i].error ** 2 + (errors.per_stray * strays[i]) ** 2)
     return np.frombuffer(bytes_of(plane.log)).reshape(-1, 6)

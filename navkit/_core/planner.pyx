@@ -10,12 +10,12 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
-from navkit._core.costs cimport Costs, Tariff
-from navkit._core.easing cimport Easer
-from navkit._core.frontier cimport EXHAUSTED, FOUND, Cube, Tally, clear_tally, touch_chunk
+from navkit._core.costs cimport Costs, CostTable
+from navkit._core.easing cimport CostOptimizer
+from navkit._core.frontier cimport EXHAUSTED, FOUND, Cube, SearchStats, clear_stats, touch_chunk
 from navkit._core.graph cimport Address, Graph, Locator, component_of
 from navkit._core.hierarchy cimport PortalSearch
-from navkit._core.meter cimport Meter, Survey, attach, least_price, price, survey_box
+from navkit._core.meter cimport CostIntegrator, CostSummary, attach, least_cost, line_cost, summarise_box
 from navkit._core.segments cimport Box, Segment, box_round, grown
 from navkit._core.sight cimport sees
 from navkit._core.space cimport Space, Tier, chunk_of, in_bounds, is_blocked, on_lattice, to_local, to_world, voxel_at
@@ -72,14 +72,14 @@ cdef double OVERPAID = 1.02  # times the cost that was expected: a way found wit
 cdef double LEG_OVERPAID = 1.25  # likewise for a leg, which easing will mend
 
 
-cdef int touch_along(Tally* tally, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
+cdef int touch_along(SearchStats* stats, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
     cdef Int3 first = voxel_at(space, a), last = voxel_at(space, b)
     cdef Int3 apart = offset_from(coarser(first, space.chunk_level), coarser(last, space.chunk_level))
     if abs(apart.x) + abs(apart.y) + abs(apart.z) > 1 and distance(a, b) > 1e-3:
-        touch_along(tally, space, a, lerp(a, b, 0.5))
-        return touch_along(tally, space, lerp(a, b, 0.5), b)
-    touch_chunk(tally, chunk_of(space, first))
-    return touch_chunk(tally, chunk_of(space, last))
+        touch_along(stats, space, a, lerp(a, b, 0.5))
+        return touch_along(stats, space, lerp(a, b, 0.5), b)
+    touch_chunk(stats, chunk_of(space, first))
+    return touch_chunk(stats, chunk_of(space, last))
 
 
 @cython.final
@@ -89,9 +89,9 @@ cdef class Planner:
     cdef Tier tier
     cdef Graph graph  # None without links
     cdef Costs costs  # likewise
-    cdef Space own_space  # the tier's, but counting sight lines
+    cdef Space counting_space  # the tier's, but counting sight lines
     cdef const Space* space
-    cdef Meter meter
+    cdef CostIntegrator integrator
     cdef double factor  # of costs all round the leg that is being searched; 0 where the search must weigh them
     cdef Segment leg
     cdef bint overshoots  # whether the leg goes on beyond `waypoint`
@@ -110,30 +110,30 @@ cdef class Planner:
     cdef Stage stage
     cdef size_t waypoint  # that the path so far ends at, or the leg being searched does
     cdef vector[Vec3] path
-    cdef Tally tally
+    cdef SearchStats stats
     cdef Locator locator
     cdef VoxelSearch voxels
     cdef PortalSearch portals
     cdef WeightedSearch weighted
     cdef Tightener tightener
-    cdef Easer easer
+    cdef CostOptimizer optimizer
 
     def __cinit__(self):
         self.locator, self.tightener = Locator(), Tightener()
         self.voxels, self.portals, self.weighted = VoxelSearch(), PortalSearch(), WeightedSearch()
-        self.easer, self.space = Easer(), &self.own_space
-        self.portals.meter = self.tightener.meter = &self.meter
+        self.optimizer, self.space = CostOptimizer(), &self.counting_space
+        self.portals.integrator = self.tightener.integrator = &self.integrator
 
     def open(
         self, Tier tier not None, Graph graph, Costs costs, double heuristic_scale, int64_t max_expansions, bint records
     ):
         """Starts a request. Its searches share the counts, and the limit."""
-        self.tier, self.graph, self.costs, self.own_space = tier, graph, costs, tier.space
+        self.tier, self.graph, self.costs, self.counting_space = tier, graph, costs, tier.space
         self.heuristic_scale, self.max_expansions = heuristic_scale, max_expansions
-        self.own_space.sight_lines, self.tally.records = &self.tally.sight_lines, records
+        self.counting_space.sight_lines, self.stats.records = &self.stats.sight_lines, records
         self.locator.is_loaded, self.voxels.turn_penalty = False, 0
-        attach(&self.meter, costs)
-        clear_tally(&self.tally, table_size(self.space.chunks))
+        attach(&self.integrator, costs)
+        clear_stats(&self.stats, table_size(self.space.chunks))
 
     def penalise_turns(self, double metres):
         """For the rest of the request, each corner counts as so much longer in a search without costs."""
@@ -155,10 +155,10 @@ cdef class Planner:
         self.check_ends()
         for i in range(goals.shape[0]):
             span = min(span, distance(self.ends.a, self.local(row_of(&goals[i, 0]))))
-        self.weighted.begin(self.space, &self.tally, &self.meter, span, max(FINEST_SHARE * span, 1.0))
+        self.weighted.begin(self.space, &self.stats, &self.integrator, span, max(FINEST_SHARE * span, 1.0))
         for i in range(goals.shape[0]):
             self.weighted.add_goal(on_lattice(self.space, self.local(row_of(&goals[i, 0]))))
-        self.weighted.set_out(self.ends.a, self.heuristic_scale)
+        self.weighted.start_from(self.ends.a, self.heuristic_scale)
         self.finalists.clear()
         self.outcome, self.stage, self.cutoff, self.patience = PENDING, RANKING, INFINITY, patience
 
@@ -179,26 +179,26 @@ cdef class Planner:
         self.tier = self.graph = self.costs = None
         self.outcome = OUT_OF_EXPANSIONS
         cdef size_t nodes = self.voxels.vertices.capacity() + self.portals.arrivals.capacity()
-        return 100 * (nodes + 2 * self.weighted.labels.capacity() + self.tally.visited.capacity())
+        return 100 * (nodes + 2 * self.weighted.labels.capacity() + self.stats.visited.capacity())
 
     @property
     def expansions(self):
-        return self.tally.voxel_expansions + self.tally.portal_expansions
+        return self.stats.voxel_expansions + self.stats.portal_expansions
 
     def counts(self):
         """The `Method` that was used, and how many voxels, portals, chunks and sight lines it took."""
-        cdef const Tally* tally = &self.tally
-        expansions = tally.voxel_expansions, tally.portal_expansions
-        return <int>self.method, *expansions, tally.touched.size(), tally.sight_lines
+        cdef const SearchStats* stats = &self.stats
+        expansions = stats.voxel_expansions, stats.portal_expansions
+        return <int>self.method, *expansions, stats.touched.size(), stats.sight_lines
 
     def visited(self):
         """The low and high world corner of each cell or cluster that was expanded, shape (n, 2, 3)."""
-        boxes = np.empty((self.tally.visited.size(), 2, 3))
+        boxes = np.empty((self.stats.visited.size(), 2, 3))
         cdef double[:, :, ::1] rows = boxes
         cdef Cube cube
         cdef size_t i
-        for i in range(self.tally.visited.size()):
-            cube = self.tally.visited[i]
+        for i in range(self.stats.visited.size()):
+            cube = self.stats.visited[i]
             set_row(&rows[i, 0, 0], to_world(&self.space.frame, corner_of(cube.low)))
             set_row(&rows[i, 1, 0], to_world(&self.space.frame, padded(corner_of(cube.low), 1 << cube.level)))
         return boxes
@@ -206,7 +206,7 @@ cdef class Planner:
     def settle(self):
         """After `OUT_OF_EXPANSIONS`: makes the path the one to the place nearest the goal that the search has seen."""
         with nogil:
-            if self.stage != PORTALS or self.tally.voxel_expansions > self.earlier_expansions:
+            if self.stage != PORTALS or self.stats.voxel_expansions > self.earlier_expansions:
                 self.trace(True)
             self.path.push_back(self.path.back())
             self.ends.b = self.path.back()
@@ -233,7 +233,7 @@ cdef class Planner:
         if self.tier is None:
             raise ValueError("no request is open")
         self.world_ends, self.method, self.stage = Segment(start, goal), method, WHOLE_WAY
-        self.earlier_expansions = self.tally.voxel_expansions
+        self.earlier_expansions = self.stats.voxel_expansions
         self.path.clear()
         self.overshoots = False
         return 0
@@ -254,8 +254,8 @@ cdef class Planner:
 
     cdef int set_out(self) except -1 nogil:
         """Answers without a search where it can, or else begins one. This and the other steps return the `Outcome`."""
-        cdef const Tariff* tariff = self.meter.tariff
-        cdef bint is_far = tariff and not tariff.has_lanes and distance(self.ends.a, self.ends.b) > WEIGHTED_RANGE
+        cdef const CostTable* table = self.integrator.table
+        cdef bint is_far = table and not table.has_lanes and distance(self.ends.a, self.ends.b) > WEIGHTED_RANGE
         cdef Vec3 start = self.local(self.world_ends.a), goal = self.local(self.world_ends.b)
         self.path.push_back(self.ends.a)
         if self.is_unbeatable(self.ends) and sees(self.space, start, goal):
@@ -265,7 +265,7 @@ cdef class Planner:
         if self.graph is not None:
             self.locate(self.ends.a, &self.start_part)
             self.locate(self.ends.b, &self.goal_part)
-            if component_of(&self.graph.network, self.start_part) != component_of(&self.graph.network, self.goal_part):
+            if component_of(&self.graph.view, self.start_part) != component_of(&self.graph.view, self.goal_part):
                 return DISCONNECTED
             if self.method == HIERARCHICAL or self.method == ESTIMATE or self.method == AUTO and is_far:
                 return self.begin_portals()
@@ -276,43 +276,43 @@ cdef class Planner:
 
     cdef inline int locate(self, Vec3 place, Address* part) except -1 nogil:
         part.chunk = chunk_of(self.space, voxel_of(place))
-        part.index = self.locator.part_at(&self.graph.network, voxel_of(place))
+        part.index = self.locator.part_at(&self.graph.view, voxel_of(place))
         return 0
 
     cdef inline bint is_unbeatable(self, Segment leg) noexcept nogil:
         """Whether no way costs less than the straight one."""
-        if not self.meter.tariff:
+        if not self.integrator.table:
             return True
-        return price(&self.meter, leg.a, leg.b) <= (1 + 1e-9) * least_price(self.meter.tariff, leg.a, leg.b)
+        return line_cost(&self.integrator, leg.a, leg.b) <= (1 + 1e-9) * least_cost(self.integrator.table, leg.a, leg.b)
 
     cdef inline double even_factor(self) noexcept nogil:
         """Far round the straight line; 0 where it varies, or where a cheaper zone farther off may pay."""
-        if not self.meter.tariff:
+        if not self.integrator.table:
             return 1
         cdef Box reach = grown(box_round(self.ends), distance(self.ends.a, self.ends.b) / 2)
-        cdef double factor = survey_box(&self.meter, reach, 1).factor
-        return factor if factor <= self.meter.tariff.least * OVERPAID else 0
+        cdef double factor = summarise_box(&self.integrator, reach, 1).factor
+        return factor if factor <= self.integrator.table.least * OVERPAID else 0
 
     cdef int begin_voxels(self, Segment leg, double factor, double greed) except -1 nogil:
         cdef double scale = self.heuristic_scale + greed
         cdef double finest = FINEST_SHARE * distance(self.ends.a, self.ends.b)
         self.leg, self.factor = leg, factor
         if factor:
-            self.voxels.begin(self.space, &self.tally, leg, scale)
+            self.voxels.begin(self.space, &self.stats, leg, scale)
             return PENDING
-        self.weighted.begin(self.space, &self.tally, &self.meter, distance(leg.a, leg.b), finest)
+        self.weighted.begin(self.space, &self.stats, &self.integrator, distance(leg.a, leg.b), finest)
         self.weighted.add_goal(leg.b)
-        self.weighted.set_out(leg.a, scale)
+        self.weighted.start_from(leg.a, scale)
         return PENDING
 
     cdef int begin_portals(self) except -1 nogil:
         self.method, self.stage = ESTIMATE if self.method == ESTIMATE else HIERARCHICAL, PORTALS
-        cdef double scale = 1 + (WEIGHTED_GREED if self.meter.tariff else PORTAL_GREED) * (self.heuristic_scale - 1)
-        self.portals.begin(&self.graph.network, &self.tally, self.ends, self.start_part, self.goal_part, scale)
+        cdef double scale = 1 + (WEIGHTED_GREED if self.integrator.table else PORTAL_GREED) * (self.heuristic_scale - 1)
+        self.portals.begin(&self.graph.view, &self.stats, self.ends, self.start_part, self.goal_part, scale)
         return PENDING
 
     cdef inline int step(self) except -1 nogil:
-        if self.tally.voxel_expansions + self.tally.portal_expansions >= self.max_expansions:
+        if self.stats.voxel_expansions + self.stats.portal_expansions >= self.max_expansions:
             return OUT_OF_EXPANSIONS
         if self.stage == RANKING:
             return self.rank()
@@ -336,7 +336,7 @@ cdef class Planner:
 
     cdef int rank(self) except -1 nogil:
         """Costs are rough before tightening, so it goes on a little after the first goal."""
-        if self.tally.voxel_expansions - self.earlier_expansions >= self.patience:
+        if self.stats.voxel_expansions - self.earlier_expansions >= self.patience:
             return IMPATIENT
         cdef int progress = self.weighted.step()
         if progress == FOUND:
@@ -356,8 +356,8 @@ cdef class Planner:
                 self.cut_window(known)
             return True
         self.voxels.trace(&self.path, to_nearest)
-        for i in range(known, self.path.size() if self.meter.tariff and not to_nearest else known):
-            excess += price(&self.meter, self.path[i - 1], self.path[i])
+        for i in range(known, self.path.size() if self.integrator.table and not to_nearest else known):
+            excess += line_cost(&self.integrator, self.path[i - 1], self.path[i])
             excess -= fair * distance(self.path[i - 1], self.path[i])
         if excess > 0:
             self.path.erase(self.path.begin() + known, self.path.end())
@@ -367,7 +367,7 @@ cdef class Planner:
         """Whether direct search has spent more than its headway is worth."""
         cdef double span = distance(self.ends.a, self.ends.b)
         cdef double free = SHORT_RANGE_EXPANSIONS if span < SHORT_RANGE else FREE_EXPANSIONS
-        cdef int64_t spent = self.tally.voxel_expansions - self.earlier_expansions
+        cdef int64_t spent = self.stats.voxel_expansions - self.earlier_expansions
         if not self.factor:
             return spent > WEIGHTED_EXPANSIONS
         return spent > free + EXPANSIONS_PER_VOXEL * (span - self.voxels.nearest)
@@ -382,17 +382,18 @@ cdef class Planner:
         """Flies straight from waypoint to waypoint where it can, and begins a search where it cannot."""
         cdef size_t last = self.portals.waypoints.size() - 1, first
         cdef Segment leg
-        cdef double factor
+        cdef double factor, fair
         while self.waypoint < last:
             first, self.waypoint = self.waypoint, min(self.waypoint + PORTALS_PER_LEG, last)
             leg = self.leg_to(self.waypoint)
             factor = self.expected_factor(leg, first)
             if not factor:
                 return self.begin_window(first)
-            if self.meter.tariff and price(&self.meter, leg.a, leg.b) > OVERPAID * factor * distance(leg.a, leg.b):
+            fair = OVERPAID * factor * distance(leg.a, leg.b)
+            if self.integrator.table and line_cost(&self.integrator, leg.a, leg.b) > fair:
                 self.waypoint = first + 1
                 leg = self.leg_to(self.waypoint)
-                factor = price(&self.meter, leg.a, leg.b) / (distance(leg.a, leg.b) + 1e-12)
+                factor = line_cost(&self.integrator, leg.a, leg.b) / (distance(leg.a, leg.b) + 1e-12)
             if not sees(self.space, leg.a, leg.b):
                 return self.begin_voxels(leg, factor, LEG_GREED)
             self.path.push_back(leg.b)
@@ -403,16 +404,16 @@ cdef class Planner:
 
     cdef double expected_factor(self, Segment leg, size_t first) noexcept nogil:
         """The mean along the leg's waypoints; 0 where costs have detail that portals cannot show."""
-        if not self.meter.tariff:
+        if not self.integrator.table:
             return 1
-        cdef Survey survey = survey_box(&self.meter, grown(box_round(leg), LEG_MARGIN), 1)
+        cdef CostSummary summary = summarise_box(&self.integrator, grown(box_round(leg), LEG_MARGIN), 1)
         cdef double cost = 0, length = 1e-12
         cdef Vec3 place = leg.a
         cdef size_t i
-        if survey.factor or survey.is_intricate or distance(self.ends.a, self.ends.b) < WEIGHTED_RANGE:
-            return survey.factor
+        if summary.factor or summary.is_intricate or distance(self.ends.a, self.ends.b) < WEIGHTED_RANGE:
+            return summary.factor
         for i in range(first + 1, self.waypoint + 1):
-            cost += price(&self.meter, place, self.portals.waypoints[i].place)
+            cost += line_cost(&self.integrator, place, self.portals.waypoints[i].place)
             length += distance(place, self.portals.waypoints[i].place)
             place = self.portals.waypoints[i].place
         return cost / length
@@ -442,8 +443,8 @@ cdef class Planner:
     cdef int finish(self) except -1 nogil:
         """Tightens the path. Its ends stand for the true ones, unless that step off the lattice would block a leg."""
         self.tightener.tighten(self.space, &self.path)
-        if self.meter.tariff:
-            self.easer.ease(self.space, &self.meter, &self.path)
+        if self.integrator.table:
+            self.optimizer.optimize(self.space, &self.integrator, &self.path)
         if self.path.size() == 2 or not sees(self.space, self.local(self.world_ends.a), self.path[1]):
             self.path.insert(self.path.begin(), self.ends.a)
         if not sees(self.space, self.local(self.world_ends.b), self.path[self.path.size() - 2]):
@@ -453,5 +454,5 @@ cdef class Planner:
     cdef int arrive(self) except -1 nogil:
         cdef size_t i
         for i in range(1, self.path.size()):
-            touch_along(&self.tally, self.space, self.path[i - 1], self.path[i])
+            touch_along(&self.stats, self.space, self.path[i - 1], self.path[i])
         return REACHED

@@ -1,4 +1,4 @@
 from navkit._core.polygon cimport Polygon
 
 
-cdef int polish(Polygon polygon) except -1 nogil
+cdef int minimise_time(Polygon polygon) except -1 nogil

@@ -5,10 +5,10 @@ the bend's own directions. The time is judged first, since that is far cheaper t
 """
 
 from navkit._core.clearance cimport may_move, may_skip
-from navkit._core.pacing cimport NO_STOP, Bend, flight_time, pace, survey
+from navkit._core.pacing cimport NO_STOP, Bend, flight_time, pace, measure_bends
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport ramp_sag, ramp_time
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.signals cimport check_signals_at
 from navkit._core.vectors cimport Vec3, plus, scaled, unit
 
 cdef double LEAST_GAIN = 1e-3  # as a share of the time that it takes to reach full speed
@@ -27,14 +27,14 @@ cdef struct Trial:  # a copy of a few bends, to be changed
     double time_to_beat
 
 
-cdef int polish(Polygon polygon) except -1 nogil:
+cdef int minimise_time(Polygon polygon) except -1 nogil:
     """The polygon must be paced and proved before, and again after."""
     cdef double share = FIRST_STEP
     cdef size_t i
     for _ in range(ROUNDS):
         i = 1
         while i + 1 < polygon.bends.size():
-            heed_signals_at(i)
+            check_signals_at(i)
             if polygon.bends[i].is_fixed:
                 i += 1
             elif not try_dropping(polygon, i):
@@ -67,7 +67,7 @@ cdef bint try_moving(Polygon polygon, Py_ssize_t i, Vec3 shift) noexcept nogil:
     cdef Trial trial = trial_about(polygon, i)
     cdef Bend* bend = &trial.bends[trial.middle]
     bend.place = plus(bend.place, shift)
-    survey(&polygon.limits, trial.bends, trial.count, trial.middle, trial.middle)
+    measure_bends(&polygon.limits, trial.bends, trial.count, trial.middle, trial.middle)
     if not (is_quicker(polygon, &trial) and polygon.joins((bend - 1).place, bend.place, (bend + 1).place)):
         return False
     if not may_move(&polygon.clearance, (bend - 1).place, bend.place, polygon.bends[i].place, (bend + 1).place):
@@ -85,7 +85,7 @@ cdef bint try_dropping(Polygon polygon, Py_ssize_t i) noexcept nogil:
     trial.count -= 1
     for k in range(trial.middle, trial.count):
         trial.bends[k] = trial.bends[k + 1]
-    survey(&polygon.limits, trial.bends, trial.count, trial.middle, trial.middle - 1)
+    measure_bends(&polygon.limits, trial.bends, trial.count, trial.middle, trial.middle - 1)
     if not may_skip(&polygon.clearance, (bend - 1).place, polygon.bends[i].place, bend.place):
         return False
     if not (is_quicker(polygon, &trial) and stays_quicker(polygon, &trial)):

@@ -13,7 +13,7 @@ cdef class Polygon:
     cdef Limits limits
     cdef vector[Bend] bends  # at least two; every leg between them is clear at all times
 
-    cdef void resurvey(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil
+    cdef void remeasure(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil
     cdef bint joins(self, Vec3 before, Vec3 place, Vec3 after) noexcept nogil
     cdef bint rounds(self, Bend* bend, double speed) noexcept nogil
     cdef double slower(self, double speed) noexcept nogil

@@ -2,10 +2,10 @@
 
 cimport cython
 
-from navkit._core.clearance cimport Cubic, first_doubt, leg_is_clear, middle_of, strays
-from navkit._core.pacing cimport pace, ramp_round, survey
+from navkit._core.clearance cimport Cubic, first_unproved, leg_is_clear, middle_of, strays
+from navkit._core.pacing cimport pace, ramp_round, measure_bends
 from navkit._core.ramps cimport Ramp, cubic_of
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.signals cimport check_signals_at
 
 cdef double RESOLUTION = 2.0 ** -6  # voxels: a curve that comes nearer than this to the margin may be refused
 cdef double SLOWER = 0.9  # from one speed that is tried to the next
@@ -28,9 +28,9 @@ cdef bint cuts_into_costs(const Clearance* clearance, const Bend* bend, const Ra
 
 @cython.final
 cdef class Polygon:
-    cdef void resurvey(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef void remeasure(self, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
         """Call after moving the bends from `first` to `last`."""
-        survey(&self.limits, self.bends.data(), self.bends.size(), first, last)
+        measure_bends(&self.limits, self.bends.data(), self.bends.size(), first, last)
 
     cdef bint joins(self, Vec3 before, Vec3 place, Vec3 after) noexcept nogil:
         return leg_is_clear(&self.clearance, place, before) and leg_is_clear(&self.clearance, place, after)
@@ -42,9 +42,9 @@ cdef class Polygon:
         cdef Ramp ramp = ramp_round(&self.limits, bend, speed)
         cdef int i
         for i in range(3):
-            if ramp.pieces[i].duration and first_doubt(&self.clearance, cubic_of(ramp.pieces[i]), RESOLUTION) <= 1:
+            if ramp.pieces[i].duration and first_unproved(&self.clearance, cubic_of(ramp.pieces[i]), RESOLUTION) <= 1:
                 return False
-        if self.clearance.meter and cuts_into_costs(&self.clearance, bend, &ramp):
+        if self.clearance.integrator and cuts_into_costs(&self.clearance, bend, &ramp):
             return False
         bend.proved = speed
         return True
@@ -65,7 +65,7 @@ cdef class Polygon:
             if stuck >= 0:
                 return stuck
             for i in range(1, count - 1):
-                heed_signals_at(i)
+                check_signals_at(i)
                 bend = &self.bends[i]
                 while not self.rounds(bend, bend.speed):
                     if bend.is_pinned:

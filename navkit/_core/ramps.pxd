@@ -7,7 +7,7 @@ last, so any convex limit that those keep, such as speed or climb rate, holds th
 from libc.math cimport sqrt
 
 from navkit._core.clearance cimport Cubic
-from navkit._core.current cimport Current
+from navkit._core.current cimport FlowGrid
 from navkit._core.vectors cimport Vec3, distance, minus, plus, scaled
 
 cdef struct Limits:  # in voxels and seconds
@@ -16,7 +16,7 @@ cdef struct Limits:  # in voxels and seconds
     double jerk
     double climb
     double descent
-    const Current* current  # that the three speeds are through; may be NULL
+    const FlowGrid* flow  # that the three speeds are through; may be NULL
     double drift  # the speed that its values are shares of
 
 cdef struct Timing:  # of a ramp

@@ -5,10 +5,10 @@ from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
 from navkit._core.bricks cimport Brick, low_bits
-from navkit._core.graph cimport Address, Graph, Locator, Network, component_of, links_at
+from navkit._core.graph cimport Address, Graph, Locator, GraphView, component_of, portals_at
 from navkit._core.labels cimport label_at, run_starts
 from navkit._core.leaves cimport lowest_bit
-from navkit._core.links cimport LinkTable
+from navkit._core.links cimport PortalTable
 from navkit._core.space cimport chunk_corner
 from navkit._core.vectors cimport Int3, clipped_size, finer, moved, table_place, table_size
 
@@ -20,7 +20,7 @@ def sealed_boxes(Graph graph not None, int32_t chunk):
 
     They may cover blocked voxels too. Each is its first voxel and then one past its last.
     """
-    cdef Finder finder = Finder(graph)
+    cdef SealedSpaceFinder finder = SealedSpaceFinder(graph)
     with nogil:
         finder.search(chunk)
     if finder.boxes.empty():
@@ -30,30 +30,30 @@ def sealed_boxes(Graph graph not None, int32_t chunk):
 
 @cython.final
 @cython.internal
-cdef class Finder:
-    cdef const Network* network
+cdef class SealedSpaceFinder:
+    cdef const GraphView* view
     cdef Locator locator
     cdef int32_t air  # its component
     cdef Brick sealed  # 1 where a box must cover
     cdef vector[int32_t] boxes
 
     def __cinit__(self, Graph graph):
-        self.network, self.locator = &graph.network, Locator()
-        self.air = self.locator.component_at(self.network, Int3(0, 0, 0))
+        self.view, self.locator = &graph.view, Locator()
+        self.air = self.locator.component_at(self.view, Int3(0, 0, 0))
 
     cdef int search(self, int32_t chunk) except -1 nogil:
-        cdef const LinkTable* links = links_at(self.network, chunk)
-        cdef int level = self.network.space.brick_level
+        cdef const PortalTable* table = portals_at(self.view, chunk)
+        cdef int level = self.view.space.brick_level
         cdef int32_t brick, part, first, in_air
         cdef Int3 low
-        for brick in range(table_size(links.bricks)):
-            low = moved(chunk_corner(self.network.space, chunk), finer(table_place(brick, links.bricks), level))
-            first, in_air = links.brick_parts[brick], 0
-            for part in range(first, links.brick_parts[brick + 1]):
-                in_air += component_of(self.network, Address(chunk, part)) == self.air
+        for brick in range(table_size(table.bricks)):
+            low = moved(chunk_corner(self.view.space, chunk), finer(table_place(brick, table.bricks), level))
+            first, in_air = table.brick_parts[brick], 0
+            for part in range(first, table.brick_parts[brick + 1]):
+                in_air += component_of(self.view, Address(chunk, part)) == self.air
             if in_air == 0:
-                self.add_box(low, clipped_size(low, level, self.network.space.size))
-            elif in_air < links.brick_parts[brick + 1] - first:
+                self.add_box(low, clipped_size(low, level, self.view.space.size))
+            elif in_air < table.brick_parts[brick + 1] - first:
                 self.mark_sealed(low, Address(chunk, first))
                 self.cover(low)
         return 0
@@ -62,7 +62,7 @@ cdef class Finder:
         cdef const Brick* brick = &self.locator.brick
         cdef uint32_t starts, bit
         cdef int y, z, label
-        self.locator.load(self.network.space, low)
+        self.locator.load(self.view.space, low)
         self.sealed = brick[0]
         for z in range(brick.size.z):
             for y in range(brick.size.y):
@@ -71,7 +71,7 @@ cdef class Finder:
                     bit = starts & (0 - starts)
                     starts ^= bit
                     label = label_at(&self.locator.labels, brick, Int3(lowest_bit(bit), y, z))
-                    if component_of(self.network, Address(first_part.chunk, first_part.index + label)) == self.air:
+                    if component_of(self.view, Address(first_part.chunk, first_part.index + label)) == self.air:
                         self.sealed.rows[z][y] &= self.sealed.rows[z][y] + bit
         return 0
 

@@ -11,7 +11,7 @@ from navkit._core.clearance cimport may_move, strays
 from navkit._core.pacing cimport NO_STOP, Bend, Cruise, cruise_of, free_bend, pace, reach_at
 from navkit._core.polygon cimport outward_of
 from navkit._core.ramps cimport Limits, ramp_length, ramp_sag
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.signals cimport check_signals_at
 from navkit._core.vectors cimport Vec3, distance, lerp, minus, plus, scaled, unit
 from navkit._core.widening cimport drop_needless
 
@@ -27,7 +27,7 @@ cdef enum:
     SWING_STEPS = 4
 
 
-cdef int follow_current(Polygon polygon) except -1 nogil:
+cdef int follow_flow(Polygon polygon) except -1 nogil:
     """Halves each leg along which a current changes the speed that can be held, while there is room to change it."""
     cdef const Limits* limits = &polygon.limits
     cdef const Bend* bend
@@ -36,7 +36,7 @@ cdef int follow_current(Polygon polygon) except -1 nogil:
     cdef bint is_free
     cdef size_t i = 0
     while i + 1 < polygon.bends.size():
-        heed_signals_at(i)
+        check_signals_at(i)
         bend = &polygon.bends[i]
         cruise = cruise_of(limits, bend)
         room = ramp_length(limits, cruise.least, cruise.most)
@@ -44,7 +44,7 @@ cdef int follow_current(Polygon polygon) except -1 nogil:
         is_free = not (bend.is_contact or bend.is_pinned or bend[1].is_pinned)
         if is_free and cruise.most > UNEVEN * cruise.least and bend.length > 4 * room:
             polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(lerp(bend.place, bend[1].place, 0.5)))
-            polygon.resurvey(i + 1, i + 1)
+            polygon.remeasure(i + 1, i + 1)
         else:
             i += 1
     return 0
@@ -53,7 +53,7 @@ cdef int follow_current(Polygon polygon) except -1 nogil:
 cdef int shape(Polygon polygon) except -1 nogil:
     """Sets the places and the caps of the bends."""
     drop_needless(&polygon.clearance, &polygon.bends)
-    polygon.resurvey(0, polygon.bends.size() - 1)
+    polygon.remeasure(0, polygon.bends.size() - 1)
     drop_straight_leads(polygon)
     merge_bends(polygon)
     flank_stops(polygon)
@@ -81,7 +81,7 @@ cdef void drop_straight_leads(Polygon polygon) noexcept nogil:
         bend = &polygon.bends[i]
         if is_lead(bend) and bend.turn < NO_TURN / 100 and stays_put(bend - 1) and stays_put(bend + 1):
             polygon.bends.erase(polygon.bends.begin() + i)
-            polygon.resurvey(i, i - 1)
+            polygon.remeasure(i, i - 1)
         else:
             i += 1
 
@@ -93,7 +93,7 @@ cdef int merge_bends(Polygon polygon) except -1 nogil:
     for _ in range(MERGE_PASSES):
         i = 1
         while i + 2 < polygon.bends.size():
-            heed_signals_at(i)
+            check_signals_at(i)
             if not (polygon.bends[i].length < span and merge(polygon, i)):
                 i += 1
         span *= 4
@@ -119,7 +119,7 @@ cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
         if polygon.joins(old[0], place, old[3]) and not strays(&polygon.clearance, new, 3, old, 4):
             first.place = place
             polygon.bends.erase(polygon.bends.begin() + i + 1)
-            polygon.resurvey(i, i)
+            polygon.remeasure(i, i)
             return True
     return False
 
@@ -128,7 +128,7 @@ cdef int flank_stops(Polygon polygon) except -1 nogil:
     """A ramp cuts its corner, so a stop that is flown through must lie on a straight leg, and stay on it."""
     cdef size_t i = 1
     while i + 1 < polygon.bends.size():
-        heed_signals_at(i)
+        check_signals_at(i)
         if not (is_flown_through(&polygon.bends[i]) and polygon.bends[i].turn > NO_TURN):
             i += 1
         elif flank(polygon, i):
@@ -165,7 +165,7 @@ cdef bint flank(Polygon polygon, Py_ssize_t i) except -1 nogil:
         ):
             polygon.bends.insert(polygon.bends.begin() + i + 1, free_bend(exit))
             polygon.bends.insert(polygon.bends.begin() + i, free_bend(entry))
-            polygon.resurvey(i, i + 2)
+            polygon.remeasure(i, i + 2)
             return True
         back, ahead = 0.6 * back, 0.6 * ahead
     return False
@@ -179,7 +179,7 @@ cdef int swing_wide(Polygon polygon) except -1 nogil:
     unhindered.assign(polygon.bends.begin(), polygon.bends.end())
     pace(&polygon.limits, unhindered.data(), unhindered.size())
     for i in range(1, polygon.bends.size() - 1):
-        heed_signals_at(i)
+        check_signals_at(i)
         bend = &polygon.bends[i]
         if bend.stop == NO_STOP:
             bend.cap = unhindered[i].speed
@@ -197,11 +197,11 @@ cdef bint swing(Polygon polygon, Py_ssize_t i) noexcept nogil:
     cdef Vec3 step = scaled(outward_of(bend, bend), SWING_STEP * ramp_sag(&polygon.limits, bend.turn * bend.cap))
     for _ in range(0 if bend.is_fixed else SWING_STEPS - 1):
         bend.place = plus(bend.place, step)
-        polygon.resurvey(i, i)
+        polygon.remeasure(i, i)
         if not may_move(&polygon.clearance, (bend - 1).place, bend.place, origin, (bend + 1).place):
             break
         if polygon.rounds(bend, bend.cap) and polygon.joins((bend - 1).place, bend.place, (bend + 1).place):
             return True
     bend.place = origin
-    polygon.resurvey(i, i)
+    polygon.remeasure(i, i)
     return False

@@ -17,14 +17,14 @@ cdef struct Contact:  # the nearest occupied point to a place
     Box box  # the occupied cube that it is on
     double gap  # infinite if there is none in reach
 
-cdef struct Berth:  # the place that stands for a voxel of the shell
+cdef struct ShellPoint:  # the place that stands for a voxel of the shell
     Vec3 place
     Vec3 outward  # a unit vector from the nearest occupied point
     bint exists  # if not, the rest means nothing
 
 
 @cython.final
-cdef class Cling:
+cdef class ClimbSpace:
     cdef Shell shell
     cdef Tier solid
     cdef Tier rules
@@ -32,7 +32,7 @@ cdef class Cling:
 
 cdef Contact contact_of(const Space* solid, Vec3 place, double limit) noexcept nogil
 cdef bint is_allowed(const Shell* shell, Vec3 place) noexcept nogil
-cdef Berth berth_of(const Shell* shell, Int3 voxel) noexcept nogil
+cdef ShellPoint shell_point_of(const Shell* shell, Int3 voxel) noexcept nogil
 cdef bint ride(const Shell* shell, Vec3* place) noexcept nogil
 cdef bint is_leg(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil
 cdef bint is_step(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil

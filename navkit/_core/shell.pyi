@@ -6,7 +6,7 @@ from navkit._core.space import Tier
 TOLERANCE: float
 
 @final
-class Cling:
+class ClimbSpace:
     def __new__(
         cls, solid: Tier, rules: Tier | None, radius: float, low: Sequence[float], high: Sequence[float]
-    ) -> Cling: ...
+    ) -> ClimbSpace: ...

@@ -27,7 +27,7 @@ TOLERANCE = THICKNESS
 
 
 @cython.final
-cdef class Cling:
+cdef class ClimbSpace:
     """A ball of `radius` metres on `solid`. Its centre stays free in `rules`, and between `low` and `high`."""
 
     def __cinit__(self, Tier solid not None, Tier rules, double radius, low, high):
@@ -114,13 +114,13 @@ cdef Contact contact_of(const Space* solid, Vec3 place, double limit) noexcept n
     while 3 << level < max(last.x - first.x, last.y - first.y, last.z - first.z):
         level += 1
     cdef Contact best = Contact(place, Box(place, place), limit * limit)
-    cdef Int3 own = cube_low(voxel_at(solid, place), level), low
-    seek_contact(solid, &best, place, own, level)
+    cdef Int3 centre = cube_low(voxel_at(solid, place), level), low
+    seek_contact(solid, &best, place, centre, level)
     for z in range(first.z >> level, (last.z >> level) + 1):
         for y in range(first.y >> level, (last.y >> level) + 1):
             for x in range(first.x >> level, (last.x >> level) + 1):
                 low = Int3(x << level, y << level, z << level)
-                if (low.x != own.x) | (low.y != own.y) | (low.z != own.z):
+                if (low.x != centre.x) | (low.y != centre.y) | (low.z != centre.z):
                     seek_contact(solid, &best, place, low, level)
     best.gap = sqrt(best.gap) if best.gap < limit * limit else INFINITY
     return best
@@ -133,15 +133,15 @@ cdef bint is_allowed(const Shell* shell, Vec3 place) noexcept nogil:
     return not (shell.rules and is_blocked(shell.rules, voxel_at(shell.rules, place)))
 
 
-cdef Berth berth_of(const Shell* shell, Int3 voxel) noexcept nogil:
+cdef ShellPoint shell_point_of(const Shell* shell, Int3 voxel) noexcept nogil:
     """The voxel's centre, drawn in by up to a voxel. On the way to the nearest point no other can become nearer."""
     cdef Vec3 centre = padded(corner_of(voxel), 0.5)
     cdef Contact contact = contact_of(shell.solid, centre, shell.riding + 1 + MARGIN)
     if not shell.riding <= contact.gap < INFINITY:
-        return Berth(centre, centre, False)
+        return ShellPoint(centre, centre, False)
     cdef Vec3 outward = scaled(minus(centre, contact.point), 1 / contact.gap)
     cdef Vec3 place = plus(contact.point, scaled(outward, shell.riding))
-    return Berth(place, outward, is_allowed(shell, place))
+    return ShellPoint(place, outward, is_allowed(shell, place))
 
 
 cdef bint ride(const Shell* shell, Vec3* place) noexcept nogil:

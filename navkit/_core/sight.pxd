@@ -7,7 +7,7 @@ cdef enum Tie:  # nearer to an edge than this, in 2**-30 voxel, a segment needs 
 
 
 cdef double first_hit(const Space* space, Vec3 a, Vec3 b, Tie tie) noexcept nogil
-cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil
+cdef bint exits_only(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil
 
 
 cdef inline bint sees(const Space* space, Vec3 a, Vec3 b) noexcept nogil:

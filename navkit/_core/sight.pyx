@@ -128,7 +128,7 @@ cdef vectorised_double walk(const Space* space, Vec3 a, Vec3 b, Tie tie) noexcep
     return INFINITY
 
 
-cdef bint only_leaves(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
+cdef bint exits_only(const Space* barrier, Vec3 place, Vec3 target) noexcept nogil:
     """Whether the segment meets no blocked voxel once it is out of those that it starts in."""
     cdef double farthest = 2 * distance(Vec3(0, 0, 0), barrier.top)
     if distance(place, target) > farthest:  # far outside the bounds, where the steps would never end

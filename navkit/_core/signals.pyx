@@ -1,21 +1,21 @@
-"""Lets Ctrl-C end a loop that cannot be sliced. Only the main thread hears it, so others look at a `Stop`."""
+"""Lets Ctrl-C end a loop that cannot be sliced. Only the main thread hears it, so others look at a `CancelFlag`."""
 
 from cpython.exc cimport PyErr_CheckSignals
 
-from navkit._core.bitgrid cimport Stop
+from navkit._core.bitgrid cimport CancelFlag
 
 import threading
 
-cdef object own = threading.local()
+cdef object thread_state = threading.local()
 
 
-def watch(Stop stop not None):
+def watch(CancelFlag cancel not None):
     """From now on, such loops on this thread raise `KeyboardInterrupt` once it is requested."""
-    own.stop = stop
+    thread_state.cancel = cancel
 
 
-cdef int heed_signals() except -1 nogil:
+cdef int check_signals() except -1 nogil:
     with gil:
-        if hasattr(own, "stop") and own.stop.is_requested:
+        if hasattr(thread_state, "cancel") and thread_state.cancel.is_requested:
             raise KeyboardInterrupt
         return PyErr_CheckSignals()

@@ -6,10 +6,10 @@ from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
 from navkit._core.bricks cimport BLOCKED, FREE, Content
-from navkit._core.graph cimport Address, Graph, Locator, component_of, links_at, parts_of_brick
+from navkit._core.graph cimport Address, Graph, Locator, component_of, portals_at, parts_of_brick
 from navkit._core.proximity cimport INSET
 from navkit._core.segments cimport Box
-from navkit._core.sight cimport only_leaves
+from navkit._core.sight cimport exits_only
 from navkit._core.space cimport Space, Tier, box_of, chunk_of, content_of, root_level, to_local, to_world
 from navkit._core.vectors cimport (
     Int3, Vec3, as_vec3, clamped, coordinate, is_below, lowest, minus, octant_low, octant_toward, padded,
@@ -20,7 +20,7 @@ ctypedef const Space* SpaceRef
 
 
 @cython.final
-cdef class Seeker:
+cdef class FreePlaceSearch:
     """A descent through a tier, nearest cubes first, that passes over those farther than the best so far."""
 
     cdef Tier tier
@@ -95,22 +95,22 @@ cdef class Seeker:
     cdef bint admits(self, Vec3 place) noexcept nogil:
         cdef size_t i
         for i in range(self.barriers.size()):
-            if not only_leaves(self.barriers[i], self.query, place):
+            if not exits_only(self.barriers[i], self.query, place):
                 return False
         return True
 
     cdef bint is_joined(self, Int3 voxel) except -1 nogil:
         if self.graph is None:
             return True
-        return self.locator.component_at(&self.graph.network, voxel) == self.component
+        return self.locator.component_at(&self.graph.view, voxel) == self.component
 
     cdef bint may_be_joined(self, Int3 low) except -1 nogil:
         """Whether any part of the brick is."""
         if self.graph is None:
             return True
         cdef int32_t chunk = chunk_of(self.space, low), part
-        cdef const int32_t* parts = parts_of_brick(self.space, links_at(&self.graph.network, chunk), low)
+        cdef const int32_t* parts = parts_of_brick(self.space, portals_at(&self.graph.view, chunk), low)
         for part in range(parts[0], parts[1]):
-            if component_of(&self.graph.network, Address(chunk, part)) == self.component:
+            if component_of(&self.graph.view, Address(chunk, part)) == self.component:
                 return True
         return False

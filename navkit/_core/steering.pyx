@@ -190,9 +190,9 @@ cdef void scan(const Problem* problem, double low, double high, bint may_wind, C
         before = after
 
 
-cdef void steer(const Airframe* air, Pose start, Pose goal, Daring daring, Choices* choices) noexcept nogil:
+cdef void steer(const Airframe* air, Pose start, Pose goal, TurnRange turn_range, Choices* choices) noexcept nogil:
     cdef Problem problem = Problem(air, start, goal, remainder(goal.heading - start.heading, 2 * M_PI), 1)
-    cdef double most = M_PI if daring == GENTLE else 2.2 * M_PI, least_total = problem.total
+    cdef double most = M_PI if turn_range == HALF_TURNS else 2.2 * M_PI, least_total = problem.total
     cdef Aim ahead = aim_after(&problem, 0)
     cdef int circles, side
     cdef Word word
@@ -203,8 +203,8 @@ cdef void steer(const Airframe* air, Pose start, Pose goal, Daring daring, Choic
         offer(problem, leg_of(&problem, 0, max(ahead.straight, 0.0), 0), choices)
         if choices.count:
             return
-    if daring == GENTLE or isnan(problem.total):
-        scan(&problem, -most, most, daring == BOLD, choices)
+    if turn_range == HALF_TURNS or isnan(problem.total):
+        scan(&problem, -most, most, turn_range == ANY_TURNS, choices)
         return
     for circles in range(-2, 3):
         problem.total = least_total + 2 * M_PI * circles

@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 from navkit._core.bricks cimport BLOCKED, FREE, Content
 from navkit._core.proximity cimport capsule_touches, find_nearest_blocked
 from navkit._core.segments cimport Box, Segment, offset_from_segment, squared_gap
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.signals cimport check_signals_at
 from navkit._core.space cimport Space, Tier, box_of, content_of, root_level, to_local, to_world
 from navkit._core.vectors cimport Int3, Vec3, cross, is_below, lerp, minus, octant_low, row_of, set_row
 
@@ -30,7 +30,7 @@ cdef int find_touches(
     cdef Segment chord = Segment(balls[first].centre, balls[last].centre)
     cdef double radius = THINNEST, stray = 0
     cdef Py_ssize_t i
-    heed_signals_at(first)
+    check_signals_at(first)
     for i in range(first, last + 1):
         radius, stray = max(radius, balls[i].radius), max(stray, offset_from_segment(balls[i].centre, chord))
     if found.size() >= most or not capsule_touches(space, chord, radius + stray):
@@ -63,14 +63,14 @@ def nearest_blocked(Tier tier not None, double limit, const double[:, ::1] point
     cdef Py_ssize_t i
     with nogil:
         for i in range(points.shape[0]):
-            heed_signals_at(i)
+            check_signals_at(i)
             found = to_local(&space.frame, row_of(&points[i, 0]))
             if not find_nearest_blocked(space, found, limit / space.frame.voxel_size, &found):
                 found = Vec3(NAN, NAN, NAN)
             set_row(&places[i, 0], to_world(&space.frame, found))
 
 
-cdef inline bint is_inside(Vec3 place, Vec3 a, Vec3 b, Vec3 c) noexcept nogil:
+cdef inline bint is_in_triangle(Vec3 place, Vec3 a, Vec3 b, Vec3 c) noexcept nogil:
     """Of a level triangle. One without area has no inside."""
     a, b, c = minus(a, place), minus(b, place), minus(c, place)
     cdef double first = cross(a, b).z, second = cross(b, c).z, third = cross(c, a).z
@@ -85,7 +85,7 @@ cdef bint is_near(const Prism* prism, Box box) noexcept nogil:
     cdef const Vec3* at = &prism.corners[0]
     cdef int i, j
     for i in range(4):
-        if is_inside(lerp(box.low, box.high, 0.5), at[i], at[(i + 1) & 3], at[(i + 2) & 3]):
+        if is_in_triangle(lerp(box.low, box.high, 0.5), at[i], at[(i + 1) & 3], at[(i + 2) & 3]):
             return True
         for j in range(i):
             if squared_gap(Segment(at[j], at[i]), box) + rise * rise < prism.radius * prism.radius:
@@ -112,7 +112,7 @@ cdef Py_ssize_t find_prism(const Space* space, const Prism* prisms, Py_ssize_t f
     cdef double stray = 0
     cdef Py_ssize_t i
     cdef int corner
-    heed_signals_at(first)
+    check_signals_at(first)
     whole.corners[1], whole.corners[2] = prisms[last].corners[1], prisms[last].corners[2]
     cdef Segment near = Segment(whole.corners[0], whole.corners[1]), far = Segment(whole.corners[3], whole.corners[2])
     for i in range(first, last + 1):

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.frontier cimport NodeTable, Tally
+from navkit._core.frontier cimport NodeTable, SearchStats
 from navkit._core.heap cimport Heap
 from navkit._core.segments cimport Segment
 from navkit._core.space cimport Space
@@ -33,7 +33,7 @@ cdef struct Departure:  # from the vertex being expanded, through one of its fac
 @cython.final
 cdef class VoxelSearch:
     cdef const Space* space
-    cdef Tally* tally
+    cdef SearchStats* stats
     cdef Segment ends
     cdef double heuristic_scale
     cdef float turn_penalty  # in voxels for each corner; its owner sets it
@@ -47,7 +47,7 @@ cdef class VoxelSearch:
     cdef vector[uint64_t] deferred  # heap entries outside the corridor
     cdef Departure way
 
-    cdef int begin(self, const Space* space, Tally* tally, Segment ends, double heuristic_scale) except -1 nogil
+    cdef int begin(self, const Space* space, SearchStats* stats, Segment ends, double heuristic_scale) except -1 nogil
     cdef int step(self) except -1 nogil
     cdef int trace(self, vector[Vec3]* path, bint to_nearest) except -1 nogil
     cdef inline uint64_t entry_of(self, int32_t index) noexcept nogil

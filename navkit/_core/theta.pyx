@@ -23,10 +23,10 @@ from navkit._core.vectors cimport (
     offset_from, on_face, padded, stepped, voxel_of,
 )
 
-cdef float LEAST_GAIN = 1e-3  # voxels; a vertex is not moved for less
+cdef float LEAST_VERTEX_GAIN = 1e-3  # voxels; a vertex is not moved for less
 
 
-cdef inline uint64_t key_of(Int3 voxel, int level, uint64_t piece) noexcept nogil:
+cdef inline uint64_t vertex_key(Int3 voxel, int level, uint64_t piece) noexcept nogil:
     """A vertex is known by its first voxel."""
     cdef Int3 first = first_voxel(voxel, piece) if piece else cube_low(voxel, level)
     return first.x | <uint64_t>first.y << 20 | <uint64_t>first.z << 40
@@ -53,12 +53,12 @@ cdef inline Int3 nearest_door(Int3 leaf, uint64_t doors, Int3 aim) noexcept nogi
 
 @cython.final
 cdef class VoxelSearch:
-    cdef int begin(self, const Space* space, Tally* tally, Segment ends, double heuristic_scale) except -1 nogil:
+    cdef int begin(self, const Space* space, SearchStats* stats, Segment ends, double heuristic_scale) except -1 nogil:
         """Both ends are free, and off the planes between voxels."""
         cdef Vertex start = vertex_at(space, ends.a), goal = vertex_at(space, ends.b)
-        self.space, self.tally, self.ends, self.heuristic_scale = space, tally, ends, heuristic_scale
+        self.space, self.stats, self.ends, self.heuristic_scale = space, stats, ends, heuristic_scale
         self.corridor = INFINITY
-        self.goal_key = key_of(voxel_of(goal.place), goal.level, goal.piece)
+        self.goal_key = vertex_key(voxel_of(goal.place), goal.level, goal.piece)
         self.nearest = start.rest = distance(ends.a, ends.b)
         self.last = 0
         self.vertices.clear()
@@ -67,7 +67,7 @@ cdef class VoxelSearch:
         self.heap.push_back(self.entry_of(0))
         self.deferred.clear()
         clear_table(&self.table)
-        node_for(&self.table, key_of(voxel_of(start.place), start.level, start.piece))
+        node_for(&self.table, vertex_key(voxel_of(start.place), start.level, start.piece))
         return 0
 
     cdef int step(self) except -1 nogil:
@@ -86,10 +86,10 @@ cdef class VoxelSearch:
             if not self.in_corridor(vertex.place):
                 self.deferred.push_back(entry)
             elif self.settle(index):
-                self.tally.voxel_expansions += 1
-                touch_chunk(self.tally, chunk_of(self.space, voxel_of(vertex.place)))
-                note_visit(self.tally, cube_low(voxel_of(vertex.place), vertex.level), vertex.level)
-                if key_of(voxel_of(vertex.place), vertex.level, vertex.piece) == self.goal_key:
+                self.stats.voxel_expansions += 1
+                touch_chunk(self.stats, chunk_of(self.space, voxel_of(vertex.place)))
+                note_visit(self.stats, cube_low(voxel_of(vertex.place), vertex.level), vertex.level)
+                if vertex_key(voxel_of(vertex.place), vertex.level, vertex.piece) == self.goal_key:
                     self.last = index
                     return FOUND
                 if vertex.rest < self.nearest:
@@ -179,7 +179,7 @@ cdef class VoxelSearch:
         return 0
 
     cdef inline int relax(self, Int3 entry, int level, uint64_t piece) except -1 nogil:
-        cdef int32_t index = node_for(&self.table, key_of(entry, level, piece))
+        cdef int32_t index = node_for(&self.table, vertex_key(entry, level, piece))
         cdef bint is_new = <size_t>index == self.vertices.size()
         if not is_new and self.vertices[index].is_closed:
             return 0
@@ -191,7 +191,7 @@ cdef class VoxelSearch:
         )
         if is_new:
             self.vertices.push_back(vertex)
-        elif cost + rest < self.vertices[index].cost + self.vertices[index].rest - LEAST_GAIN:
+        elif cost + rest < self.vertices[index].cost + self.vertices[index].rest - LEAST_VERTEX_GAIN:
             self.vertices[index] = vertex
         else:
             return 0

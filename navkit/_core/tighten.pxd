@@ -1,7 +1,7 @@
 cimport cython
 from libcpp.vector cimport vector
 
-from navkit._core.meter cimport Meter
+from navkit._core.meter cimport CostIntegrator
 from navkit._core.space cimport Space
 from navkit._core.vectors cimport Vec3
 
@@ -13,7 +13,7 @@ cdef struct Corner:
 @cython.final
 cdef class Tightener:
     cdef const Space* space
-    cdef Meter* meter  # its owner sets it, once
+    cdef CostIntegrator* integrator  # its owner sets it, once
     cdef vector[Corner] corners
     cdef vector[Corner] spare  # scratch for `cut_corners`
     cdef double least_gain  # for which a corner is moved, in voxels

@@ -6,7 +6,7 @@ that is worth making, and only then from the whole downward.
 
 cimport cython
 
-from navkit._core.meter cimport is_dearer
+from navkit._core.meter cimport costs_more
 from navkit._core.sight cimport sees
 from navkit._core.vectors cimport coordinate, distance, lerp, squared_distance, with_coordinate
 
@@ -17,7 +17,7 @@ cdef enum:  # moves
     ALL_MOVES = 7
 
 cdef enum:
-    MAX_ROUNDS = 8
+    TIGHTEN_ROUNDS = 8
 
 cdef struct Gains:  # the least that are worth the work
     double of_round  # as a share of the length
@@ -27,7 +27,7 @@ cdef struct Gains:  # the least that are worth the work
 
 cdef Gains PLAIN = Gains(1e-4, 3e-5, 2e-3, 1)
 cdef Gains COSTED = Gains(4e-4, 2e-4, 0, 2)  # pricing a move takes far longer than proving it
-cdef double FINEST_SHARE = 1.0 / 256  # of a move
+cdef double LEAST_MOVE_SHARE = 1.0 / 256  # of a move
 
 
 cdef inline double detour(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
@@ -54,7 +54,7 @@ cdef inline Vec3 best_along(Vec3 before, Vec3 corner, Vec3 after, int axis) noex
 @cython.final
 cdef class Tightener:
     cdef int tighten(self, const Space* space, vector[Vec3]* path) except -1 nogil:
-        cdef Gains gains = COSTED if self.meter.tariff else PLAIN
+        cdef Gains gains = COSTED if self.integrator.table else PLAIN
         cdef double before, after
         cdef Vec3 place
         cdef Corner corner
@@ -64,7 +64,7 @@ cdef class Tightener:
             self.corners.push_back(Corner(place, ALL_MOVES))
         self.drop_corners()
         after = self.length()
-        for _ in range(MAX_ROUNDS):
+        for _ in range(TIGHTEN_ROUNDS):
             self.least_gain = max(gains.of_move * after / self.corners.size(), gains.in_voxels)
             self.cut_corners()
             self.drop_corners()
@@ -87,11 +87,11 @@ cdef class Tightener:
         return total
 
     cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
-        return sees(self.space, before, after) and not is_dearer(self.meter, before, before, corner, after)
+        return sees(self.space, before, after) and not costs_more(self.integrator, before, before, corner, after)
 
     cdef inline bint may_drop(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
         """As `may_skip`, but it looks from the far end, where such a line is mostly blocked."""
-        return sees(self.space, after, before) and not is_dearer(self.meter, before, before, corner, after)
+        return sees(self.space, after, before) and not costs_more(self.integrator, before, before, corner, after)
 
     cdef void drop_corners(self) noexcept nogil:
         cdef Corner* corners = self.corners.data()
@@ -130,13 +130,13 @@ cdef class Tightener:
     cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
         """As a share of both legs; 0 if none is clear and worth it."""
         cdef double gain = detour(before, corner, after) - distance(before, after), least = 1, share = 0.5
-        cdef double enough = (COSTED if self.meter.tariff else PLAIN).cut_factor * self.least_gain
-        while least > FINEST_SHARE and least / 2 * gain >= enough:
+        cdef double enough = (COSTED if self.integrator.table else PLAIN).cut_factor * self.least_gain
+        while least > LEAST_MOVE_SHARE and least / 2 * gain >= enough:
             least /= 2
         if least == 1 or not sees(self.space, lerp(corner, before, least), lerp(corner, after, least)):
             return 0
         while share >= least:
-            if share == least and not self.meter.tariff:
+            if share == least and not self.integrator.table:
                 return share
             if self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
                 return share
@@ -159,12 +159,12 @@ cdef class Tightener:
         """Moves the corner as far toward `target` as keeps both its legs clear."""
         cdef Vec3 before = (corner - 1).place, place = corner.place, after = (corner + 1).place
         cdef double enough = detour(before, place, after) - self.least_gain, least = 2, share = 1
-        while least > 2 * FINEST_SHARE and detour(before, lerp(place, target, least / 2), after) <= enough:
+        while least > 2 * LEAST_MOVE_SHARE and detour(before, lerp(place, target, least / 2), after) <= enough:
             least /= 2
         if least == 2 or not self.may_move(corner, lerp(place, target, least)):
             return
         while share >= least:
-            if not is_dearer(self.meter, before, lerp(place, target, share), place, after) and (
+            if not costs_more(self.integrator, before, lerp(place, target, share), place, after) and (
                 share == least or self.may_move(corner, lerp(place, target, share))
             ):
                 corner.place = lerp(place, target, share)

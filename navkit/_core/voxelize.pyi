@@ -4,7 +4,7 @@ from typing import final
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import BitGrid, CancelFlag
 
 def block_triangles(
     grid: BitGrid,
@@ -13,7 +13,7 @@ def block_triangles(
     chosen: NDArray[np.int32],
     slack: float,
     ceiling: int | None,
-    stop: Stop,
+    cancel: CancelFlag,
 ) -> None: ...
 
 @final
@@ -22,9 +22,9 @@ class Bins:
     def rows(self, chunk: int) -> NDArray[np.int32]: ...
     def used(self) -> list[int]: ...
     def add_triangles(
-        self, vertices: NDArray[np.float64], faces: NDArray[np.int64], below: bool, stop: Stop
+        self, vertices: NDArray[np.float64], faces: NDArray[np.int64], below: bool, cancel: CancelFlag
     ) -> None: ...
-    def add_boxes(self, boxes: NDArray[np.int32], stop: Stop) -> None: ...
+    def add_boxes(self, boxes: NDArray[np.int32], cancel: CancelFlag) -> None: ...
     def add_points(
         self,
         points: NDArray[np.float64],
@@ -32,5 +32,5 @@ class Bins:
         voxel_size: float,
         slack: float,
         below: bool,
-        stop: Stop,
+        cancel: CancelFlag,
     ) -> None: ...

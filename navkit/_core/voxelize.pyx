@@ -8,7 +8,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from navkit._core.bitgrid cimport BitGrid, Bits, Stop, block_run, row_at, window_of
+from navkit._core.bitgrid cimport BitGrid, Bits, CancelFlag, block_run, row_at, window_of
 from navkit._core.leaves cimport lowest_bit
 from navkit._core.machine cimport prefetch, vectorised
 from navkit._core.raster cimport (
@@ -71,7 +71,7 @@ cdef inline void block_rows(
 
 cdef vectorised block_slices(const Bits* bits, const Raster* raster, Run slices, double lift) noexcept nogil:
     """The cells' centres are `lift` above their floors. Slices above the window land in its top one."""
-    cdef Bits grid = bits[0]  # as in `block_cells`
+    cdef Bits grid = bits[0]  # as in `block_small_triangle`
     cdef Run[ROWS_AT_ONCE] columns
     cdef Run all_rows = cells_in(raster.y), rows
     cdef int first = all_rows.first, y, z
@@ -92,7 +92,7 @@ cdef inline uint64_t free_in(const Bits* bits, Run columns, int y, int z) noexce
     return ~blocked & (2ULL << (last - first)) - 1
 
 
-cdef vectorised block_cells(
+cdef vectorised block_small_triangle(
     const Bits* bits, const Raster* raster, const Triangle* triangle, double reach
 ) noexcept nogil:
     """Most cells of a fine mesh are off its plane, or have been blocked by a neighbour, and need no more tests."""
@@ -127,7 +127,7 @@ cdef inline void block_triangle(const Bits* bits, const Triangle* triangle, doub
     window.high.z = ceiling
     set_bounding_box(&raster, triangle, Vec3(reach, reach, reach), window)
     if is_within(box_of(triangle), SMALL):
-        block_cells(bits, &raster, triangle, reach)
+        block_small_triangle(bits, &raster, triangle, reach)
     else:
         set_bands(&raster, triangle, Vec3(reach, reach, reach))
         block_slices(bits, &raster, cells_in(raster.z), 0.5)
@@ -146,7 +146,7 @@ cdef void block_overhead(const Bits* bits, const Triangle* triangle, double reac
 
 def block_triangles(
     BitGrid grid not None, const double[:, ::1] vertices, const int64_t[:, ::1] faces, const int32_t[::1] chosen,
-    double slack, ceiling, Stop stop not None,
+    double slack, ceiling, CancelFlag cancel not None,
 ):
     """Blocks each voxel within `slack` of the `chosen` faces.
 
@@ -160,7 +160,7 @@ def block_triangles(
     cdef Py_ssize_t i
     with nogil:
         for i in range(chosen.shape[0]):
-            if stop.requested:
+            if cancel.requested:
                 break
             triangle = triangle_at(&vertices[0, 0], &faces[chosen[i], 0])
             reach = 0.5 + slack + rounding_of(box_of(&triangle))
@@ -191,14 +191,16 @@ cdef class Bins:
         """The chunks that have any rows."""
         return [chunk for chunk in range(self.members.size()) if not self.members[chunk].empty()]
 
-    def add_triangles(self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below, Stop stop not None):
+    def add_triangles(
+        self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below, CancelFlag cancel not None
+    ):
         """With `below`, a face also goes to the chunks beneath it."""
         cdef Triangle triangle
         cdef Box box
         cdef int32_t row
         with nogil:
             for row in range(faces.shape[0]):
-                if stop.requested:
+                if cancel.requested:
                     break
                 triangle = triangle_at(&vertices[0, 0], &faces[row, 0])
                 box = box_of(&triangle)
@@ -207,16 +209,17 @@ cdef class Bins:
                 else:
                     self.add_triangle(triangle, row, below)
 
-    def add_boxes(self, const int32_t[:, ::1] boxes, Stop stop not None):
+    def add_boxes(self, const int32_t[:, ::1] boxes, CancelFlag cancel not None):
         cdef int32_t row
         with nogil:
             for row in range(boxes.shape[0]):
-                if stop.requested:
+                if cancel.requested:
                     break
                 self.add_box(window_of(&boxes[row, 0]), row)
 
     def add_points(
-        self, const double[:, ::1] points, anchor, double voxel_size, double slack, bint below, Stop stop not None
+        self, const double[:, ::1] points, anchor, double voxel_size, double slack, bint below,
+        CancelFlag cancel not None,
     ):
         """Lists the voxels within `slack` of world points, in place of their rows, which would be slow to look up.
 
@@ -227,7 +230,7 @@ cdef class Bins:
         cdef Py_ssize_t row
         with nogil:
             for row in range(points.shape[0]):
-                if stop.requested:
+                if cancel.requested:
                     break
                 place = scaled(minus(row_of(&points[row, 0]), origin), per_metre)
                 if not self.add_inner_point(place, slack, below):

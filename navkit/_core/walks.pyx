@@ -16,7 +16,7 @@ from navkit._core.costs cimport Costs
 from navkit._core.floors cimport NO_SPOT, Floors, centre_of, firm_beside
 from navkit._core.frontier cimport EXHAUSTED, FOUND, SEARCHING
 from navkit._core.heap cimport Heap, entry_index, heap_entry, heap_pop, heap_push
-from navkit._core.meter cimport Meter, attach, least_price, price
+from navkit._core.meter cimport CostIntegrator, attach, least_cost, line_cost
 from navkit._core.space cimport on_lattice, to_local, to_world
 from navkit._core.vectors cimport Int3, Vec3, as_vec3, distance, lerp, set_row
 
@@ -32,30 +32,32 @@ cdef struct Label:
     int32_t parent
     bint is_closed
 
-cdef struct Stand:  # a place on the floor
+cdef struct FloorPoint:  # a place on the floor
     Vec3 place
     int32_t spot
 
-cdef struct Mark:  # a path has one in each spot that it crosses
-    Stand stand
+cdef struct PathPoint:  # a path has one in each spot that it crosses
+    FloorPoint point
     double cost  # from the mark before
     bint is_corner
 
-ctypedef vector[Mark] Trail
+ctypedef vector[PathPoint] FloorPath
 
 
 cdef inline double run_between(Vec3 a, Vec3 b) noexcept nogil:
     return sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y))
 
 
-cdef inline double effort(Meter* meter, Vec3 a, Vec3 b) noexcept nogil:
+cdef inline double effort(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept nogil:
     cdef double plain = run_between(a, b) + CLIMB * fabs(a.z - b.z)
-    return plain * price(meter, a, b) / distance(a, b) if meter.tariff and plain else plain
+    return plain * line_cost(integrator, a, b) / distance(a, b) if integrator.table and plain else plain
 
 
-cdef inline int add_mark(Trail* trail, Meter* meter, Stand stand, bint is_corner) except -1 nogil:
-    cdef double cost = 0 if trail.empty() else effort(meter, trail.back().stand.place, stand.place)
-    trail.push_back(Mark(stand, cost, is_corner))
+cdef inline int add_point(
+    FloorPath* route, CostIntegrator* integrator, FloorPoint point, bint is_corner
+) except -1 nogil:
+    cdef double cost = 0 if route.empty() else effort(integrator, route.back().point.place, point.place)
+    route.push_back(PathPoint(point, cost, is_corner))
     return 0
 
 
@@ -63,7 +65,9 @@ cdef inline double first_crossing(double start, double change, int cell) noexcep
     return INFINITY if change == 0 else (cell + (change > 0) - start) / change
 
 
-cdef double walk_line(Floors floors, Meter* meter, Stand a, Stand b, Trail* line) except -1 nogil:
+cdef double walk_line(
+    Floors floors, CostIntegrator* integrator, FloorPoint a, FloorPoint b, FloorPath* line
+) except -1 nogil:
     """Follows the floor along a line in plan. Its cost is infinite unless all is firm and it ends on b's storey.
 
     It is no sight line: the floor's links give each height, and no column may be passed over.
@@ -72,9 +76,9 @@ cdef double walk_line(Floors floors, Meter* meter, Stand a, Stand b, Trail* line
     cdef double dx = b.place.x - a.place.x, dy = b.place.y - a.place.y, entered, cost = 0
     cdef double next_x = first_crossing(a.place.x, dx, first.x), next_y = first_crossing(a.place.y, dy, first.y)
     cdef int left_x = abs(last.x - first.x), left_y = abs(last.y - first.y), side
-    cdef Stand here = a
+    cdef FloorPoint here = a
     line.clear()
-    line.push_back(Mark(a, 0, True))
+    line.push_back(PathPoint(a, 0, True))
     while left_x or left_y:
         if left_x and (next_x <= next_y or not left_y):
             side, entered, next_x, left_x = dx > 0, next_x, next_x + 1 / fabs(dx), left_x - 1
@@ -86,28 +90,28 @@ cdef double walk_line(Floors floors, Meter* meter, Stand a, Stand b, Trail* line
         if left_x or left_y:
             here.place = lerp(a.place, b.place, (entered + min(next_x, next_y, 1.0)) / 2)
             here.place.z = floors.height_at(here.spot, here.place)
-            add_mark(line, meter, here, False)
+            add_point(line, integrator, here, False)
             cost += line.back().cost
-    add_mark(line, meter, b, True)
+    add_point(line, integrator, b, True)
     return cost + line.back().cost if here.spot == b.spot else INFINITY
 
 
-cdef int pull(Floors floors, Meter* meter, Trail* trail) except -1 nogil:
+cdef int pull(Floors floors, CostIntegrator* integrator, FloorPath* route) except -1 nogil:
     """Replaces stretches by lines that are no dearer, each as long as doubling and halving can find."""
-    cdef Trail pulled, line, best
+    cdef FloorPath pulled, line, best
     cdef vector[double] so_far
-    cdef size_t anchor = 0, last = trail.size() - 1, good, bad, stride, probe, i
+    cdef size_t anchor = 0, last = route.size() - 1, good, bad, stride, probe, i
     so_far.push_back(0)
     for i in range(1, last + 1):
-        so_far.push_back(so_far.back() + trail[0][i].cost)
-    pulled.push_back(trail.front())
+        so_far.push_back(so_far.back() + route[0][i].cost)
+    pulled.push_back(route.front())
     while anchor < last:
         good, bad, stride = anchor + 1, last + 1, 1
         best.clear()
-        best.resize(2, trail[0][good])
+        best.resize(2, route[0][good])
         while good + 1 < bad:
             probe = min(good + stride, last) if bad > last else (good + bad) // 2
-            if walk_line(floors, meter, trail[0][anchor].stand, trail[0][probe].stand, &line) <= (
+            if walk_line(floors, integrator, route[0][anchor].point, route[0][probe].point, &line) <= (
                 so_far[probe] - so_far[anchor] + 1e-6
             ):
                 good, stride = probe, 2 * stride
@@ -116,33 +120,33 @@ cdef int pull(Floors floors, Meter* meter, Trail* trail) except -1 nogil:
                 bad = probe
         pulled.insert(pulled.end(), best.begin() + 1, best.end())
         pulled.back().is_corner, anchor = True, good
-    trail.swap(pulled)
+    route.swap(pulled)
     return 0
 
 
-cdef void turn_round(Trail* trail) noexcept nogil:
+cdef void turn_round(FloorPath* route) noexcept nogil:
     cdef size_t i
-    for i in range(1, trail.size()):
-        trail[0][i - 1].cost = trail[0][i].cost
-    trail.back().cost = 0
-    reverse(trail.begin(), trail.end())
+    for i in range(1, route.size()):
+        route[0][i - 1].cost = route[0][i].cost
+    route.back().cost = 0
+    reverse(route.begin(), route.end())
 
 
-cdef int outline(const Trail* trail, vector[Vec3]* points) except -1 nogil:
+cdef int outline(const FloorPath* route, vector[Vec3]* points) except -1 nogil:
     """The corners, and between them the marks that keep it within `SAG` of all others."""
     cdef double least = -INFINITY, most = INFINITY, run
     cdef Vec3 here
     cdef size_t i
-    points.push_back(trail[0][0].stand.place)
-    for i in range(1, trail.size()):
-        here = trail[0][i].stand.place
+    points.push_back(route[0][0].point.place)
+    for i in range(1, route.size()):
+        here = route[0][i].point.place
         run = run_between(points.back(), here) + 1e-9
         if not least <= (here.z - points.back().z) / run <= most:
-            points.push_back(trail[0][i - 1].stand.place)
+            points.push_back(route[0][i - 1].point.place)
             least, most, run = -INFINITY, INFINITY, run_between(points.back(), here) + 1e-9
         least = max(least, (here.z - SAG - points.back().z) / run)
         most = min(most, (here.z + SAG - points.back().z) / run)
-        if trail[0][i].is_corner:
+        if route[0][i].is_corner:
             points.push_back(here)
             least, most = -INFINITY, INFINITY
     return 0
@@ -154,9 +158,9 @@ cdef class WalkSearch:
 
     cdef Floors floors
     cdef Costs costs
-    cdef Meter meter
-    cdef Stand start
-    cdef Stand goal
+    cdef CostIntegrator integrator
+    cdef FloorPoint start
+    cdef FloorPoint goal
     cdef double heuristic_scale
     cdef int64_t max_expansions
     cdef readonly int64_t expansions
@@ -166,7 +170,7 @@ cdef class WalkSearch:
     cdef Heap heap
     cdef int32_t nearest
     cdef double nearest_gap
-    cdef Trail straight  # if that is the way
+    cdef FloorPath straight  # if that is the way
     cdef tuple ends
 
     def __cinit__(
@@ -174,8 +178,8 @@ cdef class WalkSearch:
     ):
         self.floors, self.costs, self.ends = floors, costs, (start, goal)
         self.heuristic_scale, self.max_expansions = heuristic_scale, max_expansions
-        attach(&self.meter, costs)
-        self.start, self.goal = self.stand_at(start), self.stand_at(goal)
+        attach(&self.integrator, costs)
+        self.start, self.goal = self.point_at(start), self.point_at(goal)
         self.nearest, self.nearest_gap = self.start.spot, INFINITY
         with nogil:
             self.progress = self.set_out()
@@ -190,13 +194,13 @@ cdef class WalkSearch:
 
     def path(self):
         """World points, to the goal or else to the nearest spot that was reached."""
-        cdef Trail trail
+        cdef FloorPath route
         cdef vector[Vec3] points
         cdef size_t i
         with nogil:
             if self.straight.empty():
-                self.trace(&trail)
-            outline(&trail if self.straight.empty() else &self.straight, &points)
+                self.trace(&route)
+            outline(&route if self.straight.empty() else &self.straight, &points)
         world = np.empty((points.size(), 3))
         cdef double[:, ::1] rows = world
         for i in range(points.size()):
@@ -206,19 +210,19 @@ cdef class WalkSearch:
             world[points.size() - 1] = self.ends[self.progress == FOUND]
         return world
 
-    cdef Stand stand_at(self, point) except *:
+    cdef FloorPoint point_at(self, point) except *:
         cdef Vec3 place = to_local(&self.floors.space.frame, as_vec3(point))
         cdef int32_t spot = self.floors.spot_under(place)
         if spot == NO_SPOT:
             raise ValueError("an end of the search is not on a floor")
         place = on_lattice(self.floors.space, place)
-        return Stand(Vec3(place.x, place.y, self.floors.height_at(spot, place)), spot)
+        return FloorPoint(Vec3(place.x, place.y, self.floors.height_at(spot, place)), spot)
 
     cdef int set_out(self) except -1 nogil:
         """Takes the straight line if no way can be much cheaper."""
         cdef Vec3 a = self.start.place, b = self.goal.place
         cdef double least = (run_between(a, b) + CLIMB * fabs(a.z - b.z)) * self.least_factor(a)
-        cdef double cost = walk_line(self.floors, &self.meter, self.start, self.goal, &self.straight)
+        cdef double cost = walk_line(self.floors, &self.integrator, self.start, self.goal, &self.straight)
         if self.start.spot == self.goal.spot or cost <= max(min(self.heuristic_scale, 1.05), 1 + 1e-9) * least:
             return FOUND
         self.straight.clear()
@@ -226,9 +230,9 @@ cdef class WalkSearch:
         return SEARCHING
 
     cdef inline double least_factor(self, Vec3 place) noexcept nogil:
-        if not self.meter.tariff:
+        if not self.integrator.table:
             return 1
-        return least_price(self.meter.tariff, place, self.goal.place) / (distance(place, self.goal.place) + 1e-300)
+        return least_cost(self.integrator.table, place, self.goal.place) / (distance(place, self.goal.place) + 1e-300)
 
     cdef inline double rest_from(self, Vec3 place) noexcept nogil:
         """In moves to the eight neighbours."""
@@ -245,7 +249,7 @@ cdef class WalkSearch:
         cdef Vec3 place = centre_of(self.floors, spot)
         cdef float cost = 0
         if parent != NO_SPOT:
-            cost = self.labels[parent].cost + effort(&self.meter, centre_of(self.floors, parent), place)
+            cost = self.labels[parent].cost + effort(&self.integrator, centre_of(self.floors, parent), place)
         if cost < label.cost:
             label.cost, label.parent = cost, parent
             heap_push(&self.heap, heap_entry(cost + self.heuristic_scale * self.rest_from(place), self.queued.size()))
@@ -291,20 +295,20 @@ cdef class WalkSearch:
                     self.offer(across, spot)
         return 0
 
-    cdef int trace(self, Trail* trail) except -1 nogil:
+    cdef int trace(self, FloorPath* route) except -1 nogil:
         cdef int32_t spot = self.nearest
         cdef int _pull
         if self.progress == FOUND:
-            add_mark(trail, &self.meter, self.goal, True)
+            add_point(route, &self.integrator, self.goal, True)
             spot = self.labels[spot].parent
         while spot != self.start.spot:
-            add_mark(trail, &self.meter, Stand(centre_of(self.floors, spot), spot), True)
+            add_point(route, &self.integrator, FloorPoint(centre_of(self.floors, spot), spot), True)
             spot = self.labels[spot].parent
-        add_mark(trail, &self.meter, self.start, True)
-        if trail.size() == 1:
-            add_mark(trail, &self.meter, self.start, True)
+        add_point(route, &self.integrator, self.start, True)
+        if route.size() == 1:
+            add_point(route, &self.integrator, self.start, True)
         for _pull in range(PULLS):
-            turn_round(trail)
-            pull(self.floors, &self.meter, trail)
-        turn_round(trail)
+            turn_round(route)
+            pull(self.floors, &self.integrator, route)
+        turn_round(route)
         return 0

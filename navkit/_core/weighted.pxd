@@ -2,10 +2,10 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t
 from libcpp.vector cimport vector
 
-from navkit._core.cells cimport Cells
-from navkit._core.frontier cimport Tally
+from navkit._core.cells cimport CellTree
+from navkit._core.frontier cimport SearchStats
 from navkit._core.heap cimport Heap
-from navkit._core.meter cimport Meter
+from navkit._core.meter cimport CostIntegrator
 from navkit._core.space cimport Space
 from navkit._core.vectors cimport Vec3
 
@@ -20,17 +20,17 @@ cdef struct Label:  # of a room
 
 cdef struct Goal:
     Vec3 place
-    int32_t room
+    int32_t cell
     int32_t next  # in the same room, or NONE
 
 
 @cython.final
 cdef class WeightedSearch:
     cdef const Space* space
-    cdef Tally* tally
-    cdef Meter* meter
+    cdef SearchStats* stats
+    cdef CostIntegrator* integrator
     cdef double heuristic_scale
-    cdef Cells cells
+    cdef CellTree tree
     cdef vector[Label] labels  # by room
     cdef vector[Goal] goals
     cdef vector[Vec3] bends  # scratch for `settle`
@@ -40,15 +40,17 @@ cdef class WeightedSearch:
     cdef int32_t nearest  # the closed room that is nearest to a goal
     cdef int32_t reached  # the goal, once found
 
-    cdef int begin(self, const Space* space, Tally* tally, Meter* meter, double span, double finest) except -1 nogil
+    cdef int begin(
+        self, const Space* space, SearchStats* stats, CostIntegrator* integrator, double span, double finest
+    ) except -1 nogil
     cdef int add_goal(self, Vec3 place) except -1 nogil
-    cdef int set_out(self, Vec3 start, double heuristic_scale) except -1 nogil
+    cdef int start_from(self, Vec3 start, double heuristic_scale) except -1 nogil
     cdef int step(self) except -1 nogil
     cdef int trace(self, vector[Vec3]* path, bint to_nearest) except -1 nogil
-    cdef int walk_to_parent(self, int32_t room, vector[Vec3]* path) except -1 nogil
-    cdef int32_t room_at(self, Vec3 place) except -1 nogil
-    cdef int label_new_rooms(self) except -1 nogil
+    cdef int walk_to_parent(self, int32_t cell, vector[Vec3]* path) except -1 nogil
+    cdef int32_t cell_holding(self, Vec3 place) except -1 nogil
+    cdef int label_new_cells(self) except -1 nogil
     cdef float rest_from(self, Vec3 place) noexcept nogil
-    cdef int settle(self, int32_t room) except -1 nogil
-    cdef int expand(self, int32_t room) except -1 nogil
-    cdef int offer_goals(self, int32_t room) except -1 nogil
+    cdef int settle(self, int32_t cell) except -1 nogil
+    cdef int expand(self, int32_t cell) except -1 nogil
+    cdef int offer_goals(self, int32_t cell) except -1 nogil

@@ -9,7 +9,7 @@ from navkit._core.pacing cimport free_bend
 from navkit._core.proximity cimport capsule_is_free
 from navkit._core.segments cimport Segment
 from navkit._core.sight cimport sees
-from navkit._core.signals cimport heed_signals_at
+from navkit._core.signals cimport check_signals_at
 from navkit._core.space cimport Space, settled
 from navkit._core.vectors cimport (
     Vec3, clamped, corner_of, distance, lerp, lowest, offset_in_block, padded, plus, scaled, unit, voxel_of,
@@ -71,7 +71,7 @@ cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Ben
     wide.clear()
     wide.push_back(bends[0])
     for i in range(1, path.size()):
-        heed_signals_at(i)
+        check_signals_at(i)
         end = bends[i]
         if bends[i - 1].is_contact:
             wide.push_back(end)
@@ -91,7 +91,7 @@ cdef int drop_needless(const Clearance* clearance, vector[Bend]* path) except -1
     cdef Bend* bends = path.data()
     cdef size_t kept = 0, i
     for i in range(1, path.size()):
-        heed_signals_at(i)
+        check_signals_at(i)
         while not bends[kept].is_fixed:
             if not may_skip(clearance, bends[kept - 1].place, bends[kept].place, bends[i].place):
                 break

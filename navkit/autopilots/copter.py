@@ -134,7 +134,7 @@ def fly(
         "top_airspeed": top,
         "softening": max(2 * values.get("response", 0.15), 0.1),
     }
-    log = copter_flight.fly(np.array(moves.rows), settings, wind, MAX_SECONDS)
+    log = copter_flight.fly_copter(np.array(moves.rows), settings, wind, MAX_SECONDS)
     return flight_of(np.frombuffer(log).reshape(-1, 6), tuple(moves.pads))
 
 

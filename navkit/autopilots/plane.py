@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from navkit._core import plane_flight
-from navkit._core.plane_flight import Kind
+from navkit._core.plane_flight import ItemKind
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import MAX_SECONDS, Flight, flight_of
 from navkit.autopilots.mission import Command
@@ -76,10 +76,10 @@ _FIXED = {
 _KEPT = (math.nan, math.nan, math.nan)
 _ALTITUDES = (-1000.0, 12_000.0)  # above sea level, where the model of the air holds
 _LOITERS = {
-    Command.LOITER_FOREVER: Kind.LOITER_FOREVER,
-    Command.LOITER_TURNS: Kind.LOITER_TURNS,
-    Command.LOITER_TIME: Kind.LOITER_TIME,
-    Command.LOITER_TO_ALTITUDE: Kind.LOITER_TO_ALTITUDE,
+    Command.LOITER_FOREVER: ItemKind.LOITER_FOREVER,
+    Command.LOITER_TURNS: ItemKind.LOITER_TURNS,
+    Command.LOITER_TIME: ItemKind.LOITER_TIME,
+    Command.LOITER_TO_ALTITUDE: ItemKind.LOITER_TO_ALTITUDE,
 }
 
 
@@ -87,7 +87,7 @@ class _Leg(NamedTuple):
     """As the kernel describes it."""
 
     item: int
-    kind: Kind
+    kind: ItemKind
     point: Triple
     airspeed: float
     radius: float = 0.0
@@ -140,7 +140,7 @@ def fly(
     legs = list(_legs(steps, is_px4, values))
     _check_air(legs, values, wind, home_altitude)
     start, heading = (legs[0].point, course) if course else _start(legs, is_px4)
-    if legs[0].kind == Kind.WAYPOINT and len(legs) > 1:  # it is there already, at the speed of the first leg
+    if legs[0].kind == ItemKind.WAYPOINT and len(legs) > 1:  # it is there already, at the speed of the first leg
         legs[0] = legs[0]._replace(airspeed=legs[1].airspeed, amount=0.0)
     tuning = {
         **values,
@@ -156,7 +156,7 @@ def fly(
     thinness = min(max(highest, 0) / 25_000, 0.15)
     doubt["per_stray"] += 3 * thinness
     airframes = _airframes(is_px4, thinness)[: 1 if course else None]
-    rows = plane_flight.fly(legs, start, heading, wind, tuning, airframes, doubt, MAX_SECONDS)
+    rows = plane_flight.fly_plane(legs, start, heading, wind, tuning, airframes, doubt, MAX_SECONDS)
     return flight_of(rows)
 
 
@@ -190,11 +190,11 @@ def _legs(steps: Sequence[Step], is_px4: bool, values: Mapping[str, float]) -> I
         asked = step.speeds.level or values["airspeed"]
         if is_px4 or not step.speeds.level or least <= asked <= most:  # ArduPlane ignores a speed beyond its limits
             airspeed = min(max(asked, least), most)
-        leg = _Leg(step.item, Kind.WAYPOINT, step.point, airspeed)
+        leg = _Leg(step.item, ItemKind.WAYPOINT, step.point, airspeed)
         if step.command == Command.DELAY:  # ArduPlane does not wait once it is armed
             if is_px4 and last:
                 yield leg._replace(
-                    kind=Kind.LOITER_TIME, point=last.point, radius=-values["loiter_radius"], amount=_delay(step)
+                    kind=ItemKind.LOITER_TIME, point=last.point, radius=-values["loiter_radius"], amount=_delay(step)
                 )
             continue
         if step.command == Command.RETURN:
@@ -233,7 +233,7 @@ def _takeoff(leg: _Leg, pitch_deg: float, is_px4: bool, values: Mapping[str, flo
         airspeed, climb = 1.2 * values["airspeed"], 1.8 * values["climb"]
     pitch = max(math.asin(min(climb / airspeed, 1)), 0 if is_px4 else math.radians(pitch_deg))
     gradient = math.tan(min(pitch, math.radians(min(values["most_pitch"], 45))))
-    return leg._replace(kind=Kind.TAKEOFF, airspeed=airspeed, amount=gradient)
+    return leg._replace(kind=ItemKind.TAKEOFF, airspeed=airspeed, amount=gradient)
 
 
 def _landing(leg: _Leg, is_px4: bool, values: Mapping[str, float]) -> _Leg:
@@ -242,20 +242,22 @@ def _landing(leg: _Leg, is_px4: bool, values: Mapping[str, float]) -> _Leg:
     least = values["least_airspeed"]
     usual = least if is_px4 else (least + values["airspeed"]) / 2
     airspeed = values["landing_airspeed"] if values["landing_airspeed"] > 0 else usual
-    return leg._replace(kind=Kind.LAND, airspeed=max(airspeed, least))
+    return leg._replace(kind=ItemKind.LAND, airspeed=max(airspeed, least))
 
 
 def _loiter(leg: _Leg, step: Step, is_px4: bool, usual_radius: float) -> _Leg:
     kind, (amount, second, third, fourth) = _LOITERS[step.command], step.params
-    asked = second if kind == Kind.LOITER_TO_ALTITUDE else third
+    asked = second if kind == ItemKind.LOITER_TO_ALTITUDE else third
     radius, lines_up = abs(asked), True
     if is_px4:
-        if kind == Kind.LOITER_TURNS:
+        if kind == ItemKind.LOITER_TURNS:
             raise NotModelledError(step.item, "PX4 does not loiter for a number of turns: give it a time")
-        lines_up = (amount if kind == Kind.LOITER_TO_ALTITUDE else second) > 0
-    elif kind == Kind.LOITER_TIME:  # only its direction is stored
+        lines_up = (amount if kind == ItemKind.LOITER_TO_ALTITUDE else second) > 0
+    elif kind == ItemKind.LOITER_TIME:  # only its direction is stored
         radius, amount = 0, int(min(amount, 65_535))
-    elif kind == Kind.LOITER_TURNS:  # a byte for each, with radii over 255 m in tens, and less than a turn in 256ths
+    elif (
+        kind == ItemKind.LOITER_TURNS
+    ):  # a byte for each, with radii over 255 m in tens, and less than a turn in 256ths
         radius, amount = _byte(radius) if radius <= 255 else 10 * _byte(radius / 10), _byte(amount) or amount
     else:
         radius = int(min(radius, 65_535))
@@ -267,29 +269,29 @@ def _return(leg: _Leg, last: _Leg | None, is_px4: bool, values: Mapping[str, flo
     height = values["return_height"]
     radius = -(values["return_radius"] if abs(values["return_radius"]) > 1 else values["loiter_radius"])
     if not is_px4:
-        yield leg._replace(kind=Kind.RETURN, point=(0.0, 0.0, math.nan if height < 0 else height), radius=radius)
+        yield leg._replace(kind=ItemKind.RETURN, point=(0.0, 0.0, math.nan if height < 0 else height), radius=radius)
         return
     # PX4 climbs where it is, never descends on the way, and comes down in a circle over home.
     if last and last.point[2] < height:
         climb = (math.nan, math.nan, height)
-        yield leg._replace(kind=Kind.LOITER_TO_ALTITUDE, point=climb, radius=radius, leaves_on_tangent=True)
+        yield leg._replace(kind=ItemKind.LOITER_TO_ALTITUDE, point=climb, radius=radius, leaves_on_tangent=True)
     height = max(height, last.point[2]) if last else height
-    yield leg._replace(kind=Kind.LOITER_TIME, point=(0.0, 0.0, height), radius=radius)
+    yield leg._replace(kind=ItemKind.LOITER_TIME, point=(0.0, 0.0, height), radius=radius)
     yield leg._replace(
-        kind=Kind.LOITER_FOREVER, point=(0.0, 0.0, min(height, values["return_loiter_height"])), radius=radius
+        kind=ItemKind.LOITER_FOREVER, point=(0.0, 0.0, min(height, values["return_loiter_height"])), radius=radius
     )
 
 
 def _start(legs: Sequence[_Leg], is_px4: bool) -> tuple[Triple, Triple]:
     """The place and the course."""
     first = legs[0]
-    is_launch = first.kind == Kind.TAKEOFF
-    if not is_launch and (first.kind in (Kind.LAND, Kind.RETURN) or math.isnan(sum(first.point))):
+    is_launch = first.kind == ItemKind.TAKEOFF
+    if not is_launch and (first.kind in (ItemKind.LAND, ItemKind.RETURN) or math.isnan(sum(first.point))):
         raise NotModelledError(
             first.item, "the plane's place before it is unknown: begin with a take-off or a waypoint"
         )
     x, y, z = (0.0, 0.0, 0.0) if is_launch else first.point
-    if not is_launch and first.kind != Kind.WAYPOINT:  # on the circle
+    if not is_launch and first.kind != ItemKind.WAYPOINT:  # on the circle
         return (x, y - first.radius, z), (1.0, 0.0, 0.0)
     for leg in legs if is_px4 else [*legs[1:], first]:  # ArduPlane keeps the heading that it is launched on
         east, north = leg.point[0] - x, leg.point[1] - y
@@ -310,7 +312,7 @@ def _check_air(legs: Sequence[_Leg], values: Mapping[str, float], wind: Triple, 
             f"a vertical wind of {wind[2]:g} m/s is too much for a plane that can {way} at {rate:g} m/s: "
             "give less wind, or the plane's own parameters"
         )
-    for leg in legs[legs[0].kind == Kind.WAYPOINT and len(legs) > 1 :]:
+    for leg in legs[legs[0].kind == ItemKind.WAYPOINT and len(legs) > 1 :]:
         if level >= leg.airspeed:
             raise NotModelledError(
                 leg.item, f"the wind of {level:g} m/s is not below its airspeed of {leg.airspeed:g} m/s: fly faster"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import Stop
+from navkit._core.bitgrid import CancelFlag
 from navkit.volume import Volume
 from navkit.volume.building.chunks import Chunk
 from navkit.volume.overlays.edits import Edit, edited_chunk, edited_volume
@@ -98,7 +98,7 @@ class History:
             self._staged = {key: chunk for key, chunk in self._staged.items() if key[1] > self.committed.number}
         return len(chosen)
 
-    def _chunk(self, moment: Moment, stop: Stop, key: tuple[int, int]) -> Chunk:
+    def _chunk(self, moment: Moment, stop: CancelFlag, key: tuple[int, int]) -> Chunk:
         index, _ = key
         edits = [edit for edit in moment.edits if index in edit.chunks]
         return edited_chunk(self._base, index, self._corners[index], edits, stop) if edits else self._originals[index]

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from navkit._core.bitgrid import Stop
-from navkit._core.pilot import Pilot
+from navkit._core.bitgrid import CancelFlag
+from navkit._core.pilot import SectionPlanner
 from navkit._core.planner import Method, Outcome, Planner
 from navkit._utils.validate import Floats, Triple, frozen
 from navkit.motion import FixedWing
@@ -23,7 +23,7 @@ from navkit.volume.overlays.masked_tier import masked
 from navkit.volume.overlays.masks import Mask
 
 _Result = TypeVar("_Result")
-Machine: TypeAlias = Planner | Pilot | SurfaceSearch
+Machine: TypeAlias = Planner | SectionPlanner | SurfaceSearch
 Job: TypeAlias = Generator[Machine, int, _Result]
 
 TURN_PENALTY = 0.02  # turn radii for each corner of a fixed wing's path
@@ -111,7 +111,7 @@ class Pathfinder:
         return outcome
 
 
-def run(job: Job[_Result], stop: Stop | None = None) -> _Result | None:
+def run(job: Job[_Result], stop: CancelFlag | None = None) -> _Result | None:
     """To the end, or until `stop` is requested."""
     try:
         planner = next(job)

@@ -11,7 +11,7 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from navkit._core import signals
-from navkit._core.bitgrid import Stop
+from navkit._core.bitgrid import CancelFlag
 from navkit._core.voxelize import Bins
 
 _Arguments = ParamSpec("_Arguments")
@@ -22,7 +22,7 @@ _prepared = threading.local()
 
 
 class Threads(ThreadPoolExecutor):
-    def __init__(self, count: int, stop: Stop | None = None) -> None:
+    def __init__(self, count: int, stop: CancelFlag | None = None) -> None:
         """With `stop`, their kernels heed it as those of the main thread heed Ctrl-C."""
         super().__init__(count, "navkit", None if stop is None else partial(signals.watch, stop))
 

@@ -146,7 +146,7 @@ class Volume:
         """The bytes that the octrees, the links and the ground's heights take when all are there."""
         tables = {*self._undilated, *(table for space in self._spaces for table in (space.tier, space.graph) if table)}
         octrees = {octree for table in tables if isinstance(table, Tier) for octree in table.octrees}
-        links = {links for table in tables if isinstance(table, Graph) for links in table.links}
+        links = {links for table in tables if isinstance(table, Graph) for links in table.portal_graphs}
         return sum(part.nbytes for parts in (tables, octrees, links) for part in parts) + self._context.ground.nbytes
 
     @property
@@ -393,13 +393,15 @@ class Volume:
     def _pages_in(self, region: Region | None) -> list[Page]:
         tables: list[Sequence[object]] = [tier.octrees for tier in self._undilated]
         for space in self._spaces:
-            tables += [space.tier.octrees, space.graph.links] if space.graph else [space.tier.octrees]
+            tables += [space.tier.octrees, space.graph.portal_graphs] if space.graph else [space.tier.octrees]
         parts = (table[index] for index in self._grid.chunks_meeting(self._corners(region)) for table in tables)
         return list(dict.fromkeys(part for part in parts if isinstance(part, Page)))
 
     def _chunks(self) -> list[Chunk]:
         nothing = [None] * math.prod(self._grid.chunks)
-        tiers = [map(Layer, own.tier.octrees, own.graph.links if own.graph else nothing) for own in self._spaces]
+        tiers = [
+            map(Layer, own.tier.octrees, own.graph.portal_graphs if own.graph else nothing) for own in self._spaces
+        ]
         objects = self._objects.octrees if self._objects else nothing
         return list(map(Chunk, self._occupancy.octrees, zip(*tiers, strict=True), objects))
 

@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 from weakref import WeakSet
 
-from navkit._core.bitgrid import Stop
+from navkit._core.bitgrid import CancelFlag
 from navkit._utils import validate
 from navkit.errors import InputError
 from navkit.volume.threads import Threads
@@ -44,7 +44,7 @@ class Workers:
     def __init__(self, threads: int | None, progress: Progress, executor: Executor | Cluster | None = None) -> None:
         if not (progress is None or isinstance(progress, bool) or callable(progress)):
             raise InputError(f"progress must be None, True, False or a function of (done, total), not {progress!r}")
-        self.stop = Stop()
+        self.stop = CancelFlag()
         self.threads = thread_count(threads)
         if isinstance(executor, Cluster):
             self.threads = self.threads if threads else sum(executor.nthreads().values()) or self.threads

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.flood import Flood
+from navkit._core.flood import FlowFieldSearch
 from navkit._core.planner import Outcome
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
@@ -47,7 +47,7 @@ class FlowField:
         self.goal: Triple = request.places[0]
         self._shortcuts = request.book.shortcuts if request.book else []
         self._targets = [self.goal, *(shortcut.start for shortcut in self._shortcuts)]
-        self._floods: dict[int, Flood] = {}  # by target
+        self._floods: dict[int, FlowFieldSearch] = {}  # by target
         self._rests = self._rests_of_targets()
 
     @reads_pages
@@ -91,10 +91,12 @@ class FlowField:
                     raise
         return answers
 
-    def _new_flood(self, target: int) -> Flood:
+    def _new_flood(self, target: int) -> FlowFieldSearch:
         request = self._request
         side, costs = max(request.volume.shape), request.book.costs if request.book else None
-        return Flood(request.space.tier, costs, self._targets[target], side * _SPAN_SHARE, side * _FINEST_SHARE)
+        return FlowFieldSearch(
+            request.space.tier, costs, self._targets[target], side * _SPAN_SHARE, side * _FINEST_SHARE
+        )
 
     def _rests_of_targets(self) -> Floats:
         """From each to the goal, taking its link."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._core.planner import Outcome
-from navkit._core.snapping import Seeker
+from navkit._core.snapping import FreePlaceSearch
 from navkit._utils.validate import Floats, Triple
 from navkit.planning.pathfinder import Job, Path, Pathfinder
 from navkit.planning.request import Request
@@ -64,7 +64,7 @@ def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
     reached, steps = {int(components[0])}, components[1:].reshape(-1, 2).tolist()
     while onward := {end for begin, end in steps if begin in reached} - reached:
         reached |= onward
-    nearest = (Seeker(graph.tier, goal).in_component(graph, component) for component in sorted(reached))
+    nearest = (FreePlaceSearch(graph.tier, goal).in_component(graph, component) for component in sorted(reached))
     return min(nearest, key=lambda place: math.dist(place, goal))
 
 

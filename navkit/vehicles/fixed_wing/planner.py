@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.pilot import Pilot
+from navkit._core.pilot import SectionPlanner
 from navkit._utils.validate import Floats, Triple
 from navkit.motion import FixedWing
 from navkit.planning.explain.failures import Failure, explain_limit
@@ -118,7 +118,7 @@ def _section(
     nearest: Triple = starts[0].place
     for attempt in _attempts(request, air):
         pilot = _pilot(request, air, attempt, starts, goals)
-        if not isinstance(pilot, Pilot):
+        if not isinstance(pilot, SectionPlanner):
             nearest = pilot
             continue
         straight, along = pilot.least_cost_along(path[[0, -1]]), pilot.least_cost_along(path)
@@ -142,17 +142,19 @@ def _section(
 
 def _pilot(
     request: Request, air: Air, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
-) -> Pilot | Triple:
+) -> SectionPlanner | Triple:
     """Or the place of a loiter that there is no room to roll into or out of."""
     costs = request.book.costs if request.book else None
-    pilot = Pilot(request.space.tier, costs, air.frame, air.wind.tolist(), attempt.margin)
+    pilot = SectionPlanner(request.space.tier, costs, air.frame, air.wind.tolist(), attempt.margin)
     for is_goal, ends in ((False, starts), (True, goals)):
         if not sum(pilot.add_end(is_goal, *end) for end in ends):
             return ends[0].place
     return pilot
 
 
-def _fit(request: Request, air: Air, finder: Pathfinder, pilot: Pilot, path: Floats, replans: int) -> Job[None]:
+def _fit(
+    request: Request, air: Air, finder: Pathfinder, pilot: SectionPlanner, path: Floats, replans: int
+) -> Job[None]:
     """The edge that no leg gets past becomes tabu where it meets its corner, and another path is tried."""
     tabu: list[Mask] = []
     while (edge := pilot.fit(path)) >= 0 and len(tabu) < replans and len(path) > 2:
@@ -168,7 +170,7 @@ def _fit(request: Request, air: Air, finder: Pathfinder, pilot: Pilot, path: Flo
     pilot.shorten()
 
 
-def _search(finder: Pathfinder, pilot: Pilot, attempt: _Attempt, needs_guide: bool, steps: int) -> Job[None]:
+def _search(finder: Pathfinder, pilot: SectionPlanner, attempt: _Attempt, needs_guide: bool, steps: int) -> Job[None]:
     pilot.begin(needs_guide, attempt.fineness, attempt.greed, min(steps, finder.expansions_left))
     yield pilot
     finder.count_poses(pilot.expansions)
@@ -186,7 +188,7 @@ def _is_trapped(
         [end.backward() for end in goals],
         [end.backward() for end in starts],
     )
-    if not isinstance(pilot, Pilot):
+    if not isinstance(pilot, SectionPlanner):
         return False
     yield from _search(finder, pilot, attempt, False, _PROBING_STEPS)
     return math.isinf(pilot.cost) and pilot.expansions < _PROBING_STEPS

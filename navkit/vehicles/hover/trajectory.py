@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._core.costs import Costs
-from navkit._core.hover import Flight, braking_distance
+from navkit._core.hover import TrajectoryFitter, braking_distance
 from navkit._core.space import Tier
 from navkit._utils.validate import Floats, Triple
 from navkit.geometry import Runway
@@ -52,7 +52,7 @@ class Fit(NamedTuple):
     arrivals: list[float]
     pins: tuple[Pin, ...]
     margin: float  # kept all along, in metres
-    flight: Flight
+    flight: TrajectoryFitter
 
 
 class Misfit(NamedTuple):
@@ -135,12 +135,12 @@ class Course(NamedTuple):
         pieces = Pieces(first.place, last.place, final_velocity, self.bounds, durations, states)
         return Fit(pieces, arrivals, pins, 0.0 if flight.is_waived else margin, flight)
 
-    def _flight(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> Flight:
+    def _flight(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> TrajectoryFitter:
         vehicle = self.vehicle
         speed = self.throttle * vehicle.max_speed
         rates = (self.throttle * (own or _UNLIMITED * speed) for own in (vehicle.max_climb, vehicle.max_descent))
         limits = (speed, vehicle.max_accel, vehicle.max_jerk, *rates)
-        flight = Flight(self.tier, self.costs, [limit * _WITHIN for limit in limits], vehicle.max_speed)
+        flight = TrajectoryFitter(self.tier, self.costs, [limit * _WITHIN for limit in limits], vehicle.max_speed)
         for i, stop in enumerate(self.stops):
             if i:
                 _add_section(flight, sections[i - 1])
@@ -150,7 +150,7 @@ class Course(NamedTuple):
         return flight
 
 
-def _add_section(flight: Flight, section: Section) -> None:
+def _add_section(flight: TrajectoryFitter, section: Section) -> None:
     """Without its stops."""
     if section.lead_out is not None:
         flight.add_corners(np.array([section.lead_out]), True)

@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from navkit._core.climb import ClimbSearch
-from navkit._core.perching import gap_at, perch, write_normals
-from navkit._core.shell import TOLERANCE, Cling
+from navkit._core.perching import gap_at, place_on_shell, write_normals
+from navkit._core.shell import TOLERANCE, ClimbSpace
 from navkit._utils.validate import Floats, Triple, frozen
 from navkit.motion import Climber
 from navkit.planning.request import Request
@@ -23,12 +23,12 @@ class ClimbSurface:
         inset = request.radius * np.reshape(request.base._overhangs, (2, 3))
         low, high = (request.base.bounds + inset * [[1], [-1]]).tolist()
         rules = request.space.tier if request.book and request.book.barriers else None
-        self._cling = Cling(request.base._occupancy, rules, request.radius, low, high)
+        self._cling = ClimbSpace(request.base._occupancy, rules, request.radius, low, high)
         self._settled: dict[tuple[Triple, float], Triple | None] = {}
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
         if (place, reach) not in self._settled:
-            self._settled[place, reach] = perch(self._cling, place, reach)
+            self._settled[place, reach] = place_on_shell(self._cling, place, reach)
         return self._settled[place, reach]
 
     def why_not(self, place: Triple) -> str:

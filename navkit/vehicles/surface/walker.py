@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import warnings
 
-from navkit._core.floors import Floors, Footing
+from navkit._core.floors import Floors, FloorStatus
 from navkit._core.space import Tier
 from navkit._core.walks import WalkSearch
 from navkit._utils.validate import Floats, Triple
@@ -30,25 +30,25 @@ class WalkSurface:
         self._floors = Floors(base._occupancy, *rules, self._gait, terrain, base._objects, bool(remedy))
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
-        footing, height = self._floors.footing(place)
-        if footing == Footing.FIRM:
+        footing, height = self._floors.status(place)
+        if footing == FloorStatus.FIRM:
             return (place[0], place[1], height)
         return self._floors.nearest(place, reach + self._request.volume.voxel_size) if reach else None
 
     def why_not(self, place: Triple) -> str:
-        footing, height = self._floors.footing(place)
+        footing, height = self._floors.status(place)
         walker, volume = self._vehicle, self._request.volume
-        if footing == Footing.LOW and height + walker.height + volume.voxel_size > volume.bounds[1, 2]:
+        if footing == FloorStatus.LOW and height + walker.height + volume.voxel_size > volume.bounds[1, 2]:
             return (
                 f"has less than the walker's {walker.height:g} m up to the top of the bounds. Build with more headroom."
             )
-        is_off = footing in (Footing.NO_FLOOR, Footing.EDGE)
+        is_off = footing in (FloorStatus.NO_FLOOR, FloorStatus.EDGE)
         causes: dict[int, str] = {
-            Footing.NO_FLOOR: "is not on a floor, and a walker's places are those of its feet",
-            Footing.STEEP: f"is on a slope that may be over {walker.max_slope_deg:g} degrees",
-            Footing.LOW: f"has less than {walker.height:g} m of headroom over the walker's footprint",
-            Footing.EDGE: f"is within {self._request.radius:g} m of a wall or a drop, as far as the voxels show",
-            Footing.RULED_OUT: "is ruled out by a hard rule",
+            FloorStatus.NO_FLOOR: "is not on a floor, and a walker's places are those of its feet",
+            FloorStatus.STEEP: f"is on a slope that may be over {walker.max_slope_deg:g} degrees",
+            FloorStatus.LOW: f"has less than {walker.height:g} m of headroom over the walker's footprint",
+            FloorStatus.EDGE: f"is within {self._request.radius:g} m of a wall or a drop, as far as the voxels show",
+            FloorStatus.RULED_OUT: "is ruled out by a hard rule",
         }
         return f"{causes[footing]}. Move it, or pass snap= to have it moved.{self._beyond_terrain * is_off}"
 

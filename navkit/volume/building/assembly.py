@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from navkit._core.bitgrid import Stop
+from navkit._core.bitgrid import CancelFlag
 from navkit._core.graph import Graph
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
@@ -38,7 +38,7 @@ class FreeSpace(NamedTuple):
 class SortedScenery:
     """The scenery, and which of it comes near each chunk."""
 
-    def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, stop: Stop) -> None:
+    def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, stop: CancelFlag) -> None:
         self._scenery, self._grid, self._recipe = scenery, grid, recipe
         bins = [Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(6)]
         self._sheets, self._surfaces, self._boxes, self._filled_cells, self._cells, unlisted = bins

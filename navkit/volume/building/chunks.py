@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import BitGrid, CancelFlag
 from navkit._core.dilate import dilated, reach_of
-from navkit._core.linking import links_of
-from navkit._core.links import Links
+from navkit._core.linking import build_portal_graph
+from navkit._core.links import PortalGraph
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
 from navkit._core.scans import block_cells, block_tops
@@ -95,7 +95,7 @@ def _all_of(rows: Rows) -> Rows:
 
 class Layer(NamedTuple):
     octree: Octree | Page
-    links: Links | Page | None
+    links: PortalGraph | Page | None
 
 
 class Chunk(NamedTuple):
@@ -109,8 +109,8 @@ class Chunk(NamedTuple):
         return sum(part.nbytes for part in parts if part is not None)
 
 
-def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = None) -> Chunk:
-    stop = stop or Stop()
+def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> Chunk:
+    stop = stop or CancelFlag()
     corner, size = geometry.corner, recipe.size_of(geometry.corner)
     voxels, objects = _voxelize_objects(recipe, geometry, stop), None
     if recipe.with_objects:
@@ -134,11 +134,11 @@ def empty_octree(chunk_level: int) -> Octree:
 
 def layer_of(bits: BitGrid, corner: Index, recipe: Recipe, octree: Octree | None = None) -> Layer:
     """`octree` is that of the bits, if it has been made already."""
-    links = links_of(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None
+    links = build_portal_graph(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None
     return Layer(octree or Octree(bits, corner, recipe.size_of(corner), recipe.chunk_level), links)
 
 
-def voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
+def voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
     return _with_terrain(_voxelize_objects(recipe, geometry, stop), recipe, geometry)
 
 
@@ -158,7 +158,7 @@ def _with_terrain(objects: BitGrid, recipe: Recipe, geometry: ChunkGeometry) -> 
     return voxels
 
 
-def _voxelize_objects(recipe: Recipe, geometry: ChunkGeometry, stop: Stop) -> BitGrid:
+def _voxelize_objects(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
     voxels, halo = _with_halo(recipe, geometry.corner), recipe.halo
     block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
     side = (1 << recipe.chunk_level) + 2 * halo

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import BitGrid, CancelFlag
 from navkit._core.dilate import dilated
 from navkit._core.octree import Octree
 from navkit._core.space import Tier
@@ -83,7 +83,7 @@ class Clearing:
         low, high = np.ceil(low - grid.slack / 4), np.floor(high + grid.slack / 4)
         self.boxes: Boxes = np.array([[*low, *high]] if (low < high).all() else [], np.int32).reshape(-1, 6)
         bins = Bins(grid.chunks, grid.chunk_level, halo)
-        bins.add_boxes(self.boxes, Stop())
+        bins.add_boxes(self.boxes, CancelFlag())
         self.chunks = frozenset(bins.used())
 
 
@@ -97,7 +97,7 @@ def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) 
     return assembled(base._grid, chunks, base.radius_tiers, context, base._shelf)
 
 
-def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: Stop) -> Chunk:
+def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: CancelFlag) -> Chunk:
     """With the edits made in their order."""
     draft = _Draft(base, corner, stop)
     for edit in edits:
@@ -111,7 +111,7 @@ def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit],
 class _Draft:
     """One chunk and its halo, as dense bits."""
 
-    def __init__(self, base: Volume, corner: Index, stop: Stop) -> None:
+    def __init__(self, base: Volume, corner: Index, stop: CancelFlag) -> None:
         self.recipe = base._recipe
         self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
         self._blocked = self._empty(self.recipe.halo)  # what has to be dilated anew

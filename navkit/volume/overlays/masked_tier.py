@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import BitGrid, CancelFlag
 from navkit._core.dilate import dilated
 from navkit._core.graph import Graph
 from navkit._core.space import Tier
@@ -65,7 +65,7 @@ def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) 
     cover = mask.cover_of(low, high)
     if cover is not Cover.SOME:
         return cover is Cover.ALL
-    voxels = _painted(_scene(volume), low, high, [mask], Stop())
+    voxels = _painted(_scene(volume), low, high, [mask], CancelFlag())
     return any(voxels.is_blocked((x, y, height)) for height in range(z, last + 1))
 
 
@@ -73,7 +73,7 @@ def _scene(volume: Volume) -> Scene:
     return Scene(volume._occupancy, volume._grid, volume._overhangs, volume._context.ground)
 
 
-def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: Stop) -> BitGrid:
+def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:
     """The masks have one radius."""
     canvas = Canvas(scene, low, high, masks[0].halo, stop)
     for mask in masks:
@@ -110,13 +110,13 @@ def _known(
         earlier = list(_built.get(volume, ()))
     layers = {key: layer for known in earlier for key in keys if (layer := known.get(key))}
     if base is not None and (base.graph is not None or not with_links):
-        links = base.graph.links if base.graph and with_links else [None] * len(keys)
+        links = base.graph.portal_graphs if base.graph and with_links else [None] * len(keys)
         untouched = zip(keys, tasks, base.tier.octrees, links, strict=True)
         layers.update((key, Layer(octree, own)) for key, task, octree, own in untouched if task.masks == [])
     return layers
 
 
-def _layer(task: _Task, recipe: Recipe, scene: Scene, base: Tier | None, stop: Stop) -> Layer:
+def _layer(task: _Task, recipe: Recipe, scene: Scene, base: Tier | None, stop: CancelFlag) -> Layer:
     low, size = task.corner, recipe.size_of(task.corner)
     x, y, z = (first + side for first, side in zip(low, size, strict=True))
     voxels = BitGrid([first - 1 for first in low], (x + 1, y + 1, z + 1))

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import BitGrid, Stop
+from navkit._core.bitgrid import BitGrid, CancelFlag
 from navkit._core.dilate import Metric, dilated, reach_of
 from navkit._core.scans import block_tops
 from navkit._core.space import Tier
@@ -112,7 +112,7 @@ class Scene:
 class Canvas:
     """Paints masks of one radius over a chunk and their halo."""
 
-    def __init__(self, scene: Scene, low: Index, high: Index, halo: int, stop: Stop) -> None:
+    def __init__(self, scene: Scene, low: Index, high: Index, halo: int, stop: CancelFlag) -> None:
         self._scene, self._stop = scene, stop
         self._window = np.concatenate([np.subtract(low, halo), np.add(high, halo)])
         self._beyond = slabs_beyond(scene.grid.size)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.links import Links
+from navkit._core.links import PortalGraph
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
 from navkit._utils.validate import Floats
@@ -89,9 +89,9 @@ def octree_of(block: Block, recipe: Recipe) -> Octree:
     return octree
 
 
-def links_of(block: Block, corners: Iterable[Index], recipe: Recipe) -> Links:
+def links_of(block: Block, corners: Iterable[Index], recipe: Recipe) -> PortalGraph:
     """Checked for each of the places where they stand."""
-    arrays, links = _arrays(block, ARRAY_COUNT), Links()
+    arrays, links = _arrays(block, ARRAY_COUNT), PortalGraph()
     for corner in corners:
         check_links(arrays, corner, recipe)
     links.__setstate__(arrays)
@@ -100,9 +100,9 @@ def links_of(block: Block, corners: Iterable[Index], recipe: Recipe) -> Links:
     return links
 
 
-def _block_of(part: Octree | Links | Page) -> Block:
+def _block_of(part: Octree | PortalGraph | Page) -> Block:
     content = part.pager.read(part) if isinstance(part, Page) else part
-    return _packed(content.to_bytes(), content.nbytes, content.rim_bytes() if isinstance(content, Links) else b"")
+    return _packed(content.to_bytes(), content.nbytes, content.rim_bytes() if isinstance(content, PortalGraph) else b"")
 
 
 def _packed(arrays: Iterable[bytes], size: int, rim: bytes) -> Block:

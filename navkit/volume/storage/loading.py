@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from navkit._core.links import Links
+from navkit._core.links import PortalGraph
 from navkit._core.octree import Octree
 from navkit._core.paging import Page
 from navkit._utils import validate
@@ -96,9 +96,9 @@ class _Archive(Shelf):
             return Page(self, number, size, None)
         with within(f"{DAMAGED}, in block {number}"):
             check_rim(rim, size)
-        return Page(self, number, size, Links.of_rim(rim))
+        return Page(self, number, size, PortalGraph.of_rim(rim))
 
-    def fetch(self, page: Page) -> Octree | Links:
+    def fetch(self, page: Page) -> Octree | PortalGraph:
         with within(f"cannot read {self._file}"), _as_damage():
             block = blocks.Block(self._listing.entries[page.number], self._data(page.number))
             with within(f"{DAMAGED}, in block {page.number}"):

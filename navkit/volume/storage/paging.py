@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable
 from typing import ParamSpec, TypeVar
 
 from navkit._core.bitgrid import BitGrid
-from navkit._core.links import Links
+from navkit._core.links import PortalGraph
 from navkit._core.octree import Octree
 from navkit._core.paging import Page, Pager
 from navkit.errors import InputError
@@ -33,13 +33,13 @@ class Shelf(Pager):
         solid.invert()
         super().__init__(Octree(solid, (0, 0, 0), (1, 1, 1), chunk_level), keeps_all=max_bytes == math.inf)
         self.max_bytes, self.nbytes = max_bytes, 0
-        self._contents: OrderedDict[int, Octree | Links] = OrderedDict()
+        self._contents: OrderedDict[int, Octree | PortalGraph] = OrderedDict()
         self._pins: Counter[Page] = Counter()
 
-    def fetch(self, page: Page) -> Octree | Links:
+    def fetch(self, page: Page) -> Octree | PortalGraph:
         raise NotImplementedError
 
-    def read(self, page: Page) -> Octree | Links:
+    def read(self, page: Page) -> Octree | PortalGraph:
         with lock:
             if page.number in self._contents:
                 self._contents.move_to_end(page.number)

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from navkit import __version__
-from navkit._core.bitgrid import Stop
+from navkit._core.bitgrid import CancelFlag
 from navkit._utils.files import put_in_place, replacing, writing
 from navkit.errors import InputError
 from navkit.volume.building.assembly import Worklist
@@ -73,7 +73,7 @@ def _finish(database: sqlite3.Connection, header: Header, settings: str, records
     tables.write_listing(database, settings, records)
 
 
-def _built_record(recipe: Recipe, geometry: ChunkGeometry, stop: Stop | None = None) -> list[Block]:
+def _built_record(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> list[Block]:
     return record_of(build_chunk(recipe, geometry, stop), recipe)
 
 

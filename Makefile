@@ -1,7 +1,7 @@
 # Each target sets up what it needs in .venv, and rebuilds the kernels that have changed.
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(wildcard navkit/_core/*.pyx navkit/_core/*.pxd navkit/_core/*.h)
+KERNELS := $(wildcard navkit/_core/*/*.p[xy][dxi] navkit/_core/*/*.h)
 INSTALL := NAVKIT_COMPILED_IN_PLACE=1 PYTHONWARNINGS=ignore $(BIN)/python -m pip install -q --no-build-isolation -e
 PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 ASV := $(BIN)/asv --config asv_bench/asv.conf.json
@@ -24,7 +24,7 @@ sanitize: build .venv/.test
 lint: build .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(abspath $(BIN)):$$PATH" cython-lint navkit/_core/*.pyx navkit/_core/*.pxd
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint navkit/_core
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest navkit._core --mypy-config-file pyproject.toml --allowlist .ci/stubtest-allowlist.txt
 	$(BIN)/lint-imports

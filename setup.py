@@ -1,19 +1,28 @@
 """Builds the Cython kernels. NAVKIT_DEBUG=1 adds bounds checks, AddressSanitizer and UBSan."""
 
 import os
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
 
-from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 DEBUG = os.environ.get("NAVKIT_DEBUG") == "1"
 COMPILED_IN_PLACE = os.environ.get("NAVKIT_COMPILED_IN_PLACE") == "1"  # by the Makefile: pip would start afresh
 BUILD = "build/debug" if DEBUG else "build/release"
-CORE = "navkit/_core"
+CORE = Path("navkit/_core")
+SHARED = "navkit._core._cyutility"  # Cython's support code, compiled once for all extensions
 CPUS = os.cpu_count() or 1
 MOST_TRANSLATORS = 16  # each takes memory, and Windows refuses a pool of over 61
+DIRECTIVES = {
+    "boundscheck": DEBUG,
+    "initializedcheck": DEBUG,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
 
 
 def compiler_flags() -> tuple[list[str], list[str]]:
@@ -29,35 +38,61 @@ def compiler_flags() -> tuple[list[str], list[str]]:
     return [*common, *sanitizers, *checks], sanitizers
 
 
-compile_flags, link_flags = compiler_flags()
-kernels = Extension(
-    "*",
-    [f"{CORE}/*.pyx"],
-    language="c++",
-    include_dirs=[CORE],
-    depends=sorted(header.as_posix() for header in Path(CORE).glob("*.h")),
-    extra_compile_args=compile_flags,
-    extra_link_args=link_flags,
-)
-directives = {
-    "boundscheck": DEBUG,
-    "initializedcheck": DEBUG,
-    "wraparound": False,
-    "cdivision": True,
-    "auto_pickle": False,
-}
+def extension(name: str, source: Path) -> Extension:
+    compile_flags, link_flags = compiler_flags()
+    return Extension(
+        name,
+        [source.as_posix()],
+        language="c++",
+        include_dirs=[(CORE / "common").as_posix()],
+        depends=[header.as_posix() for header in CORE.rglob("*.h")],
+        extra_compile_args=compile_flags,
+        extra_link_args=link_flags,
+    )
 
 
 def extensions() -> list[Extension]:
-    translate = partial(cythonize, kernels, build_dir=BUILD, compiler_directives=directives)
-    try:
-        return translate(nthreads=min(CPUS, MOST_TRANSLATORS))
-    except (NotImplementedError, OSError):  # a sandbox without semaphores has no pool of processes
-        return translate()
+    kernels = [extension(".".join(source.with_suffix("").parts), source) for source in sorted(CORE.rglob("*.pyx"))]
+    return [*kernels, Extension(SHARED, [(CORE / "_cyutility.c").as_posix()], extra_compile_args=["-O1", "-g0"])]
+
+
+class BuildKernels(build_ext):
+    """Translates only when there is something to compile, and compiles the largest files first."""
+
+    def build_extensions(self) -> None:
+        from Cython.Build import cythonize
+
+        (Path(BUILD) / CORE).mkdir(parents=True, exist_ok=True)  # Cython does not make it for the shared module
+        translate = partial(
+            cythonize,
+            self.extensions,
+            build_dir=BUILD,
+            compiler_directives=DIRECTIVES,
+            shared_utility_qualified_name=SHARED,
+        )
+        try:
+            translated = translate(nthreads=min(CPUS, MOST_TRANSLATORS))
+        except (NotImplementedError, OSError):  # a sandbox without semaphores has no pool of processes
+            translated = translate()
+        sources = {module.name: module.sources for module in translated}
+        for module in self.extensions:
+            module.sources = sources[module.name]
+        self.extensions.sort(key=lambda module: os.path.getsize(module.sources[0]), reverse=True)
+        self.use_ccache()
+        super().build_extensions()
+
+    def use_ccache(self) -> None:
+        if self.compiler.compiler_type != "unix" or not shutil.which("ccache"):
+            return
+        for name in ("compiler_so", "compiler_so_cxx"):
+            command = getattr(self.compiler, name)
+            if "cache" not in command[0]:
+                self.compiler.set_executable(name, ["ccache", *command])
 
 
 if __name__ == "__main__":  # where processes are spawned, each of Cython's imports this file
     setup(
         ext_modules=[] if COMPILED_IN_PLACE else extensions(),
+        cmdclass={"build_ext": BuildKernels},
         options={"build": {"build_base": BUILD}, "build_ext": {"parallel": CPUS}},
     )

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from navkit._core.bitgrid import BitGrid, CancelFlag
-from navkit._core.dilate import dilated
-from navkit._core.linking import build_portal_graph
-from navkit._core.octree import Octree
-from navkit._core.voxelize import block_triangles
+from navkit._core.common.signals import CancelFlag
+from navkit._core.graph.graph import build_portal_graph
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.octree import Octree
+from navkit._core.voxelize.voxelize import block_triangles, dilated
 
 from .adapters import grids
 from .common import CITIES, SMALL, build, median_ratio, needs_peer, scene, seconds, unit

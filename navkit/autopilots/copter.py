@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core import copter_flight
+from navkit._core.flight import flight
 from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.flight import MAX_SECONDS, Flight, Pad, flight_of
 from navkit.autopilots.mission import Command
@@ -134,7 +134,7 @@ def fly(
         "top_airspeed": top,
         "softening": max(2 * values.get("response", 0.15), 0.1),
     }
-    log = copter_flight.fly_copter(np.array(moves.rows), settings, wind, MAX_SECONDS)
+    log = flight.fly_copter(np.array(moves.rows), settings, wind, MAX_SECONDS)
     return flight_of(np.frombuffer(log).reshape(-1, 6), tuple(moves.pads))
 
 

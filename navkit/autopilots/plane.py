@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from navkit._core import plane_flight
-from navkit._core.plane_flight import ItemKind
+from navkit._core.flight import flight
+from navkit._core.flight.flight import ItemKind
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import MAX_SECONDS, Flight, flight_of
 from navkit.autopilots.mission import Command
@@ -156,13 +156,13 @@ def fly(
     thinness = min(max(highest, 0) / 25_000, 0.15)
     doubt["per_stray"] += 3 * thinness
     airframes = _airframes(is_px4, thinness)[: 1 if course else None]
-    rows = plane_flight.fly_plane(legs, start, heading, wind, tuning, airframes, doubt, MAX_SECONDS)
+    rows = flight.fly_plane(legs, start, heading, wind, tuning, airframes, doubt, MAX_SECONDS)
     return flight_of(rows)
 
 
 def thinness_at(altitude: float) -> float:
     """True airspeed, as a multiple of the equivalent one."""
-    return math.exp(altitude / plane_flight.THINNING)
+    return math.exp(altitude / flight.THINNING)
 
 
 def turn_width(values: Mapping[str, float], speed: float, wind: float) -> float:

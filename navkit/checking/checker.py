@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from navkit._core.clearance import first_fault
+from navkit._core.collision.collision import first_fault
 from navkit._utils import validate
 from navkit._utils.validate import Floats, Triple
 from navkit.geometry import LatLon

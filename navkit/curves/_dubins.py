@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit._core import dubins as kernel
+from navkit._core.wing import wing as kernel
 from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.errors import InputError

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core import gaps
-from navkit._core.gridding import grid_points
+from navkit._core.terrain import terrain
+from navkit._core.terrain.terrain import grid_points
 from navkit._utils.validate import Floats
 
 Mask = NDArray[np.bool_]
@@ -155,7 +155,7 @@ def closed_tops(cells: Cells, footprint: Footprint, banks: Cells | None = None) 
 
     narrow = 2 * footprint.cells.size
     wide = max(narrow, min(math.sqrt(footprint.area) / 4, _WIDEST_MOUTH))
-    closed = gaps.closed(levels(banks or cells), wide / cells.size)
+    closed = terrain.closed(levels(banks or cells), wide / cells.size)
     if banks:
         np.copyto(closed, levels(cells), where=np.isnan(closed))
-    return np.asarray(np.fmax(spread(np.fmax, cells.high, reach), gaps.closed(closed, narrow / cells.size)))
+    return np.asarray(np.fmax(spread(np.fmax, cells.high, reach), terrain.closed(closed, narrow / cells.size)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import CancelFlag
+from navkit._core.common.signals import CancelFlag
 from navkit.volume import Volume
 from navkit.volume.building.chunks import Chunk
 from navkit.volume.overlays.edits import Edit, edited_chunk, edited_volume

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from navkit._core.meter import path_cost
+from navkit._core.costs.costs import path_cost
 from navkit._utils.validate import Floats
 from navkit.autopilots.model import Model
 from navkit.autopilots.plane import TURNING, thinness_at

@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils import validate
 from navkit.planning.pathfinder import METHOD_NAMES
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, METHODS, Place

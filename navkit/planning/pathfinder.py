@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from navkit._core.bitgrid import CancelFlag
-from navkit._core.pilot import SectionPlanner
-from navkit._core.planner import Method, Outcome, Planner
+from navkit._core.common.signals import CancelFlag
+from navkit._core.search.search import Method, Outcome, Planner
+from navkit._core.wing.wing import SectionPlanner
 from navkit._utils.validate import Floats, Triple, frozen
 from navkit.motion import FixedWing
 from navkit.planning.request import Request

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, TypeAlias, TypedDict, cast
 
 from numpy.typing import ArrayLike
 
-from navkit._core import planner
-from navkit._core.meter import path_cost
+from navkit._core.costs.costs import path_cost
+from navkit._core.search import search
 from navkit._utils import validate
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
@@ -36,9 +36,9 @@ Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter | Runway
 Method = Literal["auto", "direct", "hierarchical"]
 Order = Literal["given", "cheapest"]
 METHODS: dict[Method, int] = {
-    "auto": int(planner.Method.AUTO),
-    "direct": int(planner.Method.DIRECT),
-    "hierarchical": int(planner.Method.HIERARCHICAL),
+    "auto": int(search.Method.AUTO),
+    "direct": int(search.Method.DIRECT),
+    "hierarchical": int(search.Method.HIERARCHICAL),
 }
 DEFAULT_HEURISTIC_SCALE = 1.05
 MAX_HEURISTIC_SCALE = 1000

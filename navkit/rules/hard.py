@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navkit._core.dilate import reach_of
+from navkit._core.voxelize.voxelize import reach_of
 from navkit._utils.validate import Triple
 from navkit.errors import InputError
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere, Voxels, Water

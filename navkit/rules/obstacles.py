@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core import queries, sweep
-from navkit._core.space import Tier
+from navkit._core.collision import collision
+from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats
 from navkit.rules.rulebook import Barrier
 from navkit.volume import Volume
@@ -52,7 +52,7 @@ class Obstacles:
         """The row, and the name of the solid that it touches."""
         touches = [(int(row), UNSEEN) for row in np.flatnonzero(self._beyond_faces(balls).any(axis=1))[:1]]
         for layer in self.solids:
-            for row in sweep.touching_steps(layer.tier, self._under_top(layer, balls, slice(2, 3)), 1):
+            for row in collision.touching_steps(layer.tier, self._under_top(layer, balls, slice(2, 3)), 1):
                 touches.append((row, self._name_near(layer, balls[row : row + 2])))
         self.volume._raise_if_unread()
         return min(touches, default=None)
@@ -61,10 +61,10 @@ class Obstacles:
         """The first row whose centre is farther than `tolerance` beyond a limit, and the name of that."""
         for layer in self.limits:
             table = self._under_top(layer, balls, slice(2, 3))
-            rows = np.array(sweep.touching_steps(layer.tier, table, len(table)), int)
+            rows = np.array(collision.touching_steps(layer.tier, table, len(table)), int)
             centres = np.clip(table[rows, :3], *self.volume.bounds)
             free = np.empty_like(centres)
-            queries.nearest_free(layer.tier, tolerance, centres, free)
+            collision.nearest_free(layer.tier, tolerance, centres, free)
             for row in rows[np.isnan(free[:, 0])][:1].tolist():
                 return row, self._name_near(layer, balls[row : row + 1])
         return None
@@ -76,7 +76,7 @@ class Obstacles:
         yield rows, beyond[rows, :3] - beyond[rows, 3:]
         for layer in layers:
             rows = _sparse(
-                np.array(sweep.touching_steps(layer.tier, np.ascontiguousarray(balls), len(balls)), int), stride
+                np.array(collision.touching_steps(layer.tier, np.ascontiguousarray(balls), len(balls)), int), stride
             )
             ahead = np.minimum(rows + 1, len(balls) - 1)
             centres, radii = (balls[rows, :3] + balls[ahead, :3]) / 2, np.maximum(balls[rows, 3], balls[ahead, 3])
@@ -86,17 +86,17 @@ class Obstacles:
                 moves = away * (np.maximum(radii - gaps, _HAIR) / gaps)[:, None]
             if (is_inside := gaps == 0).any():
                 free = np.empty((is_inside.sum(), 3))
-                queries.nearest_free(layer.tier, np.inf, centres[is_inside], free)
+                collision.nearest_free(layer.tier, np.inf, centres[is_inside], free)
                 out = free - centres[is_inside]
                 with np.errstate(divide="ignore", invalid="ignore"):
                     moves[is_inside] = out * (1 + radii[is_inside] / np.linalg.norm(out, axis=1))[:, None]
             yield rows, moves
 
     def first_touching_prism(self, prisms: Floats, layers: Sequence[Layer] | None = None) -> tuple[int, str] | None:
-        """Of rows as `sweep.first_touching_prism` takes them, and by default all the solids."""
+        """Of rows as `collision.first_touching_prism` takes them, and by default all the solids."""
         for layer in self.solids if layers is None else layers:
             within = self._under_top(layer, prisms, slice(8, 10))
-            if (row := sweep.first_touching_prism(layer.tier, within)) >= 0:
+            if (row := collision.first_touching_prism(layer.tier, within)) >= 0:
                 alone = (own for own in layer.barriers if self._touches_alone(own, within[row : row + 1]))
                 return row, next((own.name for own in alone), GEOMETRY)
         self.volume._raise_if_unread()
@@ -117,7 +117,7 @@ class Obstacles:
         return table
 
     def _touches_alone(self, barrier: Barrier, prisms: Floats) -> bool:
-        return sweep.first_touching_prism(self._layers([barrier])[0].tier, prisms) >= 0
+        return collision.first_touching_prism(self._layers([barrier])[0].tier, prisms) >= 0
 
     def _beyond_faces(self, balls: Floats) -> Floats:
         """How far each reaches through the three low and the three high faces, where geometry may be beyond them."""
@@ -129,7 +129,7 @@ class Obstacles:
 
     def _nearest(self, layer: Layer, points: Floats, limit: float) -> Floats:
         places = np.empty_like(points)
-        sweep.nearest_blocked(layer.tier, limit, np.ascontiguousarray(points), places)
+        collision.nearest_blocked(layer.tier, limit, np.ascontiguousarray(points), places)
         return places
 
     def _name_near(self, layer: Layer, balls: Floats) -> str:

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from navkit._core.space import Tier
+from navkit._core.octree.tier import Tier
 from navkit._utils import validate
 from navkit._utils.validate import Triple
 from navkit.errors import InputError

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.costs import Costs
-from navkit._core.meter import path_cost
-from navkit._core.space import Tier
+from navkit._core.costs.costs import Costs, path_cost
+from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere

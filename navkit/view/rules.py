@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from navkit._core.meter import path_cost
+from navkit._core.costs.costs import path_cost
 from navkit._utils.validate import Floats
 from navkit.geometry import KeepIn, Shape
 from navkit.geometry.fences import Region

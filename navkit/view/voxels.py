@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.space import Tier
+from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats
 from navkit.geometry import Box
 from navkit.view.canvas import EYE, FAULT, SEE_THROUGH, Canvas

@@ -9,8 +9,8 @@ from itertools import accumulate, product
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.space import Tier
-from navkit._core.unpack import mark_cells
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import mark_cells
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.volume.grid import Grid

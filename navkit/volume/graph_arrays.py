@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.graph import Graph
-from navkit._core.inspection import graph_arrays
+from navkit._core.graph.graph import Graph, graph_arrays
 from navkit._utils.validate import Floats
 from navkit.volume.grid import Grid
 

@@ -9,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bilinear import Surfaces
-from navkit._core.floors import lowest_floors
-from navkit._core.space import Tier
+from navkit._core.octree.tier import Tier
+from navkit._core.terrain.terrain import Surfaces
+from navkit._core.walk.walk import lowest_floors
 from navkit._utils.validate import Floats
 from navkit.volume.grid import Grid
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.queries import surfaces_below
+from navkit._core.collision.collision import surfaces_below
 from navkit._utils.validate import Floats, Triple
 from navkit.volume import Volume
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from navkit._core.planner import Outcome, Planner
+from navkit._core.search.search import Outcome, Planner
 
 NO_LIMIT = 2**62
 SLICE = 10_000  # expansions between looks at Ctrl-C

@@ -10,9 +10,9 @@ from contextlib import suppress
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from navkit._core import signals
-from navkit._core.bitgrid import CancelFlag
-from navkit._core.voxelize import Bins
+from navkit._core.common import signals
+from navkit._core.common.signals import CancelFlag
+from navkit._core.voxelize.voxelize import Bins
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

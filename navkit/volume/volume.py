@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from navkit._core import queries
-from navkit._core.graph import Graph
-from navkit._core.paging import Page
-from navkit._core.planner import Method, Outcome
-from navkit._core.space import Tier
+from navkit._core.collision import collision
+from navkit._core.graph.graph import Graph
+from navkit._core.octree.paging import Page
+from navkit._core.octree.tier import Tier
+from navkit._core.search.search import Method, Outcome
 from navkit._utils import validate
 from navkit._utils.html import html_table
 from navkit._utils.validate import Floats
@@ -228,7 +228,7 @@ class Volume:
 
     def is_free(self, points: Places, radius: float | None = None) -> Any:
         """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
-        kernel = partial(queries.points_free, self._tier(radius))
+        kernel = partial(collision.points_free, self._tier(radius))
         return _answer(self._in_batches(kernel, self._points(points=points), bool, 2**18))
 
     def segment_free(self, a: Places, b: Places, radius: float | None = None, *, spare: float = 0) -> Any:
@@ -238,7 +238,7 @@ class Volume:
         proves the tier's radius plus `spare`, which may be more than any tier.
         """
         spare = validate.not_negative(spare, "spare")
-        kernel = partial(queries.segments_free, self._tier(radius), spare)
+        kernel = partial(collision.segments_free, self._tier(radius), spare)
         return _answer(self._in_batches(kernel, self._points(a=a, b=b), bool, 2**5 if spare else 2**10))
 
     def raycast(
@@ -255,7 +255,7 @@ class Volume:
         ways = ways / longest
         ways /= np.linalg.norm(ways, axis=-1, keepdims=True)
         return _answer(
-            self._in_batches(partial(queries.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**10)
+            self._in_batches(partial(collision.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**10)
         )
 
     def nearest_free(self, points: Places, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
@@ -264,7 +264,7 @@ class Volume:
         A moved point lies 1/128 voxel inside free space. It may be on the other side of a wall.
         """
         limit = validate.not_negative(max_distance, "max_distance", infinite=True)
-        kernel = partial(queries.nearest_free, self._tier(radius), limit)
+        kernel = partial(collision.nearest_free, self._tier(radius), limit)
         return self._in_batches(kernel, self._points(points=points), float, 2, each=(3,))
 
     def clearance(self, points: Places, *, max_distance: float = math.inf) -> Any:
@@ -273,7 +273,7 @@ class Volume:
         What is inside the bounds is no nearer, and up to √3 voxels farther.
         """
         kernel = partial(
-            queries.clearances, self._occupancy, validate.not_negative(max_distance, "max_distance", infinite=True)
+            collision.clearances, self._occupancy, validate.not_negative(max_distance, "max_distance", infinite=True)
         )
         return _answer(self._in_batches(kernel, self._points(points=points), float, 2**6))
 

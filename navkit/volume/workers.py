@@ -13,7 +13,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
 from weakref import WeakSet
 
-from navkit._core.bitgrid import CancelFlag
+from navkit._core.common.signals import CancelFlag
 from navkit._utils import validate
 from navkit.errors import InputError
 from navkit.volume.threads import Threads

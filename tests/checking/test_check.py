@@ -5,7 +5,7 @@ import pytest
 from support.worlds import build_map, clutter
 
 import navkit as nk
-from navkit._core.clearance import first_fault
+from navkit._core.collision.collision import first_fault
 
 BOUNDS = ((0, 0, 0), (60, 60, 20))
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import navkit as nk
-from navkit._core.clearance import first_fault
-from navkit._core.floors import Floors
+from navkit._core.collision.collision import first_fault
+from navkit._core.walk.walk import Floors
 
 
 @pytest.fixture(scope="module")

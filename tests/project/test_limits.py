@@ -32,7 +32,7 @@ def test_kernels_allocate_only_where_cython_catches_the_failure():
     unguarded = re.compile(
         r".*(?:\.assign\((?![^,]*begin\(\))|cdef (?:vector\[\w+\]|Heap|Trail|Way) \w+ = (?!vector)).*"
     )
-    kernels = (TESTS.parent / "navkit" / "_core").glob("*.p[xy][dx]")
+    kernels = (TESTS.parent / "navkit" / "_core").rglob("*.p[xy][dxi]")
     assert [(file.name, line) for file in kernels for line in unguarded.findall(file.read_text(encoding="utf-8"))] == []
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from navkit._core.planner import Method, Outcome
+from navkit._core.search.search import Method, Outcome
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.places import Places

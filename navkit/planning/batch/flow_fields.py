@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.flood import FlowFieldSearch
-from navkit._core.planner import Outcome
+from navkit._core.search.search import FlowFieldSearch, Outcome
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry.places import Places

@@ -13,7 +13,7 @@ from typing import Unpack, cast
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Loiter, Runway, Waypoint

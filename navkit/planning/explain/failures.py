@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Triple
 from navkit.motion import Hover, Vehicle
 from navkit.planning.explain.blocking_rule import rule_at, rule_between

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navkit._core.floors import lowest_floors
+from navkit._core.walk.walk import lowest_floors
 from navkit.volume import Volume
 
 _AROUND = np.array([(x, y, 0) for x, y in product((-1, 0, 1), repeat=2)])

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.planner import Outcome
-from navkit._core.snapping import FreePlaceSearch
+from navkit._core.search.search import FreePlaceSearch, Outcome
 from navkit._utils.validate import Floats, Triple
 from navkit.planning.pathfinder import Job, Path, Pathfinder
 from navkit.planning.request import Request

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.snapping import FreePlaceSearch
+from navkit._core.search.search import FreePlaceSearch
 from navkit._utils.validate import Triple
 from navkit.geometry import NoFly, Shape
 from navkit.motion import FixedWing, Hover

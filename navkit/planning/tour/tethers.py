@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Triple
 from navkit.planning.explain.failures import Failure, as_text, explain_limit
 from navkit.planning.pathfinder import Job, Path, Pathfinder, joined

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Triple
 from navkit.planning.explain.failures import Failure, explain
 from navkit.planning.pathfinder import Job, Path, Pathfinder

@@ -96,7 +96,7 @@ def in_section(vehicle: FixedWing, air: Air, tour: Tour, section: int, place: Tr
         if vehicle.turn_radius
         else f"raise max_bank_deg or lower airspeed, which give a turn radius of {radius:.3g} m"
     )
-    if (rolled := 1 / math.sqrt(math.pi * air.frame.sharpness)) > radius:  # as `_core/wing.pyx` widens its turns
+    if (rolled := 1 / math.sqrt(math.pi * air.frame.sharpness)) > radius:  # as `spans.pxi` widens its turns
         turning = (
             f"raise max_roll_rate_deg from {vehicle.max_roll_rate_deg:g} or lower airspeed, which widen its turns to a "
             f"radius of {rolled:.3g} m"

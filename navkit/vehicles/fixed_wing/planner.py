@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.pilot import SectionPlanner
+from navkit._core.wing.wing import SectionPlanner
 from navkit._utils.validate import Floats, Triple
 from navkit.motion import FixedWing
 from navkit.planning.explain.failures import Failure, explain_limit

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from navkit._core import sweep
+from navkit._core.collision import collision
 from navkit._utils.validate import Floats
 from navkit.motion import FixedWing
 from navkit.rules.obstacles import Fault, Obstacles
@@ -80,7 +80,7 @@ def rested_on(volume: Volume, place: Floats, balls: Floats) -> Floats:
     widest = np.max([padded[:-2], padded[1:-1], padded[2:]], axis=0)  # a step is swept with its larger ball
     lowest = np.where(away <= _NEAR, level + 0.01 * size + _UNEVEN * away + widest, -np.inf)
     rested = np.column_stack([balls[:, :2], np.maximum(balls[:, 2], lowest), balls[:, 3]])
-    if volume._objects is not None and not sweep.touching_steps(volume._objects, rested, 1):
+    if volume._objects is not None and not collision.touching_steps(volume._objects, rested, 1):
         rested[:, 2] = np.maximum(balls[:, 2], lowest + size)
     return rested
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Triple
 from navkit.motion import Hover, Trajectory
 from navkit.planning.explain.failures import Failure, explain_excess, explain_limit, explain_misfit

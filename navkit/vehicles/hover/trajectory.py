@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.costs import Costs
-from navkit._core.hover import TrajectoryFitter, braking_distance
-from navkit._core.space import Tier
+from navkit._core.costs.costs import Costs
+from navkit._core.hover.hover import TrajectoryFitter, braking_distance
+from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats, Triple
 from navkit.geometry import Runway
 from navkit.motion.trajectory import Circle, Pieces

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Floats, Triple
 from navkit.motion import Hybrid
 from navkit.planning.domains import Domain

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Floats, Triple, frozen
 from navkit.motion import Trajectory
 from navkit.motion.trajectory import chained

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.queries import surfaces_below
+from navkit._core.collision.collision import surfaces_below
 from navkit._utils.validate import Floats, Triple
 from navkit.motion import Hover
 from navkit.planning.domains import Domain

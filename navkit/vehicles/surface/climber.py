@@ -6,9 +6,7 @@ import math
 
 import numpy as np
 
-from navkit._core.climb import ClimbSearch
-from navkit._core.perching import gap_at, place_on_shell, write_normals
-from navkit._core.shell import TOLERANCE, ClimbSpace
+from navkit._core.climb.climb import TOLERANCE, ClimbSearch, ClimbSpace, gap_at, place_on_shell, write_normals
 from navkit._utils.validate import Floats, Triple, frozen
 from navkit.motion import Climber
 from navkit.planning.request import Request

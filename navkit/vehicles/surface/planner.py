@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from navkit._core.planner import Outcome
+from navkit._core.search.search import Outcome
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.motion import Climber, Trajectory, Walker

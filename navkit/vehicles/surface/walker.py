@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 import warnings
 
-from navkit._core.floors import Floors, FloorStatus
-from navkit._core.space import Tier
-from navkit._core.walks import WalkSearch
+from navkit._core.octree.tier import Tier
+from navkit._core.walk.walk import Floors, FloorStatus, WalkSearch
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError, NavkitWarning
 from navkit.motion import Walker

@@ -9,13 +9,12 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from navkit._core.bitgrid import CancelFlag
-from navkit._core.graph import Graph
-from navkit._core.octree import Octree
-from navkit._core.paging import Page
-from navkit._core.space import Tier
-from navkit._core.unpack import chunks_in_use
-from navkit._core.voxelize import Bins
+from navkit._core.common.signals import CancelFlag
+from navkit._core.graph.graph import Graph
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.paging import Page
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import Bins, chunks_in_use
 from navkit.volume.building.chunk_geometry import Scenery
 from navkit.volume.building.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk, empty_octree
 from navkit.volume.building.limits import check_growth

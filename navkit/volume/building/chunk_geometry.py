@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.space import Tier
+from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.volume.building.solids import Boxes

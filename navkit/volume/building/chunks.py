@@ -8,16 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import BitGrid, CancelFlag
-from navkit._core.dilate import dilated, reach_of
-from navkit._core.linking import build_portal_graph
-from navkit._core.links import PortalGraph
-from navkit._core.octree import Octree
-from navkit._core.paging import Page
-from navkit._core.scans import block_cells, block_tops
-from navkit._core.space import Tier
-from navkit._core.unpack import block_tier
-from navkit._core.voxelize import block_triangles
+from navkit._core.common.signals import CancelFlag
+from navkit._core.graph.graph import build_portal_graph
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.paging import Page
+from navkit._core.octree.portal_graph import PortalGraph
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import block_cells, block_tier, block_tops, block_triangles, dilated, reach_of
 from navkit._utils.validate import Floats
 from navkit.geometry.mesh import without_unused
 from navkit.volume.building.solids import Boxes

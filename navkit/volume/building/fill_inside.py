@@ -11,8 +11,8 @@ from functools import partial
 
 import numpy as np
 
-from navkit._core.queries import cast_rays
-from navkit._core.sealed import sealed_boxes
+from navkit._core.collision.collision import cast_rays
+from navkit._core.graph.graph import sealed_boxes
 from navkit._utils.validate import Floats
 from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core import gaps
-from navkit._core.gridding import count_eighths
+from navkit._core.terrain import terrain
+from navkit._core.terrain.terrain import count_eighths
 from navkit._utils.validate import Floats
 from navkit.geometry import Points
 from navkit.geometry.gridding import Cells, Footprint, Mask, closed_tops, footprint_of, inner, pooled, spread
@@ -124,7 +124,7 @@ def solid_scan(cloud: Points, footprint: Footprint, grid: Grid, near: Floats) ->
     if is_ground is not None:
         coarse = Cells.empty(coarse.origin, coarse.size, coarse.low.shape).with_points(cloud.xyz, is_ground)
     is_inside = pooled(np.logical_or, ~np.isnan(tops), ratio, False)
-    ground = np.where(is_inside, gaps.interpolated(gaps.interpolated(coarse.low)), np.nan)
+    ground = np.where(is_inside, terrain.interpolated(terrain.interpolated(coarse.low)), np.nan)
 
     top_grid = HeightGrid(tops, cells.origin, np.full(2, cells.size)).within(near)
     ground_grid = HeightGrid(ground, coarse.origin, np.full(2, coarse.size)).within(near)

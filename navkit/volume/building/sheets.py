@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core import gaps
-from navkit._core.gridding import grid_triangles, plan_moments
+from navkit._core.terrain import terrain
+from navkit._core.terrain.terrain import grid_triangles, plan_moments
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.geometry.gridding import Cells, has_area, inner, spread
@@ -63,13 +63,13 @@ def as_ground(mesh: Mesh) -> Sheet | None:
 def holes_of(sheet: Sheet, others: Sequence[Floats]) -> HeightGrid | None:
     """The ground across its holes, such as water leaves, but for those in the bounds of other sources."""
     origin, size, low, _ = sheet.cover
-    is_hole = np.isnan(low) & ~np.isnan(gaps.closed(low, 0))
+    is_hole = np.isnan(low) & ~np.isnan(terrain.closed(low, 0))
     for corners in others:
         (west, south), (east, north) = np.clip((corners[:, :2] - origin) // size + [[0], [1]], 0, low.shape).astype(int)
         is_hole[west:east, south:north] = False
     if not is_hole.any():
         return None
-    beneath = spread(np.fmin, gaps.interpolated(low), 1)  # so that the cells which a hole only grazes hide no ground
+    beneath = spread(np.fmin, terrain.interpolated(low), 1)  # so that the cells which a hole only grazes hide no ground
     return HeightGrid(np.where(spread(np.logical_or, is_hole, 1), beneath, np.nan), origin, np.full(2, size))
 
 

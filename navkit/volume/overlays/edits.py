@@ -10,12 +10,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navkit._core.bitgrid import BitGrid, CancelFlag
-from navkit._core.dilate import dilated
-from navkit._core.octree import Octree
-from navkit._core.space import Tier
-from navkit._core.unpack import block_tier
-from navkit._core.voxelize import Bins
+from navkit._core.common.signals import CancelFlag
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import Bins, block_tier, dilated
 from navkit.errors import InputError
 from navkit.geometry import Source
 from navkit.readers import SourceLike, as_sources

@@ -10,11 +10,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from navkit._core.bitgrid import BitGrid, CancelFlag
-from navkit._core.dilate import dilated
-from navkit._core.graph import Graph
-from navkit._core.space import Tier
-from navkit._core.unpack import block_tier
+from navkit._core.common.signals import CancelFlag
+from navkit._core.graph.graph import Graph
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import block_tier, dilated
 from navkit._utils.validate import Triple
 from navkit.volume.building.assembly import FreeSpace, outer_faces, tier_of
 from navkit.volume.building.chunks import Layer, Recipe, layer_of

@@ -16,11 +16,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.bitgrid import BitGrid, CancelFlag
-from navkit._core.dilate import Metric, dilated, reach_of
-from navkit._core.scans import block_tops
-from navkit._core.space import Tier
-from navkit._core.unpack import block_tier
+from navkit._core.common.signals import CancelFlag
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import Metric, block_tier, block_tops, dilated, reach_of
 from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
 from navkit.volume.grid import Grid, Index
 from navkit.volume.ground import SKY, GroundModel

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._core.links import PortalGraph
-from navkit._core.octree import Octree
-from navkit._core.paging import Page
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.paging import Page
+from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.volume.building.chunks import Chunk, Layer, Recipe

@@ -1,4 +1,4 @@
-"""The layout of stored links, and the proof that a kernel can follow their indices. It mirrors `_core/links.pxd`."""
+"""The layout of stored links, and the proof that a kernel can follow their indices. It mirrors `portal_graph.pxd`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._core.links import count_joined
+from navkit._core.octree.portal_graph import count_joined
 from navkit.errors import InputError
 from navkit.volume.building.chunks import Recipe
 from navkit.volume.grid import Index

@@ -11,9 +11,9 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from navkit._core.links import PortalGraph
-from navkit._core.octree import Octree
-from navkit._core.paging import Page
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.paging import Page
+from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils import validate
 from navkit._utils.opening import opening, within
 from navkit.errors import FileError, InputError

@@ -10,10 +10,10 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Iterable
 from typing import ParamSpec, TypeVar
 
-from navkit._core.bitgrid import BitGrid
-from navkit._core.links import PortalGraph
-from navkit._core.octree import Octree
-from navkit._core.paging import Page, Pager
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.paging import Page, Pager
+from navkit._core.octree.portal_graph import PortalGraph
 from navkit.errors import InputError
 from navkit.volume.building.limits import in_units
 

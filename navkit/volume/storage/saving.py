@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from navkit import __version__
-from navkit._core.bitgrid import CancelFlag
+from navkit._core.common.signals import CancelFlag
 from navkit._utils.files import put_in_place, replacing, writing
 from navkit.errors import InputError
 from navkit.volume.building.assembly import Worklist

@@ -1,0 +1,1 @@
+"""Headers that all kernels share, and the flag that cancels them."""

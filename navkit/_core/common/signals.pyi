@@ -1,0 +1,9 @@
+from typing_extensions import disjoint_base
+
+@disjoint_base
+class CancelFlag:
+    def request(self) -> None: ...
+    @property
+    def is_requested(self) -> bool: ...
+
+def watch(cancel: CancelFlag) -> None: ...

@@ -1,0 +1,102 @@
+from libc.math cimport INFINITY
+from libcpp.vector cimport vector
+
+from navkit._core.common.segments cimport Box
+from navkit._core.common.vectors cimport Int3, Vec3, clamped, distance, minus, row_of, unit
+from navkit._core.costs.flow cimport FlowGrid, ground_speed
+from navkit._core.costs.zones cimport Edge, Passage, Zone
+from navkit._core.octree.octree cimport MAX_CHUNK_LEVEL
+from navkit._core.octree.tier cimport Space
+
+cdef struct Branch:  # of a tree of boxes over the zones, in preorder
+    Box box
+    int zone  # -1 where it has children
+    int end  # the next branch that is not below it
+
+cdef struct Field:  # cells of one factor each; it is 1 outside them
+    const double* values  # x slowest
+    Int3 shape
+    Vec3 low
+    Vec3 size  # of a cell
+
+cdef struct Mask:  # factors by what a tier has at a place
+    const Space* space
+    double blocked  # the factor in a blocked voxel
+    double free[MAX_CHUNK_LEVEL + 1]  # by the level of the free cube; a mixed leaf counts as a free one
+    double grain  # the largest cell that shows how it varies, in voxels
+
+cdef struct CostTable:  # a request's soft costs, in voxels. The factors of all that holds a place multiply.
+    vector[Zone] zones  # those of one group are adjacent
+    vector[Branch] branches
+    vector[Field] fields
+    vector[Mask] masks
+    FlowGrid flow  # makes the factor depend on the direction
+    int group_count  # of the zones
+    int most_passages  # of one segment
+    double usual  # no factor outside `cheap` is lower
+    double least  # nor any inside it
+    Box cheap
+    bint has_lanes  # whether there may be cheap ways that are too narrow for portals to find
+
+
+cdef class Costs:
+    cdef CostTable table
+    cdef vector[Edge] edges  # of all prisms
+    cdef list kept  # what the tariff points into
+    cdef int grow_tree(self, object boxes, object chosen) except -1
+
+
+ctypedef const Zone* ZoneRef
+
+cdef struct CostIntegrator:  # one thread's way to read a tariff
+    const CostTable* table  # NULL where all costs its length
+    vector[Passage] passages  # scratch, with room for any segment
+    vector[int] depths  # how many of its zones hold the place, by group; all 0 between calls
+    vector[ZoneRef] near  # the zones that the box of the last focus or survey is partly in
+    int near_count
+    double near_factor  # of those that it is wholly in
+
+cdef struct CostSummary:  # of a box
+    double factor  # 0 unless it is the same all over
+    double grain  # the largest cell that shows how it varies
+    bint is_intricate  # whether a field, a mask or a narrow cheap zone varies in it
+
+
+cdef int attach(CostIntegrator* integrator, Costs costs) except -1
+cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept nogil
+cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double finest) noexcept nogil
+cdef void focus(CostIntegrator* integrator, Box box) noexcept nogil
+cdef double local_cost(CostIntegrator* integrator, Vec3 a, Vec3 b, bint is_rough) noexcept nogil
+
+
+cdef inline double line_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept nogil:
+    """The integral of the factor along a segment."""
+    return weighted_cost(integrator, a, b) if integrator.table else distance(a, b)
+
+
+cdef inline double lowest_factor(const CostIntegrator* integrator) noexcept nogil:
+    """Anywhere, and in any direction."""
+    return integrator.table.least if integrator.table else 1
+
+
+cdef inline double least_cost(const CostTable* table, Vec3 a, Vec3 b) noexcept nogil:
+    """Of any way from a to b."""
+    cdef double span = distance(a, b)
+    if not table:
+        return span
+    if table.flow.values and table.flow.step == INFINITY:  # its bounds allow for the best direction
+        span *= (1 + table.flow.fastest) / ground_speed(row_of(table.flow.values), unit(minus(b, a)), 1)
+        return table.least * span
+    if table.least == table.usual:
+        return table.usual * span
+    cdef double outside = distance(a, clamped(a, table.cheap.low, table.cheap.high))
+    outside = min(outside + distance(b, clamped(b, table.cheap.low, table.cheap.high)), span)
+    return table.usual * outside + table.least * (span - outside)
+
+
+cdef inline bint costs_more(CostIntegrator* integrator, Vec3 before, Vec3 place, Vec3 old, Vec3 after) noexcept nogil:
+    """Whether costs forbid a move of a corner that shortens the way."""
+    return integrator.table and (
+        weighted_cost(integrator, before, place) + weighted_cost(integrator, place, after)
+        > (1 + 1e-9) * (weighted_cost(integrator, before, old) + weighted_cost(integrator, old, after))
+    )

@@ -1,0 +1,64 @@
+"""A request's soft costs, as the kernels read them. Lengths and places are in voxels from the anchor."""
+
+cdef dict FORMS = {"box": BOX, "ball": BALL, "cylinder": CYLINDER, "prism": PRISM}
+
+
+cdef Box as_box(object corners):
+    return Box(as_vec3(corners[0]), as_vec3(corners[1]))
+
+
+cdef class Costs:
+    """It never changes, so threads can share it. The arguments are described by `planning/pricing.py`'s tuples."""
+
+    def __cinit__(self, zones, fields, masks, floor, flow=None):
+        cdef CostTable* table = &self.table
+        cdef const double[:, :, ::1] values
+        cdef const double[:, :, :, ::1] flows
+        cdef Tier tier
+        cdef Mask entry
+        self.kept = [fields, masks, flow]
+        self.edges.reserve(sum(len(zone.edges) for zone in zones))  # so that zones can point into it
+        for zone in zones:
+            table.zones.push_back(Zone(
+                FORMS[zone.form], as_box(zone.box), as_vec3(zone.centre), zone.radius,
+                self.edges.data() + self.edges.size(), len(zone.edges), zone.group, zone.factor, zone.grain,
+            ))
+            for x, y, next_x, next_y in zone.edges:
+                self.edges.push_back(Edge(x, y, next_x, next_y))
+            table.group_count = max(table.group_count, zone.group + 1)
+        table.most_passages = 2 * len(zones) + self.edges.size()
+        if zones:
+            self.grow_tree(np.array([zone.box for zone in zones]), np.arange(len(zones)))
+        for field in fields:
+            values = field.values
+            table.fields.push_back(
+                Field(&values[0, 0, 0], as_int3(field.values.shape), as_vec3(field.low), as_vec3(field.size))
+            )
+        for mask in masks:
+            tier = mask.tier
+            entry.space, entry.blocked, entry.grain = &tier.space, mask.blocked, mask.grain
+            for level in range(MAX_CHUNK_LEVEL + 1):
+                entry.free[level] = mask.free[min(level, len(mask.free) - 1)]
+            table.masks.push_back(entry)
+        table.usual, table.least, table.cheap = floor.usual, floor.least, as_box(floor.cheap)
+        table.has_lanes = floor.has_lanes
+        if flow is not None:
+            flows = flow.values
+            table.flow = FlowGrid(
+                &flows[0, 0, 0, 0], as_int3(flow.values.shape), as_vec3(flow.first), as_vec3(flow.size),
+                flow.step, flow.fastest,
+            )
+
+    cdef int grow_tree(self, object boxes, object chosen) except -1:
+        """Halves the chosen zones along the axis on which they are most spread."""
+        cdef size_t index = self.table.branches.size()
+        subset = boxes[chosen]
+        self.table.branches.push_back(Branch(as_box((subset[:, 0].min(0), subset[:, 1].max(0))), chosen[0], 0))
+        if len(chosen) > 1:
+            self.table.branches[index].zone = -1
+            centres = subset.sum(axis=1)
+            order = chosen[np.argsort(centres[:, np.ptp(centres, axis=0).argmax()], kind="stable")]
+            self.grow_tree(boxes, order[:len(order) // 2])
+            self.grow_tree(boxes, order[len(order) // 2:])
+        self.table.branches[index].end = self.table.branches.size()
+        return 0

@@ -1,0 +1,33 @@
+import enum
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def fly_copter(
+    table: NDArray[np.float64], settings: dict[str, float], wind: tuple[float, float, float], most_seconds: float
+) -> bytearray: ...
+
+THINNING: int
+
+class ItemKind(enum.IntEnum):
+    TAKEOFF = 0
+    WAYPOINT = 1
+    LAND = 2
+    LOITER_TURNS = 3
+    LOITER_TIME = 4
+    LOITER_TO_ALTITUDE = 5
+    LOITER_FOREVER = 6
+    RETURN = 7
+
+def fly_plane(
+    rows: Sequence[tuple[Any, ...]],
+    start: Sequence[float],
+    heading: Sequence[float],
+    wind: Sequence[float],
+    tuning: Mapping[str, float],
+    airframes: Sequence[Mapping[str, float]],
+    errors: Mapping[str, float],
+    seconds: float,
+) -> NDArray[np.float64]: ...

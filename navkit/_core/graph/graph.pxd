@@ -1,0 +1,107 @@
+cimport cython
+from libc.stdint cimport int32_t
+from libcpp.vector cimport vector
+
+from navkit._core.common.heap cimport Heap
+from navkit._core.common.segments cimport Box
+from navkit._core.common.vectors cimport Int3, coarser, cube_low, flat_index, moved, offset_from, stepped
+from navkit._core.graph.labels cimport Labels
+from navkit._core.octree.bricks cimport Brick
+from navkit._core.octree.paging cimport paged_portals
+from navkit._core.octree.portal_graph cimport NONE, Portal, PortalTable, part_behind, region_of, unpacked
+from navkit._core.octree.tier cimport Space, Tier, place_in
+
+cdef struct Hop:  # across one part
+    int32_t entry  # doors
+    int32_t exit  # NONE to explore all of the part
+    int level  # of the part
+
+cdef struct Visit:  # to a portal
+    float cost  # from the hop's entry, in voxels
+    int32_t entry  # the doors of the hop that led to it; NONE at the first portal
+    int32_t exit
+
+
+@cython.final
+cdef class ClusterSearch:
+    cdef vector[Visit] visits  # by portal; of infinite cost unless listed in `seen`
+    cdef vector[int32_t] seen
+    cdef Heap heap
+    cdef vector[Hop] pending  # still to be spelled out, the next one last
+
+    cdef int explore(self, const PortalTable* table, Hop hop) except -1 nogil
+    cdef int unpack_hop(self, const PortalTable* table, Hop hop, vector[int32_t]* exits) except -1 nogil
+    cdef int visit(self, int32_t portal, Visit visit) except -1 nogil
+    cdef int cross_child(self, const PortalTable* table, int32_t entry, int level) except -1 nogil
+
+
+cdef struct Address:  # of a part or a door
+    int32_t chunk
+    int32_t index  # in that chunk
+
+cdef struct GraphView:  # the links of all chunks of a tier
+    const Space* space
+    const PortalTable** rims  # by chunk; for more than the rim, ask `portals_at`
+    const int32_t* first_regions  # of each chunk, in `components`
+    const int32_t* components  # of each region: the connected part of the whole volume that it belongs to
+
+
+cdef class Graph:
+    cdef GraphView view
+    cdef readonly Tier tier
+    cdef readonly tuple portal_graphs  # by chunk: the `PortalGraph` or `Page` that its rim is in
+    cdef vector[const PortalTable*] rims
+    cdef vector[int32_t] first_regions
+    cdef vector[int32_t] components
+    cdef int join_across(self, int32_t chunk, int axis) except -1 nogil
+
+
+@cython.final
+cdef class Locator:
+    cdef Brick brick  # the last one that was labelled
+    cdef Labels labels
+    cdef Int3 low  # its first voxel
+    cdef bint is_loaded  # whether those three are set
+
+    cdef int32_t part_at(self, const GraphView* view, Int3 voxel) except -1 nogil
+    cdef int32_t component_at(self, const GraphView* view, Int3 voxel) except -1 nogil
+    cdef void load(self, const Space* space, Int3 low) noexcept nogil
+
+
+cdef inline int32_t chunk_stride(const Space* space, int axis) noexcept nogil:
+    return 1 if axis == 0 else space.chunks.x if axis == 1 else space.chunks.x * space.chunks.y
+
+
+cdef inline const PortalTable* portals_at(const GraphView* view, int32_t chunk) except NULL nogil:
+    """Use them before asking for those of another chunk."""
+    cdef const PortalTable* table = view.rims[chunk]
+    return paged_portals(table.page) if table.page else table
+
+
+cdef inline int32_t component_of(const GraphView* view, Address part) except -1 nogil:
+    cdef int32_t region = region_of(portals_at(view, part.chunk), part.index)
+    return view.components[view.first_regions[part.chunk] + region]
+
+
+cdef inline const int32_t* parts_of_brick(const Space* space, const PortalTable* table, Int3 voxel) noexcept nogil:
+    """The first part of the voxel's brick, and then the end of its parts. `table` are those of its chunk."""
+    cdef Int3 brick = coarser(offset_from(voxel, cube_low(voxel, space.chunk_level)), space.brick_level)
+    return table.brick_parts + flat_index(brick, table.bricks)
+
+
+cdef inline Address far_side(const GraphView* view, const PortalTable* table, Address door) noexcept nogil:
+    """The other door of the same portal, in the chunk that has the part behind it. `table` are the door's."""
+    if part_behind(table, door.index ^ 1) != NONE:
+        return Address(door.chunk, door.index ^ 1)
+    cdef int axis = table.portals[door.index >> 1].axis, side = door.index & 1
+    cdef int32_t chunk = door.chunk + (1 - 2 * side) * chunk_stride(view.space, axis)
+    cdef int32_t rank = (door.index >> 1) - table.border_first[axis][1 - side]
+    return Address(chunk, 2 * (view.rims[chunk].border_first[axis][side] + rank) + 1 - side)
+
+
+cdef inline Box doorstep(const Space* space, const PortalTable* table, int32_t door, Int3 corner) noexcept nogil:
+    """Free space just behind a door of the chunk at `corner`."""
+    cdef const Portal* portal = &table.portals[door >> 1]
+    cdef Int3 origin = stepped(corner, portal.axis, (door & 1) - 1)
+    cdef Int3 first = moved(origin, unpacked(portal.first)), last = moved(origin, unpacked(portal.last))
+    return Box(place_in(space, first), place_in(space, last))

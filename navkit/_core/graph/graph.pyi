@@ -1,0 +1,28 @@
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import disjoint_base
+
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.paging import Page
+from navkit._core.octree.portal_graph import PortalGraph
+from navkit._core.octree.tier import Tier
+
+def build_portal_graph(grid: BitGrid, low: Sequence[int], volume_size: Sequence[int], level: int) -> PortalGraph: ...
+
+@disjoint_base
+class Graph:
+    def __new__(cls, tier: Tier, graphs: Sequence[PortalGraph | Page]) -> Graph: ...
+    @property
+    def tier(self) -> Tier: ...
+    @property
+    def portal_graphs(self) -> tuple[PortalGraph | Page, ...]: ...
+    @property
+    def nbytes(self) -> int: ...
+    def find_components(self, points: NDArray[np.float64], components: NDArray[np.int32]) -> None: ...
+
+def graph_arrays(
+    graph: Graph, chunks: Iterable[int]
+) -> tuple[int, NDArray[np.int32], NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]: ...
+def sealed_boxes(graph: Graph, chunk: int) -> NDArray[np.int32]: ...

@@ -1,1 +1,0 @@
-# For other kernels alone: see hierarchy.pxd.

@@ -1,0 +1,1 @@
+"""How a volume is stored: bit grids, octrees, portal graphs and their pages."""

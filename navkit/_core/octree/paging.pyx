@@ -1,0 +1,185 @@
+"""Octrees and links that stay in a file until a kernel asks for them.
+
+Each thread grips the last few pages that it used, so a pager may drop any page at any time, and a look-up takes no
+lock. Only a page that the thread does not grip needs the GIL.
+"""
+
+cimport cython
+from cpython.object cimport PyObject
+from cpython.ref cimport Py_DECREF, Py_INCREF
+
+from navkit._core.common.atomics cimport acquired, publish
+from navkit._core.octree.octree cimport tree_of
+
+from navkit.errors import NavkitError
+
+cdef extern from "Python.h":
+    PyObject* PyThreadState_GetDict()
+    int Py_AddPendingCall(int (*call)(void*) except -1, void* argument)
+
+cdef extern from *:
+    """static thread_local void* thread_cache;"""
+    void* thread_cache
+
+cdef enum:
+    PINS = 8  # on octrees, and as many on links
+    MOST_TRIES = 8  # to read a page while signals interrupt
+
+cdef struct Pin:
+    uint64_t serial  # 0 for none
+    Tree tree
+    const PortalTable* portals
+
+cdef uint64_t last_serial = 0
+
+
+cdef class Pager:
+    """A subclass reads the pages. If it `keeps_all`, it must return the same object for a page each time.
+
+    A look-up cannot raise. So an octree that cannot be read counts as `blocked`, and the error is kept in `failure`,
+    for good: whoever has run a kernel must look there before it uses the result. A page may fail after it
+    was read once, so a kernel must survive a free voxel turning blocked.
+    """
+
+    def __init__(self, Octree blocked not None, bint keeps_all):
+        self.blocked, self.keeps_all = blocked, keeps_all
+
+    def read(self, Page page):
+        raise NotImplementedError
+
+
+@cython.final
+cdef class Page:
+    """Takes the place of an `Octree` in a `Tier`, or with their `rim` that of `PortalGraph` in a `Graph`."""
+
+    def __cinit__(self, Pager pager not None, Py_ssize_t number, Py_ssize_t nbytes, PortalGraph rim):
+        global last_serial
+        last_serial += 1
+        self.pager, self.number, self.nbytes, self.rim, self.serial = pager, number, nbytes, rim, last_serial
+        if rim is not None:
+            rim.table.page = <void*>self
+
+    def to_bytes(self):
+        return self.pager.read(self).to_bytes()
+
+    def __reduce__(self):
+        return self.pager.page, (self.number,)
+
+
+@cython.final
+@cython.internal
+cdef class PinCache:
+    """What one thread grips, the latest first."""
+
+    cdef Pin trees[PINS]
+    cdef Pin portals[PINS]
+    cdef dict contents  # by serial
+
+    def __cinit__(self):
+        self.contents = {}
+
+    def __dealloc__(self):
+        global thread_cache
+        if thread_cache == <void*>self:
+            thread_cache = NULL
+
+    cdef Pin* take(self, Pin* pins, Page page, object content) except NULL:
+        """In place of the grip that was used longest ago."""
+        self.contents[page.serial] = content
+        self.contents.pop(pins[PINS - 1].serial, None)
+        pins[PINS - 1].serial = page.serial
+        return to_front(pins, PINS - 1)
+
+
+cdef PinCache cache_of_thread():
+    global thread_cache
+    if thread_cache == NULL:
+        cache = (<dict>PyThreadState_GetDict()).setdefault("navkit.pins", PinCache())
+        thread_cache = <void*>cache
+    return <PinCache>thread_cache
+
+
+cdef inline Pin* to_front(Pin* pins, int rank) noexcept nogil:
+    cdef int i
+    for i in range(rank, 0, -1):
+        pins[i], pins[i - 1] = pins[i - 1], pins[i]
+    return pins
+
+
+cdef inline Pin* find_pin(Pin* pins, uint64_t serial) noexcept nogil:
+    cdef int rank
+    for rank in range(PINS):
+        if pins[rank].serial == serial:
+            return to_front(pins, rank)
+    return NULL
+
+
+cdef const Tree* paged_tree(Tree* entry) noexcept nogil:
+    """Good until the thread asks for another."""
+    cdef Pin* pin = find_pin((<PinCache>thread_cache).trees, (<Page>entry.page).serial) if thread_cache else NULL
+    if pin:
+        return &pin.tree
+    return read_tree(entry)
+
+
+cdef const Tree* read_tree(Tree* entry) noexcept with gil:
+    cdef Page page = <Page>entry.page
+    cdef const Tree* tree = NULL
+    cdef int tries = 0
+    interruption = None
+    while tree == NULL and not page.is_lost:
+        try:
+            tree = held_tree(entry, page.pager.read(page))
+        except BaseException as error:
+            tries += 1
+            page.is_lost = isinstance(error, (NavkitError, MemoryError)) or tries == MOST_TRIES
+            if page.is_lost:
+                page.pager.failure, interruption = error, None
+            else:  # from a signal's handler, such as Ctrl-C's
+                interruption = error
+    if interruption is not None:
+        Py_INCREF(interruption)
+        Py_AddPendingCall(raise_again, <void*>interruption)
+    return tree if tree else tree_of(page.pager.blocked)
+
+
+cdef int raise_again(void* address) except -1:
+    """Python calls it once it runs again."""
+    error = <object>address
+    Py_DECREF(error)
+    raise error.with_traceback(None)
+
+
+cdef const Tree* held_tree(Tree* entry, Octree octree) except NULL:
+    cdef Page page = <Page>entry.page
+    cdef const Tree* tree = tree_of(octree)
+    if page.pager.keeps_all:
+        if entry.bricks == NULL:
+            entry.children, entry.leaves = tree.children, tree.leaves
+            publish(<const void**>&entry.bricks, tree.bricks)
+        return entry
+    cdef PinCache cache = cache_of_thread()
+    cdef Pin* pin = cache.take(cache.trees, page, octree)
+    pin.tree = tree[0]
+    return &pin.tree
+
+
+cdef const PortalTable* paged_portals(void* page) except NULL nogil:
+    """Good until the thread has asked for `PINS` others."""
+    cdef const void* kept = acquired(&(<Page>page).kept)
+    if kept:
+        return <const PortalTable*>kept
+    cdef Pin* pin = find_pin((<PinCache>thread_cache).portals, (<Page>page).serial) if thread_cache else NULL
+    return pin.portals if pin else read_portals(page)
+
+
+cdef const PortalTable* read_portals(void* address) except NULL with gil:
+    cdef Page page = <Page>address
+    cdef PortalGraph portals = page.pager.read(page)
+    cdef PinCache cache
+    if page.pager.keeps_all:
+        publish(&page.kept, &portals.table)
+    else:
+        cache = cache_of_thread()
+        cache.take(cache.portals, page, portals).portals = &portals.table
+    return &portals.table

@@ -1,0 +1,53 @@
+"""Path searches through a tier, and the optimizers of their paths."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport INFINITY, NAN, fabs, sqrt
+from libc.stdint cimport int32_t, int64_t, uint64_t, uint8_t
+from libcpp.algorithm cimport reverse
+from libcpp.vector cimport vector
+
+from navkit._core.collision.collision cimport INSET, exits_only, sees
+from navkit._core.common.frontier cimport (
+    EXHAUSTED, FOUND, SEARCHING, UNSEEN, Cube, NodeTable, SearchStats, check_node_count, clear_stats, clear_table,
+    known_node, node_for, note_visit, touch_chunk,
+)
+from navkit._core.common.heap cimport Heap, entry_index, entry_priority, heap_entry, heap_pop, heap_push
+from navkit._core.common.segments cimport Box, Segment, box_round, grown, meets
+from navkit._core.common.vectors cimport (
+    Int3, Vec3, Window, as_vec3, clamped, clipped_size, coarser, coordinate, corner_of, cross, cube_low, distance,
+    highest, index_along, is_below, lerp, level_spanning, lowest, minus, moved, nearest_voxel, octant_low,
+    octant_toward, offset_from, on_face, padded, plus, row_of, scaled, set_row, squared_distance, stepped, table_size,
+    unit, voxel_of, with_coordinate,
+)
+from navkit._core.costs.costs cimport (
+    CostIntegrator, CostSummary, CostTable, Costs, attach, costs_more, focus, least_cost, line_cost, local_cost,
+    lowest_factor, summarise_box,
+)
+from navkit._core.graph.graph cimport (
+    Address, ClusterSearch, Graph, GraphView, Hop, Locator, component_of, doorstep, far_side, parts_of_brick,
+    portals_at,
+)
+from navkit._core.octree.bricks cimport BLOCKED, FREE, MIXED, Content
+from navkit._core.octree.leaves cimport (
+    LEAF_LEVEL, WHOLE_LEAF, across_face, box_mask, first_voxel, leaf_bit, piece_of, with_neighbours,
+)
+from navkit._core.octree.octree cimport Cell
+from navkit._core.octree.portal_graph cimport NONE, Part, PortalTable, ancestor, costs_from, part_behind, unpacked
+from navkit._core.octree.tier cimport (
+    Space, Tier, box_of, cell_at, chunk_corner, chunk_of, content_of, in_bounds, is_blocked, last_voxel, on_lattice,
+    place_in, root_level, settled, to_local, to_world, voxel_at,
+)
+
+import numpy as np
+
+include "leaf_paths.pxi"
+include "lazy_theta.pxi"
+include "cost_cells.pxi"
+include "weighted_theta.pxi"
+include "portal_astar.pxi"
+include "tighten.pxi"
+include "lower_cost.pxi"
+include "planner.pxi"
+include "flow_field.pxi"
+include "nearest_free.pxi"

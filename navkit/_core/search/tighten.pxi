@@ -1,0 +1,185 @@
+"""Pulls a clear path taut, by dropping, cutting and sliding its corners. Every new leg is a proved sight line.
+
+A move that would raise the cost is not made. Most moves are blocked at once, so each is first tried at the least share
+that is worth making, and only then from the whole downward.
+"""
+
+cdef struct Corner:
+    Vec3 place
+    unsigned char untried  # the moves that may have become possible since they last failed
+
+cdef enum:  # moves
+    DROP = 1
+    CUT = 2
+    SLIDE = 4
+    ALL_MOVES = 7
+
+cdef enum:
+    TIGHTEN_ROUNDS = 8
+
+cdef struct Gains:  # the least that are worth the work
+    double of_round  # as a share of the length
+    double of_move  # as a share of the mean leg
+    double in_voxels  # of a move
+    double cut_factor  # times those of a move
+
+cdef Gains PLAIN = Gains(1e-4, 3e-5, 2e-3, 1)
+cdef Gains COSTED = Gains(4e-4, 2e-4, 0, 2)  # pricing a move takes far longer than proving it
+cdef double LEAST_MOVE_SHARE = 1.0 / 256  # of a move
+
+
+cdef inline double detour(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    return distance(before, corner) + distance(corner, after)
+
+
+cdef inline void loosen(Corner* corner) noexcept nogil:
+    """After the corner has moved."""
+    (corner - 1).untried = corner.untried = (corner + 1).untried = ALL_MOVES
+
+
+cdef inline Vec3 best_on_chord(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    return lerp(before, after, distance(before, corner) / (detour(before, corner, after) + 1e-12))
+
+
+cdef inline Vec3 best_along(Vec3 before, Vec3 corner, Vec3 after, int axis) noexcept nogil:
+    """Where a string from `before` to `after` would cross an edge through the corner, as edges of voxels run."""
+    cdef double start = coordinate(before, axis), end = coordinate(after, axis)
+    cdef double near = distance(before, with_coordinate(corner, axis, start))
+    cdef double far = distance(after, with_coordinate(corner, axis, end))
+    return with_coordinate(corner, axis, start + (end - start) * near / (near + far + 1e-12))
+
+
+@cython.final
+@cython.internal
+cdef class Tightener:
+    cdef const Space* space
+    cdef CostIntegrator* integrator  # its owner sets it, once
+    cdef vector[Corner] corners
+    cdef vector[Corner] spare  # scratch for `cut_corners`
+    cdef double least_gain  # for which a corner is moved, in voxels
+
+    cdef int tighten(self, const Space* space, vector[Vec3]* path) except -1 nogil:
+        cdef Gains gains = COSTED if self.integrator.table else PLAIN
+        cdef double before, after
+        cdef Vec3 place
+        cdef Corner corner
+        self.space = space
+        self.corners.clear()
+        for place in path[0]:
+            self.corners.push_back(Corner(place, ALL_MOVES))
+        self.drop_corners()
+        after = self.length()
+        for _ in range(TIGHTEN_ROUNDS):
+            self.least_gain = max(gains.of_move * after / self.corners.size(), gains.in_voxels)
+            self.cut_corners()
+            self.drop_corners()
+            self.slide_corners()
+            self.slide_corners()
+            self.drop_corners()
+            before, after = after, self.length()
+            if before - after < gains.of_round * before:
+                break
+        path.clear()
+        for corner in self.corners:
+            path.push_back(corner.place)
+        return 0
+
+    cdef double length(self) noexcept nogil:
+        cdef double total = 0
+        cdef size_t i
+        for i in range(1, self.corners.size()):
+            total += distance(self.corners[i - 1].place, self.corners[i].place)
+        return total
+
+    cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        return sees(self.space, before, after) and not costs_more(self.integrator, before, before, corner, after)
+
+    cdef inline bint may_drop(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        """As `may_skip`, but it looks from the far end, where such a line is mostly blocked."""
+        return sees(self.space, after, before) and not costs_more(self.integrator, before, before, corner, after)
+
+    cdef void drop_corners(self) noexcept nogil:
+        cdef Corner* corners = self.corners.data()
+        cdef size_t kept = 0, i
+        for i in range(1, self.corners.size() - 1):
+            if corners[i].untried & DROP and self.may_drop(corners[kept].place, corners[i].place, corners[i + 1].place):
+                corners[kept].untried = corners[i + 1].untried = ALL_MOVES
+            else:
+                kept += 1
+                corners[kept] = Corner(corners[i].place, corners[i].untried & ~DROP)
+        corners[kept + 1] = self.corners.back()
+        self.corners.erase(self.corners.begin() + kept + 2, self.corners.end())
+
+    cdef int cut_corners(self) except -1 nogil:
+        """Replaces a corner with two, one on each of its legs."""
+        cdef Corner* corner
+        cdef double share
+        cdef size_t i
+        self.spare.clear()
+        self.spare.push_back(self.corners[0])
+        for i in range(1, self.corners.size() - 1):
+            corner = &self.corners[i]
+            share = 0
+            if corner.untried & CUT:
+                share = self.widest_cut(self.spare.back().place, corner.place, (corner + 1).place)
+            if share == 0:
+                self.spare.push_back(Corner(corner.place, corner.untried & ~CUT))
+                continue
+            self.spare[self.spare.size() - 1].untried = (corner + 1).untried = ALL_MOVES
+            self.spare.push_back(Corner(lerp(corner.place, self.spare.back().place, share), ALL_MOVES))
+            self.spare.push_back(Corner(lerp(corner.place, (corner + 1).place, share), ALL_MOVES))
+        self.spare.push_back(self.corners.back())
+        self.corners.swap(self.spare)
+        return 0
+
+    cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        """As a share of both legs; 0 if none is clear and worth it."""
+        cdef double gain = detour(before, corner, after) - distance(before, after), least = 1, share = 0.5
+        cdef double enough = (COSTED if self.integrator.table else PLAIN).cut_factor * self.least_gain
+        while least > LEAST_MOVE_SHARE and least / 2 * gain >= enough:
+            least /= 2
+        if least == 1 or not sees(self.space, lerp(corner, before, least), lerp(corner, after, least)):
+            return 0
+        while share >= least:
+            if share == least and not self.integrator.table:
+                return share
+            if self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
+                return share
+            share /= 2
+        return 0
+
+    cdef void slide_corners(self) noexcept nogil:
+        cdef Corner* corner
+        cdef size_t i
+        cdef int axis
+        for i in range(1, self.corners.size() - 1):
+            corner = &self.corners[i]
+            if corner.untried & SLIDE:
+                corner.untried &= ~SLIDE
+                self.slide(corner, best_on_chord((corner - 1).place, corner.place, (corner + 1).place))
+                for axis in range(3):
+                    self.slide(corner, best_along((corner - 1).place, corner.place, (corner + 1).place, axis))
+
+    cdef void slide(self, Corner* corner, Vec3 target) noexcept nogil:
+        """Moves the corner as far toward `target` as keeps both its legs clear."""
+        cdef Vec3 before = (corner - 1).place, place = corner.place, after = (corner + 1).place
+        cdef double enough = detour(before, place, after) - self.least_gain, least = 2, share = 1
+        while least > 2 * LEAST_MOVE_SHARE and detour(before, lerp(place, target, least / 2), after) <= enough:
+            least /= 2
+        if least == 2 or not self.may_move(corner, lerp(place, target, least)):
+            return
+        while share >= least:
+            if not costs_more(self.integrator, before, lerp(place, target, share), place, after) and (
+                share == least or self.may_move(corner, lerp(place, target, share))
+            ):
+                corner.place = lerp(place, target, share)
+                loosen(corner)
+                return
+            share /= 2
+
+    cdef inline bint may_move(self, const Corner* corner, Vec3 place) noexcept nogil:
+        """As far as the geometry goes. The shorter leg is the quicker to refute."""
+        cdef Vec3 near = (corner - 1).place, far = (corner + 1).place
+        if squared_distance(place, far) <= squared_distance(place, near):
+            near, far = far, near
+        return sees(self.space, place, near) and sees(self.space, place, far)

@@ -1,3 +1,0 @@
-from navkit._core.bitgrid import CancelFlag
-
-def watch(cancel: CancelFlag) -> None: ...

@@ -1,0 +1,14 @@
+"""Grids of heights: gridding points and triangles, closing gaps, and bilinear surfaces."""
+
+cimport cython
+from libc.math cimport INFINITY, M_SQRT2, NAN, fabs, floor, fmax, fmin, hypot, isnan
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+from navkit._core.common.signals cimport check_signals
+from navkit._core.common.vectors cimport Vec3, cross, highest, lerp, lowest, minus, row_of
+
+import numpy as np
+
+include "gridding.pxi"
+include "gaps.pxi"
+include "bilinear.pxi"

@@ -1,0 +1,305 @@
+"""Conservative voxelization: sorts geometry into the chunks that it reaches, and blocks every voxel that it touches.
+
+The test of a triangle against a voxel is in `raster`.
+"""
+
+cdef double FAR = 1 << 22  # voxels: beyond any volume and its halo
+cdef double RELATIVE_ERROR = 2.0 ** -46  # of the rasterizer's sums, with a wide margin
+cdef double SMALL = 2  # voxels across: such a triangle is tested cell by cell
+
+cdef enum:
+    ROWS_AT_ONCE = 64
+    MOST_COLUMNS = 4  # that a small triangle's box meets
+
+
+cdef inline Triangle triangle_at(const double* vertices, const int64_t* face) noexcept nogil:
+    return Triangle(row_of(vertices + 3 * face[0]), row_of(vertices + 3 * face[1]), row_of(vertices + 3 * face[2]))
+
+
+cdef inline Box box_of(const Triangle* triangle) noexcept nogil:
+    return Box(lowest(lowest(triangle.a, triangle.b), triangle.c), highest(highest(triangle.a, triangle.b), triangle.c))
+
+
+cdef inline double rounding_of(Box box) noexcept nogil:
+    """Matters only for a triangle that reaches far beyond the volume."""
+    cdef double least = min(box.low.x, box.low.y, box.low.z), most = max(box.high.x, box.high.y, box.high.z)
+    return RELATIVE_ERROR * max(fabs(least), fabs(most))
+
+
+cdef inline bint is_within(Box box, double side) noexcept nogil:
+    return max(box.high.x - box.low.x, box.high.y - box.low.y, box.high.z - box.low.z) <= side
+
+
+cdef inline void block_rows(
+    const Bits* bits, const Raster* raster, Run rows, const Run* columns, double height, int z
+) noexcept nogil:
+    """Blocks, in slice `z`, the cells that the triangle touches when their centres are at `height`.
+
+    `columns` has for each of `rows` what the triangle's shadow allows.
+    """
+    cdef Run touched = shared_run(rows, cells_in(narrowed(raster.y, &raster.y_by_slice, 0, height))), run
+    cdef Run across = cells_in(narrowed(raster.x, &raster.x_by_slice, 0, height))
+    cdef int y
+    for y in range(touched.first, touched.last + 1):
+        run = shared_run(across, columns[y - rows.first])
+        if raster.x_by_both.count:
+            run = shared_run(run, cells_in(narrowed(raster.x, &raster.x_by_both, y + 0.5, height)))
+        if run.first <= run.last:
+            prefetch(row_at(bits, y, min(z + 2, bits.window.high.z - 1)) + (run.first - bits.first_x >> 6))
+            block_run(bits, run.first, run.last, y, z)
+
+
+cdef vectorised block_slices(const Bits* bits, const Raster* raster, Run slices, double lift) noexcept nogil:
+    """The cells' centres are `lift` above their floors. Slices above the window land in its top one."""
+    cdef Bits grid = bits[0]  # as in `block_small_triangle`
+    cdef Run[ROWS_AT_ONCE] columns
+    cdef Run all_rows = cells_in(raster.y), rows
+    cdef int first = all_rows.first, y, z
+    while first <= all_rows.last:
+        rows = Run(first, min(first + ROWS_AT_ONCE - 1, all_rows.last))
+        for y in range(rows.first, rows.last + 1):
+            columns[y - first] = cells_in(narrowed(raster.x, &raster.x_by_row, y + 0.5, 0))
+        for z in range(slices.first, slices.last + 1):
+            block_rows(&grid, raster, rows, columns, z + lift, min(z, grid.window.high.z - 1))
+        first = rows.last + 1
+
+
+cdef inline uint64_t free_in(const Bits* bits, Run columns, int y, int z) noexcept nogil:
+    """Bit 0 is for the first column."""
+    cdef const uint64_t* row = row_at(bits, y, z)
+    cdef int first = columns.first - bits.first_x, last = columns.last - bits.first_x
+    cdef uint64_t blocked = row[first >> 6] >> (first & 63) | row[last >> 6] << 1 << (63 - (first & 63))
+    return ~blocked & (2ULL << (last - first)) - 1
+
+
+cdef vectorised block_small_triangle(
+    const Bits* bits, const Raster* raster, const Triangle* triangle, double reach
+) noexcept nogil:
+    """Most cells of a fine mesh are off its plane, or have been blocked by a neighbour, and need no more tests."""
+    cdef Run columns = cells_in(raster.x), rows = cells_in(raster.y), slices = cells_in(raster.z)
+    cdef Slab slab = slab_of(triangle, reach)
+    if columns.first > columns.last:
+        return
+    cdef Vec3 corner = triangle.a
+    cdef Bits grid = bits[0]  # a copy, which the compiler knows that no store to a row changes
+    cdef double[MOST_COLUMNS] rises  # of each column's centre over the plane
+    cdef double height  # likewise, of a row
+    cdef uint64_t wanted
+    cdef int x, y, z, top = grid.window.high.z - 1
+    for x in range(MOST_COLUMNS):
+        rises[x] = slab.normal.x * (columns.first + x + 0.5 - corner.x)
+    for z in range(slices.first, slices.last + 1):
+        for y in range(rows.first, rows.last + 1):
+            height, wanted = slab.normal.y * (y + 0.5 - corner.y) + slab.normal.z * (z + 0.5 - corner.z), 0
+            for x in range(MOST_COLUMNS):
+                wanted |= (fabs(height + rises[x]) <= slab.half_width) << x
+            wanted &= free_in(&grid, columns, y, min(z, top))
+            while wanted:
+                x, wanted = columns.first + lowest_bit(wanted), wanted & wanted - 1
+                if touches_cell(triangle, Vec3(x + 0.5, y + 0.5, z + 0.5), reach):
+                    block_run(&grid, x, x, y, min(z, top))
+
+
+cdef inline void block_triangle(const Bits* bits, const Triangle* triangle, double reach, int ceiling) noexcept nogil:
+    """Slices above the window and below `ceiling` land in its top slice."""
+    cdef Window window = bits.window
+    cdef Raster raster
+    window.high.z = ceiling
+    set_bounding_box(&raster, triangle, Vec3(reach, reach, reach), window)
+    if is_within(box_of(triangle), SMALL):
+        block_small_triangle(bits, &raster, triangle, reach)
+    else:
+        set_bands(&raster, triangle, Vec3(reach, reach, reach))
+        block_slices(bits, &raster, cells_in(raster.z), 0.5)
+
+
+cdef void block_overhead(const Bits* bits, const Triangle* triangle, double reach, int ceiling) noexcept nogil:
+    """Blocks the top slice beneath what lies above `ceiling`, testing each column as one tall box."""
+    cdef double half_height = (max(triangle.a.z, triangle.b.z, triangle.c.z) + 1 - ceiling) / 2
+    cdef Raster raster
+    if half_height < 0.5:
+        return
+    set_bounding_box(&raster, triangle, Vec3(reach, reach, half_height), bits.window)
+    set_bands(&raster, triangle, Vec3(reach, reach, half_height))
+    block_slices(bits, &raster, Run(ceiling, ceiling), half_height)
+
+
+def block_triangles(
+    BitGrid grid not None, const double[:, ::1] vertices, const int64_t[:, ::1] faces, const int32_t[::1] chosen,
+    double slack, ceiling, CancelFlag cancel not None,
+):
+    """Blocks each voxel within `slack` of the `chosen` faces.
+
+    With a `ceiling`, all that lies above the grid is squashed into its top slice, ready for `block_below`. Give all
+    chunks the same one, at or above their tops, so that they agree to the bit where they overlap.
+    """
+    cdef bint squash = ceiling is not None
+    cdef int top = ceiling if squash else grid.bits.window.high.z
+    cdef Triangle triangle
+    cdef double reach
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(chosen.shape[0]):
+            if cancel.requested:
+                break
+            triangle = triangle_at(&vertices[0, 0], &faces[chosen[i], 0])
+            reach = 0.5 + slack + rounding_of(box_of(&triangle))
+            block_triangle(&grid.bits, &triangle, reach, top)
+            if squash:
+                block_overhead(&grid.bits, &triangle, reach, top)
+
+
+@cython.final
+cdef class Bins:
+    """For each chunk, the rows of one array of faces or boxes that come within `halo` voxels of it."""
+
+    cdef vector[vector[int32_t]] members
+    cdef Int3 chunks
+    cdef int level
+    cdef int halo
+
+    def __cinit__(self, chunks, int level, int halo):
+        self.chunks, self.level, self.halo = as_int3(chunks), level, halo
+        self.members.resize(table_size(self.chunks))
+
+    def rows(self, Py_ssize_t chunk):
+        if self.members.at(chunk).empty():
+            return np.empty(0, dtype=np.int32)
+        return np.array(<int32_t[:self.members[chunk].size()]>self.members[chunk].data())
+
+    def used(self):
+        """The chunks that have any rows."""
+        return [chunk for chunk in range(self.members.size()) if not self.members[chunk].empty()]
+
+    def add_triangles(
+        self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below, CancelFlag cancel not None
+    ):
+        """With `below`, a face also goes to the chunks beneath it."""
+        cdef Triangle triangle
+        cdef Box box
+        cdef int32_t row
+        with nogil:
+            for row in range(faces.shape[0]):
+                if cancel.requested:
+                    break
+                triangle = triangle_at(&vertices[0, 0], &faces[row, 0])
+                box = box_of(&triangle)
+                if is_within(box, 4 * SMALL):
+                    self.add_box(cells_near(box, below), row)
+                else:
+                    self.add_triangle(triangle, row, below)
+
+    def add_boxes(self, const int32_t[:, ::1] boxes, CancelFlag cancel not None):
+        cdef int32_t row
+        with nogil:
+            for row in range(boxes.shape[0]):
+                if cancel.requested:
+                    break
+                self.add_box(window_of(&boxes[row, 0]), row)
+
+    def add_points(
+        self, const double[:, ::1] points, anchor, double voxel_size, double slack, bint below,
+        CancelFlag cancel not None,
+    ):
+        """Lists the voxels within `slack` of world points, in place of their rows, which would be slow to look up.
+
+        Each is a flat index into the cube of a chunk and its halo. With `below`, it also tops the chunks beneath it.
+        """
+        cdef Vec3 origin = as_vec3(anchor), far = Vec3(FAR, FAR, FAR), place
+        cdef double per_metre = 1 / voxel_size
+        cdef Py_ssize_t row
+        with nogil:
+            for row in range(points.shape[0]):
+                if cancel.requested:
+                    break
+                place = scaled(minus(row_of(&points[row, 0]), origin), per_metre)
+                if not self.add_inner_point(place, slack, below):
+                    self.add_any_point(clamped(place, scaled(far, -1), far), slack, below)
+
+    cdef inline bint add_inner_point(self, Vec3 place, double slack, bint below) except -1 nogil:
+        """The quick way, for a point in one voxel that only one chunk sees."""
+        if not (min(place.x, place.y, place.z) > 1 and max(place.x, place.y, place.z) < FAR):
+            return False
+        cdef Int3 voxel = voxel_of(padded(place, -slack)), last = voxel_of(padded(place, slack))
+        cdef Int3 chunk = coarser(voxel, self.level), cell = offset_from(voxel, finer(chunk, self.level))
+        cdef int inner = max((1 << self.level) - 2 * self.halo, 0), side = (1 << self.level) + 2 * self.halo
+        cdef Int3 halo = Int3(self.halo, self.halo, self.halo)
+        if voxel.x != last.x or voxel.y != last.y or voxel.z != last.z or below and chunk.z:
+            return False
+        if not (is_below(offset_from(cell, halo), Int3(inner, inner, inner)) and is_below(chunk, self.chunks)):
+            return False
+        self.members[flat_index(chunk, self.chunks)].push_back(flat_index(moved(cell, halo), Int3(side, side, side)))
+        return True
+
+    cdef int add_any_point(self, Vec3 place, double slack, bint below) except -1 nogil:
+        cdef int x, y, z
+        for z in range(floor_int(place.z - slack), floor_int(place.z + slack) + 1):
+            for y in range(floor_int(place.y - slack), floor_int(place.y + slack) + 1):
+                for x in range(floor_int(place.x - slack), floor_int(place.x + slack) + 1):
+                    self.add_voxel(Int3(x, y, z), below)
+        return 0
+
+    cdef inline int add_voxel(self, Int3 voxel, bint below) except -1 nogil:
+        cdef Run columns = self.chunks_near(voxel.x, voxel.x + 1, self.chunks.x)
+        cdef Run rows = self.chunks_near(voxel.y, voxel.y + 1, self.chunks.y)
+        cdef Run slices = self.chunks_near(0 if below else voxel.z, voxel.z + 1, self.chunks.z)
+        cdef int side = (1 << self.level) + 2 * self.halo, x, y, z
+        cdef Int3 padded_voxel = moved(voxel, Int3(self.halo, self.halo, self.halo)), cell
+        for z in range(slices.first, slices.last + 1):
+            for y in range(rows.first, rows.last + 1):
+                for x in range(columns.first, columns.last + 1):
+                    cell = offset_from(padded_voxel, finer(Int3(x, y, z), self.level))
+                    cell.z = min(cell.z, side - 1)
+                    self.add_run(Run(x, x), y, z, flat_index(cell, Int3(side, side, side)))
+        return 0
+
+    cdef inline int add_run(self, Run run, int y, int z, int32_t row) except -1 nogil:
+        cdef int x
+        for x in range(run.first, run.last + 1):
+            self.members[flat_index(Int3(x, y, z), self.chunks)].push_back(row)
+        return 0
+
+    cdef inline Run chunks_near(self, int low, int high, int count) noexcept nogil:
+        return Run(max(low - self.halo, 0) >> self.level, min(high - 1 + self.halo >> self.level, count - 1))
+
+    cdef inline int add_box(self, Window box, int32_t row) except -1 nogil:
+        cdef Run rows = self.chunks_near(box.low.y, box.high.y, self.chunks.y)
+        cdef Run slices = self.chunks_near(box.low.z, box.high.z, self.chunks.z)
+        cdef int y, z
+        for z in range(slices.first, slices.last + 1):
+            for y in range(rows.first, rows.last + 1):
+                self.add_run(self.chunks_near(box.low.x, box.high.x, self.chunks.x), y, z, row)
+        return 0
+
+    cdef int add_triangle(self, Triangle triangle, int32_t row, bint below) except -1 nogil:
+        """Rasterizes with chunks for cells."""
+        cdef double scale = 1.0 / (1 << self.level)
+        cdef Vec3 reach = padded(Vec3(0.5, 0.5, 0.5), (self.halo + 1 + 2 * rounding_of(box_of(&triangle))) * scale)
+        cdef Raster raster
+        cdef Run rows, slices
+        cdef int y, z
+        triangle = Triangle(scaled(triangle.a, scale), scaled(triangle.b, scale), scaled(triangle.c, scale))
+        if below:
+            triangle.a.z = triangle.b.z = triangle.c.z = max(triangle.a.z, triangle.b.z, triangle.c.z)
+        set_bounding_box(&raster, &triangle, reach, Window(Int3(0, 0, 0), self.chunks))
+        set_bands(&raster, &triangle, reach)
+        if below:
+            raster.z.low = 0
+        slices = cells_in(raster.z)
+        for z in range(slices.first, slices.last + 1):
+            rows = cells_in(narrowed(raster.y, &raster.y_by_slice, 0, z + 0.5))
+            for y in range(rows.first, rows.last + 1):
+                self.add_run(cells_of_row(&raster, y + 0.5, z + 0.5), y, z, row)
+        return 0
+
+
+cdef inline Run cells_of_row(const Raster* raster, double y, double z) noexcept nogil:
+    cdef Interval across = narrowed(narrowed(raster.x, &raster.x_by_slice, y, z), &raster.x_by_row, y, z)
+    return cells_in(narrowed(across, &raster.x_by_both, y, z))
+
+
+cdef inline Window cells_near(Box box, bint below) noexcept nogil:
+    """With room for any slack, and for a cast that rounds toward 0."""
+    cdef Vec3 near = Vec3(-FAR, -FAR, -FAR), far = Vec3(FAR, FAR, FAR)
+    cdef Vec3 low = clamped(padded(box.low, -1.5), near, far), high = clamped(padded(box.high, 1.5), near, far)
+    return Window(Int3(<int>low.x, <int>low.y, 0 if below else <int>low.z), Int3(<int>high.x, <int>high.y, <int>high.z))

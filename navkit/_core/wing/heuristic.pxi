@@ -1,0 +1,107 @@
+"""Roughly what is left to the goal for an aircraft that climbs slowly but turns on the spot.
+
+It is A* from the goal toward the start, and on a little beyond, over a coarse lattice whose layers are one steepest
+step apart. So it knows that a ridge takes switchbacks or a way round, which the shortest path does not.
+"""
+
+cdef struct GridPoint:  # a point of the lattice
+    Int3 index  # in spacings from the goal
+    float cost  # to the goal
+    uint8_t is_closed
+
+cdef double BEYOND = 1.25  # times the start's cost,
+cdef double BEYOND_RADII = 12  # and so many turn radii more
+
+cdef enum:
+    MAX_POINTS = 400_000
+    OFFSET = 1 << 20  # keeps the indices in a key positive
+
+
+cdef inline uint64_t grid_key(Int3 index) noexcept nogil:
+    return <uint64_t>(index.x + OFFSET) | <uint64_t>(index.y + OFFSET) << 21 | <uint64_t>(index.z + OFFSET) << 42
+
+
+@cython.final
+@cython.internal
+cdef class CoarseHeuristic:
+    cdef LegChecker checker
+    cdef Vec3 start
+    cdef Vec3 goal
+    cdef Vec3 spacing  # of the posts, in voxels
+    cdef double limit  # the priority at which it stops; finite once it has come to the start
+    cdef vector[GridPoint] points  # by node of `table`
+    cdef NodeTable table
+    cdef Heap heap
+
+    def __cinit__(self, LegChecker checker):
+        self.checker = checker
+
+    cdef int begin(self, Vec3 start, Vec3 goal, double spacing) except -1 nogil:
+        cdef double slope = min(max(self.checker.air.climb, self.checker.air.descent), 1.0)
+        self.start, self.goal, self.spacing, self.limit = start, goal, Vec3(spacing, spacing, spacing * slope), INFINITY
+        self.points.clear()
+        self.heap.clear()
+        clear_table(&self.table)
+        return self.offer(Int3(0, 0, 0), goal, 0)
+
+    cdef inline Vec3 place_of(self, Int3 index) noexcept nogil:
+        return Vec3(
+            self.goal.x + index.x * self.spacing.x,
+            self.goal.y + index.y * self.spacing.y,
+            self.goal.z + index.z * self.spacing.z,
+        )
+
+    cdef bint step(self) except -1 nogil:
+        """Expands one post. Returns whether there is more to do."""
+        if self.heap.empty() or self.points.size() > MAX_POINTS or entry_priority(self.heap[0]) > self.limit:
+            return False
+        cdef uint64_t entry = heap_pop(&self.heap)
+        cdef GridPoint point = self.points[entry_index(entry)]
+        cdef Vec3 place = self.place_of(point.index), offset = minus(self.start, place)
+        cdef int i
+        if point.is_closed:
+            return True
+        self.points[entry_index(entry)].is_closed = True
+        if max(fabs(offset.x), fabs(offset.y)) <= self.spacing.x and fabs(offset.z) <= self.spacing.z:
+            self.limit = min(self.limit, BEYOND * entry_priority(entry) + BEYOND_RADII / self.checker.air.curvature)
+        for i in range(27):
+            if i % 9 != 4:  # never straight up or down
+                self.offer(moved(point.index, offset_in_block(i, 1)), place, point.cost)
+        return True
+
+    cdef int offer(self, Int3 index, Vec3 target, double rest) except -1 nogil:
+        """A post, by way of `target`."""
+        cdef Pose pose = Pose(self.place_of(index), 0, 0)
+        cdef int32_t known = known_node(&self.table, grid_key(index))
+        if known != UNSEEN and self.points[known].is_closed or not self.checker.is_free(pose):
+            return 0
+        cdef double cost = least_air_length(&self.checker.air, minus(target, pose.place))
+        if self.checker.integrator.table and cost:
+            cost *= line_cost(&self.checker.integrator, pose.place, target) / distance(pose.place, target)
+        cost += rest
+        if known != UNSEEN and cost >= self.points[known].cost - 1e-3:
+            return 0
+        if not sees(self.checker.clearance.space, pose.place, target):
+            return 0
+        if known == UNSEEN:
+            known = node_for(&self.table, grid_key(index))
+            self.points.push_back(GridPoint(index, cost, False))
+        self.points[known].cost = cost
+        return heap_push(&self.heap, heap_entry(cost + self.checker.least_cost(Pose(self.start, 0, 0), pose), known))
+
+    cdef double rest_from(self, Vec3 place) noexcept nogil:
+        """Between the posts round it that are known; infinite if none is."""
+        cdef Vec3 offset = minus(place, self.goal), share
+        offset = Vec3(offset.x / self.spacing.x, offset.y / self.spacing.y, offset.z / self.spacing.z)
+        cdef Int3 first = Int3(floor_int(offset.x), floor_int(offset.y), floor_int(offset.z)), index
+        cdef double total = 0, weights = 0, weight
+        cdef int32_t known
+        cdef int corner
+        for corner in range(8):
+            index = moved(first, Int3(corner & 1, corner >> 1 & 1, corner >> 2))
+            known = known_node(&self.table, grid_key(index))
+            if known != UNSEEN:
+                share = Vec3(1 - fabs(offset.x - index.x), 1 - fabs(offset.y - index.y), 1 - fabs(offset.z - index.z))
+                weight = share.x * share.y * share.z + 1e-6
+                total, weights = total + weight * self.points[known].cost, weights + weight
+        return total / weights if weights else INFINITY

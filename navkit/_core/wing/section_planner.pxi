@@ -1,0 +1,219 @@
+"""One section of a fixed wing's flight, as a machine that can stop after any step.
+
+It fits legs round a path (`chaining`), or searches with heading (`lattice`, guided by `heuristic`), and keeps the best.
+"""
+
+cdef double FINE_TURN = 0.08  # radians in a span that is handed out
+cdef double[3] SWINGS = [0.02, 0.06, 0.15]  # turn radii, beyond the margin, by which a corner is passed outside
+cdef double HEURISTIC_SPACING = 0.7  # turn radii
+cdef double HEURISTIC_POINTS = 120  # between the ends, at most
+
+cdef enum:
+    FIT_LEGS = 12  # that may be tried for each corner of the path
+    MAX_CORNERS = 2000  # that get stations, whose numbers must fit `STATION_BITS`
+
+
+@cython.final
+cdef class SectionPlanner:
+    """Its arguments are in metres. `limits` is an `Airframe` of `motion/wing.py`."""
+
+    cdef Tier tier
+    cdef Costs costs
+    cdef const Space* space
+    cdef double voxel
+    cdef LegChecker checker
+    cdef ChainFitter fitter
+    cdef CoarseHeuristic heuristic
+    cdef PoseSearch search
+    cdef Chain best
+    cdef vector[Vec3] tight
+    cdef int64_t steps
+    cdef int64_t last_step  # of the search that is running
+    cdef bint is_estimating
+    cdef double fineness
+    cdef double greed
+
+    def __cinit__(self, Tier tier not None, Costs costs, limits, wind, double margin):
+        radius, sharpness, climb, descent, pitching = limits
+        self.tier, self.costs, self.space, self.voxel = tier, costs, &tier.space, tier.space.frame.voxel_size
+        self.checker = LegChecker()
+        self.checker.air = airframe_of(
+            radius / self.voxel, sharpness * self.voxel ** 2, climb, descent, pitching * self.voxel, as_vec3(wind)
+        )
+        self.checker.clearance = Clearance(self.space, PLANNING, margin / self.voxel, NULL, 0, NULL, 0)
+        attach(&self.checker.integrator, costs)
+        self.fitter, self.heuristic = ChainFitter(self.checker), CoarseHeuristic(self.checker)
+        self.search = PoseSearch(self.checker, self.fitter)
+        self.best.cost = INFINITY
+
+    def add_end(self, bint is_goal, place, double heading, double slope, double curvature, bint may_turn):
+        """A way to begin or end, unless its roll is blocked. Returns whether it was added."""
+        cdef Terminal end
+        cdef Span* lead = &end.lead
+        cdef double sharpness = self.checker.air.sharpness * (-1 if (curvature < 0) == is_goal else 1)
+        end.pose, end.may_turn = Pose(to_local(&self.space.frame, as_vec3(place)), heading, slope), may_turn
+        self.note_tight(end.pose.place)
+        curvature *= self.voxel
+        lead[0] = Span(end.pose, 0 if is_goal else curvature, sharpness, 0, fabs(curvature / sharpness))
+        end.cost = 0
+        if curvature:
+            if is_goal:
+                lead.start.heading -= curvature * lead.length / 2
+                lead.start.place = minus(scaled(end.pose.place, 2), end_of(&self.checker.air, lead[0]).place)
+            end.cost = self.cost_of_lead(lead[0])
+            end.pose = lead.start if is_goal else end_of(&self.checker.air, lead[0])
+        if end.cost < INFINITY and is_goal:
+            self.fitter.goals.push_back(end)
+        elif end.cost < INFINITY:
+            self.fitter.starts.push_back(end)
+        return end.cost < INFINITY
+
+    def fit(self, const double[:, ::1] path):
+        """Fits legs round the corners of a path. Returns the first of its edges that was not passed, or -1."""
+        cdef vector[Station] stations
+        self.check_ends()
+        cdef int patience = FIT_LEGS * (path.shape[0] + self.fitter.starts.size() + self.fitter.goals.size())
+        with nogil:
+            self.list_stations(path, &stations)
+            self.fitter.fit(&stations, patience, &self.best)
+        return -1 if self.best.cost < INFINITY else min(self.fitter.farthest, path.shape[0] - 2)
+
+    def least_cost_along(self, const double[:, ::1] path):
+        """If the aircraft could turn on the spot, and gain height on each edge alone."""
+        cdef double cost = 0
+        cdef Py_ssize_t i
+        for i in range(1, path.shape[0]):
+            cost += self.edge_cost(self.corner(path, i - 1), self.corner(path, i))
+        return cost * self.voxel
+
+    def begin(self, bint is_guided, double fineness, double greed, int64_t steps):
+        """The search with heading, for so many more steps at most."""
+        self.check_ends()
+        cdef Vec3 start = self.fitter.starts[0].pose.place, goal = self.fitter.goals[0].pose.place
+        self.last_step, self.is_estimating, self.fineness, self.greed = self.steps + steps, is_guided, fineness, greed
+        self.search.heuristic = self.heuristic if is_guided else None
+        cdef double spacing = HEURISTIC_SPACING / self.checker.air.curvature / fineness
+        if is_guided:
+            self.heuristic.begin(start, goal, max(spacing, distance(start, goal) / HEURISTIC_POINTS, 1.0))
+        else:
+            self.search.begin(fineness, greed)
+
+    def advance(self, int64_t budget):
+        """As the `Planner`'s: 0 while there is more to do."""
+        with nogil:
+            while budget > 0 and self.steps < self.last_step:
+                budget, self.steps = budget - 1, self.steps + 1
+                if not self.is_estimating:
+                    if self.search.step(&self.best) != SEARCHING:
+                        self.last_step = self.steps
+                elif not self.heuristic.step():
+                    self.is_estimating = False
+                    self.search.begin(self.fineness, self.greed)
+        return int(self.steps >= self.last_step)
+
+    def shorten(self):
+        with nogil:
+            if self.best.cost < INFINITY:
+                self.fitter.shorten(&self.best)
+
+    @property
+    def cost(self):
+        """Of the best flight so far, in metres through the air; infinite if there is none."""
+        return self.best.cost * self.voxel
+
+    @property
+    def expansions(self):
+        return self.steps
+
+    @property
+    def is_waived(self):
+        """Whether it went without its margin near an end."""
+        return not self.tight.empty()
+
+    def nearest(self):
+        """The world point at which the search came nearest to its goal."""
+        cdef Vec3 place = self.fitter.starts.at(0).pose.place
+        if not self.search.states.empty():
+            place = self.search.states[self.search.nearest].pose.place
+        place = to_world(&self.space.frame, place)
+        return place.x, place.y, place.z
+
+    def spans(self):
+        """Of the best flight, in metres: rows of x, y and z from the anchor, heading, slope, curvature, sharpness,
+        pitching and length. A last row of no length has its end."""
+        cdef vector[Span] parts
+        cdef Span[MAX_SPANS] leg_spans
+        cdef ClearLeg flown
+        cdef Span lead = self.fitter.starts.at(self.best.start).lead
+        cdef Pose pose = lead.start
+        self.cut_up(&lead, 1, &pose, &parts)
+        for flown in self.best.legs:
+            pose = flown.leg.start
+            self.cut_up(leg_spans, spans_of(&self.checker.air, &flown.leg, leg_spans), &pose, &parts)
+        lead = self.fitter.goals.at(self.best.goal).lead
+        self.cut_up(&lead, 1, &pose, &parts)
+        parts.push_back(Span(pose, lead.curvature, 0, 0, 0))
+        voxel = self.voxel
+        scales = (voxel, voxel, voxel, 1, 1, 1 / voxel, 1 / voxel ** 2, 1 / voxel, voxel)
+        return np.array(<double[:parts.size(), :9]><double*>parts.data()) * scales
+
+    cdef int cut_up(self, Span* spans, int count, Pose* pose, vector[Span]* parts) except -1:
+        cdef int i
+        for i in range(count):
+            spans[i].start = pose[0]
+            while spans[i].length > 0:
+                parts.push_back(cut_off(&self.checker.air, &spans[i], FINE_TURN))
+            pose[0] = spans[i].start
+        return 0
+
+    cdef int check_ends(self) except -1:
+        if self.fitter.starts.empty() or self.fitter.goals.empty():
+            raise ValueError("there must be a start and a goal")
+        return 0
+
+    cdef double cost_of_lead(self, Span lead) except -1:
+        cdef Pose pose = lead.start
+        return self.checker.cost_of_spans(&lead, 1, &pose, INFINITY)
+
+    cdef int note_tight(self, Vec3 place) except -1:
+        cdef Clearance* clearance = &self.checker.clearance
+        if not capsule_is_free(self.space, Segment(place, place), 1.1 * clearance.margin + 1e-5):
+            self.tight.push_back(place)
+        return waive_near(clearance, &self.tight)
+
+    cdef inline Vec3 corner(self, const double[:, ::1] path, Py_ssize_t i) noexcept nogil:
+        return to_local(&self.space.frame, row_of(&path[i, 0]))
+
+    cdef double edge_cost(self, Vec3 a, Vec3 b) noexcept nogil:
+        cdef double factor = line_cost(&self.checker.integrator, a, b) / (distance(a, b) + 1e-300)
+        return factor * least_air_length(&self.checker.air, minus(b, a))
+
+    cdef int list_stations(self, const double[:, ::1] path, vector[Station]* stations) except -1 nogil:
+        """Outside each corner, since a taut path grazes what it bends round, and heading along the path's mean."""
+        cdef Py_ssize_t count = min(path.shape[0], <Py_ssize_t>MAX_CORNERS), i
+        cdef double rest = 0, radius = 1 / self.checker.air.curvature, offset
+        cdef Vec3 place, before, after
+        cdef Station station
+        cdef int swing
+        for i in range(1, count):
+            rest += line_cost(&self.checker.integrator, self.corner(path, i - 1), self.corner(path, i))
+        for i in range(1, count - 1):
+            place = self.corner(path, i)
+            rest -= line_cost(&self.checker.integrator, self.corner(path, i - 1), place)
+            before, after = self.way_from(path, i, -1), self.way_from(path, i, 1)
+            for swing in range(3):
+                station.pose = pose_toward(self.checker, Pose(before, 0, 0), Pose(after, 0, 0))
+                offset = self.checker.clearance.margin + SWINGS[swing] * radius
+                station.pose.place = minus(place, scaled(unit(plus(before, after)), offset))
+                station.rank, station.rest, station.cost, station.parent = i, max(rest, 0.0), INFINITY, NONE
+                if self.checker.is_free(station.pose):
+                    stations.push_back(station)
+        return 0
+
+    cdef Vec3 way_from(self, const double[:, ::1] path, Py_ssize_t i, int side) noexcept nogil:
+        """The direction to the first corner on that side which is not close by."""
+        cdef Vec3 place = self.corner(path, i)
+        i += side
+        while 0 < i < path.shape[0] - 1 and distance(place, self.corner(path, i)) * self.checker.air.curvature < 0.5:
+            i += side
+        return unit(minus(self.corner(path, i), place))

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
 from navkit.autopilots import copter, plane
@@ -54,7 +55,8 @@ class Trouble(NamedTuple):
 def checked_failsafe(failsafe: object, vehicle: str) -> Failsafe:
     chosen = validate.choice(FAILSAFES[vehicle][0] if failsafe is None else failsafe, "failsafe", FAILSAFES["copter"])
     if chosen not in FAILSAFES[vehicle]:
-        raise InputError(f"a {vehicle} has no failsafe={chosen!r}: use {' or '.join(map(repr, FAILSAFES[vehicle]))}")
+        choices = " or ".join(map(repr, FAILSAFES[vehicle]))
+        raise InputError(f"a {vehicle} has no {Argument('failsafe', chosen)}: use {choices}")
     return chosen
 
 
@@ -68,7 +70,7 @@ def failsafe_finding(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> 
         return None
     if not is_plane and (trouble := braking_trouble(flown, obstacles)):
         text = f"A failsafe that stops the {flown.name_at(trouble.row)} is not proved clear of {trouble.name}"
-        return Finding(trouble.row, text, "Stop at that corner, or use failsafe='continue'.")
+        return Finding(trouble.row, text, f"Stop at that corner, or use {Argument('failsafe', 'continue')}.")
     if failsafe == "land":
         return _surfacing(flown, obstacles) if flown.model.vehicle == "sub" else _landing(flown, obstacles)
     return _return(flown, obstacles) if failsafe == "return" else None
@@ -114,7 +116,7 @@ def _return_rows(flown: Flown) -> NDArray[np.intp]:
 def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
     site, model, height = flown.site, flown.model, flown.model.values["return_height"]
     if not site.is_placed or (np.clip(site.home, *site.volume.bounds) != site.home)[:2].any():
-        remedy = "Give home on the map, or another failsafe."
+        remedy = f"Give {Argument('home')} on the map, or another failsafe."
         return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_doubt=True)
     if model.values.get("return_over_terrain"):
         return Finding(0, "A return above terrain is not modelled", "Set RTL_ALT_TYPE to 0, or another failsafe.", True)
@@ -124,16 +126,14 @@ def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
     heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
     least = 1 + bisect_left(heights, True, key=lambda own: trouble_at(own, False) is None)
     instead = "continue" if model.vehicle == "plane" else "retrace"
-    other = f"If the autopilot is set to do otherwise, say so, as with failsafe={instead!r}."
+    other = f"If the autopilot is set to do otherwise, say so, as with {Argument('failsafe', instead)}."
     rest = trouble_at(least, True) if least in heights else trouble
     if rest and rest.name == _BOUNDS:
         remedy = f"It needs a height of {least} m, and a map with wider bounds. {other}"
     elif rest is None:
         parameter, units = _HEIGHT_PARAMETERS[model.autopilot, model.vehicle]
-        setting = (
-            f"set {AUTOPILOT_NAMES[model.autopilot]}'s {parameter} to {least * units} and give return_height={least}"
-        )
-        remedy = f"The least safe height is {least} m: {setting}. {other}"
+        setting = f"set {AUTOPILOT_NAMES[model.autopilot]}'s {parameter} to {least * units}"
+        remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
         remedy = f"No height is safe from {rest.name}. {other}"
     name = trouble.name + ", a fence" * trouble.name.startswith("rules[")

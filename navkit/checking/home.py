@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
 from navkit.checking.ground_contact import Footing, at_height
@@ -90,9 +91,9 @@ def _without_home(site: Site, mission: Mission, z: float | None) -> Site:
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS]
     first = next((item for item in flown if item._has_position and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
     if first is None or any(item.command in (Command.TAKEOFF, Command.RETURN) for item in flown):
-        raise InputError("the mission does not say where home is: give home as a place")
+        raise InputError(f"the mission does not say where home is: give {Argument('home')} as a place")
     if z is None and any(item._reference == Frame.HOME for item in flown):
-        raise InputError("the mission has altitudes above home, and no home: give home")
+        raise InputError(f"the mission has altitudes above home, and no home: give {Argument('home')}")
     return site._replace(home=at_height(_point_of(site, LatLon(first.lat, first.lon, 0)), z or 0), is_placed=False)
 
 
@@ -100,13 +101,14 @@ def _afloat(site: Site, planned: Floats, mission: Mission) -> Site:
     """ArduSub counts depth from the surface, whatever the file says. But a tide may have moved that."""
     stated, level = _with_home(site, planned, "as in the mission"), _water_level(site, planned, mission)
     if level is None:
-        return stated._replace(doubts=("The map has no water where the mission dives: build it with water=.",))
+        doubt = f"The map has no water where the mission dives: build it with {Argument('water')}."
+        return stated._replace(doubts=(doubt,))
     afloat = _with_home(site, at_height(planned, level), "at the water's level")
     if abs(gap := planned[2] - level) <= ROUNDING or not site.earth.is_sea_level:
         return afloat
     doubt = (
         f"The mission's home is {abs(gap):.2f} m {'above' if gap > 0 else 'below'} the volume's water level, and the "
-        "answer depends on where the water stands: give home."
+        f"answer depends on where the water stands: give {Argument('home')}."
     )
     return afloat._replace(rival=(doubt, stated))
 
@@ -139,7 +141,7 @@ def _surface_in_column(site: Site, home: Floats) -> float | None:
 
 def _on_map(site: Site, planned: Floats, top: float | None) -> Site:
     """The autopilot sets home where it is armed, whatever the file says."""
-    remedy = "so the height at which the vehicle is armed is not known: give home."
+    remedy = f"so the height at which the vehicle is armed is not known: give {Argument('home')}."
     if top is None:
         doubt = f"The map has no ground at home, {remedy}"
         return _with_home(site, planned, "as in the mission")._replace(doubts=(doubt,))

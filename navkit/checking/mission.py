@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
 from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
@@ -76,7 +77,8 @@ def check_mission(
         return replace(
             as_copter, message=f"{as_copter.message} That is as a multirotor's; nor is it proved as a plane's."
         )
-    doubt = "The mission does not say what flies it, and the answer depends on that: give vehicle='copter' or 'plane'."
+    choices = f"{Argument('vehicle', 'copter')} or {Argument('vehicle', 'plane')}"
+    doubt = f"The mission does not say what flies it, and the answer depends on that: give {choices}."
     message = f"{doubt} As a multirotor's: {as_copter.message}"
     return replace(as_copter, ok=False, message=message, warnings=(doubt, *as_copter.warnings), _is_doubt=True)
 
@@ -124,7 +126,7 @@ def datum_doubts(site: Site, mission: Mission, is_vouched: bool) -> list[str]:
     if math.isinf(site.volume.datum_error) and not is_vouched:
         doubts.append(
             "The error of the map's datum shift is not known, so neither is that of position: state it, as "
-            "position_error to check, or as spare to plan."
+            f"{Argument('position_error')} to check, or as {Argument('spare')} to plan."
         )
     return doubts
 

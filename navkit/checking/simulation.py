@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import Flight
 from navkit.autopilots.mission import Command, Mission
@@ -54,7 +55,9 @@ def simulate(
         raise InputError(f"mission must be a Mission or its file, not {reprlib.repr(mission)}")
     mission = with_vehicle(mission if isinstance(mission, Mission) else read_mission(mission), vehicle)
     if mission.vehicle is None:
-        raise InputError("the mission does not say what flies it: give vehicle='copter', 'plane' or 'sub'")
+        raise InputError(
+            f"the mission does not say what flies it: give {Argument('vehicle', 'copter')}, 'plane' or 'sub'"
+        )
     model = model_of(mission.autopilot, mission.vehicle, parameters_of(parameters), wind_of(wind))
     home = mission.home or takeoff_place(mission)
     if home is None:

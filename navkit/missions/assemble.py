@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import replace
 
 import numpy as np
 
+from navkit._utils.messages import Argument, warn
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
 from navkit.autopilots.steps import NotModelledError
@@ -17,7 +17,7 @@ from navkit.checking.flown import Flown
 from navkit.checking.ground_contact import Footing
 from navkit.checking.home import Site
 from navkit.checking.mission import datum_doubts, finding_in, in_words, proof_in_words
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.missions.copter import Copter
 from navkit.missions.corners import home_place
 from navkit.missions.fences import fitted_fences
@@ -39,8 +39,9 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     earth = options.earth(route, "a mission")
     if options.altitude == "amsl" and not earth.is_sea_level:
         raise InputError(
-            f"altitude='amsl' needs heights above sea level, not from {earth.datum or 'no stated datum'}: use "
-            "altitude='relative', or read the volume's source with a compound crs, such as 'EPSG:32632+5773'"
+            f"{Argument('altitude', 'amsl')} needs heights above sea level, not from "
+            f"{earth.datum or 'no stated datum'}: use {Argument('altitude', 'relative')}, or read the volume's source "
+            "with a compound crs, such as 'EPSG:32632+5773'"
         )
     model = _model_for(route, options)
     failsafe = checked_failsafe(options.failsafe, model.vehicle)
@@ -66,7 +67,7 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not _starts_moving(route):
         doubts.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
     for doubt in doubts:
-        warnings.warn(doubt, NavkitWarning, stacklevel=3)
+        warn(doubt)
     passing = (
         f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place." if model.vehicle == "plane" else ""
     )
@@ -105,7 +106,9 @@ def _model_for(route: Route, options: Options) -> Model:
     along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
     wind = route.flow._strongest_at(along) if route.flow else (0.0, 0.0, 0.0)
     if options.autopilot == "px4" and options.altitude == "terrain":
-        raise InputError("PX4 has no altitudes above terrain in a mission: use altitude='relative' with a HeightBand")
+        raise InputError(
+            f"PX4 has no altitudes above terrain in a mission: use {Argument('altitude', 'relative')} with a HeightBand"
+        )
     if kind == "plane" and options.autopilot == "px4":
         _check_px4_ends(route, options)
     autopilot = "ardupilot" if kind == "sub" else options.autopilot
@@ -122,12 +125,12 @@ def _check_px4_ends(route: Route, options: Options) -> None:
         end, place = ("take-off", "start") if last or required == 1 else ("landing", "goal")
         raise InputError(
             f"PX4 rejects a plane's mission without a {end}, as its MIS_TKO_LAND_REQ is {required:g}: plan with a "
-            f"Runway as the {place}, or set that parameter to 0 and say so in parameters="
+            f"Runway as the {place}, or set that parameter to 0 and say so in {Argument('parameters')}"
         )
     if last and last.glide_deg > (steepest := options.parameters.get("FW_LND_ANG", 5)):
         raise InputError(
             f"PX4 rejects an approach that is steeper than its FW_LND_ANG of {steepest:g} degrees: lower glide_deg, or "
-            "raise that parameter and say so in parameters="
+            f"raise that parameter and say so in {Argument('parameters')}"
         )
 
 
@@ -152,7 +155,8 @@ def _check_proved(route: Route, basis: Basis, flown: Flown, fitter: Fitter, fail
         cause = f"the flight's own error is up to {error:.2f} m"
         remedy = "plan without a spare, for the default margin"
         if flown.model.vehicle != "plane":
-            cause, remedy = f"{cause}, even slowed down", f"{remedy}, or with spare={math.ceil(11 * error) / 10:g}"
+            cause += ", even slowed down"
+            remedy += f", or with {Argument('spare', math.ceil(11 * error) / 10)}"
         raise InputError(f"{cause}, and the route's spare is {basis.spare:g} m: {remedy}")
     for own in fitter.flights(flown):
         if finding := finding_in(own, fitter.obstacles, failsafe):
@@ -164,15 +168,16 @@ def _check_proved(route: Route, basis: Basis, flown: Flown, fitter: Fitter, fail
         if touch := fitter.obstacles.first_touch(raised):
             raise InputError(
                 f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
-                f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as home="
+                f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as "
+                f"{Argument('home')}"
             )
 
 
 def _check_limits(route: Route, flown: Flown, options: Options) -> None:
     if (count := len(flown.mission.items) + 1) > options.max_items:
         raise InputError(
-            f"the route needs {count} mission items, and max_items is {options.max_items}: raise it if the autopilot "
-            "holds more, or plan with fewer via points or more spare"
+            f"the route needs {count} mission items, and the limit is {Argument('max_items', options.max_items)}: "
+            "raise it if the autopilot holds more, or plan with fewer via points or more spare"
         )
     vehicle, duration = route.vehicle, flown.flight.duration
     if isinstance(vehicle, Vehicle) and duration > vehicle.usable_seconds:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.autopilots.mission import Frame, MissionItem
 from navkit.checking.home import Site
@@ -63,7 +64,7 @@ def placed(drafts: Sequence[Draft], site: Site, home: LatLon, altitude: str) -> 
     if frame == Frame.TERRAIN:
         places[:, 2] = np.array(points)[:, 2] - site.volume.ground(np.array(points))
         if np.isnan(places).any():
-            raise InputError("altitude='terrain' needs ground under all of the route, and the map lacks it")
+            raise InputError(f"{Argument('altitude', 'terrain')} needs ground under all the route: the map lacks it")
     elif frame == Frame.HOME:
         places[:, 2] -= home.alt
     for row, (lat, lon, alt) in zip(rows, places.tolist(), strict=True):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 import numbers
+import reprlib
 from typing import NamedTuple
 
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -30,7 +32,6 @@ from navkit.volume.ground_queries import (
 )
 
 _ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
-_REMEDY = "pass the z of the ground on which the vehicle is armed as home="
 
 
 class Home(NamedTuple):
@@ -60,7 +61,7 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: Options)
     if leaves_ground and (not is_under or (_is_buried(home.point, ground) and home.point[2] < start[2] - PAD_HEIGHT)):
         raise InputError(
             f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "
-            "home= out"
+            f"{Argument('home')} out"
         )
     if is_under and (height := home.point[2] - ground.top) > PAD_HEIGHT and not ground.is_submerged:
         doubt = (
@@ -76,7 +77,10 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: Options)
 def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
     """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
     if options.autopilot != "ardupilot" or options.altitude == "amsl":
-        raise InputError("an underwater mission is for ArduSub: it needs autopilot='ardupilot' and altitude='relative'")
+        raise InputError(
+            f"an underwater mission is for ArduSub: it needs {Argument('autopilot', 'ardupilot')} and "
+            f"{Argument('altitude', 'relative')}"
+        )
     if route.trajectory is not None and route.trajectory._circles:
         raise InputError("ArduSub has no item for a Loiter: plan between points")
     start, levels = route.points[0], route.points[:, 2] + route.depth()
@@ -87,7 +91,8 @@ def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
     point = _given(options.home, start, earth)
     if route.points[:, 2].max() > point[2] + PAD_HEIGHT:
         raise InputError(
-            f"the route rises above home, at z={point[2]:g}, and ArduSub would skip that: pass the surface's z as home="
+            f"the route rises above home, at z={point[2]:g}, and ArduSub would skip that: pass the surface's z as "
+            f"{Argument('home')}"
         )
     lift = point[2] - levels[0]
     doubt = (
@@ -121,7 +126,10 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, options: Options, is
         lift = ground.top - ground.low
         source = f"on the ground under the start, which may be up to {lift:g} m higher"
         return Home(np.array([x, y, ground.low]), source, lift=lift * (options.altitude == "relative"))
-    raise InputError(f"{guess}, so the height of home would be a guess: {_REMEDY}, or start over open ground")
+    raise InputError(
+        f"{guess}, so the height of home would be a guess: pass the z of the ground on which the vehicle is armed as "
+        f"{Argument('home')}, or start over open ground"
+    )
 
 
 def _given(home: object, start: Floats, earth: Georeference) -> Floats:
@@ -131,5 +139,6 @@ def _given(home: object, start: Floats, earth: Georeference) -> Floats:
         return np.array([*start[:2], validate.number(home, "home")])
     try:
         return np.array(validate.point(home, "home"))
-    except InputError as error:
-        raise InputError(f"{error}; it may also be a LatLon, or the ground's height under the start") from None
+    except InputError:
+        kinds = "three finite numbers (x, y, z), a LatLon, or the ground's height under the start"
+        raise InputError(f"home must be {kinds}, not {reprlib.repr(home)}") from None

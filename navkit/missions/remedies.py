@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit.autopilots.copter import airframe_of
 from navkit.checking.findings import Finding
 from navkit.checking.flown import Flown
@@ -20,11 +21,11 @@ def room_remedy(route: Route, basis: Basis, flown: Flown, finding: Finding) -> s
     if route.vehicle is None and basis.spare is None:
         return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
     if any(step.follows_terrain for step in flown.steps):
-        return "To follow the terrain takes more room than altitude='relative' does."
+        return f"To follow the terrain takes more room than {Argument('altitude', 'relative')} does."
     if not flown.is_aloft[finding.row] and flown.model.vehicle == "sub":
-        return "Start or end the route under open water, or give a home= from which the dive is clear."
+        return f"Start or end the route under open water, or give a {Argument('home')} from which the dive is clear."
     if not flown.is_aloft[finding.row] and not basis.lack:
-        return "Move that end over more open ground, or give the ground's true height as home=."
+        return f"Move that end over more open ground, or give the ground's true height as {Argument('home')}."
     least = _least_spare(flown)
     if not basis.lack:
         return "Move the places near there" + ("." if basis.spare is None else ", or plan without a spare.")
@@ -32,8 +33,8 @@ def room_remedy(route: Route, basis: Basis, flown: Flown, finding: Finding) -> s
     if (spare := _widest_spare(route, basis, flown.site.volume, least, flown.position_error + least)) is None:
         return f"{cause} No spare would fit, since the flight's own error needs {least:g} m: give it more room."
     return (
-        f"{cause} Give it more room; or, if its position is known well enough, as with RTK, plan with spare={spare:g}, "
-        "which would fit."
+        f"{cause} Give it more room; or, if its position is known well enough, as with RTK, plan with "
+        f"{Argument('spare', spare)}, which would fit."
     )
 
 

@@ -288,7 +288,7 @@ def test_check_in_words(yard):
     assert (code, out.startswith("NOT_CLEAR: The flight to item 2")) == (1, True)
     write_mission(10)
     code, out, _ = yard("check yard.obj m.waypoints --origin 47.5,8.5,400")
-    assert (code, out.startswith("UNPROVED: "), "--vehicle copter or plane" in out) == (3, True, True)
+    assert (code, out.startswith("UNPROVED: "), "--vehicle copter or --vehicle plane" in out) == (3, True, True)
     assert yard("check yard.obj m.waypoints")[0] == yard("check m.waypoints yard.obj")[0] == 2
 
 

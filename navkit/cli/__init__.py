@@ -7,12 +7,15 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import navkit as nk
+from navkit._utils.messages import Argument, spelt_by
 from navkit.cli.commands import build, check, demo, info, plan, view
-from navkit.cli.flag_names import with_flags
+from navkit.cli.flag_names import as_flag, with_flags
 from navkit.cli.jobs.job import is_job
 from navkit.cli.parser import Parser, with_negatives_attached
+from navkit.cli.suggestions import advice
 from navkit.cli.terminal import plain_warnings
 
 BAD_INPUT = 2
@@ -31,9 +34,13 @@ examples:
 def main(argv: Sequence[str] | None = None) -> int:
     words = with_negatives_attached(sys.argv[1:] if argv is None else argv)
     reworded: Callable[[str], str] = str if any(map(is_job, words)) else with_flags
+    parser = make_parser()
+    flags = {flag for command in parser.commands.values() for flag in command.flags}
+    # The keys of a job file are Python's own names.
+    spelling = Argument.in_python if any(map(is_job, words)) else partial(as_flag, flags=flags)
     try:
-        options = _parsed(words)
-        with plain_warnings(reworded) as warnings:
+        options = _parse(parser, words)
+        with spelt_by(spelling), plain_warnings(reworded) as warnings:
             report = options.run(options).reworded(reworded)
         is_printed = _print(json.dumps(report.record | {"warnings": warnings}) if options.json else report.text)
     except (nk.NavkitError, OSError) as error:
@@ -57,13 +64,16 @@ def _print(result: str) -> bool:
     return True
 
 
-def _parsed(words: Sequence[str]) -> argparse.Namespace:
-    options, rest = _parser().parse_known_args(words)
+def _parse(parser: Parser, words: Sequence[str]) -> argparse.Namespace:
+    if words and not words[0].startswith("-") and words[0] not in _COMMANDS:
+        parser.error(f"argument COMMAND: invalid choice {words[0]!r}: {advice(words[0], _COMMANDS)}")
+    options, rest = parser.parse_known_args(words)
     options.parser.take_rest(options, rest)
     return options
 
 
-def _parser() -> Parser:
+def make_parser() -> Parser:
+    """Returns the parser of the whole command line."""
     description = "Fast, provably clear 3D routes. Lengths are metres, and Z is up."
     parser = Parser(prog="navkit", description=description, epilog=_EXAMPLES)
     parser.add_argument("--version", action="version", version=f"navkit {nk.__version__}")
@@ -75,6 +85,7 @@ def _parser() -> Parser:
         command.set_defaults(run=module.run, parser=command, settings=[])
         command.add_argument("--json", action="store_true", help="print the result as one JSON object")
         module.add_flags(command)
+        parser.commands[name] = command
     return parser
 
 

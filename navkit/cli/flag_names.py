@@ -3,6 +3,39 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
+
+from navkit._utils.messages import Argument
+
+# By Python's spelling: the arguments whose flags have another name, or another form of value.
+_EXCEPTIONS = {
+    "origin=LatLon(lat, lon, alt)": "--origin LAT,LON,ALT",
+    "place=LatLon(lat, lon, alt)": "--latlon",
+    "place=AboveGround(where, height)": "--above-ground",
+    "water=Water(level=0)": "--water 0",
+    "water=Water(level=...)": "--water Z",
+    "units='m' or 'ft'": "--zone-units m or ft",
+    "above='ground'": "--zone-above ground",
+    "above='datum'": "--zone-above datum",
+    "kind='ceiling'": "--ceilings",
+    "kind='no-fly'": "--no-fly",
+    "kind='keep-in'": "--keep-in",
+}
+
+
+def as_flag(argument: Argument, flags: Collection[str]) -> str:
+    """Spells an argument as one of `flags` with its value, or as Python does if it has no flag."""
+    if argument.in_python() in _EXCEPTIONS:
+        return _EXCEPTIONS[argument.in_python()]
+    value = argument.value
+    flag = ("--no-" if value is False else "--") + argument.name.replace("_", "-")
+    if flag not in flags:
+        return argument.in_python()
+    if value is None or isinstance(value, bool):
+        return flag
+    parts = value if isinstance(value, tuple | list) else [value]
+    return f"{flag} " + ",".join(f"{part:.15g}" if isinstance(part, float) else str(part) for part in parts)
+
 
 _START, _END = r"(?<![\w/\\.-])", r"(?![\w/\\-]|\.\w)"  # not in a file's name
 _VALUED = (

@@ -28,8 +28,8 @@ def _group(parser: Parser, title: str, section: str) -> Callable[..., None]:
     def add(flags: str, text: str, key: str | None = None, **how: Any) -> None:
         name = flags.split()[-1].removeprefix("--").replace("-", "_")
         how.setdefault("metavar", None if "choices" in how else name.upper())
-        dest = key or f"{section}.{name}"
-        group.add_argument(*flags.split(), action=Sets, dest=dest, default=argparse.SUPPRESS, help=text, **how)
+        how.update(action=Sets, dest=key or f"{section}.{name}", default=argparse.SUPPRESS, help=text)
+        parser.add_argument(*flags.split(), group=group, **how)
 
     return add
 

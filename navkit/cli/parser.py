@@ -5,7 +5,8 @@ from __future__ import annotations
 import argparse
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import navkit as nk
@@ -15,22 +16,28 @@ from navkit.cli.suggestions import advice, did_you_mean
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **settings: Any) -> None:
+        self.flags: list[str] = []
+        self.commands: dict[str, Parser] = {}
         # An abbreviation would stop working once another option began the same way.
         super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
 
     def error(self, message: str) -> NoReturn:
         raise nk.InputError(f"{message} (see '{self.prog} --help')")
 
-    def _check_value(self, action: argparse.Action, value: Any) -> None:
-        if action.choices is not None and value not in action.choices:
-            raise argparse.ArgumentError(action, f"invalid choice {value!r}: {advice(value, action.choices)}")
+    def add_argument(self, *names: str, group: Any = None, **how: Any) -> argparse.Action:
+        """Adds an argument, to a `group` if one is given, and lists its flags. A wrong choice gets a suggestion."""
+        if "choices" in how:
+            how["type"] = partial(_choice, how["choices"], how.get("type", str))
+        action = (group or super()).add_argument(*names, **how)
+        self.flags += action.option_strings
+        return action
 
     def take_rest(self, options: argparse.Namespace, words: Sequence[str]) -> None:
         """Of the words that argparse leaves, files may stand between flags, and the others are mistakes."""
         for word in words:
             if word.startswith("-") or "files" not in options:
                 flag = word.partition("=")[0]
-                guess = did_you_mean(flag, self._option_string_actions)
+                guess = did_you_mean(flag, self.flags)
                 self.error(f"unknown argument {flag}{guess and ': '}{guess}")
             options.files.append(word)
 
@@ -52,6 +59,12 @@ def with_negatives_attached(words: Sequence[str]) -> list[str]:
         else:
             joined.append(word)
     return joined
+
+
+def _choice(choices: Collection[str], convert: Callable[[str], str], text: str) -> str:
+    if (word := convert(text)) not in choices:
+        raise argparse.ArgumentTypeError(f"invalid choice {word!r}: {advice(word, choices)}")
+    return word
 
 
 def numbers(count: int | None = None) -> Callable[[str], list[float]]:

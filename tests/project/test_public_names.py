@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import navkit as nk
-from navkit.cli import _parser
+from navkit.cli import make_parser
 from navkit.cli.jobs.schema import JOB, SECTIONS
 
 LISTED = Path(__file__).parents[1] / "data" / "public-names.txt"
@@ -47,8 +47,8 @@ def lines_of(name, thing):
 
 
 def command_lines():
-    commands = _parser()._subparsers._group_actions[0].choices
-    flags = [f"navkit {name} {' '.join(sorted(own._option_string_actions))}" for name, own in commands.items()]
+    commands = make_parser().commands
+    flags = [f"navkit {name} {' '.join(sorted(command.flags))}" for name, command in commands.items()]
     return flags + [f"[{name}] {' '.join(sorted(form.keys))}" for name, form in {"job": JOB, **SECTIONS}.items()]
 
 

@@ -37,7 +37,7 @@ from navkit.rules.obstacles import Fault, Obstacles
 from navkit.rules.rulebook import checked_rules, rulebook_for
 from navkit.vehicles.fixed_wing.runways import runway_fault, runway_line
 from navkit.volume import Volume
-from navkit.volume.storage.paging import reads_pages
+from navkit.volume.volume import reads_pages
 
 _ARCS = 64  # cubics in a circle, which they then follow to 2e-11 of its radius
 _COLUMN_POINTS = 200
@@ -148,7 +148,7 @@ def _in_mission(
         if mission.vehicle == "plane":
             raise InputError("a plane's mission cannot be checked under water: navkit models ArduSub there")
         mission = replace(mission, vehicle="sub")
-    book = rulebook_for(volume, volume._open_space(0.0), rules, domain) if rules or volume.water else None
+    book = rulebook_for(volume, volume.internal.open_space(0.0), rules, domain) if rules or volume.water else None
     if book and book.tethers:
         raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
     radius = next(own for own in (radius, mission.radius, volume.radius_tiers[0]) if own is not None)
@@ -201,11 +201,11 @@ def _in_contact(judge: Judge, radius: float, route: Route, contact: Contact) -> 
 def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> Check:
     volume = judge.base
     if isinstance(path, Trajectory):
-        controls = volume._grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
+        controls = volume.internal.grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
         fault = judge.first_fault(controls, path._contact_pieces)
         found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
         return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
-    points = validate.rows(volume._in_world(path, "path"), "path")
+    points = validate.rows(volume.internal.in_world(path, "path"), "path")
     if not len(points):
         raise InputError("path has no points")
     points = points[[0, 0]] if len(points) == 1 else points

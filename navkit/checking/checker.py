@@ -20,6 +20,7 @@ from navkit.rules import Rule
 from navkit.rules.rulebook import Barrier, Rulebook, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
+from navkit.volume.volume import with_room_for
 
 _BATCH = 256  # pieces between looks at Ctrl-C
 _OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
@@ -82,12 +83,14 @@ class Judge(NamedTuple):
 
     def in_voxels(self, points: Floats) -> Floats:
         low, high = self.volume.bounds
-        local: Floats = self.volume._grid.to_voxels(points) + (points > high) * _OUTSIDE - (points < low) * _OUTSIDE
+        local: Floats = (
+            self.volume.internal.grid.to_voxels(points) + (points > high) * _OUTSIDE - (points < low) * _OUTSIDE
+        )
         return local
 
     def first_fault(self, controls: Floats, skipped: Sequence[int] = ()) -> tuple[int, float] | None:
         """Of cubics in voxels: the piece, and the parameter in it."""
-        tier, pieces = self.volume._tier(self.radius), np.delete(np.arange(len(controls)), list(skipped))
+        tier, pieces = self.volume.internal.tier(self.radius), np.delete(np.arange(len(controls)), list(skipped))
         for first in range(0, len(pieces), _BATCH):
             if fault := first_fault(tier, controls[pieces[first : first + _BATCH]]):
                 return int(pieces[first + fault[0]]), fault[1]
@@ -107,8 +110,8 @@ class Judge(NamedTuple):
 
 
 def judge_for(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> Judge:
-    volume = volume._with_room_for(0 if radius is None else validate.not_negative(radius, "radius"))
-    space = FreeSpace(0, volume._occupancy, None) if radius == 0 else volume._space(radius)
+    volume = with_room_for(volume, 0 if radius is None else validate.not_negative(radius, "radius"))
+    space = FreeSpace(0, volume.internal.occupancy, None) if radius == 0 else volume.internal.space(radius)
     if not (rules or volume.water):
         return Judge(volume, (), volume, space, None)
     book = rulebook_for(volume, space, rules, domain)

@@ -66,7 +66,7 @@ def site_of(footing: Footing, mission: Mission, origin: LatLon | None, home: Pla
     earth = georeference(footing.volume.crs, origin, "checking a mission")
     site = Site(footing, earth, np.zeros(3))
     if not (home is None or isinstance(home, numbers.Real)):
-        point = earth.point_of(home) if isinstance(home, LatLon) else site.volume._in_world(home, "home")
+        point = earth.point_of(home) if isinstance(home, LatLon) else site.volume.internal.in_world(home, "home")
         return _with_home(site, np.array(validate.point(point, "home")), "as given")
     z = None if home is None else validate.number(home, "home")
     if (place := mission.home or takeoff_place(mission)) is None:

@@ -40,7 +40,7 @@ class History:
     """Edits must come from one thread at a time. Building is safe from any, and never holds up an edit."""
 
     def __init__(self, base: Volume) -> None:
-        self._base, self._originals, self._corners = base, base._chunks(), base._grid.chunk_corners()
+        self._base, self._originals, self._corners = base, base.internal.chunks(), base.internal.grid.chunk_corners()
         self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), base)
         self.now = Moment(0, self.committed.versions, self.committed.versions, (), self.committed)
         self._aim = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
@@ -87,10 +87,10 @@ class History:
         with Workers(None, False) as pool:
             self._staged.update(zip(chosen, pool.map(partial(self._chunk, moment, pool.stop), chosen), strict=True))
         if len(chosen) == len(dirty):
-            chunks = self.committed.volume._chunks()
+            chunks = self.committed.volume.internal.chunks()
             for index, version in self._changed(moment):
                 chunks[index] = self._staged[index, version]
-            self._base._raise_if_unread()
+            self._base.internal.raise_if_unread()
             volume = edited_volume(self._base, chunks, moment.edits)
             moment.snapshot = Snapshot(moment.number, moment.versions, volume)
             if moment.number > self.committed.number:

@@ -95,7 +95,7 @@ class Navigator:
         """The low and high world corner of each chunk that is still to be rebuilt, shape (n, 2, 3)."""
         with self._lock:
             dirty = [index for index, _ in self._history.dirty(self._history.now)]
-        return self._base._grid.chunk_boxes()[dirty]
+        return self._base.internal.grid.chunk_boxes()[dirty]
 
     def add_obstacle(self, source: SourceLike) -> int:
         """Blocks anything that `build` takes, and returns a handle for it."""

@@ -13,7 +13,7 @@ from navkit.live.history import Moment
 from navkit.planning import Route
 from navkit.rules import Rule, Tether
 from navkit.volume import Volume
-from navkit.volume.storage.paging import reads_pages
+from navkit.volume.volume import reads_pages
 
 # In voxels beyond the radius. A trajectory's margin and a climber's normals reach less far than the first; a band
 # that is measured by distance, and the run of a walker's slope, less far than the second.
@@ -35,7 +35,7 @@ def record_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...]
     """Whole columns of chunks count, since heights and take-offs depend on the ground below."""
     if _has_tether(rules) or route.radius + route.spare > volume.radius_tiers[-1] * (1 + 1e-9):
         return Record(None, number, rules)
-    grid = volume._grid
+    grid = volume.internal.grid
     columns = np.zeros(grid.chunks[1::-1], bool)
     looks_far = bool(rules) or route.domain in ("ground", "hybrid")
     spare = max(route.spare, route.trajectory.spare if route.trajectory else 0)

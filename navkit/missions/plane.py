@@ -26,6 +26,7 @@ from navkit.planning import Route
 from navkit.rules import Rule
 from navkit.rules.rulebook import rulebook_for
 from navkit.vehicles.hover.trajectory import Stop
+from navkit.volume.volume import with_room_for
 
 _AIRSPEED = 0.0  # a kind of speed
 _MOST_ACCEPTANCE = 255  # metres: ArduPlane keeps it in a byte
@@ -44,8 +45,8 @@ class Plane(NamedTuple):
     def fit(self, rules: tuple[Rule, ...], spare: float | None) -> Flown:
         """The first chain that can be made clear, with its error in any `spare`. Else the first that was tried."""
         route, site, tier = self.route, self.fitter.site, self.route.radius + self.route.spare
-        space = site.volume._with_room_for(tier)
-        book = rulebook_for(space, space._space(tier), rules) if rules or space.water else None
+        space = with_room_for(site.volume, tier)
+        book = rulebook_for(space, space.internal.space(tier), rules) if rules or space.water else None
         chooser = Chooser(
             route, self.vehicle, site, self.fitter.limited or self.fitter.model, book.volume if book else space, book
         )

@@ -148,7 +148,7 @@ class Chooser:
         is_clear = excess < self._speed
         is_clear[is_clear] = self._space.segment_free(starts[is_clear], ends[is_clear], self._tier)
         if self._book and self._book.costs:
-            tier = self._space._tier(self._tier)
+            tier = self._space.internal.tier(self._tier)
             for row in np.flatnonzero(is_clear).tolist():
                 lengths[row] = path_cost(self._book.costs, tier, np.array([starts[row], ends[row]]))
         return np.where(is_clear, lengths / self._speed + _PER_METRE_TOO_STEEP * excess, math.inf)

@@ -23,7 +23,6 @@ from navkit.planning.route import Route
 from navkit.planning.solve import solve
 from navkit.rules import Rule
 from navkit.volume import Volume, planner_pool
-from navkit.volume.storage.paging import reads_pages
 
 _DEFAULTS = checked_request.__defaults__ or ()
 _TIMED_SLICE = 64  # expansions between looks at the clock
@@ -91,7 +90,7 @@ def plan(
     try:
         route = run(solve(request, lambda: perf_counter() - began))
     finally:
-        volume._raise_if_unread()
+        volume.internal.raise_if_unread()
     assert route is not None
     return route
 
@@ -113,7 +112,6 @@ class Search:
         self._seconds = self._began = 0.0
         self._lock = threading.Lock()
 
-    @reads_pages
     def step(self, budget: int | None = None, *, seconds: float | None = None) -> Route | None:
         """Searches on for `budget` expansions or for `seconds`, whichever ends first.
 
@@ -126,11 +124,11 @@ class Search:
         left = planner_pool.NO_LIMIT if budget is None else validate.count(budget, "budget", least=0)
         allowed = math.inf if seconds is None else validate.not_negative(seconds, "seconds", infinite=True)
         with self._lock:
-            self._route = self._advance(left, allowed) if self._route is None else self._route
+            try:
+                self._route = self._advance(left, allowed) if self._route is None else self._route
+            finally:
+                self._request.base.internal.raise_if_unread()
             return self._route
-
-    def _raise_if_unread(self) -> None:
-        self._request.base._raise_if_unread()
 
     def _elapsed(self) -> float:
         return self._seconds + perf_counter() - self._began

@@ -22,9 +22,9 @@ _PLAIN = frozenset((tuple, list, np.ndarray))
 
 def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -> Route | None:
     """What `solve` would return, if that is a success. A failure needs no search, so little is lost in trying."""
-    if type(volume) is not Volume or volume._water or type(start) not in _PLAIN or type(goal) not in _PLAIN:
+    if type(volume) is not Volume or volume.internal.water or type(start) not in _PLAIN or type(goal) not in _PLAIN:
         return None
-    radius, tier, graph = volume._spaces[0]
+    radius, tier, graph = volume.internal.spaces[0]
     if graph is None:
         return None
     places, planner = (validate.point(start, "start"), validate.point(goal, "goal")), planner_pool.borrow()
@@ -36,7 +36,7 @@ def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -
         (points, length), counts = planner.world_path(), planner.counts()
     finally:
         planner_pool.give_back(planner)
-        volume._raise_if_unread()
+        volume.internal.raise_if_unread()
     points.setflags(write=False)
     fields = {
         "status": _SUCCESS,
@@ -46,7 +46,7 @@ def bare_route(volume: Volume, start: Place, goal: Place | None, began: float) -
         "cost": length,
         "radius": radius,
         "spare": 0.0,
-        "crs": volume._crs,
+        "crs": volume.internal.crs,
         "places": places,
         "_stops": (Stop(places[0]), Stop(places[1])),
         "_basis": Basis(weakref.ref(volume)),

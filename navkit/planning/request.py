@@ -31,6 +31,7 @@ from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.planner_pool import NO_LIMIT
+from navkit.volume.volume import with_room_for
 
 Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter | Runway
 Method = Literal["auto", "direct", "hierarchical"]
@@ -183,11 +184,11 @@ def checked_request(
         vehicle = vehicle._under_water()
     listed, piloting = checked_rules(rules), None
     if vehicle is not None:
-        look_at = None if look_at is None else volume._in_world(look_at, "look_at")
+        look_at = None if look_at is None else volume.internal.in_world(look_at, "look_at")
         piloting = Piloting(vehicle, _checked_facing(vehicle, heading_deg, look_at), not _is_part)
     radius = None if radius is None else validate.not_negative(radius, "radius")
     if domain in _VOLUMETRIC:
-        space, radius = volume._spaces[0], volume._spaces[0].radius if radius is None else radius
+        space, radius = volume.internal.spaces[0], volume.internal.spaces[0].radius if radius is None else radius
     else:
         space = _open_space(volume, radius, spare)
     if piloting or listed:
@@ -228,12 +229,12 @@ def with_space(request: Request, rules: tuple[Rule, ...], spare: float) -> Reque
     """In the smallest tier that fits, which is made if there is none, and under the rules."""
     volume, space, book = request.base, request.space, None
     if request.domain in _VOLUMETRIC:
-        volume = volume._with_room_for(request.radius + spare)
-        space = volume._space(request.radius + spare)
-    if rules or volume._water or request.domain not in _VOLUMETRIC:
+        volume = with_room_for(volume, request.radius + spare)
+        space = volume.internal.space(request.radius + spare)
+    if rules or volume.internal.water or request.domain not in _VOLUMETRIC:
         vehicle = request.piloting and request.piloting.vehicle
         book = rulebook_for(volume, space, rules, request.domain, vehicle if isinstance(vehicle, Hover) else None)
-        return request._replace(base=volume, volume=book.volume, space=book.volume._spaces[0], book=book)
+        return request._replace(base=volume, volume=book.volume, space=book.volume.internal.spaces[0], book=book)
     return request if space is request.space else request._replace(base=volume, volume=volume, space=space)
 
 
@@ -273,7 +274,7 @@ def _open_space(volume: Volume, radius: float | None, spare: float | None) -> Fr
         raise InputError("a vehicle on a surface takes no spare: give it a larger radius")
     if float(radius or 0) > MAX_TIER * volume.voxel_size:
         raise InputError(f"radius is {radius:g} m, and the limit is {MAX_TIER} voxels")
-    return volume._open_space(float(radius or 0))
+    return volume.internal.open_space(float(radius or 0))
 
 
 def _reorders(order: Order, via_count: int) -> bool:
@@ -306,7 +307,7 @@ def _stop(place: Place, name: str, volume: Volume) -> Stop:
     if isinstance(place, Waypoint):
         heading = None if place.heading_deg is None else place.heading_deg % 360
         return Stop(_stop(place.place, name, volume).place, heading, place.velocity, place.hold)
-    return Stop(validate.point(volume._in_world(place, name) if isinstance(place, Position) else place, name))
+    return Stop(validate.point(volume.internal.in_world(place, name) if isinstance(place, Position) else place, name))
 
 
 def _for_vehicle(

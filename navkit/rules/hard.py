@@ -30,7 +30,7 @@ def shapes_in(volume: Volume, region: Region, name: str) -> list[Shape]:
 
 
 def region_mask(volume: Volume, region: Region, name: str, radius: float, *, keeps_in: bool = False) -> Mask:
-    grid = volume._grid
+    grid = volume.internal.grid
     reach = radius / grid.voxel_size
     solids = []
     for shape in shapes_in(volume, region, name):
@@ -76,7 +76,7 @@ def outside_of(band: HeightBand, volume: Volume, name: str) -> list[Box]:
 
 def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
     """Of all that may be outside the band."""
-    grid, by_distance = volume._grid, band.measure == "distance"
+    grid, by_distance = volume.internal.grid, band.measure == "distance"
     low, high = band.low / grid.voxel_size, band.high / grid.voxel_size
     least = 2 + CEILING_DOUBT * (band.above == "ground") + by_distance
     if high - (max(low, 0) if band.above == "ground" else low) < least - 1e-9:

@@ -41,7 +41,7 @@ class Obstacles:
         bare = [own._replace(mask=Mask(own.mask.solids, own.mask.keeps_in)) for own in barriers]
         # The surface is no obstacle to a vehicle under water.
         solid = [own for own in bare if own.has_margin and (own.is_fence or not own.mask.keeps_in)]
-        self.solids = [Layer(volume._occupancy, ()), *self._layers(solid)]
+        self.solids = [Layer(volume.internal.occupancy, ()), *self._layers(solid)]
         self.limits = self._layers([own for own in bare if not own.has_margin])
 
     def _layers(self, barriers: Sequence[Barrier]) -> list[Layer]:
@@ -54,7 +54,7 @@ class Obstacles:
         for layer in self.solids:
             for row in collision.touching_steps(layer.tier, self._under_top(layer, balls, slice(2, 3)), 1):
                 touches.append((row, self._name_near(layer, balls[row : row + 2])))
-        self.volume._raise_if_unread()
+        self.volume.internal.raise_if_unread()
         return min(touches, default=None)
 
     def first_beyond_limits(self, balls: Floats, tolerance: float) -> tuple[int, str] | None:
@@ -99,8 +99,8 @@ class Obstacles:
             if (row := collision.first_touching_prism(layer.tier, within)) >= 0:
                 alone = (own for own in layer.barriers if self._touches_alone(own, within[row : row + 1]))
                 return row, next((own.name for own in alone), GEOMETRY)
-        self.volume._raise_if_unread()
-        top = self.volume.bounds[1, 2] if self.volume._overhangs[-1] else np.inf
+        self.volume.internal.raise_if_unread()
+        top = self.volume.bounds[1, 2] if self.volume.internal.overhangs[-1] else np.inf
         return next(((int(row), UNSEEN) for row in np.flatnonzero(prisms[:, 9] + prisms[:, 10] > top)), None)
 
     def fence_in_column(self, foot: Floats, top: float) -> str | None:
@@ -121,11 +121,11 @@ class Obstacles:
 
     def _beyond_faces(self, balls: Floats) -> Floats:
         """How far each reaches through the three low and the three high faces, where geometry may be beyond them."""
-        if not any(self.volume._overhangs):
+        if not any(self.volume.internal.overhangs):
             return np.zeros((0, 6))
         low, high = self.volume.bounds
         depths: Floats = np.maximum(np.hstack([low - balls[:, :3], balls[:, :3] - high]) + balls[:, 3:], 0)
-        return depths * self.volume._overhangs
+        return depths * self.volume.internal.overhangs
 
     def _nearest(self, layer: Layer, points: Floats, limit: float) -> Floats:
         places = np.empty_like(points)

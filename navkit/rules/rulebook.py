@@ -115,12 +115,12 @@ class Rulebook:
         self.rules = rules
         self.barriers: list[Barrier] = []
         self.fence_rules: tuple[Fence, ...] = ()
-        self._radius, self._tariff = space.radius, Tariff(volume._grid)
+        self._radius, self._tariff = space.radius, Tariff(volume.internal.grid)
         self._profile = next((rule for rule in rules if isinstance(rule, ZoneProfile)), None)
         self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
         if volume.water and domain != "climb":  # a hull crawler works above the water and below it
             is_wet = domain == "underwater"
-            mask = water_mask(volume._grid, volume.water, space.radius, keeps_in=is_wet)
+            mask = water_mask(volume.internal.grid, volume.water, space.radius, keeps_in=is_wet)
             self.barriers.append(
                 Barrier("the surface or the edge of the water" if is_wet else "the water", mask, False)
             )
@@ -132,8 +132,8 @@ class Rulebook:
             if isinstance(rule, Tether)
         ]
         if self.flow and hover:
-            self._tariff.add_current(current_row(volume._grid, self.flow, hover))
-            if torrent := torrent_mask(volume._grid, self.flow, hover):
+            self._tariff.add_current(current_row(volume.internal.grid, self.flow, hover))
+            if torrent := torrent_mask(volume.internal.grid, self.flow, hover):
                 name = f"{self.flow!r}, which is too strong for the vehicle there"
                 self.barriers.append(Barrier(name, torrent, False, has_margin=False))
         self.costs, self.least = self._tariff.finish()
@@ -159,7 +159,7 @@ class Rulebook:
 
     def fence_in_climb(self, volume: Volume, foot: Triple, top: float) -> str | None:
         """The name of one that forbids a climb from the ground. Its margin may be outside a keep-in that is on it."""
-        x, y = volume._grid.to_voxels(np.array(foot[:2]))
+        x, y = volume.internal.grid.to_voxels(np.array(foot[:2]))
         west, south, _, east, north, _ = self._fence_extents.T
         is_near = (west <= x) & (x <= east) & (south <= y) & (y <= north)
         aloft = (*foot[:2], min(foot[2] + self._radius + 2 * volume.voxel_size, top))
@@ -173,7 +173,7 @@ class Rulebook:
         return np.array([barrier.mask.extent for barrier in self.fence_barriers]).reshape(-1, 6)
 
     def _add(self, volume: Volume, space: FreeSpace, rule: Rule, name: str) -> None:
-        grid = volume._grid
+        grid = volume.internal.grid
         if isinstance(rule, NoFly | KeepIn):
             mask = region_mask(volume, rule, name, space.radius, keeps_in=isinstance(rule, KeepIn))
             self.barriers.append(Barrier(name, mask))
@@ -221,7 +221,7 @@ class Rulebook:
             raise InputError(
                 f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size"
             )
-        everywhere = all_of(volume._grid)
+        everywhere = all_of(volume.internal.grid)
         for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
             if distance > self._radius and rule.penalty:
                 far = Solid(everywhere, low=distance / volume.voxel_size, by_distance=True)
@@ -234,7 +234,11 @@ class Rulebook:
         links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]
         if not links:
             return
-        fences = volume._with_space(masked(volume, None, [own.mask for own in self.fence_barriers], with_links=False))
+        fences = Volume(
+            volume.internal.with_spaces(
+                masked(volume, None, [own.mask for own in self.fence_barriers], with_links=False)
+            )
+        )
         for index, link in links:
             name = f"rules[{index}], {link!r}"
             start, end = _point(link.start, name, volume), _point(link.end, name, volume)
@@ -250,8 +254,10 @@ class Rulebook:
 
 def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> Volume:
     masks = [barrier.mask for barrier in hard]
-    return volume._with_space(masked(volume, space, masks, space.graph is not None) if masks else space)
+    return Volume(
+        volume.internal.with_spaces(masked(volume, space, masks, space.graph is not None) if masks else space)
+    )
 
 
 def _point(place: Triple | Position, name: str, volume: Volume) -> Triple:
-    return validate.point(volume._in_world(place, name), name)
+    return validate.point(volume.internal.in_world(place, name), name)

@@ -165,14 +165,14 @@ class Tariff:
 
 def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) -> bool:
     """Whether a segment that starts outside the shapes runs through them, by their exact outlines."""
-    tariff = Tariff(volume._grid)
+    tariff = Tariff(volume.internal.grid)
     tariff.add_zone(shapes, 2)
     costs, _ = tariff.finish()
     if costs is None or start == end:
         return False
 
     def share_inside(stop: Floats) -> float:
-        return path_cost(costs, volume._occupancy, np.array([start, stop])) / math.dist(start, stop) - 1
+        return path_cost(costs, volume.internal.occupancy, np.array([start, stop])) / math.dist(start, stop) - 1
 
     return share_inside(start + np.subtract(end, start) * _FIRST_STEP) < 0.5 and share_inside(np.array(end)) > 1e-9
 

@@ -108,7 +108,7 @@ def _draw_layers(canvas: Canvas, things: Things, chosen: set[str] | None) -> Non
                 layer.draw(canvas, things)
     finally:
         if things.volume is not None:
-            things.volume._raise_if_unread()
+            things.volume.internal.raise_if_unread()
 
 
 def _checked_layers(layers: str | Iterable[str]) -> set[str]:

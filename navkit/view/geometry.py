@@ -203,7 +203,9 @@ def _triangles_of(source: Mesh | Terrain | Voxels, canvas: Canvas, most: int) ->
         faces = faces[np.isfinite(vertices[faces]).all(axis=(1, 2))]
         return (np.nan_to_num(vertices, nan=source.bounds[0, 2]), faces), step > 1
     volume = build(source, voxel_size=source.size, radius_tiers=0, hierarchy=False, progress=False)
-    level, vertices, faces = surface_of(volume, volume._occupancy, volume._window(None), 2**26, max(most, 12))
+    level, vertices, faces = surface_of(
+        volume, volume.internal.occupancy, volume.internal.window(None), 2**26, max(most, 12)
+    )
     return (vertices, faces), level > 0
 
 

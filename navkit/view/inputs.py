@@ -37,6 +37,7 @@ from navkit.rules import Flow, Rule
 from navkit.rules.rulebook import Rulebook, rulebook_for
 from navkit.volume import Volume, load
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed, world_bounds
+from navkit.volume.volume import with_room_for
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -69,7 +70,7 @@ class Things:
         if radius is None and flown and things.volume:
             things.radius = flown[0].radius + flown[0].spare
         if things.radius is not None and things.volume:
-            things.volume = things.volume._with_room_for(things.radius)
+            things.volume = with_room_for(things.volume, things.radius)
         systems = [own.crs for own in (things.volume, *things.routes) if own is not None and own.crs is not None]
         sources, things.crs = in_one_frame(things.sources, systems[0] if systems else None)
         things.sources = with_shapes_placed(sources, things.crs, None, 0)
@@ -162,7 +163,7 @@ class Things:
     def tier(self) -> float:
         """The radius of the one that is drawn."""
         assert self.volume is not None
-        return self.volume._space(self.radius).radius
+        return self.volume.internal.space(self.radius).radius
 
     @cached_property
     def book(self) -> Rulebook | None:
@@ -172,7 +173,9 @@ class Things:
             return None
         dives = [own.domain == "underwater" for own in self.routes] + [own.vehicle == "sub" for own in self.missions]
         is_wet = self.volume.water and any(dives)
-        return rulebook_for(self.volume, self.volume._space(self.tier), rules, "underwater" if is_wet else "air")
+        return rulebook_for(
+            self.volume, self.volume.internal.space(self.tier), rules, "underwater" if is_wet else "air"
+        )
 
     def _add(self, thing: object) -> None:
         if isinstance(thing, Waypoint | Loiter | Runway):

@@ -63,7 +63,7 @@ def draw_costs(canvas: Canvas, things: Things, volume: Volume) -> None:
     if not (things.book and things.book.costs):
         return
     plane = _plane(canvas, things, volume)
-    points, costs, tier = _samples(plane, _COST_CELLS), things.book.costs, volume._tier(things.tier)
+    points, costs, tier = _samples(plane, _COST_CELLS), things.book.costs, volume.internal.tier(things.tier)
     step = np.array([[0, 0, 0], [0, 0, volume.voxel_size / 64]])
     below = np.minimum(points, volume.bounds[1] - step[1]).reshape(-1, 3)
     factors = np.array([path_cost(costs, tier, point + step) for point in below]) / step[1, 2]

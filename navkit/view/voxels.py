@@ -26,10 +26,12 @@ _HINT = "Pass region=Box(low, high) to see"
 def draw_occupied(canvas: Canvas, things: Things, volume: Volume) -> None:
     window = _window(canvas, volume)
     if canvas.cut:
-        level = paint(canvas, volume, volume._occupancy, "#475569")
+        level = paint(canvas, volume, volume.internal.occupancy, "#475569")
     else:
         most = _MOST_CELLS if np.array_equal(window[1] - window[0], volume.shape) else 4 * _MOST_CELLS
-        level, vertices, faces = surface_of(volume, volume._occupancy, window, most, canvas.allowance * _MOST_TRIANGLES)
+        level, vertices, faces = surface_of(
+            volume, volume.internal.occupancy, window, most, canvas.allowance * _MOST_TRIANGLES
+        )
         is_sheer = things.sources or things.is_hidden_from(EYE)
         canvas.mesh(vertices, faces, is_solid=True, opacity=SEE_THROUGH if is_sheer else 1, **by_height(vertices))
     if level:
@@ -40,7 +42,7 @@ def draw_occupied(canvas: Canvas, things: Things, volume: Volume) -> None:
 
 def draw_margin(canvas: Canvas, things: Things, volume: Volume) -> None:
     if things.tier:
-        draw_sheer(canvas, things, volume, volume._tier(things.tier), "#f59e0b", f"margin of {things.tier:g} m")
+        draw_sheer(canvas, things, volume, volume.internal.tier(things.tier), "#f59e0b", f"margin of {things.tier:g} m")
 
 
 def draw_sheer(canvas: Canvas, things: Things, volume: Volume, tier: Tier, colour: str, name: str) -> None:
@@ -56,8 +58,8 @@ def draw_sheer(canvas: Canvas, things: Things, volume: Volume, tier: Tier, colou
 
 def draw_free_cells(canvas: Canvas, things: Things, volume: Volume) -> None:
     """The largest first, down to the size of which there are too many."""
-    window, tier, room = _focus(canvas, things, volume), volume._tier(things.tier), _MOST_BOXES
-    top = volume._grid.chunk_level
+    window, tier, room = _focus(canvas, things, volume), volume.internal.tier(things.tier), _MOST_BOXES
+    top = volume.internal.grid.chunk_level
     above = np.empty((0, 3), np.int64)
     for level in range(top, 1, -1):
         cells = dense.coarsened(window, level)
@@ -65,7 +67,7 @@ def draw_free_cells(canvas: Canvas, things: Things, volume: Volume) -> None:
         own, above = free[~np.isin(_keys(free >> 1), _keys(above))], free
         if (room := room - len(own)) < 0:
             break
-        boxes = volume._grid.to_world((own[:, None] + np.array([[0], [1]]) << level).astype(float))
+        boxes = volume.internal.grid.to_world((own[:, None] + np.array([[0], [1]]) << level).astype(float))
         name = f"free cells of {volume.voxel_size * 2**level:g} m"
         canvas.boxes(boxes, _LEVEL_COLOURS[(level - 2) % len(_LEVEL_COLOURS)], hovertext=name, hoverinfo="text")
     if room < 0:
@@ -74,7 +76,7 @@ def draw_free_cells(canvas: Canvas, things: Things, volume: Volume) -> None:
 
 
 def draw_chunks(canvas: Canvas, things: Things, volume: Volume) -> None:
-    draw_boxes(canvas, things, volume._grid.chunk_boxes(), "#0f766e", "chunks")
+    draw_boxes(canvas, things, volume.internal.grid.chunk_boxes(), "#0f766e", "chunks")
 
 
 def draw_dirty(canvas: Canvas, things: Things, _: Volume) -> None:
@@ -130,7 +132,7 @@ def _window(canvas: Canvas, volume: Volume) -> dense.Window:
     box = np.clip(canvas.box, *volume.bounds)
     if canvas.cut:
         box[:, canvas.cut.axis] = canvas.cut.at
-    return volume._window(Box(*box))
+    return volume.internal.window(Box(*box))
 
 
 def _centre(canvas: Canvas, things: Things) -> Floats:
@@ -143,7 +145,7 @@ def _focus(canvas: Canvas, things: Things, volume: Volume) -> dense.Window:
     window = _window(canvas, volume)
     if dense.cell_count(window, 0) <= 2 * _FOCUS**3 and np.ptp(window, axis=0).max() <= 4 * _FOCUS:
         return window
-    middle = volume._grid.to_voxels(_centre(canvas, things)).astype(np.int64)
+    middle = volume.internal.grid.to_voxels(_centre(canvas, things)).astype(np.int64)
     first = np.maximum(np.minimum(middle - _FOCUS // 2, window[1] - _FOCUS), window[0])
     return np.array([first, np.minimum(first + _FOCUS, window[1])])
 
@@ -166,7 +168,7 @@ def _hierarchy(canvas: Canvas, things: Things, volume: Volume) -> Hierarchy | No
     if not volume.has_hierarchy:
         return None
     inner = _focus(canvas, things, volume) + np.array([[0.5], [-0.5]])
-    return volume.hierarchy(Box(*volume._grid.to_world(inner)), things.tier)
+    return volume.hierarchy(Box(*volume.internal.grid.to_world(inner)), things.tier)
 
 
 def _keys(cells: dense.Ints) -> dense.Ints:
@@ -184,4 +186,4 @@ def surface_of(
     level = _level_for(window, most_cells)
     while len((found := dense.surface(tier, window, level))[1]) > most_triangles:
         level += 1
-    return level, volume._grid.to_world(found[0].astype(float)), found[1]
+    return level, volume.internal.grid.to_world(found[0].astype(float)), found[1]

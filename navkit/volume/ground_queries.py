@@ -48,12 +48,12 @@ def ground_depth(volume: Volume, radius: float) -> float:
 
 def top_under(volume: Volume, point: Triple) -> float:
     """The top of the first occupied voxel below, or NaN."""
-    return surfaces_below(volume._occupancy, point)[0]
+    return surfaces_below(volume.internal.occupancy, point)[0]
 
 
 def ground_under(volume: Volume, point: Triple) -> Ground:
-    top, lowest, beneath = surfaces_below(volume._occupancy, point)
-    floor, voxel = volume._grid.low[2], volume.voxel_size
+    top, lowest, beneath = surfaces_below(volume.internal.occupancy, point)
+    floor, voxel = volume.internal.grid.low[2], volume.voxel_size
     if math.isnan(top):
         return Ground(floor, top, False, beneath)
     is_edge = not top - lowest < (_STEEPEST + 0.5) * voxel
@@ -86,7 +86,7 @@ def is_on_ground(volume: Volume, place: Triple, radius: float, reach: float = 0)
 
 def is_surveyed(volume: Volume, place: Triple, ground: Ground) -> bool:
     """Whether a surface is a terrain's or a scan's bare ground, whose height is known more finely than its voxel."""
-    is_scan = volume._objects is None and volume._context.ground.nbytes
+    is_scan = volume.internal.objects is None and volume.internal.context.ground.nbytes
     if not (is_scan or _is_terrain(volume, place, ground)):
         return False
     return bool(0 <= ground.top - volume.ground(place[:2]) < BELOW_TOP * volume.voxel_size)
@@ -101,7 +101,7 @@ def height_of_perch(volume: Volume, place: tuple[float, float], ground: Ground) 
 def _is_terrain(volume: Volume, place: Sequence[float], ground: Ground) -> bool:
     """Whether the map has a terrain, and nothing else makes that surface."""
     above = (place[0], place[1], min(ground.top + volume.voxel_size / 2, volume.bounds[1, 2]))
-    return volume._objects is not None and surfaces_below(volume._objects, above)[0] != ground.top
+    return volume.internal.objects is not None and surfaces_below(volume.internal.objects, above)[0] != ground.top
 
 
 def is_at_surface(volume: Volume, place: Triple, radius: float) -> bool:
@@ -125,7 +125,7 @@ def column_radii(
 
 def columns_beside(volume: Volume, point: Triple) -> list[Triple]:
     """A point in each other column of voxels into which a mission's rounding may move this one."""
-    grid = volume._grid
+    grid = volume.internal.grid
     ways = []
     for at, low, high in zip(point[:2], grid.low, grid.high, strict=False):
         near = [max(at - ROUNDING, low), min(at + ROUNDING, high), at]

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
-import struct
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from navkit._core.collision import collision
 from navkit._core.graph.graph import Graph
-from navkit._core.octree.paging import Page
 from navkit._core.octree.tier import Tier
 from navkit._core.search.search import Method, Outcome
 from navkit._utils import validate
@@ -23,27 +20,42 @@ from navkit._utils.html import html_table
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Water, geodesy
-from navkit.geometry.places import Places, in_world
+from navkit.geometry.places import Places
 from navkit.volume import dense, planner_pool
-from navkit.volume.batches import in_batches, point_arrays
-from navkit.volume.building.assembly import FreeSpace, empty_tier, free_space, tier_of
-from navkit.volume.building.chunks import Chunk, Layer, Recipe
-from navkit.volume.building.common_crs import world_bounds
+from navkit.volume.batches import point_arrays
+from navkit.volume.building.assembly import FreeSpace, free_space, tier_of
+from navkit.volume.building.chunks import Chunk
 from navkit.volume.building.limits import MAX_RAY_REACH, in_units
-from navkit.volume.building.settings import Region, checked_region
+from navkit.volume.building.settings import Region
 from navkit.volume.context import Context
 from navkit.volume.extra_tier import widened
 from navkit.volume.graph_arrays import Hierarchy, hierarchy_of
 from navkit.volume.grid import Grid
-from navkit.volume.storage.paging import Shelf, reads_pages
+from navkit.volume.internal import RADIUS_ROUNDING, VolumeData, scalar_or_array
+from navkit.volume.storage.paging import PageCache
 
 if TYPE_CHECKING:
     import trimesh
     from pyproj import CRS
 
-_RADIUS_ROUNDING = 1e-12  # as a share: a tier of 0.3 fits a radius of 0.1 + 0.2
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
 _KEPT_WIDER = 2
-_PAGED_BATCH = 2**12  # rows, each of which may wait for the file
+
+
+def reads_pages(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Decorates a function that runs kernels on the volume that it takes first, so that an unread page is an error."""
+
+    @wraps(function)
+    def checked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
+        try:
+            return function(*arguments, **options)
+        finally:
+            if isinstance(volume := arguments[0] if arguments else options.get("volume"), Volume):
+                volume.internal.raise_if_unread()
+
+    return checked
 
 
 class Volume:
@@ -55,78 +67,50 @@ class Volume:
     blocked. A `region` is a `Box`, or its two corners.
     """
 
-    __slots__ = (
-        "__weakref__",
-        "_context",
-        "_crs",
-        "_digest",
-        "_grid",
-        "_objects",
-        "_occupancy",
-        "_open",
-        "_overhangs",
-        "_shelf",
-        "_spaces",
-        "_water",
-        "_wider",
-    )
+    __slots__ = ("__weakref__", "internal")
 
-    def __init__(
-        self,
-        grid: Grid,
-        occupancy: Tier,
-        objects: Tier | None,
-        spaces: Sequence[FreeSpace],
-        context: Context,
-        shelf: Shelf | None,
-    ) -> None:
-        self._grid, self._occupancy, self._spaces = grid, occupancy, tuple(spaces)
-        self._objects = objects  # the occupancy without the terrain, if there is one
-        self._context, self._overhangs, self._crs, self._water = context, context.overhangs, context.crs, context.water
-        self._shelf = shelf  # of the file that its pages are in
-        self._digest: str | None = None
-        self._open: dict[float, FreeSpace] = {}
-        self._wider: tuple[Volume, ...] = ()  # the last few that `_with_room_for` made
+    def __init__(self, internal: VolumeData) -> None:
+        self.internal = internal  # for navkit's own packages: no part of the public interface
 
     @property
     def bounds(self) -> Floats:
         """The low and high corner of the box that confines a vehicle's centre, shape (2, 3)."""
-        return validate.frozen(np.array([self._grid.low, self._grid.high]))
+        return validate.frozen(np.array([self.internal.grid.low, self.internal.grid.high]))
 
     @property
     def anchor(self) -> Floats:
         """The low corner, from which the voxels are counted, shape (3,)."""
-        return validate.frozen(np.array(self._grid.low))
+        return validate.frozen(np.array(self.internal.grid.low))
 
     @property
     def voxel_size(self) -> float:
         """A voxel's edge, in metres."""
-        return self._grid.voxel_size
+        return self.internal.grid.voxel_size
 
     @property
     def chunk_size(self) -> float:
         """In metres."""
-        return math.ldexp(self._grid.voxel_size, self._grid.chunk_level)
+        return math.ldexp(self.internal.grid.voxel_size, self.internal.grid.chunk_level)
 
     @property
     def shape(self) -> tuple[int, int, int]:
         """How many voxels there are along x, y and z."""
-        return self._grid.size
+        return self.internal.grid.size
 
     @property
     def radius_tiers(self) -> tuple[float, ...]:
         """In metres, in rising order."""
-        return tuple(space.radius for space in self._spaces)
+        return tuple(space.radius for space in self.internal.spaces)
 
     @property
     def has_hierarchy(self) -> bool:
         """Whether it was built with the graph that hierarchical search needs."""
-        return self._spaces[0].graph is not None
+        return self.internal.spaces[0].graph is not None
 
     @property
     def crs(self) -> CRS | None:
         """The metric coordinate system of world points, as pyproj's class. `None` is a local frame."""
-        return self._crs
+        return self.internal.crs
 
     @property
     def datum_error(self) -> float:
@@ -134,73 +118,63 @@ class Volume:
 
         It is 0 without a coordinate system, and infinite where PROJ states none.
         """
-        return self._context.datum_error
+        return self.internal.context.datum_error
 
     @property
     def water(self) -> tuple[Water, ...]:
         """The bodies of water that it was built with."""
-        return self._water
+        return self.internal.water
 
     @property
     def nbytes(self) -> int:
         """The bytes that the octrees, the links and the ground's heights take when all are there."""
-        tables = {*self._undilated, *(table for space in self._spaces for table in (space.tier, space.graph) if table)}
+        tables = {
+            *self.internal.undilated,
+            *(table for space in self.internal.spaces for table in (space.tier, space.graph) if table),
+        }
         octrees = {octree for table in tables if isinstance(table, Tier) for octree in table.octrees}
         links = {links for table in tables if isinstance(table, Graph) for links in table.portal_graphs}
-        return sum(part.nbytes for parts in (tables, octrees, links) for part in parts) + self._context.ground.nbytes
+        return (
+            sum(part.nbytes for parts in (tables, octrees, links) for part in parts)
+            + self.internal.context.ground.nbytes
+        )
 
     @property
     def paged_bytes(self) -> int:
         """Of a loaded volume: how much of its file is unpacked in memory now, which `max_bytes` bounds."""
-        return self._shelf.nbytes if self._shelf else 0
+        return self.internal.page_cache.nbytes if self.internal.page_cache else 0
 
     @property
     @reads_pages
     def digest(self) -> str:
         """A SHA-256 of the content, in hexadecimal. Volumes with the same digest give the same routes."""
-        if self._digest is None:
-            grid = self._grid
-            settings = (grid.voxel_size, grid.chunk_level, self.has_hierarchy, *self._overhangs, *self.radius_tiers)
-            numbers = (*grid.low, *grid.high, *settings)
-            content = hashlib.sha256(struct.pack(f"<q{len(numbers)}d", len(numbers), *numbers))
-            content.update(b"" if self._crs is None else self._crs.to_wkt().encode())
-            content.update(b"".join(np.append(body.bounds, body.level).tobytes() for body in self._water))
-            content.update(self._context.ground.digest())
-            for tier in (*self._undilated, *(space.tier for space in self._spaces)):
-                digests = {octree: _digest_of(octree.to_bytes()) for octree in set(tier.octrees)}
-                content.update(b"".join(digests[octree] for octree in tier.octrees))
-            self._digest = content.hexdigest()
-        return self._digest
+        return self.internal.digest()
 
     def to_world(self, places: Places) -> Floats:
         """A `LatLon` or an `AboveGround`, or a list of them, as world points of shape (3,) or (n, 3)."""
-        return np.array(self._points(places=places)[0])
+        return np.array(self.internal.points(places=places)[0])
 
     def to_latlon(self, points: ArrayLike) -> Floats:
         """World points as rows of WGS 84 latitude, longitude and the same height."""
-        if self._crs is None:
+        if self.internal.crs is None:
             raise InputError("to_latlon needs a volume with a coordinate system: read its source with crs=")
-        (world,) = self._points(points=points)
-        return np.concatenate([geodesy.moved(world[..., :2], self._crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1)
+        (world,) = self.internal.points(points=points)
+        return np.concatenate(
+            [geodesy.moved(world[..., :2], self.internal.crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1
+        )
 
     def ground(self, xy: ArrayLike | LatLon | Sequence[LatLon]) -> Any:
         """The z of the bare ground at each (x, y), by a terrain or a scan's ground class, or else the lowest surface.
 
         It is NaN outside the bounds, and where there is no ground. A third coordinate has no effect.
         """
-        level = validate.array(in_world(xy, "xy", self._crs), "xy")
-        if level.shape[-1:] not in ((2,), (3,)):
-            raise InputError(f"xy must have shape (2,) or (..., 2), not {level.shape}")
-        (points,) = point_arrays(xy=np.concatenate([level[..., :2], np.zeros_like(level[..., :1])], axis=-1))
-        heights = self._in_batches(partial(self._context.ground.find_heights, self._occupancy), [points], float, 2**12)
-        is_inside = (np.clip(points, *self.bounds) == points)[..., :2].all(axis=-1)
-        return _answer(np.where(is_inside, heights, np.nan))
+        return self.internal.ground_heights(xy)
 
     def prefetch(self, region: Region) -> None:
         """Of a loaded volume: reads the chunks that meet the box, as far as they fit, so that no query waits."""
-        pages = self._pages_in(region)
-        if self._shelf:
-            self._shelf.prefetch(pages)
+        pages = self.internal.pages_in(region)
+        if self.internal.page_cache:
+            self.internal.page_cache.prefetch(pages)
 
     def pin(self, region: Region) -> ExitStack:
         """As `prefetch`, and keeps them: until the `with` block ends, or `close()` is called on the result.
@@ -208,12 +182,12 @@ class Volume:
         Raises:
             InputError: All that is pinned would pass `max_bytes`.
         """
-        pages = self._pages_in(region)
+        pages = self.internal.pages_in(region)
         with ExitStack() as pin:
-            if self._shelf:
-                self._shelf.pin(pages)
-                pin.callback(self._shelf.unpin, pages)
-                self._shelf.prefetch(pages)
+            if self.internal.page_cache:
+                self.internal.page_cache.pin(pages)
+                pin.callback(self.internal.page_cache.unpin, pages)
+                self.internal.page_cache.prefetch(pages)
             return pin.pop_all()
 
     def verify(self) -> None:
@@ -222,14 +196,14 @@ class Volume:
         Raises:
             InputError: The file is damaged.
         """
-        if self._shelf:
-            for page in self._pages_in(None):
-                self._shelf.fetch(page)
+        if self.internal.page_cache:
+            for page in self.internal.pages_in(None):
+                self.internal.page_cache.fetch(page)
 
     def is_free(self, points: Places, radius: float | None = None) -> Any:
         """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
-        kernel = partial(collision.points_free, self._tier(radius))
-        return _answer(self._in_batches(kernel, self._points(points=points), bool, 2**18))
+        kernel = partial(collision.points_free, self.internal.tier(radius))
+        return scalar_or_array(self.internal.in_batches(kernel, self.internal.points(points=points), bool, 2**18))
 
     def segment_free(self, a: Places, b: Places, radius: float | None = None, *, spare: float = 0) -> Any:
         """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
@@ -238,24 +212,28 @@ class Volume:
         proves the tier's radius plus `spare`, which may be more than any tier.
         """
         spare = validate.not_negative(spare, "spare")
-        kernel = partial(collision.segments_free, self._tier(radius), spare)
-        return _answer(self._in_batches(kernel, self._points(a=a, b=b), bool, 2**5 if spare else 2**10))
+        kernel = partial(collision.segments_free, self.internal.tier(radius), spare)
+        return scalar_or_array(
+            self.internal.in_batches(kernel, self.internal.points(a=a, b=b), bool, 2**5 if spare else 2**10)
+        )
 
     def raycast(
         self, origins: Places, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
     ) -> Any:
         """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
         limit = validate.not_negative(max_distance, "max_distance", infinite=True)
-        starts, ways = point_arrays(origins=self._in_world(origins, "origins"), directions=directions)
-        if not (np.abs(self._grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
+        starts, ways = point_arrays(origins=self.internal.in_world(origins, "origins"), directions=directions)
+        if not (np.abs(self.internal.grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
             raise InputError(f"origins must be within {MAX_RAY_REACH} voxels of the bounds")
         longest = np.abs(ways).max(axis=-1, keepdims=True)
         if not longest.all():
             raise InputError("directions must not be zero")
         ways = ways / longest
         ways /= np.linalg.norm(ways, axis=-1, keepdims=True)
-        return _answer(
-            self._in_batches(partial(collision.cast_rays, self._tier(radius), limit), (starts, ways), float, 2**10)
+        return scalar_or_array(
+            self.internal.in_batches(
+                partial(collision.cast_rays, self.internal.tier(radius), limit), (starts, ways), float, 2**10
+            )
         )
 
     def nearest_free(self, points: Places, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
@@ -264,8 +242,8 @@ class Volume:
         A moved point lies 1/128 voxel inside free space. It may be on the other side of a wall.
         """
         limit = validate.not_negative(max_distance, "max_distance", infinite=True)
-        kernel = partial(collision.nearest_free, self._tier(radius), limit)
-        return self._in_batches(kernel, self._points(points=points), float, 2, each=(3,))
+        kernel = partial(collision.nearest_free, self.internal.tier(radius), limit)
+        return self.internal.in_batches(kernel, self.internal.points(points=points), float, 2, each=(3,))
 
     def clearance(self, points: Places, *, max_distance: float = math.inf) -> Any:
         """Metres from each point to the nearest voxel of the geometry; infinity if none is within `max_distance`.
@@ -273,24 +251,28 @@ class Volume:
         What is inside the bounds is no nearer, and up to √3 voxels farther.
         """
         kernel = partial(
-            collision.clearances, self._occupancy, validate.not_negative(max_distance, "max_distance", infinite=True)
+            collision.clearances,
+            self.internal.occupancy,
+            validate.not_negative(max_distance, "max_distance", infinite=True),
         )
-        return _answer(self._in_batches(kernel, self._points(points=points), float, 2**6))
+        return scalar_or_array(self.internal.in_batches(kernel, self.internal.points(points=points), float, 2**6))
 
     def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
         """Whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
-        space = self._space(radius)
-        ends = self._points(a=a, b=b)
+        space = self.internal.space(radius)
+        ends = self.internal.points(a=a, b=b)
         if space.graph is None:
-            return _answer(self._in_batches(partial(_search_each, space), ends, bool, 2**10))
-        here, there = (self._in_batches(space.graph.find_components, [points], np.int32, 2**10) for points in ends)
-        return _answer(np.asarray((here == there) & (here >= 0)))
+            return scalar_or_array(self.internal.in_batches(partial(_search_each, space), ends, bool, 2**10))
+        here, there = (
+            self.internal.in_batches(space.graph.find_components, [points], np.int32, 2**10) for points in ends
+        )
+        return scalar_or_array(np.asarray((here == there) & (here >= 0)))
 
     @reads_pages
     def hierarchy(self, region: Region | None = None, radius: float | None = None) -> Hierarchy:
         """The clusters, portals and edges of the tier that `plan` would use, in the chunks that meet `region`."""
-        chunks = self._grid.chunks_meeting(self._corners(region))
-        return hierarchy_of(self._graph(radius, "hierarchy()"), self._grid, chunks)
+        chunks = self.internal.grid.chunks_meeting(self.internal.corners(region))
+        return hierarchy_of(self.internal.graph(radius, "hierarchy()"), self.internal.grid, chunks)
 
     @reads_pages
     def to_array(self, region: Region | None = None, radius: float = 0) -> NDArray[np.bool_]:
@@ -298,19 +280,21 @@ class Volume:
 
         `radius` gives a tier in place of the geometry's own voxels, as in `occupied_centres` and `to_trimesh`.
         """
-        return dense.as_array(self._tier(radius), self._window(region))
+        return dense.as_array(self.internal.tier(radius), self.internal.window(region))
 
     @reads_pages
     def occupied_centres(self, region: Region | None = None, radius: float = 0) -> Floats:
         """The world point at the middle of each blocked voxel that meets `region`, shape (n, 3)."""
-        return self.anchor + self.voxel_size * (dense.blocked_voxels(self._tier(radius), self._window(region)) + 0.5)
+        return self.anchor + self.voxel_size * (
+            dense.blocked_voxels(self.internal.tier(radius), self.internal.window(region)) + 0.5
+        )
 
     @reads_pages
     def to_trimesh(self, region: Region | None = None, radius: float = 0) -> trimesh.Trimesh:
         """The surface of the blocked voxels that meet `region`, in world coordinates, with its faces merged."""
         import trimesh
 
-        corners, faces = dense.surface(self._tier(radius), self._window(region), 0)
+        corners, faces = dense.surface(self.internal.tier(radius), self.internal.window(region), 0)
         return trimesh.Trimesh(self.anchor + self.voxel_size * corners, faces, process=False)
 
     def to_voxel_grid(self, region: Region | None = None, radius: float = 0) -> trimesh.voxel.VoxelGrid:
@@ -323,16 +307,24 @@ class Volume:
 
     def voxel_bounds(self, region: Region | None = None) -> Floats:
         """The low and high world corner of the voxels that meet `region`, shape (2, 3)."""
-        return self.anchor + self.voxel_size * self._window(region)
+        return self.anchor + self.voxel_size * self.internal.window(region)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        self._raise_if_unread()
-        return assembled, (self._grid, self._chunks(), self.radius_tiers, self._context, self._shelf)
+        self.internal.raise_if_unread()
+        return assembled, (
+            self.internal.grid,
+            self.internal.chunks(),
+            self.radius_tiers,
+            self.internal.context,
+            self.internal.page_cache,
+        )
 
     def __repr__(self) -> str:
-        sides = " x ".join(f"{high - low:.5g}" for low, high in zip(self._grid.low, self._grid.high, strict=True))
+        sides = " x ".join(
+            f"{high - low:.5g}" for low, high in zip(self.internal.grid.low, self.internal.grid.high, strict=True)
+        )
         settings = f"voxel_size={self.voxel_size:g}, radius_tiers={self.radius_tiers}"
-        corner = ", ".join(f"{round(low, 3) + 0.0:.10g}" for low in self._grid.low)
+        corner = ", ".join(f"{round(low, 3) + 0.0:.10g}" for low in self.internal.grid.low)
         return f"Volume({sides} m from ({corner}), {settings}, {self.nbytes / 1e6:.3g} MB)"
 
     def _repr_html_(self) -> str:
@@ -340,116 +332,26 @@ class Volume:
             "Bounds": " to ".join(f"({', '.join(f'{value:.10g}' for value in corner)})" for corner in self.bounds),
             "Voxels": f"{' x '.join(map(str, self.shape))}, of {self.voxel_size:g} m",
             "Radius tiers": f"{', '.join(f'{radius:g}' for radius in self.radius_tiers)} m",
-            "Chunks": f"{math.prod(self._grid.chunks)}, of {self.chunk_size:g} m",
-            "Coordinates": self._crs and self._crs.name,
-            "Water": ", ".join(map(repr, self._water)) or None,
+            "Chunks": f"{math.prod(self.internal.grid.chunks)}, of {self.chunk_size:g} m",
+            "Coordinates": self.internal.crs and self.internal.crs.name,
+            "Water": ", ".join(map(repr, self.internal.water)) or None,
             "Memory": in_units(self.nbytes),
         }
         return html_table("Volume", facts)
 
-    @property
-    def _recipe(self) -> Recipe:
-        return Recipe.of(self._grid, self.radius_tiers, self.has_hierarchy, self._objects is not None)
 
-    @property
-    def _undilated(self) -> list[Tier]:
-        return [self._occupancy] if self._objects is None else [self._occupancy, self._objects]
-
-    def _in_world(self, places: Places, name: str) -> Any:
-        return in_world(places, name, self._crs, self.ground)
-
-    def _points(self, **named: Places) -> Sequence[Floats]:
-        return point_arrays(**{name: self._in_world(places, name) for name, places in named.items()})
-
-    def _raise_if_unread(self) -> None:
-        """After kernels have run, and before what they found is used."""
-        if self._shelf is not None and self._shelf.failure is not None:
-            raise self._shelf.failure.with_traceback(None)
-
-    @reads_pages
-    def _in_batches(
-        self,
-        kernel: Callable[..., None],
-        arrays: Sequence[Floats],
-        dtype: DTypeLike,
-        batch: int,
-        each: tuple[int, ...] = (),
-    ) -> NDArray[Any]:
-        """Within a budget it goes chunk by chunk, so that none is read twice."""
-        if self._shelf is None:
-            return in_batches(kernel, arrays, dtype, batch, each)
-        rows = [array.reshape(-1, 3) for array in arrays]
-        order = np.argsort(self._grid.chunks_of(rows[0])) if self._shelf.max_bytes < math.inf else slice(None)
-        results = np.empty((len(rows[0]), *each), dtype)
-        results[order] = in_batches(kernel, [own[order] for own in rows], dtype, min(batch, _PAGED_BATCH), each)
-        return results.reshape(arrays[0].shape[:-1] + each)
-
-    def _corners(self, region: Region | None) -> Floats:
-        return self.bounds if region is None else world_bounds(checked_region(region), self._crs)
-
-    def _window(self, region: Region | None) -> dense.Window:
-        return dense.window_of(self._grid, self._corners(region))
-
-    def _pages_in(self, region: Region | None) -> list[Page]:
-        tables: list[Sequence[object]] = [tier.octrees for tier in self._undilated]
-        for space in self._spaces:
-            tables += [space.tier.octrees, space.graph.portal_graphs] if space.graph else [space.tier.octrees]
-        parts = (table[index] for index in self._grid.chunks_meeting(self._corners(region)) for table in tables)
-        return list(dict.fromkeys(part for part in parts if isinstance(part, Page)))
-
-    def _chunks(self) -> list[Chunk]:
-        nothing = [None] * math.prod(self._grid.chunks)
-        tiers = [
-            map(Layer, own.tier.octrees, own.graph.portal_graphs if own.graph else nothing) for own in self._spaces
-        ]
-        objects = self._objects.octrees if self._objects else nothing
-        return list(map(Chunk, self._occupancy.octrees, zip(*tiers, strict=True), objects))
-
-    def _space(self, radius: float | None) -> FreeSpace:
-        """The smallest tier that fits."""
-        if radius is None:
-            return self._spaces[0]
-        needed = validate.not_negative(radius, "radius")
-        for space in self._spaces:
-            if space.radius >= needed * (1 - _RADIUS_ROUNDING):
-                return space
-        raise InputError(
-            f"radius is {needed:.15g} m, above the volume's largest tier of {self._spaces[-1].radius:.15g} m: "
-            f"build it with {needed:.15g} among its radius_tiers"
-        )
-
-    @reads_pages
-    def _with_room_for(self, radius: float) -> Volume:
-        """This volume, or if no tier fits, the same with one more."""
-        if self._spaces[-1].radius >= radius * (1 - _RADIUS_ROUNDING):
-            return self
-        for wider in self._wider:
-            if wider._spaces[-1].radius == radius:
-                return wider
-        spaces = (*self._spaces, widened(self._spaces[-1], self._grid, self._overhangs, radius))
-        wider = Volume(self._grid, self._occupancy, self._objects, spaces, self._context, self._shelf)
-        self._wider = (wider, *self._wider)[:_KEPT_WIDER]
-        return wider
-
-    def _open_space(self, radius: float) -> FreeSpace:
-        """With nothing blocked, for the rules of a vehicle that finds the geometry by other means."""
-        if radius not in self._open:
-            self._open.setdefault(radius, FreeSpace(radius, empty_tier(self._grid), None))
-        return self._open[radius]
-
-    def _with_space(self, space: FreeSpace) -> Volume:
-        """The same world with one tier alone, in which more may be blocked."""
-        return Volume(self._grid, self._occupancy, self._objects, [space], self._context, self._shelf)
-
-    def _tier(self, radius: float | None) -> Tier:
-        is_point = radius is not None and validate.not_negative(radius, "radius") == 0
-        return self._occupancy if is_point and self._spaces[0].radius else self._space(radius).tier
-
-    def _graph(self, radius: float | None, user: str) -> Graph:
-        graph = self._space(radius).graph
-        if graph is None:
-            raise InputError(f"{user} needs the hierarchy, and this volume was built with hierarchy=False")
-        return graph
+@reads_pages
+def with_room_for(volume: Volume, radius: float) -> Volume:
+    """Returns the volume, or if none of its tiers fits `radius`, the same world with one more tier."""
+    data = volume.internal
+    if data.spaces[-1].radius >= radius * (1 - RADIUS_ROUNDING):
+        return volume
+    for wider in data.wider:
+        if wider.internal.spaces[-1].radius == radius:
+            return wider
+    wider = Volume(data.with_spaces(*data.spaces, widened(data.spaces[-1], data.grid, data.overhangs, radius)))
+    data.wider = (wider, *data.wider)[:_KEPT_WIDER]
+    return wider
 
 
 def assembled(
@@ -457,20 +359,12 @@ def assembled(
     chunks: Sequence[Chunk],
     tiers: Sequence[float],
     context: Context,
-    shelf: Shelf | None = None,
+    page_cache: PageCache | None = None,
 ) -> Volume:
     spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     objects = [chunk.objects for chunk in chunks if chunk.objects is not None]
-    return Volume(grid, occupancy, tier_of(objects, grid) if objects else None, spaces, context, shelf)
-
-
-def _answer(results: NDArray[Any]) -> Any:
-    return results if results.ndim else results.item()
-
-
-def _digest_of(arrays: Sequence[bytes]) -> bytes:
-    return b"".join(hashlib.sha256(array).digest() for array in arrays)
+    return Volume(VolumeData(grid, occupancy, tier_of(objects, grid) if objects else None, spaces, context, page_cache))
 
 
 def _search_each(space: FreeSpace, starts: Floats, goals: Floats, found: NDArray[np.bool_]) -> None:

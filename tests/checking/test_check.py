@@ -88,7 +88,7 @@ def test_no_cubic_that_dips_into_a_voxel_is_passed():
     """The inner control points stand on one side, where the curve comes nearest to the bound on its bulge."""
     rng, blocked = np.random.default_rng(0), np.zeros((24, 24, 12), bool)
     blocked[:, :, :4] = True
-    tier = nk.build(nk.Voxels(blocked), voxel_size=1, radius_tiers=0)._occupancy
+    tier = nk.build(nk.Voxels(blocked), voxel_size=1, radius_tiers=0).internal.occupancy
     t = np.linspace(0, 1, 401)[:, None]
     weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
     passed = 0

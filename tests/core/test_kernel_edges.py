@@ -20,9 +20,9 @@ def floor():
 @pytest.mark.parametrize("control", range(4))
 def test_a_cubic_that_is_not_finite_is_never_clear(floor, control, value):
     controls = np.full((1, 4, 3), 10.0)
-    assert first_fault(floor._occupancy, controls) is None
+    assert first_fault(floor.internal.occupancy, controls) is None
     controls[0, control, 1] = value
-    assert first_fault(floor._occupancy, controls) is not None
+    assert first_fault(floor.internal.occupancy, controls) is not None
 
 
 def test_a_snap_from_far_under_the_ground_ends(floor):
@@ -59,7 +59,7 @@ def test_a_flow_field_does_not_depend_on_what_was_sampled_first():
 def test_signals_are_handled_during_a_look_at_every_column():
     empty = nk.build(nk.Box((0, 0, 0), (1, 1, 0)), bounds=((0, 0, 0), (2000, 2000, 4)), voxel_size=1, radius_tiers=0)
     gait = {"radius": 5, "height": 3, "step": 1, "slope": 1, "drop": 1, "waist": 2}
-    floors, handled = Floors(empty._occupancy, None, None, gait), []
+    floors, handled = Floors(empty.internal.occupancy, None, None, gait), []
     before = signal.signal(signal.SIGVTALRM, lambda *_: handled.append(None))
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
     try:

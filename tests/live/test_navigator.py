@@ -98,7 +98,7 @@ def test_a_bounded_update_commits_whole_edits_however_many_follow():
         navigator.add_obstacle(nk.Box((step, 27, 2), (step + 0.5, 28, 3)))
         navigator.update(max_chunks=1)
     assert navigator.volume.digest == fresh(WALL).digest
-    assert navigator.volume._occupancy.octrees[0] is base._occupancy.octrees[0]
+    assert navigator.volume.internal.occupancy.octrees[0] is base.internal.occupancy.octrees[0]
 
 
 @pytest.mark.parametrize("vehicle", [None, nk.Hover(), nk.FixedWing(airspeed=4, turn_radius=2)])

@@ -93,7 +93,7 @@ def test_without_the_room_it_plans_as_with_no_margin_and_export_names_a_spare(th
 def test_indoors_no_wider_tier_is_made(tmp_path):
     room = nk.build([GROUND, nk.Box((-60, -60, 4), (60, 60, 5))])
     assert nk.plan(room, (-30, 0, 0), (30, 0, 2), nk.Hover()).legs[0].kind is TAKEOFF
-    assert not room._wider
+    assert not room.internal.wider
 
 
 @pytest.mark.parametrize("spare", [0.7, 1, 2])

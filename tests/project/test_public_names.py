@@ -30,7 +30,7 @@ def class_lines(name, kind):
         return [f"{name}.{member.name} = {member.value!r}" for member in kind]
     if issubclass(kind, BaseException):
         return [f"{name}({', '.join(base.__name__ for base in kind.__bases__)})"]
-    members = attributes_of(kind) - set(dir(tuple))
+    members = attributes_of(kind) - set(dir(tuple)) - {"internal"}
     return [name if kind.__name__ in MADE_BY_NAVKIT else name + signature_of(kind)] + [
         f"{name}.{member}{signature_of(value) if inspect.isroutine(value := getattr(kind, member, None)) else ''}"
         for member in sorted(members)

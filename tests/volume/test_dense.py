@@ -48,7 +48,9 @@ def test_a_coarse_cell_is_blocked_if_any_of_its_voxels_is(level):
     cells, volume = noise(3, (21, 37, 10))
     expected = np.zeros(-(-np.array(cells.shape) >> level), bool)
     expected[tuple(np.argwhere(cells).T >> level)] = True
-    assert np.array_equal(dense.cells_in(volume._occupancy, np.array([[0, 0, 0], expected.shape]), level), expected)
+    assert np.array_equal(
+        dense.cells_in(volume.internal.occupancy, np.array([[0, 0, 0], expected.shape]), level), expected
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

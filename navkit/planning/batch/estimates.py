@@ -14,7 +14,7 @@ from navkit.planning.domains import Domain
 from navkit.planning.request import DEFAULT_HEURISTIC_SCALE, checked_request
 from navkit.rules import Rule
 from navkit.volume import Volume, planner_pool
-from navkit.volume.storage.paging import reads_pages
+from navkit.volume.volume import reads_pages
 
 
 @reads_pages
@@ -39,10 +39,14 @@ def estimate_cost(
     request = checked_request(
         volume, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), radius=radius, spare=spare, rules=rules, domain=domain
     )
-    book, cost_of, graph = request.book, request.cost_of, request.volume._graph(request.space.radius, "estimate_cost")
+    book, cost_of, graph = (
+        request.book,
+        request.cost_of,
+        request.volume.internal.graph(request.space.radius, "estimate_cost"),
+    )
     if book and book.shortcuts:
         raise InputError("estimate_cost cannot follow a Link: use cost_matrix")
-    ends = volume._points(start=start, goal=goal)
+    ends = volume.internal.points(start=start, goal=goal)
 
     def estimate_each(starts: Floats, goals: Floats, costs: Floats) -> None:
         planner = planner_pool.borrow()
@@ -54,5 +58,5 @@ def estimate_cost(
             costs[i] = cost_of(planner.world_path()) if planner_pool.run(planner) == Outcome.REACHED else math.inf
         planner_pool.give_back(planner)
 
-    costs = volume._in_batches(estimate_each, ends, float, 2**10)
+    costs = volume.internal.in_batches(estimate_each, ends, float, 2**10)
     return costs if costs.ndim else costs.item()

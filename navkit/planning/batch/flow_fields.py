@@ -19,7 +19,7 @@ from navkit.planning.request import Place, Request, checked_request
 from navkit.planning.tour.snapping import snapped_places
 from navkit.rules import Rule
 from navkit.volume import Volume, planner_pool
-from navkit.volume.storage.paging import reads_pages
+from navkit.volume.volume import reads_pages
 
 _FINEST_SHARE = 1 / 128  # of the volume's longest side: the smallest cell that costs are followed by
 _SPAN_SHARE = 1 / 4
@@ -49,13 +49,12 @@ class FlowField:
         self._floods: dict[int, FlowFieldSearch] = {}  # by target
         self._rests = self._rests_of_targets()
 
-    @reads_pages
     def sample(self, points: Places) -> Guidance:
         """At world points of shape (..., 3).
 
         Each direction is that of a clear straight leg. The leg may be short, so step by a fraction of a voxel.
         """
-        (given,) = self._request.volume._points(points=points)
+        (given,) = self._request.volume.internal.points(points=points)
         rows = np.ascontiguousarray(given).reshape(-1, 3)
         best = self._toward(0, rows)
         for target, shortcut in enumerate(self._shortcuts, 1):
@@ -65,13 +64,11 @@ class FlowField:
                 is_there = np.linalg.norm(rows - shortcut.start, axis=1) < _AT_LINK * self._request.volume.voxel_size
                 answers[is_there, :3] = np.subtract(shortcut.end, shortcut.start) / math.dist(*shortcut[:2])
                 best = np.where(answers[:, 3:] < best[:, 3:], answers, best)
+        self._request.volume.internal.raise_if_unread()
         return Guidance(best[:, :3].reshape(given.shape), best[:, 3].reshape(given.shape[:-1]))
 
     def __repr__(self) -> str:
         return f"FlowField(to {self.goal})"
-
-    def _raise_if_unread(self) -> None:
-        self._request.volume._raise_if_unread()
 
     def _toward(self, target: int, points: Floats) -> Floats:
         """Rows of a direction and a cost, by flight alone."""

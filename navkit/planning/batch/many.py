@@ -27,7 +27,7 @@ from navkit.planning.tour.links import way_between
 from navkit.planning.tour.snapping import snapped_places
 from navkit.vehicles.fixed_wing.failures import before_search
 from navkit.volume import Volume
-from navkit.volume.storage.paging import reads_pages
+from navkit.volume.volume import reads_pages
 from navkit.volume.workers import Cluster, Workers
 
 _MOST_TRIED = 8  # goals that turn out infeasible: the cause may be at the start, and a wing's search is slow to fail

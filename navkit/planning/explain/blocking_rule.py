@@ -23,7 +23,7 @@ def rule_between(request: Request, start: Triple, goal: Triple) -> str | None:
     hard = request.barriers
 
     def is_cut_by(some: list[Barrier]) -> bool:
-        return not with_barriers(base, base._space(radius), some).connected(start, goal)
+        return not with_barriers(base, base.internal.space(radius), some).connected(start, goal)
 
     if not hard or is_cut_by([]):
         return None

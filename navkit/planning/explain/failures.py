@@ -200,9 +200,9 @@ def sealed_remark(request: Request, point: Triple) -> str:
 
 def _with_sky(request: Request, point: Triple) -> list[int]:
     """The parts of the geometry's free space that hold a point and the top of the bounds over it; -1 where blocked."""
-    graph, components = request.base._space(request.space.radius).graph, np.empty(2, np.int32)
+    graph, components = request.base.internal.space(request.space.radius).graph, np.empty(2, np.int32)
     assert graph is not None
-    graph.find_components(np.array([point, (*point[:2], request.base._grid.high[2])]), components)
+    graph.find_components(np.array([point, (*point[:2], request.base.internal.grid.high[2])]), components)
     return [*components.tolist()]
 
 

@@ -15,13 +15,13 @@ _AROUND = np.array([(x, y, 0) for x, y in product((-1, 0, 1), repeat=2)])
 
 def unseen_remark(volume: Volume, points: ArrayLike, radius: float) -> str:
     """Sentences to follow a message, about what is within `radius` of the points in plan."""
-    assumptions = volume._context.assumptions
+    assumptions = volume.internal.context.assumptions
     if not assumptions:
         return ""
     near = np.reshape(points, (-1, 1, 3)) + (radius + volume.voxel_size) * _AROUND
     probes = np.clip(near.reshape(-1, 3), *volume.bounds)
     floors = np.empty(len(probes))
-    lowest_floors(volume._occupancy, probes, floors)
+    lowest_floors(volume.internal.occupancy, probes, floors)
     is_blocked = ~volume.is_free(probes, 0)
     remarks = {
         "no ground": (

@@ -66,7 +66,7 @@ def _choices(request: Request, index: int) -> list[Snapped]:
     if request.stops[index].runway or volume.is_free(place, request.space.radius):
         return [Snapped(place)]
     is_guess = not request.base.is_free(np.clip(place, *volume.bounds), 0)
-    seeker, barriers = FreePlaceSearch(request.space.tier, place), [request.base._occupancy]
+    seeker, barriers = FreePlaceSearch(request.space.tier, place), [request.base.internal.occupancy]
     if fences := request.book and [Mask(own.mask.solids, own.mask.keeps_in) for own in request.book.fence_barriers]:
         barriers.append(masked(request.base, None, fences, with_links=False).tier)
     found = dict.fromkeys(seeker.in_sight(barriers, request.snap, side) for side in range(_SIDES))

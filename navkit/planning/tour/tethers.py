@@ -51,7 +51,7 @@ def _lead(request: Request, finder: Pathfinder, anchor: Triple, start: Triple, l
     else:
         bare = request._replace(
             volume=base,
-            space=base._space(radius),
+            space=base.internal.space(radius),
             book=None,
             piloting=None,
             places=[tuple(end) for end in ends.tolist()],

@@ -162,7 +162,7 @@ def _fit(
         way = path[corner] - path[corner - 1]
         approach = path[corner] + np.outer([-3, 1], way * reach / max(np.linalg.norm(way), reach))
         start, first, last, goal = map(tuple, np.array([path[0], *approach, path[-1]]).tolist())
-        tabu.append(tabu_mask(request.volume._grid, first, last, reach))
+        tabu.append(tabu_mask(request.volume.internal.grid, first, last, reach))
         other = yield from finder.detour(start, goal, tabu)
         if isinstance(other, int):
             break

@@ -59,7 +59,7 @@ def off_runway(volume: Volume, place: Floats, points: Floats) -> Fault | None:
         return Fault(int(outside.argmax()), "leaves the bounds")
     uneven = PAD_HEIGHT + _UNEVEN * np.linalg.norm(points[:, :2] - place[:2], axis=1)
     is_rolling, size = points[:, 2] <= place[2] + PAD_HEIGHT, volume.voxel_size
-    if volume._objects is None:
+    if volume.internal.objects is None:
         tops = np.array([_top_near(volume, point, place[2]) for point in points[is_rolling]]) - place[2]
         is_off = np.zeros(len(points), bool)
         is_off[is_rolling] = ~((-uneven[is_rolling] <= tops) & (tops <= uneven[is_rolling] + size))
@@ -80,7 +80,7 @@ def rested_on(volume: Volume, place: Floats, balls: Floats) -> Floats:
     widest = np.max([padded[:-2], padded[1:-1], padded[2:]], axis=0)  # a step is swept with its larger ball
     lowest = np.where(away <= _NEAR, level + 0.01 * size + _UNEVEN * away + widest, -np.inf)
     rested = np.column_stack([balls[:, :2], np.maximum(balls[:, 2], lowest), balls[:, 3]])
-    if volume._objects is not None and not collision.touching_steps(volume._objects, rested, 1):
+    if volume.internal.objects is not None and not collision.touching_steps(volume.internal.objects, rested, 1):
         rested[:, 2] = np.maximum(balls[:, 2], lowest + size)
     return rested
 

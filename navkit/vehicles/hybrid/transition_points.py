@@ -63,7 +63,7 @@ def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
         return None
     ground = ground_under(air.base, above)
     # A terrain's flat-topped cell may stand higher than the surface that the feet are on.
-    highest, reach = surfaces_below(air.base._undilated[-1], above)[0], 1.001 * air.base.voxel_size
+    highest, reach = surfaces_below(air.base.internal.undilated[-1], above)[0], 1.001 * air.base.voxel_size
     is_own = ground.top >= feet[2] - reach and not highest > feet[2] + reach
     gate = Gate(above, feet, "ground")
     return gate if is_own and is_open_column(air, above, ground.top) and _is_allowed(parts, gate) else None

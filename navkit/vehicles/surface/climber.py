@@ -18,10 +18,10 @@ class ClimbSurface:
     def __init__(self, request: Request, vehicle: Climber) -> None:
         self._request = request
         # Geometry outside the bounds is not known, so the ball stays inside a face that any reaches past.
-        inset = request.radius * np.reshape(request.base._overhangs, (2, 3))
+        inset = request.radius * np.reshape(request.base.internal.overhangs, (2, 3))
         low, high = (request.base.bounds + inset * [[1], [-1]]).tolist()
         rules = request.space.tier if request.book and request.book.barriers else None
-        self._cling = ClimbSpace(request.base._occupancy, rules, request.radius, low, high)
+        self._cling = ClimbSpace(request.base.internal.occupancy, rules, request.radius, low, high)
         self._settled: dict[tuple[Triple, float], Triple | None] = {}
 
     def settled(self, place: Triple, reach: float) -> Triple | None:

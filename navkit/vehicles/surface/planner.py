@@ -186,7 +186,7 @@ def _explain(
 
 def _ruled_by(request: Request, barriers: list[Barrier]) -> Volume:
     """With no geometry."""
-    return with_barriers(request.base, request.base._open_space(request.space.radius), barriers)
+    return with_barriers(request.base, request.base.internal.open_space(request.space.radius), barriers)
 
 
 def _without_rules(request: Request, expansions: int) -> SurfaceFinder | None:
@@ -194,7 +194,7 @@ def _without_rules(request: Request, expansions: int) -> SurfaceFinder | None:
         return None
     volume = _ruled_by(request, [])
     return SurfaceFinder(
-        request._replace(volume=volume, space=volume._spaces[0], book=None, max_expansions=max(expansions, 0))
+        request._replace(volume=volume, space=volume.internal.spaces[0], book=None, max_expansions=max(expansions, 0))
     )
 
 

@@ -23,10 +23,10 @@ class WalkSurface:
         self._request, self._vehicle = request, vehicle
         self._gait = _gait(vehicle, request.radius, request.volume.voxel_size)
         base, rules = request.base, (_rules(request, False), _rules(request, True))
-        terrain = base._context.ground.terrain
+        terrain = base.internal.context.ground.terrain
         remedy = _checked_voxel_size(vehicle, base.voxel_size, int(self._gait["step"]) + 1, terrain is not None)
         self._beyond_terrain = remedy and f" Voxels this coarse hide steps, so only the terrain is walked on: {remedy}."
-        self._floors = Floors(base._occupancy, *rules, self._gait, terrain, base._objects, bool(remedy))
+        self._floors = Floors(base.internal.occupancy, *rules, self._gait, terrain, base.internal.objects, bool(remedy))
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
         footing, height = self._floors.status(place)
@@ -112,4 +112,8 @@ def _rules(request: Request, keeps_in: bool) -> Tier | None:
     chosen = [barrier for barrier in barriers if barrier.mask.keeps_in == keeps_in]
     if len(chosen) in (0, len(barriers)):
         return request.space.tier if chosen else None
-    return with_barriers(request.base, request.base._open_space(request.space.radius), chosen)._spaces[0].tier
+    return (
+        with_barriers(request.base, request.base.internal.open_space(request.space.radius), chosen)
+        .internal.spaces[0]
+        .tier
+    )

@@ -42,7 +42,7 @@ class Obstacle:
     """
 
     def __init__(self, volume: Volume, source: SourceLike) -> None:
-        grid, recipe = volume._grid, volume._recipe
+        grid, recipe = volume.internal.grid, volume.internal.recipe
         sources, _ = in_one_frame(as_sources(source), volume.crs)
         sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
         warn_about(sources, grid.voxel_size)
@@ -77,7 +77,7 @@ class Clearing:
     def __init__(self, volume: Volume, region: Region) -> None:
         if (region := checked_region(region)).is_geographic:
             raise InputError("the region to clear must be a Box in world coordinates")
-        grid, halo = volume._grid, volume._recipe.halo
+        grid, halo = volume.internal.grid, volume.internal.recipe.halo
         low, high = np.clip(grid.to_voxels(region.bounds), -halo, np.add(grid.size, halo))
         low, high = np.ceil(low - grid.slack / 4), np.floor(high + grid.slack / 4)
         self.boxes: Boxes = np.array([[*low, *high]] if (low < high).all() else [], np.int32).reshape(-1, 6)
@@ -90,10 +90,10 @@ Edit = Obstacle | Clearing
 
 
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
-    overhangs = tuple(map(any, zip(base._overhangs, *(edit.overhangs for edit in edits), strict=True)))
-    assumptions = base._context.assumptions.union(*(edit.assumptions for edit in edits))
-    context = base._context._replace(overhangs=overhangs, assumptions=assumptions)
-    return assembled(base._grid, chunks, base.radius_tiers, context, base._shelf)
+    overhangs = tuple(map(any, zip(base.internal.overhangs, *(edit.overhangs for edit in edits), strict=True)))
+    assumptions = base.internal.context.assumptions.union(*(edit.assumptions for edit in edits))
+    context = base.internal.context._replace(overhangs=overhangs, assumptions=assumptions)
+    return assembled(base.internal.grid, chunks, base.radius_tiers, context, base.internal.page_cache)
 
 
 def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: CancelFlag) -> Chunk:
@@ -111,14 +111,14 @@ class _Draft:
     """One chunk and its halo, as dense bits."""
 
     def __init__(self, base: Volume, corner: Index, stop: CancelFlag) -> None:
-        self.recipe = base._recipe
+        self.recipe = base.internal.recipe
         self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
         self._blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
         self._cleared = NO_BOXES
         self._objects = None
-        if base._objects is not None:
+        if base.internal.objects is not None:
             self._objects = self._empty(0)
-            block_tier(self._objects, base._objects)
+            block_tier(self._objects, base.internal.objects)
 
     def block(self, voxels: BitGrid) -> None:
         self._blocked.merge(voxels)
@@ -129,16 +129,16 @@ class _Draft:
         if self._objects is not None:
             _free(self._objects, self._near(boxes, 0))
         if not len(self._cleared):
-            block_tier(self._blocked, self._base._occupancy)
+            block_tier(self._blocked, self._base.internal.occupancy)
         self._cleared = np.concatenate([self._cleared, boxes])
         _free(self._blocked, self._near(boxes, 0))
 
     def chunk(self) -> Chunk:
         recipe, corner, size = self.recipe, self._corner, self._size
-        occupancy = Octree(self._bits(self._base._occupancy, 0), corner, size, recipe.chunk_level)
+        occupancy = Octree(self._bits(self._base.internal.occupancy, 0), corner, size, recipe.chunk_level)
         layers = (
             layer_of(self._bits(space.tier, radius), corner, recipe, None if radius else occupancy)
-            for space, radius in zip(self._base._spaces, recipe.radii, strict=True)
+            for space, radius in zip(self._base.internal.spaces, recipe.radii, strict=True)
         )
         objects = None if self._objects is None else Octree(self._objects, corner, size, recipe.chunk_level)
         return Chunk(occupancy, tuple(layers), objects)
@@ -148,7 +148,7 @@ class _Draft:
         block_tier(bits, tier)
         if len(self._cleared):
             reopened = self._near(self._cleared, radius)
-            _free(reopened, self._near(slabs_beyond(self.recipe.size)[list(self._base._overhangs)], radius))
+            _free(reopened, self._near(slabs_beyond(self.recipe.size)[list(self._base.internal.overhangs)], radius))
             _free(bits, reopened)
         bits.merge(dilated(self._blocked, radius, self._stop) if radius else self._blocked)
         return bits

@@ -35,7 +35,7 @@ class _Task(NamedTuple):
 
 def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_links: bool) -> FreeSpace:
     """Without a `base`, the masks alone are blocked."""
-    grid = volume._grid
+    grid = volume.internal.grid
     recipe = Recipe(grid.size, grid.chunk_level, grid.slack, (0,), with_links)
     scene = _scene(volume)
     tasks = _tasks(grid.chunk_corners(), recipe, masks)
@@ -46,7 +46,7 @@ def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_l
         tier = base.tier if base else None
         built = workers.map(lambda task: _layer(task, recipe, scene, tier, workers.stop), list(missing.values()))
         layers.update(zip(missing, built, strict=True))
-    volume._raise_if_unread()
+    volume.internal.raise_if_unread()
     with _lock:
         _built.setdefault(volume, deque(maxlen=_KEPT)).append(layers)
     tier = tier_of([layers[key].octree for key in keys], grid)
@@ -56,7 +56,7 @@ def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_l
 
 def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) -> bool:
     """Whether the mask blocks a point inside the bounds, or any of the column from there up to `top`."""
-    grid = volume._grid
+    grid = volume.internal.grid
     ends = np.array([point, (*point[:2], point[2] if top is None else max(top, point[2]))])
     (x, y, z), (_, _, last) = (
         np.clip(grid.to_voxels(ends) + 2.0**-22, 0, np.subtract(grid.size, 1)).astype(int).tolist()
@@ -70,7 +70,9 @@ def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) 
 
 
 def _scene(volume: Volume) -> Scene:
-    return Scene(volume._occupancy, volume._grid, volume._overhangs, volume._context.ground)
+    return Scene(
+        volume.internal.occupancy, volume.internal.grid, volume.internal.overhangs, volume.internal.context.ground
+    )
 
 
 def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:

@@ -23,7 +23,7 @@ from navkit.volume.storage import blocks
 from navkit.volume.storage.database import DAMAGED, PAGE_SIZE, SUFFIX, Listing, read_data, read_listing
 from navkit.volume.storage.header import Header, header_of
 from navkit.volume.storage.link_validation import check_rim
-from navkit.volume.storage.paging import Shelf, lock
+from navkit.volume.storage.paging import PageCache, lock
 from navkit.volume.volume import Volume, assembled
 
 
@@ -59,7 +59,7 @@ def _connected(file: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
 
 
-class _Archive(Shelf):
+class _Archive(PageCache):
     def __init__(self, file: Path, listing: Listing, header: Header, max_bytes: float) -> None:
         self._file, self._listing, self._header = file, listing, header
         grid = header.grid

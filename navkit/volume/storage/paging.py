@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import os
 import threading
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Collection, Iterable
-from typing import ParamSpec, TypeVar
+from collections.abc import Collection, Iterable
 
 from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.octree import Octree
@@ -17,15 +15,12 @@ from navkit._core.octree.portal_graph import PortalGraph
 from navkit.errors import InputError
 from navkit.volume.building.limits import in_units
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-lock = threading.Lock()  # of all shelves and their files; never held while a page is unpacked
+lock = threading.Lock()  # of all page caches and their files; never held while a page is unpacked
 if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread that it lacks
     os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
-class Shelf(Pager):
+class PageCache(Pager):
     """Holds up to `max_bytes` of pages, and drops those that were read longest ago. A subclass fetches them."""
 
     def __init__(self, chunk_level: int, max_bytes: float) -> None:
@@ -85,17 +80,3 @@ class Shelf(Pager):
 
 def _size_of(pages: Iterable[Page]) -> int:
     return sum(page.nbytes for page in pages)
-
-
-def reads_pages(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """For a function that runs kernels on the volume that it takes first: a page that they missed is an error."""
-
-    @functools.wraps(function)
-    def checked(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        try:
-            return function(*arguments, **options)
-        finally:
-            if verify := getattr(arguments[0] if arguments else options.get("volume"), "_raise_if_unread", None):
-                verify()
-
-    return checked

@@ -35,10 +35,13 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
     """Writes a volume to a `.nav` file. Whatever interrupts that, an earlier file of the name stays whole."""
     if not isinstance(volume, Volume):
         raise InputError(f"save takes a Volume and then a path, not {reprlib.repr(volume)}")
-    volume._raise_if_unread()
-    header = Header(volume._grid, volume.radius_tiers, volume.has_hierarchy, volume._context)
+    volume.internal.raise_if_unread()
+    header = Header(volume.internal.grid, volume.radius_tiers, volume.has_hierarchy, volume.internal.context)
     firsts: dict[Chunk, int] = {}
-    records, recipe = [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume._chunks())], volume._recipe
+    records, recipe = (
+        [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume.internal.chunks())],
+        volume.internal.recipe,
+    )
     with replacing(tables.checked_path(path)) as draft, _opened(draft) as database, Workers(None, False) as pool:
         database.execute("PRAGMA journal_mode = OFF")
         tables.create_tables(database)

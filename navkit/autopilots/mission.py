@@ -64,15 +64,15 @@ class MissionItem(NamedTuple):
     lon: float = 0.0
     alt: float = 0.0
 
-    @property
-    def _has_position(self) -> bool:
-        """Zeros, like NaN, stand for wherever the vehicle is."""
-        return bool(self.lat or self.lon) and not (math.isnan(self.lat) and math.isnan(self.lon))
 
-    @property
-    def _reference(self) -> int:
-        """The `Frame`, also of the twins whose coordinates are sent as whole numbers."""
-        return {5: Frame.SEA_LEVEL, 6: Frame.HOME, 11: Frame.TERRAIN}.get(self.frame, self.frame)
+def has_position(item: MissionItem) -> bool:
+    """Tells whether an item names a place. Zeros, like NaN, stand for wherever the vehicle is."""
+    return bool(item.lat or item.lon) and not (math.isnan(item.lat) and math.isnan(item.lon))
+
+
+def frame_of(item: MissionItem) -> int:
+    """Returns an item's `Frame`. MAVLink has a twin of each, whose coordinates are sent as whole numbers."""
+    return {5: Frame.SEA_LEVEL, 6: Frame.HOME, 11: Frame.TERRAIN}.get(item.frame, item.frame)
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,6 +90,7 @@ class Mission:
         duration: After `export`: the seconds that `simulate` gives, to the end of a last loiter's first full circle.
         omitted_fences: After `export`: those of the route that the file does not hold.
         radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
+        position_error: After `export`: the metres that it kept for GNSS and the map. `check` takes it by default.
     """
 
     home: LatLon | None
@@ -102,7 +103,7 @@ class Mission:
     duration: float | None = None
     omitted_fences: tuple[Fence, ...] = ()
     radius: float | None = None
-    _position_error: float | None = field(default=None, compare=False)  # that `export` allowed for
+    position_error: float | None = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._utils.validate import Floats, Triple
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem, frame_of, has_position
 from navkit.errors import InputError
 from navkit.geometry.georeference import Georeference
 
@@ -78,7 +78,7 @@ def steps_of(
             elif item.command in _FLOWN_BY_ALL | _FLOWN[str(mission.vehicle)]:
                 if not _is_skipped(item, mission):
                     point = _point(item, points[number - 1], mission)
-                    follows = item._reference == Frame.TERRAIN and item.command not in (*_UNPLACED, *_CONTACTS)
+                    follows = frame_of(item) == Frame.TERRAIN and item.command not in (*_UNPLACED, *_CONTACTS)
                     steps.append(Step(number, Command(item.command), point, params, speeds, follows))
             elif item.command == Command.SET_HOME:
                 raise InputError("it moves home, and with it all relative altitudes")
@@ -144,18 +144,18 @@ def _is_skipped(item: MissionItem, mission: Mission) -> bool:
     """ArduSub passes over a place that is not a depth."""
     if mission.vehicle != "sub" or item.command in _UNPLACED:
         return False
-    return item._reference == Frame.SEA_LEVEL or (item._reference == Frame.HOME and item.alt > 0)
+    return frame_of(item) == Frame.SEA_LEVEL or (frame_of(item) == Frame.HOME and item.alt > 0)
 
 
 def _points(mission: Mission, earth: Georeference, home: Floats, terrain: Callable[[Floats], Floats] | None) -> Floats:
     """Each item's place from home; its z is NaN above terrain that is not known. One conversion serves all."""
     places = np.array([(item.lat, item.lon, item.alt) for item in mission.items], dtype=float).reshape(-1, 3)
-    is_used = np.array([item._has_position and item.command not in PASSIVE_COMMANDS for item in mission.items], bool)
+    is_used = np.array([has_position(item) and item.command not in PASSIVE_COMMANDS for item in mission.items], bool)
     for number in np.flatnonzero(is_used & ~(np.abs(places[:, :2]) <= (90, 180)).all(axis=1)):
         raise InputError(f"item {number + 1} of the mission has no latitude and longitude: {places[number, :2]}")
     places[~is_used, :2] = earth.to_latlon(home)[:2]
     points: Floats = earth.to_world(places) - home
-    frames = np.array([item._reference for item in mission.items])
+    frames = np.array([frame_of(item) for item in mission.items])
     points[frames != Frame.SEA_LEVEL, 2] = places[frames != Frame.SEA_LEVEL, 2]
     takes_off = np.array([item.command == Command.TAKEOFF for item in mission.items], bool)
     if (is_above := (frames == Frame.TERRAIN) & ~takes_off).any():
@@ -171,13 +171,13 @@ def _point(item: MissionItem, placed: Floats, mission: Mission) -> Triple:
     has_height = is_plane or item.command != Command.LAND
     if is_px4 and item.lat == item.lon == 0 and item.command != Command.TAKEOFF:
         raise InputError("PX4 takes latitude and longitude 0 for a place on the equator: give the item its place")
-    if item._reference == Frame.TERRAIN and has_height and (is_px4 or math.isnan(placed[2])):
+    if frame_of(item) == Frame.TERRAIN and has_height and (is_px4 or math.isnan(placed[2])):
         cause = "PX4 does not follow that" if is_px4 else "that is not known there: check it in a map that has it"
         raise InputError(f"its altitude is above terrain, and {cause}")
-    if item._reference not in (Frame.SEA_LEVEL, Frame.HOME, Frame.TERRAIN) and (item._has_position or has_height):
+    if frame_of(item) not in (Frame.SEA_LEVEL, Frame.HOME, Frame.TERRAIN) and (has_position(item) or has_height):
         raise InputError(f"its frame is {item.frame}, not one of latitude, longitude and altitude")
-    x, y, z = placed.tolist() if item._has_position else (math.nan, math.nan, float(placed[2]))
-    if item.alt == 0 and not (is_px4 or (is_plane and (item._has_position or item.command == Command.TAKEOFF))):
+    x, y, z = placed.tolist() if has_position(item) else (math.nan, math.nan, float(placed[2]))
+    if item.alt == 0 and not (is_px4 or (is_plane and (has_position(item) or item.command == Command.TAKEOFF))):
         z = math.nan
     if any(abs(coordinate) > _FAR for coordinate in (x, y, z)):
         raise InputError(f"({item.lat:g}, {item.lon:g}, {item.alt:g}) is no place within {_FAR / 1000:,.0f} km of home")

@@ -97,7 +97,7 @@ def check(
         )
         flow = next((rule for rule in checked_rules(rules) if isinstance(rule, Flow)), None) if wind is None else None
         error = (
-            path._position_error if position_error is None else validate.not_negative(position_error, "position_error")
+            path.position_error if position_error is None else validate.not_negative(position_error, "position_error")
         )
         height = None if return_height is None else validate.not_negative(return_height, "return_height")
         given = Conditions(failsafe, height, parameters_of(parameters), wind_of(wind), error, flow)

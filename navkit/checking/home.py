@@ -11,7 +11,7 @@ import numpy as np
 from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
 from navkit.checking.ground_contact import Footing, at_height
 from navkit.checking.simulation import takeoff_place
 from navkit.errors import InputError
@@ -89,10 +89,10 @@ def _point_of(site: Site, place: LatLon) -> Floats:
 
 def _without_home(site: Site, mission: Mission, z: float | None) -> Site:
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS]
-    first = next((item for item in flown if item._has_position and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
+    first = next((item for item in flown if has_position(item) and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
     if first is None or any(item.command in (Command.TAKEOFF, Command.RETURN) for item in flown):
         raise InputError(f"the mission does not say where home is: give {Argument('home')} as a place")
-    if z is None and any(item._reference == Frame.HOME for item in flown):
+    if z is None and any(frame_of(item) == Frame.HOME for item in flown):
         raise InputError(f"the mission has altitudes above home, and no home: give {Argument('home')}")
     return site._replace(home=at_height(_point_of(site, LatLon(first.lat, first.lon, 0)), z or 0), is_placed=False)
 
@@ -115,7 +115,7 @@ def _afloat(site: Site, planned: Floats, mission: Mission) -> Site:
 
 def _water_level(site: Site, home: Floats, mission: Mission) -> float | None:
     """Where it dives: home may be on the shore."""
-    placed = (item for item in mission.items if item.command == Command.WAYPOINT and item._has_position)
+    placed = (item for item in mission.items if item.command == Command.WAYPOINT and has_position(item))
     first = next((item for item in placed if abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
     place = (home if first is None else _point_of(site, LatLon(first.lat, first.lon, 0)))[:2]
     over = [body for body in site.volume.water if (np.clip(place, *body.bounds[:, :2]) == place).all()]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
 from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
 from navkit.autopilots.steps import NotModelledError
 from navkit.checking.checker import Check
@@ -115,9 +115,9 @@ def _as_named(
 def datum_doubts(site: Site, mission: Mission, is_vouched: bool) -> list[str]:
     doubts = []
     placed = (
-        item for item in mission.items if item.command not in PASSIVE_COMMANDS and (item._has_position or item.alt)
+        item for item in mission.items if item.command not in PASSIVE_COMMANDS and (has_position(item) or item.alt)
     )
-    if not site.earth.is_sea_level and any(item._reference == Frame.SEA_LEVEL for item in placed):
+    if not site.earth.is_sea_level and any(frame_of(item) == Frame.SEA_LEVEL for item in placed):
         datum = f"from {site.earth.datum}" if site.earth.datum else "from a datum that it does not state"
         doubts.append(
             f"The mission has altitudes above sea level, and the map's heights are {datum}, so they may differ by "

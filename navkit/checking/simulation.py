@@ -15,7 +15,7 @@ from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import Flight
-from navkit.autopilots.mission import Command, Mission
+from navkit.autopilots.mission import Command, Mission, has_position
 from navkit.autopilots.model import model_of
 from navkit.autopilots.steps import steps_of
 from navkit.errors import InputError
@@ -80,5 +80,5 @@ def wind_of(wind: ArrayLike | None) -> Triple:
 
 def takeoff_place(mission: Mission) -> LatLon | None:
     """At sea level."""
-    first = next((item for item in mission.items if item.command == Command.TAKEOFF and item._has_position), None)
+    first = next((item for item in mission.items if item.command == Command.TAKEOFF and has_position(item)), None)
     return None if first is None else LatLon(first.lat, first.lon, 0)

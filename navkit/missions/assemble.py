@@ -49,7 +49,7 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     site = Site(Footing(volume, route.radius), earth, home.point)
     place, error = home_place(site), position_error(volume, route.domain) * (basis.spare is None)
     site = site._replace(home=earth.point_of(place))  # as the file has it
-    blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, _position_error=error)
+    blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, position_error=error)
     for doubt in datum_doubts(site, blank, is_vouched=basis.spare is not None):
         raise InputError(doubt)
     limited = None

@@ -10,7 +10,7 @@ from typing import Any
 
 import navkit as nk
 from navkit._utils.files import check_folder
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of
 from navkit.cli import flags
 from navkit.cli.jobs.calls import as_list, made
 from navkit.cli.jobs.job import Job, is_job, job_of
@@ -113,5 +113,5 @@ def _highest(mission: nk.Mission, job: Job, top: float) -> float:
     climb = job.check.arguments.get("return_height", _RETURN_HEIGHT)
     climb += max((place.alt for place in mission.rally_points), default=0)
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
-    heights = [item.alt - lift if item._reference == Frame.SEA_LEVEL else base + item.alt for item in flown]
+    heights = [item.alt - lift if frame_of(item) == Frame.SEA_LEVEL else base + item.alt for item in flown]
     return float(max([base + climb, *heights]))

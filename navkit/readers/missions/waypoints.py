@@ -7,7 +7,7 @@ import warnings
 from dataclasses import replace
 
 from navkit._utils.opening import within
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem, frame_of, has_position
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import LatLon, Waypoint
 
@@ -45,7 +45,7 @@ def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint
     if here and turn is not None:
         _append(stops, Waypoint(here, turn))
     is_unset = home is None and armed_at is not None and armed_at.alt == 0
-    if is_unset and any(item._reference == Frame.HOME and item.alt for item in mission.items):
+    if is_unset and any(frame_of(item) == Frame.HOME and item.alt for item in mission.items):
         warnings.warn("the mission's home has an altitude of 0: if it is unset, give home", NavkitWarning, stacklevel=4)
     return stops
 
@@ -57,16 +57,16 @@ def _seconds(item: MissionItem) -> float:
 def _place(item: MissionItem, here: LatLon | None, base: LatLon | float | None, mission: Mission) -> LatLon:
     """A landing gives the place above it, since nothing can be planned on the ground."""
     keeps_altitude = item.command in _LANDINGS or math.isnan(item.alt) or (item.alt == 0 and mission.autopilot != "px4")
-    if here is None and (keeps_altitude or not item._has_position):
-        raise InputError(f"it has no {'altitude' if item._has_position else 'position'}, and no earlier item gives one")
-    if item._reference == Frame.TERRAIN and item.command not in _LANDINGS:
+    if here is None and (keeps_altitude or not has_position(item)):
+        raise InputError(f"it has no {'altitude' if has_position(item) else 'position'}, and no earlier item gives one")
+    if frame_of(item) == Frame.TERRAIN and item.command not in _LANDINGS:
         raise InputError("its altitude is above terrain: save the mission with altitudes above home or sea level")
-    if item._has_position and item._reference not in (Frame.SEA_LEVEL, Frame.HOME, Frame.TERRAIN):
+    if has_position(item) and frame_of(item) not in (Frame.SEA_LEVEL, Frame.HOME, Frame.TERRAIN):
         raise InputError(f"its frame is {item.frame}, not one of latitude, longitude and altitude")
-    lat, lon = (here.lat, here.lon) if here and not item._has_position else (item.lat, item.lon)
+    lat, lon = (here.lat, here.lon) if here and not has_position(item) else (item.lat, item.lon)
     if here and keeps_altitude:
         return replace(here, lat=lat, lon=lon)
-    if item._reference == Frame.SEA_LEVEL:
+    if frame_of(item) == Frame.SEA_LEVEL:
         return LatLon(lat, lon, item.alt, datum="sea level")
     if base is None:
         raise InputError("its altitude is above home, and the mission has none: give home")
@@ -92,5 +92,5 @@ def _pass_over(item: MissionItem, number: int) -> None:
         warnings.warn(f"the jump in item {number} is not followed", NavkitWarning, stacklevel=5)
     elif item.command == Command.SET_HOME:
         raise InputError("it moves home, and with it all relative altitudes")
-    elif item.command not in PASSIVE_COMMANDS and (item.command < 100 or item._has_position):  # below 100, all navigate
+    elif item.command not in PASSIVE_COMMANDS and (item.command < 100 or has_position(item)):  # below 100, all navigate
         raise InputError(f"navkit does not know where command {item.command} takes the vehicle")

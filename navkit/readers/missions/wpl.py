@@ -7,7 +7,7 @@ import reprlib
 
 from navkit._utils import text as _text
 from navkit._utils.opening import within
-from navkit.autopilots.mission import Command, Mission, MissionItem
+from navkit.autopilots.mission import Command, Mission, MissionItem, has_position
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.readers.tables import rows as _rows
@@ -61,4 +61,4 @@ def _home(row: MissionItem) -> LatLon | None:
         raise InputError(
             f"row 0 is home and is never flown, but this one has command {row.command}: add a row for home"
         )
-    return LatLon(row.lat, row.lon, row.alt, datum="sea level") if row._has_position else None
+    return LatLon(row.lat, row.lon, row.alt, datum="sea level") if has_position(row) else None

@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.autopilots.mission import FIRMWARE_TYPES, Mission
-from navkit.checking.checker import Check, Judge, judge_for
+from navkit.checking.checker import Check, ClearanceChecker, checker_for
 from navkit.checking.failsafe import Failsafe
-from navkit.checking.ground_contact import Footing, ground_remark
+from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.mission import Conditions, check_mission
 from navkit.checking.simulation import Parameters, parameters_of, wind_of
 from navkit.errors import InputError
@@ -119,10 +119,10 @@ def check(
         domain = domain or path.domain
     if radius is None and isinstance(path, Route | Trajectory):
         radius = path.radius
-    judge = judge_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
-    own_radius = judge.radius if radius is None else min(radius, judge.radius)
-    found = _in_route(judge, own_radius, path) if isinstance(path, Route) else _in_flight(judge, path, [])
-    return _with_unseen(found, volume, judge.radius)
+    checker = checker_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
+    own_radius = checker.radius if radius is None else min(radius, checker.radius)
+    found = _in_route(checker, own_radius, path) if isinstance(path, Route) else _in_flight(checker, path, [])
+    return _with_unseen(found, volume, checker.radius)
 
 
 def _with_unseen(found: Check, volume: Volume, radius: float) -> Check:
@@ -148,32 +148,34 @@ def _in_mission(
         if mission.vehicle == "plane":
             raise InputError("a plane's mission cannot be checked under water: navkit models ArduSub there")
         mission = replace(mission, vehicle="sub")
-    book = rulebook_for(volume, volume.internal.open_space(0.0), rules, domain) if rules or volume.water else None
-    if book and book.tethers:
+    rulebook = rulebook_for(volume, volume.internal.open_space(0.0), rules, domain) if rules or volume.water else None
+    if rulebook and rulebook.tethers:
         raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
     radius = next(own for own in (radius, mission.radius, volume.radius_tiers[0]) if own is not None)
     radius = validate.not_negative(radius, "radius")
-    found = check_mission(Obstacles(volume, book.barriers if book else ()), radius, mission, origin, home, given)
+    found = check_mission(
+        Obstacles(volume, rulebook.barriers if rulebook else ()), radius, mission, origin, home, given
+    )
     return _with_unseen(found, volume, radius)
 
 
-def _in_route(judge: Judge, own_radius: float, route: Route) -> Check:
+def _in_route(checker: ClearanceChecker, own_radius: float, route: Route) -> Check:
     """Its take-off or dive, its flight, and then its landing or ascent."""
-    found = _in_flight(judge, route.trajectory or route.points, [contact.leg for contact in route.contacts])
+    found = _in_flight(checker, route.trajectory or route.points, [contact.leg for contact in route.contacts])
     contacts = [contact for contact in route.contacts if contact.kind is not LegKind.LINK]
     for contact in contacts:
         is_first = contact.kind in (LegKind.TAKEOFF, LegKind.DIVE)
-        if (found or is_first) and not (own := _in_contact(judge, own_radius, route, contact)):
+        if (found or is_first) and not (own := _in_contact(checker, own_radius, route, contact)):
             return own
     if not (found and route.contacts):
         return found
-    exception = f" {ground_remark(judge.volume, own_radius)}" * (bool(contacts) and route.domain == "air")
-    return _clear(judge, exception + " Its links were not checked." * (len(contacts) < len(route.contacts)))
+    exception = f" {ground_remark(checker.volume, own_radius)}" * (bool(contacts) and route.domain == "air")
+    return _clear(checker, exception + " Its links were not checked." * (len(contacts) < len(route.contacts)))
 
 
-def _in_contact(judge: Judge, radius: float, route: Route, contact: Contact) -> Check:
+def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact: Contact) -> Check:
     """Height bands do not hold on it."""
-    obstacles = Obstacles(judge.base, [barrier for barrier in judge.barriers if barrier.has_margin])
+    obstacles = Obstacles(checker.base, [barrier for barrier in checker.barriers if barrier.has_margin])
     ends, way = route.points[contact.leg : contact.leg + 2], 1 if contact.kind is LegKind.TAKEOFF else -1
     low, top = ends[::way]
     fault: Fault | None = None
@@ -182,79 +184,81 @@ def _in_contact(judge: Judge, radius: float, route: Route, contact: Contact) -> 
         fault = runway_fault(obstacles, low, np.column_stack([line, np.full(len(line), radius)]))
     else:
         if route.domain == "air" and (low[:2] == top[:2]).all():
-            footing = Footing(judge.base, radius)
-            under = footing.ground_under(top)
-            ends = np.array([footing.foot_under(top, low[2] if under is None else min(low[2], under)), top])[::way]
+            ground = GroundContact(checker.base, radius)
+            under = ground.ground_under(top)
+            ends = np.array([ground.foot_under(top, low[2] if under is None else min(low[2], under)), top])[::way]
             if fence := obstacles.fence_in_column(low, ends[:, 2].min()):
                 fault = Fault(0 if way > 0 else -1, f"is not proved to keep to {fence}, near the ground,")
         line = np.linspace(ends[0], ends[1], _COLUMN_POINTS)
         if touch := obstacles.first_touch(np.column_stack([line, np.full(len(line), radius)])):
             fault = Fault(touch[0], f"is not proved {radius:g} m clear of {touch[1]}")
     if fault is None:
-        return _clear(judge)
+        return _clear(checker)
     point = line[fault.row]
     distance = math.dist(low, point) if way > 0 else route.length - math.dist(low, point)
     message = f"The {contact.kind._words} {fault.trouble} at {as_text(point.round(3).tolist())}."
     return Check(False, message, validate.point(point, "point"), distance, leg=contact.leg)
 
 
-def _in_flight(judge: Judge, path: Places | Trajectory, contacts: list[int]) -> Check:
-    volume = judge.base
+def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: list[int]) -> Check:
+    volume = checker.base
     if isinstance(path, Trajectory):
         controls = volume.internal.grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
-        fault = judge.first_fault(controls, path._contact_pieces)
-        found = _in_loiters(judge, path) if fault is None else _in_trajectory(judge, path, *fault)
-        return found and _on_tethers(judge, Path(np.array([path._pieces.start]), path.length), found)
+        fault = checker.first_fault(controls, path._contact_pieces)
+        found = _in_loiters(checker, path) if fault is None else _in_trajectory(checker, path, *fault)
+        return found and _on_tethers(checker, Path(np.array([path._pieces.start]), path.length), found)
     points = validate.rows(volume.internal.in_world(path, "path"), "path")
     if not len(points):
         raise InputError("path has no points")
     points = points[[0, 0]] if len(points) == 1 else points
     if np.abs(points).max() > _FAR:
         raise InputError(f"path has a coordinate beyond {_FAR:g} m")
-    local = judge.in_voxels(points)
-    fault = judge.first_fault(np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
+    local = checker.in_voxels(points)
+    fault = checker.first_fault(np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
     if fault is not None:
-        return _in_legs(judge, points, *fault)
-    return _on_tethers(judge, joined([points]), _clear(judge))
+        return _in_legs(checker, points, *fault)
+    return _on_tethers(checker, joined([points]), _clear(checker))
 
 
-def _on_tethers(judge: Judge, path: Path, clear: Check) -> Check:
+def _on_tethers(checker: ClearanceChecker, path: Path, clear: Check) -> Check:
     """Only the path's start and its length count."""
-    if not (judge.book and judge.book.tethers):
+    if not (checker.rulebook and checker.rulebook.tethers):
         return clear
-    request = checked_request(judge.base, path.points[0], path.points[0], radius=judge.radius)._replace(book=judge.book)
+    request = checked_request(checker.base, path.points[0], path.points[0], radius=checker.radius)._replace(
+        book=checker.rulebook
+    )
     finder = Pathfinder(request)
     failure = run(beyond_tether(request, finder, path, path.length))
     finder.close(0)
     return clear if failure is None else Check(False, failure.message)
 
 
-def _clear(judge: Judge, exception: str = "") -> Check:
-    exception += " Its speeds through the flow were not checked." * bool(judge.book and judge.book.flow)
-    return Check(True, f"The path keeps {judge.radius:g} m from the geometry, {judge.limits}.{exception}")
+def _clear(checker: ClearanceChecker, exception: str = "") -> Check:
+    exception += " Its speeds through the flow were not checked." * bool(checker.rulebook and checker.rulebook.flow)
+    return Check(True, f"The path keeps {checker.radius:g} m from the geometry, {checker.limits}.{exception}")
 
 
-def _in_trajectory(judge: Judge, trajectory: Trajectory, piece: int, t: float) -> Check:
+def _in_trajectory(checker: ClearanceChecker, trajectory: Trajectory, piece: int, t: float) -> Check:
     time = float(trajectory._joints[piece] + t * trajectory._pieces.durations[piece])
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
-    message = f"{judge.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
+    message = f"{checker.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, validate.point(point, "point"), distance, time=time)
 
 
-def _in_loiters(judge: Judge, trajectory: Trajectory) -> Check:
+def _in_loiters(checker: ClearanceChecker, trajectory: Trajectory) -> Check:
     for centre, radius, _ in trajectory._circles:
         controls = arc_cubics(np.array(centre), radius, 0, math.tau, _ARCS)
-        if fault := judge.first_fault(judge.in_voxels(controls)):
+        if fault := checker.first_fault(checker.in_voxels(controls)):
             angle = math.tau * (fault[0] + fault[1]) / _ARCS
             point = np.add(centre, (radius * math.cos(angle), radius * math.sin(angle), 0))
-            trouble = judge.trouble(point, f"The Loiter round {as_text(centre)}")
+            trouble = checker.trouble(point, f"The Loiter round {as_text(centre)}")
             return Check(False, f"{trouble}.", validate.point(point, "point"))
-    return _clear(judge, " Its take-off, landing and links were not checked." * bool(trajectory.contact_times))
+    return _clear(checker, " Its take-off, landing and links were not checked." * bool(trajectory.contact_times))
 
 
-def _in_legs(judge: Judge, points: Floats, leg: int, t: float) -> Check:
+def _in_legs(checker: ClearanceChecker, points: Floats, leg: int, t: float) -> Check:
     share = t * t * (3 - 2 * t)  # of a leg whose control points are its ends, each twice
     point = points[leg] if t == 0 else points[leg] + share * (points[leg + 1] - points[leg])
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
-    message = f"{judge.trouble(point)}, on leg {leg}, after {distance:.2f} m."
+    message = f"{checker.trouble(point)}, on leg {leg}, after {distance:.2f} m."
     return Check(False, message, validate.point(point, "point"), distance, leg=leg)

@@ -54,23 +54,23 @@ class Check:
     latlon: LatLon | None = None
     home: LatLon | None = None
     warnings: tuple[str, ...] = ()
-    _is_doubt: bool = field(default=False, repr=False)
+    _is_unproved: bool = field(default=False, repr=False)
 
     @property
     def verdict(self) -> Literal["clear", "not clear", "unproved"]:
         """The last is for a mission in which no fault was found for certain, and something could not be proved."""
-        return "clear" if self.ok else "unproved" if self._is_doubt else "not clear"
+        return "clear" if self.ok else "unproved" if self._is_unproved else "not clear"
 
     def __bool__(self) -> bool:
         return self.ok
 
 
-class Judge(NamedTuple):
+class ClearanceChecker(NamedTuple):
     volume: Volume  # with the barriers blocked
     barriers: Sequence[Barrier]
     base: Volume
     space: FreeSpace  # of the base
-    book: Rulebook | None
+    rulebook: Rulebook | None
 
     @property
     def radius(self) -> float:
@@ -109,10 +109,10 @@ class Judge(NamedTuple):
         return f"{subject} is not proved {radius:g} m clear of the geometry at {place}"
 
 
-def judge_for(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> Judge:
+def checker_for(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> ClearanceChecker:
     volume = with_room_for(volume, 0 if radius is None else validate.not_negative(radius, "radius"))
     space = FreeSpace(0, volume.internal.occupancy, None) if radius == 0 else volume.internal.space(radius)
     if not (rules or volume.water):
-        return Judge(volume, (), volume, space, None)
-    book = rulebook_for(volume, space, rules, domain)
-    return Judge(book.volume, book.barriers, volume, space, book)
+        return ClearanceChecker(volume, (), volume, space, None)
+    rulebook = rulebook_for(volume, space, rules, domain)
+    return ClearanceChecker(rulebook.volume, rulebook.barriers, volume, space, rulebook)

@@ -19,7 +19,7 @@ from navkit.autopilots.mission import Command
 from navkit.autopilots.model import AUTOPILOT_NAMES, Model
 from navkit.autopilots.steps import Step
 from navkit.checking.findings import Finding
-from navkit.checking.flown import Flown, in_column
+from navkit.checking.flown import FlownMission, in_column
 from navkit.errors import InputError
 from navkit.planning.margins import near_home
 from navkit.rules.obstacles import Obstacles
@@ -47,7 +47,7 @@ _HEIGHT_PARAMETERS = {  # with the units in a metre
 _BOUNDS = "the edge of the bounds"
 
 
-class Trouble(NamedTuple):
+class Touch(NamedTuple):
     row: int
     name: str  # of what is in the way
 
@@ -60,7 +60,7 @@ def checked_failsafe(failsafe: object, vehicle: str) -> Failsafe:
     return chosen
 
 
-def failsafe_finding(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
+def failsafe_finding(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
     """To continue or to retrace keeps to the flight that is proved."""
     is_plane = flown.model.vehicle == "plane"
     returns = failsafe == "return" or any(step.command == Command.RETURN for step in flown.steps)
@@ -68,26 +68,26 @@ def failsafe_finding(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> 
         return Finding(0, "A return may go to a rally point", "Check a copy without them, and each way to one.", True)
     if failsafe == "continue" or not flown.is_aloft.any():
         return None
-    if not is_plane and (trouble := braking_trouble(flown, obstacles)):
-        text = f"A failsafe that stops the {flown.name_at(trouble.row)} is not proved clear of {trouble.name}"
-        return Finding(trouble.row, text, f"Stop at that corner, or use {Argument('failsafe', 'continue')}.")
+    if not is_plane and (touch := braking_touch(flown, obstacles)):
+        text = f"A failsafe that stops the {flown.name_at(touch.row)} is not proved clear of {touch.name}"
+        return Finding(touch.row, text, f"Stop at that corner, or use {Argument('failsafe', 'continue')}.")
     if failsafe == "land":
         return _surfacing(flown, obstacles) if flown.model.vehicle == "sub" else _landing(flown, obstacles)
     return _return(flown, obstacles) if failsafe == "return" else None
 
 
-def braking_trouble(flown: Flown, obstacles: Obstacles) -> Trouble | None:
+def braking_touch(flown: FlownMission, obstacles: Obstacles) -> Touch | None:
     """It brakes straight on, even in a corner. The margin for position may be spent on that."""
     rows, values = _rows(flown), flown.model.values
     velocities = np.gradient(flown.flight.positions, flown.flight.times, axis=0)[rows]
     speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
     stops = flown.points[rows] + velocities * speeds / (2 * values["accel"])
-    balls = np.column_stack([stops, flown.site.footing.radius + flown.flight.error[rows]])
+    balls = np.column_stack([stops, flown.site.radius + flown.flight.error[rows]])
     touch = obstacles.first_touch(balls)
-    return touch and Trouble(int(rows[touch[0]]), touch[1])
+    return touch and Touch(int(rows[touch[0]]), touch[1])
 
 
-def return_tracks(flown: Flown) -> list[Floats]:
+def return_tracks(flown: FlownMission) -> list[Floats]:
     """In plan view, the points whose convex hulls hold all returns."""
     if not (flown.is_aloft.any() and flown.site.is_placed):
         return []
@@ -102,32 +102,32 @@ def return_tracks(flown: Flown) -> list[Floats]:
     return [np.stack([points, np.roll(points, -1, axis=0), 0 * points + flown.site.home[:2]], axis=1)[: -1 or None]]
 
 
-def _rows(flown: Flown) -> NDArray[np.intp]:
+def _rows(flown: FlownMission) -> NDArray[np.intp]:
     rows = np.flatnonzero(flown.is_aloft)
     return np.append(rows[::_STRIDE], rows[-1])
 
 
-def _return_rows(flown: Flown) -> NDArray[np.intp]:
+def _return_rows(flown: FlownMission) -> NDArray[np.intp]:
     """It may also return from a landing or a take-off that is not at home."""
     columns = [own.rows[::_STRIDE] for own in flown.contacts if not flown.site.is_home(own.point)]
     return np.sort(np.concatenate([_rows(flown), *columns]))
 
 
-def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
+def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     site, model, height = flown.site, flown.model, flown.model.values["return_height"]
     if not site.is_placed or (np.clip(site.home, *site.volume.bounds) != site.home)[:2].any():
         remedy = f"Give {Argument('home')} on the map, or another failsafe."
-        return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_doubt=True)
+        return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_unproved=True)
     if model.values.get("return_over_terrain"):
         return Finding(0, "A return above terrain is not modelled", "Set RTL_ALT_TYPE to 0, or another failsafe.", True)
-    trouble_at = (_plane_trouble if model.vehicle == "plane" else _copter_trouble)(flown, obstacles)
-    if (trouble := trouble_at(height, True)) is None:
+    touch_at = (_plane_return_test if model.vehicle == "plane" else _copter_return_test)(flown, obstacles)
+    if (touch := touch_at(height, True)) is None:
         return None
     heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
-    least = 1 + bisect_left(heights, True, key=lambda own: trouble_at(own, False) is None)
+    least = 1 + bisect_left(heights, True, key=lambda own: touch_at(own, False) is None)
     instead = "continue" if model.vehicle == "plane" else "retrace"
     other = f"If the autopilot is set to do otherwise, say so, as with {Argument('failsafe', instead)}."
-    rest = trouble_at(least, True) if least in heights else trouble
+    rest = touch_at(least, True) if least in heights else touch
     if rest and rest.name == _BOUNDS:
         remedy = f"It needs a height of {least} m, and a map with wider bounds. {other}"
     elif rest is None:
@@ -136,18 +136,18 @@ def _return(flown: Flown, obstacles: Obstacles) -> Finding | None:
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
         remedy = f"No height is safe from {rest.name}. {other}"
-    name = trouble.name + ", a fence" * trouble.name.startswith("rules[")
+    name = touch.name + ", a fence" * touch.name.startswith("rules[")
     subject = f"A failsafe return at {height:g} m above home"
-    text = f"{subject} is not proved clear of {name}, from the {flown.name_at(trouble.row)}"
-    return Finding(trouble.row, text, remedy, is_doubt=trouble.name == _BOUNDS)
+    text = f"{subject} is not proved clear of {name}, from the {flown.name_at(touch.row)}"
+    return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS)
 
 
-def _copter_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool], Trouble | None]:
+def _copter_return_test(flown: FlownMission, obstacles: Obstacles) -> Callable[[float, bool], Touch | None]:
     """By the height, and whether the climb and the descent count. Without them, higher is no worse in the open."""
     site, model, home = flown.site, flown.model, flown.site.home
     airframe = copter.airframe_of(model.autopilot, model.vehicle, model.values)
     speed = model.values.get("return_speed") or model.values["speed"]
-    level_radius, climb_radius = (site.footing.radius + airframe.error_at(own, model.wind) for own in (speed, 3))
+    level_radius, climb_radius = (site.radius + airframe.error_at(own, model.wind) for own in (speed, 3))
     at_home = float(near_home(flown.position_error, 0))
     rows = _return_rows(flown)
     points, radii = flown.balls[rows, :3], flown.balls[rows, 3]
@@ -156,7 +156,7 @@ def _copter_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool
     inner = home[:2] + offsets * (np.minimum(away, _NEAR_HOME) / np.maximum(away, 1e-9))[:, None]
     is_far = np.maximum(away[:-1], away[1:]) > _NEAR_HOME
 
-    def trouble_at(height: float, is_whole: bool) -> Trouble | None:
+    def touch_at(height: float, is_whole: bool) -> Touch | None:
         levels = home[2] + copter.return_levels(
             model.autopilot, {**model.values, "return_height": height}, points - home
         )
@@ -171,12 +171,12 @@ def _copter_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool
             parts.append((_prisms(points, points, bottom, high, radius), high > bottom + _SAG))
         for prisms, counts in parts:
             if touch := obstacles.first_touching_prism(prisms[counts]):
-                return Trouble(int(rows[:-1][counts][touch[0]]), touch[1])
+                return Touch(int(rows[:-1][counts][touch[0]]), touch[1])
         column = np.linspace([*home, climb_radius + at_home], [*home[:2], high.max(), climb_radius + at_home], 400)
         touch = obstacles.first_touch(in_column(site, home, column, False)) if is_whole else None
-        return touch and Trouble(int(rows[high.argmax()]), f"{touch[1]} over home")
+        return touch and Touch(int(rows[high.argmax()]), f"{touch[1]} over home")
 
-    return trouble_at
+    return touch_at
 
 
 def _prisms(near: Floats, far: Floats, low: Floats, high: Floats, radius: Floats | float) -> Floats:
@@ -185,33 +185,33 @@ def _prisms(near: Floats, far: Floats, low: Floats, high: Floats, radius: Floats
     return np.column_stack([*corners, low, high, np.broadcast_to(radius, low.shape)])
 
 
-def _plane_trouble(flown: Flown, obstacles: Obstacles) -> Callable[[float, bool], Trouble | None]:
+def _plane_return_test(flown: FlownMission, obstacles: Obstacles) -> Callable[[float, bool], Touch | None]:
     low, high = flown.site.volume.bounds[:, :2]
 
-    def trouble_in(model: Model, span: tuple[float, float], seconds: float, is_whole: bool) -> Trouble | None:
+    def touch_in(model: Model, span: tuple[float, float], seconds: float, is_whole: bool) -> Touch | None:
         """Where a wide return touches, those that it stands for are flown by themselves."""
         is_coarse = seconds > _PLANE_SECONDS
         for row, balls in _plane_returns(flown, model, span, seconds):
             reach = balls[:, 3:] * is_coarse
             leaves = is_whole and ((balls[:, :2] - reach < low) | (balls[:, :2] + reach > high)).any()
             if (touch := obstacles.first_touch(balls)) and seconds < _PLANE_SECONDS:
-                return Trouble(row, touch[1])
+                return Touch(row, touch[1])
             if touch or (leaves and is_coarse):
                 about = flown.flight.times[row] - seconds / 2, flown.flight.times[row] + seconds / 2
-                if trouble := trouble_in(model, about, seconds / 4, is_whole and is_coarse):
-                    return trouble
+                if touch := touch_in(model, about, seconds / 4, is_whole and is_coarse):
+                    return touch
             if leaves and not is_coarse:
-                return Trouble(row, _BOUNDS)
+                return Touch(row, _BOUNDS)
         return None
 
     whole = 0.0, flown.flight.duration
-    return lambda height, is_whole: trouble_in(
+    return lambda height, is_whole: touch_in(
         flown.model.with_values(return_height=height), whole, 16 * _PLANE_SECONDS, is_whole
     )
 
 
 def _plane_returns(
-    flown: Flown, model: Model, span: tuple[float, float], seconds: float
+    flown: FlownMission, model: Model, span: tuple[float, float], seconds: float
 ) -> Iterator[tuple[int, Floats]]:
     """From moments so far apart. Each is wide enough to hold those that begin up to halfway to the next."""
     site, aloft = flown.site, 1 + np.flatnonzero(flown.is_aloft[1:])
@@ -229,7 +229,7 @@ def _plane_returns(
         for own in (outward - _ASTERN, outward + _ASTERN) if is_astern and not is_coarse else (heading,):
             course = math.cos(own), math.sin(own), 0.0
             flight = plane.fly(steps, model.autopilot, values, model.wind, site.altitude, course)
-            radii = site.footing.radius + flown.position_error + flight.error
+            radii = site.radius + flown.position_error + flight.error
             if is_coarse:  # the others may also turn the other way
                 speed = max(speeds[item].level, values["airspeed"]) * plane.thinness_at(site.altitude + place[2])
                 radii += seconds / 2 * (speed + wind) + plane.turn_width(values, speed, wind)
@@ -239,7 +239,7 @@ def _plane_returns(
             yield row, np.column_stack([site.home + flight.positions, radii])
 
 
-def _landing(flown: Flown, obstacles: Obstacles) -> Finding | None:
+def _landing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     """It comes down on whatever is below, which must be known, dry and not fenced off."""
     volume, rows = flown.site.volume, _rows(flown)
     points = np.clip(flown.points[rows], *volume.bounds)
@@ -248,8 +248,8 @@ def _landing(flown: Flown, obstacles: Obstacles) -> Finding | None:
         if math.isinf(z) or is_in_water(volume, (x, y, z)):
             place = "where no ground is known" if math.isinf(z) else "in the water"
             text = f"A failsafe landing from the {flown.name_at(row)} would come down {place}"
-            return Finding(row, text, "Give another failsafe.", is_doubt=math.isinf(z))
-    radius, tops = flown.site.footing.radius, flown.points[rows[1:], 2]
+            return Finding(row, text, "Give another failsafe.", is_unproved=math.isinf(z))
+    radius, tops = flown.site.radius, flown.points[rows[1:], 2]
     feet = np.minimum(np.maximum(points[:-1, 2], points[1:, 2]) + radius + volume.voxel_size, tops)
     if touch := obstacles.first_touching_prism(_prisms(points, points, feet, tops, radius), obstacles.solids[1:]):
         text = f"A failsafe landing from the {flown.name_at(row := int(rows[touch[0]]))} would enter {touch[1]}"
@@ -257,7 +257,7 @@ def _landing(flown: Flown, obstacles: Obstacles) -> Finding | None:
     return None
 
 
-def _surfacing(flown: Flown, obstacles: Obstacles) -> Finding | None:
+def _surfacing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     rows = _rows(flown)
     points, radii = flown.points[rows], flown.balls[rows, 3]
     bottom, radius = np.maximum(points[:-1, 2], points[1:, 2]), np.minimum(radii[:-1], radii[1:]) - _SAG

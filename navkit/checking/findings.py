@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._utils.validate import Floats
-from navkit.checking.flown import Flown
+from navkit.checking.flown import FlownMission
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles.fixed_wing.runways import off_runway
 
@@ -21,34 +21,34 @@ class Finding(NamedTuple):
     row: int  # of the flight
     text: str  # what is wrong there
     remedy: str = ""
-    is_doubt: bool = False  # whether the flight may be safe, and only the proof is missing
+    is_unproved: bool = False  # whether the flight may be safe, and only the proof is missing
     needs_room: bool = False  # whether the flight comes too near to something
 
 
-def first_finding(flown: Flown, obstacles: Obstacles) -> Finding | None:
+def first_finding(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     """Along the flight. A fault comes before any doubt."""
     found = [*_touches(flown, obstacles), *_on_ground(flown, obstacles), *_off_map(flown)]
-    return min(found, key=lambda finding: (finding.is_doubt, finding.row), default=None)
+    return min(found, key=lambda finding: (finding.is_unproved, finding.row), default=None)
 
 
-def centres_aloft(flown: Flown, radii: Floats) -> Floats:
+def centres_aloft(flown: FlownMission, radii: Floats) -> Floats:
     """Balls for a height band, which does not hold on the way from the ground. There they wait at its top."""
     rows = np.flatnonzero(flown.is_aloft)
     held = rows[np.minimum(np.searchsorted(rows, np.arange(len(radii))), len(rows) - 1)] if len(rows) else rows
     return np.column_stack([flown.points, radii])[held]
 
 
-def beyond_bounds(flown: Flown) -> Floats:
+def beyond_bounds(flown: FlownMission) -> Floats:
     """How far each point is outside, along each axis. On the ground and at the surface only its plan view counts."""
     beyond: Floats = flown.points - np.clip(flown.points, *flown.site.volume.bounds)
     beyond[~flown.is_aloft, 2] = 0
     return beyond
 
 
-def _touches(flown: Flown, obstacles: Obstacles) -> Iterator[Finding]:
+def _touches(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
     if touch := obstacles.first_touch(flown.balls):
         row, name = min(touch[0] + 1, len(flown.balls) - 1), touch[1]
-        radius, needed = flown.site.footing.radius, flown.balls[row, 3]
+        radius, needed = flown.site.radius, flown.balls[row, 3]
         text = f"The {flown.name_at(row)} is not proved {needed:.3g} m clear of {name}"
         parts = f"That is {radius:g} m for the vehicle, and the rest for the errors of its flight and its position."
         yield Finding(row, text, parts * bool(needed > radius), needs_room=True)
@@ -56,7 +56,7 @@ def _touches(flown: Flown, obstacles: Obstacles) -> Iterator[Finding]:
         yield Finding(touch[0], f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}")
 
 
-def _on_ground(flown: Flown, obstacles: Obstacles) -> Iterator[Finding]:
+def _on_ground(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
     site = flown.site
     for _, point, rows in flown.contacts:
         lowest = int(rows[flown.points[rows, 2].argmin()])
@@ -66,25 +66,25 @@ def _on_ground(flown: Flown, obstacles: Obstacles) -> Iterator[Finding]:
                 yield Finding(int(rows[fault.row]), f"{subject} {fault.trouble}")
         elif fence := obstacles.fence_in_column(point, above[2]):
             yield Finding(lowest, f"{subject} is not proved to keep to {fence}, near the ground")
-        elif not site.is_home(point) and site.footing.ground_under(above) is None:
-            yield Finding(lowest, f"{subject} has no ground under it", "Add the ground to the map.", is_doubt=True)
+        elif not site.is_home(point) and site.contact.ground_under(above) is None:
+            yield Finding(lowest, f"{subject} has no ground under it", "Add the ground to the map.", is_unproved=True)
 
 
-def _off_map(flown: Flown) -> Iterator[Finding]:
+def _off_map(flown: FlownMission) -> Iterator[Finding]:
     volume, points = flown.site.volume, flown.points
     beyond = beyond_bounds(flown)
     for row in np.flatnonzero(np.linalg.norm(beyond, axis=1) > flown.error)[:1].tolist():
         wider = f"{math.ceil(beyond[:, 2].max())} m more headroom" if beyond[row, 2] > 0 else "wider bounds"
-        yield Finding(row, f"The {flown.name_at(row)} leaves the bounds", f"Build with {wider}.", is_doubt=True)
+        yield Finding(row, f"The {flown.name_at(row)} leaves the bounds", f"Build with {wider}.", is_unproved=True)
     if flown.model.vehicle == "sub":
         slack = flown.error[:, None]
         inside = [(abs(points - np.clip(points, *body.bounds)) <= slack)[:, :2].all(axis=1) for body in volume.water]
         for row in np.flatnonzero(~np.any(inside, axis=0))[:1].tolist() if inside else ():
             yield Finding(row, f"The {flown.name_at(row)} leaves the water")
         return
-    is_low = flown.is_aloft & (points[:, 2] - flown.site.footing.radius < flown.site.home[2])
+    is_low = flown.is_aloft & (points[:, 2] - flown.site.radius < flown.site.home[2])
     rows = np.flatnonzero(is_low & flown.site.is_placed)[::_STRIDE]
     for row in rows[np.isinf(volume.raycast(np.clip(points[rows], *volume.bounds), (0, 0, -1)))][:1].tolist():
         text = f"The {flown.name_at(row)} comes down to home's level, or below home, where no ground is known"
         remedy = "Add the ground to the map, or keep the route higher with a HeightBand above the datum."
-        yield Finding(row, text, remedy, is_doubt=True)
+        yield Finding(row, text, remedy, is_unproved=True)

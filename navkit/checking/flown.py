@@ -15,7 +15,7 @@ from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.model import Model
 from navkit.autopilots.steps import NotModelledError, Step, steps_of
 from navkit.checking.ground_contact import at_height
-from navkit.checking.home import Site
+from navkit.checking.home import MissionSite
 from navkit.planning.margins import near_home
 from navkit.vehicles.fixed_wing.runways import rested_on
 from navkit.volume.ground_queries import column_radii, is_in_water
@@ -28,7 +28,7 @@ _WALL = 2.5  # voxels or metres by which the ground does not change in one momen
 _ENDINGS = (Command.LAND, Command.RETURN, Command.LOITER_FOREVER)
 
 
-class Contact(NamedTuple):
+class GroundPhase(NamedTuple):
     """A take-off or a landing."""
 
     item: int
@@ -36,8 +36,8 @@ class Contact(NamedTuple):
     rows: NDArray[np.intp]
 
 
-class Flown(NamedTuple):
-    site: Site
+class FlownMission(NamedTuple):
+    site: MissionSite
     mission: Mission
     model: Model
     steps: list[Step]
@@ -47,7 +47,7 @@ class Flown(NamedTuple):
     error: Floats  # the flight's, with what the map adds
     balls: Floats  # that must be clear
     is_aloft: NDArray[np.bool_]  # false in a take-off, a landing, a dive or an ascent
-    contacts: list[Contact]
+    contacts: list[GroundPhase]
 
     def name_at(self, row: int) -> str:
         """Of the part of the flight."""
@@ -58,9 +58,9 @@ class Flown(NamedTuple):
         return f"{names.get(self.mission.items[item - 1].command, 'flight to')} item {item}"  # type: ignore[call-overload]
 
 
-def flown_at(site: Site, mission: Mission, model: Model, position_error: float) -> Flown:
+def flown_at(site: MissionSite, mission: Mission, model: Model, position_error: float) -> FlownMission:
     """With what its autopilot does before and after it."""
-    home, volume, radius = site.home, site.volume, site.footing.radius
+    home, volume, radius = site.home, site.volume, site.radius
     steps = steps_of(mission, site.earth, home, volume.ground)
     if model.vehicle == "plane":
         steps += _after_the_end(mission, steps)
@@ -82,7 +82,7 @@ def flown_at(site: Site, mission: Mission, model: Model, position_error: float) 
     for step in steps if model.vehicle == "sub" else ():
         if step.point[2] > _AFLOAT:
             is_aloft &= np.hypot(*(flight.positions[:, :2] - step.point[:2]).T) > 2 * model.values["radius"]
-    return Flown(site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts)
+    return FlownMission(site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts)
 
 
 def _exact_items(steps: list[Step]) -> list[int]:
@@ -91,7 +91,7 @@ def _exact_items(steps: list[Step]) -> list[int]:
     return [steps[0].item, *items] if steps[0].command == Command.TAKEOFF else items
 
 
-def _position_errors(site: Site, model: Model, steps: list[Step], flight: Flight, whole: float) -> Floats:
+def _position_errors(site: MissionSite, model: Model, steps: list[Step], flight: Flight, whole: float) -> Floats:
     """Any place in an item has the whole error."""
     errors, away = np.full(len(flight.times), whole), np.hypot(*flight.positions[:, :2].T)
     if model.vehicle != "copter":
@@ -105,13 +105,13 @@ def _position_errors(site: Site, model: Model, steps: list[Step], flight: Flight
     return errors
 
 
-def in_column(site: Site, pad: Floats, balls: Floats, is_doubted: bool) -> Floats:
+def in_column(site: MissionSite, pad: Floats, balls: Floats, is_doubted: bool) -> Floats:
     """Balls over a pad, without the ground that they stand on. One whose place `is_doubted` needs flatter ground."""
     top = at_height(pad, balls[:, 2].max())
-    foot = site.footing.foot_under(top, site.home_under(top))[2]
+    foot = site.contact.foot_under(top, site.home_under(top))[2]
     heights = np.maximum(balls[:, 2], foot)
-    doubted = site.footing.ground_under(top) if is_doubted else None
-    radii = column_radii(site.volume, heights, foot, site.footing.radius, balls[:, 3], doubted)
+    doubted = site.contact.ground_under(top) if is_doubted else None
+    radii = column_radii(site.volume, heights, foot, site.radius, balls[:, 3], doubted)
     return np.column_stack([np.where((heights > foot)[:, None], balls[:, :2], pad[:2]), heights, radii])
 
 
@@ -128,22 +128,22 @@ def _after_the_end(mission: Mission, steps: list[Step]) -> list[Step]:
     ]
 
 
-def _pads(site: Site, flight: Flight) -> list[Contact]:
+def _pads(site: MissionSite, flight: Flight) -> list[GroundPhase]:
     pads = {(item, *point.tolist()): point for item, point in flight._pads}
     return [
-        Contact(item, site.home + point, np.flatnonzero(is_near & (flight.items == item)))
+        GroundPhase(item, site.home + point, np.flatnonzero(is_near & (flight.items == item)))
         for (item, *_), point in pads.items()
         for is_near in [np.hypot(*(flight.positions[:, :2] - point[:2]).T) <= _IN_COLUMN]
     ]
 
 
-def _runways(site: Site, steps: list[Step], flight: Flight) -> list[Contact]:
+def _runways(site: MissionSite, steps: list[Step], flight: Flight) -> list[GroundPhase]:
     ends = [(steps[0].item, site.home)] * (steps[0].command == Command.TAKEOFF)
     ends += [(step.item, site.home + step.point) for step in steps if step.command == Command.LAND][:1]
-    return [Contact(item, point, np.flatnonzero(flight.items == item)) for item, point in ends]
+    return [GroundPhase(item, point, np.flatnonzero(flight.items == item)) for item, point in ends]
 
 
-def _on_map(site: Site, model: Model, steps: list[Step], flight: Flight) -> tuple[Floats, Floats]:
+def _on_map(site: MissionSite, model: Model, steps: list[Step], flight: Flight) -> tuple[Floats, Floats]:
     """The points and their error. The model flies straight legs, which may bend on the map, or follow the terrain."""
     points, error = site.home + flight.positions, flight.error.copy()
     by_item, before = {step.item: step for step in steps}, points[0]

@@ -13,7 +13,7 @@ from navkit.volume import Volume
 from navkit.volume.ground_queries import BELOW_TOP, Ground, columns_beside, ground_depth, ground_under
 
 
-class Footing(NamedTuple):
+class GroundContact(NamedTuple):
     volume: Volume
     radius: float  # the vehicle's
 

@@ -12,7 +12,7 @@ from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
-from navkit.checking.ground_contact import Footing, at_height
+from navkit.checking.ground_contact import GroundContact, at_height
 from navkit.checking.simulation import takeoff_place
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -25,18 +25,22 @@ _ABOVE_TOP = 1.01  # voxels by which a home may be over the top of the ground's 
 _ROUNDING = 0.01  # metres, of a home's altitude in a file
 
 
-class Site(NamedTuple):
-    footing: Footing
+class MissionSite(NamedTuple):
+    contact: GroundContact
     earth: Georeference
     home: Floats  # a world point
     is_placed: bool = True  # if not, the mission has no home, and `home` is only what its flight is measured from
     assumption: str = ""
-    doubts: tuple[str, ...] = ()
-    rival: tuple[str, Site] | None = None  # why another home is as likely, and that
+    warnings: tuple[str, ...] = ()
+    rival: tuple[str, MissionSite] | None = None  # why another home is as likely, and that
 
     @property
     def volume(self) -> Volume:
-        return self.footing.volume
+        return self.contact.volume
+
+    @property
+    def radius(self) -> float:
+        return self.contact.radius
 
     @property
     def altitude(self) -> float:
@@ -54,17 +58,17 @@ class Site(NamedTuple):
         """The z at which the vehicle has stood, if that is under a point. It may come down farther than a given one."""
         if not self.is_home(point):
             return None
-        top = self.footing.ground_stood_on(point, self.home[2])
+        top = self.contact.ground_stood_on(point, self.home[2])
         return float(self.home[2]) if top is None else min(float(self.home[2]), top)
 
     def landing_z(self, above: Floats) -> float:
-        z = self.home_under(above) if self.is_home(above) else self.footing.ground_under(above)
+        z = self.home_under(above) if self.is_home(above) else self.contact.ground_under(above)
         return float(self.volume.bounds[0, 2]) if z is None else z
 
 
-def site_of(footing: Footing, mission: Mission, origin: LatLon | None, home: Places | None) -> Site:
-    earth = georeference(footing.volume.crs, origin, "checking a mission")
-    site = Site(footing, earth, np.zeros(3))
+def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, home: Places | None) -> MissionSite:
+    earth = georeference(contact.volume.crs, origin, "checking a mission")
+    site = MissionSite(contact, earth, np.zeros(3))
     if not (home is None or isinstance(home, numbers.Real)):
         point = earth.point_of(home) if isinstance(home, LatLon) else site.volume.internal.in_world(home, "home")
         return _with_home(site, np.array(validate.point(point, "home")), "as given")
@@ -79,15 +83,15 @@ def site_of(footing: Footing, mission: Mission, origin: LatLon | None, home: Pla
     top = None if mission.home is None else _surface_near(site, planned)
     if top is not None and planned[2] <= top + _ROUNDING:
         return _with_home(site, planned, "as in the mission")
-    return _on_map(site, planned, footing.ground_under(at_height(planned, math.inf)) if top is None else top)
+    return _on_map(site, planned, contact.ground_under(at_height(planned, math.inf)) if top is None else top)
 
 
-def _point_of(site: Site, place: LatLon) -> Floats:
+def _point_of(site: MissionSite, place: LatLon) -> Floats:
     """Of a mission's place, whose altitude is above sea level."""
     return site.earth.to_world(np.array([place.lat, place.lon, place.alt]))
 
 
-def _without_home(site: Site, mission: Mission, z: float | None) -> Site:
+def _without_home(site: MissionSite, mission: Mission, z: float | None) -> MissionSite:
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS]
     first = next((item for item in flown if has_position(item) and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
     if first is None or any(item.command in (Command.TAKEOFF, Command.RETURN) for item in flown):
@@ -97,12 +101,12 @@ def _without_home(site: Site, mission: Mission, z: float | None) -> Site:
     return site._replace(home=at_height(_point_of(site, LatLon(first.lat, first.lon, 0)), z or 0), is_placed=False)
 
 
-def _afloat(site: Site, planned: Floats, mission: Mission) -> Site:
+def _afloat(site: MissionSite, planned: Floats, mission: Mission) -> MissionSite:
     """ArduSub counts depth from the surface, whatever the file says. But a tide may have moved that."""
     stated, level = _with_home(site, planned, "as in the mission"), _water_level(site, planned, mission)
     if level is None:
         doubt = f"The map has no water where the mission dives: build it with {Argument('water')}."
-        return stated._replace(doubts=(doubt,))
+        return stated._replace(warnings=(doubt,))
     afloat = _with_home(site, at_height(planned, level), "at the water's level")
     if abs(gap := planned[2] - level) <= ROUNDING or not site.earth.is_sea_level:
         return afloat
@@ -113,7 +117,7 @@ def _afloat(site: Site, planned: Floats, mission: Mission) -> Site:
     return afloat._replace(rival=(doubt, stated))
 
 
-def _water_level(site: Site, home: Floats, mission: Mission) -> float | None:
+def _water_level(site: MissionSite, home: Floats, mission: Mission) -> float | None:
     """Where it dives: home may be on the shore."""
     placed = (item for item in mission.items if item.command == Command.WAYPOINT and has_position(item))
     first = next((item for item in placed if abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
@@ -122,7 +126,7 @@ def _water_level(site: Site, home: Floats, mission: Mission) -> float | None:
     return max((body.level for body in over), default=None)
 
 
-def _surface_near(site: Site, home: Floats) -> float | None:
+def _surface_near(site: MissionSite, home: Floats) -> float | None:
     """The top of any surface's voxel: one under a roof or a tree counts too, and one that rounding has moved it off."""
     is_on_map = (np.clip(home, *site.volume.bounds) == home)[:2].all()
     others = columns_beside(site.volume, validate.point(home, "home")) if is_on_map else []
@@ -130,31 +134,31 @@ def _surface_near(site: Site, home: Floats) -> float | None:
     return max((top for top in tops if top is not None), default=None)
 
 
-def _surface_in_column(site: Site, home: Floats) -> float | None:
+def _surface_in_column(site: MissionSite, home: Floats) -> float | None:
     size = site.volume.voxel_size
     for z in home[2] + size * np.arange(BELOW_TOP, 0, -1):  # the first may be inside a low roof
-        top = site.footing.ground_under(at_height(home, z))
+        top = site.contact.ground_under(at_height(home, z))
         if top is not None and home[2] - _ABOVE_TOP * size <= top < min(z, site.volume.bounds[1, 2]):
             return top
     return None
 
 
-def _on_map(site: Site, planned: Floats, top: float | None) -> Site:
+def _on_map(site: MissionSite, planned: Floats, top: float | None) -> MissionSite:
     """The autopilot sets home where it is armed, whatever the file says."""
     remedy = f"so the height at which the vehicle is armed is not known: give {Argument('home')}."
     if top is None:
         doubt = f"The map has no ground at home, {remedy}"
-        return _with_home(site, planned, "as in the mission")._replace(doubts=(doubt,))
+        return _with_home(site, planned, "as in the mission")._replace(warnings=(doubt,))
     x, y, above = at_height(planned, top + site.volume.voxel_size / 2).tolist()
     ground = ground_under(site.volume, (x, y, above))
     site = _with_home(site, at_height(planned, ground.low), "on the map's ground")
     is_over_space = planned[2] < top and site.volume.is_free(planned, 0)
     if is_over_space or ground.is_edge or ground.is_submerged or height_of_perch(site.volume, (x, y), ground):
         doubt = f"The mission's home is off the map's surface, which there may be a roof, a tree or water, {remedy}"
-        return site._replace(doubts=(doubt,))
+        return site._replace(warnings=(doubt,))
     return site
 
 
-def _with_home(site: Site, home: Floats, source: str) -> Site:
+def _with_home(site: MissionSite, home: Floats, source: str) -> MissionSite:
     assumption = f"Home is taken to be at an altitude of {site.place_of(home).alt:.2f} m, {source}."
     return site._replace(home=home, assumption=assumption)

@@ -16,9 +16,9 @@ from navkit.autopilots.steps import NotModelledError
 from navkit.checking.checker import Check
 from navkit.checking.failsafe import FAILSAFES, Failsafe, checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
-from navkit.checking.flown import Flown, flown_at
-from navkit.checking.ground_contact import Footing, ground_remark
-from navkit.checking.home import Site, site_of
+from navkit.checking.flown import FlownMission, flown_at
+from navkit.checking.ground_contact import GroundContact, ground_remark
+from navkit.checking.home import MissionSite, site_of
 from navkit.checking.mission_fences import fence_finding
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -42,7 +42,7 @@ class Conditions(NamedTuple):
         return model_of(mission.autopilot, str(mission.vehicle), self.parameters, self.wind, self.return_height)
 
 
-def finding_in(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
+def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
     return (
         first_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
@@ -50,7 +50,7 @@ def finding_in(flown: Flown, obstacles: Obstacles, failsafe: Failsafe) -> Findin
     )
 
 
-def in_words(flown: Flown, finding: Finding) -> str:
+def in_words(flown: FlownMission, finding: Finding) -> str:
     place = flown.site.place_of(flown.points[finding.row])
     point = ", ".join(f"{coordinate:.2f}" for coordinate in flown.points[finding.row])
     on_earth = f"latitude {place.lat:.7f}, longitude {place.lon:.7f}, altitude {place.alt:.2f} m"
@@ -80,7 +80,7 @@ def check_mission(
     choices = f"{Argument('vehicle', 'copter')} or {Argument('vehicle', 'plane')}"
     doubt = f"The mission does not say what flies it, and the answer depends on that: give {choices}."
     message = f"{doubt} As a multirotor's: {as_copter.message}"
-    return replace(as_copter, ok=False, message=message, warnings=(doubt, *as_copter.warnings), _is_doubt=True)
+    return replace(as_copter, ok=False, message=message, warnings=(doubt, *as_copter.warnings), _is_unproved=True)
 
 
 def _may_be(vehicle: str, mission: Mission, given: Conditions) -> bool:
@@ -98,41 +98,41 @@ def _as_named(
 ) -> Check:
     model = given.model_for(mission)
     mission, failsafe = replace(mission, autopilot=model.autopilot), checked_failsafe(given.failsafe, model.vehicle)
-    site = site_of(Footing(obstacles.volume, radius), mission, origin, home)
+    site = site_of(GroundContact(obstacles.volume, radius), mission, origin, home)
     domain = "underwater" if model.vehicle == "sub" else "air"
     error = position_error(site.volume, domain) if given.position_error is None else given.position_error
-    doubts = (*site.doubts, *datum_doubts(site, mission, is_vouched=given.position_error is not None))
+    warnings = (*site.warnings, *datum_warnings(site, mission, is_vouched=given.position_error is not None))
     found = _from_home(site, obstacles, mission, model, error, failsafe, given.flow)
     if site.rival and _from_home(site.rival[1], obstacles, mission, model, error, failsafe, given.flow).ok != found.ok:
-        found, doubts = replace(found, ok=False, _is_doubt=True), (site.rival[0], *doubts)
-    if not doubts:
+        found, warnings = replace(found, ok=False, _is_unproved=True), (site.rival[0], *warnings)
+    if not warnings:
         return found
-    is_doubt = found.verdict != "not clear"
-    message = " ".join([*doubts, found.message] if is_doubt else [found.message, *doubts])
-    return replace(found, ok=False, message=message, warnings=(*doubts, *found.warnings), _is_doubt=is_doubt)
+    is_unproved = found.verdict != "not clear"
+    message = " ".join([*warnings, found.message] if is_unproved else [found.message, *warnings])
+    return replace(found, ok=False, message=message, warnings=(*warnings, *found.warnings), _is_unproved=is_unproved)
 
 
-def datum_doubts(site: Site, mission: Mission, is_vouched: bool) -> list[str]:
-    doubts = []
+def datum_warnings(site: MissionSite, mission: Mission, is_vouched: bool) -> list[str]:
+    warnings = []
     placed = (
         item for item in mission.items if item.command not in PASSIVE_COMMANDS and (has_position(item) or item.alt)
     )
     if not site.earth.is_sea_level and any(frame_of(item) == Frame.SEA_LEVEL for item in placed):
         datum = f"from {site.earth.datum}" if site.earth.datum else "from a datum that it does not state"
-        doubts.append(
+        warnings.append(
             f"The mission has altitudes above sea level, and the map's heights are {datum}, so they may differ by "
             "up to 100 m: read the map with a compound crs, such as 'EPSG:32632+5773'."
         )
     if math.isinf(site.volume.datum_error) and not is_vouched:
-        doubts.append(
+        warnings.append(
             "The error of the map's datum shift is not known, so neither is that of position: state it, as "
             f"{Argument('position_error')} to check, or as {Argument('spare')} to plan."
         )
-    return doubts
+    return warnings
 
 
 def _from_home(
-    site: Site,
+    site: MissionSite,
     obstacles: Obstacles,
     mission: Mission,
     model: Model,
@@ -147,7 +147,7 @@ def _from_home(
             flown = flown_at(site, mission, model._replace(wind=flow._strongest_at(flown.points)), error)
     except NotModelledError as cause:
         doubt = f"Item {cause.item} cannot be proved: {cause.reason}."
-        return Check(False, doubt, item=cause.item, home=home, warnings=(doubt,), _is_doubt=True)
+        return Check(False, doubt, item=cause.item, home=home, warnings=(doubt,), _is_unproved=True)
     if (finding := finding_in(flown, obstacles, failsafe)) is None:
         return Check(True, f"{proof_in_words(flown, failsafe)} {site.assumption}".rstrip(), home=home)
     point, text = flown.points[finding.row], in_words(flown, finding)
@@ -159,13 +159,13 @@ def _from_home(
         item=min(int(flown.flight.items[finding.row]), len(mission.items)),
         latlon=site.place_of(point),
         home=home,
-        warnings=(text,) * finding.is_doubt,
-        _is_doubt=finding.is_doubt,
+        warnings=(text,) * finding.is_unproved,
+        _is_unproved=finding.is_unproved,
     )
 
 
-def proof_in_words(flown: Flown, failsafe: Failsafe) -> str:
-    model, radius = flown.model, flown.site.footing.radius
+def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
+    model, radius = flown.model, flown.site.radius
     speed = math.hypot(*model.wind)
     fluid = "a current" if model.vehicle == "sub" else "a wind"
     air = f"{fluid} of {speed:.3g} m/s" if speed else "still water" if model.vehicle == "sub" else "calm air"

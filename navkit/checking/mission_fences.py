@@ -11,7 +11,7 @@ from navkit._utils import extras
 from navkit._utils.simplify import thin
 from navkit.checking.failsafe import return_tracks
 from navkit.checking.findings import Finding
-from navkit.checking.flown import Flown
+from navkit.checking.flown import FlownMission
 from navkit.geometry import Cylinder, KeepIn, Prism, Shape, Sphere
 from navkit.geometry.geographic_shapes import corners_of, placed
 
@@ -20,7 +20,7 @@ _ARC_PARTS = 64  # of a quarter circle
 _SAG = 0.02  # metres
 
 
-def fence_finding(flown: Flown, returns: bool) -> Finding | None:
+def fence_finding(flown: FlownMission, returns: bool) -> Finding | None:
     """The autopilot judges a fence by where it believes that it is, so the error of position does not count."""
     if not flown.mission.fences:
         return None
@@ -45,9 +45,9 @@ def fence_finding(flown: Flown, returns: bool) -> Finding | None:
     return None
 
 
-def first_near(shapely: Any, area: Any, flown: Flown, track: Any, slack: float = 0) -> int | None:
+def first_near(shapely: Any, area: Any, flown: FlownMission, track: Any, slack: float = 0) -> int | None:
     """The first row at which the vehicle may reach into an area, in plan view."""
-    radii = flown.site.footing.radius + flown.error + slack
+    radii = flown.site.radius + flown.error + slack
     if area.distance(track) >= radii.max() + _SAG:
         return None
     return next(
@@ -55,17 +55,17 @@ def first_near(shapely: Any, area: Any, flown: Flown, track: Any, slack: float =
     )
 
 
-def window_of(flown: Flown) -> np.typing.NDArray[np.float64]:
+def window_of(flown: FlownMission) -> np.typing.NDArray[np.float64]:
     return np.array([flown.points.min(axis=0) - NEAR, flown.points.max(axis=0) + NEAR])
 
 
-def track_of(shapely: Any, flown: Flown) -> Any:
+def track_of(shapely: Any, flown: FlownMission) -> Any:
     points = flown.points * (1, 1, 0)
     line = points[thin(points, {0, len(points) - 1}, tolerance=_SAG)[0], :2]
     return shapely.LineString(line) if np.ptp(line, axis=0).any() else shapely.Point(line[0])
 
 
-def return_area(shapely: Any, flown: Flown) -> Any:
+def return_area(shapely: Any, flown: FlownMission) -> Any:
     """An array of shapes that hold all failsafe returns."""
     return shapely.convex_hull(shapely.multipoints(np.concatenate([np.empty((0, 3, 2)), *return_tracks(flown)])))
 

@@ -13,18 +13,18 @@ from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
 from navkit.autopilots.steps import NotModelledError
 from navkit.checking.failsafe import Failsafe, checked_failsafe
 from navkit.checking.findings import first_finding
-from navkit.checking.flown import Flown
-from navkit.checking.ground_contact import Footing
-from navkit.checking.home import Site
-from navkit.checking.mission import datum_doubts, finding_in, in_words, proof_in_words
+from navkit.checking.flown import FlownMission
+from navkit.checking.ground_contact import GroundContact
+from navkit.checking.home import MissionSite
+from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
 from navkit.errors import InputError
-from navkit.missions.copter import Copter
+from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import home_place
 from navkit.missions.fences import fitted_fences
-from navkit.missions.fit_corners import Fitter, greatest_miss
+from navkit.missions.fit_corners import CornerFitter, greatest_miss
 from navkit.missions.home import Home, home_afloat, home_of
-from navkit.missions.options import Options
-from navkit.missions.plane import Plane, limited_model
+from navkit.missions.options import ExportOptions
+from navkit.missions.plane import PlaneFitter, limited_model
 from navkit.missions.remedies import room_remedy
 from navkit.motion import FixedWing, Vehicle
 from navkit.planning import LegKind, Route
@@ -34,7 +34,7 @@ from navkit.rules.obstacles import Obstacles
 from navkit.volume import Volume
 
 
-def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
+def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Mission:
     basis, volume = _checked_basis(route)
     earth = options.earth(route, "a mission")
     if options.altitude == "amsl" and not earth.is_sea_level:
@@ -46,16 +46,16 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     model = _model_for(route, options)
     failsafe = checked_failsafe(options.failsafe, model.vehicle)
     home = home_afloat(route, earth, options) if model.vehicle == "sub" else home_of(route, volume, earth, options)
-    site = Site(Footing(volume, route.radius), earth, home.point)
+    site = MissionSite(GroundContact(volume, route.radius), earth, home.point)
     place, error = home_place(site), position_error(volume, route.domain) * (basis.spare is None)
     site = site._replace(home=earth.point_of(place))  # as the file has it
     blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, position_error=error)
-    for doubt in datum_doubts(site, blank, is_vouched=basis.spare is not None):
+    for doubt in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(doubt)
     limited = None
     if isinstance(route.vehicle, FixedWing) and model.vehicle == "plane":
         limited = limited_model(model, route.vehicle)
-    fitter = Fitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
+    fitter = CornerFitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)
     except NotModelledError as cause:
@@ -63,10 +63,10 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
     _check_proved(route, basis, flown, fitter, failsafe, home)
     _check_limits(route, flown, options)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
-    doubts = list(filter(None, dict.fromkeys([home.doubt, *(reason for _, reason in omitted)])))
+    warnings = list(filter(None, dict.fromkeys([home.doubt, *(reason for _, reason in omitted)])))
     if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not _starts_moving(route):
-        doubts.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
-    for doubt in doubts:
+        warnings.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
+    for doubt in warnings:
         warn(doubt)
     passing = (
         f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place." if model.vehicle == "plane" else ""
@@ -77,7 +77,7 @@ def mission_of(route: Route, options: Options, with_fences: bool) -> Mission:
         omitted_fences=tuple(dict.fromkeys(fence for fence, _ in omitted)),
         duration=flown.flight.duration,
         message=" ".join(
-            filter(None, [_summary(flown, home, options), passing, proof_in_words(flown, failsafe), *doubts])
+            filter(None, [_summary(flown, home, options), passing, proof_in_words(flown, failsafe), *warnings])
         ),
     )
 
@@ -101,7 +101,7 @@ def _starts_moving(route: Route) -> bool:
     return any(route._stops[0].velocity or ())
 
 
-def _model_for(route: Route, options: Options) -> Model:
+def _model_for(route: Route, options: ExportOptions) -> Model:
     kind = "sub" if route.domain == "underwater" else "plane" if isinstance(route.vehicle, FixedWing) else "copter"
     along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
     wind = route.flow._strongest_at(along) if route.flow else (0.0, 0.0, 0.0)
@@ -115,7 +115,7 @@ def _model_for(route: Route, options: Options) -> Model:
     return model_of(autopilot, kind, options.parameters, wind, options.return_height)
 
 
-def _check_px4_ends(route: Route, options: Options) -> None:
+def _check_px4_ends(route: Route, options: ExportOptions) -> None:
     first, last = route._stops[0].runway, route._stops[-1].runway
     required = options.parameters.get("MIS_TKO_LAND_REQ", 2)
     lacks = {1: not first, 2: not last, 3: not (first and last)}.get(
@@ -134,11 +134,13 @@ def _check_px4_ends(route: Route, options: Options) -> None:
         )
 
 
-def _fitted(route: Route, basis: Basis, fitter: Fitter, home: Home, failsafe: Failsafe, options: Options) -> Flown:
+def _fitted(
+    route: Route, basis: Basis, fitter: CornerFitter, home: Home, failsafe: Failsafe, options: ExportOptions
+) -> FlownMission:
     if fitter.model.vehicle == "plane":
         assert isinstance(route.vehicle, FixedWing)
-        return Plane(route, route.vehicle, fitter).fit(basis.rules, basis.spare)
-    copter = Copter(route, fitter, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
+        return PlaneFitter(route, route.vehicle, fitter).fit(basis.rules, basis.spare)
+    copter = CopterFitter(route, fitter, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
     flown = copter.fit()
     finding = first_finding(flown, fitter.obstacles)
     is_added = home.takes_off and all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
@@ -150,7 +152,9 @@ def _fitted(route: Route, basis: Basis, fitter: Fitter, home: Home, failsafe: Fa
     return flown
 
 
-def _check_proved(route: Route, basis: Basis, flown: Flown, fitter: Fitter, failsafe: Failsafe, home: Home) -> None:
+def _check_proved(
+    route: Route, basis: Basis, flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, home: Home
+) -> None:
     if basis.spare is not None and (error := float(flown.flight.error.max())) > basis.spare:
         cause = f"the flight's own error is up to {error:.2f} m"
         remedy = "plan without a spare, for the default margin"
@@ -173,7 +177,7 @@ def _check_proved(route: Route, basis: Basis, flown: Flown, fitter: Fitter, fail
             )
 
 
-def _check_limits(route: Route, flown: Flown, options: Options) -> None:
+def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
     if (count := len(flown.mission.items) + 1) > options.max_items:
         raise InputError(
             f"the route needs {count} mission items, and the limit is {Argument('max_items', options.max_items)}: "
@@ -187,7 +191,7 @@ def _check_limits(route: Route, flown: Flown, options: Options) -> None:
         )
 
 
-def _summary(flown: Flown, home: Home, options: Options) -> str:
+def _summary(flown: FlownMission, home: Home, options: ExportOptions) -> str:
     items, place, model = flown.mission.items, flown.mission.home, flown.model
     assert place is not None
     waypoints = [item for item in items if item.command == Command.WAYPOINT]

@@ -15,12 +15,12 @@ import numpy as np
 from navkit._utils.simplify import thin
 from navkit.autopilots.copter import airframe_of
 from navkit.autopilots.mission import Command, MissionItem
-from navkit.checking.failsafe import braking_trouble
+from navkit.checking.failsafe import braking_touch
 from navkit.checking.findings import first_finding
-from navkit.checking.flown import Flown, flown_at
+from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
-from navkit.missions.corners import Corner, Draft, split
-from navkit.missions.fit_corners import Fitter
+from navkit.missions.corners import Corner, DraftItem, split
+from navkit.missions.fit_corners import CornerFitter
 from navkit.motion import Hover
 from navkit.planning import LegKind, Route
 from navkit.vehicles.hover.trajectory import Stop, speed_at
@@ -36,16 +36,16 @@ _SLOWING, _SLOWINGS = 0.5, 4
 _DIVE_DEPTH = 0.1  # metres at which a submarine's mission begins
 
 
-class Copter(NamedTuple):
+class CopterFitter(NamedTuple):
     route: Route
-    fitter: Fitter
+    fitter: CornerFitter
     takes_off: bool
     spare: float | None  # the user's own, which the flight's error must fit in
     max_items: int
     brakes: bool  # whether its failsafe stops it
     returns: bool = False  # whether it lands by a return, which finds the place of arming whatever GNSS is off by
 
-    def fit(self) -> Flown:
+    def fit(self) -> FlownMission:
         """What the flight's error leaves of the user's spare is for that of position, so it is kept if it can be."""
         model, corners = self.fitter.model, self._corners()
         left = (self.spare or 0) - airframe_of(model.autopilot, model.vehicle, model.values).error_at(
@@ -57,7 +57,7 @@ class Copter(NamedTuple):
                 return flown_at(flown.site, flown.mission, model, 0)
         return self._within_items(corners)
 
-    def _within_items(self, corners: Sequence[Corner]) -> Flown:
+    def _within_items(self, corners: Sequence[Corner]) -> FlownMission:
         """With too many, it tries once more with only as many corners as fit."""
         flown = self._fit(corners, math.inf)
         if (excess := len(flown.mission.items) + 1 - self.max_items) <= 0:
@@ -65,7 +65,7 @@ class Copter(NamedTuple):
         fewer = self._fit(corners, sum(step.command == Command.WAYPOINT for step in flown.steps) - excess)
         return fewer if self._is_clear(fewer) else flown
 
-    def _fit(self, corners: Sequence[Corner], count: float) -> Flown:
+    def _fit(self, corners: Sequence[Corner], count: float) -> FlownMission:
         """By fewer corners, moved. Where that fails it goes back to the route's own, and then stops and slows down."""
         own = self._fewer(corners, count, min(_THINNING, self.spare or math.inf))
         for _ in range(_RESTORINGS):
@@ -75,7 +75,7 @@ class Copter(NamedTuple):
             self._restore(own, corners, flown)
         return self._slowed(own, corners)
 
-    def _restore(self, own: list[Corner], corners: Sequence[Corner], flown: Flown) -> bool:
+    def _restore(self, own: list[Corner], corners: Sequence[Corner], flown: FlownMission) -> bool:
         """Puts the route's corners back, unmoved, on the legs that touch. Returns whether that changed any."""
         known = [k for k, corner in enumerate(own) if corner.row >= 0]
         legs = {push.corner for push in self.fitter.pushes(flown, self._drafts(own), own, is_roomy=False)}
@@ -89,19 +89,19 @@ class Copter(NamedTuple):
                     own[first : last + 1] = split(ends, self.fitter.site, _SAG)
         return has_changed
 
-    def _is_clear(self, flown: Flown) -> bool:
+    def _is_clear(self, flown: FlownMission) -> bool:
         finding = first_finding(flown, self.fitter.obstacles)
         return (finding is None or not flown.is_aloft[finding.row]) and not self._braking_corner(flown, [])
 
-    def _braking_corner(self, flown: Flown, drafts: Sequence[Draft]) -> list[int]:
+    def _braking_corner(self, flown: FlownMission, drafts: Sequence[DraftItem]) -> list[int]:
         """The corner that lacks the room to brake in, if any."""
-        trouble = braking_trouble(flown, self.fitter.obstacles) if self.brakes and flown.is_aloft.any() else None
-        if trouble is None:
+        touch = braking_touch(flown, self.fitter.obstacles) if self.brakes and flown.is_aloft.any() else None
+        if touch is None:
             return []
-        near = [(math.dist(own.point, flown.points[trouble.row]), own.corner) for own in drafts if own.corner >= 0]  # type: ignore[arg-type]
+        near = [(math.dist(own.point, flown.points[touch.row]), own.corner) for own in drafts if own.corner >= 0]  # type: ignore[arg-type]
         return [min(near, default=(0, 0))[1]]
 
-    def _slowed(self, corners: list[Corner], originals: Sequence[Corner]) -> Flown:
+    def _slowed(self, corners: list[Corner], originals: Sequence[Corner]) -> FlownMission:
         while True:
             flown = self.fitter.fly(drafts := self._drafts(corners))
             if self._restore(corners, originals, flown):
@@ -151,7 +151,7 @@ class Copter(NamedTuple):
         rows = thin(np.array([own.base for own in corners]), needed, count, tolerance)[0]
         return split([Corner(corners[row].base, corners[row].stop, row) for row in rows], self.fitter.site, _SAG)
 
-    def _drafts(self, corners: list[Corner]) -> list[Draft]:
+    def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
         leaves_sideways = sum(contact.kind is LegKind.TAKEOFF for contact in self.route.contacts) > 1
         top = self.route.points[1] if leaves_sideways else corners[0].point
         drafts = [self._at(Command.TAKEOFF, top)] * self.takes_off
@@ -163,7 +163,7 @@ class Copter(NamedTuple):
                 drafts.append(_speed_item(_GROUND_SPEED, speed := wanted))
             drafts += self._waypoint(corners, k)
         if self.returns:
-            drafts.append(Draft(MissionItem(Command.RETURN)))
+            drafts.append(DraftItem(MissionItem(Command.RETURN)))
         elif any(contact.kind is LegKind.LANDING for contact in self.route.contacts):
             drafts.append(self._at(Command.LAND, self.route.points[-1]))
         return drafts
@@ -183,8 +183,8 @@ class Copter(NamedTuple):
         speed = room / airframe.error_by_speed
         return math.inf if speed >= airframe.top_airspeed else max(math.floor(100 * speed) / 100 - 0.01, _SLOWEST)
 
-    def _at(self, command: Command, point: np.typing.NDArray[np.float64]) -> Draft:
-        return Draft(MissionItem(command, params=(0, 0, 0, math.nan if self._is_px4 else 0.0)), point)
+    def _at(self, command: Command, point: np.typing.NDArray[np.float64]) -> DraftItem:
+        return DraftItem(MissionItem(command, params=(0, 0, 0, math.nan if self._is_px4 else 0.0)), point)
 
     def _speed(self, before: Corner, corner: Corner) -> float:
         """Over the ground, in plan view. A waypoint's own holds on the legs beside it."""
@@ -199,7 +199,7 @@ class Copter(NamedTuple):
             speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))
         return max(round(speed, 2), min(_SLOWEST, own))
 
-    def _settings(self) -> Iterator[Draft]:
+    def _settings(self) -> Iterator[DraftItem]:
         vehicle, model, trajectory = self.route.vehicle, self.fitter.model, self.route.trajectory
         if isinstance(vehicle, Hover) and model.vehicle == "copter" and not self._is_px4:
             for kind, rate, name in (
@@ -209,9 +209,9 @@ class Copter(NamedTuple):
                 yield _speed_item(kind, float(min(rate or model.values[name], vehicle.max_speed, self._top_speed)))
         if trajectory and trajectory._facing.look_at is not None:
             command = Command.LOOK_AT_PLACE if self._is_px4 else Command.LOOK_AT
-            yield Draft(MissionItem(command), np.array(trajectory._facing.look_at))
+            yield DraftItem(MissionItem(command), np.array(trajectory._facing.look_at))
 
-    def _waypoint(self, corners: Sequence[Corner], k: int) -> Iterator[Draft]:
+    def _waypoint(self, corners: Sequence[Corner], k: int) -> Iterator[DraftItem]:
         corner, trajectory = corners[k], self.route.trajectory
         stop = corner.stop or Stop((0, 0, 0))
         is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
@@ -224,14 +224,14 @@ class Copter(NamedTuple):
         if heading is not None and self.fitter.model.vehicle == "copter":  # ArduSub skips a yaw item
             yaw = round(self.fitter.site.earth.true_heading(corner.point, heading), 2) % 360
             if k and not self._is_px4:  # ArduCopter forgets it at each waypoint
-                yield Draft(
+                yield DraftItem(
                     MissionItem(Command.YAW, params=(yaw, getattr(self.route.vehicle, "max_yaw_rate_deg", 0), 0, 0))
                 )
         is_exact = hold or self.spare is not None or corner.stop
         acceptance = self._is_px4 * (_LEAST_ACCEPTANCE if is_exact else _ACCEPTANCE)
         params = hold if self._is_px4 else math.ceil(hold), acceptance, 0, yaw
-        yield Draft(MissionItem(Command.WAYPOINT, params=params), corner.point, k)
+        yield DraftItem(MissionItem(Command.WAYPOINT, params=params), corner.point, k)
 
 
-def _speed_item(kind: float, speed: float) -> Draft:
-    return Draft(MissionItem(Command.SPEED, params=(kind, speed, -1, 0)))
+def _speed_item(kind: float, speed: float) -> DraftItem:
+    return DraftItem(MissionItem(Command.SPEED, params=(kind, speed, -1, 0)))

@@ -12,7 +12,7 @@ import numpy as np
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.autopilots.mission import Frame, MissionItem
-from navkit.checking.home import Site
+from navkit.checking.home import MissionSite
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.vehicles.hover.trajectory import Stop
@@ -33,13 +33,13 @@ class Corner:
         return self.base + self.shift
 
 
-class Draft(NamedTuple):
+class DraftItem(NamedTuple):
     item: MissionItem
     point: Floats | None = None
     corner: int = -1  # that it flies to
 
 
-def split(corners: Sequence[Corner], site: Site, tolerance: float) -> list[Corner]:
+def split(corners: Sequence[Corner], site: MissionSite, tolerance: float) -> list[Corner]:
     """With more on legs so long that a line of steady course would leave the map's straight line."""
     if len(corners) < 2:
         return list(corners)
@@ -50,12 +50,12 @@ def split(corners: Sequence[Corner], site: Site, tolerance: float) -> list[Corne
     return result
 
 
-def home_place(site: Site) -> LatLon:
+def home_place(site: MissionSite) -> LatLon:
     lat, lon, alt = site.earth.to_latlon(site.home).tolist()
     return LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")
 
 
-def placed(drafts: Sequence[Draft], site: Site, home: LatLon, altitude: str) -> tuple[MissionItem, ...]:
+def placed(drafts: Sequence[DraftItem], site: MissionSite, home: LatLon, altitude: str) -> tuple[MissionItem, ...]:
     """As an autopilot stores them, in 1e-7 degrees and whole centimetres. ArduPilot reads a zero as "where it is"."""
     items = [own.item for own in drafts]
     rows, points = zip(*((row, own.point) for row, own in enumerate(drafts) if own.point is not None), strict=True)

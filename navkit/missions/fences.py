@@ -12,7 +12,7 @@ import numpy as np
 
 from navkit._utils import extras
 from navkit._utils.validate import Floats
-from navkit.checking.flown import Flown
+from navkit.checking.flown import FlownMission
 from navkit.checking.mission_fences import NEAR, first_near, footprint, return_area, track_of, window_of
 from navkit.errors import InputError
 from navkit.geometry import Cylinder, KeepIn, LatLon, NoFly, Prism, Sphere
@@ -41,14 +41,14 @@ class _Part:
 
 
 def fitted_fences(
-    fences: Sequence[Fence], flown: Flown, returns: bool, is_held: bool
+    fences: Sequence[Fence], flown: FlownMission, returns: bool, is_held: bool
 ) -> tuple[list[Fence], list[tuple[Fence, str]]]:
     """Those to write, each of one geographic shape, and those that are left out, with the reason."""
     if not (fences and is_held):
         reason = "A .waypoints file holds no fences, so the route's are left out: export a .plan for those."
         return [], [(fence, reason) for fence in fences]
     shapely = extras.geo("shapely", "a mission's fences")
-    track, room = track_of(shapely, flown), flown.site.footing.radius + float(flown.error.max()) + _ROUNDING
+    track, room = track_of(shapely, flown), flown.site.radius + float(flown.error.max()) + _ROUNDING
     used = shapely.STRtree([track.buffer(room), *(return_area(shapely, flown) if returns else ())])
     kept, omitted, size = list[_Part](), list[tuple[Fence, str]](), 0.0
     parts = [part for fence in fences for part in _parts(shapely, fence, flown, track)]
@@ -74,7 +74,7 @@ def _is_returned_over(used: Any, part: _Part) -> bool:
     return bool((used.query(part.area, predicate="intersects") > 0).any())
 
 
-def _parts(shapely: Any, fence: Fence, flown: Flown, track: Any) -> Iterator[_Part]:
+def _parts(shapely: Any, fence: Fence, flown: FlownMission, track: Any) -> Iterator[_Part]:
     """Near the flight. Of a keep-in, only the part that the flight is in counts, and its holes are exclusions."""
     window, keeps_in = window_of(flown), isinstance(fence, KeepIn)
     box = shapely.box(*window[:, :2].ravel())

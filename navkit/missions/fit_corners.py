@@ -17,9 +17,9 @@ from navkit._utils.validate import Floats
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.model import Model
 from navkit.checking.findings import beyond_bounds, centres_aloft
-from navkit.checking.flown import Flown, flown_at
-from navkit.checking.home import Site
-from navkit.missions.corners import Corner, Draft, placed
+from navkit.checking.flown import FlownMission, flown_at
+from navkit.checking.home import MissionSite
+from navkit.missions.corners import Corner, DraftItem, placed
 from navkit.planning import Route
 from navkit.rules.obstacles import Obstacles
 
@@ -36,8 +36,8 @@ class Push(NamedTuple):
     move: Floats
 
 
-class Fitter(NamedTuple):
-    site: Site
+class CornerFitter(NamedTuple):
+    site: MissionSite
     obstacles: Obstacles
     blank: Mission  # without items
     model: Model
@@ -45,12 +45,12 @@ class Fitter(NamedTuple):
     altitude: str
     limited: Model | None = None  # the same, within the vehicle's own limits, if those are tighter
 
-    def fly(self, drafts: Sequence[Draft]) -> Flown:
+    def fly(self, drafts: Sequence[DraftItem]) -> FlownMission:
         assert self.blank.home is not None
         mission = replace(self.blank, items=placed(drafts, self.site, self.blank.home, self.altitude))
         return flown_at(self.site, mission, self.model, self.position_error)
 
-    def flights(self, flown: Flown) -> list[Flown]:
+    def flights(self, flown: FlownMission) -> list[FlownMission]:
         """Of one mission, all of which must be clear."""
         if self.limited is None:
             return [flown]
@@ -59,11 +59,11 @@ class Fitter(NamedTuple):
     def pushed(
         self,
         corners: list[Corner],
-        drafted: Callable[[list[Corner]], list[Draft]],
+        drafted: Callable[[list[Corner]], list[DraftItem]],
         rounds: int,
         reach: float,
         spacing: float,
-    ) -> Flown:
+    ) -> FlownMission:
         """Corners move by up to `reach`, and new ones are no nearer to others than `spacing`.
 
         In a height band only the centre must stay, but the first rounds leave room there for the flight's error.
@@ -77,7 +77,7 @@ class Fitter(NamedTuple):
         return flown
 
     def pushes(
-        self, flown: Flown, drafts: Sequence[Draft], corners: Sequence[Corner], is_roomy: bool
+        self, flown: FlownMission, drafts: Sequence[DraftItem], corners: Sequence[Corner], is_roomy: bool
     ) -> Iterator[Push]:
         owners = np.array([-1, *(own.corner for own in drafts), -1])[flown.flight.items]
         room = np.zeros(len(owners))
@@ -141,7 +141,7 @@ def _share(corners: Sequence[Corner], k: int, point: Floats) -> float:
     return float(np.clip((point - before.point) @ leg / (leg @ leg), 0, 1)) if leg.any() else 1.0
 
 
-def greatest_miss(route: Route, flown: Flown) -> tuple[float, Floats]:
+def greatest_miss(route: Route, flown: FlownMission) -> tuple[float, Floats]:
     """The place of the route that the flight passes least closely, and by how many metres."""
     places = np.array([stop.place for stop in route._stops if not stop.circle] or route.points[[0, -1]])
     gaps = [math.sqrt(np.square(flown.points - place).sum(axis=1).min()) for place in places]

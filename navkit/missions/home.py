@@ -15,7 +15,7 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.georeference import Georeference
-from navkit.missions.options import Options
+from navkit.missions.options import ExportOptions
 from navkit.motion import FixedWing
 from navkit.planning import LegKind, Route
 from navkit.vehicles.hover.trajectory import speed_at
@@ -42,7 +42,7 @@ class Home(NamedTuple):
     doubt: str = ""  # about one that was given
 
 
-def home_of(route: Route, volume: Volume, earth: Georeference, options: Options) -> Home:
+def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOptions) -> Home:
     start = route.points[0]
     leaves_ground = any(contact.kind is LegKind.TAKEOFF for contact in route.contacts)
     ground = (leaves_ground and ground_at(volume, validate.point(start, "start"))) or ground_under(
@@ -74,7 +74,7 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: Options)
     return home._replace(takes_off=bool(not is_moving and (leaves_ground or may_climb)))
 
 
-def home_afloat(route: Route, earth: Georeference, options: Options) -> Home:
+def home_afloat(route: Route, earth: Georeference, options: ExportOptions) -> Home:
     """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
     if options.autopilot != "ardupilot" or options.altitude == "amsl":
         raise InputError(
@@ -108,7 +108,7 @@ def _is_buried(home: Floats, ground: Ground) -> bool:
     return bool(home[2] < ground.low - depth or ground.is_roof_over(home[2]))
 
 
-def _assumed(volume: Volume, start: Floats, ground: Ground, options: Options, is_vouched: bool) -> Home:
+def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptions, is_vouched: bool) -> Home:
     """On a terrain's own height. Elsewhere it is as low as the ground can be, so that the flight errs upward."""
     x, y, z = start.tolist()
     is_known = not math.isnan(ground.top) and is_surveyed(volume, (x, y, z), ground)

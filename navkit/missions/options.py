@@ -18,7 +18,7 @@ ITEM_LIMITS = {"ardupilot": 650, "px4": 500}  # with home; the least that their 
 _NO_TEXT = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to write these
 
 
-class Options(NamedTuple):
+class ExportOptions(NamedTuple):
     origin: LatLon | None
     name: str | None
     autopilot: str
@@ -45,13 +45,13 @@ def checked(
     failsafe: str | None,
     return_height: object,
     parameters: Parameters | None,
-) -> Options:
+) -> ExportOptions:
     if not (name is None or (isinstance(name, str) and not _NO_TEXT.search(name))):
         raise InputError(f"name must be text without control characters, not {reprlib.repr(name)}")
     autopilot = validate.choice(
         autopilot.lower() if isinstance(autopilot, str) else autopilot, "autopilot", FIRMWARE_TYPES
     )
-    return Options(
+    return ExportOptions(
         origin,
         name,
         autopilot,

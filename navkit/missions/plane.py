@@ -15,11 +15,11 @@ from navkit.autopilots.mission import Command, MissionItem
 from navkit.autopilots.model import Model
 from navkit.autopilots.plane import TURNING
 from navkit.checking.findings import first_finding
-from navkit.checking.flown import Flown
+from navkit.checking.flown import FlownMission
 from navkit.errors import InputError
-from navkit.missions.corners import Corner, Draft, split
-from navkit.missions.fit_corners import Fitter, greatest_miss
-from navkit.missions.plane_legs import Chooser
+from navkit.missions.corners import Corner, DraftItem, split
+from navkit.missions.fit_corners import CornerFitter, greatest_miss
+from navkit.missions.plane_legs import LegChooser
 from navkit.motion import FixedWing
 from navkit.motion.vehicle import GRAVITY
 from navkit.planning import Route
@@ -37,22 +37,27 @@ _MISS = 1.25  # seconds of flight within which it should pass each place
 _SAG = 0.5  # metres
 
 
-class Plane(NamedTuple):
+class PlaneFitter(NamedTuple):
     route: Route
     vehicle: FixedWing
-    fitter: Fitter
+    fitter: CornerFitter
 
-    def fit(self, rules: tuple[Rule, ...], spare: float | None) -> Flown:
+    def fit(self, rules: tuple[Rule, ...], spare: float | None) -> FlownMission:
         """The first chain that can be made clear, with its error in any `spare`. Else the first that was tried."""
         route, site, tier = self.route, self.fitter.site, self.route.radius + self.route.spare
         space = with_room_for(site.volume, tier)
-        book = rulebook_for(space, space.internal.space(tier), rules) if rules or space.water else None
-        chooser = Chooser(
-            route, self.vehicle, site, self.fitter.limited or self.fitter.model, book.volume if book else space, book
+        rulebook = rulebook_for(space, space.internal.space(tier), rules) if rules or space.water else None
+        chooser = LegChooser(
+            route,
+            self.vehicle,
+            site,
+            self.fitter.limited or self.fitter.model,
+            rulebook.volume if rulebook else space,
+            rulebook,
         )
         first, last = ([_circle_at(stop)] if stop.circle else [] for stop in (route._stops[0], route._stops[-1]))
-        reach, tried = _REACH * self.vehicle.airspeed, list[Flown]()
-        clear: list[tuple[float, Flown]] = []  # but far from a place
+        reach, tried = _REACH * self.vehicle.airspeed, list[FlownMission]()
+        clear: list[tuple[float, FlownMission]] = []  # but far from a place
         for _ in range(_CHAINS):
             if not (chain := chooser.corners()):
                 break
@@ -75,14 +80,14 @@ class Plane(NamedTuple):
             )
         return min(clear, key=lambda own: own[0])[1] if clear else tried[0]
 
-    def _drafts(self, corners: list[Corner]) -> list[Draft]:
+    def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
         first, last = self.route._stops[0].runway, self.route._stops[-1].runway
-        speed = Draft(MissionItem(Command.SPEED, params=(_AIRSPEED, float(self.vehicle.airspeed), -1, 0)))
+        speed = DraftItem(MissionItem(Command.SPEED, params=(_AIRSPEED, float(self.vehicle.airspeed), -1, 0)))
         no_yaw = math.nan if self.fitter.model.autopilot == "px4" else 0.0
         drafts = []
         if first:  # the speed comes twice, since one QGroundControl drops the row after a take-off
             drafts += [
-                Draft(MissionItem(Command.TAKEOFF, params=(_LAUNCH_PITCH, 0, 0, no_yaw)), corners[0].point),
+                DraftItem(MissionItem(Command.TAKEOFF, params=(_LAUNCH_PITCH, 0, 0, no_yaw)), corners[0].point),
                 speed,
             ]
         for k, corner in enumerate(corners):
@@ -93,9 +98,9 @@ class Plane(NamedTuple):
                 item = MissionItem(Command.LOITER_TO_ALTITUDE, params=(1, radius, 0, 1))
             else:
                 item = MissionItem(Command.LOITER_FOREVER, params=(0, 0, radius, no_yaw))
-            drafts += [Draft(item, corner.point, k), *[speed] * (k == 0)]
+            drafts += [DraftItem(item, corner.point, k), *[speed] * (k == 0)]
         if last:
-            drafts.append(Draft(MissionItem(Command.LAND, params=(0, 0, 0, no_yaw)), np.array(last.place)))
+            drafts.append(DraftItem(MissionItem(Command.LAND, params=(0, 0, 0, no_yaw)), np.array(last.place)))
         return drafts
 
     def _acceptance(self, corners: Sequence[Corner], k: int) -> int:

@@ -18,7 +18,7 @@ from navkit._core.costs.costs import path_cost
 from navkit._utils.validate import Floats
 from navkit.autopilots.model import Model
 from navkit.autopilots.plane import TURNING, thinness_at
-from navkit.checking.home import Site
+from navkit.checking.home import MissionSite
 from navkit.missions.corners import Corner
 from navkit.motion import FixedWing, Trajectory
 from navkit.motion.vehicle import GRAVITY
@@ -39,17 +39,17 @@ _PER_METRE_TOO_STEEP = 4
 _SETTLING = 3.0, 8.0  # seconds of a leg beside a corner: the least, and more for each right angle
 
 
-class Place(NamedTuple):
+class Candidate(NamedTuple):
     point: Floats  # a circle's centre, at its lowest
     order: float  # along the route
     stop: Stop | None = None
     top: float = math.nan  # of a circle
 
 
-class Legs:
+class LegTable:
     """Of one section, from a stop to the next."""
 
-    def __init__(self, chooser: Chooser, places: list[Place]) -> None:
+    def __init__(self, chooser: LegChooser, places: list[Candidate]) -> None:
         self.places = places
         points, tops = np.array([own.point for own in places]), np.array([own.top for own in places])
         orders = np.array([own.order for own in places])
@@ -70,7 +70,7 @@ class Legs:
         rows = np.flatnonzero(~is_circle & (orders == orders.round()) & (orders >= 0))
         self.seconds[rows[:-1], rows[1:]] = np.minimum(self.seconds[rows[:-1], rows[1:]], _LAST_RESORT)
 
-    def ends(self, chooser: Chooser, i: NDArray[np.intp], j: NDArray[np.intp], side: int) -> tuple[Floats, Floats]:
+    def ends(self, chooser: LegChooser, i: NDArray[np.intp], j: NDArray[np.intp], side: int) -> tuple[Floats, Floats]:
         """`side` is 1 on leaving a clockwise circle, which the leg then has on its right."""
         ways = self.ways[i, j] / np.maximum(np.abs(self.ways[i, j]), 1e-9)
         first = self.level[i] + side * 1j * chooser.circle * ways
@@ -78,13 +78,19 @@ class Legs:
         return _points(first, self.leaves_at[i, j]), _points(last, self.arrives_at[i, j])
 
 
-class Chooser:
+class LegChooser:
     def __init__(
-        self, route: Route, vehicle: FixedWing, site: Site, model: Model, space: Volume, book: Rulebook | None
+        self,
+        route: Route,
+        vehicle: FixedWing,
+        site: MissionSite,
+        model: Model,
+        space: Volume,
+        rulebook: Rulebook | None,
     ):
         """`space` has the route's tier, with its hard rules."""
         assert route.trajectory is not None
-        self._route, self._vehicle, self._model, self._space, self._book = route, vehicle, model, space, book
+        self._route, self._vehicle, self._model, self._space, self._rulebook = route, vehicle, model, space, rulebook
         self._tier = route.radius + route.spare
         thinness = thinness_at(site.altitude + route.points[:, 2].max() - site.home[2])
         most = GRAVITY * TURNING * math.tan(math.radians(model.values["most_bank"]))  # m/s² to the side
@@ -93,14 +99,14 @@ class Chooser:
         self.circle = self.radius * (thinness**2 if model.autopilot == "ardupilot" else 1)  # as it is flown
         self._speed = vehicle.airspeed * thinness
         self._sections = [
-            Legs(self, self._places(route.trajectory, times, stops))
+            LegTable(self, self._places(route.trajectory, times, stops))
             for times, stops in zip(pairwise(route.trajectory.arrivals), pairwise(route._stops), strict=True)
             if times[1] > times[0]
         ]
         last = route._stops[-1]
         if not (last.circle or last.runway):
-            self._sections.append(Legs(self, self._endings(last)))
-        self._used: list[tuple[Legs, int, int]] = []
+            self._sections.append(LegTable(self, self._endings(last)))
+        self._used: list[tuple[LegTable, int, int]] = []
 
     def corners(self) -> list[Corner] | None:
         """Of the cheapest chain. `None` if no circle is clear near a plain goal."""
@@ -147,10 +153,10 @@ class Chooser:
         excess = np.maximum(np.abs(steps[:, 2]) - self._steepest(steps, lengths), 0)
         is_clear = excess < self._speed
         is_clear[is_clear] = self._space.segment_free(starts[is_clear], ends[is_clear], self._tier)
-        if self._book and self._book.costs:
+        if self._rulebook and self._rulebook.costs:
             tier = self._space.internal.tier(self._tier)
             for row in np.flatnonzero(is_clear).tolist():
-                lengths[row] = path_cost(self._book.costs, tier, np.array([starts[row], ends[row]]))
+                lengths[row] = path_cost(self._rulebook.costs, tier, np.array([starts[row], ends[row]]))
         return np.where(is_clear, lengths / self._speed + _PER_METRE_TOO_STEEP * excess, math.inf)
 
     def _steepest(self, steps: Floats, lengths: Floats) -> Floats:
@@ -162,7 +168,7 @@ class Chooser:
         heights: Floats = rates * lengths / np.maximum(self._speed + tailwind, 1)
         return heights
 
-    def _cheapest(self, legs: Legs, ways: NDArray[np.complex128], costs: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    def _cheapest(self, legs: LegTable, ways: NDArray[np.complex128], costs: Floats) -> tuple[Floats, NDArray[np.intp]]:
         """The cost of the best chain that ends with each leg, and the place before that. `ways` lead to its start."""
         table, origins = np.full(legs.seconds.shape, math.inf), np.zeros(legs.seconds.shape, np.intp)
         for i, place in enumerate(legs.places):
@@ -192,22 +198,24 @@ class Chooser:
             return seconds + _OFF_HEADING * _turn(out, heading) ** 2
         return seconds
 
-    def _places(self, trajectory: Trajectory, times: tuple[float, float], stops: tuple[Stop, Stop]) -> list[Place]:
+    def _places(self, trajectory: Trajectory, times: tuple[float, float], stops: tuple[Stop, Stop]) -> list[Candidate]:
         count = min(max(math.ceil((times[1] - times[0]) / 3), 1), _SAMPLES)
         points = trajectory.sample(np.linspace(*times, count + 1)).position
-        places = [Place(point, order) for order, point in enumerate(points)]
-        first, last = (Place(np.array(stop.place), order, stop) for stop, order in zip(stops, (0, count), strict=True))
+        places = [Candidate(point, order) for order, point in enumerate(points)]
+        first, last = (
+            Candidate(np.array(stop.place), order, stop) for stop, order in zip(stops, (0, count), strict=True)
+        )
         around = []
         for end, order in ((first, 0.25), (last, count - 0.25)):
             offsets = _BEARINGS * _unit(_heading_of(end.stop) or 1) * self._speed * sum(_SETTLING)
-            around += [Place(end.point + own, order) for own in _points(offsets, 0)]
+            around += [Candidate(end.point + own, order) for own in _points(offsets, 0)]
         centres = [
-            Place(place.point + offset, min(place.order + 0.5, count - 0.5))
+            Candidate(place.point + offset, min(place.order + 0.5, count - 0.5))
             for row, place in enumerate(places[::2])
             for offset in _points(_BEARINGS[row % 2 :: 2] * 1.5 * self.circle, 0)
         ]
         centres += [
-            Place(end.point + offset, order)
+            Candidate(end.point + offset, order)
             for end, order in ((first, 0.1), (last, count - 0.1))
             for offset in _points(_BEARINGS * 2.5 * self.circle, 0)
         ]
@@ -215,17 +223,17 @@ class Chooser:
         circles = self._clear_circles(centres, points[:, 2].max()) if is_steep else []
         return [first, *sorted([*places[1:-1], *around, *circles], key=lambda place: place.order), last]
 
-    def _endings(self, goal: Stop) -> list[Place]:
+    def _endings(self, goal: Stop) -> list[Candidate]:
         """A plane's mission goes on from a plain goal to a circle that is clear, at its height if it can be."""
         point = np.array(goal.place)
         offsets = (
             _points(_BEARINGS * span * self.circle, rise * self._speed)
             for rise, span in product((0, 1, 2, 4), (1.5, 3))
         )
-        centres = [Place(point + offset, 0.5) for own in offsets for offset in own]
-        return [Place(point, 0, goal), *self._clear_circles(centres, -math.inf), Place(point, -1)]
+        centres = [Candidate(point + offset, 0.5) for own in offsets for offset in own]
+        return [Candidate(point, 0, goal), *self._clear_circles(centres, -math.inf), Candidate(point, -1)]
 
-    def _clear_circles(self, centres: list[Place], highest: float) -> list[Place]:
+    def _clear_circles(self, centres: list[Candidate], highest: float) -> list[Candidate]:
         """Each with the height up to which it is clear."""
         points = np.array([own.point for own in centres])
         tops, rows = np.full(len(points), math.nan), np.arange(len(points))
@@ -257,7 +265,7 @@ class Chooser:
             corners.append(Corner(_points(legs.level[j], height), radius=side * self.radius))
         return corners
 
-    def _least_change(self, legs: Legs, i: int, j: int, k: int) -> tuple[float, float]:
+    def _least_change(self, legs: LegTable, i: int, j: int, k: int) -> tuple[float, float]:
         """The heights at which a circle is joined and left, with as much of the change on its legs as is clear."""
         heights = [legs.arrives_at[i, j], legs.leaves_at[j, k]]
         for own, (first, last, side) in enumerate(((i, j, 0), (j, k, legs.sides[j, k]))):

@@ -9,7 +9,7 @@ import numpy as np
 from navkit._utils.messages import Argument
 from navkit.autopilots.copter import airframe_of
 from navkit.checking.findings import Finding
-from navkit.checking.flown import Flown
+from navkit.checking.flown import FlownMission
 from navkit.planning import Route
 from navkit.planning.route import Basis
 from navkit.volume import Volume
@@ -17,7 +17,7 @@ from navkit.volume import Volume
 _SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and the most, to be tried in turn
 
 
-def room_remedy(route: Route, basis: Basis, flown: Flown, finding: Finding) -> str:
+def room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Finding) -> str:
     if route.vehicle is None and basis.spare is None:
         return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
     if any(step.follows_terrain for step in flown.steps):
@@ -38,7 +38,7 @@ def room_remedy(route: Route, basis: Basis, flown: Flown, finding: Finding) -> s
     )
 
 
-def _least_spare(flown: Flown) -> float:
+def _least_spare(flown: FlownMission) -> float:
     model = flown.model
     if model.vehicle == "plane":
         return math.ceil(float(flown.flight.error.max()))

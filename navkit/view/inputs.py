@@ -22,7 +22,7 @@ from navkit.autopilots.mission import Mission
 from navkit.autopilots.model import model_of
 from navkit.checking import Check
 from navkit.checking.flown import flown_at
-from navkit.checking.ground_contact import Footing
+from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import site_of
 from navkit.errors import InputError
 from navkit.geometry import Box, Shape, Source
@@ -95,7 +95,7 @@ class Things:
         georeference(self.volume.crs, self.origin, "showing a mission")
         model = model_of(mission.autopilot, mission.vehicle or "copter", {}, (0.0, 0.0, 0.0))
         mission = replace(mission, autopilot=model.autopilot, vehicle=model.vehicle)
-        flown = flown_at(site_of(Footing(self.volume, 0), mission, self.origin, home), mission, model, 0)
+        flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)
         ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
         lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]
         return [(flown.name_at(row), own[thin(own, {0, len(own) - 1}, tolerance=0.02)[0]]) for row, own in lines]

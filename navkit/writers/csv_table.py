@@ -7,13 +7,13 @@ import io
 
 import numpy as np
 
-from navkit.missions.options import Options
+from navkit.missions.options import ExportOptions
 from navkit.planning import Route
 
 _FORMULA_MARKS = ("=", "+", "-", "@")
 
 
-def as_csv(route: Route, options: Options) -> bytes:
+def as_csv(route: Route, options: ExportOptions) -> bytes:
     """Numbers are written in full, since a rounded corner is no longer proved clear."""
     header, table, points = ["x", "y", "z"], route.points, route.points
     if route.trajectory is not None:

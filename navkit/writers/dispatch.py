@@ -17,7 +17,7 @@ from navkit.checking.simulation import Parameters
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.missions.assemble import mission_of
-from navkit.missions.options import Options, checked
+from navkit.missions.options import ExportOptions, checked
 from navkit.planning import Route
 from navkit.writers import qgc, tracks
 from navkit.writers.csv_table import as_csv
@@ -26,7 +26,7 @@ MISSION_WRITERS: dict[str, Callable[[Mission], bytes]] = {
     ".plan": qgc.as_plan,
     ".waypoints": qgc.as_waypoints,
 }
-TRACK_WRITERS: dict[str, Callable[[Route, Options], bytes]] = {
+TRACK_WRITERS: dict[str, Callable[[Route, ExportOptions], bytes]] = {
     ".csv": as_csv,
     ".geojson": tracks.as_geojson,
     ".glb": tracks.as_glb,

@@ -10,7 +10,7 @@ import numpy as np
 from navkit import curves
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.missions.options import Options
+from navkit.missions.options import ExportOptions
 from navkit.planning import Route
 
 _TOLERANCE = 0.005  # metres between a trajectory and the line that stands for it
@@ -28,7 +28,7 @@ def _lon_lat_alt(places: Floats) -> list[list[float]]:
     return [[round(lon, 9), round(lat, 9), round(alt, 4)] for lat, lon, alt in places.tolist()]
 
 
-def as_kml(route: Route, options: Options) -> bytes:
+def as_kml(route: Route, options: ExportOptions) -> bytes:
     earth = options.earth(route, "KML")
     if not earth.is_sea_level:
         raise InputError(
@@ -50,7 +50,7 @@ def as_kml(route: Route, options: Options) -> bytes:
     return bytes(ElementTree.tostring(root, "UTF-8", xml_declaration=True)) + b"\n"
 
 
-def as_geojson(route: Route, options: Options) -> bytes:
+def as_geojson(route: Route, options: ExportOptions) -> bytes:
     earth = options.earth(route, "GeoJSON")
     properties = {"name": options.name or "Route", "length_m": route.length, "height_datum": earth.datum}
     if route.trajectory is not None:
@@ -61,7 +61,7 @@ def as_geojson(route: Route, options: Options) -> bytes:
     return json.dumps({"type": "FeatureCollection", "features": [feature]}, ensure_ascii=False).encode() + b"\n"
 
 
-def as_glb(route: Route, options: Options) -> bytes:
+def as_glb(route: Route, options: ExportOptions) -> bytes:
     """A tube of the vehicle's radius. Its vertices are float32, so the start goes into the node's transform."""
     import trimesh
 

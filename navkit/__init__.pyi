@@ -22,14 +22,16 @@ from .geometry import (
     geoid_height,
 )
 from .live import Counters, Navigator
-from .motion import Climber, FixedWing, Hover, Hybrid, States, Trajectory, Walker
+from .motion import States, Trajectory
 from .planning import (
     Contact,
+    Failure,
     FlowField,
     Guidance,
     Leg,
     LegKind,
     Move,
+    Remedy,
     Route,
     Search,
     Stats,
@@ -56,6 +58,7 @@ from .rules import (
     ZoneProfile,
 )
 from .rules.ocean_model import read_flow
+from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
 from .writers import export
@@ -73,6 +76,7 @@ __all__ = [
     "Counters",
     "Cylinder",
     "DepthBand",
+    "Failure",
     "FileError",
     "FixedWing",
     "Flight",
@@ -103,6 +107,7 @@ __all__ = [
     "PreferClearance",
     "PreferOpen",
     "Prism",
+    "Remedy",
     "Route",
     "Runway",
     "Search",

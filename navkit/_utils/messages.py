@@ -28,11 +28,12 @@ class Argument(NamedTuple):
 
     name: str
     value: object = None
+    is_noun: bool = False  # whether Python spells it without a value as `snap`, and not as `snap=`
 
     def in_python(self) -> str:
         if self.value is None:
-            return f"{self.name}="
-        return f"{self.name}={self.value:g}" if isinstance(self.value, float) else f"{self.name}={self.value!r}"
+            return self.name if self.is_noun else f"{self.name}="
+        return f"{self.name}={self.value:.15g}" if isinstance(self.value, float) else f"{self.name}={self.value!r}"
 
     def __str__(self) -> str:
         return _spelling.get()(self)

@@ -22,12 +22,13 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.arcs import arc_cubics
 from navkit.geometry.places import Places
-from navkit.motion import FixedWing, Trajectory
-from navkit.planning.domains import Domain, checked_domain
-from navkit.planning.explain.failures import as_text
-from navkit.planning.explain.unseen import unseen_remark
+from navkit.motion import Domain, Trajectory
+from navkit.motion.trajectory import contact_pieces
+from navkit.planning.api import request_for
+from navkit.planning.arguments import checked_domain, checked_volume
+from navkit.planning.explain.unseen import unseen_notes
+from navkit.planning.failure import as_text
 from navkit.planning.pathfinder import Path, Pathfinder, joined, run
-from navkit.planning.request import checked_request, checked_volume
 from navkit.planning.route import Contact, LegKind, Route
 from navkit.planning.tour.tethers import beyond_tether
 from navkit.readers import read_mission
@@ -128,7 +129,7 @@ def check(
 def _with_unseen(found: Check, volume: Volume, radius: float) -> Check:
     if found.failed_at is None:
         return found
-    return replace(found, message=found.message + unseen_remark(volume, found.failed_at, radius))
+    return replace(found, message=" ".join([found.message, *unseen_notes(volume, found.failed_at, radius)]))
 
 
 def _in_mission(
@@ -179,8 +180,8 @@ def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact:
     ends, way = route.points[contact.leg : contact.leg + 2], 1 if contact.kind is LegKind.TAKEOFF else -1
     low, top = ends[::way]
     fault: Fault | None = None
-    if isinstance(route.vehicle, FixedWing):
-        line = runway_line(low, top, route.vehicle.airspeed * (way < 0))[::way]
+    if route.vehicle and route.vehicle.capabilities.uses_runways:
+        line = runway_line(low, top, route.vehicle.limits.speed if way < 0 else 0)[::way]
         fault = runway_fault(obstacles, low, np.column_stack([line, np.full(len(line), radius)]))
     else:
         if route.domain == "air" and (low[:2] == top[:2]).all():
@@ -196,17 +197,19 @@ def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact:
         return _clear(checker)
     point = line[fault.row]
     distance = math.dist(low, point) if way > 0 else route.length - math.dist(low, point)
-    message = f"The {contact.kind._words} {fault.trouble} at {as_text(point.round(3).tolist())}."
+    message = f"The {contact.kind.words} {fault.trouble} at {as_text(point.round(3).tolist())}."
     return Check(False, message, validate.point(point, "point"), distance, leg=contact.leg)
 
 
 def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: list[int]) -> Check:
     volume = checker.base
     if isinstance(path, Trajectory):
-        controls = volume.internal.grid.to_voxels(np.array(path._pieces.start)) + path._controls / volume.voxel_size
-        fault = checker.first_fault(controls, path._contact_pieces)
+        controls = (
+            volume.internal.grid.to_voxels(np.array(path.pieces.start)) + path.pieces.controls / volume.voxel_size
+        )
+        fault = checker.first_fault(controls, contact_pieces(path))
         found = _in_loiters(checker, path) if fault is None else _in_trajectory(checker, path, *fault)
-        return found and _on_tethers(checker, Path(np.array([path._pieces.start]), path.length), found)
+        return found and _on_tethers(checker, Path(np.array([path.pieces.start]), path.length), found)
     points = validate.rows(volume.internal.in_world(path, "path"), "path")
     if not len(points):
         raise InputError("path has no points")
@@ -224,9 +227,8 @@ def _on_tethers(checker: ClearanceChecker, path: Path, clear: Check) -> Check:
     """Only the path's start and its length count."""
     if not (checker.rulebook and checker.rulebook.tethers):
         return clear
-    request = checked_request(checker.base, path.points[0], path.points[0], radius=checker.radius)._replace(
-        book=checker.rulebook
-    )
+    request = request_for(checker.base, path.points[0], path.points[0], None, radius=checker.radius)
+    request = request._replace(rulebook=checker.rulebook)
     finder = Pathfinder(request)
     failure = run(beyond_tether(request, finder, path, path.length))
     finder.close(0)
@@ -239,14 +241,14 @@ def _clear(checker: ClearanceChecker, exception: str = "") -> Check:
 
 
 def _in_trajectory(checker: ClearanceChecker, trajectory: Trajectory, piece: int, t: float) -> Check:
-    time = float(trajectory._joints[piece] + t * trajectory._pieces.durations[piece])
+    time = float(trajectory.pieces.joints[piece] + t * trajectory.pieces.durations[piece])
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
     message = f"{checker.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, validate.point(point, "point"), distance, time=time)
 
 
 def _in_loiters(checker: ClearanceChecker, trajectory: Trajectory) -> Check:
-    for centre, radius, _ in trajectory._circles:
+    for centre, radius, _ in trajectory.circles:
         controls = arc_cubics(np.array(centre), radius, 0, math.tau, _ARCS)
         if fault := checker.first_fault(checker.in_voxels(controls)):
             angle = math.tau * (fault[0] + fault[1]) / _ARCS

@@ -13,9 +13,9 @@ from navkit._core.collision.collision import first_fault
 from navkit._utils import validate
 from navkit._utils.validate import Floats, Triple
 from navkit.geometry import LatLon
-from navkit.planning.domains import Domain
+from navkit.motion import Domain
 from navkit.planning.explain.blocking_rule import rule_at
-from navkit.planning.explain.failures import as_text
+from navkit.planning.failure import as_text
 from navkit.rules import Rule
 from navkit.rules.rulebook import Barrier, Rulebook, rulebook_for
 from navkit.volume import Volume

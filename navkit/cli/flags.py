@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 import navkit as nk
-from navkit.cli.jobs.schema import VEHICLES, form_of
+from navkit.cli.jobs.schema import form_of
 from navkit.cli.parser import Parser, Sets, band, corners, height_or_place, length, numbers, plane, units
+from navkit.vehicles import VEHICLES
 
 _FILES = (
     "a job (.toml), or maps: meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, PCD, PLY, XYZ, "

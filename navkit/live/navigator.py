@@ -20,9 +20,9 @@ from navkit.live.cache import Cache
 from navkit.live.history import History, Moment
 from navkit.live.requests import Question, question
 from navkit.live.validity import Record, is_proved, record_of
-from navkit.motion import Hybrid, Vehicle
+from navkit.motion import Vehicle
 from navkit.planning import Route, Search, plan
-from navkit.planning.request import Place, checked_volume
+from navkit.planning.arguments import Place, checked_volume
 from navkit.readers import SourceLike
 from navkit.rules.rulebook import checked_rules
 from navkit.volume import Volume
@@ -133,7 +133,7 @@ class Navigator:
             self._history.update(validate.count(max_chunks, "max_chunks", least=0))
         return self.counters.dirty_chunks
 
-    def plan(self, start: Place, goal: Place | None, vehicle: Vehicle | Hybrid | None = None, **options: Any) -> Route:
+    def plan(self, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any) -> Route:
         """As `navkit.plan`, through the cache."""
         asked = question((start, goal, vehicle), options)
         with self._lock:
@@ -144,9 +144,7 @@ class Navigator:
             self._keep(moment, asked, route)
         return route
 
-    def submit(
-        self, start: Place, goal: Place | None, vehicle: Vehicle | Hybrid | None = None, **options: Any
-    ) -> Future[Route]:
+    def submit(self, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any) -> Future[Route]:
         """As `plan`, in the background, in the world as it is now. It can be cancelled until it is done."""
         asked = question((start, goal, vehicle), options)
         future: Future[Route] = Future()
@@ -177,7 +175,7 @@ class Navigator:
             return False
         if record and record.holds_at(moment):
             return self._rebased(route, moment)
-        rules = record.rules if record else (*route.fences, *route._limits)
+        rules = record.rules if record else (*route.fences, *route.internal.limits)
         is_valid = is_proved(self._history.volume_at(moment), route, rules)
         if is_valid and record:
             with self._lock:
@@ -186,8 +184,8 @@ class Navigator:
 
     def _rebased(self, route: Route, moment: Moment) -> bool:
         """A mission strays from its route, and returns home, so `export` must prove it in the world as it now is."""
-        if route._basis:
-            route._basis.volume = partial(self._history.volume_at, moment)
+        if route.internal.basis:
+            route.internal.basis.volume = partial(self._history.volume_at, moment)
         return True
 
     def close(self) -> None:

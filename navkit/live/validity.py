@@ -60,7 +60,7 @@ def _boxes(route: Route, step: float) -> NDArray[np.float64]:
         distances = np.minimum(np.arange(0, length + step, step), length)
         samples.append(route.trajectory.at_distance(distances).position)
     balls = [(point, step / 2) for point in np.concatenate(samples)]
-    balls += [(np.array(centre), radius) for centre, radius, _ in route.trajectory._circles] if route.trajectory else []
+    balls += [(np.array(centre), radius) for centre, radius, _ in route.trajectory.circles] if route.trajectory else []
     return np.array([(centre - radius, centre + radius) for centre, radius in balls])
 
 
@@ -79,7 +79,7 @@ def is_proved(volume: Volume, route: Route, rules: tuple[Rule, ...]) -> bool:
     paths: list[Floats | Route] = [route.points, route] if route.trajectory else [route.points]
     if not all(check(volume, path, route.radius + route.spare, rules=rules, domain=route.domain) for path in paths):
         return False
-    before = route._basis and route._basis.volume()
+    before = route.internal.basis and route.internal.basis.volume()
     return not (before and route.vehicle) or _column_holds(before, volume, route)
 
 

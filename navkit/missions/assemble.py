@@ -26,11 +26,11 @@ from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import ExportOptions
 from navkit.missions.plane import PlaneFitter, limited_model
 from navkit.missions.remedies import room_remedy
-from navkit.motion import FixedWing, Vehicle
 from navkit.planning import LegKind, Route
 from navkit.planning.margins import MAP_ERROR, position_error
 from navkit.planning.route import Basis
 from navkit.rules.obstacles import Obstacles
+from navkit.vehicles import FixedWing, Hover
 from navkit.volume import Volume
 
 
@@ -52,9 +52,7 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
     blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, position_error=error)
     for doubt in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(doubt)
-    limited = None
-    if isinstance(route.vehicle, FixedWing) and model.vehicle == "plane":
-        limited = limited_model(model, route.vehicle)
+    limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
     fitter = CornerFitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)
@@ -89,20 +87,28 @@ def _checked_basis(route: Route) -> tuple[Basis, Volume]:
         )
     if link := next((contact.link for contact in route.contacts if contact.link), None):
         raise InputError(f"the route follows {link!r}, which is not proved clear: export a route to it and one from it")
-    if route._basis is None or (volume := route._basis.volume()) is None:
+    if route.internal.basis is None or (volume := route.internal.basis.volume()) is None:
         raise InputError(
             "a mission is proved in its route's volume, which a route without a vehicle does not keep: hold on to the "
             "volume, or plan with a vehicle, such as Hover()"
         )
-    return route._basis, volume
+    return route.internal.basis, volume
+
+
+def _wing_of(route: Route) -> FixedWing:
+    if not isinstance(route.vehicle, FixedWing):
+        raise InputError("a plane's mission is fitted to the limits of a FixedWing: derive the vehicle from that")
+    return route.vehicle
 
 
 def _starts_moving(route: Route) -> bool:
-    return any(route._stops[0].velocity or ())
+    return any(route.internal.stops[0].velocity or ())
 
 
 def _model_for(route: Route, options: ExportOptions) -> Model:
-    kind = "sub" if route.domain == "underwater" else "plane" if isinstance(route.vehicle, FixedWing) else "copter"
+    kind = (route.vehicle or Hover()).airframe(route.domain)
+    if kind is None:
+        raise InputError(f"no autopilot flies a {type(route.vehicle).__name__}: export a track, such as .csv")
     along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
     wind = route.flow._strongest_at(along) if route.flow else (0.0, 0.0, 0.0)
     if options.autopilot == "px4" and options.altitude == "terrain":
@@ -116,7 +122,7 @@ def _model_for(route: Route, options: ExportOptions) -> Model:
 
 
 def _check_px4_ends(route: Route, options: ExportOptions) -> None:
-    first, last = route._stops[0].runway, route._stops[-1].runway
+    first, last = route.internal.stops[0].runway, route.internal.stops[-1].runway
     required = options.parameters.get("MIS_TKO_LAND_REQ", 2)
     lacks = {1: not first, 2: not last, 3: not (first and last)}.get(
         int(required), bool(required) and bool(first) != bool(last)
@@ -138,8 +144,7 @@ def _fitted(
     route: Route, basis: Basis, fitter: CornerFitter, home: Home, failsafe: Failsafe, options: ExportOptions
 ) -> FlownMission:
     if fitter.model.vehicle == "plane":
-        assert isinstance(route.vehicle, FixedWing)
-        return PlaneFitter(route, route.vehicle, fitter).fit(basis.rules, basis.spare)
+        return PlaneFitter(route, _wing_of(route), fitter).fit(basis.rules, basis.spare)
     copter = CopterFitter(route, fitter, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
     flown = copter.fit()
     finding = first_finding(flown, fitter.obstacles)
@@ -184,7 +189,7 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
             "raise it if the autopilot holds more, or plan with fewer via points or more spare"
         )
     vehicle, duration = route.vehicle, flown.flight.duration
-    if isinstance(vehicle, Vehicle) and duration > vehicle.usable_seconds:
+    if vehicle and duration > vehicle.usable_seconds:
         raise InputError(
             f"the mission takes {duration:.1f} s as the autopilot flies it, and the vehicle's endurance of "
             f"{vehicle.endurance:g} s, less its reserve, leaves {vehicle.usable_seconds:.1f} s: split the route"

@@ -21,9 +21,9 @@ from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
 from navkit.missions.corners import Corner, DraftItem, split
 from navkit.missions.fit_corners import CornerFitter
-from navkit.motion import Hover
+from navkit.motion.stops import Stop, speed_at
+from navkit.motion.vehicle import Limits
 from navkit.planning import LegKind, Route
-from navkit.vehicles.hover.trajectory import Stop, speed_at
 
 STOP_SECONDS = 1.0
 _LONGEST_HOLD = 65_535  # seconds
@@ -124,7 +124,7 @@ class CopterFitter(NamedTuple):
     def _corners(self) -> list[Corner]:
         """Without those on the ground. A submarine's begin at the surface."""
         route = self.route
-        stops = list(route._stops)
+        stops = list(route.internal.stops)
         corners = []
         for point in route.points:
             met = []
@@ -188,28 +188,30 @@ class CopterFitter(NamedTuple):
 
     def _speed(self, before: Corner, corner: Corner) -> float:
         """Over the ground, in plan view. A waypoint's own holds on the legs beside it."""
-        vehicle, model = self.route.vehicle, self.fitter.model
-        own = vehicle.max_speed if isinstance(vehicle, Hover) else getattr(vehicle, "airspeed", model.values["speed"])
-        given = [speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != self.route._stops[0]]
+        model = self.fitter.model
+        limits = self.route.vehicle.limits if self.route.vehicle else Limits(model.values["speed"])
+        given = [
+            speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != self.route.internal.stops[0]
+        ]
         leg = corner.point - before.point
         level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
-        speed = min(min(filter(None, given), default=own), self._top_speed * level) * corner.pace
-        rate = isinstance(vehicle, Hover) and (vehicle.max_climb if leg[2] > 0 else vehicle.max_descent)
+        speed = min(min(filter(None, given), default=limits.speed), self._top_speed * level) * corner.pace
+        rate = limits.climb if leg[2] > 0 else limits.descent
         if rate and (self._is_px4 or model.vehicle == "sub"):  # they take no rates from a mission
             speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))
-        return max(round(speed, 2), min(_SLOWEST, own))
+        return max(round(speed, 2), min(_SLOWEST, limits.speed))
 
     def _settings(self) -> Iterator[DraftItem]:
         vehicle, model, trajectory = self.route.vehicle, self.fitter.model, self.route.trajectory
-        if isinstance(vehicle, Hover) and model.vehicle == "copter" and not self._is_px4:
+        if vehicle and model.vehicle == "copter" and not self._is_px4:
             for kind, rate, name in (
-                (_CLIMB_RATE, vehicle.max_climb, "climb"),
-                (_DESCENT_RATE, vehicle.max_descent, "descent"),
+                (_CLIMB_RATE, vehicle.limits.climb, "climb"),
+                (_DESCENT_RATE, vehicle.limits.descent, "descent"),
             ):
-                yield _speed_item(kind, float(min(rate or model.values[name], vehicle.max_speed, self._top_speed)))
-        if trajectory and trajectory._facing.look_at is not None:
+                yield _speed_item(kind, float(min(rate or model.values[name], vehicle.limits.speed, self._top_speed)))
+        if trajectory and trajectory.facing.look_at is not None:
             command = Command.LOOK_AT_PLACE if self._is_px4 else Command.LOOK_AT
-            yield DraftItem(MissionItem(command), np.array(trajectory._facing.look_at))
+            yield DraftItem(MissionItem(command), np.array(trajectory.facing.look_at))
 
     def _waypoint(self, corners: Sequence[Corner], k: int) -> Iterator[DraftItem]:
         corner, trajectory = corners[k], self.route.trajectory
@@ -219,7 +221,7 @@ class CopterFitter(NamedTuple):
         hold = stop.hold or STOP_SECONDS * (corner.halts or is_arrival or is_aside or k == len(corners) - 1)
         if hold > _LONGEST_HOLD:
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
-        heading = trajectory._facing.heading if trajectory and stop.heading_deg is None else stop.heading_deg
+        heading = trajectory.facing.heading if trajectory and stop.heading_deg is None else stop.heading_deg
         yaw = math.nan if self._is_px4 else 0.0
         if heading is not None and self.fitter.model.vehicle == "copter":  # ArduSub skips a yaw item
             yaw = round(self.fitter.site.earth.true_heading(corner.point, heading), 2) % 360

@@ -15,7 +15,7 @@ from navkit.autopilots.mission import Frame, MissionItem
 from navkit.checking.home import MissionSite
 from navkit.errors import InputError
 from navkit.geometry import LatLon
-from navkit.vehicles.hover.trajectory import Stop
+from navkit.motion.stops import Stop
 
 
 @dataclass

@@ -143,6 +143,6 @@ def _share(corners: Sequence[Corner], k: int, point: Floats) -> float:
 
 def greatest_miss(route: Route, flown: FlownMission) -> tuple[float, Floats]:
     """The place of the route that the flight passes least closely, and by how many metres."""
-    places = np.array([stop.place for stop in route._stops if not stop.circle] or route.points[[0, -1]])
+    places = np.array([stop.place for stop in route.internal.stops if not stop.circle] or route.points[[0, -1]])
     gaps = [math.sqrt(np.square(flown.points - place).sum(axis=1).min()) for place in places]
     return max(gaps), places[np.argmax(gaps)]

@@ -16,9 +16,8 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.georeference import Georeference
 from navkit.missions.options import ExportOptions
-from navkit.motion import FixedWing
+from navkit.motion.stops import speed_at
 from navkit.planning import LegKind, Route
-from navkit.vehicles.hover.trajectory import speed_at
 from navkit.volume import Volume
 from navkit.volume.ground_queries import (
     PAD_HEIGHT,
@@ -48,7 +47,7 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOp
     ground = (leaves_ground and ground_at(volume, validate.point(start, "start"))) or ground_under(
         volume, tuple(start.tolist())
     )
-    runway = next((stop.runway for stop in route._stops if stop.runway), None)
+    runway = next((stop.runway for stop in route.internal.stops if stop.runway), None)
     if options.home is not None:
         home = Home(_given(options.home, start, earth), "as given")
     elif runway:
@@ -69,7 +68,7 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOp
             "lower than planned."
         )
         home = home._replace(doubt=doubt * (options.home is not None and options.altitude == "relative"))
-    is_moving = isinstance(route.vehicle, FixedWing) or speed_at(route._stops[0]) > 0
+    is_moving = (route.vehicle and not route.vehicle.capabilities.can_stop) or speed_at(route.internal.stops[0]) > 0
     may_climb = is_under and home.point[2] < start[2] and not _is_buried(home.point, ground)
     return home._replace(takes_off=bool(not is_moving and (leaves_ground or may_climb)))
 
@@ -81,7 +80,7 @@ def home_afloat(route: Route, earth: Georeference, options: ExportOptions) -> Ho
             f"an underwater mission is for ArduSub: it needs {Argument('autopilot', 'ardupilot')} and "
             f"{Argument('altitude', 'relative')}"
         )
-    if route.trajectory is not None and route.trajectory._circles:
+    if route.trajectory is not None and route.trajectory.circles:
         raise InputError("ArduSub has no item for a Loiter: plan between points")
     start, levels = route.points[0], route.points[:, 2] + route.depth()
     if np.ptp(levels) > ROUNDING:

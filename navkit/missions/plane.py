@@ -20,12 +20,12 @@ from navkit.errors import InputError
 from navkit.missions.corners import Corner, DraftItem, split
 from navkit.missions.fit_corners import CornerFitter, greatest_miss
 from navkit.missions.plane_legs import LegChooser
-from navkit.motion import FixedWing
-from navkit.motion.vehicle import GRAVITY
+from navkit.motion.stops import Stop
+from navkit.motion.vehicle import GRAVITY, is_stated
 from navkit.planning import Route
 from navkit.rules import Rule
 from navkit.rules.rulebook import rulebook_for
-from navkit.vehicles.hover.trajectory import Stop
+from navkit.vehicles import FixedWing
 from navkit.volume.volume import with_room_for
 
 _AIRSPEED = 0.0  # a kind of speed
@@ -55,7 +55,9 @@ class PlaneFitter(NamedTuple):
             rulebook.volume if rulebook else space,
             rulebook,
         )
-        first, last = ([_circle_at(stop)] if stop.circle else [] for stop in (route._stops[0], route._stops[-1]))
+        first, last = (
+            [_circle_at(stop)] if stop.circle else [] for stop in (route.internal.stops[0], route.internal.stops[-1])
+        )
         reach, tried = _REACH * self.vehicle.airspeed, list[FlownMission]()
         clear: list[tuple[float, FlownMission]] = []  # but far from a place
         for _ in range(_CHAINS):
@@ -81,7 +83,7 @@ class PlaneFitter(NamedTuple):
         return min(clear, key=lambda own: own[0])[1] if clear else tried[0]
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
-        first, last = self.route._stops[0].runway, self.route._stops[-1].runway
+        first, last = self.route.internal.stops[0].runway, self.route.internal.stops[-1].runway
         speed = DraftItem(MissionItem(Command.SPEED, params=(_AIRSPEED, float(self.vehicle.airspeed), -1, 0)))
         no_yaw = math.nan if self.fitter.model.autopilot == "px4" else 0.0
         drafts = []
@@ -128,9 +130,9 @@ def limited_model(model: Model, vehicle: FixedWing) -> Model | None:
     limits, speed = {}, vehicle.airspeed
     if vehicle.turn_radius:
         limits["most_bank"] = math.degrees(math.atan(speed**2 / (GRAVITY * TURNING * vehicle.turn_radius)))
-    elif vehicle._is_stated("max_bank_deg"):
+    elif is_stated(vehicle.max_bank_deg):
         limits["most_bank"] = vehicle.max_bank_deg
-    if vehicle._is_stated("max_climb_deg"):
+    if is_stated(vehicle.max_climb_deg):
         limits["climb"] = limits["sink"] = speed * math.sin(math.radians(vehicle.max_climb_deg))
     if vehicle.max_descent_deg:
         limits["sink"] = speed * math.sin(math.radians(vehicle.max_descent_deg))

@@ -20,12 +20,13 @@ from navkit.autopilots.model import Model
 from navkit.autopilots.plane import TURNING, thinness_at
 from navkit.checking.home import MissionSite
 from navkit.missions.corners import Corner
-from navkit.motion import FixedWing, Trajectory
+from navkit.motion import Trajectory
+from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import GRAVITY
 from navkit.planning import Route
 from navkit.rules.rulebook import Rulebook
+from navkit.vehicles import FixedWing
 from navkit.vehicles.fixed_wing.trajectory import least_circle
-from navkit.vehicles.hover.trajectory import Stop, speed_at
 from navkit.volume import Volume
 
 _SAMPLES = 32  # of a trajectory from one stop to the next
@@ -100,17 +101,17 @@ class LegChooser:
         self._speed = vehicle.airspeed * thinness
         self._sections = [
             LegTable(self, self._places(route.trajectory, times, stops))
-            for times, stops in zip(pairwise(route.trajectory.arrivals), pairwise(route._stops), strict=True)
+            for times, stops in zip(pairwise(route.trajectory.arrivals), pairwise(route.internal.stops), strict=True)
             if times[1] > times[0]
         ]
-        last = route._stops[-1]
+        last = route.internal.stops[-1]
         if not (last.circle or last.runway):
             self._sections.append(LegTable(self, self._endings(last)))
         self._used: list[tuple[LegTable, int, int]] = []
 
     def corners(self) -> list[Corner] | None:
         """Of the cheapest chain. `None` if no circle is clear near a plain goal."""
-        first = self._route._stops[0]
+        first = self._route.internal.stops[0]
         ways, costs = np.array([_heading_of(first) or 0j]), np.zeros(1)
         tables = []
         for legs in self._sections:
@@ -194,7 +195,7 @@ class LegChooser:
         shortest = np.where(into == 0, np.abs(out), np.minimum(np.abs(into), np.abs(out)))
         cramped = np.maximum(1 - shortest / needed, 0)
         seconds: Floats = _CORNER + _RIGHT_ANGLE * turns**2 + _SHARP * (turns > 1.05) + _CRAMPED * np.sqrt(cramped)
-        if stop is self._route._stops[0] and stop and (heading := _heading_of(stop)):
+        if stop is self._route.internal.stops[0] and stop and (heading := _heading_of(stop)):
             return seconds + _OFF_HEADING * _turn(out, heading) ** 2
         return seconds
 

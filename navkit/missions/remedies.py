@@ -51,7 +51,7 @@ def _widest_spare(route: Route, basis: Basis, volume: Volume, least: float, most
     touched = {
         tuple(route.points[row].tolist()) for contact in route.contacts for row in (contact.leg, contact.leg + 1)
     }
-    aloft = np.reshape([stop.place for stop in route._stops if stop.place not in touched], (-1, 3))
+    aloft = np.reshape([stop.place for stop in route.internal.stops if stop.place not in touched], (-1, 3))
     most = min(most, volume.clearance(aloft, max_distance=route.radius + most).min(initial=math.inf) - route.radius)
     spares = dict.fromkeys(math.floor(10 * (least + share * (most - least)) + 1e-6) / 10 for share in _SHARES)
     return next((spare for spare in spares if most >= least and basis.replan and basis.replan(spare)), None)

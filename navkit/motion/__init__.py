@@ -1,6 +1,7 @@
-"""Vehicles, and from a path to a `Trajectory`."""
+"""What all vehicles share: their interface, their stops and their `Trajectory`."""
 
+from navkit.motion.stops import Stop
 from navkit.motion.trajectory import States, Trajectory
-from navkit.motion.vehicle import Climber, FixedWing, Hover, Hybrid, Vehicle, Walker
+from navkit.motion.vehicle import Domain, Vehicle
 
-__all__ = ["Climber", "FixedWing", "Hover", "Hybrid", "States", "Trajectory", "Vehicle", "Walker"]
+__all__ = ["Domain", "States", "Stop", "Trajectory", "Vehicle"]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from navkit.curves.arclength import ArcLength
 from navkit.curves.curve import MAX_SAMPLES
 from navkit.errors import InputError
 from navkit.geometry import Loiter
+from navkit.motion.stops import Circle
 from navkit.motion.yaw import Facing, headings
 
 MAX_ROWS = 2_000_000
@@ -50,20 +51,8 @@ class States(NamedTuple):
     heading_deg: Floats
 
 
-class Circle(NamedTuple):
-    """A `Loiter`, as it is flown: level, and round over the ground."""
-
-    centre: Triple
-    radius: float
-    clockwise: bool | None  # `None` until it is chosen
-
-    def point_at(self, angle: float) -> Triple:
-        """Anticlockwise from east."""
-        x, y, z = self.centre
-        return x + self.radius * math.cos(angle), y + self.radius * math.sin(angle), z
-
-
-class Pieces(NamedTuple):
+@dataclass(eq=False)
+class Pieces:
     """A motion in pieces of constant jerk."""
 
     start: Triple
@@ -72,6 +61,38 @@ class Pieces(NamedTuple):
     bounds: Floats  # that it stays within, but for rounding
     durations: Floats
     states: Floats  # at the start of each: the place from `start`, velocity, acceleration and jerk; shape (n, 4, 3)
+
+    @cached_property
+    def joints(self) -> Floats:
+        """The times at which the pieces begin, and the last one ends."""
+        return np.concatenate([[0.0], np.cumsum(self.durations)])
+
+    def times_by(self, steps: Floats) -> Floats:
+        """Returns the times that part each piece into its number of equal steps."""
+        marks = np.concatenate([[0], np.cumsum(steps)])
+        times: Floats = np.interp(np.arange(marks[-1] + 1), marks, self.joints)
+        return times
+
+    def motion(self, times: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        index = np.minimum(np.searchsorted(self.joints, times, side="right") - 1, len(self.durations) - 1)
+        t = np.minimum(times - self.joints[index], self.durations[index])[..., None]
+        place, velocity, acceleration, jerk = np.moveaxis(self.states[index], -2, 0)
+        place = place + t * (velocity + t / 2 * (acceleration + t / 3 * jerk))
+        has_ended = (times >= self.joints[-1])[..., None]
+        return (
+            np.where(has_ended, self.goal, np.clip(place + np.array(self.start), *self.bounds)),
+            np.where(has_ended, self.final_velocity, velocity + t * (acceleration + t / 2 * jerk)),
+            np.where(has_ended, 0.0, acceleration + t * jerk),
+            np.where(has_ended, 0.0, jerk),
+        )
+
+    @cached_property
+    def controls(self) -> Floats:
+        """The Bezier control points of each piece, from the start."""
+        powers = self.durations[:, None, None] ** np.arange(4)[:, None]
+        from_derivatives = np.array([[1, 0, 0, 0], [1, 1 / 3, 0, 0], [1, 2 / 3, 1 / 6, 0], [1, 1, 1 / 2, 1 / 6]])
+        controls: Floats = np.einsum("ij,njk->nik", from_derivatives, self.states * powers)
+        return controls
 
 
 class Trajectory:
@@ -85,7 +106,7 @@ class Trajectory:
         spare: The clearance beyond `radius` that is proved all along the curve, in metres.
     """
 
-    _circles: tuple[Circle, ...] = ()
+    circles: tuple[Circle, ...] = ()
 
     def __init__(
         self,
@@ -96,9 +117,8 @@ class Trajectory:
         spare: float,
         contacts: tuple[tuple[float, float], ...] = (),
     ) -> None:
-        self._pieces, self._facing = pieces, facing
-        self._joints = np.concatenate([[0.0], np.cumsum(pieces.durations)])
-        self.duration = float(self._joints[-1])
+        self.pieces, self.facing = pieces, facing
+        self.duration = float(self.pieces.joints[-1])
         self.arrivals, self.radius, self.spare, self.contact_times = arrivals, radius, spare, contacts
 
     @property
@@ -109,25 +129,25 @@ class Trajectory:
     @property
     def loiters(self) -> tuple[Loiter, ...]:
         """A fixed wing's circles at the start and the goal, if any, with the radius and direction that are flown."""
-        return tuple(Loiter(*circle) for circle in self._circles)
+        return tuple(Loiter(*circle) for circle in self.circles)
 
     @property
     def curve(self) -> Bezier:
         """The same curve without its timing, to sweep or draw."""
-        return Bezier.from_controls(self._controls + np.array(self._pieces.start))
+        return Bezier.from_controls(self.pieces.controls + np.array(self.pieces.start))
 
     def sample(self, times: ArrayLike) -> States:
-        """At `times` in seconds, of any shape. Those before 0 or after `duration` give the nearer end."""
+        """Gives the states at `times` in seconds, of any shape. Those before 0 or after the end give the nearer end."""
         clamped = np.clip(validate.finite(times, "times"), 0, self.duration)
         heading = np.interp(clamped, *self._headings)
         half_yaw = np.radians(90 - heading) / 2
         level = np.zeros_like(half_yaw)
         orientation = np.stack([level, level, np.sin(half_yaw), np.cos(half_yaw)], axis=-1)
         compass = heading % 360 % 360  # the first may round up to 360
-        return States(clamped, *self._motion(clamped), orientation, compass)
+        return States(clamped, *self.pieces.motion(clamped), orientation, compass)
 
     def to_table(self, step: float = 0.1) -> dict[str, Floats]:
-        """Columns for `pandas.DataFrame`, with a row each `step` seconds, at each arrival and at the end.
+        """Gives columns for `pandas.DataFrame`, with a row each `step` seconds, at each arrival and at the end.
 
         They are `time`, `x`, `y`, `z`, `vx`, `vy`, `vz`, `ax`, `ay`, `az` and `heading_deg`, in metres and seconds.
         """
@@ -139,30 +159,26 @@ class Trajectory:
         return dict(zip(_COLUMNS, columns, strict=True))
 
     def at_distance(self, distances: ArrayLike) -> States:
-        """Where `distances` in metres along the curve, of any shape, are first reached; outside it, the nearer end."""
+        """Gives the states where `distances` in metres, of any shape, are first reached; outside, the nearer end."""
         parameters = self._arc.parameter_at(distances)
-        return self.sample(np.interp(parameters, np.arange(len(self._joints)), self._joints))
+        return self.sample(np.interp(parameters, np.arange(len(self.pieces.joints)), self.pieces.joints))
 
     def times_within(self, tolerance: float) -> Floats:
-        """Seconds, shape (n,), whose positions, joined straight, stay within `tolerance` metres of the curve."""
-        durations, states = self._pieces.durations, self._pieces.states
+        """Lists seconds, shape (n,), whose positions, joined straight, stay within `tolerance` metres of the curve."""
+        durations, states = self.pieces.durations, self.pieces.states
         accelerations = np.linalg.norm([states[:, 2], states[:, 2] + durations[:, None] * states[:, 3]], axis=2)
         steps = durations * np.sqrt(accelerations.max(axis=0) / (8 * validate.positive(tolerance, "tolerance")))
         if not steps.sum() <= MAX_SAMPLES:
             raise InputError(f"a tolerance of {tolerance:g} m needs over {MAX_SAMPLES:,} times along this trajectory")
-        return self._times_by(np.maximum(np.ceil(steps), 1))
-
-    def _times_by(self, steps: Floats) -> Floats:
-        """That part each piece into its number of equal steps."""
-        marks = np.concatenate([[0], np.cumsum(steps)])
-        times: Floats = np.interp(np.arange(marks[-1] + 1), marks, self._joints)
-        return times
+        return self.pieces.times_by(np.maximum(np.ceil(steps), 1))
 
     def __repr__(self) -> str:
         return f"Trajectory({self.duration:.2f} s, {self.length:.2f} m)"
 
     def _repr_html_(self) -> str:
-        speeds = np.linalg.norm(self.sample(self._times_by(np.full(len(self._joints) - 1, 4))).velocity, axis=1)
+        speeds = np.linalg.norm(
+            self.sample(self.pieces.times_by(np.full(len(self.pieces.joints) - 1, 4))).velocity, axis=1
+        )
         facts = {
             "Duration": f"{self.duration:.2f} s",
             "Length": f"{self.length:.2f} m",
@@ -171,67 +187,45 @@ class Trajectory:
         }
         return html_table("Trajectory", facts)
 
-    def _motion(self, times: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        pieces = self._pieces
-        index = np.minimum(np.searchsorted(self._joints, times, side="right") - 1, len(pieces.durations) - 1)
-        t = np.minimum(times - self._joints[index], pieces.durations[index])[..., None]
-        place, velocity, acceleration, jerk = np.moveaxis(pieces.states[index], -2, 0)
-        place = place + t * (velocity + t / 2 * (acceleration + t / 3 * jerk))
-        has_ended = (times >= self.duration)[..., None]
-        return (
-            np.where(has_ended, pieces.goal, np.clip(place + np.array(pieces.start), *pieces.bounds)),
-            np.where(has_ended, pieces.final_velocity, velocity + t * (acceleration + t / 2 * jerk)),
-            np.where(has_ended, 0.0, acceleration + t * jerk),
-            np.where(has_ended, 0.0, jerk),
-        )
-
-    @cached_property
-    def _controls(self) -> Floats:
-        """The Bezier control points of each piece, from the start."""
-        powers = self._pieces.durations[:, None, None] ** np.arange(4)[:, None]
-        from_derivatives = np.array([[1, 0, 0, 0], [1, 1 / 3, 0, 0], [1, 2 / 3, 1 / 6, 0], [1, 1, 1 / 2, 1 / 6]])
-        controls: Floats = np.einsum("ij,njk->nik", from_derivatives, self._pieces.states * powers)
-        return controls
-
-    @property
-    def _contact_pieces(self) -> list[int]:
-        """With the holds on the ground before and after them."""
-        middles = (self._joints[:-1] + self._joints[1:]) / 2
-        is_still = ~self._pieces.states[:, 1:].any(axis=(1, 2))
-        is_contact = np.zeros(len(middles), bool)
-        for begin, end in self.contact_times:
-            is_contact |= (begin <= middles) & (middles <= end)
-        return np.flatnonzero(is_contact | is_still & bool(self.contact_times)).tolist()
-
     @cached_property
     def _arc(self) -> ArcLength:
-        return ArcLength(self._controls)
+        return ArcLength(self.pieces.controls)
 
     @cached_property
     def _headings(self) -> tuple[Floats, Floats]:
         """Times, and the unwrapped heading at each. It is linear in between, which keeps the rate."""
-        steps = np.minimum(np.ceil(self._pieces.durations / _YAW_STEP), _MAX_YAW_STEPS)
-        pinned = [time for pin in self._facing.pins for time in (pin.begin, pin.end)]
-        times = np.union1d(self._times_by(steps), pinned)
-        return times, headings(self._facing, times, *self._motion(times)[:2])
+        steps = np.minimum(np.ceil(self.pieces.durations / _YAW_STEP), _MAX_YAW_STEPS)
+        pinned = [time for pin in self.facing.pins for time in (pin.begin, pin.end)]
+        times = np.union1d(self.pieces.times_by(steps), pinned)
+        return times, headings(self.facing, times, *self.pieces.motion(times)[:2])
+
+
+def contact_pieces(trajectory: Trajectory) -> list[int]:
+    """Lists the pieces of take-offs, landings and links, with the holds on the ground before and after them."""
+    if not trajectory.contact_times:
+        return []
+    pieces = trajectory.pieces
+    middles = (pieces.joints[:-1] + pieces.joints[1:]) / 2
+    is_contact = ~pieces.states[:, 1:].any(axis=(1, 2))
+    for begin, end in trajectory.contact_times:
+        is_contact |= (begin <= middles) & (middles <= end)
+    return np.flatnonzero(is_contact).tolist()
 
 
 def chained(parts: Sequence[Trajectory], asked: Sequence[int]) -> Trajectory:
-    """One after another, each from where the last ends. `asked` counts the parts up to each place that it reports."""
-    first, last = parts[0]._pieces, parts[-1]._pieces
+    """Joins trajectories, each from where the last ends. `asked` counts the parts up to each place that it reports."""
+    first, last = parts[0].pieces, parts[-1].pieces
     begins = np.cumsum([0, *(part.duration for part in parts)]).tolist()
-    states = [part._pieces.states.copy() for part in parts]
-    for own, part in zip(states, parts, strict=True):
-        own[:, 0] += np.subtract(part._pieces.start, first.start)
-    durations = np.concatenate([part._pieces.durations for part in parts])
+    states = [part.pieces.states.copy() for part in parts]
+    for shifted, part in zip(states, parts, strict=True):
+        shifted[:, 0] += np.subtract(part.pieces.start, first.start)
+    durations = np.concatenate([part.pieces.durations for part in parts])
     pieces = Pieces(first.start, last.goal, last.final_velocity, first.bounds, durations, np.concatenate(states))
     timed = list(zip(begins, parts, strict=False))
-    pins = tuple(
-        pin._replace(begin=pin.begin + at, end=pin.end + at) for at, part in timed for pin in part._facing.pins
-    )
+    pins = tuple(pin._replace(begin=pin.begin + at, end=pin.end + at) for at, part in timed for pin in part.facing.pins)
     return Trajectory(
         pieces,
-        parts[0]._facing._replace(rate=min(part._facing.rate for part in parts), pins=pins),
+        parts[0].facing._replace(rate=min(part.facing.rate for part in parts), pins=pins),
         tuple(begins[count - 1] + parts[count - 1].arrivals[-1] if count else parts[0].arrivals[0] for count in asked),
         min(part.radius for part in parts),
         0.0,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ class Pin(NamedTuple):
 
 
 class Facing(NamedTuple):
-    """Without `heading` and `look_at`, the direction of travel."""
+    """Which way to face: without `heading` and `look_at`, in the direction of travel."""
 
     heading: float | None
     look_at: Triple | None
@@ -29,15 +30,18 @@ class Facing(NamedTuple):
     pins: tuple[Pin, ...] = ()
 
 
+AHEAD = Facing(None, None, math.inf)
+
+
 def turn_between(heading: float, other: float) -> float:
-    """The short way, from -180 to 180."""
+    """Returns the turn the short way, from -180 to 180."""
     return (other - heading + 180) % 360 - 180
 
 
 def headings(facing: Facing, times: Floats, positions: Floats, velocities: Floats) -> Floats:
-    """At rising `times`, which include the ends of the pins: unwrapped, and within the rate from one to the next.
+    """Returns unwrapped headings at rising `times`, within the rate from one to the next.
 
-    Each pin must be within reach of the one before it.
+    The times include the ends of the pins, and each pin must be within reach of the one before it.
     """
     wanted, is_defined = _wanted(facing, positions, velocities)
     pins: list[Pin] = []
@@ -60,7 +64,7 @@ def headings(facing: Facing, times: Floats, positions: Floats, velocities: Float
 
 
 def _wanted(facing: Facing, positions: Floats, velocities: Floats) -> tuple[Floats, NDArray[np.bool_]]:
-    """Headings, and which are defined. At rest and in the vertical the last one stands, or else the first to come."""
+    """Returns headings, and which are defined. At rest and in the vertical the last one stands, or else the next."""
     if facing.heading is not None:
         return np.full(len(positions), facing.heading % 360), np.ones(len(positions), bool)
     east, north, up = (velocities if facing.look_at is None else np.array(facing.look_at) - positions).T
@@ -72,7 +76,7 @@ def _wanted(facing: Facing, positions: Floats, velocities: Floats) -> tuple[Floa
 
 
 def _highest_below(values: Floats, reach: Floats) -> Floats:
-    """The highest sequence that is nowhere above `values`, and changes no faster than `reach` does."""
+    """Returns the highest sequence that is nowhere above `values`, and changes no faster than `reach` does."""
     from_before = np.minimum.accumulate(values - reach) + reach
     from_after = np.minimum.accumulate((values + reach)[::-1])[::-1] - reach
     return np.minimum(from_before, from_after)

@@ -4,15 +4,18 @@ from navkit.planning.api import Search, plan
 from navkit.planning.batch.estimates import estimate_cost
 from navkit.planning.batch.flow_fields import FlowField, Guidance, flow_field
 from navkit.planning.batch.many import cost_matrix, plan_many, plan_nearest
-from navkit.planning.route import Contact, Leg, LegKind, Move, Route, Stats, Status
+from navkit.planning.failure import Failure, Remedy, Status
+from navkit.planning.route import Contact, Leg, LegKind, Move, Route, Stats
 
 __all__ = [
     "Contact",
+    "Failure",
     "FlowField",
     "Guidance",
     "Leg",
     "LegKind",
     "Move",
+    "Remedy",
     "Route",
     "Search",
     "Stats",

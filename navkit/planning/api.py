@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import math
-import operator
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from time import perf_counter
-from typing import Unpack, cast
+from typing import Any, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit.errors import InputError
 from navkit.geometry.places import Position
-from navkit.motion import Hybrid, Vehicle
-from navkit.planning.bare import bare_route
-from navkit.planning.domains import Domain
-from navkit.planning.pathfinder import Job, Machine, run
-from navkit.planning.request import Method, Options, Order, Place, checked_request
+from navkit.motion import Domain, Vehicle
+from navkit.planning.arguments import Method, Order, Place, checked_request
+from navkit.planning.pathfinder import Kernel, Steps, run
+from navkit.planning.request import Request
 from navkit.planning.route import Route
-from navkit.planning.solve import solve
 from navkit.rules import Rule
 from navkit.volume import Volume, planner_pool
 
-_DEFAULTS = checked_request.__defaults__ or ()
 _TIMED_SLICE = 64  # expansions between looks at the clock
 
 
@@ -32,7 +29,7 @@ def plan(
     volume: Volume,
     start: Place,
     goal: Place | None,
-    vehicle: Vehicle | Hybrid | None = None,
+    vehicle: Vehicle | None = None,
     *,
     radius: float | None = None,
     spare: float | None = None,
@@ -79,35 +76,43 @@ def plan(
     Raises:
         InputError: An argument cannot be used, rules contradict each other, or no tier fits the radius.
     """
-    began = perf_counter()
-    options = (
-        vehicle, radius, spare, via, order, return_to_start, rules, domain, snap, partial,
-        heading_deg, look_at, method, heuristic_scale, max_expansions, record,
-    )  # fmt: skip
-    if all(map(operator.is_, options, _DEFAULTS)) and (bare := bare_route(volume, start, goal, began)) is not None:
-        return bare
-    request = checked_request(volume, start, goal, *options)
+    arguments, began = locals(), perf_counter()
+    request = _checked(arguments)
     try:
-        route = run(solve(request, lambda: perf_counter() - began))
+        route = run(request.planner.solve(request, lambda: perf_counter() - began))
     finally:
         volume.internal.raise_if_unread()
     assert route is not None
     return route
 
 
+def request_for(volume: Volume, start: Place, goal: Place | None, vehicle: Vehicle | None, **options: Any) -> Request:
+    """Checks the arguments of a function that takes the options of `plan`, whose signature alone lists them."""
+    if unknown := options.keys() - _DEFAULTS.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}: the options are {', '.join(_DEFAULTS)}")
+    return _checked({"volume": volume, "start": start, "goal": goal, "vehicle": vehicle} | _DEFAULTS | options)
+
+
+def _checked(arguments: Mapping[str, Any]) -> Request:
+    request = checked_request(arguments)
+    if request.vehicle is not None:
+        for name in request.vehicle.capabilities.unsupported:
+            if not np.array_equal(arguments[name], _DEFAULTS[name]):
+                raise InputError(f"{name} does not apply to a {type(request.vehicle).__name__}")
+    return request
+
+
+_DEFAULTS = plan.__kwdefaults__ or {}
+
+
 class Search:
     """`plan`, a slice at a time, for a frame or a control loop. However it is sliced, the route is the same."""
 
     def __init__(
-        self,
-        volume: Volume,
-        start: Place,
-        goal: Place | None,
-        vehicle: Vehicle | Hybrid | None = None,
-        **options: Unpack[Options],
+        self, volume: Volume, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any
     ) -> None:
-        self._request = checked_request(volume, start, goal, vehicle, **options)
-        self._running: tuple[Job[Route], Machine] | None = None
+        self._request = request_for(volume, start, goal, vehicle, **options)
+        self._running: tuple[Steps[Route], Kernel] | None = None
         self._route: Route | None = None
         self._seconds = self._began = 0.0
         self._lock = threading.Lock()
@@ -135,11 +140,11 @@ class Search:
 
     def _advance(self, budget: int, seconds: float) -> Route | None:
         self._began = perf_counter()
-        # A job that is interrupted may be left in any state, so the next step then starts afresh.
+        # Steps that are interrupted may be left in any state, so the next step then starts afresh.
         running, self._running = self._running, None
-        job = running[0] if running else solve(self._request, self._elapsed)
+        steps = running[0] if running else self._request.planner.solve(self._request, self._elapsed)
         try:
-            planner = running[1] if running else next(job)
+            planner = running[1] if running else next(steps)
         except StopIteration as finish:  # it needed no search
             return cast(Route, finish.value)
         while True:
@@ -147,10 +152,10 @@ class Search:
             outcome = planner.advance(min(budget, planner_pool.SLICE if seconds == math.inf else _TIMED_SLICE))
             budget -= planner.expansions - before
             try:
-                planner = planner if outcome == planner_pool.PENDING else job.send(outcome)
+                planner = planner if outcome == planner_pool.PENDING else steps.send(outcome)
             except StopIteration as finish:
                 route: Route = finish.value
                 return route
             if (budget <= 0 and outcome == planner_pool.PENDING) or perf_counter() - self._began >= seconds:
-                self._running, self._seconds = (job, planner), self._elapsed()
+                self._running, self._seconds = (steps, planner), self._elapsed()
                 return None

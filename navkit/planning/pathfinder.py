@@ -1,34 +1,28 @@
-"""The searches of one request, as generators: each yields a planner to be run, and is sent its outcome.
+"""The searches of one request, as generators: each yields a kernel to be run, and is sent its outcome.
 
-So `plan` and `Search` share all that follows from a request, and differ only in how they run a planner.
+So `plan` and `Search` share all that follows from a request, and differ only in how they run a kernel.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Generator, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
 from navkit._core.common.signals import CancelFlag
-from navkit._core.search.search import Method, Outcome, Planner
-from navkit._core.wing.wing import SectionPlanner
+from navkit._core.search.search import Method, Outcome
 from navkit._utils.validate import Floats, Triple, frozen
-from navkit.motion import FixedWing
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
-from navkit.vehicles.surface.surface import SurfaceSearch
 from navkit.volume import planner_pool
 from navkit.volume.overlays.masked_tier import masked
 from navkit.volume.overlays.masks import Mask
 
 _Result = TypeVar("_Result")
-Machine: TypeAlias = Planner | SectionPlanner | SurfaceSearch
-Job: TypeAlias = Generator[Machine, int, _Result]
-
-TURN_PENALTY = 0.02  # turn radii for each corner of a fixed wing's path
 _REACHED = int(Outcome.REACHED)
-METHOD_NAMES = {  # a request of several searches reports the last of these that it used
+_METHOD_NAMES = {  # a request of several searches reports the last of these that it used
     int(Method.STRAIGHT): (1, "straight"),
     int(Method.AUTO): (2, "direct"),
     int(Method.DIRECT): (2, "direct"),
@@ -37,9 +31,25 @@ METHOD_NAMES = {  # a request of several searches reports the last of these that
 }
 
 
+class Kernel(Protocol):
+    """A compiled search that can stop after any expansion, and gives the same result however it is sliced."""
+
+    @property
+    def expansions(self) -> int: ...
+
+    def advance(self, budget: int) -> int:
+        """Makes at most so many expansions, and returns an `Outcome`."""
+
+
+Steps: TypeAlias = Generator[Kernel, int, _Result]
+
+
 class Path(NamedTuple):
     points: Floats
     length: float
+
+
+NO_PATH = Path(frozen(np.empty((0, 3))), math.inf)
 
 
 class Pathfinder:
@@ -54,29 +64,29 @@ class Pathfinder:
         self._known: dict[tuple[Triple, Triple], Path] = {}
         self.last_start: Triple | None = None
         _, tier, graph = request.space
-        costs = request.book.costs if request.book else None
+        costs = request.rulebook.costs
         self._planner.open(tier, graph, costs, request.heuristic_scale, request.max_expansions, request.records)
-        if request.piloting and isinstance(request.piloting.vehicle, FixedWing):
-            self._planner.penalise_turns(TURN_PENALTY * request.piloting.vehicle.least_turn_radius)
+        if request.turn_penalty:
+            self._planner.penalise_turns(request.turn_penalty)
 
-    def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
-        """A path, or else the `Outcome` that says why there is none."""
+    def between(self, start: Triple, goal: Triple) -> Steps[Path | int]:
+        """Finds a path, or else gives the `Outcome` that says why there is none."""
         if known := self._known.get((start, goal)):
             return known
         self.last_start = start
         self._planner.begin(start, goal, self._request.method)
         outcome = self._counted((yield self._planner))
-        return (
-            self._known.setdefault((start, goal), Path(*self._planner.world_path())) if outcome == _REACHED else outcome
-        )
+        if outcome != _REACHED:
+            return outcome
+        return self._known.setdefault((start, goal), Path(*self._planner.world_path()))
 
-    def finalists(self, start: Triple, goals: Floats, patience: int) -> Job[list[int] | None]:
-        """The indices of the few cheapest goals, if one search finds them. All places are free."""
+    def finalists(self, start: Triple, goals: Floats, patience: int) -> Steps[list[int] | None]:
+        """Lists the indices of the few cheapest goals, if one search finds them. All places are free."""
         self._planner.begin_ranking(start, goals, patience)
         return self._planner.ranked() if self._counted((yield self._planner)) == _REACHED else None
 
     def nearest_so_far(self) -> Path:
-        """After a search that ran out of expansions."""
+        """Returns the way so far of a search that ran out of expansions."""
         self._planner.settle()
         return Path(*self._planner.world_path())
 
@@ -87,14 +97,22 @@ class Pathfinder:
     def count_poses(self, expansions: int) -> None:
         self._poses += expansions
 
-    def detour(self, start: Triple, goal: Triple, tabu: Sequence[Mask]) -> Job[Path | int]:
-        """As `between`, with more blocked. Its work counts as a fixed wing's own."""
+    def detour(self, start: Triple, goal: Triple, tabu: Sequence[Mask]) -> Steps[Path | int]:
+        """Searches as `between` does, with more blocked. Its work counts as pose expansions."""
         request = self._request
         space = masked(request.volume, request.space, tabu, request.space.graph is not None)
         other = Pathfinder(request._replace(space=space, max_expansions=max(self.expansions_left, 0), records=False))
         path = yield from other.between(start, goal)
         self._poses += other.close(0).expansions
         return path
+
+    def settled(self, place: Triple, reach: float) -> Triple | None:
+        """Returns the nearest place within `reach` on the surface that the paths follow, if they follow one."""
+        return None
+
+    def normals(self, points: Floats) -> Floats | None:
+        """Returns unit vectors out of that surface, if it has them."""
+        return None
 
     def visited(self) -> Floats:
         return frozen(self._planner.visited())
@@ -106,18 +124,18 @@ class Pathfinder:
     def _counted(self, outcome: int) -> int:
         method, voxels, portals, chunks, sight_lines = self._planner.counts()
         if outcome == _REACHED or (voxels, portals) != self._counts[:2]:
-            self._method = max(self._method, METHOD_NAMES[method])
+            self._method = max(self._method, _METHOD_NAMES[method])
         self._counts = voxels, portals, chunks, sight_lines
         return outcome
 
 
-def run(job: Job[_Result], stop: CancelFlag | None = None) -> _Result | None:
-    """To the end, or until `stop` is requested."""
+def run(steps: Steps[_Result], stop: CancelFlag | None = None) -> _Result | None:
+    """Runs the steps to their end, or until `stop` is requested."""
     try:
-        planner = next(job)
+        planner = next(steps)
         while stop is None or not stop.is_requested:
             if (outcome := planner.advance(planner_pool.SLICE)) != planner_pool.PENDING:
-                planner = job.send(outcome)
+                planner = steps.send(outcome)
     except StopIteration as finish:
         result: _Result = finish.value
         return result
@@ -125,7 +143,7 @@ def run(job: Job[_Result], stop: CancelFlag | None = None) -> _Result | None:
 
 
 def joined(parts: Sequence[Floats]) -> Path:
-    """One path, without a point that only repeats the one before it. It keeps both its ends."""
+    """Joins parts into one path, without a point that only repeats the one before it. It keeps both its ends."""
     points = np.concatenate(parts)
     steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
     is_new = np.concatenate([[True], (points[1:] != points[:-1]).any(axis=1)])

@@ -17,30 +17,15 @@ from navkit._utils.validate import Floats, Triple, finite, frozen, point
 from navkit.errors import InputError
 from navkit.geometry import Water
 from navkit.geometry.fences import Fence
-from navkit.motion import Hybrid, Trajectory, Vehicle
-from navkit.planning.domains import Domain
+from navkit.motion import Domain, Trajectory, Vehicle
+from navkit.motion.stops import Stop
+from navkit.planning.failure import Failure, Status
 from navkit.rules import Flow, HeightBand, Link, Rule, Tether
 from navkit.rules.rulebook import Barrier
-from navkit.vehicles.hover.trajectory import Stop
 from navkit.volume import Volume
 
 if TYPE_CHECKING:
     from pyproj import CRS
-
-
-class Status(enum.Enum):
-    """How planning ended. Only `SUCCESS` may be flown.
-
-    `INFEASIBLE` means that there is a way, but none was found that this vehicle can follow.
-    """
-
-    SUCCESS = "success"
-    START_OCCUPIED = "start_occupied"
-    GOAL_OCCUPIED = "goal_occupied"
-    OUT_OF_BOUNDS = "out_of_bounds"
-    UNREACHABLE = "unreachable"
-    EXPANSION_LIMIT = "expansion_limit"
-    INFEASIBLE = "infeasible"
 
 
 class LegKind(enum.Enum):
@@ -64,8 +49,8 @@ class LegKind(enum.Enum):
     """Straight; keeps them from fences, and is not checked against the geometry or height bands."""
 
     @property
-    def _words(self) -> str:
-        """As a message spells it."""
+    def words(self) -> str:
+        """Its name as a message spells it."""
         return self.value.replace("takeoff", "take-off")
 
 
@@ -113,7 +98,8 @@ class Move(NamedTuple):
     def __str__(self) -> str:
         guess = " It was inside the geometry, so the side is unknown: the nearest that is joined to the rest was taken."
         place = ", ".join(f"{coordinate:.3f}" for coordinate in self.place)
-        return f"The {self.name} was moved {self.distance:.3g} m, to ({place}).{guess * self.is_guess}"
+        moved = f"The {self.name} was moved {self.distance:.3g} m, to ({place})."
+        return moved + guess if self.is_guess else moved
 
 
 class Stats(NamedTuple):
@@ -156,17 +142,29 @@ class Basis:
     replan: Callable[[float], Route] | None = None  # with a spare, if it lacks that margin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Basis, (Kept(self.volume()), self.rules, self.barriers, self.spare, self.lack)
+        return Basis, (StrongRef(self.volume()), self.rules, self.barriers, self.spare, self.lack)
 
 
 @dataclass(frozen=True)
-class Kept:
-    """As a weak reference is called. A vehicle's route keeps its volume alive, and a bare path does not."""
+class StrongRef:
+    """A reference that is called as a weak one is. A vehicle's route keeps its volume alive, and a path does not."""
 
     volume: Volume | None
 
     def __call__(self) -> Volume | None:
         return self.volume
+
+
+class Internal(NamedTuple):
+    """What navkit's other packages need of a route. It is no part of the public interface."""
+
+    basis: Basis | None = None
+    stops: tuple[Stop, ...] = ()  # as they were met, with the ends of contacts
+    limits: tuple[HeightBand | Tether, ...] = ()  # the hard rules besides fences, which an edit can break
+    domains: tuple[Domain, ...] = ()  # of each leg, if they may differ
+
+
+_NO_INTERNAL = Internal()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -196,7 +194,7 @@ class Route:
         water: The volume's.
         normals: A `Climber`'s unit vectors out of the surface at `points`, shape (n, 3).
         places: The start, the `via` points and the goal, as they were asked for, in world coordinates.
-        failed_at: The place that a failure is about, if there is one: blocked, cut off, or where a turn did not fit.
+        failure: The cause, the place and the remedies that a failed route's `message` is made of.
         flow: The request's wind or current, which its speed limits are relative to.
         goal_index: After `plan_nearest`, which goal it leads to.
     """
@@ -211,7 +209,7 @@ class Route:
     stats: Stats
     trajectory: Trajectory | None = None
     crs: CRS | None = None
-    vehicle: Vehicle | Hybrid | None = None
+    vehicle: Vehicle | None = None
     fences: tuple[Fence, ...] = ()
     contacts: tuple[Contact, ...] = ()
     order: tuple[int, ...] = ()
@@ -222,12 +220,9 @@ class Route:
     normals: Floats | None = None
     water: tuple[Water, ...] = ()
     places: tuple[Triple, ...] = ()
-    failed_at: Triple | None = None
+    failure: Failure | None = None
     flow: Flow | None = None
-    _basis: Basis | None = None
-    _stops: tuple[Stop, ...] = ()  # as they were met, with the ends of contacts
-    _limits: tuple[HeightBand | Tether, ...] = ()  # the other hard rules, which a change of the geometry can break
-    _hybrid_domains: tuple[Domain, ...] = ()
+    internal: Internal = _NO_INTERNAL
 
     @property
     def ok(self) -> bool:
@@ -235,11 +230,15 @@ class Route:
         return self.status is Status.SUCCESS
 
     @property
+    def failed_at(self) -> Triple | None:
+        """The place that a failure is about, if there is one: blocked, cut off, or where a turn did not fit."""
+        return self.failure.place if self.failure else None
+
+    @property
     def legs(self) -> tuple[Leg, ...]:
         """From each point to the next."""
-        kinds = [
-            {"ground": LegKind.WALK, "climb": LegKind.CLIMB}.get(domain, LegKind.FLIGHT) for domain in self.domains
-        ]
+        on_surfaces = {"ground": LegKind.WALK, "climb": LegKind.CLIMB}
+        kinds = [on_surfaces.get(domain, LegKind.FLIGHT) for domain in self.domains]
         legs = [Leg(kind, *ends) for kind, ends in zip(kinds, pairwise(self.points), strict=True)]
         for index, kind, _ in self.contacts:
             legs[index] = legs[index]._replace(kind=kind)
@@ -248,7 +247,7 @@ class Route:
     @property
     def domains(self) -> tuple[Domain, ...]:
         """Of each leg. One that changes the domain counts as the air's."""
-        return self._hybrid_domains or (self.domain,) * max(len(self.points) - 1, 0)
+        return self.internal.domains or (self.domain,) * max(len(self.points) - 1, 0)
 
     def depth(self, points: ArrayLike | None = None) -> Floats:
         """Metres below the water's level, of its own points or of others, such as its trajectory's.
@@ -287,14 +286,14 @@ class Route:
         if self.ok:
             span = math.dist(self.points[0], self.points[-1])
             detour = f", {self.length / span:.2f} times the straight line" if span else ""
-            lines.append(f"It has {len(self.points) - 1} leg{'s' * (len(self.points) != 2)}{detour}.")
+            legs = "1 leg" if len(self.points) == 2 else f"{len(self.points) - 1} legs"
+            lines.append(f"It has {legs}{detour}.")
             if not math.isclose(self.cost, self.length):
                 lines.append(f"The rules make it cost {self.cost:.2f}, where a metre of plain flight costs 1.")
         if len(self.order) > 1:
             lines.append(f"It meets the via points in the order {', '.join(map(str, self.order))}.")
-        lines += [
-            f"Leg {leg} {f'follows {link!r}' if link else f'is a {kind._words}'}." for leg, kind, link in self.contacts
-        ]
+        for leg, kind, link in self.contacts:
+            lines.append(f"Leg {leg} follows {link!r}." if link else f"Leg {leg} is a {kind.words}.")
         stats = self.stats
         work = f"{stats.expansions} expansions and {stats.sight_lines} sight lines"
         search = {"none": "no search", "straight": "one straight line"}.get(
@@ -303,8 +302,10 @@ class Route:
         return "\n".join([*lines, f"Planning took {stats.seconds * 1000:.3g} ms, by {search}."])
 
     def __getstate__(self) -> dict[str, Any]:
-        """A path without a vehicle travels without its volume."""
-        return self.__dict__ | ({} if self.vehicle else {"_basis": None})
+        """Leaves out the volume of a path without a vehicle."""
+        if self.vehicle:
+            return self.__dict__
+        return self.__dict__ | {"internal": self.internal._replace(basis=None)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

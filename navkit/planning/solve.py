@@ -1,96 +1,61 @@
-"""From a checked request to its route."""
+"""From a checked request to its route: the vehicle's planner takes each step."""
 
 from __future__ import annotations
 
 import math
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from navkit._utils import validate
-from navkit.motion import Climber, FixedWing, Hover, Trajectory, Vehicle, Walker
-from navkit.planning.explain.failures import Failure, explain_endurance, sealed_remark
-from navkit.planning.margins import lack_of_way, lack_remark
-from navkit.planning.pathfinder import Job, Path, Pathfinder, joined, run
-from navkit.planning.request import Request, with_space
-from navkit.planning.route import Basis, Contact, Kept, LegKind, Route, Status
+from navkit.motion import Trajectory
+from navkit.motion.stops import Stop
+from navkit.motion.vehicle import FREE_DOMAINS
+from navkit.planning.explain.failures import explain_endurance, is_sealed_in
+from navkit.planning.failure import Failure, Status
+from navkit.planning.margins import lack_of_way
+from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined, run
+from navkit.planning.request import Request
+from navkit.planning.route import Basis, Contact, Internal, LegKind, Route, StrongRef
 from navkit.planning.tour.tethers import beyond_tether
-from navkit.planning.tour.tour import Tour, tour_of
-from navkit.vehicles.fixed_wing.failures import before_search
-from navkit.vehicles.fixed_wing.planner import fly_wing
-from navkit.vehicles.hover.in_flow import in_torrent
-from navkit.vehicles.hover.planner import Flown, fly
-from navkit.vehicles.hover.trajectory import Stop
-from navkit.vehicles.hybrid.planner import solve_hybrid
-from navkit.vehicles.surface.planner import SurfaceFinder, crawl, finder_for, surface_tour
+from navkit.planning.tour.tour import Tour
+from navkit.rules.rulebook import NO_RULES
 
-_NO_PATH = Path(validate.frozen(np.empty((0, 3))), math.inf)
+_SUCCESS = Status.SUCCESS
 
 
-def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None = None) -> Job[Route]:
-    if request.hybrid:
-        return (yield from solve_hybrid(request, solve, elapsed))
-    route, is_final = yield from _attempt(request, elapsed, finder or finder_for(request))
-    if is_final or request.without_margin is None:
-        return route
-    lack = lack_of_way(request.names, request.places, route.status is Status.UNREACHABLE, route.failed_at)
-    narrow = request.without_margin()._replace(
-        lack=lack, max_expansions=request.max_expansions - route.stats.expansions
-    )
-    return (yield from _attempt(narrow, elapsed, finder_for(narrow)))[0]
-
-
-def _attempt(request: Request, elapsed: Callable[[], float], finder: Pathfinder) -> Job[tuple[Route, bool]]:
-    """With whether less clearance would be no help."""
-    trajectory, is_too_long = None, False
-    vehicle = request.piloting.vehicle if request.piloting else None
-    if vehicle and (failure := _at_once(request, vehicle)):
-        tour = Tour(request.stops, request.names, [], failure=failure)
-    elif isinstance(finder, SurfaceFinder):
-        tour = yield from surface_tour(request, finder)
+def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | None) -> Steps[Route]:
+    """Plans the request, and again without the default margin if that may be why it failed."""
+    finder = finder or request.planner.pathfinder(request)
+    if refusal := request.planner.refusal(request):
+        tour = Tour(request.stops, request.names, [], failure=refusal)
     else:
-        tour = yield from tour_of(request, finder)
-    path = (
-        tour.paths[0]
-        if len(tour.paths) == 1
-        else joined([own.points for own in tour.paths])
-        if tour.paths
-        else _NO_PATH
-    )
+        tour = yield from request.planner.tour(request, finder)
+    path = tour.path if tour.failure is None or request.partial else NO_PATH
     stops: Sequence[Stop] = tour.stops
-    if tour.failure is not None:
-        path = path if request.partial else _NO_PATH
-    elif request.piloting is not None:
-        flown: Flown | Failure
-        if isinstance(request.piloting.vehicle, Walker | Climber):
-            flown = Flown(path, crawl(request, request.piloting.vehicle, tour), stops)
-        elif isinstance(request.piloting.vehicle, FixedWing):
-            flown = yield from fly_wing(request, request.piloting.vehicle, finder, tour)
-        else:
-            flown = yield from fly(request, request.piloting, request.piloting.vehicle, finder, tour)
+    trajectory, is_too_long = None, False
+    if tour.failure is None and request.vehicle is not None:
+        steps = request.planner.follow(request, finder, tour)
+        flown = (yield from steps) if isinstance(steps, Generator) else steps
         if isinstance(flown, Failure):
-            tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else _NO_PATH
-        elif is_too_long := flown.trajectory.duration > request.piloting.vehicle.usable_seconds:
-            tour.failure, path = explain_endurance(request.piloting.vehicle, flown.trajectory.duration), flown.path
+            tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else NO_PATH
+        elif is_too_long := flown.trajectory.duration > request.vehicle.usable_seconds:
+            tour.failure, path = explain_endurance(request.vehicle, flown.trajectory.duration), flown.path
         else:
-            path, trajectory, stops = flown
-            path = _with_runways(tour, path)
-    if tour.failure is None and request.book and request.book.tethers:
-        tour.failure = yield from beyond_tether(
-            request, finder, path, max(path.length, trajectory.length if trajectory else 0)
-        )
-        trajectory = None if tour.failure else trajectory
-    route = _route(request, tour, path, trajectory, stops, finder, elapsed)
-    return route, is_too_long or route.status in (Status.SUCCESS, Status.EXPANSION_LIMIT)
-
-
-def _at_once(request: Request, vehicle: Vehicle) -> Failure | None:
-    if isinstance(vehicle, FixedWing):
-        return before_search(request, vehicle)
-    flow = request.book.flow if request.book else None
-    return in_torrent(flow, vehicle) if flow and isinstance(vehicle, Hover) else None
+            path, trajectory, stops = _with_runways(tour, flown.path), flown.trajectory, flown.stops
+    if tour.failure is None and request.rulebook.tethers:
+        length = max(path.length, trajectory.length) if trajectory else path.length
+        tour.failure = yield from beyond_tether(request, finder, path, length)
+    if tour.failure is None:
+        return _route(request, tour, path, trajectory, stops, finder, elapsed)
+    if request.without_margin is None or is_too_long or tour.failure.status is Status.EXPANSION_LIMIT:
+        return _route(request, tour, path, None, stops, finder, elapsed)
+    left = request.max_expansions - finder.close(0).expansions
+    narrow = request.without_margin()._replace(lack=lack_of_way(request, tour.failure), max_expansions=left)
+    return (yield from solve(narrow, elapsed, None))
 
 
 def _with_runways(tour: Tour, path: Path) -> Path:
@@ -114,77 +79,77 @@ def _route(
     elapsed: Callable[[], float],
 ) -> Route:
     contacts = _contacts(tour, path) if tour.contacts else ()
-    if tour.failure is None:
-        status, cost, spare = (
-            Status.SUCCESS,
-            _cost(request, path, contacts),
-            max(request.space.radius - request.radius, 0.0),
-        )
-        verb = "flown" if request.domain == "air" else "run"
-        flight = "" if trajectory is None else f", {verb} in {trajectory.duration:.1f} s,"
-        message = found_message(path.length, flight, request.space.radius)
-        message += (
-            f", but for its {' and '.join(dict.fromkeys(own.kind._words for own in contacts))}." if contacts else "."
-        )
-        if trajectory is not None:
-            message += sealed_remark(request, tuple(path.points[len(path.points) // 2].tolist()))
-            message += lack_remark(request.lack) + _endurance_remark(request, trajectory)
-        if isinstance(finder, SurfaceFinder):
-            message = f"Found a route of {path.length:.2f} m on the surface{flight[:-1]}."
+    failure, rulebook = tour.failure, request.rulebook
+    if failure is None:
+        status, message = _SUCCESS, _summary(request, path, trajectory, contacts)
+        cost, spare = _cost(request, path, contacts) if contacts else request.cost_of(path), request.tier_spare
     else:
-        status, message, cost, spare = tour.failure.status, tour.failure.message, math.inf, 0.0
-    book = request.book
+        status, message, cost, spare = failure.status, failure.message, math.inf, 0.0
+    for move in tour.moves:
+        message += f" {move}"
     return Route(
         status=status,
-        message=" ".join([message, *map(str, tour.moves)]),
+        message=message,
         points=validate.frozen(path.points),
         length=path.length,
         cost=cost,
         radius=request.radius,
         spare=spare,
         trajectory=trajectory,
-        crs=request.volume.crs,
-        vehicle=request.piloting.vehicle if request.piloting else None,
-        fences=book.fence_rules if book else (),
+        crs=request.volume.internal.crs,
+        vehicle=request.vehicle,
+        fences=rulebook.fence_rules,
         contacts=contacts,
         order=tour.order,
         moves=tour.moves,
         visited=finder.visited() if request.records else None,
         domain=request.domain,
-        normals=finder.surface.normals(path.points) if isinstance(finder, SurfaceFinder) and len(path.points) else None,
-        water=request.volume.water,
-        places=tuple(stop.runway.place if stop.runway else stop.place for stop in request.stops),  # type: ignore[misc]
-        failed_at=tour.failure.place if tour.failure else None,
-        flow=book.flow if book else None,
-        _basis=basis_of(request),
-        _stops=tuple(stops),
-        _limits=book.limits if book else (),
+        normals=finder.normals(path.points),
+        water=request.volume.internal.water,
+        places=tuple([stop.runway.place if stop.runway else stop.place for stop in request.stops]),  # type: ignore[misc]
+        failure=failure,
+        flow=rulebook.flow,
+        internal=Internal(basis_of(request), tuple(stops), rulebook.limits),
         stats=finder.close(elapsed()),  # last: it gives the planner back
     )
 
 
-def _endurance_remark(request: Request, trajectory: Trajectory) -> str:
-    usable = request.piloting.vehicle.usable_seconds if request.piloting else math.inf
-    if math.isinf(usable) or request.places[0] == request.places[-1]:
-        return ""
-    return f" It leaves {usable - trajectory.duration:.0f} of {usable:.0f} usable seconds, and no way back is counted."
+def _summary(request: Request, path: Path, trajectory: Trajectory | None, contacts: tuple[Contact, ...]) -> str:
+    found, timing = f"Found a route of {path.length:.2f} m", ""
+    if trajectory is not None:
+        timing = f", {'flown' if request.domain == 'air' else 'run'} in {trajectory.duration:.1f} s"
+        if request.domain not in FREE_DOMAINS:
+            return f"{found} on the surface{timing}."
+        timing += ","
+    summary = f"{found}{timing} that keeps {request.space.radius:g} m from the geometry"
+    if contacts:
+        summary += f", but for its {' and '.join(dict.fromkeys(contact.kind.words for contact in contacts))}"
+    if trajectory is None or request.vehicle is None:
+        return f"{summary}."
+    sentences, usable = [f"{summary}."], request.vehicle.usable_seconds
+    if is_sealed_in(request, tuple(path.points[len(path.points) // 2].tolist())):
+        sentences.append("It is sealed in, away from the open air above it.")
+    if request.lack:
+        sentences.append(f"It does not keep the margin for an autopilot's errors, as {request.lack}.")
+        sentences.append("A mission needs more room, or a spare of your own.")
+    if usable < math.inf and request.places[0] != request.places[-1]:
+        left = usable - trajectory.duration
+        sentences.append(f"It leaves {left:.0f} of {usable:.0f} usable seconds, and no way back is counted.")
+    return " ".join(sentences)
 
 
 def basis_of(request: Request) -> Basis:
-    rules = request.book.rules if request.book else ()
-
-    def replan(spare: float) -> Route:
-        bare = request._replace(volume=request.base, book=None, spare=spare, lack="", without_margin=None)
-        route = run(solve(with_space(bare, rules, spare), lambda: 0.0))
-        assert route is not None
-        return route
-
-    volume = Kept(request.base) if request.piloting else weakref.ref(request.given)
-    return Basis(volume, rules, tuple(request.barriers), request.spare, request.lack, replan if request.lack else None)
+    volume = StrongRef(request.base) if request.vehicle else weakref.ref(request.given)
+    replan = partial(_replanned, request) if request.lack else None
+    return Basis(volume, request.rulebook.rules, tuple(request.rulebook.barriers), request.spare, request.lack, replan)
 
 
-def found_message(length: float, flight: str, clearance: float) -> str:
-    return f"Found a route of {length:.2f} m{flight} that keeps {clearance:g} m from the geometry"
+def _replanned(request: Request, spare: float) -> Route:
+    base = request.base
+    plain = request._replace(volume=base, space=base.internal.spaces[0], rulebook=NO_RULES, spare=spare, lack="")
+    route = run(solve(plain.with_space(request.rulebook.rules, spare), lambda: 0.0, None))
+    assert route is not None
+    return route
 
 
 def _contacts(tour: Tour, path: Path) -> tuple[Contact, ...]:
@@ -193,8 +158,8 @@ def _contacts(tour: Tour, path: Path) -> tuple[Contact, ...]:
 
 
 def _cost(request: Request, path: Path, contacts: tuple[Contact, ...]) -> float:
-    """A link costs its own price, whatever it leads through."""
-    links = {own.leg: own.link for own in contacts if own.link}
+    """Prices a path. A link costs its own price, whatever it leads through."""
+    links = {contact.leg: contact.link for contact in contacts if contact.link}
     if not links:
         return request.cost_of(path)
     flights = np.split(path.points, [leg + 1 for leg in links])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Voxels
-from navkit.motion import Hover
+from navkit.motion.vehicle import Limits
 from navkit.rules.kinds import Flow
 from navkit.volume.building.solids import cell_boxes
 from navkit.volume.grid import Grid
@@ -33,28 +33,28 @@ class CurrentRow(NamedTuple):
     fastest: float
 
 
-def current_row(grid: Grid, flow: Flow, vehicle: Hover) -> CurrentRow:
-    size, values = flow.size / grid.voxel_size, flow._cells / vehicle.max_speed
+def current_row(grid: Grid, flow: Flow, limits: Limits) -> CurrentRow:
+    size, values = flow.size / grid.voxel_size, flow._cells / limits.speed
     if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
         raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
-    steepness = flow._steepness * grid.voxel_size / vehicle.max_speed
+    steepness = flow._steepness * grid.voxel_size / limits.speed
     step = max(_CHANGE / steepness, min(size) / 4, _LEAST_STEP) if steepness else math.inf
     fastest = float(np.linalg.norm(values, axis=3).max())
     return CurrentRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
 
 
-def too_strong(flow: Flow, vehicle: Hover) -> NDArray[np.bool_]:
+def too_strong(flow: Flow, limits: Limits) -> NDArray[np.bool_]:
     """By cell."""
     rise = flow._cells[..., 2]
-    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._cells, axis=3) > STRONGEST * vehicle.max_speed
-    for rate, against in ((vehicle.max_climb, -rise), (vehicle.max_descent, rise)):
+    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._cells, axis=3) > STRONGEST * limits.speed
+    for rate, against in ((limits.climb, -rise), (limits.descent, rise)):
         is_strong |= against > STRONGEST * (rate or math.inf)
     return is_strong
 
 
-def torrent_mask(grid: Grid, flow: Flow, vehicle: Hover) -> Mask | None:
+def torrent_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
     """Of all that such cells reach: up to their neighbours' centres, and outward from the rim."""
-    cells = Voxels(too_strong(flow, vehicle)).boxes.reshape(-1, 2, 3)
+    cells = Voxels(too_strong(flow, limits)).boxes.reshape(-1, 2, 3)
     if not len(cells):
         return None
     corners = grid.to_voxels(flow.origin + (cells + np.array([[-0.5], [0.5]])) * flow.size)

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from navkit._core.costs.costs import Costs
 from navkit._core.octree.tier import Tier
 from navkit._utils import validate
 from navkit._utils.validate import Triple
@@ -19,8 +20,8 @@ from navkit.errors import InputError
 from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import Position
-from navkit.motion import Hover
-from navkit.planning.domains import Domain
+from navkit.motion import Domain
+from navkit.motion.vehicle import Limits
 from navkit.rules.conflicts import check_together
 from navkit.rules.flow import current_row, torrent_mask
 from navkit.rules.hard import all_of, band_mask, field_mask, outside_of, region_mask, shapes_in, tabu_mask, water_mask
@@ -48,7 +49,7 @@ from navkit.volume.overlays.masks import Mask, Solid
 _KEPT = 4
 _RINGS = 3  # of a preferred clearance
 _lock = threading.Lock()
-_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain, Hover | None], Rulebook]] = (
+_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain, Limits | None], Rulebook]] = (
     WeakKeyDictionary()
 )
 
@@ -82,14 +83,15 @@ def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
 
 
 def rulebook_for(
-    volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air", hover: Hover | None = None
+    volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air", limits: Limits | None = None
 ) -> Rulebook:
     """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
-    hover = hover if hover and Flow in map(type, rules) else None  # only a flow depends on the vehicle
-    key = (rules, space.tier, domain, hover)
+    limits = limits if limits and Flow in map(type, rules) else None  # only a flow depends on the vehicle
+    key = (rules, space.tier, domain, limits)
     with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
         return _books[volume][key]
-    book = Rulebook(volume, space, rules, domain, hover)
+    book = Rulebook(rules)
+    book.prepare(volume, space, domain, limits)
     with _lock:
         _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
     return book
@@ -108,16 +110,22 @@ class Rulebook:
         unusable: Why the others cannot.
     """
 
-    def __init__(
-        self, volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain, hover: Hover | None
-    ) -> None:
+    def __init__(self, rules: tuple[Rule, ...]) -> None:
         check_together(rules)
         self.rules = rules
         self.barriers: list[Barrier] = []
         self.fence_rules: tuple[Fence, ...] = ()
-        self._radius, self._tariff = space.radius, Tariff(volume.internal.grid)
         self._profile = next((rule for rule in rules if isinstance(rule, ZoneProfile)), None)
         self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
+        self.tethers: list[tuple[str, Triple, float]] = []
+        self.costs: Costs | None = None
+        self.least = 1.0
+        self.shortcuts: list[Shortcut] = []
+        self.unusable: list[str] = []
+
+    def prepare(self, volume: Volume, space: FreeSpace, domain: Domain, limits: Limits | None) -> None:
+        """Compiles the rules for one tier. `limits` are those of a vehicle that plans in a gridded flow."""
+        self._radius, self._tariff, rules = space.radius, Tariff(volume.internal.grid), self.rules
         if volume.water and domain != "climb":  # a hull crawler works above the water and below it
             is_wet = domain == "underwater"
             mask = water_mask(volume.internal.grid, volume.water, space.radius, keeps_in=is_wet)
@@ -131,16 +139,19 @@ class Rulebook:
             for index, rule in enumerate(rules)
             if isinstance(rule, Tether)
         ]
-        if self.flow and hover:
-            self._tariff.add_current(current_row(volume.internal.grid, self.flow, hover))
-            if torrent := torrent_mask(volume.internal.grid, self.flow, hover):
+        if self.flow and limits:
+            self._tariff.add_current(current_row(volume.internal.grid, self.flow, limits))
+            if torrent := torrent_mask(volume.internal.grid, self.flow, limits):
                 name = f"{self.flow!r}, which is too strong for the vehicle there"
                 self.barriers.append(Barrier(name, torrent, False, has_margin=False))
         self.costs, self.least = self._tariff.finish()
         self.volume = with_barriers(volume, space, self.barriers)
-        self.shortcuts: list[Shortcut] = []
-        self.unusable: list[str] = []
         self._add_links(volume)
+
+    @property
+    def least_rate(self) -> float:
+        """No way between two places costs less than this for each metre between them."""
+        return 0 if self.shortcuts else self.least
 
     @cached_property
     def has_directions(self) -> bool:
@@ -159,6 +170,8 @@ class Rulebook:
 
     def fence_in_climb(self, volume: Volume, foot: Triple, top: float) -> str | None:
         """The name of one that forbids a climb from the ground. Its margin may be outside a keep-in that is on it."""
+        if not self.fence_barriers:
+            return None
         x, y = volume.internal.grid.to_voxels(np.array(foot[:2]))
         west, south, _, east, north, _ = self._fence_extents.T
         is_near = (west <= x) & (x <= east) & (south <= y) & (y <= north)
@@ -250,6 +263,9 @@ class Rulebook:
             else:
                 ways = [(start, end), (end, start)][: 1 if link.one_way else 2]
                 self.shortcuts += [Shortcut(*ends, cost, link) for ends in ways]
+
+
+NO_RULES = Rulebook(())
 
 
 def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> Volume:

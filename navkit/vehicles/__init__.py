@@ -1,1 +1,10 @@
 """The vehicles, each with its own planner."""
+
+from navkit.vehicles.fixed_wing.vehicle import FixedWing
+from navkit.vehicles.hover.vehicle import Hover
+from navkit.vehicles.hybrid.vehicle import Hybrid
+from navkit.vehicles.surface.vehicle import Climber, Walker
+
+VEHICLES = (Hover, FixedWing, Walker, Climber, Hybrid)  # the command line takes the first that has the limits given
+
+__all__ = ["VEHICLES", "Climber", "FixedWing", "Hover", "Hybrid", "Walker"]

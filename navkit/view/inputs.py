@@ -198,7 +198,7 @@ class Things:
             self.volume = thing
         elif isinstance(thing, Route):
             self.routes.append(thing)
-            self._add([thing.trajectory, thing.flow, *thing.fences, *thing._limits])
+            self._add([thing.trajectory, thing.flow, *thing.fences, *thing.internal.limits])
         elif isinstance(thing, Trajectory):
             _add_once(self.trajectories, thing)
         elif isinstance(thing, Rule):

@@ -12,9 +12,9 @@ import numpy as np
 from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.motion import FixedWing, Hover, Hybrid, States
+from navkit.motion import States
 from navkit.planning import Route
-from navkit.planning.request import checked_volume
+from navkit.planning.arguments import checked_volume
 from navkit.rules import Flow, HeightBand, Rule
 from navkit.rules.rulebook import checked_rules
 from navkit.view.canvas import FAULT, Trace, heading, make_figure
@@ -54,7 +54,7 @@ def show_profile(
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not len(route.points):
         raise InputError(f"the route has no points to plot, though show() marks where it failed: {route.message}")
-    listed = list(dict.fromkeys([*route._limits, *filter(None, [route.flow]), *checked_rules(rules)]))
+    listed = list(dict.fromkeys([*route.internal.limits, *filter(None, [route.flow]), *checked_rules(rules)]))
     states = None
     if route.trajectory is None:
         corners = np.concatenate([[0], np.linalg.norm(np.diff(route.points, axis=0), axis=1).cumsum()])
@@ -121,20 +121,19 @@ def _ends_of(bands: Iterable[HeightBand]) -> dict[str, float]:
 def _motion_panels(route: Route, states: States, rules: list[Rule]) -> list[_Panel]:
     flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
     speeds = np.linalg.norm(states.velocity - (flow.sample(states.position) if flow else 0), axis=1)
-    vehicles = route.vehicle._vehicles if isinstance(route.vehicle, Hybrid) else {"": route.vehicle}
+    assert route.vehicle is not None
+    by_domain = {domain: route.vehicle.in_domain(domain).limits for domain in route.domains}
 
-    def limits(*names: str) -> dict[str, float]:
-        found = ((f"{domain} {name}", getattr(own, name, None)) for domain, own in vehicles.items() for name in names)
-        return {name.strip(): limit for name, limit in found if limit is not None}
+    def limits(name: str) -> dict[str, float]:
+        found = {f"limit ({domain})": getattr(each, name) for domain, each in by_domain.items()}
+        return {label if len(found) > 1 else "limit": limit for label, limit in found.items() if limit is not None}
 
-    title = "speed in flow (m/s)" if flow else "ground speed (m/s)"
-    speed = _Panel(title, speeds, limits("max_speed", "airspeed", "speed"))
-    if isinstance(wing := route.vehicle, FixedWing):
-        turning = {"tightest turn": wing.airspeed**2 / wing.least_turn_radius}
-        return [speed, _Panel("level accel. (m/s²)", np.hypot(*states.acceleration[:, :2].T), turning)]
-    if not any(isinstance(own, Hover) for own in vehicles.values()):
-        return [speed]
-    return [speed, _Panel("accel. (m/s²)", np.linalg.norm(states.acceleration, axis=1), limits("max_accel"))]
+    panels = [_Panel("speed in flow (m/s)" if flow else "ground speed (m/s)", speeds, limits("speed"))]
+    if accel := limits("accel"):
+        panels.append(_Panel("accel. (m/s²)", np.linalg.norm(states.acceleration, axis=1), accel))
+    if level_accel := limits("level_accel"):
+        panels.append(_Panel("level accel. (m/s²)", np.hypot(*states.acceleration[:, :2].T), level_accel))
+    return panels
 
 
 def _figure(panels: list[_Panel], distances: Floats, top: dict[str, Any], margin: int) -> Figure:

@@ -52,7 +52,7 @@ def draw_trajectories(canvas: Canvas, things: Things) -> None:
     else:
         canvas.points(points, mode="lines", line=scale | {"width": 9}, **hover)
     turns = np.linspace(0, math.tau, 65)
-    circles = [[own.point_at(turn) for turn in turns] for each in things.trajectories for own in each._circles]
+    circles = [[own.point_at(turn) for turn in turns] for each in things.trajectories for own in each.circles]
     canvas.lines(np.reshape(circles, (-1, len(turns), 3)), "#9c179e", 4)
 
 

@@ -12,6 +12,8 @@ from navkit.cli.jobs.schema import JOB, SECTIONS
 LISTED = Path(__file__).parents[1] / "data" / "public-names.txt"
 # Their constructors are not public.
 MADE_BY_NAVKIT = {"Check", "Flight", "FlowField", "Mission", "Route", "Samples", "Trajectory", "Volume"}
+# Members that serve navkit's other packages. The manual does not name them.
+INTERNAL = {"internal", "pieces", "facing", "circles", "capabilities", "limits", "planner", "in_domain", "airframe"}
 
 
 def signature_of(function):
@@ -30,7 +32,7 @@ def class_lines(name, kind):
         return [f"{name}.{member.name} = {member.value!r}" for member in kind]
     if issubclass(kind, BaseException):
         return [f"{name}({', '.join(base.__name__ for base in kind.__bases__)})"]
-    members = attributes_of(kind) - set(dir(tuple)) - {"internal"}
+    members = attributes_of(kind) - set(dir(tuple)) - INTERNAL
     return [name if kind.__name__ in MADE_BY_NAVKIT else name + signature_of(kind)] + [
         f"{name}.{member}{signature_of(value) if inspect.isroutine(value := getattr(kind, member, None)) else ''}"
         for member in sorted(members)

@@ -184,7 +184,7 @@ def test_costs(cost, least):
 def test_places_off_the_surface():
     route = nk.plan(floor(), (1, 1, 1.5), (7, 4, 0), CLIMBER)
     assert route.status is nk.Status.START_OCCUPIED
-    assert "snap=" in route.message
+    assert "pass snap" in route.message
     assert not nk.plan(floor(), (1, 1, 1.5), (7, 4, 0), CLIMBER, snap=0.5).ok
     route = nk.plan(floor(), (1, 1, 1.5), (7, 4, 0), CLIMBER, snap=1.5)
     assert_clings(route, FLOOR)

@@ -177,7 +177,7 @@ def test_a_velocity_gives_the_course_over_the_ground(sky, speed):
 def test_a_failure_names_the_roll_rate_or_the_vertical_wind(sky, monkeypatch):
     monkeypatch.setattr(planner, "MAX_STEPS", 100)
     ends = nk.Waypoint((0, 0, 50), 0), (200, 0, 50)
-    assert "raise max_roll_rate_deg" in nk.plan(sky, *ends, nk.FixedWing(max_roll_rate_deg=0.001)).message
+    assert "Raise max_roll_rate_deg" in nk.plan(sky, *ends, nk.FixedWing(max_roll_rate_deg=0.001)).message
     assert "Flow of 5 m/s: raise max_descent_deg" in nk.plan(sky, *ends, SMALL, rules=nk.Flow((0, 0, 5))).message
 
 
@@ -199,7 +199,7 @@ def test_a_dead_end_that_must_be_left_again_is_infeasible(tmp_path):
     route = nk.plan(volume, (10, 100, 15), nk.Waypoint((180, 100, 15), 270), SMALL)
     assert (route.status, route.trajectory, len(route.points)) == (nk.Status.INFEASIBLE, None, 2)
     assert route.stats.pose_expansions <= 50_000
-    assert "lower turn_radius" in route.message
+    assert "Lower turn_radius" in route.message
     with pytest.raises(nk.InputError, match="INFEASIBLE"):
         nk.export(route, tmp_path / "route.plan", ORIGIN)
     limited = nk.plan(volume, (10, 100, 15), nk.Waypoint((180, 100, 15), 270), SMALL, max_expansions=500)
@@ -208,7 +208,7 @@ def test_a_dead_end_that_must_be_left_again_is_infeasible(tmp_path):
 
 def test_a_shaft_too_narrow_for_a_helix_names_the_climb():
     volume = nk.build(nk.Box((0, 0, -1), (30, 30, 0)), headroom=100)
-    assert "raise max_climb_deg" in nk.plan(volume, (5, 5, 10), (25, 25, 90), SMALL).message
+    assert "Raise max_climb_deg" in nk.plan(volume, (5, 5, 10), (25, 25, 90), SMALL).message
 
 
 def test_a_route_is_the_same_sliced_pickled_and_at_utm_coordinates():
@@ -240,7 +240,7 @@ def test_a_snapped_start_has_room_to_turn(sky, rules, height):
         (lambda sky: nk.plan(sky, (0, 0, 9), nk.Loiter((99, 0, 9))), "needs a FixedWing"),
         (lambda sky: nk.plan(sky, (0, 0, 9), nk.Waypoint((99, 0, 9), hold=3), SMALL), "goal waits"),
         (lambda sky: nk.plan(sky, (0, 0, 9), None, SMALL, via=[nk.Loiter((99, 0, 9))]), "start or the goal"),
-        (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, heading_deg=3), "faces where it flies"),
+        (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, heading_deg=3), "faces where it goes"),
         (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, rules=nk.Link((1, 1, 9), (9, 9, 9))), "Link"),
         (lambda sky: nk.plan(sky, (0, 0, 9), (99, 0, 9), SMALL, rules=[nk.Flow((1, 0, 0))] * 2), "2 flows"),
     ],

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import navkit as nk
 from navkit.cli.jobs.calls import Flagged, as_list
-from navkit.cli.jobs.schema import VEHICLES, form_of
+from navkit.cli.jobs.schema import form_of
 from navkit.cli.suggestions import same_name
 from navkit.cli.terminal import warn
+from navkit.vehicles import VEHICLES
 
 Table = dict[str, Any]
 

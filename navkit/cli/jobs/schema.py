@@ -15,6 +15,7 @@ from types import GenericAlias, NoneType, SimpleNamespace, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import navkit as nk
+from navkit.vehicles import VEHICLES
 
 
 class Numbers:
@@ -68,7 +69,6 @@ def _where(lat: float, lon: float, alt: float = 0) -> nk.LatLon:
 
 _WHERE = Form(_where, dict.fromkeys(("lat", "lon", "alt"), float), ("lat", "lon"))
 _PUBLIC = [getattr(nk, name) for name in nk.__all__]
-VEHICLES = members(_annotated(nk.plan, "Vehicle | Hybrid"))
 _SHAPES = _annotated(nk.NoFly, "Shape")
 _RULES = _one_or_more(_annotated(nk.plan, "Rule"), nk.read_fences, nk.read_flow)
 _RETYPED: dict[Callable[..., Any], dict[str, Any]] = {
@@ -130,7 +130,7 @@ JOB = Form(
         "sources": _one_or_more(Path, nk.read, _SHAPES, nk.Mesh, nk.Points, nk.Terrain, nk.Voxels),
         "origin": nk.LatLon,
         "home": (float, Point, nk.LatLon),
-        "vehicle": tuple(VEHICLES),
+        "vehicle": VEHICLES,
         "rules": _RULES,
         "outputs": _one_or_more(Path, OUTPUT),
         **SECTIONS,

@@ -13,9 +13,11 @@ from navkit._core.search.search import FlowFieldSearch, Outcome
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry.places import Places
-from navkit.planning.domains import Domain
+from navkit.motion import Domain
+from navkit.planning.api import request_for
+from navkit.planning.arguments import Place
 from navkit.planning.explain.failures import explain
-from navkit.planning.request import Place, Request, checked_request
+from navkit.planning.request import Request
 from navkit.planning.tour.snapping import snapped_places
 from navkit.rules import Rule
 from navkit.volume import Volume, planner_pool
@@ -27,7 +29,7 @@ _AT_LINK = 0.5  # voxels from a link's start, within which the direction is the 
 
 
 class Guidance(NamedTuple):
-    """For points of shape (..., 3).
+    """What a `FlowField` answers for points of shape (..., 3).
 
     Attributes:
         direction: Unit vectors of the same shape. Zero at the goal, and where there is no way.
@@ -39,18 +41,21 @@ class Guidance(NamedTuple):
 
 
 class FlowField:
-    """Made by `flow_field`. It searches outward from the goal only as far as it is sampled. Threads can share it."""
+    """The way to one goal from everywhere, made by `flow_field`.
+
+    It searches outward from the goal only as far as it is sampled. Threads can share it.
+    """
 
     def __init__(self, request: Request) -> None:
         self._request, self._lock = request, threading.Lock()
         self.goal: Triple = request.places[0]
-        self._shortcuts = request.book.shortcuts if request.book else []
+        self._shortcuts = request.rulebook.shortcuts
         self._targets = [self.goal, *(shortcut.start for shortcut in self._shortcuts)]
         self._floods: dict[int, FlowFieldSearch] = {}  # by target
         self._rests = self._rests_of_targets()
 
     def sample(self, points: Places) -> Guidance:
-        """At world points of shape (..., 3).
+        """Gives the direction and the cost to go at world points of shape (..., 3).
 
         Each direction is that of a clear straight leg. The leg may be short, so step by a fraction of a voxel.
         """
@@ -71,7 +76,7 @@ class FlowField:
         return f"FlowField(to {self.goal})"
 
     def _toward(self, target: int, points: Floats) -> Floats:
-        """Rows of a direction and a cost, by flight alone."""
+        """Returns rows of a direction and a cost, by flight alone."""
         volume, space = self._request.volume, self._request.space
         wanted = volume.is_free(points, space.radius)
         if space.graph is not None:
@@ -89,15 +94,15 @@ class FlowField:
 
     def _new_flood(self, target: int) -> FlowFieldSearch:
         request = self._request
-        side, costs = max(request.volume.shape), request.book.costs if request.book else None
+        side, costs = max(request.volume.shape), request.rulebook.costs
         return FlowFieldSearch(
             request.space.tier, costs, self._targets[target], side * _SPAN_SHARE, side * _FINEST_SHARE
         )
 
     def _rests_of_targets(self) -> Floats:
-        """From each to the goal, taking its link."""
+        """Returns the cost from each target to the goal, taking its link."""
         rests = np.array([0, *[math.inf] * len(self._shortcuts)])
-        ends, fares = np.array([own.end for own in self._shortcuts]), [own.cost for own in self._shortcuts]
+        ends, fares = np.array([link.end for link in self._shortcuts]), [link.cost for link in self._shortcuts]
         if self._shortcuts:
             flights = np.array([self._toward(target, ends)[:, 3] for target in range(len(rests))])
             for _ in self._shortcuts:
@@ -121,8 +126,8 @@ def flow_field(
     Raises:
         InputError: An argument cannot be used, or the goal is not free.
     """
-    request = checked_request(volume, goal, goal, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
-    if request.book and request.book.tethers:
+    request = request_for(volume, goal, goal, None, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
+    if request.rulebook.tethers:
         raise InputError("a flow field cannot keep to a Tether, whose length left depends on each agent's start")
     place = snapped_places(request)[0][0].place if request.snap else request.places[0]
     if not request.volume.is_free(place, request.space.radius):

@@ -13,14 +13,14 @@ from navkit.volume.overlays.masked_tier import blocks
 
 
 def rule_at(volume: Volume, hard: Sequence[Barrier], point: Triple) -> str | None:
-    """The name of the first that blocks a point inside the bounds."""
+    """Names the first rule that blocks a point inside the bounds."""
     return next((barrier.name for barrier in hard if blocks(volume, barrier.mask, point)), None)
 
 
 def rule_between(request: Request, start: Triple, goal: Triple) -> str | None:
-    """The name of the one that cuts the last way, if the geometry leaves any."""
+    """Names the rule that cuts the last way, if the geometry leaves any."""
     base, radius = request.base, request.space.radius
-    hard = request.barriers
+    hard = request.rulebook.barriers
 
     def is_cut_by(some: list[Barrier]) -> bool:
         return not with_barriers(base, base.internal.space(radius), some).connected(start, goal)

@@ -14,7 +14,7 @@ import numpy as np
 
 from navkit._core.search.search import FreePlaceSearch, Outcome
 from navkit._utils.validate import Floats, Triple
-from navkit.planning.pathfinder import Job, Path, Pathfinder
+from navkit.planning.pathfinder import Path, Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.tour import visit_order
 from navkit.rules.rulebook import Shortcut
@@ -29,9 +29,9 @@ class Way(NamedTuple):
     cost: float
 
 
-def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Triple) -> Job[Way | int]:
-    """Or else the `Outcome` that says why there is none."""
-    shortcuts = request.book.shortcuts if request.book else []
+def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Triple) -> Steps[Way | int]:
+    """Finds the cheapest way, or else gives the `Outcome` that says why there is none."""
+    shortcuts = request.rulebook.shortcuts
     if not shortcuts or not request.volume.is_free([start, goal], request.space.radius).all():
         path = yield from finder.between(start, goal)
         return path if isinstance(path, int) else Way([path], [], request.cost_of(path))
@@ -53,10 +53,10 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
 
 
 def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
-    """The place nearest to the goal that flights and links lead to from a free start."""
+    """Finds the place nearest to the goal that flights and links lead to from a free start."""
     graph = request.space.graph or masked(request.volume, request.space, [], with_links=True).graph
     assert graph is not None
-    shortcuts = request.book.shortcuts if request.book else []
+    shortcuts = request.rulebook.shortcuts
     places = np.array([start, *(end for link in shortcuts for end in (link.start, link.end))])
     components = np.empty(len(places), np.int32)
     graph.find_components(places, components)
@@ -68,16 +68,16 @@ def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
 
 
 def _lower_bounds(request: Request, froms: Sequence[Triple], tos: Sequence[Triple]) -> Floats:
-    """Of flights."""
+    """Bounds the cost of each flight from below."""
     a, b = np.array(froms)[:, None], np.array(tos)
-    bounds: Floats = np.linalg.norm(a - b, axis=2) * (request.book.least if request.book else 1)
+    bounds: Floats = np.linalg.norm(a - b, axis=2) * request.rulebook.least
     if request.space.graph is not None:
         bounds[~request.volume.connected(a, b, request.space.radius)] = math.inf
     return bounds
 
 
 def cheapest_hops(costs: Floats) -> list[tuple[int, int]]:
-    """Dijkstra's search from row 0 to column 0, where column k leads on to row k. Empty if there is no way."""
+    """Runs Dijkstra's search from row 0 to column 0, where column k leads on to row k. No way gives no hops."""
     best, parents, is_open = costs[0].copy(), np.zeros(len(costs), int), np.ones(len(costs), bool)
     while (node := int(np.where(is_open, best, math.inf).argmin())) != 0:
         is_open[node] = False
@@ -89,15 +89,14 @@ def cheapest_hops(costs: Floats) -> list[tuple[int, int]]:
     return hops[::-1] if best[0] < math.inf else []
 
 
-def cheapest_order(request: Request, finder: Pathfinder, places: list[Triple], is_open: bool) -> Job[list[int]]:
-    """Of all but the first and the last place; if `is_open`, the last may move too.
+def cheapest_order(request: Request, finder: Pathfinder, places: list[Triple], is_open: bool) -> Steps[list[int]]:
+    """Orders all but the first and the last place; if `is_open`, the last may move too.
 
     Where a place cannot be reached, any order does: following it will tell why.
     """
-    book = request.book
     bounds = np.linalg.norm(np.array(places)[:, None] - places, axis=2)
-    costs = np.pad(bounds * (1 if book is None else 0 if book.shortcuts else book.least), (0, int(is_open)))
-    has_directions = book is not None and book.has_directions
+    costs = np.pad(bounds * request.rulebook.least_rate, (0, int(is_open)))
+    has_directions = request.rulebook.has_directions
     known: set[tuple[int, int]] = set()
     order = visit_order.cheapest(costs)
     while unknown := [(i, j) for i, j in pairwise(order[: len(places)]) if (i, j) not in known]:

@@ -12,14 +12,12 @@ import numpy as np
 from navkit._core.search.search import FreePlaceSearch
 from navkit._utils.validate import Triple
 from navkit.geometry import NoFly, Shape
-from navkit.motion import FixedWing, Hover
+from navkit.motion.stops import speed_at
 from navkit.planning.request import Request
 from navkit.planning.route import Move
 from navkit.planning.tour.takeoff import way_off
 from navkit.rules.hard import shapes_in
 from navkit.rules.soft import enters
-from navkit.vehicles.fixed_wing.poses import with_room
-from navkit.vehicles.hover.trajectory import speed_at
 from navkit.volume.ground_queries import ground_depth, top_under
 from navkit.volume.overlays.masked_tier import masked
 from navkit.volume.overlays.masks import Mask
@@ -34,13 +32,13 @@ class Snapped(NamedTuple):
 
 
 def snapped_places(request: Request) -> tuple[list[Snapped], list[Move]]:
-    """Each place takes the nearest choice that is joined to the one before it, and the start one joined to the next."""
+    """Gives each place the nearest choice that is joined to the one before it, and the start one joined to the next."""
     if not request.snap:
         return [_lifted(request, index) or Snapped(place) for index, place in enumerate(request.places)], []
     choices = [_choices(request, index) for index in range(len(request.places))]
     chosen = list(_nearest_joined(request, request.places[:2], choices[:2]))
-    for place, own in zip(request.places[2:], choices[2:], strict=True):
-        chosen.append(_nearest_joined(request, [chosen[-1].place, place], [chosen[-1:], own])[1])
+    for place, targets in zip(request.places[2:], choices[2:], strict=True):
+        chosen.append(_nearest_joined(request, [chosen[-1].place, place], [chosen[-1:], targets])[1])
     moves = [
         Move(name, place, each.place, each.is_guess)
         for name, place, each in zip(request.names, request.places, chosen, strict=True)
@@ -61,18 +59,18 @@ def _nearest_joined(request: Request, places: list[Triple], choices: list[list[S
 
 
 def _choices(request: Request, index: int) -> list[Snapped]:
-    """The place itself, if it is free or there is no other."""
+    """Lists where a place may go: only to itself, if it is free or there is no other choice."""
     place, volume = request.places[index], request.volume
     if request.stops[index].runway or volume.is_free(place, request.space.radius):
         return [Snapped(place)]
     is_guess = not request.base.is_free(np.clip(place, *volume.bounds), 0)
     seeker, barriers = FreePlaceSearch(request.space.tier, place), [request.base.internal.occupancy]
-    if fences := request.book and [Mask(own.mask.solids, own.mask.keeps_in) for own in request.book.fence_barriers]:
+    if fences := [Mask(fence.mask.solids, fence.mask.keeps_in) for fence in request.rulebook.fence_barriers]:
         barriers.append(masked(request.base, None, fences, with_links=False).tier)
     found = dict.fromkeys(seeker.in_sight(barriers, request.snap, side) for side in range(_SIDES))
     targets = [each for each in found if not math.isnan(each[0])]
-    if request.piloting and isinstance(wing := request.piloting.vehicle, FixedWing):
-        targets = [with_room(request, wing.least_turn_radius, place, each) for each in targets]
+    if request.vehicle:
+        targets = [request.planner.snap_target(request, place, each) for each in targets]
     for shapes in _no_fly_near(request, [place, *targets]):  # voxels cannot tell the sides of a thin one apart
         targets = [each for each in targets if not enters(request.base, shapes, place, each)]
     if is_guess:
@@ -85,8 +83,8 @@ def _choices(request: Request, index: int) -> list[Snapped]:
 
 
 def _lifted(request: Request, index: int) -> Snapped | None:
-    piloting, place = request.piloting, request.places[index]
-    if not (piloting and piloting.may_land and isinstance(piloting.vehicle, Hover) and _is_end(request, index)):
+    place = request.places[index]
+    if not (request.may_land and _is_end(request, index)):
         return None
     if speed_at(request.stops[index]) or request.volume.is_free(place, request.space.radius):
         return None
@@ -95,7 +93,7 @@ def _lifted(request: Request, index: int) -> Snapped | None:
 
 
 def _may_be_underground(request: Request, place: Triple, target: Triple) -> bool:
-    """Under a scan or a sheet of terrain there is free space too, with nothing beneath it."""
+    """Tells whether a target may be in the free space under a scan or a sheet, which has nothing beneath it."""
     base = request.base
     if not math.isnan(top_under(base, target)):
         return False
@@ -110,10 +108,10 @@ def _is_end(request: Request, index: int) -> bool:
 
 
 def _no_fly_near(request: Request, points: list[Triple]) -> Iterator[list[Shape]]:
-    """The shapes of each fence that reach into the box round the points, unless they follow the ground."""
+    """Yields the shapes of each fence that reach into the box round the points, unless they follow the ground."""
     low, high = np.min(points, axis=0), np.max(points, axis=0)
-    for fence in request.book.fence_rules if request.book else ():
+    for fence in request.rulebook.fence_rules:
         if isinstance(fence, NoFly) and "ground" not in fence.above:
             shapes = shapes_in(request.base, fence, "a fence")
-            if near := [own for own in shapes if (own.bounds[0] <= high).all() and (own.bounds[1] >= low).all()]:
+            if near := [each for each in shapes if (each.bounds[0] <= high).all() and (each.bounds[1] >= low).all()]:
                 yield near

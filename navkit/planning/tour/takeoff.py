@@ -29,7 +29,7 @@ _INSET = 0.25  # voxels into free space at which a column ends, so that there is
 
 
 def way_off(request: Request, place: Triple) -> tuple[Triple, ...]:
-    """The ends of the legs from a blocked place into free space. None where it has no such way."""
+    """Lists the ends of the legs from a blocked place into free space, if it has such a way."""
     low, high = request.base.bounds
     if not ((low <= place) & (place <= high)).all():
         return ()
@@ -55,7 +55,7 @@ def _dive(request: Request, place: Triple) -> tuple[Triple, ...]:
 
 
 def _take_off(request: Request, place: Triple) -> tuple[Triple, ...]:
-    """A landing is the same in reverse. Away from the start it needs room for the error of position, and no edge."""
+    """Plans a take-off, or in reverse a landing. Away from the start that needs room for the error of position."""
     base, radius, tier = request.base, request.radius, request.space.radius
     has_margin, is_home = request.without_margin is not None, math.dist(place, request.places[0]) <= SAME_PLACE
     reach = ground_depth(base, tier) if request.snap and not has_margin else 0
@@ -63,10 +63,10 @@ def _take_off(request: Request, place: Triple) -> tuple[Triple, ...]:
     if ground is None or ground.is_submerged or is_in_water(base, place):
         return ()
     above = (place[0], place[1], min(ground.top + ground_depth(base, 0), base.bounds[1, 2]))
-    beside = [ground_under(base, own) for own in [above, *columns_beside(base, above)]]
-    if not is_home and any(own.is_edge for own in beside):  # it might miss what the voxel holds, or strike it
+    beside = [ground_under(base, point) for point in [above, *columns_beside(base, above)]]
+    if not is_home and any(each.is_edge for each in beside):  # it might miss what the voxel holds, or strike it
         return ()
-    top = ground.top if is_home else min(own.top for own in beside)  # wherever a mission's rounding puts it
+    top = ground.top if is_home else min(each.top for each in beside)  # wherever a mission's rounding puts it
     foot = top + ground_depth(base, radius)
     column = _column(request, (*place[:2], max(place[2], ground.top)), upward=True)
     widest = min(tier, radius + COPTER_ERROR) if is_home else tier
@@ -81,14 +81,12 @@ def _take_off(request: Request, place: Triple) -> tuple[Triple, ...]:
     if is_home and has_margin and not (way and way[0][2] - ground.top <= _TALLEST):
         rows = min(int(np.searchsorted(heights, CLIMB_OUT)) + 1, len(column))
         way = _sideways(request, column[:rows], radii[:rows], foot) or way
-    is_fenced = (
-        way and request.book and request.book.fence_in_climb(base, (*place[:2], min(place[2], ground.top)), way[0][2])
-    )
+    is_fenced = way and request.rulebook.fence_in_climb(base, (*place[:2], min(place[2], ground.top)), way[0][2])
     return () if is_fenced else way
 
 
 def _column(request: Request, place: Triple, upward: bool) -> Floats:
-    """A point in each voxel beyond a place, as far as the bounds."""
+    """Returns a point in each voxel beyond a place, as far as the bounds."""
     base = request.base
     floor, ceiling = base.bounds[:, 2]
     heights = np.minimum(floor + base.voxel_size * (np.arange(base.shape[2]) + (_INSET if upward else 0.5)), ceiling)
@@ -97,7 +95,7 @@ def _column(request: Request, place: Triple, upward: bool) -> Floats:
 
 
 def _allowed(request: Request, column: Floats, radii: Floats, foot: float = -math.inf) -> np.typing.NDArray[np.bool_]:
-    """Which points are free, and are reached before the column touches the geometry."""
+    """Tells which points are free, and are reached before the column touches the geometry."""
     allowed: np.typing.NDArray[np.bool_] = request.volume.is_free(column, request.space.radius)
     if (row := _first_touch(request, column, radii, foot)) is not None:
         allowed[row + 1 :] = False
@@ -105,17 +103,17 @@ def _allowed(request: Request, column: Floats, radii: Floats, foot: float = -mat
 
 
 def _first_touch(request: Request, points: Floats, radii: Floats, foot: float = -math.inf) -> int | None:
-    """Below its `foot`, where the ground is within the radius, only the centre of a column must be free."""
+    """Finds where a column first touches. Below its `foot` the ground is within the radius, so only its axis counts."""
     obstacles, balls = Obstacles(request.base), np.column_stack([points[:, :2], np.maximum(points[:, 2], foot), radii])
     touches = obstacles.first_touch(balls), obstacles.first_touch(np.column_stack([points, 0 * radii]))
     return min((touch[0] for touch in touches if touch), default=None)
 
 
 def _sideways(request: Request, column: Floats, radii: Floats, foot: float) -> tuple[Triple, ...]:
-    """From the top of a column beside a wall, straight to the nearest free place."""
+    """Leads from the top of a column beside a wall, straight to the nearest free place."""
     top, tier = column[-1], request.space.radius
     free = request.volume.nearest_free(top, tier, max_distance=tier)
-    if math.isnan(free[0]) or rule_at(request.base, request.barriers, tuple(top.tolist())):
+    if math.isnan(free[0]) or rule_at(request.base, request.rulebook.barriers, tuple(top.tolist())):
         return ()
     farther = free + (free - top) * _INSET * request.base.voxel_size / max(math.dist(free, top), 1e-9)
     leg = np.linspace(top, farther if request.volume.is_free(farther, tier) else free, 32)

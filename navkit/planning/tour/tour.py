@@ -9,16 +9,16 @@ import numpy as np
 
 from navkit._core.search.search import Outcome
 from navkit._utils.validate import Triple
-from navkit.planning.explain.failures import Failure, explain
-from navkit.planning.pathfinder import Job, Path, Pathfinder
+from navkit.motion.stops import AT_REST, Stop
+from navkit.planning.explain.failures import explain
+from navkit.planning.failure import Failure
+from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined
 from navkit.planning.request import Request
 from navkit.planning.route import LegKind, Move
 from navkit.planning.tour.links import Way, cheapest_order, nearest_reachable, way_between
 from navkit.planning.tour.snapping import Snapped, snapped_places
 from navkit.rules import Link
-from navkit.vehicles.hover.trajectory import Stop
 
-_AT_REST = (0.0, 0.0, 0.0)
 _CONTACTS = {"air": (LegKind.TAKEOFF, LegKind.LANDING), "underwater": (LegKind.DIVE, LegKind.SURFACING)}
 
 
@@ -33,6 +33,19 @@ class Tour:
     moves: tuple[Move, ...] = ()
     failure: Failure | None = None
 
+    @classmethod
+    def begun(cls, request: Request, start: Stop, order: list[int], moves: list[Move]) -> Tour:
+        """Makes a tour that has its start alone, and will meet the request's places in this order."""
+        vias = tuple(index - 1 for index in order if 0 < index <= request.via_count) if request.via_count else ()
+        return cls([start], request.names[:1], [0], [], {}, vias, tuple(moves))
+
+    @property
+    def path(self) -> Path:
+        """All of its paths as one."""
+        if len(self.paths) == 1:
+            return self.paths[0]
+        return joined([path.points for path in self.paths]) if self.paths else NO_PATH
+
     def fly(self, path: Path, stop: Stop, name: str) -> None:
         self.paths.append(path)
         self.stops.append(stop)
@@ -40,18 +53,18 @@ class Tour:
 
     def touch(self, stop: Stop, name: str, kind: LegKind, link: Link | None = None) -> None:
         """Adds a leg that is not flown freely. The vehicle is at rest at both its ends."""
-        start = self.stops[-1] = self.stops[-1]._replace(velocity=_AT_REST, is_contact=True)
+        start = self.stops[-1] = self.stops[-1]._replace(velocity=AT_REST, is_contact=True)
         self.contacts[start.place, stop.place] = kind, link
         leg = Path(np.array([start.place, stop.place]), math.dist(start.place, stop.place))
-        self.fly(leg, stop._replace(velocity=_AT_REST), name)
+        self.fly(leg, stop._replace(velocity=AT_REST), name)
 
     def end_short(self, path: Path, goal: Triple) -> None:
         """Adds a failed tour's way toward the goal."""
         assert self.failure is not None
         self.fly(path, Stop(tuple(path.points[-1].tolist())), "nearest place")
         gap = math.dist(path.points[-1], goal)
-        remark = f" `points` lead to the nearest place that was reached, {gap:.3g} m from it."
-        self.failure = self.failure._replace(message=self.failure.message + remark)
+        note = f"`points` lead to the nearest place that was reached, {gap:.3g} m from it."
+        self.failure = self.failure.with_notes(note)
 
     def take_links(self, way: Way) -> None:
         """Adds all of the way but its last flight."""
@@ -60,15 +73,14 @@ class Tour:
             self.touch(Stop(shortcut.end), f"end of {shortcut.link!r}", LegKind.LINK, shortcut.link)
 
 
-def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
-    """On failure it goes as far as it could."""
+def tour_of(request: Request, finder: Pathfinder) -> Steps[Tour]:
+    """Finds the tour through free space. On failure it goes as far as it could."""
     snapped, moves = snapped_places(request)
     order = yield from order_of(request, finder, [each.place for each in snapped])
-    tour = Tour([_stop_at(request, 0, snapped[0])], request.names[:1], [0], moves=tuple(moves))
-    tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
+    tour = Tour.begun(request, _stop_at(request, 0, snapped[0]), order, moves)
     leaving, arriving = _CONTACTS.get(request.domain, _CONTACTS["air"])
     for place in snapped[0].lift:
-        tour.touch(Stop(place), f"end of the {leaving._words}", leaving)
+        tour.touch(Stop(place), f"end of the {leaving.words}", leaving)
     for index in order[1:]:
         name, end = request.names[index], snapped[index]
         way = yield from way_between(request, finder, tour.stops[-1].place, end.place)
@@ -79,9 +91,9 @@ def tour_of(request: Request, finder: Pathfinder) -> Job[Tour]:
             return tour
         tour.take_links(way)
         if end.lift:
-            tour.fly(way.paths[-1], Stop(end.place), f"start of the {arriving._words}")
+            tour.fly(way.paths[-1], Stop(end.place), f"start of the {arriving.words}")
             for place in end.lift[-2::-1]:
-                tour.touch(Stop(place), f"turn of the {arriving._words}", arriving)
+                tour.touch(Stop(place), f"turn of the {arriving.words}", arriving)
             tour.touch(_stop_at(request, index, end), name, arriving)
         else:
             tour.fly(way.paths[-1], _stop_at(request, index, end), name)
@@ -94,8 +106,8 @@ def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
     return stop if snapped.lift or snapped.place is stop.place else stop._replace(place=snapped.place)
 
 
-def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[list[int]]:
-    """Only via points move. One that comes last, for want of a goal, may."""
+def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Steps[list[int]]:
+    """Orders the places. Only via points move, even one that comes last for want of a goal."""
     if not request.reorders or request.via_count < 2:
         return list(range(len(places)))
     ordered = yield from cheapest_order(
@@ -104,7 +116,7 @@ def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Job[
     return [*ordered, *range(len(ordered), len(places))]
 
 
-def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, outcome: int) -> Job[None]:
+def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, outcome: int) -> Steps[None]:
     """Adds the way to the reachable place that is nearest to the goal."""
     start, space = tour.stops[-1].place, request.space
     if not request.volume.is_free(start, space.radius):

@@ -14,7 +14,7 @@ _LEAST_GAIN = 1e-9
 
 
 def cheapest(costs: Floats, earlier: list[int] | None = None) -> list[int]:
-    """Exact for a few places. For more it is a local optimum, reached from the `earlier` order if there is one."""
+    """Finds the cheapest order of a few places. For more it is a local optimum, reached from any `earlier` order."""
     if len(costs) - 2 <= MAX_EXACT:
         return _held_karp(costs)
     order = earlier or _nearest_first(costs)
@@ -33,8 +33,8 @@ def _held_karp(costs: Floats) -> list[int]:
     best[bits, np.arange(count)] = costs[0, 1:-1]
     for size in range(2, count + 1):
         for last in range(count):
-            own = subsets[(sizes == size) & (subsets & bits[last] > 0)]
-            best[own, last] = (best[own ^ bits[last]] + costs[1:-1, last + 1]).min(axis=1)
+            ending = subsets[(sizes == size) & (subsets & bits[last] > 0)]
+            best[ending, last] = (best[ending ^ bits[last]] + costs[1:-1, last + 1]).min(axis=1)
     order, subset = [count + 1], (1 << count) - 1
     while subset:
         last = int((best[subset] + costs[1:-1, order[-1]]).argmin())
@@ -51,7 +51,7 @@ def _nearest_first(costs: Floats) -> list[int]:
 
 
 def _with_reversal(costs: Floats, order: list[int]) -> list[int] | None:
-    """The best 2-opt move: the places after step i, up to step j, are visited backward."""
+    """Makes the best 2-opt move: the places after step i, up to step j, are visited backward."""
     starts, ends = np.array(order[:-1]), np.array(order[1:])
     steps = costs[starts, ends]
     backward = np.concatenate([[0], np.cumsum(costs[ends, starts] - steps)])
@@ -62,7 +62,7 @@ def _with_reversal(costs: Floats, order: list[int]) -> list[int] | None:
 
 
 def _with_stretch_moved(costs: Floats, order: list[int]) -> list[int] | None:
-    """An Or-opt move: up to three places go into another step."""
+    """Makes an Or-opt move: up to three places go into another step."""
     places = np.array(order)
     starts, ends = places[:-1], places[1:]
     steps = costs[starts, ends]

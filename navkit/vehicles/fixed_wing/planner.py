@@ -4,29 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from navkit._core.wing.wing import SectionPlanner
 from navkit._utils.validate import Floats, Triple
-from navkit.motion import FixedWing
-from navkit.planning.explain.failures import Failure, explain_limit
-from navkit.planning.pathfinder import Job, Pathfinder
+from navkit.errors import InputError
+from navkit.motion.stops import Stop
+from navkit.planning.explain.failures import explain_limit
+from navkit.planning.failure import Failure
+from navkit.planning.margins import DEFAULT_SPARE
+from navkit.planning.pathfinder import Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
+from navkit.planning.vehicle_planner import Flown, VehiclePlanner
+from navkit.rules import Flow, Rule
 from navkit.rules.hard import tabu_mask
 from navkit.vehicles.fixed_wing import failures
-from navkit.vehicles.fixed_wing.poses import Air, End, margin_for
+from navkit.vehicles.fixed_wing.poses import Air, End, margin_for, with_room
+from navkit.vehicles.fixed_wing.runways import above_runway
 from navkit.vehicles.fixed_wing.sections import Section, flown_from
-from navkit.vehicles.fixed_wing.trajectory import airframe_of
-from navkit.vehicles.hover.planner import DEFAULT_SPARE, Flown
-from navkit.vehicles.hover.trajectory import Stop
+from navkit.vehicles.fixed_wing.trajectory import least_circle, turn_limits_of, wind_of
 from navkit.volume.overlays.masks import Mask
+
+if TYPE_CHECKING:
+    from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
 MAX_STEPS = 600_000  # of each of a section's two searches
 _FEW_STEPS = 20_000  # where there is a flight already, or little hope of one
 _PROBING_STEPS = 3_000
+_TURN_PENALTY = 0.02  # turn radii for each corner of a path
 _MAX_REPLANS = 3
 _TABU_RADIUS = 0.15  # turn radii
 _RETRIES = 4  # of sections with another pose at a via point, and one more for each such point
@@ -46,21 +54,60 @@ class _Stuck(NamedTuple):
     place: Triple
 
 
-def fly_wing(request: Request, vehicle: FixedWing, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
-    air = Air(airframe_of(vehicle), vehicle.airspeed, np.array(request.wind) / vehicle.airspeed)
-    if failure := failures.in_stops(air, tour):
-        return failure
-    stops, flown = _without_repeats(tour.stops)
-    distinct = Tour([tour.stops[i] for i in stops], [tour.names[i] for i in stops], [], [tour.paths[i] for i in flown])
-    sections = yield from _sections(request, vehicle, air, finder, distinct)
-    if isinstance(sections, Failure):
-        return sections
-    by_path, empty = dict(zip(flown, sections, strict=True)), Section(sections[0].spans[:1], math.inf)
-    return flown_from(request, vehicle, tour, [by_path.get(i, empty) for i in range(len(tour.paths))])
+class WingPlanner(VehiclePlanner):
+    def __init__(self, vehicle: FixedWing) -> None:
+        self._vehicle = vehicle
+
+    def prepare(self, request: Request, rules: tuple[Rule, ...]) -> Request:
+        """Moves a loiter's place onto its circle, and a runway's into the air."""
+        vehicle, stops, names = self._vehicle, list(request.stops), list(request.names)
+        wind = wind_of(next((rule for rule in rules if isinstance(rule, Flow)), None))
+        least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0
+        for end, neighbour, name in ((0, 1, "top of the launch"), (-1, -2, "top of the approach")):
+            stops[end] = above_runway(_on_circle(stops[end], request.stops[neighbour], least), vehicle, lands=end < 0)
+            if stops[end].runway:
+                names[end] = name
+        request = request.with_stops(stops, names)._replace(turn_penalty=_TURN_PENALTY * vehicle.least_turn_radius)
+        return super().prepare(request, rules)
+
+    def refusal(self, request: Request) -> Failure | None:
+        return failures.before_search(request, self._vehicle)
+
+    def snap_target(self, request: Request, place: Triple, target: Triple) -> Triple:
+        return with_room(request, self._vehicle.least_turn_radius, place, target)
+
+    def follow(self, request: Request, finder: Pathfinder, tour: Tour) -> Steps[Flown | Failure]:
+        vehicle = self._vehicle
+        air = Air(
+            turn_limits_of(vehicle), vehicle.airspeed, np.array(wind_of(request.rulebook.flow)) / vehicle.airspeed
+        )
+        if failure := failures.in_stops(air, tour):
+            return failure
+        stops, flown = _without_repeats(tour.stops)
+        distinct = Tour(
+            [tour.stops[i] for i in stops], [tour.names[i] for i in stops], [], [tour.paths[i] for i in flown]
+        )
+        sections = yield from _sections(request, vehicle, air, finder, distinct)
+        if isinstance(sections, Failure):
+            return sections
+        by_path, empty = dict(zip(flown, sections, strict=True)), Section(sections[0].spans[:1], math.inf)
+        return flown_from(request, vehicle, tour, [by_path.get(i, empty) for i in range(len(tour.paths))])
+
+
+def _on_circle(stop: Stop, neighbour: Stop, least: float) -> Stop:
+    if stop.circle is None:
+        return stop
+    if 0 < stop.circle.radius < least * (1 - 1e-12):
+        raise InputError(
+            f"a Loiter's radius is {stop.circle.radius:g} m, and the vehicle needs {least:.4g} m in this wind"
+        )
+    circle = stop.circle._replace(radius=stop.circle.radius or float(math.ceil(least * (1 - 1e-12))))
+    east, north = (neighbour.place[axis] - stop.place[axis] for axis in range(2))
+    return stop._replace(place=circle.point_at(math.atan2(north, east)), circle=circle)
 
 
 def _without_repeats(stops: Sequence[Stop]) -> tuple[list[int], list[int]]:
-    """The stops and the paths to fly. A plain via point at the stop before or after it is met with that one."""
+    """Lists the stops and the paths to fly. A plain via point that repeats a neighbour is met with that one."""
     kept, flown = [0], []
     for index, stop in enumerate(stops[1:], 1):
         last = stops[kept[-1]]
@@ -75,7 +122,7 @@ def _without_repeats(stops: Sequence[Stop]) -> tuple[list[int], list[int]]:
 
 def _sections(
     request: Request, vehicle: FixedWing, air: Air, finder: Pathfinder, tour: Tour
-) -> Job[list[Section] | Failure]:
+) -> Steps[list[Section] | Failure]:
     paths = [path.points for path in tour.paths]
     choices = [[[end] for end in air.at_via(stop, *paths[i : i + 2])] for i, stop in enumerate(tour.stops[1:-1])]
     choices.append([air.at_end(tour.stops[-1], is_goal=True)])
@@ -104,17 +151,16 @@ def _sections(
 
 
 def _attempts(request: Request, air: Air) -> tuple[_Attempt, _Attempt]:
-    """A path's gaps seldom have room for the first one's margin, so there the search is quicker than other paths."""
+    """Lists the attempts. Gaps seldom have room for the first one's margin, so it searches and tries no other path."""
     wanted = margin_for(air.frame.turn_radius)
-    return _Attempt(wanted, 1, 1.15, 0), _Attempt(
-        min(wanted, DEFAULT_SPARE, request.volume.voxel_size / 4), 1.6, 1.6, _MAX_REPLANS
-    )
+    least = min(wanted, DEFAULT_SPARE, request.volume.voxel_size / 4)
+    return _Attempt(wanted, 1, 1.15, 0), _Attempt(least, 1.6, 1.6, _MAX_REPLANS)
 
 
 def _section(
     request: Request, air: Air, finder: Pathfinder, starts: Sequence[End], goals: Sequence[End], path: Floats
-) -> Job[Section | Triple]:
-    """Or else the place where it came nearest."""
+) -> Steps[Section | Triple]:
+    """Plans from one stop to the next, or else gives the place where it came nearest."""
     nearest: Triple = starts[0].place
     for attempt in _attempts(request, air):
         pilot = _pilot(request, air, attempt, starts, goals)
@@ -129,9 +175,7 @@ def _section(
             may_be_trapped = math.isinf(pilot.cost) and not math.isnan(goals[0].heading)
             is_trapped = may_be_trapped and (yield from _is_trapped(request, air, finder, attempt, starts, goals))
             steps = MAX_STEPS if math.isinf(pilot.cost) and not is_trapped else _FEW_STEPS
-            needs_guide = (
-                attempt.fineness > 1 or along > _WINDING * straight or bool(request.book and request.book.costs)
-            )
+            needs_guide = attempt.fineness > 1 or along > _WINDING * straight or bool(request.rulebook.costs)
             yield from _search(finder, pilot, attempt, needs_guide and not is_trapped, steps)
             pilot.shorten()
             nearest = goals[0].place if is_trapped else pilot.nearest()
@@ -143,8 +187,8 @@ def _section(
 def _pilot(
     request: Request, air: Air, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
 ) -> SectionPlanner | Triple:
-    """Or the place of a loiter that there is no room to roll into or out of."""
-    costs = request.book.costs if request.book else None
+    """Sets up the kernel, or else gives the place of a loiter that there is no room to roll into or out of."""
+    costs = request.rulebook.costs
     pilot = SectionPlanner(request.space.tier, costs, air.frame, air.wind.tolist(), attempt.margin)
     for is_goal, ends in ((False, starts), (True, goals)):
         if not sum(pilot.add_end(is_goal, *end) for end in ends):
@@ -154,8 +198,8 @@ def _pilot(
 
 def _fit(
     request: Request, air: Air, finder: Pathfinder, pilot: SectionPlanner, path: Floats, replans: int
-) -> Job[None]:
-    """The edge that no leg gets past becomes tabu where it meets its corner, and another path is tried."""
+) -> Steps[None]:
+    """Fits legs to a path. An edge that no leg gets past becomes tabu at its corner, and another path is tried."""
     tabu: list[Mask] = []
     while (edge := pilot.fit(path)) >= 0 and len(tabu) < replans and len(path) > 2:
         corner, reach = min(edge + 1, len(path) - 2), _TABU_RADIUS * air.frame.turn_radius
@@ -170,7 +214,7 @@ def _fit(
     pilot.shorten()
 
 
-def _search(finder: Pathfinder, pilot: SectionPlanner, attempt: _Attempt, needs_guide: bool, steps: int) -> Job[None]:
+def _search(finder: Pathfinder, pilot: SectionPlanner, attempt: _Attempt, needs_guide: bool, steps: int) -> Steps[None]:
     pilot.begin(needs_guide, attempt.fineness, attempt.greed, min(steps, finder.expansions_left))
     yield pilot
     finder.count_poses(pilot.expansions)
@@ -178,16 +222,11 @@ def _search(finder: Pathfinder, pilot: SectionPlanner, attempt: _Attempt, needs_
 
 def _is_trapped(
     request: Request, air: Air, finder: Pathfinder, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
-) -> Job[bool]:
+) -> Steps[bool]:
     """Whether a flight backward from the goal soon has nowhere to go. A search toward it would then flood in vain."""
     frame = air.frame._replace(climb=air.frame.descent, descent=air.frame.climb)
-    pilot = _pilot(
-        request,
-        Air(frame, air.airspeed, -air.wind),
-        attempt,
-        [end.backward() for end in goals],
-        [end.backward() for end in starts],
-    )
+    firsts, lasts = [end.backward() for end in goals], [end.backward() for end in starts]
+    pilot = _pilot(request, Air(frame, air.airspeed, -air.wind), attempt, firsts, lasts)
     if not isinstance(pilot, SectionPlanner):
         return False
     yield from _search(finder, pilot, attempt, False, _PROBING_STEPS)

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._utils.validate import Floats, Triple
+from navkit.motion.stops import Stop, speed_at
 from navkit.planning.request import Request
-from navkit.vehicles.fixed_wing.trajectory import Airframe, on_circle
-from navkit.vehicles.hover.trajectory import Stop, speed_at
+from navkit.vehicles.fixed_wing.trajectory import TurnLimits, on_circle
 
 _ENTRIES = 12  # round a loiter, in each direction
 _MARGIN = 1 / 50  # of the turn radius, and at least
@@ -21,12 +21,12 @@ _STEPS = np.array(list(product(range(-2, 3), repeat=3)))
 
 
 def margin_for(turn_radius: float) -> float:
-    """What a flight keeps beyond its tier where it can, in metres."""
+    """Returns what a flight keeps beyond its tier where it can, in metres."""
     return max(turn_radius * _MARGIN, min(_LEAST_MARGIN, turn_radius / 20))
 
 
 def with_room(request: Request, turn_radius: float, place: Triple, snapped: Triple) -> Triple:
-    """A snapped place grazes what it left, so it gives way to one close by with the margin, or else room to turn."""
+    """Moves a snapped place, which grazes what it left, to one close by that has the margin, or else room to turn."""
     volume, radius, least = request.volume, request.space.radius, _LEAST_ROOM * request.volume.voxel_size
     for room in (max(1.2 * margin_for(turn_radius), least), least):
         places = snapped + 1.01 * room * _STEPS
@@ -40,7 +40,7 @@ def with_room(request: Request, turn_radius: float, place: Triple, snapped: Trip
 
 
 class End(NamedTuple):
-    """In the air. The heading is in radians, anticlockwise from east. NaN leaves a goal's heading or slope free."""
+    """A pose in the air. The heading is in radians, anticlockwise from east. NaN leaves a heading or a slope free."""
 
     place: Triple
     heading: float
@@ -49,19 +49,20 @@ class End(NamedTuple):
     may_turn: bool = False  # whether a start's heading is free
 
     def backward(self) -> End:
-        """A goal as the start of the same flight in reverse, or a start as its goal."""
-        is_free = math.isnan(self.heading)
-        heading = 0 if is_free else math.nan if self.may_turn else self.heading + math.pi
-        return End(self.place, heading, 0 if math.isnan(self.slope) else -self.slope, -self.curvature, is_free)
+        """Turns a goal into the start of the same flight in reverse, or a start into its goal."""
+        slope = 0 if math.isnan(self.slope) else -self.slope
+        if math.isnan(self.heading):
+            return End(self.place, 0, slope, -self.curvature, may_turn=True)
+        return End(self.place, math.nan if self.may_turn else self.heading + math.pi, slope, -self.curvature)
 
 
 class Air(NamedTuple):
-    frame: Airframe
+    frame: TurnLimits
     airspeed: float
     wind: Floats  # as a share of the airspeed
 
     def pose_of(self, stop: Stop) -> End | None:
-        """What the stop's velocity or heading asks for. Of a velocity, only the direction over the ground counts."""
+        """Returns the pose that a stop asks for. Of a velocity, only the direction over the ground counts."""
         if stop.velocity is not None and speed_at(stop):
             course = np.array(stop.velocity) / math.hypot(*stop.velocity)
             tailwind = course @ self.wind
@@ -73,7 +74,7 @@ class Air(NamedTuple):
         return not -self.frame.descent * (1 + 1e-6) <= end.slope <= self.frame.climb * (1 + 1e-6)
 
     def at_end(self, stop: Stop, is_goal: bool) -> list[End]:
-        """At the start or the goal, which are level unless they have a velocity."""
+        """Lists the poses at the start or the goal, which are level unless they have a velocity."""
         if (circle := stop.circle) is not None:
             sides = {None: (1, -1), False: (1,), True: (-1,)}[circle.clockwise]
             angles = [math.tau * step / _ENTRIES for step in range(_ENTRIES)]
@@ -84,7 +85,7 @@ class Air(NamedTuple):
         return [self._within_limits(self.pose_of(stop) or free)]
 
     def at_via(self, stop: Stop, before: Floats, after: Floats) -> list[End]:
-        """To be tried in turn. The paths to and from the stop suggest them."""
+        """Lists the poses to try in turn at a via point, as the paths to and from it suggest."""
         arriving, leaving = -self._way_along(before[::-1]), self._way_along(after)
         middle = arriving + leaving if np.hypot(*(arriving + leaving)[:2]) > 0.1 else np.cross(arriving, (0, 0, 1))
         slope = (arriving[2] + leaving[2]) / 2
@@ -105,7 +106,7 @@ class Air(NamedTuple):
         return end._replace(slope=float(np.clip(end.slope, -self.frame.descent, self.frame.climb)))
 
     def _way_along(self, path: Floats) -> Floats:
-        """To the first corner that is a turn radius off."""
+        """Returns the direction to the first corner that is a turn radius off."""
         offsets = path - path[0]
         lengths = np.linalg.norm(offsets, axis=1)
         index = min(np.searchsorted(np.maximum.accumulate(lengths), self.frame.turn_radius), len(path) - 1)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navkit._core.collision import collision
 from navkit._utils.validate import Floats
-from navkit.motion import FixedWing
+from navkit.motion.stops import Stop
 from navkit.rules.obstacles import Fault, Obstacles
-from navkit.vehicles.hover.trajectory import Stop
 from navkit.volume import Volume
 from navkit.volume.ground_queries import BELOW_TOP, PAD_HEIGHT, top_under
+
+if TYPE_CHECKING:
+    from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
 RUNWAY_SHARE = 0.6  # of a flight's spare, which its launch and its approach are planned with
 _CLIMB_OUT = 2.5  # metres over the runway at which they meet the flight, for each m/s of airspeed
@@ -24,7 +27,7 @@ _SPACING = 2.0  # metres
 
 
 def above_runway(stop: Stop, vehicle: FixedWing, lands: bool) -> Stop:
-    """At the top of its launch or its approach, where the vehicle flies level along the runway's line."""
+    """Moves a stop to the top of its launch or its approach, where the vehicle flies level along the runway's line."""
     if stop.runway is None:
         return stop
     heading, height = math.radians(stop.runway.heading_deg), _CLIMB_OUT * vehicle.airspeed
@@ -38,7 +41,7 @@ def above_runway(stop: Stop, vehicle: FixedWing, lands: bool) -> Stop:
 
 
 def runway_line(place: Floats, top: Floats, landing_speed: float) -> Floats:
-    """Points from a runway to the top of its launch, or of its approach, which may end short."""
+    """Returns points from a runway to the top of its launch, or of its approach, which may end short."""
     run = math.dist(place[:2], top[:2])
     along = np.linspace(0, run, math.ceil(run / _SPACING) + 1)
     heights = np.interp(along, [min(_UNDERSHOOT * landing_speed, run / 2), run], [place[2], top[2]])
@@ -53,7 +56,7 @@ def runway_fault(obstacles: Obstacles, place: Floats, balls: Floats) -> Fault | 
 
 
 def off_runway(volume: Volume, place: Floats, points: Floats) -> Fault | None:
-    """The first point that is off the map, or that rolls where the ground is not at the runway's height."""
+    """Finds the first point that is off the map, or that rolls where the ground is not at the runway's height."""
     low, high = volume.bounds[:, :2]
     if (outside := (np.clip(points[:, :2], low, high) != points[:, :2]).any(axis=1)).any():
         return Fault(int(outside.argmax()), "leaves the bounds")
@@ -70,7 +73,7 @@ def off_runway(volume: Volume, place: Floats, points: Floats) -> Fault | None:
 
 
 def rested_on(volume: Volume, place: Floats, balls: Floats) -> Floats:
-    """Near a runway its own ground is within the radius. So there each ball is raised until it rests on that ground.
+    """Raises the balls near a runway until they rest on its ground, which there is within the radius.
 
     A level terrain may cross into the next layer of voxels. That is allowed for where nothing else stands.
     """

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats, Triple
-from navkit.motion import FixedWing, Trajectory
+from navkit.motion import Trajectory
+from navkit.motion.stops import Stop
 from navkit.planning.pathfinder import joined
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
+from navkit.planning.vehicle_planner import Flown
 from navkit.vehicles.fixed_wing.poses import End
-from navkit.vehicles.fixed_wing.trajectory import WingTrajectory
-from navkit.vehicles.hover.planner import Flown
-from navkit.vehicles.hover.trajectory import Stop
+from navkit.vehicles.fixed_wing.trajectory import WingTrajectory, wind_of
+
+if TYPE_CHECKING:
+    from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
 _SAG = 0.004  # metres between the trajectory and the fine line that is thinned
 _THINNING = 0.45  # of the margin
@@ -35,12 +38,11 @@ def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Seque
     volume, margin = request.volume, min(section.margin for section in sections)
     stops = [_as_flown(tour.stops[0], sections[0].spans[0], volume.anchor), *tour.stops[1:]]
     stops[-1] = _as_flown(stops[-1], sections[-1].spans[-1], volume.anchor)
-    spare = max(request.space.radius - request.radius, 0.0) + margin
+    spare = request.tier_spare + margin
     ends = stops[0].place, stops[-1].place
-    trajectory = WingTrajectory(
-        [own.spans for own in sections], ends, volume.bounds, vehicle.airspeed, request.wind, request.radius, spare
-    )
-    trajectory._circles = tuple(stop.circle for stop in (stops[0], stops[-1]) if stop.circle)
+    spans, wind = [section.spans for section in sections], wind_of(request.rulebook.flow)
+    trajectory = WingTrajectory(spans, ends, volume.bounds, vehicle.airspeed, wind, request.radius, spare)
+    trajectory.circles = tuple(stop.circle for stop in (stops[0], stops[-1]) if stop.circle)
     times = np.union1d(trajectory.times_within(_SAG), trajectory.arrivals)
     times = times if len(times) > 1 else times[[0, 0]]
     rows = [*np.searchsorted(times, trajectory.arrivals[:-1]).tolist(), len(times) - 1]
@@ -52,7 +54,7 @@ def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Seque
 
 
 def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
-    """A loiter gets the place and the direction that were chosen."""
+    """Gives a loiter the place and the direction that were chosen."""
     if stop.circle is None:
         return stop
     x, y, _ = (anchor + span[:3]).tolist()
@@ -60,14 +62,12 @@ def _as_flown(stop: Stop, span: Floats, anchor: Floats) -> Stop:
 
 
 def _clear_line(request: Request, trajectory: Trajectory, times: Floats, points: Floats) -> Floats:
-    """Without a margin a chord may cut what the curve clears, so such chords are halved."""
+    """Halves the chords that cut what the curve clears, as they may without a margin."""
     for _ in range(_MAX_SPLITS):
         cut = np.flatnonzero(~request.volume.segment_free(points[:-1], points[1:], request.space.radius))
         if not len(cut):
             break
         middles = (times[cut] + times[cut + 1]) / 2
-        times, points = (
-            np.insert(times, cut + 1, middles),
-            np.insert(points, cut + 1, trajectory.sample(middles).position, axis=0),
-        )
+        times = np.insert(times, cut + 1, middles)
+        points = np.insert(points, cut + 1, trajectory.sample(middles).position, axis=0)
     return points

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats, Triple
-from navkit.motion.trajectory import Circle, Pieces, States, Trajectory
-from navkit.motion.vehicle import GRAVITY, FixedWing
-from navkit.motion.yaw import Facing
+from navkit.motion.stops import Circle
+from navkit.motion.trajectory import Pieces, States, Trajectory
+from navkit.motion.vehicle import GRAVITY
+from navkit.motion.yaw import AHEAD
+from navkit.rules import Flow
+
+if TYPE_CHECKING:
+    from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
 _WITHIN = 1 - 1e-9  # of each limit, so that rounding never passes it
 _QUICKEST = 1e-4  # turn radii in which a bank or a pitch is reached, however high the rates
@@ -22,8 +27,8 @@ _NODES, _WEIGHTS = (
 )
 
 
-class Airframe(NamedTuple):
-    """Rates are for each metre along the plan view."""
+class TurnLimits(NamedTuple):
+    """A wing's limits as the kernels take them. Rates are for each metre along the plan view."""
 
     turn_radius: float
     sharpness: float  # of the curvature
@@ -32,8 +37,8 @@ class Airframe(NamedTuple):
     pitching: float  # of the slope
 
 
-def airframe_of(vehicle: FixedWing) -> Airframe:
-    """Pitching in a turn changes the bank a little, so some of the roll rate is set aside for that."""
+def turn_limits_of(vehicle: FixedWing) -> TurnLimits:
+    """Converts a vehicle's limits. Pitching in a turn changes the bank, so some roll rate is set aside for that."""
     radius, speed = vehicle.least_turn_radius, vehicle.airspeed
     angles = (vehicle.max_climb_deg, vehicle.max_descent_deg or vehicle.max_climb_deg)
     climb, descent = (math.tan(math.radians(angle)) * _WITHIN for angle in angles)
@@ -41,18 +46,27 @@ def airframe_of(vehicle: FixedWing) -> Airframe:
     pitch_rate = min(math.radians(vehicle.max_pitch_rate_deg), roll_rate / steepest)
     sharpness = min((roll_rate - steepest * pitch_rate / 2) * GRAVITY / speed**3, 1 / (_QUICKEST * radius**2))
     pitching = min(pitch_rate / speed, 1 / (_QUICKEST * radius))
-    return Airframe(radius / _WITHIN, sharpness * _WITHIN, climb, descent, pitching * _WITHIN)
+    return TurnLimits(radius / _WITHIN, sharpness * _WITHIN, climb, descent, pitching * _WITHIN)
+
+
+def wind_of(flow: Flow | None) -> Triple:
+    """Returns the velocity of a uniform flow."""
+    east, north, up = flow._cells[0, 0, 0].tolist() if flow else (0.0, 0.0, 0.0)
+    return east, north, up
 
 
 def least_circle(vehicle: FixedWing, wind: Triple) -> float:
-    """The radius that can be held downwind, and round which the bank changes no faster than the vehicle rolls."""
+    """Returns the least radius that can be held downwind, with the bank changing no faster than the vehicle rolls."""
     drift = math.hypot(*wind[:2]) / math.sqrt(vehicle.airspeed**2 - wind[2] ** 2)
     sharpness = drift * (2 - drift) * (1 + drift) ** 3  # at most, round a circle of radius 1
-    return max(vehicle.least_turn_radius * (1 + drift) ** 2, math.sqrt(sharpness / airframe_of(vehicle).sharpness))
+    return max(vehicle.least_turn_radius * (1 + drift) ** 2, math.sqrt(sharpness / turn_limits_of(vehicle).sharpness))
 
 
 def on_circle(circle: Circle, angle: float, side: int, wind: Floats) -> tuple[float, float, float]:
-    """The heading, slope and curvature in the air. `side` is 1 for anticlockwise; `wind` is a share of the airspeed."""
+    """Returns the heading, slope and curvature in the air at an angle round a loiter.
+
+    `side` is 1 for anticlockwise, and `wind` is a share of the airspeed.
+    """
     course, level = angle + side * math.pi / 2, math.sqrt(1 - wind[2] ** 2)
     tailwind = wind[0] * math.cos(course) + wind[1] * math.sin(course)
     crab = math.asin((wind[0] * math.sin(course) - wind[1] * math.cos(course)) / level)
@@ -61,7 +75,7 @@ def on_circle(circle: Circle, angle: float, side: int, wind: Floats) -> tuple[fl
 
 
 class WingTrajectory(Trajectory):
-    """It is sampled from the spans themselves. Its cubic pieces, for `curve` and `check`, are within 1e-6 turn radii.
+    """A trajectory that is sampled from spans. Its cubic pieces, for `curve` and `check`, are within 1e-6 turn radii.
 
     Args:
         sections: From each stop to the next: rows as `Pilot.spans` gives them.
@@ -79,11 +93,8 @@ class WingTrajectory(Trajectory):
         radius: float,
         spare: float,
     ) -> None:
-        self._spans = (
-            np.concatenate([section[:-1] for section in sections])
-            if any(len(own) > 1 for own in sections)
-            else sections[0]
-        )
+        spans = np.concatenate([section[:-1] for section in sections])
+        self._spans = spans if len(spans) else sections[0]
         self._spans[:, :3] -= self._spans[0, :3]
         self._airspeed, self._wind = airspeed, np.array(wind)
         durations = _air_length(self._spans, self._spans[:, 8]) / airspeed
@@ -91,28 +102,28 @@ class WingTrajectory(Trajectory):
         pieces = Pieces(*ends, tuple(end[1][-1].tolist()), bounds, durations, _hermite(begin, end, durations))
         counts = np.cumsum([0, *(len(section) - 1 for section in sections)])
         arrivals = np.concatenate([[0.0], np.cumsum(durations)])[counts]
-        super().__init__(pieces, Facing(None, None, math.inf), tuple(arrivals.tolist()), radius, spare)
+        super().__init__(pieces, AHEAD, tuple(arrivals.tolist()), radius, spare)
 
     def sample(self, times: ArrayLike) -> States:
         """As `Trajectory.sample`. The orientation has the bank, and the heading and flight path in the air."""
         clamped = np.clip(validate.finite(times, "times"), 0, self.duration)
-        index = np.minimum(np.searchsorted(self._joints, clamped, side="right") - 1, len(self._spans) - 1)
-        spans, flown = self._spans[index], (clamped - self._joints[index]) * self._airspeed
+        index = np.minimum(np.searchsorted(self.pieces.joints, clamped, side="right") - 1, len(self._spans) - 1)
+        spans, flown = self._spans[index], (clamped - self.pieces.joints[index]) * self._airspeed
         lengths = flown / np.hypot(1, spans[..., 4])
         for _ in range(3):  # Newton's
             lengths = lengths - (_air_length(spans, lengths) - flown) / np.hypot(
                 1, spans[..., 4] + spans[..., 7] * lengths
             )
         place, *motion = self._kinematics(spans, lengths)
-        position = np.clip(place + np.array(self._pieces.start), *self._pieces.bounds)
-        position = np.where((clamped >= self.duration)[..., None], self._pieces.goal, position)
+        position = np.clip(place + np.array(self.pieces.start), *self.pieces.bounds)
+        position = np.where((clamped >= self.duration)[..., None], self.pieces.goal, position)
         heading, slope, curvature = _attitude(spans, lengths)
         bank = np.arctan(self._airspeed**2 * curvature / np.hypot(1, slope) / GRAVITY)
         orientation = _quaternions(heading, -np.arctan(slope), -bank)
         return States(clamped, position, *motion, orientation, (90 - np.degrees(heading)) % 360 % 360)  # type: ignore[call-arg]
 
     def _kinematics(self, spans: Floats, lengths: Floats) -> list[Floats]:
-        """The place from the start, the velocity, the acceleration and the jerk, so far along each span."""
+        """Returns the place from the start, the velocity, the acceleration and the jerk, so far along each span."""
         headings = _attitude(spans[..., None, :], lengths[..., None] * _NODES)[0]
         heading, slope, curvature = _attitude(spans, lengths)
         shift = np.stack([np.cos(headings) @ _WEIGHTS, np.sin(headings) @ _WEIGHTS, (spans[..., 4] + slope) / 2], -1)
@@ -140,7 +151,7 @@ class WingTrajectory(Trajectory):
 
 
 def _attitude(spans: Floats, lengths: Floats) -> tuple[Floats, Floats, Floats]:
-    """The heading, the slope and the curvature."""
+    """Returns the heading, the slope and the curvature."""
     heading, slope, curvature, sharpness, pitching = (spans[..., column] for column in range(3, 8))
     return (
         heading + lengths * (curvature + lengths * sharpness / 2),
@@ -156,7 +167,7 @@ def _air_length(spans: Floats, lengths: Floats) -> Floats:
 
 
 def _hermite(begin: list[Floats], end: list[Floats], durations: Floats) -> Floats:
-    """Cubics with these places and velocities at their ends. In an instant, rounding would swamp the difference."""
+    """Fits cubics to the places and velocities at their ends, except in an instant, where rounding would swamp that."""
     t = np.maximum(durations, 1e-3)[:, None]
     lag, change = (end[0] - begin[0]) / t - begin[1], end[1] - begin[1]
     is_brief = durations[:, None] < t
@@ -165,7 +176,7 @@ def _hermite(begin: list[Floats], end: list[Floats], durations: Floats) -> Float
 
 
 def _quaternions(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
-    """About z, then the new y, then the new x."""
+    """Composes turns about z, then the new y, then the new x."""
     (cy, cp, cr), (sy, sp, sr) = (turn(np.array([yaw, pitch, roll]) / 2) for turn in (np.cos, np.sin))
     parts = (
         cy * cp * sr - sy * sp * cr,

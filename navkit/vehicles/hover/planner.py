@@ -5,33 +5,31 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navkit._core.search.search import Outcome
 from navkit._utils.validate import Triple
-from navkit.motion import Hover, Trajectory
-from navkit.planning.explain.failures import Failure, explain_excess, explain_limit, explain_misfit
-from navkit.planning.pathfinder import Job, Path, Pathfinder, joined
-from navkit.planning.request import Piloting, Request
-from navkit.planning.route import Status
+from navkit.motion import Trajectory
+from navkit.motion.stops import Stop, speed_at
+from navkit.planning.explain.failures import explain_limit
+from navkit.planning.failure import Failure
+from navkit.planning.margins import DEFAULT_SPARE
+from navkit.planning.pathfinder import Path, Pathfinder, Steps, joined
+from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
-from navkit.vehicles.hover.in_flow import DOUBT, overdrive
-from navkit.vehicles.hover.trajectory import (
-    Course,
-    Fit,
-    Misfit,
-    Section,
-    Stop,
-    exceeded_limit,
-    speed_at,
-    stopping_distance,
-)
+from navkit.planning.vehicle_planner import Flown, VehiclePlanner
+from navkit.rules.flow import too_strong
+from navkit.vehicles.hover import failures
+from navkit.vehicles.hover.in_flow import SAMPLING_ERROR, share_of_limits
+from navkit.vehicles.hover.trajectory import Course, Fit, Misfit, Section, exceeded_limit, stopping_distance
 
-DEFAULT_SPARE = 0.05  # metres
+if TYPE_CHECKING:
+    from navkit.vehicles.hover.vehicle import Hover
+
 _SURE_MARGIN = 0.25  # voxels: all free space is a voxel wide, and so has room for this
-_EASINGS = 6
+_SLOWDOWNS = 6
 _MAX_MARGIN = 8  # voxels
 _LEAST_LEAD = 1e-4  # voxels
 # As shares of the distance to stop. In the first attempt the vehicle can stop on its leads, if there is room; in the
@@ -40,41 +38,40 @@ _LEADS = ((1.3, 1.001, 0.8), (0.65, 0.5), (0.4, 0.3), (0.2, 0.1, 0.03))
 _NEAR_LEADS = (0.45, 0.25)  # further attempts, as shares of the way to a stop that is too near for those
 
 
-class Flown(NamedTuple):
-    path: Path
-    trajectory: Trajectory
-    stops: Sequence[Stop]
+class HoverPlanner(VehiclePlanner):
+    def __init__(self, vehicle: Hover) -> None:
+        self._vehicle = vehicle
 
+    def refusal(self, request: Request) -> Failure | None:
+        """Refuses a flow that is too strong everywhere. Where it is so in places alone, those are blocked."""
+        flow = request.rulebook.flow
+        return failures.flow_too_strong(flow) if flow and too_strong(flow, self._vehicle.limits).all() else None
 
-def fly(request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour) -> Job[Flown | Failure]:
-    """In a flow that varies, it eases off until the speed through that is proved."""
-    flow = request.book.flow if request.book else None
-    for name, stop in zip(tour.names, tour.stops, strict=True):
-        if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow.sample(stop.place) if flow else np.zeros(3))):
-            return explain_excess(vehicle, name, stop, limit)
-    if not (flow and flow._steepness):
-        return (yield from _fly_at(request, piloting, vehicle, finder, tour, 1))
-    throttle = 1 - 2 * DOUBT
-    for _ in range(_EASINGS):
-        flown = yield from _fly_at(request, piloting, vehicle, finder, tour, throttle)
-        if isinstance(flown, Failure) or (share := overdrive(flown.trajectory, flow, vehicle)) <= 1:
-            return flown
-        throttle /= share + DOUBT
-    return Failure(
-        Status.INFEASIBLE,
-        f"No trajectory was found that keeps the vehicle's limits through {flow!r}, which changes too sharply or is "
-        "too strong along the way. Raise max_speed, or lower a waypoint's velocity.",
-    )
+    def follow(self, request: Request, finder: Pathfinder, tour: Tour) -> Steps[Flown | Failure]:
+        """Fits the quickest flight. In a flow that varies, it slows until the speed through that is proved."""
+        flow, vehicle = request.rulebook.flow, self._vehicle
+        for name, stop in zip(tour.names, tour.stops, strict=True):
+            if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow)):
+                return failures.velocity_too_high(vehicle, name, stop, limit)
+        if not (flow and flow._steepness):
+            return (yield from _fly_at(request, vehicle, finder, tour, 1))
+        throttle = 1 - 2 * SAMPLING_ERROR
+        for _ in range(_SLOWDOWNS):
+            flown = yield from _fly_at(request, vehicle, finder, tour, throttle)
+            if isinstance(flown, Failure) or (share := share_of_limits(flown.trajectory, flow, vehicle)) <= 1:
+                return flown
+            throttle /= share + SAMPLING_ERROR
+        return failures.flow_too_uneven(flow)
 
 
 def _fly_at(
-    request: Request, piloting: Piloting, vehicle: Hover, finder: Pathfinder, tour: Tour, throttle: float
-) -> Job[Flown | Failure]:
-    """The tour's paths join its stops without regard to velocities."""
+    request: Request, vehicle: Hover, finder: Pathfinder, tour: Tour, throttle: float
+) -> Steps[Flown | Failure]:
+    """Fits a flight at a share of the vehicle's speeds. The tour's paths take no account of velocities."""
     kept = _distinct(tour.stops)
-    tier_spare = max(request.space.radius - request.radius, 0.0)
+    tier_spare = request.tier_spare
     margins = _margins(DEFAULT_SPARE - tier_spare if request.spare is None else 0, request.volume.voxel_size)
-    stops, costs = [tour.stops[i] for i in kept], request.book.costs if request.book else None
+    stops, costs = [tour.stops[i] for i in kept], request.rulebook.costs
     course = Course(request.space.tier, costs, request.volume.bounds, vehicle, stops, margins, throttle)
     flights = zip(pairwise(tour.stops), tour.paths, strict=True)
     known = {(first.place, second.place): path for (first, second), path in flights if not first.is_contact}
@@ -91,28 +88,28 @@ def _fly_at(
         elif not isinstance(sections, Misfit):
             fits.append((fit, sections))
     if not fits:
-        return explain_misfit(vehicle, tour.names[kept[misfits[0].stop]], stops[misfits[0].stop], misfits[0].limit)
+        return failures.misfit(vehicle, tour, kept[misfits[0].stop], misfits[0].limit)
 
     fit, sections = min(fits, key=lambda found: (-found[0].margin, found[0].pieces.durations.sum()))
     stand_ins = _stand_ins(tour.stops, kept)
     arrivals = tuple(fit.arrivals[stand_ins[i]] for i in tour.asked)
     contacts = tuple((fit.arrivals[i], fit.arrivals[i + 1]) for i, stop in enumerate(stops) if stop.is_contact)
     trajectory = Trajectory(
-        fit.pieces, piloting.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin, contacts
+        fit.pieces, request.facing._replace(pins=fit.pins), arrivals, request.radius, tier_spare + fit.margin, contacts
     )
     parts = [part for stop, way in zip(stops, sections, strict=False) for part in (np.array([stop.place]), way.points)]
     return Flown(joined([*parts, np.array([stops[-1].place])]), trajectory, stops)
 
 
 def _margins(wanted: float, voxel_size: float) -> list[float]:
-    """What to try, in order."""
+    """Lists the margins to try, in order."""
     most = min(max(wanted, 0.0), _MAX_MARGIN * voxel_size)
     sure = min(most, _SURE_MARGIN * voxel_size)
     return sorted({most, max(most / 2, sure), sure, 0.0}, reverse=True)
 
 
 def _distinct(stops: Sequence[Stop]) -> list[int]:
-    """All stops but the via points that only repeat a neighbour's place."""
+    """Lists all stops but the via points that only repeat a neighbour's place."""
     kept = [0]
     for i in range(1, len(stops) - 1):
         if not (stops[i].is_plain and stops[i].place in (stops[kept[-1]].place, stops[i + 1].place)):
@@ -121,7 +118,7 @@ def _distinct(stops: Sequence[Stop]) -> list[int]:
 
 
 def _stand_ins(stops: Sequence[Stop], kept: list[int]) -> list[int]:
-    """For each stop, the index in `kept` of itself or of the one that it repeats."""
+    """Gives for each stop the index in `kept` of itself or of the one that it repeats."""
     before = np.searchsorted(kept, np.arange(len(stops)), side="right") - 1
     return [int(k + (stops[kept[k]].place != stop.place)) for k, stop in zip(before, stops, strict=True)]
 
@@ -139,8 +136,8 @@ def _is_near(course: Course, stop: Stop, other: Stop) -> bool:
 
 def _sections(
     request: Request, course: Course, finder: Pathfinder, known: dict[tuple[Triple, Triple], Path], attempt: int
-) -> Job[list[Section] | Misfit | int]:
-    """Or the stop that has no room for a lead, or the `Outcome` of a search that failed."""
+) -> Steps[list[Section] | Misfit | int]:
+    """Finds the sections, or else the stop that has no room for a lead, or the `Outcome` of a search that failed."""
     sections = []
     for i, (first, second) in enumerate(pairwise(course.stops)):
         if first.is_contact:
@@ -163,7 +160,7 @@ def _sections(
 
 
 def _lead(request: Request, course: Course, stop: Stop, other: Stop, sign: int, attempt: int) -> Triple | None:
-    """The far end of the best clear lead along the stop's velocity, or against it, that the attempt allows."""
+    """Finds the far end of the best clear lead along the stop's velocity, or against it, that the attempt allows."""
     speed = speed_at(stop)
     if stop.velocity is None or not speed:
         return None

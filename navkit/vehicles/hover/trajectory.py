@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,30 +13,16 @@ from navkit._core.costs.costs import Costs
 from navkit._core.hover.hover import TrajectoryFitter, braking_distance
 from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats, Triple
-from navkit.geometry import Runway
-from navkit.motion.trajectory import Circle, Pieces
-from navkit.motion.vehicle import Hover
+from navkit.motion.stops import Stop, speed_at
+from navkit.motion.trajectory import Pieces
 from navkit.motion.yaw import Pin, turn_between
+from navkit.rules import Flow
+
+if TYPE_CHECKING:
+    from navkit.vehicles.hover.vehicle import Hover
 
 _WITHIN = 1 - 1e-9  # of each limit, so that rounding never passes it
 _UNLIMITED = 4  # times the speed: a vertical rate that it never reaches, in any flow
-_LEAST_SPEED = 1e-9  # metres a second: a velocity sampled at a stop is seldom quite zero
-
-
-class Stop(NamedTuple):
-    """A `Waypoint` in world coordinates."""
-
-    place: Triple
-    heading_deg: float | None = None
-    velocity: Triple | None = None
-    hold: float = 0
-    is_contact: bool = False  # whether the leg to the next stop is a take-off, a landing or a link
-    circle: Circle | None = None  # of a `Loiter`; the place is then on it
-    runway: Runway | None = None  # at a world point; the place is then at the top of its launch or its approach
-
-    @property
-    def is_plain(self) -> bool:
-        return self[1:] == (None, None, 0, False, None, None)
 
 
 class Section(NamedTuple):
@@ -60,19 +46,13 @@ class Misfit(NamedTuple):
     limit: str  # "velocity" or "heading"
 
 
-def speed_at(stop: Stop) -> float:
-    """0 where none is given."""
-    speed = math.hypot(*stop.velocity or ())
-    return speed if speed > _LEAST_SPEED else 0.0
-
-
 def stopping_distance(vehicle: Hover, speed: float) -> float:
     return braking_distance(speed, vehicle.max_accel * _WITHIN, vehicle.max_jerk * _WITHIN)
 
 
-def exceeded_limit(vehicle: Hover, stop: Stop, flow: Floats) -> str | None:
-    """The name of a limit that the stop's velocity through the flow is above."""
-    east, north, rise = (np.array(stop.velocity) - flow).tolist() if stop.velocity else (0, 0, 0)
+def exceeded_limit(vehicle: Hover, stop: Stop, flow: Flow | None) -> str | None:
+    """Names a limit that the stop's velocity through the flow is above."""
+    east, north, rise = (np.array(stop.velocity) - (flow.sample(stop.place) if flow else 0)).tolist()
     for name, value in (("max_speed", math.hypot(east, north, rise)), ("max_climb", rise), ("max_descent", -rise)):
         if value > (getattr(vehicle, name) or math.inf) * (1 + 1e-12):
             return name
@@ -91,7 +71,7 @@ class Course(NamedTuple):
     throttle: float = 1  # the share of its speeds that the vehicle uses
 
     def fit(self, sections: Sequence[Section]) -> Fit | Misfit:
-        """Where two stops' headings are too far apart for the time between them, the vehicle turns on the spot."""
+        """Fits a flight to the sections. Where there is no time to turn between two headings, it turns on the spot."""
         waits: dict[int, list[float]] = {}  # by stop: seconds before and after its hold
         while True:
             fit = self._fit_with(sections, waits)
@@ -138,7 +118,7 @@ class Course(NamedTuple):
     def _flight(self, sections: Sequence[Section], waits: dict[int, list[float]]) -> TrajectoryFitter:
         vehicle = self.vehicle
         speed = self.throttle * vehicle.max_speed
-        rates = (self.throttle * (own or _UNLIMITED * speed) for own in (vehicle.max_climb, vehicle.max_descent))
+        rates = (self.throttle * (rate or _UNLIMITED * speed) for rate in (vehicle.max_climb, vehicle.max_descent))
         limits = (speed, vehicle.max_accel, vehicle.max_jerk, *rates)
         flight = TrajectoryFitter(self.tier, self.costs, [limit * _WITHIN for limit in limits], vehicle.max_speed)
         for i, stop in enumerate(self.stops):
@@ -151,7 +131,7 @@ class Course(NamedTuple):
 
 
 def _add_section(flight: TrajectoryFitter, section: Section) -> None:
-    """Without its stops."""
+    """Adds the corners of a section, without its stops."""
     if section.lead_out is not None:
         flight.add_corners(np.array([section.lead_out]), True)
     flight.add_corners(section.points[1:-1], False)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from navkit._core.search.search import Outcome
 from navkit._utils.validate import Floats, Triple
-from navkit.motion import Hybrid
-from navkit.planning.domains import Domain
-from navkit.planning.pathfinder import Job, Pathfinder
+from navkit.motion import Domain
+from navkit.planning.pathfinder import Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.tour.links import cheapest_hops, way_between
 from navkit.vehicles.hybrid.transition_points import Gate, ground_gate, ground_gates, water_gates
 from navkit.vehicles.surface.planner import SurfaceFinder
+
+if TYPE_CHECKING:
+    from navkit.vehicles.hybrid.vehicle import Hybrid
 
 _MOST_LEDGES = 16  # gates that are added where a walk came to an end
 
@@ -26,8 +28,8 @@ class Spot(NamedTuple):
     place: Triple
 
 
-class Crossing:
-    """It learns as it searches, so one serves all of a request's stops."""
+class DomainSearch:
+    """Chooses where to change domain. It learns as it searches, so one serves all of a request's stops."""
 
     def __init__(self, vehicle: Hybrid, parts: Mapping[Domain, Request], finders: Mapping[Domain, Pathfinder]) -> None:
         self._vehicle, self._parts, self._finders = vehicle, parts, finders
@@ -35,8 +37,8 @@ class Crossing:
         self._islands: dict[Spot, Spot] = {}  # of the ground: the place that stands for all known to be joined to one
         self._apart: list[tuple[Spot, Spot]] = []
 
-    def between(self, start: Spot, goal: Spot) -> Job[list[tuple[Spot, Spot]] | int]:
-        """Stretches in one domain each, with a gate from each to the next; or else the `Outcome` that says why not."""
+    def between(self, start: Spot, goal: Spot) -> Steps[list[tuple[Spot, Spot]] | int]:
+        """Finds stretches in one domain each, joined by gates, or else gives the `Outcome` that says why not."""
         gates = self._gates(start.place, goal.place)
         most = len(gates) + _MOST_LEDGES
         while True:
@@ -49,31 +51,26 @@ class Crossing:
                 return hops or int(Outcome.DISCONNECTED)
             if (outcome := (yield from self._search(*hop))) == Outcome.OUT_OF_EXPANSIONS:
                 return outcome
-            if (
-                outcome == Outcome.DISCONNECTED
-                and hop[0].domain == "ground"
-                and "air" in self._parts
-                and len(gates) < most
-            ):
+            if outcome == Outcome.DISCONNECTED and hop[0].domain == "ground" and len(gates) < most:
                 gates = list(dict.fromkeys([*gates, *(yield from self._ledges(*hop))]))
 
     def fare(self, begin: Spot, end: Spot) -> float:
-        """Of a change: its leg counts as one in the air."""
+        """Prices a change of domain, whose leg counts as one in the air."""
         return self._vehicle.change_cost + self._vehicle._cost_in("air") * math.dist(begin.place, end.place)
 
     def _gates(self, start: Triple, goal: Triple) -> list[Gate]:
         gates: list[Gate] = []
-        if "air" in self._parts and "underwater" in self._parts:
+        if "underwater" in self._parts:
             gates += water_gates(self._parts, start, goal)
-        if "air" in self._parts and isinstance(walks := self._finders.get("ground"), SurfaceFinder):
+        if isinstance(walks := self._finders.get("ground"), SurfaceFinder):
             gates += ground_gates(self._parts, walks.surface, start, goal)
         return list(dict.fromkeys(gates))
 
     def _estimates(self, froms: list[Spot], tos: list[Spot]) -> Floats:
-        """What is known, and else a lower bound."""
+        """Gives the cost between each two spots where it is known, and else a lower bound."""
         apart = {frozenset(map(self._island_of, pair)) for pair in self._apart}
         islands = {spot: self._island_of(spot) for spot in (*froms, *tos)}
-        rates = {name: self._vehicle._cost_in(name) * _least_of(part) for name, part in self._parts.items()}
+        rates = {name: self._vehicle._cost_in(name) * part.rulebook.least_rate for name, part in self._parts.items()}
 
         def estimate(a: Spot, b: Spot) -> float:
             if a.domain != b.domain or frozenset((islands[a], islands[b])) in apart:
@@ -82,11 +79,10 @@ class Crossing:
 
         return np.array([[estimate(a, b) for b in tos] for a in froms])
 
-    def _search(self, a: Spot, b: Spot) -> Job[int]:
+    def _search(self, a: Spot, b: Spot) -> Steps[int]:
         way = yield from way_between(self._parts[a.domain], self._finders[a.domain], a.place, b.place)
         self._costs[a, b] = math.inf if isinstance(way, int) else self._vehicle._cost_in(a.domain) * way.cost
-        book = self._parts[a.domain].book
-        if not (book and book.has_directions):
+        if not self._parts[a.domain].rulebook.has_directions:
             if isinstance(way, int):
                 self._apart.append((a, b))
             else:
@@ -98,22 +94,18 @@ class Crossing:
             spot = self._islands[spot]
         return spot
 
-    def _ledges(self, a: Spot, b: Spot) -> Job[list[Gate]]:
-        """Gates where the walks from each place toward the other end."""
+    def _ledges(self, a: Spot, b: Spot) -> Steps[list[Gate]]:
+        """Finds gates where the walks from each place toward the other end."""
         walks = self._finders["ground"]
         assert isinstance(walks, SurfaceFinder)
         gates = []
         for begin, end in ((a, b), (b, a)):
             if isinstance((yield from walks.between(begin.place, end.place)), int) and walks.nearest is not None:
                 feet = (walks.surface.settled(tuple(point), 0) for point in walks.nearest.points[::-1].tolist())
-                if gate := next(filter(None, (ground_gate(self._parts, own) for own in feet if own)), None):
+                if gate := next(filter(None, (ground_gate(self._parts, each) for each in feet if each)), None):
                     self._islands[self._island_of(Spot("ground", gate.below))] = self._island_of(begin)
                     gates.append(gate)
         return gates
-
-
-def _least_of(request: Request) -> float:
-    return 1 if request.book is None else 0 if request.book.shortcuts else request.book.least
 
 
 def _both_ways(gate: Gate) -> list[tuple[Spot, Spot]]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from navkit._core.collision.collision import surfaces_below
 from navkit._utils.validate import Floats, Triple
-from navkit.motion import Hover
-from navkit.planning.domains import Domain
+from navkit.motion import Domain
 from navkit.planning.request import Request
 from navkit.planning.tour.takeoff import is_open_column
 from navkit.vehicles.hover.in_flow import vertical_speed
+from navkit.vehicles.hover.vehicle import Hover
 from navkit.vehicles.surface.surface import Surface
 from navkit.volume.ground_queries import ground_under, is_in_water, top_under
 
@@ -46,7 +46,7 @@ def water_gates(parts: Mapping[Domain, Request], start: Triple, goal: Triple) ->
 
 
 def ground_gates(parts: Mapping[Domain, Request], floor: Surface, start: Triple, goal: Triple) -> Iterator[Gate]:
-    """At the ends, and on the ground under the line between them."""
+    """Yields gates at the ends, and on the ground under the line between them."""
     base = parts["air"].base
     line: Floats = np.clip(np.linspace(start, goal, _ALONG) + np.array([0, 0, 2 * base.voxel_size]), *base.bounds)
     grounds = [(x, y, top_under(base, (x, y, z))) for x, y, z in line.tolist()]
@@ -56,7 +56,7 @@ def ground_gates(parts: Mapping[Domain, Request], floor: Surface, start: Triple,
 
 
 def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
-    """If the column above is open, as for any take-off."""
+    """Makes a gate over a place, if the column above it is open as for any take-off."""
     air = parts["air"]
     above = _first_free(air, feet, 1)
     if above is None or is_in_water(air.base, feet):
@@ -70,19 +70,16 @@ def ground_gate(parts: Mapping[Domain, Request], feet: Triple) -> Gate | None:
 
 
 def changer(parts: Mapping[Domain, Request], domain: Domain, begin: Triple, end: Triple) -> Hover | None:
-    """What flies a gate to `domain`: it keeps the limits of both sides, in the flow of each. `None` if nothing can."""
-    sides = [
-        (part.piloting.vehicle, part.book.flow if part.book else None)
-        for part in (parts["air"], parts[domain])
-        if part.piloting and isinstance(part.piloting.vehicle, Hover)
-    ]
-    speed = min(vertical_speed(flow, own, begin, end) for own, flow in sides)
-    accel, jerk = min(own.max_accel for own, _ in sides), min(own.max_jerk for own, _ in sides)
+    """Makes the vehicle that flies a gate within the limits of both sides, in the flow of each, if any can."""
+    both = parts["air"], parts[domain]
+    sides = [(part.vehicle, part.rulebook.flow) for part in both if isinstance(part.vehicle, Hover)]
+    speed = min(vertical_speed(flow, vehicle, begin, end) for vehicle, flow in sides)
+    accel, jerk = min(vehicle.max_accel for vehicle, _ in sides), min(vehicle.max_jerk for vehicle, _ in sides)
     return Hover(max_speed=speed, max_accel=accel, max_jerk=jerk) if speed else None
 
 
 def _first_free(request: Request, place: Triple, sign: int) -> Triple | None:
-    """Straight up or down."""
+    """Finds the first free point straight up or down."""
     volume = request.volume
     heights = volume.bounds[0, 2] + volume.voxel_size * (np.arange(volume.shape[2]) + 0.5 - sign * _LIFT)
     heights = heights[sign * (heights - place[2]) > 0][::sign]
@@ -92,7 +89,7 @@ def _first_free(request: Request, place: Triple, sign: int) -> Triple | None:
 
 
 def _is_allowed(parts: Mapping[Domain, Request], gate: Gate) -> bool:
-    """By the fences and the flows on its two sides."""
+    """Tells whether the fences and the flows on both sides allow a gate."""
     sides = (parts["air"], parts[gate.domain])
-    is_fenced = any(part.book.fence_in_climb(part.base, gate.below, gate.above[2]) for part in sides if part.book)
+    is_fenced = any(part.rulebook.fence_in_climb(part.base, gate.below, gate.above[2]) for part in sides)
     return not is_fenced and changer(parts, gate.domain, gate.below, gate.above) is not None

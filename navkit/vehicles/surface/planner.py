@@ -4,44 +4,64 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
 from navkit._core.search.search import Outcome
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
-from navkit.motion import Climber, Trajectory, Walker
-from navkit.planning.explain.failures import Failure, as_text, explain, explain_limit, with_unusable_links
-from navkit.planning.explain.unseen import unseen_remark
-from navkit.planning.pathfinder import Job, Path, Pathfinder, joined
+from navkit.motion import Vehicle
+from navkit.planning.explain.failures import explain, explain_limit, snap_remedy, with_unusable_links
+from navkit.planning.explain.unseen import unseen_notes
+from navkit.planning.failure import Failure, Remedy, Status, as_text
+from navkit.planning.pathfinder import Path, Pathfinder, Steps, joined
 from navkit.planning.request import Request
-from navkit.planning.route import Move, Status
+from navkit.planning.route import Move
 from navkit.planning.tour.links import Way, way_between
 from navkit.planning.tour.tour import Tour, order_of
-from navkit.rules.rulebook import Barrier, with_barriers
-from navkit.vehicles.surface.climber import ClimbSurface
-from navkit.vehicles.surface.surface import Surface
+from navkit.planning.vehicle_planner import Flown, VehiclePlanner
+from navkit.rules import Rule
+from navkit.rules.rulebook import NO_RULES, Barrier, with_barriers
+from navkit.vehicles.surface.surface import Reason, Surface
 from navkit.vehicles.surface.trajectory import steady_trajectory
-from navkit.vehicles.surface.walker import WalkSurface
 from navkit.volume import Volume
+from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.overlays.masked_tier import blocks
 
 
+class SurfacePlanner(VehiclePlanner):
+    def __init__(self, vehicle: Vehicle, surface_for: Callable[[Request], Surface]) -> None:
+        self._vehicle, self._surface_for = vehicle, surface_for
+
+    def prepare(self, request: Request, rules: tuple[Rule, ...]) -> Request:
+        """Gives the request a tier with the hard rules alone blocked, since the surface reads the geometry itself."""
+        if request.spare is not None:
+            raise InputError("a vehicle on a surface takes no spare: give it a larger radius")
+        if request.radius > MAX_TIER * request.base.voxel_size:
+            raise InputError(f"radius is {request.radius:g} m, and the limit is {MAX_TIER} voxels")
+        return request._replace(space=request.base.internal.open_space(request.radius)).with_space(rules, 0)
+
+    def pathfinder(self, request: Request) -> SurfaceFinder:
+        return SurfaceFinder(request, self._surface_for(request))
+
+    def tour(self, request: Request, finder: Pathfinder) -> Steps[Tour]:
+        return _tour(request, cast(SurfaceFinder, finder))
+
+    def follow(self, request: Request, finder: Pathfinder, tour: Tour) -> Flown:
+        return Flown(tour.path, steady_trajectory(request, self._vehicle, tour), tour.stops)
+
+
 class SurfaceFinder(Pathfinder):
-    def __init__(self, request: Request) -> None:
-        vehicle = request.piloting.vehicle if request.piloting else None
-        assert isinstance(vehicle, Walker | Climber)
-        for name, stop in zip(request.names, request.stops, strict=True):
-            if stop.velocity and any(stop.velocity):
-                raise InputError(f"the {name} has a velocity, and a {type(vehicle).__name__} runs at its one speed")
+    def __init__(self, request: Request, surface: Surface) -> None:
         super().__init__(request)
-        self.surface: Surface = (
-            WalkSurface(request, vehicle) if isinstance(vehicle, Walker) else ClimbSurface(request, vehicle)
-        )
+        self.surface = surface
         self.nearest: Path | None = None  # where the last search that failed came to
         self.failed: dict[tuple[Triple, Triple], tuple[int, Path]] = {}  # the same for each, with its outcome
 
-    def between(self, start: Triple, goal: Triple) -> Job[Path | int]:
+    def between(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         if known := self._known.get((start, goal)):
             return known
         if (start, goal) not in self.failed:
@@ -61,23 +81,24 @@ class SurfaceFinder(Pathfinder):
     def count(self, expansions: int) -> None:
         self._counts, self._method = (self._counts[0] + expansions, 0, 0, 0), (1, "surface")
 
+    def settled(self, place: Triple, reach: float) -> Triple | None:
+        return self.surface.settled(place, reach)
 
-def finder_for(request: Request) -> Pathfinder:
-    return SurfaceFinder(request) if request.domain in ("ground", "climb") else Pathfinder(request)
+    def normals(self, points: Floats) -> Floats | None:
+        return self.surface.normals(points) if len(points) else None
 
 
-def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
+def _tour(request: Request, finder: SurfaceFinder) -> Steps[Tour]:
     settled = [finder.surface.settled(place, 0) for place in request.places]
     moves = []
     for index, (name, place) in enumerate(zip(request.names, request.places, strict=True)):
         if settled[index] is None and request.snap and (moved := finder.surface.settled(place, request.snap)):
             settled[index] = moved
             moves.append(Move(name, place, moved, False))
-    places = [own or given for own, given in zip(settled, request.places, strict=True)]
+    places = [moved or given for moved, given in zip(settled, request.places, strict=True)]
     linked = _with_settled_links(request, finder.surface)
     order = yield from order_of(linked, finder, places)
-    tour = Tour([request.stops[0]._replace(place=places[0])], request.names[:1], [0], moves=tuple(moves))
-    tour.order = tuple(index - 1 for index in order if 0 < index <= request.via_count)
+    tour = Tour.begun(request, request.stops[0]._replace(place=places[0]), order, moves)
     for index in order[1:]:
         start, goal = (tour.names[-1], tour.stops[-1].place), (request.names[index], places[index])
         way: Way | int
@@ -99,33 +120,32 @@ def surface_tour(request: Request, finder: SurfaceFinder) -> Job[Tour]:
 
 
 def _with_settled_links(request: Request, surface: Surface) -> Request:
-    """For choosing among links. Their ends settle as places do, or else the way to one would leave the surface."""
-    if not (request.book and request.book.shortcuts):
+    """Settles the ends of the links as places are, or else the way to one would leave the surface."""
+    if not request.rulebook.shortcuts:
         return request
-    book = copy.copy(request.book)
-    book.shortcuts = []
+    rulebook = copy.copy(request.rulebook)
+    rulebook.shortcuts = []
     reasons: dict[int, str] = {}  # one for both directions
-    fences = _ruled_by(request, [barrier for barrier in book.fence_barriers if not barrier.mask.keeps_in])
-    keep_ins = _ruled_by(request, [barrier for barrier in book.fence_barriers if barrier.mask.keeps_in])
-    for shortcut in request.book.shortcuts:
+    fences = _ruled_by(request, [barrier for barrier in rulebook.fence_barriers if not barrier.mask.keeps_in])
+    keep_ins = _ruled_by(request, [barrier for barrier in rulebook.fence_barriers if barrier.mask.keeps_in])
+    for shortcut in request.rulebook.shortcuts:
         link, start, end = shortcut.link, surface.settled(shortcut.start, 0), surface.settled(shortcut.end, 0)
         if start is None or end is None:
             place = shortcut.start if start is None else shortcut.end
-            cause = surface.why_not(place).partition(". ")[0].removesuffix(".")  # its remedy, snap, moves no link
-            reasons.setdefault(id(link), f"{link!r} has an end {as_text(place)} that {cause}")
+            reasons.setdefault(id(link), f"{link!r} has an end {as_text(place)} that {surface.why_not(place).cause}")
         elif all(
             volume.segment_free(*_axes(request, surface, np.array([start, end]), keeps_in)).all()
             for volume, keeps_in in ((fences, False), (keep_ins, True))
         ):
             cost = math.dist(start, end) if link.cost is None else link.cost
-            book.shortcuts.append(shortcut._replace(start=start, end=end, cost=cost))
+            rulebook.shortcuts.append(shortcut._replace(start=start, end=end, cost=cost))
         else:
             reasons[id(link)] = f"{link!r} takes the vehicle's body through a fence"
-    book.unusable = [*book.unusable, *reasons.values()]
-    return request._replace(book=book, volume=_ruled_by(request, []))  # it is the surface that judges places
+    rulebook.unusable = [*rulebook.unusable, *reasons.values()]
+    return request._replace(rulebook=rulebook, volume=_ruled_by(request, []))  # it is the surface that judges places
 
 
-def _approach(request: Request, finder: SurfaceFinder, tour: Tour, goal: Triple) -> Job[None]:
+def _approach(request: Request, finder: SurfaceFinder, tour: Tour, goal: Triple) -> Steps[None]:
     """Adds the way to the nearest place that a search for the goal came to, from here or from a link's end."""
     start, aim = tour.stops[-1].place, finder.surface.settled(goal, math.inf)
     if aim is None:
@@ -137,7 +157,7 @@ def _approach(request: Request, finder: SurfaceFinder, tour: Tour, goal: Triple)
         return
     yield from finder.between(start, aim)
     tries = [(origin, path) for (origin, end), (_, path) in finder.failed.items() if end == aim]
-    for origin, path in sorted(tries, key=lambda own: math.dist(own[1].points[-1], goal)):
+    for origin, path in sorted(tries, key=lambda tried: math.dist(tried[1].points[-1], goal)):
         if origin != start:
             way = yield from way_between(request, finder, start, origin)
             if isinstance(way, int):
@@ -150,23 +170,23 @@ def _approach(request: Request, finder: SurfaceFinder, tour: Tour, goal: Triple)
 
 def _explain(
     request: Request, finder: SurfaceFinder, outcome: int, start: tuple[str, Triple], goal: tuple[str, Triple]
-) -> Job[Failure]:
+) -> Steps[Failure]:
     if outcome == Outcome.OUT_OF_EXPANSIONS:
         return explain_limit(request)
     unruled = _without_rules(request, finder.expansions_left)
     if outcome == Outcome.DISCONNECTED:
-        fact = f"No way on the surface joins the {start[0]} and the {goal[0]}."
+        cause, remedies, notes = finder.surface.why_cut_off()
         if unruled is not None:
             path = yield from unruled.between(start[1], goal[1])
             finder.count(unruled.close(0).expansions)
             if path == Outcome.OUT_OF_EXPANSIONS:
-                advice = "Raise max_expansions to learn whether a rule is the cause."
-                return Failure(Status.UNREACHABLE, f"{fact} {advice}", goal[1])
-            if not isinstance(path, int):
-                blamed = _first_met(request, finder.surface, path.points)
-                cause = f"The one that the geometry leaves is closed by {blamed}."
-                return Failure(Status.UNREACHABLE, f"{fact} {cause}", goal[1])
-        return Failure(Status.UNREACHABLE, f"{fact} {finder.surface.why_cut_off()}", goal[1])
+                cause, notes = "A rule may be the cause.", ()
+                remedies = (Remedy("raise {} to learn whether it is", "max_expansions"),)
+            elif not isinstance(path, int):
+                rule = _first_met(request, finder.surface, path.points)
+                cause, remedies, notes = f"The one that the geometry leaves is closed by {rule}.", (), ()
+        fact = f"No way on the surface joins the {start[0]} and the {goal[0]}."
+        return Failure(Status.UNREACHABLE, f"{fact} {cause}", goal[1], remedies, notes)
     is_start = outcome == Outcome.START_BLOCKED
     name, place = start if is_start else goal
     low, high = request.volume.bounds
@@ -174,32 +194,33 @@ def _explain(
         return explain(request, Outcome.START_OUTSIDE if is_start else Outcome.GOAL_OUTSIDE, start, goal)
     free = unruled and unruled.surface.settled(place, 0)
     if free:
-        blamed = _first_met(request, finder.surface, np.array([free, free]))
-        cause = f"is ruled out by {blamed}. Move it, relax that, or pass snap= to have it moved."
+        rule = _first_met(request, finder.surface, np.array([free, free]))
+        reason = Reason(f"is ruled out by {rule}", (Remedy("move it"), snap_remedy(request), Remedy("relax that")))
     else:
-        cause = finder.surface.why_not(place) + unseen_remark(request.base, place, request.radius)
+        reason = finder.surface.why_not(place)
+        reason = reason._replace(notes=reason.notes + unseen_notes(request.base, place, request.radius))
+    cause = f"The {name} {as_text(place)} {reason.cause}."
     if request.snap:
-        cause = f"{cause.replace('pass snap=', 'raise snap')} No place in sight within snap={request.snap:g} will do."
+        cause += f" No place in sight within {Argument('snap', request.snap)} will do."
     status = Status.START_OCCUPIED if is_start else Status.GOAL_OCCUPIED
-    return Failure(status, f"The {name} {as_text(place)} {cause}", place)
+    return Failure(status, cause, place, reason.remedies, reason.notes)
 
 
 def _ruled_by(request: Request, barriers: list[Barrier]) -> Volume:
-    """With no geometry."""
+    """Makes a volume in which these rules alone are blocked."""
     return with_barriers(request.base, request.base.internal.open_space(request.space.radius), barriers)
 
 
 def _without_rules(request: Request, expansions: int) -> SurfaceFinder | None:
-    if not (request.book and request.book.barriers):
+    if not request.rulebook.barriers:
         return None
     volume = _ruled_by(request, [])
-    return SurfaceFinder(
-        request._replace(volume=volume, space=volume.internal.spaces[0], book=None, max_expansions=max(expansions, 0))
-    )
+    unruled = request._replace(volume=volume, space=volume.internal.spaces[0], rulebook=NO_RULES)
+    return cast(SurfaceFinder, request.planner.pathfinder(unruled._replace(max_expansions=max(expansions, 0))))
 
 
 def _axes(request: Request, surface: Surface, places: Floats, keeps_in: bool) -> Floats:
-    """For each place, points of the vehicle's axis where one kind of rule holds, at most a voxel apart."""
+    """Gives for each place the points of the vehicle's axis where one kind of rule holds, at most a voxel apart."""
     low, high = surface.ruled_heights(keeps_in)
     heights = np.linspace(low, high, math.ceil((high - low) / request.volume.voxel_size) + 1)
     axes: Floats = np.clip(places[:, None] + np.outer(heights, (0, 0, 1)), *request.volume.bounds)
@@ -207,25 +228,16 @@ def _axes(request: Request, surface: Surface, places: Floats, keeps_in: bool) ->
 
 
 def _first_met(request: Request, surface: Surface, points: Floats) -> str:
-    """The hard rule that the vehicle's body would meet first along a path."""
+    """Names the hard rule that the vehicle's body would meet first along a path."""
     volume = request.volume
     along = np.concatenate([[0], np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))])
     steps = np.arange(0, along[-1] + volume.voxel_size, volume.voxel_size / 2)
     line = np.column_stack([np.interp(steps, along, column) for column in points.T])
     met: list[tuple[int, str]] = []
     for keeps_in in (False, True):
-        barriers = [own for own in (request.book.barriers if request.book else []) if own.mask.keeps_in == keeps_in]
+        barriers = [barrier for barrier in request.rulebook.barriers if barrier.mask.keeps_in == keeps_in]
         probes = _axes(request, surface, line, keeps_in)
         for step, height in np.argwhere(~_ruled_by(request, barriers).is_free(probes))[:1].tolist():
             probe = tuple(probes[step, height].tolist())
-            met += [(step, own.name) for own in barriers if blocks(request.base, own.mask, probe)][:1]
+            met += [(step, each.name) for each in barriers if blocks(request.base, each.mask, probe)][:1]
     return min(met)[1] if met else "a hard rule"
-
-
-def crawl(request: Request, vehicle: Walker | Climber, tour: Tour) -> Trajectory:
-    assert request.piloting is not None
-    sections = [
-        joined([np.array([before.place]), path.points, np.array([after.place])]).points
-        for before, path, after in zip(tour.stops, tour.paths, tour.stops[1:], strict=False)
-    ]
-    return steady_trajectory(sections, tour.stops, tour.asked, vehicle, request.piloting.facing, request.volume.bounds)

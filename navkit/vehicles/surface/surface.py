@@ -2,44 +2,46 @@
 
 from __future__ import annotations
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from navkit._utils.validate import Floats, Triple
+from navkit.planning.failure import Remedy
+from navkit.planning.pathfinder import Kernel
 
 
-class SurfaceSearch(Protocol):
-    """A machine that can stop after any expansion, and gives the same path however it is sliced."""
+class Reason(NamedTuple):
+    """The part of a `Failure` that a surface knows."""
 
-    @property
-    def expansions(self) -> int: ...
+    cause: str
+    remedies: tuple[Remedy, ...] = ()
+    notes: tuple[str, ...] = ()
 
-    def advance(self, budget: int) -> int:
-        """At most so many expansions. Gives `PENDING`, `REACHED`, `DISCONNECTED` or `OUT_OF_EXPANSIONS`."""
 
+class SurfaceSearch(Kernel, Protocol):
     def path(self) -> Floats:
-        """From the start to the goal, or after a failure to the nearest place that was reached. Two points or more."""
+        """Returns two or more points that lead to the goal, or after a failure to the nearest place reached."""
 
 
 class Surface(Protocol):
-    """Made for one request. Its `space` has the hard rules alone blocked, by the vehicle's radius."""
+    """The surfaces of one request, whose `space` has the hard rules alone blocked, by the vehicle's radius."""
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
-        """The nearest place where the vehicle can be: as near as voxels allow, or else within `reach` metres more.
+        """Finds the nearest place where the vehicle can be: as near as voxels allow, or within `reach` metres more.
 
         A place that it returns settles to itself. It never lies beyond a wall, a sheet or a hard rule.
         """
 
-    def why_not(self, place: Triple) -> str:
-        """Of a place that does not settle: the cause and the remedy, to follow "The start (x, y, z) "."""
+    def why_not(self, place: Triple) -> Reason:
+        """Says why a place does not settle, in a cause that follows "The start (x, y, z)"."""
 
     def search(self, start: Triple, goal: Triple, max_expansions: int) -> SurfaceSearch:
-        """Between two settled places."""
+        """Begins a search between two settled places."""
 
-    def why_cut_off(self) -> str:
-        """A sentence on what to change when no way joins two places."""
+    def why_cut_off(self) -> Reason:
+        """Says in a sentence why no way may join two places."""
 
     def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
-        """Between which heights above a settled place the rules hold that keep the vehicle in, or those that do not."""
+        """Gives the heights above a settled place between which the keep-in rules hold, or the others."""
 
     def normals(self, points: Floats) -> Floats | None:
-        """Unit vectors out of the surface at the points of a path, if the domain reports them."""
+        """Returns unit vectors out of the surface at the points of a path, if the domain reports them."""

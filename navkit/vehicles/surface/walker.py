@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import math
-import warnings
+from typing import TYPE_CHECKING
 
 from navkit._core.octree.tier import Tier
 from navkit._core.walk.walk import Floors, FloorStatus, WalkSearch
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats, Triple
-from navkit.errors import InputError, NavkitWarning
-from navkit.motion import Walker
+from navkit.errors import InputError
+from navkit.planning.explain.failures import snap_remedy
+from navkit.planning.failure import Remedy
 from navkit.planning.request import Request
 from navkit.rules.rulebook import with_barriers
+from navkit.vehicles.surface.surface import Reason
+
+if TYPE_CHECKING:
+    from navkit.vehicles.surface.vehicle import Walker
 
 _ROUNDING = 1e-9  # voxels: 0.3 m is three voxels of 0.1 m
 _LEAST_HEIGHT = 3  # voxels
@@ -19,13 +25,14 @@ _MOST_VOXELS = 1 << 28  # more than any volume is high, and safe to add up
 
 
 class WalkSurface:
-    def __init__(self, request: Request, vehicle: Walker) -> None:
+    def __init__(self, vehicle: Walker, request: Request) -> None:
         self._request, self._vehicle = request, vehicle
         self._gait = _gait(vehicle, request.radius, request.volume.voxel_size)
         base, rules = request.base, (_rules(request, False), _rules(request, True))
         terrain = base.internal.context.ground.terrain
         remedy = _checked_voxel_size(vehicle, base.voxel_size, int(self._gait["step"]) + 1, terrain is not None)
-        self._beyond_terrain = remedy and f" Voxels this coarse hide steps, so only the terrain is walked on: {remedy}."
+        note = f"Voxels this coarse hide steps, so only the terrain is walked on: {remedy}."
+        self._notes = (note,) if remedy else ()
         self._floors = Floors(base.internal.occupancy, *rules, self._gait, terrain, base.internal.objects, bool(remedy))
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
@@ -34,14 +41,13 @@ class WalkSurface:
             return (place[0], place[1], height)
         return self._floors.nearest(place, reach + self._request.volume.voxel_size) if reach else None
 
-    def why_not(self, place: Triple) -> str:
+    def why_not(self, place: Triple) -> Reason:
         footing, height = self._floors.status(place)
         walker, volume = self._vehicle, self._request.volume
         if footing == FloorStatus.LOW and height + walker.height + volume.voxel_size > volume.bounds[1, 2]:
-            return (
-                f"has less than the walker's {walker.height:g} m up to the top of the bounds. Build with more headroom."
-            )
-        is_off = footing in (FloorStatus.NO_FLOOR, FloorStatus.EDGE)
+            cause = f"has less than the walker's {walker.height:g} m up to the top of the bounds"
+            return Reason(cause, (Remedy("build with more {}", "headroom"),))
+        notes = self._notes if footing in (FloorStatus.NO_FLOOR, FloorStatus.EDGE) else ()
         causes: dict[int, str] = {
             FloorStatus.NO_FLOOR: "is not on a floor, and a walker's places are those of its feet",
             FloorStatus.STEEP: f"is on a slope that may be over {walker.max_slope_deg:g} degrees",
@@ -49,20 +55,19 @@ class WalkSurface:
             FloorStatus.EDGE: f"is within {self._request.radius:g} m of a wall or a drop, as far as the voxels show",
             FloorStatus.RULED_OUT: "is ruled out by a hard rule",
         }
-        return f"{causes[footing]}. Move it, or pass snap= to have it moved.{self._beyond_terrain * is_off}"
+        return Reason(causes[footing], (Remedy("move it"), snap_remedy(self._request)), notes)
 
     def search(self, start: Triple, goal: Triple, max_expansions: int) -> WalkSearch:
-        costs = self._request.book.costs if self._request.book else None
+        costs = self._request.rulebook.costs
         return WalkSearch(self._floors, costs, start, goal, self._request.heuristic_scale, max_expansions)
 
-    def why_cut_off(self) -> str:
-        return (
-            "Every way is too steep, too narrow or too low, or has a gap or too high a step. If one is near the "
-            "walker's limits, build with a smaller voxel_size; else change the limits, or add a Link."
-        ) + self._beyond_terrain
+    def why_cut_off(self) -> Reason:
+        finer = Remedy("if one is near the walker's limits, build with a smaller {}", "voxel_size")
+        cause = "Every way is too steep, too narrow or too low, or has a gap or too high a step."
+        return Reason(cause, (finer, Remedy("change the limits"), Remedy("add a Link")), self._notes)
 
     def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
-        """Of the middles of the first and the last voxel, as `Floors` has them."""
+        """Gives the middles of the first and the last voxel, as `Floors` has them."""
         low, size = self._gait["waist"] if keeps_in else -1, self._request.volume.voxel_size
         return (low + 0.5) * size, (max(self._gait["height"], low + 1) - 0.5) * size
 
@@ -71,7 +76,7 @@ class WalkSurface:
 
 
 def _gait(walker: Walker, radius: float, voxel_size: float) -> dict[str, float]:
-    """In voxels, each rounded to the safe side."""
+    """Converts a walker's limits to voxels, each rounded to the safe side."""
     height, step = (min(length / voxel_size, _MOST_VOXELS) for length in (walker.height, walker.max_step))
     slope = math.tan(math.radians(walker.max_slope_deg))
     # Floors whose voxel tops differ by n are less than n + 1 apart. The steepest ramp must still be possible.
@@ -87,28 +92,26 @@ def _gait(walker: Walker, radius: float, voxel_size: float) -> dict[str, float]:
 
 
 def _checked_voxel_size(walker: Walker, voxel_size: float, step_voxels: int, has_terrain: bool) -> str:
-    """`step_voxels` is the lowest step that is surely refused. Gives a remedy if only the terrain can be walked on."""
+    """Gives a remedy if only the terrain can be walked on. `step_voxels` is the lowest step that is surely refused."""
     allowed = walker.max_step or walker.height / 10  # no voxel is small enough for no step at all
-    remedy = f"build with a voxel_size of {allowed / max(step_voxels, 3):.2g} or less"
+    remedy = f"build with a {Argument('voxel_size', is_noun=True)} of {allowed / max(step_voxels, 3):.2g} or less"
     hides_body = walker.height / voxel_size + _ROUNDING < _LEAST_HEIGHT
     hides_steps = step_voxels > allowed / voxel_size + _ROUNDING
     if has_terrain:
-        return remedy * (hides_body or hides_steps)
+        return remedy if hides_body or hides_steps else ""
     if hides_body:
         raise InputError(f"voxels of {voxel_size:g} m are too coarse for a Walker {walker.height:g} m high: {remedy}")
     if hides_steps:
-        warnings.warn(
+        warn(
             f"with voxels of {voxel_size:g} m the walker may take steps of up to {step_voxels * voxel_size:g} m, "
-            f"and its max_step is {walker.max_step:g} m: {remedy}",
-            NavkitWarning,
-            stacklevel=2,
+            f"and its max_step is {walker.max_step:g} m: {remedy}"
         )
     return ""
 
 
 def _rules(request: Request, keeps_in: bool) -> Tier | None:
-    """The hard rules of one kind. Those that keep a walker out hold from its soles, the others from its waist."""
-    barriers = request.book.barriers if request.book else []
+    """Returns the hard rules of one kind. Keep-ins hold from a walker's waist, and the others from its soles."""
+    barriers = request.rulebook.barriers
     chosen = [barrier for barrier in barriers if barrier.mask.keeps_in == keeps_in]
     if len(chosen) in (0, len(barriers)):
         return request.space.tier if chosen else None

@@ -1,0 +1,47 @@
+"""The places of a request in world coordinates, with what the vehicle does at each."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from navkit._utils.validate import Triple
+from navkit.geometry import Runway
+
+AT_REST = (0.0, 0.0, 0.0)
+_LEAST_SPEED = 1e-9  # metres a second: a velocity sampled at a stop is seldom quite zero
+
+
+class Circle(NamedTuple):
+    """A `Loiter`, as it is flown: level, and round over the ground."""
+
+    centre: Triple
+    radius: float
+    clockwise: bool | None  # `None` until it is chosen
+
+    def point_at(self, angle: float) -> Triple:
+        """Anticlockwise from east."""
+        x, y, z = self.centre
+        return x + self.radius * math.cos(angle), y + self.radius * math.sin(angle), z
+
+
+class Stop(NamedTuple):
+    """A `Waypoint` in world coordinates."""
+
+    place: Triple
+    heading_deg: float | None = None
+    velocity: Triple | None = None
+    hold: float = 0
+    is_contact: bool = False  # whether the leg to the next stop is a take-off, a landing or a link
+    circle: Circle | None = None  # of a `Loiter`; the place is then on it
+    runway: Runway | None = None  # at a world point; the place is then at the top of its launch or its approach
+
+    @property
+    def is_plain(self) -> bool:
+        return self[1:] == (None, None, 0, False, None, None)
+
+
+def speed_at(stop: Stop) -> float:
+    """Returns the speed that a stop asks for, or 0 where it asks for none."""
+    speed = math.hypot(*stop.velocity or ())
+    return speed if speed > _LEAST_SPEED else 0.0

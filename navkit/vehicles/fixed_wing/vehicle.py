@@ -1,0 +1,83 @@
+"""A vehicle that holds its speed and cannot turn on the spot."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
+
+from navkit.errors import InputError
+from navkit.motion.vehicle import (
+    GRAVITY,
+    STEEPEST_DEG,
+    AircraftDefault,
+    Airframe,
+    Capabilities,
+    Domain,
+    Limits,
+    PoweredVehicle,
+    is_stated,
+)
+from navkit.vehicles.fixed_wing.planner import WingPlanner
+
+_AIRSPEED, _BANK, _PATH_ANGLE = map(AircraftDefault, (20, 30, 10))
+
+
+@dataclass(frozen=True)
+class FixedWing(PoweredVehicle):
+    """A vehicle that holds its speed and cannot turn on the spot: a plane, or a torpedo. Its limits hold in the air.
+
+    Attributes:
+        radius: Of a ball that holds it, in metres.
+        airspeed: Metres a second. The default is 20; under water it must be given.
+        turn_radius: The least, in metres in plan view. If given, it overrides `max_bank_deg`.
+        max_bank_deg: In a coordinated turn.
+        max_climb_deg: The steepest flight path.
+        max_descent_deg: Likewise downward. `None` is as steep as the climb.
+        max_roll_rate_deg: Degrees of bank a second.
+        max_pitch_rate_deg: Degrees of flight path a second.
+        endurance: Seconds, as for `Hover`, with `reserve`.
+
+    Examples:
+        >>> round(nk.FixedWing(airspeed=15, max_bank_deg=30).least_turn_radius, 1)
+        39.7
+    """
+
+    capabilities: ClassVar = Capabilities(takes_velocity=True, loiters=True, uses_runways=True, flow="uniform")
+
+    radius: float = 0.5
+    airspeed: float = _AIRSPEED
+    turn_radius: float | None = None
+    max_bank_deg: float = _BANK
+    max_climb_deg: float = _PATH_ANGLE
+    max_descent_deg: float | None = None
+    _: KW_ONLY
+    max_roll_rate_deg: float = 45
+    max_pitch_rate_deg: float = 15
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check("airspeed", "max_roll_rate_deg", "max_pitch_rate_deg")
+        self._check("turn_radius", optional=True)
+        self._check("max_bank_deg", "max_climb_deg", most=STEEPEST_DEG)
+        self._check("max_descent_deg", most=STEEPEST_DEG, optional=True)
+
+    @property
+    def least_turn_radius(self) -> float:
+        """In metres: as given, or from the airspeed and the bank."""
+        return self.turn_radius or self.airspeed**2 / (GRAVITY * math.tan(math.radians(self.max_bank_deg)))
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.airspeed, level_accel=self.airspeed**2 / self.least_turn_radius)
+
+    def planner(self) -> WingPlanner:
+        return WingPlanner(self)
+
+    def in_domain(self, domain: Domain) -> FixedWing:
+        if domain == "underwater" and not is_stated(self.airspeed):
+            raise InputError("under water a FixedWing needs its own airspeed, and should be given its turn_radius")
+        return self
+
+    def airframe(self, domain: Domain) -> Airframe:
+        return "sub" if domain == "underwater" else "plane"

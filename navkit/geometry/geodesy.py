@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 import re
 import reprlib
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -16,8 +15,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from navkit._utils.messages import warn
 from navkit._utils.validate import Floats
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry.geoid import geoid_height
 
 if TYPE_CHECKING:
@@ -113,8 +113,7 @@ def moved(xy: Floats, source: object, target: object) -> Floats:
         raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")
     if len(rows) and _USUAL_SHIFT_ERROR < (error := _last_error(transformer)) < math.inf:
         names = " and ".join(sorted(as_crs(system).name for system in (source, target)))
-        message = f"the datum shift between {names} may be off by {error:g} m: keep that much spare"
-        warnings.warn(message, NavkitWarning, stacklevel=1)  # from here, so that Python shows it once
+        warn(f"the datum shift between {names} may be off by {error:g} m: keep that much spare")
     return result
 
 
@@ -241,7 +240,6 @@ def _transformer(source: CRS, target: CRS) -> Transformer:
     try:
         transformer: Transformer = pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=False)
     except pyproj.exceptions.ProjError:
-        message = f"no datum shift is known from {source.name} to {target.name}: places may be off by tens of metres"
-        warnings.warn(message, NavkitWarning, stacklevel=3)
+        warn(f"no datum shift is known from {source.name} to {target.name}: places may be off by tens of metres")
         transformer = pyproj.Transformer.from_crs(*ends, always_xy=True)
     return transformer

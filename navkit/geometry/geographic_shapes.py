@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy
@@ -61,7 +62,7 @@ def placed(
     if crs is None:
         raise InputError(
             f"{name} is placed by latitude and longitude, but the volume has no coordinate system: "
-            "read its source with crs="
+            f"read its source with {Argument('crs')}"
         )
     extent = None if near is None else tuple(np.asarray(near, dtype=float)[:, :2].ravel().tolist())
     known, key = _placings.get(shape, {}), (crs.srs, extent)  # a CRS itself is slow to hash

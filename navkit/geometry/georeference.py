@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from navkit._utils.messages import Argument, Code
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy
@@ -85,9 +86,7 @@ def georeference(crs: CRS | None, origin: LatLon | None, user: str) -> Georefere
             raise InputError(f"origin is for a local volume, and this one is already in {crs.name}: leave it out")
         return Georeference(crs, 0.0, geodesy.vertical_datum(crs))
     if origin is None:
-        raise InputError(
-            f"{user} needs origin=LatLon(lat, lon, alt), the place of (0, 0, 0), since the volume has no "
-            "coordinate system"
-        )
+        needed = Argument("origin", Code("LatLon(lat, lon, alt)"))
+        raise InputError(f"{user} needs {needed}, the place of (0, 0, 0), since the volume has no coordinate system")
     local = geodesy.as_crs(f"+proj=aeqd +lat_0={origin.lat!r} +lon_0={origin.lon!r} +datum=WGS84")
     return Georeference(local, origin._alt_from(_SEA_LEVEL), _SEA_LEVEL)

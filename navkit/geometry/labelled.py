@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
@@ -40,7 +41,7 @@ def placement_of(values: Any, has_crs: bool) -> tuple[Floats, Floats] | None:
     if len(names) < 2 or not all(name in values.coords and values.sizes[name] > 1 for name in names):
         return None
     if not has_crs and str(names[0]).lower().startswith("lon"):
-        raise InputError("heights is in longitude and latitude: pass crs='EPSG:4326' for WGS 84")
+        raise InputError(f"heights is in longitude and latitude: pass {Argument('crs', 'EPSG:4326')} for WGS 84")
     centres = [np.asarray(values[name], float) for name in names]
     sides = np.array([np.ptp(along) / (len(along) - 1) for along in centres])
     if not all(np.allclose(np.diff(along), side, rtol=0.05) for along, side in zip(centres, sides, strict=True)):

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from navkit._utils.messages import warn
 from navkit._utils.validate import Floats
-from navkit.errors import NavkitWarning
 from navkit.geometry.gridding import Mask
 
 _SURE_SENTINELS = np.array([-9999, -9999.9, -9999.99, -32767, -32768, -99999, -999999], dtype=np.float32)
@@ -49,7 +47,7 @@ def _without_sentinels(values: Floats, is_packed: bool) -> Floats:
     if not is_marker.any():
         return values
     markers = ", ".join(f"{value:g}" for value in np.unique(values[is_marker])[:4])
-    _warn(f"{is_marker.sum():,} cells of this grid hold {markers}, which is taken for no data: they are blocked")
+    warn(f"{is_marker.sum():,} cells of this grid hold {markers}, which is taken for no data: they are blocked")
     return np.where(is_marker, np.nan, values)
 
 
@@ -77,7 +75,7 @@ def _without_zero_fill(heights: Floats) -> Floats:
     shore = cells_in(ndimage.binary_dilation(is_data & (np.abs(heights) < _HIGH_GROUND)))
     is_fill = is_outer[patches] & (2 * shore < border)[is_outer].any()  # one corner shows what the others are
     if is_fill.any():
-        _warn(
+        warn(
             f"{is_fill.sum():,} cells of 0 between this grid's edge and its high ground are taken for no data: they "
             "are blocked. If they are ground or sea, give them a height of 0.01"
         )
@@ -95,7 +93,3 @@ def _is_between(is_data: Mask) -> Mask:
 
 def _nears_both_ends(has_data: Mask) -> bool:
     return bool(max(has_data.argmax(), has_data[::-1].argmax()) <= _WIDEST_COLLAR * len(has_data))
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, NavkitWarning, stacklevel=6)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.immutable import Fixed
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.errors import InputError
 from navkit.geometry import geodesy
@@ -112,7 +113,9 @@ def in_world(places: Places, name: str, crs: CRS | None, ground: Callable[[Any],
     """A `LatLon` or an `AboveGround`, also in a list, as a world point in `crs`. All else comes back as it is."""
     if isinstance(places, LatLon):
         if crs is None:
-            raise InputError(f"{name} is a LatLon, but the volume has no coordinate system: read its source with crs=")
+            raise InputError(
+                f"{name} is a LatLon, but the volume has no coordinate system: read its source with {Argument('crs')}"
+            )
         z = places._alt_from(geodesy.vertical_datum(crs)) if places.datum else places.alt
         return (*geodesy.moved(np.array([places.lon, places.lat]), geodesy.WGS84, crs).tolist(), z)
     if isinstance(places, AboveGround):

@@ -16,6 +16,7 @@ from navkit._core.graph.graph import Graph
 from navkit._core.octree.paging import Page
 from navkit._core.octree.tier import Tier
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -103,7 +104,7 @@ class VolumeData:
                 return space
         raise InputError(
             f"radius is {needed:.15g} m, above the volume's largest tier of {self.spaces[-1].radius:.15g} m: "
-            f"build it with {needed:.15g} among its radius_tiers"
+            f"build it with {needed:.15g} among its {Argument('radius_tiers', is_noun=True)}"
         )
 
     def tier(self, radius: float | None) -> Tier:
@@ -115,7 +116,9 @@ class VolumeData:
         """Returns the graph of the smallest tier that fits `radius`. If there is none, the error names `user`."""
         graph = self.space(radius).graph
         if graph is None:
-            raise InputError(f"{user} needs the hierarchy, and this volume was built with hierarchy=False")
+            raise InputError(
+                f"{user} needs the hierarchy, and this volume was built with {Argument('hierarchy', False)}"
+            )
         return graph
 
     def open_space(self, radius: float) -> FreeSpace:

@@ -17,6 +17,7 @@ from navkit._core.octree.tier import Tier
 from navkit._core.search.search import Method, Outcome
 from navkit._utils import validate
 from navkit._utils.html import html_table
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Water, geodesy
@@ -157,7 +158,9 @@ class Volume:
     def to_latlon(self, points: ArrayLike) -> Floats:
         """World points as rows of WGS 84 latitude, longitude and the same height."""
         if self.internal.crs is None:
-            raise InputError("to_latlon needs a volume with a coordinate system: read its source with crs=")
+            raise InputError(
+                f"to_latlon needs a volume with a coordinate system: read its source with {Argument('crs')}"
+            )
         (world,) = self.internal.points(points=points)
         return np.concatenate(
             [geodesy.moved(world[..., :2], self.internal.crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.files import check_folder
+from navkit._utils.messages import Argument
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Water
 from navkit.readers import SourceLike, as_sources
@@ -88,15 +89,16 @@ def build(
         InputError: An argument or a file's content cannot be used, or the volume would pass a limit.
         FileError: A file cannot be read or written.
     """
-    voxel_size = validate.positive(voxel_size, "voxel_size")
+    voxel_size = validate.positive(voxel_size, str(Argument("voxel_size", is_noun=True)))
     tiers = settings.checked_tiers(radius_tiers)
     chunk_level = settings.checked_chunk_level(chunk_size, voxel_size)
     padding = validate.not_negative(padding, "padding")
     headroom = None if headroom is None else validate.not_negative(headroom, "headroom")
     bodies = settings.checked_water(water)
     links = validate.flag(hierarchy, "hierarchy")
-    if validate.not_negative(max_bytes, "max_bytes", infinite=True) < LEAST_MAX_BYTES and path is None:
-        raise InputError(f"max_bytes must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
+    limit_name = str(Argument("max_bytes", is_noun=True))
+    if validate.not_negative(max_bytes, limit_name, infinite=True) < LEAST_MAX_BYTES and path is None:
+        raise InputError(f"{limit_name} must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
     if bounds is not None and (padding or headroom):
         raise InputError("padding and headroom widen the default bounds: give either them or bounds")
     box = None if bounds is None else settings.checked_bounds(bounds)
@@ -115,7 +117,7 @@ def build(
             check_scale(sources, voxel_size)
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
-        room = (room_beside(file), "what the disk has room for") if file else (max_bytes, "max_bytes")
+        room = (room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)
         Demand(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
         check_reach(sources, grid)
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Sequence
 from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry import Box, Mesh, Points, Shape, Source, Terrain, geodesy
 from navkit.geometry.geographic_shapes import corners_of, datum_lift, placed
 from navkit.geometry.terrain import affine_of, resampled
@@ -40,7 +40,7 @@ def world_bounds(bounds: Box, crs: CRS | None) -> Floats:
     if not bounds.is_geographic:
         return bounds.bounds
     if crs is None:
-        raise InputError("bounds are LatLons, but no source has a coordinate system: read one with crs=")
+        raise InputError(f"bounds are LatLons, but no source has a coordinate system: read one with {Argument('crs')}")
     corners = geodesy.moved(corners_of(bounds), geodesy.WGS84, crs)
     lift = datum_lift(bounds, crs, corners.mean(axis=0))
     return np.array([[*corners.min(axis=0), bounds.low[2] + lift], [*corners.max(axis=0), bounds.high[2] + lift]])
@@ -64,8 +64,8 @@ def warn_if_astray(sources: Sequence[Source]) -> None:
         if not (is_placed or getattr(source, "is_geographic", False)):
             gap = np.maximum(low - source.bounds[1, :2], source.bounds[0, :2] - high).max()
             if gap > max(*(high - low), _NEAR):
-                doubt = f"{source!r} has no coordinate system, and lies {gap:,.0f} m from the sources that have one"
-                warnings.warn(f"{doubt}: read it with crs= and offset=", NavkitWarning, stacklevel=3)
+                problem = f"{source!r} has no coordinate system, and lies {gap:,.0f} m from the sources that have one"
+                warn(f"{problem}: read it with {Argument('crs')} and {Argument('offset')}")
 
 
 def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:
@@ -92,11 +92,9 @@ def _check_datums(systems: Sequence[CRS]) -> None:
         )
     if None in datums and (named or not all(geodesy.is_same_survey(system, systems[0]) for system in systems)):
         unstated = ", ".join(sorted({system.name for system in systems if geodesy.vertical_datum(system) is None}))
-        warnings.warn(
+        warn(
             f"no vertical datum is stated with {unstated}, so all heights are taken to be from "
-            f"{named[0] if named else 'the same one'}. A compound crs, such as 'EPSG:32632+5773', states it.",
-            NavkitWarning,
-            stacklevel=4,
+            f"{named[0] if named else 'the same one'}. A compound crs, such as 'EPSG:32632+5773', states it."
         )
 
 

@@ -6,15 +6,14 @@ volume's voxels; its links then tell which space is cut off.
 
 from __future__ import annotations
 
-import warnings
 from functools import partial
 
 import numpy as np
 
 from navkit._core.collision.collision import cast_rays
 from navkit._core.graph.graph import sealed_boxes
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
-from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh
 from navkit.volume.building.assembly import FreeSpace, build_chunks, free_space
 from navkit.volume.building.chunk_geometry import Scenery, Soup, soup_of
@@ -38,7 +37,8 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
         return NO_BOXES
     world = np.array(grid.low) + corners * grid.voxel_size
     surroundings = Grid(tuple(world[0]), tuple(world[1]), grid.voxel_size, DEFAULT_CHUNK_LEVEL)
-    Demand([mesh], world, (0.0,), max_bytes).check(surroundings, "fill='inside' needs the whole of the mesh, which")
+    subject = f"{Argument('fill', 'inside')} needs the whole of the mesh, which"
+    Demand([mesh], world, (0.0,), max_bytes, str(Argument("max_bytes", is_noun=True))).check(surroundings, subject)
 
     own = Grid((0, 0, 0), tuple(corners[1] - corners[0]), 1, DEFAULT_CHUNK_LEVEL)
     surface = Soup(grid.to_voxels(mesh.vertices) - corners[0], mesh.faces)
@@ -49,11 +49,9 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
     assert space.graph is not None
     if (leak := _leak_in(surface, space)) is not None:
         x, y, z = world[0] + leak * grid.voxel_size
-        warnings.warn(
+        warn(
             f"{mesh!r} leaks: the space that it encloses at ({x:.8g}, {y:.8g}, {z:.8g}) is open to the air, and stays "
-            "free. Close its holes, or use fill='below'.",
-            NavkitWarning,
-            stacklevel=5,
+            f"free. Close its holes, or use {Argument('fill', 'below')}."
         )
     boxes = list(workers.map(partial(sealed_boxes, space.graph), range(len(chunks))))
     return clipped(np.concatenate(boxes) + np.tile(corners[0], 2), window)

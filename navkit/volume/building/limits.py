@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Mesh, Prism, Shape, Source, Sphere, Voxels
@@ -45,16 +46,17 @@ class Demand:
     bounds: Floats
     tiers: tuple[float, ...]
     max_bytes: float
-    limit_name: str = "max_bytes"
+    limit_name: str  # what messages call `max_bytes`
     has_chunk_size: bool = False  # in metres, so that it must change with the voxel size
 
     def check(self, grid: Grid, subject: str = "the volume") -> None:
         with np.errstate(over="ignore"):
             extent = self.bounds[1] - self.bounds[0]
         if self.tiers[-1] > 1e15:
-            raise InputError(f"radius_tiers has {self.tiers[-1]:g} m, and a tier is at most {MAX_TIER} voxels")
+            name = Argument("radius_tiers", is_noun=True)
+            raise InputError(f"{name} has {self.tiers[-1]:g} m, and a tier is at most {MAX_TIER} voxels")
         if grid.voxel_size > 1e12:
-            raise InputError(f"voxel_size must be at most 1e12 m, not {grid.voxel_size:g}")
+            raise InputError(f"{Argument('voxel_size', is_noun=True)} must be at most 1e12 m, not {grid.voxel_size:g}")
         if not extent.max() < 1e15:
             raise InputError(f"{subject} would be {extent.max():.3g} m across: look for stray vertices, or give bounds")
         excess = self._excess(grid)
@@ -63,12 +65,14 @@ class Demand:
         fitting = next(
             size for size in _round_sizes(grid.voxel_size) if not self._excess(replace(grid, voxel_size=size))
         )
-        chunk_size = f" with chunk_size={math.ldexp(fitting, grid.chunk_level):.15g}" if self.has_chunk_size else ""
-        advice = f"voxel_size={fitting:g}{chunk_size} would fit, and smaller bounds may."
+        advice = str(Argument("voxel_size", fitting))
+        if self.has_chunk_size:
+            advice += f" with {Argument('chunk_size', math.ldexp(fitting, grid.chunk_level))}"
+        advice += " would fit, and smaller bounds may."
         if extent.max() >= 1000:
-            advice += " If the model is in millimetres or centimetres, say so with units='mm' or 'cm'."
+            advice += f" If the model is in millimetres or centimetres, say so with {Argument('units', 'mm')} or 'cm'."
         sides = " x ".join(f"{side:.6g}" for side in extent)
-        raise InputError(f"{subject}, {sides} m at voxel_size={grid.voxel_size:g}, {excess}. {advice}")
+        raise InputError(f"{subject}, {sides} m at {Argument('voxel_size', grid.voxel_size)}, {excess}. {advice}")
 
     def _excess(self, grid: Grid) -> str | None:
         """Which limit the grid passes, if any."""
@@ -77,12 +81,12 @@ class Demand:
             return f"would be {side:.3g} voxels across{self._memory(grid)}, and the limit is {MAX_SIDE}"
         if grid.slack > MAX_SLACK:
             return "is too far from the origin for float64 to tell its voxels apart"
-        if self.tiers[-1] / grid.voxel_size > MAX_TIER * (1 + 1e-12):
-            voxels = self.tiers[-1] / grid.voxel_size
-            return f"would dilate by {voxels:.4g} voxels for the largest of radius_tiers, and the limit is {MAX_TIER}"
-        chunks = math.prod(grid.chunks)
-        if chunks > MAX_CHUNKS:
-            return f"would have {chunks} chunks{self._memory(grid)}, and the limit is {MAX_CHUNKS} (see chunk_size)"
+        if (voxels := self.tiers[-1] / grid.voxel_size) > MAX_TIER * (1 + 1e-12):
+            name = Argument("radius_tiers", is_noun=True)
+            return f"would dilate by {voxels:.4g} voxels for the largest of {name}, and the limit is {MAX_TIER}"
+        if (chunks := math.prod(grid.chunks)) > MAX_CHUNKS:
+            name = Argument("chunk_size", is_noun=True)
+            return f"would have {chunks} chunks{self._memory(grid)}, and the limit is {MAX_CHUNKS} (see {name})"
         if self._bytes(grid, math.inf) > self.max_bytes and self._bytes(grid, self._area) > self.max_bytes:
             estimate = in_units(self._bytes(grid, self._area))
             return f"would take about {estimate}, and {self.limit_name} is {in_units(self.max_bytes)}"
@@ -114,9 +118,10 @@ def room_beside(file: Path) -> float:
 def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
     """The estimate goes by surface area, and so misses wires, dust and foam."""
     if nbytes > max_bytes:
+        limit, size = Argument("max_bytes", is_noun=True), Argument("voxel_size", is_noun=True)
         raise InputError(
-            f"the volume passed max_bytes, {in_units(max_bytes)}, after {done} of {total} chunks, and may take "
-            f"{in_units(nbytes * total / done)} in all. Use a larger voxel_size, smaller bounds, or raise max_bytes."
+            f"the volume passed {limit}, {in_units(max_bytes)}, after {done} of {total} chunks, and may take "
+            f"{in_units(nbytes * total / done)} in all. Use a larger {size}, smaller bounds, or raise {limit}."
         )
 
 
@@ -134,8 +139,8 @@ def check_scale(sources: Sequence[Source], voxel_size: float) -> None:
     if 0 < side < voxel_size:
         raise InputError(
             f"the map, {sources[0]!r}, is {side:.3g} m across, which is less than one voxel of {voxel_size:g} m. If "
-            "its file's scale or units are wrong, read it with units=, or with crs= if it is in degrees; else give a "
-            "smaller voxel_size"
+            f"its file's scale or units are wrong, read it with {Argument('units')}, or with {Argument('crs')} if it "
+            f"is in degrees; else give a smaller {Argument('voxel_size', is_noun=True)}"
         )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Box, LatLon, Source, Voxels, Water
@@ -26,24 +27,24 @@ MAX_DEFAULT_HEADROOM = 120.0  # metres: the usual legal ceiling for drones
 
 def checked_tiers(radius_tiers: ArrayLike) -> tuple[float, ...]:
     """In rising order, each once."""
-    radii = validate.array(radius_tiers, "radius_tiers")
+    name = str(Argument("radius_tiers", is_noun=True))
+    radii = validate.array(radius_tiers, name)
     if radii.ndim > 1 or not 1 <= radii.size <= MAX_TIERS:
-        raise InputError(
-            f"radius_tiers must list 1 to {MAX_TIERS} radii in metres, not an array of shape {radii.shape}"
-        )
-    return tuple(sorted({validate.not_negative(radius, "each of radius_tiers") for radius in radii.ravel().tolist()}))
+        raise InputError(f"{name} must list 1 to {MAX_TIERS} radii in metres, not an array of shape {radii.shape}")
+    return tuple(sorted({validate.not_negative(radius, f"each of {name}") for radius in radii.ravel().tolist()}))
 
 
 def checked_chunk_level(chunk_size: float | None, voxel_size: float) -> int:
     if chunk_size is None:
         return DEFAULT_CHUNK_LEVEL
-    exact = math.log2(validate.positive(chunk_size, "chunk_size")) - math.log2(voxel_size)
+    name = str(Argument("chunk_size", is_noun=True))
+    exact = math.log2(validate.positive(chunk_size, name)) - math.log2(voxel_size)
     level = min(max(round(exact), CHUNK_LEVELS[0]), CHUNK_LEVELS[-1])
     if abs(exact - level) > 1e-5:
         raise InputError(
-            f"chunk_size is in metres, and must be a power of two of voxels, from {2 ** CHUNK_LEVELS[0]} to "
+            f"{name} is in metres, and must be a power of two of voxels, from {2 ** CHUNK_LEVELS[0]} to "
             f"{2 ** CHUNK_LEVELS[-1]}: {chunk_size:g} m is {chunk_size / voxel_size:g} voxels of {voxel_size:g} m. "
-            f"The nearest is chunk_size={voxel_size * 2**level:.9g}"
+            f"The nearest is {Argument('chunk_size', voxel_size * 2**level)}"
         )
     return level
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
-from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh, Points, Source, geodesy
 
 _SAMPLE = 100_000  # points
@@ -19,36 +18,32 @@ _CLOSED = 3.0  # voxels that a surface fills of each cube of eight that it meets
 
 
 def warn_about(sources: Sequence[Source], voxel_size: float) -> None:
+    """Warns of each mesh or cloud that seems to be in degrees, or that float32 has moved too far."""
     for source in sources:
-        if isinstance(source, Mesh | Points):
-            for doubt in _doubts(source, voxel_size):
-                warnings.warn(f"{source!r} {doubt}", NavkitWarning, stacklevel=3)
-
-
-def _doubts(source: Mesh | Points, voxel_size: float) -> Iterator[str]:
-    low, high = source.bounds
-    with np.errstate(over="ignore"):
-        level, height = (high - low)[:2].max(), (high - low)[2]
-    if source.crs is None and geodesy.looks_like_degrees(low, high) and 10 * level < min(height, 5):
-        yield "looks like longitude and latitude. If it is, read it with crs='EPSG:4326'."
-    if source.rounding > voxel_size / 4:
-        yield (
-            f"was stored as float32, which has moved it by up to {source.rounding:.2g} m: over a quarter voxel. "
-            "Keep that much spare, or export it in float64 or about a nearer origin."
-        )
+        if not isinstance(source, Mesh | Points):
+            continue
+        low, high = source.bounds
+        with np.errstate(over="ignore"):
+            level, height = (high - low)[:2].max(), (high - low)[2]
+        if source.crs is None and geodesy.looks_like_degrees(low, high) and 10 * level < min(height, 5):
+            degrees = Argument("crs", "EPSG:4326")
+            warn(f"{source!r} looks like longitude and latitude. If it is, read it with {degrees}.")
+        if source.rounding > voxel_size / 4:
+            warn(
+                f"{source!r} was stored as float32, which has moved it by up to {source.rounding:.2g} m: over a "
+                "quarter voxel. Keep that much spare, or export it in float64 or about a nearer origin."
+            )
 
 
 def warn_if_sparse(cloud: Points, voxel_size: float) -> None:
-    """Of a cloud that stays a surface."""
+    """Warns if a cloud that stays a surface has gaps between its voxels."""
     if len(cloud.xyz) < _LEAST_CLOUD or _is_closed(sample := _slab(cloud, voxel_size), voxel_size):
         return
     closing = next((s for s in voxel_size * 2.0 ** np.arange(1, 8) if _is_closed(sample, s)), None)
-    warnings.warn(
-        f"{cloud!r} is too sparse to make a closed surface at voxel_size={voxel_size:g}, so a route may pass between "
-        f"its points. Use {f'voxel_size={closing:g}' if closing else 'larger voxels'}, or a tier above half the "
-        "widest gap.",
-        NavkitWarning,
-        stacklevel=4,
+    remedy = Argument("voxel_size", closing) if closing else "larger voxels"
+    warn(
+        f"{cloud!r} is too sparse to make a closed surface at {Argument('voxel_size', voxel_size)}, so a route may "
+        f"pass between its points. Use {remedy}, or a tier above half the widest gap."
     )
 
 

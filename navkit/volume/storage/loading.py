@@ -15,6 +15,7 @@ from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page
 from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.opening import opening, within
 from navkit.errors import FileError, InputError
 from navkit.volume.building.assembly import outer_faces
@@ -40,7 +41,8 @@ def load(path: str | os.PathLike[str], max_bytes: float | None = None) -> Volume
         InputError: The file is no volume, is cut off or altered, or is from a newer navkit.
         FileError: It cannot be opened.
     """
-    budget = None if max_bytes is None else validate.not_negative(max_bytes, "max_bytes", infinite=True)
+    name = str(Argument("max_bytes", is_noun=True))
+    budget = None if max_bytes is None else validate.not_negative(max_bytes, name, infinite=True)
     with opening(path, (SUFFIX,)) as (file, _), _as_damage():
         return (_InMemory.of(file) if budget is None else _OnDisk.of(file.absolute(), budget)).volume()
 

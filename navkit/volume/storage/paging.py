@@ -12,6 +12,7 @@ from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page, Pager
 from navkit._core.octree.portal_graph import PortalGraph
+from navkit._utils.messages import Argument
 from navkit.errors import InputError
 from navkit.volume.building.limits import in_units
 
@@ -61,9 +62,8 @@ class PageCache(Pager):
     def pin(self, pages: Collection[Page]) -> None:
         with lock:
             if (needed := _size_of({*self._pins, *pages})) > self.max_bytes:
-                raise InputError(
-                    f"the pinned regions would take {in_units(needed)}, and max_bytes is {in_units(self.max_bytes)}"
-                )
+                limit = f"{Argument('max_bytes', is_noun=True)} is {in_units(self.max_bytes)}"
+                raise InputError(f"the pinned regions would take {in_units(needed)}, and {limit}")
             self._pins.update(pages)
 
     def unpin(self, pages: Collection[Page]) -> None:

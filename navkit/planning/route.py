@@ -224,6 +224,11 @@ class Route:
     flow: Flow | None = None
     internal: Internal = _NO_INTERNAL
 
+    if not TYPE_CHECKING:  # the generated one makes a call for each field, which a short query would feel
+
+        def __init__(self, **fields):
+            self.__dict__.update(fields)
+
     @property
     def ok(self) -> bool:
         """Whether the route may be flown."""

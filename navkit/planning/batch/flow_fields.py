@@ -129,7 +129,7 @@ def flow_field(
     request = request_for(volume, goal, goal, None, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
     if request.rulebook.tethers:
         raise InputError("a flow field cannot keep to a Tether, whose length left depends on each agent's start")
-    place = snapped_places(request)[0][0].place if request.snap else request.places[0]
+    place = snapped_places(request)[0][0]
     if not request.volume.is_free(place, request.space.radius):
         is_inside = ((volume.bounds[0] <= place) & (place <= volume.bounds[1])).all()
         outcome = Outcome.GOAL_BLOCKED if is_inside else Outcome.GOAL_OUTSIDE

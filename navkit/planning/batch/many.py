@@ -213,7 +213,7 @@ def _cheapest_of(requests: list[Request], elapsed: Callable[[], float]) -> Steps
 def _to_nearest(requests: list[Request], elapsed: Callable[[], float]) -> Steps[Route]:
     ranked = [each.without_margin() if each.without_margin else each for each in requests]  # all in one tier
     request, finder = ranked[0], Pathfinder(ranked[0])
-    ends = [[snapped.place for snapped in snapped_places(each)[0]] for each in ranked]
+    ends = [snapped_places(each)[0] for each in ranked]
     starts, goals = (np.array([pair[side] for pair in ends]) for side in (0, 1))
     spans = np.linalg.norm(goals - starts, axis=1)
     has_links = bool(request.rulebook.shortcuts)

@@ -31,20 +31,28 @@ class Snapped(NamedTuple):
     is_guess: bool = False  # whether it was in an occupied voxel, whose sides cannot be told apart
 
 
-def snapped_places(request: Request) -> tuple[list[Snapped], list[Move]]:
-    """Gives each place the nearest choice that is joined to the one before it, and the start one joined to the next."""
-    if not request.snap:
-        return [_lifted(request, index) or Snapped(place) for index, place in enumerate(request.places)], []
-    choices = [_choices(request, index) for index in range(len(request.places))]
-    chosen = list(_nearest_joined(request, request.places[:2], choices[:2]))
-    for place, targets in zip(request.places[2:], choices[2:], strict=True):
-        chosen.append(_nearest_joined(request, [chosen[-1].place, place], [chosen[-1:], targets])[1])
+def snapped_places(request: Request) -> tuple[list[Triple], dict[int, tuple[Triple, ...]], list[Move]]:
+    """Returns where the route meets each place, the lifts that lead to some of them by index, and what was moved."""
+    if not (request.snap or request.may_land):
+        return request.places, {}, []
+    chosen = _chosen(request)
     moves = [
         Move(name, place, each.place, each.is_guess)
         for name, place, each in zip(request.names, request.places, chosen, strict=True)
         if each.place != place and not each.lift
     ]
-    return chosen, moves
+    return [each.place for each in chosen], {i: each.lift for i, each in enumerate(chosen) if each.lift}, moves
+
+
+def _chosen(request: Request) -> list[Snapped]:
+    """Gives each place the nearest choice that is joined to the one before it, and the start one joined to the next."""
+    if not request.snap:
+        return [_lifted(request, index) or Snapped(place) for index, place in enumerate(request.places)]
+    choices = [_choices(request, index) for index in range(len(request.places))]
+    chosen = list(_nearest_joined(request, request.places[:2], choices[:2]))
+    for place, targets in zip(request.places[2:], choices[2:], strict=True):
+        chosen.append(_nearest_joined(request, [chosen[-1].place, place], [chosen[-1:], targets])[1])
+    return chosen
 
 
 def _nearest_joined(request: Request, places: list[Triple], choices: list[list[Snapped]]) -> tuple[Snapped, ...]:

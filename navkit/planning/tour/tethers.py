@@ -60,7 +60,7 @@ def _lead(request: Request, finder: Pathfinder, anchor: Triple, start: Triple, l
             records=False,
         )
         (first, last), unruled = snapped_places(bare)[0], Pathfinder(bare)
-        way = yield from unruled.between(first.place, last.place)
+        way = yield from unruled.between(first, last)
         unruled.close(0)
     return way if isinstance(way, int) else joined([np.vstack([anchor, ends[0], way.points, start])])
 

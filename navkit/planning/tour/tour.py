@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -34,7 +35,7 @@ class Tour:
     failure: Failure | None = None
 
     @classmethod
-    def begun(cls, request: Request, start: Stop, order: list[int], moves: list[Move]) -> Tour:
+    def begun(cls, request: Request, start: Stop, order: Sequence[int], moves: list[Move]) -> Tour:
         """Makes a tour that has its start alone, and will meet the request's places in this order."""
         vias = tuple(index - 1 for index in order if 0 < index <= request.via_count) if request.via_count else ()
         return cls([start], request.names[:1], [0], [], {}, vias, tuple(moves))
@@ -75,35 +76,36 @@ class Tour:
 
 def tour_of(request: Request, finder: Pathfinder) -> Steps[Tour]:
     """Finds the tour through free space. On failure it goes as far as it could."""
-    snapped, moves = snapped_places(request)
-    order = yield from order_of(request, finder, [each.place for each in snapped])
-    tour = Tour.begun(request, _stop_at(request, 0, snapped[0]), order, moves)
-    leaving, arriving = _CONTACTS.get(request.domain, _CONTACTS["air"])
-    for place in snapped[0].lift:
+    places, lifts, moves = snapped_places(request)
+    order = (yield from order_of(request, finder, places)) if request.reorders else range(len(places))
+    tour = Tour.begun(request, request.stops[0] if 0 in lifts else _stop_at(request, 0, places), order, moves)
+    leaving, arriving = _CONTACTS[request.domain]
+    for place in lifts.get(0, ()):
         tour.touch(Stop(place), f"end of the {leaving.words}", leaving)
     for index in order[1:]:
-        name, end = request.names[index], snapped[index]
-        way = yield from way_between(request, finder, tour.stops[-1].place, end.place)
+        name, end = request.names[index], places[index]
+        way = yield from way_between(request, finder, tour.stops[-1].place, end)
         if isinstance(way, int):
-            tour.failure = explain(request, way, (tour.names[-1], tour.stops[-1].place), (name, end.place))
+            tour.failure = explain(request, way, (tour.names[-1], tour.stops[-1].place), (name, end))
             if request.partial:
-                yield from _approach(request, finder, tour, end.place, way)
+                yield from _approach(request, finder, tour, end, way)
             return tour
-        tour.take_links(way)
-        if end.lift:
-            tour.fly(way.paths[-1], Stop(end.place), f"start of the {arriving.words}")
-            for place in end.lift[-2::-1]:
+        if way.shortcuts:
+            tour.take_links(way)
+        if index in lifts:
+            tour.fly(way.paths[-1], Stop(end), f"start of the {arriving.words}")
+            for place in lifts[index][-2::-1]:
                 tour.touch(Stop(place), f"turn of the {arriving.words}", arriving)
-            tour.touch(_stop_at(request, index, end), name, arriving)
+            tour.touch(request.stops[index], name, arriving)
         else:
-            tour.fly(way.paths[-1], _stop_at(request, index, end), name)
+            tour.fly(way.paths[-1], _stop_at(request, index, places), name)
         tour.asked.append(len(tour.stops) - 1)
     return tour
 
 
-def _stop_at(request: Request, index: int, snapped: Snapped) -> Stop:
+def _stop_at(request: Request, index: int, places: list[Triple]) -> Stop:
     stop = request.stops[index]
-    return stop if snapped.lift or snapped.place is stop.place else stop._replace(place=snapped.place)
+    return stop if places[index] is stop.place else stop._replace(place=places[index])
 
 
 def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Steps[list[int]]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from navkit._utils.messages import warn
 from navkit._utils.opening import opening
-from navkit.errors import NavkitWarning
 from navkit.geometry import Mesh, Points, Terrain, Voxels
 from navkit.geometry.mesh import Fill
 from navkit.readers import sidecars, to_source
@@ -105,5 +104,5 @@ def _points(file: Path, cloud: Cloud, options: Options) -> Points:
     points = to_source.points(cloud, options)
     if cloud.not_finite:
         counts = f"{cloud.not_finite} of {cloud.not_finite + len(cloud.xyz)} points"
-        warnings.warn(f"{file}: left out {counts} for having NaN or infinity", NavkitWarning, stacklevel=4)
+        warn(f"{file}: left out {counts} for having NaN or infinity")
     return points

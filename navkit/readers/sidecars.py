@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from navkit._utils import text, validate
+from navkit._utils.messages import Argument
 from navkit._utils.opening import within
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
@@ -34,13 +35,13 @@ def placed(file: Path, xyz: Floats, options: Options) -> Options:
         offset = _offset_in(shift)
         if crs is None:
             raise InputError(
-                f"{shift.name} places it on a map that no .prj file names: pass crs=, or offset=(0, 0, 0) to leave it "
-                "in its own coordinates"
+                f"{shift.name} places it on a map that no .prj file names: pass {Argument('crs')}, or "
+                f"{Argument('offset', (0, 0, 0))} to leave it in its own coordinates"
             )
     if offset is None and is_local and projection and options.crs is None:
         raise InputError(
-            f"{projection.name} names a map, but its coordinates lie about (0, 0): pass offset=, the place of that on "
-            "the map, or offset=(0, 0, 0) to leave it in its own coordinates"
+            f"{projection.name} names a map, but its coordinates lie about (0, 0): pass {Argument('offset')}, the "
+            f"place of that on the map, or {Argument('offset', (0, 0, 0))} to leave it in its own coordinates"
         )
     return options._replace(crs=crs, offset=offset)
 

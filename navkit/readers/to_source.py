@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Mesh, Points, Voxels, geodesy
@@ -37,9 +38,13 @@ def mesh(model: Model, options: Options) -> Mesh:
 
 def points(cloud: Cloud, options: Options) -> Points:
     if options.fill == "inside":
-        raise InputError("fill='inside' does not apply to a point cloud, which seals nothing off: leave it out")
+        raise InputError(
+            f"{Argument('fill', 'inside')} does not apply to a point cloud, which seals nothing off: leave it out"
+        )
     if cloud.crs is not None and options.up not in (None, "z"):
-        raise InputError(f"up={options.up!r} does not apply to a file whose coordinate system says that Z is up")
+        raise InputError(
+            f"{Argument('up', options.up)} does not apply to a file whose coordinate system says that Z is up"
+        )
     replaces_heights = options.crs is not None and len(options.crs.axis_info) > 2
     height_unit = options.units or (None if replaces_heights else cloud.height_unit)
     system, unit = options.crs or cloud.crs, options.units or cloud.unit

@@ -64,7 +64,7 @@ def test_octomap_without_free_space_warns_only_if_the_unknown_is_blocked(recwarn
     data = bt({(0, 0, 0, 0): OCCUPIED, (2, 0, 0, 0): OCCUPIED})
     assert cell_count(octomap.read(data, "free")) == 2
     assert not recwarn
-    with pytest.warns(NavkitWarning, match='unknown="free"'):
+    with pytest.warns(NavkitWarning, match="unknown='free'"):
         assert cell_count(octomap.read(data, "blocked")) == 3
 
 
@@ -99,7 +99,7 @@ def test_real_octomaps_have_their_known_counts(shared_data, name, occupied, free
 
 
 def test_real_octomap_without_free_space(shared_data):
-    with pytest.warns(NavkitWarning, match='unknown="free"'):
+    with pytest.warns(NavkitWarning, match="unknown='free'"):
         octomap.read((shared_data / "voxels/laberynth.bt").read_bytes(), "blocked")
 
 

@@ -7,10 +7,10 @@ projection for the degrees that it is based on.
 from __future__ import annotations
 
 import struct
-import warnings
 from typing import Any, NamedTuple
 
-from navkit.errors import InputError, NavkitWarning
+from navkit._utils.messages import Argument, warn
+from navkit.errors import InputError
 from navkit.readers.clouds.las_sizes import Records
 from navkit.readers.rasters.gdal import opened_raster, workspace
 
@@ -108,8 +108,9 @@ def _spelled_out(pyproj: Any, records: Records, *, is_degrees: bool) -> Any:
             crs = pyproj.CRS(dataset.crs.to_wkt()) if dataset.crs else None
     if crs is not None and (crs.is_geographic if is_degrees else crs.is_projected):
         return crs
-    message = "the projection in a LAS file's GeoTIFF keys is not known, so only crs= can place it on the Earth"
-    warnings.warn(message, NavkitWarning, stacklevel=7)
+    warn(
+        f"the projection in a LAS file's GeoTIFF keys is not known, so only {Argument('crs')} can place it on the Earth"
+    )
     return None
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import warnings
 from typing import Any, Literal
 
 from navkit._utils import text, validate
+from navkit._utils.messages import warn
 from navkit._utils.opening import opening, within
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry.fences import Fence, Reference
 from navkit.readers import json_values
 from navkit.readers.fences import geojson, kml, kmz
@@ -67,7 +67,7 @@ def read_fences(
             geojson.read(document, zones)
         fences = zones.fences()
     for doubt in zones.doubts():
-        warnings.warn(f"{file}: {doubt}", NavkitWarning, stacklevel=2)
+        warn(f"{file}: {doubt}")
     return fences
 
 

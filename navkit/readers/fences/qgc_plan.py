@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import reprlib
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.messages import warn
 from navkit._utils.opening import within
 from navkit._utils.validate import Floats
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry.fences import Fence
 from navkit.readers.fences.zone_limits import NO_CEILING, NO_FLOOR
 from navkit.readers.fences.zones import Zones, has_area
@@ -38,7 +38,7 @@ def fences_of(document: dict[str, Any]) -> list[Fence]:
                 zones.add_polygon([ring], (NO_FLOOR, NO_CEILING))
         fences += zones.fences()
         for doubt in zones.doubts():
-            warnings.warn(doubt, NavkitWarning, stacklevel=3)
+            warn(doubt)
     return fences
 
 

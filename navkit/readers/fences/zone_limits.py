@@ -7,6 +7,7 @@ import reprlib
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from navkit._utils.messages import Argument, Code
 from navkit.errors import InputError
 from navkit.geometry.fences import Reference
 from navkit.readers.fences import zone_vocabulary as words
@@ -71,7 +72,10 @@ def limits_of(
     if reading.kind == "ceiling":
         if floor != NO_FLOOR or ceiling == NO_CEILING:
             fault = "no ceiling" if ceiling == NO_CEILING else "a floor"
-            raise InputError(f"it has {fault}, so it is no height limit: read it with kind='no-fly' or kind='keep-in'")
+            raise InputError(
+                f"it has {fault}, so it is no height limit: "
+                f"read it with {Argument('kind', 'no-fly')} or {Argument('kind', 'keep-in')}"
+            )
         return NO_FLOOR if is_buried else ceiling, NO_CEILING
     if is_buried or floor == ceiling or (floor, ceiling.metres) == (NO_FLOOR, 0):
         reading.unclear("the floor and the ceiling leave no room between them")
@@ -119,7 +123,8 @@ def _check_is_top(statements: list[Statement]) -> None:
     if not all(map(words.names_top, keys)):
         raise InputError(
             f"it has no floor, so {keys[0][:80]!r} may be the highest allowed, or the top of a zone to stay out of: "
-            "read the file with kind='ceiling' for the first, or kind='no-fly' for the second"
+            f"read the file with {Argument('kind', 'ceiling')} for the first, "
+            f"or {Argument('kind', 'no-fly')} for the second"
         )
 
 
@@ -158,9 +163,8 @@ def _understood(height: Statement, own: list[object], shared: list[object], read
         return None
     unit = min(units, default=reading.units)
     if number and unit is None:
-        raise InputError(
-            f"its {height.side}, {reprlib.repr(height.value)}, has no unit: pass units='m' or 'ft' to read_fences"
-        )
+        either = Argument("units", Code("'m' or 'ft'"))
+        raise InputError(f"its {height.side}, {reprlib.repr(height.value)}, has no unit: pass {either}")
     metres, reference = number * METRES[unit or "m"], min(references, default=reading.above)
     return _referred(metres, "pressure" if "fl" in units else reference, height.side == "floor", reading)
 
@@ -182,7 +186,7 @@ def _referred(metres: float, reference: str | None, is_floor: bool, reading: Rea
             return Limit(0, "ground")
         reading.doubt(
             "heights do not say what they are measured from, so each is taken from the ground or the datum, "
-            "whichever is safer on land: pass above='ground' or above='datum'"
+            f"whichever is safer on land: pass {Argument('above', 'ground')} or {Argument('above', 'datum')}"
         )
         return Limit(metres, "ground" if safe > 0 else "datum")
     return Limit(metres, "ground" if reference == "ground" else "datum")

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.opening import within
 from navkit._utils.text import decode
 from navkit._utils.validate import Floats
@@ -181,7 +182,7 @@ def _reference_system(city: dict[str, Any]) -> object:
     try:
         return geodesy.as_crs(f"EPSG:{code[1]}" if code else name)
     except InputError:
-        raise InputError(f"its referenceSystem {str(name)[:100]!r} is no known map: pass crs=") from None
+        raise InputError(f"its referenceSystem {str(name)[:100]!r} is no known map: pass {Argument('crs')}") from None
 
 
 def _east_first(points: Floats, system: Any) -> Floats:
@@ -191,12 +192,15 @@ def _east_first(points: Floats, system: Any) -> Floats:
     a, b = np.quantile(points[:, :2], 0.5, axis=0, method="lower")
     as_is, swapped = _is_in_area(a, b, system), _is_in_area(b, a, system)
     if not (as_is or swapped):
-        raise InputError(f"({a:.9g}, {b:.9g}) is outside the area of {system.name}, either way round: pass crs=")
+        raise InputError(
+            f"({a:.9g}, {b:.9g}) is outside the area of {system.name}, either way round: pass {Argument('crs')}"
+        )
     if as_is and swapped:
         code = ":".join(system.to_authority() or ["..."])
         raise InputError(
             f"({a:.9g}, {b:.9g}) may have east or north first, as files in {system.name} do: if east or longitude is "
-            f"first, pass crs='{code}'; if not, swap the two in its vertices and transform, and then pass that"
+            f"first, pass {Argument('crs', code)}; if not, swap the two in its vertices and transform, "
+            "and then pass that"
         )
     return points if as_is else points[:, [1, 0, 2]]
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import warnings
 
 from navkit._utils import validate
+from navkit._utils.messages import warn
 from navkit._utils.opening import opening
 from navkit._utils.text import decode
 from navkit.autopilots.mission import VEHICLE_TYPES, Mission
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 from navkit.readers import json_values
 from navkit.readers.fences.qgc_plan import fences_of
@@ -48,7 +48,7 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) ->
 def with_vehicle(mission: Mission, vehicle: str | None, name: str = "the mission") -> Mission:
     if validate.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None)) and mission.vehicle not in (None, vehicle):
         doubt = f"{name} names a {mission.vehicle}, so it is not read as a {vehicle}'s"
-        warnings.warn(doubt, NavkitWarning, stacklevel=3)
+        warn(doubt)
     return dataclasses.replace(mission, vehicle=mission.vehicle or vehicle)
 
 

@@ -6,6 +6,7 @@ import reprlib
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.opening import within
 from navkit._utils.validate import Triple
 from navkit.errors import InputError
@@ -60,7 +61,7 @@ def _litchi_place(lat: float, lon: float, height: float, mode: float | None, hom
     if mode != 0:
         raise InputError("its altitudemode is neither Litchi's 0, above the take-off, nor 1, above the ground")
     if home is None:
-        raise InputError("its altitude is above the take-off, as Litchi has it: give home")
+        raise InputError(f"its altitude is above the take-off, as Litchi has it: give {Argument('home')}")
     return above_home(lat, lon, height, home)
 
 

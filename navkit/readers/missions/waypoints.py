@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import replace
 
+from navkit._utils.messages import Argument, warn
 from navkit._utils.opening import within
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem, frame_of, has_position
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 
 _TAKEOFFS = (Command.TAKEOFF, Command.VTOL_TAKEOFF)
@@ -46,7 +46,7 @@ def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint
         _append(stops, Waypoint(here, turn))
     is_unset = home is None and armed_at is not None and armed_at.alt == 0
     if is_unset and any(frame_of(item) == Frame.HOME and item.alt for item in mission.items):
-        warnings.warn("the mission's home has an altitude of 0: if it is unset, give home", NavkitWarning, stacklevel=4)
+        warn(f"the mission's home has an altitude of 0: if it is unset, give {Argument('home')}")
     return stops
 
 
@@ -69,7 +69,7 @@ def _place(item: MissionItem, here: LatLon | None, base: LatLon | float | None, 
     if frame_of(item) == Frame.SEA_LEVEL:
         return LatLon(lat, lon, item.alt, datum="sea level")
     if base is None:
-        raise InputError("its altitude is above home, and the mission has none: give home")
+        raise InputError(f"its altitude is above home, and the mission has none: give {Argument('home')}")
     return above_home(lat, lon, item.alt, base)
 
 
@@ -89,7 +89,7 @@ def _append(stops: list[Waypoint], stop: Waypoint) -> None:
 
 def _pass_over(item: MissionItem, number: int) -> None:
     if item.command in (Command.JUMP, Command.JUMP_TO_TAG):
-        warnings.warn(f"the jump in item {number} is not followed", NavkitWarning, stacklevel=5)
+        warn(f"the jump in item {number} is not followed")
     elif item.command == Command.SET_HOME:
         raise InputError("it moves home, and with it all relative altitudes")
     elif item.command not in PASSIVE_COMMANDS and (item.command < 100 or has_position(item)):  # below 100, all navigate

@@ -6,16 +6,16 @@ import itertools
 import math
 import os
 import re
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from navkit._utils import extras, validate
+from navkit._utils.messages import warn
 from navkit._utils.opening import opening
 from navkit._utils.validate import Floats, Triple
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry import geodesy
 from navkit.readers.rasters.truncation import check_whole
 from navkit.readers.units import METRES
@@ -132,7 +132,7 @@ def _resampled(dataset: Any, crs: object, box: Floats, time: int, level: float) 
     if len(variables) == 3 and _is_downward(variables[2]):
         velocity[..., 2] *= -1
     if np.isnan(velocity[..., 0]).all():
-        warnings.warn("the model has only land inside the bounds, so there is no current", NavkitWarning, stacklevel=3)
+        warn("the model has only land inside the bounds, so there is no current")
     velocity = np.nan_to_num(velocity)
     is_eastward = is_geographic or _attribute(variables[0], "standard_name").startswith("eastward")
     if crs is not None and (is_eastward or source is not None):
@@ -197,7 +197,7 @@ def _axes_of(dataset: Any, variable: Any, time: int) -> dict[str, _Axis]:
     if not (axes.keys() >= {"lon", "lat"} or axes.keys() >= {"x", "y"}):
         raise InputError(f"{variable.name} is not on a grid of two level axes: {_REGRID}")
     if "z" not in axes:
-        warnings.warn("the currents have one layer, which is taken for every depth", NavkitWarning, stacklevel=4)
+        warn("the currents have one layer, which is taken for every depth")
     return axes
 
 

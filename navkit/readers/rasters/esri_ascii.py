@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from navkit._utils.messages import Argument, warn
 from navkit._utils.text import decode, floats, without_comments
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.readers.rasters.gdal import opened_raster, workspace
-from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, warn, with_crs
+from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, with_crs
 
 _ASCII_KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata")
 
@@ -93,7 +94,7 @@ def _with_projection(grid: Grid, projection: Path) -> Grid:
         (folder / "cell.asc").write_text("ncols 1\nnrows 1\nxllcorner 5\nyllcorner 5\ncellsize 1\n0\n")
         with opened_raster(str(folder / "cell.asc"), ("AAIGrid",)) as dataset:
             if not dataset.crs:
-                raise InputError(f"{projection.name} holds no known coordinate system: pass crs=")
+                raise InputError(f"{projection.name} holds no known coordinate system: pass {Argument('crs')}")
             grid = with_crs(grid, dataset.crs)
     height_unit = re.search(r"^zunits\s+(meters|feet)", text, re.I | re.M)
     return grid._replace(unit=height_unit[1]) if height_unit else grid

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-import warnings
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from navkit._utils.validate import Floats
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry.terrain import MAX_CELLS
 from navkit.readers.units import METRES
 
@@ -30,10 +29,6 @@ class Grid(NamedTuple):
     positive: str = ""  # "up" or "down", where the file says
     axis_unit: str = ""  # of x and y, where there is no crs to tell
     stored_as: str = "float64"
-
-
-def warn(message: str) -> None:
-    warnings.warn(message, NavkitWarning, stacklevel=3)
 
 
 def check_size(columns: int, rows: int) -> None:

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Terrain, geodesy
 from navkit.geometry.no_data import without_no_data
 from navkit.readers.rasters.esri_ascii import ascii_grid
 from navkit.readers.rasters.gdal import DRIVERS, gdal_grid
-from navkit.readers.rasters.grid import Grid, metres_in, warn
+from navkit.readers.rasters.grid import Grid, metres_in
 
 SUFFIXES: tuple[str, ...] = (".asc", *DRIVERS)
 
@@ -39,7 +40,9 @@ def read(path: Path, crs: object, height_unit: float | None, depths: bool | None
     if height_unit is None and grid.unit:
         height_unit = metres_in(grid.unit)
         if height_unit is None:
-            raise InputError(f"its values are in {grid.unit[:40]!r}, which is no known length: pass units=")
+            raise InputError(
+                f"its values are in {grid.unit[:40]!r}, which is no known length: pass {Argument('units')}"
+            )
 
     transform, system = grid.transform, None
     if crs is not None or grid.crs is not None:
@@ -47,12 +50,13 @@ def read(path: Path, crs: object, height_unit: float | None, depths: bool | None
         level = system.axis_info[0]
         if not height_unit and len(system.axis_info) == 2 and system.is_projected and level.unit_conversion_factor != 1:
             raise InputError(
-                f"its map's unit is the {level.unit_name}, and it does not state that of its heights: pass units='m', "
-                "units='ft' or units='ftUS'"
+                f"its map's unit is the {level.unit_name}, and it does not state that of its heights: "
+                f"pass {Argument('units', 'm')}, {Argument('units', 'ft')} or {Argument('units', 'ftUS')}"
             )
     elif grid.axis_unit.lower().startswith("degree") or _is_in_degrees(heights, transform):
         raise InputError(
-            "its coordinates look like degrees, and it names no coordinate system: pass crs='EPSG:4326' for WGS 84"
+            "its coordinates look like degrees, and it names no coordinate system: "
+            f"pass {Argument('crs', 'EPSG:4326')} for WGS 84"
         )
     elif factor := metres_in(grid.axis_unit):
         transform = tuple(term * factor for term in transform)
@@ -74,8 +78,8 @@ def _holds_depths(grid: Grid, heights: Floats, depths: bool | None, points_down:
         return False
     if np.nanmin(heights) < 0:
         raise InputError(
-            f"its {grid.name!r} has values of both signs, and it does not say which way they grow: pass depths=True "
-            "if downward, or depths=False"
+            f"its {grid.name!r} has values of both signs, and it does not say which way they grow: "
+            f"pass {Argument('depths', True)} if downward, or {Argument('depths', False)}"
         )
     return True
 

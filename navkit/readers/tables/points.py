@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.text import decode
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
@@ -99,7 +100,7 @@ def read(data: bytes, options: Options) -> Cloud:
     columns, xyz = table.columns, table.xyz
     if options.depths:
         if options.up not in (None, "z"):
-            raise InputError(f"depths are along z, so they cannot be combined with up={options.up!r}")
+            raise InputError(f"depths are along z, so they cannot be combined with {Argument('up', options.up)}")
         xyz[:, 2] *= -1
     cloud = cloud_of(list(xyz.T), geodesy.WGS84 if columns.is_degrees else None)
     return cloud._replace(unit=columns.unit, height_unit=columns.height_unit)
@@ -221,9 +222,14 @@ def _columns_of(heading: _Line, header: list[str], options: Options) -> Columns:
         if not math.isclose(columns.unit, own.unit_conversion_factor, rel_tol=1e-5):  # either kind of foot will do
             raise InputError(f"{header[columns.places[0]]!r} is not in the {own.unit_name} of crs: correct one of them")
     if options.up not in (None, "z") and not options.units and columns.height_unit not in (None, columns.unit):
-        raise InputError(f"z has a unit of its own, as a height has, so up={options.up!r} is in doubt: pass units=")
+        raise InputError(
+            f"z has a unit of its own, as a height has, so {Argument('up', options.up)} is in doubt: "
+            f"pass {Argument('units')}"
+        )
     if columns.is_depth and not options.depths:
-        raise InputError("it has a column of depths: pass depths=True if they are positive downward, or name it z")
+        raise InputError(
+            f"it has a column of depths: pass {Argument('depths', True)} if they are positive downward, or name it z"
+        )
     return columns
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import warnings
 
 import numpy as np
 
 from navkit._utils import text
+from navkit._utils.messages import warn
 from navkit._utils.validate import Floats, Ints
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry import Voxels
 
 _FIELDS = {"dim": 3, "translate": 3, "scale": 1}  # and how many numbers each has
@@ -27,7 +27,7 @@ def read(data: bytes) -> Voxels:
         raise InputError("its header needs a line 'dim' with three whole numbers above 0")
     dim = [int(side) for side in fields["dim"]]
     if "scale" not in fields:
-        warnings.warn("this binvox file has no scale: each cell is taken as one unit", NavkitWarning, stacklevel=2)
+        warn("this binvox file has no scale: each cell is taken as one unit")
     scale = float(fields["scale"][0]) if "scale" in fields else max(dim)
     if scale <= 0:
         raise InputError(f"its 'scale' must be above 0, not {scale:g}")

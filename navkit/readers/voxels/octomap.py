@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import reprlib
-import warnings
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils import text
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Ints
-from navkit.errors import InputError, NavkitWarning
+from navkit.errors import InputError
 from navkit.geometry import Voxels
 
 _UNKNOWN, _FREE, _OCCUPIED, _INNER = range(4)
@@ -47,8 +47,7 @@ def read(data: bytes, unknown: str) -> Voxels:
     blocked = occupied
     if unknown == "blocked":
         if not len(free):
-            message = 'this OctoMap records no free space, so all of it is blocked: pass unknown="free"'
-            warnings.warn(message, NavkitWarning, stacklevel=2)
+            warn(f"this OctoMap records no free space, so all of it is blocked: pass {Argument('unknown', 'free')}")
         unseen = np.clip(_boxes(children == _UNKNOWN, corners, sides), np.tile(low, 2), np.tile(high, 2))
         blocked = np.concatenate([occupied, unseen[(unseen[:, :3] < unseen[:, 3:]).all(axis=1)]])
     origin = (low - _SIDE // 2) * resolution

@@ -15,11 +15,11 @@ from navkit.cli.commands import build, check, demo, info, plan, view
 from navkit.cli.flag_names import as_flag, with_flags
 from navkit.cli.jobs.job import is_job
 from navkit.cli.parser import Parser, with_negatives_attached
+from navkit.cli.report import Report
 from navkit.cli.suggestions import advice
 from navkit.cli.terminal import plain_warnings
 
 BAD_INPUT = 2
-UNPROVED = 3
 INTERRUPTED = 130
 _COMMANDS = {"plan": plan, "check": check, "view": view, "build": build, "info": info, "demo": demo}
 _EXAMPLES = """\
@@ -32,6 +32,7 @@ examples:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and returns its exit status."""
     words = with_negatives_attached(sys.argv[1:] if argv is None else argv)
     reworded: Callable[[str], str] = str if any(map(is_job, words)) else with_flags
     parser = make_parser()
@@ -41,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = _parse(parser, words)
         with spelt_by(spelling), plain_warnings(reworded) as warnings:
-            report = options.run(options).reworded(reworded)
+            report: Report = options.run(options).reworded(reworded)
         is_printed = _print(json.dumps(report.record | {"warnings": warnings}) if options.json else report.text)
     except (nk.NavkitError, OSError) as error:
         return _refuse(reworded(str(error)), as_json="--json" in words)
@@ -51,10 +52,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     if not is_printed:
         return BAD_INPUT
-    return 0 if report.ok else UNPROVED if report.is_unproved else 1
+    return report.exit_status
 
 
 def _print(result: str) -> bool:
+    """Prints the result, and tells whether that worked."""
     try:
         print(result, flush=True)
     except OSError as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 import navkit as nk
 from navkit.cli.jobs.schema import form_of
-from navkit.cli.parser import Parser, Sets, band, corners, height_or_place, length, numbers, plane, units
+from navkit.cli.parser import Parser, SetKey, band, corners, flow, height_or_place, length, numbers, plane, units, water
 from navkit.vehicles import VEHICLES
 
 _FILES = (
@@ -19,17 +19,18 @@ _FILES = (
 _ORIGIN = "the place of 0,0,0 in a map without a coordinate system"
 _POINT: dict[str, Any] = {"type": numbers(3), "metavar": "X,Y,Z"}
 _METRES: dict[str, Any] = {"type": float, "metavar": "M"}
+_LENGTH: dict[str, Any] = {"type": length, "metavar": "M"}
 _ON: dict[str, Any] = {"nargs": 0, "const": True}
 
 
 def _group(parser: Parser, title: str, section: str) -> Callable[..., None]:
-    """Adds flags whose key is their own name in `section`, unless one is given."""
+    """Returns a function that adds flags to a new group. By default a flag's key is its name in `section`."""
     group = parser.add_argument_group(title)
 
     def add(flags: str, text: str, key: str | None = None, **how: Any) -> None:
         name = flags.split()[-1].removeprefix("--").replace("-", "_")
         how.setdefault("metavar", None if "choices" in how else name.upper())
-        how.update(action=Sets, dest=key or f"{section}.{name}", default=argparse.SUPPRESS, help=text)
+        how.update(action=SetKey, dest=key or f"{section}.{name}", default=argparse.SUPPRESS, help=text)
         parser.add_argument(*flags.split(), group=group, **how)
 
     return add
@@ -62,7 +63,7 @@ def _add_building(parser: Parser) -> None:
     add("--bounds", "the low and the high corner of the space to use", type=corners, metavar="X,Y,Z,X,Y,Z")
     add("--padding", "widens the default bounds all round", **_METRES)
     add("--headroom", "room above the geometry in the default bounds", **_METRES)
-    add("--water", "fills all below this level with water", type=lambda text: {"level": _one(text)}, metavar="Z")
+    add("--water", "fills all below this level with water", type=water, metavar="Z")
     add("--no-hierarchy", "leave out what hierarchical search needs", "build.hierarchy", nargs=0, const=False)
     add("--max-bytes", "the most memory for the volume (default: 2e9); a .nav may be larger", type=float, metavar="N")
     add("--workers", "threads (default: one for each core)", type=int, metavar="N")
@@ -86,15 +87,10 @@ def add_planning(parser: Parser) -> None:
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z under the start, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add = _group(parser, "planning", "plan")
-    add("--radius", "the vehicle's (default: its kind's, the smallest tier, or 0.5)", type=length, metavar="M")
-    add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", type=length, metavar="M")
+    add("--radius", "the vehicle's (default: its kind's, the smallest tier, or 0.5)", **_LENGTH)
+    add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", **_LENGTH)
     add("--domain", "air, underwater, ground, climb or hybrid (default: the vehicle's own, or air)")
-    add(
-        "--snap",
-        "how far a blocked place may move; on the ground, a vehicle takes off or lands",
-        type=length,
-        metavar="M",
-    )
+    add("--snap", "how far a blocked place may move; on the ground, a vehicle takes off or lands", **_LENGTH)
     add("--order", "of the via points: given (the default) or cheapest")
     add("--return-to-start", "go back after the goal", **_ON)
     add("--partial", "without a route, give the way to the nearest place that can be reached", **_ON)
@@ -139,29 +135,24 @@ def add_rules(parser: Parser) -> None:
     group("--zone-above", "what they count from, if they do not say", "zones.above", choices=("ground", "datum"))
     add("--height-band", "LOW,HIGH", "metres above the ground; one may be left out", band("HeightBand", "low", "high"))
     add("--depth-band", "LEAST,MOST", "metres under water, likewise", band("DepthBand", "shallowest", "deepest"))
-    add("--wind --current", "X,Y,Z", "the velocity of the air or water: where it goes to, in m/s", _flow)
+    add("--wind --current", "X,Y,Z", "the velocity of the air or water: where it goes to, in m/s", flow)
 
 
 def add_checking(parser: Parser) -> None:
     add = _group(parser, "checking", "check")
-    add(
-        "--radius",
-        "to keep clear (default: the job's, the mission's own, or the smallest tier)",
-        type=length,
-        metavar="M",
-    )
+    add("--radius", "to keep clear (default: the job's, the mission's own, or the smallest tier)", **_LENGTH)
     add("--domain", "air or underwater (default: the job's or the mission's, or air)")
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
-    add("--position-error", "to keep for GNSS and the map (default: 4, or 1 under water)", type=length, metavar="M")
+    add("--position-error", "to keep for GNSS and the map (default: 4, or 1 under water)", **_LENGTH)
     _add_autopilot(add)
 
 
 def _add_autopilot(add: Callable[..., None]) -> None:
     add("--autopilot", "of a mission: ardupilot (the default) or px4")
     add("--failsafe", "what it does on losing its link: return, hover, land, retrace or continue (default: stock)")
-    add("--return-height", "above home, at which it is set to return (default: stock)", type=length, metavar="M")
+    add("--return-height", "above home, at which it is set to return (default: stock)", **_LENGTH)
     add("--parameters", "its parameters, as a ground station saves them (default: stock)", metavar="FILE")
 
 
@@ -186,11 +177,3 @@ def add_viewing(parser: Parser, *, with_output: bool) -> None:
     add("--source", "also show the maps' own geometry", **_ON)
     add("--profile", "plot the route's profile instead", **_ON)
     add("--title", "of the view")
-
-
-def _one(text: str) -> float:
-    return numbers(1)(text)[0]
-
-
-def _flow(text: str) -> dict[str, Any]:
-    return {"type": "Flow", "velocity": numbers(3)(text)}

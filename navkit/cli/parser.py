@@ -15,6 +15,8 @@ from navkit.cli.suggestions import advice, did_you_mean
 
 
 class Parser(argparse.ArgumentParser):
+    """A parser that raises `InputError`, suggests what was meant, and lists its `flags` and `commands`."""
+
     def __init__(self, **settings: Any) -> None:
         self.flags: list[str] = []
         self.commands: dict[str, Parser] = {}
@@ -28,21 +30,20 @@ class Parser(argparse.ArgumentParser):
         """Adds an argument, to a `group` if one is given, and lists its flags. A wrong choice gets a suggestion."""
         if "choices" in how:
             how["type"] = partial(_choice, how["choices"], how.get("type", str))
-        action = (group or super()).add_argument(*names, **how)
+        action: argparse.Action = group.add_argument(*names, **how) if group else super().add_argument(*names, **how)
         self.flags += action.option_strings
         return action
 
     def take_rest(self, options: argparse.Namespace, words: Sequence[str]) -> None:
-        """Of the words that argparse leaves, files may stand between flags, and the others are mistakes."""
+        """Takes the words that argparse leaves: files may stand between flags, and anything else is a mistake."""
         for word in words:
             if word.startswith("-") or "files" not in options:
                 flag = word.partition("=")[0]
-                guess = did_you_mean(flag, self.flags)
-                self.error(f"unknown argument {flag}{guess and ': '}{guess}")
+                self.error(f"unknown argument {flag}{did_you_mean(flag, self.flags, after=': ')}")
             options.files.append(word)
 
 
-class Sets(argparse.Action):
+class SetKey(argparse.Action):
     """A flag that sets the key of the job that is its `dest`. A value may end the key, as in `--slice z=10`."""
 
     def __call__(self, _: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
@@ -99,6 +100,14 @@ def height_or_place(text: str) -> float | list[float]:
 def corners(text: str) -> list[list[float]]:
     values = numbers(6)(text)
     return [values[:3], values[3:]]
+
+
+def water(text: str) -> dict[str, float]:
+    return {"level": numbers(1)(text)[0]}
+
+
+def flow(text: str) -> dict[str, Any]:
+    return {"type": "Flow", "velocity": numbers(3)(text)}
 
 
 def units(text: str) -> str | float:

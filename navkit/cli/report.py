@@ -10,12 +10,15 @@ import navkit as nk
 from navkit.cli.jobs.outputs import Written
 from navkit.geometry import geodesy
 
+_EXIT_STATUS = {"clear": 0, "not clear": 1, "unproved": 3}
+
 
 class Report(NamedTuple):
-    ok: bool
+    """What a command prints, as text or as JSON."""
+
     text: str
     record: dict[str, Any]
-    is_unproved: bool = False
+    exit_status: int = 0
 
     def reworded(self, change: Callable[[str], str]) -> Report:
         """Only the library's messages are changed, not the names of files or of facts."""
@@ -27,7 +30,7 @@ class Report(NamedTuple):
 
 
 def route_report(route: nk.Route | None, written: Written, *, with_points: bool) -> Report:
-    """A view of a map alone has no route."""
+    """Reports a route and the files that were written. A view of a map alone has no route."""
     lines, record = [], dict[str, Any](ok=True)
     if route is not None:
         lines, record = [f"{route.status.name}: {route.message}"], _route_record(route)
@@ -37,7 +40,7 @@ def route_report(route: nk.Route | None, written: Written, *, with_points: bool)
         record["mission"] = written.missions[0].message
     lines += dict.fromkeys(mission.message for mission in written.missions)
     lines += [f"Wrote {file}" for file in written.files]
-    return Report(record["ok"], "\n".join(lines), record | {"files": written.files})
+    return Report("\n".join(lines), record | {"files": written.files}, 0 if record["ok"] else 1)
 
 
 def _route_record(route: nk.Route) -> dict[str, Any]:
@@ -58,13 +61,11 @@ def _route_record(route: nk.Route) -> dict[str, Any]:
 
 
 def check_report(result: nk.Check, files: list[str]) -> Report:
-    fields = dataclasses.asdict(result)
     status = result.verdict.upper().replace(" ", "_")
-    record = {"status": status} | {
-        name: fields[name] for name in ("ok", "message", "item", "failed_at", "latlon", "home")
-    }
+    fields = dataclasses.asdict(result)
+    record = {name: fields[name] for name in ("ok", "message", "item", "failed_at", "latlon", "home")}
     lines = [f"{status}: {result.message}", *(f"Wrote {file}" for file in files)]
-    return Report(result.ok, "\n".join(lines), record | {"files": files}, result.verdict == "unproved")
+    return Report("\n".join(lines), {"status": status, **record, "files": files}, _EXIT_STATUS[result.verdict])
 
 
 def volume_report(volume: nk.Volume) -> Report:
@@ -98,4 +99,4 @@ def source_report(source: nk.Mesh | nk.Points | nk.Terrain | nk.Voxels) -> Repor
 
 
 def _listed(facts: dict[str, Any]) -> Report:
-    return Report(True, "\n".join(f"{name}: {fact}" for name, fact in facts.items()), facts)
+    return Report("\n".join(f"{name}: {fact}" for name, fact in facts.items()), facts)

@@ -30,10 +30,6 @@ def plain_warnings(reworded: Callable[[str], str]) -> Iterator[list[str]]:
         yield shown
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, nk.NavkitWarning, stacklevel=2)
-
-
 @contextmanager
 def working_on(step: str) -> Iterator[None]:
     """Names a step on a terminal. The cursor stays before it, so that a warning or a progress bar takes its place."""

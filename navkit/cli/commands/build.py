@@ -6,10 +6,10 @@ import argparse
 
 import navkit as nk
 from navkit.cli import flags
-from navkit.cli.jobs.job import job_of
+from navkit.cli.jobs.job import load_job
 from navkit.cli.jobs.outputs import check_outputs
 from navkit.cli.jobs.overrides import is_saved_volume
-from navkit.cli.jobs.route import built
+from navkit.cli.jobs.run import build_volume
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, volume_report
 
@@ -26,11 +26,11 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(options: argparse.Namespace) -> Report:
-    job = job_of(options.files, options.settings)
+    job = load_job(options.files, options.settings)
     if (path := job.build.get("path")) is None:
-        raise job.build.spot.error(f"give {'a path, or ' if job.file else ''}-o with the .nav file to write")
+        raise job.build.location.error(f"give {'a path, or ' if job.file else ''}-o with the .nav file to write")
     if not is_saved_volume(path):
-        raise job.build.spots["path"].error(f"a volume's file must end in .nav, and {path} does not")
+        raise job.build.locations["path"].error(f"a volume's file must end in .nav, and {path} does not")
     check_outputs(job, [])
-    built(job)
+    build_volume(job)
     return volume_report(nk.load(path, max_bytes=0))

@@ -12,13 +12,12 @@ import navkit as nk
 from navkit._utils.files import check_folder
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of
 from navkit.cli import flags
-from navkit.cli.jobs.calls import as_list, made
-from navkit.cli.jobs.job import Job, is_job, job_of
+from navkit.cli.jobs.calls import as_list, evaluate
+from navkit.cli.jobs.job import Job, is_job, load_job
 from navkit.cli.jobs.outputs import VIEW_SUFFIX
 from navkit.cli.jobs.overrides import Setting
-from navkit.cli.jobs.places import by_origin
-from navkit.cli.jobs.route import missions_of
-from navkit.cli.jobs.volume import radii_of, site_of
+from navkit.cli.jobs.places import to_local
+from navkit.cli.jobs.run import missions_of, prepare_volume, radii_of
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, check_report
 from navkit.cli.terminal import working_on
@@ -26,7 +25,7 @@ from navkit.readers.missions.dispatch import MISSION_SUFFIXES
 
 _RETURN_HEIGHT = 100.0  # metres: the greatest of the stock autopilots'
 _KINDS = {"copter": "copter", "plane": "plane", "sub": "sub", "hover": "copter", "fixed-wing": "plane"}
-_STATED = "autopilot", "failsafe", "return_height", "parameters"
+_AUTOPILOT_KEYS = "autopilot", "failsafe", "return_height", "parameters"
 SUMMARY = "prove a mission clear of a map and within the rules, as its autopilot flies it"
 EXAMPLES = """\
   navkit check terrain.tif buildings.json survey.plan --radius 2 --voxel-size 1 --fences zones.geojson
@@ -53,11 +52,9 @@ def run(options: argparse.Namespace) -> Report:
         _check_view(Path(output))
     request = _request(job, options.vehicle)
     path, radius = request["path"], request.get("radius", max(radii_of(job)))
-    volume = site_of(
-        job, [radius], lambda top: _highest(path, job, top) if isinstance(path, nk.Mission) else None
-    ).volume
-    request = made(request, volume)
-    with job.check.spot.named(), working_on("Checking"):
+    volume, _ = prepare_volume(job, [radius], lambda top: _highest(path, job, top))
+    request = evaluate(request, volume)
+    with job.check.location.in_errors(), working_on("Checking"):
         result = nk.check(volume, **request)
     for output in options.output:
         with working_on("Writing"):
@@ -67,49 +64,57 @@ def run(options: argparse.Namespace) -> Report:
 
 
 def _job(files: list[str], settings: list[Setting]) -> Job:
+    """Loads the job, with the last file as the mission to check if it is one."""
     has_job = any(map(is_job, files))
     if not has_job and len(files) < 2:
         raise nk.InputError("give a map and then a mission, or a job file (see 'navkit check --help')")
     if not has_job or files[-1].lower().endswith(MISSION_SUFFIXES):
         files, settings = files[:-1], [*settings, Setting("check.path", "", files[-1])]
-    job = job_of(files, settings)
+    job = load_job(files, settings)
     building = {key: value for key, value in job.build.arguments.items() if key != "path"}  # a check writes nothing
     return replace(job, build=replace(job.build, arguments=building))
 
 
 def _check_view(path: Path) -> None:
-    """Before the check, whose answer a late error would hide."""
+    """Refuses a bad output before the check, whose answer a late error would hide."""
     if path.suffix.lower() != VIEW_SUFFIX:
         raise nk.InputError(f"cannot write {path}: a view is an {VIEW_SUFFIX} file")
     check_folder(path)
 
 
 def _request(job: Job, kind: str | None) -> dict[str, Any]:
-    """What `[check]` leaves out is as the job would plan."""
-    request: dict[str, Any] = {"domain": job.plan.get("domain"), "rules": made(job.rules)}
+    """Returns the arguments of `check`. What `[check]` leaves out is as the job would plan."""
+    request: dict[str, Any] = {"domain": job.plan.get("domain"), "rules": evaluate(job.rules)}
     if job.vehicle or job.plan.get("radius") is not None:
         request["radius"] = max(radii_of(job))
-    request |= made(job.check.arguments)
+    request |= evaluate(job.check.arguments)
     path = request.get("path") or next((each.arguments["path"] for each in missions_of(job)), None)
     if path is None:
-        raise job.check.spot.error("needs a path, since no output is a mission; or name a mission after the job")
+        raise job.check.location.error("needs a path, since no output is a mission; or name a mission after the job")
     if not isinstance(path, Path):
-        return request | {"path": by_origin(path, job.origin)}
-    planned = job.vehicle and ("plane" if job.vehicle.function is nk.FixedWing else "copter")
-    named = kind or request.pop("vehicle", planned)
+        return request | {"path": to_local(path, job.origin)}
+    of_job = job.vehicle and ("plane" if job.vehicle.function is nk.FixedWing else "copter")
+    named = kind or request.pop("vehicle", of_job)
     vehicle = "sub" if request["domain"] == "underwater" else _KINDS.get(named, named)
-    own = next((each.arguments for each in missions_of(job) if each.arguments["path"] == path), {})
-    stated: dict[str, Any] = made({key: value for key, value in (job.export.arguments | own).items() if key in _STATED})
-    request = stated | ({} if job.plan.get("spare") is None else {"position_error": 0.0}) | request
-    with job.check.spots.get("path", job.check.spot).named():
-        return request | {"path": nk.read_mission(path, vehicle=vehicle), "origin": job.origin, "home": job.home}
+    output = next((each.arguments for each in missions_of(job) if each.arguments["path"] == path), {})
+    given = job.export.arguments | output
+    stated: dict[str, Any] = evaluate({key: value for key, value in given.items() if key in _AUTOPILOT_KEYS})
+    if job.plan.get("spare") is not None:  # the user's budget for errors takes the place of the default one
+        stated["position_error"] = 0.0
+    with job.check.locations.get("path", job.check.location).in_errors():
+        mission = nk.read_mission(path, vehicle=vehicle)
+    return stated | request | {"path": mission, "origin": job.origin, "home": job.home}
 
 
-def _highest(mission: nk.Mission, job: Job, top: float) -> float:
-    """A z that the mission and its returns stay under, wherever on the map its home turns out to be."""
+def _highest(mission: object, job: Job, top: float) -> float | None:
+    """Returns a z that the mission and its returns stay under, wherever on the map its home turns out to be."""
+    if not isinstance(mission, nk.Mission):
+        return None
     lift = job.origin.alt if job.origin else 0
     home = mission.home if job.home is None else job.home
-    base = top if home is None else max(top, home.alt - lift if isinstance(home, nk.LatLon) else as_list(home)[-1])
+    if isinstance(home, nk.LatLon):
+        home = home.alt - lift
+    base = top if home is None else max(top, as_list(home)[-1])
     climb = job.check.arguments.get("return_height", _RETURN_HEIGHT)
     climb += max((place.alt for place in mission.rally_points), default=0)
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]

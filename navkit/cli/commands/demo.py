@@ -33,12 +33,12 @@ def run(options: argparse.Namespace) -> Report:
     city = nk.scenes.city()
     began = perf_counter()
     volume = nk.build(city.mesh, bounds=city.bounds, radius_tiers=_TIERS)
-    story = f"Built a city of {len(city.faces)} triangles in {perf_counter() - began:.2f} s: {volume}\n"
+    text = f"Built a city of {len(city.faces)} triangles in {perf_counter() - began:.2f} s: {volume}\n"
     start, goal = city.queries[0]
     route = nk.plan(volume, (*start[:2], 0), (*goal[:2], 0), _VEHICLE)
-    story += f"Planned across it in {route.stats.seconds * 1000:.1f} ms, by {route.stats.method} search.\n"
+    text += f"Planned across it in {route.stats.seconds * 1000:.1f} ms, by {route.stats.method} search.\n"
     with working_on("Writing"):
         mission = nk.export(route, plan, _ORIGIN, return_height=_RETURN_HEIGHT)
         nk.save_html(nk.show(volume, route, mission, origin=_ORIGIN), view)
     report = route_report(route, Written([str(view), str(plan)], [mission] if mission else []), with_points=False)
-    return report._replace(text=story + report.text)
+    return report._replace(text=text + report.text)

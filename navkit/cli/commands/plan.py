@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 
 from navkit.cli import flags
-from navkit.cli.jobs.job import job_of
+from navkit.cli.jobs.job import load_job
 from navkit.cli.jobs.outputs import check_outputs, refuse_unused, write_outputs
-from navkit.cli.jobs.route import planned
+from navkit.cli.jobs.run import plan_route
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, route_report
 
@@ -30,8 +30,8 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(options: argparse.Namespace) -> Report:
-    job = job_of(options.files, options.settings)
+    job = load_job(options.files, options.settings)
     refuse_unused(job, job.outputs, options.settings)
     check_outputs(job, job.outputs)
-    outcome = planned(job, job.outputs)
-    return route_report(outcome.route, write_outputs(job, job.outputs, outcome), with_points=not job.outputs)
+    result = plan_route(job, job.outputs)
+    return route_report(result.route, write_outputs(job, job.outputs, result), with_points=not job.outputs)

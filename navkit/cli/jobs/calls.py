@@ -12,26 +12,27 @@ from typing import Any, NamedTuple
 import navkit as nk
 
 
-class Spot(NamedTuple):
+class Location(NamedTuple):
     """Where a value was given: a key of a job file, or a flag."""
 
     file: Path | None = None
     key: str = ""
 
-    def at(self, key: str | int) -> Spot:
+    def at(self, key: str | int) -> Location:
+        """Returns the location of a key or an item within this one."""
         if self.file is None:
             return self
-        return Spot(self.file, f"{self.key}[{key}]" if isinstance(key, int) else f"{self.key}.{key}".lstrip("."))
+        return Location(self.file, f"{self.key}[{key}]" if isinstance(key, int) else f"{self.key}.{key}".lstrip("."))
 
     def __str__(self) -> str:
         return ": ".join(str(part) for part in self if part)
 
     def error(self, message: str) -> nk.InputError:
-        return nk.InputError(f"{self}: {message}".removeprefix(": "))
+        return nk.InputError(f"{self}: {message}" if str(self) else message)
 
     @contextmanager
-    def named(self) -> Iterator[None]:
-        """Puts the spot before whatever the library refuses."""
+    def in_errors(self) -> Iterator[None]:
+        """Puts the location before the message of any error that the library raises in the block."""
         try:
             yield
         except nk.NavkitError as error:
@@ -47,42 +48,49 @@ class Flagged(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
+    """A table of the job, as a function and the arguments to call it with."""
+
     function: Callable[..., Any]
     arguments: dict[str, Any]
-    spot: Spot
-    spots: dict[str, Spot] = field(default_factory=dict)  # of the arguments
+    location: Location
+    locations: dict[str, Location] = field(default_factory=dict)  # of the arguments
 
     def get(self, key: str) -> Any:
-        """An argument, or the library's default for it, or `None`."""
+        """Returns an argument, or else the library's default for it, or else `None`."""
         if key in self.arguments:
             return self.arguments[key]
         parameter = inspect.signature(self.function).parameters.get(key)
         return None if parameter is None or parameter.default is parameter.empty else parameter.default
 
 
-def made(value: Any, volume: nk.Volume | None = None) -> Any:
-    """`value` with its calls made. Without a volume, those that need one are left, so that the rest can fail early."""
+def evaluate(value: Any, volume: nk.Volume | None = None) -> Any:
+    """Makes the calls in `value`, and returns it with their results.
+
+    Without a volume, the calls that need one are left, so that the others can fail before it is built.
+    """
     if isinstance(value, dict):
-        return {key: made(each, volume) for key, each in value.items()}
+        return {key: evaluate(each, volume) for key, each in value.items()}
     if isinstance(value, list):
-        items = [(each, made(each, volume)) for each in value]
+        items = [(each, evaluate(each, volume)) for each in value]
         return [part for each, result in items for part in (as_list(result) if isinstance(each, Call) else [result])]
     if not isinstance(value, Call):
         return value
-    arguments = made(value.arguments, volume)
+    arguments = evaluate(value.arguments, volume)
     needs = {"volume": volume} if value.function is nk.read_flow else {}
-    if volume is None and (needs or any(isinstance(each, Call) for each in within(arguments))):
+    if volume is None and (needs or any(isinstance(each, Call) for each in walk(arguments))):
         return replace(value, arguments=arguments)
-    with value.spot.named():
+    with value.location.in_errors():
         return value.function(**arguments, **needs)
 
 
-def within(value: Any) -> Iterator[Any]:
-    """`value`, and all that is nested in it."""
+def walk(value: Any) -> Iterator[Any]:
+    """Yields `value` and all that is nested in it."""
     yield value
-    inner = value.arguments if isinstance(value, Call) else value
-    for each in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, list) else ():
-        yield from within(each)
+    if isinstance(value, Call):
+        value = value.arguments
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from walk(each)
 
 
 def as_list(value: Any) -> list[Any]:

@@ -2,24 +2,37 @@
 
 from __future__ import annotations
 
+import re
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import navkit as nk
-from navkit.cli.jobs.calls import Call, Flagged, Spot, as_list, made, within
-from navkit.cli.jobs.files import JOB_SUFFIX, read_toml
+from navkit._utils.opening import opening
+from navkit._utils.text import decode
+from navkit.cli.jobs.calls import Call, Flagged, Location, as_list, evaluate, walk
 from navkit.cli.jobs.overrides import Setting, is_saved_volume, override
 from navkit.cli.jobs.schema import JOB, SECTIONS
 from navkit.cli.jobs.validation import checked
 
 MISSION_SUFFIXES = (".plan", ".waypoints")
+JOB_SUFFIX = ".toml"
+_COMMON_MISTAKES = {
+    r'"[^"]*\\': "write a path with /, or in 'single quotes'",
+    "[\u2018\u2019\u201c\u201d]": "use straight quotes",
+    "\u00a0": "the line has a no-break space: type a plain one",
+    r"=\s*(True|False)\b": "write true and false in lower case",
+    r"=\s*None\b": "leave the key out for None",
+    r"=\s*\(": "write a list in [square brackets]",
+    r"=\s*-?\d+,\d+\s*$": "write decimals with a point",
+}
 
 
 @dataclass(frozen=True)
 class Job:
-    """Its values have the right types, and its paths lead from the current folder."""
+    """A validated job. Its paths lead from the current folder."""
 
     file: Path | None
     sources: list[Call]
@@ -41,13 +54,13 @@ class Job:
 
     @property
     def inputs(self) -> list[Path]:
-        """Without the mission to check, which is often the job's own output."""
+        """The files that it reads, but for the mission to check, which is often one of its outputs."""
         building = {key: value for key, value in self.build.arguments.items() if key != "path"}
         return _paths([self.file, self.sources, self.vehicle, self.rules, self.plan, self.view, building])
 
 
-def job_of(files: Sequence[str], settings: Sequence[Setting]) -> Job:
-    """`files` holds at most one job file, and maps. Those and the settings take the place of the job's own."""
+def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
+    """Makes a job from at most one job file, maps and flags. The maps and flags override the file."""
     jobs = [Path(name) for name in files if is_job(name)]
     if len(jobs) > 1:
         raise nk.InputError(f"give one job file, not {jobs[0]} and {jobs[1]}")
@@ -56,21 +69,21 @@ def job_of(files: Sequence[str], settings: Sequence[Setting]) -> Job:
             f"{mission} is a mission, not a map: 'navkit check MAP MISSION' checks it, and draws it with -o; "
             "'navkit plan MAP --waypoints MISSION' plans through its places"
         )
-    spot = Spot(jobs[0] if jobs else None)
-    document: dict[str, Any] = {name: {} for name in SECTIONS} | (read_toml(jobs[0]) if jobs else {})
-    checked(document, JOB, spot)  # first alone, so that no flag hides a mistake or trips over it
+    location = Location(jobs[0] if jobs else None)
+    document: dict[str, Any] = {name: {} for name in SECTIONS} | (_read_toml(jobs[0]) if jobs else {})
+    checked(document, JOB, location)  # first alone, so that no flag hides a mistake or trips over it
     override(document, [Flagged("", name) for name in files if not is_job(name)], settings)
-    parts = checked(document, JOB, spot).arguments
+    parts = checked(document, JOB, location).arguments
     if not parts.get("sources"):
-        raise spot.error("needs sources" if jobs else f"give a map, or a job file ({JOB_SUFFIX})")
+        raise location.error("needs sources" if jobs else f"give a map, or a job file ({JOB_SUFFIX})")
     return Job(
-        file=spot.file,
-        sources=[_source(each, parts["read"]) for each in _listed(document, parts, "sources", spot)],
-        origin=made(parts.get("origin")),
-        home=made(parts.get("home")),
+        file=location.file,
+        sources=[_source(each, parts["read"]) for each in _listed(document, parts, "sources", location)],
+        origin=evaluate(parts.get("origin")),
+        home=evaluate(parts.get("home")),
         vehicle=parts.get("vehicle"),
         rules=as_list(parts.get("rules", [])),
-        outputs=_listed(document, parts, "outputs", spot),
+        outputs=_listed(document, parts, "outputs", location),
         **{name: parts[name] for name in SECTIONS},
     )
 
@@ -79,21 +92,38 @@ def is_job(name: str) -> bool:
     return name.lower().endswith(JOB_SUFFIX)
 
 
-def _listed(document: dict[str, Any], parts: dict[str, Any], key: str, spot: Spot) -> list[Call]:
-    """The sources or the outputs, where a file's name stands for a table with that path."""
-    return [
-        Call(dict, {"path": each}, Spot() if isinstance(given, Flagged) else spot.at(key).at(index))
-        if isinstance(each, Path)
-        else each
-        for index, (given, each) in enumerate(zip(*(as_list(it.get(key, [])) for it in (document, parts)), strict=True))
-    ]
+def _read_toml(path: Path) -> dict[str, Any]:
+    with opening(path, [JOB_SUFFIX]):
+        text = decode(path.read_bytes())
+        try:
+            return tomllib.loads(text)
+        except ValueError as error:  # also for an integer of thousands of digits
+            raise nk.InputError(f"it is not TOML: {error}{_remedy(str(error), text)}") from None
+
+
+def _remedy(error: str, text: str) -> str:
+    """Suggests how to mend the line that tomllib refused. Before Python 3.14 only its message has the line's number."""
+    number = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    return next((f": {remedy}" for pattern, remedy in _COMMON_MISTAKES.items() if re.search(pattern, line)), "")
+
+
+def _listed(document: dict[str, Any], parts: dict[str, Any], key: str, location: Location) -> list[Call]:
+    """Lists the sources or the outputs. A file's name stands for a table with that path."""
+    calls = as_list(parts.get(key, []))
+    for index, given in enumerate(as_list(document.get(key, []))):
+        if isinstance(calls[index], Path):
+            where = Location() if isinstance(given, Flagged) else location.at(key).at(index)
+            calls[index] = Call(dict, {"path": calls[index]}, where)
+    return calls
 
 
 def _source(source: Call, reading: Call) -> Call:
+    """Turns a source that has a path into a call of `read`, with `[read]` as its defaults."""
     if "path" not in source.arguments:
         return source
     return replace(source, function=nk.read, arguments=reading.arguments | source.arguments)
 
 
 def _paths(value: Any) -> list[Path]:
-    return [each for each in within(value) if isinstance(each, Path)]
+    return [each for each in walk(value) if isinstance(each, Path)]

@@ -11,20 +11,21 @@ from typing import Any, NamedTuple
 
 import navkit as nk
 from navkit._utils.files import check_folder, put_in_place, writing
-from navkit.cli.jobs.calls import Call, made
+from navkit._utils.messages import warn
+from navkit.cli.jobs.calls import Call, evaluate
 from navkit.cli.jobs.job import MISSION_SUFFIXES, Job
 from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
-from navkit.cli.jobs.route import Outcome
+from navkit.cli.jobs.run import JobResult
 from navkit.cli.jobs.schema import SECTIONS
 from navkit.cli.suggestions import did_you_mean
-from navkit.cli.terminal import warn, working_on
+from navkit.cli.terminal import working_on
 from navkit.writers.dispatch import SUFFIXES
 
 VIEW_SUFFIX = ".html"
 _PROFILE_KEYS = ("path", "profile", "title")
 _MISSION = "a mission", MISSION_SUFFIXES
-_USERS = {  # of the flags that set a key, or any key of a section
+_OUTPUTS_FOR = {  # of the flags that set a key, or any key of a section
     "home": _MISSION,
     "export": _MISSION,
     "export.name": ("a track", tuple(suffix for suffix in SUFFIXES if suffix not in MISSION_SUFFIXES)),
@@ -43,46 +44,46 @@ def is_view(output: Call) -> bool:
 
 
 def refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]) -> None:
-    """A flag that no output heeds is a mistake. A job's sections are defaults, and may go unused."""
+    """Refuses a flag that applies to none of the outputs. A job's sections are defaults, and may go unused."""
     for key, flag, _ in settings:
         section, _, name = key.partition(".")
-        if section not in _USERS or (key == "home" and is_mission(job.plan.get("waypoints"))):
+        if section not in _OUTPUTS_FOR or (key == "home" and is_mission(job.plan.get("waypoints"))):
             continue
-        kind, suffixes = _USERS.get(key, _USERS[section])
+        kind, suffixes = _OUTPUTS_FOR.get(key, _OUTPUTS_FOR[section])
         users = [each for each in outputs if _path(each).suffix.lower() in suffixes]
         if not users:
             raise nk.InputError(f"{flag} applies to {kind} that is written: give -o with {' or '.join(suffixes)}")
-        if section == "view" and name not in _PROFILE_KEYS and all(_options(job, own).get("profile") for own in users):
+        if section == "view" and name not in _PROFILE_KEYS and all(_options(job, use).get("profile") for use in users):
             raise nk.InputError(f"{flag} does not apply to a profile: give either")
 
 
 def check_outputs(job: Job, outputs: Sequence[Call]) -> None:
-    """Fails before the work whose result they are to hold. The volume's own file is checked with them."""
+    """Refuses outputs that cannot be written, the volume's file among them, before the work begins."""
     taken = dict.fromkeys(job.inputs, "an input")
-    for output in [job.build, *outputs] if "path" in job.build.arguments else outputs:
+    for output in [*_volume_output(job), *outputs]:
         path = _path(output)
-        with output.spot.named():
+        with output.location.in_errors():
             check_folder(path)
         if other := next((other for other in taken if _is_same_file(path, other)), None):
-            raise output.spot.error(f"cannot write {path}: it is {taken[other]} of the job. Choose another name")
+            raise output.location.error(f"cannot write {path}: it is {taken[other]} of the job. Choose another name")
         taken[path] = "already an output"
     for output in outputs:
         _check_options(job, output)
 
 
-def write_outputs(job: Job, outputs: Sequence[Call], outcome: Outcome) -> Written:
-    """All of them or none: each is a draft until the last is made."""
-    written = Written([str(_path(job.build))] if "path" in job.build.arguments else [], [])
+def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Written:
+    """Writes all of the outputs or none: each is a draft until the last is made."""
+    written = Written([str(_path(output)) for output in _volume_output(job)], [])
     drafts = {}
     with ExitStack() as stack, working_on("Writing"):
         for output in sorted(outputs, key=is_view):
             path, options = _path(output), _options(job, output)
-            if _has_nothing_for(output, options, outcome.route):
+            if _has_nothing_for(output, options, result.route):
                 _warn_unwritten(output)
                 continue
             drafts[path] = stack.enter_context(_draft_for(path))
-            with output.spot.named():
-                written.missions.extend(_write(job, output, outcome, drafts[path]))
+            with output.location.in_errors():
+                written.missions.extend(_write(job, output, result, drafts[path]))
         for path, draft in drafts.items():
             with writing(path):
                 put_in_place(draft, path)
@@ -90,9 +91,13 @@ def write_outputs(job: Job, outputs: Sequence[Call], outcome: Outcome) -> Writte
     return written
 
 
+def _volume_output(job: Job) -> list[Call]:
+    return [job.build] if "path" in job.build.arguments else []
+
+
 @contextmanager
 def _draft_for(path: Path) -> Iterator[Path]:
-    """A name beside the file, with the suffix that tells the format."""
+    """Yields a temporary name beside the file, with the same suffix, and removes that file afterwards."""
     draft = Path(os.path.realpath(path)).with_name(f".navkit-{uuid.uuid4().hex}{path.suffix}")
     try:
         yield draft
@@ -101,12 +106,12 @@ def _draft_for(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
-def _write(job: Job, output: Call, outcome: Outcome, draft: Path) -> list[nk.Mission]:
+def _write(job: Job, output: Call, result: JobResult, draft: Path) -> list[nk.Mission]:
     options = _options(job, output)
     try:
         if is_view(output):
-            nk.save_html(_figure(outcome, **options), draft)
-        elif outcome.route and (mission := nk.export(outcome.route, draft, job.origin, home=job.home, **options)):
+            nk.save_html(_figure(result, **options), draft)
+        elif result.route and (mission := nk.export(result.route, draft, job.origin, home=job.home, **options)):
             return [mission]
     except nk.FileError as error:
         raise nk.FileError(str(error).replace(str(draft), str(_path(output)))) from error
@@ -123,40 +128,40 @@ def _warn_unwritten(output: Call) -> None:
 
 
 def _has_nothing_for(output: Call, options: dict[str, Any], route: nk.Route | None) -> bool:
-    """A failed route still gets its view, which shows where it failed, and its profile if it has points."""
+    """Tells whether a failed route leaves an output empty. It still gets a view, and a profile if it has points."""
     if route is None or route.ok:
         return False
     return not is_view(output) or (options.get("profile", False) and not len(route.points))
 
 
-def _figure(outcome: Outcome, *, source: bool = False, profile: bool = False, **options: Any) -> Any:
-    site, rules, route, radius = outcome
+def _figure(result: JobResult, *, source: bool = False, profile: bool = False, **options: Any) -> Any:
+    volume, sources, rules, route, radius = result
     if not profile:
         options.setdefault("radius", radius)
-        return nk.show(site.volume, site.sources if source else None, rules, route, **options)
+        return nk.show(volume, sources if source else None, rules, route, **options)
     if route is None:
         raise nk.InputError("a profile is of a route: give a start and a goal")
-    return nk.show_profile(site.volume, route, rules, title=options.get("title"))
+    return nk.show_profile(volume, route, rules, title=options.get("title"))
 
 
 def _check_options(job: Job, output: Call) -> None:
     suffix, suffixes = _path(output).suffix, (*SUFFIXES, VIEW_SUFFIX)
     if suffix.lower() not in suffixes:
-        guess = did_you_mean(suffix, suffixes)
-        raise output.spot.error(f"cannot write {_path(output)}: use {', '.join(suffixes)}{guess and '; '}{guess}")
-    for key, spot in output.spots.items():
+        guess = did_you_mean(suffix, suffixes, after="; ")
+        raise output.location.error(f"cannot write {_path(output)}: use {', '.join(suffixes)}{guess}")
+    for key, location in output.locations.items():
         if key != "path" and key not in SECTIONS["view" if is_view(output) else "export"].keys:
-            raise spot.error(f"does not apply to a {suffix} file")
+            raise location.error(f"does not apply to a {suffix} file")
         if key not in _PROFILE_KEYS and output.arguments.get("profile"):
-            raise spot.error("does not apply to a profile")
+            raise location.error("does not apply to a profile")
     if _options(job, output).get("source") and job.saved_volume:
-        raise output.spot.error(f"{job.saved_volume} holds no source geometry to show: give the maps themselves")
+        raise output.location.error(f"{job.saved_volume} holds no source geometry to show: give the maps themselves")
 
 
 def _options(job: Job, output: Call) -> dict[str, Any]:
     given = (job.view if is_view(output) else job.export).arguments | output.arguments
     implied = {"source": True} if "source" in given.get("layers", ()) else {}
-    return implied | {key: made(value) for key, value in given.items() if key != "path"}
+    return implied | {key: evaluate(value) for key, value in given.items() if key != "path"}
 
 
 def _path(output: Call) -> Path:

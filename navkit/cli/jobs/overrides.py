@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import navkit as nk
+from navkit._utils.messages import warn
 from navkit.cli.jobs.calls import Flagged, as_list
 from navkit.cli.jobs.schema import form_of
 from navkit.cli.suggestions import same_name
-from navkit.cli.terminal import warn
 from navkit.vehicles import VEHICLES
 
 Table = dict[str, Any]
@@ -18,7 +18,7 @@ Table = dict[str, Any]
 VEHICLE_OF_DOMAIN: dict[str, type] = {"ground": nk.Walker, "climb": nk.Climber}
 _REPEATED = ("outputs", "plan.via")
 _PLACES = ("plan.start", "plan.goal", "plan.via", "plan.look_at", "home")
-_RIVALS = (
+_EXCLUSIVE = (
     ({"plan.waypoints"}, {"plan.start", "plan.goal", "plan.via"}),
     ({"build.bounds"}, {"build.padding", "build.headroom"}),
     ({"view.x"}, {"view.y"}, {"view.z"}),
@@ -28,16 +28,18 @@ _HYBRID_PARTS = {"air": nk.Hover, "underwater": nk.Hover, "ground": nk.Walker}
 
 
 class Setting(NamedTuple):
+    """A flag as it was given, and the key of the job that it sets."""
+
     key: str  # in the job, such as "plan.snap"
     flag: str
     value: Any
 
 
 def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) -> None:
-    if any(each.key == "latlon" for each in settings):
-        settings = [_in_degrees(each) for each in settings if each.key != "latlon"]
-    if any(each.key == "above_ground" for each in settings):
-        settings = [_above_ground(each) for each in settings if each.key != "above_ground"]
+    """Writes the maps and the flags into a job's document."""
+    for key, convert in ("latlon", _in_degrees), ("above_ground", _above_ground):
+        if any(each.key == key for each in settings):
+            settings = [convert(each) for each in settings if each.key != key]
     if maps:
         _set_maps(document, maps)
     for each in settings:
@@ -81,6 +83,7 @@ def _set_maps(document: Table, maps: list[Flagged]) -> None:
 
 
 def _slot(document: Table, key: str) -> tuple[Table, str]:
+    """Returns the table that holds a dotted key, and the key's name in it."""
     section, _, name = key.rpartition(".")
     return document.get(section, {}) if section else document, name
 
@@ -90,18 +93,17 @@ def _clear_for(document: Table, setting: Setting) -> None:
     if setting.key == "rules":
         kind = setting.value["type"]
         replaced = {"Flow": ["Flow", "read_flow"], "read_fences": []}.get(kind, [kind])
-        document["rules"] = [
-            each for each in as_list(document.get("rules", [])) if not same_name(each["type"], replaced)
-        ]
+        rules = as_list(document.get("rules", []))
+        document["rules"] = [rule for rule in rules if not same_name(rule["type"], replaced)]
         return
-    sides = next((sides for sides in _RIVALS if any(setting.key in side for side in sides)), ())
+    sides = next((sides for sides in _EXCLUSIVE if any(setting.key in side for side in sides)), ())
     keys = [key for side in sides if setting.key not in side for key in side]
     if not setting.key.startswith("vehicle."):
         keys.append(setting.key)
     for key in keys:
         table, name = _slot(document, key)
-        followers = as_list(document.get(_DEFAULTS_FOR.get(key.partition(".")[0], ""), []))
-        for each in (table, *(each for each in followers if isinstance(each, dict) and "path" in each)):
+        entries = as_list(document.get(_DEFAULTS_FOR.get(key.partition(".")[0], ""), []))
+        for each in (table, *(each for each in entries if isinstance(each, dict) and "path" in each)):
             each.pop(name, None)
 
 
@@ -122,6 +124,7 @@ def _set_for_zones(document: Table, setting: Setting) -> None:
 
 
 def _set_vehicle(document: Table, settings: Sequence[Setting]) -> None:
+    """Applies the vehicle's flags, and first chooses a vehicle if they name or imply one."""
     given = {each.key: Flagged(each.flag, each.value) for each in settings}
     limits = {key.removeprefix("vehicle."): value for key, value in given.items() if key.startswith("vehicle.")}
     kind, vehicle = limits.pop("type", None), document.get("vehicle")
@@ -141,6 +144,7 @@ def _set_vehicle(document: Table, settings: Sequence[Setting]) -> None:
 
 
 def _implied_kind(document: Table, limits: Table) -> str | None:
+    """Names the class of vehicle that the domain or the limits call for, if any."""
     domain = document["plan"].get("domain")
     domain = domain.value if isinstance(domain, Flagged) else domain
     if domain == "hybrid":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import navkit as nk
-from navkit.cli.jobs.calls import made
+from navkit.cli.jobs.calls import evaluate
 from navkit.cli.jobs.job import Job
 from navkit.geometry.georeference import georeference
 
@@ -18,19 +18,19 @@ def has_places(job: Job) -> bool:
 
 
 def places_of(job: Job) -> dict[str, Any]:
-    """The arguments of `plan` that are places."""
+    """Returns the arguments of `plan` that are places."""
     given = job.plan.arguments
-    places = {"goal": None} | made({key: given[key] for key in (*_ENDS, "look_at") if key in given})
+    places = {"goal": None} | evaluate({key: given[key] for key in (*_ENDS, "look_at") if key in given})
     if "waypoints" in given:
         if given.keys() & _ENDS:
-            others = "start, goal and via" if job.plan.spots["waypoints"].file else "--from, --to and --via"
-            raise job.plan.spots["waypoints"].error(f"takes the place of {others}: give either")
+            others = "start, goal and via" if job.plan.locations["waypoints"].file else "--from, --to and --via"
+            raise job.plan.locations["waypoints"].error(f"takes the place of {others}: give either")
         start, *via, goal = _waypoints(job)
         places |= {"start": start, "via": via, "goal": goal}
     if "start" not in places or (places["goal"] is None and not places.get("via")):
         by_flags = "give --from and --to, or --waypoints (see 'navkit plan --help')"
-        raise job.plan.spot.error("needs start and goal, or waypoints" if job.file else by_flags)
-    return {key: by_origin(place, job.origin) for key, place in places.items()}
+        raise job.plan.location.error("needs start and goal, or waypoints" if job.file else by_flags)
+    return {key: to_local(place, job.origin) for key, place in places.items()}
 
 
 def stops_in(places: dict[str, Any]) -> list[nk.Waypoint]:
@@ -38,9 +38,9 @@ def stops_in(places: dict[str, Any]) -> list[nk.Waypoint]:
 
 
 def highest_waypoint(job: Job, places: dict[str, Any], top: float) -> float | None:
-    """The z that the default bounds must hold for the places that no one chose with the map's `top` in mind.
+    """Returns the z that the default bounds must reach, given the map's `top`.
 
-    Those are a file's waypoints, and all that are above the ground.
+    Only a file's waypoints and places above the ground count: the user chose the others with the map in mind.
     """
     listed = [places.get("start"), *places.get("via", ()), places.get("goal")]
     stops: list[Any] = [getattr(each, "place", each) for each in listed]
@@ -58,20 +58,20 @@ def is_mission(path: Path | None) -> bool:
         return False
 
 
-def by_origin(place: Any, origin: nk.LatLon | None) -> Any:
-    """`LatLon`s as points of a local map. Without an origin, the volume's own coordinate system places them."""
+def to_local(place: Any, origin: nk.LatLon | None) -> Any:
+    """Converts the `LatLon`s in a place to points of a local map. Without an origin it changes nothing."""
     if origin is None:
         return place
     if isinstance(place, list):
-        return [by_origin(each, origin) for each in place]
+        return [to_local(each, origin) for each in place]
     if isinstance(place, nk.Waypoint):
-        return nk.Waypoint(by_origin(place.place, origin), place.heading_deg, place.velocity, place.hold)
+        return nk.Waypoint(to_local(place.place, origin), place.heading_deg, place.velocity, place.hold)
     if isinstance(place, nk.Runway):
-        return nk.Runway(by_origin(place.place, origin), place.heading_deg, place.glide_deg)
+        return nk.Runway(to_local(place.place, origin), place.heading_deg, place.glide_deg)
     if isinstance(place, nk.Loiter):
-        return nk.Loiter(by_origin(place.place, origin), place.radius, place.clockwise)
+        return nk.Loiter(to_local(place.place, origin), place.radius, place.clockwise)
     if isinstance(place, nk.AboveGround):
-        return nk.AboveGround(by_origin(place.where, origin)[:2], place.height)
+        return nk.AboveGround(to_local(place.where, origin)[:2], place.height)
     if isinstance(place, nk.LatLon):
         return georeference(None, origin, "").point_of(place)
     return place
@@ -79,7 +79,7 @@ def by_origin(place: Any, origin: nk.LatLon | None) -> Any:
 
 def _waypoints(job: Job) -> list[nk.Waypoint]:
     path = job.plan.get("waypoints")
-    with job.plan.spots["waypoints"].named():
+    with job.plan.locations["waypoints"].in_errors():
         try:
             waypoints = nk.read_waypoints(path, home=_home(job) if job.home is not None and is_mission(path) else None)
         except nk.InputError:

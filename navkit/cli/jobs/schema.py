@@ -6,15 +6,16 @@ A hint is a type annotation, a `Form`, a function whose result will do, or a tup
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cache
 from pathlib import Path
-from types import GenericAlias, NoneType, SimpleNamespace, UnionType
+from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import navkit as nk
+from navkit.geometry import Shape
+from navkit.rules import Rule
 from navkit.vehicles import VEHICLES
 
 
@@ -36,7 +37,7 @@ class Form:
 
 
 def members(hint: Any) -> list[Any]:
-    """A hint's alternatives."""
+    """Lists a hint's alternatives."""
     if isinstance(hint, tuple):
         return [member for each in hint for member in members(each)]
     return members(get_args(hint)) if get_origin(hint) in (Union, UnionType) else [hint]
@@ -44,12 +45,6 @@ def members(hint: Any) -> list[Any]:
 
 def _one_or_more(*hints: Any) -> tuple[Any, ...]:
     return *hints, GenericAlias(list, hints)
-
-
-def _annotated(function: Callable[..., Any], annotation: str) -> Any:
-    modules = [vars(sys.modules[each.__module__]) for each in getattr(function, "__mro__", [function])]
-    names = vars(nk) | {name: value for module in reversed(modules) for name, value in module.items()}
-    return get_type_hints(SimpleNamespace(__annotations__={"it": annotation}), names, _ALIASES)["it"]
 
 
 # In place of the library's aliases, which hold types that TOML lacks. A table's keys are text, and so a tag is.
@@ -60,6 +55,9 @@ _ALIASES = {
     "Place": Point | nk.LatLon | nk.AboveGround | nk.Waypoint | nk.Loiter | nk.Runway,
     "Tag": str,
     "object": str | int,
+    # No key has these types, whose libraries are not imported until they are needed.
+    "Figure": Any,
+    "SourceLike": Any,
 }
 
 
@@ -69,8 +67,7 @@ def _where(lat: float, lon: float, alt: float = 0) -> nk.LatLon:
 
 _WHERE = Form(_where, dict.fromkeys(("lat", "lon", "alt"), float), ("lat", "lon"))
 _PUBLIC = [getattr(nk, name) for name in nk.__all__]
-_SHAPES = _annotated(nk.NoFly, "Shape")
-_RULES = _one_or_more(_annotated(nk.plan, "Rule"), nk.read_fences, nk.read_flow)
+_RULES = _one_or_more(Rule, nk.read_fences, nk.read_flow)
 _RETYPED: dict[Callable[..., Any], dict[str, Any]] = {
     nk.Hybrid: {"rules": GenericAlias(dict, (str, _RULES))},
     nk.AboveGround: {"where": (Numbers, _WHERE)},
@@ -78,13 +75,17 @@ _RETYPED: dict[Callable[..., Any], dict[str, Any]] = {
 
 
 def _form(function: Callable[..., Any], *left_out: str, **retyped: Any) -> Form:
-    hints = {"path": Path} | retyped
+    """Makes a function's or a class's form from its signature. `retyped` replaces hints, or adds keys."""
+    annotated = function
+    if inspect.isclass(function) and not (is_dataclass(function) or issubclass(function, tuple)):
+        annotated = function.__init__
+    hints = get_type_hints(annotated, localns=_ALIASES) | {"path": Path}
     parameters = [
         each
         for each in inspect.signature(function).parameters.values()
         if each.name not in ("volume", *left_out) and each.kind is not each.VAR_POSITIONAL
     ]
-    keys = {each.name: hints.get(each.name) or _annotated(function, each.annotation) for each in parameters}
+    keys = {each.name: hints[each.name] for each in parameters}
     return Form(function, keys | retyped, [each.name for each in parameters if each.default is each.empty])
 
 
@@ -94,7 +95,7 @@ def form_of(function: Callable[..., Any]) -> Form:
 
 
 def forms_in(hint: Any) -> list[Form]:
-    """The tables that a hint allows, with those of subclasses."""
+    """Lists the tables that a hint allows, with those of subclasses."""
     forms = []
     for kind in members(hint):
         if isinstance(kind, Form):
@@ -109,7 +110,7 @@ def is_optional(hint: Any) -> bool:
 
 
 def _section(function: Callable[..., Any], *left_out: str, **retyped: Any) -> Form:
-    """Nothing in a section is required, since flags may give it, and other commands do not need it."""
+    """Makes a form in which nothing is required, since flags may give it, and other commands do not need it."""
     return Form(function, _form(function, *left_out, **retyped).keys)
 
 
@@ -119,15 +120,13 @@ SECTIONS = {
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
     "export": _section(nk.export, "route", "path", "origin", "home"),
-    "view": _section(
-        nk.show, "origin", layers=GenericAlias(list, Literal[tuple(nk.LAYERS)]), source=bool, profile=bool
-    ),
+    "view": _section(nk.show, "origin", layers=GenericAlias(list, Literal[nk.LAYERS]), source=bool, profile=bool),
 }
 OUTPUT = Form(dict, {"path": Path, **SECTIONS["export"].keys, **SECTIONS["view"].keys}, ["path"])
 JOB = Form(
     dict,
     {
-        "sources": _one_or_more(Path, nk.read, _SHAPES, nk.Mesh, nk.Points, nk.Terrain, nk.Voxels),
+        "sources": _one_or_more(Path, nk.read, Shape, nk.Mesh, nk.Points, nk.Terrain, nk.Voxels),
         "origin": nk.LatLon,
         "home": (float, Point, nk.LatLon),
         "vehicle": VEHICLES,

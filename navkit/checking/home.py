@@ -19,7 +19,14 @@ from navkit.geometry import LatLon
 from navkit.geometry.georeference import Georeference, georeference
 from navkit.geometry.places import Places
 from navkit.volume import Volume
-from navkit.volume.ground_queries import BELOW_TOP, ROUNDING, SAME_PLACE, columns_beside, ground_under, height_of_perch
+from navkit.volume.ground_queries import (
+    BELOW_TOP,
+    ROUNDING,
+    SAME_PLACE,
+    columns_beside,
+    ground_under,
+    height_over_bare_ground,
+)
 
 _ABOVE_TOP = 1.01  # voxels by which a home may be over the top of the ground's voxel
 _ROUNDING = 0.01  # metres, of a home's altitude in a file
@@ -153,7 +160,7 @@ def _on_map(site: MissionSite, planned: Floats, top: float | None) -> MissionSit
     ground = ground_under(site.volume, (x, y, above))
     site = _with_home(site, at_height(planned, ground.low), "on the map's ground")
     is_over_space = planned[2] < top and site.volume.is_free(planned, 0)
-    if is_over_space or ground.is_edge or ground.is_submerged or height_of_perch(site.volume, (x, y), ground):
+    if is_over_space or ground.is_edge or ground.is_submerged or height_over_bare_ground(site.volume, (x, y), ground):
         doubt = f"The mission's home is off the map's surface, which there may be a roof, a tree or water, {remedy}"
         return site._replace(warnings=(doubt,))
     return site

@@ -58,6 +58,6 @@ def dubins(start: ArrayLike, goal: ArrayLike, turn_radius: float) -> Dubins:
         raise InputError("start and goal are too many turn radii apart")
     angles = math.radians(90 - heading % 360), math.radians(90 - goal_heading % 360)
     turn, straight, middle, last = kernel.dubins((0, 0, 0), angles[0], (goal_x - x, goal_y - y, 0), angles[1], radius)
-    letters = ["L" if math.copysign(1, own) > 0 else "R" for own in (turn, middle, last)]
+    letters = ["L" if math.copysign(1, angle) > 0 else "R" for angle in (turn, middle, last)]
     word = letters[0] + (letters[1] if middle else "S") + letters[2]
     return Dubins(first, radius, word, (abs(turn) * radius, abs(middle) * radius + straight, abs(last) * radius))

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats
-from navkit.curves import _arguments
 from navkit.curves._vectors import Indices, norm, ratio
 from navkit.errors import InputError
 
@@ -53,14 +52,14 @@ class ArcLength:
     """
 
     def __init__(self, controls: ArrayLike) -> None:
-        self._legs = np.diff(_arguments.controls(controls), axis=1)
+        self._legs = np.diff(checked_controls(controls), axis=1)
         self._velocity = _velocity(self._legs)
         self._index(*self._measure(np.arange(len(self._legs))))
 
     def rebaked(self, controls: ArrayLike) -> ArcLength:
         """The same bits as `ArcLength(controls)`, measuring only the segments whose shape differs from this one's."""
         new = copy.copy(self)
-        new._legs = np.diff(_arguments.controls(controls), axis=1)
+        new._legs = np.diff(checked_controls(controls), axis=1)
         if len(new._legs) != len(self._legs):
             raise InputError(f"controls must still have {len(self._legs)} segments, not {len(new._legs)}")
         new._velocity = _velocity(new._legs)
@@ -169,3 +168,10 @@ def _velocity(legs: Floats) -> Floats:
     """The velocity's coefficients by power of t, axis and segment, from the control polygons' legs, (n, 3, 3)."""
     a, b, c = legs.transpose(1, 2, 0)
     return np.array([3 * a, 6 * (b - a), 3 * ((c - b) - (b - a))])
+
+
+def checked_controls(value: object) -> Floats:
+    result = validate.finite(value, "controls")
+    if result.shape[1:] != (4, 3) or not len(result):
+        raise InputError(f"controls must have shape (n, 4, 3) with n at least 1, not {result.shape}")
+    return result

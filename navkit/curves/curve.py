@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats
-from navkit.curves import _arguments, _nearest
-from navkit.curves._cubics import Cubics
+from navkit.curves._cubics import Cubics, nearest
 from navkit.curves._frames import FrameKind, Frames
 from navkit.curves._vectors import Indices, norm, turn, unit
 from navkit.curves.arclength import ArcLength
@@ -72,10 +71,10 @@ class Curve(ABC):
         self.up: Floats = validate.frozen(unit(np.array(validate.point(up, "up"))))
         if not self.up.any():
             raise InputError("up must be a direction, not (0, 0, 0)")
-        self.roll_deg = _arguments.per_anchor(roll_deg, "roll_deg", count, positive=False)
-        self.width = _arguments.per_anchor(width, "width", count, positive=True)
-        self.radius = _arguments.per_anchor(radius, "radius", count, positive=True)
-        self.scale = _arguments.per_anchor(scale, "scale", count, positive=True)
+        self.roll_deg = _per_anchor(roll_deg, "roll_deg", count, positive=False)
+        self.width = _per_anchor(width, "width", count, positive=True)
+        self.radius = _per_anchor(radius, "radius", count, positive=True)
+        self.scale = _per_anchor(scale, "scale", count, positive=True)
 
     @property
     def length(self) -> float:
@@ -129,7 +128,7 @@ class Curve(ABC):
         given = validate.finite(points, "points")
         if given.shape[-1:] != (3,):
             raise InputError(f"points must have shape (3,) or (..., 3), not {given.shape}")
-        segments, t = _nearest.nearest(self._cubics, given.reshape(-1, 3))
+        segments, t = nearest(self._cubics, given.reshape(-1, 3))
         return self._sample(segments, t, self._arc.distance_at(segments + t).reshape(given.shape[:-1]))
 
     def with_anchor(
@@ -146,7 +145,7 @@ class Curve(ABC):
 
         Only the segments that change are baked again, and the result equals a new curve's to the bit.
         """
-        index = _arguments.index(index, len(self.anchors))
+        index = checked_index(index, len(self.anchors))
         new = copy.copy(self)
         if position is not None:
             new.anchors = replaced(self.anchors, index, validate.point(position, "position"))
@@ -230,3 +229,21 @@ def replaced(values: Floats, index: int, value: ArrayLike) -> Floats:
     result = values.copy()
     result[index] = value
     return validate.frozen(result)
+
+
+def _per_anchor(value: object, name: str, count: int, *, positive: bool) -> Floats:
+    """One number for each of `count` anchors, from that many or from one for all."""
+    result = validate.finite(value, name)
+    if result.shape not in ((), (count,)):
+        raise InputError(f"{name} must be one number, or one for each of {count} anchors, not of shape {result.shape}")
+    if positive:
+        validate.positive(result.min(), name)
+    return validate.frozen(np.full(count, result))
+
+
+def checked_index(value: object, count: int) -> int:
+    """The index of one of `count` anchors. Negative ones count from the end."""
+    result = validate.number(value, "index")
+    if not result.is_integer() or not -count <= result < count:
+        raise InputError(f"index must be a whole number from {-count} to {count - 1}, not {value}")
+    return int(result)

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats
-from navkit.curves import _arguments
 from navkit.curves._vectors import norm, ratio
-from navkit.curves.curve import Curve, CurveOptions, replaced
+from navkit.curves.arclength import checked_controls
+from navkit.curves.curve import Curve, CurveOptions, checked_index, replaced
 from navkit.errors import InputError
 
 Knots = Literal["uniform", "centripetal", "chordal"]
@@ -51,7 +51,7 @@ class Bezier(Curve):
 
         Each segment must start within a micrometre of the end of the one before.
         """
-        points = _arguments.controls(controls)
+        points = checked_controls(controls)
         closed = validate.flag(options.get("closed", False), "closed")
         anchors = points[:, 0] if closed else np.vstack([points[:, 0], points[-1, 3]])
         gaps = norm(np.roll(anchors, -1, axis=0)[: len(points)] - points[:, 3])
@@ -64,7 +64,7 @@ class Bezier(Curve):
 
     def with_handles(self, index: int, handle_out: ArrayLike, handle_in: ArrayLike | None = None) -> Self:
         """A copy with other handles at one anchor, baked as by `with_anchor`. `handle_in` defaults to the opposite."""
-        index = _arguments.index(index, len(self.anchors))
+        index = checked_index(index, len(self.anchors))
         new = copy.copy(self)
         new.handles_out = replaced(self.handles_out, index, validate.point(handle_out, "handle_out"))
         arriving = -new.handles_out[index] if handle_in is None else validate.point(handle_in, "handle_in")

@@ -17,18 +17,20 @@ from numpy.typing import ArrayLike
 from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.curves import _sections
-from navkit.curves._rings import rings
-from navkit.curves._vectors import Indices, dot, reject, unit
-from navkit.curves.curve import Curve
+from navkit.curves._vectors import Indices, dot, norm, ratio, reject, unit
+from navkit.curves.curve import MAX_SAMPLES, Curve
 from navkit.curves.samples import Samples
+from navkit.errors import InputError
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
 
 _CREASE = np.radians(40)  # a section's corners that turn further than this are shaded sharp, given seams
+_PROBES = 32  # intervals of a segment over which its turning is added up
+_SHARPEST_MITRE = np.radians(150)  # which reaches out to about four times the section's size
 
 
-class _Surface(NamedTuple):
+class _MeshArrays(NamedTuple):
     vertices: Floats
     normals: Floats
     tangents: Floats
@@ -41,9 +43,9 @@ def ribbon(curve: Curve, *, max_turn_deg: float = 5.0, spacing: float | None = N
 
     `sweep` describes the other arguments.
     """
-    places, left, up = rings(curve, max_turn_deg, spacing)
+    places, left, up = _rings(curve, max_turn_deg, spacing)
     section = np.array([[0.5, 0.0], [-0.5, 0.0]])
-    grid = _Grid(places, left, up, places.width, section, loop=curve.closed, around=False)
+    grid = _VertexGrid(places, left, up, places.width, section, loop=curve.closed, around=False)
     return _mesh(grid.split(creases=False))
 
 
@@ -62,8 +64,8 @@ def tube(
     """
     angles = np.linspace(0, 2 * np.pi, validate.count(sides, "sides", least=3), endpoint=False)
     section = np.column_stack([np.cos(angles), np.sin(angles)])
-    places, left, up = rings(curve, max_turn_deg, spacing)
-    grid = _Grid(places, left, up, places.radius, section, loop=curve.closed, around=True)
+    places, left, up = _rings(curve, max_turn_deg, spacing)
+    grid = _VertexGrid(places, left, up, places.radius, section, loop=curve.closed, around=True)
     return _mesh(grid.surface(caps, seams, creases=False))
 
 
@@ -92,12 +94,12 @@ def sweep(
     """
     around = validate.flag(closed_section, "closed_section")
     points = _sections.polygon(section) if around else _sections.polyline(section)
-    places, left, up = rings(curve, max_turn_deg, spacing)
-    grid = _Grid(places, left, up, np.ones_like(places.scale), points, loop=curve.closed, around=around)
+    places, left, up = _rings(curve, max_turn_deg, spacing)
+    grid = _VertexGrid(places, left, up, np.ones_like(places.scale), points, loop=curve.closed, around=around)
     return _mesh(grid.surface(caps, seams, creases=True))
 
 
-class _Grid:
+class _VertexGrid:
     """Vertices by ring and by point of the section. Where the surface closes, the last row or column is the first."""
 
     def __init__(
@@ -123,14 +125,14 @@ class _Grid:
         covered = np.concatenate([[0.0], np.cumsum(lengths)])
         self._v = 1 - covered / covered[-1]
 
-    def surface(self, caps: bool, seams: bool, *, creases: bool) -> _Surface:
+    def surface(self, caps: bool, seams: bool, *, creases: bool) -> _MeshArrays:
         capped = validate.flag(caps, "caps") and self._around and not self._loop
         if validate.flag(seams, "seams"):
             sides = self.split(creases=creases)
             return _joined([sides, self._cap(0), self._cap(-1)]) if capped else sides
         return self._welded(capped) if self._around else self.split(creases=False)
 
-    def split(self, *, creases: bool) -> _Surface:
+    def split(self, *, creases: bool) -> _MeshArrays:
         """The sides, with a second row or column of vertices along each seam."""
         before, after = self._edges
         sharp = ((before * after).sum(axis=1) < np.cos(_CREASE)) & creases
@@ -144,7 +146,7 @@ class _Grid:
         faces = _quads(numbers)[:, np.diff(columns) > 0]
         return self._sides(len(self._u), columns, across, self._u, self._v, faces)
 
-    def _welded(self, capped: bool) -> _Surface:
+    def _welded(self, capped: bool) -> _MeshArrays:
         rows, count = len(self._u) - self._loop, len(self._section)
         numbers = np.arange(len(self._u))[:, None] % rows * count + np.arange(count + 1) % count
         u, v = 1 - np.abs(2 * self._u - 1) if self._loop else self._u, np.abs(2 * self._v - 1)
@@ -160,7 +162,7 @@ class _Grid:
             sides.tangents[rim] = unit(reject(sides.tangents[rim], normals), cap.tangents)
         return sides._replace(faces=np.vstack(faces))
 
-    def _sides(self, rows: int, columns: Indices, across: Floats, u: Floats, v: Floats, faces: Indices) -> _Surface:
+    def _sides(self, rows: int, columns: Indices, across: Floats, u: Floats, v: Floats, faces: Indices) -> _MeshArrays:
         along = self._along[:rows, columns]
         normals = np.cross(unit(across @ self._axes[:rows]), along)
         flat = (dot(normals, normals) < 1e-12)[..., None]  # the surface folds back on itself here
@@ -168,13 +170,13 @@ class _Grid:
         tangents = np.where(flat, self._places.tangent[:rows, None], along)
         uv = np.stack(np.meshgrid(u[:rows], v[columns], indexing="ij"), axis=-1)
         vertices = self._vertices[:rows, columns]
-        return _Surface._make(a.reshape(-1, a.shape[-1]) for a in (vertices, normals, tangents, uv, faces))
+        return _MeshArrays._make(a.reshape(-1, a.shape[-1]) for a in (vertices, normals, tangents, uv, faces))
 
-    def _cap(self, end: int) -> _Surface:
+    def _cap(self, end: int) -> _MeshArrays:
         """The flat face at ring 0 or -1. Its UVs are the section, seen from outside and fitted into the unit square."""
         count, outward = len(self._section), 1 if end else -1
         seen = self._section * (outward, 1)
-        return _Surface(
+        return _MeshArrays(
             vertices=self._vertices[end, :count],
             normals=np.tile(outward * self._places.tangent[end], (count, 1)),
             tangents=np.tile(outward * self._places.left[end], (count, 1)),
@@ -195,13 +197,13 @@ def _quads(numbers: Indices) -> Indices:
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(*a.shape, 2, 3)
 
 
-def _joined(parts: list[_Surface]) -> _Surface:
+def _joined(parts: list[_MeshArrays]) -> _MeshArrays:
     firsts = np.cumsum([0, *(len(part.vertices) for part in parts[:-1])])
     moved = [part._replace(faces=part.faces + first) for part, first in zip(parts, firsts, strict=True)]
-    return _Surface(*(np.concatenate(arrays) for arrays in zip(*moved, strict=True)))
+    return _MeshArrays(*(np.concatenate(arrays) for arrays in zip(*moved, strict=True)))
 
 
-def _mesh(surface: _Surface) -> Trimesh:
+def _mesh(surface: _MeshArrays) -> Trimesh:
     import trimesh
 
     # trimesh's default material holds an image, and without Pillow a mesh that has it cannot be copied or exported.
@@ -214,3 +216,51 @@ def _mesh(surface: _Surface) -> Trimesh:
         visual=trimesh.visual.TextureVisuals(surface.uv, material),  # type: ignore[no-untyped-call]
         process=False,  # it would merge the seams, and any places where the surface happens to touch itself
     )
+
+
+def _rings(curve: Curve, max_turn_deg: float, spacing: float | None) -> tuple[Samples, Floats, Floats]:
+    """The m places of the rings, and each ring's y and z axes, (m, 3), which a corner shears into a mitre.
+
+    Every anchor has a ring. The last ring of a closed curve is its first again.
+    """
+    if not isinstance(curve, Curve):
+        raise InputError(f"curve must be a Bezier or a CatmullRom, not a {type(curve).__name__}")
+    max_turn = np.radians(validate.positive(max_turn_deg, "max_turn_deg"))
+    longest = np.inf if spacing is None else curve._spacing(spacing)
+    if not curve.length:
+        raise InputError("curve has no length to sweep along")
+    moving = np.flatnonzero(curve._cubics.moving)
+
+    # The need for rings, added up along each segment; the rings then share it equally.
+    segments, t = np.meshgrid(moving, np.linspace(0, 1, _PROBES + 1), indexing="ij")
+    probes = curve._sample(segments, t, curve._arc.distance_at(segments + t))
+    moved = np.sqrt(sum(norm(np.diff(axis, axis=1)) ** 2 for axis in (probes.tangent, probes.left, probes.up)))
+    turns = 2 * np.arcsin(np.minimum(moved / np.sqrt(8), 1))  # the angle between two frames
+    steps = np.maximum(turns / max_turn, np.diff(probes.distance) / longest)
+    need = np.pad(np.cumsum(steps, axis=1), ((0, 0), (1, 0)))
+    if need[:, -1].sum() > MAX_SAMPLES:
+        raise InputError(f"max_turn_deg of {max_turn_deg:g} needs over {MAX_SAMPLES:,} rings")
+    least = 2 if curve.closed and len(moving) < 3 else 1  # two rings cannot make a loop
+    counts = np.maximum(np.ceil(need[:, -1] - 1e-6), least).astype(np.intp)
+    spread = [
+        np.interp(np.arange(count) / count * needed[-1], needed, along)
+        if needed[-1] > 1e-6
+        else np.linspace(along[0], along[-1], count, endpoint=False)
+        for count, needed, along in zip(counts, need, probes.distance, strict=True)
+    ]
+    distances = np.concatenate([*spread, [curve.length]])
+
+    segments, t = curve._arc.locate(distances)
+    joints = np.cumsum(counts) - counts
+    segments[joints], t[joints] = moving, 0  # the frame that leaves the anchor
+    places = curve._sample(segments, t, distances)
+
+    arriving = places.tangent.copy()
+    arriving[joints] = np.roll(probes.tangent[:, -1], 1, axis=0)
+    if not curve.closed:
+        arriving[0] = places.tangent[0]
+    halfway = arriving + places.tangent
+    cosine = dot(arriving, places.tangent)
+    slide = ratio(places.tangent, np.where(cosine > np.cos(_SHARPEST_MITRE), 1 + cosine, 0)[:, None])
+    left, up = (axis - dot(axis, halfway)[:, None] * slide for axis in (places.left, places.up))
+    return places, left, up

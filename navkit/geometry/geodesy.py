@@ -123,7 +123,7 @@ def is_same_map(crs: CRS, other: CRS) -> bool:
 
 def is_same_survey(crs: CRS, other: CRS) -> bool:
     """Whether they are one map, or two that were made here from the same degrees, as for two tiles."""
-    are_local = all(_horizontal(own).name.startswith(_LOCAL) for own in (crs, other))
+    are_local = all(_horizontal(system).name.startswith(_LOCAL) for system in (crs, other))
     return is_same_map(crs, other) or (are_local and crs.geodetic_crs == other.geodetic_crs)
 
 

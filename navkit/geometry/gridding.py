@@ -13,7 +13,7 @@ from navkit._core.terrain import terrain
 from navkit._core.terrain.terrain import grid_points
 from navkit._utils.validate import Floats
 
-Mask = NDArray[np.bool_]
+Bools = NDArray[np.bool_]
 
 _FIRST_CELLS = 2**17, 2**22  # the second for a strip that is too narrow for the first
 _POINTS_PER_CELL = 4  # enough to tell a thin layer from a thick one
@@ -44,7 +44,7 @@ class Cells(NamedTuple):
         size = max(math.sqrt(sides.prod() / count), sides.max() / count)
         return cls.empty(corners[0, :2], size, sides // size + 1)
 
-    def with_points(self, xyz: Floats, chosen: Mask | None = None) -> Cells:
+    def with_points(self, xyz: Floats, chosen: Bools | None = None) -> Cells:
         grid_points(xyz, None if chosen is None else chosen.view(np.uint8), *self, None)
         return self
 
@@ -131,7 +131,7 @@ def spread(combine: np.ufunc, values: NDArray[Any], reach: int) -> NDArray[Any]:
     return result
 
 
-def inner(is_seen: Mask) -> Mask:
+def inner(is_seen: Bools) -> Bools:
     """The cells whose four neighbours are seen too."""
     result = np.zeros_like(is_seen)
     result[1:-1, 1:-1] = (
@@ -148,10 +148,10 @@ def closed_tops(cells: Cells, footprint: Footprint, banks: Cells | None = None) 
     """
     reach = int(footprint.spacing / cells.size + 0.6)
 
-    def levels(own: Cells) -> Floats:
+    def levels(source: Cells) -> Floats:
         """Without lone high points. Each is only wide enough for chords to meet it, so that those span all gaps."""
-        lowest = spread(np.fmax, spread(np.fmin, own.low, reach), 2 * reach)
-        return np.asarray(np.minimum(spread(np.fmax, own.high, min(reach, max(1, reach // 3))), lowest))
+        lowest = spread(np.fmax, spread(np.fmin, source.low, reach), 2 * reach)
+        return np.asarray(np.minimum(spread(np.fmax, source.high, min(reach, max(1, reach // 3))), lowest))
 
     narrow = 2 * footprint.cells.size
     wide = max(narrow, min(math.sqrt(footprint.area) / 4, _WIDEST_MOUTH))

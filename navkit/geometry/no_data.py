@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from navkit._utils.messages import warn
 from navkit._utils.validate import Floats
-from navkit.geometry.gridding import Mask
+from navkit.geometry.gridding import Bools
 
 _SURE_SENTINELS = np.array([-9999, -9999.9, -9999.99, -32767, -32768, -99999, -999999], dtype=np.float32)
 _LIKELY_SENTINELS = np.array([-999, -999.9, -999.99, -8888, -88888, 9999, 32767, 65535, 99999, 1e6], dtype=np.float32)
@@ -65,7 +65,7 @@ def _without_zero_fill(heights: Floats) -> Floats:
 
     patches, count = ndimage.label(is_zero)
 
-    def cells_in(is_chosen: Mask) -> NDArray[np.intp]:
+    def cells_in(is_chosen: Bools) -> NDArray[np.intp]:
         return np.bincount(patches[is_chosen & is_zero], minlength=count + 1)
 
     border = cells_in(ndimage.binary_dilation(is_data))
@@ -86,10 +86,10 @@ def _is_upland(heights: Floats) -> bool:
     return float(np.abs(heights).min(initial=np.inf)) >= _UPLAND and len(np.unique(heights[:1000])) > _FEW_LEVELS
 
 
-def _is_between(is_data: Mask) -> Mask:
+def _is_between(is_data: Bools) -> Bools:
     """Along the first axis."""
     return np.logical_or.accumulate(is_data) & np.logical_or.accumulate(is_data[::-1])[::-1]
 
 
-def _nears_both_ends(has_data: Mask) -> bool:
+def _nears_both_ends(has_data: Bools) -> bool:
     return bool(max(has_data.argmax(), has_data[::-1].argmax()) <= _WIDEST_COLLAR * len(has_data))

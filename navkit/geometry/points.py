@@ -72,8 +72,8 @@ class Points(Fixed):
 
     def _mapped(self, move: Callable[[Floats], Floats]) -> Points:
         """With each point moved, and no coordinate system."""
-        own = self.classes
-        classes = None if own is None else np.pad(own, (0, len(self.noise)), constant_values=NOISE_CLASSES[0])
+        codes = self.classes
+        classes = None if codes is None else np.pad(codes, (0, len(self.noise)), constant_values=NOISE_CLASSES[0])
         return Points(move(np.concatenate([self.xyz, self.noise])), self.fill, rounding=self.rounding, classes=classes)
 
     def __repr__(self) -> str:

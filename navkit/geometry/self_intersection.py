@@ -33,8 +33,8 @@ def crossing_of(prism: Prism) -> tuple[float, float] | None:
         return np.where(np.abs(distances) > slack, distances, 0)
 
     low, high = np.minimum(starts, ends) - slack, np.maximum(starts, ends) + slack
-    is_doubtful = np.zeros(len(starts), dtype=bool)
-    is_doubtful[firsts[1:]] = True
+    needs_winding_test = np.zeros(len(starts), dtype=bool)
+    needs_winding_test[firsts[1:]] = True
     for one, other in _overlaps(low, high):
         edges, corners = np.concatenate([one, other]), np.concatenate([other, one])
         before, after = offsets(edges, corners), offsets(edges, following[corners])
@@ -44,10 +44,10 @@ def crossing_of(prism: Prism) -> tuple[float, float] | None:
             x, y = starts[edge] + (ends[edge] - starts[edge]) * before[pair] / (before[pair] - after[pair])
             return float(x), float(y)
         is_within = ((low[edges] <= starts[corners]) & (starts[corners] <= high[edges])).all(axis=1)
-        is_doubtful[corners[(before == 0) & is_within & (following[edges] != corners)]] = True
+        needs_winding_test[corners[(before == 0) & is_within & (following[edges] != corners)]] = True
     # An outline may also pass through itself at a corner. Some side of that is then wound round twice, or backward.
     south, north = low[:, 1].copy(), high[:, 1].copy()
-    for corner in starts[is_doubtful]:
+    for corner in starts[needs_winding_test]:
         level = np.flatnonzero((south <= corner[1]) & (corner[1] <= north))
         windings = _windings_about(starts[level] - corner, ends[level] - corner, slack)
         if ((windings < 0) | (windings > 1)).any():

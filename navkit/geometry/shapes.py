@@ -29,7 +29,7 @@ Outline: TypeAlias = ArrayLike | Sequence[LatLon] | Degrees
 MAX_GEOGRAPHIC_RADIUS = 5e6  # metres; so a circle holds one pole at most
 
 
-class _Solid(Fixed):
+class _BaseShape(Fixed):
     """A shape that is made of `LatLon`s `is_geographic`. Its arrays then have longitude for x and latitude for y.
 
     Its heights are from the `datum` of its first `LatLon`, which is by default the volume's own.
@@ -56,7 +56,7 @@ class _Solid(Fixed):
         return f"LatLon({lat}, {lon}, {alt})"
 
 
-class Box(_Solid):
+class Box(_BaseShape):
     """The solid between two corners, each (x, y, z) in metres, with its sides along the axes. It may be flat.
 
     Two `LatLon`s are the low south-west and the high north-east corner, and its sides follow meridians and parallels.
@@ -85,7 +85,7 @@ class Box(_Solid):
         return f"Box({self._shown(self.low)}, {self._shown(self.high)})"
 
 
-class Sphere(_Solid):
+class Sphere(_BaseShape):
     """A solid ball about `centre`, (x, y, z) or a `LatLon`. Lengths are metres."""
 
     __slots__ = ("centre", "radius")
@@ -103,7 +103,7 @@ class Sphere(_Solid):
         return f"Sphere({self._shown(self.centre)}, {self.radius})"
 
 
-class Cylinder(_Solid):
+class Cylinder(_BaseShape):
     """An upright solid cylinder about `centre`, (x, y) or a `LatLon`, between two heights, which may be infinite.
 
     Lengths are metres. A third number in `centre` is allowed and has no effect. Nor has a `LatLon`'s altitude.
@@ -128,7 +128,7 @@ class Cylinder(_Solid):
         return f"Cylinder({self._shown(self.centre)}, {self.radius}, {self.floor}, {self.ceiling})"
 
 
-class Prism(_Solid):
+class Prism(_BaseShape):
     """An upright solid over a polygon, between two heights, which may be infinite. Lengths are metres.
 
     `outline` has shape (n, 2), runs either way round, and may repeat its first corner at the end. Where it crosses

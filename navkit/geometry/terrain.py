@@ -56,9 +56,9 @@ class Terrain(Fixed):
     ) -> None:
         heights = labelled.in_xyz_order(heights)
         stated = labelled.placement_of(heights, crs is not None) if origin is None or cell_size is None else None
-        own_origin, own_size = stated or ((0, 0), 1.0)
-        corner = validate.finite(own_origin if origin is None else origin, "origin")
-        sides = validate.finite(own_size if cell_size is None else cell_size, "cell_size")
+        default_origin, default_size = stated or ((0, 0), 1.0)
+        corner = validate.finite(default_origin if origin is None else origin, "origin")
+        sides = validate.finite(default_size if cell_size is None else cell_size, "cell_size")
         if corner.shape not in ((2,), (3,)):
             raise InputError(f"a Terrain's origin must be (x, y), not of shape {corner.shape}")
         if sides.shape not in ((), (2,)) or not (sides > 0).all():

@@ -39,9 +39,9 @@ def _batches(corners: Ints, sizes: Ints) -> Iterator[Ints]:
     """Polygons of one size, a row each, and few enough for Ctrl-C to be heard."""
     starts = np.cumsum(sizes) - sizes
     for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
-        own = starts[sizes == size]
-        for first in range(0, len(own), _BATCH):
-            yield corners[own[first : first + _BATCH, None] + np.arange(size)]
+        firsts = starts[sizes == size]
+        for first in range(0, len(firsts), _BATCH):
+            yield corners[firsts[first : first + _BATCH, None] + np.arange(size)]
 
 
 def with_holes(vertices: Floats, outline: Ints, holes: Sequence[Ints]) -> Ints:

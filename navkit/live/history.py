@@ -26,7 +26,7 @@ class Snapshot(NamedTuple):
 
 
 @dataclass(eq=False)
-class Moment:
+class Revision:
     """The world after so many edits. Only `snapshot` changes: it is set once it has been built."""
 
     number: int
@@ -42,8 +42,8 @@ class History:
     def __init__(self, base: Volume) -> None:
         self._base, self._originals, self._corners = base, base.internal.chunks(), base.internal.grid.chunk_corners()
         self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), base)
-        self.now = Moment(0, self.committed.versions, self.committed.versions, (), self.committed)
-        self._aim = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
+        self.now = Revision(0, self.committed.versions, self.committed.versions, (), self.committed)
+        self._target = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
         self._staged: dict[tuple[int, int], Chunk] = {}  # by index and version
         self._building = threading.Lock()
 
@@ -51,54 +51,54 @@ class History:
         number, versions, touched = self.now.number + 1, self.now.versions.copy(), self.now.touched.copy()
         for edit in filter(None, (removed, added)):
             versions[list(edit.chunks)] = number
-            touched[list(edit.chunks | edit.shadow)] = number
+            touched[list(edit.chunks | edit.nearby_chunks)] = number
         edits = tuple(edit for edit in (*self.now.edits, added) if edit and edit is not removed)
-        self.now = Moment(number, versions, touched, edits)
+        self.now = Revision(number, versions, touched, edits)
 
-    def dirty(self, moment: Moment) -> list[tuple[int, int]]:
+    def dirty(self, revision: Revision) -> list[tuple[int, int]]:
         """The index and version of each chunk that it still needs."""
-        return [key for key in self._changed(moment) if key not in self._staged]
+        return [key for key in self._changed(revision) if key not in self._staged]
 
-    def volume_at(self, moment: Moment) -> Volume:
-        if moment.snapshot is None:
+    def volume_at(self, revision: Revision) -> Volume:
+        if revision.snapshot is None:
             with self._building:
-                self._build(moment, None)
-        assert moment.snapshot is not None
-        return moment.snapshot.volume
+                self._build(revision, None)
+        assert revision.snapshot is not None
+        return revision.snapshot.volume
 
     def update(self, max_chunks: int) -> None:
         with self._building:
-            if self._aim.number > self.committed.number:
-                max_chunks -= self._build(self._aim, max_chunks)
-            if self._aim.number <= self.committed.number:
-                self._aim = self.now
-                self._build(self._aim, max_chunks)
+            if self._target.number > self.committed.number:
+                max_chunks -= self._build(self._target, max_chunks)
+            if self._target.number <= self.committed.number:
+                self._target = self.now
+                self._build(self._target, max_chunks)
 
-    def _changed(self, moment: Moment) -> list[tuple[int, int]]:
-        indices = np.flatnonzero(moment.versions != self.committed.versions)
-        return list(zip(indices.tolist(), moment.versions[indices].tolist(), strict=True))
+    def _changed(self, revision: Revision) -> list[tuple[int, int]]:
+        indices = np.flatnonzero(revision.versions != self.committed.versions)
+        return list(zip(indices.tolist(), revision.versions[indices].tolist(), strict=True))
 
-    def _build(self, moment: Moment, max_chunks: int | None) -> int:
+    def _build(self, revision: Revision, max_chunks: int | None) -> int:
         """Returns how many chunks it made. Neighbours' links must agree, so a snapshot waits for all of them."""
-        if moment.snapshot is not None:
+        if revision.snapshot is not None:
             return 0
-        dirty = self.dirty(moment)
+        dirty = self.dirty(revision)
         chosen = dirty[:max_chunks]
         with Workers(None, False) as pool:
-            self._staged.update(zip(chosen, pool.map(partial(self._chunk, moment, pool.stop), chosen), strict=True))
+            self._staged.update(zip(chosen, pool.map(partial(self._chunk, revision, pool.stop), chosen), strict=True))
         if len(chosen) == len(dirty):
             chunks = self.committed.volume.internal.chunks()
-            for index, version in self._changed(moment):
+            for index, version in self._changed(revision):
                 chunks[index] = self._staged[index, version]
             self._base.internal.raise_if_unread()
-            volume = edited_volume(self._base, chunks, moment.edits)
-            moment.snapshot = Snapshot(moment.number, moment.versions, volume)
-            if moment.number > self.committed.number:
-                self.committed = moment.snapshot
+            volume = edited_volume(self._base, chunks, revision.edits)
+            revision.snapshot = Snapshot(revision.number, revision.versions, volume)
+            if revision.number > self.committed.number:
+                self.committed = revision.snapshot
             self._staged = {key: chunk for key, chunk in self._staged.items() if key[1] > self.committed.number}
         return len(chosen)
 
-    def _chunk(self, moment: Moment, stop: CancelFlag, key: tuple[int, int]) -> Chunk:
+    def _chunk(self, revision: Revision, stop: CancelFlag, key: tuple[int, int]) -> Chunk:
         index, _ = key
-        edits = [edit for edit in moment.edits if index in edit.chunks]
+        edits = [edit for edit in revision.edits if index in edit.chunks]
         return edited_chunk(self._base, index, self._corners[index], edits, stop) if edits else self._originals[index]

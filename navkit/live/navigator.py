@@ -16,20 +16,18 @@ from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.geodesy import is_same_map
-from navkit.live.cache import Cache
-from navkit.live.history import History, Moment
-from navkit.live.requests import Question, question
-from navkit.live.validity import Record, is_proved, record_of
+from navkit.live.cache import FrozenRequest, RouteCache, frozen_request
+from navkit.live.history import History, Revision
+from navkit.live.validity import Proof, is_proved, proof_of
 from navkit.motion import Vehicle
 from navkit.planning import Route, Search, plan
 from navkit.planning.arguments import Place, checked_volume
 from navkit.readers import SourceLike
 from navkit.rules.rulebook import checked_rules
 from navkit.volume import Volume
-from navkit.volume.building.settings import Region
+from navkit.volume.building.settings import RegionLike
 from navkit.volume.overlays.edits import Clearing, Obstacle
-from navkit.volume.threads import Threads
-from navkit.volume.workers import thread_count
+from navkit.volume.workers import Threads, thread_count
 
 _SLICE = 0.02  # seconds between looks at whether a search is still wanted
 
@@ -66,7 +64,7 @@ class Navigator:
         self, volume: Volume, *, cache_size: int = 256, cache_ttl: float = math.inf, workers: int | None = None
     ) -> None:
         self._base, self._history = checked_volume(volume), History(volume)
-        self._cache = Cache(
+        self._cache = RouteCache(
             validate.count(cache_size, "cache_size", least=0),
             validate.not_negative(cache_ttl, "cache_ttl", infinite=True),
         )
@@ -75,7 +73,7 @@ class Navigator:
         self._handles = itertools.count(1)
         self._obstacles: dict[int, Obstacle] = {}
         self._waiting: dict[Hashable, list[Future[Route]]] = {}
-        self._records: WeakKeyDictionary[Route, Record] = WeakKeyDictionary()
+        self._proofs: WeakKeyDictionary[Route, Proof] = WeakKeyDictionary()
         self._is_closed = False
 
     @property
@@ -119,7 +117,7 @@ class Navigator:
             self._edit(self._obstacle(handle), None)
             del self._obstacles[handle]
 
-    def clear(self, region: Region) -> None:
+    def clear(self, region: RegionLike) -> None:
         """Frees the voxels that are wholly inside the box, of the volume's own geometry and of obstacles so far."""
         clearing = Clearing(self._base, region)
         with self._lock:
@@ -135,30 +133,30 @@ class Navigator:
 
     def plan(self, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any) -> Route:
         """As `navkit.plan`, through the cache."""
-        asked = question((start, goal, vehicle), options)
+        request = frozen_request((start, goal, vehicle), options)
         with self._lock:
-            moment = self._history.now
-            route = self._cache.get((moment.number, asked.key))
+            revision = self._history.now
+            route = self._cache.get((revision.number, request.key))
         if route is None:
-            route = plan(self._history.volume_at(moment), *asked.arguments, **asked.options)
-            self._keep(moment, asked, route)
+            route = plan(self._history.volume_at(revision), *request.arguments, **request.options)
+            self._keep(revision, request, route)
         return route
 
     def submit(self, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any) -> Future[Route]:
         """As `plan`, in the background, in the world as it is now. It can be cancelled until it is done."""
-        asked = question((start, goal, vehicle), options)
+        request = frozen_request((start, goal, vehicle), options)
         future: Future[Route] = Future()
         with self._lock:
             if self._is_closed:
                 raise InputError("this Navigator is closed, and takes no more background requests")
-            moment = self._history.now
-            key = moment.number, asked.key
+            revision = self._history.now
+            key = revision.number, request.key
             if (route := self._cache.get(key)) is not None:
                 future.set_result(route)
             elif key in self._waiting:
                 self._waiting[key].append(future)
             else:
-                self._pool.submit(self._serve, moment, asked)
+                self._pool.submit(self._serve, revision, request)
                 self._waiting[key] = [future]
         return future
 
@@ -170,22 +168,22 @@ class Navigator:
         if crs is not None and route.crs is not None and route.crs is not crs and not is_same_map(route.crs, crs):
             raise InputError(f"the route is in {route.crs.name}, and the volume in {crs.name}")
         with self._lock:
-            moment, record = self._history.now, self._records.get(route)
+            revision, proof = self._history.now, self._proofs.get(route)
         if not route.ok:
             return False
-        if record and record.holds_at(moment):
-            return self._rebased(route, moment)
-        rules = record.rules if record else (*route.fences, *route.internal.limits)
-        is_valid = is_proved(self._history.volume_at(moment), route, rules)
-        if is_valid and record:
+        if proof and proof.holds_at(revision):
+            return self._rebased(route, revision)
+        rules = proof.rules if proof else (*route.fences, *route.internal.limits)
+        is_valid = is_proved(self._history.volume_at(revision), route, rules)
+        if is_valid and proof:
             with self._lock:
-                self._records[route] = record._replace(number=moment.number)
-        return is_valid and self._rebased(route, moment)
+                self._proofs[route] = proof._replace(number=revision.number)
+        return is_valid and self._rebased(route, revision)
 
-    def _rebased(self, route: Route, moment: Moment) -> bool:
+    def _rebased(self, route: Route, revision: Revision) -> bool:
         """A mission strays from its route, and returns home, so `export` must prove it in the world as it now is."""
         if route.internal.basis:
-            route.internal.basis.volume = partial(self._history.volume_at, moment)
+            route.internal.basis.volume = partial(self._history.volume_at, revision)
         return True
 
     def close(self) -> None:
@@ -216,24 +214,24 @@ class Navigator:
         self._history.edit(removed, added)
         self._cache.clear()
 
-    def _keep(self, moment: Moment, asked: Question, route: Route) -> None:
-        rules = checked_rules(asked.options.get("rules", ()))
-        record = record_of(route, self._base, moment.number, rules) if route.ok else None
+    def _keep(self, revision: Revision, request: FrozenRequest, route: Route) -> None:
+        rules = checked_rules(request.options.get("rules", ()))
+        proof = proof_of(route, self._base, revision.number, rules) if route.ok else None
         with self._lock:
-            if record:
-                self._records[route] = record
-            if moment is self._history.now:
-                self._cache.put((moment.number, asked.key), route)
+            if proof:
+                self._proofs[route] = proof
+            if revision is self._history.now:
+                self._cache.put((revision.number, request.key), route)
 
-    def _serve(self, moment: Moment, asked: Question) -> None:
-        key = moment.number, asked.key
+    def _serve(self, revision: Revision, request: FrozenRequest) -> None:
+        key = revision.number, request.key
         search: Search | None = None
         outcome: Route | Exception | None = None
         while (futures := self._released(key, outcome is not None)) is None:
             try:
-                search = search or Search(self._history.volume_at(moment), *asked.arguments, **asked.options)
+                search = search or Search(self._history.volume_at(revision), *request.arguments, **request.options)
                 if (outcome := search.step(seconds=_SLICE)) is not None:
-                    self._keep(moment, asked, outcome)
+                    self._keep(revision, request, outcome)
             except Exception as error:  # noqa: BLE001 - the futures raise it
                 outcome = error
         for future in futures:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
 from navkit.checking import check
-from navkit.live.history import Moment
+from navkit.live.history import Revision
 from navkit.planning import Route
 from navkit.rules import Rule, Tether
 from navkit.volume import Volume
@@ -20,21 +20,21 @@ from navkit.volume.volume import reads_pages
 _NEAR, _FAR = 12, 130
 
 
-class Record(NamedTuple):
+class Proof(NamedTuple):
     chunks: NDArray[np.intp] | None  # `None` where any edit may matter, even one beyond the bounds
     number: int  # of the moment at which it was proved
     rules: tuple[Rule, ...]
 
-    def holds_at(self, moment: Moment) -> bool:
-        if self.chunks is None or moment.number <= self.number:
-            return moment.number == self.number
-        return bool(moment.touched[self.chunks].max() <= self.number)
+    def holds_at(self, revision: Revision) -> bool:
+        if self.chunks is None or revision.number <= self.number:
+            return revision.number == self.number
+        return bool(revision.touched[self.chunks].max() <= self.number)
 
 
-def record_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...]) -> Record:
+def proof_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...]) -> Proof:
     """Whole columns of chunks count, since heights and take-offs depend on the ground below."""
     if _has_tether(rules) or route.radius + route.spare > volume.radius_tiers[-1] * (1 + 1e-9):
-        return Record(None, number, rules)
+        return Proof(None, number, rules)
     grid = volume.internal.grid
     columns = np.zeros(grid.chunks[1::-1], bool)
     looks_far = bool(rules) or route.domain in ("ground", "hybrid")
@@ -45,7 +45,7 @@ def record_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...]
     for (west, south), (east, north) in np.unique(cells, axis=0).tolist():
         columns[south : north + 1, west : east + 1] = True
     chunks = np.flatnonzero(np.broadcast_to(columns, grid.chunks[::-1]))
-    return Record(chunks, number, rules)
+    return Proof(chunks, number, rules)
 
 
 def _has_tether(rules: tuple[Rule, ...]) -> bool:
@@ -87,5 +87,5 @@ def _column_holds(before: Volume, volume: Volume, route: Route) -> bool:
     """Whether nothing has come nearer to the way up from the ground to the start, which its mission climbs."""
     start, reach = route.points[0], route.radius + route.spare
     column = np.linspace(start, (*start[:2], volume.bounds[0, 2]), volume.shape[2] + 1)
-    now, then = (np.minimum(own.clearance(column, max_distance=reach), reach) for own in (volume, before))
+    now, then = (np.minimum(world.clearance(column, max_distance=reach), reach) for world in (volume, before))
     return bool((now >= then).all())

@@ -26,7 +26,7 @@ from navkit.volume.ground_queries import (
     Ground,
     ground_at,
     ground_under,
-    height_of_perch,
+    height_over_bare_ground,
     is_surveyed,
 )
 
@@ -117,7 +117,7 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptio
         guess = "the start is over water"
     elif ground.is_edge and not (is_vouched or is_known):
         guess = f"the start is over an edge or something narrow, at z={ground.top:g}"
-    elif not is_vouched and (height := height_of_perch(volume, (x, y), ground)):
+    elif not is_vouched and (height := height_over_bare_ground(volume, (x, y), ground)):
         guess = f"the start is over a roof, a bridge or a tree, {height:.3g} m above the ground"
     elif is_known:
         return Home(np.array([x, y, volume.ground((x, y))]), "on the ground under the start")

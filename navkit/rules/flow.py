@@ -15,7 +15,7 @@ from navkit.motion.vehicle import Limits
 from navkit.rules.kinds import Flow
 from navkit.volume.building.solids import cell_boxes
 from navkit.volume.grid import Grid
-from navkit.volume.overlays.masks import Mask, Solid
+from navkit.volume.overlays.masks import Mask, MaskPart
 
 STRONGEST = 0.95  # of a limit: in a stronger flow the vehicle could hardly hold its place
 _FINEST = 0.01  # voxels, of a cell: the work of proving a trajectory grows as that shrinks
@@ -59,4 +59,4 @@ def torrent_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
         return None
     corners = grid.to_voxels(flow.origin + (cells + np.array([[-0.5], [0.5]])) * flow.size)
     corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow._cells.shape[:3]] = -1e9, 1e9
-    return Mask([Solid(cell_boxes(corners.reshape(-1, 6), grid, 1))])
+    return Mask([MaskPart(cell_boxes(corners.reshape(-1, 6), grid, 1))])

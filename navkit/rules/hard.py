@@ -18,7 +18,7 @@ from navkit.volume import Volume
 from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.building.solids import NO_BOXES, boxes_along, boxes_inside, boxes_of, cell_boxes
 from navkit.volume.grid import Grid
-from navkit.volume.overlays.masks import CEILING_DOUBT, Mask, Solid
+from navkit.volume.overlays.masks import CEILING_ERROR, Mask, MaskPart
 
 _EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])
 
@@ -40,7 +40,7 @@ def region_mask(volume: Volume, region: Region, name: str, radius: float, *, kee
             shape = between(shape, floor if low == -math.inf else -math.inf, ceiling if high == math.inf else math.inf)
         halo = reach_of(reach) + 1
         boxes, rims = boxes_inside(shape, grid, halo) if keeps_in else (boxes_of(shape, grid, halo), NO_BOXES)
-        solids.append(Solid(boxes, rims, low / grid.voxel_size, high / grid.voxel_size))
+        solids.append(MaskPart(boxes, rims, low / grid.voxel_size, high / grid.voxel_size))
     return Mask(solids, keeps_in, reach)
 
 
@@ -78,7 +78,7 @@ def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
     """Of all that may be outside the band."""
     grid, by_distance = volume.internal.grid, band.measure == "distance"
     low, high = band.low / grid.voxel_size, band.high / grid.voxel_size
-    least = 2 + CEILING_DOUBT * (band.above == "ground") + by_distance
+    least = 2 + CEILING_ERROR * (band.above == "ground") + by_distance
     if high - (max(low, 0) if band.above == "ground" else low) < least - 1e-9:
         raise InputError(
             f"{name}, is under {least} voxels thick, and rounding its limits to the safe side would leave nothing: "
@@ -86,10 +86,10 @@ def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
         )
     if band.above != "ground":
         corners = np.array([box.bounds for box in outside_of(band, volume, name)]).reshape(-1, 2, 3)
-        return Mask([Solid(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, 1))])
+        return Mask([MaskPart(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, 1))])
     if by_distance and max(limit for limit in (0, low, high) if limit < math.inf) > MAX_TIER:
         raise InputError(f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size")
-    return Mask([Solid(all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
+    return Mask([MaskPart(all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
 
 
 def all_of(grid: Grid) -> np.typing.NDArray[np.int32]:
@@ -102,14 +102,14 @@ def field_mask(grid: Grid, field: CostField, radius: float) -> Mask | None:
     if not len(cells):
         return None
     corners, reach = field.origin + cells.reshape(-1, 2, 3) * field.size, radius / grid.voxel_size
-    return Mask([Solid(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, reach_of(reach) + 1))], radius=reach)
+    return Mask([MaskPart(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, reach_of(reach) + 1))], radius=reach)
 
 
 def water_mask(grid: Grid, bodies: Sequence[Water], radius: float, *, keeps_in: bool) -> Mask:
     reach, boxes = radius / grid.voxel_size, [_box(water.bounds) for water in bodies]
     halo = reach_of(reach) + 1
     return Mask(
-        [Solid(boxes_inside(box, grid, halo)[0] if keeps_in else boxes_of(box, grid, halo)) for box in boxes],
+        [MaskPart(boxes_inside(box, grid, halo)[0] if keeps_in else boxes_of(box, grid, halo)) for box in boxes],
         keeps_in,
         reach,
     )
@@ -118,4 +118,4 @@ def water_mask(grid: Grid, bodies: Sequence[Water], radius: float, *, keeps_in: 
 def tabu_mask(grid: Grid, start: Triple, end: Triple, radius: float | None) -> Mask:
     a, b = grid.to_voxels(np.array([start, end]))
     reach = 1 if radius is None else radius / grid.voxel_size
-    return Mask([Solid(boxes_along(a + (b - a) / 4, b - (b - a) / 4, reach, grid))])
+    return Mask([MaskPart(boxes_along(a + (b - a) / 4, b - (b - a) / 4, reach, grid))])

@@ -46,7 +46,7 @@ class Obstacles:
 
     def _layers(self, barriers: Sequence[Barrier]) -> list[Layer]:
         masks = [own.mask for own in barriers]
-        return [Layer(masked(self.volume, None, masks, with_links=False).tier, barriers)] if masks else []
+        return [Layer(masked(self.volume, None, masks, with_graph=False).tier, barriers)] if masks else []
 
     def first_touch(self, balls: Floats) -> tuple[int, str] | None:
         """The row, and the name of the solid that it touches."""

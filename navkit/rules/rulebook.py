@@ -44,7 +44,7 @@ from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.overlays.masked_tier import blocks, masked
-from navkit.volume.overlays.masks import Mask, Solid
+from navkit.volume.overlays.masks import Mask, MaskPart
 
 _KEPT = 4
 _RINGS = 3  # of a preferred clearance
@@ -237,11 +237,11 @@ class Rulebook:
         everywhere = all_of(volume.internal.grid)
         for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
             if distance > self._radius and rule.penalty:
-                far = Solid(everywhere, low=distance / volume.voxel_size, by_distance=True)
+                far = MaskPart(everywhere, low=distance / volume.voxel_size, by_distance=True)
                 self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS))
 
     def _add_soft(self, volume: Volume, mask: Mask, cost: float, shapes: Sequence[Shape] = ()) -> None:
-        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_links=False).tier, cost), shapes)
+        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_graph=False).tier, cost), shapes)
 
     def _add_links(self, volume: Volume) -> None:
         links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]
@@ -249,7 +249,7 @@ class Rulebook:
             return
         fences = Volume(
             volume.internal.with_spaces(
-                masked(volume, None, [own.mask for own in self.fence_barriers], with_links=False)
+                masked(volume, None, [own.mask for own in self.fence_barriers], with_graph=False)
             )
         )
         for index, link in links:

@@ -56,7 +56,7 @@ def _draw_regions(canvas: Canvas, things: Things) -> None:
 def draw_forbidden(canvas: Canvas, things: Things, volume: Volume) -> None:
     """All that the hard rules block, as the planner sees it."""
     if things.book and (masks := [own.mask for own in things.book.barriers if own.name.startswith("rules")]):
-        draw_sheer(canvas, things, volume, masked(volume, None, masks, with_links=False).tier, FAULT, "forbidden space")
+        draw_sheer(canvas, things, volume, masked(volume, None, masks, with_graph=False).tier, FAULT, "forbidden space")
 
 
 def draw_costs(canvas: Canvas, things: Things, volume: Volume) -> None:

@@ -17,7 +17,7 @@ from navkit.volume.grid import Grid
 
 Ints = NDArray[np.int64]
 Window = Ints  # the first voxel, and one past the last: shape (2, 3)
-Cells = NDArray[np.bool_]
+Bools = NDArray[np.bool_]
 
 MAX_CELLS = 2**31  # of one array
 MAX_CENTRES = 2**27
@@ -42,14 +42,14 @@ def cell_count(window: Window, level: int) -> int:
     return math.prod(np.ptp(coarsened(window, level), axis=0).tolist())
 
 
-def cells_in(tier: Tier, cells: Window, level: int) -> Cells:
+def cells_in(tier: Tier, cells: Window, level: int) -> Bools:
     """Whether anything is blocked in each."""
     values = np.zeros(cells[1] - cells[0], bool)
     mark_cells(tier, cells[0].tolist(), level, values)
     return values
 
 
-def as_array(tier: Tier, window: Window) -> Cells:
+def as_array(tier: Tier, window: Window) -> Bools:
     if (count := cell_count(window, 0)) > MAX_CELLS:
         raise InputError(
             f"the array would have {count:.3g} voxels, and the limit is {MAX_CELLS}: give a smaller region"
@@ -82,7 +82,7 @@ def _tiles(cells: Window) -> Iterator[Window]:
         yield np.array([low, np.minimum(np.add(low, _TILE), cells[1])])
 
 
-def _places_of(values: Cells) -> Ints:
+def _places_of(values: Bools) -> Ints:
     return np.column_stack(np.unravel_index(np.flatnonzero(values), values.shape))
 
 

@@ -92,7 +92,7 @@ def is_surveyed(volume: Volume, place: Triple, ground: Ground) -> bool:
     return bool(0 <= ground.top - volume.ground(place[:2]) < BELOW_TOP * volume.voxel_size)
 
 
-def height_of_perch(volume: Volume, place: tuple[float, float], ground: Ground) -> float:
+def height_over_bare_ground(volume: Volume, place: tuple[float, float], ground: Ground) -> float:
     """How far a surface is over the bare ground, if it is a roof, a bridge or a tree. Otherwise 0."""
     height = float(ground.low - volume.ground(place))
     return height if height > _STOREY and not _is_terrain(volume, place, ground) else 0.0
@@ -129,5 +129,5 @@ def columns_beside(volume: Volume, point: Triple) -> list[Triple]:
     ways = []
     for at, low, high in zip(point[:2], grid.low, grid.high, strict=False):
         near = [max(at - ROUNDING, low), min(at + ROUNDING, high), at]
-        ways.append({(own - low) // grid.voxel_size: own for own in near}.values())
+        ways.append({(value - low) // grid.voxel_size: value for value in near}.values())
     return [(x, y, point[2]) for x, y in product(*ways) if (x, y) != point[:2]]

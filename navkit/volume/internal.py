@@ -7,6 +7,7 @@ import math
 import struct
 from collections.abc import Callable, Sequence
 from functools import partial
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,20 +23,24 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.places import Places, in_world
 from navkit.volume import dense
-from navkit.volume.batches import in_batches, point_arrays
-from navkit.volume.building.assembly import FreeSpace, empty_tier
-from navkit.volume.building.chunks import Chunk, Layer, Recipe
+from navkit.volume.building.assembly import FreeSpace, build_chunks, empty_tier, free_space
+from navkit.volume.building.chunks import BuildInputs, Chunk, ChunkSpec, ChunkTier, soup_of
 from navkit.volume.building.common_crs import world_bounds
-from navkit.volume.building.settings import Region, checked_region
+from navkit.volume.building.limits import MAX_TIER
+from navkit.volume.building.settings import RegionLike, checked_region
+from navkit.volume.building.solids import slabs_beyond
 from navkit.volume.context import Context
 from navkit.volume.grid import Grid
 from navkit.volume.storage.paging import PageCache
+from navkit.volume.workers import Workers
 
 if TYPE_CHECKING:
     from navkit.volume.volume import Volume
 
 RADIUS_ROUNDING = 1e-12  # as a share: a tier of 0.3 fits a radius of 0.1 + 0.2
 _PAGED_BATCH = 2**12  # rows, each of which may wait for the file
+_QUICK_SECONDS = 0.005
+_MAX_GROWTH = 16
 
 
 class VolumeData:
@@ -68,10 +73,10 @@ class VolumeData:
         self._digest: str | None = None
 
     @property
-    def recipe(self) -> Recipe:
+    def spec(self) -> ChunkSpec:
         """The settings with which a chunk of this volume is built."""
         radii = tuple(space.radius for space in self.spaces)
-        return Recipe.of(self.grid, radii, self.spaces[0].graph is not None, self.objects is not None)
+        return ChunkSpec.of(self.grid, radii, self.spaces[0].graph is not None, self.objects is not None)
 
     @property
     def undilated(self) -> list[Tier]:
@@ -174,17 +179,17 @@ class VolumeData:
             self.raise_if_unread()
         return results.reshape(arrays[0].shape[:-1] + each)
 
-    def corners(self, region: Region | None) -> Floats:
+    def corners(self, region: RegionLike | None) -> Floats:
         """Returns the low and high world corner of a region, or of the bounds."""
         if region is None:
             return np.array([self.grid.low, self.grid.high])
         return world_bounds(checked_region(region), self.crs)
 
-    def window(self, region: Region | None) -> dense.Window:
+    def window(self, region: RegionLike | None) -> dense.Window:
         """Returns the range of voxels that meet a region."""
         return dense.window_of(self.grid, self.corners(region))
 
-    def pages_in(self, region: Region | None) -> list[Page]:
+    def pages_in(self, region: RegionLike | None) -> list[Page]:
         """Lists the pages of the file that hold the chunks which meet a region."""
         tables: list[Sequence[object]] = [tier.octrees for tier in self.undilated]
         for space in self.spaces:
@@ -195,7 +200,9 @@ class VolumeData:
     def chunks(self) -> list[Chunk]:
         """Regroups the tables by chunk, as they are built and saved."""
         nothing = [None] * math.prod(self.grid.chunks)
-        tiers = [map(Layer, tier.octrees, graph.portal_graphs if graph else nothing) for _, tier, graph in self.spaces]
+        tiers = [
+            map(ChunkTier, tier.octrees, graph.portal_graphs if graph else nothing) for _, tier, graph in self.spaces
+        ]
         objects = self.objects.octrees if self.objects else nothing
         return list(map(Chunk, self.occupancy.octrees, zip(*tiers, strict=True), objects))
 
@@ -207,3 +214,58 @@ def scalar_or_array(results: NDArray[Any]) -> Any:
 
 def _digest_of(arrays: Sequence[bytes]) -> bytes:
     return b"".join(hashlib.sha256(array).digest() for array in arrays)
+
+
+def point_arrays(**named: ArrayLike) -> Sequence[Floats]:
+    """Finite arrays of shape (..., 3), broadcast against each other."""
+    arrays = [_points(value, name) for name, value in named.items()]
+    try:
+        return np.broadcast_arrays(*arrays)
+    except ValueError:
+        shapes = " and ".join(str(array.shape) for array in arrays)
+        raise InputError(f"{' and '.join(named)} must have shapes that broadcast, not {shapes}") from None
+
+
+def _points(value: ArrayLike, name: str) -> Floats:
+    array = validate.array(value, name)
+    if array.shape == (0,):
+        array = array.reshape(0, 3)
+    if array.shape[-1:] != (3,):
+        raise InputError(f"{name} must have shape (3,) or (..., 3), not {array.shape}")
+    return validate.rows(array.reshape(-1, 3), name).reshape(array.shape)
+
+
+def in_batches(
+    kernel: Callable[..., None], arrays: Sequence[Floats], dtype: DTypeLike, batch: int, each: tuple[int, ...] = ()
+) -> NDArray[Any]:
+    """Calls `kernel(*rows, results)` on a few rows at a time, so that Ctrl-C is heard in between.
+
+    The first call gets `batch` rows, and later ones more for as long as the calls are quick.
+    """
+    rows = [np.ascontiguousarray(array).reshape(-1, 3) for array in arrays]
+    results = np.empty((len(rows[0]), *each), dtype=dtype)
+    first, size = 0, batch
+    while first < len(results):
+        began = perf_counter()
+        kernel(*(array[first : first + size] for array in (*rows, results)))
+        first += size
+        size = min(2 * size, _MAX_GROWTH * batch) if perf_counter() - began < _QUICK_SECONDS else batch
+    return results.reshape(arrays[0].shape[:-1] + each)
+
+
+def widened(space: FreeSpace, grid: Grid, overhangs: tuple[bool, ...], radius: float) -> FreeSpace:
+    """Dilates `space` by what `radius` adds to its own.
+
+    Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any reached past.
+    `overhangs` says which: the three low faces, then the three high ones.
+    """
+    extra = (radius - space.radius) / grid.voxel_size
+    if extra > MAX_TIER:
+        raise InputError(
+            f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
+        )
+    spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
+    nothing = soup_of([], grid)
+    with Workers(None, None) as workers:
+        inputs = BuildInputs(nothing, nothing, slabs_beyond(grid.size)[list(overhangs)], space.tier)
+        return free_space(build_chunks(inputs, grid, spec, np.inf, workers), grid, 0, radius)

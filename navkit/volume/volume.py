@@ -23,16 +23,14 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon, Water, geodesy
 from navkit.geometry.places import Places
 from navkit.volume import dense, planner_pool
-from navkit.volume.batches import point_arrays
 from navkit.volume.building.assembly import FreeSpace, free_space, tier_of
 from navkit.volume.building.chunks import Chunk
-from navkit.volume.building.limits import MAX_RAY_REACH, in_units
-from navkit.volume.building.settings import Region
+from navkit.volume.building.limits import MAX_RAY_REACH, format_bytes
+from navkit.volume.building.settings import RegionLike
 from navkit.volume.context import Context
-from navkit.volume.extra_tier import widened
 from navkit.volume.graph_arrays import Hierarchy, hierarchy_of
 from navkit.volume.grid import Grid
-from navkit.volume.internal import RADIUS_ROUNDING, VolumeData, scalar_or_array
+from navkit.volume.internal import RADIUS_ROUNDING, VolumeData, point_arrays, scalar_or_array, widened
 from navkit.volume.storage.paging import PageCache
 
 if TYPE_CHECKING:
@@ -134,9 +132,9 @@ class Volume:
             *(table for space in self.internal.spaces for table in (space.tier, space.graph) if table),
         }
         octrees = {octree for table in tables if isinstance(table, Tier) for octree in table.octrees}
-        links = {links for table in tables if isinstance(table, Graph) for links in table.portal_graphs}
+        graphs = {graph for table in tables if isinstance(table, Graph) for graph in table.portal_graphs}
         return (
-            sum(part.nbytes for parts in (tables, octrees, links) for part in parts)
+            sum(part.nbytes for parts in (tables, octrees, graphs) for part in parts)
             + self.internal.context.ground.nbytes
         )
 
@@ -173,13 +171,13 @@ class Volume:
         """
         return self.internal.ground_heights(xy)
 
-    def prefetch(self, region: Region) -> None:
+    def prefetch(self, region: RegionLike) -> None:
         """Of a loaded volume: reads the chunks that meet the box, as far as they fit, so that no query waits."""
         pages = self.internal.pages_in(region)
         if self.internal.page_cache:
             self.internal.page_cache.prefetch(pages)
 
-    def pin(self, region: Region) -> ExitStack:
+    def pin(self, region: RegionLike) -> ExitStack:
         """As `prefetch`, and keeps them: until the `with` block ends, or `close()` is called on the result.
 
         Raises:
@@ -272,13 +270,13 @@ class Volume:
         return scalar_or_array(np.asarray((here == there) & (here >= 0)))
 
     @reads_pages
-    def hierarchy(self, region: Region | None = None, radius: float | None = None) -> Hierarchy:
+    def hierarchy(self, region: RegionLike | None = None, radius: float | None = None) -> Hierarchy:
         """The clusters, portals and edges of the tier that `plan` would use, in the chunks that meet `region`."""
         chunks = self.internal.grid.chunks_meeting(self.internal.corners(region))
         return hierarchy_of(self.internal.graph(radius, "hierarchy()"), self.internal.grid, chunks)
 
     @reads_pages
-    def to_array(self, region: Region | None = None, radius: float = 0) -> NDArray[np.bool_]:
+    def to_array(self, region: RegionLike | None = None, radius: float = 0) -> NDArray[np.bool_]:
         """Which of the voxels that meet `region` are blocked, indexed `[x, y, z]`. `voxel_bounds` says where they are.
 
         `radius` gives a tier in place of the geometry's own voxels, as in `occupied_centres` and `to_trimesh`.
@@ -286,21 +284,21 @@ class Volume:
         return dense.as_array(self.internal.tier(radius), self.internal.window(region))
 
     @reads_pages
-    def occupied_centres(self, region: Region | None = None, radius: float = 0) -> Floats:
+    def occupied_centres(self, region: RegionLike | None = None, radius: float = 0) -> Floats:
         """The world point at the middle of each blocked voxel that meets `region`, shape (n, 3)."""
         return self.anchor + self.voxel_size * (
             dense.blocked_voxels(self.internal.tier(radius), self.internal.window(region)) + 0.5
         )
 
     @reads_pages
-    def to_trimesh(self, region: Region | None = None, radius: float = 0) -> trimesh.Trimesh:
+    def to_trimesh(self, region: RegionLike | None = None, radius: float = 0) -> trimesh.Trimesh:
         """The surface of the blocked voxels that meet `region`, in world coordinates, with its faces merged."""
         import trimesh
 
         corners, faces = dense.surface(self.internal.tier(radius), self.internal.window(region), 0)
         return trimesh.Trimesh(self.anchor + self.voxel_size * corners, faces, process=False)
 
-    def to_voxel_grid(self, region: Region | None = None, radius: float = 0) -> trimesh.voxel.VoxelGrid:
+    def to_voxel_grid(self, region: RegionLike | None = None, radius: float = 0) -> trimesh.voxel.VoxelGrid:
         """`to_array` as trimesh's `VoxelGrid`, in its place in the world."""
         import trimesh
 
@@ -308,7 +306,7 @@ class Volume:
         transform[:3, 3] = self.voxel_bounds(region)[0] + self.voxel_size / 2
         return trimesh.voxel.VoxelGrid(self.to_array(region, radius), transform)  # type: ignore[no-untyped-call]
 
-    def voxel_bounds(self, region: Region | None = None) -> Floats:
+    def voxel_bounds(self, region: RegionLike | None = None) -> Floats:
         """The low and high world corner of the voxels that meet `region`, shape (2, 3)."""
         return self.anchor + self.voxel_size * self.internal.window(region)
 
@@ -338,7 +336,7 @@ class Volume:
             "Chunks": f"{math.prod(self.internal.grid.chunks)}, of {self.chunk_size:g} m",
             "Coordinates": self.internal.crs and self.internal.crs.name,
             "Water": ", ".join(map(repr, self.internal.water)) or None,
-            "Memory": in_units(self.nbytes),
+            "Memory": format_bytes(self.nbytes),
         }
         return html_table("Volume", facts)
 

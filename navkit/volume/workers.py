@@ -3,30 +3,72 @@
 from __future__ import annotations
 
 import copy
+import mmap
 import os
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, runtime_checkable
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, runtime_checkable
 from weakref import WeakSet
 
+from navkit._core.common import signals
 from navkit._core.common.signals import CancelFlag
+from navkit._core.voxelize.voxelize import Bins
 from navkit._utils import validate
 from navkit.errors import InputError
-from navkit.volume.threads import Threads
 
 if TYPE_CHECKING:
     from tqdm import tqdm
 
 Progress = bool | Callable[[int, int], object] | None
 _Task = TypeVar("_Task")
-_Result = TypeVar("_Result")
 
 _QUIET_SECONDS = 1.0  # a build that ends sooner shows no bar
 _TASKS_AHEAD = 8  # for each thread
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+_ROOM_TO_START = 10 * 2**20  # bytes; Python waits for ever for a thread that runs out of memory as it starts
+_prepared = threading.local()
+
+
+class Threads(ThreadPoolExecutor):
+    def __init__(self, count: int, stop: CancelFlag | None = None) -> None:
+        """With `stop`, their kernels heed it as those of the main thread heed Ctrl-C."""
+        super().__init__(count, "navkit", None if stop is None else partial(signals.watch, stop))
+
+    def submit(
+        self, work: Callable[_Arguments, _Result], /, *arguments: _Arguments.args, **options: _Arguments.kwargs
+    ) -> Future[_Result]:
+        def prepared() -> _Result:
+            prepare_to_throw()
+            return work(*arguments, **options)
+
+        try:
+            if len(self._threads) < self._max_workers:
+                mmap.mmap(-1, _ROOM_TO_START).close()
+            return super().submit(prepared)
+        except (OSError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and "can't start new thread" not in str(error):
+                raise
+            raise MemoryError("there is no room for another thread: free some memory, or lower workers") from None
+
+
+def prepare_to_throw() -> None:
+    """A thread's first C++ exception allocates, and glibc aborts if that fails. So the first must not be bad_alloc."""
+    if not hasattr(_prepared, "is_done"):
+        with suppress(IndexError):
+            Bins((1, 1, 1), 2, 0).rows(1)
+        _prepared.is_done = True
+
+
+prepare_to_throw()
 
 
 @runtime_checkable
@@ -109,12 +151,12 @@ class Workers:
         elif self._bar is not None:
             self._bar.total = self._total
             self._bar.update()
-        elif self._progress or (self._progress is None and self._is_awaited()):
+        elif self._progress or (self._progress is None and self._is_watched()):
             from tqdm import tqdm
 
             self._bar = tqdm(desc="Building", total=self._total, initial=self._done, unit="chunk")
 
-    def _is_awaited(self) -> bool:
+    def _is_watched(self) -> bool:
         """Whether someone has been watching a terminal or a notebook for a while."""
         if time.monotonic() - self._began < _QUIET_SECONDS or sys.stderr is None:
             return False

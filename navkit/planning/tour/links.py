@@ -54,7 +54,7 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
 
 def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
     """Finds the place nearest to the goal that flights and links lead to from a free start."""
-    graph = request.space.graph or masked(request.volume, request.space, [], with_links=True).graph
+    graph = request.space.graph or masked(request.volume, request.space, [], with_graph=True).graph
     assert graph is not None
     shortcuts = request.rulebook.shortcuts
     places = np.array([start, *(end for link in shortcuts for end in (link.start, link.end))])

@@ -16,11 +16,11 @@ from navkit.geometry import LatLon, Water
 from navkit.readers import SourceLike, as_sources
 from navkit.volume.building import settings
 from navkit.volume.building.assembly import build_chunks
-from navkit.volume.building.chunks import Recipe
+from navkit.volume.building.chunks import ChunkSpec
 from navkit.volume.building.common_crs import (
     datum_error,
     in_one_frame,
-    warn_if_astray,
+    warn_if_far_apart,
     with_shapes_placed,
     world_bounds,
 )
@@ -28,7 +28,7 @@ from navkit.volume.building.fill import filled, overhangs_of
 from navkit.volume.building.limits import (
     DEFAULT_MAX_BYTES,
     LEAST_MAX_BYTES,
-    Demand,
+    SizeLimits,
     check_reach,
     check_scale,
     room_beside,
@@ -95,7 +95,7 @@ def build(
     padding = validate.not_negative(padding, "padding")
     headroom = None if headroom is None else validate.not_negative(headroom, "headroom")
     bodies = settings.checked_water(water)
-    links = validate.flag(hierarchy, "hierarchy")
+    with_graph = validate.flag(hierarchy, "hierarchy")
     limit_name = str(Argument("max_bytes", is_noun=True))
     if validate.not_negative(max_bytes, limit_name, infinite=True) < LEAST_MAX_BYTES and path is None:
         raise InputError(f"{limit_name} must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
@@ -108,7 +108,7 @@ def build(
 
     with Workers(workers, progress, executor) as pool:
         given = as_sources(source)
-        warn_if_astray(given)
+        warn_if_far_apart(given)
         sources, crs = in_one_frame(given)
         corners = None if box is None else world_bounds(box, crs)
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
@@ -118,14 +118,17 @@ def build(
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
         room = (room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)
-        Demand(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
+        SizeLimits(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
         check_reach(sources, grid)
 
-        halo, memory = Recipe.of(grid, tiers, links).halo, max(max_bytes, DEFAULT_MAX_BYTES) if file else max_bytes
-        scenery, ground, assumptions = filled(sources, grid, halo, memory, pool, is_whole_map=True)
+        halo, memory = (
+            ChunkSpec.of(grid, tiers, with_graph).halo,
+            max(max_bytes, DEFAULT_MAX_BYTES) if file else max_bytes,
+        )
+        inputs, ground, assumptions = filled(sources, grid, halo, memory, pool, is_whole_map=True)
         context = Context(overhangs_of(sources, grid), crs, bodies, ground, datum_error(given, crs, grid), assumptions)
-        header = Header(grid, tiers, links, context)
+        header = Header(grid, tiers, with_graph, context)
         if file:
-            build_file(file, header, scenery, pool)
+            build_file(file, header, inputs, pool)
             return load(file, max_bytes)
-        return assembled(grid, build_chunks(scenery, grid, header.recipe, max_bytes, pool), tiers, context)
+        return assembled(grid, build_chunks(inputs, grid, header.spec, max_bytes, pool), tiers, context)

@@ -15,8 +15,15 @@ from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page
 from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import Bins, chunks_in_use
-from navkit.volume.building.chunk_geometry import Scenery
-from navkit.volume.building.chunks import Chunk, ChunkGeometry, Recipe, Triangles, build_chunk, empty_octree
+from navkit.volume.building.chunks import (
+    BuildInputs,
+    Chunk,
+    ChunkGeometry,
+    ChunkSpec,
+    Triangles,
+    build_chunk,
+    empty_octree,
+)
 from navkit.volume.building.limits import check_growth
 from navkit.volume.building.sheets import underside
 from navkit.volume.building.terrain_tops import Tops, as_tops, boxes_beneath, column_tops
@@ -34,49 +41,49 @@ class FreeSpace(NamedTuple):
     graph: Graph | None
 
 
-class SortedScenery:
+class BinnedInputs:
     """The scenery, and which of it comes near each chunk."""
 
-    def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, stop: CancelFlag) -> None:
-        self._scenery, self._grid, self._recipe = scenery, grid, recipe
-        bins = [Bins(grid.chunks, grid.chunk_level, recipe.halo) for _ in range(6)]
+    def __init__(self, inputs: BuildInputs, grid: Grid, spec: ChunkSpec, stop: CancelFlag) -> None:
+        self._inputs, self._grid, self._spec = inputs, grid, spec
+        bins = [Bins(grid.chunks, grid.chunk_level, spec.halo) for _ in range(6)]
         self._sheets, self._surfaces, self._boxes, self._filled_cells, self._cells, unlisted = bins
-        self._sheets.add_triangles(*scenery.sheets, True, stop)
-        self._surfaces.add_triangles(*scenery.surfaces, False, stop)
-        self._boxes.add_boxes(scenery.boxes, stop)
-        for xyz, below in scenery.points:
+        self._sheets.add_triangles(*inputs.sheets, True, stop)
+        self._surfaces.add_triangles(*inputs.surfaces, False, stop)
+        self._boxes.add_boxes(inputs.boxes, stop)
+        for xyz, below in inputs.points:
             cells = self._filled_cells if below else self._cells
-            cells.add_points(xyz, grid.low, grid.voxel_size, recipe.slack, below, stop)
+            cells.add_points(xyz, grid.low, grid.voxel_size, spec.slack, below, stop)
         # An underside depends on the whole of its column, also below the bounds.
-        self._in_columns = Bins((*grid.chunks[:2], 1), grid.chunk_level, recipe.halo)
-        if scenery.grounds:
-            vertices, faces = scenery.surfaces.vertices, scenery.surfaces.faces[: scenery.grounds[-1][0]]
+        self._in_columns = Bins((*grid.chunks[:2], 1), grid.chunk_level, spec.halo)
+        if inputs.grounds:
+            vertices, faces = inputs.surfaces.vertices, inputs.surfaces.faces[: inputs.grounds[-1][0]]
             self._in_columns.add_triangles(vertices * (1, 1, 0), faces, False, stop)
         self._under_ground = self._chunks_under_ground()
-        if scenery.base is not None:
-            unlisted.add_boxes(chunks_in_use(scenery.base), stop)
-        unlisted.add_boxes(boxes_beneath(scenery, grid, recipe.halo), stop)
-        self.used = {index for own in bins for index in own.used()} | self._under_ground
+        if inputs.base is not None:
+            unlisted.add_boxes(chunks_in_use(inputs.base), stop)
+        unlisted.add_boxes(boxes_beneath(inputs, grid, spec.halo), stop)
+        self.used = {index for kind in bins for index in kind.used()} | self._under_ground
 
     def _chunks_under_ground(self) -> set[int]:
         """Those that have a mesh of ground in them or over them, or may have one over the bounds."""
-        if not self._scenery.grounds:
+        if not self._inputs.grounds:
             return set()
-        (width, depth, height), end = self._grid.chunks, self._scenery.grounds[-1][0]
+        (width, depth, height), end = self._grid.chunks, self._inputs.grounds[-1][0]
         has_ground = np.zeros((height, depth * width), bool)
         has_ground.flat[[index for index in self._surfaces.used() if self._surfaces.rows(index)[0] < end]] = True
-        has_ground[-1, self._in_columns.used()] |= self._scenery.surfaces.vertices[:, 2].max() > self._grid.size[2]
+        has_ground[-1, self._in_columns.used()] |= self._inputs.surfaces.vertices[:, 2].max() > self._grid.size[2]
         return set(np.flatnonzero(np.logical_or.accumulate(has_ground[::-1])[::-1]).tolist())
 
     def geometry(self, index: int, corner: Index) -> ChunkGeometry:
-        scenery = self._scenery
+        inputs = self._inputs
         return ChunkGeometry(
             corner,
-            Triangles(*scenery.sheets, self._sheets.rows(index)),
-            Triangles(*scenery.surfaces, self._surfaces.rows(index)),
-            scenery.boxes,
+            Triangles(*inputs.sheets, self._sheets.rows(index)),
+            Triangles(*inputs.surfaces, self._surfaces.rows(index)),
+            inputs.boxes,
             self._boxes.rows(index),
-            scenery.base,
+            inputs.base,
             self._filled_cells.rows(index),
             self._cells.rows(index),
             *self._tops(index, corner),
@@ -84,51 +91,51 @@ class SortedScenery:
 
     def _tops(self, index: int, corner: Index) -> tuple[Tops | None, Tops | None]:
         """Of the terrain, and of the scans and the meshes that are solid below."""
-        scenery, grid, halo = self._scenery, self._grid, self._recipe.halo
-        size = self._recipe.size_of(corner)
+        inputs, grid, halo = self._inputs, self._grid, self._spec.halo
+        size = self._spec.size_of(corner)
         xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
         undersides = []
-        if index in self._under_ground or (scenery.needs_ground and scenery.grounds):
+        if index in self._under_ground or (inputs.needs_ground and inputs.grounds):
             rows = self._in_columns.rows(index % (grid.chunks[0] * grid.chunks[1]))
-            by_mesh = np.split(rows, np.searchsorted(rows, [end for end, _ in scenery.grounds[:-1]]))
+            by_mesh = np.split(rows, np.searchsorted(rows, [end for end, _ in inputs.grounds[:-1]]))
             undersides = [
-                underside(scenery.surfaces, own, thickness, xs, ys)
-                for own, (_, thickness) in zip(by_mesh, scenery.grounds, strict=True)
-                if len(own)
+                underside(inputs.surfaces, faces, thickness, xs, ys)
+                for faces, (_, thickness) in zip(by_mesh, inputs.grounds, strict=True)
+                if len(faces)
             ]
         meshed = reduce(np.fmax, undersides) if undersides else None
-        if scenery.needs_ground or scenery.terrains or scenery.scans:
-            return column_tops(scenery, grid, xs, ys, meshed)
+        if inputs.needs_ground or inputs.terrains or inputs.scans:
+            return column_tops(inputs, grid, xs, ys, meshed)
         return None, None if meshed is None else as_tops(meshed, grid)
 
 
 class Worklist:
     """The chunks of a grid. `models` has for each the one that is built for it: empty ones that are alike share one."""
 
-    def __init__(self, scenery: Scenery, grid: Grid, recipe: Recipe, workers: Workers) -> None:
-        self._scenery = workers.run(lambda: SortedScenery(scenery, grid, recipe, workers.stop))
-        self._corners, self._recipe, self._workers = grid.chunk_corners(), recipe, workers
+    def __init__(self, inputs: BuildInputs, grid: Grid, spec: ChunkSpec, workers: Workers) -> None:
+        self._binned = workers.run(lambda: BinnedInputs(inputs, grid, spec, workers.stop))
+        self._corners, self._spec, self._workers = grid.chunk_corners(), spec, workers
         first_of_kind: dict[Hashable, int] = {}
         self.models = [
-            index if index in self._scenery.used else first_of_kind.setdefault(outer_faces(corner, recipe), index)
+            index if index in self._binned.used else first_of_kind.setdefault(outer_faces(corner, spec), index)
             for index, corner in enumerate(self._corners)
         ]
 
     def run(self, make: Callable[..., _Made], indices: Sequence[int]) -> Iterator[_Made]:
         """`make` takes the arguments of `build_chunk`."""
-        workers, recipe = self._workers, self._recipe
+        workers, spec = self._workers, self._spec
         if workers.executor is None:
-            return workers.map(lambda index: make(recipe, self._geometry(index), workers.stop), indices)
-        parcels = (self._geometry(index).alone() for index in indices)
-        return workers.send(partial(make, recipe), parcels, len(indices))
+            return workers.map(lambda index: make(spec, self._geometry(index), workers.stop), indices)
+        tasks = (self._geometry(index).trimmed() for index in indices)
+        return workers.send(partial(make, spec), tasks, len(indices))
 
     def _geometry(self, index: int) -> ChunkGeometry:
-        return self._scenery.geometry(index, self._corners[index])
+        return self._binned.geometry(index, self._corners[index])
 
 
-def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float, workers: Workers) -> list[Chunk]:
+def build_chunks(inputs: BuildInputs, grid: Grid, spec: ChunkSpec, max_bytes: float, workers: Workers) -> list[Chunk]:
     """One for each chunk of the grid."""
-    worklist = Worklist(scenery, grid, recipe, workers)
+    worklist = Worklist(inputs, grid, spec, workers)
     distinct = sorted(set(worklist.models))
     built: dict[int, Chunk] = {}
     nbytes = 0
@@ -139,9 +146,9 @@ def build_chunks(scenery: Scenery, grid: Grid, recipe: Recipe, max_bytes: float,
     return [built[model] for model in worklist.models]
 
 
-def outer_faces(corner: Index, recipe: Recipe) -> Hashable:
+def outer_faces(corner: Index, spec: ChunkSpec) -> Hashable:
     """Which faces of a chunk are on the outside of the volume: all that tells one empty chunk from another."""
-    (x, y, z), (width, depth, height), side = corner, recipe.size, 1 << recipe.chunk_level
+    (x, y, z), (width, depth, height), side = corner, spec.size, 1 << spec.chunk_level
     return x == 0, y == 0, z == 0, x + side >= width, y + side >= depth, z + side >= height
 
 
@@ -157,5 +164,5 @@ def free_space(chunks: Sequence[Chunk], grid: Grid, rank: int, radius: float) ->
     """The tier that is `rank`-th in each chunk."""
     layers = [chunk.tiers[rank] for chunk in chunks]
     tier = tier_of([layer.octree for layer in layers], grid)
-    links = [layer.links for layer in layers if layer.links is not None]
-    return FreeSpace(radius, tier, Graph(tier, links) if links else None)
+    graphs = [layer.graph for layer in layers if layer.graph is not None]
+    return FreeSpace(radius, tier, Graph(tier, graphs) if graphs else None)

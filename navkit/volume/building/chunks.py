@@ -1,9 +1,11 @@
-"""Builds one chunk, as a pure function of the geometry in and around it."""
+"""Geometry in the forms that chunks are built from, and the building of one chunk as a pure function of it."""
 
 from __future__ import annotations
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,28 +19,68 @@ from navkit._core.octree.portal_graph import PortalGraph
 from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import block_cells, block_tier, block_tops, block_triangles, dilated, reach_of
 from navkit._utils.validate import Floats
+from navkit.geometry import Mesh
 from navkit.geometry.mesh import without_unused
 from navkit.volume.building.solids import Boxes
 from navkit.volume.grid import Grid, Index
+from navkit.volume.ground import HeightGrid
 
 Rows = NDArray[np.int32]
 
 
+class Soup(NamedTuple):
+    """Triangles, in voxels from the anchor."""
+
+    vertices: Floats
+    faces: NDArray[np.int64]
+
+
+class BuildInputs(NamedTuple):
+    sheets: Soup  # solid beneath
+    surfaces: Soup
+    boxes: Boxes
+    base: Tier | None = None  # blocked as it is
+    grounds: Sequence[tuple[int, float]] = ()  # the first meshes of `surfaces`: where each ends, and its thickness
+    points: Sequence[tuple[Floats, bool]] = ()  # with whether all beneath them is blocked
+    terrains: Sequence[HeightGrid] = ()
+    scans: Sequence[HeightGrid] = ()  # the tops of those that are solid, and of the holes in grounds
+    needs_ground: bool = False  # whether a column that no terrain, scan or ground covers is blocked
+
+    def digest(self) -> bytes:
+        """Of all but `base`."""
+        arrays: list[NDArray[Any]] = [*self.sheets, *self.surfaces, self.boxes, *(xyz for xyz, _ in self.points)]
+        arrays += [part for grid in (*self.terrains, *self.scans) for part in grid]
+        settings = self.grounds, [below for _, below in self.points], len(self.scans), self.needs_ground
+        content = hashlib.sha256(repr(([(array.shape, array.dtype.str) for array in arrays], settings)).encode())
+        for array in arrays:
+            content.update(np.ascontiguousarray(array).ravel().data)
+        return content.digest()
+
+
+def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
+    if len(meshes) == 1:
+        return Soup(grid.to_voxels(meshes[0].vertices), meshes[0].faces)
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    vertices = [np.empty((0, 3)), *(mesh.vertices for mesh in meshes)]
+    faces = [np.empty((0, 3), np.int64), *(mesh.faces + start for mesh, start in zip(meshes, starts, strict=False))]
+    return Soup(grid.to_voxels(np.concatenate(vertices)), np.concatenate(faces))
+
+
 @dataclass(frozen=True)
-class Recipe:
+class ChunkSpec:
     """What all chunks of a volume have in common. Lengths are in voxels."""
 
     size: Index
     chunk_level: int
     slack: float
     radii: tuple[float, ...]
-    with_links: bool
+    with_graph: bool
     with_objects: bool = False
 
     @classmethod
-    def of(cls, grid: Grid, tiers: tuple[float, ...], with_links: bool, with_objects: bool = False) -> Recipe:
+    def of(cls, grid: Grid, tiers: tuple[float, ...], with_graph: bool, with_objects: bool = False) -> ChunkSpec:
         radii = tuple(tier / grid.voxel_size for tier in tiers)
-        return cls(grid.size, grid.chunk_level, grid.slack, radii, with_links, with_objects)
+        return cls(grid.size, grid.chunk_level, grid.slack, radii, with_graph, with_objects)
 
     @property
     def halo(self) -> int:
@@ -55,7 +97,7 @@ class Triangles(NamedTuple):
     faces: NDArray[np.int64]
     chosen: Rows
 
-    def alone(self) -> Triangles:
+    def trimmed(self) -> Triangles:
         return Triangles(*without_unused(self.vertices, self.faces[self.chosen]), _all_of(self.chosen))
 
 
@@ -77,11 +119,11 @@ class ChunkGeometry(NamedTuple):
         rows = self.sheets.chosen, self.surfaces.chosen, self.chosen_boxes, self.filled_cells, self.cells
         return any(map(len, rows)) or self.base is not None or self.tops is not None
 
-    def alone(self) -> ChunkGeometry:
+    def trimmed(self) -> ChunkGeometry:
         """Without what only other chunks need, to be sent elsewhere."""
         return self._replace(
-            sheets=self.sheets.alone(),
-            surfaces=self.surfaces.alone(),
+            sheets=self.sheets.trimmed(),
+            surfaces=self.surfaces.trimmed(),
             boxes=self.boxes[self.chosen_boxes],
             chosen_boxes=_all_of(self.chosen_boxes),
         )
@@ -91,64 +133,64 @@ def _all_of(rows: Rows) -> Rows:
     return np.arange(len(rows), dtype=np.int32)
 
 
-class Layer(NamedTuple):
+class ChunkTier(NamedTuple):
     octree: Octree | Page
-    links: PortalGraph | Page | None
+    graph: PortalGraph | Page | None
 
 
 class Chunk(NamedTuple):
     occupancy: Octree | Page  # not dilated
-    tiers: tuple[Layer, ...]
+    tiers: tuple[ChunkTier, ...]
     objects: Octree | Page | None = None  # the occupancy without the terrain, if the volume has one, for walkers
 
     @property
     def nbytes(self) -> int:
-        parts = {self.occupancy, self.objects, *(part for layer in self.tiers for part in (layer.octree, layer.links))}
+        parts = {self.occupancy, self.objects, *(part for layer in self.tiers for part in (layer.octree, layer.graph))}
         return sum(part.nbytes for part in parts if part is not None)
 
 
-def build_chunk(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> Chunk:
+def build_chunk(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> Chunk:
     stop = stop or CancelFlag()
-    corner, size = geometry.corner, recipe.size_of(geometry.corner)
-    voxels, objects = _voxelize_objects(recipe, geometry, stop), None
-    if recipe.with_objects:
-        level = recipe.chunk_level
+    corner, size = geometry.corner, spec.size_of(geometry.corner)
+    voxels, objects = _voxelize_objects(spec, geometry, stop), None
+    if spec.with_objects:
+        level = spec.chunk_level
         objects = Octree(voxels, corner, size, level) if geometry.has_objects else empty_octree(level)
-    voxels = _with_terrain(voxels, recipe, geometry)
-    occupancy = Octree(voxels, corner, size, recipe.chunk_level)
+    voxels = _with_terrain(voxels, spec, geometry)
+    occupancy = Octree(voxels, corner, size, spec.chunk_level)
 
-    def layer(radius: float) -> Layer:
+    def layer(radius: float) -> ChunkTier:
         bits = dilated(voxels, radius, stop) if radius else voxels
         if stop.is_requested:
-            return Layer(occupancy, None)
-        return layer_of(bits, corner, recipe, None if radius else occupancy)
+            return ChunkTier(occupancy, None)
+        return layer_of(bits, corner, spec, None if radius else occupancy)
 
-    return Chunk(occupancy, tuple(map(layer, recipe.radii)), objects)
+    return Chunk(occupancy, tuple(map(layer, spec.radii)), objects)
 
 
 def empty_octree(chunk_level: int) -> Octree:
     return Octree(BitGrid((0, 0, 0), (1, 1, 1)), (0, 0, 0), (1, 1, 1), chunk_level)
 
 
-def layer_of(bits: BitGrid, corner: Index, recipe: Recipe, octree: Octree | None = None) -> Layer:
+def layer_of(bits: BitGrid, corner: Index, spec: ChunkSpec, octree: Octree | None = None) -> ChunkTier:
     """`octree` is that of the bits, if it has been made already."""
-    links = build_portal_graph(bits, corner, recipe.size, recipe.chunk_level) if recipe.with_links else None
-    return Layer(octree or Octree(bits, corner, recipe.size_of(corner), recipe.chunk_level), links)
+    graph = build_portal_graph(bits, corner, spec.size, spec.chunk_level) if spec.with_graph else None
+    return ChunkTier(octree or Octree(bits, corner, spec.size_of(corner), spec.chunk_level), graph)
 
 
-def voxelize(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
-    return _with_terrain(_voxelize_objects(recipe, geometry, stop), recipe, geometry)
+def voxelize(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
+    return _with_terrain(_voxelize_objects(spec, geometry, stop), spec, geometry)
 
 
-def _with_halo(recipe: Recipe, corner: Index) -> BitGrid:
-    high = [first + side + recipe.halo for first, side in zip(corner, recipe.size_of(corner), strict=True)]
-    return BitGrid([first - recipe.halo for first in corner], high)
+def _with_halo(spec: ChunkSpec, corner: Index) -> BitGrid:
+    high = [first + side + spec.halo for first, side in zip(corner, spec.size_of(corner), strict=True)]
+    return BitGrid([first - spec.halo for first in corner], high)
 
 
-def _with_terrain(objects: BitGrid, recipe: Recipe, geometry: ChunkGeometry) -> BitGrid:
+def _with_terrain(objects: BitGrid, spec: ChunkSpec, geometry: ChunkGeometry) -> BitGrid:
     if geometry.terrain_tops is None:
         return objects
-    voxels = _with_halo(recipe, geometry.corner) if geometry.has_objects else objects
+    voxels = _with_halo(spec, geometry.corner) if geometry.has_objects else objects
     block_tops(voxels, geometry.terrain_tops)
     voxels.block_below()
     if geometry.has_objects:
@@ -156,17 +198,17 @@ def _with_terrain(objects: BitGrid, recipe: Recipe, geometry: ChunkGeometry) -> 
     return voxels
 
 
-def _voxelize_objects(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
-    voxels, halo = _with_halo(recipe, geometry.corner), recipe.halo
-    block_triangles(voxels, *geometry.sheets, recipe.slack, recipe.size[2] + halo, stop)
-    side = (1 << recipe.chunk_level) + 2 * halo
+def _voxelize_objects(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
+    voxels, halo = _with_halo(spec, geometry.corner), spec.halo
+    block_triangles(voxels, *geometry.sheets, spec.slack, spec.size[2] + halo, stop)
+    side = (1 << spec.chunk_level) + 2 * halo
     block_cells(voxels, geometry.filled_cells, side, True)
     if geometry.tops is not None:
         block_tops(voxels, geometry.tops)
     if len(geometry.sheets.chosen) or len(geometry.filled_cells) or geometry.tops is not None:
         voxels.block_below()
     block_cells(voxels, geometry.cells, side, False)
-    block_triangles(voxels, *geometry.surfaces, recipe.slack, None, stop)
+    block_triangles(voxels, *geometry.surfaces, spec.slack, None, stop)
     voxels.block_boxes(geometry.boxes, geometry.chosen_boxes, stop)
     if geometry.base is not None:
         block_tier(voxels, geometry.base)

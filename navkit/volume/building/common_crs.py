@@ -53,7 +53,7 @@ def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Float
     return [source for source in found if source is not None]
 
 
-def warn_if_astray(sources: Sequence[Source]) -> None:
+def warn_if_far_apart(sources: Sequence[Source]) -> None:
     """A source without a system is taken to be on the others' map, and blocks nothing there if it is not."""
     has_crs = [getattr(source, "crs", None) is not None for source in sources]
     if not any(has_crs):
@@ -99,17 +99,17 @@ def _check_datums(systems: Sequence[CRS]) -> None:
 
 
 def _moved(source: _Placed, crs: CRS) -> _Placed:
-    if (own := source.crs) is None:
+    if (source_crs := source.crs) is None:
         return source
-    datums = geodesy.vertical_datum(own), geodesy.vertical_datum(crs)
+    datums = geodesy.vertical_datum(source_crs), geodesy.vertical_datum(crs)
     lift = 0 if None in datums else (datums[1] == geodesy.ELLIPSOID) - (datums[0] == geodesy.ELLIPSOID)
-    is_same_map = geodesy.is_same_map(own, crs)
+    is_same_map = geodesy.is_same_map(source_crs, crs)
     if is_same_map and not lift:
         return source
 
     def moved(xyz: Floats) -> Floats:
-        heights = xyz[:, 2] + (lift and lift * geodesy.geoid_under(xyz[:, :2], own))
-        return np.column_stack([xyz[:, :2] if is_same_map else geodesy.moved(xyz[:, :2], own, crs), heights])
+        heights = xyz[:, 2] + (lift and lift * geodesy.geoid_under(xyz[:, :2], source_crs))
+        return np.column_stack([xyz[:, :2] if is_same_map else geodesy.moved(xyz[:, :2], source_crs, crs), heights])
 
     if isinstance(source, Mesh):
         return Mesh(moved(source.vertices), source.faces, source.fill, rounding=source.rounding)
@@ -118,5 +118,5 @@ def _moved(source: _Placed, crs: CRS) -> _Placed:
     heights, affine = source._grid, affine_of(source.origin, source.cell_size)
     if lift:
         centres = source.origin + (np.moveaxis(np.indices(heights.shape), 0, -1) + 0.5) * source.cell_size
-        heights = heights + lift * geodesy.geoid_under(centres, own)
-    return Terrain._of(*((heights, affine) if is_same_map else resampled(heights, affine, own, crs)))
+        heights = heights + lift * geodesy.geoid_under(centres, source_crs)
+    return Terrain._of(*((heights, affine) if is_same_map else resampled(heights, affine, source_crs, crs)))

@@ -11,14 +11,14 @@ import numpy as np
 
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh, Points, Shape, Source, Terrain, Voxels
-from navkit.volume.building.chunk_geometry import Scenery, soup_of
+from navkit.volume.building.chunks import BuildInputs, soup_of
 from navkit.volume.building.fill_inside import inside_of
 from navkit.volume.building.limits import check_rows
 from navkit.volume.building.scans import footprint_from_above, solid_scan
 from navkit.volume.building.sheets import as_ground, holes_of
 from navkit.volume.building.solids import NO_BOXES, Boxes, boxes_of, cell_boxes, without
 from navkit.volume.building.source_warnings import warn_if_sparse
-from navkit.volume.building.tiles import terrain_grids
+from navkit.volume.building.terrain_tops import terrain_grids
 from navkit.volume.context import Assumption
 from navkit.volume.grid import Grid
 from navkit.volume.ground import GroundModel, HeightGrid, Kind
@@ -26,7 +26,7 @@ from navkit.volume.workers import Workers
 
 
 class Filled(NamedTuple):
-    scenery: Scenery
+    inputs: BuildInputs
     ground: GroundModel
     assumptions: frozenset[Assumption]
 
@@ -48,7 +48,7 @@ def filled(
     ends = accumulate(len(sheet.mesh.faces) for sheet in grounds)
 
     terrains = terrain_grids([item for item in sources if isinstance(item, Terrain)], near)
-    grids: list[tuple[Kind, HeightGrid]] = [("terrain", _with_nan_outside(own)) for own in terrains]
+    grids: list[tuple[Kind, HeightGrid]] = [("terrain", _with_nan_outside(heights)) for heights in terrains]
     points: list[tuple[Floats, bool]] = []
     solid, scans = [], []
     for sheet in grounds:
@@ -66,7 +66,7 @@ def filled(
             warn_if_sparse(cloud, grid.voxel_size)
             points.append((cloud.xyz, cloud.fill == "below"))
 
-    scenery = Scenery(
+    inputs = BuildInputs(
         sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),
         surfaces=soup_of([*(sheet.mesh for sheet in grounds), *others], grid),
         boxes=np.concatenate([*boxes, unseen]),
@@ -79,10 +79,10 @@ def filled(
     assumed: dict[Assumption, object] = {
         "solid below": any(np.nanmax(sheet.cover.low) > grid.low[2] + grid.voxel_size for sheet in grounds)
         or any(cloud.fill is None for cloud in solid),
-        "no ground": scenery.needs_ground,
+        "no ground": inputs.needs_ground,
         "round a map": len(unseen),
     }
-    return Filled(scenery, GroundModel(grids), frozenset(name for name, is_so in assumed.items() if is_so))
+    return Filled(inputs, GroundModel(grids), frozenset(name for name, is_so in assumed.items() if is_so))
 
 
 def _with_nan_outside(grid: HeightGrid) -> HeightGrid:

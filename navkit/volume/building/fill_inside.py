@@ -16,9 +16,8 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.volume.building.assembly import FreeSpace, build_chunks, free_space
-from navkit.volume.building.chunk_geometry import Scenery, Soup, soup_of
-from navkit.volume.building.chunks import Recipe
-from navkit.volume.building.limits import Demand
+from navkit.volume.building.chunks import BuildInputs, ChunkSpec, Soup, soup_of
+from navkit.volume.building.limits import SizeLimits
 from navkit.volume.building.settings import DEFAULT_CHUNK_LEVEL
 from navkit.volume.building.solids import NO_BOXES, Boxes, clipped
 from navkit.volume.grid import Grid
@@ -38,14 +37,14 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
     world = np.array(grid.low) + corners * grid.voxel_size
     surroundings = Grid(tuple(world[0]), tuple(world[1]), grid.voxel_size, DEFAULT_CHUNK_LEVEL)
     subject = f"{Argument('fill', 'inside')} needs the whole of the mesh, which"
-    Demand([mesh], world, (0.0,), max_bytes, str(Argument("max_bytes", is_noun=True))).check(surroundings, subject)
+    SizeLimits([mesh], world, (0.0,), max_bytes, str(Argument("max_bytes", is_noun=True))).check(surroundings, subject)
 
-    own = Grid((0, 0, 0), tuple(corners[1] - corners[0]), 1, DEFAULT_CHUNK_LEVEL)
+    local = Grid((0, 0, 0), tuple(corners[1] - corners[0]), 1, DEFAULT_CHUNK_LEVEL)
     surface = Soup(grid.to_voxels(mesh.vertices) - corners[0], mesh.faces)
     # Less slack than the volume's: each voxel that is blocked here must be blocked there, however it is rounded.
-    recipe = Recipe(own.size, own.chunk_level, grid.slack / 2, radii=(0,), with_links=True)
-    chunks = build_chunks(Scenery(soup_of([], own), surface, NO_BOXES), own, recipe, max_bytes, workers)
-    space = free_space(chunks, own, 0, 0)
+    spec = ChunkSpec(local.size, local.chunk_level, grid.slack / 2, radii=(0,), with_graph=True)
+    chunks = build_chunks(BuildInputs(soup_of([], local), surface, NO_BOXES), local, spec, max_bytes, workers)
+    space = free_space(chunks, local, 0, 0)
     assert space.graph is not None
     if (leak := _leak_in(surface, space)) is not None:
         x, y, z = world[0] + leak * grid.voxel_size
@@ -76,8 +75,8 @@ def _leak_in(surface: Soup, space: FreeSpace) -> Floats | None:
     is_sealed = ((parts >= 0) & (parts != parts[0])).any()
     probes = probes[parts == parts[0]]
     reaches = np.empty((6, len(probes)))
-    for way, own in zip([*np.eye(3), *-np.eye(3)], reaches, strict=True):
-        cast_rays(space.tier, np.inf, probes, np.tile(way, (len(probes), 1)), own)
+    for way, distances in zip([*np.eye(3), *-np.eye(3)], reaches, strict=True):
+        cast_rays(space.tier, np.inf, probes, np.tile(way, (len(probes), 1)), distances)
     is_enclosed = (np.isfinite(reaches).sum(axis=0) >= 5) & (np.isfinite(reaches[2]) | ~is_sealed)
     return probes[is_enclosed][0] if is_enclosed.sum() >= _LEAKING_SHARE * _PROBES and _has_rim(surface) else None
 

@@ -39,7 +39,7 @@ _FACES_AT_ONCE = 2**13  # which stay in the cache
 
 
 @dataclass(frozen=True)
-class Demand:
+class SizeLimits:
     """What a build asks for, apart from its grid."""
 
     sources: Sequence[Source]
@@ -88,12 +88,12 @@ class Demand:
             name = Argument("chunk_size", is_noun=True)
             return f"would have {chunks} chunks{self._memory(grid)}, and the limit is {MAX_CHUNKS} (see {name})"
         if self._bytes(grid, math.inf) > self.max_bytes and self._bytes(grid, self._area) > self.max_bytes:
-            estimate = in_units(self._bytes(grid, self._area))
-            return f"would take about {estimate}, and {self.limit_name} is {in_units(self.max_bytes)}"
+            estimate = format_bytes(self._bytes(grid, self._area))
+            return f"would take about {estimate}, and {self.limit_name} is {format_bytes(self.max_bytes)}"
         return None
 
     def _memory(self, grid: Grid) -> str:
-        return f" (about {in_units(self._bytes(grid, self._area))})" if grid.slack <= MAX_SLACK else ""
+        return f" (about {format_bytes(self._bytes(grid, self._area))})" if grid.slack <= MAX_SLACK else ""
 
     def _bytes(self, grid: Grid, area: float) -> float:
         """An estimate of the finished volume's size, for a surface of `area` square metres."""
@@ -120,8 +120,8 @@ def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
     if nbytes > max_bytes:
         limit, size = Argument("max_bytes", is_noun=True), Argument("voxel_size", is_noun=True)
         raise InputError(
-            f"the volume passed {limit}, {in_units(max_bytes)}, after {done} of {total} chunks, and may take "
-            f"{in_units(nbytes * total / done)} in all. Use a larger {size}, smaller bounds, or raise {limit}."
+            f"the volume passed {limit}, {format_bytes(max_bytes)}, after {done} of {total} chunks, and may take "
+            f"{format_bytes(nbytes * total / done)} in all. Use a larger {size}, smaller bounds, or raise {limit}."
         )
 
 
@@ -192,5 +192,5 @@ def _round_sizes(above: float) -> Iterator[float]:
     return (size for size in sizes if size > above)
 
 
-def in_units(size: float) -> str:
+def format_bytes(size: float) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"

@@ -13,7 +13,7 @@ from navkit._core.terrain import terrain
 from navkit._core.terrain.terrain import count_eighths
 from navkit._utils.validate import Floats
 from navkit.geometry import Points
-from navkit.geometry.gridding import Cells, Footprint, Mask, closed_tops, footprint_of, inner, pooled, spread
+from navkit.geometry.gridding import Bools, Cells, Footprint, closed_tops, footprint_of, inner, pooled, spread
 from navkit.geometry.points import is_among
 from navkit.volume.grid import Grid
 from navkit.volume.ground import HeightGrid, Kind
@@ -56,7 +56,7 @@ def footprint_from_above(cloud: Points) -> Footprint | None:
     return footprint if has_ground and (cloud.fill == "below" or not _is_interior(cells, eighths)) else None
 
 
-def _classed(cloud: Points, classes: tuple[int, ...]) -> Mask | None:
+def _classed(cloud: Points, classes: tuple[int, ...]) -> Bools | None:
     chosen = None if cloud.classes is None else is_among(cloud.classes, classes)
     return chosen if chosen is not None and chosen.any() else None
 

@@ -17,7 +17,7 @@ from navkit.errors import InputError
 from navkit.geometry import Box, LatLon, Source, Voxels, Water
 from navkit.volume.grid import LEAST_SLACK
 
-Region: TypeAlias = Box | ArrayLike | Sequence[LatLon]
+RegionLike: TypeAlias = Box | ArrayLike | Sequence[LatLon]
 
 CHUNK_LEVELS = range(2, 11)
 DEFAULT_CHUNK_LEVEL = 8
@@ -73,7 +73,7 @@ def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
     return Box(*(corners + 0.0))
 
 
-def checked_region(region: Region) -> Box:
+def checked_region(region: RegionLike) -> Box:
     if isinstance(region, Box):
         return region
     if not (isinstance(region, list | tuple | np.ndarray) and np.iterable(region) and len(region) == 2):

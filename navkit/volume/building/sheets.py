@@ -17,7 +17,7 @@ from navkit._core.terrain.terrain import grid_triangles, plan_moments
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.geometry.gridding import Cells, has_area, inner, spread
-from navkit.volume.building.chunk_geometry import Soup
+from navkit.volume.building.chunks import Soup
 from navkit.volume.ground import HeightGrid
 
 _CELLS, _MOST_CELLS = 128**2, 2**19  # over what it covers, and over its box
@@ -34,13 +34,13 @@ _RIM = 5  # cells, in which the side of a round hull falls away
 _STEEP = 1.7  # rise over run: 60 degrees
 
 
-class Sheet(NamedTuple):
+class GroundMesh(NamedTuple):
     mesh: Mesh
     thickness: float  # in metres; 0 for a single layer
     cover: Cells  # its heights, coarsely
 
 
-def as_ground(mesh: Mesh) -> Sheet | None:
+def as_ground(mesh: Mesh) -> GroundMesh | None:
     """`None` if it is not ground: it has no area, two layers, or walls for a rim."""
     if mesh.fill is not None or _is_loose(mesh) or (cover := _cells_over_bulk(mesh)) is None:
         return None
@@ -57,10 +57,10 @@ def as_ground(mesh: Mesh) -> Sheet | None:
     is_uneven = len(np.unique(np.round(np.hypot(*slopes), 3))) > _FEW_SLOPES
     if _is_walled(mesh, cover, is_uneven):
         return None
-    return Sheet(mesh, float(np.median(spans[is_thin])), cover)
+    return GroundMesh(mesh, float(np.median(spans[is_thin])), cover)
 
 
-def holes_of(sheet: Sheet, others: Sequence[Floats]) -> HeightGrid | None:
+def holes_of(sheet: GroundMesh, others: Sequence[Floats]) -> HeightGrid | None:
     """The ground across its holes, such as water leaves, but for those in the bounds of other sources."""
     origin, size, low, _ = sheet.cover
     is_hole = np.isnan(low) & ~np.isnan(terrain.closed(low, 0))

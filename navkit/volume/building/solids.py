@@ -59,7 +59,7 @@ def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
         return clipped(_upright(_inner_disc_runs(centre, radius**2, rows), low[2], high[2]), window), NO_BOXES
     slices = np.arange(low[2], high[2])
     squares = radius**2 - _spans(slices, centre[2]) ** 2
-    discs = (_upright(_inner_disc_runs(centre, own, rows), z, z + 1) for z, own in zip(slices, squares, strict=True))
+    discs = (_upright(_inner_disc_runs(centre, r2, rows), z, z + 1) for z, r2 in zip(slices, squares, strict=True))
     return np.concatenate([clipped(disc, window) for disc in discs]), NO_BOXES
 
 

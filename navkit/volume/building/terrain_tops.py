@@ -1,19 +1,55 @@
-"""Grids of heights as the highest blocked voxel of each column."""
+"""Turns terrains into grids of heights, and those into the highest blocked voxel of each column."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
-from navkit.volume.building.chunk_geometry import Scenery
+from navkit.geometry import Terrain
+from navkit.volume.building.chunks import BuildInputs
 from navkit.volume.building.solids import NO_BOXES, Boxes, clipped
 from navkit.volume.grid import Grid
 from navkit.volume.ground import SKY, HeightGrid
 
 Tops = NDArray[np.int32]  # indexed [y, x]
+_ALIGNED = 1e-4  # cells
+_SPARSEST = 4  # cells of a mosaic for each of its tiles'
+
+
+def terrain_grids(terrains: Sequence[Terrain], near: Floats) -> list[HeightGrid]:
+    """Their parts within `near`, with -infinity outside what each covers. Tiles of one grid become one surface."""
+    groups: list[list[HeightGrid]] = []
+    for terrain in sorted(terrains, key=lambda item: item.origin.tolist()):
+        if tile := HeightGrid(terrain._grid, terrain.origin, terrain.cell_size).within(near):
+            group = next((group for group in groups if _is_aligned(group[0], tile)), None)
+            groups.append([tile]) if group is None else group.append(tile)
+    return [grid for group in groups for grid in _joined(group)]
+
+
+def _is_aligned(first: HeightGrid, tile: HeightGrid) -> bool:
+    cells = (tile.corners - first.origin) / first.cell_size
+    return bool(np.abs(cells - np.round(cells[0]) - [(0, 0), tile.heights.shape]).max() < _ALIGNED)
+
+
+def _joined(tiles: list[HeightGrid]) -> list[HeightGrid]:
+    """Unless they differ where they overlap, as a model of the ground and one of the roofs do."""
+    origin, cell_size = np.min([tile.origin for tile in tiles], axis=0), tiles[0].cell_size
+    windows = np.round([(tile.corners - origin) / cell_size for tile in tiles])
+    shape = windows[:, 1].max(axis=0)
+    if len(tiles) == 1 or shape.prod() > _SPARSEST * sum(tile.heights.size for tile in tiles):
+        return tiles
+    heights = np.full(shape.astype(int), -np.inf)
+    for tile, ((west, south), (east, north)) in zip(tiles, windows.astype(int), strict=True):
+        part = heights[west:east, south:north]
+        has_tile, has_other = np.isfinite(tile.heights), np.isfinite(part)
+        if (tile.heights != part)[has_tile & has_other].any():
+            return tiles
+        np.copyto(part, tile.heights, where=has_tile | np.isinf(part))
+    return [HeightGrid(heights, origin, cell_size)]
 
 
 class _Overlap(NamedTuple):
@@ -27,7 +63,7 @@ class _Overlap(NamedTuple):
 
 
 def column_tops(
-    scenery: Scenery, grid: Grid, xs: range, ys: range, meshed: Floats | None
+    inputs: BuildInputs, grid: Grid, xs: range, ys: range, meshed: Floats | None
 ) -> tuple[Tops | None, Tops | None]:
     """Of the terrains, and of the scans with `meshed`: the meshes of ground, in voxels, indexed [x, y], or NaN.
 
@@ -35,7 +71,7 @@ def column_tops(
     one in the bounds that has no height at all.
     """
     scanned, highest = np.full((2, len(xs), len(ys)), np.nan)
-    for scan in scenery.scans:
+    for scan in inputs.scans:
         along_x, along_y = _overlap(scan, grid, xs, 0), _overlap(scan, grid, ys, 1)
         if (is_over := np.outer(along_x.is_over, along_y.is_over)).any():
             cells = np.ix_(*(along.ranges[::2] + along.cells.start for along in (along_x, along_y)))
@@ -44,7 +80,7 @@ def column_tops(
         scanned = np.fmax((scanned - grid.low[2]) / grid.voxel_size, np.nan if meshed is None else meshed)
     is_covered, (has_gap, is_inside) = ~np.isnan(scanned), np.zeros((2, *highest.shape), bool)
     is_inside[max(-xs.start, 0) : grid.size[0] - xs.start, max(-ys.start, 0) : grid.size[1] - ys.start] = True
-    for terrain in scenery.terrains:
+    for terrain in inputs.terrains:
         along_x, along_y = _overlap(terrain, grid, xs, 0), _overlap(terrain, grid, ys, 1)
         if (is_over := np.outer(along_x.is_over, along_y.is_over)).any():
             heights = terrain.heights[along_x.cells, along_y.cells]
@@ -54,7 +90,7 @@ def column_tops(
             is_covered |= np.outer(along_x.is_within, along_y.is_within) & ~_any(
                 ~np.isfinite(heights), along_x, along_y
             )
-    highest[(has_gap | (is_inside & np.isnan(highest))) & ~is_covered & scenery.needs_ground] = np.inf
+    highest[(has_gap | (is_inside & np.isnan(highest))) & ~is_covered & inputs.needs_ground] = np.inf
     with np.errstate(over="ignore"):
         return as_tops((highest - grid.low[2]) / grid.voxel_size, grid), as_tops(scanned, grid)
 
@@ -66,16 +102,16 @@ def as_tops(heights: Floats, grid: Grid) -> Tops | None:
     return np.ascontiguousarray(np.floor(np.fmin(np.fmax(heights.T + grid.slack, -SKY), SKY)), dtype=np.int32)
 
 
-def boxes_beneath(scenery: Scenery, grid: Grid, halo: int) -> Boxes:
+def boxes_beneath(inputs: BuildInputs, grid: Grid, halo: int) -> Boxes:
     """They hold all that `column_tops` blocks."""
-    boxes, is_covered = [NO_BOXES], not scenery.needs_ground
+    boxes, is_covered = [NO_BOXES], not inputs.needs_ground
     window = np.array([[-halo] * 3, np.add(grid.size, halo)])
-    for own in (*scenery.terrains, *scenery.scans):
-        low, high = grid.to_voxels(own.corners)
-        top = (np.fmax.reduce(own.heights, axis=None, initial=-np.inf) - grid.low[2]) / grid.voxel_size
+    for surface in (*inputs.terrains, *inputs.scans):
+        low, high = grid.to_voxels(surface.corners)
+        top = (np.fmax.reduce(surface.heights, axis=None, initial=-np.inf) - grid.low[2]) / grid.voxel_size
         boxes.append(clipped(np.array([[*(low - 1), -halo, *(high + 2), top + 2]]), window))
         is_whole = (low <= 0.5).all() and (high >= np.array(grid.size[:2]) - 0.5).all()
-        is_covered |= is_whole and bool(np.isfinite(own.heights).all())
+        is_covered |= is_whole and bool(np.isfinite(surface.heights).all())
     return np.concatenate(boxes) if is_covered else window.reshape(1, 6).astype(np.int32)
 
 

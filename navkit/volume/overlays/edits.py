@@ -18,12 +18,12 @@ from navkit._core.voxelize.voxelize import Bins, block_tier, dilated
 from navkit.errors import InputError
 from navkit.geometry import Source
 from navkit.readers import SourceLike, as_sources
-from navkit.volume.building.assembly import SortedScenery
+from navkit.volume.building.assembly import BinnedInputs
 from navkit.volume.building.chunks import Chunk, layer_of, voxelize
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
 from navkit.volume.building.fill import filled, overhangs_of
 from navkit.volume.building.limits import DEFAULT_MAX_BYTES, MAX_TIER, check_reach
-from navkit.volume.building.settings import Region, checked_region
+from navkit.volume.building.settings import RegionLike, checked_region
 from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
 from navkit.volume.building.source_warnings import warn_about
 from navkit.volume.context import Assumption
@@ -31,37 +31,35 @@ from navkit.volume.grid import Grid, Index
 from navkit.volume.volume import Volume, assembled
 from navkit.volume.workers import Workers
 
-_FELT = 3 * MAX_TIER  # voxels beside the bounds: beyond the reach of any radius, spare or rule
+_RULE_REACH = 3 * MAX_TIER  # voxels beside the bounds: beyond the reach of any radius, spare or rule
 
 
 class Obstacle:
     """Geometry to block. `chunks` are those that it changes, with their margins and links.
 
     What lies beyond the bounds changes no chunk, yet a height band or a walker's head may feel it. So if it has such a
-    part, `shadow` is the columns of chunks that are nearest to it.
+    part, `nearby_chunks` is the columns of chunks that are nearest to it.
     """
 
     def __init__(self, volume: Volume, source: SourceLike) -> None:
-        grid, recipe = volume.internal.grid, volume.internal.recipe
+        grid, spec = volume.internal.grid, volume.internal.spec
         sources, _ = in_one_frame(as_sources(source), volume.crs)
         sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
         warn_about(sources, grid.voxel_size)
         check_reach(sources, grid)
         with Workers(None, False) as pool:
-            scenery, _, self.assumptions = filled(
-                sources, grid, recipe.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False
-            )
-            self.scenery = pool.run(lambda: SortedScenery(scenery, grid, recipe, pool.stop))
-        self.chunks = frozenset(self.scenery.used)
+            binned, _, self.assumptions = filled(sources, grid, spec.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False)
+            self.binned = pool.run(lambda: BinnedInputs(binned, grid, spec, pool.stop))
+        self.chunks = frozenset(self.binned.used)
         self.overhangs = overhangs_of(sources, grid) if sources else (False,) * 6
-        self.shadow = _shadow_of(sources, grid) if any(self.overhangs) else frozenset()
+        self.nearby_chunks = _chunks_nearest(sources, grid) if any(self.overhangs) else frozenset()
 
 
-def _shadow_of(sources: Sequence[Source], grid: Grid) -> frozenset[int]:
+def _chunks_nearest(sources: Sequence[Source], grid: Grid) -> frozenset[int]:
     columns, size = np.zeros(grid.chunks[::-1], bool), np.array(grid.size[:2])
     for source in sources:
         low, high = corners = grid.to_voxels(source.bounds[:, :2])
-        if (low < size + _FELT).all() and (high > -_FELT).all():
+        if (low < size + _RULE_REACH).all() and (high > -_RULE_REACH).all():
             (west, south), (east, north) = np.clip(corners, 0, size - 1).astype(int) >> grid.chunk_level
             columns[:, south : north + 1, west : east + 1] = True
     return frozenset(np.flatnonzero(columns).tolist())
@@ -72,12 +70,12 @@ class Clearing:
 
     overhangs = (False,) * 6
     assumptions: frozenset[Assumption] = frozenset()
-    shadow: frozenset[int] = frozenset()
+    nearby_chunks: frozenset[int] = frozenset()
 
-    def __init__(self, volume: Volume, region: Region) -> None:
+    def __init__(self, volume: Volume, region: RegionLike) -> None:
         if (region := checked_region(region)).is_geographic:
             raise InputError("the region to clear must be a Box in world coordinates")
-        grid, halo = volume.internal.grid, volume.internal.recipe.halo
+        grid, halo = volume.internal.grid, volume.internal.spec.halo
         low, high = np.clip(grid.to_voxels(region.bounds), -halo, np.add(grid.size, halo))
         low, high = np.ceil(low - grid.slack / 4), np.floor(high + grid.slack / 4)
         self.boxes: Boxes = np.array([[*low, *high]] if (low < high).all() else [], np.int32).reshape(-1, 6)
@@ -98,22 +96,22 @@ def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) 
 
 def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: CancelFlag) -> Chunk:
     """With the edits made in their order."""
-    draft = _Draft(base, corner, stop)
+    draft = _DenseChunk(base, corner, stop)
     for edit in edits:
         if isinstance(edit, Obstacle):
-            draft.block(voxelize(draft.recipe, edit.scenery.geometry(index, corner), stop))
+            draft.block(voxelize(draft.spec, edit.binned.geometry(index, corner), stop))
         else:
             draft.clear(edit.boxes)
     return draft.chunk()
 
 
-class _Draft:
+class _DenseChunk:
     """One chunk and its halo, as dense bits."""
 
     def __init__(self, base: Volume, corner: Index, stop: CancelFlag) -> None:
-        self.recipe = base.internal.recipe
-        self._base, self._corner, self._size, self._stop = base, corner, self.recipe.size_of(corner), stop
-        self._blocked = self._empty(self.recipe.halo)  # what has to be dilated anew
+        self.spec = base.internal.spec
+        self._base, self._corner, self._size, self._stop = base, corner, self.spec.size_of(corner), stop
+        self._blocked = self._empty(self.spec.halo)  # what has to be dilated anew
         self._cleared = NO_BOXES
         self._objects = None
         if base.internal.objects is not None:
@@ -134,13 +132,13 @@ class _Draft:
         _free(self._blocked, self._near(boxes, 0))
 
     def chunk(self) -> Chunk:
-        recipe, corner, size = self.recipe, self._corner, self._size
-        occupancy = Octree(self._bits(self._base.internal.occupancy, 0), corner, size, recipe.chunk_level)
+        spec, corner, size = self.spec, self._corner, self._size
+        occupancy = Octree(self._bits(self._base.internal.occupancy, 0), corner, size, spec.chunk_level)
         layers = (
-            layer_of(self._bits(space.tier, radius), corner, recipe, None if radius else occupancy)
-            for space, radius in zip(self._base.internal.spaces, recipe.radii, strict=True)
+            layer_of(self._bits(space.tier, radius), corner, spec, None if radius else occupancy)
+            for space, radius in zip(self._base.internal.spaces, spec.radii, strict=True)
         )
-        objects = None if self._objects is None else Octree(self._objects, corner, size, recipe.chunk_level)
+        objects = None if self._objects is None else Octree(self._objects, corner, size, spec.chunk_level)
         return Chunk(occupancy, tuple(layers), objects)
 
     def _bits(self, tier: Tier, radius: float) -> BitGrid:
@@ -148,13 +146,13 @@ class _Draft:
         block_tier(bits, tier)
         if len(self._cleared):
             reopened = self._near(self._cleared, radius)
-            _free(reopened, self._near(slabs_beyond(self.recipe.size)[list(self._base.internal.overhangs)], radius))
+            _free(reopened, self._near(slabs_beyond(self.spec.size)[list(self._base.internal.overhangs)], radius))
             _free(bits, reopened)
         bits.merge(dilated(self._blocked, radius, self._stop) if radius else self._blocked)
         return bits
 
     def _near(self, boxes: Boxes, radius: float) -> BitGrid:
-        bits = self._empty(self.recipe.halo)
+        bits = self._empty(self.spec.halo)
         bits.block_boxes(boxes, np.arange(len(boxes), dtype=np.int32), self._stop)
         return dilated(bits, radius, self._stop) if radius else bits
 

@@ -17,15 +17,15 @@ from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import block_tier, dilated
 from navkit._utils.validate import Triple
 from navkit.volume.building.assembly import FreeSpace, outer_faces, tier_of
-from navkit.volume.building.chunks import Layer, Recipe, layer_of
+from navkit.volume.building.chunks import ChunkSpec, ChunkTier, layer_of
 from navkit.volume.grid import Index
-from navkit.volume.overlays.masks import Canvas, Cover, Mask, Scene
+from navkit.volume.overlays.masks import Cover, Mask, MaskPainter, Scene
 from navkit.volume.volume import Volume
 from navkit.volume.workers import Workers
 
 _KEPT = 6  # masked tiers of each volume
 _lock = threading.Lock()
-_built: WeakKeyDictionary[Volume, deque[dict[Hashable, Layer]]] = WeakKeyDictionary()
+_built: WeakKeyDictionary[Volume, deque[dict[Hashable, ChunkTier]]] = WeakKeyDictionary()
 
 
 class _Task(NamedTuple):
@@ -33,25 +33,25 @@ class _Task(NamedTuple):
     masks: Sequence[Mask] | None  # `None` where all is blocked
 
 
-def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_links: bool) -> FreeSpace:
+def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_graph: bool) -> FreeSpace:
     """Without a `base`, the masks alone are blocked."""
     grid = volume.internal.grid
-    recipe = Recipe(grid.size, grid.chunk_level, grid.slack, (0,), with_links)
+    spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (0,), with_graph)
     scene = _scene(volume)
-    tasks = _tasks(grid.chunk_corners(), recipe, masks)
-    keys = [_key(task, recipe, base) for task in tasks]
-    layers = _known(volume, keys, tasks, base, with_links)
+    tasks = _tasks(grid.chunk_corners(), spec, masks)
+    keys = [_key(task, spec, base) for task in tasks]
+    layers = _known(volume, keys, tasks, base, with_graph)
     missing = {key: task for key, task in zip(keys, tasks, strict=True) if key not in layers}
     with Workers(None, None) as workers:
         tier = base.tier if base else None
-        built = workers.map(lambda task: _layer(task, recipe, scene, tier, workers.stop), list(missing.values()))
+        built = workers.map(lambda task: _layer(task, spec, scene, tier, workers.stop), list(missing.values()))
         layers.update(zip(missing, built, strict=True))
     volume.internal.raise_if_unread()
     with _lock:
         _built.setdefault(volume, deque(maxlen=_KEPT)).append(layers)
     tier = tier_of([layers[key].octree for key in keys], grid)
-    links = [links for key in keys if (links := layers[key].links) is not None]
-    return FreeSpace(base.radius if base else 0, tier, Graph(tier, links) if with_links else None)
+    graphs = [graph for key in keys if (graph := layers[key].graph) is not None]
+    return FreeSpace(base.radius if base else 0, tier, Graph(tier, graphs) if with_graph else None)
 
 
 def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) -> bool:
@@ -77,15 +77,15 @@ def _scene(volume: Volume) -> Scene:
 
 def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:
     """The masks have one radius."""
-    canvas = Canvas(scene, low, high, masks[0].halo, stop)
+    painter = MaskPainter(scene, low, high, masks[0].halo, stop)
     for mask in masks:
-        canvas.paint(mask)
-    return dilated(canvas.voxels, masks[0].radius, stop) if masks[0].radius else canvas.voxels
+        painter.paint(mask)
+    return dilated(painter.voxels, masks[0].radius, stop) if masks[0].radius else painter.voxels
 
 
-def _tasks(corners: Sequence[Index], recipe: Recipe, masks: Sequence[Mask]) -> list[_Task]:
+def _tasks(corners: Sequence[Index], spec: ChunkSpec, masks: Sequence[Mask]) -> list[_Task]:
     lows = np.array(corners)
-    highs = np.minimum(lows + (1 << recipe.chunk_level), recipe.size)
+    highs = np.minimum(lows + (1 << spec.chunk_level), spec.size)
     touching: list[list[Mask]] = [[] for _ in corners]
     is_blocked = np.zeros(len(corners), bool)
     for mask in masks:
@@ -98,28 +98,28 @@ def _tasks(corners: Sequence[Index], recipe: Recipe, masks: Sequence[Mask]) -> l
     return [_Task(corner, None if is_blocked[i] else touching[i]) for i, corner in enumerate(corners)]
 
 
-def _key(task: _Task, recipe: Recipe, base: FreeSpace | None) -> Hashable:
+def _key(task: _Task, spec: ChunkSpec, base: FreeSpace | None) -> Hashable:
     """All that a chunk's content depends on."""
     if task.masks is None or not (task.masks or base):
-        return task.masks is None, outer_faces(task.corner, recipe), recipe.with_links
-    return task.corner, base and base.tier, frozenset(mask.key for mask in task.masks), recipe.with_links
+        return task.masks is None, outer_faces(task.corner, spec), spec.with_graph
+    return task.corner, base and base.tier, frozenset(mask.key for mask in task.masks), spec.with_graph
 
 
 def _known(
-    volume: Volume, keys: Sequence[Hashable], tasks: Sequence[_Task], base: FreeSpace | None, with_links: bool
-) -> dict[Hashable, Layer]:
+    volume: Volume, keys: Sequence[Hashable], tasks: Sequence[_Task], base: FreeSpace | None, with_graph: bool
+) -> dict[Hashable, ChunkTier]:
     with _lock:
         earlier = list(_built.get(volume, ()))
     layers = {key: layer for known in earlier for key in keys if (layer := known.get(key))}
-    if base is not None and (base.graph is not None or not with_links):
-        links = base.graph.portal_graphs if base.graph and with_links else [None] * len(keys)
-        untouched = zip(keys, tasks, base.tier.octrees, links, strict=True)
-        layers.update((key, Layer(octree, own)) for key, task, octree, own in untouched if task.masks == [])
+    if base is not None and (base.graph is not None or not with_graph):
+        graphs = base.graph.portal_graphs if base.graph and with_graph else [None] * len(keys)
+        untouched = zip(keys, tasks, base.tier.octrees, graphs, strict=True)
+        layers.update((key, ChunkTier(octree, graph)) for key, task, octree, graph in untouched if task.masks == [])
     return layers
 
 
-def _layer(task: _Task, recipe: Recipe, scene: Scene, base: Tier | None, stop: CancelFlag) -> Layer:
-    low, size = task.corner, recipe.size_of(task.corner)
+def _layer(task: _Task, spec: ChunkSpec, scene: Scene, base: Tier | None, stop: CancelFlag) -> ChunkTier:
+    low, size = task.corner, spec.size_of(task.corner)
     x, y, z = (first + side for first, side in zip(low, size, strict=True))
     voxels = BitGrid([first - 1 for first in low], (x + 1, y + 1, z + 1))
     if task.masks is None:
@@ -129,4 +129,4 @@ def _layer(task: _Task, recipe: Recipe, scene: Scene, base: Tier | None, stop: C
     for radius in {mask.radius for mask in task.masks or ()}:
         alike = [mask for mask in task.masks or () if mask.radius == radius]
         voxels.merge(_painted(scene, low, (x, y, z), alike, stop))
-    return layer_of(voxels, low, recipe)
+    return layer_of(voxels, low, spec)

@@ -26,7 +26,7 @@ from navkit.volume.ground import SKY, GroundModel
 
 # From the foot of the ground's voxel to the top of the vehicle's is one more than their difference, and the ground may
 # dip by another between columns.
-CEILING_DOUBT = 2
+CEILING_ERROR = 2
 _EXACT = 1e-9
 
 
@@ -37,7 +37,7 @@ class Cover(enum.Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class MaskPart:
     """The voxels of `boxes` that are not in `rims`, and lie between two heights over the ground."""
 
     boxes: Boxes
@@ -62,7 +62,7 @@ class Solid:
 class Mask:
     """Blocks its solids, or all else, and all within `radius` of that."""
 
-    solids: Sequence[Solid]
+    solids: Sequence[MaskPart]
     keeps_in: bool = False
     radius: float = 0
 
@@ -108,7 +108,7 @@ class Scene:
     ground: GroundModel
 
 
-class Canvas:
+class MaskPainter:
     """Paints masks of one radius over a chunk and their halo."""
 
     def __init__(self, scene: Scene, low: Index, high: Index, halo: int, stop: CancelFlag) -> None:
@@ -131,7 +131,7 @@ class Canvas:
             else:
                 self.voxels.merge(self._maybe_in(solid))
 
-    def _surely_in(self, solid: Solid) -> BitGrid:
+    def _surely_in(self, solid: MaskPart) -> BitGrid:
         outside = self._block(self._grid(), solid.boxes)
         outside.invert()
         self._block(outside, solid.rims)
@@ -142,7 +142,7 @@ class Canvas:
         outside.invert()
         return outside
 
-    def _maybe_in(self, solid: Solid) -> BitGrid:
+    def _maybe_in(self, solid: MaskPart) -> BitGrid:
         inside = self._block(self._grid(), solid.boxes)
         if solid.low > 0:
             inside.merge(self._block(self._maybe_above(solid.low, False), self._beyond), only_both=True)
@@ -165,8 +165,8 @@ class Canvas:
             reach = reach_of(height)
             near = dilated(self._ground(reach, reach, False), height, self._stop, Metric.SPAN)
         else:
-            most = min(height, 2 * self._scene.grid.size[2] + CEILING_DOUBT)
-            depth = max(math.floor(most + _EXACT) - CEILING_DOUBT, 0)
+            most = min(height, 2 * self._scene.grid.size[2] + CEILING_ERROR)
+            depth = max(math.floor(most + _EXACT) - CEILING_ERROR, 0)
             near = self._ground(1, depth, False)
             near.block_above(depth)
         self._block(near, self._beyond)
@@ -190,13 +190,13 @@ class Canvas:
         voxels.block_below()
         return voxels
 
-    def _ground(self, margin: int, depth: int, fears_unknown: bool) -> BitGrid:
+    def _ground(self, margin: int, depth: int, blocks_unknown: bool) -> BitGrid:
         """The occupancy, as far as `margin` round the window and `depth` below it."""
         low, high = self._window[:3] - (margin, margin, 0), self._window[3:] + margin
         low[2] = min(low[2], max(low[2] - depth, -1))
         ground = BitGrid(low.tolist(), high.tolist())
         block_tier(ground, self._scene.occupancy)
-        if fears_unknown:  # what is beside the bounds is under no voxel of theirs
+        if blocks_unknown:  # what is beside the bounds is under no voxel of theirs
             faces = [face for face in (range(6) if margin else [2]) if self._scene.overhangs[face]]
             self._block(ground, self._beyond[faces])
         return ground

@@ -15,9 +15,9 @@ from navkit._core.octree.paging import Page
 from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.volume.building.chunks import Chunk, Layer, Recipe
+from navkit.volume.building.chunks import Chunk, ChunkSpec, ChunkTier
 from navkit.volume.grid import Index
-from navkit.volume.storage.link_validation import ARRAY_COUNT, check_links
+from navkit.volume.storage.graph_validation import ARRAY_COUNT, check_graph
 
 _LENGTH = struct.Struct("<Q")
 _OCTREE_ARRAYS = 3
@@ -42,28 +42,28 @@ def checksum_of(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()
 
 
-def octree_count(recipe: Recipe) -> int:
+def octree_count(spec: ChunkSpec) -> int:
     """A tier of 0 has the occupancy's."""
-    return recipe.with_objects + 1 + sum(map(bool, recipe.radii))
+    return spec.with_objects + 1 + sum(map(bool, spec.radii))
 
 
-def block_count(recipe: Recipe) -> int:
+def block_count(spec: ChunkSpec) -> int:
     """Of a record."""
-    return octree_count(recipe) + len(recipe.radii) * recipe.with_links
+    return octree_count(spec) + len(spec.radii) * spec.with_graph
 
 
-def record_of(chunk: Chunk, recipe: Recipe) -> list[Block]:
-    dilated = [layer.octree for layer, radius in zip(chunk.tiers, recipe.radii, strict=True) if radius]
-    parts = chunk.objects, chunk.occupancy, *dilated, *(layer.links for layer in chunk.tiers)
+def record_of(chunk: Chunk, spec: ChunkSpec) -> list[Block]:
+    dilated = [layer.octree for layer, radius in zip(chunk.tiers, spec.radii, strict=True) if radius]
+    parts = chunk.objects, chunk.occupancy, *dilated, *(layer.graph for layer in chunk.tiers)
     return [_block_of(part) for part in parts if part is not None]
 
 
-def chunk_of(pages: Sequence[Page], recipe: Recipe) -> Chunk:
+def chunk_of(pages: Sequence[Page], spec: ChunkSpec) -> Chunk:
     """From a page for each block of its record."""
-    octrees = pages[: octree_count(recipe)]
-    links: Sequence[Page | None] = pages[len(octrees) :] or [None] * len(recipe.radii)
-    layers = tuple(map(Layer, octrees[-len(recipe.radii) :], links))
-    return Chunk(octrees[1], layers, octrees[0]) if recipe.with_objects else Chunk(octrees[0], layers)
+    octrees = pages[: octree_count(spec)]
+    graph: Sequence[Page | None] = pages[len(octrees) :] or [None] * len(spec.radii)
+    layers = tuple(map(ChunkTier, octrees[-len(spec.radii) :], graph))
+    return Chunk(octrees[1], layers, octrees[0]) if spec.with_objects else Chunk(octrees[0], layers)
 
 
 def height_blocks(grids: Iterable[Floats]) -> Iterator[Block]:
@@ -81,23 +81,23 @@ def heights_of(blocks: Iterable[Block]) -> Floats:
     return np.frombuffer(b"".join(pieces), "<f8").astype(float, copy=False)
 
 
-def octree_of(block: Block, recipe: Recipe) -> Octree:
+def octree_of(block: Block, spec: ChunkSpec) -> Octree:
     octree = Octree()
     octree.__setstate__(_arrays(block, _OCTREE_ARRAYS))
-    if octree.nbytes != block.entry.size or not octree.is_sound(recipe.chunk_level):
+    if octree.nbytes != block.entry.size or not octree.is_sound(spec.chunk_level):
         raise InputError("its octree has a node that is out of place")
     return octree
 
 
-def links_of(block: Block, corners: Iterable[Index], recipe: Recipe) -> PortalGraph:
+def graph_of(block: Block, corners: Iterable[Index], spec: ChunkSpec) -> PortalGraph:
     """Checked for each of the places where they stand."""
-    arrays, links = _arrays(block, ARRAY_COUNT), PortalGraph()
+    arrays, graph = _arrays(block, ARRAY_COUNT), PortalGraph()
     for corner in corners:
-        check_links(arrays, corner, recipe)
-    links.__setstate__(arrays)
-    if (links.nbytes, links.rim_bytes()) != block.entry[:2]:
+        check_graph(arrays, corner, spec)
+    graph.__setstate__(arrays)
+    if (graph.nbytes, graph.rim_bytes()) != block.entry[:2]:
         raise InputError("its links do not have the size and the rim that it states")
-    return links
+    return graph
 
 
 def _block_of(part: Octree | PortalGraph | Page) -> Block:
@@ -106,7 +106,7 @@ def _block_of(part: Octree | PortalGraph | Page) -> Block:
 
 
 def _packed(arrays: Iterable[bytes], size: int, rim: bytes) -> Block:
-    data = zlib.compress(b"".join(own for array in arrays for own in (_LENGTH.pack(len(array)), array)), 3)
+    data = zlib.compress(b"".join(part for array in arrays for part in (_LENGTH.pack(len(array)), array)), 3)
     return Block(Entry(size, rim, checksum_of(data)), data)
 
 

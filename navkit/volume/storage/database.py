@@ -34,9 +34,9 @@ class Listing(NamedTuple):
     entries: dict[int, Entry]  # by block, in rising order
 
     @property
-    def seal(self) -> bytes:
+    def checksum(self) -> bytes:
         parts = [self.settings.encode(), struct.pack(f"<{len(self.records)}q", *self.records)]
-        parts += [struct.pack("<qq", number, own.size) + own.rim + own.checksum for number, own in self.entries.items()]
+        parts += [struct.pack("<qq", n, size) + rim + checksum for n, (size, rim, checksum) in self.entries.items()]
         return checksum_of(b"".join(parts))
 
 
@@ -79,7 +79,7 @@ def write_listing(database: sqlite3.Connection, settings: str, records: list[int
     database.execute("DELETE FROM volume")
     database.executemany("INSERT OR REPLACE INTO chunks VALUES (?, ?)", enumerate(records))
     database.execute(
-        "INSERT INTO volume VALUES (?, ?)", (settings, Listing(settings, records, _entries(database)).seal)
+        "INSERT INTO volume VALUES (?, ?)", (settings, Listing(settings, records, _entries(database)).checksum)
     )
     database.commit()
 
@@ -98,10 +98,10 @@ def check_kind(database: sqlite3.Connection) -> None:
 
 def read_listing(database: sqlite3.Connection) -> Listing:
     check_kind(database)
-    settings, seal = database.execute("SELECT settings, checksum FROM volume").fetchone() or ("", b"")
+    settings, checksum = database.execute("SELECT settings, checksum FROM volume").fetchone() or ("", b"")
     records = [record for (record,) in database.execute("SELECT record FROM chunks ORDER BY number")]
     listing = Listing(settings, records, _entries(database))
-    if not (_are(str, [settings]) and _are(int, records) and seal == listing.seal):
+    if not (_are(str, [settings]) and _are(int, records) and checksum == listing.checksum):
         raise InputError(f"{DAMAGED}: its settings and its list of chunks do not match their checksum")
     return listing
 

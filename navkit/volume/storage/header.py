@@ -13,7 +13,7 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Water, geodesy
 from navkit.volume.building import settings
-from navkit.volume.building.chunks import Recipe
+from navkit.volume.building.chunks import ChunkSpec
 from navkit.volume.building.common_crs import datum_error
 from navkit.volume.building.limits import MAX_CHUNKS, MAX_SIDE, MAX_SLACK, MAX_TIER
 from navkit.volume.context import Assumption, Context
@@ -24,12 +24,12 @@ from navkit.volume.ground import GroundModel, HeightGrid, Kind
 class Header(NamedTuple):
     grid: Grid
     tiers: tuple[float, ...]
-    has_links: bool
+    has_graph: bool
     context: Context
 
     @property
-    def recipe(self) -> Recipe:
-        return Recipe.of(self.grid, self.tiers, self.has_links, self.context.ground.terrain is not None)
+    def spec(self) -> ChunkSpec:
+        return ChunkSpec.of(self.grid, self.tiers, self.has_graph, self.context.ground.terrain is not None)
 
 
 def text_of(header: Header, inputs: str | None = None) -> str:
@@ -40,7 +40,7 @@ def text_of(header: Header, inputs: str | None = None) -> str:
         "voxel_size": header.grid.voxel_size,
         "chunk_level": header.grid.chunk_level,
         "radius_tiers": header.tiers,
-        "links": header.has_links,
+        "links": header.has_graph,
         "overhangs": context.overhangs,
         "crs": context.crs and context.crs.to_wkt(),
         "water": [
@@ -88,7 +88,7 @@ def _parsed(fields: Any, heights: Floats) -> Header:
     stated = math.inf if fields["datum_error"] is None else fields["datum_error"]
     error = validate.not_negative(stated, "datum_error", infinite=True)
     assumptions = frozenset(
-        validate.choice(own, "an assumption", get_args(Assumption)) for own in fields["assumptions"]
+        validate.choice(name, "an assumption", get_args(Assumption)) for name in fields["assumptions"]
     )
     context = Context(overhangs, crs, water, _ground(fields["ground"], heights), error, assumptions)
     return Header(grid, tiers, validate.flag(fields["links"], "links"), context)
@@ -96,14 +96,14 @@ def _parsed(fields: Any, heights: Floats) -> Header:
 
 def _ground(listed: Any, heights: Floats) -> GroundModel:
     grids = []
-    for own in listed:
-        width, depth = (validate.count(side, "a side of the ground") for side in own["shape"])
-        origin, cell_size = (validate.finite(own[key], key).reshape(2) for key in ("origin", "cell_size"))
+    for entry in listed:
+        width, depth = (validate.count(side, "a side of the ground") for side in entry["shape"])
+        origin, cell_size = (validate.finite(entry[key], key).reshape(2) for key in ("origin", "cell_size"))
         cells, heights = heights[: width * depth].reshape(width, depth), heights[width * depth :]
         if np.isinf(cells).any() or not (cell_size > 0).all():
             raise InputError("its ground has a height or a cell size that cannot be")
         grids.append(
-            (validate.choice(own["kind"], "a ground's kind", get_args(Kind)), HeightGrid(cells, origin, cell_size))
+            (validate.choice(entry["kind"], "a ground's kind", get_args(Kind)), HeightGrid(cells, origin, cell_size))
         )
     if len(heights):
         raise InputError("its ground has more heights than cells")

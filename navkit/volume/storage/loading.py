@@ -22,8 +22,8 @@ from navkit.volume.building.assembly import outer_faces
 from navkit.volume.grid import Index
 from navkit.volume.storage import blocks
 from navkit.volume.storage.database import DAMAGED, PAGE_SIZE, SUFFIX, Listing, read_data, read_listing
+from navkit.volume.storage.graph_validation import check_rim
 from navkit.volume.storage.header import Header, header_of
-from navkit.volume.storage.link_validation import check_rim
 from navkit.volume.storage.paging import PageCache, lock
 from navkit.volume.volume import Volume, assembled
 
@@ -61,19 +61,19 @@ def _connected(file: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
 
 
-class _Archive(PageCache):
+class _VolumeFile(PageCache):
     def __init__(self, file: Path, listing: Listing, header: Header, max_bytes: float) -> None:
         self._file, self._listing, self._header = file, listing, header
         grid = header.grid
         super().__init__(grid.chunk_level, max_bytes)
-        self._recipe = header.recipe
+        self._spec = header.spec
         self._checked: set[int] = set()  # links that need no second proof, since their checksum is the same
-        self._width = blocks.block_count(self._recipe)
+        self._width = blocks.block_count(self._spec)
         if len(listing.records) != math.prod(grid.chunks):
             raise InputError(f"{DAMAGED}: it has {len(listing.records)} chunks, and needs {math.prod(grid.chunks)}")
         self._places: dict[int, dict[Hashable, Index]] = {}  # of each record: one of each kind
         for record, corner in zip(listing.records, grid.chunk_corners(), strict=True):
-            self._places.setdefault(record, {}).setdefault(outer_faces(corner, self._recipe), corner)
+            self._places.setdefault(record, {}).setdefault(outer_faces(corner, self._spec), corner)
         needed = {number for record in self._places for number in self._blocks_of(record)}
         if needed != {number for number in listing.entries if number >= 0}:
             raise InputError(f"{DAMAGED}: its blocks are not those of its chunks")
@@ -83,7 +83,7 @@ class _Archive(PageCache):
     def volume(self) -> Volume:
         grid, tiers, _, context = self._header
         chunks = {
-            record: blocks.chunk_of([self.page(number) for number in self._blocks_of(record)], self._recipe)
+            record: blocks.chunk_of([self.page(number) for number in self._blocks_of(record)], self._spec)
             for record in self._places
         }
         try:
@@ -94,7 +94,7 @@ class _Archive(PageCache):
 
     def page(self, number: int) -> Page:
         size, rim, _ = self._listing.entries[number]
-        if number % self._width < blocks.octree_count(self._recipe):
+        if number % self._width < blocks.octree_count(self._spec):
             return Page(self, number, size, None)
         with within(f"{DAMAGED}, in block {number}"):
             check_rim(rim, size)
@@ -105,11 +105,11 @@ class _Archive(PageCache):
             block = blocks.Block(self._listing.entries[page.number], self._data(page.number))
             with within(f"{DAMAGED}, in block {page.number}"):
                 if page.rim is None:
-                    return blocks.octree_of(block, self._recipe)
+                    return blocks.octree_of(block, self._spec)
                 unchecked = {} if page.number in self._checked else self._places[page.number // self._width]
-                links = blocks.links_of(block, unchecked.values(), self._recipe)
+                graph = blocks.graph_of(block, unchecked.values(), self._spec)
                 self._checked.add(page.number)
-                return links
+                return graph
 
     def _blocks_of(self, record: int) -> range:
         return range(record * self._width, (record + 1) * self._width)
@@ -118,7 +118,7 @@ class _Archive(PageCache):
         raise NotImplementedError
 
 
-class _InMemory(_Archive):
+class _InMemory(_VolumeFile):
     """Has all blocks, still compressed, and needs the file no more."""
 
     def __init__(self, file: Path, listing: Listing, header: Header, data: dict[int, bytes]) -> None:
@@ -139,7 +139,7 @@ class _InMemory(_Archive):
         return _InMemory, (self._file, self._listing, self._header, self._all_data)
 
 
-class _OnDisk(_Archive):
+class _OnDisk(_VolumeFile):
     """After unpickling it opens the file on first use. The checksums then tell whether that is still the same."""
 
     def __init__(self, file: Path, listing: Listing, header: Header, max_bytes: float) -> None:
@@ -151,10 +151,10 @@ class _OnDisk(_Archive):
         with ExitStack() as unless_kept:
             database = unless_kept.enter_context(closing(_connected(file)))
             listing = read_listing(database)
-            archive = cls(file, listing, _header_in(database, listing), max_bytes)
-            archive._keep(database)
+            volume_file = cls(file, listing, _header_in(database, listing), max_bytes)
+            volume_file._keep(database)
             unless_kept.pop_all()
-        return archive
+        return volume_file
 
     def _keep(self, database: sqlite3.Connection) -> sqlite3.Connection:
         self._database = database

@@ -14,7 +14,7 @@ from navkit._core.octree.paging import Page, Pager
 from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils.messages import Argument
 from navkit.errors import InputError
-from navkit.volume.building.limits import in_units
+from navkit.volume.building.limits import format_bytes
 
 lock = threading.Lock()  # of all page caches and their files; never held while a page is unpacked
 if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread that it lacks
@@ -62,8 +62,8 @@ class PageCache(Pager):
     def pin(self, pages: Collection[Page]) -> None:
         with lock:
             if (needed := _size_of({*self._pins, *pages})) > self.max_bytes:
-                limit = f"{Argument('max_bytes', is_noun=True)} is {in_units(self.max_bytes)}"
-                raise InputError(f"the pinned regions would take {in_units(needed)}, and {limit}")
+                limit = f"{Argument('max_bytes', is_noun=True)} is {format_bytes(self.max_bytes)}"
+                raise InputError(f"the pinned regions would take {format_bytes(needed)}, and {limit}")
             self._pins.update(pages)
 
     def unpin(self, pages: Collection[Page]) -> None:

@@ -16,8 +16,7 @@ from navkit._core.common.signals import CancelFlag
 from navkit._utils.files import put_in_place, replacing, writing
 from navkit.errors import InputError
 from navkit.volume.building.assembly import Worklist
-from navkit.volume.building.chunk_geometry import Scenery
-from navkit.volume.building.chunks import Chunk, ChunkGeometry, Recipe, build_chunk
+from navkit.volume.building.chunks import BuildInputs, Chunk, ChunkGeometry, ChunkSpec, build_chunk
 from navkit.volume.storage import database as tables
 from navkit.volume.storage.blocks import Block, block_count, checksum_of, height_blocks, record_of
 from navkit.volume.storage.header import Header, text_of
@@ -38,27 +37,27 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
     volume.internal.raise_if_unread()
     header = Header(volume.internal.grid, volume.radius_tiers, volume.has_hierarchy, volume.internal.context)
     firsts: dict[Chunk, int] = {}
-    records, recipe = (
+    records, spec = (
         [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume.internal.chunks())],
-        volume.internal.recipe,
+        volume.internal.spec,
     )
     with replacing(tables.checked_path(path)) as draft, _opened(draft) as database, Workers(None, False) as pool:
         database.execute("PRAGMA journal_mode = OFF")
         tables.create_tables(database)
-        packed = pool.map(lambda chunk: record_of(chunk, recipe), list(firsts))
+        packed = pool.map(lambda chunk: record_of(chunk, spec), list(firsts))
         for record, blocks in zip(firsts.values(), packed, strict=True):
             tables.write_record(database, record, blocks)
         _finish(database, header, text_of(header), records)
 
 
-def build_file(file: Path, header: Header, scenery: Scenery, workers: Workers) -> None:
+def build_file(file: Path, header: Header, inputs: BuildInputs, workers: Workers) -> None:
     """Through a draft that outlives an interruption, so that a build of the same inputs can go on with it."""
-    recipe = header.recipe
-    worklist = Worklist(scenery, header.grid, recipe, workers)
+    spec = header.spec
+    worklist = Worklist(inputs, header.grid, spec, workers)
     # Another release may build other chunks from the same inputs.
-    settings = text_of(header, checksum_of(__version__.encode() + workers.run(scenery.digest)).hex())
+    settings = text_of(header, checksum_of(__version__.encode() + workers.run(inputs.digest)).hex())
     with writing(file), _resumed(file, settings) as database:
-        missing = sorted(set(worklist.models) - _whole_records(database, block_count(recipe)))
+        missing = sorted(set(worklist.models) - _whole_records(database, block_count(spec)))
         committed = time.monotonic()
         try:
             for record, blocks in zip(missing, worklist.run(_built_record, missing), strict=True):
@@ -76,8 +75,8 @@ def _finish(database: sqlite3.Connection, header: Header, settings: str, records
     tables.write_listing(database, settings, records)
 
 
-def _built_record(recipe: Recipe, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> list[Block]:
-    return record_of(build_chunk(recipe, geometry, stop), recipe)
+def _built_record(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> list[Block]:
+    return record_of(build_chunk(spec, geometry, stop), spec)
 
 
 @contextmanager

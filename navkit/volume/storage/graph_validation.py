@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from navkit._core.octree.portal_graph import count_joined
 from navkit.errors import InputError
-from navkit.volume.building.chunks import Recipe
+from navkit.volume.building.chunks import ChunkSpec
 from navkit.volume.grid import Index
 
 _NONE = -1
@@ -57,16 +57,16 @@ def check_rim(rim: bytes, size: int) -> None:
     _require((regions >= 0) & (regions < count), "rim")
 
 
-def check_links(arrays: Sequence[bytes], corner: Index, recipe: Recipe) -> None:
+def check_graph(arrays: Sequence[bytes], corner: Index, spec: ChunkSpec) -> None:
     """Each step relies on those before it."""
-    _require(all(len(array) % own.itemsize == 0 for array, own in zip(arrays, _TYPES, strict=True)), "sizes")
+    _require(all(len(array) % dtype.itemsize == 0 for array, dtype in zip(arrays, _TYPES, strict=True)), "sizes")
     tables = _Tables(*map(np.frombuffer, arrays, _TYPES))
     _require(len(tables.counts) == 1 and tables.counts[0]["portals"] == len(tables.portals), "counts")
-    brick_level = min(max(recipe.chunk_level - 2, 2), 5)
-    _check_bricks(tables, np.array(recipe.size_of(corner)), brick_level)
-    _check_parts(tables, brick_level, recipe.chunk_level - brick_level)
-    _check_portals(tables, corner, recipe, brick_level)
-    _check_doors(tables, recipe.chunk_level - brick_level)
+    brick_level = min(max(spec.chunk_level - 2, 2), 5)
+    _check_bricks(tables, np.array(spec.size_of(corner)), brick_level)
+    _check_parts(tables, brick_level, spec.chunk_level - brick_level)
+    _check_portals(tables, corner, spec, brick_level)
+    _check_doors(tables, spec.chunk_level - brick_level)
 
 
 def _require(condition: Any, what: str) -> None:
@@ -99,11 +99,11 @@ def _check_parts(tables: _Tables, brick_level: int, top: int) -> None:
     _require(parents["corner"] == children["corner"] >> shift << shift, "clusters")
 
 
-def _check_portals(tables: _Tables, corner: Index, recipe: Recipe, brick_level: int) -> None:
-    portals, counts, side = tables.portals, tables.counts[0], 1 << recipe.chunk_level
+def _check_portals(tables: _Tables, corner: Index, spec: ChunkSpec, brick_level: int) -> None:
+    portals, counts, side = tables.portals, tables.counts[0], 1 << spec.chunk_level
     _require(portals["axis"] < 3, "portals")
     first, last, cuts = portals["first"], portals["last"], portals["axis"][:, None] == np.arange(3)
-    is_inside = (first >= 0) & (first <= last) & (last < np.subtract(recipe.size, corner)) & (last < side + cuts)
+    is_inside = (first >= 0) & (first <= last) & (last < np.subtract(spec.size, corner)) & (last < side + cuts)
     plane = first[cuts].astype(int)
     _require(is_inside.all() and (plane == last[cuts]).all() and np.add(first, corner)[cuts].all(), "portals")
     _require((plane | side) & -(plane | side) == 1 << (brick_level + portals["level"].astype(int)), "portals")

@@ -7,8 +7,6 @@ from xml.etree import ElementTree
 from navkit._utils.text import decode
 from navkit.errors import InputError
 
-_PIECE = 2**22  # characters between looks at Ctrl-C
-
 
 def parse(data: bytes) -> ElementTree.Element:
     """The root element, with every tag reduced to its local name."""
@@ -16,10 +14,7 @@ def parse(data: bytes) -> ElementTree.Element:
     if "<!ENTITY" in text:  # they can expand without bound, or stand for other files
         raise InputError("it declares XML entities, which navkit refuses: write them out, as `xmllint --noent` does")
     try:
-        parser = ElementTree.XMLParser()
-        for start in range(0, len(text), _PIECE):
-            parser.feed(text[start : start + _PIECE])
-        root: ElementTree.Element = parser.close()
+        root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         raise InputError(f"its XML is damaged or cut off ({error})") from error
     for element in root.iter():

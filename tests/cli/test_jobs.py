@@ -188,7 +188,7 @@ def test_paths_lead_from_the_job_and_those_of_flags_from_here(run, monkeypatch):
     assert Path("b.csv").read_text() == Path("../a.csv").read_text()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_as_windows_saves_it(run, encoding):
     Path("job.toml").write_text(JOB.format("# Zürich", ""), encoding=encoding, newline="\r\n")
     assert_same(run("plan job.toml"))

@@ -1,12 +1,10 @@
 """A case is a format, a seed and a number, from which alone its file is made."""
 
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from random import Random
 from typing import NamedTuple
-from unittest import mock
 
 import numpy as np
 
@@ -51,11 +49,6 @@ def _source(path):
         nk.build(source, voxel_size=extent / 8 or 1, radius_tiers=0, hierarchy=False, workers=1, progress=False)
 
 
-def _source_without_lzf(path):
-    with mock.patch.dict(sys.modules, lzf=None):
-        nk.read(path)
-
-
 def _currents(path):
     read_currents(path, None, samples.oceans.BOX)
 
@@ -91,7 +84,7 @@ FORMATS = {
     "collada": Format(".dae", samples.collada, mutations.of_xml, _source),
     "cityjson": Format(".json", samples.cityjson, mutations.of_json, _source),
     "pcd": Format(".pcd", samples.pcd, mutations.of_mixed, _source),
-    "lzf": Format(".pcd", lambda: samples.pcd()[2:], mutations.of_bytes, _source_without_lzf),
+    "lzf": Format(".pcd", lambda: samples.pcd()[2:], mutations.of_bytes, _source),
     "xyz": Format(".csv", samples.xyz, mutations.of_text, _source),
     "asc": Format(".asc", samples.ascii_grid, mutations.of_text, _source),
     "geotiff": Format(".tif", samples.geotiff, mutations.of_bytes, _source),

@@ -1,6 +1,5 @@
 """What happens at the edge: of a limit, of the memory, and of the user's patience."""
 
-import json
 import re
 import subprocess
 import sys
@@ -11,8 +10,7 @@ import pytest
 from support import reader_samples
 
 import navkit as nk
-from navkit._utils import text as _text
-from navkit.readers import json_values, xml_tree
+from navkit._utils import text
 from navkit.volume.building import limits
 
 TESTS = Path(__file__).parents[1]
@@ -53,21 +51,5 @@ def test_rows_are_counted_over_all_sources(monkeypatch):
 def test_text_may_be_cut_into_blocks_anywhere(tmp_path, monkeypatch, name):
     file = reader_samples.save(tmp_path / name, reader_samples.TEXT_WRITERS[name]())
     whole = reader_samples.triangles(nk.read(file))
-    for module, size in (_text, "_CHARACTERS_AT_ONCE"), (_text, "_ITEMS_AT_ONCE"), (xml_tree, "_PIECE"):
-        monkeypatch.setattr(module, size, 3)
+    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 3)
     assert reader_samples.triangles(nk.read(file)) == whole
-
-
-def test_long_json_is_parsed_alike_and_calls_python_for_each_number(monkeypatch):
-    """Only then is Ctrl-C heard."""
-    text, calls = "[[1, -20, 3000], [0.5, -1e-3, 1e999]]", []
-    monkeypatch.setattr(json_values, "_CHARACTERS_AT_ONCE", 3)
-    sys.setprofile(lambda frame, event, _: calls.append(event))
-    try:
-        parsed = json_values.parse(text)
-        few = calls.count("call")
-        json_values.parse(f"[{text}, {text}]")
-    finally:
-        sys.setprofile(None)
-    assert repr(parsed) == repr(json.loads(text))
-    assert calls.count("call") == 2 * few + 6

@@ -17,8 +17,8 @@ from navkit.readers import as_sources, read
 SAVED_AS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16-unmarked": lambda text: text.encode("utf-16-be"),
-    "latin-1": lambda text: text.encode("latin-1"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "windows-1252": lambda text: text.encode("cp1252"),
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "tabs": lambda text: text.replace(" ", "\t"),
@@ -40,10 +40,13 @@ def test_text_as_people_save_it(tmp_path, name):
         assert triangles(read(save(tmp_path / name, saved(WRITERS[name]())), up="z")) == expected(), way
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
-def test_wide_text_that_ends_within_a_character_is_refused(tmp_path, encoding):
-    cut = (obj() + "# more").encode(encoding)[:-1]
-    assert_refused(tmp_path / "cut.obj", cut, f"{encoding.upper()} text, but is damaged or cut off")
+def test_utf16_that_ends_within_a_character_is_refused(tmp_path):
+    assert_refused(tmp_path / "cut.obj", obj().encode("utf-16")[:-1], "is not a number")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_utf32_and_utf16_without_a_mark_are_refused(tmp_path, encoding):
+    assert_refused(tmp_path / "a.obj", obj().encode(encoding), "saved as UTF-8")
 
 
 @pytest.mark.parametrize("name", ["text.obj", "text.stl", "text.ply", "little.ply", "text.dae"])

@@ -1,7 +1,6 @@
 """PCD, PLY clouds, arrays, and the options that came with coordinate systems."""
 
 import struct
-import sys
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ from navkit.cli import main
 from navkit.errors import InputError, NavkitWarning
 from navkit.geometry import Points
 from navkit.readers import as_sources, read
-from navkit.readers.clouds import lzf
 
 POINTS = [[302584.125, 5240490.5, 3.0], [-1.5, 2.0, -7.0]]
 ENCODINGS = ("ascii", "binary", "binary_compressed")
@@ -34,14 +32,6 @@ def pcd(encoding, points=POINTS, declared=None):
     raw = b"".join(table[name].tobytes() for name in RECORD.names)
     packed = b"".join(bytes([len(raw[at : at + 32]) - 1]) + raw[at : at + 32] for at in range(0, len(raw), 32))
     return header + struct.pack("<II", len(packed), len(raw)) + packed
-
-
-@pytest.fixture(params=["library", "python"])
-def lzf_decoder(request, monkeypatch):
-    if request.param == "library":
-        pytest.importorskip("lzf")
-    else:
-        monkeypatch.setitem(sys.modules, "lzf", None)
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -81,15 +71,25 @@ def test_ascii_pcd_keeps_digits_beyond_its_declared_type(tmp_path):
     assert (cloud.xyz.tolist(), cloud.rounding) == ([[1, 5240490.123, 3]], 0)
 
 
-def test_lzf_copies_and_damage(lzf_decoder):
-    packed = b"\x02abc" + b"\x20\x02" + b"\xe0\x02\x01"  # three literals, a copy, and a long one that overlaps itself
-    assert lzf.decompress(packed, 17) == b"abcabc" + b"bcbcbcbcbcb"
-    for damaged, size in (packed, 16), (packed, 18), (packed[:-1], 17), (b"\x00a\x20\x05", 4), (packed, 2**32 - 1):
-        with pytest.raises(InputError, match="damaged"):
-            lzf.decompress(damaged, size)
+def test_lzf_copies_and_damage(tmp_path):
+    def compressed(packed, points):
+        header = f"FIELDS x y z\nSIZE 1 1 1\nTYPE U U U\nPOINTS {points}\nDATA binary_compressed\n"
+        return header.encode() + struct.pack("<II", len(packed), 3 * points) + packed
+
+    path = tmp_path / "a.pcd"
+    packed = b"\x02abc" + b"\x20\x02" + b"\xe0\x03\x01"  # three literals, a copy, and a long one that overlaps itself
+    assert read(save(path, compressed(packed, 6))).xyz.T.tolist() == [list(b"abcabc"), *[list(b"bcbcbc")] * 2]
+    for damaged, points in (packed, 5), (packed, 7), (packed[:-1], 6), (b"\x00a\x40\x05", 2), (packed, 2**30):
+        assert_refused(path, compressed(damaged, points), "compressed data is damaged")
 
 
-def test_real_pcd_files(shared_data, lzf_decoder):
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_ascii_pcd_as_windows_saves_it(tmp_path, encoding):
+    text = "# Gebäude\n" + pcd("ascii").decode()
+    assert read(save(tmp_path / "a.pcd", text.replace("\n", "\r\n").encode(encoding))).xyz.tolist() == POINTS
+
+
+def test_real_pcd_files(shared_data):
     narrow, wide = (read(shared_data / "points" / name) for name in ("samp11-utm.pcd", "autzen-utm.pcd"))
     assert (len(narrow.xyz), narrow.rounding, len(wide.xyz), wide.rounding) == (38010, 0.25, 1065, 0)
     assert narrow.bounds == pytest.approx(np.array([[512701, 5403547, 295], [512835, 5403850, 404]]), abs=1)

@@ -29,6 +29,7 @@ SAME = {
     "joined": "x,y,z\n302584.125,5240490.5,3.25\nx,y,z\n-1.5,2,-0.75\n",
     "last delimiter": "x;y;z\n302584.125;5240490.5;3.25;\n-1.5;2;-0.75;\n",
     "normals": "normal_x,normal_y,normal_z,pos_x,pos_y,pos_z\n0,0,1,302584.125,5240490.5,3.25\n0,0,1,-1.5,2,-0.75\n",
+    "windows-1252": "Höhe,x,y,z (m)\nSüd,302584.125,5240490.5,3.25\nTür,-1.5,2,-0.75\n".encode("cp1252"),
     "utf-16": "x\ty\tz\r\n302584.125\t5240490.5\t3.25\r\n-1.5\t2\t-0.75\r\n".encode("utf-16"),
 }
 

@@ -7,18 +7,20 @@ import reprlib
 import struct
 from typing import Any, NamedTuple
 
+import lzf
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils import text
 from navkit.errors import InputError
 from navkit.readers import zero_tails
-from navkit.readers.clouds import lzf
 from navkit.readers.model import Cloud, cloud_of
 from navkit.readers.tables import rows
 
 _KEYWORDS = {"version", "fields", "size", "type", "count", "width", "height", "viewpoint", "points"}
 _DATA_LINE = re.compile(rb"(?:(\r\n)|[\r\n])[ \t]*data[ \t]+(\w+)[ \t]*(?(1)\r?\n|(?:\r?\n|\r|\Z))", re.IGNORECASE)
+_ASCII = re.compile(r"[\r\n][ \t]*data[ \t]+ascii", re.IGNORECASE)
+_MAX_RATIO = 88  # in LZF, three bytes stand for at most 264
 _TYPES = {"f2", "f4", "f8", *(kind + size for kind in "iu" for size in "1248")}
 
 
@@ -36,7 +38,8 @@ class _Layout(NamedTuple):
 
 
 def read(data: bytes) -> Cloud:
-    data = text.narrowed(data)
+    if _ASCII.search(text.preview(data)):  # all of it is text then, in any encoding
+        data = text.decode(data).encode()
     end = _DATA_LINE.search(data)
     if end is None:
         raise InputError("its header has no DATA line: it is cut off, or no PCD file")
@@ -135,5 +138,11 @@ def _compressed(body: bytes, layout: _Layout) -> list[NDArray[Any]]:
         raise InputError(f"it is cut off after {len(body)} bytes of compressed data")
     if size != layout.points * layout.stride:
         raise InputError(f"it declares {layout.points} points of {layout.stride} bytes, but {size} bytes of data")
-    raw = lzf.decompress(body[8 : 8 + packed_size], size)  # field after field, not point after point
+    try:
+        raw = lzf.decompress(body[8 : 8 + packed_size], size) if size <= _MAX_RATIO * packed_size else None
+    except ValueError:
+        raw = None
+    if raw is None or len(raw) != size:
+        raise InputError(f"its compressed data is damaged: it does not unpack to the {size} bytes that it declares")
+    # It is stored field after field, not point after point.
     return [np.frombuffer(raw, axis.dtype, layout.points, axis.offset * layout.points) for axis in layout.axes]

@@ -62,7 +62,8 @@ class Statement(NamedTuple):
 
 
 def squashed(text: object) -> str:
-    return re.sub(r"[\W_]", "", str(text).lower())
+    """Keeps letters and digits, in lower case, and U+FFFD, which may stand for one."""
+    return re.sub(r"[^\w\ufffd]|_", "", str(text).lower())
 
 
 def flattened(properties: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -32,7 +32,6 @@ _EPSG_NAME = re.compile(
 )
 
 
-@json_values.collector_paused()
 def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mesh:
     """All geometry of all city objects, at every level of detail, as one mesh.
 

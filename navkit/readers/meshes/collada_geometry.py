@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from navkit._utils.text import floats, integers, words_of
+from navkit._utils.text import floats, integers
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
 from navkit.geometry import triangulation
@@ -49,7 +49,7 @@ class Links:
 
 
 def words(element: Element) -> list[str]:
-    return words_of(element.text or "")
+    return (element.text or "").split()
 
 
 def geometry_part(geometry: Element, document: Links) -> Part:
@@ -128,7 +128,7 @@ def _sizes(primitive: Element, runs: list[Ints]) -> Ints:
     """How many corners each polygon has."""
     if primitive.tag == "polygons":
         return np.array([len(run) for run in runs], dtype=np.int64)
-    sizes = integers(words_of(primitive.findtext("vcount", "")))
+    sizes = integers(primitive.findtext("vcount", "").split())
     held = sum(map(len, runs))
     if ((sizes < 0) | (sizes > held)).any() or sizes.sum() != held:
         raise InputError(f"a <polylist> has {held} corners, which does not agree with its <vcount>")

@@ -20,7 +20,7 @@ _NO_GEOMETRY = {
     *("bevel", "c_interp", "d_interp", "lod", "shadow_obj", "trace_obj", "ctech", "stech"),
 }
 _FREE_FORM = {"cstype", "deg", "bmat", "step", "curv", "curv2", "surf", "parm", "trim", "hole", "scrv", "sp", "con"}
-_BLOCK = 2**16  # statements that are split at once, which bounds the memory and the wait for Ctrl-C
+_BLOCK = 2**16  # statements that are split at once, which bounds the memory
 _TEXTURE_AND_NORMAL = re.compile(r"/\S*")
 # A backslash joins two lines, unless it merely ends a name or a Windows path and a statement follows.
 _CONTINUATION = re.compile(r"\\[ \t]*\n(?![ \t]*[vflpVFLP][ \t])")

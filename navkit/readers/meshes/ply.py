@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._utils.text import decode, floats_in, narrowed
+from navkit._utils.text import decode, floats_in, preview
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
 from navkit.geometry import primitives, triangulation
@@ -26,6 +26,7 @@ _TYPES = {
 }
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _INDEX_LISTS = ("vertex_indices", "vertex_index")
+_ASCII = re.compile(r"[\r\n][ \t]*format\s+ascii", re.IGNORECASE)
 _HEADER_END = re.compile(rb"(?:(\r\n)|[\r\n])[ \t]*end_header[ \t]*(?(1)\r?\n|(?:\r?\n|\r|\Z))", re.IGNORECASE)
 
 
@@ -52,7 +53,9 @@ _Table = dict[str, _Column]
 
 
 def read(data: bytes) -> Model | Cloud:
-    tables = _tables(narrowed(data))
+    if _ASCII.search(preview(data)):  # all of it is text then, in any encoding
+        data = decode(data).encode()
+    tables = _tables(data)
     columns = tables.pop("vertex", {})
     if not all(axis in columns and (columns[axis].sizes == 1).all() for axis in "xyz"):
         raise InputError("it has no vertices with the properties x, y and z")

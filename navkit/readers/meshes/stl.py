@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import re
 import reprlib
 
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._utils.text import blocks, decode, floats, without_comments, words_of
+from navkit._utils.text import decode, floats, preview, without_comments
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.readers import zero_tails
@@ -33,7 +32,7 @@ def _is_text(data: bytes) -> bool:
     """A binary header may start with "solid" too, but the count after it has a zero byte or fits the file's size."""
     if len(data) == _HEADER_BYTES + _declared_count(data) * _RECORD.itemsize:
         return False
-    return "\0" not in data[:512].decode(json.detect_encoding(data), errors="replace")
+    return "\0" not in preview(data, 512)
 
 
 def _declared_count(data: bytes) -> int:
@@ -54,13 +53,13 @@ def _binary_corners(data: bytes) -> NDArray[np.float32]:
 
 
 def _text_corners(data: bytes) -> Floats:
-    text = "".join(_SOLID_NAME.sub("solid ", block.lower()) for block in blocks(decode(data)))
+    text = _SOLID_NAME.sub("solid ", decode(data).lower())
     text = without_comments(text).replace("end solid", "endsolid").strip()
     if not text.startswith("solid"):
         raise InputError(f"a text STL starts with 'solid', not {reprlib.repr(text[:40])}")
     if not text.endswith("endsolid"):
         raise InputError("it is cut off: it does not end with 'endsolid'")
-    words = words_of(text.replace("endsolid", "").replace("solid", ""))
+    words = text.replace("endsolid", "").replace("solid", "").split()
     stride = len(_FACET)
     if len(words) % stride or any(set(words[at::stride]) - {word} for at, word in enumerate(_FACET) if word != "#"):
         raise InputError(_first_fault(words))

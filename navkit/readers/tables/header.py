@@ -44,7 +44,8 @@ class Columns(NamedTuple):
 
 
 def _words(cell: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", cell.lower().replace("\ufffdm", "µm"))  # else Latin-1's µm would be metres
+    """Splits a heading into words. U+FFFD before a letter is a lost letter: a garbled "µm" is not metres."""
+    return re.findall(r"(?:\ufffd*[^\W\d_])+", cell.lower())
 
 
 def role_of(cell: str) -> str | None:

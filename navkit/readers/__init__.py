@@ -4,7 +4,7 @@ The formats are parsed here because trimesh and pycollada skip parts that they d
 if they were convex, or narrow coordinates to float32.
 """
 
-from navkit.readers.dispatch import read
+from navkit.readers.api import read
 from navkit.readers.fences.dispatch import read_fences
 from navkit.readers.missions.dispatch import read_mission, read_waypoints
 from navkit.readers.sources import SourceLike, as_sources

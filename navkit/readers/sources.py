@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from navkit.errors import InputError
 from navkit.geometry import Mesh, Points, Source, primitives
 from navkit.geometry.primitives import joined
-from navkit.readers.dispatch import read
+from navkit.readers.api import read
 from navkit.readers.model import Part, checked_indices, checked_vertices, merged
 
 if TYPE_CHECKING:

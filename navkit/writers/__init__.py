@@ -1,5 +1,5 @@
 """From a route to a file."""
 
-from navkit.writers.dispatch import export
+from navkit.writers.api import export
 
 __all__ = ["export"]

@@ -20,7 +20,7 @@ from navkit.cli.jobs.run import JobResult
 from navkit.cli.jobs.schema import SECTIONS
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
-from navkit.writers.dispatch import SUFFIXES
+from navkit.writers.api import SUFFIXES
 
 VIEW_SUFFIX = ".html"
 _PROFILE_KEYS = ("path", "profile", "title")

@@ -11,7 +11,7 @@ from navkit._utils.opening import within
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 from navkit.readers.json_values import as_list
-from navkit.readers.tables import header
+from navkit.readers.tables import column_names
 
 _PARTS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
 
@@ -49,7 +49,7 @@ def _runs(node: Any, properties: dict[str, Any]) -> Iterator[_Run]:
         yield from _runs(node.get("geometry"), own if isinstance(own, dict) else {})
     elif kind in ("Point", "MultiPoint"):
         positions = [node.get("coordinates")] if kind == "Point" else as_list(node.get("coordinates"), "coordinates")
-        extras = {role: [*properties.values()][at] for role, at in header.extras([*properties]).items()}
+        extras = {role: [*properties.values()][at] for role, at in column_names.extras([*properties]).items()}
         heading, hold = extras.get("heading_deg"), extras.get("hold") or 0
         yield _Run(False, [Waypoint(_place(position), heading, hold=hold) for position in positions])
     elif kind in ("LineString", "MultiLineString"):

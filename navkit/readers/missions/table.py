@@ -14,7 +14,7 @@ from navkit.geometry import AboveGround, LatLon, Waypoint, geodesy
 from navkit.geometry.places import Position
 from navkit.readers.missions.waypoints import above_home
 from navkit.readers.options import Options
-from navkit.readers.tables import header, points, rows
+from navkit.readers.tables import column_names, points, rows
 
 _LITCHI = {"curvesize", "rotationdir", "gimbalpitchangle"}  # its older files have no altitudemode
 
@@ -30,7 +30,7 @@ def waypoints_of(text: str, home: LatLon | float | None) -> list[Waypoint]:
         raise InputError("it has a column of depths: give altitudes, which are negative under water")
     unit = 1.0 if columns.is_degrees else columns.unit or 1.0
     scale = np.array([unit, unit, columns.height_unit or unit])
-    extras = header.extras(table.header)
+    extras = column_names.extras(table.header)
     headings = [cell.lower().partition("(")[0].strip() for cell in table.header]
     mode_at = headings.index("altitudemode") if "altitudemode" in headings else None
     is_litchi = columns.is_degrees and (mode_at is not None or not _LITCHI.isdisjoint(headings))

@@ -19,7 +19,7 @@ from navkit.geometry import geodesy
 from navkit.readers.model import Cloud, cloud_of
 from navkit.readers.options import Options
 from navkit.readers.tables import rows as _rows
-from navkit.readers.tables.header import (
+from navkit.readers.tables.column_names import (
     Columns,
     has_other_units,
     is_unit,

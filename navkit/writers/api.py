@@ -19,12 +19,12 @@ from navkit.geometry import LatLon
 from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions, checked
 from navkit.planning import Route
-from navkit.writers import qgc, tracks
+from navkit.writers import qgc_plan, tracks
 from navkit.writers.csv_table import as_csv
 
 MISSION_WRITERS: dict[str, Callable[[Mission], bytes]] = {
-    ".plan": qgc.as_plan,
-    ".waypoints": qgc.as_waypoints,
+    ".plan": qgc_plan.as_plan,
+    ".waypoints": qgc_plan.as_waypoints,
 }
 TRACK_WRITERS: dict[str, Callable[[Route, ExportOptions], bytes]] = {
     ".csv": as_csv,

@@ -40,6 +40,13 @@ class States(NamedTuple):
             A hovering vehicle's is its heading alone: how it tilts is the autopilot's affair. A fixed wing's
             has its bank and its flight path through the air.
         heading_deg: The compass heading, from 0 to 360.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (100, 40, 0)), voxel_size=1, headroom=40)
+        >>> trajectory = nk.plan(volume, (20, 20, 20), (80, 20, 20), nk.Hover()).trajectory
+        >>> states = trajectory.sample(trajectory.duration / 2)
+        >>> states.position.round().tolist(), round(float(states.heading_deg))
+        ([50.0, 20.0, 20.0], 90)
     """
 
     time: Floats
@@ -104,6 +111,12 @@ class Trajectory:
         contact_times: When each take-off, landing and link begins and ends. There, only that leg's guarantee holds.
         radius: The vehicle's, in metres.
         spare: The clearance beyond `radius` that is proved all along the curve, in metres.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (100, 40, 0)), voxel_size=1, headroom=40)
+        >>> trajectory = nk.plan(volume, (20, 20, 20), (80, 20, 20), nk.Hover()).trajectory
+        >>> trajectory
+        Trajectory(8.90 s, 60.00 m)
     """
 
     circles: tuple[Circle, ...] = ()

@@ -75,6 +75,12 @@ def plan(
 
     Raises:
         InputError: An argument cannot be used, rules contradict each other, or no tier fits the radius.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> route = nk.plan(volume, (-5, 0, 0), (5, 0, 0))
+        >>> route.ok, round(route.length)
+        (True, 12)
     """
     arguments, began = locals(), perf_counter()
     request = _checked(arguments)
@@ -106,7 +112,16 @@ _DEFAULTS = plan.__kwdefaults__ or {}
 
 
 class Search:
-    """`plan`, a slice at a time, for a frame or a control loop. However it is sliced, the route is the same."""
+    """`plan`, a slice at a time, for a frame or a control loop. However it is sliced, the route is the same.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> search = nk.Search(volume, (-5, 0, 0), (5, 0, 0))
+        >>> while (route := search.step(10)) is None:
+        ...     pass  # draw a frame here
+        >>> route.ok
+        True
+    """
 
     def __init__(
         self, volume: Volume, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any

@@ -29,7 +29,14 @@ if TYPE_CHECKING:
 
 
 class LegKind(enum.Enum):
-    """What a leg guarantees."""
+    """What a leg guarantees.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (100, 40, 0)), voxel_size=1, headroom=40)
+        >>> route = nk.plan(volume, (20, 20, 0), (80, 20, 20), nk.Hover())
+        >>> [leg.kind.name for leg in route.legs]
+        ['TAKEOFF', 'FLIGHT']
+    """
 
     FLIGHT = "flight"
     """Keeps the route's radius and spare from the geometry all along."""
@@ -55,7 +62,13 @@ class LegKind(enum.Enum):
 
 
 class Leg(NamedTuple):
-    """A straight piece of a route, between two world points of shape (3,)."""
+    """A straight piece of a route, between two world points of shape (3,).
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> [leg.length for leg in nk.plan(volume, (-5, 0, 0), (-5, 3, 4)).legs]
+        [5.0]
+    """
 
     kind: LegKind
     start: Floats
@@ -68,7 +81,14 @@ class Leg(NamedTuple):
 
 
 class Contact(NamedTuple):
-    """A leg that is no `FLIGHT`: its index in `Route.legs`, its kind, and the `Link` that it follows, if any."""
+    """A leg that is no `FLIGHT`: its index in `Route.legs`, its kind, and the `Link` that it follows, if any.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (100, 40, 0)), voxel_size=1, headroom=40)
+        >>> route = nk.plan(volume, (20, 20, 0), (80, 20, 20), nk.Hover())
+        >>> route.contacts
+        (Contact(leg=0, kind=<LegKind.TAKEOFF: 'takeoff'>, link=None),)
+    """
 
     leg: int
     kind: LegKind
@@ -83,6 +103,12 @@ class Move(NamedTuple):
         original: Where it was.
         place: Where it is now.
         is_guess: Whether it was in an occupied voxel. Which side of the geometry it was on is then unknown.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> (move,) = nk.plan(volume, (-5, 0, 0), (0, 0, 2.7), snap=2).moves
+        >>> move.name, move.distance < 1
+        ('goal', True)
     """
 
     name: str
@@ -114,6 +140,12 @@ class Stats(NamedTuple):
         sight_lines: How many straight lines the search and tightening tested.
         seconds: Spent in planning.
         pose_expansions: The steps of a fixed wing's search with heading.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> stats = nk.plan(volume, (-5, 0, 0), (-5, 3, 4)).stats
+        >>> stats.method, stats.expansions
+        ('straight', 0)
     """
 
     method: str
@@ -197,6 +229,14 @@ class Route:
         failure: The cause, the place and the remedies that a failed route's `message` is made of.
         flow: The request's wind or current, which its speed limits are relative to.
         goal_index: After `plan_nearest`, which goal it leads to.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> route = nk.plan(volume, (-5, 0, 0), (-5, 3, 4))
+        >>> route.message
+        'Found a route of 5.00 m that keeps 0.5 m from the geometry.'
+        >>> route.points.tolist()
+        [[-5.0, 0.0, 0.0], [-5.0, 3.0, 4.0]]
     """
 
     status: Status

@@ -163,5 +163,7 @@ def _cost(request: Request, path: Path, contacts: tuple[Contact, ...]) -> float:
     if not links:
         return request.cost_of(path)
     flights = np.split(path.points, [leg + 1 for leg in links])
-    fares = [math.dist(*path.points[leg : leg + 2]) if link.cost is None else link.cost for leg, link in links.items()]
-    return sum(fares) + sum(request.cost_of(joined([points])) for points in flights)
+    link_costs = [
+        math.dist(*path.points[leg : leg + 2]) if link.cost is None else link.cost for leg, link in links.items()
+    ]
+    return sum(link_costs) + sum(request.cost_of(joined([points])) for points in flights)

@@ -76,18 +76,22 @@ def test_there_is_no_take_off_beside_a_wall_or_through_a_fence(house):
     assert all(not route.contacts and len(route.moves) == 1 for route in (beside, fenced))
 
 
-@pytest.mark.parametrize("height", [0.7, 1.2])
-def test_there_is_no_take_off_through_a_low_roof(height):
+@pytest.mark.parametrize(("height", "status", "moved_to"), [(0.7, "SUCCESS", [1.5]), (1.2, "START_OCCUPIED", [])])
+def test_there_is_no_take_off_through_a_low_roof(height, status, moved_to):
     sheets = np.concatenate([quad((0, 0, 0), (40, 0, 0), (0, 40, 0)), quad((0, 0, height), (12, 0, 0), (0, 12, 0))])
     volume = nk.build(mesh_of(sheets), headroom=10)
-    assert not nk.plan(volume, (5, 5, 0), (30, 30, 8), nk.Hover(), snap=3).contacts
+    route = nk.plan(volume, (5, 5, 0), (30, 30, 8), nk.Hover(), snap=3)
+    assert (route.status.name, route.contacts) == (status, ())
+    assert [move.place[2] for move in route.moves] == pytest.approx(moved_to, abs=0.01)
     assert nk.plan(volume, (5, 5, height), (30, 30, 8), nk.Hover(), snap=3).legs[0].kind is TAKEOFF
 
 
-@pytest.mark.parametrize("level", [0.3, 8])
-def test_there_is_no_landing_under_water(level):
+@pytest.mark.parametrize(("level", "status", "moved_to"), [(0.3, "SUCCESS", [1]), (8, "GOAL_OCCUPIED", [])])
+def test_there_is_no_landing_under_water(level, status, moved_to):
     volume = nk.build(mesh_of(HOUSE), water=nk.Water(level, ((0, 0), (20, 60))))
-    assert not nk.plan(volume, (60, 30, 5), (10, 30, 0), nk.Hover(), snap=2).contacts
+    route = nk.plan(volume, (60, 30, 5), (10, 30, 0), nk.Hover(), snap=2)
+    assert (route.status.name, route.contacts) == (status, ())
+    assert [move.place[2] for move in route.moves] == pytest.approx(moved_to, abs=0.01)
     assert nk.plan(volume, (60, 30, 5), (25, 30, 0), nk.Hover(), snap=2).legs[-1].kind is LANDING
 
 
@@ -105,7 +109,9 @@ def test_a_mission_counts_from_the_ground_under_a_take_off_in_its_margin(house, 
 
 def test_there_is_no_landing_over_a_low_fence(house):
     rules = [nk.HeightBand(6, None), nk.NoFly(nk.Box((5, 25, 0), (15, 35, 0.4)))]
-    assert not nk.plan(house, (20, 30, 9), (10, 30, 2), nk.Hover(), snap=2, rules=rules).contacts
+    route = nk.plan(house, (20, 30, 9), (10, 30, 2), nk.Hover(), snap=2, rules=rules)
+    assert route.status is nk.Status.GOAL_OCCUPIED
+    assert nk.plan(house, (20, 30, 9), (10, 30, 2), nk.Hover(), snap=2, rules=rules[:1]).legs[-1].kind is LANDING
 
 
 def test_a_round_without_a_goal_may_have_a_stop_on_the_ground(house):

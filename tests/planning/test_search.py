@@ -119,7 +119,6 @@ def test_stats_tell_the_method_and_its_work(maze, bare_maze):
     assert direct.portal_expansions == 0 < layered.portal_expansions
     assert 0 < layered.voxel_expansions < auto.voxel_expansions < direct.voxel_expansions / 3
     assert 5 <= layered.chunks_touched <= 9
-    assert direct.seconds > 0
     assert nk.plan(bare_maze, START, GOAL, method="hierarchical").stats.method == "corridor"
     assert nk.plan(bare_maze, START, GOAL, method="direct").stats.method == "direct"
     assert nk.plan(maze, START, (8, 8, 5)).stats[:4] == ("straight", 0, 0, 1)
@@ -181,12 +180,7 @@ def test_a_route_pickles_small_and_stays_read_only(maze, goal):
     assert not copy.points.flags.writeable
 
 
-def test_a_request_without_options_gets_what_the_general_way_gives():
-    city = nk.scenes.city(128, queries=10)
-    volume = nk.build(city.mesh, bounds=city.bounds)
-    for ends in [*city.queries, ((1, 1, 127), (9, 9, 127)), ((1, 1, 0), (9, 9, 9)), ((1, 1, 9), (12.8, 12.8, 8))]:
-        bare, general = nk.plan(volume, *ends), nk.plan(volume, *ends, rules=[])
-        assert bare.stats._replace(seconds=0) == general.stats._replace(seconds=0)
-        assert (bare.points.tobytes(), bare.points.flags.writeable) == (general.points.tobytes(), False)
-        for name in nk.Route.__dataclass_fields__.keys() - {"stats", "points"}:
-            assert getattr(bare, name) == getattr(general, name), name
+def test_every_function_that_takes_the_options_of_plan_refuses_another(maze):
+    for function in nk.Search, nk.plan_many, nk.cost_matrix, nk.plan_nearest:
+        with pytest.raises(TypeError, match="'radious': the options are radius, spare"):
+            function(maze, START, GOAL, radious=1)

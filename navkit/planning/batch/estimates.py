@@ -36,6 +36,11 @@ def estimate_cost(
 
     Raises:
         InputError: An argument cannot be used, no tier fits, a rule is a `Link` or a `Flow`, or there is no hierarchy.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> nk.estimate_cost(volume, (-5, 0, 0), [(-5, 3, 4), (0, 0, 0)]).tolist()
+        [5.0, inf]
     """
     request = request_for(volume, (0, 0, 0), (0, 0, 0), None, radius=radius, spare=spare, rules=rules, domain=domain)
     rulebook, graph = request.rulebook, request.volume.internal.graph(request.space.radius, "estimate_cost")

@@ -34,6 +34,12 @@ class Guidance(NamedTuple):
     Attributes:
         direction: Unit vectors of the same shape. Zero at the goal, and where there is no way.
         cost: What is left to the goal, shape (...). Infinite where the point is blocked or cut off.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> direction, cost = nk.flow_field(volume, (5, 5, 5)).sample((5, 5, 1))
+        >>> direction.round(1).tolist()
+        [0.0, 0.0, 1.0]
     """
 
     direction: Floats
@@ -44,6 +50,12 @@ class FlowField:
     """The way to one goal from everywhere, made by `flow_field`.
 
     It searches outward from the goal only as far as it is sampled. Threads can share it.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> field = nk.flow_field(volume, (5, 5, 5))
+        >>> field.sample([(5, 5, 1), (0, 0, 0)]).cost.round(1).tolist()
+        [4.0, inf]
     """
 
     def __init__(self, request: Request) -> None:
@@ -51,8 +63,8 @@ class FlowField:
         self.goal: Triple = request.places[0]
         self._shortcuts = request.rulebook.shortcuts
         self._targets = [self.goal, *(shortcut.start for shortcut in self._shortcuts)]
-        self._floods: dict[int, FlowFieldSearch] = {}  # by target
-        self._rests = self._rests_of_targets()
+        self._searches: dict[int, FlowFieldSearch] = {}  # by target
+        self._to_go = self._costs_to_go()
 
     def sample(self, points: Places) -> Guidance:
         """Gives the direction and the cost to go at world points of shape (..., 3).
@@ -63,9 +75,9 @@ class FlowField:
         rows = np.ascontiguousarray(given).reshape(-1, 3)
         best = self._toward(0, rows)
         for target, shortcut in enumerate(self._shortcuts, 1):
-            if self._rests[target] < math.inf:
+            if self._to_go[target] < math.inf:
                 answers = self._toward(target, rows)
-                answers[:, 3] += self._rests[target]
+                answers[:, 3] += self._to_go[target]
                 is_there = np.linalg.norm(rows - shortcut.start, axis=1) < _AT_LINK * self._request.volume.voxel_size
                 answers[is_there, :3] = np.subtract(shortcut.end, shortcut.start) / math.dist(*shortcut[:2])
                 best = np.where(answers[:, 3:] < best[:, 3:], answers, best)
@@ -84,30 +96,30 @@ class FlowField:
         answers, done = np.empty((len(points), 4)), 0
         while done < len(points):
             with self._lock:
-                flood = self._floods[target] = self._floods.get(target) or self._new_flood(target)
+                search = self._searches[target] = self._searches.get(target) or self._new_search(target)
                 try:
-                    done += flood.sample(points[done:], wanted[done:], answers[done:], planner_pool.SLICE)
+                    done += search.sample(points[done:], wanted[done:], answers[done:], planner_pool.SLICE)
                 except MemoryError:  # it stopped halfway through a step, so the next call starts afresh
-                    del self._floods[target]
+                    del self._searches[target]
                     raise
         return answers
 
-    def _new_flood(self, target: int) -> FlowFieldSearch:
+    def _new_search(self, target: int) -> FlowFieldSearch:
         request = self._request
         side, costs = max(request.volume.shape), request.rulebook.costs
         return FlowFieldSearch(
             request.space.tier, costs, self._targets[target], side * _SPAN_SHARE, side * _FINEST_SHARE
         )
 
-    def _rests_of_targets(self) -> Floats:
+    def _costs_to_go(self) -> Floats:
         """Returns the cost from each target to the goal, taking its link."""
-        rests = np.array([0, *[math.inf] * len(self._shortcuts)])
-        ends, fares = np.array([link.end for link in self._shortcuts]), [link.cost for link in self._shortcuts]
+        to_go = np.array([0, *[math.inf] * len(self._shortcuts)])
+        ends, link_costs = np.array([link.end for link in self._shortcuts]), [link.cost for link in self._shortcuts]
         if self._shortcuts:
-            flights = np.array([self._toward(target, ends)[:, 3] for target in range(len(rests))])
+            flights = np.array([self._toward(target, ends)[:, 3] for target in range(len(to_go))])
             for _ in self._shortcuts:
-                rests[1:] = fares + (flights + rests[:, None]).min(axis=0)
-        return rests
+                to_go[1:] = link_costs + (flights + to_go[:, None]).min(axis=0)
+        return to_go
 
 
 @reads_pages
@@ -125,6 +137,11 @@ def flow_field(
 
     Raises:
         InputError: An argument cannot be used, or the goal is not free.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> nk.flow_field(volume, (5, 5, 5))
+        FlowField(to (5.0, 5.0, 5.0))
     """
     request = request_for(volume, goal, goal, None, radius=radius, spare=spare, rules=rules, snap=snap, domain=domain)
     if request.rulebook.tethers:

@@ -63,6 +63,11 @@ def plan_many(
 
     `workers` is the number of threads: by default one for each core. With an `executor` or a Dask `Client` it is the
     number of batches, each of which takes the volume with it. The other arguments are those of `plan`.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> [route.status.name for route in nk.plan_many(volume, (-5, 0, 0), [(5, 0, 0), (0, 0, 0)])]
+        ['SUCCESS', 'GOAL_OCCUPIED']
     """
     firsts, lasts = _listed(starts, "starts"), _listed(goals, "goals")
     if 1 not in (len(firsts), len(lasts)) and len(firsts) != len(lasts):
@@ -141,6 +146,11 @@ def cost_matrix(
 
     Without `goals` it is among the starts, and each pair is planned once unless its direction can matter. The other
     arguments are those of `plan_many`, without `executor`.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> nk.cost_matrix(volume, [(-5, 0, 0), (-5, 3, 4)]).tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
     """
     firsts = _listed(starts, "starts")
     lasts = firsts if goals is None else _listed(goals, "goals")
@@ -177,6 +187,11 @@ def plan_nearest(
 
     Goals that are blocked or cut off are passed over. So are up to seven that the vehicle turns out unable
     to fly to. If all are, the failure is that of the closest. The other arguments are those of `plan`, without `via`.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> nk.plan_nearest(volume, (-5, 0, 0), [(5, 0, 0), (-5, 3, 4)]).goal_index
+        1
     """
     began = perf_counter()
     requests = _requests(volume, [(start, goal) for goal in _listed(goals, "goals")], vehicle, options)

@@ -38,13 +38,13 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
     # Row 0 is from the start, and row k from the k-th link's end. Column 0 is to the goal, and column k to its start.
     froms, tos = [start, *(link.end for link in shortcuts)], [goal, *(link.start for link in shortcuts)]
     flights = _lower_bounds(request, froms, tos)
-    fares = np.array([0, *(link.cost for link in shortcuts)])
+    link_costs = np.array([0, *(link.cost for link in shortcuts)])
     known: dict[tuple[int, int], Path] = {}
-    while hops := cheapest_hops(flights + fares):
+    while hops := cheapest_hops(flights + link_costs):
         hop = next((hop for hop in hops if hop not in known), None)
         if hop is None:
             used = [shortcuts[column - 1] for _, column in hops[:-1]]
-            return Way([known[hop] for hop in hops], used, sum(flights[hop] + fares[hop[1]] for hop in hops))
+            return Way([known[hop] for hop in hops], used, sum(flights[hop] + link_costs[hop[1]] for hop in hops))
         path = yield from finder.between(froms[hop[0]], tos[hop[1]])
         if path == Outcome.OUT_OF_EXPANSIONS:
             return int(Outcome.OUT_OF_EXPANSIONS)

@@ -72,10 +72,10 @@ def _choices(request: Request, index: int) -> list[Snapped]:
     if request.stops[index].runway or volume.is_free(place, request.space.radius):
         return [Snapped(place)]
     is_guess = not request.base.is_free(np.clip(place, *volume.bounds), 0)
-    seeker, barriers = FreePlaceSearch(request.space.tier, place), [request.base.internal.occupancy]
+    search, barriers = FreePlaceSearch(request.space.tier, place), [request.base.internal.occupancy]
     if fences := [Mask(fence.mask.solids, fence.mask.keeps_in) for fence in request.rulebook.fence_barriers]:
         barriers.append(masked(request.base, None, fences, with_graph=False).tier)
-    found = dict.fromkeys(seeker.in_sight(barriers, request.snap, side) for side in range(_SIDES))
+    found = dict.fromkeys(search.in_sight(barriers, request.snap, side) for side in range(_SIDES))
     targets = [each for each in found if not math.isnan(each[0])]
     if request.vehicle:
         targets = [request.planner.snap_target(request, place, each) for each in targets]

@@ -17,7 +17,7 @@ from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined
 from navkit.planning.request import Request
 from navkit.planning.route import LegKind, Move
 from navkit.planning.tour.links import Way, cheapest_order, nearest_reachable, way_between
-from navkit.planning.tour.snapping import Snapped, snapped_places
+from navkit.planning.tour.snapping import snapped_places
 from navkit.rules import Link
 
 _CONTACTS = {"air": (LegKind.TAKEOFF, LegKind.LANDING), "underwater": (LegKind.DIVE, LegKind.SURFACING)}

@@ -13,7 +13,7 @@ from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
 from navkit.rules.obstacles import Obstacles
-from navkit.vehicles.fixed_wing.poses import Air
+from navkit.vehicles.fixed_wing.poses import WingInWind
 from navkit.vehicles.fixed_wing.runways import RUNWAY_SHARE, runway_fault, runway_line
 from navkit.vehicles.fixed_wing.trajectory import wind_of
 
@@ -74,10 +74,10 @@ def _on_runway(request: Request, vehicle: FixedWing, index: int, status: Status)
     return Failure(status, f"{subject} {fault.trouble} at {_rounded(point)}.", point, (Remedy("move it"), remedy))
 
 
-def in_stops(air: Air, tour: Tour) -> Failure | None:
+def in_stops(wing: WingInWind, tour: Tour) -> Failure | None:
     for name, stop in zip(tour.names, tour.stops, strict=True):
-        for end in air.at_end(stop, True)[:1] if stop.circle else filter(None, [air.pose_of(stop)]):
-            if air.is_too_steep(end) and (stop.circle or stop.velocity):
+        for end in wing.at_end(stop, True)[:1] if stop.circle else filter(None, [wing.pose_of(stop)]):
+            if wing.is_too_steep(end) and (stop.circle or stop.velocity):
                 limit = "max_climb_deg" if end.slope > 0 else "max_descent_deg"
                 angle = math.degrees(math.atan(end.slope))
                 cause = (
@@ -88,20 +88,20 @@ def in_stops(air: Air, tour: Tour) -> Failure | None:
     return None
 
 
-def in_section(vehicle: FixedWing, air: Air, tour: Tour, section: int, place: Triple) -> Failure:
-    path, radius = tour.paths[section].points, air.frame.turn_radius
+def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, place: Triple) -> Failure:
+    path, radius = tour.paths[section].points, wing.limits.turn_radius
     gaps = np.linalg.norm(path - place, axis=1)
     first = int(gaps.argmin())
     ahead = path[max(first - 1, 0) : first + 2 + int((gaps[first:] < _NEARBY * radius).sum())]
     rise, run = ahead[-1, 2] - ahead[0, 2], np.hypot(*np.diff(ahead[:, :2], axis=0).T).sum()
-    remedies = [_tighter_turns(vehicle, air)]
-    if not -air.frame.descent <= air.level <= air.frame.climb:
-        trouble = f"It cannot hold its height in a vertical Flow of {air.wind[2] * air.airspeed:.3g} m/s."
-        remedies = [Remedy("raise {}", "max_climb_deg" if air.level > 0 else "max_descent_deg")]
-    elif rise > air.frame.climb * run:
+    remedies = [_tighter_turns(vehicle, wing)]
+    if not -wing.limits.descent <= wing.level <= wing.limits.climb:
+        trouble = f"It cannot hold its height in a vertical Flow of {wing.wind[2] * wing.airspeed:.3g} m/s."
+        remedies = [Remedy("raise {}", "max_climb_deg" if wing.level > 0 else "max_descent_deg")]
+    elif rise > wing.limits.climb * run:
         trouble = "There is no room to climb."
         remedies.insert(0, Remedy(f"raise {{}} from {vehicle.max_climb_deg:g}", "max_climb_deg"))
-    elif -rise > air.frame.descent * run:
+    elif -rise > wing.limits.descent * run:
         trouble = "There is no room to descend."
         remedies.insert(0, Remedy("raise {}", "max_descent_deg"))
     else:
@@ -115,9 +115,9 @@ def in_section(vehicle: FixedWing, air: Air, tour: Tour, section: int, place: Tr
     return Failure(Status.INFEASIBLE, cause, place, tuple(remedies), ("`points` has the straight legs.",))
 
 
-def _tighter_turns(vehicle: FixedWing, air: Air) -> Remedy:
-    radius = air.frame.turn_radius
-    if (rolled := 1 / math.sqrt(math.pi * air.frame.sharpness)) > radius:  # as the kernel widens its turns
+def _tighter_turns(vehicle: FixedWing, wing: WingInWind) -> Remedy:
+    radius = wing.limits.turn_radius
+    if (rolled := 1 / math.sqrt(math.pi * wing.limits.sharpness)) > radius:  # as the kernel widens its turns
         widened = f"or lower airspeed, which widen its turns to a radius of {rolled:.3g} m"
         return Remedy(f"raise {{}} from {vehicle.max_roll_rate_deg:g} {widened}", "max_roll_rate_deg")
     if vehicle.turn_radius:

@@ -22,9 +22,9 @@ from navkit.planning.vehicle_planner import Flown, VehiclePlanner
 from navkit.rules import Flow, Rule
 from navkit.rules.hard import tabu_mask
 from navkit.vehicles.fixed_wing import failures
-from navkit.vehicles.fixed_wing.poses import Air, End, margin_for, with_room
+from navkit.vehicles.fixed_wing.poses import Pose, WingInWind, margin_for, with_room
 from navkit.vehicles.fixed_wing.runways import above_runway
-from navkit.vehicles.fixed_wing.sections import Section, flown_from
+from navkit.vehicles.fixed_wing.sections import WingSection, flown_from
 from navkit.vehicles.fixed_wing.trajectory import least_circle, turn_limits_of, wind_of
 from navkit.volume.overlays.masks import Mask
 
@@ -78,19 +78,19 @@ class WingPlanner(VehiclePlanner):
 
     def follow(self, request: Request, finder: Pathfinder, tour: Tour) -> Steps[Flown | Failure]:
         vehicle = self._vehicle
-        air = Air(
+        wing = WingInWind(
             turn_limits_of(vehicle), vehicle.airspeed, np.array(wind_of(request.rulebook.flow)) / vehicle.airspeed
         )
-        if failure := failures.in_stops(air, tour):
+        if failure := failures.in_stops(wing, tour):
             return failure
         stops, flown = _without_repeats(tour.stops)
         distinct = Tour(
             [tour.stops[i] for i in stops], [tour.names[i] for i in stops], [], [tour.paths[i] for i in flown]
         )
-        sections = yield from _sections(request, vehicle, air, finder, distinct)
+        sections = yield from _sections(request, vehicle, wing, finder, distinct)
         if isinstance(sections, Failure):
             return sections
-        by_path, empty = dict(zip(flown, sections, strict=True)), Section(sections[0].spans[:1], math.inf)
+        by_path, empty = dict(zip(flown, sections, strict=True)), WingSection(sections[0].spans[:1], math.inf)
         return flown_from(request, vehicle, tour, [by_path.get(i, empty) for i in range(len(tour.paths))])
 
 
@@ -121,26 +121,26 @@ def _without_repeats(stops: Sequence[Stop]) -> tuple[list[int], list[int]]:
 
 
 def _sections(
-    request: Request, vehicle: FixedWing, air: Air, finder: Pathfinder, tour: Tour
-) -> Steps[list[Section] | Failure]:
+    request: Request, vehicle: FixedWing, wing: WingInWind, finder: Pathfinder, tour: Tour
+) -> Steps[list[WingSection] | Failure]:
     paths = [path.points for path in tour.paths]
-    choices = [[[end] for end in air.at_via(stop, *paths[i : i + 2])] for i, stop in enumerate(tour.stops[1:-1])]
-    choices.append([air.at_end(tour.stops[-1], is_goal=True)])
-    sections: list[Section] = []
+    choices = [[[end] for end in wing.at_via(stop, *paths[i : i + 2])] for i, stop in enumerate(tour.stops[1:-1])]
+    choices.append([wing.at_end(tour.stops[-1], is_goal=True)])
+    sections: list[WingSection] = []
     tried = [0] * len(paths)
     retries, stuck = _RETRIES + len(paths) - 1, _Stuck(-1, tour.stops[0].place)
     while len(sections) < len(paths):
         index = len(sections)
         if tried[index] == len(choices[index]):  # so the pose at the stop before it is at fault
             if not sections or retries < 0:
-                return failures.in_section(vehicle, air, tour, *stuck)
+                return failures.in_section(vehicle, wing, tour, *stuck)
             tried[index] = 0
             sections.pop()
             continue
-        starts = [sections[-1].last_pose(tour.stops[index].place)] if sections else air.at_end(tour.stops[0], False)
-        section = yield from _section(request, air, finder, starts, choices[index][tried[index]], paths[index])
+        starts = [sections[-1].last_pose(tour.stops[index].place)] if sections else wing.at_end(tour.stops[0], False)
+        section = yield from _section(request, wing, finder, starts, choices[index][tried[index]], paths[index])
         tried[index] += 1
-        if isinstance(section, Section):
+        if isinstance(section, WingSection):
             sections.append(section)
         elif finder.expansions_left <= 0:
             return explain_limit(request)
@@ -150,59 +150,59 @@ def _sections(
     return sections
 
 
-def _attempts(request: Request, air: Air) -> tuple[_Attempt, _Attempt]:
+def _attempts(request: Request, wing: WingInWind) -> tuple[_Attempt, _Attempt]:
     """Lists the attempts. Gaps seldom have room for the first one's margin, so it searches and tries no other path."""
-    wanted = margin_for(air.frame.turn_radius)
+    wanted = margin_for(wing.limits.turn_radius)
     least = min(wanted, DEFAULT_SPARE, request.volume.voxel_size / 4)
     return _Attempt(wanted, 1, 1.15, 0), _Attempt(least, 1.6, 1.6, _MAX_REPLANS)
 
 
 def _section(
-    request: Request, air: Air, finder: Pathfinder, starts: Sequence[End], goals: Sequence[End], path: Floats
-) -> Steps[Section | Triple]:
+    request: Request, wing: WingInWind, finder: Pathfinder, starts: Sequence[Pose], goals: Sequence[Pose], path: Floats
+) -> Steps[WingSection | Triple]:
     """Plans from one stop to the next, or else gives the place where it came nearest."""
     nearest: Triple = starts[0].place
-    for attempt in _attempts(request, air):
-        pilot = _pilot(request, air, attempt, starts, goals)
-        if not isinstance(pilot, SectionPlanner):
-            nearest = pilot
+    for attempt in _attempts(request, wing):
+        kernel = _kernel_for(request, wing, attempt, starts, goals)
+        if not isinstance(kernel, SectionPlanner):
+            nearest = kernel
             continue
-        straight, along = pilot.least_cost_along(path[[0, -1]]), pilot.least_cost_along(path)
+        straight, along = kernel.least_cost_along(path[[0, -1]]), kernel.least_cost_along(path)
         plain = request.cost_of((path, _length(path)))
         may_replan = attempt.replans and along < _WINDING * plain  # another path is no help with a steep one
-        yield from _fit(request, air, finder, pilot, path, attempt.replans if may_replan else 0)
-        if not pilot.cost <= _GOOD_ENOUGH * min(along, max(straight, plain)):
-            may_be_trapped = math.isinf(pilot.cost) and not math.isnan(goals[0].heading)
-            is_trapped = may_be_trapped and (yield from _is_trapped(request, air, finder, attempt, starts, goals))
-            steps = MAX_STEPS if math.isinf(pilot.cost) and not is_trapped else _FEW_STEPS
+        yield from _fit(request, wing, finder, kernel, path, attempt.replans if may_replan else 0)
+        if not kernel.cost <= _GOOD_ENOUGH * min(along, max(straight, plain)):
+            may_be_trapped = math.isinf(kernel.cost) and not math.isnan(goals[0].heading)
+            is_trapped = may_be_trapped and (yield from _is_trapped(request, wing, finder, attempt, starts, goals))
+            steps = MAX_STEPS if math.isinf(kernel.cost) and not is_trapped else _FEW_STEPS
             needs_guide = attempt.fineness > 1 or along > _WINDING * straight or bool(request.rulebook.costs)
-            yield from _search(finder, pilot, attempt, needs_guide and not is_trapped, steps)
-            pilot.shorten()
-            nearest = goals[0].place if is_trapped else pilot.nearest()
-        if pilot.cost < math.inf:
-            return Section(pilot.spans(), 0.0 if pilot.is_waived else attempt.margin)
+            yield from _search(finder, kernel, attempt, needs_guide and not is_trapped, steps)
+            kernel.shorten()
+            nearest = goals[0].place if is_trapped else kernel.nearest()
+        if kernel.cost < math.inf:
+            return WingSection(kernel.spans(), 0.0 if kernel.is_waived else attempt.margin)
     return nearest
 
 
-def _pilot(
-    request: Request, air: Air, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
+def _kernel_for(
+    request: Request, wing: WingInWind, attempt: _Attempt, starts: Sequence[Pose], goals: Sequence[Pose]
 ) -> SectionPlanner | Triple:
     """Sets up the kernel, or else gives the place of a loiter that there is no room to roll into or out of."""
     costs = request.rulebook.costs
-    pilot = SectionPlanner(request.space.tier, costs, air.frame, air.wind.tolist(), attempt.margin)
+    kernel = SectionPlanner(request.space.tier, costs, wing.limits, wing.wind.tolist(), attempt.margin)
     for is_goal, ends in ((False, starts), (True, goals)):
-        if not sum(pilot.add_end(is_goal, *end) for end in ends):
+        if not sum(kernel.add_end(is_goal, *end) for end in ends):
             return ends[0].place
-    return pilot
+    return kernel
 
 
 def _fit(
-    request: Request, air: Air, finder: Pathfinder, pilot: SectionPlanner, path: Floats, replans: int
+    request: Request, wing: WingInWind, finder: Pathfinder, kernel: SectionPlanner, path: Floats, replans: int
 ) -> Steps[None]:
     """Fits legs to a path. An edge that no leg gets past becomes tabu at its corner, and another path is tried."""
     tabu: list[Mask] = []
-    while (edge := pilot.fit(path)) >= 0 and len(tabu) < replans and len(path) > 2:
-        corner, reach = min(edge + 1, len(path) - 2), _TABU_RADIUS * air.frame.turn_radius
+    while (edge := kernel.fit(path)) >= 0 and len(tabu) < replans and len(path) > 2:
+        corner, reach = min(edge + 1, len(path) - 2), _TABU_RADIUS * wing.limits.turn_radius
         way = path[corner] - path[corner - 1]
         approach = path[corner] + np.outer([-3, 1], way * reach / max(np.linalg.norm(way), reach))
         start, first, last, goal = map(tuple, np.array([path[0], *approach, path[-1]]).tolist())
@@ -211,26 +211,33 @@ def _fit(
         if isinstance(other, int):
             break
         path = other.points
-    pilot.shorten()
+    kernel.shorten()
 
 
-def _search(finder: Pathfinder, pilot: SectionPlanner, attempt: _Attempt, needs_guide: bool, steps: int) -> Steps[None]:
-    pilot.begin(needs_guide, attempt.fineness, attempt.greed, min(steps, finder.expansions_left))
-    yield pilot
-    finder.count_poses(pilot.expansions)
+def _search(
+    finder: Pathfinder, kernel: SectionPlanner, attempt: _Attempt, needs_guide: bool, steps: int
+) -> Steps[None]:
+    kernel.begin(needs_guide, attempt.fineness, attempt.greed, min(steps, finder.expansions_left))
+    yield kernel
+    finder.count_poses(kernel.expansions)
 
 
 def _is_trapped(
-    request: Request, air: Air, finder: Pathfinder, attempt: _Attempt, starts: Sequence[End], goals: Sequence[End]
+    request: Request,
+    wing: WingInWind,
+    finder: Pathfinder,
+    attempt: _Attempt,
+    starts: Sequence[Pose],
+    goals: Sequence[Pose],
 ) -> Steps[bool]:
     """Whether a flight backward from the goal soon has nowhere to go. A search toward it would then flood in vain."""
-    frame = air.frame._replace(climb=air.frame.descent, descent=air.frame.climb)
+    limits = wing.limits._replace(climb=wing.limits.descent, descent=wing.limits.climb)
     firsts, lasts = [end.backward() for end in goals], [end.backward() for end in starts]
-    pilot = _pilot(request, Air(frame, air.airspeed, -air.wind), attempt, firsts, lasts)
-    if not isinstance(pilot, SectionPlanner):
+    kernel = _kernel_for(request, WingInWind(limits, wing.airspeed, -wing.wind), attempt, firsts, lasts)
+    if not isinstance(kernel, SectionPlanner):
         return False
-    yield from _search(finder, pilot, attempt, False, _PROBING_STEPS)
-    return math.isinf(pilot.cost) and pilot.expansions < _PROBING_STEPS
+    yield from _search(finder, kernel, attempt, False, _PROBING_STEPS)
+    return math.isinf(kernel.cost) and kernel.expansions < _PROBING_STEPS
 
 
 def _length(path: Floats) -> float:

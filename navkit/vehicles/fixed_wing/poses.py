@@ -39,7 +39,7 @@ def with_room(request: Request, turn_radius: float, place: Triple, snapped: Trip
     return snapped
 
 
-class End(NamedTuple):
+class Pose(NamedTuple):
     """A pose in the air. The heading is in radians, anticlockwise from east. NaN leaves a heading or a slope free."""
 
     place: Triple
@@ -48,51 +48,51 @@ class End(NamedTuple):
     curvature: float = 0
     may_turn: bool = False  # whether a start's heading is free
 
-    def backward(self) -> End:
+    def backward(self) -> Pose:
         """Turns a goal into the start of the same flight in reverse, or a start into its goal."""
         slope = 0 if math.isnan(self.slope) else -self.slope
         if math.isnan(self.heading):
-            return End(self.place, 0, slope, -self.curvature, may_turn=True)
-        return End(self.place, math.nan if self.may_turn else self.heading + math.pi, slope, -self.curvature)
+            return Pose(self.place, 0, slope, -self.curvature, may_turn=True)
+        return Pose(self.place, math.nan if self.may_turn else self.heading + math.pi, slope, -self.curvature)
 
 
-class Air(NamedTuple):
-    frame: TurnLimits
+class WingInWind(NamedTuple):
+    limits: TurnLimits
     airspeed: float
     wind: Floats  # as a share of the airspeed
 
-    def pose_of(self, stop: Stop) -> End | None:
+    def pose_of(self, stop: Stop) -> Pose | None:
         """Returns the pose that a stop asks for. Of a velocity, only the direction over the ground counts."""
         if stop.velocity is not None and speed_at(stop):
             course = np.array(stop.velocity) / math.hypot(*stop.velocity)
             tailwind = course @ self.wind
             east, north, up = course * (tailwind + math.sqrt(tailwind**2 + 1 - self.wind @ self.wind)) - self.wind
-            return End(stop.place, math.atan2(north, east), up / max(math.hypot(east, north), 1e-12))
-        return None if stop.heading_deg is None else End(stop.place, math.radians(90 - stop.heading_deg), self.level)
+            return Pose(stop.place, math.atan2(north, east), up / max(math.hypot(east, north), 1e-12))
+        return None if stop.heading_deg is None else Pose(stop.place, math.radians(90 - stop.heading_deg), self.level)
 
-    def is_too_steep(self, end: End) -> bool:
-        return not -self.frame.descent * (1 + 1e-6) <= end.slope <= self.frame.climb * (1 + 1e-6)
+    def is_too_steep(self, end: Pose) -> bool:
+        return not -self.limits.descent * (1 + 1e-6) <= end.slope <= self.limits.climb * (1 + 1e-6)
 
-    def at_end(self, stop: Stop, is_goal: bool) -> list[End]:
+    def at_end(self, stop: Stop, is_goal: bool) -> list[Pose]:
         """Lists the poses at the start or the goal, which are level unless they have a velocity."""
         if (circle := stop.circle) is not None:
             sides = {None: (1, -1), False: (1,), True: (-1,)}[circle.clockwise]
             angles = [math.tau * step / _ENTRIES for step in range(_ENTRIES)]
             return [
-                End(circle.point_at(at), *on_circle(circle, at, side, self.wind)) for side in sides for at in angles
+                Pose(circle.point_at(at), *on_circle(circle, at, side, self.wind)) for side in sides for at in angles
             ]
-        free = End(stop.place, math.nan if is_goal else 0, self.level, may_turn=not is_goal)
+        free = Pose(stop.place, math.nan if is_goal else 0, self.level, may_turn=not is_goal)
         return [self._within_limits(self.pose_of(stop) or free)]
 
-    def at_via(self, stop: Stop, before: Floats, after: Floats) -> list[End]:
+    def at_via(self, stop: Stop, before: Floats, after: Floats) -> list[Pose]:
         """Lists the poses to try in turn at a via point, as the paths to and from it suggest."""
         arriving, leaving = -self._way_along(before[::-1]), self._way_along(after)
         middle = arriving + leaving if np.hypot(*(arriving + leaving)[:2]) > 0.1 else np.cross(arriving, (0, 0, 1))
         slope = (arriving[2] + leaving[2]) / 2
         given = self.pose_of(stop)
         if given is None:
-            ends = [End(stop.place, math.atan2(middle[1], middle[0]), slope), End(stop.place, math.nan, math.nan)]
-            ends.append(End(stop.place, math.atan2(leaving[1], leaving[0]), self.level))
+            ends = [Pose(stop.place, math.atan2(middle[1], middle[0]), slope), Pose(stop.place, math.nan, math.nan)]
+            ends.append(Pose(stop.place, math.atan2(leaving[1], leaving[0]), self.level))
         else:
             ends = [given] if speed_at(stop) else [given._replace(slope=slope), given]
         return list(dict.fromkeys(map(self._within_limits, ends)))
@@ -102,13 +102,13 @@ class Air(NamedTuple):
         """The slope that holds the height."""
         return float(-self.wind[2] / math.sqrt(1 - self.wind[2] ** 2))
 
-    def _within_limits(self, end: End) -> End:
-        return end._replace(slope=float(np.clip(end.slope, -self.frame.descent, self.frame.climb)))
+    def _within_limits(self, end: Pose) -> Pose:
+        return end._replace(slope=float(np.clip(end.slope, -self.limits.descent, self.limits.climb)))
 
     def _way_along(self, path: Floats) -> Floats:
         """Returns the direction to the first corner that is a turn radius off."""
         offsets = path - path[0]
         lengths = np.linalg.norm(offsets, axis=1)
-        index = min(np.searchsorted(np.maximum.accumulate(lengths), self.frame.turn_radius), len(path) - 1)
+        index = min(np.searchsorted(np.maximum.accumulate(lengths), self.limits.turn_radius), len(path) - 1)
         way: Floats = offsets[index] / max(lengths[index], 1e-12)
         return way

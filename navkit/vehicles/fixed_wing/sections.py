@@ -15,7 +15,7 @@ from navkit.planning.pathfinder import joined
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
 from navkit.planning.vehicle_planner import Flown
-from navkit.vehicles.fixed_wing.poses import End
+from navkit.vehicles.fixed_wing.poses import Pose
 from navkit.vehicles.fixed_wing.trajectory import WingTrajectory, wind_of
 
 if TYPE_CHECKING:
@@ -26,15 +26,15 @@ _THINNING = 0.45  # of the margin
 _MAX_SPLITS = 40
 
 
-class Section(NamedTuple):
+class WingSection(NamedTuple):
     spans: Floats  # as `Pilot.spans` gives them
     margin: float  # kept all along, in metres
 
-    def last_pose(self, place: Triple) -> End:
-        return End(place, *self.spans[-1, 3:5].tolist())
+    def last_pose(self, place: Triple) -> Pose:
+        return Pose(place, *self.spans[-1, 3:5].tolist())
 
 
-def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Sequence[Section]) -> Flown:
+def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Sequence[WingSection]) -> Flown:
     volume, margin = request.volume, min(section.margin for section in sections)
     stops = [_as_flown(tour.stops[0], sections[0].spans[0], volume.anchor), *tour.stops[1:]]
     stops[-1] = _as_flown(stops[-1], sections[-1].spans[-1], volume.anchor)

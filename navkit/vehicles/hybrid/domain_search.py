@@ -14,16 +14,21 @@ from navkit.motion import Domain
 from navkit.planning.pathfinder import Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.tour.links import cheapest_hops, way_between
-from navkit.vehicles.hybrid.transition_points import Gate, ground_gate, ground_gates, water_gates
+from navkit.vehicles.hybrid.transition_points import (
+    Transition,
+    ground_transition,
+    ground_transitions,
+    water_transitions,
+)
 from navkit.vehicles.surface.planner import SurfaceFinder
 
 if TYPE_CHECKING:
     from navkit.vehicles.hybrid.vehicle import Hybrid
 
-_MOST_LEDGES = 16  # gates that are added where a walk came to an end
+_MOST_LEDGES = 16  # transitions that are added where a walk came to an end
 
 
-class Spot(NamedTuple):
+class DomainPlace(NamedTuple):
     domain: Domain
     place: Triple
 
@@ -33,81 +38,87 @@ class DomainSearch:
 
     def __init__(self, vehicle: Hybrid, parts: Mapping[Domain, Request], finders: Mapping[Domain, Pathfinder]) -> None:
         self._vehicle, self._parts, self._finders = vehicle, parts, finders
-        self._costs: dict[tuple[Spot, Spot], float] = {}
-        self._islands: dict[Spot, Spot] = {}  # of the ground: the place that stands for all known to be joined to one
-        self._apart: list[tuple[Spot, Spot]] = []
+        self._costs: dict[tuple[DomainPlace, DomainPlace], float] = {}
+        self._components: dict[DomainPlace, DomainPlace] = {}  # a union-find of the places known to be joined
+        self._apart: list[tuple[DomainPlace, DomainPlace]] = []
 
-    def between(self, start: Spot, goal: Spot) -> Steps[list[tuple[Spot, Spot]] | int]:
-        """Finds stretches in one domain each, joined by gates, or else gives the `Outcome` that says why not."""
-        gates = self._gates(start.place, goal.place)
-        most = len(gates) + _MOST_LEDGES
+    def between(self, start: DomainPlace, goal: DomainPlace) -> Steps[list[tuple[DomainPlace, DomainPlace]] | int]:
+        """Finds stretches in one domain each, joined by transitions, or else gives the `Outcome` that says why not."""
+        transitions = self._transitions(start.place, goal.place)
+        most = len(transitions) + _MOST_LEDGES
         while True:
-            changes = [ends for gate in gates for ends in _both_ways(gate)]
+            changes = [ends for transition in transitions for ends in _both_ways(transition)]
             froms, tos = [start, *(end for _, end in changes)], [goal, *(begin for begin, _ in changes)]
-            fares = np.array([0, *(self.fare(*ends) for ends in changes)])
-            hops = [(froms[row], tos[column]) for row, column in cheapest_hops(self._estimates(froms, tos) + fares)]
+            change_costs = np.array([0, *(self.change_cost(*ends) for ends in changes)])
+            hops = [
+                (froms[row], tos[column]) for row, column in cheapest_hops(self._estimates(froms, tos) + change_costs)
+            ]
             hop = next((hop for hop in hops if hop not in self._costs), None)
             if hop is None:
                 return hops or int(Outcome.DISCONNECTED)
             if (outcome := (yield from self._search(*hop))) == Outcome.OUT_OF_EXPANSIONS:
                 return outcome
-            if outcome == Outcome.DISCONNECTED and hop[0].domain == "ground" and len(gates) < most:
-                gates = list(dict.fromkeys([*gates, *(yield from self._ledges(*hop))]))
+            if outcome == Outcome.DISCONNECTED and hop[0].domain == "ground" and len(transitions) < most:
+                transitions = list(dict.fromkeys([*transitions, *(yield from self._ledges(*hop))]))
 
-    def fare(self, begin: Spot, end: Spot) -> float:
+    def change_cost(self, begin: DomainPlace, end: DomainPlace) -> float:
         """Prices a change of domain, whose leg counts as one in the air."""
         return self._vehicle.change_cost + self._vehicle._cost_in("air") * math.dist(begin.place, end.place)
 
-    def _gates(self, start: Triple, goal: Triple) -> list[Gate]:
-        gates: list[Gate] = []
+    def _transitions(self, start: Triple, goal: Triple) -> list[Transition]:
+        transitions: list[Transition] = []
         if "underwater" in self._parts:
-            gates += water_gates(self._parts, start, goal)
+            transitions += water_transitions(self._parts, start, goal)
         if isinstance(walks := self._finders.get("ground"), SurfaceFinder):
-            gates += ground_gates(self._parts, walks.surface, start, goal)
-        return list(dict.fromkeys(gates))
+            transitions += ground_transitions(self._parts, walks.surface, start, goal)
+        return list(dict.fromkeys(transitions))
 
-    def _estimates(self, froms: list[Spot], tos: list[Spot]) -> Floats:
-        """Gives the cost between each two spots where it is known, and else a lower bound."""
-        apart = {frozenset(map(self._island_of, pair)) for pair in self._apart}
-        islands = {spot: self._island_of(spot) for spot in (*froms, *tos)}
+    def _estimates(self, froms: list[DomainPlace], tos: list[DomainPlace]) -> Floats:
+        """Gives the cost between each two places where it is known, and else a lower bound."""
+        apart = {frozenset(map(self._component_of, pair)) for pair in self._apart}
+        components = {place: self._component_of(place) for place in (*froms, *tos)}
         rates = {name: self._vehicle._cost_in(name) * part.rulebook.least_rate for name, part in self._parts.items()}
 
-        def estimate(a: Spot, b: Spot) -> float:
-            if a.domain != b.domain or frozenset((islands[a], islands[b])) in apart:
+        def estimate(a: DomainPlace, b: DomainPlace) -> float:
+            if a.domain != b.domain or frozenset((components[a], components[b])) in apart:
                 return math.inf
             return self._costs.get((a, b), rates[a.domain] * math.dist(a.place, b.place))
 
         return np.array([[estimate(a, b) for b in tos] for a in froms])
 
-    def _search(self, a: Spot, b: Spot) -> Steps[int]:
+    def _search(self, a: DomainPlace, b: DomainPlace) -> Steps[int]:
         way = yield from way_between(self._parts[a.domain], self._finders[a.domain], a.place, b.place)
         self._costs[a, b] = math.inf if isinstance(way, int) else self._vehicle._cost_in(a.domain) * way.cost
         if not self._parts[a.domain].rulebook.has_directions:
             if isinstance(way, int):
                 self._apart.append((a, b))
             else:
-                self._islands[self._island_of(a)] = self._island_of(b)
+                self._components[self._component_of(a)] = self._component_of(b)
         return way if isinstance(way, int) else int(Outcome.REACHED)
 
-    def _island_of(self, spot: Spot) -> Spot:
-        while self._islands.get(spot, spot) != spot:
-            spot = self._islands[spot]
-        return spot
+    def _component_of(self, place: DomainPlace) -> DomainPlace:
+        while self._components.get(place, place) != place:
+            place = self._components[place]
+        return place
 
-    def _ledges(self, a: Spot, b: Spot) -> Steps[list[Gate]]:
-        """Finds gates where the walks from each place toward the other end."""
+    def _ledges(self, a: DomainPlace, b: DomainPlace) -> Steps[list[Transition]]:
+        """Finds transitions where the walks from each place toward the other end."""
         walks = self._finders["ground"]
         assert isinstance(walks, SurfaceFinder)
-        gates = []
+        transitions = []
         for begin, end in ((a, b), (b, a)):
             if isinstance((yield from walks.between(begin.place, end.place)), int) and walks.nearest is not None:
                 feet = (walks.surface.settled(tuple(point), 0) for point in walks.nearest.points[::-1].tolist())
-                if gate := next(filter(None, (ground_gate(self._parts, each) for each in feet if each)), None):
-                    self._islands[self._island_of(Spot("ground", gate.below))] = self._island_of(begin)
-                    gates.append(gate)
-        return gates
+                if transition := next(
+                    filter(None, (ground_transition(self._parts, each) for each in feet if each)), None
+                ):
+                    self._components[self._component_of(DomainPlace("ground", transition.below))] = self._component_of(
+                        begin
+                    )
+                    transitions.append(transition)
+        return transitions
 
 
-def _both_ways(gate: Gate) -> list[tuple[Spot, Spot]]:
-    above, below = Spot("air", gate.above), Spot(gate.domain, gate.below)
+def _both_ways(transition: Transition) -> list[tuple[DomainPlace, DomainPlace]]:
+    above, below = DomainPlace("air", transition.above), DomainPlace(transition.domain, transition.below)
     return [(above, below), (below, above)]

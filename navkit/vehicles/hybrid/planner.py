@@ -26,8 +26,8 @@ from navkit.planning.route import Contact, Internal, LegKind, Route, Stats
 from navkit.planning.vehicle_planner import VehiclePlanner
 from navkit.rules import Rule
 from navkit.vehicles.hover.trajectory import Course, Fit, Section
-from navkit.vehicles.hybrid.domain_search import DomainSearch, Spot
-from navkit.vehicles.hybrid.transition_points import changer
+from navkit.vehicles.hybrid.domain_search import DomainPlace, DomainSearch
+from navkit.vehicles.hybrid.transition_points import transition_vehicle
 from navkit.volume.ground_queries import is_in_water
 
 if TYPE_CHECKING:
@@ -98,12 +98,12 @@ class HybridPlanner(VehiclePlanner):
     ) -> Steps[tuple[list[_Piece], list[int]] | Failure]:
         """Plans the pieces, and counts those before each place. The route of each stretch is added to `stretches`."""
         parts, search = self._parts, DomainSearch(self._vehicle, self._parts, finders)
-        spots = [_spot(parts, finders, place) for place in request.places]
-        if None in spots:
-            return (yield from _explain_place(request, parts, spots.index(None)))
+        places = [_in_domain(parts, finders, place) for place in request.places]
+        if None in places:
+            return (yield from _explain_place(request, parts, places.index(None)))
         pieces: list[_Piece] = []
         asked = [0]
-        for index, (start, goal) in enumerate(pairwise(filter(None, spots)), 1):
+        for index, (start, goal) in enumerate(pairwise(filter(None, places)), 1):
             hops = yield from search.between(start, goal)
             if hops == Outcome.OUT_OF_EXPANSIONS:
                 return explain_limit(request)
@@ -114,7 +114,9 @@ class HybridPlanner(VehiclePlanner):
                 return Failure(Status.UNREACHABLE, f"No way was found between {ends}.", goal.place, (remedy,))
             for number, (begin, end) in enumerate(hops):
                 if number:
-                    pieces.append(_change(parts, hops[number - 1][1], begin, search.fare(hops[number - 1][1], begin)))
+                    pieces.append(
+                        _change(parts, hops[number - 1][1], begin, search.change_cost(hops[number - 1][1], begin))
+                    )
                 first = request.stops[0] if index == 1 and not number else Stop(begin.place)
                 last = request.stops[index] if number + 1 == len(hops) else Stop(end.place)
                 stops = [first._replace(place=begin.place), last._replace(place=end.place)]
@@ -129,11 +131,13 @@ class HybridPlanner(VehiclePlanner):
         return pieces, asked
 
 
-def _spot(parts: Mapping[Domain, Request], finders: Mapping[Domain, Pathfinder], place: Triple) -> Spot | None:
+def _in_domain(
+    parts: Mapping[Domain, Request], finders: Mapping[Domain, Pathfinder], place: Triple
+) -> DomainPlace | None:
     if "ground" in finders and (feet := finders["ground"].settled(place, 0)):
-        return Spot("ground", feet)
+        return DomainPlace("ground", feet)
     flown = (name for name, part in parts.items() if name != "ground" and part.volume.is_free(place, part.space.radius))
-    return next((Spot(name, place) for name in flown), None)
+    return next((DomainPlace(name, place) for name in flown), None)
 
 
 def _between(part: Request, stops: list[Stop], names: list[str]) -> Steps[Route]:
@@ -152,8 +156,8 @@ def _explain_place(request: Request, parts: Mapping[Domain, Request], index: int
     return failure._replace(place=request.places[index], remedies=remedies)
 
 
-def _change(parts: Mapping[Domain, Request], begin: Spot, end: Spot, fare: float) -> _Piece:
-    vehicle = changer(parts, end.domain if begin.domain == "air" else begin.domain, begin.place, end.place)
+def _change(parts: Mapping[Domain, Request], begin: DomainPlace, end: DomainPlace, change_cost: float) -> _Piece:
+    vehicle = transition_vehicle(parts, end.domain if begin.domain == "air" else begin.domain, begin.place, end.place)
     part, points = parts["air"], np.array([begin.place, end.place])
     assert vehicle is not None
     stops = [Stop(begin.place, velocity=AT_REST, is_contact=True), Stop(end.place, velocity=AT_REST)]
@@ -161,7 +165,7 @@ def _change(parts: Mapping[Domain, Request], begin: Spot, end: Spot, fare: float
     assert isinstance(fit, Fit)
     begun, done = fit.arrivals
     trajectory = Trajectory(fit.pieces, part.facing, (begun, done), part.radius, 0.0, ((begun, done),))
-    return _Piece("air", points, trajectory, fare, (Contact(0, _CHANGES[begin.domain, end.domain], None),))
+    return _Piece("air", points, trajectory, change_cost, (Contact(0, _CHANGES[begin.domain, end.domain], None),))
 
 
 def _along(route: Route, request: Request, pieces: list[_Piece], asked: list[int]) -> Route:

@@ -25,16 +25,16 @@ class ClimbSurface:
         inset = request.radius * np.reshape(request.base.internal.overhangs, (2, 3))
         low, high = (request.base.bounds + inset * [[1], [-1]]).tolist()
         rules = request.space.tier if request.rulebook.barriers else None
-        self._cling = ClimbSpace(request.base.internal.occupancy, rules, request.radius, low, high)
+        self._space = ClimbSpace(request.base.internal.occupancy, rules, request.radius, low, high)
         self._settled: dict[tuple[Triple, float], Triple | None] = {}
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
         if (place, reach) not in self._settled:
-            self._settled[place, reach] = place_on_shell(self._cling, place, reach)
+            self._settled[place, reach] = place_on_shell(self._space, place, reach)
         return self._settled[place, reach]
 
     def why_not(self, place: Triple) -> Reason:
-        gap, radius, snap = gap_at(self._cling, place), self._request.radius, snap_remedy(self._request)
+        gap, radius, snap = gap_at(self._space, place), self._request.radius, snap_remedy(self._request)
         if gap == math.inf:
             return Reason("has no surface to cling to: there is no geometry inside the bounds")
         if gap > radius + TOLERANCE * self._request.base.voxel_size:
@@ -47,7 +47,7 @@ class ClimbSurface:
 
     def search(self, start: Triple, goal: Triple, max_expansions: int) -> ClimbSearch:
         costs = self._request.rulebook.costs
-        return ClimbSearch(self._cling, costs, start, goal, self._request.heuristic_scale, max_expansions)
+        return ClimbSearch(self._space, costs, start, goal, self._request.heuristic_scale, max_expansions)
 
     def why_cut_off(self) -> Reason:
         cause = (
@@ -62,5 +62,5 @@ class ClimbSurface:
 
     def normals(self, points: Floats) -> Floats:
         normals = np.empty((len(points), 3))
-        write_normals(self._cling, np.ascontiguousarray(points), normals)
+        write_normals(self._space, np.ascontiguousarray(points), normals)
         return frozen(normals)

@@ -27,27 +27,29 @@ _MOST_VOXELS = 1 << 28  # more than any volume is high, and safe to add up
 class WalkSurface:
     def __init__(self, vehicle: Walker, request: Request) -> None:
         self._request, self._vehicle = request, vehicle
-        self._gait = _gait(vehicle, request.radius, request.volume.voxel_size)
+        self._limits = _limits(vehicle, request.radius, request.volume.voxel_size)
         base, rules = request.base, (_rules(request, False), _rules(request, True))
         terrain = base.internal.context.ground.terrain
-        remedy = _checked_voxel_size(vehicle, base.voxel_size, int(self._gait["step"]) + 1, terrain is not None)
+        remedy = _checked_voxel_size(vehicle, base.voxel_size, int(self._limits["step"]) + 1, terrain is not None)
         note = f"Voxels this coarse hide steps, so only the terrain is walked on: {remedy}."
         self._notes = (note,) if remedy else ()
-        self._floors = Floors(base.internal.occupancy, *rules, self._gait, terrain, base.internal.objects, bool(remedy))
+        self._floors = Floors(
+            base.internal.occupancy, *rules, self._limits, terrain, base.internal.objects, bool(remedy)
+        )
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
-        footing, height = self._floors.status(place)
-        if footing == FloorStatus.FIRM:
+        floor, height = self._floors.status(place)
+        if floor == FloorStatus.FIRM:
             return (place[0], place[1], height)
         return self._floors.nearest(place, reach + self._request.volume.voxel_size) if reach else None
 
     def why_not(self, place: Triple) -> Reason:
-        footing, height = self._floors.status(place)
+        floor, height = self._floors.status(place)
         walker, volume = self._vehicle, self._request.volume
-        if footing == FloorStatus.LOW and height + walker.height + volume.voxel_size > volume.bounds[1, 2]:
+        if floor == FloorStatus.LOW and height + walker.height + volume.voxel_size > volume.bounds[1, 2]:
             cause = f"has less than the walker's {walker.height:g} m up to the top of the bounds"
             return Reason(cause, (Remedy("build with more {}", "headroom"),))
-        notes = self._notes if footing in (FloorStatus.NO_FLOOR, FloorStatus.EDGE) else ()
+        notes = self._notes if floor in (FloorStatus.NO_FLOOR, FloorStatus.EDGE) else ()
         causes: dict[int, str] = {
             FloorStatus.NO_FLOOR: "is not on a floor, and a walker's places are those of its feet",
             FloorStatus.STEEP: f"is on a slope that may be over {walker.max_slope_deg:g} degrees",
@@ -55,7 +57,7 @@ class WalkSurface:
             FloorStatus.EDGE: f"is within {self._request.radius:g} m of a wall or a drop, as far as the voxels show",
             FloorStatus.RULED_OUT: "is ruled out by a hard rule",
         }
-        return Reason(causes[footing], (Remedy("move it"), snap_remedy(self._request)), notes)
+        return Reason(causes[floor], (Remedy("move it"), snap_remedy(self._request)), notes)
 
     def search(self, start: Triple, goal: Triple, max_expansions: int) -> WalkSearch:
         costs = self._request.rulebook.costs
@@ -68,14 +70,14 @@ class WalkSurface:
 
     def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
         """Gives the middles of the first and the last voxel, as `Floors` has them."""
-        low, size = self._gait["waist"] if keeps_in else -1, self._request.volume.voxel_size
-        return (low + 0.5) * size, (max(self._gait["height"], low + 1) - 0.5) * size
+        low, size = self._limits["waist"] if keeps_in else -1, self._request.volume.voxel_size
+        return (low + 0.5) * size, (max(self._limits["height"], low + 1) - 0.5) * size
 
     def normals(self, points: Floats) -> None:
         return None
 
 
-def _gait(walker: Walker, radius: float, voxel_size: float) -> dict[str, float]:
+def _limits(walker: Walker, radius: float, voxel_size: float) -> dict[str, float]:
     """Converts a walker's limits to voxels, each rounded to the safe side."""
     height, step = (min(length / voxel_size, _MOST_VOXELS) for length in (walker.height, walker.max_step))
     slope = math.tan(math.radians(walker.max_slope_deg))

@@ -17,7 +17,7 @@ plugins:
           paths: [.]
           options:
             extensions: [docs/api_extension.py]
-            filters: ["!^_", "!^internal$"]
+            filters: ["!^_", "!^(internal|pieces|facing|circles|capabilities|limits|planner|in_domain|airframe)$"]
             inherited_members: true
             merge_init_into_class: true
             show_attribute_values: false

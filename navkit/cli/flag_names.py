@@ -10,8 +10,8 @@ from navkit._utils.messages import Argument
 # By Python's spelling: the arguments whose flags have another name, or another form of value.
 _EXCEPTIONS = {
     "origin=LatLon(lat, lon, alt)": "--origin LAT,LON,ALT",
-    "place=LatLon(lat, lon, alt)": "--latlon",
-    "place=AboveGround(where, height)": "--above-ground",
+    "LatLon(lat, lon, alt)": "--latlon",
+    "AboveGround(where, height)": "--above-ground",
     "water=Water(level=0)": "--water 0",
     "water=Water(level=...)": "--water Z",
     "units='m' or 'ft'": "--zone-units m or ft",

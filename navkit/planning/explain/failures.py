@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from navkit._core.search.search import Outcome
-from navkit._utils.messages import Argument, Code
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.motion import Vehicle
 from navkit.planning.explain.blocking_rule import rule_at, rule_between
@@ -71,13 +71,13 @@ def snap_remedy(request: Request) -> Remedy:
 def _outside(request: Request, name: str, point: Triple) -> Failure:
     low, high = request.volume.bounds.tolist()
     axes = " and ".join(axis for axis, a, p, b in zip("xyz", low, point, high, strict=True) if not a <= p <= b)
-    notes = [f"If the model is on its side, give its up axis as {Argument('up')}."]
+    notes = [f"If the model is on its side, give its up axis, as in {Argument('up', 'y')}."]
     if axes == "z" and point[2] < low[2]:
         notes = _height_notes(request, point) or notes
     elif axes == "z" and point[2] - high[2] < max(np.ptp(request.volume.bounds, axis=0)):
         notes.insert(0, f"It needs {math.ceil(point[2] - high[2])} m more headroom.")
     elif request.volume.crs is not None and max(map(abs, point[:2])) <= 180:
-        notes = [f"If those are degrees, give {Argument('place', Code('LatLon(lat, lon, alt)'))}."]
+        notes = [f"If those are degrees, use {Argument('LatLon(lat, lon, alt)', is_noun=True)}."]
     low, high = ([round(coordinate, 3) for coordinate in corner] for corner in (low, high))
     cause = f"The {name} {as_text(point)} is outside the bounds, {as_text(low)} to {as_text(high)}, in {axes}."
     return Failure(Status.OUT_OF_BOUNDS, cause, point, (Remedy("move it inside"), _WIDER_BOUNDS), tuple(notes))
@@ -88,7 +88,7 @@ def _height_notes(request: Request, point: Triple) -> list[str]:
     ground = float(request.base.ground(point[:2]))
     if not point[2] + 2 * request.base.voxel_size < ground:
         return []
-    remedy = f"To count from it, give {Argument('place', Code('AboveGround(where, height)'))}."
+    remedy = f"To count from it, use {Argument('AboveGround(where, height)', is_noun=True)}."
     return [f"Heights do not count from the ground, which there is at z={ground:.6g}.", remedy]
 
 

@@ -195,7 +195,7 @@ def _explain(
     free = unruled and unruled.surface.settled(place, 0)
     if free:
         rule = _first_met(request, finder.surface, np.array([free, free]))
-        reason = Reason(f"is ruled out by {rule}", (Remedy("move it"), snap_remedy(request), Remedy("relax that")))
+        reason = Reason(f"is ruled out by {rule}", (Remedy("move it"), Remedy("relax that"), snap_remedy(request)))
     else:
         reason = finder.surface.why_not(place)
         reason = reason._replace(notes=reason.notes + unseen_notes(request.base, place, request.radius))

@@ -66,7 +66,7 @@ class WalkSurface:
     def why_cut_off(self) -> Reason:
         finer = Remedy("if one is near the walker's limits, build with a smaller {}", "voxel_size")
         cause = "Every way is too steep, too narrow or too low, or has a gap or too high a step."
-        return Reason(cause, (finer, Remedy("change the limits"), Remedy("add a Link")), self._notes)
+        return Reason(cause, (Remedy("change the limits"), Remedy("add a Link"), finer), self._notes)
 
     def ruled_heights(self, keeps_in: bool) -> tuple[float, float]:
         """Gives the middles of the first and the last voxel, as `Floors` has them."""

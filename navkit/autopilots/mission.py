@@ -45,6 +45,12 @@ class Frame(enum.IntEnum):
     TERRAIN = 10
 
 
+class SpeedKind(enum.IntEnum):
+    """SPEED_TYPE: which speed a `SPEED` item sets."""
+
+    AIR, GROUND, CLIMB, DESCENT = 0, 1, 2, 3
+
+
 class MissionItem(NamedTuple):
     """One step of a mission, as MAVLink has it.
 
@@ -109,7 +115,6 @@ class Mission:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"
 
 
-FIRMWARE_TYPES = {"ardupilot": 3, "px4": 12}  # MAV_AUTOPILOT
 VEHICLE_TYPES = {"plane": 1, "copter": 2, "sub": 12}  # MAV_TYPE
 
 # Commands that leave the path as it is. What is not listed may move the vehicle.

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats
-from navkit.autopilots.mission import FIRMWARE_TYPES, Mission
+from navkit.autopilots.autopilot import Failsafe
+from navkit.autopilots.mission import Mission
+from navkit.autopilots.registry import AUTOPILOTS
 from navkit.checking.checker import Check, ClearanceChecker, checker_for
-from navkit.checking.failsafe import Failsafe
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.mission import Conditions, check_mission
 from navkit.checking.simulation import Parameters, parameters_of, wind_of
@@ -93,9 +94,7 @@ def check(
     if isinstance(path, str | os.PathLike):
         path = read_mission(path)
     if isinstance(path, Mission):
-        path = replace(
-            path, autopilot=path.autopilot or validate.choice(autopilot, "autopilot", (*FIRMWARE_TYPES, None))
-        )
+        path = replace(path, autopilot=path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None)))
         flow = next((rule for rule in checked_rules(rules) if isinstance(rule, Flow)), None) if wind is None else None
         error = (
             path.position_error if position_error is None else validate.not_negative(position_error, "position_error")

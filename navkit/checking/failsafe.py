@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,11 @@ from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
-from navkit.autopilots import copter, plane
+from navkit.autopilots.autopilot import Failsafe, FlightModel
+from navkit.autopilots.copter import CopterModel
+from navkit.autopilots.flight import Step
 from navkit.autopilots.mission import Command
-from navkit.autopilots.model import AUTOPILOT_NAMES, Model
-from navkit.autopilots.steps import Step
+from navkit.autopilots.plane import PlaneModel, thinness_at
 from navkit.checking.findings import Finding
 from navkit.checking.flown import FlownMission, in_column
 from navkit.errors import InputError
@@ -25,12 +26,6 @@ from navkit.planning.margins import near_home
 from navkit.rules.obstacles import Obstacles
 from navkit.volume.ground_queries import is_in_water
 
-Failsafe = Literal["return", "hover", "land", "retrace", "continue"]
-FAILSAFES: dict[str, tuple[Failsafe, ...]] = {  # the first is the default
-    "copter": ("return", "hover", "land", "retrace", "continue"),
-    "plane": ("return", "continue"),
-    "sub": ("hover", "land", "continue"),
-}
 _STRIDE = 2  # rows of a multirotor's flight, between which it is straight to a centimetre, and nearly level
 _SAG = 0.03  # metres between the flight and the chords that stand for it
 _NEAR_HOME = 4.5  # metres, beyond which the error of position is whole
@@ -38,12 +33,6 @@ _PLANE_SECONDS = 2.0  # between the moments from which a plane's return is flown
 _ASTERN = 0.1  # radians: with home so nearly behind it, a plane may turn either way
 _GROWTH = 0.3  # metres by which a plane's return may part from its neighbours' for each metre
 _HEADROOM = 50.0  # metres over the map's top, up to which a safe height is sought
-_HEIGHT_PARAMETERS = {  # with the units in a metre
-    ("ardupilot", "copter"): ("RTL_ALT", 100),
-    ("ardupilot", "plane"): ("RTL_ALTITUDE", 1),
-    ("px4", "copter"): ("RTL_RETURN_ALT", 1),
-    ("px4", "plane"): ("RTL_RETURN_ALT", 1),
-}
 _BOUNDS = "the edge of the bounds"
 
 
@@ -52,11 +41,17 @@ class Touch(NamedTuple):
     name: str  # of what is in the way
 
 
-def checked_failsafe(failsafe: object, vehicle: str) -> Failsafe:
-    chosen = validate.choice(FAILSAFES[vehicle][0] if failsafe is None else failsafe, "failsafe", FAILSAFES["copter"])
-    if chosen not in FAILSAFES[vehicle]:
-        choices = " or ".join(map(repr, FAILSAFES[vehicle]))
-        raise InputError(f"a {vehicle} has no {Argument('failsafe', chosen)}: use {choices}")
+# Takes the height of the returns, and whether the climb, the descent and the bounds count too. Without those, a higher
+# return is no worse in the open, so the least safe height can be found by bisection.
+_ReturnTest = Callable[[float, bool], Touch | None]
+
+
+def checked_failsafe(failsafe: Failsafe | None, model: FlightModel) -> Failsafe:
+    """Returns the failsafe, if the vehicle has it. By default it is the stock autopilot's."""
+    chosen = validate.choice(model.failsafes[0] if failsafe is None else failsafe, "failsafe", get_args(Failsafe))
+    if chosen not in model.failsafes:
+        choices = " or ".join(map(repr, model.failsafes))
+        raise InputError(f"a {model.vehicle} has no {Argument('failsafe', chosen)}: use {choices}")
     return chosen
 
 
@@ -91,7 +86,7 @@ def return_tracks(flown: FlownMission) -> list[Floats]:
     """In plan view, the points whose convex hulls hold all returns."""
     if not (flown.is_aloft.any() and flown.site.is_placed):
         return []
-    if flown.model.vehicle == "plane":
+    if isinstance(flown.model, PlaneModel):
         tracks = (
             balls[::10, :2]
             for _, balls in _plane_returns(flown, flown.model, (0, flown.flight.duration), _PLANE_SECONDS)
@@ -120,19 +115,23 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
         return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_unproved=True)
     if model.values.get("return_over_terrain"):
         return Finding(0, "A return above terrain is not modelled", "Set RTL_ALT_TYPE to 0, or another failsafe.", True)
-    touch_at = (_plane_return_test if model.vehicle == "plane" else _copter_return_test)(flown, obstacles)
+    if isinstance(model, PlaneModel):
+        touch_at = _plane_return_test(flown, model, obstacles)
+    else:
+        assert isinstance(model, CopterModel)
+        touch_at = _copter_return_test(flown, model, obstacles)
     if (touch := touch_at(height, True)) is None:
         return None
     heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
     least = 1 + bisect_left(heights, True, key=lambda own: touch_at(own, False) is None)
-    instead = "continue" if model.vehicle == "plane" else "retrace"
+    instead = "retrace" if "retrace" in model.failsafes else "continue"
     other = f"If the autopilot is set to do otherwise, say so, as with {Argument('failsafe', instead)}."
     rest = touch_at(least, True) if least in heights else touch
     if rest and rest.name == _BOUNDS:
         remedy = f"It needs a height of {least} m, and a map with wider bounds. {other}"
     elif rest is None:
-        parameter, units = _HEIGHT_PARAMETERS[model.autopilot, model.vehicle]
-        setting = f"set {AUTOPILOT_NAMES[model.autopilot]}'s {parameter} to {least * units}"
+        unit = model.parameters["return_height"].names[model.return_parameter]
+        setting = f"set {model.autopilot.title}'s {model.return_parameter} to {least / unit:.0f}"
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
         remedy = f"No height is safe from {rest.name}. {other}"
@@ -142,12 +141,10 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS)
 
 
-def _copter_return_test(flown: FlownMission, obstacles: Obstacles) -> Callable[[float, bool], Touch | None]:
-    """By the height, and whether the climb and the descent count. Without them, higher is no worse in the open."""
-    site, model, home = flown.site, flown.model, flown.site.home
-    airframe = copter.airframe_of(model.autopilot, model.vehicle, model.values)
+def _copter_return_test(flown: FlownMission, model: CopterModel, obstacles: Obstacles) -> _ReturnTest:
+    site, home = flown.site, flown.site.home
     speed = model.values.get("return_speed") or model.values["speed"]
-    level_radius, climb_radius = (site.radius + airframe.error_at(own, model.wind) for own in (speed, 3))
+    level_radius, climb_radius = site.radius + model.error_at(speed), site.radius + model.error_at(3)
     at_home = float(near_home(flown.position_error, 0))
     rows = _return_rows(flown)
     points, radii = flown.balls[rows, :3], flown.balls[rows, 3]
@@ -157,9 +154,7 @@ def _copter_return_test(flown: FlownMission, obstacles: Obstacles) -> Callable[[
     is_far = np.maximum(away[:-1], away[1:]) > _NEAR_HOME
 
     def touch_at(height: float, is_whole: bool) -> Touch | None:
-        levels = home[2] + copter.return_levels(
-            model.autopilot, {**model.values, "return_height": height}, points - home
-        )
+        levels = home[2] + model.with_values(return_height=height).return_levels(away, points[:, 2] - home[2])
         low, high = np.minimum(levels[:-1], levels[1:]), np.maximum(levels[:-1], levels[1:])
         parts = [
             (_prisms(points, inner, low, high, level_radius + flown.position_error), is_far),
@@ -185,11 +180,11 @@ def _prisms(near: Floats, far: Floats, low: Floats, high: Floats, radius: Floats
     return np.column_stack([*corners, low, high, np.broadcast_to(radius, low.shape)])
 
 
-def _plane_return_test(flown: FlownMission, obstacles: Obstacles) -> Callable[[float, bool], Touch | None]:
+def _plane_return_test(flown: FlownMission, model: PlaneModel, obstacles: Obstacles) -> _ReturnTest:
     low, high = flown.site.volume.bounds[:, :2]
 
-    def touch_in(model: Model, span: tuple[float, float], seconds: float, is_whole: bool) -> Touch | None:
-        """Where a wide return touches, those that it stands for are flown by themselves."""
+    def touch_in(model: PlaneModel, span: tuple[float, float], seconds: float, is_whole: bool) -> Touch | None:
+        """Tests the returns that begin in a span of time. Where a wide one touches, it is split into finer ones."""
         is_coarse = seconds > _PLANE_SECONDS
         for row, balls in _plane_returns(flown, model, span, seconds):
             reach = balls[:, 3:] * is_coarse
@@ -204,20 +199,19 @@ def _plane_return_test(flown: FlownMission, obstacles: Obstacles) -> Callable[[f
                 return Touch(row, _BOUNDS)
         return None
 
-    whole = 0.0, flown.flight.duration
-    return lambda height, is_whole: touch_in(
-        flown.model.with_values(return_height=height), whole, 16 * _PLANE_SECONDS, is_whole
-    )
+    whole, seconds = (0.0, flown.flight.duration), 16 * _PLANE_SECONDS
+    return lambda height, is_whole: touch_in(model.with_values(return_height=height), whole, seconds, is_whole)
 
 
 def _plane_returns(
-    flown: FlownMission, model: Model, span: tuple[float, float], seconds: float
+    flown: FlownMission, model: PlaneModel, span: tuple[float, float], seconds: float
 ) -> Iterator[tuple[int, Floats]]:
-    """From moments so far apart. Each is wide enough to hold those that begin up to halfway to the next."""
+    """Yields the first row and the balls of returns that begin `seconds` apart, each wide enough for those between."""
     site, aloft = flown.site, 1 + np.flatnonzero(flown.is_aloft[1:])
     moments = np.arange(span[0] + seconds / 2, span[1] + seconds / 2, seconds)
     rows = aloft[np.unique(np.searchsorted(flown.flight.times[aloft], moments).clip(0, len(aloft) - 1))]
-    speeds, values = {step.item: step.speeds for step in flown.steps}, model.values_for(flown.steps)
+    speeds, model = {step.item: step.speeds for step in flown.steps}, model.tuned_for(flown.steps)
+    airspeed = model.values["airspeed"]
     is_coarse, wind = seconds > _PLANE_SECONDS, math.hypot(*model.wind)
     for row in rows.tolist():
         place, item = flown.points[row] - site.home, int(flown.flight.items[row])
@@ -228,14 +222,14 @@ def _plane_returns(
         is_astern = abs(math.remainder(heading - outward, math.tau)) < _ASTERN
         for own in (outward - _ASTERN, outward + _ASTERN) if is_astern and not is_coarse else (heading,):
             course = math.cos(own), math.sin(own), 0.0
-            flight = plane.fly(steps, model.autopilot, values, model.wind, site.altitude, course)
+            flight = model.fly_as_tuned(steps, site.altitude, course)
             radii = site.radius + flown.position_error + flight.error
             if is_coarse:  # the others may also turn the other way
-                speed = max(speeds[item].level, values["airspeed"]) * plane.thinness_at(site.altitude + place[2])
-                radii += seconds / 2 * (speed + wind) + plane.turn_width(values, speed, wind)
+                speed = max(speeds[item].level, airspeed) * thinness_at(site.altitude + place[2])
+                radii += seconds / 2 * (speed + wind) + model.turn_width(speed)
             else:
-                parted = flown.balls[row, 3] + _GROWTH * values["airspeed"] * flight.times
-                radii = np.minimum(radii + seconds / 2 * values["airspeed"], parted)
+                parted = flown.balls[row, 3] + _GROWTH * airspeed * flight.times
+                radii = np.minimum(radii + seconds / 2 * airspeed, parted)
             yield row, np.column_stack([site.home + flight.positions, radii])
 
 

@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
-from navkit.autopilots.flight import Flight
+from navkit.autopilots.autopilot import FlightModel
+from navkit.autopilots.flight import Flight, NotModelledError, Pad, Step
 from navkit.autopilots.mission import Command, Mission
-from navkit.autopilots.model import Model
-from navkit.autopilots.steps import NotModelledError, Step, steps_of
+from navkit.autopilots.plane import PlaneModel
+from navkit.autopilots.steps import steps_of
 from navkit.checking.ground_contact import at_height
 from navkit.checking.home import MissionSite
 from navkit.planning.margins import near_home
@@ -39,7 +40,7 @@ class GroundPhase(NamedTuple):
 class FlownMission(NamedTuple):
     site: MissionSite
     mission: Mission
-    model: Model
+    model: FlightModel
     steps: list[Step]
     flight: Flight
     position_error: float
@@ -58,18 +59,18 @@ class FlownMission(NamedTuple):
         return f"{names.get(self.mission.items[item - 1].command, 'flight to')} item {item}"  # type: ignore[call-overload]
 
 
-def flown_at(site: MissionSite, mission: Mission, model: Model, position_error: float) -> FlownMission:
+def flown_at(site: MissionSite, mission: Mission, model: FlightModel, position_error: float) -> FlownMission:
     """With what its autopilot does before and after it."""
     home, volume, radius = site.home, site.volume, site.radius
-    steps = steps_of(mission, site.earth, home, volume.ground)
-    if model.vehicle == "plane":
-        steps += _after_the_end(mission, steps)
+    steps = steps_of(mission, model, site.earth, home, volume.ground)
+    if isinstance(model, PlaneModel):
+        steps += _after_the_end(mission, steps, model.ending)
     elif model.vehicle == "sub" and site.is_placed and is_in_water(volume, (home[0], home[1], home[2] + _AFLOAT)):
         steps.insert(0, Step(steps[0].item, Command.WAYPOINT, (0.0, 0.0, 0.0), (1, 0, 0, 0), steps[0].speeds))
-    flight = model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
+    flight, pads = model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
     points, error = _on_map(site, model, steps, flight)
     balls = np.column_stack([points, radius + error + _position_errors(site, model, steps, flight, position_error)])
-    contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight)
+    contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight, pads)
     is_aloft = np.ones(len(points), bool)
     exact = _exact_items(steps)
     for item, point, rows in contacts:
@@ -91,7 +92,7 @@ def _exact_items(steps: list[Step]) -> list[int]:
     return [steps[0].item, *items] if steps[0].command == Command.TAKEOFF else items
 
 
-def _position_errors(site: MissionSite, model: Model, steps: list[Step], flight: Flight, whole: float) -> Floats:
+def _position_errors(site: MissionSite, model: FlightModel, steps: list[Step], flight: Flight, whole: float) -> Floats:
     """Any place in an item has the whole error."""
     errors, away = np.full(len(flight.times), whole), np.hypot(*flight.positions[:, :2].T)
     if model.vehicle != "copter":
@@ -115,24 +116,19 @@ def in_column(site: MissionSite, pad: Floats, balls: Floats, is_doubted: bool) -
     return np.column_stack([np.where((heights > foot)[:, None], balls[:, :2], pad[:2]), heights, radii])
 
 
-def _after_the_end(mission: Mission, steps: list[Step]) -> list[Step]:
-    """ArduPlane returns to launch, and PX4 circles its last place."""
-    is_endless = any(
-        own.command in (Command.JUMP, Command.JUMP_TO_TAG) and own.params[1] == -1 for own in mission.items
-    )
-    if is_endless or steps[-1].command in _ENDINGS:
+def _after_the_end(mission: Mission, steps: list[Step], ending: Command) -> list[Step]:
+    """Returns the step that a plane takes after its last item, if the mission has an open end."""
+    jumps = (item for item in mission.items if item.command in (Command.JUMP, Command.JUMP_TO_TAG))
+    if steps[-1].command in _ENDINGS or any(jump.params[1] == -1 for jump in jumps):
         return []
-    command = Command.LOITER_FOREVER if mission.autopilot == "px4" else Command.RETURN
-    return [
-        steps[-1]._replace(item=len(mission.items) + 1, command=command, params=(0, 0, 0, 0), follows_terrain=False)
-    ]
+    return [Step(len(mission.items) + 1, ending, steps[-1].point, (0, 0, 0, 0), steps[-1].speeds)]
 
 
-def _pads(site: MissionSite, flight: Flight) -> list[GroundPhase]:
-    pads = {(item, *point.tolist()): point for item, point in flight._pads}
+def _pads(site: MissionSite, flight: Flight, pads: list[Pad]) -> list[GroundPhase]:
+    distinct = {(item, *point.tolist()): point for item, point in pads}
     return [
         GroundPhase(item, site.home + point, np.flatnonzero(is_near & (flight.items == item)))
-        for (item, *_), point in pads.items()
+        for (item, *_), point in distinct.items()
         for is_near in [np.hypot(*(flight.positions[:, :2] - point[:2]).T) <= _IN_COLUMN]
     ]
 
@@ -143,7 +139,7 @@ def _runways(site: MissionSite, steps: list[Step], flight: Flight) -> list[Groun
     return [GroundPhase(item, point, np.flatnonzero(flight.items == item)) for item, point in ends]
 
 
-def _on_map(site: MissionSite, model: Model, steps: list[Step], flight: Flight) -> tuple[Floats, Floats]:
+def _on_map(site: MissionSite, model: FlightModel, steps: list[Step], flight: Flight) -> tuple[Floats, Floats]:
     """The points and their error. The model flies straight legs, which may bend on the map, or follow the terrain."""
     points, error = site.home + flight.positions, flight.error.copy()
     by_item, before = {step.item: step for step in steps}, points[0]
@@ -167,7 +163,7 @@ def _on_map(site: MissionSite, model: Model, steps: list[Step], flight: Flight) 
     return points, error
 
 
-def _terrain_error(model: Model, times: Floats, wanted: Floats, straight: Floats) -> Floats:
+def _terrain_error(model: FlightModel, times: Floats, wanted: Floats, straight: Floats) -> Floats:
     """It follows late, and no faster than it climbs and sinks. A plane also looks ahead, and climbs early."""
     climb, sink = model.values["climb"] * times, model.values.get("descent", model.values.get("sink", 0)) * times
     lowest, highest = np.minimum.accumulate(wanted - climb) + climb, np.maximum.accumulate(wanted + sink) - sink

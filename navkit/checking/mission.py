@@ -10,11 +10,12 @@ from typing import NamedTuple
 from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
+from navkit.autopilots.autopilot import Failsafe, FlightModel
+from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
-from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
-from navkit.autopilots.steps import NotModelledError
+from navkit.autopilots.registry import model_of
 from navkit.checking.checker import Check
-from navkit.checking.failsafe import FAILSAFES, Failsafe, checked_failsafe, failsafe_finding
+from navkit.checking.failsafe import checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact, ground_remark
@@ -31,14 +32,14 @@ from navkit.rules.obstacles import Obstacles
 class Conditions(NamedTuple):
     """What the user states about the autopilot and the day."""
 
-    failsafe: str | None
+    failsafe: Failsafe | None
     return_height: float | None
     parameters: Mapping[str, float]
     wind: Triple
     position_error: float | None
     flow: Flow | None = None  # in place of the wind: its strongest along the flight is taken throughout
 
-    def model_for(self, mission: Mission) -> Model:
+    def model_for(self, mission: Mission) -> FlightModel:
         return model_of(mission.autopilot, str(mission.vehicle), self.parameters, self.wind, self.return_height)
 
 
@@ -86,18 +87,18 @@ def check_mission(
 def _may_be(vehicle: str, mission: Mission, given: Conditions) -> bool:
     """Whether the items, the parameters and the failsafe are all ones that it has."""
     try:
-        given.model_for(replace(mission, vehicle=vehicle))
+        model = given.model_for(replace(mission, vehicle=vehicle))
     except InputError:
         return False
     has_splines = any(item.command == Command.SPLINE for item in mission.items)
-    return given.failsafe in (None, *FAILSAFES[vehicle]) and not (has_splines and vehicle == "plane")
+    return given.failsafe in (None, *model.failsafes) and not (has_splines and vehicle == "plane")
 
 
 def _as_named(
     obstacles: Obstacles, radius: float, mission: Mission, origin: LatLon | None, home: Places | None, given: Conditions
 ) -> Check:
     model = given.model_for(mission)
-    mission, failsafe = replace(mission, autopilot=model.autopilot), checked_failsafe(given.failsafe, model.vehicle)
+    failsafe = checked_failsafe(given.failsafe, model)
     site = site_of(GroundContact(obstacles.volume, radius), mission, origin, home)
     domain = "underwater" if model.vehicle == "sub" else "air"
     error = position_error(site.volume, domain) if given.position_error is None else given.position_error
@@ -135,7 +136,7 @@ def _from_home(
     site: MissionSite,
     obstacles: Obstacles,
     mission: Mission,
-    model: Model,
+    model: FlightModel,
     error: float,
     failsafe: Failsafe,
     flow: Flow | None,
@@ -144,7 +145,7 @@ def _from_home(
     try:
         flown = flown_at(site, mission, model, error)
         if flow:
-            flown = flown_at(site, mission, model._replace(wind=flow._strongest_at(flown.points)), error)
+            flown = flown_at(site, mission, replace(model, wind=flow._strongest_at(flown.points)), error)
     except NotModelledError as cause:
         doubt = f"Item {cause.item} cannot be proved: {cause.reason}."
         return Check(False, doubt, item=cause.item, home=home, warnings=(doubt,), _is_unproved=True)
@@ -171,7 +172,7 @@ def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
     air = f"{fluid} of {speed:.3g} m/s" if speed else "still water" if model.vehicle == "sub" else "calm air"
     height = f" at {model.values['return_height']:g} m above home" if failsafe == "return" else ""
     words = (
-        f"As {AUTOPILOT_NAMES[model.autopilot]} flies a {model.vehicle} in {air}, it is proved clear by "
+        f"As {model.autopilot.title} flies a {model.vehicle} in {air}, it is proved clear by "
         f"{radius:g} m for the vehicle, up to {flown.error.max():.2g} m for its flight and "
         f"{flown.position_error:g} m for its position, with the failsafe set to {failsafe}{height}."
     )

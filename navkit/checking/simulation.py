@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import reprlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -16,7 +15,7 @@ from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import Flight
 from navkit.autopilots.mission import Command, Mission, has_position
-from navkit.autopilots.model import model_of
+from navkit.autopilots.registry import model_of
 from navkit.autopilots.steps import steps_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -62,8 +61,8 @@ def simulate(
     home = mission.home or takeoff_place(mission)
     if home is None:
         raise InputError("the mission has no home to measure from, nor a take-off with a place")
-    steps = steps_of(replace(mission, autopilot=model.autopilot), georeference(None, home, "simulate"), np.zeros(3))
-    return model.fly(steps, home.alt, lambda _: 0.0)
+    steps = steps_of(mission, model, georeference(None, home, "simulate"), np.zeros(3))
+    return model.fly(steps, home.alt, lambda _: 0.0)[0]
 
 
 def parameters_of(parameters: Parameters | None) -> dict[str, float]:

@@ -8,10 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from navkit._utils.messages import Argument, warn
+from navkit.autopilots.autopilot import Failsafe, FlightModel
+from navkit.autopilots.copter import CopterModel
+from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import Command, Mission
-from navkit.autopilots.model import AUTOPILOT_NAMES, Model, model_of
-from navkit.autopilots.steps import NotModelledError
-from navkit.checking.failsafe import Failsafe, checked_failsafe
+from navkit.autopilots.plane import PlaneModel
+from navkit.autopilots.registry import model_of
+from navkit.checking.failsafe import checked_failsafe
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission
 from navkit.checking.ground_contact import GroundContact
@@ -44,12 +47,12 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
             "with a compound crs, such as 'EPSG:32632+5773'"
         )
     model = _model_for(route, options)
-    failsafe = checked_failsafe(options.failsafe, model.vehicle)
+    failsafe = checked_failsafe(options.failsafe, model)
     home = home_afloat(route, earth, options) if model.vehicle == "sub" else home_of(route, volume, earth, options)
     site = MissionSite(GroundContact(volume, route.radius), earth, home.point)
     place, error = home_place(site), position_error(volume, route.domain) * (basis.spare is None)
     site = site._replace(home=earth.point_of(place))  # as the file has it
-    blank = Mission(place, (), (), model.autopilot, model.vehicle, radius=route.radius, position_error=error)
+    blank = Mission(place, (), (), model.autopilot.name, model.vehicle, radius=route.radius, position_error=error)
     for doubt in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(doubt)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
@@ -105,47 +108,32 @@ def _starts_moving(route: Route) -> bool:
     return any(route.internal.stops[0].velocity or ())
 
 
-def _model_for(route: Route, options: ExportOptions) -> Model:
+def _model_for(route: Route, options: ExportOptions) -> FlightModel:
     kind = (route.vehicle or Hover()).airframe(route.domain)
     if kind is None:
         raise InputError(f"no autopilot flies a {type(route.vehicle).__name__}: export a track, such as .csv")
     along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
     wind = route.flow._strongest_at(along) if route.flow else (0.0, 0.0, 0.0)
-    if options.autopilot == "px4" and options.altitude == "terrain":
+    autopilot, relative = options.autopilot, Argument("altitude", "relative")
+    if options.altitude == "terrain" and not autopilot.follows_terrain:
         raise InputError(
-            f"PX4 has no altitudes above terrain in a mission: use {Argument('altitude', 'relative')} with a HeightBand"
+            f"{autopilot.title} has no altitudes above terrain in a mission: use {relative} with a HeightBand"
         )
-    if kind == "plane" and options.autopilot == "px4":
-        _check_px4_ends(route, options)
-    autopilot = "ardupilot" if kind == "sub" else options.autopilot
-    return model_of(autopilot, kind, options.parameters, wind, options.return_height)
-
-
-def _check_px4_ends(route: Route, options: ExportOptions) -> None:
-    first, last = route.internal.stops[0].runway, route.internal.stops[-1].runway
-    required = options.parameters.get("MIS_TKO_LAND_REQ", 2)
-    lacks = {1: not first, 2: not last, 3: not (first and last)}.get(
-        int(required), bool(required) and bool(first) != bool(last)
-    )
-    if lacks:
-        end, place = ("take-off", "start") if last or required == 1 else ("landing", "goal")
-        raise InputError(
-            f"PX4 rejects a plane's mission without a {end}, as its MIS_TKO_LAND_REQ is {required:g}: plan with a "
-            f"Runway as the {place}, or set that parameter to 0 and say so in {Argument('parameters')}"
-        )
-    if last and last.glide_deg > (steepest := options.parameters.get("FW_LND_ANG", 5)):
-        raise InputError(
-            f"PX4 rejects an approach that is steeper than its FW_LND_ANG of {steepest:g} degrees: lower glide_deg, or "
-            f"raise that parameter and say so in {Argument('parameters')}"
-        )
+    if kind == "sub" and (kind not in autopilot.models or options.altitude == "amsl"):
+        needs = f"{Argument('autopilot', 'ardupilot')} and {relative}"
+        raise InputError(f"an underwater mission is for ArduSub: it needs {needs}")
+    model = model_of(autopilot.name, kind, options.parameters, wind, options.return_height)
+    if isinstance(model, PlaneModel):
+        model.check_runways(route.internal.stops[0].runway, route.internal.stops[-1].runway, options.parameters)
+    return model
 
 
 def _fitted(
     route: Route, basis: Basis, fitter: CornerFitter, home: Home, failsafe: Failsafe, options: ExportOptions
 ) -> FlownMission:
-    if fitter.model.vehicle == "plane":
+    if not isinstance(model := fitter.model, CopterModel):
         return PlaneFitter(route, _wing_of(route), fitter).fit(basis.rules, basis.spare)
-    copter = CopterFitter(route, fitter, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
+    copter = CopterFitter(route, fitter, model, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
     flown = copter.fit()
     finding = first_finding(flown, fitter.obstacles)
     is_added = home.takes_off and all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
@@ -210,7 +198,7 @@ def _summary(flown: FlownMission, home: Home, options: ExportOptions) -> str:
     datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
     unkept = " ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
     return (
-        f"{len(items)} items for {AUTOPILOT_NAMES[model.autopilot]}, flown in {flown.flight.duration:.0f} s, with "
+        f"{len(items)} items for {model.autopilot.title}, flown in {flown.flight.duration:.0f} s, with "
         f"{len(waypoints)} waypoints, {stops} stop{'s' * (stops != 1)} on the way and {start}."
         f"{endings.get(items[-1].command, '')} Altitudes are above {datum}. Home is at {place.lat:.7f}, "
         f"{place.lon:.7f}, {place.alt:.2f} m, {home.source}.{unkept * (model.vehicle == 'sub')}"

@@ -1,7 +1,4 @@
-"""The mission of a multirotor or a submarine: few, long legs, and a stop only where a corner has no room.
-
-ArduCopter cuts a corner by up to its `WPNAV_RADIUS`, and takes no acceptance radius from a mission. PX4 does.
-"""
+"""The mission of a multirotor or a submarine: few, long legs, and a stop only where a corner has no room."""
 
 from __future__ import annotations
 
@@ -13,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._utils.simplify import thin
-from navkit.autopilots.copter import airframe_of
-from navkit.autopilots.mission import Command, MissionItem
+from navkit._utils.validate import Floats
+from navkit.autopilots.copter import CopterModel
+from navkit.autopilots.mission import Command, MissionItem, SpeedKind
 from navkit.checking.failsafe import braking_touch
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
-from navkit.missions.corners import Corner, DraftItem, split
+from navkit.missions.corners import Corner, DraftItem, speed_item, split
 from navkit.missions.fit_corners import CornerFitter
 from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import Limits
@@ -27,9 +25,7 @@ from navkit.planning import LegKind, Route
 
 STOP_SECONDS = 1.0
 _LONGEST_HOLD = 65_535  # seconds
-_GROUND_SPEED, _CLIMB_RATE, _DESCENT_RATE = 1.0, 2.0, 3.0  # kinds of speed
 _SLOWEST = 0.2  # m/s that an autopilot takes
-_LEAST_ACCEPTANCE, _ACCEPTANCE = 0.3, 1.0  # metres, for PX4; with less, a vehicle may hunt for the point
 _THINNING, _REACH, _SPACING, _SAG = 2.0, 5.0, 8.0, 0.05  # metres
 _ROUNDS, _RESTORINGS = 10, 2
 _SLOWING, _SLOWINGS = 0.5, 4
@@ -39,6 +35,7 @@ _DIVE_DEPTH = 0.1  # metres at which a submarine's mission begins
 class CopterFitter(NamedTuple):
     route: Route
     fitter: CornerFitter
+    model: CopterModel
     takes_off: bool
     spare: float | None  # the user's own, which the flight's error must fit in
     max_items: int
@@ -47,14 +44,11 @@ class CopterFitter(NamedTuple):
 
     def fit(self) -> FlownMission:
         """What the flight's error leaves of the user's spare is for that of position, so it is kept if it can be."""
-        model, corners = self.fitter.model, self._corners()
-        left = (self.spare or 0) - airframe_of(model.autopilot, model.vehicle, model.values).error_at(
-            math.inf, model.wind
-        )
-        if left > 0:
+        corners = self._corners()
+        if (left := (self.spare or 0) - self.model.error_at(math.inf)) > 0:
             roomy = self._replace(fitter=self.fitter._replace(position_error=left))
             if roomy._is_clear(flown := roomy._within_items(corners)):
-                return flown_at(flown.site, flown.mission, model, 0)
+                return flown_at(flown.site, flown.mission, self.model, 0)
         return self._within_items(corners)
 
     def _within_items(self, corners: Sequence[Corner]) -> FlownMission:
@@ -134,7 +128,7 @@ class CopterFitter(NamedTuple):
         kinds = [contact.kind for contact in route.contacts]
         landing = kinds.count(LegKind.LANDING) if self.returns else LegKind.LANDING in kinds
         corners = corners[kinds.count(LegKind.TAKEOFF) : len(corners) - landing]
-        if self.fitter.model.vehicle == "sub":
+        if self.model.vehicle == "sub":
             afloat = self.fitter.site.home - (0, 0, _DIVE_DEPTH)
             corners = [
                 Corner(afloat, Stop(tuple(afloat.tolist()))),
@@ -160,7 +154,7 @@ class CopterFitter(NamedTuple):
             if k == 1:  # not sooner: one QGroundControl drops the row after a take-off
                 drafts += self._settings()
             if k and (wanted := self._speed(corners[k - 1], corner)) != speed:
-                drafts.append(_speed_item(_GROUND_SPEED, speed := wanted))
+                drafts.append(speed_item(SpeedKind.GROUND, speed := wanted))
             drafts += self._waypoint(corners, k)
         if self.returns:
             drafts.append(DraftItem(MissionItem(Command.RETURN)))
@@ -169,27 +163,20 @@ class CopterFitter(NamedTuple):
         return drafts
 
     @property
-    def _is_px4(self) -> bool:
-        return self.fitter.model.autopilot == "px4"
-
-    @property
     def _top_speed(self) -> float:
         """At which the flight's error fits in the user's spare."""
         if self.spare is None:
             return math.inf
-        model = self.fitter.model
-        airframe = airframe_of(model.autopilot, model.vehicle, model.values)
-        room = self.spare - airframe.error_at(0, model.wind) - self._is_px4 * _LEAST_ACCEPTANCE / 2
-        speed = room / airframe.error_by_speed
-        return math.inf if speed >= airframe.top_airspeed else max(math.floor(100 * speed) / 100 - 0.01, _SLOWEST)
+        tracking = self.model.tracking
+        speed = (self.spare - self.model.error_at(0) - self.model.least_acceptance / 2) / tracking.error_by_speed
+        return math.inf if speed >= tracking.top_airspeed else max(math.floor(100 * speed) / 100 - 0.01, _SLOWEST)
 
-    def _at(self, command: Command, point: np.typing.NDArray[np.float64]) -> DraftItem:
-        return DraftItem(MissionItem(command, params=(0, 0, 0, math.nan if self._is_px4 else 0.0)), point)
+    def _at(self, command: Command, point: Floats) -> DraftItem:
+        return DraftItem(MissionItem(command, params=(0, 0, 0, self.model.autopilot.unset_yaw)), point)
 
     def _speed(self, before: Corner, corner: Corner) -> float:
-        """Over the ground, in plan view. A waypoint's own holds on the legs beside it."""
-        model = self.fitter.model
-        limits = self.route.vehicle.limits if self.route.vehicle else Limits(model.values["speed"])
+        """Returns a leg's speed over the ground, in plan view. A waypoint's speed holds on the legs beside it."""
+        limits = self.route.vehicle.limits if self.route.vehicle else Limits(self.model.values["speed"])
         given = [
             speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != self.route.internal.stops[0]
         ]
@@ -197,24 +184,22 @@ class CopterFitter(NamedTuple):
         level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
         speed = min(min(filter(None, given), default=limits.speed), self._top_speed * level) * corner.pace
         rate = limits.climb if leg[2] > 0 else limits.descent
-        if rate and (self._is_px4 or model.vehicle == "sub"):  # they take no rates from a mission
+        if rate and not self.model.takes_climb_rates:
             speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))
         return max(round(speed, 2), min(_SLOWEST, limits.speed))
 
     def _settings(self) -> Iterator[DraftItem]:
-        vehicle, model, trajectory = self.route.vehicle, self.fitter.model, self.route.trajectory
-        if vehicle and model.vehicle == "copter" and not self._is_px4:
-            for kind, rate, name in (
-                (_CLIMB_RATE, vehicle.limits.climb, "climb"),
-                (_DESCENT_RATE, vehicle.limits.descent, "descent"),
-            ):
-                yield _speed_item(kind, float(min(rate or model.values[name], vehicle.limits.speed, self._top_speed)))
+        """Yields the items that hold for the whole flight: the rates of climb and descent, and the point to look at."""
+        vehicle, values, trajectory = self.route.vehicle, self.model.values, self.route.trajectory
+        if vehicle and self.model.takes_climb_rates:
+            most = min(vehicle.limits.speed, self._top_speed)
+            yield speed_item(SpeedKind.CLIMB, float(min(vehicle.limits.climb or values["climb"], most)))
+            yield speed_item(SpeedKind.DESCENT, float(min(vehicle.limits.descent or values["descent"], most)))
         if trajectory and trajectory.facing.look_at is not None:
-            command = Command.LOOK_AT_PLACE if self._is_px4 else Command.LOOK_AT
-            yield DraftItem(MissionItem(command), np.array(trajectory.facing.look_at))
+            yield DraftItem(MissionItem(self.model.look_at_command), np.array(trajectory.facing.look_at))
 
     def _waypoint(self, corners: Sequence[Corner], k: int) -> Iterator[DraftItem]:
-        corner, trajectory = corners[k], self.route.trajectory
+        corner, model, trajectory = corners[k], self.model, self.route.trajectory
         stop = corner.stop or Stop((0, 0, 0))
         is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
         is_aside = k == 0 and self.takes_off and not self.fitter.site.is_home(corner.point)  # it turns from a wall
@@ -222,18 +207,13 @@ class CopterFitter(NamedTuple):
         if hold > _LONGEST_HOLD:
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
         heading = trajectory.facing.heading if trajectory and stop.heading_deg is None else stop.heading_deg
-        yaw = math.nan if self._is_px4 else 0.0
-        if heading is not None and self.fitter.model.vehicle == "copter":  # ArduSub skips a yaw item
+        yaw = model.autopilot.unset_yaw
+        if heading is not None and model.heading_command:
             yaw = round(self.fitter.site.earth.true_heading(corner.point, heading), 2) % 360
-            if k and not self._is_px4:  # ArduCopter forgets it at each waypoint
-                yield DraftItem(
-                    MissionItem(Command.YAW, params=(yaw, getattr(self.route.vehicle, "max_yaw_rate_deg", 0), 0, 0))
-                )
+            if k and model.heading_command == Command.YAW:  # it is forgotten at each waypoint
+                rate = getattr(self.route.vehicle, "max_yaw_rate_deg", 0)
+                yield DraftItem(MissionItem(Command.YAW, params=(yaw, rate, 0, 0)))
         is_exact = hold or self.spare is not None or corner.stop
-        acceptance = self._is_px4 * (_LEAST_ACCEPTANCE if is_exact else _ACCEPTANCE)
-        params = hold if self._is_px4 else math.ceil(hold), acceptance, 0, yaw
+        acceptance = model.least_acceptance if is_exact else model.usual_acceptance
+        params = math.ceil(hold) if model.holds_whole_seconds else hold, acceptance, 0, yaw
         yield DraftItem(MissionItem(Command.WAYPOINT, params=params), corner.point, k)
-
-
-def _speed_item(kind: float, speed: float) -> DraftItem:
-    return DraftItem(MissionItem(Command.SPEED, params=(kind, speed, -1, 0)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.autopilots.mission import Frame, MissionItem
+from navkit.autopilots.mission import Command, Frame, MissionItem, SpeedKind
 from navkit.checking.home import MissionSite
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -37,6 +37,10 @@ class DraftItem(NamedTuple):
     item: MissionItem
     point: Floats | None = None
     corner: int = -1  # that it flies to
+
+
+def speed_item(kind: SpeedKind, speed: float) -> DraftItem:
+    return DraftItem(MissionItem(Command.SPEED, params=(float(kind), speed, -1, 0)))
 
 
 def split(corners: Sequence[Corner], site: MissionSite, tolerance: float) -> list[Corner]:

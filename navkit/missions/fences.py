@@ -21,9 +21,7 @@ from navkit.geometry.geographic_shapes import placed
 from navkit.geometry.georeference import Georeference
 from navkit.missions.rings import Ring
 
-# Corners in all. ArduPilot's smallest boards have 560 bytes: 8 for a corner, 2 more for a polygon and 13 for a circle.
-_CAPACITY = {"ardupilot": 69, "px4": 63}
-_POLYGON, _CIRCLE, _FEWEST = 0.25, 2, 4
+_POLYGON, _CIRCLE, _FEWEST = 0.25, 2, 4  # in corners: a polygon's header, a circle, and the least polygon
 _LONGEST = 2000  # metres of an edge near the flight: an autopilot draws it straight in degrees, which bends it 0.1 m
 _ROUNDING = 0.03  # metres that are left between the flight and a fence
 
@@ -50,6 +48,7 @@ def fitted_fences(
     shapely = extras.geo("shapely", "a mission's fences")
     track, room = track_of(shapely, flown), flown.site.radius + float(flown.error.max()) + _ROUNDING
     used = shapely.STRtree([track.buffer(room), *(return_area(shapely, flown) if returns else ())])
+    capacity = flown.model.autopilot.max_fence_corners
     kept, omitted, size = list[_Part](), list[tuple[Fence, str]](), 0.0
     parts = [part for fence in fences for part in _parts(shapely, fence, flown, track)]
     for part in sorted(parts, key=lambda part: (not part.keeps_in, part.area.distance(track))):
@@ -58,7 +57,7 @@ def fitted_fences(
             omitted.append(
                 (part.fence, f"{part.fence!r} is left out: it is flown over or under, and a .plan has no heights.")
             )
-        elif (size := size + part.least_size) > _CAPACITY[flown.model.autopilot] * (1 if not kept else 0.8):
+        elif (size := size + part.least_size) > capacity * (1 if not kept else 0.8):
             omitted.append(
                 (part.fence, "The fences that are farthest from the flight are left out: the autopilot holds no more.")
             )
@@ -66,7 +65,7 @@ def fitted_fences(
             kept.append(part)
     far = f"Fences that are over {NEAR / 1000:g} km from the flight are left out."
     omitted += [(fence, far) for fence in fences if all(part.fence is not fence for part in parts)]
-    rings = _simplified(shapely, kept, used, track, _CAPACITY[flown.model.autopilot])
+    rings = _simplified(shapely, kept, used, track, capacity)
     return [_written(part, ring, flown.site.earth) for part, ring in zip(kept, rings, strict=True)], omitted
 
 

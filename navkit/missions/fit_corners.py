@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._utils.validate import Floats
+from navkit.autopilots.autopilot import FlightModel
 from navkit.autopilots.mission import Mission
-from navkit.autopilots.model import Model
 from navkit.checking.findings import beyond_bounds, centres_aloft
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.home import MissionSite
@@ -40,10 +40,10 @@ class CornerFitter(NamedTuple):
     site: MissionSite
     obstacles: Obstacles
     blank: Mission  # without items
-    model: Model
+    model: FlightModel
     position_error: float
     altitude: str
-    limited: Model | None = None  # the same, within the vehicle's own limits, if those are tighter
+    limited: FlightModel | None = None  # the same, within the vehicle's own limits, if those are tighter
 
     def fly(self, drafts: Sequence[DraftItem]) -> FlownMission:
         assert self.blank.home is not None

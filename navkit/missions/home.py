@@ -75,11 +75,6 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOp
 
 def home_afloat(route: Route, earth: Georeference, options: ExportOptions) -> Home:
     """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
-    if options.autopilot != "ardupilot" or options.altitude == "amsl":
-        raise InputError(
-            f"an underwater mission is for ArduSub: it needs {Argument('autopilot', 'ardupilot')} and "
-            f"{Argument('altitude', 'relative')}"
-        )
     if route.trajectory is not None and route.trajectory.circles:
         raise InputError("ArduSub has no item for a Loiter: plan between points")
     start, levels = route.points[0], route.points[:, 2] + route.depth()

@@ -7,26 +7,26 @@ import reprlib
 from typing import NamedTuple
 
 from navkit._utils import validate
-from navkit.autopilots.mission import FIRMWARE_TYPES
+from navkit.autopilots.autopilot import Autopilot, Failsafe
+from navkit.autopilots.registry import AUTOPILOTS
 from navkit.checking.simulation import Parameters, parameters_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.georeference import Georeference, georeference
 from navkit.planning import Route
 
-ITEM_LIMITS = {"ardupilot": 650, "px4": 500}  # with home; the least that their usual boards hold
 _NO_TEXT = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to write these
 
 
 class ExportOptions(NamedTuple):
     origin: LatLon | None
     name: str | None
-    autopilot: str
+    autopilot: Autopilot
     home: object
     altitude: str
     max_items: int
     step: float
-    failsafe: str | None
+    failsafe: Failsafe | None
     return_height: float | None
     parameters: dict[str, float]
 
@@ -42,22 +42,20 @@ def checked(
     altitude: str,
     max_items: object,
     step: object,
-    failsafe: str | None,
+    failsafe: Failsafe | None,
     return_height: object,
     parameters: Parameters | None,
 ) -> ExportOptions:
     if not (name is None or (isinstance(name, str) and not _NO_TEXT.search(name))):
         raise InputError(f"name must be text without control characters, not {reprlib.repr(name)}")
-    autopilot = validate.choice(
-        autopilot.lower() if isinstance(autopilot, str) else autopilot, "autopilot", FIRMWARE_TYPES
-    )
+    autopilot = validate.choice(autopilot.lower() if isinstance(autopilot, str) else autopilot, "autopilot", AUTOPILOTS)
     return ExportOptions(
         origin,
         name,
-        autopilot,
+        AUTOPILOTS[autopilot],
         home,
         validate.choice(altitude, "altitude", ("relative", "amsl", "terrain")),
-        ITEM_LIMITS[autopilot] if max_items is None else validate.count(max_items, "max_items"),
+        AUTOPILOTS[autopilot].max_items if max_items is None else validate.count(max_items, "max_items"),
         validate.positive(step, "step"),
         failsafe,
         None if return_height is None else validate.not_negative(return_height, "return_height"),

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit.autopilots.mission import Command, MissionItem
-from navkit.autopilots.model import Model
+from navkit.autopilots.autopilot import FlightModel
+from navkit.autopilots.mission import Command, MissionItem, SpeedKind
 from navkit.autopilots.plane import TURNING
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission
 from navkit.errors import InputError
-from navkit.missions.corners import Corner, DraftItem, split
+from navkit.missions.corners import Corner, DraftItem, speed_item, split
 from navkit.missions.fit_corners import CornerFitter, greatest_miss
 from navkit.missions.plane_legs import LegChooser
 from navkit.motion.stops import Stop
@@ -28,7 +28,6 @@ from navkit.rules.rulebook import rulebook_for
 from navkit.vehicles import FixedWing
 from navkit.volume.volume import with_room_for
 
-_AIRSPEED = 0.0  # a kind of speed
 _MOST_ACCEPTANCE = 255  # metres: ArduPlane keeps it in a byte
 _LAUNCH_PITCH = 15  # degrees
 _CHAINS, _ROUNDS = 8, 8
@@ -84,8 +83,8 @@ class PlaneFitter(NamedTuple):
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
         first, last = self.route.internal.stops[0].runway, self.route.internal.stops[-1].runway
-        speed = DraftItem(MissionItem(Command.SPEED, params=(_AIRSPEED, float(self.vehicle.airspeed), -1, 0)))
-        no_yaw = math.nan if self.fitter.model.autopilot == "px4" else 0.0
+        speed = speed_item(SpeedKind.AIR, float(self.vehicle.airspeed))
+        no_yaw = self.fitter.model.autopilot.unset_yaw
         drafts = []
         if first:  # the speed comes twice, since one QGroundControl drops the row after a take-off
             drafts += [
@@ -125,7 +124,7 @@ def _circle_at(stop: Stop) -> Corner:
     return Corner(np.array(stop.circle.centre), stop, radius=stop.circle.radius * (1 if stop.circle.clockwise else -1))
 
 
-def limited_model(model: Model, vehicle: FixedWing) -> Model | None:
+def limited_model(model: FlightModel, vehicle: FixedWing) -> FlightModel | None:
     """With the limits that the user stated for the vehicle, where they are tighter than a stock parameter."""
     limits, speed = {}, vehicle.airspeed
     if vehicle.turn_radius:

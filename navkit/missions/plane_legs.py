@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from navkit._core.costs.costs import path_cost
 from navkit._utils.validate import Floats
-from navkit.autopilots.model import Model
-from navkit.autopilots.plane import TURNING, thinness_at
+from navkit.autopilots.autopilot import FlightModel
+from navkit.autopilots.plane import TURNING, PlaneModel, thinness_at
 from navkit.checking.home import MissionSite
 from navkit.missions.corners import Corner
 from navkit.motion import Trajectory
@@ -85,19 +85,20 @@ class LegChooser:
         route: Route,
         vehicle: FixedWing,
         site: MissionSite,
-        model: Model,
+        model: FlightModel,
         space: Volume,
         rulebook: Rulebook | None,
     ):
         """`space` has the route's tier, with its hard rules."""
         assert route.trajectory is not None
+        assert isinstance(model, PlaneModel)
         self._route, self._vehicle, self._model, self._space, self._rulebook = route, vehicle, model, space, rulebook
         self._tier = route.radius + route.spare
         thinness = thinness_at(site.altitude + route.points[:, 2].max() - site.home[2])
         most = GRAVITY * TURNING * math.tan(math.radians(model.values["most_bank"]))  # m/s² to the side
         held = _BANK_RESERVE * (vehicle.airspeed + math.hypot(*model.wind[:2])) ** 2 / most
         self.radius = math.ceil(max(least_circle(vehicle, model.wind), held))  # as it is written
-        self.circle = self.radius * (thinness**2 if model.autopilot == "ardupilot" else 1)  # as it is flown
+        self.circle = self.radius * (thinness**2 if model.widens_loiters else 1)  # as it is flown
         self._speed = vehicle.airspeed * thinness
         self._sections = [
             LegTable(self, self._places(route.trajectory, times, stops))

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from navkit._utils.messages import Argument
-from navkit.autopilots.copter import airframe_of
+from navkit.autopilots.copter import CopterModel
 from navkit.checking.findings import Finding
 from navkit.checking.flown import FlownMission
 from navkit.planning import Route
@@ -40,10 +40,9 @@ def room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Findin
 
 def _least_spare(flown: FlownMission) -> float:
     model = flown.model
-    if model.vehicle == "plane":
+    if not isinstance(model, CopterModel):
         return math.ceil(float(flown.flight.error.max()))
-    error = airframe_of(model.autopilot, model.vehicle, model.values).error_at(3, model.wind)
-    return math.ceil(10 * (error + 0.15 * (model.autopilot == "px4"))) / 10
+    return math.ceil(10 * (model.error_at(3) + model.least_acceptance / 2)) / 10
 
 
 def _widest_spare(route: Route, basis: Basis, volume: Volume, least: float, most: float) -> float | None:

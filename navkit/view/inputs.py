@@ -7,7 +7,7 @@ import os
 import reprlib
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -19,7 +19,7 @@ from navkit._utils import validate
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.mission import Mission
-from navkit.autopilots.model import model_of
+from navkit.autopilots.registry import model_of
 from navkit.checking import Check
 from navkit.checking.flown import flown_at
 from navkit.checking.ground_contact import GroundContact
@@ -94,7 +94,6 @@ class Things:
         (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
         georeference(self.volume.crs, self.origin, "showing a mission")
         model = model_of(mission.autopilot, mission.vehicle or "copter", {}, (0.0, 0.0, 0.0))
-        mission = replace(mission, autopilot=model.autopilot, vehicle=model.vehicle)
         flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)
         ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
         lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]

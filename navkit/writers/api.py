@@ -11,8 +11,9 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from navkit._utils.files import check_folder, replacing
+from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
-from navkit.checking.failsafe import Failsafe
+from navkit.autopilots.registry import AutopilotName
 from navkit.checking.simulation import Parameters
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -40,7 +41,7 @@ def export(
     path: str | os.PathLike[str],
     origin: LatLon | None = None,
     *,
-    autopilot: Literal["ardupilot", "px4"] = "ardupilot",
+    autopilot: AutopilotName = "ardupilot",
     home: float | ArrayLike | LatLon | None = None,
     altitude: Literal["relative", "amsl", "terrain"] = "relative",
     failsafe: Failsafe | None = None,

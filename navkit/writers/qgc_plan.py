@@ -7,7 +7,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from navkit.autopilots.mission import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Frame, Mission, MissionItem
+from navkit.autopilots.mission import VEHICLE_TYPES, Command, Frame, Mission, MissionItem
+from navkit.autopilots.registry import autopilot_named
 from navkit.geometry import Cylinder, KeepIn, Prism
 from navkit.geometry.fences import Fence
 from navkit.geometry.self_intersection import turning
@@ -27,7 +28,7 @@ def as_plan(mission: Mission) -> bytes:
         "navkit": {"radius": mission.radius},
         "mission": {
             "version": 2,
-            "firmwareType": FIRMWARE_TYPES[str(mission.autopilot)],
+            "firmwareType": autopilot_named(mission.autopilot).mavlink_id,
             "vehicleType": VEHICLE_TYPES[str(mission.vehicle)],
             **{name: max(speeds, default=usual) for name, usual in _USUAL_SPEEDS.items()},
             "globalPlanAltitudeMode": _ALTITUDE_MODES[Frame(mission.items[0].frame)],

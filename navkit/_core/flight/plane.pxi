@@ -30,7 +30,7 @@ cdef struct Leg:
     bint lines_up  # a loiter is left only when heading for the next place
     bint leaves_on_tangent  # the next leg then starts there, and not at the centre
 
-cdef struct Tuning:  # see navkit.autopilots.plane.PARAMETERS
+cdef struct Tuning:  # see each autopilot's parameters in navkit.autopilots
     bint is_px4
     double period, damping, integrator, most_tan_bank, loiter_tan_bank, least_airspeed, acceptance, switch_share
     double loiter_radius, climb, sink, height_lag, least_ramp, ramp_excess, height_acceptance

@@ -9,12 +9,12 @@ from typing import Any
 
 from navkit._utils import validate
 from navkit._utils.opening import within
-from navkit.autopilots.mission import FIRMWARE_TYPES, VEHICLE_TYPES, Command, Mission, MissionItem
+from navkit.autopilots.mission import VEHICLE_TYPES, Command, Mission, MissionItem
+from navkit.autopilots.registry import AUTOPILOTS
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.readers.json_values import as_list
 
-_AUTOPILOTS = {number: name for name, number in FIRMWARE_TYPES.items()}
 _VEHICLES = {
     **{number: name for name, number in VEHICLE_TYPES.items()},
     **dict.fromkeys((3, 4, 13, 14, 15, 29, 35, 43), "copter"),
@@ -40,10 +40,11 @@ def mission_of(document: Any) -> Mission:
     rally = document.get("rallyPoints")
     rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
     radius = own.get("radius") if isinstance(own := document.get("navkit"), dict) else None
+    autopilots = {autopilot.mavlink_id: name for name, autopilot in AUTOPILOTS.items()}
     return Mission(
         None if home is None else _home(home),
         tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),
-        autopilot=_AUTOPILOTS.get(validate.count(mission.get("firmwareType", 0), "firmwareType", least=0)),
+        autopilot=autopilots.get(validate.count(mission.get("firmwareType", 0), "firmwareType", least=0)),
         vehicle=_VEHICLES.get(validate.count(mission.get("vehicleType", 0), "vehicleType", least=0)),
         rally_points=tuple(_place(point, "a rally point") for point in rally_points),
         radius=None if radius is None else validate.not_negative(radius, "the vehicle's radius"),

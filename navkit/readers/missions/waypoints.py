@@ -8,6 +8,7 @@ from dataclasses import replace
 from navkit._utils.messages import Argument, warn
 from navkit._utils.opening import within
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem, frame_of, has_position
+from navkit.autopilots.registry import autopilot_named
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 
@@ -22,7 +23,7 @@ def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint
     base = armed_at if home is None else home
     # PX4's plans leave a yaw unset. Elsewhere, and where all are 0, that is only the default.
     yaws = [item.params[3] for item in mission.items if item.command == Command.WAYPOINT]
-    has_north = mission.autopilot == "px4" and any(yaws)
+    has_north = math.isnan(autopilot_named(mission.autopilot).unset_yaw) and any(yaws)
     stops: list[Waypoint] = []
     here: LatLon | None = None
     turn = None  # runs beside the next leg, so it holds at that leg's end
@@ -56,7 +57,8 @@ def _seconds(item: MissionItem) -> float:
 
 def _place(item: MissionItem, here: LatLon | None, base: LatLon | float | None, mission: Mission) -> LatLon:
     """A landing gives the place above it, since nothing can be planned on the ground."""
-    keeps_altitude = item.command in _LANDINGS or math.isnan(item.alt) or (item.alt == 0 and mission.autopilot != "px4")
+    is_unset = math.isnan(item.alt) or (item.alt == 0 and autopilot_named(mission.autopilot).zero_keeps_place)
+    keeps_altitude = is_unset or item.command in _LANDINGS
     if here is None and (keeps_altitude or not has_position(item)):
         raise InputError(f"it has no {'altitude' if has_position(item) else 'position'}, and no earlier item gives one")
     if frame_of(item) == Frame.TERRAIN and item.command not in _LANDINGS:

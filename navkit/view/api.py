@@ -1,12 +1,12 @@
-"""A picture of whatever navkit works with."""
+"""Draws whatever navkit works with, layer by layer, and saves the picture."""
 
 from __future__ import annotations
 
 import os
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -15,15 +15,43 @@ from navkit._utils.files import check_folder, replacing
 from navkit.errors import InputError
 from navkit.geometry import Box
 from navkit.geometry.places import LatLon
-from navkit.view import routes
-from navkit.view.canvas import Canvas, Cut
-from navkit.view.inputs import Things
-from navkit.view.layers import LAYERS, PAINTERS
+from navkit.view import geometry, routes, rules, voxels
+from navkit.view.canvas import Canvas, SlicePlane
+from navkit.view.inputs import ViewInputs
 from navkit.volume.building.settings import checked_region
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+
+class _Layer(NamedTuple):
+    draw: Callable[..., None]  # takes the canvas and the inputs, and then the volume if it needs one
+    in_space: bool  # whether it is shown at first
+    on_slice: bool
+    needs_volume: bool = True
+
+
+# In the order in which they are drawn.
+_LAYERS = {
+    "source": _Layer(geometry.draw_sources, True, False, needs_volume=False),
+    "water": _Layer(rules.draw_water, True, True, needs_volume=False),
+    "costs": _Layer(rules.draw_costs, True, True),
+    "forbidden": _Layer(rules.draw_forbidden, False, True),
+    "margin": _Layer(voxels.draw_margin, False, True),
+    "occupied": _Layer(voxels.draw_occupied, True, True),
+    "free": _Layer(voxels.draw_free_cells, False, False),
+    "chunks": _Layer(voxels.draw_chunks, False, False),
+    "clusters": _Layer(voxels.draw_clusters, False, False),
+    "portals": _Layer(voxels.draw_portals, False, False),
+    "edges": _Layer(voxels.draw_edges, False, False),
+    "dirty": _Layer(voxels.draw_dirty, True, True),
+    "rules": _Layer(rules.draw_rules, True, True, needs_volume=False),
+    "flow": _Layer(rules.draw_flows, True, True, needs_volume=False),
+    "visited": _Layer(routes.draw_visited, True, True, needs_volume=False),
+    "path": _Layer(routes.draw_paths, True, True, needs_volume=False),
+    "trajectory": _Layer(routes.draw_trajectories, True, True, needs_volume=False),
+}
+LAYERS = tuple(_LAYERS)
 _MOST_BYTES = 9_500_000  # of arrays. As text they take half as much again, and with Plotly that is under 20 MB
 _MARKS = {
     "mission": routes.draw_mission,
@@ -44,7 +72,7 @@ def show(
     title: str | None = None,
     origin: LatLon | None = None,
 ) -> Figure:
-    """An interactive Plotly figure, in true proportions. A notebook draws it; elsewhere use `save_html` or `.show()`.
+    """Draws an interactive Plotly figure, in true proportions. A notebook shows it; elsewhere use `save_html`.
 
     Args:
         things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`,
@@ -61,54 +89,67 @@ def show(
             the first route's.
         title: By default the first route's message.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0).
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
+        >>> route = nk.plan(volume, (-5, 0, 0), (5, 0, 0))
+        >>> figure = nk.show(volume, route, layers=["occupied", "path"], z=0)
+        >>> [trace.name for trace in figure.data if trace.showlegend]
+        ['occupied', 'path', 'places']
     """
-    sorted_things = Things.of(things, None if radius is None else validate.not_negative(radius, "radius"), origin)
+    inputs = ViewInputs.of(things, None if radius is None else validate.not_negative(radius, "radius"), origin)
     chosen = None if layers is None else _checked_layers(layers)
-    box = sorted_things.box(None if region is None else checked_region(region))
-    cut = _checked_cut(x, y, z, sorted_things)
-    for allowance in (1, 1 / 2, 1 / 4):  # each layer has a budget, but several may use theirs up at once
-        canvas = Canvas(box, cut, allowance)
-        _draw_layers(canvas, sorted_things, chosen)
+    box = inputs.box(None if region is None else checked_region(region))
+    cut = _checked_cut(x, y, z, inputs)
+    for budget in (1, 1 / 2, 1 / 4):  # each layer has a budget, but several may use theirs up at once
+        canvas = Canvas(box, cut, budget)
+        _draw_layers(canvas, inputs, chosen)
         if canvas.nbytes <= _MOST_BYTES:
             break
     if empty := [name for name in LAYERS if name in (chosen or ()) and not canvas.has(name)]:
         canvas.notes.append(f"There is nothing to draw here for: {', '.join(empty)}.")
     for name, draw in _MARKS.items():
         canvas.begin(name)
-        draw(canvas, sorted_things)
-    return canvas.figure(_title_of(sorted_things, canvas.cut) if title is None else validate.text(title, "title"))
+        draw(canvas, inputs)
+    return canvas.figure(_title_of(inputs, canvas.cut) if title is None else validate.text(title, "title"))
 
 
 def save_html(figure: Figure, path: str | os.PathLike[str]) -> None:
-    """Writes a figure as one file that a browser opens offline. If that fails, an earlier file stays whole."""
+    """Writes a figure as one file that a browser opens offline. If that fails, an earlier file stays whole.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> nk.save_html(nk.show(nk.Sphere((0, 0, 0), 2)), "ball.html")
+        >>> Path("ball.html").read_text("utf-8")[:15]
+        '<!doctype html>'
+    """
     if not hasattr(figure, "to_html"):
         raise InputError(f"save_html takes a figure, as show() returns, and then a path, not {reprlib.repr(figure)}")
-    if (
-        not isinstance(path, str | os.PathLike)
-        or Path(path).suffix.lower() not in (".html", ".htm")
-        or "\0" in str(path)
-    ):
+    is_path = isinstance(path, str | os.PathLike) and "\0" not in str(path)
+    if not is_path or Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a picture needs a path that ends in .html, not {reprlib.repr(path)}")
     check_folder(Path(path))
     plot = figure.to_html(full_html=False, div_id="navkit", config={"displaylogo": False}, default_height="100vh")
     head = '<meta charset="utf-8"><title>navkit</title><link rel="icon" href="data:,">'
+    page = f'<!doctype html><html><head>{head}</head><body style="margin:0">{plot}</body></html>'
     with replacing(Path(path)) as draft:
-        draft.write_text(
-            f'<!doctype html><html><head>{head}</head><body style="margin:0">{plot}</body></html>', "utf-8"
-        )
+        draft.write_text(page, "utf-8")
 
 
-def _draw_layers(canvas: Canvas, things: Things, chosen: set[str] | None) -> None:
+def _draw_layers(canvas: Canvas, inputs: ViewInputs, chosen: set[str] | None) -> None:
     try:
-        for name, layer in PAINTERS.items():
+        for name, layer in _LAYERS.items():
             if chosen is None or name in chosen:
                 is_usual = layer.on_slice if canvas.cut else layer.in_space
-                is_covered = name == "path" and all(route.trajectory for route in things.routes)
+                is_covered = name == "path" and all(route.trajectory for route in inputs.routes)
                 canvas.begin(name, is_shown=chosen is not None or (is_usual and not is_covered))
-                layer.draw(canvas, things)
+                if not layer.needs_volume:
+                    layer.draw(canvas, inputs)
+                elif inputs.volume:
+                    layer.draw(canvas, inputs, inputs.volume)
     finally:
-        if things.volume is not None:
-            things.volume.internal.raise_if_unread()
+        if inputs.volume is not None:
+            inputs.volume.internal.raise_if_unread()
 
 
 def _checked_layers(layers: str | Iterable[str]) -> set[str]:
@@ -116,25 +157,25 @@ def _checked_layers(layers: str | Iterable[str]) -> set[str]:
     return {validate.choice(name, "each of layers", LAYERS) for name in listed}
 
 
-def _checked_cut(x: float | None, y: float | None, z: float | None, things: Things) -> Cut | None:
-    cuts = [Cut(axis, validate.number(at, "xyz"[axis])) for axis, at in enumerate((x, y, z)) if at is not None]
+def _checked_cut(x: float | None, y: float | None, z: float | None, inputs: ViewInputs) -> SlicePlane | None:
+    cuts = [SlicePlane(axis, validate.number(at, "xyz"[axis])) for axis, at in enumerate((x, y, z)) if at is not None]
     if not cuts:
         return None
-    if len(cuts) > 1 or things.volume is None:
+    if len(cuts) > 1 or inputs.volume is None:
         raise InputError("a slice needs a volume, and one of x, y and z")
-    (axis, at), (low, high) = cuts[0], things.volume.bounds[:, cuts[0].axis]
+    (axis, at), (low, high) = cuts[0], inputs.volume.bounds[:, cuts[0].axis]
     if not low <= at <= high:
         raise InputError(f"{'xyz'[axis]}={at:.10g} is outside the volume, which reaches from {low:.10g} to {high:.10g}")
     return cuts[0]
 
 
-def _title_of(things: Things, cut: Cut | None) -> str:
-    if len(things.routes) > 1:
-        subject = f"{len(things.routes)} routes, of which {sum(not route.ok for route in things.routes)} failed"
-    elif things.routes:
-        subject = things.routes[0].message if things.routes[0].ok else "There is no route to fly."
-    elif things.checks and things.checks[0]:
-        subject = things.checks[0].message
+def _title_of(inputs: ViewInputs, cut: SlicePlane | None) -> str:
+    if len(inputs.routes) > 1:
+        subject = f"{len(inputs.routes)} routes, of which {sum(not route.ok for route in inputs.routes)} failed"
+    elif inputs.routes:
+        subject = inputs.routes[0].message if inputs.routes[0].ok else "There is no route to fly."
+    elif inputs.checks and inputs.checks[0]:
+        subject = inputs.checks[0].message
     else:
-        subject = repr(things.volume or next(iter(things.sources + things.trajectories), ""))
+        subject = repr(inputs.volume or next(iter(inputs.sources + inputs.trajectories), ""))
     return subject if cut is None else f"Slice at {'xyz'[cut.axis]} = {cut.at:.10g} m. {subject}"

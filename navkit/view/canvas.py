@@ -27,13 +27,13 @@ SEE_THROUGH = 0.17
 EYE = np.array([0.85, -1.7, 1.55])  # from the scene's middle, in half its diagonal
 
 
-class Cut(NamedTuple):
+class SlicePlane(NamedTuple):
     axis: int
     at: float
 
 
-def plain(text: str, width: int = 110) -> str:
-    """Users' text for Plotly, which reads some HTML, and mathematics between dollars."""
+def escaped(text: str, width: int = 110) -> str:
+    """Wraps and escapes a user's text for Plotly, which reads some HTML, and mathematics between dollars."""
     return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;") for line in textwrap.wrap(text, width))
 
 
@@ -44,18 +44,23 @@ def make_figure(traces: Sequence[Trace], layout: dict[str, Any]) -> Figure:
 
 
 def heading(title: str, notes: Sequence[str]) -> tuple[dict[str, Any], int]:
-    """A layout's title with small notes under it, and the margin that it needs."""
-    small = [f'<span style="font-size:12px">{line}</span>' for note in notes for line in plain(note, 140).split("<br>")]
-    text = "<br>".join(filter(None, [plain(title), *small]))
+    """Returns a layout's title with small notes under it, and the margin that it needs."""
+    small = [
+        f'<span style="font-size:12px">{line}</span>' for note in notes for line in escaped(note, 140).split("<br>")
+    ]
+    text = "<br>".join(filter(None, [escaped(title), *small]))
     place = {"x": 0, "xanchor": "left", "y": 1, "yanchor": "top", "pad": {"l": 12, "t": 24}}
     return {"text": text, "font": {"size": 15}} | place, 38 + 20 * text.count("<br>")
 
 
 class Canvas:
-    """Graphics cards work in float32, so far from 0 all is drawn from a round `origin`, which the axes name."""
+    """Collects the traces of one picture.
 
-    def __init__(self, box: Floats, cut: Cut | None, allowance: float = 1) -> None:
-        self.allowance = allowance  # the share of their usual triangles that layers may use
+    Graphics cards work in float32, so far from 0 all is drawn from a round `origin`, which the axes name.
+    """
+
+    def __init__(self, box: Floats, cut: SlicePlane | None, budget: float = 1) -> None:
+        self.budget = budget  # the share of their usual triangles that layers may use
         self.box, self.cut, self.size = box, cut, float(np.ptp(box, axis=0).max()) or 1.0
         self.axes = [axis for axis in range(3) if cut is None or axis != cut.axis]
         unit = 10.0 ** math.ceil(math.log10(self.size))
@@ -69,11 +74,11 @@ class Canvas:
         self._scales = 0
 
     def begin(self, layer: str, *, is_shown: bool = True) -> None:
-        """What follows is switched together, by the legend."""
+        """Starts a layer, whose traces the legend switches together."""
         self._layer, self._is_shown = layer, is_shown
 
-    def remark(self, label: str, note: str) -> None:
-        """Of the layer that has just been drawn: in its legend, and if it is shown, under the title."""
+    def add_note(self, label: str, note: str) -> None:
+        """Adds a label to the current layer's legend, and a note under the title if the layer is shown."""
         for trace in self.traces:
             if trace["legendgroup"] == self._layer and trace["showlegend"]:
                 trace["name"] += f" ({label})"
@@ -85,8 +90,8 @@ class Canvas:
 
     @property
     def nbytes(self) -> int:
-        """Of the arrays, which are nearly all of a file but for Plotly itself."""
-        return sum(own.nbytes for trace in self.traces for own in trace.values() if isinstance(own, np.ndarray))
+        """The size of the arrays, which are nearly all of a file but for Plotly itself."""
+        return sum(value.nbytes for trace in self.traces for value in trace.values() if isinstance(value, np.ndarray))
 
     def mesh(self, vertices: Floats, faces: NDArray[np.int64], *, is_solid: bool = False, **style: Any) -> None:
         if self.cut is None and len(faces):
@@ -97,14 +102,14 @@ class Canvas:
             self._add("mesh3d", self._columns(vertices) | corners | light | style)
 
     def lines(self, paths: Floats, colour: str, width: float = 2, **style: Any) -> None:
-        """Each of `paths`, shape (n, k, 3), as one line."""
+        """Draws each of `paths`, shape (n, k, 3), as one line."""
         if len(paths):
             points = np.concatenate([paths, np.full_like(paths[:, :1], np.nan)], axis=1).reshape(-1, 3)[:-1]
             line = {"color": colour, "width": width / (2 if self.cut else 1)}
             self.points(points, **{"mode": "lines", "line": line, "hoverinfo": "skip"} | style)
 
     def boxes(self, boxes: Floats, colour: str, width: float = 2, **style: Any) -> None:
-        """The edges of each low and high corner, shape (n, 2, 3)."""
+        """Draws the edges of boxes, given by their low and high corners, shape (n, 2, 3)."""
         self.lines(boxes[:, _ROUND_THE_BOX[:, None] >> np.arange(3) & 1, np.arange(3)], colour, width, **style)
 
     def points(self, points: ArrayLike, **style: Any) -> None:
@@ -115,20 +120,20 @@ class Canvas:
         self.points(points, **{"mode": "markers", "marker": marker} | style)
 
     def image(self, values: NDArray[Any], box: Floats, **style: Any) -> None:
-        """Cells that fill a flat box, indexed by its two other axes. In space it must be level."""
+        """Draws cells that fill a flat box, indexed by its two other axes. In space it must be level."""
         sides, (low, high) = zip("xy", self.axes, values.shape, strict=False), box - self.origin
         edges = {name: np.linspace(low[axis], high[axis], count + 1) for name, axis, count in sides}
         if self.cut:
             smoothing = "fast" if max(values.shape) > _PIXELS else False  # or the browser would skip thin walls
             self._add("heatmap", edges | {"z": np.ascontiguousarray(values.T), "zsmooth": smoothing} | style)
             return
-        centres = {name: (own[1:] + own[:-1]) / 2 for name, own in edges.items()}
+        centres = {name: (at[1:] + at[:-1]) / 2 for name, at in edges.items()}
         heights = np.where(np.isnan(values.T), np.nan, box[0, 2] - self.origin[2]).astype(np.float32)
         colours = np.ascontiguousarray(np.nan_to_num(values.T, nan=np.nanmin(values)))
         self._add("surface", centres | {"z": heights, "surfacecolor": colours, "hoverinfo": "skip"} | style)
 
     def arrows(self, points: Floats, vectors: Floats, length: float, colour: str) -> None:
-        """The longest gets `length`."""
+        """Draws arrows, scaled so that the longest has `length`."""
         longest = np.linalg.norm(vectors, axis=1).max(initial=0)
         if longest:
             way = vectors * (length / longest)
@@ -141,8 +146,8 @@ class Canvas:
         place = {"x": 1.02 + 0.08 * (self._scales - 1), "xanchor": "left", "y": 0, "yanchor": "bottom", "len": 0.3}
         return {"title": {"text": title, "side": "right"}, "thickness": 10} | place
 
-    def meeting(self, boxes: Floats) -> NDArray[np.bool_]:
-        """Which of the boxes, shape (n, 2, 3), are in the picture."""
+    def in_view(self, boxes: Floats) -> NDArray[np.bool_]:
+        """Tells which of the boxes, shape (n, 2, 3), are in the picture."""
         low, high = self.box.copy()
         if self.cut:
             low[self.cut.axis] = high[self.cut.axis] = self.cut.at

@@ -13,7 +13,7 @@ from navkit._utils.validate import Floats
 from navkit.geometry import Cylinder, Mesh, Points, Prism, Shape, Source, Sphere, Terrain, Voxels
 from navkit.geometry.triangulation import with_holes
 from navkit.view.canvas import EYE, SEE_THROUGH, Canvas
-from navkit.view.inputs import Things
+from navkit.view.inputs import ViewInputs
 from navkit.view.voxels import by_height, surface_of
 from navkit.volume import build
 
@@ -25,69 +25,65 @@ _ROWS_AT_ONCE = 2**18
 _SOURCE_COLOURS = [[0, "#a8896c"], [1, "#ecdcc3"]]
 
 
-class Detail(NamedTuple):
+class ShapeDetail(NamedTuple):
     """How shapes are drawn."""
 
     corners: int  # of a circle
     stride: int  # one in so many
 
     @classmethod
-    def of(cls, shapes: Sequence[Shape], canvas: Canvas, share: float = 1) -> Detail:
-        """The most that fits a share of the budget."""
-        most, finest = share * canvas.allowance * _MOST, sum(_size_of(shape) for shape in shapes)
+    def of(cls, shapes: Sequence[Shape], canvas: Canvas, share: float = 1) -> ShapeDetail:
+        """Chooses the most detail that fits a share of the budget."""
+        most, finest = share * canvas.budget * _MOST, sum(_size_of(shape) for shape in shapes)
         for corners in _CORNERS:
             if (size := sum(_shape_size(shape, corners) for shape in shapes)) <= most:
                 break
         return cls(corners if size < finest else _CORNERS[0], max(min(math.ceil(size / most), len(shapes)), 1))
 
-    def remark(self, canvas: Canvas) -> None:
+    def add_note(self, canvas: Canvas) -> None:
         if self.stride > 1:
-            canvas.remark("in part", f"Only one shape in {self.stride} is drawn. Pass a region to see all in it.")
+            canvas.add_note("in part", f"Only one shape in {self.stride} is drawn. Pass a region to see all in it.")
         elif self.corners < _CORNERS[0]:
-            canvas.remark("coarser", f"There are many shapes, so circles are drawn with {self.corners} corners.")
+            canvas.add_note("coarser", f"There are many shapes, so circles are drawn with {self.corners} corners.")
 
 
-def draw_sources(canvas: Canvas, things: Things) -> None:
+def draw_sources(canvas: Canvas, inputs: ViewInputs) -> None:
     if canvas.cut:
         return
-    sources = [part for source in things.sources if (part := _cropped(source, canvas)) is not None]
-    total, budget = sum(map(_size_of, sources)), canvas.allowance * _MOST
+    sources = [part for source in inputs.sources if (part := _cropped(source, canvas)) is not None]
+    total, budget = sum(map(_size_of, sources)), canvas.budget * _MOST
     surfaces, is_thinned = [], False
     for source in (source for source in sources if not isinstance(source, Shape)):
         most = math.ceil(max(budget * _size_of(source) / total, min(500, budget / len(sources))))
         if isinstance(source, Points):
-            is_less = _draw_cloud(canvas, source.xyz, most)
+            kept = source.xyz[:: math.ceil(len(source.xyz) / most)]
+            marker = {"size": 1.5, "color": by_height(kept)["intensity"], "colorscale": "Viridis"}
+            canvas.points(kept, mode="markers", marker=marker)
+            is_thinned |= len(kept) < len(source.xyz)
         else:
-            surface, is_less = _triangles_of(source, canvas, most)
+            surface, is_reduced = _triangles_of(source, canvas, most)
             surfaces.append(surface)
-        is_thinned |= is_less
+            is_thinned |= is_reduced
     shapes = [source for source in sources if isinstance(source, Shape)]
     share = max(sum(map(_size_of, shapes)) / max(total, 1), 0.1)  # a large mesh must not crowd out a few shapes
-    detail = Detail.of(shapes, canvas, share)
+    detail = ShapeDetail.of(shapes, canvas, share)
     surfaces += [shape_triangles(shape, canvas.box, detail.corners) for shape in shapes[:: detail.stride]]
     if surfaces:
-        _draw_surface(canvas, things, *joined(surfaces))
+        _draw_surface(canvas, inputs, *merged(surfaces))
     if is_thinned:
-        canvas.remark("thinned", "The source is large, and is drawn thinned out. Pass a region to see more of a part.")
-    detail.remark(canvas)
+        note = "The source is large, and is drawn thinned out. Pass a region to see more of a part."
+        canvas.add_note("thinned", note)
+    detail.add_note(canvas)
 
 
-def _draw_cloud(canvas: Canvas, points: Floats, most: int) -> bool:
-    """Returns whether it was thinned."""
-    kept = points[:: math.ceil(len(points) / most)]
-    marker = {"size": 1.5, "color": by_height(kept)["intensity"], "colorscale": "Viridis"}
-    canvas.points(kept, mode="markers", marker=marker)
-    return len(kept) < len(points)
-
-
-def _draw_surface(canvas: Canvas, things: Things, vertices: Floats, faces: NDArray[np.int64]) -> None:
-    is_sheer = things.is_hidden_from(EYE) if things.volume else _hides(vertices, faces, things.route_samples(24))
+def _draw_surface(canvas: Canvas, inputs: ViewInputs, vertices: Floats, faces: NDArray[np.int64]) -> None:
+    is_translucent = inputs.is_hidden_from(EYE) if inputs.volume else _hides(vertices, faces, inputs.route_samples(24))
     style = by_height(vertices) | {"colorscale": _SOURCE_COLOURS}
-    canvas.mesh(vertices, faces, is_solid=True, opacity=SEE_THROUGH if is_sheer else 1, **style)
+    canvas.mesh(vertices, faces, is_solid=True, opacity=SEE_THROUGH if is_translucent else 1, **style)
 
 
 def _hides(vertices: Floats, faces: NDArray[np.int64], points: Floats) -> bool:
-    """Whether most of the points are behind a triangle, from the first view."""
+    """Tells whether most of the points are behind a triangle, seen from the initial camera."""
     if not len(points):
         return False
     towards_eye = np.linalg.inv(np.array([[1, 0, 0], [0, 1, 0], EYE]))  # so that the rays run along z
@@ -102,23 +98,21 @@ def _hides(vertices: Floats, faces: NDArray[np.int64], points: Floats) -> bool:
     return hidden > len(points) / 2
 
 
-def joined(parts: list[Triangles]) -> Triangles:
+def merged(parts: list[Triangles]) -> Triangles:
     starts = np.cumsum([0, *(len(vertices) for vertices, _ in parts)])
     faces = [faces + start for (_, faces), start in zip(parts, starts, strict=False)]
     return np.concatenate([vertices for vertices, _ in parts]), np.concatenate(faces)
 
 
 def shape_triangles(shape: Shape, box: Floats, corners: int) -> Triangles:
-    """Cut off at the floor and the ceiling of the box."""
+    """Triangulates a shape, cut off at the floor and the ceiling of the box."""
     turns = np.linspace(0, math.tau, corners, endpoint=False)
     circle = np.column_stack([np.cos(turns), np.sin(turns)])
     if isinstance(shape, Sphere):
         tilts = np.linspace(0, math.pi, corners // 2 + 1)[:, None, None]
         closed = np.vstack([circle, circle[:1]])
-        units = np.concatenate(
-            [np.sin(tilts) * closed, np.broadcast_to(-np.cos(tilts), (len(tilts), corners + 1, 1))], 2
-        )
-        return _sheet(shape.centre + shape.radius * units)
+        heights = np.broadcast_to(-np.cos(tilts), (len(tilts), corners + 1, 1))
+        return _grid_triangles(shape.centre + shape.radius * np.dstack([np.sin(tilts) * closed, heights]))
     if isinstance(shape, Cylinder):
         rings = [shape.centre + shape.radius * circle]
     elif isinstance(shape, Prism):
@@ -129,12 +123,13 @@ def shape_triangles(shape: Shape, box: Floats, corners: int) -> Triangles:
     levels = [[np.column_stack([ring, np.full(len(ring), z)]) for ring in rings] for z in heights]
     spans = np.split(np.arange(sum(map(len, rings))), np.cumsum([len(ring) for ring in rings[:-1]], dtype=np.int64))
     cap = with_holes(np.concatenate(levels[0]), spans[0], spans[1:])
-    walls = [_sheet(np.array([np.vstack([own, own[:1]]) for own in pair])) for pair in zip(*levels, strict=True)]
-    return joined([*walls, *((np.concatenate(level), cap) for level in levels)])
+    closed_levels = [[np.vstack([ring, ring[:1]]) for ring in level] for level in levels]
+    walls = [_grid_triangles(np.array(pair)) for pair in zip(*closed_levels, strict=True)]
+    return merged([*walls, *((np.concatenate(level), cap) for level in levels)])
 
 
 def _shape_size(shape: Shape, corners: int) -> int:
-    """About its triangles."""
+    """Estimates a shape's number of triangles."""
     if isinstance(shape, Sphere):
         return corners**2
     if isinstance(shape, Prism):
@@ -151,17 +146,18 @@ def _size_of(source: Source) -> int:
 
 
 def _cropped(source: Source, canvas: Canvas) -> Source | None:
-    """What is in the picture, so that the budget is spent there."""
+    """Returns the part of a source that is in the picture, so that the budget is spent there."""
     low, high = canvas.box
-    if not canvas.meeting(source.bounds[None]).all():
+    if not canvas.in_view(source.bounds[None]).all():
         return None
     if isinstance(source, Points | Mesh) and (low <= source.bounds[0]).all() and (source.bounds[1] <= high).all():
         return source
     if isinstance(source, Points):
-        xyz = np.concatenate([own[((own >= low) & (own <= high)).all(axis=1)] for own in _blocks(source.xyz)])
+        xyz = np.concatenate([xyz[((xyz >= low) & (xyz <= high)).all(axis=1)] for xyz in _blocks(source.xyz)])
         return Points(xyz) if len(xyz) else None
     if isinstance(source, Mesh):
-        faces = np.concatenate([own[canvas.meeting(_boxes_of(source.vertices[own]))] for own in _blocks(source.faces)])
+        is_seen = [canvas.in_view(np.sort(source.vertices[block], axis=1)[:, ::2]) for block in _blocks(source.faces)]
+        faces = source.faces[np.concatenate(is_seen)]
         return Mesh(source.vertices, faces) if len(faces) else None
     if isinstance(source, Terrain):
         first, end = _cells_round((canvas.box[:, :2] - source.origin) / source.cell_size, source.heights.shape)
@@ -178,41 +174,35 @@ def _cropped(source: Source, canvas: Canvas) -> Source | None:
 
 
 def _blocks(rows: NDArray[Any]) -> list[NDArray[Any]]:
-    """Small enough that Ctrl-C is heard between them."""
+    """Splits rows into blocks so small that Ctrl-C is not kept waiting."""
     return np.array_split(rows, len(rows) // _ROWS_AT_ONCE + 1)
 
 
-def _boxes_of(triangles: Floats) -> Floats:
-    return np.stack([triangles.min(axis=1), triangles.max(axis=1)], axis=1)
-
-
 def _cells_round(box: Floats, shape: tuple[int, ...]) -> NDArray[np.int64]:
-    """The first and one past the last, with one more each way, so that a surface reaches the picture's edge."""
+    """Returns the range of cells that covers a box, and one more each way, so that a surface reaches its edge."""
     return np.asarray(np.clip([np.floor(box[0]) - 1, np.ceil(box[1]) + 1], 0, shape), np.int64)
 
 
 def _triangles_of(source: Mesh | Terrain | Voxels, canvas: Canvas, most: int) -> tuple[Triangles, bool]:
-    """With whether they were thinned."""
+    """Returns at most about `most` triangles for a source, and whether they were thinned."""
     if isinstance(source, Mesh):
         return _thinned(source.vertices, source.faces, canvas.size, most)
     if isinstance(source, Terrain):
         step = max(math.ceil(math.sqrt(2 * source.heights.size / most) - 1e-9), 1)
         heights = source.heights[::step, ::step]
         centres = source.origin + source.cell_size * (step * np.moveaxis(np.indices(heights.shape), 0, -1) + 0.5)
-        vertices, faces = _sheet(np.dstack([centres, heights]))
+        vertices, faces = _grid_triangles(np.dstack([centres, heights]))
         faces = faces[np.isfinite(vertices[faces]).all(axis=(1, 2))]
         return (np.nan_to_num(vertices, nan=source.bounds[0, 2]), faces), step > 1
     volume = build(source, voxel_size=source.size, radius_tiers=0, hierarchy=False, progress=False)
-    level, vertices, faces = surface_of(
-        volume, volume.internal.occupancy, volume.internal.window(None), 2**26, max(most, 12)
-    )
+    level, vertices, faces = surface_of(volume, volume.internal.window(None), max(most, 12))
     return (vertices, faces), level > 0
 
 
-def _sheet(points: Floats) -> Triangles:
-    """Over a grid of points, shape (n, m, 3)."""
+def _grid_triangles(points: Floats) -> Triangles:
+    """Triangulates a grid of points, shape (n, m, 3)."""
     numbers = np.arange(points[..., 0].size).reshape(points.shape[:2])
-    a, b, c, d = (own.ravel() for own in (numbers[:-1, :-1], numbers[1:, :-1], numbers[1:, 1:], numbers[:-1, 1:]))
+    a, b, c, d = map(np.ravel, (numbers[:-1, :-1], numbers[1:, :-1], numbers[1:, 1:], numbers[:-1, 1:]))
     return points.reshape(-1, 3), np.column_stack([a, b, c, a, c, d]).reshape(-1, 3)
 
 
@@ -232,7 +222,7 @@ def _thinned(vertices: Floats, faces: NDArray[np.int64], size: float, most: int)
 
 
 def _without_unused(vertices: Floats, faces: NDArray[np.int64]) -> Triangles:
-    """By a mask, which for a whole mesh is quicker than the sort in `mesh.without_unused`."""
+    """Drops the unused vertices by a mask, which for a whole mesh is quicker than `mesh.without_unused`."""
     is_used = np.zeros(len(vertices), bool)
     is_used[faces] = True
     return vertices[is_used], (np.cumsum(is_used) - 1)[faces]

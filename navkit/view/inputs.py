@@ -34,7 +34,7 @@ from navkit.motion import Trajectory
 from navkit.planning import FlowField, Route
 from navkit.readers import as_sources, read_mission
 from navkit.rules import Flow, Rule
-from navkit.rules.rulebook import Rulebook, rulebook_for
+from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
 from navkit.volume import Volume, load
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed, world_bounds
 from navkit.volume.volume import with_room_for
@@ -46,7 +46,9 @@ _LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, ".plan": read_miss
 
 
 @dataclass
-class Things:
+class ViewInputs:
+    """The arguments of `show`, sorted by kind."""
+
     radius: float | None
     origin: LatLon | None
     volume: Volume | None = None
@@ -62,19 +64,19 @@ class Things:
     crs: CRS | None = None
 
     @classmethod
-    def of(cls, given: Iterable[object], radius: float | None, origin: LatLon | None) -> Things:
-        things = cls(radius, origin)
+    def of(cls, given: Iterable[object], radius: float | None, origin: LatLon | None) -> ViewInputs:
+        inputs = cls(radius, origin)
         for thing in given:
-            things._add(thing)
-        flown = [route for route in things.routes if route.domain in ("air", "underwater")]
-        if radius is None and flown and things.volume:
-            things.radius = flown[0].radius + flown[0].spare
-        if things.radius is not None and things.volume:
-            things.volume = with_room_for(things.volume, things.radius)
-        systems = [own.crs for own in (things.volume, *things.routes) if own is not None and own.crs is not None]
-        sources, things.crs = in_one_frame(things.sources, systems[0] if systems else None)
-        things.sources = with_shapes_placed(sources, things.crs, None, 0)
-        return things
+            inputs._add(thing)
+        flown = [route for route in inputs.routes if route.domain in ("air", "underwater")]
+        if radius is None and flown and inputs.volume:
+            inputs.radius = flown[0].radius + flown[0].spare
+        if inputs.radius is not None and inputs.volume:
+            inputs.volume = with_room_for(inputs.volume, inputs.radius)
+        systems = [each.crs for each in (inputs.volume, *inputs.routes) if each is not None and each.crs is not None]
+        sources, inputs.crs = in_one_frame(inputs.sources, systems[0] if systems else None)
+        inputs.sources = with_shapes_placed(sources, inputs.crs, None, 0)
+        return inputs
 
     @cached_property
     def points(self) -> list[Triple]:
@@ -97,23 +99,23 @@ class Things:
         flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)
         ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
         lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]
-        return [(flown.name_at(row), own[thin(own, {0, len(own) - 1}, tolerance=0.02)[0]]) for row, own in lines]
+        return [(flown.name_at(row), line[thin(line, {0, len(line) - 1}, tolerance=0.02)[0]]) for row, line in lines]
 
     @cached_property
     def marks(self) -> Floats:
         """The places of failures, and then the other points of routes and those that were given."""
         faults = [route.failed_at for route in self.routes] + [check.failed_at for check in self.checks]
         points = [np.reshape(list(filter(None, faults)), (-1, 3))]
-        points += [np.reshape(own, (-1, 3)) for route in self.routes for own in (route.places, route.points)]
+        points += [np.reshape(part, (-1, 3)) for route in self.routes for part in (route.places, route.points)]
         points += [line for _, line in self.mission_legs]
         return np.concatenate([*points, *self._curves, np.reshape(self.points, (-1, 3))])
 
     def box(self, region: Box | None) -> Floats:
-        """That the picture shows."""
+        """Returns the box that the picture shows."""
         if region is not None:
             return self.volume.voxel_bounds(region) if self.volume else world_bounds(region, self.crs)
         if self._map is not None:
-            return _box_round(np.concatenate([self._map, self.pinned(self.marks)[0]]))
+            return _box_round(np.concatenate([self._map, self.clamped(self.marks)[0]]))
         if len(self.marks):
             return _box_round(self.marks)
         shapes: list[Shape] = [shape for rule in self.rules if isinstance(rule, Region) for shape in rule.shapes]
@@ -121,8 +123,8 @@ class Things:
             raise InputError("show needs something that has a place: a volume, a source or a route")
         return _box_round(np.concatenate(corners))
 
-    def pinned(self, points: Floats) -> tuple[Floats, Floats]:
-        """Moves points that would dwarf the map straight towards it. With their true distances from it, or else 0."""
+    def clamped(self, points: Floats) -> tuple[Floats, Floats]:
+        """Moves points that would dwarf the map straight towards it. Also returns their true distances, or else 0."""
         if self._map is None:
             return points, np.zeros(len(points))
         middle, sides = self._map.mean(axis=0), np.ptp(self._map, axis=0)
@@ -132,21 +134,21 @@ class Things:
         return np.where(excess > 1, middle + (points - middle) / excess, points), np.where(excess[:, 0] > 1, gaps, 0)
 
     def route_samples(self, most: int) -> Floats:
-        """Along the first few routes."""
+        """Returns at most so many points along the first few routes and the mission."""
         legs = [np.linspace(route.points[:-1], route.points[1:], 5, axis=1) for route in self.routes[:10]]
         legs += [np.linspace(line[:-1], line[1:], 5, axis=1) for _, line in self.mission_legs]
-        points = np.concatenate([np.empty((0, 3)), *(own.reshape(-1, 3) for own in legs)])
+        points = np.concatenate([np.empty((0, 3)), *(leg.reshape(-1, 3) for leg in legs)])
         return points[:: len(points) // most + 1]
 
     def is_hidden_from(self, eye: Floats) -> bool:
-        """Whether the voxels hide most of the routes from someone in that direction."""
+        """Tells whether the voxels hide most of the routes from someone in that direction."""
         if self.volume is None or not len(points := self.route_samples(1000)):
             return False
         return bool(np.isfinite(self.volume.raycast(points + 2 * self.volume.voxel_size * eye, eye)).mean() > 0.5)
 
     @cached_property
     def _curves(self) -> list[Floats]:
-        return [own.sample(np.linspace(0, own.duration, 200)).position for own in self.trajectories]
+        return [each.sample(np.linspace(0, each.duration, 200)).position for each in self.trajectories]
 
     @cached_property
     def _map(self) -> Floats | None:
@@ -160,21 +162,20 @@ class Things:
 
     @cached_property
     def tier(self) -> float:
-        """The radius of the one that is drawn."""
+        """The radius of the tier that is drawn."""
         assert self.volume is not None
         return self.volume.internal.space(self.radius).radius
 
     @cached_property
-    def book(self) -> Rulebook | None:
-        """Of the rules whose effect does not depend on a vehicle."""
+    def rulebook(self) -> Rulebook:
+        """The rules whose effect does not depend on a vehicle, compiled for that tier."""
         rules = tuple(rule for rule in self.rules if not isinstance(rule, Flow))
         if self.volume is None or not rules:
-            return None
-        dives = [own.domain == "underwater" for own in self.routes] + [own.vehicle == "sub" for own in self.missions]
-        is_wet = self.volume.water and any(dives)
-        return rulebook_for(
-            self.volume, self.volume.internal.space(self.tier), rules, "underwater" if is_wet else "air"
-        )
+            return NO_RULES
+        dives = any(route.domain == "underwater" for route in self.routes)
+        dives |= any(mission.vehicle == "sub" for mission in self.missions)
+        space = self.volume.internal.space(self.tier)
+        return rulebook_for(self.volume, space, rules, "underwater" if self.volume.water and dives else "air")
 
     def _add(self, thing: object) -> None:
         if isinstance(thing, Waypoint | Loiter | Runway):
@@ -225,7 +226,7 @@ def _add_once(listed: list[Any], thing: object) -> None:
 def _is_point(thing: object) -> bool:
     if isinstance(thing, np.ndarray):
         return thing.ndim == 1 and len(thing) == 3
-    return isinstance(thing, list | tuple) and len(thing) == 3 and all(isinstance(own, numbers.Real) for own in thing)
+    return isinstance(thing, list | tuple) and len(thing) == 3 and all(isinstance(x, numbers.Real) for x in thing)
 
 
 def _is_source(thing: object) -> bool:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _SAMPLES = 1500
 _GAP = 0.035  # between panels, as a share of the height
 _ROUTE = "#2563eb"
+_LIMIT_LINE = {"type": "line", "x0": 0, "x1": 1, "line": {"color": FAULT, "dash": "dash", "width": 1.5}}
+_LIMIT_LABEL = {"x": 1, "xanchor": "left", "font": {"size": 11, "color": FAULT}, "showarrow": False}
 
 
 class _Panel(NamedTuple):
@@ -48,6 +50,12 @@ def show_profile(
         route: It must have points. Speed and acceleration need a trajectory.
         rules: Bands to draw besides the route's own hard ones.
         title: By default the route's message. A failed route's status and message are shown in any case.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 10, 0)), headroom=10)
+        >>> route = nk.plan(volume, (5, 5, 5), (35, 5, 5), rules=nk.HeightBand(2, 8))
+        >>> [limit.text for limit in nk.show_profile(volume, route).layout.annotations]
+        ["band's low: 2", "band's high: 8", 'radius: 0.5']
     """
     volume = checked_volume(volume)
     if not isinstance(route, Route):
@@ -57,22 +65,25 @@ def show_profile(
     listed = list(dict.fromkeys([*route.internal.limits, *filter(None, [route.flow]), *checked_rules(rules)]))
     states = None
     if route.trajectory is None:
-        corners = np.concatenate([[0], np.linalg.norm(np.diff(route.points, axis=0), axis=1).cumsum()])
+        corners = _distances_along(route.points)
         distances = np.union1d(np.linspace(0, corners[-1], _SAMPLES), corners)
         points = np.column_stack([np.interp(distances, corners, column) for column in route.points.T])
     else:
         states = route.trajectory.sample(np.linspace(0, route.trajectory.duration, _SAMPLES))
-        points = states.position
-        distances = np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
+        points, distances = states.position, _distances_along(states.position)
     panels = _place_panels(volume, route, points, listed) + (_motion_panels(route, states, listed) if states else [])
     return _figure(panels, distances, *_heading(route, title))
 
 
+def _distances_along(points: Floats) -> Floats:
+    return np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
+
+
 def _heading(route: Route, title: str | None) -> tuple[dict[str, Any], int]:
-    story = route.message if route.ok else f"{route.status.name}: {route.message}"
+    message = route.message if route.ok else f"{route.status.name}: {route.message}"
     if title is None:
-        return heading(story, [])
-    return heading(validate.text(title, "title"), [] if route.ok else [story])
+        return heading(message, [])
+    return heading(validate.text(title, "title"), [] if route.ok else [message])
 
 
 def _place_panels(volume: Volume, route: Route, points: Floats, rules: list[Rule]) -> list[_Panel]:
@@ -86,36 +97,22 @@ def _place_panels(volume: Volume, route: Route, points: Floats, rules: list[Rule
     ]
     if route.water:
         backdrop.append({"y": points[:, 2] + route.depth(points), "name": "water", "line": {"color": "#38bdf8"}})
-    bands = [rule for rule in rules if isinstance(rule, HeightBand)]
-    needed = (
-        {}
-        if route.domain in ("ground", "climb")
-        else {"radius and spare" if route.spare else "radius": route.radius + route.spare}
-    )
-    depths = {
-        f"band's {end}": -limit
-        for band in bands
-        if band.above == "water"
-        for end, limit in (("top", band.high), ("bottom", band.low))
-    }
-    return [
-        *([_Panel("depth (m)", route.depth(points), depths)] if is_wet else []),
-        _Panel("z (m)", points[:, 2], _ends_of(band for band in bands if band.above == "datum"), tuple(backdrop)),
-        _Panel(
-            f"over {'seabed' if is_wet else 'ground'} (m)",
-            heights,
-            _ends_of(band for band in bands if band.above == "ground" and band.measure == "vertical"),
-        ),
-        _Panel(
-            "clearance (m)",
-            volume.clearance(points),
-            needed | _ends_of(own for own in bands if own.measure == "distance"),
-        ),
+    # The limits of each panel. Only a band over the ground can measure distance.
+    limits: dict[str, dict[str, float]] = {"water": {}, "datum": {}, "ground": {}, "distance": {}}
+    if route.domain not in ("ground", "climb"):
+        limits["distance"]["radius and spare" if route.spare else "radius"] = route.radius + route.spare
+    for band in (rule for rule in rules if isinstance(rule, HeightBand)):
+        if band.above == "water":
+            limits["water"] = {"band's top": -band.high, "band's bottom": -band.low}
+        else:
+            panel = "distance" if band.measure == "distance" else band.above
+            limits[panel] |= {"band's low": band.low, "band's high": band.high}
+    panels = [
+        _Panel("z (m)", points[:, 2], limits["datum"], tuple(backdrop)),
+        _Panel(f"over {'seabed' if is_wet else 'ground'} (m)", heights, limits["ground"]),
+        _Panel("clearance (m)", volume.clearance(points), limits["distance"]),
     ]
-
-
-def _ends_of(bands: Iterable[HeightBand]) -> dict[str, float]:
-    return {f"band's {end}": getattr(band, end) for band in bands for end in ("low", "high")}
+    return [_Panel("depth (m)", route.depth(points), limits["water"]), *panels] if is_wet else panels
 
 
 def _motion_panels(route: Route, states: States, rules: list[Rule]) -> list[_Panel]:
@@ -145,28 +142,12 @@ def _figure(panels: list[_Panel], distances: Floats, top: dict[str, Any], margin
         number, share = str(rank + 1) if rank else "", 1 / len(panels)
         axis = {"title": {"text": panel.title, "font": {"size": 12}}, "rangemode": "tozero" if rank else "normal"}
         layout[f"yaxis{number}"] = axis | {"domain": [max(1 - (rank + 1) * share, 0), 1 - rank * share - _GAP]}
-        line = {
-            "y": np.where(np.isfinite(panel.values), panel.values, np.nan),
-            "name": panel.title,
-            "line": {"color": _ROUTE},
-        }
-        traces += [
-            {"type": "scatter", "mode": "lines", "x": distances, "yaxis": f"y{number}"} | own
-            for own in (*panel.backdrop, line)
-        ]
+        values = np.where(np.isfinite(panel.values), panel.values, np.nan)
+        for trace in (*panel.backdrop, {"y": values, "name": panel.title, "line": {"color": _ROUTE}}):
+            traces.append({"type": "scatter", "mode": "lines", "x": distances, "yaxis": f"y{number}"} | trace)
+        axes = {"xref": "paper", "yref": f"y{number}"}
         for name, limit in panel.limits.items():
             if math.isfinite(limit):
-                ends = {
-                    "type": "line",
-                    "xref": "paper",
-                    "x0": 0,
-                    "x1": 1,
-                    "yref": f"y{number}",
-                    "y0": limit,
-                    "y1": limit,
-                }
-                layout["shapes"].append(ends | {"line": {"color": FAULT, "dash": "dash", "width": 1.5}})
-                place = {"xref": "paper", "x": 1, "xanchor": "left", "yref": f"y{number}", "y": limit}
-                label = {"text": f"{name}: {limit:.4g}", "font": {"size": 11, "color": FAULT}, "showarrow": False}
-                layout["annotations"].append(place | label)
+                layout["shapes"].append(axes | _LIMIT_LINE | {"y0": limit, "y1": limit})
+                layout["annotations"].append(axes | _LIMIT_LABEL | {"y": limit, "text": f"{name}: {limit:.4g}"})
     return make_figure(traces, layout)

@@ -9,93 +9,94 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils.validate import Floats, Triple
+from navkit.autopilots.mission import Command
 from navkit.motion import Trajectory
 from navkit.planning import Route
-from navkit.view.canvas import FAULT, INK, Canvas, Trace, plain
-from navkit.view.inputs import Things
+from navkit.view.canvas import FAULT, INK, Canvas, Trace, escaped
+from navkit.view.inputs import ViewInputs
 from navkit.view.voxels import draw_boxes
 
 _MOST_SAMPLES = 20_000  # of all trajectories
 _MOST_LABELS = 12
+_TIME_AND_SPEED = "%{customdata[0]:.1f} s, %{customdata[1]:.2f} m/s"
 _PLACE, _MISSION = "#047857", "#c026d3"
 
 
-def draw_visited(canvas: Canvas, things: Things) -> None:
-    if visited := [route.visited for route in things.routes if route.visited is not None]:
-        draw_boxes(canvas, things, np.concatenate(visited), "rgba(202,138,4,0.35)", "visited cells", 1)
+def draw_visited(canvas: Canvas, inputs: ViewInputs) -> None:
+    if visited := [route.visited for route in inputs.routes if route.visited is not None]:
+        draw_boxes(canvas, inputs, np.concatenate(visited), "rgba(202,138,4,0.35)", "visited cells", 1)
 
 
-def draw_paths(canvas: Canvas, things: Things) -> None:
+def draw_paths(canvas: Canvas, inputs: ViewInputs) -> None:
     for is_ok in (True, False):
-        if routes := [route for route in things.routes if route.ok == is_ok and len(route.points)]:
-            colour, width = ("#2563eb" if is_ok else FAULT, 6) if routes[0].trajectory is None else (INK, 2)
+        if routes := [route for route in inputs.routes if route.ok == is_ok and len(route.points)]:
+            colour, width = "#2563eb" if is_ok else FAULT, 6
+            if routes[0].trajectory is not None:  # which is drawn over it
+                colour, width = INK, 2
             line = {"color": colour, "width": width / (2 if canvas.cut else 1), "dash": "solid" if is_ok else "dash"}
             canvas.marks(_with_gaps([route.points for route in routes]), colour, 2, mode="lines+markers", line=line)
 
 
-def draw_trajectories(canvas: Canvas, things: Things) -> None:
-    if not things.trajectories:
+def draw_trajectories(canvas: Canvas, inputs: ViewInputs) -> None:
+    if not inputs.trajectories:
         return
-    count = min(max(_MOST_SAMPLES // len(things.trajectories), 20), 1500)
-    states = [own.sample(_times(own, canvas, count)) for own in things.trajectories]
-    points = _with_gaps([own.position for own in states])
-    speeds = np.nan_to_num(np.linalg.norm(_with_gaps([own.velocity for own in states]), axis=1)).astype(np.float32)
+    count = min(max(_MOST_SAMPLES // len(inputs.trajectories), 20), 1500)
+    states = [trajectory.sample(_times(trajectory, canvas, count)) for trajectory in inputs.trajectories]
+    points = _with_gaps([each.position for each in states])
+    speeds = np.nan_to_num(np.linalg.norm(_with_gaps([each.velocity for each in states]), axis=1)).astype(np.float32)
     scale = {"color": speeds, "colorscale": "Plasma", "cmin": 0, "cmax": 1.15 * float(speeds.max()) or 1}
     scale |= {"showscale": True, "colorbar": canvas.colour_bar("speed (m/s)")}
-    times = _with_gaps([np.column_stack([own.time, np.linalg.norm(own.velocity, axis=1)]) for own in states])
-    hover = {
-        "customdata": times.astype(np.float32),
-        "hovertemplate": "%{customdata[0]:.1f} s, %{customdata[1]:.2f} m/s",
-    }
+    times = _with_gaps([np.column_stack([each.time, np.linalg.norm(each.velocity, axis=1)]) for each in states])
+    hover = {"customdata": times.astype(np.float32), "hovertemplate": _TIME_AND_SPEED}
     if canvas.cut:  # a flat line has one colour
         canvas.points(points, mode="markers", marker=scale | {"size": 4}, **hover)
     else:
         canvas.points(points, mode="lines", line=scale | {"width": 9}, **hover)
     turns = np.linspace(0, math.tau, 65)
-    circles = [[own.point_at(turn) for turn in turns] for each in things.trajectories for own in each.circles]
+    circles = [[circle.point_at(turn) for turn in turns] for each in inputs.trajectories for circle in each.circles]
     canvas.lines(np.reshape(circles, (-1, len(turns), 3)), "#9c179e", 4)
 
 
-def draw_mission(canvas: Canvas, things: Things) -> None:
-    if legs := things.mission_legs:
+def draw_mission(canvas: Canvas, inputs: ViewInputs) -> None:
+    if legs := inputs.mission_legs:
         lines = [line for _, line in legs]
         names = [name for name, line in legs for _ in range(len(line) + 1)][:-1]
         line = {"color": _MISSION, "width": 3 if canvas.cut else 6}
         canvas.marks(_with_gaps(lines), _MISSION, 2, mode="lines+markers", line=line, hovertext=names)
-        if any(name.startswith("return") for name, _ in legs):
+        if any(item.command == Command.RETURN for item in inputs.missions[0].items):
             canvas.notes.append("A return to launch is drawn at the autopilot's default height.")
 
 
-def draw_bounds(canvas: Canvas, things: Things) -> None:
-    """If a place is outside them."""
-    if things.volume and (np.clip(things.marks, *things.volume.bounds) != things.marks).any():
-        canvas.boxes(things.volume.bounds[None], "#64748b", 3)
+def draw_bounds(canvas: Canvas, inputs: ViewInputs) -> None:
+    """Draws the volume's bounds if a place is outside them."""
+    if inputs.volume and (np.clip(inputs.marks, *inputs.volume.bounds) != inputs.marks).any():
+        canvas.boxes(inputs.volume.bounds[None], "#64748b", 3)
 
 
-def draw_places(canvas: Canvas, things: Things) -> None:
-    named = [pair for route in things.routes for pair in _named_places(route)]
-    named += [(point, f"point {rank}") for rank, point in enumerate(things.points)]
+def draw_places(canvas: Canvas, inputs: ViewInputs) -> None:
+    named = [pair for route in inputs.routes for pair in _named_places(route)]
+    named += [(point, f"point {rank}") for rank, point in enumerate(inputs.points)]
     if not named:
         return
-    places, labels = _pinned(things, *zip(*named, strict=True))
+    places, labels = _clamped(inputs, *zip(*named, strict=True))
     canvas.marks(places, _PLACE, 5, hovertext=labels)
     if len(labels) <= _MOST_LABELS:
         # At the picture's edge there may be no room for two poles, so the failure's label does for both.
-        faults = things.pinned(np.reshape([own.failed_at for own in things.routes if own.failed_at], (-1, 3)))[0]
+        faults = inputs.clamped(np.reshape([route.failed_at for route in inputs.routes if route.failed_at], (-1, 3)))[0]
         is_near = (np.linalg.norm(places[:, None] - faults, axis=2) < canvas.size / 20).any(axis=1)
         rows = zip(named, labels, is_near, strict=True)
         texts = ["" if near and label != name else label for (_, name), label, near in rows]
         _label(canvas, places, texts, _PLACE, canvas.size / 10)
 
 
-def draw_failures(canvas: Canvas, things: Things) -> None:
-    faults = [(route.failed_at, route.status.name, route.message) for route in things.routes if not route.ok]
-    faults += [(check.failed_at, "NOT_CLEAR", check.message) for check in things.checks if not check.ok]
+def draw_failures(canvas: Canvas, inputs: ViewInputs) -> None:
+    faults = [(route.failed_at, route.status.name, route.message) for route in inputs.routes if not route.ok]
+    faults += [(check.failed_at, "NOT_CLEAR", check.message) for check in inputs.checks if not check.ok]
     canvas.notes[:0] = [f"{status}: {message}" for _, status, message in faults[:1]]
     if placed := [fault for fault in faults if fault[0] is not None]:
         places, statuses, messages = zip(*placed, strict=True)
-        points, labels = _pinned(things, places, statuses)
-        texts = [plain(f"{label}: {message}", 60) for label, message in zip(labels, messages, strict=True)]
+        points, labels = _clamped(inputs, places, statuses)
+        texts = [escaped(f"{label}: {message}", 60) for label, message in zip(labels, messages, strict=True)]
         canvas.marks(points, FAULT, 7, "diamond", hovertext=texts, hoverinfo="text")
         if len(labels) <= _MOST_LABELS:
             _label(canvas, points, labels, FAULT, canvas.size / 4)
@@ -109,9 +110,9 @@ def _named_places(route: Route) -> list[tuple[Triple, str]]:
     return [(start, "start"), *zip(others, labels, strict=False)]
 
 
-def _pinned(things: Things, places: ArrayLike, labels: Sequence[str]) -> tuple[Floats, list[str]]:
-    """Where to draw the places, and their labels, which say how far off those at the edge really are."""
-    points, gaps = things.pinned(np.array(places, float))
+def _clamped(inputs: ViewInputs, places: ArrayLike, labels: Sequence[str]) -> tuple[Floats, list[str]]:
+    """Returns where to draw the places, and their labels, which say how far off those at the edge really are."""
+    points, gaps = inputs.clamped(np.array(places, float))
     return points, [f"{label} ({_length(gap)} away)" if gap else label for label, gap in zip(labels, gaps, strict=True)]
 
 
@@ -120,7 +121,7 @@ def _length(metres: float) -> str:
 
 
 def _label(canvas: Canvas, places: ArrayLike, texts: Sequence[str], colour: str, height: float) -> None:
-    """On poles, since a place may be among the geometry, or inside it."""
+    """Draws labels on poles, since a place may be among the geometry, or inside it."""
     tops = np.add(places, [0, 0, 0 if canvas.cut else height])
     tops[:, 2] = np.maximum(np.minimum(tops[:, 2], canvas.box[1, 2]), np.array(places)[:, 2])
     canvas.lines(np.stack([places, tops], axis=1), colour, 3)
@@ -132,12 +133,11 @@ def _label(canvas: Canvas, places: ArrayLike, texts: Sequence[str], colour: str,
 
 
 def _times(trajectory: Trajectory, canvas: Canvas, count: int) -> Floats:
-    """Evenly, for the colours, and closer in the turns."""
+    """Chooses times to sample: evenly, for the colours, and closer in the turns."""
     in_turns = trajectory.times_within(canvas.size / 5000)
-    return np.union1d(
-        np.linspace(0, trajectory.duration, count // 2), in_turns[:: math.ceil(2 * len(in_turns) / count)]
-    )
+    stride = math.ceil(2 * len(in_turns) / count)
+    return np.union1d(np.linspace(0, trajectory.duration, count // 2), in_turns[::stride])
 
 
 def _with_gaps(parts: list[Floats]) -> Floats:
-    return np.concatenate([own for part in parts for own in (part, np.full_like(part[:1], np.nan))][:-1])
+    return np.concatenate([rows for part in parts for rows in (part, np.full_like(part[:1], np.nan))][:-1])

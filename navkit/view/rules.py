@@ -14,10 +14,10 @@ from navkit.geometry.geographic_shapes import placed
 from navkit.rules import Flow, Link, Tabu, Tether, Zone
 from navkit.rules.hard import between
 from navkit.rules.kinds import NO_FLY
-from navkit.view.canvas import FAULT, Canvas, plain
-from navkit.view.geometry import Detail, joined, shape_triangles
-from navkit.view.inputs import Things
-from navkit.view.voxels import draw_sheer
+from navkit.view.canvas import FAULT, Canvas, escaped
+from navkit.view.geometry import ShapeDetail, merged, shape_triangles
+from navkit.view.inputs import ViewInputs
+from navkit.view.voxels import draw_translucent
 from navkit.volume import Volume
 from navkit.volume.overlays.masked_tier import masked
 
@@ -26,44 +26,46 @@ _MOST_NAMED = 40  # shapes that get a trace, and so a label, of their own
 _COST_CELLS, _ARROWS = 96, 10  # along the longer side
 
 
-def draw_rules(canvas: Canvas, things: Things) -> None:
-    _draw_regions(canvas, things)
-    for own in things.rules:
-        if isinstance(own, Link | Tabu | Tether):
-            ends = [own.anchor] if isinstance(own, Tether) else [own.start, own.end]
-            points = [things.in_world(end, "a rule's place") for end in ends]
-            hover: dict[str, Any] = {"hovertext": plain(repr(own), 60), "hoverinfo": "text", "mode": "lines+markers"}
-            canvas.marks(points, FAULT if isinstance(own, Tabu) else "#7c3aed", 4, "square", **hover)
+def draw_rules(canvas: Canvas, inputs: ViewInputs) -> None:
+    _draw_regions(canvas, inputs)
+    for rule in inputs.rules:
+        if isinstance(rule, Link | Tabu | Tether):
+            ends = [rule.anchor] if isinstance(rule, Tether) else [rule.start, rule.end]
+            points = [inputs.in_world(end, "a rule's place") for end in ends]
+            hover: dict[str, Any] = {"hovertext": escaped(repr(rule), 60), "hoverinfo": "text", "mode": "lines+markers"}
+            canvas.marks(points, FAULT if isinstance(rule, Tabu) else "#7c3aed", 4, "square", **hover)
 
 
-def _draw_regions(canvas: Canvas, things: Things) -> None:
+def _draw_regions(canvas: Canvas, inputs: ViewInputs) -> None:
     if canvas.cut:
         return
-    regions = [rule for rule in things.rules if isinstance(rule, Region)]
+    regions = [rule for rule in inputs.rules if isinstance(rule, Region)]
     groups: dict[tuple[str, float, str], list[Shape]] = {}
     for rule in regions:
         look = _colour_of(rule), 0.1 if isinstance(rule, KeepIn) else 0.3
         label = repr(rule) if len(regions) <= _MOST_NAMED else ""
-        groups.setdefault((*look, label), []).extend(_shapes_of(rule, canvas, things))
-    detail = Detail.of([shape for shapes in groups.values() for shape in shapes], canvas)
+        groups.setdefault((*look, label), []).extend(_shapes_of(rule, canvas, inputs))
+    detail = ShapeDetail.of([shape for shapes in groups.values() for shape in shapes], canvas)
     for (colour, opacity, label), shapes in groups.items():
         if parts := [shape_triangles(shape, canvas.box, detail.corners) for shape in shapes[:: detail.stride]]:
-            hover: dict[str, Any] = {"hovertext": plain(label, 60), "hoverinfo": "text" if label else "skip"}
-            canvas.mesh(*joined(parts), color=colour, opacity=opacity, **hover)
-    detail.remark(canvas)
+            hover: dict[str, Any] = {"hovertext": escaped(label, 60), "hoverinfo": "text" if label else "skip"}
+            canvas.mesh(*merged(parts), color=colour, opacity=opacity, **hover)
+    detail.add_note(canvas)
 
 
-def draw_forbidden(canvas: Canvas, things: Things, volume: Volume) -> None:
-    """All that the hard rules block, as the planner sees it."""
-    if things.book and (masks := [own.mask for own in things.book.barriers if own.name.startswith("rules")]):
-        draw_sheer(canvas, things, volume, masked(volume, None, masks, with_graph=False).tier, FAULT, "forbidden space")
+def draw_forbidden(canvas: Canvas, inputs: ViewInputs, volume: Volume) -> None:
+    """Draws all that the hard rules block, as the planner sees it. The water's barrier is left out."""
+    if masks := [barrier.mask for barrier in inputs.rulebook.barriers if barrier.is_fence or barrier.is_band]:
+        draw_translucent(
+            canvas, inputs, volume, masked(volume, None, masks, with_graph=False).tier, FAULT, "forbidden space"
+        )
 
 
-def draw_costs(canvas: Canvas, things: Things, volume: Volume) -> None:
-    if not (things.book and things.book.costs):
+def draw_costs(canvas: Canvas, inputs: ViewInputs, volume: Volume) -> None:
+    if not inputs.rulebook.costs:
         return
-    plane = _plane(canvas, things, volume)
-    points, costs, tier = _samples(plane, _COST_CELLS), things.book.costs, volume.internal.tier(things.tier)
+    plane = _plane(canvas, inputs, volume)
+    points, costs, tier = _samples(plane, _COST_CELLS), inputs.rulebook.costs, volume.internal.tier(inputs.tier)
     step = np.array([[0, 0, 0], [0, 0, volume.voxel_size / 64]])
     below = np.minimum(points, volume.bounds[1] - step[1]).reshape(-1, 3)
     factors = np.array([path_cost(costs, tier, point + step) for point in below]) / step[1, 2]
@@ -74,14 +76,13 @@ def draw_costs(canvas: Canvas, things: Things, volume: Volume) -> None:
         image = values.squeeze(canvas.cut.axis if canvas.cut else 2)
         canvas.image(image, plane, colorbar=canvas.colour_bar("cost of a metre"), opacity=0.7, **scale)
         if not canvas.cut:
-            canvas.remark(
-                f"at z = {plane[0, 2]:.4g} m", f"Costs are drawn at z = {plane[0, 2]:.4g} m, where they are not 1."
-            )
+            height = f"at z = {plane[0, 2]:.4g} m"
+            canvas.add_note(height, f"Costs are drawn {height}, where they are not 1.")
 
 
-def draw_water(canvas: Canvas, things: Things) -> None:
-    for body in things.volume.water if things.volume else {body for route in things.routes for body in route.water}:
-        if not canvas.meeting(body.bounds[None]).all():
+def draw_water(canvas: Canvas, inputs: ViewInputs) -> None:
+    for body in inputs.volume.water if inputs.volume else {body for route in inputs.routes for body in route.water}:
+        if not canvas.in_view(body.bounds[None]).all():
             continue
         box = np.clip(body.bounds, *canvas.box)
         if canvas.cut:
@@ -92,21 +93,21 @@ def draw_water(canvas: Canvas, things: Things) -> None:
             canvas.mesh(corners, np.array([[0, 1, 2], [0, 2, 3]]), color=_WATER, opacity=0.22, hoverinfo="skip")
 
 
-def draw_flows(canvas: Canvas, things: Things) -> None:
-    flows = [rule for rule in things.rules if isinstance(rule, Flow)]
-    if not (flows or things.fields):
+def draw_flows(canvas: Canvas, inputs: ViewInputs) -> None:
+    flows = [rule for rule in inputs.rules if isinstance(rule, Flow)]
+    if not (flows or inputs.fields):
         return
-    plane = _plane(canvas, things, things.volume)
+    plane = _plane(canvas, inputs, inputs.volume)
     points = _samples(plane, _ARROWS * (2 if canvas.cut else 1)).reshape(-1, 3)
-    points = points[things.volume.is_free(points, 0)] if things.volume else points
+    points = points[inputs.volume.is_free(points, 0)] if inputs.volume else points
     length = 0.8 * np.ptp(plane, axis=0).max() / _ARROWS / (2 if canvas.cut else 1)
     if flows:
         vectors = np.concatenate([flow.sample(points) for flow in flows])
         canvas.arrows(np.tile(points, (len(flows), 1)), vectors, length, "#0284c7")
         fastest = f"{np.linalg.norm(vectors, axis=1).max(initial=0):.3g} m/s"
-        canvas.remark(f"up to {fastest}", f"The longest arrow of the flow is {fastest}.")
-    for own in things.fields:
-        canvas.arrows(points, own.sample(points).direction, length, "#059669")
+        canvas.add_note(f"up to {fastest}", f"The longest arrow of the flow is {fastest}.")
+    for field in inputs.fields:
+        canvas.arrows(points, field.sample(points).direction, length, "#059669")
 
 
 def _colour_of(rule: Region) -> str:
@@ -115,33 +116,36 @@ def _colour_of(rule: Region) -> str:
     return "#16a34a" if isinstance(rule, KeepIn) else FAULT
 
 
-def _shapes_of(rule: Region, canvas: Canvas, things: Things) -> list[Shape]:
-    """Heights above the ground are counted from its top under each shape's middle."""
-    shapes = [own for shape in rule.shapes if (own := placed(shape, things.crs, repr(rule), canvas.box, rule.above))]
-    if "ground" in rule.above:
-        follows = np.array(rule.above) == "ground"
-        lifts = [np.where(follows, _ground_at(own, canvas, things), 0) for own in shapes]
-        shapes = [between(own, *own.bounds[:, 2] + lift) for own, lift in zip(shapes, lifts, strict=True)]
-    return [own for own in shapes if canvas.meeting(own.bounds[None]).all()]
+def _shapes_of(rule: Region, canvas: Canvas, inputs: ViewInputs) -> list[Shape]:
+    """Returns a rule's shapes that are in view. Heights above the ground count from it under each shape's middle."""
+    shapes = []
+    for given in rule.shapes:
+        shape = placed(given, inputs.crs, repr(rule), canvas.box, rule.above)
+        if shape and "ground" in rule.above:
+            lift = np.where(np.array(rule.above) == "ground", _ground_at(shape, canvas, inputs), 0)
+            shape = between(shape, *shape.bounds[:, 2] + lift)
+        if shape and canvas.in_view(shape.bounds[None]).all():
+            shapes.append(shape)
+    return shapes
 
 
-def _ground_at(shape: Shape, canvas: Canvas, things: Things) -> float:
-    if things.volume is None:
+def _ground_at(shape: Shape, canvas: Canvas, inputs: ViewInputs) -> float:
+    if inputs.volume is None:
         return float(canvas.box[0, 2])
-    sky = np.clip([*shape.bounds[:, :2].mean(axis=0), np.inf], *things.volume.bounds)
-    return float(max(sky[2] - things.volume.raycast(sky, (0, 0, -1)), things.volume.bounds[0, 2]))
+    sky = np.clip([*shape.bounds[:, :2].mean(axis=0), np.inf], *inputs.volume.bounds)
+    return float(max(sky[2] - inputs.volume.raycast(sky, (0, 0, -1)), inputs.volume.bounds[0, 2]))
 
 
-def _plane(canvas: Canvas, things: Things, volume: Volume | None) -> Floats:
-    """The slice, or else a level one at the routes' middle height."""
+def _plane(canvas: Canvas, inputs: ViewInputs, volume: Volume | None) -> Floats:
+    """Returns the slice as a flat box, or else a level one at the routes' middle height."""
     plane = np.clip(canvas.box, *volume.bounds) if volume else canvas.box.copy()
-    axis, at = canvas.cut or (2, np.median(things.marks[:, 2]) if len(things.marks) else plane[:, 2].mean())
+    axis, at = canvas.cut or (2, np.median(inputs.marks[:, 2]) if len(inputs.marks) else plane[:, 2].mean())
     plane[:, axis] = np.clip(at, *plane[:, axis])
     return plane
 
 
 def _samples(box: Floats, along: int) -> Floats:
-    """The centres of about square cells, shape (nx, ny, nz, 3)."""
+    """Returns the centres of about square cells that fill a box, shape (nx, ny, nz, 3)."""
     sides = np.ptp(box, axis=0)
     counts = np.maximum(np.round(along * sides / (sides.max() or 1)), 1).astype(int)
     return np.asarray(box[0] + sides * (np.moveaxis(np.indices(counts), 0, -1) + 0.5) / counts)

@@ -17,8 +17,7 @@ from navkit.checking.failsafe import braking_touch
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
-from navkit.missions.corners import Corner, DraftItem, speed_item, split
-from navkit.missions.fit_corners import CornerFitter
+from navkit.missions.corners import Corner, CornerFitter, DraftItem, speed_item, split
 from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import Limits
 from navkit.planning import LegKind, Route

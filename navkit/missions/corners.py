@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.autopilots.mission import Command, Frame, MissionItem, SpeedKind
+from navkit.autopilots.autopilot import FlightModel
+from navkit.autopilots.mission import Command, Frame, Mission, MissionItem, SpeedKind
+from navkit.checking.findings import beyond_bounds, centres_aloft
+from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.home import MissionSite
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.motion.stops import Stop
+from navkit.planning import Route
+from navkit.rules.obstacles import Obstacles
+
+_STRIDE = 6  # rows between the pushes of one stretch
+_EXCESS = 1.15  # of each push, since the flight moves less than its corners
+_LEAST_HOLD = 0.3  # the share of a corner's move that a point of a leg must follow, or it gets a corner of its own
+_TAPER = 0.1  # metres of room in a height band for each metre from a place that cannot move
 
 
 @dataclass
@@ -75,3 +85,122 @@ def placed(drafts: Sequence[DraftItem], site: MissionSite, home: LatLon, altitud
         lat, lon = round(lat, 7), round(lon, 7) or (0.0 if round(lat, 7) else math.copysign(1e-7, lon))
         items[row] = items[row]._replace(frame=frame, lat=lat, lon=lon, alt=round(alt, 2) or math.copysign(0.01, alt))
     return tuple(items)
+
+
+class Push(NamedTuple):
+    corner: int  # at the end of its leg
+    share: float  # of the way along that
+
+    move: Floats
+
+
+class CornerFitter(NamedTuple):
+    site: MissionSite
+    obstacles: Obstacles
+    blank: Mission  # without items
+    model: FlightModel
+    position_error: float
+    altitude: str
+    limited: FlightModel | None = None  # the same, within the vehicle's own limits, if those are tighter
+
+    def fly(self, drafts: Sequence[DraftItem]) -> FlownMission:
+        assert self.blank.home is not None
+        mission = replace(self.blank, items=placed(drafts, self.site, self.blank.home, self.altitude))
+        return flown_at(self.site, mission, self.model, self.position_error)
+
+    def flights(self, flown: FlownMission) -> list[FlownMission]:
+        """Of one mission, all of which must be clear."""
+        if self.limited is None:
+            return [flown]
+        return [flown, flown_at(self.site, flown.mission, self.limited, flown.position_error)]
+
+    def pushed(
+        self,
+        corners: list[Corner],
+        drafted: Callable[[list[Corner]], list[DraftItem]],
+        rounds: int,
+        reach: float,
+        spacing: float,
+    ) -> FlownMission:
+        """Corners move by up to `reach`, and new ones are no nearer to others than `spacing`.
+
+        In a height band only the centre must stay, but the first rounds leave room there for the flight's error.
+        """
+        for done in range(rounds + 1):
+            flown = self.fly(drafts := drafted(corners))
+            flights = self.flights(flown) if done < rounds else []
+            pushes = [push for own in flights for push in self.pushes(own, drafts, corners, 2 * done < rounds)]
+            if not push_apart(corners, pushes, reach, spacing) and (2 * done >= rounds or not pushes):
+                break
+        return flown
+
+    def pushes(
+        self, flown: FlownMission, drafts: Sequence[DraftItem], corners: Sequence[Corner], is_roomy: bool
+    ) -> Iterator[Push]:
+        owners = np.array([-1, *(own.corner for own in drafts), -1])[flown.flight.items]
+        room = np.zeros(len(owners))
+        if is_roomy and self.obstacles.limits:
+            flown_so_far = np.append(0, np.linalg.norm(np.diff(flown.points, axis=0), axis=1).cumsum())
+            marks = [flown_so_far[owners == k][-1:] for k, own in enumerate(corners) if own.stop]
+            fixed = np.concatenate([[-math.inf], *marks, [math.inf]])
+            after = np.searchsorted(fixed, flown_so_far)
+            room = np.minimum(
+                flown.error, _TAPER * np.minimum(fixed[after] - flown_so_far, flown_so_far - fixed[after - 1])
+            )
+        beyond = beyond_bounds(flown)
+        outside = np.flatnonzero(np.linalg.norm(beyond, axis=1) > flown.error)[::_STRIDE]
+        for rows, moves in (
+            (outside, -beyond[outside]),
+            *self.obstacles.pushes(flown.balls, self.obstacles.solids, _STRIDE),
+            *self.obstacles.pushes(centres_aloft(flown, room), self.obstacles.limits, _STRIDE),
+        ):
+            for row, move in zip(rows.tolist(), moves, strict=True):
+                if (k := int(owners[row])) >= 0 and flown.is_aloft[row] and np.isfinite(move).all():
+                    yield Push(k, _share(corners, k, flown.points[row]), move)
+
+
+def push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spacing: float) -> bool:
+    """The greatest first, and each by what the earlier ones have left of it. Returns whether anything changed."""
+    moved, added = np.zeros((len(corners), 3)), dict[int, Corner]()
+    for k, share, move in sorted(pushes, key=lambda push: -float(push.move @ push.move)):
+        ends, weights = [max(k - 1, 0), k], np.array([1 - share, share])
+        length = math.hypot(*move)
+        left = _EXCESS * length + 0.02 * reach - weights @ moved[ends] @ move / length
+        weights *= [corners[end].stop is None for end in ends]
+        if left <= 0 or k in added:
+            continue
+        if weights.sum() >= _LEAST_HOLD:
+            np.add.at(moved, ends, np.outer(weights / (weights @ weights), move * left / length))
+        else:
+            before, after = (corners[end].point for end in ends)
+            span = math.dist(before, after)
+            if k and span > 2 * spacing:
+                share = min(max(share, spacing / span), 1 - spacing / span)
+                added[k] = Corner(before + share * (after - before), shift=move * min(left, reach) / length)
+            elif weights.any():
+                np.add.at(moved, ends, np.outer(weights > 0, move * left / length / _LEAST_HOLD))
+    before = np.array([own.shift for own in corners])
+    shifts = before + moved
+    shifts *= reach / np.maximum(np.linalg.norm(shifts, axis=1, keepdims=True), reach)
+    for corner, shift in zip(corners, shifts, strict=True):
+        corner.shift = shift
+    for k in sorted(added, reverse=True):
+        corners.insert(k, added[k])
+    return bool(added) or not np.allclose(before, shifts, atol=0.005, rtol=0)
+
+
+def _share(corners: Sequence[Corner], k: int, point: Floats) -> float:
+    """All of a loiter's circle belongs to its centre."""
+    before, corner = corners[max(k - 1, 0)], corners[k]
+    for own, share in ((corner, 1.0), (before, 0.0)):
+        if math.dist(point[:2], own.point[:2]) < 1.6 * abs(own.radius):
+            return share
+    leg = corner.point - before.point
+    return float(np.clip((point - before.point) @ leg / (leg @ leg), 0, 1)) if leg.any() else 1.0
+
+
+def greatest_miss(route: Route, flown: FlownMission) -> tuple[float, Floats]:
+    """The place of the route that the flight passes least closely, and by how many metres."""
+    places = np.array([stop.place for stop in route.internal.stops if not stop.circle] or route.points[[0, -1]])
+    gaps = [math.sqrt(np.square(flown.points - place).sum(axis=1).min()) for place in places]
+    return max(gaps), places[np.argmax(gaps)]

@@ -17,8 +17,7 @@ from navkit.autopilots.plane import TURNING
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission
 from navkit.errors import InputError
-from navkit.missions.corners import Corner, DraftItem, speed_item, split
-from navkit.missions.fit_corners import CornerFitter, greatest_miss
+from navkit.missions.corners import Corner, CornerFitter, DraftItem, greatest_miss, speed_item, split
 from navkit.missions.plane_legs import LegChooser
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import GRAVITY, is_stated

@@ -44,7 +44,7 @@ from .planning import (
     plan_nearest,
 )
 from .readers import read, read_fences, read_mission, read_waypoints
-from .rules import (
+from .rules.kinds import (
     CostField,
     DepthBand,
     Flow,

@@ -24,6 +24,12 @@ class Scene(NamedTuple):
         faces: Shape (m, 3).
         bounds: The low and high corner of the volume to build, shape (2, 3).
         queries: Starts and goals in the open, at least half the scene's width apart, shape (k, 2, 3).
+
+    Examples:
+        >>> scene = nk.scenes.city(size=128)
+        >>> volume = nk.build(scene.mesh, bounds=scene.bounds, voxel_size=1)
+        >>> nk.plan(volume, *scene.queries[0]).ok
+        True
     """
 
     vertices: Floats
@@ -37,7 +43,13 @@ class Scene(NamedTuple):
 
 
 def city(size: float = 512.0, seed: int = 0, queries: int = 50) -> Scene:
-    """Boxes, turned boxes and round towers 15 to 127 m tall, one to each 25.6 m lot, on ground `size` m square."""
+    """Generates a city on ground `size` m square: boxes and round towers 15 to 127 m tall, one to each 25.6 m lot.
+
+    Examples:
+        >>> city = nk.scenes.city(size=128, queries=3)
+        >>> city.bounds.tolist(), city.queries.shape
+        ([[0.0, 0.0, 0.0], [128.0, 128.0, 128.0]], (3, 2, 3))
+    """
     rng = np.random.default_rng(seed)
     lot = 25.6
     lots = round(size / lot)
@@ -51,7 +63,12 @@ def city(size: float = 512.0, seed: int = 0, queries: int = 50) -> Scene:
 
 
 def maze(rooms: tuple[int, int, int] = (32, 32, 8), seed: int = 0, queries: int = 50) -> Scene:
-    """A closed block of so many 15 x 15 x 9 m rooms along x, y and z, joined by openings of 3 x 3 m."""
+    """Generates a closed block of so many 15 x 15 x 9 m rooms along x, y and z, joined by openings of 3 x 3 m.
+
+    Examples:
+        >>> nk.scenes.maze(rooms=(4, 4, 2)).bounds.tolist()
+        [[0.0, 0.0, 0.0], [60.0, 60.0, 18.0]]
+    """
     rng = np.random.default_rng(seed)
     room = np.array([15.0, 15.0, 9.0])
     doors = _doors(rooms, rng)
@@ -100,7 +117,7 @@ def _prism(outline: Floats, height: float) -> Floats:
 
 
 def _doors(rooms: _Room, rng: np.random.Generator) -> set[tuple[_Room, int]]:
-    """The (room, axis) pairs whose low wall is open: a random spanning tree, and 2% of the other walls."""
+    """Chooses the (room, axis) pairs whose low wall is open: a random spanning tree, and 2% of the other walls."""
     root = {cell: cell for cell in product(*map(range, rooms))}
 
     def find(cell: _Room) -> _Room:

@@ -26,6 +26,7 @@ from navkit.geometry import LatLon
 from navkit.geometry.places import Places
 from navkit.planning.margins import position_error
 from navkit.rules import Flow
+from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
 
 
@@ -145,7 +146,7 @@ def _from_home(
     try:
         flown = flown_at(site, mission, model, error)
         if flow:
-            flown = flown_at(site, mission, replace(model, wind=flow._strongest_at(flown.points)), error)
+            flown = flown_at(site, mission, replace(model, wind=strongest_at(flow, flown.points)), error)
     except NotModelledError as cause:
         doubt = f"Item {cause.item} cannot be proved: {cause.reason}."
         return Check(False, doubt, item=cause.item, home=home, warnings=(doubt,), _is_unproved=True)

@@ -30,6 +30,7 @@ from navkit.missions.plane import PlaneFitter, limited_model
 from navkit.planning import LegKind, Route
 from navkit.planning.margins import MAP_ERROR, position_error
 from navkit.planning.route import Basis
+from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles import FixedWing, Hover
 from navkit.volume import Volume
@@ -113,7 +114,7 @@ def _model_for(route: Route, options: ExportOptions) -> FlightModel:
     if kind is None:
         raise InputError(f"no autopilot flies a {type(route.vehicle).__name__}: export a track, such as .csv")
     along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
-    wind = route.flow._strongest_at(along) if route.flow else (0.0, 0.0, 0.0)
+    wind = strongest_at(route.flow, along) if route.flow else (0.0, 0.0, 0.0)
     autopilot, relative = options.autopilot, Argument("altitude", "relative")
     if options.altitude == "terrain" and not autopilot.follows_terrain:
         raise InputError(

@@ -192,7 +192,7 @@ def _check_capabilities(request: Request, rules: tuple[Rule, ...], can: Capabili
             raise InputError(
                 f"{subject} takes no Flow: that needs a Hover() or a FixedWing(), whose speed is through it"
             )
-        if isinstance(rule, Flow) and can.flow == "uniform" and rule._steepness:
+        if isinstance(rule, Flow) and can.flow == "uniform" and rule.velocity.ndim > 1:
             raise InputError(
                 f"{subject} takes only a uniform Flow: give the mean of the grid, and a spare for the rest"
             )

@@ -17,6 +17,7 @@ MAX_LINKS = 500
 
 
 def check_together(rules: tuple[Rule, ...]) -> None:
+    """Refuses what is no rule, too many of a kind, and rules that no route can keep together."""
     for index, rule in enumerate(rules):
         if not isinstance(rule, Rule):
             raise InputError(
@@ -57,7 +58,7 @@ def _check_keep_ins(keeps: list[KeepIn]) -> None:
 
 
 def _apart(spans: Sequence[Sequence[float]]) -> list[int] | None:
-    """The indices of two that do not overlap, if there are such."""
+    """Returns the indices of two spans that do not overlap, if there are such."""
     if len(spans) < 2:
         return None
     last, first = int(np.argmax([low for low, _ in spans])), int(np.argmin([high for _, high in spans]))

@@ -1,4 +1,4 @@
-"""A `Flow` as it bears on a hovering vehicle."""
+"""What planning asks of a `Flow`: its extremes, its cost, and where it is too strong for a vehicle."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._utils.validate import Floats
+from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Voxels
 from navkit.motion.vehicle import Limits
@@ -23,8 +23,8 @@ _LEAST_STEP = 0.125  # voxels
 _CHANGE = 0.05  # of the vehicle's speed, between the samples of a cost
 
 
-class CurrentRow(NamedTuple):
-    """For the kernels: in voxels, and as a share of the vehicle's speed."""
+class FlowRow(NamedTuple):
+    """A flow for the kernels: in voxels, and as a share of the vehicle's speed."""
 
     values: Floats
     first: Floats
@@ -33,18 +33,37 @@ class CurrentRow(NamedTuple):
     fastest: float
 
 
-def current_row(grid: Grid, flow: Flow, limits: Limits) -> CurrentRow:
+def strongest_at(flow: Flow, points: Floats) -> Triple:
+    """Returns the greatest of the flow's velocities at the points."""
+    velocities = flow.sample(points)
+    east, north, up = velocities[np.linalg.norm(velocities, axis=1).argmax()].tolist()
+    return east, north, up
+
+
+def along_vertical(flow: Flow, begin: Triple, end: Triple) -> Floats:
+    """Samples a vertical leg at its ends and at the flow's layers. It is linear between, so those are its extremes."""
+    layers = flow.origin[2] + flow.size[2] * (np.arange(flow._cells.shape[2]) + 0.5)
+    heights = np.clip([begin[2], end[2], *layers], min(begin[2], end[2]), max(begin[2], end[2]))
+    return flow.sample([(*begin[:2], z) for z in np.unique(heights)])
+
+
+def fastest_change(flow: Flow, speed: Floats) -> Floats:
+    """Bounds how fast the flow round a vehicle changes, in m/s², at that speed over the ground."""
+    return flow._steepness * speed
+
+
+def flow_row(grid: Grid, flow: Flow, limits: Limits) -> FlowRow:
     size, values = flow.size / grid.voxel_size, flow._cells / limits.speed
     if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
         raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
     steepness = flow._steepness * grid.voxel_size / limits.speed
     step = max(_CHANGE / steepness, min(size) / 4, _LEAST_STEP) if steepness else math.inf
     fastest = float(np.linalg.norm(values, axis=3).max())
-    return CurrentRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
+    return FlowRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
 
 
 def too_strong(flow: Flow, limits: Limits) -> NDArray[np.bool_]:
-    """By cell."""
+    """Tells for each cell whether a vehicle with these limits could hardly hold its place there."""
     rise = flow._cells[..., 2]
     is_strong: NDArray[np.bool_] = np.linalg.norm(flow._cells, axis=3) > STRONGEST * limits.speed
     for rate, against in ((limits.climb, -rise), (limits.descent, rise)):
@@ -52,8 +71,8 @@ def too_strong(flow: Flow, limits: Limits) -> NDArray[np.bool_]:
     return is_strong
 
 
-def torrent_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
-    """Of all that such cells reach: up to their neighbours' centres, and outward from the rim."""
+def too_strong_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
+    """Masks all that too strong cells reach: up to their neighbours' centres, and outward from the rim."""
     cells = Voxels(too_strong(flow, limits)).boxes.reshape(-1, 2, 3)
     if not len(cells):
         return None

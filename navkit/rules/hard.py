@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from navkit._core.voxelize.voxelize import reach_of
+from navkit._utils.messages import Argument, Code
 from navkit._utils.validate import Triple
 from navkit.errors import InputError
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere, Voxels, Water
@@ -24,18 +25,20 @@ _EVERYWHERE = np.array([[-math.inf] * 3, [math.inf] * 3])
 
 
 def shapes_in(volume: Volume, region: Region, name: str) -> list[Shape]:
-    """In the volume's metres, without those that are far from it."""
+    """Returns a region's shapes in the volume's metres, without those that are far from it."""
     shapes = (placed(shape, volume.crs, name, volume.bounds, region.above) for shape in region.shapes)
     return [shape for shape in shapes if shape is not None]
 
 
 def region_mask(volume: Volume, region: Region, name: str, radius: float, *, keeps_in: bool = False) -> Mask:
+    """Masks what a region forbids: its shapes, or with `keeps_in` all outside them."""
     grid = volume.internal.grid
     reach = radius / grid.voxel_size
     solids = []
     for shape in shapes_in(volume, region, name):
         floor, ceiling = shape.bounds[:, 2]
-        low, high = (floor, -math.inf)[region.above[0] == "datum"], (ceiling, math.inf)[region.above[1] == "datum"]
+        low = floor if region.above[0] == "ground" else -math.inf
+        high = ceiling if region.above[1] == "ground" else math.inf
         if "ground" in region.above:
             shape = between(shape, floor if low == -math.inf else -math.inf, ceiling if high == math.inf else math.inf)
         halo = reach_of(reach) + 1
@@ -45,6 +48,7 @@ def region_mask(volume: Volume, region: Region, name: str, radius: float, *, kee
 
 
 def between(shape: Shape, floor: float, ceiling: float) -> Shape:
+    """Returns the shape with another floor and ceiling."""
     assert not isinstance(shape, Sphere)
     if isinstance(shape, Cylinder):
         return Cylinder(shape.centre, shape.radius, floor, ceiling)
@@ -54,42 +58,54 @@ def between(shape: Shape, floor: float, ceiling: float) -> Shape:
 
 
 def _box(corners: np.typing.ArrayLike) -> Box:
-    """A `Box` is finite."""
+    """Makes a `Box`, which must be finite, from corners that need not be."""
     return Box(*np.clip(corners, -1e100, 1e100))
 
 
 def outside_of(band: HeightBand, volume: Volume, name: str) -> list[Box]:
-    """For a band that does not follow the ground. One by the water holds only in or over it, and a depth only in it."""
+    """Returns the boxes outside a band that does not follow the ground.
+
+    A band that counts from the water holds only in or over it, and one of depths only in it.
+    """
     if band.above == "water" and not volume.water:
-        raise InputError(f"{name} is above='water', and the volume has none: build it with water=Water(level)")
-    surfaces = [(water.level, water.bounds) for water in volume.water] if band.above == "water" else [(0, _EVERYWHERE)]
-    return [
-        _box([[*low[:2], floor], [*high[:2], ceiling]])
-        for level, (low, high) in surfaces
-        for floor, ceiling in (
-            (low[2], level + band.low),
-            (level + band.high, level if band.high <= 0 and band.above == "water" else math.inf),
-        )
-        if floor < ceiling
-    ]
+        water = Argument("water", Code("Water(level)"))
+        raise InputError(f"{name} is above='water', and the volume has none: build it with {water}")
+    surfaces = [(body.level, body.bounds) for body in volume.water] if band.above == "water" else [(0, _EVERYWHERE)]
+    boxes = []
+    for level, (low, high) in surfaces:
+        top = level if band.above == "water" and band.high <= 0 else math.inf
+        for floor, ceiling in (low[2], level + band.low), (level + band.high, top):
+            if floor < ceiling:
+                boxes.append(_box([[*low[:2], floor], [*high[:2], ceiling]]))
+    return boxes
 
 
 def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
-    """Of all that may be outside the band."""
+    """Masks all that may be outside the band."""
     grid, by_distance = volume.internal.grid, band.measure == "distance"
     low, high = band.low / grid.voxel_size, band.high / grid.voxel_size
     least = 2 + CEILING_ERROR * (band.above == "ground") + by_distance
     if high - (max(low, 0) if band.above == "ground" else low) < least - 1e-9:
         raise InputError(
             f"{name}, is under {least} voxels thick, and rounding its limits to the safe side would leave nothing: "
-            "widen it, or build with a smaller voxel_size"
+            f"widen it, or {_rebuild('smaller')}"
         )
     if band.above != "ground":
         corners = np.array([box.bounds for box in outside_of(band, volume, name)]).reshape(-1, 2, 3)
         return Mask([MaskPart(cell_boxes(grid.to_voxels(corners).reshape(-1, 6), grid, 1))])
-    if by_distance and max(limit for limit in (0, low, high) if limit < math.inf) > MAX_TIER:
-        raise InputError(f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size")
+    if by_distance:
+        check_reach(name, max(limit for limit in (0, low, high) if limit < math.inf))
     return Mask([MaskPart(all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
+
+
+def check_reach(name: str, voxels: float) -> None:
+    """Refuses a rule that measures farther from the geometry than a tier can."""
+    if voxels > MAX_TIER:
+        raise InputError(f"{name}, reaches over {MAX_TIER} voxels from the geometry: {_rebuild('larger')}")
+
+
+def _rebuild(way: str) -> str:
+    return f"build with a {way} {Argument('voxel_size', is_noun=True)}"
 
 
 def all_of(grid: Grid) -> np.typing.NDArray[np.int32]:
@@ -97,7 +113,7 @@ def all_of(grid: Grid) -> np.typing.NDArray[np.int32]:
 
 
 def field_mask(grid: Grid, field: CostField, radius: float) -> Mask | None:
-    """Of the cells that are no-fly, if any."""
+    """Masks the cells that are no-fly, if there are any."""
     cells = Voxels(field.values >= NO_FLY).boxes
     if not len(cells):
         return None
@@ -108,11 +124,8 @@ def field_mask(grid: Grid, field: CostField, radius: float) -> Mask | None:
 def water_mask(grid: Grid, bodies: Sequence[Water], radius: float, *, keeps_in: bool) -> Mask:
     reach, boxes = radius / grid.voxel_size, [_box(water.bounds) for water in bodies]
     halo = reach_of(reach) + 1
-    return Mask(
-        [MaskPart(boxes_inside(box, grid, halo)[0] if keeps_in else boxes_of(box, grid, halo)) for box in boxes],
-        keeps_in,
-        reach,
-    )
+    voxels = [boxes_inside(box, grid, halo)[0] if keeps_in else boxes_of(box, grid, halo) for box in boxes]
+    return Mask([MaskPart(part) for part in voxels], keeps_in, reach)
 
 
 def tabu_mask(grid: Grid, start: Triple, end: Triple, radius: float | None) -> Mask:

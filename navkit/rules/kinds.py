@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.immutable import Fixed
-from navkit._utils.validate import Floats, Triple
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry.fences import Reference, Region
@@ -51,7 +51,7 @@ def _tags(values: Tag | Iterable[Tag], name: str) -> frozenset[Tag]:
     return frozenset(_tag(value, f"a tag in {name}") for value in listed)
 
 
-def _shown(kind: str, *values: object, **named: object) -> str:
+def _repr(kind: str, *values: object, **named: object) -> str:
     words = [*map(str, values), *(f"{key}={value!r}" for key, value in named.items() if value is not None)]
     return f"{kind}({', '.join(words)})"
 
@@ -63,6 +63,13 @@ class Zone(Region):
         cost: At least 1e-6. Below 1 it draws routes in; 1e9 or more is no-fly.
         tag: By which a `ZoneProfile` knows it: text, or a number below 32.
         above: As for `NoFly`.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 20, 0)), headroom=20)
+        >>> noisy = nk.Zone(nk.Box((10, 0, 0), (20, 20, 30)), cost=3)
+        >>> route = nk.plan(volume, (5, 10, 5), (35, 10, 5), rules=noisy)
+        >>> round(route.length), round(route.cost)
+        (30, 50)
     """
 
     __slots__ = ("cost", "tag")
@@ -81,7 +88,7 @@ class Zone(Region):
         super().__init__(shape, above=above, name=name)
 
     def __repr__(self) -> str:
-        return _shown("Zone", self._outlines, cost=self.cost, tag=self.tag, name=self.name)
+        return _repr("Zone", self._outlines, cost=self.cost, tag=self.tag, name=self.name)
 
 
 class ZoneProfile(Fixed):
@@ -92,6 +99,13 @@ class ZoneProfile(Fixed):
         allow: If given, zones with any other tag are no-fly.
         forbid: The tags whose zones are no-fly.
         penalties: By tag. A zone's cost is multiplied by 1 + its tag's penalty.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 20, 0)), headroom=20)
+        >>> park = nk.Zone(nk.Box((10, 0, 0), (20, 20, 30)), tag="park")
+        >>> night = nk.ZoneProfile("night", forbid="park")
+        >>> nk.plan(volume, (5, 10, 5), (35, 10, 5), rules=[park, night]).status.name
+        'UNREACHABLE'
     """
 
     __slots__ = ("allow", "forbid", "name", "penalties")
@@ -116,7 +130,7 @@ class ZoneProfile(Fixed):
             raise InputError(f"{self!r} both allows and forbids {', '.join(sorted(map(repr, both)))}")
 
     def _cost_of(self, zone: Zone) -> float:
-        """Infinite where the zone is forbidden."""
+        """Returns a zone's cost under this profile: infinite if it is forbidden."""
         if zone.tag is None:
             return zone.cost
         if zone.tag in self.forbid or not (self.allow is None or zone.tag in self.allow):
@@ -134,6 +148,12 @@ class CostField(Fixed):
         values: Indexed `[x, y, z]`, each at least 1e-6. A cell of 1e9 or more is no-fly.
         origin: The low corner of cell `[0, 0, 0]`, in metres.
         size: A cell's edge, or its three edges, in metres.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 20, 0)), headroom=20)
+        >>> field = nk.CostField([[[1]], [[2]]], size=(20, 20, 30))  # the eastern half costs double
+        >>> round(nk.plan(volume, (5, 10, 5), (35, 10, 5), rules=field).cost)
+        45
     """
 
     __slots__ = ("name", "origin", "size", "values")
@@ -176,7 +196,7 @@ class CostField(Fixed):
         return cls(values, corners[0], edges, name=name)
 
     def __repr__(self) -> str:
-        return _shown("CostField", f"shape={self.values.shape}", name=self.name)
+        return _repr("CostField", f"shape={self.values.shape}", name=self.name)
 
 
 def _cell_size(size: ArrayLike) -> Floats:
@@ -192,6 +212,12 @@ class HeightBand(Fixed):
             surface beneath, and so does `high`, unless a terrain or a scan's ground class gives the bare ground.
         penalty: Makes the band soft: the way outside it costs 1 + `penalty` times its length.
         measure: For the ground: "vertical", or "distance" for that from the nearest surface in any direction.
+
+    Examples:
+        >>> volume = nk.build([nk.Box((0, 0, -1), (40, 20, 0)), nk.Box((18, 0, 0), (22, 20, 6))], headroom=20)
+        >>> route = nk.plan(volume, (5, 10, 5), (35, 10, 5), rules=nk.HeightBand(4, 15))
+        >>> bool(route.points[:, 2].max() >= 6 + 4)  # over the wall, too
+        True
     """
 
     __slots__ = ("above", "high", "low", "measure", "name", "penalty")
@@ -221,19 +247,24 @@ class HeightBand(Fixed):
 
     @property
     def _cost(self) -> float:
-        """Outside the band."""
+        """The factor outside the band."""
         return math.inf if self.penalty is None else 1 + self.penalty
 
     def __repr__(self) -> str:
         measure = None if self.measure == "vertical" else self.measure
         named = {"above": self.above, "penalty": self.penalty, "measure": measure, "name": self.name}
-        return _shown("HeightBand", f"{self.low:g}", f"{self.high:g}", **named)
+        return _repr("HeightBand", f"{self.low:g}", f"{self.high:g}", **named)
 
 
 class DepthBand(HeightBand):
     """Keeps the vehicle's centre between two depths, in positive metres. Either may be `None`.
 
     It is the `HeightBand` from `-deepest` to `-shallowest` above the water.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -21), (40, 20, -20)), water=nk.Water(level=0))
+        >>> nk.plan(volume, (5, 10, -5), (35, 10, -15), domain="underwater", rules=nk.DepthBand(2, 10)).status.name
+        'GOAL_OCCUPIED'
     """
 
     __slots__ = ()
@@ -258,13 +289,21 @@ class DepthBand(HeightBand):
         return -self.low
 
     def __repr__(self) -> str:
-        return _shown("DepthBand", f"{self.shallowest:g}", f"{self.deepest:g}", penalty=self.penalty, name=self.name)
+        return _repr("DepthBand", f"{self.shallowest:g}", f"{self.deepest:g}", penalty=self.penalty, name=self.name)
 
 
 class PreferClearance(Fixed):
     """Keeps routes `distance` metres off the geometry where there is room.
 
     Nearer than that, the cost rises in three steps to 1 + `penalty`.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=10)
+        >>> for rules in (), nk.PreferClearance(4):
+        ...     route = nk.plan(volume, (-9, 0, 0), (9, 0, 0), rules=rules)
+        ...     print(bool(volume.clearance(route.points).min() > 2))
+        False
+        True
     """
 
     __slots__ = ("distance", "penalty")
@@ -273,13 +312,19 @@ class PreferClearance(Fixed):
         self.distance, self.penalty = validate.positive(distance, "distance"), _soft(penalty)
 
     def __repr__(self) -> str:
-        return _shown("PreferClearance", self.distance, penalty=self.penalty)
+        return _repr("PreferClearance", self.distance, penalty=self.penalty)
 
 
 class PreferOpen(Fixed):
     """Size modulation: a preference for the octree's large free cells.
 
     The cost falls evenly with each doubling, from 1 + `penalty` in a leaf of 4 voxels to 1 in a cell of 32.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=10)
+        >>> route = nk.plan(volume, (-9, 0, 0), (9, 0, 0), rules=nk.PreferOpen())
+        >>> route.cost > route.length
+        True
     """
 
     __slots__ = ("penalty",)
@@ -288,7 +333,7 @@ class PreferOpen(Fixed):
         self.penalty = _soft(penalty)
 
     def __repr__(self) -> str:
-        return _shown("PreferOpen", penalty=self.penalty)
+        return _repr("PreferOpen", penalty=self.penalty)
 
 
 def _soft(penalty: float) -> float:
@@ -303,6 +348,12 @@ class Link(Fixed):
     Args:
         cost: Of using it, in metres of plain flight. By default its length.
         one_way: Whether it leads only from `start` to `end`.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, 4), (10, 10, 5)), bounds=[(0, 0, 0), (10, 10, 10)])
+        >>> hatch = nk.Link((5, 5, 2), (5, 5, 7))
+        >>> nk.plan(volume, (1, 5, 2), (9, 5, 7), rules=hatch).points.tolist()
+        [[1.0, 5.0, 2.0], [5.0, 5.0, 2.0], [5.0, 5.0, 7.0], [9.0, 5.0, 7.0]]
     """
 
     __slots__ = ("cost", "end", "name", "one_way", "start")
@@ -324,13 +375,19 @@ class Link(Fixed):
             raise InputError(f"a Link needs two places, and both are {self.start}")
 
     def __repr__(self) -> str:
-        return _shown("Link", self.start, self.end, cost=self.cost, one_way=self.one_way or None, name=self.name)
+        return _repr("Link", self.start, self.end, cost=self.cost, one_way=self.one_way or None, name=self.name)
 
 
 class Tabu(Fixed):
     """An edge that a route may not take, such as a leg of an earlier one.
 
     Routes stay `radius` metres off its middle half; by default a voxel. Its ends remain usable.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 20, 0)), headroom=20)
+        >>> start, goal = (5, 10, 5), (35, 10, 5)
+        >>> nk.plan(volume, start, goal, rules=nk.Tabu(start, goal, radius=3)).length > 31
+        True
     """
 
     __slots__ = ("end", "radius", "start")
@@ -340,7 +397,7 @@ class Tabu(Fixed):
         self.radius = None if radius is None else validate.not_negative(radius, "radius")
 
     def __repr__(self) -> str:
-        return _shown("Tabu", self.start, self.end, radius=self.radius)
+        return _repr("Tabu", self.start, self.end, radius=self.radius)
 
 
 class Flow(Fixed):
@@ -351,6 +408,11 @@ class Flow(Fixed):
             the cells' centres, and beyond those as at the nearest.
         origin: The low corner of the grid's first cell, a world point.
         size: A cell's edge, or its three edges, in metres.
+
+    Examples:
+        >>> shear = nk.Flow([[[(2, 0, 0), (6, 0, 0)]]], size=20)  # two layers, with their centres at 10 and 30 m
+        >>> shear.sample((0, 0, 20)).tolist()
+        [4.0, 0.0, 0.0]
     """
 
     __slots__ = ("_cells", "_steepness", "origin", "size", "velocity")
@@ -369,7 +431,7 @@ class Flow(Fixed):
         self._steepness = math.hypot(*(change / edge for change, edge in zip(changes, self.size, strict=True)))
 
     def sample(self, points: ArrayLike) -> Floats:
-        """The velocity at world points, shape (..., 3)."""
+        """Returns the velocity at world points, shape (..., 3)."""
         last = np.array(self._cells.shape[:3]) - 1
         places = np.clip((validate.finite(points, "points") - self.origin) / self.size - 0.5, 0, last)
         first, total = places.astype(int), np.zeros(places.shape)
@@ -378,17 +440,18 @@ class Flow(Fixed):
             total += weights * self._cells[tuple(np.moveaxis(np.minimum(first + corner, last), -1, 0))]
         return total
 
-    def _strongest_at(self, points: Floats) -> Triple:
-        velocities = self.sample(points)
-        east, north, up = velocities[np.linalg.norm(velocities, axis=1).argmax()].tolist()
-        return east, north, up
-
     def __repr__(self) -> str:
-        return _shown("Flow", f"shape={self._cells.shape}" if self._steepness else tuple(self.velocity.tolist()))
+        return _repr("Flow", f"shape={self._cells.shape}" if self._steepness else tuple(self.velocity.tolist()))
 
 
 class Tether(Fixed):
-    """A cable of `length` metres from `anchor`. It lies along the way to the start, and then along all of the route."""
+    """A cable of `length` metres from `anchor`. It lies along the way to the start, and then along all of the route.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 20, 0)), headroom=20)
+        >>> [nk.plan(volume, (5, 10, 5), (35, 10, 5), rules=nk.Tether((5, 10, 1), length)).ok for length in (20, 40)]
+        [False, True]
+    """
 
     __slots__ = ("anchor", "length")
 
@@ -396,7 +459,7 @@ class Tether(Fixed):
         self.anchor, self.length = checked_place(anchor, "anchor"), validate.positive(length, "a Tether's length")
 
     def __repr__(self) -> str:
-        return _shown("Tether", self.anchor, f"{self.length:g}")
+        return _repr("Tether", self.anchor, f"{self.length:g}")
 
 
 Rule = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,45 +13,27 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from navkit._core.costs.costs import Costs
-from navkit._core.octree.tier import Tier
 from navkit._utils import validate
 from navkit._utils.validate import Triple
-from navkit.errors import InputError
 from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import Position
 from navkit.motion import Domain
 from navkit.motion.vehicle import Limits
+from navkit.rules import hard, kinds
 from navkit.rules.conflicts import check_together
-from navkit.rules.flow import current_row, torrent_mask
-from navkit.rules.hard import all_of, band_mask, field_mask, outside_of, region_mask, shapes_in, tabu_mask, water_mask
-from navkit.rules.kinds import (
-    NO_FLY,
-    CostField,
-    Flow,
-    HeightBand,
-    Link,
-    PreferClearance,
-    PreferOpen,
-    Rule,
-    Tabu,
-    Tether,
-    Zone,
-    ZoneProfile,
-)
-from navkit.rules.soft import MaskRow, Tariff
+from navkit.rules.flow import flow_row, too_strong_mask
+from navkit.rules.kinds import NO_FLY, Flow, HeightBand, Link, Rule, Tabu, Tether, Zone
+from navkit.rules.soft import CostTable, MaskRow
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
-from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.overlays.masked_tier import blocks, masked
 from navkit.volume.overlays.masks import Mask, MaskPart
 
-_KEPT = 4
+_CACHE_SIZE = 4
 _RINGS = 3  # of a preferred clearance
 _lock = threading.Lock()
-_books: WeakKeyDictionary[Volume, dict[tuple[tuple[Rule, ...], Tier, Domain, Limits | None], Rulebook]] = (
-    WeakKeyDictionary()
-)
+_cache: WeakKeyDictionary[Volume, dict[Hashable, Rulebook]] = WeakKeyDictionary()
 
 
 class Barrier(NamedTuple):
@@ -74,7 +56,7 @@ class Shortcut(NamedTuple):
 
 
 def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
-    """What they are is checked when their rulebook is made."""
+    """Returns one rule or several as a tuple. `Rulebook` checks that they are rules."""
     if rules is None:
         return ()
     if isinstance(rules, str | bytes) or not isinstance(rules, Iterable):
@@ -85,20 +67,23 @@ def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
 def rulebook_for(
     volume: Volume, space: FreeSpace, rules: tuple[Rule, ...], domain: Domain = "air", limits: Limits | None = None
 ) -> Rulebook:
-    """Rules are known by their identity. Equal ones that are made anew still share the chunks that were built."""
+    """Compiles rules for one tier, or finds them in the cache.
+
+    Rules are known by their identity. Equal ones that are made anew still share the chunks that were built.
+    """
     limits = limits if limits and Flow in map(type, rules) else None  # only a flow depends on the vehicle
     key = (rules, space.tier, domain, limits)
     with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
-        return _books[volume][key]
-    book = Rulebook(rules)
-    book.prepare(volume, space, domain, limits)
+        return _cache[volume][key]
+    rulebook = Rulebook(rules)
+    rulebook.prepare(volume, space, domain, limits)
     with _lock:
-        _books[volume] = dict([*list(_books.get(volume, {}).items())[1 - _KEPT :], (key, book)])
-    return book
+        _cache[volume] = dict([*list(_cache.get(volume, {}).items())[1 - _CACHE_SIZE :], (key, rulebook)])
+    return rulebook
 
 
 class Rulebook:
-    """It holds no reference to the volume that it is for, which would keep that alive.
+    """A request's compiled rules. It holds no reference to the volume that it is for, which would keep that alive.
 
     Attributes:
         volume: Has one tier, with the hard rules blocked in it.
@@ -115,7 +100,7 @@ class Rulebook:
         self.rules = rules
         self.barriers: list[Barrier] = []
         self.fence_rules: tuple[Fence, ...] = ()
-        self._profile = next((rule for rule in rules if isinstance(rule, ZoneProfile)), None)
+        self._profile = next((rule for rule in rules if isinstance(rule, kinds.ZoneProfile)), None)
         self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
         self.tethers: list[tuple[str, Triple, float]] = []
         self.costs: Costs | None = None
@@ -125,26 +110,20 @@ class Rulebook:
 
     def prepare(self, volume: Volume, space: FreeSpace, domain: Domain, limits: Limits | None) -> None:
         """Compiles the rules for one tier. `limits` are those of a vehicle that plans in a gridded flow."""
-        self._radius, self._tariff, rules = space.radius, Tariff(volume.internal.grid), self.rules
+        grid = volume.internal.grid
+        self._radius, self._table = space.radius, CostTable(grid)
         if volume.water and domain != "climb":  # a hull crawler works above the water and below it
-            is_wet = domain == "underwater"
-            mask = water_mask(volume.internal.grid, volume.water, space.radius, keeps_in=is_wet)
-            self.barriers.append(
-                Barrier("the surface or the edge of the water" if is_wet else "the water", mask, False)
-            )
-        for index, rule in enumerate(rules):
+            name = "the surface or the edge of the water" if domain == "underwater" else "the water"
+            mask = hard.water_mask(grid, volume.water, space.radius, keeps_in=domain == "underwater")
+            self.barriers.append(Barrier(name, mask, is_fence=False))
+        for index, rule in enumerate(self.rules):
             self._add(volume, space, rule, f"rules[{index}], {rule!r}")
-        self.tethers = [
-            (f"rules[{index}], {rule!r}", _point(rule.anchor, repr(rule), volume), rule.length)
-            for index, rule in enumerate(rules)
-            if isinstance(rule, Tether)
-        ]
         if self.flow and limits:
-            self._tariff.add_current(current_row(volume.internal.grid, self.flow, limits))
-            if torrent := torrent_mask(volume.internal.grid, self.flow, limits):
+            self._table.add_flow(flow_row(grid, self.flow, limits))
+            if strong := too_strong_mask(grid, self.flow, limits):
                 name = f"{self.flow!r}, which is too strong for the vehicle there"
-                self.barriers.append(Barrier(name, torrent, False, has_margin=False))
-        self.costs, self.least = self._tariff.finish()
+                self.barriers.append(Barrier(name, strong, is_fence=False, has_margin=False))
+        self.costs, self.least = self._table.finish()
         self.volume = with_barriers(volume, space, self.barriers)
         self._add_links(volume)
 
@@ -169,7 +148,7 @@ class Rulebook:
         return [barrier for barrier in self.barriers if barrier.is_fence]
 
     def fence_in_climb(self, volume: Volume, foot: Triple, top: float) -> str | None:
-        """The name of one that forbids a climb from the ground. Its margin may be outside a keep-in that is on it."""
+        """Names a fence that forbids a climb from the ground. The margin may be outside a keep-in that is on it."""
         if not self.fence_barriers:
             return None
         x, y = volume.internal.grid.to_voxels(np.array(foot[:2]))
@@ -188,70 +167,66 @@ class Rulebook:
     def _add(self, volume: Volume, space: FreeSpace, rule: Rule, name: str) -> None:
         grid = volume.internal.grid
         if isinstance(rule, NoFly | KeepIn):
-            mask = region_mask(volume, rule, name, space.radius, keeps_in=isinstance(rule, KeepIn))
+            mask = hard.region_mask(volume, rule, name, space.radius, keeps_in=isinstance(rule, KeepIn))
             self.barriers.append(Barrier(name, mask))
             self.fence_rules += (rule,)
         elif isinstance(rule, Zone):
             self._add_zone(volume, rule, name)
         elif isinstance(rule, HeightBand):
             self._add_band(volume, rule, name)
-        elif isinstance(rule, CostField):
-            self._tariff.add_field(rule)
-            if forbidden := field_mask(grid, rule, space.radius):
+        elif isinstance(rule, kinds.CostField):
+            self._table.add_field(rule)
+            if forbidden := hard.field_mask(grid, rule, space.radius):
                 self.barriers.append(Barrier(name, forbidden))
         elif isinstance(rule, Tabu):
             start, end = _point(rule.start, name, volume), _point(rule.end, name, volume)
-            self.barriers.append(Barrier(name, tabu_mask(grid, start, end, rule.radius), has_margin=False))
-        elif isinstance(rule, PreferClearance):
+            self.barriers.append(Barrier(name, hard.tabu_mask(grid, start, end, rule.radius), has_margin=False))
+        elif isinstance(rule, Tether):
+            self.tethers.append((name, _point(rule.anchor, repr(rule), volume), rule.length))
+        elif isinstance(rule, kinds.PreferClearance):
             self._add_clearance(volume, rule, name)
-        elif isinstance(rule, PreferOpen) and rule.penalty:
+        elif isinstance(rule, kinds.PreferOpen) and rule.penalty:
             factors = [1 + rule.penalty * share for share in (1, 1, 1, 2 / 3, 1 / 3, 0)]
-            self._tariff.add_mask(MaskRow(space.tier, factors[0], factors, grain=4))
+            self._table.add_mask(MaskRow(space.tier, factors[0], factors, grain=4))
 
     def _add_zone(self, volume: Volume, zone: Zone, name: str) -> None:
         cost = self._profile._cost_of(zone) if self._profile else zone.cost
         if cost >= NO_FLY:
             reason = "" if zone.cost >= NO_FLY else f", which {self._profile!r} forbids"
-            self.barriers.append(Barrier(name + reason, region_mask(volume, zone, name, self._radius)))
+            self.barriers.append(Barrier(name + reason, hard.region_mask(volume, zone, name, self._radius)))
             self.fence_rules += (NoFly(zone.shapes, above=zone.above, name=zone.name),)
         elif cost != 1 and "ground" in zone.above:
-            shapes = shapes_in(volume, zone, name)
-            self._add_soft(volume, region_mask(volume, zone, name, 0), cost, shapes)
+            shapes = hard.shapes_in(volume, zone, name)
+            self._add_soft(volume, hard.region_mask(volume, zone, name, 0), cost, shapes)
         elif cost != 1:
-            self._tariff.add_zone(shapes_in(volume, zone, name), cost)
+            self._table.add_zone(hard.shapes_in(volume, zone, name), cost)
 
     def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
         if band._cost >= NO_FLY:
-            mask = band_mask(volume, band, name)
-            self.barriers.insert(0, Barrier(name, mask, False, is_band=True, has_margin=False))
+            mask = hard.band_mask(volume, band, name)
+            self.barriers.insert(0, Barrier(name, mask, is_fence=False, is_band=True, has_margin=False))
         elif band._cost != 1 and band.above == "ground":
-            self._add_soft(volume, band_mask(volume, band, name), band._cost)
+            self._add_soft(volume, hard.band_mask(volume, band, name), band._cost)
         elif band._cost != 1:
-            self._tariff.add_zone(outside_of(band, volume, name), band._cost)
+            self._table.add_zone(hard.outside_of(band, volume, name), band._cost)
 
-    def _add_clearance(self, volume: Volume, rule: PreferClearance, name: str) -> None:
-        if rule.distance > MAX_TIER * volume.voxel_size:
-            raise InputError(
-                f"{name}, reaches over {MAX_TIER} voxels from the geometry: build with a larger voxel_size"
-            )
-        everywhere = all_of(volume.internal.grid)
+    def _add_clearance(self, volume: Volume, rule: kinds.PreferClearance, name: str) -> None:
+        hard.check_reach(name, rule.distance / volume.voxel_size)
+        everywhere = hard.all_of(volume.internal.grid)
         for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
             if distance > self._radius and rule.penalty:
                 far = MaskPart(everywhere, low=distance / volume.voxel_size, by_distance=True)
                 self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS))
 
     def _add_soft(self, volume: Volume, mask: Mask, cost: float, shapes: Sequence[Shape] = ()) -> None:
-        self._tariff.add_mask(MaskRow(masked(volume, None, [mask], with_graph=False).tier, cost), shapes)
+        self._table.add_mask(MaskRow(masked(volume, None, [mask], with_graph=False).tier, cost), shapes)
 
     def _add_links(self, volume: Volume) -> None:
         links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]
         if not links:
             return
-        fences = Volume(
-            volume.internal.with_spaces(
-                masked(volume, None, [own.mask for own in self.fence_barriers], with_graph=False)
-            )
-        )
+        fenced = masked(volume, None, [barrier.mask for barrier in self.fence_barriers], with_graph=False)
+        fences = Volume(volume.internal.with_spaces(fenced))
         for index, link in links:
             name = f"rules[{index}], {link!r}"
             start, end = _point(link.start, name, volume), _point(link.end, name, volume)
@@ -261,15 +236,17 @@ class Rulebook:
             elif cost >= NO_FLY or not fences.segment_free(start, end):
                 self.unusable.append(f"{name}, is forbidden by its cost or by a fence")
             else:
-                ways = [(start, end), (end, start)][: 1 if link.one_way else 2]
-                self.shortcuts += [Shortcut(*ends, cost, link) for ends in ways]
+                self.shortcuts.append(Shortcut(start, end, cost, link))
+                if not link.one_way:
+                    self.shortcuts.append(Shortcut(end, start, cost, link))
 
 
 NO_RULES = Rulebook(())
 
 
-def with_barriers(volume: Volume, space: FreeSpace, hard: Sequence[Barrier]) -> Volume:
-    masks = [barrier.mask for barrier in hard]
+def with_barriers(volume: Volume, space: FreeSpace, barriers: Sequence[Barrier]) -> Volume:
+    """Returns a volume of one tier: `space`, with the barriers blocked in it."""
+    masks = [barrier.mask for barrier in barriers]
     return Volume(
         volume.internal.with_spaces(masked(volume, space, masks, space.graph is not None) if masks else space)
     )

@@ -14,7 +14,7 @@ from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Box, Cylinder, Prism, Shape, Sphere
 from navkit.geometry.self_intersection import turning
-from navkit.rules.flow import CurrentRow
+from navkit.rules.flow import FlowRow
 from navkit.rules.kinds import NO_FLY, CostField
 from navkit.volume import Volume
 from navkit.volume.grid import Grid
@@ -52,8 +52,8 @@ class MaskRow(NamedTuple):
     grain: float = 2
 
 
-class Floor(NamedTuple):
-    """What a search may take for granted."""
+class CostBounds(NamedTuple):
+    """The lower bounds of the cost factors, which a search's heuristic relies on."""
 
     usual: float  # no factor outside `cheap` is lower
     least: float  # nor any inside
@@ -61,7 +61,7 @@ class Floor(NamedTuple):
     has_lanes: bool = False  # whether there may be cheap ways that are too narrow for portals to find
 
 
-class _Span(NamedTuple):
+class _CostRange(NamedTuple):
     """Where a rule holds, and between which factors."""
 
     box: Floats
@@ -69,18 +69,18 @@ class _Span(NamedTuple):
     most: float
 
 
-class Tariff:
-    """Gathers soft costs."""
+class CostTable:
+    """Gathers soft costs into the rows that the kernels read."""
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
         self._zones: list[ZoneRow] = []
         self._fields: list[FieldRow] = []
         self._masks: list[MaskRow] = []
-        self._current: CurrentRow | None = None
-        self._spans: list[_Span] = []
+        self._flow: FlowRow | None = None
+        self._ranges: list[_CostRange] = []
         self._usual = 1.0
-        self._bargains: list[tuple[Floats, float]] = []  # boxes in which a factor may be below 1
+        self._discounts: list[tuple[Floats, float]] = []  # boxes in which a factor may be below 1
         self._whole = np.array([[0, 0, 0], grid.to_voxels(np.array(grid.high))])
 
     def add_zone(self, shapes: Sequence[Shape], factor: float) -> None:
@@ -89,12 +89,12 @@ class Tariff:
         if len(rows) == 1 and rows[0].form == "box" and self._covers_all(rows[0].box):
             self._usual *= factor
         elif rows:
-            self._note(np.array([row.box for row in rows]), factor)
+            self._add_discount(np.array([row.box for row in rows]), factor)
         self._zones += rows
-        self._spans += [_Span(row.box, factor, factor) for row in rows[-1:]]
+        self._ranges += [_CostRange(row.box, factor, factor) for row in rows[-1:]]
 
     def add_field(self, field: CostField) -> None:
-        """Its no-fly cells are blocked, and get the highest of the other costs."""
+        """Adds a field. Its no-fly cells, which are blocked, get the highest of the other costs."""
         is_soft, values = field.values < NO_FLY, field.values
         if not is_soft.all():
             values = np.where(is_soft, values, values.max(initial=1, where=is_soft))
@@ -103,45 +103,45 @@ class Tariff:
             return
         self._fields.append(row)
         box = np.array([row.low, row.low + row.size * values.shape])
-        self._spans.append(_Span(box, min(values.min(), 1), max(values.max(), 1)))
+        self._ranges.append(_CostRange(box, min(values.min(), 1), max(values.max(), 1)))
         if self._covers_all(box):
             self._usual *= values.min()
         elif values.min() < 1:
             cells = np.argwhere(values < 1)
-            self._note(row.low + row.size * np.array([[cells.min(axis=0), cells.max(axis=0) + 1]]), values.min())
+            corners = np.array([[cells.min(axis=0), cells.max(axis=0) + 1]])
+            self._add_discount(row.low + row.size * corners, values.min())
 
     def add_mask(self, row: MaskRow, shapes: Sequence[Shape] = ()) -> None:
-        """It holds only in the columns of `shapes`, if there are any."""
+        """Adds a mask, which holds only in the columns of `shapes` if there are any."""
         self._masks.append(row)
         box = self._whole.copy()
         if shapes:
-            box[:, :2] = self._grid.to_voxels(_round(np.array([shape.bounds[:, :2] for shape in shapes])))
-        self._spans.append(_Span(box, min(row.blocked, 1), max(row.blocked, 1)))
-        self._note(self._whole[None], row.blocked)
+            box[:, :2] = self._grid.to_voxels(_box_round(np.array([shape.bounds[:, :2] for shape in shapes])))
+        self._ranges.append(_CostRange(box, min(row.blocked, 1), max(row.blocked, 1)))
+        self._add_discount(self._whole[None], row.blocked)
 
-    def add_current(self, row: CurrentRow) -> None:
-        self._current = row
+    def add_flow(self, row: FlowRow) -> None:
+        self._flow = row
         self._usual /= 1 + row.fastest
 
     def finish(self) -> tuple[Costs | None, float]:
-        """The costs, if there are any, and the least factor."""
-        if not (self._zones or self._fields or self._masks or self._current):
+        """Returns the costs, if there are any, and the least factor."""
+        if not (self._zones or self._fields or self._masks or self._flow):
             return None, 1.0
-        _check_stacks(self._spans)
-        floor = Floor(self._usual, self._usual, self._whole)
-        if self._bargains:
-            boxes, factors = map(np.array, zip(*self._bargains, strict=True))
+        _check_overlaps(self._ranges)
+        bounds = CostBounds(self._usual, self._usual, self._whole)
+        if self._discounts:
+            boxes, factors = map(np.array, zip(*self._discounts, strict=True))
             least = min(factors[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)].prod() for low, high in boxes)
-            floor = Floor(self._usual, self._usual * min(least, factors.min()), _round(boxes))
-        is_uneven = self._current is not None and self._current.step < math.inf
+            bounds = CostBounds(self._usual, self._usual * min(least, factors.min()), _box_round(boxes))
+        is_uneven = self._flow is not None and self._flow.step < math.inf
         has_lanes = bool(self._fields) or is_uneven or any(map(_is_lane, self._zones))
-        return Costs(
-            self._zones, self._fields, self._masks, floor._replace(has_lanes=has_lanes), self._current
-        ), floor.least
+        bounds = bounds._replace(has_lanes=has_lanes)
+        return Costs(self._zones, self._fields, self._masks, bounds, self._flow), bounds.least
 
-    def _note(self, boxes: Floats, factor: float) -> None:
+    def _add_discount(self, boxes: Floats, factor: float) -> None:
         if factor < 1:
-            self._bargains.append((_round(boxes), factor))
+            self._discounts.append((_box_round(boxes), factor))
 
     def _covers_all(self, box: Floats) -> bool:
         return bool((box[0] <= 1e-9).all() and (box[1] >= self._whole[1] - 1e-9).all())
@@ -164,10 +164,10 @@ class Tariff:
 
 
 def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) -> bool:
-    """Whether a segment that starts outside the shapes runs through them, by their exact outlines."""
-    tariff = Tariff(volume.internal.grid)
-    tariff.add_zone(shapes, 2)
-    costs, _ = tariff.finish()
+    """Tells whether a segment that starts outside the shapes runs through them, by their exact outlines."""
+    table = CostTable(volume.internal.grid)
+    table.add_zone(shapes, 2)
+    costs, _ = table.finish()
     if costs is None or start == end:
         return False
 
@@ -177,12 +177,12 @@ def enters(volume: Volume, shapes: Sequence[Shape], start: Triple, end: Triple) 
     return share_inside(start + np.subtract(end, start) * _FIRST_STEP) < 0.5 and share_inside(np.array(end)) > 1e-9
 
 
-def _check_stacks(spans: Sequence[_Span]) -> None:
-    """Searches rank costs as float32. This looks where the strongest rules' boxes overlap at one's centre."""
-    strongest = sorted(spans, key=lambda span: -max(span.most, 1 / span.least))[:_STRONGEST]
-    powers = np.log10([(span.least, span.most) for span in strongest])
+def _check_overlaps(ranges: Sequence[_CostRange]) -> None:
+    """Refuses products of costs that float32 cannot rank. It looks at the centres of the strongest rules' boxes."""
+    strongest = sorted(ranges, key=lambda each: -max(each.most, 1 / each.least))[:_STRONGEST]
+    powers = np.log10([(each.least, each.most) for each in strongest])
     if np.abs(powers).sum() > _MOST_POWER:
-        low, high = np.array([span.box for span in strongest]).transpose(1, 0, 2)
+        low, high = np.array([each.box for each in strongest]).transpose(1, 0, 2)
         centres = (low + high)[:, None] / 2
         if np.abs(((low <= centres) & (centres <= high)).all(axis=2) @ powers).max() > _MOST_POWER:
             raise InputError(f"overlapping costs may multiply to beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
@@ -192,20 +192,17 @@ def _is_lane(zone: ZoneRow) -> bool:
     return zone.factor < 1 and zone.grain * _CELLS_ACROSS < _BRICK < math.dist(*zone.box[:, :2]) / 3
 
 
-def _round(boxes: Floats) -> Floats:
+def _box_round(boxes: Floats) -> Floats:
     return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
 
 def _edges(rings: Sequence[Floats]) -> list[list[float]]:
-    """The outline anticlockwise, and the holes clockwise."""
+    """Lists the edges of the outline anticlockwise, and those of the holes clockwise."""
     turned = [ring[:: turning(ring) * (-1 if index else 1)] for index, ring in enumerate(rings)]
-    edges: list[list[float]] = np.concatenate(
-        [np.hstack([ring, np.roll(ring, -1, axis=0)]) for ring in turned]
-    ).tolist()
-    return edges
+    return [edge for ring in turned for edge in np.hstack([ring, np.roll(ring, -1, axis=0)]).tolist()]
 
 
 def _mean_width(edges: Floats) -> float:
-    """Of a lane, however it winds: its area over half its perimeter."""
+    """Returns the width of a lane, however it winds: its area over half its perimeter."""
     x, y, next_x, next_y = (edges - np.tile(edges[0, :2], 2)).T
     return math.fabs((x * next_y - next_x * y).sum()) / float(np.hypot(next_x - x, next_y - y).sum())

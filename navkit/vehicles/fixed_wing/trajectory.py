@@ -51,7 +51,7 @@ def turn_limits_of(vehicle: FixedWing) -> TurnLimits:
 
 def wind_of(flow: Flow | None) -> Triple:
     """Returns the velocity of a uniform flow."""
-    east, north, up = flow._cells[0, 0, 0].tolist() if flow else (0.0, 0.0, 0.0)
+    east, north, up = flow.velocity.tolist() if flow else (0.0, 0.0, 0.0)
     return east, north, up
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from navkit._utils.validate import Triple
 from navkit.motion import Trajectory
 from navkit.rules import Flow
-from navkit.rules.flow import too_strong
+from navkit.rules.flow import along_vertical, fastest_change, too_strong
 
 if TYPE_CHECKING:
     from navkit.vehicles.hover.vehicle import Hover
@@ -20,10 +20,8 @@ SAMPLING_ERROR = 0.002  # of a limit: what the speed through the flow may change
 def vertical_speed(flow: Flow | None, vehicle: Hover, begin: Triple, end: Triple) -> float:
     """Returns the top speed over the ground that keeps the limits on a vertical leg; 0 if the flow is too strong."""
     flows = np.zeros((1, 3))
-    if flow:  # it is linear between its layers, so its extremes are at those
-        layers = flow.origin[2] + flow.size[2] * (np.arange(flow._cells.shape[2]) + 0.5)
-        heights = np.clip([begin[2], end[2], *layers], min(begin[2], end[2]), max(begin[2], end[2]))
-        flows = flow.sample([(*begin[:2], z) for z in np.unique(heights)])
+    if flow:
+        flows = along_vertical(flow, begin, end)
         if too_strong(Flow(flows[None, None]), vehicle.limits).any():
             return 0.0
     rate, sign = (vehicle.max_climb, 1) if end[2] > begin[2] else (vehicle.max_descent, -1)
@@ -39,7 +37,7 @@ def share_of_limits(trajectory: Trajectory, flow: Flow, vehicle: Hover) -> float
     )
     _, speed, acceleration, jerk = np.linalg.norm(states, axis=2).T
     acceleration = acceleration + jerk * durations
-    change = durations * (acceleration + flow._steepness * (speed + acceleration * durations))
+    change = durations * (acceleration + fastest_change(flow, speed + acceleration * durations))
     samples = trajectory.sample(
         trajectory.pieces.times_by(np.maximum(np.ceil(change / (2 * SAMPLING_ERROR * limits.min())), 1))
     )

@@ -53,7 +53,7 @@ class HoverPlanner(VehiclePlanner):
         for name, stop in zip(tour.names, tour.stops, strict=True):
             if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow)):
                 return failures.velocity_too_high(vehicle, name, stop, limit)
-        if not (flow and flow._steepness):
+        if flow is None or flow.velocity.ndim == 1:
             return (yield from _fly_at(request, vehicle, finder, tour, 1))
         throttle = 1 - 2 * SAMPLING_ERROR
         for _ in range(_SLOWDOWNS):

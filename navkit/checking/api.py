@@ -93,9 +93,10 @@ def check(
     """
     if isinstance(path, str | os.PathLike):
         path = read_mission(path)
+    rules = checked_rules(rules)
     if isinstance(path, Mission):
         path = replace(path, autopilot=path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None)))
-        flow = next((rule for rule in checked_rules(rules) if isinstance(rule, Flow)), None) if wind is None else None
+        flow = next((rule for rule in rules if isinstance(rule, Flow)), None) if wind is None else None
         error = (
             path.position_error if position_error is None else validate.not_negative(position_error, "position_error")
         )
@@ -119,7 +120,7 @@ def check(
         domain = domain or path.domain
     if radius is None and isinstance(path, Route | Trajectory):
         radius = path.radius
-    checker = checker_for(checked_volume(volume), radius, checked_rules(rules), checked_domain(volume, domain, None))
+    checker = checker_for(checked_volume(volume), radius, rules, checked_domain(volume, domain, None))
     own_radius = checker.radius if radius is None else min(radius, checker.radius)
     found = _in_route(checker, own_radius, path) if isinstance(path, Route) else _in_flight(checker, path, [])
     return _with_unseen(found, volume, checker.radius)

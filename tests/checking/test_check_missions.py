@@ -429,3 +429,9 @@ def test_a_submarine_dives_from_home_and_skips_what_is_no_depth(reef):
     under_a_hull = at(0, 20, -8), at(55, 20, -8)
     assert checked(reef, *under_a_hull, vehicle="sub", failsafe=None)
     assert "ascent" in checked(reef, *under_a_hull, vehicle="sub", failsafe="land").message
+
+
+def test_rules_that_can_be_read_only_once_are_kept():
+    volume = nk.build(nk.Box((-20, -20, -1), (60, 20, 0)), bounds=((-20, -20, -1), (60, 20, 40)), voxel_size=1)
+    rules = iter([nk.NoFly(nk.Box((15, -20, 0), (20, 20, 40)))])
+    assert checked(volume, up(10), at(40, 0, 10), rules=rules).verdict == "not clear"

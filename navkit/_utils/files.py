@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import contextlib
 import os
+import reprlib
 import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from navkit.errors import FileError
+from navkit.errors import FileError, InputError
+
+
+def as_path(path: str | os.PathLike[str]) -> Path:
+    """Checks that a user's argument can be a path."""
+    try:
+        file = Path(path)
+    except TypeError:
+        raise InputError(f"path must be a str or a Path, not {reprlib.repr(path)}") from None
+    if "\0" in str(file):
+        raise InputError(f"path must not contain a zero byte (NUL), as {str(file)!r} does")
+    return file
 
 
 def check_folder(file: Path) -> None:

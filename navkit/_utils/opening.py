@@ -3,37 +3,30 @@
 from __future__ import annotations
 
 import os
-import reprlib
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
+from navkit._utils.files import as_path
 from navkit.errors import FileError, InputError
-
-# For a file that was handed to the wrong function.
-_OTHER_READERS = {
-    ".geojson": "read_fences for its zones, or read_waypoints for its places",
-    ".kml": "read_fences for its zones",
-    ".kmz": "read_fences for its zones",
-    ".nav": "load",
-    ".plan": "read_mission, read_waypoints or read_fences",
-    ".waypoints": "read_mission or read_waypoints",
-}
 
 
 @contextmanager
-def opening(path: str | os.PathLike[str], suffixes: Collection[str]) -> Iterator[tuple[Path, str]]:
-    """The file and its suffix in lower case. Within, a reader raises `InputError` with the cause alone."""
+def opening(
+    path: str | os.PathLike[str], suffixes: Collection[str], functions: Mapping[str, Sequence[str]] | None = None
+) -> Iterator[Path]:
+    """Yields the file if it is worth reading. Within, a reader raises `InputError` with the cause alone.
+
+    `functions` names, for some other suffixes, the functions that the user should have called.
+    """
+    file = as_path(path)
     try:
-        file = Path(path)
-    except TypeError:
-        raise InputError(f"path must be a str or a Path, not {reprlib.repr(path)}") from None
-    try:
+        _check_file(file, suffixes, functions or {})
         with np.errstate(over="ignore", invalid="ignore"):  # what overflows is refused as not finite
-            yield file, _checked_suffix(file, suffixes)
+            yield file
     except InputError as error:
         raise InputError(f"cannot read {file}: {error}") from error.__cause__
     except OSError as error:
@@ -51,16 +44,13 @@ def within(part: str) -> Iterator[None]:
         raise InputError(f"{part}: {error}") from error.__cause__
 
 
-def _checked_suffix(file: Path, suffixes: Collection[str]) -> str:
-    """The suffix of a file that is worth handing to a reader."""
-    if "\0" in str(file):
-        raise InputError("a path cannot hold a zero byte")
+def _check_file(file: Path, suffixes: Collection[str], functions: Mapping[str, Sequence[str]]) -> None:
     status, suffix = file.stat(), file.suffix.lower()
     if stat.S_ISDIR(status.st_mode):
         raise FileError("it is a directory, not a file")
     if suffix not in suffixes:
-        if suffix in _OTHER_READERS:
-            raise InputError(f"a {suffix} file is for another function: use {_OTHER_READERS[suffix]}")
+        if suffix in functions:
+            raise InputError(f"a {suffix} file is for another function: use {', or '.join(functions[suffix])}")
         problem = f"the suffix {file.suffix!r} is unknown" if suffix else "it has no suffix to tell its format"
         raise InputError(f"{problem}; navkit reads {', '.join(sorted(suffixes))}")
     if stat.S_ISREG(status.st_mode):  # a pipe can be read only once
@@ -70,4 +60,3 @@ def _checked_suffix(file: Path, suffixes: Collection[str]) -> str:
             raise InputError("it is empty")
         if start.startswith(b"version https://git-lfs"):
             raise InputError("it is a Git LFS pointer: fetch the file itself with `git lfs pull`")
-    return suffix

@@ -32,8 +32,7 @@ from navkit.planning.failure import as_text
 from navkit.planning.pathfinder import Path, Pathfinder, joined, run
 from navkit.planning.route import Contact, LegKind, Route
 from navkit.planning.tour.tethers import beyond_tether
-from navkit.readers import read_mission
-from navkit.readers.missions.dispatch import with_vehicle
+from navkit.readers.api import read_mission, with_vehicle
 from navkit.rules import Flow, Rule
 from navkit.rules.obstacles import Fault, Obstacles
 from navkit.rules.rulebook import checked_rules, rulebook_for

@@ -20,8 +20,7 @@ from navkit.autopilots.steps import steps_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.georeference import georeference
-from navkit.readers import read_mission
-from navkit.readers.missions.dispatch import with_vehicle
+from navkit.readers.api import read_mission, with_vehicle
 from navkit.readers.missions.parameters import read_parameters
 
 Parameters: TypeAlias = Mapping[str, float] | str | os.PathLike[str]

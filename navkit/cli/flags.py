@@ -10,6 +10,7 @@ import navkit as nk
 from navkit.cli.jobs.schema import form_of
 from navkit.cli.parser import Parser, SetKey, band, corners, flow, height_or_place, length, numbers, plane, units, water
 from navkit.vehicles import VEHICLES
+from navkit.writers.formats import suffixes
 
 _FILES = (
     "a job (.toml), or maps: meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, PCD, PLY, XYZ, "
@@ -158,7 +159,8 @@ def _add_autopilot(add: Callable[..., None]) -> None:
 
 def add_exporting(parser: Parser) -> None:
     add = _group(parser, "output", "export")
-    formats = "a mission (.plan, .waypoints), a track (.csv, .geojson, .glb, .kml) or a view (.html); repeatable"
+    missions, tracks = ", ".join(suffixes(is_mission=True)), ", ".join(suffixes(is_mission=False))
+    formats = f"a mission ({missions}), a track ({tracks}) or a view (.html); repeatable"
     add("-o --output", formats, "outputs", metavar="FILE")
     _add_autopilot(add)
     add("--altitude", "relative to home (the default), amsl, or terrain")

@@ -1,40 +1,27 @@
-"""A path to a source: picks the reader, then turns and scales what it gives."""
+"""The public functions that read a file. Each finds its reader in a table of `formats`."""
 
 from __future__ import annotations
 
+import dataclasses
 import os
-from collections.abc import Callable
-from pathlib import Path
+from typing import Literal
 
 from numpy.typing import ArrayLike
 
+from navkit._utils import validate
 from navkit._utils.messages import warn
-from navkit._utils.opening import opening
-from navkit.geometry import Mesh, Points, Terrain, Voxels
-from navkit.geometry.mesh import Fill
-from navkit.readers import sidecars, to_source
-from navkit.readers.clouds import las, pcd
-from navkit.readers.meshes import cityjson, collada, gltf, obj, ply, stl
-from navkit.readers.model import Cloud, Model
-from navkit.readers.options import Options, checked
-from navkit.readers.rasters import terrain
-from navkit.readers.tables import points as xyz
-from navkit.readers.voxels import binvox, movingai, octomap
-
-# A reader raises InputError with the cause alone; `read` names the file. These need only a file's bytes.
-_PLAIN_READERS: dict[str, Callable[[bytes], Model | Cloud | Voxels]] = {
-    ".3dmap": movingai.read,
-    ".binvox": binvox.read,
-    ".dae": collada.read,
-    ".obj": obj.read,
-    ".pcd": pcd.read,
-    ".ply": ply.read,
-    ".stl": stl.read,
-}
-_CITY_SUFFIXES = (".cityjson", ".json")
-SUFFIXES = sorted(
-    {*_PLAIN_READERS, *_CITY_SUFFIXES, ".bt", *gltf.SUFFIXES, *las.SUFFIXES, *terrain.SUFFIXES, *xyz.SUFFIXES}
-)
+from navkit.autopilots.mission import VEHICLE_TYPES, Mission
+from navkit.errors import InputError
+from navkit.geometry import LatLon, Mesh, Points, Terrain, Voxels, Waypoint, geodesy
+from navkit.geometry.fences import Fence, Reference
+from navkit.geometry.mesh import FILLS, Fill
+from navkit.geometry.voxels import UNKNOWN
+from navkit.readers.fences.zone_limits import Kind
+from navkit.readers.fences.zones import Zones
+from navkit.readers.formats import FENCES, MISSIONS, SOURCES, WAYPOINTS, find, opening_as
+from navkit.readers.model import Options
+from navkit.readers.to_source import to_source
+from navkit.readers.units import metres_per_unit, up_axis
 
 
 def read(
@@ -68,41 +55,136 @@ def read(
         FileError: The file, or one that it refers to, cannot be opened.
         InputError: An argument is wrong or does not apply to the format, or some of the geometry cannot be read.
         MissingExtraError: The format needs the `geo` extra.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("wall.obj").write_text("v 0 0 0\\nv 400 0 0\\nv 0 250 0\\nf 1 2 3\\n")
+        >>> nk.read("wall.obj", up="y", units="cm").vertices.tolist()
+        [[0.0, 0.0, 0.0], [4.0, 0.0, 0.0], [0.0, 0.0, 2.5]]
     """
-    options = checked(up, units, crs, fill, unknown, depths, offset)
-    with opening(path, SUFFIXES) as (file, suffix):
-        return _source(file, suffix, options)
+    options = Options(
+        None if up is None else up_axis(up),
+        None if units is None else metres_per_unit(units),
+        None if crs is None else geodesy.as_crs(crs),
+        validate.choice(fill, "fill", FILLS),
+        validate.choice(unknown, "unknown", UNKNOWN),
+        None if depths is None else validate.flag(depths, "depths"),
+        None if offset is None else validate.point(offset, "offset"),
+    )
+    with opening_as(SOURCES, path) as file:
+        row = find(SOURCES, file)
+        row.check_options(options.given())
+        return to_source(row.read(file, options), file, options, has_sidecars=row.has_sidecars)
 
 
-def _source(file: Path, suffix: str, options: Options) -> Mesh | Points | Terrain | Voxels:
-    if suffix in las.SUFFIXES:
-        options.allow("a LAS file", "units", "crs", "fill", "offset")
-        return _points(file, las.read(file, has_crs=options.crs is not None), options)
-    if suffix in xyz.SUFFIXES:
-        options.allow("a table of points", "up", "units", "crs", "fill", "depths", "offset")
-        cloud = xyz.read(file.read_bytes(), options)
-        return _points(file, cloud, options if cloud.crs else sidecars.placed(file, cloud.xyz, options))
-    if suffix in terrain.SUFFIXES:
-        options.allow("a raster", "units", "crs", "depths")
-        return terrain.read(file, options.crs, options.units, options.depths)
-    if suffix in _CITY_SUFFIXES:
-        options.allow("CityJSON", "units", "crs", "fill")
-        return cityjson.read(file.read_bytes(), options.crs, options.units, options.fill)
-    if suffix == ".bt":
-        options.allow("an OctoMap", "unknown")
-        return octomap.read(file.read_bytes(), options.unknown)
-    content = gltf.read(file) if suffix in gltf.SUFFIXES else _PLAIN_READERS[suffix](file.read_bytes())
-    if isinstance(content, Voxels):
-        return to_source.voxels(content, options)
-    if isinstance(content, Cloud):
-        options.allow("this kind of point cloud", "up", "units", "crs", "fill", "offset")
-        return _points(file, content, sidecars.placed(file, content.xyz, options))
-    return to_source.mesh(content, sidecars.placed(file, content.part.vertices, options))
+def read_fences(
+    path: str | os.PathLike[str],
+    *,
+    kind: Kind | None = None,
+    above: Reference | None = None,
+    units: Literal["m", "ft"] | None = None,
+) -> list[Fence]:
+    """Reads the zones of a GeoJSON, KML or KMZ file, or the geofence of a QGroundControl plan, as rules.
+
+    Whatever is left out, or is taken on the safe side for being unclear, gives a `NavkitWarning`.
+
+    Args:
+        path: The file. Its suffix, in any case, tells the format.
+        kind: `"no-fly"` gives a `NoFly` for each zone. `"keep-in"` gives one `KeepIn` for all areas together.
+            `"ceiling"` takes each zone's ceiling as the highest allowed there, and gives a `NoFly` from it upward.
+            The default is `"no-fly"`, but refuses a ceiling or a maximum without a floor, which may mean either.
+            A plan says the kind of each fence itself.
+        above: `"ground"` or `"datum"`, for heights whose file does not say what they are measured from.
+        units: `"m"` or `"ft"`, for heights whose file gives no unit, which are otherwise refused. Not for a radius.
+
+    Raises:
+        FileError: The file cannot be opened.
+        InputError: An argument is wrong, a zone cannot be read, or the file holds none.
+        MissingExtraError: A coordinate system, a crossed outline or joining keep-in areas needs the `geo` extra.
+
+    Examples:
+        >>> import json, pathlib
+        >>> properties = {"name": "Crane", "radius": "50 m", "lower": "SFC", "upper": "400 ft AGL"}
+        >>> zone = {"geometry": {"type": "Point", "coordinates": [8.54, 47.39]}, "properties": properties}
+        >>> _ = pathlib.Path("zones.geojson").write_text(json.dumps(zone))
+        >>> (crane,) = nk.read_fences("zones.geojson")
+        >>> crane.name, crane.shapes[0].radius, round(crane.shapes[0].ceiling, 2)
+        ('Crane', 50.0, 121.92)
+    """
+    zones = Zones(
+        validate.choice(kind, "kind", (None, "no-fly", "keep-in", "ceiling")),
+        validate.choice(above, "above", (None, "datum", "ground")),
+        validate.choice(units, "units", (None, "m", "ft")),
+    )
+    with opening_as(FENCES, path) as file:
+        data = file.read_bytes()
+        row = find(FENCES, file, data)
+        row.check_options([name for name, value in (("kind", kind), ("above", above), ("units", units)) if value])
+        fences = row.read(data, zones)
+    for doubt in zones.doubts():
+        warn(f"{file}: {doubt}")
+    return fences
 
 
-def _points(file: Path, cloud: Cloud, options: Options) -> Points:
-    points = to_source.points(cloud, options)
-    if cloud.not_finite:
-        counts = f"{cloud.not_finite} of {cloud.not_finite + len(cloud.xyz)} points"
-        warn(f"{file}: left out {counts} for having NaN or infinity")
-    return points
+def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None) -> Mission:
+    """Reads a QGroundControl `.plan`, or QGC WPL 110 (`.waypoints`, `.txt`, `.mission`).
+
+    A survey or a corridor scan becomes the items that it was saved with.
+
+    Args:
+        path: The file.
+        vehicle: "copter", "plane" or "sub", for a file that names none, as WPL never does. A file that names another
+            keeps its own, with a warning.
+
+    Raises:
+        FileError: The file cannot be opened.
+        InputError: Its content cannot be used, or it has a pattern whose waypoints are not in the file.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> rows = ["QGC WPL 110", "0 1 0 16 0 0 0 0 47.397 8.545 488 1", "1 0 3 16 0 0 0 0 47.398 8.546 30 1"]
+        >>> _ = Path("hop.waypoints").write_text("\\n".join(rows))
+        >>> mission = nk.read_mission("hop.waypoints", vehicle="copter")
+        >>> mission.home.alt, [(item.lat, item.lon, item.alt) for item in mission.items]
+        (488.0, [(47.398, 8.546, 30.0)])
+    """
+    with opening_as(MISSIONS, path) as file:
+        data = file.read_bytes()
+        mission = find(MISSIONS, file, data).read(data)
+    return with_vehicle(mission, vehicle, str(file))
+
+
+def with_vehicle(mission: Mission, vehicle: str | None, name: str = "the mission") -> Mission:
+    """Gives a mission this vehicle, unless it names one already."""
+    if validate.choice(vehicle, "vehicle", (*VEHICLE_TYPES, None)) and mission.vehicle not in (None, vehicle):
+        warn(f"{name} names a {mission.vehicle}, so it is not read as a {vehicle}'s")
+    return dataclasses.replace(mission, vehicle=mission.vehicle or vehicle)
+
+
+def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None = None) -> list[Waypoint]:
+    """Reads the places of a mission, a CSV table or GeoJSON, for `plan(volume, w[0], w[-1], via=w[1:-1])`.
+
+    Their holds and headings come with them, and need a vehicle in `plan`.
+
+    Args:
+        path: The file. Its suffix, in any case, tells the format.
+        home: In place of a mission's own, which its relative altitudes are added to: a `LatLon`, or its altitude in
+            metres. Litchi's CSV needs it for altitudes above the take-off.
+
+    Raises:
+        FileError: The file cannot be opened.
+        InputError: Its content cannot be used, or a place has no altitude, or one above terrain.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> _ = Path("stops.csv").write_text("x,y,z,hold\\n0,0,10,0\\n40,25,12,5\\n")
+        >>> [(stop.place, stop.hold) for stop in nk.read_waypoints("stops.csv")]
+        [((0.0, 0.0, 10.0), 0.0), ((40.0, 25.0, 12.0), 5.0)]
+    """
+    home = home if home is None or isinstance(home, LatLon) else validate.number(home, "home, if not a LatLon,")
+    with opening_as(WAYPOINTS, path) as file:
+        data = file.read_bytes()
+        waypoints = find(WAYPOINTS, file, data).read(data, home)
+        if not waypoints:
+            raise InputError("it holds no waypoints")
+    return waypoints

@@ -6,16 +6,22 @@ import json
 import reprlib
 from typing import Any
 
+from navkit._utils.text import decode, preview
 from navkit.errors import InputError
 
 
-def parse(text: str) -> Any:
+def parse(data: bytes) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_members)
+        return json.loads(decode(data), object_pairs_hook=_members)
     except InputError:
         raise
     except ValueError as error:
         raise InputError(f"its JSON is damaged or cut off ({error})") from error
+
+
+def top_keys(data: bytes) -> set[str]:
+    """Returns the keys of the JSON object that a file holds, and none if it starts as something else."""
+    return set(parse(data)) if preview(data).lstrip().startswith("{") else set()
 
 
 def as_object(value: object, name: str) -> dict[str, Any]:

@@ -1,17 +1,36 @@
-"""Triangles and points on their way from a file to a source."""
+"""What a reader of sources is given, and the triangles and points that it returns."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats, Ints, Triple
 from navkit.errors import InputError
-from navkit.geometry.mesh import without_unused
+from navkit.geometry.mesh import Fill, without_unused
 from navkit.geometry.primitives import joined
+
+if TYPE_CHECKING:
+    from pyproj import CRS
+
+
+class Options(NamedTuple):
+    """The options of `read`, checked. `units` is in metres."""
+
+    up: str | None = None
+    units: float | None = None
+    crs: CRS | None = None
+    fill: Fill = None
+    unknown: str = "blocked"
+    depths: bool | None = None
+    offset: Triple | None = None
+
+    def given(self) -> list[str]:
+        """Names those that ask for something. `depths=False` does not."""
+        return [name for name, default in self._field_defaults.items() if getattr(self, name) not in (default, False)]
 
 
 class Part(NamedTuple):

@@ -16,7 +16,7 @@ from navkit._utils.opening import within
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import geodesy
-from navkit.readers.options import Options
+from navkit.readers.model import Options
 
 _NEAR_ORIGIN = 5000  # a map's coordinates are larger than this, in metres or in feet
 

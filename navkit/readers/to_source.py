@@ -2,26 +2,46 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navkit._utils.messages import Argument
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Points, Voxels, geodesy
-from navkit.readers import units
-from navkit.readers.model import Cloud, Model
-from navkit.readers.options import Options
+from navkit.geometry import Mesh, Points, Terrain, Voxels, geodesy
+from navkit.readers import sidecars, units
+from navkit.readers.model import Cloud, Model, Options
+from navkit.readers.rasters.grid import Grid
+from navkit.readers.rasters.terrain import terrain_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
+Content = Model | Cloud | Grid | Voxels | Mesh  # what a reader returns; a `Mesh` is taken as it is
+
 _EARTH_RADIUS = 6_378_137.0
 
 
-def mesh(model: Model, options: Options) -> Mesh:
-    options.allow("a mesh", "up", "units", "crs", "fill", "offset")
+def to_source(
+    content: Content, file: Path, options: Options, *, has_sidecars: bool
+) -> Mesh | Points | Terrain | Voxels:
+    """Applies the options, and the place that the files beside `file` give it."""
+    if isinstance(content, Model):
+        return _mesh(content, sidecars.placed(file, content.part.vertices, options) if has_sidecars else options)
+    if isinstance(content, Cloud):
+        if has_sidecars and content.crs is None:
+            options = sidecars.placed(file, content.xyz, options)
+        return _points(content, file, options)
+    if isinstance(content, Grid):
+        return terrain_of(content, options)
+    if isinstance(content, Voxels):
+        return units.upright_voxels(content, options.up or "z", options.units or 1.0, options.unknown)
+    return content
+
+
+def _mesh(model: Model, options: Options) -> Mesh:
     vertices, faces = model.part
     if len(faces) == 0:
         raise InputError(
@@ -36,7 +56,7 @@ def mesh(model: Model, options: Options) -> Mesh:
     return Mesh(vertices, faces, options.fill, crs=crs, rounding=rounding)
 
 
-def points(cloud: Cloud, options: Options) -> Points:
+def _points(cloud: Cloud, file: Path, options: Options) -> Points:
     if options.fill == "inside":
         raise InputError(
             f"{Argument('fill', 'inside')} does not apply to a point cloud, which seals nothing off: leave it out"
@@ -51,12 +71,9 @@ def points(cloud: Cloud, options: Options) -> Points:
     xyz, crs, rounding = _metric(
         cloud.xyz, cloud.rounding, options.up or "z", options.offset, system, unit, height_unit
     )
+    if cloud.not_finite:
+        warn(f"{file}: left out {cloud.not_finite} of {cloud.not_finite + len(xyz)} points for having NaN or infinity")
     return Points(xyz, options.fill, crs=crs, rounding=rounding, classes=cloud.classes)
-
-
-def voxels(content: Voxels, options: Options) -> Voxels:
-    options.allow("this kind of voxel map", "up", "units", "unknown")
-    return units.upright_voxels(content, options.up or "z", options.units or 1.0, options.unknown)
 
 
 def _metric(

@@ -33,6 +33,7 @@ from navkit.live import Navigator
 from navkit.motion import Trajectory
 from navkit.planning import FlowField, Route
 from navkit.readers import as_sources, read_mission
+from navkit.readers.formats import MISSIONS, SOURCES, suffixes
 from navkit.rules import Flow, Rule
 from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
 from navkit.volume import Volume, load
@@ -42,7 +43,8 @@ from navkit.volume.volume import with_room_for
 if TYPE_CHECKING:
     from pyproj import CRS
 
-_LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, ".plan": read_mission, ".waypoints": read_mission}
+_MISSION_SUFFIXES = set(suffixes(MISSIONS)) - set(suffixes(SOURCES))  # a .txt file is taken as a cloud
+_LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, **dict.fromkeys(_MISSION_SUFFIXES, read_mission)}
 
 
 @dataclass

@@ -13,7 +13,7 @@ from navkit.planning import Route
 _FORMULA_MARKS = ("=", "+", "-", "@")
 
 
-def as_csv(route: Route, options: ExportOptions) -> bytes:
+def write(route: Route, options: ExportOptions) -> bytes:
     """Numbers are written in full, since a rounded corner is no longer proved clear."""
     header, table, points = ["x", "y", "z"], route.points, route.points
     if route.trajectory is not None:

@@ -1,4 +1,4 @@
-"""A mission as QGroundControl's .plan, or as the QGC WPL 110 text that Mission Planner and pymavlink read."""
+"""A mission as QGroundControl's .plan."""
 
 from __future__ import annotations
 
@@ -12,12 +12,13 @@ from navkit.autopilots.registry import autopilot_named
 from navkit.geometry import Cylinder, KeepIn, Prism
 from navkit.geometry.fences import Fence
 from navkit.geometry.self_intersection import turning
+from navkit.missions.options import ExportOptions
 
 _ALTITUDE_MODES = {Frame.HOME: 1, Frame.SEA_LEVEL: 2, Frame.TERRAIN: 4}
 _USUAL_SPEEDS = {"cruiseSpeed": 15, "hoverSpeed": 5}  # QGroundControl's own; it only estimates times with them
 
 
-def as_plan(mission: Mission) -> bytes:
+def write(mission: Mission, options: ExportOptions) -> bytes:
     home = mission.home
     assert home is not None
     speeds = [item.params[1] for item in mission.items if item.command == Command.SPEED and item.params[0] <= 1]
@@ -65,18 +66,3 @@ def _plan_item(item: MissionItem, number: int) -> dict[str, Any]:
     if item.frame in _ALTITUDE_MODES:
         entry |= {"Altitude": item.alt, "AltitudeMode": _ALTITUDE_MODES[Frame(item.frame)], "AMSLAltAboveTerrain": None}
     return entry
-
-
-def as_waypoints(mission: Mission) -> bytes:
-    home = mission.home
-    assert home is not None
-    items = [MissionItem(Command.WAYPOINT, Frame.SEA_LEVEL, lat=home.lat, lon=home.lon, alt=home.alt), *mission.items]
-    return "".join(["QGC WPL 110\n", *map(_row, range(len(items)), items)]).encode()
-
-
-def _row(number: int, item: MissionItem) -> str:
-    params = (f"{value:.6f}" for value in item.params)
-    place = f"{item.lat:.7f}", f"{item.lon:.7f}", f"{item.alt:.2f}"
-    return (
-        "\t".join(map(str, (number, int(number == 0), int(item.frame), int(item.command), *params, *place, 1))) + "\n"
-    )

@@ -1,14 +1,13 @@
 """CityJSON, judged by the area and place of the triangles that come out."""
 
-import gc
 import json
 
 import numpy as np
 import pytest
+from support.reader_samples import read_bytes
 
 from navkit.errors import InputError
 from navkit.geometry import geodesy
-from navkit.readers.meshes import cityjson
 
 SQUARE = [[0, 0, 0], [4, 0, 0], [4, 4, 0], [0, 4, 0], [1, 1, 0], [1, 3, 0], [3, 3, 0], [3, 1, 0]]
 FACE = [[0, 1, 2, 3]]
@@ -39,8 +38,8 @@ def city(*geometries, **members):
     return json.dumps({key: value for key, value in (document | members).items() if value is not None}).encode()
 
 
-def read(data, crs=None, height_unit=None, fill=None):
-    return cityjson.read(data, crs, height_unit, fill)
+def read(data, **options):
+    return read_bytes(data, ".json", **options)
 
 
 def area(mesh):
@@ -92,7 +91,7 @@ def test_feet_become_metres(name):
     transform = {"scale": [1, 1, 1], "translate": [990_000, 200_000, 100]}
     data = city(transform=transform, metadata={"referenceSystem": name})
     assert read(data).bounds[0] == pytest.approx(np.array([990_000, 200_000, 100]) * 1200 / 3937)
-    assert read(data, height_unit=1).bounds[0, 2] == 100
+    assert read(data, units=1).bounds[0, 2] == 100
     assert read(data, crs="EPSG:32618").bounds[0].tolist() == [990_000, 200_000, 100]
 
 
@@ -183,15 +182,3 @@ def test_delft_fills_its_stated_extent(shared_data):
     mesh = read(data)
     assert mesh.bounds.ravel() == pytest.approx(json.loads(data)["metadata"]["geographicalExtent"], abs=1e-3)
     assert mesh.crs.to_epsg() == 7415
-
-
-@pytest.mark.parametrize("is_running", [True, False])
-def test_the_collector_is_left_as_it_was(is_running):
-    (gc.enable if is_running else gc.disable)()
-    try:
-        read(city())
-        with pytest.raises(InputError):
-            read(city()[:-1])
-        assert gc.isenabled() == is_running
-    finally:
-        gc.enable()

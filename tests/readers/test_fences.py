@@ -12,7 +12,6 @@ import shapely
 
 import navkit as nk
 from navkit.geometry.geographic_shapes import placed
-from navkit.readers.fences import kmz
 
 pytestmark = pytest.mark.filterwarnings("error::navkit.NavkitWarning")
 
@@ -372,7 +371,7 @@ def test_kmz(tmp_path, monkeypatch):
         archive.writestr("doc.kml", kml(polygon()) + " " * 5000)
         archive.writestr("more/b.KML", kml(polygon()))
     assert len(nk.read_fences(path)) == 2
-    monkeypatch.setattr(kmz, "MAX_UNPACKED", 4000)
+    monkeypatch.setattr("navkit.readers.fences.kml.MAX_UNPACKED", 4000)
     with pytest.raises(nk.InputError, match="unpacks to over"):
         nk.read_fences(path)
     data = bytearray(path.read_bytes())
@@ -395,7 +394,7 @@ def test_plans(read):
     assert (type(out), type(inside), inside.shape.centre.tolist()) == (nk.NoFly, nk.KeepIn, [25, 60])
     assert area_of(out).equals(shapely.Polygon(RING))
     assert type(read(plan(version=1, polygon=corners), ".plan")[0]) is nk.KeepIn
-    with pytest.raises(nk.InputError, match="do not apply"):
+    with pytest.raises(nk.InputError, match="kind does not apply to a plan"):
         read(text, ".plan", kind="no-fly")
 
 

@@ -196,3 +196,26 @@ def test_geojson(saved):
 def test_refusals_name_the_file_and_the_cause(saved, name, content, words):
     with pytest.raises(nk.InputError, match=f"{name}.*({words})"):
         nk.read_waypoints(saved(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", json.dumps(plan_of(simple(16, 0, 0, 0, None, 47.5, 8.5, 20)))),
+        ("a.txt", json.dumps(plan_of(simple(16, 0, 0, 0, None, 47.5, 8.5, 20)))),
+        ("a.txt", json.dumps(LINE | {"mission": "a foreign member"})),
+        ("a.txt", TABLE),
+        ("a.txt", WPL),
+        ("a.csv", WPL),
+    ],
+    ids=["plan in json", "plan in txt", "geojson in txt", "table in txt", "wpl in txt", "wpl in csv"],
+)
+def test_the_content_tells_formats_apart_that_share_a_suffix(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-16")
+    assert nk.read_waypoints(tmp_path / name)
+
+
+def test_a_file_for_another_function_names_it(tmp_path):
+    (tmp_path / "a.geojson").write_text("{}")
+    with pytest.raises(nk.InputError, match="use read_fences for its zones, or read_waypoints for its places"):
+        nk.read_mission(tmp_path / "a.geojson")

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from scipy.io import netcdf_file
 
+import navkit as nk
 from navkit.errors import InputError, NavkitWarning
-from navkit.readers.rasters import terrain as raster
+from navkit.readers.model import Options
+from navkit.readers.rasters import gdal
 
 rasterio = pytest.importorskip("rasterio")
 pytestmark = pytest.mark.filterwarnings("error::navkit.errors.NavkitWarning")
@@ -18,8 +20,8 @@ HEIGHTS = np.array([[4, 1], [5, 2], [6, 3]])  # the same, as [east, north]
 ASCII = "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5000000\ncellsize 10\nNODATA_value -1\n1.5 2 3\n4 -1 0\n"
 
 
-def read(path, crs=None, height_unit=None, depths=False):
-    return raster.read(path, crs, height_unit, depths)
+def read(path, depths=False, **options):
+    return nk.read(path, depths=depths, **options)
 
 
 def write(path, image=IMAGE, *, attributes=(), tags=(), **profile):
@@ -92,12 +94,15 @@ def test_cut_off_files_are_refused(tmp_path, name, driver):
             read(path)
 
 
-def test_an_srtm_tile_is_placed_by_its_name(tmp_path, monkeypatch):
-    np.full((1201, 1201), 700, dtype=">i2").tofile(tmp_path / "S34W071.hgt")
-    monkeypatch.setattr(raster.Terrain, "from_raster", lambda *arguments: arguments)  # resampling it is slow
-    heights, transform, crs, _ = read(tmp_path / "S34W071.hgt")
-    assert (heights == 700).all()
-    assert (transform[2], transform[5], crs.to_epsg()) == pytest.approx((-71 - 1 / 2400, -33 + 1 / 2400, 4326))
+def test_an_srtm_tile_is_placed_by_its_name(tmp_path):
+    """Its grid alone is tested, since resampling a whole tile is slow."""
+    cells = np.full((1201, 1201), 700, dtype=">i2")
+    cells[300, 900] = 2500  # a quarter of a degree from the north edge, and from the east one
+    cells.tofile(tmp_path / "S34W071.hgt")
+    grid = gdal.read(tmp_path / "S34W071.hgt", Options())
+    assert np.array_equal(grid.values, cells)
+    assert np.reshape(grid.transform, (2, 3)) @ (900.5, 300.5, 1) == pytest.approx((-70.25, -33.25), abs=1e-9)
+    assert rasterio.crs.CRS.from_wkt(grid.crs).to_epsg() == 4326
 
 
 def test_no_data_is_no_height_and_zero_is_one(tif):
@@ -133,7 +138,7 @@ def test_scale_offset_and_unit(tif):
     packed = np.array([[-10_000, -9999, 0]], dtype=np.int16)
     write(tif, packed, attributes={"scales": [0.5], "offsets": [5000], "units": ["ft"]})
     assert read(tif).heights.ravel() == pytest.approx([0, 0.1524, 1524])
-    assert read(tif, height_unit=2).heights.ravel() == pytest.approx([0, 1, 10_000])
+    assert read(tif, units=2).heights.ravel() == pytest.approx([0, 1, 10_000])
 
 
 @pytest.mark.parametrize(
@@ -196,7 +201,7 @@ def vrt(source, metadata=""):
     </SimpleSource></VRTRasterBand></VRTDataset>"""
 
 
-@pytest.mark.parametrize("suffix", raster.SUFFIXES)
+@pytest.mark.parametrize("suffix", [".asc", *gdal.DRIVERS])
 def test_a_vrt_is_not_followed_under_any_name(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     path.write_text(vrt(write(tmp_path / "other.tif")))
@@ -302,7 +307,7 @@ def test_a_map_in_feet_must_state_the_unit_of_its_heights(tif):
     path = write(tif, crs="EPSG:2263", transform=rasterio.Affine(10, 0, 600_000, 0, -10, 200_000))
     with pytest.raises(InputError, match=r"US survey foot.*units="):
         read(path)
-    assert np.array_equal(read(path, height_unit=1).heights, HEIGHTS)
+    assert np.array_equal(read(path, units=1).heights, HEIGHTS)
 
 
 def test_a_band_of_depths_is_under_water(tif):

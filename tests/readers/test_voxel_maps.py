@@ -4,11 +4,19 @@ import itertools
 
 import numpy as np
 import pytest
+from support.reader_samples import read_bytes
 
 from navkit.errors import InputError, NavkitWarning
-from navkit.readers.voxels import binvox, octomap
 
 FREE, OCCUPIED = 1, 2
+
+
+def read_octomap(data, unknown):
+    return read_bytes(data, ".bt", unknown=unknown)
+
+
+def read_binvox(data):
+    return read_bytes(data, ".binvox")
 
 
 def dense(voxels):
@@ -49,23 +57,23 @@ PAIR = {(0, 0, 0, 0): FREE, (3, 1, 0, 0): OCCUPIED}
 def test_octomap_puts_each_cell_in_its_place(unknown, open_states):
     states = np.random.default_rng(1).integers(0, 3, (7, 5, 9))
     leaves = {(x - 3, y + 10, z - 20, 0): int(state) for (x, y, z), state in np.ndenumerate(states) if state}
-    voxels = octomap.read(bt(leaves), unknown)
+    voxels = read_octomap(bt(leaves), unknown)
     assert voxels.bounds.tolist() == [[-1.5, 5, -10], [2, 7.5, -5.5]]
     assert np.array_equal(dense(voxels), ~np.isin(states, open_states))
 
 
 def test_octomap_keeps_a_coarse_leaf_as_one_box():
-    voxels = octomap.read(bt({(-4096, 0, 4096, 12): OCCUPIED, (0, 0, 0, 0): FREE}, res=1), "free")
+    voxels = read_octomap(bt({(-4096, 0, 4096, 12): OCCUPIED, (0, 0, 0, 0): FREE}, res=1), "free")
     assert voxels.boxes.tolist() == [[0, 0, 4096, 4096, 4096, 8192]]
     assert voxels.bounds.tolist() == [[-4096, 0, 0], [1, 4096, 8192]]
 
 
 def test_octomap_without_free_space_warns_only_if_the_unknown_is_blocked(recwarn):
     data = bt({(0, 0, 0, 0): OCCUPIED, (2, 0, 0, 0): OCCUPIED})
-    assert cell_count(octomap.read(data, "free")) == 2
+    assert cell_count(read_octomap(data, "free")) == 2
     assert not recwarn
     with pytest.warns(NavkitWarning, match="unknown='free'"):
-        assert cell_count(octomap.read(data, "blocked")) == 3
+        assert cell_count(read_octomap(data, "blocked")) == 3
 
 
 @pytest.mark.parametrize(
@@ -85,7 +93,7 @@ def test_octomap_without_free_space_warns_only_if_the_unknown_is_blocked(recwarn
 )
 def test_octomap_faults_are_named(data, cause):
     with pytest.raises(InputError, match=cause):
-        octomap.read(data, "blocked")
+        read_octomap(data, "blocked")
 
 
 @pytest.mark.parametrize(
@@ -93,14 +101,14 @@ def test_octomap_faults_are_named(data, cause):
 )
 def test_real_octomaps_have_their_known_counts(shared_data, name, occupied, free):
     data = (shared_data / f"voxels/{name}.bt").read_bytes()
-    assert cell_count(octomap.read(data, "free")) == occupied
-    cautious = octomap.read(data, "blocked")
+    assert cell_count(read_octomap(data, "free")) == occupied
+    cautious = read_octomap(data, "blocked")
     assert np.prod(cautious.shape) - cell_count(cautious) == free
 
 
 def test_real_octomap_without_free_space(shared_data):
     with pytest.warns(NavkitWarning, match="unknown='free'"):
-        octomap.read((shared_data / "voxels/laberynth.bt").read_bytes(), "blocked")
+        read_octomap((shared_data / "voxels/laberynth.bt").read_bytes(), "blocked")
 
 
 def run_lengths(grid, header="translate 1 2 3\nscale 6\n"):
@@ -119,19 +127,19 @@ CUBE = run_lengths(np.eye(4)[:, :, None] * np.ones(4))
 @pytest.mark.parametrize("share", [0, 0.3, 0.9, 0.995, 1])
 def test_binvox_puts_each_cell_in_its_place(share):
     grid = np.random.default_rng(2).random((12, 5, 8)) < share
-    voxels = binvox.read(run_lengths(grid))
+    voxels = read_binvox(run_lengths(grid))
     assert np.array_equal(dense(voxels), grid)
     assert voxels.bounds.tolist() == [[1, 2, 3], [7, 4.5, 7]]
 
 
 def test_binvox_keeps_a_solid_block_as_one_box():
     data = b"#binvox 1\r\ndim 255 255 255\r\nscale 1\r\ndata\r\n" + b"\7\xff" * 255**2 + b"\r\n"
-    assert binvox.read(data).boxes.tolist() == [[0, 0, 0, 255, 255, 255]]
+    assert read_binvox(data).boxes.tolist() == [[0, 0, 0, 255, 255, 255]]
 
 
 def test_binvox_without_a_scale_warns():
     with pytest.warns(NavkitWarning, match="no scale"):
-        assert binvox.read(run_lengths(np.ones((2, 2, 2)), header="")).size == 1
+        assert read_binvox(run_lengths(np.ones((2, 2, 2)), header="")).size == 1
 
 
 @pytest.mark.parametrize(
@@ -149,11 +157,11 @@ def test_binvox_without_a_scale_warns():
 )
 def test_binvox_faults_are_named(data, cause):
     with pytest.raises(InputError, match=cause):
-        binvox.read(data)
+        read_binvox(data)
 
 
 def test_files_cut_off_anywhere_are_refused():
-    for data, read in ((CUBE, binvox.read), (bt(PAIR), lambda data: octomap.read(data, "free"))):
+    for data, read in ((CUBE, read_binvox), (bt(PAIR), lambda data: read_octomap(data, "free"))):
         read(data)
         for length in range(len(data)):
             with pytest.raises(InputError):
@@ -164,7 +172,7 @@ def test_real_binvox_has_the_cells_that_trimesh_finds(shared_data):
     import trimesh
 
     path = shared_data / "voxels/chair_model.binvox"
-    voxels = binvox.read(path.read_bytes())
+    voxels = read_binvox(path.read_bytes())
     assert cell_count(voxels) == 1932
     assert np.array_equal(dense(voxels), trimesh.load(path).matrix)
     assert voxels.size == pytest.approx(0.663756 / 32)

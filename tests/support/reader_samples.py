@@ -3,6 +3,8 @@
 import base64
 import json
 import struct
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -133,6 +135,11 @@ def save(path, content):
     content = json.dumps(content) if isinstance(content, dict) else content
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def read_bytes(data, suffix, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return read(save(Path(folder, "a" + suffix), data), **options)
 
 
 def triangles(mesh):

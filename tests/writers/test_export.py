@@ -33,6 +33,36 @@ def test_csv_reads_back_to_the_bit(route, tmp_path, name):
     assert os.listdir(tmp_path) == [name]
 
 
+@pytest.mark.parametrize("name", ["route.txt", "route.kml", "route"])
+def test_format_overrides_the_suffix(route, tmp_path, name):
+    nk.export(route, tmp_path / "usual.csv")
+    assert nk.export(route, tmp_path / name, format="CSV") is None
+    assert (tmp_path / name).read_bytes() == (tmp_path / "usual.csv").read_bytes()
+
+
+@pytest.mark.parametrize(("format", "start"), [("waypoints", "QGC WPL 110"), ("plan", "{")])
+def test_format_makes_a_mission_under_any_suffix(tmp_path, format, start):
+    volume = nk.build(nk.Box((-99, -99, -1), (99, 99, 0)), bounds=((-99, -99, -1), (99, 99, 60)), voxel_size=2)
+    route = nk.plan(volume, (-20, 0, 25), (20, 0, 25), nk.Hover())
+    mission = nk.export(route, tmp_path / "survey.txt", nk.LatLon(47.4, 8.5, 488), format=format)
+    assert (tmp_path / "survey.txt").read_text().startswith(start)
+    assert len(nk.read_mission(tmp_path / "survey.txt").items) == len(mission.items)
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "cause"),
+    [
+        ("a.csv", "gpx", "format must be one of 'plan', 'waypoints', 'csv', .*not 'gpx'"),
+        ("a.csv", 3, "format must be text"),
+        ("a.gpx", None, "cannot write .gpx: use .plan, .*or pass format="),
+    ],
+)
+def test_an_unknown_format_is_refused(route, tmp_path, name, format, cause):
+    with pytest.raises(nk.InputError, match=cause):
+        nk.export(route, tmp_path / name, format=format)
+    assert os.listdir(tmp_path) == []
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
 def test_an_earlier_file_keeps_its_mode_and_its_links(route, tmp_path):
     file, link = tmp_path / "route.csv", tmp_path / "latest.csv"

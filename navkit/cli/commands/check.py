@@ -21,7 +21,7 @@ from navkit.cli.jobs.run import missions_of, prepare_volume, radii_of
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, check_report
 from navkit.cli.terminal import working_on
-from navkit.readers.missions.dispatch import MISSION_SUFFIXES
+from navkit.readers.formats import MISSIONS, suffixes
 
 _RETURN_HEIGHT = 100.0  # metres: the greatest of the stock autopilots'
 _KINDS = {"copter": "copter", "plane": "plane", "sub": "sub", "hover": "copter", "fixed-wing": "plane"}
@@ -38,7 +38,7 @@ exit status: 0 if the mission is clear, 1 if not, 2 for bad input, 3 if somethin
 def add_flags(parser: Parser) -> None:
     flags.add_checking(parser)
     flags.add_rules(parser)
-    flags.add_map(parser, ". Last comes the mission (.plan, .waypoints, .txt); by default a job's own")
+    flags.add_map(parser, f". Last comes the mission ({', '.join(suffixes(MISSIONS))}); by default a job's own")
     # No setting of the job: as one, it would replace the job's vehicle, and so its radius.
     text = "what flies a mission whose file does not say (default: the job's)"
     parser.add_argument("--vehicle", choices=_KINDS, help=text)
@@ -68,7 +68,7 @@ def _job(files: list[str], settings: list[Setting]) -> Job:
     has_job = any(map(is_job, files))
     if not has_job and len(files) < 2:
         raise nk.InputError("give a map and then a mission, or a job file (see 'navkit check --help')")
-    if not has_job or files[-1].lower().endswith(MISSION_SUFFIXES):
+    if not has_job or files[-1].lower().endswith(suffixes(MISSIONS)):
         files, settings = files[:-1], [*settings, Setting("check.path", "", files[-1])]
     job = load_job(files, settings)
     building = {key: value for key, value in job.build.arguments.items() if key != "path"}  # a check writes nothing

@@ -16,8 +16,8 @@ from navkit.cli.jobs.calls import Call, Flagged, Location, as_list, evaluate, wa
 from navkit.cli.jobs.overrides import Setting, is_saved_volume, override
 from navkit.cli.jobs.schema import JOB, SECTIONS
 from navkit.cli.jobs.validation import checked
+from navkit.writers.formats import suffixes
 
-MISSION_SUFFIXES = (".plan", ".waypoints")
 JOB_SUFFIX = ".toml"
 _COMMON_MISTAKES = {
     r'"[^"]*\\': "write a path with /, or in 'single quotes'",
@@ -64,7 +64,7 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
     jobs = [Path(name) for name in files if is_job(name)]
     if len(jobs) > 1:
         raise nk.InputError(f"give one job file, not {jobs[0]} and {jobs[1]}")
-    if mission := next((name for name in files if name.lower().endswith(MISSION_SUFFIXES)), None):
+    if mission := next((name for name in files if name.lower().endswith(suffixes(is_mission=True))), None):
         raise nk.InputError(
             f"{mission} is a mission, not a map: 'navkit check MAP MISSION' checks it, and draws it with -o; "
             "'navkit plan MAP --waypoints MISSION' plans through its places"

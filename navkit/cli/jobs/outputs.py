@@ -13,23 +13,23 @@ import navkit as nk
 from navkit._utils.files import check_folder, put_in_place, writing
 from navkit._utils.messages import warn
 from navkit.cli.jobs.calls import Call, evaluate
-from navkit.cli.jobs.job import MISSION_SUFFIXES, Job
+from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
 from navkit.cli.jobs.run import JobResult
 from navkit.cli.jobs.schema import SECTIONS
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
-from navkit.writers.api import SUFFIXES
+from navkit.writers import formats
 
 VIEW_SUFFIX = ".html"
 _PROFILE_KEYS = ("path", "profile", "title")
-_MISSION = "a mission", MISSION_SUFFIXES
+_MISSION = "a mission", formats.suffixes(is_mission=True)
 _OUTPUTS_FOR = {  # of the flags that set a key, or any key of a section
     "home": _MISSION,
     "export": _MISSION,
-    "export.name": ("a track", tuple(suffix for suffix in SUFFIXES if suffix not in MISSION_SUFFIXES)),
-    "export.step": ("a table", (".csv",)),
+    "export.name": ("a track", formats.suffixes(is_mission=False)),
+    "export.step": ("a table", formats.suffixes(takes_step=True)),
     "view": ("a view", (VIEW_SUFFIX,)),
 }
 
@@ -145,7 +145,7 @@ def _figure(result: JobResult, *, source: bool = False, profile: bool = False, *
 
 
 def _check_options(job: Job, output: Call) -> None:
-    suffix, suffixes = _path(output).suffix, (*SUFFIXES, VIEW_SUFFIX)
+    suffix, suffixes = _path(output).suffix, (*formats.suffixes(), VIEW_SUFFIX)
     if suffix.lower() not in suffixes:
         guess = did_you_mean(suffix, suffixes, after="; ")
         raise output.location.error(f"cannot write {_path(output)}: use {', '.join(suffixes)}{guess}")

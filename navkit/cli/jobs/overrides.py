@@ -11,6 +11,7 @@ from navkit._utils.messages import warn
 from navkit.cli.jobs.calls import Flagged, as_list
 from navkit.cli.jobs.schema import form_of
 from navkit.cli.suggestions import same_name
+from navkit.readers import formats
 from navkit.vehicles import VEHICLES
 
 Table = dict[str, Any]
@@ -116,7 +117,8 @@ def _set(document: Table, setting: Setting) -> None:
 def _set_for_zones(document: Table, setting: Setting) -> None:
     rules = [each.value if isinstance(each, Flagged) else each for each in as_list(document.get("rules", []))]
     files = [each for each in rules if same_name(each["type"], ["read_fences"])]
-    with_heights = [each for each in files if Path(each["path"]).suffix.lower() != ".plan"]
+    without = formats.suffixes([row for row in formats.FENCES if not row.options])
+    with_heights = [each for each in files if Path(each["path"]).suffix.lower() not in without]
     if not with_heights:
         raise nk.InputError(f"{setting.flag} is for zones in GeoJSON or KML, and none are given")
     for each in with_heights:

@@ -12,14 +12,14 @@ import numpy as np
 import navkit as nk
 from navkit._utils import extras
 from navkit.cli.jobs.calls import Call, Location, evaluate, walk
-from navkit.cli.jobs.job import MISSION_SUFFIXES, Job
+from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.overrides import VEHICLE_OF_DOMAIN
 from navkit.cli.jobs.places import has_places, highest_waypoint, places_of, stops_in, to_local
 from navkit.cli.terminal import working_on
 from navkit.volume.building.settings import default_headroom
+from navkit.writers.formats import suffixes
 
 _DEFAULT_RADIUS = 0.5
-_GEOGRAPHIC_SUFFIXES = (*MISSION_SUFFIXES, ".geojson", ".kml")
 
 
 class JobResult(NamedTuple):
@@ -62,7 +62,7 @@ def plan_route(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
 
 
 def missions_of(job: Job) -> list[Call]:
-    return [each for each in job.outputs if each.arguments["path"].suffix.lower() in MISSION_SUFFIXES]
+    return [each for each in job.outputs if each.arguments["path"].suffix.lower() in suffixes(is_mission=True)]
 
 
 def _prepare(job: Job, places: dict[str, Any], outputs: Sequence[Call] = ()) -> tuple[nk.Volume, list[Any]]:
@@ -163,7 +163,7 @@ def _check_origin(job: Job, maps: Sequence[Any], outputs: Sequence[Call]) -> Non
     if job.origin or has_crs:
         return
     for output in outputs:
-        if (path := output.arguments["path"]).suffix.lower() in _GEOGRAPHIC_SUFFIXES:
+        if (path := output.arguments["path"]).suffix.lower() in suffixes(is_geographic=True):
             origin, crs = ("origin = [lat, lon, alt]", "crs") if job.file else ("--origin LAT,LON,ALT", "--crs")
             raise output.location.error(
                 f"{path} needs {origin}, the place of 0,0,0, since the map states no coordinate system. If it is in "

@@ -119,7 +119,7 @@ SECTIONS = {
     "build": _section(nk.build, "source", "executor", progress=bool, scheduler=str),
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
-    "export": _section(nk.export, "route", "path", "origin", "home"),
+    "export": _section(nk.export, "route", "path", "origin", "home", "format"),
     "view": _section(nk.show, "origin", layers=GenericAlias(list, Literal[nk.LAYERS]), source=bool, profile=bool),
 }
 OUTPUT = Form(dict, {"path": Path, **SECTIONS["export"].keys, **SECTIONS["view"].keys}, ["path"])

@@ -15,21 +15,19 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.points import NOISE_CLASSES
 from navkit.readers.clouds import las_crs, las_sizes
-from navkit.readers.model import Cloud
+from navkit.readers.model import Cloud, Options
 
-SUFFIXES = (".las", ".laz")
 _PIECE_BYTES = 2**25
 
 
-def read(path: Path, *, has_crs: bool) -> Cloud:
-    """`has_crs` says that the caller has a system of its own, so that a damaged one in the file does no harm."""
+def read(file: Path, options: Options) -> Cloud:
     laspy = extras.geo("laspy", "reading LAS")
-    with path.open("rb") as stream:
+    with file.open("rb") as stream:
         records = las_sizes.records(stream)
         try:
             declared = las_crs.declared(records)
         except InputError:
-            if not has_crs:
+            if options.crs is None:  # else a damaged system in the file does no harm
                 raise
             declared = las_crs.Declared()
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import reprlib
 import struct
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import lzf
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from navkit._utils import text
 from navkit.errors import InputError
 from navkit.readers import zero_tails
-from navkit.readers.model import Cloud, cloud_of
+from navkit.readers.model import Cloud, Options, cloud_of
 from navkit.readers.tables import rows
 
 _KEYWORDS = {"version", "fields", "size", "type", "count", "width", "height", "viewpoint", "points"}
@@ -37,7 +38,8 @@ class _Layout(NamedTuple):
     points: int
 
 
-def read(data: bytes) -> Cloud:
+def read(file: Path, options: Options) -> Cloud:
+    data = file.read_bytes()
     if _ASCII.search(text.preview(data)):  # all of it is text then, in any encoding
         data = text.decode(data).encode()
     end = _DATA_LINE.search(data)

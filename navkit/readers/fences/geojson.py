@@ -12,9 +12,10 @@ from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy
+from navkit.geometry.fences import Fence
 from navkit.readers.fences.zone_limits import limits_of, radius_of, states_ceiling
 from navkit.readers.fences.zones import Zones
-from navkit.readers.json_values import as_list, as_object
+from navkit.readers.json_values import as_list, as_object, parse
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -26,7 +27,8 @@ _WGS84 = re.compile(r".*(CRS:?84h?|EPSG\b.*\b(4326|4979))/?", re.I)
 _EPSG = re.compile(r".*EPSG\b.*\b(\d{4,6})/?", re.I)
 
 
-def read(document: object, zones: Zones) -> None:
+def read(data: bytes, zones: Zones) -> list[Fence]:
+    document = parse(data)
     root = {"features": document} if isinstance(document, list) else as_object(document, "its content")
     if root.get("type") in ("CityJSON", "Topology"):
         raise InputError(f"it is {'TopoJSON' if root['type'] == 'Topology' else 'CityJSON'}, not GeoJSON")
@@ -39,6 +41,7 @@ def read(document: object, zones: Zones) -> None:
         properties = _extra(feature) | as_object(feature.get("properties") or {}, f"feature {number}'s properties")
         with zones.feature(f"feature {number}", _name(properties)):
             _add(feature.get("geometry", feature), properties, _system(feature, crs), zones)
+    return zones.fences()
 
 
 def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> None:

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import io
 import re
 import reprlib
+import zipfile
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from navkit._utils import text as _text
 from navkit._utils import validate
+from navkit._utils.opening import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry.fences import Reference
+from navkit.geometry.fences import Fence, Reference
 from navkit.readers import xml_tree
 from navkit.readers.fences.zone_limits import NO_CEILING, NO_FLOOR, Limit, Reading, limits_of, radius_of, states_ceiling
 from navkit.readers.fences.zones import Limits, Zones, has_area
 
+MAX_UNPACKED = 64 * 2**20  # bytes of KML in a KMZ
 _MODES: dict[str, Reference | None] = {
     "absolute": "datum",
     "relativetoground": "ground",
@@ -37,7 +42,45 @@ class _Sheet(NamedTuple):
     is_extruded: bool
 
 
-def read(data: bytes, zones: Zones) -> None:
+def read(data: bytes, zones: Zones) -> list[Fence]:
+    _add_document(data, zones)
+    return zones.fences()
+
+
+def read_kmz(data: bytes, zones: Zones) -> list[Fence]:
+    for name, document in _unpacked(data):
+        with within(name):
+            _add_document(document, zones)
+    return zones.fences()
+
+
+def _unpacked(packed: bytes) -> list[tuple[str, bytes]]:
+    """Returns the name and content of each KML file in a KMZ archive, which is unpacked in memory alone."""
+    found, room = [], MAX_UNPACKED
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            for member in archive.infolist():
+                if not member.filename.lower().endswith(".kml") or member.filename.startswith("__MACOSX/"):
+                    continue
+                # Only these methods unpack no more than is asked for.
+                if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & 1:
+                    raise InputError(f"{member.filename} is encrypted, or not packed by deflate: unpack it first")
+                with archive.open(member) as stream:
+                    data = stream.read(room + 1)
+                room -= len(data)
+                if room < 0:
+                    raise InputError(f"it unpacks to over {MAX_UNPACKED >> 20} MiB: if you trust it, unpack it first")
+                found.append((member.filename, data))
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OverflowError, ValueError) as error:
+        raise InputError(f"it is no ZIP archive, or is damaged or cut off ({error})") from error
+    if not found:
+        raise InputError("the archive holds no .kml file")
+    return found
+
+
+def _add_document(data: bytes, zones: Zones) -> None:
     root = xml_tree.parse(data)
     if root.tag not in ("kml", "Document", "Folder", "Placemark"):
         raise InputError(f"it is XML, but not KML: it starts with <{root.tag[:80]}>")

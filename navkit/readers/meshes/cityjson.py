@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import reprlib
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,10 @@ from navkit._utils.text import decode
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Mesh, geodesy, primitives, triangulation
-from navkit.geometry.mesh import Fill
 from navkit.geometry.primitives import joined
 from navkit.readers import json_values
 from navkit.readers.json_values import as_list, as_object
-from navkit.readers.model import Part, checked_vertices, merged
+from navkit.readers.model import Options, Part, checked_vertices, merged
 
 MAX_INSTANCED = 50_000_000  # vertices and triangles that templates may expand to
 _BEYOND_AREA = 3  # degrees by which a system is used outside the area that it is meant for
@@ -32,7 +32,7 @@ _EPSG_NAME = re.compile(
 )
 
 
-def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mesh:
+def read(file: Path, options: Options) -> Mesh:
     """All geometry of all city objects, at every level of detail, as one mesh.
 
     Surfaces may be concave and have holes. Solids give their shells, lines and points block as they are, and each
@@ -40,13 +40,9 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
     in all. The locations of addresses are labels, and do not block. Geometry that cannot be read is an error that
     names its object. CityJSON Sequences (one feature a line) are not read.
 
-    Args:
-        data: The file's bytes.
-        crs: The coordinate system, in place of the file's `referenceSystem`. East or longitude then comes first.
-        height_unit: The metres in one unit of height, in place of what the coordinate system implies.
-        fill: As for `Mesh`.
+    `options.crs` replaces the file's `referenceSystem`, and east or longitude then comes first.
     """
-    city = _document(data)
+    city = _document(file.read_bytes())
     with within("vertices"):
         vertices = _points(city.get("vertices"))
     if city.get("transform") is not None:
@@ -71,13 +67,13 @@ def read(data: bytes, crs: object, height_unit: float | None, fill: Fill) -> Mes
     if not len(faces):
         raise InputError("it holds no geometry")
     points = checked_vertices(points)
-    system = _reference_system(city) if crs is None else crs
+    system = options.crs or _reference_system(city)
     if system is None:
-        return Mesh(points * (1, 1, height_unit or 1), faces, fill)
-    if crs is None:
+        return Mesh(points * (1, 1, options.units or 1), faces, options.fill)
+    if options.crs is None:
         points = _east_first(points, system)
-    points, metric = geodesy.to_metric(points, system, height_unit)
-    return Mesh(points, faces, fill, crs=metric)
+    points, metric = geodesy.to_metric(points, system, options.units)
+    return Mesh(points, faces, options.fill, crs=metric)
 
 
 class _Shapes:
@@ -154,11 +150,10 @@ class _Instances:
 
 
 def _document(data: bytes) -> dict[str, Any]:
-    text = decode(data)
     try:
-        city = json_values.parse(text)
+        city = json_values.parse(data)
     except InputError as error:
-        if getattr(error.__cause__, "msg", "") == "Extra data" and '"CityJSONFeature"' in text:
+        if getattr(error.__cause__, "msg", "") == "Extra data" and '"CityJSONFeature"' in decode(data):
             raise InputError("it is a CityJSON Sequence: join it into one file with `cjseq collect`") from None
         raise
     kind = city.get("type") if isinstance(city, dict) else None

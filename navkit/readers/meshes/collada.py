@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from pathlib import Path
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -14,7 +15,7 @@ from navkit.errors import InputError
 from navkit.readers import xml_tree
 from navkit.readers.meshes import scene_graph
 from navkit.readers.meshes.collada_geometry import Links, geometry_part, words
-from navkit.readers.model import Model, Part, merged
+from navkit.readers.model import Model, Options, Part, merged
 
 _UP_AXES = {"X_UP": "x", "Y_UP": "y", "Z_UP": "z"}
 _TRANSFORM_SIZES = {"matrix": 16, "translate": 3, "scale": 3, "rotate": 4, "lookat": 9, "skew": 7}
@@ -22,8 +23,8 @@ _NO_GEOMETRY = {"asset", "extra", "instance_camera", "instance_light", "evaluate
 _PLACING = ("library_geometries", "geometry", "library_nodes", "node", "library_visual_scenes", "visual_scene")
 
 
-def read(data: bytes) -> Model:
-    root = xml_tree.parse(data)
+def read(file: Path, options: Options) -> Model:
+    root = xml_tree.parse(file.read_bytes())
     if root.tag != "COLLADA":
         raise InputError(f"it is not COLLADA: its root element is <{root.tag}>")
     up, unit = _frame(root, "y", 1.0)

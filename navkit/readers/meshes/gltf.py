@@ -12,9 +12,8 @@ from navkit.geometry import primitives
 from navkit.readers import zero_tails
 from navkit.readers.meshes import scene_graph
 from navkit.readers.meshes.gltf_buffers import Document, Json
-from navkit.readers.model import Model, Part, checked_indices, checked_vertices, merged
+from navkit.readers.model import Model, Options, Part, checked_indices, checked_vertices, merged
 
-SUFFIXES = (".glb", ".gltf")
 _MODES = {
     0: primitives.points,
     1: primitives.lines,
@@ -35,9 +34,9 @@ _COMPRESSION = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_draco
 _IDENTITY = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
 
-def read(path: Path) -> Model:
+def read(file: Path, options: Options) -> Model:
     try:
-        document = Document(path)
+        document = Document(file)
         _check_support(document.tree)
         return Model(_Scene(document).flattened(), up="y")
     except InputError:

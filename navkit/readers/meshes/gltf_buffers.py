@@ -13,7 +13,6 @@ from urllib.parse import unquote
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._utils.text import decode
 from navkit.errors import FileError, InputError
 from navkit.readers import json_values, zero_tails
 
@@ -30,7 +29,7 @@ class Document:
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         text, self._embedded = _chunks(data) if data.startswith(b"glTF") else (data, None)
-        self.tree: Json = json_values.parse(decode(text))
+        self.tree: Json = json_values.parse(text)
         if not isinstance(self.tree, dict) or "asset" not in self.tree:
             raise InputError("it is not glTF: its JSON has no 'asset'")
         self._folder = path.parent

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import reprlib
 from collections.abc import Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from navkit._utils.validate import Ints
 from navkit.errors import InputError
 from navkit.geometry import primitives, triangulation
 from navkit.geometry.primitives import joined
-from navkit.readers.model import Model, Part
+from navkit.readers.model import Model, Options, Part
 
 _NO_GEOMETRY = {
     *("vt", "vn", "vp", "vc", "g", "o", "s", "mg", "mtllib", "usemtl", "maplib", "usemap"),
@@ -34,8 +35,8 @@ class _Statements:
         self.lines: list[int] = []
 
 
-def read(data: bytes) -> Model:
-    text = without_comments(decode(data))
+def read(file: Path, options: Options) -> Model:
+    text = without_comments(decode(file.read_bytes()))
     if "\\" in text:
         text = _CONTINUATION.sub(" ", text)
     found = _sorted_statements(lines_of(text))

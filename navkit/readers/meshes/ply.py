@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import reprlib
 import struct
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from navkit.errors import InputError
 from navkit.geometry import primitives, triangulation
 from navkit.geometry.primitives import joined
 from navkit.readers import zero_tails
-from navkit.readers.model import Cloud, Model, Part, checked_indices, checked_vertices, cloud_of, rounding_of
+from navkit.readers.model import Cloud, Model, Options, Part, checked_indices, checked_vertices, cloud_of, rounding_of
 
 # Codes that both `struct` and NumPy understand.
 _TYPES = {
@@ -52,7 +53,8 @@ class _Column(NamedTuple):
 _Table = dict[str, _Column]
 
 
-def read(data: bytes) -> Model | Cloud:
+def read(file: Path, options: Options) -> Model | Cloud:
+    data = file.read_bytes()
     if _ASCII.search(preview(data)):  # all of it is text then, in any encoding
         data = decode(data).encode()
     tables = _tables(data)

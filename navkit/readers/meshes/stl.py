@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import reprlib
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from navkit._utils.text import decode, floats, preview, without_comments
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.readers import zero_tails
-from navkit.readers.model import Model, Part, checked_vertices, rounding_of
+from navkit.readers.model import Model, Options, Part, checked_vertices, rounding_of
 
 _HEADER_BYTES = 84
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -22,7 +23,8 @@ _COORDINATES = [place for place, word in enumerate(_FACET) if word == "#"][3:]
 _SOLID_NAME = re.compile(r"solid(?:(?!facet\s+normal).)*")
 
 
-def read(data: bytes) -> Model:
+def read(file: Path, options: Options) -> Model:
+    data = file.read_bytes()
     corners = _text_corners(data) if _is_text(data) else _binary_corners(data)
     part = Part(checked_vertices(corners), np.arange(len(corners)).reshape(-1, 3))
     return Model(part, rounding=rounding_of(list(corners.T)))

@@ -16,7 +16,7 @@ _ROW = re.compile(r"(?:\d+\s+\d+\s+(\w+)\s+(\S+)\s+\d+)|(?:([A-Za-z]\w*)\s*[\s,;
 
 def read_parameters(path: str | os.PathLike[str]) -> dict[str, float]:
     parameters: dict[str, float] = {}
-    with opening(path, PARAMETER_SUFFIXES) as (file, _):
+    with opening(path, PARAMETER_SUFFIXES) as file:
         for number, line in enumerate(text.lines_of(text.without_comments(text.decode(file.read_bytes()))), 1):
             if not line.strip():
                 continue

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import reprlib
 from collections.abc import Iterator
@@ -12,8 +13,10 @@ from navkit._utils.opening import within
 from navkit.autopilots.mission import VEHICLE_TYPES, Command, Mission, MissionItem
 from navkit.autopilots.registry import AUTOPILOTS
 from navkit.errors import InputError
-from navkit.geometry import LatLon
-from navkit.readers.json_values import as_list
+from navkit.geometry import LatLon, Waypoint
+from navkit.readers.fences.qgc_fence import fences_of
+from navkit.readers.json_values import as_list, parse, top_keys
+from navkit.readers.missions.waypoints import waypoints_of
 
 _VEHICLES = {
     **{number: name for name, number in VEHICLE_TYPES.items()},
@@ -22,8 +25,22 @@ _VEHICLES = {
 }
 
 
-def mission_of(document: Any) -> Mission:
-    """Without its fences."""
+def recognises(data: bytes) -> bool:
+    keys = top_keys(data)
+    return "type" not in keys and not keys.isdisjoint(("mission", "geoFence"))  # GeoJSON has a type
+
+
+def read(data: bytes) -> Mission:
+    document = parse(data)
+    return dataclasses.replace(_mission(document), fences=tuple(fences_of(document)))
+
+
+def read_waypoints(data: bytes, home: LatLon | float | None) -> list[Waypoint]:
+    return waypoints_of(_mission(parse(data)), home)
+
+
+def _mission(document: Any) -> Mission:
+    """Reads all but the fences."""
     mission = document.get("mission") if isinstance(document, dict) else None
     if not isinstance(mission, dict):
         raise InputError('it is JSON, but not a QGroundControl plan: it has no "mission"')
@@ -39,8 +56,9 @@ def mission_of(document: Any) -> Mission:
     home = mission.get("plannedHomePosition")
     rally = document.get("rallyPoints")
     rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
-    radius = own.get("radius") if isinstance(own := document.get("navkit"), dict) else None
     autopilots = {autopilot.mavlink_id: name for name, autopilot in AUTOPILOTS.items()}
+    extension = document.get("navkit")
+    radius = extension.get("radius") if isinstance(extension, dict) else None
     return Mission(
         None if home is None else _home(home),
         tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),

@@ -8,19 +8,20 @@ import numpy as np
 
 from navkit._utils.messages import Argument
 from navkit._utils.opening import within
+from navkit._utils.text import decode
 from navkit._utils.validate import Triple
 from navkit.errors import InputError
 from navkit.geometry import AboveGround, LatLon, Waypoint, geodesy
 from navkit.geometry.places import Position
 from navkit.readers.missions.waypoints import above_home
-from navkit.readers.options import Options
+from navkit.readers.model import Options
 from navkit.readers.tables import column_names, points, rows
 
 _LITCHI = {"curvesize", "rotationdir", "gimbalpitchangle"}  # its older files have no altitudemode
 
 
-def waypoints_of(text: str, home: LatLon | float | None) -> list[Waypoint]:
-    table = points.table_of(text, Options(depths=True))
+def read(data: bytes, home: LatLon | float | None) -> list[Waypoint]:
+    table = points.table_of(decode(data), Options(depths=True))
     columns = table.columns
     if table.gap is not None:
         raise InputError(f"line {table.gap}: it may be a broken waypoint or a remark: mend or remove it")

@@ -5,53 +5,59 @@ from __future__ import annotations
 import re
 import reprlib
 
-from navkit._utils import text as _text
 from navkit._utils.opening import within
+from navkit._utils.text import decode, floats, integers, without_comments
 from navkit.autopilots.mission import Command, Mission, MissionItem, has_position
 from navkit.errors import InputError
-from navkit.geometry import LatLon
-from navkit.readers.tables import rows as _rows
+from navkit.geometry import LatLon, Waypoint
+from navkit.readers.missions.waypoints import waypoints_of
+from navkit.readers.tables import rows
 
 _HEADER = re.compile(r'^[ \t",;]*QGC[ \t",;]+WPL[ \t",;]+(\w+)[ \t",;]*$', re.MULTILINE | re.IGNORECASE)
 _FIELDS = 12  # number, current, frame, command, four parameters, latitude, longitude, altitude, autocontinue
 
 
-def is_one(text: str) -> bool:
-    return _HEADER.search(text) is not None
+def recognises(data: bytes) -> bool:
+    return _HEADER.search(decode(data)) is not None
 
 
-def mission_of(text: str) -> Mission:
+def read_waypoints(data: bytes, home: LatLon | float | None) -> list[Waypoint]:
+    return waypoints_of(read(data), home)
+
+
+def read(data: bytes) -> Mission:
+    text = decode(data)
     header = _HEADER.search(text)
     if header is None:
         raise InputError("it has no line 'QGC WPL 110', with which a mission starts")
     if header[1] != "110":
         raise InputError(f"it is QGC WPL {header[1]}, and navkit reads version 110")
-    rows: list[MissionItem] = []
+    items: list[MissionItem] = []
     home = None
     for number, line in enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1):
-        if line.strip(' \t,;"') and not _rows.is_comment(line):
+        if line.strip(' \t,;"') and not rows.is_comment(line):
             with within(f"line {number}"):
-                rows.append(_item(line, len(rows)))
-                home = _home(rows[0])
-    if not rows:
+                items.append(_item(line, len(items)))
+                home = _home(items[0])
+    if not items:
         raise InputError("it has no rows under its header")
-    return Mission(home, tuple(rows[1:]))
+    return Mission(home, tuple(items[1:]))
 
 
 def _item(line: str, expected: int) -> MissionItem:
-    cells = _cells(_text.without_comments(line))
+    cells = _cells(without_comments(line))
     if len(cells) != _FIELDS:
         raise InputError(f"{reprlib.repr(line)} has {len(cells)} values where {_FIELDS} belong")
-    number, _, frame, command = _text.integers(cells[:4]).tolist()
+    number, _, frame, command = integers(cells[:4]).tolist()
     if number != expected:  # jumps go by these numbers
         raise InputError(f"it is numbered {number}, where {expected} is due: a row is missing, or out of order")
-    first, second, third, fourth, lat, lon, alt, _ = map(_text.number, cells[4:])
+    first, second, third, fourth, lat, lon, alt, _ = floats(cells[4:]).tolist()
     return MissionItem(command, frame, (first, second, third, fourth), lat, lon, alt)
 
 
 def _cells(line: str) -> list[str]:
     line = line.strip(" \t,;")
-    splits = [_rows.cells(line, delimiter) for delimiter in (";", None, ",")]  # a comma may be a decimal mark
+    splits = [rows.cells(line, delimiter) for delimiter in (";", None, ",")]  # a comma may be a decimal mark
     cells = next((cells for cells in splits if len(cells) == _FIELDS), None) or max(splits, key=len)
     return [cell.rstrip(",").replace(",", ".").replace("\u2212", "-") for cell in cells]
 

@@ -78,7 +78,7 @@ def read_currents(
     box, time, level = _checked_bounds(bounds), validate.count(time, "time", least=0), validate.number(level, "level")
     crs = None if crs is None else geodesy.as_crs(crs)
     netcdf = extras.geo("netCDF4", "reading currents")
-    with opening(path, SUFFIXES) as (file, _):
+    with opening(path, SUFFIXES) as file:
         check_whole(file)
         try:
             with netcdf.Dataset(file.resolve()) as dataset:

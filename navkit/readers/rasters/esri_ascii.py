@@ -11,15 +11,16 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.text import decode, floats, without_comments
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
+from navkit.readers.model import Options
 from navkit.readers.rasters.gdal import opened_raster, workspace
 from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, with_crs
 
 _ASCII_KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata")
 
 
-def ascii_grid(path: Path, *, wants_crs: bool) -> Grid:
+def read(file: Path, options: Options) -> Grid:
     """Esri's text: lines of a keyword and a number, then the rows from north to south, wrapped in any way."""
-    text = _without_commas(without_comments(decode(path.read_bytes())))
+    text = _without_commas(without_comments(decode(file.read_bytes())))
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     header: dict[str, float] = {}
     start = 0
@@ -55,7 +56,7 @@ def ascii_grid(path: Path, *, wants_crs: bool) -> Grid:
     values[values == header.get("nodata", np.nan)] = np.nan
     if not text[-1].isspace() and _ends_short(lines[-1][1].split(), values.ravel()):
         warn(f"this grid may be cut off inside its last number, {values[-1, -1]:g}: it has no final line end")
-    projection = sidecar_of(path, path.stem, ".prj") if wants_crs else None
+    projection = sidecar_of(file, file.stem, ".prj") if options.crs is None else None
     grid = Grid(values, (dx, 0.0, west, 0.0, -dy, south + rows * dy))
     return grid if projection is None else _with_projection(grid, projection)
 

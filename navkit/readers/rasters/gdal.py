@@ -16,6 +16,7 @@ import numpy as np
 
 from navkit._utils import extras
 from navkit.errors import InputError
+from navkit.readers.model import Options
 from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, with_crs
 from navkit.readers.rasters.truncation import check_whole
 
@@ -106,17 +107,17 @@ def _staged(path: Path, folder: Path) -> Path:
     return folder / (stem + suffix)
 
 
-def gdal_grid(path: Path) -> Grid:
-    check_whole(path)
+def read(file: Path, options: Options) -> Grid:
+    check_whole(file)
     with workspace() as folder:
-        file = _staged(path, folder)
-        with opened_raster(str(file), DRIVERS[file.suffix]) as dataset:
+        staged = _staged(file, folder)
+        with opened_raster(str(staged), DRIVERS[staged.suffix]) as dataset:
             if dataset.count or dataset.driver != "netCDF":
                 grid = _band(dataset)
             else:
                 names = [name.rpartition(":")[2].strip('"') for name in dataset.subdatasets]
                 chosen = names[_pick([name.rpartition("/")[2] for name in names], "variables")]
-                with opened_raster(f'NETCDF:"{file}":{chosen}', ("netCDF",)) as variable:
+                with opened_raster(f'NETCDF:"{staged}":{chosen}', ("netCDF",)) as variable:
                     grid = _band(variable)
         if (folder / "mask").exists():
             with opened_raster(str(folder / "mask"), ("GTiff",)) as mask:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import numpy as np
 
 from navkit._utils.messages import Argument, warn
@@ -11,29 +9,18 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Terrain, geodesy
 from navkit.geometry.no_data import without_no_data
-from navkit.readers.rasters.esri_ascii import ascii_grid
-from navkit.readers.rasters.gdal import DRIVERS, gdal_grid
+from navkit.readers.model import Options
 from navkit.readers.rasters.grid import Grid, metres_in
 
-SUFFIXES: tuple[str, ...] = (".asc", *DRIVERS)
 
+def terrain_of(grid: Grid, options: Options) -> Terrain:
+    """Makes a terrain of a raster, with its scale, offset and unit applied.
 
-def read(path: Path, crs: object, height_unit: float | None, depths: bool | None) -> Terrain:
-    """The terrain in a raster of up to `MAX_CELLS` cells, with its scale, offset and unit applied.
-
-    Cells without data become NaN, which blocks, also where the file fails to declare them.
-
-    Args:
-        path: The file. Its suffix tells the format.
-        crs: The coordinate system, in place of the file's. A grid in degrees that has none needs it.
-        height_unit: The metres in one unit of height. By default the band's own unit, then the vertical system's.
-        depths: The values grow downward. A file that says so itself needs no such option, and is negated just once.
-            By default a band that is named for depths holds those, unless its values are negative.
-
-    Raises:
-        InputError: The file is damaged, cut off or too large, is a colour image, or is not placed on a map.
+    Cells without data become NaN, which blocks, also where the file fails to declare them. The unit of height is
+    `options.units`, else the band's own, else the vertical system's. Depths are negated just once, whether the file,
+    the band's name or `options.depths` says that they are depths.
     """
-    grid = ascii_grid(path, wants_crs=crs is None) if path.suffix.lower() == ".asc" else gdal_grid(path)
+    crs, height_unit = options.crs, options.units
     heights = without_no_data(grid.values, grid.stored_as, grid.scale, grid.offset)
     if np.isnan(heights).all():
         raise InputError("it has no heights: every cell is marked as no data")
@@ -63,7 +50,7 @@ def read(path: Path, crs: object, height_unit: float | None, depths: bool | None
         height_unit = height_unit or 1.0
 
     points_down = system is not None and any(axis.direction == "down" for axis in system.axis_info)
-    is_down = _holds_depths(grid, heights, depths, points_down)
+    is_down = _holds_depths(grid, heights, options.depths, points_down)
     if is_down and np.nanmax(heights) < 0:
         warn("this raster is read as depths, but all its values are negative: that puts the seabed above the water")
     if is_down != points_down:  # `Terrain` itself turns over a system that points down

@@ -7,6 +7,7 @@ import re
 import reprlib
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ from navkit._utils.text import decode
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy
-from navkit.readers.model import Cloud, cloud_of
-from navkit.readers.options import Options
+from navkit.readers.model import Cloud, Options, cloud_of
 from navkit.readers.tables import rows as _rows
 from navkit.readers.tables.column_names import (
     Columns,
@@ -30,7 +30,6 @@ from navkit.readers.tables.column_names import (
     role_of,
 )
 
-SUFFIXES = (".csv", ".pts", ".tsv", ".txt", ".xyz")
 _DELIMITERS = (";", "\t", "|", None, ",")  # the comma last, since it may be a decimal mark
 _SAMPLE = 1000  # rows that are searched for the table's start, and then for its decimal mark
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})?|0")
@@ -89,8 +88,8 @@ def table_of(text: str, options: Options) -> Table:
     return Table(columns, header, shape, body, first.number, next(gaps, None), xyz)
 
 
-def read(data: bytes, options: Options) -> Cloud:
-    text = decode(data)
+def read(file: Path, options: Options) -> Cloud:
+    text = decode(file.read_bytes())
     if text.startswith("QGC WPL"):
         raise InputError("it is a mission, not a point cloud")
     for line, grid in _GRIDS.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from pathlib import Path
 
 import numpy as np
 
@@ -11,17 +12,19 @@ from navkit._utils.messages import warn
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
 from navkit.geometry import Voxels
+from navkit.readers.model import Options
 
 _FIELDS = {"dim": 3, "translate": 3, "scale": 1}  # and how many numbers each has
 
 
-def read(data: bytes) -> Voxels:
+def read(file: Path, options: Options) -> Voxels:
     """The grid in the coordinates of the model that it was made from. Any value but zero blocks its cell.
 
     Cells run along y first, then z, then x, and `dim` gives the sides in the order x, z, y. `translate` is the low
     corner, and `scale` the length of the longest side. Without a scale a cell is one unit wide, with a warning. The
     runs must fill the grid exactly. binvox records neither units nor an up axis.
     """
+    data = file.read_bytes()
     fields, start = _header(data)
     if "dim" not in fields or not all(side >= 1 and side.is_integer() for side in fields["dim"].tolist()):
         raise InputError("its header needs a line 'dim' with three whole numbers above 0")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import reprlib
+from pathlib import Path
 
 import numpy as np
 
 from navkit._utils import text
 from navkit.errors import InputError
 from navkit.geometry import Voxels
+from navkit.readers.model import Options
 
 
-def read(data: bytes) -> Voxels:
-    lines = list(text.lines_of(text.without_comments(text.decode(data))))
+def read(file: Path, options: Options) -> Voxels:
+    lines = list(text.lines_of(text.without_comments(text.decode(file.read_bytes()))))
     numbers = [number for number, line in enumerate(lines, 1) if line and not line.isspace()]
     if not numbers:
         raise InputError("it is empty")

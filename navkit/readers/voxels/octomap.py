@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import reprlib
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +13,21 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Ints
 from navkit.errors import InputError
 from navkit.geometry import Voxels
+from navkit.readers.model import Options
 
 _UNKNOWN, _FREE, _OCCUPIED, _INNER = range(4)
 _SIDE = 2**16  # of the root, in cells; the middle of it is the origin
 _OCTANTS = np.array([[child & 1, child >> 1 & 1, child >> 2] for child in range(8)])
 
 
-def read(data: bytes, unknown: str) -> Voxels:
+def read(file: Path, options: Options) -> Voxels:
     """The map, whose extent is the box of all its free and occupied leaves. A coarse leaf stays one box.
 
     `unknown` is `"blocked"` or `"free"`, for the space in that extent which was never observed. Blocking it in a map
     that records no free space leaves no room at all, and gives a warning. The tree must have just the number of nodes
     that its header states. Full trees (.ot), and the headerless form from before OctoMap 1.0, are not read.
     """
+    data = file.read_bytes()
     node_count, resolution, start = _header(data)
     words = np.frombuffer(data, "<u2", (len(data) - start) // 2, start)
     children = (words[:, None] >> np.arange(0, 16, 2, dtype=np.uint16) & 3).astype(np.uint8)
@@ -45,13 +48,13 @@ def read(data: bytes, unknown: str) -> Voxels:
         raise InputError("it is an empty map: no voxel is free or occupied")
     low, high = known[:, :3].min(axis=0), known[:, 3:].max(axis=0)
     blocked = occupied
-    if unknown == "blocked":
+    if options.unknown == "blocked":
         if not len(free):
             warn(f"this OctoMap records no free space, so all of it is blocked: pass {Argument('unknown', 'free')}")
         unseen = np.clip(_boxes(children == _UNKNOWN, corners, sides), np.tile(low, 2), np.tile(high, 2))
         blocked = np.concatenate([occupied, unseen[(unseen[:, :3] < unseen[:, 3:]).all(axis=1)]])
     origin = (low - _SIDE // 2) * resolution
-    return Voxels.from_boxes(blocked - np.tile(low, 2), high - low, origin, resolution, unknown=unknown)
+    return Voxels.from_boxes(blocked - np.tile(low, 2), high - low, origin, resolution, unknown=options.unknown)
 
 
 def _header(data: bytes) -> tuple[int, float, int]:

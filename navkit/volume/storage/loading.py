@@ -43,7 +43,7 @@ def load(path: str | os.PathLike[str], max_bytes: float | None = None) -> Volume
     """
     name = str(Argument("max_bytes", is_noun=True))
     budget = None if max_bytes is None else validate.not_negative(max_bytes, name, infinite=True)
-    with opening(path, (SUFFIX,)) as (file, _), _as_damage():
+    with opening(path, (SUFFIX,)) as file, _as_damage():
         return (_InMemory.of(file) if budget is None else _OnDisk.of(file.absolute(), budget)).volume()
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from navkit._utils.opening import within
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
-from navkit.readers.json_values import as_list
+from navkit.readers.json_values import as_list, parse, top_keys
+from navkit.readers.missions.table import refuse_home
 from navkit.readers.tables import column_names
 
 _PARTS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
@@ -21,7 +22,13 @@ class _Run(NamedTuple):
     waypoints: list[Waypoint]
 
 
-def waypoints_of(document: Any) -> list[Waypoint]:
+def recognises(data: bytes) -> bool:
+    return "type" in top_keys(data)
+
+
+def read(data: bytes, home: LatLon | float | None) -> list[Waypoint]:
+    document = parse(data)
+    refuse_home(home)
     crs = document.get("crs") if isinstance(document, dict) else None
     if crs and not re.search(r"CRS84|\b(4326|4979)\b", str(crs)):
         raise InputError(f"its crs is {reprlib.repr(crs)}: save it in longitude and latitude (WGS 84)")

@@ -16,7 +16,15 @@ from navkit.errors import InputError
 from navkit.geometry.fences import Fence
 from navkit.readers.fences.zone_limits import NO_CEILING, NO_FLOOR
 from navkit.readers.fences.zones import Zones, has_area
-from navkit.readers.json_values import as_list, as_object
+from navkit.readers.json_values import as_list, as_object, parse
+
+
+def read(data: bytes, zones: Zones) -> list[Fence]:
+    """Leaves `zones` unused, since each fence of a plan says what kind it is."""
+    fences = fences_of(as_object(parse(data), "a plan"))
+    if not fences:
+        raise InputError("it has no geoFence polygon or circle")
+    return fences
 
 
 def fences_of(document: dict[str, Any]) -> list[Fence]:

@@ -1,0 +1,116 @@
+"""The formats that navkit reads: a table for each public function, with a row for each format.
+
+A reader raises `InputError` with the cause alone, and the public function names the file.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from navkit._utils.opening import opening
+from navkit.autopilots.mission import Mission
+from navkit.errors import InputError
+from navkit.geometry import LatLon, Waypoint
+from navkit.geometry.fences import Fence
+from navkit.readers.clouds import las, pcd
+from navkit.readers.fences import geojson, kml, qgc_fence
+from navkit.readers.fences.zones import Zones
+from navkit.readers.meshes import cityjson, collada, gltf, obj, ply, stl
+from navkit.readers.missions import geojson_waypoints, qgc_plan, table, wpl
+from navkit.readers.model import Options
+from navkit.readers.rasters import esri_ascii, gdal
+from navkit.readers.tables import points
+from navkit.readers.to_source import Content
+from navkit.readers.voxels import binvox, movingai, octomap
+
+_Reader = TypeVar("_Reader")
+
+
+class Format(NamedTuple, Generic[_Reader]):
+    """One row of a table."""
+
+    name: str  # as a message calls such a file
+    suffixes: tuple[str, ...]
+    read: _Reader
+    options: tuple[str, ...] = ()  # of `read` or `read_fences`, that apply to it
+    has_sidecars: bool = False  # a .prj and an offset file beside it may place it on a map
+    recognises: Callable[[bytes], bool] | None = None  # for a format that is also found under others' suffixes
+
+    def check_options(self, given: Sequence[str]) -> None:
+        """Refuses an option that does not apply, since ignoring it would hide a misunderstanding."""
+        for option in given:
+            if option not in self.options:
+                takes = f"only {', '.join(self.options)}" if self.options else "no options"
+                raise InputError(f"{option} does not apply to {self.name}, which takes {takes}")
+
+
+_XYZ = ("up", "units", "crs", "fill", "offset")
+_RASTER = ("units", "crs", "depths")
+_VOXELS = ("up", "units", "unknown")
+_ZONES = ("kind", "above", "units")
+
+SOURCES: Sequence[Format[Callable[[Path, Options], Content]]] = (
+    Format("an OBJ mesh", (".obj",), obj.read, _XYZ, has_sidecars=True),
+    Format("an STL mesh", (".stl",), stl.read, _XYZ, has_sidecars=True),
+    Format("a PLY file", (".ply",), ply.read, _XYZ, has_sidecars=True),
+    Format("a glTF mesh", (".glb", ".gltf"), gltf.read, _XYZ, has_sidecars=True),
+    Format("a COLLADA mesh", (".dae",), collada.read, _XYZ, has_sidecars=True),
+    Format("CityJSON", (".cityjson", ".json"), cityjson.read, ("units", "crs", "fill")),
+    Format("a LAS file", (".las", ".laz"), las.read, ("units", "crs", "fill", "offset")),
+    Format("a PCD cloud", (".pcd",), pcd.read, _XYZ, has_sidecars=True),
+    Format(
+        "a point table", (".csv", ".pts", ".tsv", ".txt", ".xyz"), points.read, (*_XYZ, "depths"), has_sidecars=True
+    ),
+    Format("an ASCII raster", (".asc",), esri_ascii.read, _RASTER),
+    Format("a raster", tuple(gdal.DRIVERS), gdal.read, _RASTER),
+    Format("an OctoMap", (".bt",), octomap.read, ("unknown",)),
+    Format("a binvox map", (".binvox",), binvox.read, _VOXELS),
+    Format("a Moving AI map", (".3dmap",), movingai.read, _VOXELS),
+)
+FENCES: Sequence[Format[Callable[[bytes, Zones], list[Fence]]]] = (
+    Format("a plan", (".plan",), qgc_fence.read, recognises=qgc_plan.recognises),
+    Format("GeoJSON", (".geojson", ".json"), geojson.read, _ZONES),
+    Format("KML", (".kml",), kml.read, _ZONES),
+    Format("KMZ", (".kmz",), kml.read_kmz, _ZONES),
+)
+MISSIONS: Sequence[Format[Callable[[bytes], Mission]]] = (
+    Format("a plan", (".plan",), qgc_plan.read, recognises=qgc_plan.recognises),
+    Format("WPL", (".waypoints", ".mission", ".txt"), wpl.read),
+)
+WAYPOINTS: Sequence[Format[Callable[[bytes, LatLon | float | None], list[Waypoint]]]] = (
+    Format("a plan", (".plan",), qgc_plan.read_waypoints, recognises=qgc_plan.recognises),
+    Format("GeoJSON", (".geojson", ".json"), geojson_waypoints.read, recognises=geojson_waypoints.recognises),
+    Format("WPL", (".waypoints", ".mission"), wpl.read_waypoints, recognises=wpl.recognises),
+    Format("a table", (".csv", ".tsv", ".txt"), table.read),
+)
+_FUNCTIONS: dict[str, Sequence[Format[Any]]] = {
+    "read for its geometry": SOURCES,
+    "read_fences for its zones": FENCES,
+    "read_mission": MISSIONS,
+    "read_waypoints for its places": WAYPOINTS,
+}
+
+
+def suffixes(formats: Sequence[Format[Any]]) -> tuple[str, ...]:
+    return tuple(suffix for row in formats for suffix in row.suffixes)
+
+
+def find(formats: Sequence[Format[_Reader]], file: Path, data: bytes = b"") -> Format[_Reader]:
+    """Returns the first format that recognises `data`, or else the first with the file's suffix."""
+    for row in formats:
+        if row.recognises and row.recognises(data):
+            return row
+    return next(row for row in formats if file.suffix.lower() in row.suffixes)
+
+
+def opening_as(formats: Sequence[Format[Any]], path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
+    """Is `opening` for one table. A file that belongs to another table is refused with that one's function."""
+    functions = {".nav": ["load"]}
+    for function, others in _FUNCTIONS.items():
+        for suffix in suffixes(others):
+            functions.setdefault(suffix, []).append(function)
+    return opening(path, suffixes(formats), functions)

@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.mission_samples import EARTH, LOITER, ORIGIN, SPLINE, at, box_gaps, checked, degrees, mission_of, speed, up
+from support.mission_site import GROUND, LAND, RETURN, TOWER, UP
 
 import navkit as nk
 from navkit.cli import main
 
-GROUND, TOWER = nk.Box((-60, -60, -2), (60, 60, -0.1)), nk.Box((18, -2, 0), (22, 2, 24.9))
 ROOF = nk.Box((-45, -45, 6), (-35, -35, 7))
-UP, RETURN, LAND = up(10), nk.MissionItem(20), nk.MissionItem(21, 3)
 ROUND_THE_TOWER = (UP, at(20, 20, 10), at(40, 0, 10))
 CIRCLE = {"command": LOITER, "params": (0, 0, 100, 0)}
 

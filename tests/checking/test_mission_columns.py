@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 from support.mission_samples import ORIGIN, at, checked
+from support.mission_site import GROUND, LAND, RETURN, UP
 
 import navkit as nk
-from checking.test_check_missions import GROUND, LAND, RETURN, UP
 from navkit.autopilots.mission import MissionItem
 
 WIRE = nk.Box((30.1, -60, 10.1), (30.12, 60, 10.12))

@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from support import ocean_samples
 
 import navkit as nk
 from fuzz import mutations, samples, volumes
@@ -38,7 +39,7 @@ class Case(NamedTuple):
 
 @cache
 def samples_of(form):
-    return [own.encode() if isinstance(own, str) else own for own in FORMATS[form].samples()]
+    return [sample.encode() if isinstance(sample, str) else sample for sample in FORMATS[form].samples()]
 
 
 def _source(path):
@@ -50,7 +51,7 @@ def _source(path):
 
 
 def _currents(path):
-    read_currents(path, None, samples.oceans.BOX)
+    read_currents(path, None, ocean_samples.BOX)
 
 
 def _any_of(*readers):

@@ -8,14 +8,16 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from readers import test_cityjson as cities
-from readers import test_clouds as clouds
-from readers import test_currents as oceans
-from readers import test_fences as fences
-from readers import test_las as scans
-from readers import test_missions as missions
-from readers import test_rasters as rasters
-from readers import test_voxel_maps as maps
+from support import (
+    city_samples,
+    las_samples,
+    ocean_samples,
+    pcd_samples,
+    raster_samples,
+    voxel_samples,
+    waypoint_samples,
+    zone_samples,
+)
 from support import reader_samples as meshes
 
 _NOTCHED = [[0, 0, 0], [4, 0, 0], [4, 4, 1], [2, 1, 0], [0, 4, 1], [1, 0.2, 0], [2, 0.2, 0], [1, 0.6, 0]]
@@ -118,12 +120,16 @@ def collada():
 
 def cityjson():
     holed = [[0, 1, 2, 3], [4, 5, 6, 7]]
-    shapes = cities.shape("Solid", [[holed]]), cities.shape("MultiPoint", [1, 2]), cities.instance()
+    shapes = city_samples.shape("Solid", [[holed]]), city_samples.shape("MultiPoint", [1, 2]), city_samples.instance()
     placed = {
         "metadata": {"referenceSystem": "https://www.opengis.net/def/crs/EPSG/0/32632"},
         "transform": {"scale": [1, 1, 1], "translate": [465_520, 5_249_800, 500]},
     }
-    return [cities.city(*shapes), cities.city(cities.shape(), cities.instance()), cities.city(**placed)]
+    return [
+        city_samples.city(*shapes),
+        city_samples.city(city_samples.shape(), city_samples.instance()),
+        city_samples.city(**placed),
+    ]
 
 
 def _pcd_with_references():
@@ -133,7 +139,7 @@ def _pcd_with_references():
 
 
 def pcd():
-    return [*map(clouds.pcd, clouds.ENCODINGS), _pcd_with_references()]
+    return [*map(pcd_samples.pcd, pcd_samples.ENCODINGS), _pcd_with_references()]
 
 
 def xyz():
@@ -158,17 +164,20 @@ def _written(write, name, **options):
 
 
 def geotiff():
-    degrees = {"crs": "EPSG:4326", "transform": rasters.rasterio.Affine(0.001, 0, 8, 0, -0.001, 47)}
+    degrees = {"crs": "EPSG:4326", "transform": raster_samples.rasterio.Affine(0.001, 0, 8, 0, -0.001, 47)}
     packed = {"attributes": {"scales": [0.5], "units": ["ft"]}, "nodata": 2, "compress": "deflate"}
-    return [_written(rasters.write, "a.tif", **options) for options in (degrees, packed)]
+    return [_written(raster_samples.write, "a.tif", **options) for options in (degrees, packed)]
 
 
 def imagine():
-    return [_written(rasters.write, "a.img", driver="HFA")]
+    return [_written(raster_samples.write, "a.img", driver="HFA")]
 
 
 def netcdf():
-    return [_written(rasters.netcdf, "a.nc"), _written(rasters.netcdf, "a.nc", names=("z", "error"), version=2)]
+    return [
+        _written(raster_samples.netcdf, "a.nc"),
+        _written(raster_samples.netcdf, "a.nc", names=("z", "error"), version=2),
+    ]
 
 
 def currents():
@@ -177,17 +186,22 @@ def currents():
     attributes = {"uo": {"units": "cm s-1"}, "x": {"units": "m"}, "depth": {"positive": "down"}}
     options = {"axes": axes, "fields": fields, "attributes": attributes}
     return [
-        _written(oceans.written, "", form="NETCDF3_CLASSIC", **options),
-        _written(oceans.written, "", form="NETCDF3_64BIT_DATA", packed=True, **options),
+        _written(ocean_samples.written, "", form="NETCDF3_CLASSIC", **options),
+        _written(ocean_samples.written, "", form="NETCDF3_64BIT_DATA", packed=True, **options),
     ]
 
 
 def binvox():
-    return [maps.CUBE]
+    return [voxel_samples.CUBE]
 
 
 def octomap():
-    return [maps.bt(maps.PAIR), maps.bt(maps.PAIR | {(-8, 0, 0, 2): maps.FREE, (8, 8, 8, 3): maps.OCCUPIED})]
+    return [
+        voxel_samples.bt(voxel_samples.PAIR),
+        voxel_samples.bt(
+            voxel_samples.PAIR | {(-8, 0, 0, 2): voxel_samples.FREE, (8, 8, 8, 3): voxel_samples.OCCUPIED}
+        ),
+    ]
 
 
 def moving_ai():
@@ -195,48 +209,63 @@ def moving_ai():
 
 
 def las(packed=False):
-    points = np.add(scans.MAST[0], np.arange(12).reshape(4, 3))
+    points = np.add(las_samples.MAST[0], np.arange(12).reshape(4, 3))
     files = [
-        scans.las_file(points, 1, packed),
-        scans.las_file(points, 3, packed, keys={1024: 1, 3072: 2263, 3076: 9003, 4096: 5703, 4099: 9001}),
-        scans.las_file(points, 6, packed),
-        scans.las_file(points, 7, packed, wkt=scans.wkt_of(2263)),
+        las_samples.las_file(points, 1, packed),
+        las_samples.las_file(points, 3, packed, keys={1024: 1, 3072: 2263, 3076: 9003, 4096: 5703, 4099: 9001}),
+        las_samples.las_file(points, 6, packed),
+        las_samples.las_file(points, 7, packed, wkt=las_samples.wkt_of(2263)),
     ]
     return [file[:90] + struct.pack("<HH", 1, 2020) + file[94:] for file in files]  # the same on any day
 
 
 def plan():
-    stop = missions.simple(16, 2, 0, 0, None, 47.501, 8.5, 20, label=2)
+    stop = waypoint_samples.simple(16, 2, 0, 0, None, 47.501, 8.5, 20, label=2)
     survey = {"type": "ComplexItem", "complexItemType": "survey", "TransectStyleComplexItem": {"Items": [stop]}}
-    start, jump = missions.simple(22, 0, 0, 0, 0, 47.5, 8.5, 10), missions.simple(177, 1, 1, 0, 0, 0, 0, 0, label=4)
-    loiter = missions.simple(18, 2, 0, 30, 0, 47.502, 8.5, 20, label=3)
+    start, jump = (
+        waypoint_samples.simple(22, 0, 0, 0, 0, 47.5, 8.5, 10),
+        waypoint_samples.simple(177, 1, 1, 0, 0, 0, 0, 0, label=4),
+    )
+    loiter = waypoint_samples.simple(18, 2, 0, 30, 0, 47.502, 8.5, 20, label=3)
     fence = {
-        "polygons": [{"inclusion": False, "polygon": [corner[::-1] for corner in fences.RING]}],
+        "polygons": [{"inclusion": False, "polygon": [corner[::-1] for corner in zone_samples.RING]}],
         "circles": [{"inclusion": True, "circle": {"center": [60, 25], "radius": 9}}],
     }
-    plans = missions.plan_of(start, survey, loiter) | {"geoFence": fence}, missions.plan_of(start, stop, jump)
-    return [json.dumps(own, indent=1) for own in plans]
+    plans = (
+        waypoint_samples.plan_of(start, survey, loiter) | {"geoFence": fence},
+        waypoint_samples.plan_of(start, stop, jump),
+    )
+    return [json.dumps(sample, indent=1) for sample in plans]
 
 
 def wpl():
     return [
-        missions.WPL,
-        missions.WPL + "6\t0\t2\t177\t2\t1\t0\t0\t0\t0\t0\t1\n7\t0\t3\t19\t5\t0\t30\t0\t47.5\t8.5\t9\t1\n",
+        waypoint_samples.WPL,
+        waypoint_samples.WPL + "6\t0\t2\t177\t2\t1\t0\t0\t0\t0\t0\t1\n7\t0\t3\t19\t5\t0\t30\t0\t47.5\t8.5\t9\t1\n",
     ]
 
 
 def geojson():
-    holed = {"type": "MultiPolygon", "coordinates": [[fences.RING, fences.HOLE]]}
+    holed = {"type": "MultiPolygon", "coordinates": [[zone_samples.RING, zone_samples.HOLE]]}
     layer = {"upper": 120, "upperReference": "AGL", "lower": 0, "lowerReference": "AGL", "uom": "m"}
-    circle = fences.POINT | {"extent": {"subType": "Circle", "radius": 300}, "layer": layer}
+    circle = zone_samples.POINT | {"extent": {"subType": "Circle", "radius": 300}, "layer": layer}
     square = {"type": "Polygon", "coordinates": [[[5e5, 5e6], [500100, 5e6], [5e5, 5000100], [5e5, 5e6]]]}
     system = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::32632"}}
     return [
-        fences.collection(fences.feature(holed, name="a", floor="SFC", ceiling="400 ft AGL"), fences.feature()),
-        fences.collection(fences.feature(circle), fences.feature(fences.POINT, radius=50, upper={"value": 9})),
-        fences.collection(fences.feature({"type": "GeometryCollection", "geometries": [square]}), crs=system),
-        fences.collection(fences.feature(missions.POINT, hold=2, heading=90), fences.feature(missions.POINT)),
-        json.dumps(missions.LINE),
+        zone_samples.collection(
+            zone_samples.feature(holed, name="a", floor="SFC", ceiling="400 ft AGL"), zone_samples.feature()
+        ),
+        zone_samples.collection(
+            zone_samples.feature(circle), zone_samples.feature(zone_samples.POINT, radius=50, upper={"value": 9})
+        ),
+        zone_samples.collection(
+            zone_samples.feature({"type": "GeometryCollection", "geometries": [square]}), crs=system
+        ),
+        zone_samples.collection(
+            zone_samples.feature(waypoint_samples.POINT, hold=2, heading=90),
+            zone_samples.feature(waypoint_samples.POINT),
+        ),
+        json.dumps(waypoint_samples.LINE),
     ]
 
 
@@ -244,14 +273,16 @@ def kml():
     data = '<ExtendedData><Data name="ceiling"><value>120 m AGL</value></Data></ExtendedData>'
     point = "<Point><coordinates>25,60,0</coordinates></Point>"
     point += '<ExtendedData><SchemaData><SimpleData name="radius">50</SimpleData></SchemaData></ExtendedData>'
-    solid = f"<MultiGeometry>{fences.polygon(10, 'absolute')}{fences.polygon(90, 'absolute')}</MultiGeometry>"
-    holed = fences.polygon(holes=[fences.HOLE]) + data
-    return [fences.kml(holed, point), fences.kml(solid, fences.polygon(50, "relativeToGround", 1))]
+    solid = (
+        f"<MultiGeometry>{zone_samples.polygon(10, 'absolute')}{zone_samples.polygon(90, 'absolute')}</MultiGeometry>"
+    )
+    holed = zone_samples.polygon(holes=[zone_samples.HOLE]) + data
+    return [zone_samples.kml(holed, point), zone_samples.kml(solid, zone_samples.polygon(50, "relativeToGround", 1))]
 
 
 def _zipped(method):
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        archive.writestr(zipfile.ZipInfo("doc.kml"), fences.kml(fences.polygon()), method)
+        archive.writestr(zipfile.ZipInfo("doc.kml"), zone_samples.kml(zone_samples.polygon()), method)
     return stream.getvalue()
 
 
@@ -260,7 +291,7 @@ def kmz():
 
 
 def waypoint_tables():
-    return [missions.TABLE, 'x;y;"z (ft)";hold\n0;0;5,5;1\n40;40;10;\n']
+    return [waypoint_samples.TABLE, 'x;y;"z (ft)";hold\n0;0;5,5;1\n40;40;10;\n']
 
 
 def jobs():

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import rasterio
 import trimesh
-from readers.test_voxel_maps import FREE, OCCUPIED, bt
 from support import reader_samples
+from support.voxel_samples import FREE, OCCUPIED, bt
 
 import navkit as nk
 from navkit.cli import main

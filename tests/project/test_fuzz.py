@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 from fuzz import cases, samples, supervisor
-from readers.test_cityjson import city
-from readers.test_las import las_file, wkt_of
+from support.city_samples import city
+from support.las_samples import las_file, wkt_of
+from support.nav_edits import executed, resealed
 from support.reader_samples import assert_refused, save
-from volume.test_files import executed, resealed
 
 import navkit as nk
 

@@ -2,35 +2,16 @@
 
 import numpy as np
 import pytest
+from support.ocean_samples import BOX, netCDF4, written
 
 import navkit as nk
 from navkit.errors import NavkitWarning
 from navkit.readers.rasters.currents import read_currents
 
-netCDF4 = pytest.importorskip("netCDF4")
 pyproj = pytest.importorskip("pyproj")
 
 DEPTHS = np.array([0.5, 2, 5, 12, 30, 70])
 PLAIN = {"depth": DEPTHS, "y": np.arange(0.0, 501, 100), "x": np.arange(0.0, 801, 100)}
-BOX = (50, 50, -60), (750, 450, -1)
-
-
-def written(path, axes, fields, *, packed=False, attributes=None, form="NETCDF4"):
-    """`fields` are functions of the axes, by name. NaN is land."""
-    grid = dict(zip(axes, np.meshgrid(*axes.values(), indexing="ij"), strict=True))
-    with netCDF4.Dataset(path / "model.nc", "w", format=form) as file:
-        for name, values in axes.items():
-            file.createDimension(name, len(values))
-            file.createVariable(name, "f8", (name,))[:] = values
-        for name, field in fields.items():
-            variable = file.createVariable(name, "i2" if packed else "f4", tuple(axes), fill_value=-30000)
-            if packed:
-                variable.scale_factor, variable.add_offset = 0.01, 3.0
-            values = np.broadcast_to(field(grid), variable.shape)
-            variable[:] = np.ma.array(np.nan_to_num(values), mask=np.isnan(values))
-        for name, given in (attributes or {}).items():
-            (file[name] if name in file.variables else file.createVariable(name, "i4")).setncatts(given)
-    return path / "model.nc"
 
 
 def centres(velocity, origin, size):

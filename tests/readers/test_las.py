@@ -1,13 +1,11 @@
 """LAS and LAZ."""
 
-import io
-import struct
 import sys
 
 import laspy
 import numpy as np
-import pyproj
 import pytest
+from support.las_samples import MAST, las_file, wkt_of
 from support.reader_samples import assert_refused, save
 
 from navkit.errors import MissingExtraError
@@ -15,33 +13,8 @@ from navkit.geometry import geodesy
 from navkit.readers import read
 from navkit.readers.clouds import las
 
-MAST = np.array([[1_000_000.0, 200_000.0, 0.0], [1_000_000.0, 200_000.0, 100.0]])
 FOOT, US_FOOT = 0.3048, 1200 / 3937
 KINDS = pytest.mark.parametrize(("form", "packed"), [(1, False), (1, True), (6, False), (6, True)])
-
-
-def las_file(xyz=MAST, form=1, packed=False, keys=None, wkt=None, user="LASF_Projection", **fields):
-    header = laspy.LasHeader(point_format=form)
-    header.scales, header.offsets = [0.01] * 3, [1000, 2000, 0]
-    data = laspy.LasData(header)
-    if keys:
-        entries = b"".join(struct.pack("<4H", key, 0, 1, value) for key, value in keys.items())
-        data.vlrs.append(laspy.VLR(user, 34735, "", struct.pack("<4H", 1, 1, 0, len(keys)) + entries))
-    if wkt:
-        record = laspy.VLR(user, 2112, "", wkt.encode() + b"\0")
-        if form < 6:
-            data.vlrs.append(record)
-        else:
-            data.evlrs = laspy.vlrs.vlrlist.VLRList([record])
-    data.x, data.y, data.z = np.transpose(xyz)
-    for name, values in fields.items():
-        data[name] = values
-    data.write(stream := io.BytesIO(), do_compress=packed)
-    return stream.getvalue()
-
-
-def wkt_of(code):
-    return pyproj.CRS(code).to_wkt("WKT1_GDAL")
 
 
 @KINDS

@@ -1,14 +1,11 @@
 """OctoMap and binvox files, against writers that follow the formats' descriptions cell by cell."""
 
-import itertools
-
 import numpy as np
 import pytest
 from support.reader_samples import read_bytes
+from support.voxel_samples import CUBE, FREE, OCCUPIED, PAIR, bt, run_lengths
 
 from navkit.errors import InputError, NavkitWarning
-
-FREE, OCCUPIED = 1, 2
 
 
 def read_octomap(data, unknown):
@@ -29,28 +26,6 @@ def dense(voxels):
 
 def cell_count(voxels):
     return np.prod(voxels.boxes[:, 3:] - voxels.boxes[:, :3], axis=1, dtype=np.int64).sum()
-
-
-def bt(leaves, res=0.5, size=None, depth=16):
-    """`leaves` maps (x, y, z, level) to a state; a leaf is 2 ** level cells wide."""
-    root = {}
-    for (*cell, level), state in leaves.items():
-        node = root
-        for bit in range(depth - 1, level - 1, -1):
-            child = sum(((index + 32768) >> bit & 1) << axis for axis, index in enumerate(cell))
-            node = node.setdefault(child, state if bit == level else {})
-
-    def written(node):
-        word = sum((3 if isinstance(child, dict) else child) << 2 * i for i, child in node.items())
-        inner = [written(node[i]) for i in sorted(node) if isinstance(node[i], dict)]
-        return word.to_bytes(2, "little") + b"".join(data for data, _ in inner), len(node) + sum(n for _, n in inner)
-
-    tree, count = written(root)
-    header = f"# Octomap OcTree binary file\n# a comment\nid OcTree\nsize {size or count + 1}\nres {res}\ndata\n"
-    return header.encode() + tree
-
-
-PAIR = {(0, 0, 0, 0): FREE, (3, 1, 0, 0): OCCUPIED}
 
 
 @pytest.mark.parametrize(("unknown", "open_states"), [("blocked", [FREE]), ("free", [0, FREE])])
@@ -109,19 +84,6 @@ def test_real_octomaps_have_their_known_counts(shared_data, name, occupied, free
 def test_real_octomap_without_free_space(shared_data):
     with pytest.warns(NavkitWarning, match="unknown='free'"):
         read_octomap((shared_data / "voxels/laberynth.bt").read_bytes(), "blocked")
-
-
-def run_lengths(grid, header="translate 1 2 3\nscale 6\n"):
-    nx, ny, nz = grid.shape
-    cells = [int(grid[x, y, z]) for x in range(nx) for z in range(nz) for y in range(ny)]
-    data = f"#binvox 1\ndim {nx} {nz} {ny}\n{header}data\n".encode()
-    for value, run in itertools.groupby(cells):
-        whole, rest = divmod(len(list(run)), 255)
-        data += bytes([value, 255] * whole + [value, rest] * (rest > 0))
-    return data
-
-
-CUBE = run_lengths(np.eye(4)[:, :, None] * np.ones(4))
 
 
 @pytest.mark.parametrize("share", [0, 0.3, 0.9, 0.995, 1])

@@ -5,6 +5,7 @@ import struct
 
 import numpy as np
 import pytest
+from support.las_samples import las_file, wkt_of
 from support.reader_samples import (
     add_accessor,
     assert_refused,
@@ -17,7 +18,6 @@ from support.reader_samples import (
 )
 
 from navkit.readers import read
-from readers.test_las import las_file, wkt_of
 
 VERTICES = np.random.default_rng(0).uniform(-9, 9, (30, 3)).astype("f4")
 FACES = np.arange(30).reshape(10, 3)

@@ -1,19 +1,17 @@
 """Saved volumes: whole, or refused."""
 
-import hashlib
 import json
 import pickle
 import resource
 import signal
-import sqlite3
 import subprocess
 import sys
 import zlib
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.nav_edits import executed, resealed
 from support.worlds import box_triangles, mesh_of
 
 import navkit as nk
@@ -35,22 +33,6 @@ def answers(volume):
     route = nk.plan(volume, *ENDS, radius=0.5, method="hierarchical" if volume.has_hierarchy else "direct")
     assert route.ok
     return volume.digest, volume.nbytes, route.points.tobytes()
-
-
-def executed(file, statement, *values):
-    with closing(sqlite3.connect(file)) as database, database:
-        return database.execute(statement, values).fetchall()
-
-
-def resealed(file):
-    """By the documented format."""
-    ((settings,),) = executed(file, "SELECT settings FROM volume")
-    content = settings.encode() + np.array(executed(file, "SELECT record FROM chunks ORDER BY number"), "<i8").tobytes()
-    for number, size, rim, data in executed(file, "SELECT number, size, rim, data FROM blocks ORDER BY number"):
-        executed(file, "UPDATE blocks SET checksum = ? WHERE number = ?", hashlib.sha256(data).digest(), number)
-        content += np.array([number, size], "<i8").tobytes() + rim + hashlib.sha256(data).digest()
-    seal = hashlib.sha256(content).digest()
-    executed(file, "UPDATE volume SET checksum = ?", seal)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from itertools import chain
 import numpy as np
 import webencodings
 
-from navkit._utils.opening import within
+from navkit._utils.files import within
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
 

@@ -11,13 +11,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from navkit._utils.opening import opening
+from navkit._utils.files import opening
 from navkit.autopilots.mission import Mission
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 from navkit.geometry.fences import Fence
 from navkit.readers.clouds import las, pcd
-from navkit.readers.fences import geojson, kml, qgc_fence
+from navkit.readers.fences import geojson, kml
 from navkit.readers.fences.zones import Zones
 from navkit.readers.meshes import cityjson, collada, gltf, obj, ply, stl
 from navkit.readers.missions import geojson_waypoints, qgc_plan, table, wpl
@@ -72,7 +72,7 @@ SOURCES: Sequence[Format[Callable[[Path, Options], Content]]] = (
     Format("a Moving AI map", (".3dmap",), movingai.read, _VOXELS),
 )
 FENCES: Sequence[Format[Callable[[bytes, Zones], list[Fence]]]] = (
-    Format("a plan", (".plan",), qgc_fence.read, recognises=qgc_plan.recognises),
+    Format("a plan", (".plan",), qgc_plan.read_fences, recognises=qgc_plan.recognises),
     Format("GeoJSON", (".geojson", ".json"), geojson.read, _ZONES),
     Format("KML", (".kml",), kml.read, _ZONES),
     Format("KMZ", (".kmz",), kml.read_kmz, _ZONES),

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navkit._utils import text, validate
+from navkit._utils.files import within
 from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Mesh, Points, Terrain, Voxels, geodesy
-from navkit.readers import sidecars, units
+from navkit.readers import units
 from navkit.readers.model import Cloud, Model, Options
-from navkit.readers.rasters.grid import Grid
-from navkit.readers.rasters.terrain import terrain_of
+from navkit.readers.rasters.terrain import Grid, terrain_of
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -23,16 +25,18 @@ Content = Model | Cloud | Grid | Voxels | Mesh  # what a reader returns; a `Mesh
 
 _EARTH_RADIUS = 6_378_137.0
 
+_NEAR_ORIGIN = 5000  # a map's coordinates are larger than this, in metres or in feet
+
 
 def to_source(
     content: Content, file: Path, options: Options, *, has_sidecars: bool
 ) -> Mesh | Points | Terrain | Voxels:
     """Applies the options, and the place that the files beside `file` give it."""
     if isinstance(content, Model):
-        return _mesh(content, sidecars.placed(file, content.part.vertices, options) if has_sidecars else options)
+        return _mesh(content, _with_sidecars(file, content.part.vertices, options) if has_sidecars else options)
     if isinstance(content, Cloud):
         if has_sidecars and content.crs is None:
-            options = sidecars.placed(file, content.xyz, options)
+            options = _with_sidecars(file, content.xyz, options)
         return _points(content, file, options)
     if isinstance(content, Grid):
         return terrain_of(content, options)
@@ -99,3 +103,45 @@ def _metric(
 
 def _shifted(xyz: Floats, offset: Triple | None) -> Floats:
     return xyz if offset is None else xyz + offset
+
+
+def _with_sidecars(file: Path, xyz: Floats, options: Options) -> Options:
+    """With the system and the offset of the files beside it, where none is given. An offset of 0 leaves them unread."""
+    if options.offset == (0, 0, 0):
+        return options
+    projection, shift = _beside(file, r"(_wkt)?\.prj"), _beside(file, r"_?offset\.xyz")
+    crs, offset = options.crs, options.offset
+    if crs is None and projection:
+        with within(projection.name):
+            crs = geodesy.as_crs(text.decode(projection.read_bytes()).strip())
+    is_local = bool(np.abs(xyz[:1]).max(initial=0) < _NEAR_ORIGIN) and not (crs and crs.is_geographic)
+    if offset is None and is_local and shift:  # an export that has the whole coordinates may lie beside it too
+        offset = _offset_in(shift)
+        if crs is None:
+            raise InputError(
+                f"{shift.name} places it on a map that no .prj file names: pass {Argument('crs')}, or "
+                f"{Argument('offset', (0, 0, 0))} to leave it in its own coordinates"
+            )
+    if offset is None and is_local and projection and options.crs is None:
+        raise InputError(
+            f"{projection.name} names a map, but its coordinates lie about (0, 0): pass {Argument('offset')}, the "
+            f"place of that on the map, or {Argument('offset', (0, 0, 0))} to leave it in its own coordinates"
+        )
+    return options._replace(crs=crs, offset=offset)
+
+
+def _beside(file: Path, ending: str) -> Path | None:
+    """Named as the file is, or as its first words are: Pix4D names these after the project alone."""
+    name = file.name.lower()
+    stems = [name[: mark.start()] for mark in re.finditer(r"[\W_]", name)][::-1]
+    found = {
+        match[1]: other
+        for other in sorted(file.parent.glob("*.[pPxX][rRyY][jJzZ]"))
+        if other != file and (match := re.fullmatch(f"(.*?){ending}", other.name.lower()))
+    }
+    return next((found[stem] for stem in (*stems, "") if stem in found), None)
+
+
+def _offset_in(file: Path) -> Triple:
+    with within(file.name):
+        return validate.point(text.floats(text.decode(file.read_bytes()).split()), "the offset")

@@ -11,7 +11,7 @@ from support import ocean_samples
 
 import navkit as nk
 from fuzz import mutations, samples, volumes
-from navkit.cli.jobs.job import job_of
+from navkit.cli.jobs.job import load_job
 from navkit.readers.rasters.currents import read_currents
 
 
@@ -103,7 +103,7 @@ FORMATS = {
     "kml": Format(".kml", samples.kml, mutations.of_xml, _fences),
     "kmz": Format(".kmz", samples.kmz, mutations.of_bytes, _fences),
     "waypoints": Format(".csv", samples.waypoint_tables, mutations.of_text, nk.read_waypoints),
-    "job": Format(".toml", samples.jobs, mutations.of_toml, lambda path: job_of([str(path)], [])),
+    "job": Format(".toml", samples.jobs, mutations.of_toml, lambda path: load_job([str(path)], [])),
     "nav": Format(".nav", volumes.samples, volumes.damaged, volumes.use),
     "nav-sealed": Format(".nav", volumes.samples, volumes.resealed, volumes.use),
 }

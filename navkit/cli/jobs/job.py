@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import navkit as nk
-from navkit._utils.opening import opening
+from navkit._utils.files import opening
 from navkit._utils.text import decode
 from navkit.cli.jobs.calls import Call, Flagged, Location, as_list, evaluate, walk
 from navkit.cli.jobs.overrides import Setting, is_saved_volume, override

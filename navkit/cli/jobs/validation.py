@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args, get_origin
 import numpy as np
 
 import navkit as nk
-from navkit._utils.opening import opening
+from navkit._utils.files import opening
 from navkit.cli.jobs.calls import Call, Flagged, Location
 from navkit.cli.jobs.schema import JOB, OUTPUT, SECTIONS, Form, Numbers, Point, forms_in, is_optional, members
 from navkit.cli.suggestions import advice, same_name

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from navkit._utils.messages import Argument, warn
 from navkit.errors import InputError
-from navkit.readers.clouds.las_sizes import Records
 from navkit.readers.rasters.gdal import opened_raster, workspace
+
+Records = dict[tuple[str, int], bytes]  # the variable-length records, by user and number
 
 _WKT_RECORDS = (("LASF_Projection", 2112), ("liblas", 2112))
 _KEY_RECORD = ("LASF_Projection", 34735)

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 
 from navkit._utils import text as _text
 from navkit._utils import validate
-from navkit._utils.opening import within
+from navkit._utils.files import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.fences import Fence, Reference

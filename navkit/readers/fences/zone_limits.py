@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
+import re
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from navkit._utils.messages import Argument, Code
 from navkit.errors import InputError
 from navkit.geometry.fences import Reference
-from navkit.readers.fences import zone_vocabulary as words
-from navkit.readers.fences.zone_vocabulary import METRES, REFERENCES, UNITS, Statement
 
 Kind = Literal["no-fly", "keep-in", "ceiling"]
 
 # How far a pressure altitude may be from the true one: by the day's pressure, and in proportion by its temperature.
 _PRESSURE_METRES, _PRESSURE_SHARE = 600.0, 0.2
 _NO_DATA = (-999, -9998, -9999, -32768, -99999)
+
+FOOT = 0.3048
+FLIGHT_LEVEL = 100 * FOOT
 
 
 class Limit(NamedTuple):
@@ -57,13 +59,13 @@ def limits_of(
     properties: Mapping[str, object], reading: Reading, drawn: tuple[Limit, Limit] = (NO_FLOOR, NO_CEILING)
 ) -> tuple[Limit, Limit]:
     """Those of the rule's shape. The heights that the geometry was `drawn` with serve where no property states any."""
-    found = [(key, words.statement(key, value)) for key, value in words.flattened(properties)]
+    found = [(key, _statement(key, value)) for key, value in _flattened(properties)]
     statements = [each for _, each in found if each is not None]
     stated = [_limit(side, statements, reading) for side in ("floor", "ceiling")]
     floor, ceiling = stated[0] or drawn[0], stated[1] or drawn[1]
     if reading.kind is None and stated[0] is None and floor == NO_FLOOR and stated[1] not in (None, NO_CEILING):
         _check_is_top(statements)
-    unused = [key for key, each in found if each is None and words.looks_like_height(key)]
+    unused = [key for key, each in found if each is None and _looks_like_height(key)]
     if unused and stated[1] is None:
         reading.doubt(f"{unused[0][:80]!r} is not known as a floor or a ceiling, and is not used")
     if floor == Limit(0, "ground"):
@@ -90,21 +92,19 @@ def limits_of(
 
 
 def states_ceiling(properties: Mapping[str, object]) -> bool:
-    found = (words.statement(*pair) for pair in words.flattened(properties))
+    found = (_statement(*pair) for pair in _flattened(properties))
     return any(each is not None and each.side == "ceiling" and not each.is_label for each in found)
 
 
 def radius_of(properties: Mapping[str, object], reading: Reading) -> float | None:
     """In metres; `None` if there is none."""
-    flat = {words.squashed(key): value for key, value in words.flattened(properties)}
+    flat = {_squashed(key): value for key, value in _flattened(properties)}
     own = {key.partition("radius")[2]: value for key, value in flat.items() if "radius" in key}
-    labels = [words.squashed(own.pop(key)) for key in ("unit", "units", "uom") if key in own]
-    shared = {UNITS.get(words.squashed(flat.get(key)), "m") for key in ("unit", "units", "uom", "uomdimensions")} - {
-        "fl"
-    }
+    labels = [_squashed(own.pop(key)) for key in ("unit", "units", "uom") if key in own]
+    shared = {UNITS.get(_squashed(flat.get(key)), "m") for key in ("unit", "units", "uom", "uomdimensions")} - {"fl"}
     radii = []
     for suffix, value in own.items():
-        number, named = words.quantity(value) or (None, [])
+        number, named = _quantity(value) or (None, [])
         in_key = suffix.removeprefix("value").removeprefix("in")
         units = {UNITS.get(word, "fl") for word in (*named, *labels, in_key) if word}
         if number is None or number <= 0 or len(units) > 1 or "fl" in units:
@@ -117,10 +117,10 @@ def radius_of(properties: Mapping[str, object], reading: Reading) -> float | Non
     return (min if reading.keep_in else max)(radii, default=None)
 
 
-def _check_is_top(statements: list[Statement]) -> None:
+def _check_is_top(statements: list[_Statement]) -> None:
     """For a zone without a floor. Read as its top, the highest allowed would send a route over it."""
     keys = [each.key for each in statements if each.side == "ceiling" and not each.is_label]
-    if not all(map(words.names_top, keys)):
+    if not all(map(_names_top, keys)):
         raise InputError(
             f"it has no floor, so {keys[0][:80]!r} may be the highest allowed, or the top of a zone to stay out of: "
             f"read the file with {Argument('kind', 'ceiling')} for the first, "
@@ -128,7 +128,7 @@ def _check_is_top(statements: list[Statement]) -> None:
         )
 
 
-def _limit(side: str, statements: list[Statement], reading: Reading) -> Limit | None:
+def _limit(side: str, statements: list[_Statement], reading: Reading) -> Limit | None:
     """`None` where the side is not stated."""
     heights = [each for each in statements if each.side == side and not each.is_label]
     if not heights:
@@ -144,16 +144,16 @@ def _limit(side: str, statements: list[Statement], reading: Reading) -> Limit | 
     return NO_FLOOR if side == "floor" else NO_CEILING
 
 
-def _understood(height: Statement, own: list[object], shared: list[object], reading: Reading) -> Limit | None:
-    value, labels = words.quantity(height.value), [words.quantity(label) for label in own]
+def _understood(height: _Statement, own: list[object], shared: list[object], reading: Reading) -> Limit | None:
+    value, labels = _quantity(height.value), [_quantity(label) for label in own]
     if value is None or any(label is None or label[0] is not None for label in labels):
         return None
     number, named = value[0], [*value[1], *height.words, *(word for label in labels if label for word in label[1])]
-    if any(word in words.UNLIMITED for word in named):
+    if any(word in UNLIMITED for word in named):
         return NO_CEILING if height.side == "ceiling" else NO_FLOOR
     if number is None:
         return Limit(0, "ground") if {REFERENCES.get(word) for word in value[1]} == {"ground"} else None
-    common = [words.squashed(label) for label in shared]
+    common = [_squashed(label) for label in shared]
     units, references = (
         {table[word] for word in named if word in table} or {table[word] for word in common if word in table}
         for table in (UNITS, REFERENCES)
@@ -190,3 +190,117 @@ def _referred(metres: float, reference: str | None, is_floor: bool, reading: Rea
         )
         return Limit(metres, "ground" if safe > 0 else "datum")
     return Limit(metres, "ground" if reference == "ground" else "datum")
+
+
+def _table(meanings: Mapping[str, str]) -> dict[str, str]:
+    return {word: meaning for meaning, words in meanings.items() for word in words.split()}
+
+
+METRES = {"m": 1.0, "ft": FOOT, "km": 1000.0, "nm": 1852.0, "mi": 1609.344, "fl": FLIGHT_LEVEL}
+UNITS = _table(
+    {
+        "m": "m meter meters metre metres",
+        "ft": "ft feet foot",
+        "km": "km kilometers kilometres",
+        "nm": "nm nmi nauticalmiles",
+        "mi": "mi miles",
+        "fl": "fl flightlevel",
+    }
+)
+REFERENCES = _table(
+    {
+        "ground": "agl gnd sfc asfc ground surface aboveground relativetoground",
+        "datum": "amsl msl asl datum absolute sealevel",
+        "ellipsoid": "wgs84 hae ellipsoid",
+        "pressure": "std",
+    }
+)
+UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
+_OPENAIP_UNITS, _OPENAIP_DATUMS = {"0": "m", "1": "ft", "6": "FL"}, {"0": "GND", "1": "MSL", "2": "STD"}
+
+_SIDES = _table({"floor": "floor lower low bottom base", "ceiling": "ceiling upper high top"})
+_EXTREMES = _table({"floor": "min minimum", "ceiling": "max maximum"})
+_HEIGHTS = ("alt", "altitude", "height", "elev", "elevation", "vertical", "z")
+_FILLERS = ("limit", "limits", "level", "val", "value", "layer", "in", "dimensions")
+_LABELS = ("unit", "units", "uom", "ref", "reference", "datum", "code", "mode", "above")
+_KEY_WORDS = {*_SIDES, *_EXTREMES, *_HEIGHTS, *_FILLERS, *_LABELS, *UNITS, *REFERENCES}
+_KEY_WORD = re.compile("|".join(sorted(_KEY_WORDS, key=len, reverse=True)))
+_VALUE_WORD = re.compile("|".join(sorted({*UNITS, *REFERENCES, *UNLIMITED}, key=len, reverse=True)))
+_HEIGHT_LIKE = re.compile(r"^alt|alt$|altitude|height|ceiling|floor|limit|^upper|^lower")
+_NUMBER = re.compile(r"([^\d+-]*?)([+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(\D*(?:84)?)")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\s*f)")  # nobody gives feet to three decimals
+_DECIMALS_OR_THOUSANDS = re.compile(r"[1-9]\d?\.\d{3}\s*f|[1-9]\.\d{3}\s*m(?!i)")
+
+
+class _Statement(NamedTuple):
+    """One property that is about heights."""
+
+    key: str
+    value: object
+    side: str | None  # "floor", "ceiling", or `None` for both
+    is_label: bool  # it gives a unit or a reference, not the height
+    words: list[str]  # the units and references in its key
+
+
+def _squashed(text: object) -> str:
+    """Keeps letters and digits, in lower case, and U+FFFD, which may stand for one."""
+    return re.sub(r"[^\w\ufffd]|_", "", str(text).lower())
+
+
+def _flattened(properties: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Those that have a value, with nested keys joined."""
+    for key, value in properties.items():
+        if isinstance(value, dict):
+            height = _from_openaip(value)
+            yield from [(prefix + key, height)] if height else _flattened(value, f"{prefix}{key}.")
+        elif value is not None and str(value).strip():
+            yield prefix + key, value
+
+
+def _from_openaip(limit: Mapping[str, object]) -> str | None:
+    """In words, a height whose unit and reference are openAIP's codes."""
+    unit_code, datum_code = (str(limit.get(key)).removesuffix(".0") for key in ("unit", "referenceDatum"))
+    unit, datum = _OPENAIP_UNITS.get(unit_code), _OPENAIP_DATUMS.get(datum_code)
+    return f"{limit.get('value')} {unit} {datum}" if unit and datum else None
+
+
+def _statement(key: str, value: object) -> _Statement | None:
+    words = _split(_squashed(key), _KEY_WORD) or []
+    is_label, of_height = (any(word in group for word in words) for group in (_LABELS, _HEIGHTS))
+    sides = [_SIDES[word] for word in words if word in _SIDES]  # the first counts, as in "lowerCeiling"
+    if of_height or any(word in REFERENCES for word in words):
+        sides += [_EXTREMES[word] for word in words if word in _EXTREMES]
+    # A lone "reference" or "code" is mostly a document's.
+    is_shared = is_label and (of_height or bool({"uom", "unit", "units"} & {*words}) or _squashed(value) in REFERENCES)
+    if not (sides or is_shared):
+        return None
+    qualifiers = [word for word in words if word not in _LABELS and (word in UNITS or word in REFERENCES)]
+    return _Statement(key, value, sides[0] if sides else None, is_label, qualifiers)
+
+
+def _names_top(key: str) -> bool:
+    """Whether a ceiling's key is for the side of a volume, and so not for a limit to stay under."""
+    return not {"upper", "top"}.isdisjoint(_split(_squashed(key), _KEY_WORD) or [])
+
+
+def _looks_like_height(key: str) -> bool:
+    return bool(_HEIGHT_LIKE.search(_squashed(key)))
+
+
+def _quantity(value: object) -> tuple[float | None, list[str]] | None:
+    """The number, if any, and the words in the likes of "FL 95", "400ft AGL" and "SFC"; `None` for all else."""
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return None
+    text = _THOUSANDS.sub("", str(value).lower().strip().replace("\N{MINUS SIGN}", "-"))
+    match = None if _squashed(text) in REFERENCES else _NUMBER.fullmatch(text)
+    if match is None:
+        words = _split(_squashed(text), _VALUE_WORD)
+        return (None, words) if words else None
+    words = _split(_squashed(match[1] + match[3]), _VALUE_WORD)
+    is_plain = re.fullmatch(r"[a-z\s]*", match[1]) and not _DECIMALS_OR_THOUSANDS.match(text)
+    return (float(match[2]), words) if words is not None and is_plain and math.isfinite(float(match[2])) else None
+
+
+def _split(text: str, word: re.Pattern[str]) -> list[str] | None:
+    words = word.findall(text)
+    return words if "".join(words) == text else None

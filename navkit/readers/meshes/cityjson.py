@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from navkit._utils.files import within
 from navkit._utils.messages import Argument
-from navkit._utils.opening import within
 from navkit._utils.text import decode
 from navkit._utils.validate import Floats
 from navkit.errors import InputError

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import base64
+import binascii
+import os
+import struct
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
-from navkit.errors import InputError
+from navkit.errors import FileError, InputError
 from navkit.geometry import primitives
-from navkit.readers import zero_tails
+from navkit.readers import json_values, zero_tails
 from navkit.readers.meshes import scene_graph
-from navkit.readers.meshes.gltf_buffers import Document, Json
 from navkit.readers.model import Model, Options, Part, checked_indices, checked_vertices, merged
 
 _MODES = {
@@ -33,10 +39,16 @@ _UNDERSTOOD = (
 _COMPRESSION = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_draco_mesh_compression")
 _IDENTITY = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
 
+Json = dict[str, Any]
+
+_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}
+_MAX_IMPLIED_ROWS = 50_000_000  # of a sparse accessor, whose size the file's own does not bound
+
 
 def read(file: Path, options: Options) -> Model:
     try:
-        document = Document(file)
+        document = _Document(file)
         _check_support(document.tree)
         return Model(_Scene(document).flattened(), up="y")
     except InputError:
@@ -69,7 +81,7 @@ def _compressed(extension: str) -> str:
 
 
 class _Scene:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: _Document) -> None:
         self._document = document
         self._meshes: dict[tuple[int, tuple[float, ...]], Part] = {}
         self._rows = self._copies = 0
@@ -183,3 +195,137 @@ def _composed(node: Json) -> Floats:
     matrix[:3, :3] = (np.eye(3) + 2 / square * np.array(turn)) * scale
     matrix[:3, 3] = translation
     return matrix
+
+
+class _Document:
+    """A glTF file's JSON as `tree`, and the arrays that it describes. A buffer is opened when geometry needs it."""
+
+    def __init__(self, path: Path) -> None:
+        data = path.read_bytes()
+        text, self._embedded = _chunks(data) if data.startswith(b"glTF") else (data, None)
+        self.tree: Json = json_values.parse(text)
+        if not isinstance(self.tree, dict) or "asset" not in self.tree:
+            raise InputError("it is not glTF: its JSON has no 'asset'")
+        self._folder = path.parent
+        self._buffers: dict[int, bytes | memoryview] = {}
+        self._tails: dict[int, int] = {}  # where each buffer's last zeros start
+
+    def item(self, kind: str, index: object) -> Json:
+        items: list[Json] = self.tree.get(kind, [])
+        if not isinstance(index, (int, float)) or not 0 <= index < len(items) or index % 1:
+            raise InputError(f"it refers to {kind}[{index!r}], which it does not have")
+        return items[int(index)]
+
+    def array(self, index: object, width: int) -> NDArray[Any]:
+        """An accessor's values, shape (n, width)."""
+        accessor = self.item("accessors", index)
+        if accessor["type"] != _TYPES[width]:
+            raise InputError(f"accessors[{index}] must be {_TYPES[width]}, not {accessor['type']}")
+        rows, component, sparse = _size(accessor, "count"), accessor["componentType"], accessor.get("sparse")
+        if "bufferView" in accessor:
+            values = self._view(accessor, component, rows, width)
+        elif sparse is None:
+            raise InputError(f"accessors[{index}] has no data")
+        elif rows > _MAX_IMPLIED_ROWS:
+            raise InputError(f"accessors[{index}] is sparse and too large, at {rows:,} rows")
+        else:
+            values = np.zeros((rows, width), _dtype(component))
+        if sparse is not None:
+            changed = self._view(sparse["indices"], sparse["indices"]["componentType"], _size(sparse, "count"), 1)
+            if ((changed < 0) | (changed >= rows)).any():
+                raise InputError(f"accessors[{index}] has a sparse index that is out of range for {rows} rows")
+            values = values.copy()
+            values[changed[:, 0]] = self._view(sparse["values"], component, len(changed), width)
+        if accessor.get("normalized") and values.dtype.kind != "f":
+            values = np.maximum(values / np.iinfo(values.dtype).max, -1.0)
+        return values
+
+    def rows_in_tail(self, index: object, width: int) -> int:
+        """How many rows of an accessor that has been read lie in the zeros that end its buffer."""
+        accessor = self.item("accessors", index)
+        if "sparse" in accessor:
+            return 0
+        view = self.item("bufferViews", accessor["bufferView"])
+        if view["buffer"] not in self._tails:
+            self._tails[view["buffer"]] = zero_tails.start_of_tail(self._buffer(view["buffer"]))
+        stride = _size(view, "byteStride", 0) or _dtype(accessor["componentType"]).itemsize * width
+        before = self._tails[view["buffer"]] - _size(view, "byteOffset", 0) - _size(accessor, "byteOffset", 0)
+        return max(_size(accessor, "count") - max(-(-before // stride), 0), 0)
+
+    def _view(self, user: Json, component: int, rows: int, width: int) -> NDArray[Any]:
+        index = user["bufferView"]
+        view, item = self.item("bufferViews", index), _dtype(component)
+        buffer = self._buffer(view["buffer"])
+        start, length, offset = _size(view, "byteOffset", 0), _size(view, "byteLength"), _size(user, "byteOffset", 0)
+        row_bytes = item.itemsize * width
+        stride = _size(view, "byteStride", 0) or row_bytes
+        if start + length > len(buffer):
+            raise InputError(f"buffers[{view['buffer']}] is cut off: it has {len(buffer)} of {start + length} bytes")
+        if stride < row_bytes or offset + (rows - 1) * stride + row_bytes > length:
+            raise InputError(f"an accessor of {rows} rows does not fit in bufferViews[{index}]")
+        return np.ndarray((rows, width), item, buffer, start + offset, (stride, item.itemsize))
+
+    def _buffer(self, index: int) -> bytes | memoryview:
+        if index not in self._buffers:
+            uri = self.item("buffers", index).get("uri")
+            if uri is not None:
+                self._buffers[index] = _inline(uri) if uri.startswith("data:") else _beside(self._folder, uri)
+            elif index == 0 and self._embedded is not None:
+                self._buffers[index] = self._embedded
+            else:
+                raise InputError(f"buffers[{index}] has no data")
+        return self._buffers[index]
+
+
+def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
+    """A GLB's JSON and its binary chunk."""
+    if len(data) < 20:
+        raise InputError("it is cut off within its header")
+    version, length = struct.unpack_from("<II", data, 4)
+    if version != 2:
+        raise InputError(f"it is glTF {version}, and navkit reads glTF 2: export it again")
+    if length > len(data):
+        raise InputError(f"it is cut off: it has {len(data)} of {length} bytes")
+    chunks: dict[bytes, memoryview] = {}
+    offset = 12
+    while offset + 8 <= length:
+        size, kind = struct.unpack_from("<I4s", data, offset)
+        chunks.setdefault(kind, memoryview(data)[offset + 8 : offset + 8 + size])
+        offset += 8 + size
+    if offset > length or b"JSON" not in chunks:
+        raise InputError("its chunks are damaged or cut off")
+    return bytes(chunks[b"JSON"]).rstrip(b"\0"), chunks.get(b"BIN\0")  # some writers pad with zeros
+
+
+def _inline(uri: str) -> bytes:
+    kind, _, payload = uri.partition(",")
+    if not kind.endswith(";base64"):
+        raise InputError("a buffer's data URI is not base64")
+    try:
+        return base64.b64decode(unquote(payload), validate=True)
+    except binascii.Error as error:
+        raise InputError(f"a buffer's base64 is damaged or cut off ({error})") from error
+
+
+def _beside(folder: Path, uri: str) -> bytes:
+    """An external buffer. A file from elsewhere must not make navkit fetch a URL or read any file it names."""
+    name = Path(os.path.normpath(unquote(uri).replace("\\", "/")))
+    if ":" in uri or name.anchor or ".." in name.parts:
+        raise InputError(f"its buffer {uri!r} is outside its folder: put the buffer beside it, or export a .glb")
+    try:
+        return (folder / name).read_bytes()
+    except OSError as error:
+        raise FileError(f"its buffer {folder / name} cannot be opened ({error.strerror})") from error
+
+
+def _dtype(component: int) -> np.dtype[Any]:
+    if component not in _COMPONENTS:
+        raise InputError(f"an accessor has the unknown componentType {component!r}")
+    return np.dtype(_COMPONENTS[component])
+
+
+def _size(owner: Json, key: str, default: int | None = None) -> int:
+    value = owner.get(key, default)
+    if not isinstance(value, (int, float)) or value < 0 or value % 1:
+        raise InputError(f"a {key!r} must be a whole number of at least 0, not {value!r}")
+    return int(value)

@@ -7,7 +7,7 @@ import reprlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from navkit._utils.opening import within
+from navkit._utils.files import within
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint
 from navkit.readers.json_values import as_list, parse, top_keys

@@ -6,7 +6,7 @@ import os
 import re
 
 from navkit._utils import text
-from navkit._utils.opening import opening, within
+from navkit._utils.files import opening, within
 from navkit.errors import InputError
 
 PARAMETER_SUFFIXES = (".param", ".params", ".parm", ".txt")

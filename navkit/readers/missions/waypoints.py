@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
+from navkit._utils.files import within
 from navkit._utils.messages import Argument, warn
-from navkit._utils.opening import within
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem, frame_of, has_position
 from navkit.autopilots.registry import autopilot_named
 from navkit.errors import InputError

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import reprlib
 
-from navkit._utils.opening import within
+from navkit._utils.files import within
 from navkit._utils.text import decode, floats, integers, without_comments
 from navkit.autopilots.mission import Command, Mission, MissionItem, has_position
 from navkit.errors import InputError

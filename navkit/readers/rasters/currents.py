@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from navkit._utils import extras, validate
+from navkit._utils.files import opening
 from navkit._utils.messages import warn
-from navkit._utils.opening import opening
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import geodesy

@@ -13,7 +13,7 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.readers.model import Options
 from navkit.readers.rasters.gdal import opened_raster, workspace
-from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, with_crs
+from navkit.readers.rasters.terrain import Grid, check_size, sidecar_of, with_crs
 
 _ASCII_KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata")
 

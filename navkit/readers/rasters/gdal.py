@@ -17,7 +17,7 @@ import numpy as np
 from navkit._utils import extras
 from navkit.errors import InputError
 from navkit.readers.model import Options
-from navkit.readers.rasters.grid import Grid, check_size, sidecar_of, with_crs
+from navkit.readers.rasters.terrain import Grid, check_size, sidecar_of, with_crs
 from navkit.readers.rasters.truncation import check_whole
 
 # The only GDAL drivers that may try each suffix. Left to itself, GDAL goes by content, and would follow a VRT or a

@@ -15,8 +15,8 @@ from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page
 from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils import validate
+from navkit._utils.files import opening, within
 from navkit._utils.messages import Argument
-from navkit._utils.opening import opening, within
 from navkit.errors import FileError, InputError
 from navkit.volume.building.assembly import outer_faces
 from navkit.volume.grid import Index

@@ -50,10 +50,8 @@ class Dubins(NamedTuple):
 def dubins(start: ArrayLike, goal: ArrayLike, turn_radius: float) -> Dubins:
     """The shortest way between two poses, each x, y and a compass heading in degrees. Lengths are metres."""
     radius = validate.positive(turn_radius, "turn_radius")
-    (x, y, heading), (goal_x, goal_y, goal_heading) = first, _ = (
-        validate.point(start, "start"),
-        validate.point(goal, "goal"),
-    )
+    x, y, heading = first = validate.point(start, "start")
+    goal_x, goal_y, goal_heading = validate.point(goal, "goal")
     if not math.hypot(goal_x - x, goal_y - y) / radius < 1e100:
         raise InputError("start and goal are too many turn radii apart")
     angles = math.radians(90 - heading % 360), math.radians(90 - goal_heading % 360)

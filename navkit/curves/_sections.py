@@ -9,6 +9,7 @@ from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.curves._vectors import Indices
 from navkit.errors import InputError
+from navkit.geometry.rings import area, cross, distinct, steps
 
 
 def polyline(section: ArrayLike) -> Floats:
@@ -22,15 +23,14 @@ def polyline(section: ArrayLike) -> Floats:
 
 def polygon(section: ArrayLike) -> Floats:
     """A closed section's corners, anticlockwise."""
-    points = validate.rows(section, "section", 2)
-    points = points[(points != np.roll(points, -1, axis=0)).any(axis=1)]
+    points = distinct(validate.rows(section, "section", 2))
     # A point on a straight edge could be left out of a cap's triangles, which would open the mesh there.
-    after = np.roll(points, -1, axis=0) - points
+    after = steps(points)
     before = np.roll(after, 1, axis=0)
-    points = points[np.abs(_cross(before, after)) > 1e-12 * np.abs((before * after).sum(axis=1))]
+    points = points[np.abs(cross(before, after)) > 1e-12 * np.abs((before * after).sum(axis=1))]
     if len(points) < 3:
         raise InputError("section must enclose an area; give closed_section=False to sweep a line")
-    corners: Floats = points if _area(points) > 0 else np.roll(points[::-1], 1, axis=0)
+    corners: Floats = points if area(points) > 0 else np.roll(points[::-1], 1, axis=0)
     return corners
 
 
@@ -42,16 +42,7 @@ def triangles(corners: Floats) -> Indices:
     faces = np.array(mapbox_earcut.triangulate_float64(np.ascontiguousarray(corners), ends), dtype=np.intp)
     faces = faces.reshape(-1, 3)
     a, b, c = corners[faces.T]
-    areas = _cross(b - a, c - a) / 2
-    if len(faces) != len(corners) - 2 or not np.isclose(np.abs(areas).sum(), _area(corners), rtol=1e-9, atol=0):
+    areas = cross(b - a, c - a) / 2
+    if len(faces) != len(corners) - 2 or not np.isclose(np.abs(areas).sum(), area(corners), rtol=1e-9, atol=0):
         raise InputError("section crosses or touches itself, so it cannot be capped")
     return faces if areas.sum() > 0 else faces[:, ::-1]
-
-
-def _cross(a: Floats, b: Floats) -> Floats:
-    return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
-
-
-def _area(corners: Floats) -> float:
-    local = corners - corners[0]
-    return float(_cross(local, np.roll(local, -1, axis=0)).sum() / 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import Self, TypedDict, get_args
 
 import numpy as np
@@ -16,10 +17,59 @@ from navkit.curves._cubics import Cubics, nearest
 from navkit.curves._frames import FrameKind, Frames
 from navkit.curves._vectors import Indices, norm, turn, unit
 from navkit.curves.arclength import ArcLength
-from navkit.curves.samples import Samples
 from navkit.errors import InputError
 
 MAX_SAMPLES = 10_000_000  # more is a slip in a unit, and would exhaust the memory
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Arrays with the shape (...) of the places asked for.
+
+    Attributes:
+        distance: Metres along the curve from its start, (...).
+        position: World coordinates, (..., 3).
+        tangent: The frame's unit x axis, along the curve, (..., 3).
+        left: Its y axis, roll included, (..., 3).
+        up: Its z axis, roll included, (..., 3).
+        curvature: 1/m, (...). It is 0 at a cusp or a corner, where there is none to give.
+        roll_deg: The anchors' values, linear in distance between them, (...).
+        width: Likewise, in metres.
+        radius: Likewise, in metres.
+        scale: Likewise.
+    """
+
+    distance: Floats
+    position: Floats
+    tangent: Floats
+    left: Floats
+    up: Floats
+    curvature: Floats
+    roll_deg: Floats
+    width: Floats
+    radius: Floats
+    scale: Floats
+
+    @property
+    def orientation(self) -> Floats:
+        """Quaternions (x, y, z, w) from the frame to the world, with w at least 0, shape (..., 4)."""
+        from scipy.spatial.transform import Rotation
+
+        matrices = self._axes().reshape(-1, 3, 3)
+        quaternions = Rotation.from_matrix(matrices).as_quat(canonical=True) if len(matrices) else np.empty((0, 4))
+        return np.asarray(quaternions, dtype=np.float64).reshape(*self.distance.shape, 4)
+
+    @property
+    def transform(self) -> Floats:
+        """Matrices that scale, turn and place a model whose x is forward and z up, shape (..., 4, 4)."""
+        matrices = np.zeros((*self.distance.shape, 4, 4))
+        matrices[..., :3, :3] = self._axes() * self.scale[..., None, None]
+        matrices[..., :3, 3] = self.position
+        matrices[..., 3, 3] = 1
+        return matrices
+
+    def _axes(self) -> Floats:
+        return np.stack([self.tangent, self.left, self.up], axis=-1)
 
 
 class CurveOptions(TypedDict, total=False):
@@ -161,7 +211,8 @@ class Curve(ABC):
         return new
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({len(self.anchors)} anchors, {self.length:.6g} m{', closed' * self.closed})"
+        closed = ", closed" if self.closed else ""
+        return f"{type(self).__name__}({len(self.anchors)} anchors, {self.length:.6g} m{closed})"
 
     @abstractmethod
     def _handles(self, chords: Floats) -> tuple[Floats, Floats]:

@@ -18,8 +18,7 @@ from navkit._utils import validate
 from navkit._utils.validate import Floats
 from navkit.curves import _sections
 from navkit.curves._vectors import Indices, dot, norm, ratio, reject, unit
-from navkit.curves.curve import MAX_SAMPLES, Curve
-from navkit.curves.samples import Samples
+from navkit.curves.curve import MAX_SAMPLES, Curve, Samples
 from navkit.errors import InputError
 
 if TYPE_CHECKING:
@@ -43,9 +42,9 @@ def ribbon(curve: Curve, *, max_turn_deg: float = 5.0, spacing: float | None = N
 
     `sweep` describes the other arguments.
     """
-    places, left, up = _rings(curve, max_turn_deg, spacing)
+    places, axes = _rings(curve, max_turn_deg, spacing)
     section = np.array([[0.5, 0.0], [-0.5, 0.0]])
-    grid = _VertexGrid(places, left, up, places.width, section, loop=curve.closed, around=False)
+    grid = _VertexGrid(places, axes, places.width, section, loop=curve.closed, around=False)
     return _mesh(grid.split(creases=False))
 
 
@@ -64,8 +63,8 @@ def tube(
     """
     angles = np.linspace(0, 2 * np.pi, validate.count(sides, "sides", least=3), endpoint=False)
     section = np.column_stack([np.cos(angles), np.sin(angles)])
-    places, left, up = _rings(curve, max_turn_deg, spacing)
-    grid = _VertexGrid(places, left, up, places.radius, section, loop=curve.closed, around=True)
+    places, axes = _rings(curve, max_turn_deg, spacing)
+    grid = _VertexGrid(places, axes, places.radius, section, loop=curve.closed, around=True)
     return _mesh(grid.surface(caps, seams, creases=False))
 
 
@@ -94,19 +93,16 @@ def sweep(
     """
     around = validate.flag(closed_section, "closed_section")
     points = _sections.polygon(section) if around else _sections.polyline(section)
-    places, left, up = _rings(curve, max_turn_deg, spacing)
-    grid = _VertexGrid(places, left, up, np.ones_like(places.scale), points, loop=curve.closed, around=around)
+    places, axes = _rings(curve, max_turn_deg, spacing)
+    grid = _VertexGrid(places, axes, np.ones_like(places.scale), points, loop=curve.closed, around=around)
     return _mesh(grid.surface(caps, seams, creases=True))
 
 
 class _VertexGrid:
     """Vertices by ring and by point of the section. Where the surface closes, the last row or column is the first."""
 
-    def __init__(
-        self, places: Samples, left: Floats, up: Floats, sizes: Floats, section: Floats, *, loop: bool, around: bool
-    ) -> None:
-        self._places, self._section, self._loop, self._around = places, section, loop, around
-        self._axes = np.stack([left, up], axis=1)
+    def __init__(self, places: Samples, axes: Floats, sizes: Floats, section: Floats, loop: bool, around: bool) -> None:
+        self._places, self._axes, self._section, self._loop, self._around = places, axes, section, loop, around
         outline = np.vstack([section, section[:1]]) if around else section
         offsets = (sizes * places.scale)[:, None, None] * (outline @ self._axes)
         centres = places.position.copy()
@@ -218,8 +214,8 @@ def _mesh(surface: _MeshArrays) -> Trimesh:
     )
 
 
-def _rings(curve: Curve, max_turn_deg: float, spacing: float | None) -> tuple[Samples, Floats, Floats]:
-    """The m places of the rings, and each ring's y and z axes, (m, 3), which a corner shears into a mitre.
+def _rings(curve: Curve, max_turn_deg: float, spacing: float | None) -> tuple[Samples, Floats]:
+    """The m places of the rings, and each ring's y and z axes, (m, 2, 3), which a corner shears into a mitre.
 
     Every anchor has a ring. The last ring of a closed curve is its first again.
     """
@@ -262,5 +258,4 @@ def _rings(curve: Curve, max_turn_deg: float, spacing: float | None) -> tuple[Sa
     halfway = arriving + places.tangent
     cosine = dot(arriving, places.tangent)
     slide = ratio(places.tangent, np.where(cosine > np.cos(_SHARPEST_MITRE), 1 + cosine, 0)[:, None])
-    left, up = (axis - dot(axis, halfway)[:, None] * slide for axis in (places.left, places.up))
-    return places, left, up
+    return places, np.stack([axis - dot(axis, halfway)[:, None] * slide for axis in (places.left, places.up)], axis=1)

@@ -63,7 +63,8 @@ class Region(Fixed):
         return repr(self.shape) if len(self.shapes) == 1 else f"{len(self.shapes)} shapes"
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self._outlines}{'' if self.name is None else f', name={self.name!r}'})"
+        name = "" if self.name is None else f", name={self.name!r}"
+        return f"{type(self).__name__}({self._outlines}{name})"
 
 
 class NoFly(Region):

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from navkit._utils.messages import warn
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.geoid import geoid_height
@@ -66,13 +66,21 @@ def as_crs(value: object) -> CRS:
     return crs
 
 
+def required_crs(crs: CRS | None, need: str) -> CRS:
+    """Returns a volume's system. If it has none, the error begins with `need`."""
+    if crs is None:
+        raise InputError(f"{need}, but the volume has no coordinate system: read its source with {Argument('crs')}")
+    return crs
+
+
 @_refusing_faults()
 def conversion_of(crs: CRS, centre: Floats, height_unit: float | None = None) -> Conversion:
     """For data about `centre`, (x, y). Heights without a unit of their own have the map's, or metres beside degrees."""
     level, vertical = _horizontal(crs), _vertical(crs)
     scale = level.axis_info[0].unit_conversion_factor if level.is_projected else None
     height = crs.axis_info[2] if len(crs.axis_info) > 2 else None
-    height_scale = height_unit or (height.unit_conversion_factor if height else scale or 1.0)
+    stated_unit = height.unit_conversion_factor if height else scale
+    height_scale = height_unit or stated_unit or 1.0
     if height and height.direction == "down":
         height_scale = -height_scale
     longitude, latitude = _to_degrees(level, centre)

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from navkit._utils.messages import Argument
+from navkit._utils.opening import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy
@@ -59,32 +59,28 @@ def placed(
     """
     if not shape.is_geographic:
         return shape
-    if crs is None:
-        raise InputError(
-            f"{name} is placed by latitude and longitude, but the volume has no coordinate system: "
-            f"read its source with {Argument('crs')}"
-        )
+    crs = geodesy.required_crs(crs, f"{name} is placed by latitude and longitude")
     extent = None if near is None else tuple(np.asarray(near, dtype=float)[:, :2].ravel().tolist())
     known, key = _placings.get(shape, {}), (crs.srs, extent)  # a CRS itself is slow to hash
     if key not in known:
-        try:
+        with within(f"{name}, {shape!r}, cannot be placed on the volume's map"):
             result = _projected(shape, crs, None if extent is None else _window(*key))
-        except InputError as error:
-            raise InputError(f"{name}, {shape!r}, cannot be placed on the volume's map: {error}") from None
         # A new dict, since other threads may be reading the old.
         _placings[shape] = known = dict([*list(known.items())[1 - _KEPT :], (key, result)])
     world = known[key]
     if world is None or shape._datum is None:
         return world
     lift = datum_lift(shape, crs, (world.bounds if near is None else near)[:, :2].mean(axis=0))
-    return _raised(world, *(lift * (reference == "datum") for reference in above)) if lift else world
+    lifts = [lift if reference == "datum" else 0 for reference in above]
+    return _raised(world, *lifts) if lift else world
 
 
 def datum_lift(shape: Shape, crs: CRS, xy: Floats) -> float:
     """What takes a geographic shape's heights to those of the map, near a world point."""
-    if shape._datum is None or (shape._datum == "ellipsoid") == (
-        (datum := geodesy.vertical_datum(crs)) == geodesy.ELLIPSOID
-    ):
+    if shape._datum is None:
+        return 0.0
+    datum = geodesy.vertical_datum(crs)
+    if (shape._datum == "ellipsoid") == (datum == geodesy.ELLIPSOID):
         return 0.0
     lon, lat = geodesy.moved(xy, crs, geodesy.WGS84).tolist()
     return LatLon(lat, lon, 0, datum=shape._datum)._alt_from(datum)

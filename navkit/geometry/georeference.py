@@ -56,9 +56,9 @@ class Georeference(NamedTuple):
 
     def z_of(self, alt: float, point: Floats) -> float:
         """Of an altitude at a world point's x and y."""
-        return alt - (
-            self.lift if self.datum != geodesy.ELLIPSOID else -float(geodesy.geoid_under(point[:2], self.crs))
-        )
+        if self.datum == geodesy.ELLIPSOID:
+            return alt + float(geodesy.geoid_under(point[:2], self.crs))
+        return alt - self.lift
 
     def _lift_at(self, places: Floats) -> Floats | float:
         return -geoid_height(places[..., :1], places[..., 1:2]) if self.datum == geodesy.ELLIPSOID else self.lift

@@ -71,11 +71,9 @@ def has_area(corners: Floats) -> bool:
 
 def footprint_of(xyz: Floats, corners: Floats) -> Footprint | None:
     """`None` for points that cover no area at any scale, such as a wire's, or those of walls with no floor."""
-    counts = (
-        sorted({min(len(xyz), most) for most in _FIRST_CELLS})
-        if len(xyz) >= _FEWEST_POINTS and has_area(corners)
-        else []
-    )
+    if len(xyz) < _FEWEST_POINTS or not has_area(corners):
+        return None
+    counts = sorted({min(len(xyz), most) for most in _FIRST_CELLS})
     return next(filter(None, (_coarsened(*_counted(xyz, corners, count)) for count in counts)), None)
 
 
@@ -84,10 +82,8 @@ def _coarsened(cells: Cells, counts: NDArray[np.int32]) -> Footprint | None:
     while min(counts.shape) > 2:
         is_seen = counts > 0
         usual = float(np.median(counts[is_seen]))
-        if (
-            inner(is_seen).any()
-            and inner(np.pad(is_seen, 1, constant_values=True)).sum() >= _INNER_SHARE * is_seen.sum()
-        ):
+        padded = np.pad(is_seen, 1, constant_values=True)
+        if inner(is_seen).any() and inner(padded).sum() >= _INNER_SHARE * is_seen.sum():
             found = Footprint(cells, cells.size / math.sqrt(usual), float(is_seen.sum()) * cells.size**2)
             if usual >= _POINTS_PER_CELL:
                 break

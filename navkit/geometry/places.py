@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.immutable import Fixed
-from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.errors import InputError
 from navkit.geometry import geodesy
@@ -112,10 +111,7 @@ def checked_place(place: ArrayLike | Position, name: str) -> Triple | Position:
 def in_world(places: Places, name: str, crs: CRS | None, ground: Callable[[Any], float] | None = None) -> Any:
     """A `LatLon` or an `AboveGround`, also in a list, as a world point in `crs`. All else comes back as it is."""
     if isinstance(places, LatLon):
-        if crs is None:
-            raise InputError(
-                f"{name} is a LatLon, but the volume has no coordinate system: read its source with {Argument('crs')}"
-            )
+        crs = geodesy.required_crs(crs, f"{name} is a LatLon")
         z = places._alt_from(geodesy.vertical_datum(crs)) if places.datum else places.alt
         return (*geodesy.moved(np.array([places.lon, places.lat]), geodesy.WGS84, crs).tolist(), z)
     if isinstance(places, AboveGround):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -69,12 +68,6 @@ class Points(Fixed):
         self.fill: CloudFill = validate.choice(fill, "a cloud's fill", (None, "below", "none"))
         self.rounding = rounding_of(xyz, crs) if rounding is None else validate.not_negative(rounding, "rounding")
         self.bounds: Floats = validate.frozen(corners_of(points))
-
-    def _mapped(self, move: Callable[[Floats], Floats]) -> Points:
-        """With each point moved, and no coordinate system."""
-        codes = self.classes
-        classes = None if codes is None else np.pad(codes, (0, len(self.noise)), constant_values=NOISE_CLASSES[0])
-        return Points(move(np.concatenate([self.xyz, self.noise])), self.fill, rounding=self.rounding, classes=classes)
 
     def __repr__(self) -> str:
         return f"Points({len(self.xyz)} points, fill={self.fill!r})"

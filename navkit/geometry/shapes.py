@@ -164,7 +164,7 @@ class Prism(_BaseShape):
 
     def __repr__(self) -> str:
         start = f" from {self._shown(self.outline[0])}" if self.is_geographic else ""
-        holes = f", {len(self.holes)} hole{'s' * (len(self.holes) > 1)}" if self.holes else ""
+        holes = {0: "", 1: ", 1 hole"}.get(len(self.holes), f", {len(self.holes)} holes")
         return f"Prism({len(self.outline)} corners{start}, {self.floor}, {self.ceiling}{holes})"
 
 

@@ -63,7 +63,7 @@ class Terrain(Fixed):
             raise InputError(f"a Terrain's origin must be (x, y), not of shape {corner.shape}")
         if sides.shape not in ((), (2,)) or not (sides > 0).all():
             raise InputError(f"cell_size must be one or two lengths above 0, not {sides.tolist()}")
-        self._set(_checked_heights(heights) + corner[2:].sum(), affine_of(corner[:2], sides), crs, None)
+        self._set(_checked_heights(heights) + corner[2:].sum(), _affine_of(corner[:2], sides), crs, None)
 
     @classmethod
     def from_raster(
@@ -95,16 +95,15 @@ class Terrain(Fixed):
         footprint = gridding.footprint_of(cloud.xyz, cloud.bounds)
         if footprint is None:
             raise InputError("xyz covers no area: its points are too few, or lie along a line")
-        size = validate.positive(
-            _natural_cell(cloud.xyz, footprint.spacing) if cell_size is None else cell_size, "cell_size"
-        )
+        wanted = _natural_cell(cloud.xyz, footprint.spacing) if cell_size is None else cell_size
+        size = validate.positive(wanted, "cell_size")
         shape = np.ptp(cloud.bounds[:, :2], axis=0) / size + 1.5
         if size < footprint.spacing / _FINEST or shape.prod() > MAX_CELLS:
             least = max(footprint.spacing / _FINEST, size * math.sqrt(shape.prod() / MAX_CELLS))
             raise InputError(f"cell_size={size:g} is too small for these points: give at least {1.1 * least:.2g}")
         cells = gridding.Cells.empty(cloud.bounds[0, :2] - size / 2, size, shape).with_points(cloud.xyz)
         heights = np.where(np.isnan(cells.high), gridding.closed_tops(cells, footprint), cells.high)
-        return cls._of(np.nan_to_num(heights, nan=-np.inf), affine_of(cells.origin, size), cloud.crs)
+        return cls._of(np.nan_to_num(heights, nan=-np.inf), _affine_of(cells.origin, size), cloud.crs)
 
     @classmethod
     def _of(cls, grid: Floats, affine: Floats, crs: object = None, height_unit: float | None = None) -> Terrain:
@@ -113,24 +112,21 @@ class Terrain(Fixed):
         terrain._set(grid, affine, crs, height_unit)
         return terrain
 
-    @property
-    def _grid(self) -> Floats:
-        """As `_of` takes it. Another tile may cover what is outside this one, but only its own data covers a gap."""
-        return self.heights if self._is_outside is None else np.where(self._is_outside, -np.inf, self.heights)
-
     def _set(self, grid: Floats, affine: Floats, crs: object, height_unit: float | None) -> None:
         """`affine` takes a cell's (i, j, 1) to its corner."""
-        conversion = None
+        source = target = None
+        scale: float | None = 1.0
+        height_scale = height_unit or 1
         if crs is not None:
-            conversion = geodesy.conversion_of(
-                geodesy.as_crs(crs), affine @ [*np.divide(grid.shape, 2), 1], height_unit
-            )
-        grid = grid * (conversion.height_scale if conversion else height_unit or 1)
-        if conversion and conversion.scale is None:
-            grid, affine = resampled(grid, affine, conversion.source, conversion.target)
+            centre = affine @ [*np.divide(grid.shape, 2), 1]
+            source, target, scale, height_scale = geodesy.conversion_of(geodesy.as_crs(crs), centre, height_unit)
+        grid = grid * height_scale
+        if scale is None:
+            grid, affine = _resampled(grid, affine, source, target)
+        elif affine[0, 1] or affine[1, 0]:
+            grid, affine = _resampled(grid, affine * scale, None, None)
         else:
-            affine = affine * (conversion.scale if conversion and conversion.scale else 1)
-            grid, affine = resampled(grid, affine, None, None) if affine[0, 1] or affine[1, 0] else (grid, affine)
+            affine = affine * scale
         steps = np.diag(affine)
         _check_cells(np.abs(steps))
         grid = np.ascontiguousarray(np.flip(grid, tuple(np.flatnonzero(steps < 0))))
@@ -140,7 +136,7 @@ class Terrain(Fixed):
         self._is_outside = validate.frozen(is_outside) if is_outside.any() else None
         self.origin: Floats = validate.frozen(affine[:, 2] + np.minimum(steps, 0) * grid.shape)
         self.cell_size: Floats = validate.frozen(np.abs(steps))
-        self.crs: CRS | None = conversion.target if conversion else None
+        self.crs: CRS | None = target
 
     @property
     def bounds(self) -> Floats:
@@ -153,6 +149,26 @@ class Terrain(Fixed):
         return f"Terrain({cells} cells of {size} m)"
 
 
+def covered_heights(terrain: Terrain) -> Floats:
+    """Returns the heights with -infinity outside what the source covers, and NaN only for its gaps.
+
+    Another tile may cover what is outside this one, but only its own data covers a gap.
+    """
+    return terrain.heights if terrain._is_outside is None else np.where(terrain._is_outside, -np.inf, terrain.heights)
+
+
+def reprojected(terrain: Terrain, crs: CRS, lift: int) -> Terrain:
+    """Moves a terrain that has a coordinate system to the map of `crs`, and adds `lift` times the geoid's height."""
+    assert terrain.crs is not None
+    heights, affine = covered_heights(terrain), _affine_of(terrain.origin, terrain.cell_size)
+    if lift:
+        centres = terrain.origin + (np.moveaxis(np.indices(heights.shape), 0, -1) + 0.5) * terrain.cell_size
+        heights = heights + lift * geodesy.geoid_under(centres, terrain.crs)
+    if not geodesy.is_same_map(terrain.crs, crs):
+        heights, affine = _resampled(heights, affine, terrain.crs, crs)
+    return Terrain._of(heights, affine)
+
+
 def _natural_cell(xyz: Floats, spacing: float) -> float:
     steps = np.concatenate([np.diff(np.unique(xyz[:, axis])) for axis in range(2)])
     step = float(np.median(steps))
@@ -160,7 +176,7 @@ def _natural_cell(xyz: Floats, spacing: float) -> float:
     return step if is_grid else spacing / 2
 
 
-def affine_of(origin: Floats, cell_size: ArrayLike) -> Floats:
+def _affine_of(origin: Floats, cell_size: ArrayLike) -> Floats:
     return np.column_stack([np.diag(np.broadcast_to(cell_size, 2)), origin])
 
 
@@ -186,7 +202,7 @@ def _checked_heights(heights: ArrayLike) -> Floats:
     return grid
 
 
-def resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | None) -> tuple[Floats, Floats]:
+def _resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | None) -> tuple[Floats, Floats]:
     """An upright grid in `target`, and its affine. Each cell is the highest of those that it may overlap.
 
     The rim that the old grid does not reach is -infinity.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from navkit._utils.validate import Floats, Ints
 from navkit.geometry import primitives
 from navkit.geometry.primitives import joined
+from navkit.geometry.rings import cross, steps
 
 _BATCH = 2**17  # polygons
 _AREA_TOLERANCE = 1e-9  # as a share of the polygon's area
@@ -75,7 +76,7 @@ def _ears(plane: Floats, spans: list[Ints]) -> Ints | None:
 
 def _inset(ring: Floats, distance: float) -> Floats:
     """A plane ring with each side moved inward by about `distance`."""
-    sides = np.roll(ring, -1, axis=0) - ring
+    sides = steps(ring)
     lengths = np.hypot(*sides.T)[:, None]
     left = sides[:, ::-1] * (-1, 1) / np.where(lengths > 0, lengths, 1)
     turn = np.sign(_areas(ring[primitives.triangle_fan(np.arange(len(ring)))]).sum())
@@ -117,5 +118,4 @@ def _fan_fits(polygons: Floats) -> NDArray[np.bool_]:
 
 def _areas(triangles: Floats) -> Floats:
     """Twice the signed area of plane triangles, shape (m, 3, 2)."""
-    u, v = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
-    return u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
+    return cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])

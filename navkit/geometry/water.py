@@ -40,4 +40,5 @@ class Water(Fixed):
         self.bounds: Floats = validate.frozen(corners)
 
     def __repr__(self) -> str:
-        return f"Water({self.level:g}{f', {self.bounds.tolist()}' if np.isfinite(self.bounds[0, 0]) else ''})"
+        bounds = f", {self.bounds.tolist()}" if np.isfinite(self.bounds[0, 0]) else ""
+        return f"Water({self.level:g}{bounds})"

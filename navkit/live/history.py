@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,21 +18,15 @@ from navkit.volume.workers import Workers
 Versions = NDArray[np.int64]  # for each chunk, the number of the last edit that changed it
 
 
-class Snapshot(NamedTuple):
-    number: int
-    versions: Versions
-    volume: Volume
-
-
 @dataclass(eq=False)
 class Revision:
-    """The world after so many edits. Only `snapshot` changes: it is set once it has been built."""
+    """The world after so many edits. Only `volume` changes: it is set once it has been built."""
 
     number: int
     versions: Versions
-    touched: Versions  # as `versions`, but an edit's shadow counts too
+    touched: Versions  # as `versions`, but an edit's `nearby_chunks` count too
     edits: tuple[Edit, ...]
-    snapshot: Snapshot | None = None
+    volume: Volume | None = None
 
 
 class History:
@@ -41,8 +34,10 @@ class History:
 
     def __init__(self, base: Volume) -> None:
         self._base, self._originals, self._corners = base, base.internal.chunks(), base.internal.grid.chunk_corners()
-        self.committed = Snapshot(0, np.zeros(len(self._originals), np.int64), base)
-        self.now = Revision(0, self.committed.versions, self.committed.versions, (), self.committed)
+        versions = np.zeros(len(self._originals), np.int64)
+        self.now = self.committed = Revision(
+            0, versions, versions, (), base
+        )  # the newest, and the newest that is built
         self._target = self.now  # of bounded updates, which keep to it so that a stream of edits cannot starve them
         self._staged: dict[tuple[int, int], Chunk] = {}  # by index and version
         self._building = threading.Lock()
@@ -60,11 +55,11 @@ class History:
         return [key for key in self._changed(revision) if key not in self._staged]
 
     def volume_at(self, revision: Revision) -> Volume:
-        if revision.snapshot is None:
+        if revision.volume is None:
             with self._building:
                 self._build(revision, None)
-        assert revision.snapshot is not None
-        return revision.snapshot.volume
+        assert revision.volume is not None
+        return revision.volume
 
     def update(self, max_chunks: int) -> None:
         with self._building:
@@ -79,22 +74,21 @@ class History:
         return list(zip(indices.tolist(), revision.versions[indices].tolist(), strict=True))
 
     def _build(self, revision: Revision, max_chunks: int | None) -> int:
-        """Returns how many chunks it made. Neighbours' links must agree, so a snapshot waits for all of them."""
-        if revision.snapshot is not None:
+        """Returns how many chunks it made. Neighbours' portals must agree, so a snapshot waits for all of them."""
+        if revision.volume is not None:
             return 0
         dirty = self.dirty(revision)
         chosen = dirty[:max_chunks]
         with Workers(None, False) as pool:
             self._staged.update(zip(chosen, pool.map(partial(self._chunk, revision, pool.stop), chosen), strict=True))
         if len(chosen) == len(dirty):
-            chunks = self.committed.volume.internal.chunks()
+            chunks = self.volume_at(self.committed).internal.chunks()
             for index, version in self._changed(revision):
                 chunks[index] = self._staged[index, version]
             self._base.internal.raise_if_unread()
-            volume = edited_volume(self._base, chunks, revision.edits)
-            revision.snapshot = Snapshot(revision.number, revision.versions, volume)
+            revision.volume = edited_volume(self._base, chunks, revision.edits)
             if revision.number > self.committed.number:
-                self.committed = revision.snapshot
+                self.committed = revision
             self._staged = {key: chunk for key, chunk in self._staged.items() if key[1] > self.committed.number}
         return len(chosen)
 

@@ -79,7 +79,7 @@ class Navigator:
     @property
     def volume(self) -> Volume:
         """The last snapshot that was committed. It lacks the edits that have not been rebuilt."""
-        return self._history.committed.volume
+        return self._history.volume_at(self._history.committed)
 
     @property
     def counters(self) -> Counters:
@@ -171,17 +171,14 @@ class Navigator:
             revision, proof = self._history.now, self._proofs.get(route)
         if not route.ok:
             return False
-        if proof and proof.holds_at(revision):
-            return self._rebased(route, revision)
-        rules = proof.rules if proof else (*route.fences, *route.internal.limits)
-        is_valid = is_proved(self._history.volume_at(revision), route, rules)
-        if is_valid and proof:
-            with self._lock:
-                self._proofs[route] = proof._replace(number=revision.number)
-        return is_valid and self._rebased(route, revision)
-
-    def _rebased(self, route: Route, revision: Revision) -> bool:
-        """A mission strays from its route, and returns home, so `export` must prove it in the world as it now is."""
+        if not (proof and proof.holds_at(revision)):
+            rules = proof.rules if proof else (*route.fences, *route.internal.limits)
+            if not is_proved(self._history.volume_at(revision), route, rules):
+                return False
+            if proof:
+                with self._lock:
+                    self._proofs[route] = proof._replace(number=revision.number)
+        # A mission strays from its route, and returns home, so `export` must prove it in the world as it now is.
         if route.internal.basis:
             route.internal.basis.volume = partial(self._history.volume_at, revision)
         return True

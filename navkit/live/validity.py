@@ -22,7 +22,7 @@ _NEAR, _FAR = 12, 130
 
 class Proof(NamedTuple):
     chunks: NDArray[np.intp] | None  # `None` where any edit may matter, even one beyond the bounds
-    number: int  # of the moment at which it was proved
+    number: int  # of the revision at which it was proved
     rules: tuple[Rule, ...]
 
     def holds_at(self, revision: Revision) -> bool:
@@ -54,13 +54,12 @@ def _has_tether(rules: tuple[Rule, ...]) -> bool:
 
 def _boxes(route: Route, step: float) -> NDArray[np.float64]:
     """Low and high corners that hold all of the route, shape (n, 2, 3)."""
-    samples = [_along(route.points, step)]
-    if route.trajectory:
-        length = route.trajectory.length
+    balls = [(point, step / 2) for point in _along(route.points, step)]
+    if trajectory := route.trajectory:
+        length = trajectory.length
         distances = np.minimum(np.arange(0, length + step, step), length)
-        samples.append(route.trajectory.at_distance(distances).position)
-    balls = [(point, step / 2) for point in np.concatenate(samples)]
-    balls += [(np.array(centre), radius) for centre, radius, _ in route.trajectory.circles] if route.trajectory else []
+        balls += [(point, step / 2) for point in trajectory.at_distance(distances).position]
+        balls += [(np.array(centre), radius) for centre, radius, _ in trajectory.circles]
     return np.array([(centre - radius, centre + radius) for centre, radius in balls])
 
 

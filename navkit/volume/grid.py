@@ -43,6 +43,10 @@ class Grid:
         x, y, z = (-(-voxels >> self.chunk_level) for voxels in self.size)
         return x, y, z
 
+    def window(self, halo: int) -> Floats:
+        """Returns the first voxel and one past the last, with `halo` more all round, shape (2, 3)."""
+        return np.array([[-halo] * 3, np.add(self.size, halo)], dtype=float)
+
     def chunk_corners(self) -> list[Index]:
         """The first voxel of each chunk, in the order of the kernels' tables: x runs fastest."""
         xs, ys, zs = (range(0, voxels, 1 << self.chunk_level) for voxels in self.size)

@@ -24,7 +24,7 @@ from navkit.geometry import LatLon
 from navkit.geometry.places import Places, in_world
 from navkit.volume import dense
 from navkit.volume.building.assembly import FreeSpace, build_chunks, empty_tier, free_space
-from navkit.volume.building.chunks import BuildInputs, Chunk, ChunkSpec, ChunkTier, soup_of
+from navkit.volume.building.chunks import BuildInputs, Chunk, ChunkSpec, ChunkTier
 from navkit.volume.building.common_crs import world_bounds
 from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.building.settings import RegionLike, checked_region
@@ -83,6 +83,15 @@ class VolumeData:
         """The occupancy, and then the objects if there is a terrain."""
         return [self.occupancy] if self.objects is None else [self.occupancy, self.objects]
 
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all tables, in which a part that several chunks share counts once."""
+        tiers = {*self.undilated, *(space.tier for space in self.spaces)}
+        graphs = {space.graph for space in self.spaces if space.graph}
+        octrees = {octree for tier in tiers for octree in tier.octrees}
+        portal_graphs = {part for graph in graphs for part in graph.portal_graphs}
+        return sum(part.nbytes for part in tiers | graphs | octrees | portal_graphs) + self.context.ground.nbytes
+
     def digest(self) -> str:
         """Computes the SHA-256 of the content, once."""
         if self._digest is None:
@@ -136,6 +145,23 @@ class VolumeData:
         """Returns the same world with other tiers."""
         return VolumeData(self.grid, self.occupancy, self.objects, spaces, self.context, self.page_cache)
 
+    def widened(self, radius: float) -> FreeSpace:
+        """Dilates the largest tier by what `radius` adds to it, for a request whose spare clearance needs that.
+
+        Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any reached past.
+        """
+        grid, space = self.grid, self.spaces[-1]
+        extra = (radius - space.radius) / grid.voxel_size
+        if extra > MAX_TIER:
+            raise InputError(
+                f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
+            )
+        spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
+        inputs = BuildInputs(boxes=slabs_beyond(grid.size)[list(self.overhangs)], base=space.tier)
+        with Workers(None, None) as workers:
+            chunks = build_chunks(inputs, grid, spec, np.inf, workers)
+        return free_space([chunk.tiers[0] for chunk in chunks], grid, radius)
+
     def in_world(self, places: Places, name: str) -> Any:
         """Turns each `LatLon` and `AboveGround` into a world point. All else comes back as it is."""
         return in_world(places, name, self.crs, self.ground_heights)
@@ -169,12 +195,12 @@ class VolumeData:
     ) -> NDArray[Any]:
         """Runs a kernel over arrays of points. Within a memory budget it goes chunk by chunk, to read none twice."""
         if self.page_cache is None:
-            return in_batches(kernel, arrays, dtype, batch, each)
+            return _in_batches(kernel, arrays, dtype, batch, each)
         rows = [array.reshape(-1, 3) for array in arrays]
         order = np.argsort(self.grid.chunks_of(rows[0])) if self.page_cache.max_bytes < math.inf else slice(None)
         results = np.empty((len(rows[0]), *each), dtype)
         try:
-            results[order] = in_batches(kernel, [row[order] for row in rows], dtype, min(batch, _PAGED_BATCH), each)
+            results[order] = _in_batches(kernel, [row[order] for row in rows], dtype, min(batch, _PAGED_BATCH), each)
         finally:
             self.raise_if_unread()
         return results.reshape(arrays[0].shape[:-1] + each)
@@ -235,7 +261,7 @@ def _points(value: ArrayLike, name: str) -> Floats:
     return validate.rows(array.reshape(-1, 3), name).reshape(array.shape)
 
 
-def in_batches(
+def _in_batches(
     kernel: Callable[..., None], arrays: Sequence[Floats], dtype: DTypeLike, batch: int, each: tuple[int, ...] = ()
 ) -> NDArray[Any]:
     """Calls `kernel(*rows, results)` on a few rows at a time, so that Ctrl-C is heard in between.
@@ -251,21 +277,3 @@ def in_batches(
         first += size
         size = min(2 * size, _MAX_GROWTH * batch) if perf_counter() - began < _QUICK_SECONDS else batch
     return results.reshape(arrays[0].shape[:-1] + each)
-
-
-def widened(space: FreeSpace, grid: Grid, overhangs: tuple[bool, ...], radius: float) -> FreeSpace:
-    """Dilates `space` by what `radius` adds to its own.
-
-    Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any reached past.
-    `overhangs` says which: the three low faces, then the three high ones.
-    """
-    extra = (radius - space.radius) / grid.voxel_size
-    if extra > MAX_TIER:
-        raise InputError(
-            f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
-        )
-    spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
-    nothing = soup_of([], grid)
-    with Workers(None, None) as workers:
-        inputs = BuildInputs(nothing, nothing, slabs_beyond(grid.size)[list(overhangs)], space.tier)
-        return free_space(build_chunks(inputs, grid, spec, np.inf, workers), grid, 0, radius)

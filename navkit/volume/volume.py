@@ -12,12 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from navkit._core.collision import collision
-from navkit._core.graph.graph import Graph
-from navkit._core.octree.tier import Tier
 from navkit._core.search.search import Method, Outcome
 from navkit._utils import validate
 from navkit._utils.html import html_table
-from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Water, geodesy
@@ -30,7 +27,7 @@ from navkit.volume.building.settings import RegionLike
 from navkit.volume.context import Context
 from navkit.volume.graph_arrays import Hierarchy, hierarchy_of
 from navkit.volume.grid import Grid
-from navkit.volume.internal import RADIUS_ROUNDING, VolumeData, point_arrays, scalar_or_array, widened
+from navkit.volume.internal import RADIUS_ROUNDING, VolumeData, point_arrays, scalar_or_array
 from navkit.volume.storage.paging import PageCache
 
 if TYPE_CHECKING:
@@ -126,17 +123,8 @@ class Volume:
 
     @property
     def nbytes(self) -> int:
-        """The bytes that the octrees, the links and the ground's heights take when all are there."""
-        tables = {
-            *self.internal.undilated,
-            *(table for space in self.internal.spaces for table in (space.tier, space.graph) if table),
-        }
-        octrees = {octree for table in tables if isinstance(table, Tier) for octree in table.octrees}
-        graphs = {graph for table in tables if isinstance(table, Graph) for graph in table.portal_graphs}
-        return (
-            sum(part.nbytes for parts in (tables, octrees, graphs) for part in parts)
-            + self.internal.context.ground.nbytes
-        )
+        """The bytes that the octrees, the graphs and the ground's heights take when all are there."""
+        return self.internal.nbytes
 
     @property
     def paged_bytes(self) -> int:
@@ -155,14 +143,9 @@ class Volume:
 
     def to_latlon(self, points: ArrayLike) -> Floats:
         """World points as rows of WGS 84 latitude, longitude and the same height."""
-        if self.internal.crs is None:
-            raise InputError(
-                f"to_latlon needs a volume with a coordinate system: read its source with {Argument('crs')}"
-            )
+        crs = geodesy.required_crs(self.crs, "to_latlon gives latitude and longitude")
         (world,) = self.internal.points(points=points)
-        return np.concatenate(
-            [geodesy.moved(world[..., :2], self.internal.crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1
-        )
+        return np.concatenate([geodesy.moved(world[..., :2], crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1)
 
     def ground(self, xy: ArrayLike | LatLon | Sequence[LatLon]) -> Any:
         """The z of the bare ground at each (x, y), by a terrain or a scan's ground class, or else the lowest surface.
@@ -204,7 +187,7 @@ class Volume:
     def is_free(self, points: Places, radius: float | None = None) -> Any:
         """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
         kernel = partial(collision.points_free, self.internal.tier(radius))
-        return scalar_or_array(self.internal.in_batches(kernel, self.internal.points(points=points), bool, 2**18))
+        return self._query(kernel, bool, 2**18, points=points)
 
     def segment_free(self, a: Places, b: Places, radius: float | None = None, *, spare: float = 0) -> Any:
         """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
@@ -214,9 +197,7 @@ class Volume:
         """
         spare = validate.not_negative(spare, "spare")
         kernel = partial(collision.segments_free, self.internal.tier(radius), spare)
-        return scalar_or_array(
-            self.internal.in_batches(kernel, self.internal.points(a=a, b=b), bool, 2**5 if spare else 2**10)
-        )
+        return self._query(kernel, bool, 2**5 if spare else 2**10, a=a, b=b)
 
     def raycast(
         self, origins: Places, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
@@ -231,11 +212,8 @@ class Volume:
             raise InputError("directions must not be zero")
         ways = ways / longest
         ways /= np.linalg.norm(ways, axis=-1, keepdims=True)
-        return scalar_or_array(
-            self.internal.in_batches(
-                partial(collision.cast_rays, self.internal.tier(radius), limit), (starts, ways), float, 2**10
-            )
-        )
+        kernel = partial(collision.cast_rays, self.internal.tier(radius), limit)
+        return scalar_or_array(self.internal.in_batches(kernel, (starts, ways), float, 2**10))
 
     def nearest_free(self, points: Places, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
         """Each point if it is free, or else the nearest free one; NaN where there is none within `max_distance`.
@@ -251,22 +229,16 @@ class Volume:
 
         What is inside the bounds is no nearer, and up to √3 voxels farther.
         """
-        kernel = partial(
-            collision.clearances,
-            self.internal.occupancy,
-            validate.not_negative(max_distance, "max_distance", infinite=True),
-        )
-        return scalar_or_array(self.internal.in_batches(kernel, self.internal.points(points=points), float, 2**6))
+        limit = validate.not_negative(max_distance, "max_distance", infinite=True)
+        return self._query(partial(collision.clearances, self.internal.occupancy, limit), float, 2**6, points=points)
 
     def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
         """Whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
         space = self.internal.space(radius)
-        ends = self.internal.points(a=a, b=b)
         if space.graph is None:
-            return scalar_or_array(self.internal.in_batches(partial(_search_each, space), ends, bool, 2**10))
-        here, there = (
-            self.internal.in_batches(space.graph.find_components, [points], np.int32, 2**10) for points in ends
-        )
+            return self._query(partial(_search_each, space), bool, 2**10, a=a, b=b)
+        kernel, ends = space.graph.find_components, self.internal.points(a=a, b=b)
+        here, there = (self.internal.in_batches(kernel, [points], np.int32, 2**10) for points in ends)
         return scalar_or_array(np.asarray((here == there) & (here >= 0)))
 
     @reads_pages
@@ -286,9 +258,8 @@ class Volume:
     @reads_pages
     def occupied_centres(self, region: RegionLike | None = None, radius: float = 0) -> Floats:
         """The world point at the middle of each blocked voxel that meets `region`, shape (n, 3)."""
-        return self.anchor + self.voxel_size * (
-            dense.blocked_voxels(self.internal.tier(radius), self.internal.window(region)) + 0.5
-        )
+        voxels = dense.blocked_voxels(self.internal.tier(radius), self.internal.window(region))
+        return self.anchor + self.voxel_size * (voxels + 0.5)
 
     @reads_pages
     def to_trimesh(self, region: RegionLike | None = None, radius: float = 0) -> trimesh.Trimesh:
@@ -310,20 +281,17 @@ class Volume:
         """The low and high world corner of the voxels that meet `region`, shape (2, 3)."""
         return self.anchor + self.voxel_size * self.internal.window(region)
 
+    def _query(self, kernel: Callable[..., None], dtype: type, batch: int, **places: Places) -> Any:
+        """Runs a kernel that gives one answer for each row of the places."""
+        return scalar_or_array(self.internal.in_batches(kernel, self.internal.points(**places), dtype, batch))
+
     def __reduce__(self) -> tuple[Any, ...]:
-        self.internal.raise_if_unread()
-        return assembled, (
-            self.internal.grid,
-            self.internal.chunks(),
-            self.radius_tiers,
-            self.internal.context,
-            self.internal.page_cache,
-        )
+        data = self.internal
+        data.raise_if_unread()
+        return assembled, (data.grid, data.chunks(), self.radius_tiers, data.context, data.page_cache)
 
     def __repr__(self) -> str:
-        sides = " x ".join(
-            f"{high - low:.5g}" for low, high in zip(self.internal.grid.low, self.internal.grid.high, strict=True)
-        )
+        sides = " x ".join(f"{side:.5g}" for side in np.ptp(self.bounds, axis=0))
         settings = f"voxel_size={self.voxel_size:g}, radius_tiers={self.radius_tiers}"
         corner = ", ".join(f"{round(low, 3) + 0.0:.10g}" for low in self.internal.grid.low)
         return f"Volume({sides} m from ({corner}), {settings}, {self.nbytes / 1e6:.3g} MB)"
@@ -334,8 +302,8 @@ class Volume:
             "Voxels": f"{' x '.join(map(str, self.shape))}, of {self.voxel_size:g} m",
             "Radius tiers": f"{', '.join(f'{radius:g}' for radius in self.radius_tiers)} m",
             "Chunks": f"{math.prod(self.internal.grid.chunks)}, of {self.chunk_size:g} m",
-            "Coordinates": self.internal.crs and self.internal.crs.name,
-            "Water": ", ".join(map(repr, self.internal.water)) or None,
+            "Coordinates": self.crs and self.crs.name,
+            "Water": ", ".join(map(repr, self.water)) or None,
             "Memory": format_bytes(self.nbytes),
         }
         return html_table("Volume", facts)
@@ -350,19 +318,15 @@ def with_room_for(volume: Volume, radius: float) -> Volume:
     for wider in data.wider:
         if wider.internal.spaces[-1].radius == radius:
             return wider
-    wider = Volume(data.with_spaces(*data.spaces, widened(data.spaces[-1], data.grid, data.overhangs, radius)))
+    wider = Volume(data.with_spaces(*data.spaces, data.widened(radius)))
     data.wider = (wider, *data.wider)[:_KEPT_WIDER]
     return wider
 
 
 def assembled(
-    grid: Grid,
-    chunks: Sequence[Chunk],
-    tiers: Sequence[float],
-    context: Context,
-    page_cache: PageCache | None = None,
+    grid: Grid, chunks: Sequence[Chunk], tiers: Sequence[float], context: Context, page_cache: PageCache | None = None
 ) -> Volume:
-    spaces = [free_space(chunks, grid, rank, radius) for rank, radius in enumerate(tiers)]
+    spaces = [free_space([chunk.tiers[i] for chunk in chunks], grid, radius) for i, radius in enumerate(tiers)]
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     objects = [chunk.objects for chunk in chunks if chunk.objects is not None]
     return Volume(VolumeData(grid, occupancy, tier_of(objects, grid) if objects else None, spaces, context, page_cache))

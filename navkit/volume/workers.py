@@ -10,7 +10,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain, islice
@@ -27,37 +27,40 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 Progress = bool | Callable[[int, int], object] | None
+_Arguments = ParamSpec("_Arguments")
 _Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 _QUIET_SECONDS = 1.0  # a build that ends sooner shows no bar
 _TASKS_AHEAD = 8  # for each thread
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
 _ROOM_TO_START = 10 * 2**20  # bytes; Python waits for ever for a thread that runs out of memory as it starts
 _prepared = threading.local()
 
 
 class Threads(ThreadPoolExecutor):
+    """A pool that raises `MemoryError` when memory runs out. Its kernels heed `stop` as others heed Ctrl-C."""
+
     def __init__(self, count: int, stop: CancelFlag | None = None) -> None:
-        """With `stop`, their kernels heed it as those of the main thread heed Ctrl-C."""
         super().__init__(count, "navkit", None if stop is None else partial(signals.watch, stop))
+        self._count = count
+        self._started: set[int] = set()
 
     def submit(
         self, work: Callable[_Arguments, _Result], /, *arguments: _Arguments.args, **options: _Arguments.kwargs
     ) -> Future[_Result]:
         def prepared() -> _Result:
+            self._started.add(threading.get_ident())
             prepare_to_throw()
             return work(*arguments, **options)
 
         try:
-            if len(self._threads) < self._max_workers:
+            if len(self._started) < self._count:
                 mmap.mmap(-1, _ROOM_TO_START).close()
             return super().submit(prepared)
         except (OSError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "can't start new thread" not in str(error):
+            if isinstance(error, BrokenExecutor) or not threading.main_thread().is_alive():  # Python is exiting
                 raise
-            raise MemoryError("there is no room for another thread: free some memory, or lower workers") from None
+            raise MemoryError("there is no room for another thread: free some memory, or lower workers") from error
 
 
 def prepare_to_throw() -> None:
@@ -88,9 +91,9 @@ class Workers:
             raise InputError(f"progress must be None, True, False or a function of (done, total), not {progress!r}")
         self.stop = CancelFlag()
         self.threads = thread_count(threads)
-        if isinstance(executor, Cluster):
-            self.threads = self.threads if threads else sum(executor.nthreads().values()) or self.threads
-        elif not isinstance(executor, Executor | None):
+        if isinstance(executor, Cluster) and threads is None:
+            self.threads = sum(executor.nthreads().values()) or self.threads
+        elif not isinstance(executor, Cluster | Executor | None):
             raise InputError(f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}")
         self.executor = executor
         self._pool = Threads(self.threads, self.stop)

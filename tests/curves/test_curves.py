@@ -12,7 +12,7 @@ from scipy.interpolate import BPoly
 from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
-from navkit.curves import Bezier, CatmullRom, _frames
+from navkit.curves import Bezier, CatmullRom
 from navkit.curves.arclength import ArcLength
 from navkit.errors import InputError
 
@@ -268,20 +268,15 @@ def test_with_anchor_sets_values():
     assert_array_equal([curve.width, curve.radius, curve.scale], [(1, 2), (0.5, 3), (1, 4)])
 
 
-@pytest.mark.parametrize(("kind", "expected"), [(Bezier, {9, 10}), (CatmullRom, {8, 9, 10, 11})])
-def test_an_edit_rebakes_only_its_own_segments(kind, expected, monkeypatch):
-    curve = kind(wander(16, 20))
-    curve.evenly(2)
-    seen = {"_speeds": set(), "_twist": set()}
-    for owner, name in ((ArcLength, "_speeds"), (_frames.Frames, "_twist")):
-
-        def spy(self, segments, *rest, name=name, real=getattr(owner, name)):  # noqa: B008
-            seen[name].update(segments.tolist())
-            return real(self, segments, *rest)
-
-        monkeypatch.setattr(owner, name, spy)
-    curve.with_anchor(10, (1, 2, 3))
-    assert seen == {"_speeds": expected, "_twist": expected}
+@pytest.mark.parametrize(("kind", "expected"), [(Bezier, [9, 10]), (CatmullRom, [8, 9, 10, 11])])
+def test_an_edit_changes_only_the_segments_beside_it_and_equals_a_fresh_curve(kind, expected):
+    anchors = wander(16, 20)
+    curve = kind(anchors)
+    curve.evenly(2)  # so that the edit has frames to take over
+    anchors[10] = 1, 2, 3
+    edited = curve.with_anchor(10, anchors[10])
+    assert np.flatnonzero((edited.controls != curve.controls).any(axis=(1, 2))).tolist() == expected
+    assert_same_bits(edited.evenly(200), kind(anchors).evenly(200))
 
 
 @pytest.mark.parametrize(

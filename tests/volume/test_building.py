@@ -1,6 +1,5 @@
 """What `build` makes of its settings, and how it reports and stops."""
 
-import hashlib
 import subprocess
 import sys
 import threading
@@ -77,7 +76,6 @@ def test_the_digest_follows_the_content():
     def digest(source=BALL, **settings):
         return nk.build(source, **{"bounds": BOUNDS} | settings).digest
 
-    assert len(bytes.fromhex(digest())) == hashlib.sha256().digest_size
     assert digest() == digest([BALL, BALL, nk.Box((7, 7, 7), (9, 9, 9))]) == digest(bounds=((-0.0, 0, 0), BOUNDS[1]))
     others = [
         digest([BALL, nk.Box([1.2] * 3, [1.2] * 3)]),

@@ -14,31 +14,17 @@ from navkit._utils.messages import Argument
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Water
 from navkit.readers import SourceLike, as_sources
-from navkit.volume.building import settings
+from navkit.volume.building import limits, settings
 from navkit.volume.building.assembly import build_chunks
 from navkit.volume.building.chunks import ChunkSpec
-from navkit.volume.building.common_crs import (
-    datum_error,
-    in_one_frame,
-    warn_if_far_apart,
-    with_shapes_placed,
-    world_bounds,
-)
+from navkit.volume.building.common_crs import datum_error, in_one_frame, with_shapes_placed, world_bounds
 from navkit.volume.building.fill import filled, overhangs_of
-from navkit.volume.building.limits import (
-    DEFAULT_MAX_BYTES,
-    LEAST_MAX_BYTES,
-    SizeLimits,
-    check_reach,
-    check_scale,
-    room_beside,
-)
-from navkit.volume.building.source_warnings import warn_about
+from navkit.volume.building.source_warnings import warn_about, warn_if_far_apart
 from navkit.volume.context import Context
 from navkit.volume.grid import Grid
-from navkit.volume.storage import load
 from navkit.volume.storage.database import checked_path
 from navkit.volume.storage.header import Header
+from navkit.volume.storage.loading import load
 from navkit.volume.storage.saving import build_file
 from navkit.volume.volume import Volume, assembled
 from navkit.volume.workers import Cluster, Progress, Workers
@@ -55,7 +41,7 @@ def build(
     headroom: float | None = None,
     water: Water | Sequence[Water] = (),
     hierarchy: bool = True,
-    max_bytes: float = DEFAULT_MAX_BYTES,
+    max_bytes: float = limits.DEFAULT_MAX_BYTES,
     workers: int | None = None,
     executor: Executor | Cluster | None = None,
     path: str | os.PathLike[str] | None = None,
@@ -97,8 +83,8 @@ def build(
     bodies = settings.checked_water(water)
     with_graph = validate.flag(hierarchy, "hierarchy")
     limit_name = str(Argument("max_bytes", is_noun=True))
-    if validate.not_negative(max_bytes, limit_name, infinite=True) < LEAST_MAX_BYTES and path is None:
-        raise InputError(f"{limit_name} must be at least {LEAST_MAX_BYTES}, not {max_bytes:g}")
+    if validate.not_negative(max_bytes, limit_name, infinite=True) < limits.LEAST_MAX_BYTES and path is None:
+        raise InputError(f"{limit_name} must be at least {limits.LEAST_MAX_BYTES}, not {max_bytes:g}")
     if bounds is not None and (padding or headroom):
         raise InputError("padding and headroom widen the default bounds: give either them or bounds")
     box = None if bounds is None else settings.checked_bounds(bounds)
@@ -114,17 +100,15 @@ def build(
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
         warn_about(sources, voxel_size)
         if corners is None:
-            check_scale(sources, voxel_size)
+            limits.check_scale(sources, voxel_size)
             corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
         grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
-        room = (room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)
-        SizeLimits(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
-        check_reach(sources, grid)
+        room = (limits.room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)
+        limits.SizeLimits(sources, corners, tiers, *room, has_chunk_size=chunk_size is not None).check(grid)
+        limits.check_reach(sources, grid)
 
-        halo, memory = (
-            ChunkSpec.of(grid, tiers, with_graph).halo,
-            max(max_bytes, DEFAULT_MAX_BYTES) if file else max_bytes,
-        )
+        halo = ChunkSpec.of(grid, tiers, with_graph).halo
+        memory = max(max_bytes, limits.DEFAULT_MAX_BYTES) if file else max_bytes
         inputs, ground, assumptions = filled(sources, grid, halo, memory, pool, is_whole_map=True)
         context = Context(overhangs_of(sources, grid), crs, bodies, ground, datum_error(given, crs, grid), assumptions)
         header = Header(grid, tiers, with_graph, context)

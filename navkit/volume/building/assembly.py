@@ -20,6 +20,7 @@ from navkit.volume.building.chunks import (
     Chunk,
     ChunkGeometry,
     ChunkSpec,
+    ChunkTier,
     Triangles,
     build_chunk,
     empty_octree,
@@ -160,9 +161,8 @@ def empty_tier(grid: Grid) -> Tier:
     return tier_of([empty_octree(grid.chunk_level)] * math.prod(grid.chunks), grid)
 
 
-def free_space(chunks: Sequence[Chunk], grid: Grid, rank: int, radius: float) -> FreeSpace:
-    """The tier that is `rank`-th in each chunk."""
-    layers = [chunk.tiers[rank] for chunk in chunks]
-    tier = tier_of([layer.octree for layer in layers], grid)
-    graphs = [layer.graph for layer in layers if layer.graph is not None]
+def free_space(parts: Sequence[ChunkTier], grid: Grid, radius: float) -> FreeSpace:
+    """Joins the same tier of each chunk."""
+    tier = tier_of([part.octree for part in parts], grid)
+    graphs = [part.graph for part in parts if part.graph is not None]
     return FreeSpace(radius, tier, Graph(tier, graphs) if graphs else None)

@@ -21,9 +21,9 @@ from navkit._core.voxelize.voxelize import block_cells, block_tier, block_tops, 
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.geometry.mesh import without_unused
-from navkit.volume.building.solids import Boxes
+from navkit.volume.building.solids import NO_BOXES, Boxes
+from navkit.volume.context import HeightGrid
 from navkit.volume.grid import Grid, Index
-from navkit.volume.ground import HeightGrid
 
 Rows = NDArray[np.int32]
 
@@ -35,10 +35,15 @@ class Soup(NamedTuple):
     faces: NDArray[np.int64]
 
 
+_NO_SOUP = Soup(np.empty((0, 3)), np.empty((0, 3), np.int64))
+
+
 class BuildInputs(NamedTuple):
-    sheets: Soup  # solid beneath
-    surfaces: Soup
-    boxes: Boxes
+    """All the geometry of a build, in voxels from the anchor."""
+
+    sheets: Soup = _NO_SOUP  # solid beneath
+    surfaces: Soup = _NO_SOUP
+    boxes: Boxes = NO_BOXES
     base: Tier | None = None  # blocked as it is
     grounds: Sequence[tuple[int, float]] = ()  # the first meshes of `surfaces`: where each ends, and its thickness
     points: Sequence[tuple[Floats, bool]] = ()  # with whether all beneath them is blocked
@@ -61,8 +66,8 @@ def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
     if len(meshes) == 1:
         return Soup(grid.to_voxels(meshes[0].vertices), meshes[0].faces)
     starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
-    vertices = [np.empty((0, 3)), *(mesh.vertices for mesh in meshes)]
-    faces = [np.empty((0, 3), np.int64), *(mesh.faces + start for mesh, start in zip(meshes, starts, strict=False))]
+    vertices = [_NO_SOUP.vertices, *(mesh.vertices for mesh in meshes)]
+    faces = [_NO_SOUP.faces, *(mesh.faces + start for mesh, start in zip(meshes, starts, strict=False))]
     return Soup(grid.to_voxels(np.concatenate(vertices)), np.concatenate(faces))
 
 
@@ -84,12 +89,17 @@ class ChunkSpec:
 
     @property
     def halo(self) -> int:
-        """Links look one voxel beyond the chunk, and that voxel must be dilated too."""
+        """The voxels needed round a chunk: its portals look one voxel beyond it, and that must be dilated too."""
         return reach_of(max(self.radii)) + 1
 
     def size_of(self, corner: Index) -> Index:
         x, y, z = (min(1 << self.chunk_level, end - first) for first, end in zip(corner, self.size, strict=True))
         return x, y, z
+
+    def empty_bits(self, corner: Index, halo: int) -> BitGrid:
+        """Makes a grid of free voxels for a chunk and `halo` voxels all round it."""
+        high = [first + side + halo for first, side in zip(corner, self.size_of(corner), strict=True)]
+        return BitGrid([first - halo for first in corner], high)
 
 
 class Triangles(NamedTuple):
@@ -182,15 +192,10 @@ def voxelize(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag) -> BitG
     return _with_terrain(_voxelize_objects(spec, geometry, stop), spec, geometry)
 
 
-def _with_halo(spec: ChunkSpec, corner: Index) -> BitGrid:
-    high = [first + side + spec.halo for first, side in zip(corner, spec.size_of(corner), strict=True)]
-    return BitGrid([first - spec.halo for first in corner], high)
-
-
 def _with_terrain(objects: BitGrid, spec: ChunkSpec, geometry: ChunkGeometry) -> BitGrid:
     if geometry.terrain_tops is None:
         return objects
-    voxels = _with_halo(spec, geometry.corner) if geometry.has_objects else objects
+    voxels = spec.empty_bits(geometry.corner, spec.halo) if geometry.has_objects else objects
     block_tops(voxels, geometry.terrain_tops)
     voxels.block_below()
     if geometry.has_objects:
@@ -199,7 +204,7 @@ def _with_terrain(objects: BitGrid, spec: ChunkSpec, geometry: ChunkGeometry) ->
 
 
 def _voxelize_objects(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
-    voxels, halo = _with_halo(spec, geometry.corner), spec.halo
+    voxels, halo = spec.empty_bits(geometry.corner, spec.halo), spec.halo
     block_triangles(voxels, *geometry.sheets, spec.slack, spec.size[2] + halo, stop)
     side = (1 << spec.chunk_level) + 2 * halo
     block_cells(voxels, geometry.filled_cells, side, True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,21 +13,22 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Box, Mesh, Points, Shape, Source, Terrain, geodesy
 from navkit.geometry.geographic_shapes import corners_of, datum_lift, placed
-from navkit.geometry.terrain import affine_of, resampled
+from navkit.geometry.points import NOISE_CLASSES
+from navkit.geometry.terrain import reprojected
 from navkit.volume.grid import Grid
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 _Placed = Mesh | Points | Terrain
-_NEAR = 1000.0  # metres
 _GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; a national datum may be metres off it
 
 
 def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[list[Source], CRS | None]:
     """`crs`, or else that of the first source that has one. A source without is taken to be in it already."""
     systems = [source.crs for source in sources if isinstance(source, _Placed) and source.crs is not None]
-    systems = systems if crs is None else [crs, *systems]
+    if crs is not None:
+        systems.insert(0, crs)
     if not systems:
         return list(sources), None
     _check_datums(systems)
@@ -51,21 +51,6 @@ def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Float
     near = None if bounds is None else bounds + np.array([[-reach], [reach]])
     found = [placed(each, crs, "a source", near) if isinstance(each, Shape) else each for each in sources]
     return [source for source in found if source is not None]
-
-
-def warn_if_far_apart(sources: Sequence[Source]) -> None:
-    """A source without a system is taken to be on the others' map, and blocks nothing there if it is not."""
-    has_crs = [getattr(source, "crs", None) is not None for source in sources]
-    if not any(has_crs):
-        return
-    boxes = np.array([source.bounds[:, :2] for source in compress(sources, has_crs)])
-    low, high = boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))
-    for source, is_placed in zip(sources, has_crs, strict=True):
-        if not (is_placed or getattr(source, "is_geographic", False)):
-            gap = np.maximum(low - source.bounds[1, :2], source.bounds[0, :2] - high).max()
-            if gap > max(*(high - low), _NEAR):
-                problem = f"{source!r} has no coordinate system, and lies {gap:,.0f} m from the sources that have one"
-                warn(f"{problem}: read it with {Argument('crs')} and {Argument('offset')}")
 
 
 def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:
@@ -108,15 +93,15 @@ def _moved(source: _Placed, crs: CRS) -> _Placed:
         return source
 
     def moved(xyz: Floats) -> Floats:
-        heights = xyz[:, 2] + (lift and lift * geodesy.geoid_under(xyz[:, :2], source_crs))
+        heights = xyz[:, 2] + (lift * geodesy.geoid_under(xyz[:, :2], source_crs) if lift else 0)
         return np.column_stack([xyz[:, :2] if is_same_map else geodesy.moved(xyz[:, :2], source_crs, crs), heights])
 
     if isinstance(source, Mesh):
         return Mesh(moved(source.vertices), source.faces, source.fill, rounding=source.rounding)
     if isinstance(source, Points):
-        return source._mapped(moved)
-    heights, affine = source._grid, affine_of(source.origin, source.cell_size)
-    if lift:
-        centres = source.origin + (np.moveaxis(np.indices(heights.shape), 0, -1) + 0.5) * source.cell_size
-        heights = heights + lift * geodesy.geoid_under(centres, source_crs)
-    return Terrain._of(*((heights, affine) if is_same_map else resampled(heights, affine, source_crs, crs)))
+        classes = source.classes
+        if classes is not None:
+            classes = np.pad(classes, (0, len(source.noise)), constant_values=NOISE_CLASSES[0])
+        xyz = moved(np.concatenate([source.xyz, source.noise]))
+        return Points(xyz, source.fill, rounding=source.rounding, classes=classes)
+    return reprojected(source, crs, lift)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,21 +18,14 @@ from navkit.volume.building.sheets import as_ground, holes_of
 from navkit.volume.building.solids import NO_BOXES, Boxes, boxes_of, cell_boxes, without
 from navkit.volume.building.source_warnings import warn_if_sparse
 from navkit.volume.building.terrain_tops import terrain_grids
-from navkit.volume.context import Assumption
+from navkit.volume.context import Assumption, GroundModel, HeightGrid, Kind
 from navkit.volume.grid import Grid
-from navkit.volume.ground import GroundModel, HeightGrid, Kind
 from navkit.volume.workers import Workers
-
-
-class Filled(NamedTuple):
-    inputs: BuildInputs
-    ground: GroundModel
-    assumptions: frozenset[Assumption]
 
 
 def filled(
     sources: Sequence[Source], grid: Grid, halo: int, max_bytes: float, pool: Workers, *, is_whole_map: bool
-) -> Filled:
+) -> tuple[BuildInputs, GroundModel, frozenset[Assumption]]:
     """Beyond a whole map all is unknown. An obstacle says nothing of the space beyond it."""
     near = np.array([grid.low, grid.high]) + (halo + 1) * grid.voxel_size * np.array([[-1], [1]])
     meshes = [item for item in sources if isinstance(item, Mesh)]
@@ -82,7 +74,7 @@ def filled(
         "no ground": inputs.needs_ground,
         "round a map": len(unseen),
     }
-    return Filled(inputs, GroundModel(grids), frozenset(name for name, is_so in assumed.items() if is_so))
+    return inputs, GroundModel(grids), frozenset(name for name, is_so in assumed.items() if is_so)
 
 
 def _with_nan_outside(grid: HeightGrid) -> HeightGrid:

@@ -1,7 +1,7 @@
 """`fill="inside"`: the space that a mesh seals off from the open air.
 
 That depends on the whole mesh, also beyond the bounds. So the mesh is first built alone, with air all round it, on the
-volume's voxels; its links then tell which space is cut off.
+volume's voxels; its portal graphs then tell which space is cut off.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.volume.building.assembly import FreeSpace, build_chunks, free_space
-from navkit.volume.building.chunks import BuildInputs, ChunkSpec, Soup, soup_of
+from navkit.volume.building.chunks import BuildInputs, ChunkSpec, Soup
 from navkit.volume.building.limits import SizeLimits
 from navkit.volume.building.settings import DEFAULT_CHUNK_LEVEL
 from navkit.volume.building.solids import NO_BOXES, Boxes, clipped
@@ -30,7 +30,7 @@ _LEAKING_SHARE = 0.01
 
 
 def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Workers) -> Boxes:
-    window = np.array([[-halo] * 3, np.add(grid.size, halo)], dtype=float)
+    window = grid.window(halo)
     corners = np.floor(grid.to_voxels(mesh.bounds)) + np.array([[-_AIR], [_AIR + 1]])
     if (corners[0] >= window[1]).any() or (corners[1] <= window[0]).any():
         return NO_BOXES
@@ -43,8 +43,8 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
     surface = Soup(grid.to_voxels(mesh.vertices) - corners[0], mesh.faces)
     # Less slack than the volume's: each voxel that is blocked here must be blocked there, however it is rounded.
     spec = ChunkSpec(local.size, local.chunk_level, grid.slack / 2, radii=(0,), with_graph=True)
-    chunks = build_chunks(BuildInputs(soup_of([], local), surface, NO_BOXES), local, spec, max_bytes, workers)
-    space = free_space(chunks, local, 0, 0)
+    chunks = build_chunks(BuildInputs(surfaces=surface), local, spec, max_bytes, workers)
+    space = free_space([chunk.tiers[0] for chunk in chunks], local, 0)
     assert space.graph is not None
     if (leak := _leak_in(surface, space)) is not None:
         x, y, z = world[0] + leak * grid.voxel_size

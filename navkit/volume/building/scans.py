@@ -15,8 +15,8 @@ from navkit._utils.validate import Floats
 from navkit.geometry import Points
 from navkit.geometry.gridding import Bools, Cells, Footprint, closed_tops, footprint_of, inner, pooled, spread
 from navkit.geometry.points import is_among
+from navkit.volume.context import HeightGrid, Kind
 from navkit.volume.grid import Grid
-from navkit.volume.ground import HeightGrid, Kind
 
 _GROUND_CLASSES = (2, 8, 9, 40)  # ground, its key points, water and seabed
 _BUILDING_CLASSES = (6, 17)  # and bridges
@@ -50,10 +50,10 @@ def footprint_from_above(cloud: Points) -> Footprint | None:
     eighths = np.zeros((*cells.low.shape, 8), np.int32)
     if np.nanquantile(cells.high - cells.low, 0.75) > cells.size:  # or else it is surely a layer, and has no ceiling
         count_eighths(cloud.xyz, *cells, eighths.reshape(-1, 8))
-    has_ground = _classed(cloud, _GROUND_CLASSES) is not None or (
-        _has_floor(footprint, cells, eighths) and not _is_object(footprint)
-    )
-    return footprint if has_ground and (cloud.fill == "below" or not _is_interior(cells, eighths)) else None
+    is_classed = _classed(cloud, _GROUND_CLASSES) is not None
+    if not is_classed and (not _has_floor(footprint, cells, eighths) or _is_object(footprint)):
+        return None
+    return footprint if cloud.fill == "below" or not _is_interior(cells, eighths) else None
 
 
 def _classed(cloud: Points, classes: tuple[int, ...]) -> Bools | None:
@@ -87,13 +87,9 @@ def _is_interior(cells: Cells, eighths: NDArray[np.int32]) -> bool:
     is_even = np.hypot(_least_rise(cells.high, 0), _least_rise(cells.high, 1)) < spans / 8
     is_wall = is_tall & (np.count_nonzero(eighths, axis=-1) >= _WALL_EIGHTHS)
     in_line = sum(np.roll(is_wall, shift, (0, 1)) for shift in product((-1, 0, 1), repeat=2)) >= 3
-    roofed, walled = (
-        np.count_nonzero(is_tall & is_even & ~is_wall & (eighths[..., 6] == 0)),
-        np.count_nonzero(is_wall & in_line),
-    )
-    return bool(
-        roofed >= _ROOFED_SHARE * (seen - walled) and roofed >= _LEAST_ROOFED * seen and walled >= _LEAST_WALLED * seen
-    )
+    roofed = np.count_nonzero(is_tall & is_even & ~is_wall & (eighths[..., 6] == 0))
+    walled = np.count_nonzero(is_wall & in_line)
+    return bool(roofed >= max(_ROOFED_SHARE * (seen - walled), _LEAST_ROOFED * seen) and walled >= _LEAST_WALLED * seen)
 
 
 def _least_rise(heights: Floats, axis: int) -> Floats:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.messages import Argument
+from navkit._utils.opening import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Box, LatLon, Source, Voxels, Water
@@ -53,10 +54,8 @@ def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
     if isinstance(bounds, list | tuple) and LatLon in map(type, bounds):
         if [type(corner) for corner in bounds] != [LatLon, LatLon]:
             raise InputError("bounds must be two corners, (low, high), of which both are LatLons or neither")
-        try:
+        with within("bounds"):
             box = Box(*bounds)
-        except InputError as error:
-            raise InputError(f"bounds: {error}") from None
         if box.low[2] == box.high[2]:
             raise InputError(f"bounds' low altitude must be below their high one, and both are {box.low[2]:g}")
         return box
@@ -67,9 +66,8 @@ def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
         )
     corners = validate.rows(corners, "bounds")
     if not (corners[0] < corners[1]).all():
-        raise InputError(
-            f"bounds' low {corners[0].tolist()} must be below their high {corners[1].tolist()} on each axis"
-        )
+        low, high = corners.tolist()
+        raise InputError(f"bounds' low {low} must be below their high {high} on each axis")
     return Box(*(corners + 0.0))
 
 
@@ -78,10 +76,8 @@ def checked_region(region: RegionLike) -> Box:
         return region
     if not (isinstance(region, list | tuple | np.ndarray) and np.iterable(region) and len(region) == 2):
         raise InputError(f"region must be a Box, or its low and its high corner, not {reprlib.repr(region)}")
-    try:
+    with within("region must be a Box, or its low and its high corner"):
         return Box(region[0], region[1])
-    except InputError as error:
-        raise InputError(f"region must be a Box, or its low and its high corner: {error}") from None
 
 
 def checked_water(water: Water | Sequence[Water]) -> tuple[Water, ...]:

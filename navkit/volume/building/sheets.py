@@ -18,7 +18,7 @@ from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.geometry.gridding import Cells, has_area, inner, spread
 from navkit.volume.building.chunks import Soup
-from navkit.volume.ground import HeightGrid
+from navkit.volume.context import HeightGrid
 
 _CELLS, _MOST_CELLS = 128**2, 2**19  # over what it covers, and over its box
 _FEW_FACES = 256
@@ -82,12 +82,11 @@ def _is_walled(mesh: Mesh, cover: Cells, is_uneven: bool) -> bool:
     is_rim = is_covered & ~is_inner
     relief = spread(np.fmax, whole.high, _RIM) - spread(np.fmin, whole.low, _RIM)
     lowest, usual = np.quantile(relief[is_rim], [_UNWALLED_SHARE, 0.5]) - np.median(relief[is_inner])
-    outer_walls = is_rim.sum() * usual * (lowest > 0)
+    outer_walls = is_rim.sum() * usual if lowest > 0 else 0
     inner_walls = np.fmax(spread(np.fmin, cover.low, 1) - whole.low, 0)[is_inner].sum()
     has_skirt = is_uneven and np.median(spread(np.fmin, whole.low, 1)[is_rim]) < np.median(cover.low[is_inner])
-    return bool(
-        outer_walls + inner_walls > (_SKIRT_SHARE if has_skirt else _WALL_SHARE) * is_covered.sum() * cover.size
-    )
+    share = _SKIRT_SHARE if has_skirt else _WALL_SHARE
+    return bool(outer_walls + inner_walls > share * is_covered.sum() * cover.size)
 
 
 def _is_loose(mesh: Mesh) -> bool:

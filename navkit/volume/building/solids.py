@@ -18,7 +18,7 @@ _FAR = 2**22  # voxels: beyond any volume and its halo
 
 def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
     """The voxels that a shape touches, or that a map's cells overlap, within `halo` voxels of the grid."""
-    window = _window(grid, halo)
+    window = grid.window(halo)
     if isinstance(solid, Voxels):
         corners = solid.boxes * (solid.size / grid.voxel_size) + np.tile(grid.to_voxels(solid.origin), 2)
         return cell_boxes(corners, grid, halo)
@@ -44,7 +44,7 @@ def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
 
 def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
     """The voxels wholly in a shape are those of the first boxes, which do not overlap, less those of the second."""
-    window, corners = _window(grid, halo), grid.to_voxels(shape.bounds)
+    window, corners = grid.window(halo), grid.to_voxels(shape.bounds)
     low = np.maximum(np.ceil(corners[0] - grid.slack / 4), window[0])
     high = np.minimum(np.floor(corners[1] + grid.slack / 4), window[1])
     if isinstance(shape, Box) or (low >= high).any():
@@ -67,11 +67,7 @@ def boxes_along(a: Floats, b: Floats, reach: float, grid: Grid) -> Boxes:
     """All voxels within `reach` of a segment along each axis, and a few more. The arguments are in voxels."""
     steps = np.linspace(a, b, min(int(np.abs(b - a).max()), 2 * max(grid.size)) + 2)
     low, high = np.minimum(steps[:-1], steps[1:]) - reach, np.maximum(steps[:-1], steps[1:]) + reach
-    return clipped(np.floor(np.hstack([low - grid.slack, high + grid.slack + 1])), _window(grid, 1))
-
-
-def _window(grid: Grid, halo: int) -> Floats:
-    return np.array([[-halo] * 3, np.add(grid.size, halo)], dtype=float)
+    return clipped(np.floor(np.hstack([low - grid.slack, high + grid.slack + 1])), grid.window(1))
 
 
 def clipped(boxes: Floats, window: Floats) -> Boxes:
@@ -96,7 +92,7 @@ def without(boxes: Boxes, hole: Boxes) -> Boxes:
 def cell_boxes(corners: Floats, grid: Grid, halo: int) -> Boxes:
     """Of cells given in voxels. A cell that only touches a voxel leaves it free, so that equal grids map one to one."""
     low = np.floor(corners[:, :3] + grid.slack / 4)
-    return clipped(np.hstack([low, np.maximum(np.ceil(corners[:, 3:] - grid.slack / 4), low + 1)]), _window(grid, halo))
+    return clipped(np.hstack([low, np.maximum(np.ceil(corners[:, 3:] - grid.slack / 4), low + 1)]), grid.window(halo))
 
 
 def _upright(runs: Floats, floor: float, ceiling: float) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from navkit.geometry import Mesh, Points, Source, geodesy
 
 _SAMPLE = 100_000  # points
 _BLOCK = 2**14
+_NEAR = 1000.0  # metres
 _LEAST_CLOUD = 100  # fewer points are taken to be separate obstacles
 _CLOSED = 3.0  # voxels that a surface fills of each cube of eight that it meets: 4 or more without holes
 
@@ -33,6 +35,21 @@ def warn_about(sources: Sequence[Source], voxel_size: float) -> None:
                 f"{source!r} was stored as float32, which has moved it by up to {source.rounding:.2g} m: over a "
                 "quarter voxel. Keep that much spare, or export it in float64 or about a nearer origin."
             )
+
+
+def warn_if_far_apart(sources: Sequence[Source]) -> None:
+    """A source without a system is taken to be on the others' map, and blocks nothing there if it is not."""
+    has_crs = [getattr(source, "crs", None) is not None for source in sources]
+    if not any(has_crs):
+        return
+    boxes = np.array([source.bounds[:, :2] for source in compress(sources, has_crs)])
+    low, high = boxes.min(axis=(0, 1)), boxes.max(axis=(0, 1))
+    for source, is_placed in zip(sources, has_crs, strict=True):
+        if not (is_placed or getattr(source, "is_geographic", False)):
+            gap = np.maximum(low - source.bounds[1, :2], source.bounds[0, :2] - high).max()
+            if gap > max(*(high - low), _NEAR):
+                problem = f"{source!r} has no coordinate system, and lies {gap:,.0f} m from the sources that have one"
+                warn(f"{problem}: read it with {Argument('crs')} and {Argument('offset')}")
 
 
 def warn_if_sparse(cloud: Points, voxel_size: float) -> None:

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
 from navkit.geometry import Terrain
+from navkit.geometry.terrain import covered_heights
 from navkit.volume.building.chunks import BuildInputs
 from navkit.volume.building.solids import NO_BOXES, Boxes, clipped
+from navkit.volume.context import SKY, HeightGrid
 from navkit.volume.grid import Grid
-from navkit.volume.ground import SKY, HeightGrid
 
 Tops = NDArray[np.int32]  # indexed [y, x]
 _ALIGNED = 1e-4  # cells
@@ -24,9 +25,11 @@ def terrain_grids(terrains: Sequence[Terrain], near: Floats) -> list[HeightGrid]
     """Their parts within `near`, with -infinity outside what each covers. Tiles of one grid become one surface."""
     groups: list[list[HeightGrid]] = []
     for terrain in sorted(terrains, key=lambda item: item.origin.tolist()):
-        if tile := HeightGrid(terrain._grid, terrain.origin, terrain.cell_size).within(near):
-            group = next((group for group in groups if _is_aligned(group[0], tile)), None)
-            groups.append([tile]) if group is None else group.append(tile)
+        if tile := HeightGrid(covered_heights(terrain), terrain.origin, terrain.cell_size).within(near):
+            if group := next((group for group in groups if _is_aligned(group[0], tile)), None):
+                group.append(tile)
+            else:
+                groups.append([tile])
     return [grid for group in groups for grid in _joined(group)]
 
 
@@ -87,9 +90,8 @@ def column_tops(
             peaks = _highest(_highest(np.where(np.isinf(heights), np.nan, heights), along_x).T, along_y).T
             np.fmax(highest, peaks, out=highest, where=is_over)
             has_gap |= is_over & _any(np.isnan(heights), along_x, along_y)
-            is_covered |= np.outer(along_x.is_within, along_y.is_within) & ~_any(
-                ~np.isfinite(heights), along_x, along_y
-            )
+            is_within = np.outer(along_x.is_within, along_y.is_within)
+            is_covered |= is_within & ~_any(~np.isfinite(heights), along_x, along_y)
     highest[(has_gap | (is_inside & np.isnan(highest))) & ~is_covered & inputs.needs_ground] = np.inf
     with np.errstate(over="ignore"):
         return as_tops((highest - grid.low[2]) / grid.voxel_size, grid), as_tops(scanned, grid)
@@ -105,7 +107,7 @@ def as_tops(heights: Floats, grid: Grid) -> Tops | None:
 def boxes_beneath(inputs: BuildInputs, grid: Grid, halo: int) -> Boxes:
     """They hold all that `column_tops` blocks."""
     boxes, is_covered = [NO_BOXES], not inputs.needs_ground
-    window = np.array([[-halo] * 3, np.add(grid.size, halo)])
+    window = grid.window(halo)
     for surface in (*inputs.terrains, *inputs.scans):
         low, high = grid.to_voxels(surface.corners)
         top = (np.fmax.reduce(surface.heights, axis=None, initial=-np.inf) - grid.low[2]) / grid.voxel_size

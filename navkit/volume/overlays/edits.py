@@ -28,6 +28,7 @@ from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
 from navkit.volume.building.source_warnings import warn_about
 from navkit.volume.context import Assumption
 from navkit.volume.grid import Grid, Index
+from navkit.volume.internal import VolumeData
 from navkit.volume.volume import Volume, assembled
 from navkit.volume.workers import Workers
 
@@ -35,10 +36,10 @@ _RULE_REACH = 3 * MAX_TIER  # voxels beside the bounds: beyond the reach of any 
 
 
 class Obstacle:
-    """Geometry to block. `chunks` are those that it changes, with their margins and links.
+    """Geometry to block. `chunks` are those that it changes, with their margins and portals.
 
     What lies beyond the bounds changes no chunk, yet a height band or a walker's head may feel it. So if it has such a
-    part, `nearby_chunks` is the columns of chunks that are nearest to it.
+    part, `nearby_chunks` are the columns of chunks that are nearest to it.
     """
 
     def __init__(self, volume: Volume, source: SourceLike) -> None:
@@ -88,35 +89,35 @@ Edit = Obstacle | Clearing
 
 
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
-    overhangs = tuple(map(any, zip(base.internal.overhangs, *(edit.overhangs for edit in edits), strict=True)))
-    assumptions = base.internal.context.assumptions.union(*(edit.assumptions for edit in edits))
-    context = base.internal.context._replace(overhangs=overhangs, assumptions=assumptions)
-    return assembled(base.internal.grid, chunks, base.radius_tiers, context, base.internal.page_cache)
+    data = base.internal
+    overhangs = tuple(map(any, zip(data.overhangs, *(edit.overhangs for edit in edits), strict=True)))
+    assumptions = data.context.assumptions.union(*(edit.assumptions for edit in edits))
+    context = data.context._replace(overhangs=overhangs, assumptions=assumptions)
+    return assembled(data.grid, chunks, base.radius_tiers, context, data.page_cache)
 
 
 def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: CancelFlag) -> Chunk:
     """With the edits made in their order."""
-    draft = _DenseChunk(base, corner, stop)
+    dense = _DenseChunk(base.internal, corner, stop)
     for edit in edits:
         if isinstance(edit, Obstacle):
-            draft.block(voxelize(draft.spec, edit.binned.geometry(index, corner), stop))
+            dense.block(voxelize(dense.spec, edit.binned.geometry(index, corner), stop))
         else:
-            draft.clear(edit.boxes)
-    return draft.chunk()
+            dense.clear(edit.boxes)
+    return dense.chunk()
 
 
 class _DenseChunk:
     """One chunk and its halo, as dense bits."""
 
-    def __init__(self, base: Volume, corner: Index, stop: CancelFlag) -> None:
-        self.spec = base.internal.spec
-        self._base, self._corner, self._size, self._stop = base, corner, self.spec.size_of(corner), stop
-        self._blocked = self._empty(self.spec.halo)  # what has to be dilated anew
+    def __init__(self, base: VolumeData, corner: Index, stop: CancelFlag) -> None:
+        self.spec, self._base, self._corner, self._stop = base.spec, base, corner, stop
+        self._blocked = self.spec.empty_bits(self._corner, self.spec.halo)  # what has to be dilated anew
         self._cleared = NO_BOXES
         self._objects = None
-        if base.internal.objects is not None:
-            self._objects = self._empty(0)
-            block_tier(self._objects, base.internal.objects)
+        if base.objects is not None:
+            self._objects = self.spec.empty_bits(self._corner, 0)
+            block_tier(self._objects, base.objects)
 
     def block(self, voxels: BitGrid) -> None:
         self._blocked.merge(voxels)
@@ -127,38 +128,34 @@ class _DenseChunk:
         if self._objects is not None:
             _free(self._objects, self._near(boxes, 0))
         if not len(self._cleared):
-            block_tier(self._blocked, self._base.internal.occupancy)
+            block_tier(self._blocked, self._base.occupancy)
         self._cleared = np.concatenate([self._cleared, boxes])
         _free(self._blocked, self._near(boxes, 0))
 
     def chunk(self) -> Chunk:
-        spec, corner, size = self.spec, self._corner, self._size
-        occupancy = Octree(self._bits(self._base.internal.occupancy, 0), corner, size, spec.chunk_level)
+        spec, corner, size = self.spec, self._corner, self.spec.size_of(self._corner)
+        occupancy = Octree(self._bits(self._base.occupancy, 0), corner, size, spec.chunk_level)
         layers = (
             layer_of(self._bits(space.tier, radius), corner, spec, None if radius else occupancy)
-            for space, radius in zip(self._base.internal.spaces, spec.radii, strict=True)
+            for space, radius in zip(self._base.spaces, spec.radii, strict=True)
         )
         objects = None if self._objects is None else Octree(self._objects, corner, size, spec.chunk_level)
         return Chunk(occupancy, tuple(layers), objects)
 
     def _bits(self, tier: Tier, radius: float) -> BitGrid:
-        bits = self._empty(1)
+        bits = self.spec.empty_bits(self._corner, 1)
         block_tier(bits, tier)
         if len(self._cleared):
             reopened = self._near(self._cleared, radius)
-            _free(reopened, self._near(slabs_beyond(self.spec.size)[list(self._base.internal.overhangs)], radius))
+            _free(reopened, self._near(slabs_beyond(self.spec.size)[list(self._base.overhangs)], radius))
             _free(bits, reopened)
         bits.merge(dilated(self._blocked, radius, self._stop) if radius else self._blocked)
         return bits
 
     def _near(self, boxes: Boxes, radius: float) -> BitGrid:
-        bits = self._empty(self.spec.halo)
+        bits = self.spec.empty_bits(self._corner, self.spec.halo)
         bits.block_boxes(boxes, np.arange(len(boxes), dtype=np.int32), self._stop)
         return dilated(bits, radius, self._stop) if radius else bits
-
-    def _empty(self, halo: int) -> BitGrid:
-        low = np.array(self._corner)
-        return BitGrid((low - halo).tolist(), (low + self._size + halo).tolist())
 
 
 def _free(bits: BitGrid, region: BitGrid) -> None:

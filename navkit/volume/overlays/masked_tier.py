@@ -11,15 +11,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from navkit._core.common.signals import CancelFlag
-from navkit._core.graph.graph import Graph
 from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import block_tier, dilated
 from navkit._utils.validate import Triple
-from navkit.volume.building.assembly import FreeSpace, outer_faces, tier_of
+from navkit.volume.building.assembly import FreeSpace, free_space, outer_faces
 from navkit.volume.building.chunks import ChunkSpec, ChunkTier, layer_of
 from navkit.volume.grid import Index
-from navkit.volume.overlays.masks import Cover, Mask, MaskPainter, Scene
+from navkit.volume.overlays.masks import Cover, Mask, MaskPainter
 from navkit.volume.volume import Volume
 from navkit.volume.workers import Workers
 
@@ -37,47 +36,37 @@ def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_g
     """Without a `base`, the masks alone are blocked."""
     grid = volume.internal.grid
     spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (0,), with_graph)
-    scene = _scene(volume)
     tasks = _tasks(grid.chunk_corners(), spec, masks)
     keys = [_key(task, spec, base) for task in tasks]
     layers = _known(volume, keys, tasks, base, with_graph)
     missing = {key: task for key, task in zip(keys, tasks, strict=True) if key not in layers}
     with Workers(None, None) as workers:
         tier = base.tier if base else None
-        built = workers.map(lambda task: _layer(task, spec, scene, tier, workers.stop), list(missing.values()))
+        built = workers.map(lambda task: _layer(task, spec, volume, tier, workers.stop), list(missing.values()))
         layers.update(zip(missing, built, strict=True))
     volume.internal.raise_if_unread()
     with _lock:
         _built.setdefault(volume, deque(maxlen=_KEPT)).append(layers)
-    tier = tier_of([layers[key].octree for key in keys], grid)
-    graphs = [graph for key in keys if (graph := layers[key].graph) is not None]
-    return FreeSpace(base.radius if base else 0, tier, Graph(tier, graphs) if with_graph else None)
+    return free_space([layers[key] for key in keys], grid, base.radius if base else 0)
 
 
 def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) -> bool:
     """Whether the mask blocks a point inside the bounds, or any of the column from there up to `top`."""
     grid = volume.internal.grid
     ends = np.array([point, (*point[:2], point[2] if top is None else max(top, point[2]))])
-    (x, y, z), (_, _, last) = (
-        np.clip(grid.to_voxels(ends) + 2.0**-22, 0, np.subtract(grid.size, 1)).astype(int).tolist()
-    )
+    cells = np.clip(grid.to_voxels(ends) + 2.0**-22, 0, np.subtract(grid.size, 1)).astype(int)
+    (x, y, z), (_, _, last) = cells.tolist()
     low, high = (x, y, z), (x + 1, y + 1, last + 1)
     cover = mask.cover_of(low, high)
     if cover is not Cover.SOME:
         return cover is Cover.ALL
-    voxels = _painted(_scene(volume), low, high, [mask], CancelFlag())
+    voxels = _painted(volume, low, high, [mask], CancelFlag())
     return any(voxels.is_blocked((x, y, height)) for height in range(z, last + 1))
 
 
-def _scene(volume: Volume) -> Scene:
-    return Scene(
-        volume.internal.occupancy, volume.internal.grid, volume.internal.overhangs, volume.internal.context.ground
-    )
-
-
-def _painted(scene: Scene, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:
+def _painted(volume: Volume, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:
     """The masks have one radius."""
-    painter = MaskPainter(scene, low, high, masks[0].halo, stop)
+    painter = MaskPainter(volume.internal, low, high, masks[0].halo, stop)
     for mask in masks:
         painter.paint(mask)
     return dilated(painter.voxels, masks[0].radius, stop) if masks[0].radius else painter.voxels
@@ -94,7 +83,8 @@ def _tasks(corners: Sequence[Index], spec: ChunkSpec, masks: Sequence[Mask]) -> 
         for index in np.flatnonzero(is_near & ~is_blocked).tolist():
             cover = mask.cover_of(corners[index], highs[index])
             is_blocked[index] = cover is Cover.ALL
-            touching[index] += [mask] * (cover is Cover.SOME)
+            if cover is Cover.SOME:
+                touching[index].append(mask)
     return [_Task(corner, None if is_blocked[i] else touching[i]) for i, corner in enumerate(corners)]
 
 
@@ -118,15 +108,14 @@ def _known(
     return layers
 
 
-def _layer(task: _Task, spec: ChunkSpec, scene: Scene, base: Tier | None, stop: CancelFlag) -> ChunkTier:
-    low, size = task.corner, spec.size_of(task.corner)
-    x, y, z = (first + side for first, side in zip(low, size, strict=True))
-    voxels = BitGrid([first - 1 for first in low], (x + 1, y + 1, z + 1))
+def _layer(task: _Task, spec: ChunkSpec, volume: Volume, base: Tier | None, stop: CancelFlag) -> ChunkTier:
+    low, voxels = task.corner, spec.empty_bits(task.corner, 1)
+    x, y, z = (first + side for first, side in zip(low, spec.size_of(low), strict=True))
     if task.masks is None:
         voxels.invert()
     elif base is not None:
         block_tier(voxels, base)
     for radius in {mask.radius for mask in task.masks or ()}:
         alike = [mask for mask in task.masks or () if mask.radius == radius]
-        voxels.merge(_painted(scene, low, (x, y, z), alike, stop))
+        voxels.merge(_painted(volume, low, (x, y, z), alike, stop))
     return layer_of(voxels, low, spec)

@@ -1,6 +1,6 @@
 """Space that is blocked on top of a tier, and how it is painted into one chunk. Lengths are in voxels.
 
-Where a voxel is only partly allowed, or the ground under it is in doubt, it is blocked.
+Where a voxel is only partly allowed, or the ground under it is uncertain, it is blocked.
 """
 
 from __future__ import annotations
@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 
 from navkit._core.common.signals import CancelFlag
 from navkit._core.octree.bitgrid import BitGrid
-from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import Metric, block_tier, block_tops, dilated, reach_of
 from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
-from navkit.volume.grid import Grid, Index
-from navkit.volume.ground import SKY, GroundModel
+from navkit.volume.context import SKY
+from navkit.volume.grid import Index
+from navkit.volume.internal import VolumeData
 
 # From the foot of the ground's voxel to the top of the vehicle's is one more than their difference, and the ground may
 # dip by another between columns.
@@ -84,7 +84,7 @@ class Mask:
 
     @property
     def halo(self) -> int:
-        """Links look one voxel beyond a chunk."""
+        """The voxels needed round a chunk, whose portals look one voxel beyond it."""
         return reach_of(self.radius) + 1
 
     def cover_of(self, low: Index, high: Index) -> Cover:
@@ -98,23 +98,13 @@ def _meeting(boxes: Boxes, window: NDArray[np.int64]) -> NDArray[np.int32]:
     return np.flatnonzero(((boxes[:, :3] < window[3:]) & (boxes[:, 3:] > window[:3])).all(axis=1)).astype(np.int32)
 
 
-@dataclass(frozen=True)
-class Scene:
-    """What masks measure heights from."""
-
-    occupancy: Tier
-    grid: Grid
-    overhangs: tuple[bool, ...]  # whether geometry reaches past each face of the bounds
-    ground: GroundModel
-
-
 class MaskPainter:
     """Paints masks of one radius over a chunk and their halo."""
 
-    def __init__(self, scene: Scene, low: Index, high: Index, halo: int, stop: CancelFlag) -> None:
-        self._scene, self._stop = scene, stop
+    def __init__(self, volume: VolumeData, low: Index, high: Index, halo: int, stop: CancelFlag) -> None:
+        self._volume, self._stop = volume, stop
         self._window = np.concatenate([np.subtract(low, halo), np.add(high, halo)])
-        self._beyond = slabs_beyond(scene.grid.size)
+        self._beyond = slabs_beyond(volume.grid.size)
         self.voxels = self._grid()
 
     def paint(self, mask: Mask) -> None:
@@ -154,7 +144,7 @@ class MaskPainter:
         if by_distance:
             near = dilated(self._ground(reach_of(height), reach_of(height), True), height, self._stop)
         else:
-            depth = math.ceil(min(height, self._scene.grid.size[2] + 1) - _EXACT)
+            depth = math.ceil(min(height, self._volume.grid.size[2] + 1) - _EXACT)
             near = self._ground(0, depth, True)
             near.block_above(depth)
         return near
@@ -165,7 +155,7 @@ class MaskPainter:
             reach = reach_of(height)
             near = dilated(self._ground(reach, reach, False), height, self._stop, Metric.SPAN)
         else:
-            most = min(height, 2 * self._scene.grid.size[2] + CEILING_ERROR)
+            most = min(height, 2 * self._volume.grid.size[2] + CEILING_ERROR)
             depth = max(math.floor(most + _EXACT) - CEILING_ERROR, 0)
             near = self._ground(1, depth, False)
             near.block_above(depth)
@@ -174,7 +164,7 @@ class MaskPainter:
         if by_distance:
             return near
         above = dilated(near, 1, self._stop, Metric.LEVEL_GAP)
-        if (levels := self._scene.ground.bare_levels(self._scene.grid, self._window)) is None:
+        if (levels := self._volume.context.ground.bare_levels(self._volume.grid, self._window)) is None:
             return above
         without_bare = self._up_to(np.where(np.isinf(levels), SKY, -SKY))
         without_bare.merge(above, only_both=True)
@@ -195,9 +185,9 @@ class MaskPainter:
         low, high = self._window[:3] - (margin, margin, 0), self._window[3:] + margin
         low[2] = min(low[2], max(low[2] - depth, -1))
         ground = BitGrid(low.tolist(), high.tolist())
-        block_tier(ground, self._scene.occupancy)
+        block_tier(ground, self._volume.occupancy)
         if blocks_unknown:  # what is beside the bounds is under no voxel of theirs
-            faces = [face for face in (range(6) if margin else [2]) if self._scene.overhangs[face]]
+            faces = [face for face in (range(6) if margin else [2]) if self._volume.overhangs[face]]
             self._block(ground, self._beyond[faces])
         return ground
 

@@ -1,4 +1,4 @@
-"""A chunk's record: each of its octrees and links as a compressed block, so that any can be read alone."""
+"""A chunk's record: each of its octrees and portal graphs as a compressed block, so that any can be read alone."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Entry(NamedTuple):
     """What is known of a block without reading it."""
 
     size: int  # in memory
-    rim: bytes  # of links; empty for an octree
+    rim: bytes  # of a portal graph; empty for an octree
     checksum: bytes
 
 
@@ -49,7 +49,7 @@ def octree_count(spec: ChunkSpec) -> int:
 
 def block_count(spec: ChunkSpec) -> int:
     """Of a record."""
-    return octree_count(spec) + len(spec.radii) * spec.with_graph
+    return octree_count(spec) + (len(spec.radii) if spec.with_graph else 0)
 
 
 def record_of(chunk: Chunk, spec: ChunkSpec) -> list[Block]:

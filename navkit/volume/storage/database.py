@@ -6,7 +6,7 @@ import os
 import reprlib
 import sqlite3
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,13 +64,9 @@ def has_settings(database: sqlite3.Connection, settings: str) -> bool:
     return database.execute("SELECT settings FROM volume").fetchall() == [(settings,)]
 
 
-def write_ground(database: sqlite3.Connection, blocks: Iterable[Block]) -> None:
-    rows = ((-number, *entry, data) for number, (entry, data) in enumerate(blocks, 1))
-    database.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?, ?)", rows)
-
-
-def write_record(database: sqlite3.Connection, record: int, blocks: Sequence[Block]) -> None:
-    rows = ((record * len(blocks) + rank, *entry, data) for rank, (entry, data) in enumerate(blocks))
+def write_blocks(database: sqlite3.Connection, first: int, step: int, blocks: Iterable[Block]) -> None:
+    """Writes blocks with numbers from `first` on. Those of a record count up, and those of the ground down from -1."""
+    rows = ((first + step * rank, *entry, data) for rank, (entry, data) in enumerate(blocks))
     database.executemany("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?, ?)", rows)
 
 
@@ -78,16 +74,14 @@ def write_listing(database: sqlite3.Connection, settings: str, records: list[int
     """Once all records are there."""
     database.execute("DELETE FROM volume")
     database.executemany("INSERT OR REPLACE INTO chunks VALUES (?, ?)", enumerate(records))
-    database.execute(
-        "INSERT INTO volume VALUES (?, ?)", (settings, Listing(settings, records, _entries(database)).checksum)
-    )
+    checksum = Listing(settings, records, _entries(database)).checksum
+    database.execute("INSERT INTO volume VALUES (?, ?)", (settings, checksum))
     database.commit()
 
 
 def check_kind(database: sqlite3.Connection) -> None:
-    application, version = (
-        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
-    )
+    (application,) = database.execute("PRAGMA application_id").fetchone()
+    (version,) = database.execute("PRAGMA user_version").fetchone()
     if application != _APPLICATION or version < 1:
         raise InputError("it is no navkit volume")
     if version > VERSION:
@@ -112,9 +106,8 @@ def read_data(database: sqlite3.Connection, number: int) -> object:
 
 def _entries(database: sqlite3.Connection) -> dict[int, Entry]:
     entries = {}
-    for number, size, rim, checksum, length in database.execute(
-        "SELECT number, size, rim, checksum, length(data) FROM blocks ORDER BY number"
-    ):
+    rows = database.execute("SELECT number, size, rim, checksum, length(data) FROM blocks ORDER BY number")
+    for number, size, rim, checksum, length in rows:
         if not (_are(int, (size, length)) and _are(bytes, (rim, checksum)) and 0 < size <= _MOST_COMPRESSION * length):
             raise InputError(f"{DAMAGED}: block {number} does not match its size and its checksum")
         entries[number] = Entry(size, rim, checksum)

@@ -1,4 +1,7 @@
-"""The layout of stored links, and the proof that a kernel can follow their indices. It mirrors `portal_graph.pxd`."""
+"""The layout of stored portal graphs, and the proof that a kernel can follow their indices.
+
+It mirrors `portal_graph.pxd`. Messages call a portal graph a chunk's links, as the file's settings do.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +56,7 @@ def check_rim(rim: bytes, size: int) -> None:
     borders, count = np.frombuffer(rim[: _COUNTS.itemsize], "<i4")[6:], counts["regions"]
     on_border = int(counts["border_count"].sum())
     _require(0 <= count <= size // _PART.itemsize and borders.min() >= 0 and borders.max() < 2**28, "rim")
-    _require(len(regions) == on_border * (count > 1) and (count or not on_border), "rim")
+    _require(len(regions) == (on_border if count > 1 else 0) and (count or not on_border), "rim")
     _require((regions >= 0) & (regions < count), "rim")
 
 

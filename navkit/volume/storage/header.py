@@ -16,9 +16,8 @@ from navkit.volume.building import settings
 from navkit.volume.building.chunks import ChunkSpec
 from navkit.volume.building.common_crs import datum_error
 from navkit.volume.building.limits import MAX_CHUNKS, MAX_SIDE, MAX_SLACK, MAX_TIER
-from navkit.volume.context import Assumption, Context
+from navkit.volume.context import Assumption, Context, GroundModel, HeightGrid, Kind
 from navkit.volume.grid import Grid
-from navkit.volume.ground import GroundModel, HeightGrid, Kind
 
 
 class Header(NamedTuple):
@@ -87,10 +86,8 @@ def _parsed(fields: Any, heights: Floats) -> Header:
         fields |= {"ground": [], "datum_error": datum_error([], crs, grid), "assumptions": []}
     stated = math.inf if fields["datum_error"] is None else fields["datum_error"]
     error = validate.not_negative(stated, "datum_error", infinite=True)
-    assumptions = frozenset(
-        validate.choice(name, "an assumption", get_args(Assumption)) for name in fields["assumptions"]
-    )
-    context = Context(overhangs, crs, water, _ground(fields["ground"], heights), error, assumptions)
+    assumed = frozenset(validate.choice(name, "an assumption", get_args(Assumption)) for name in fields["assumptions"])
+    context = Context(overhangs, crs, water, _ground(fields["ground"], heights), error, assumed)
     return Header(grid, tiers, validate.flag(fields["links"], "links"), context)
 
 
@@ -102,9 +99,8 @@ def _ground(listed: Any, heights: Floats) -> GroundModel:
         cells, heights = heights[: width * depth].reshape(width, depth), heights[width * depth :]
         if np.isinf(cells).any() or not (cell_size > 0).all():
             raise InputError("its ground has a height or a cell size that cannot be")
-        grids.append(
-            (validate.choice(entry["kind"], "a ground's kind", get_args(Kind)), HeightGrid(cells, origin, cell_size))
-        )
+        kind = validate.choice(entry["kind"], "a ground's kind", get_args(Kind))
+        grids.append((kind, HeightGrid(cells, origin, cell_size)))
     if len(heights):
         raise InputError("its ground has more heights than cells")
     return GroundModel(grids)

@@ -67,7 +67,7 @@ class _VolumeFile(PageCache):
         grid = header.grid
         super().__init__(grid.chunk_level, max_bytes)
         self._spec = header.spec
-        self._checked: set[int] = set()  # links that need no second proof, since their checksum is the same
+        self._checked: set[int] = set()  # graphs that need no second proof, since their checksum is the same
         self._width = blocks.block_count(self._spec)
         if len(listing.records) != math.prod(grid.chunks):
             raise InputError(f"{DAMAGED}: it has {len(listing.records)} chunks, and needs {math.prod(grid.chunks)}")
@@ -87,8 +87,7 @@ class _VolumeFile(PageCache):
             for record in self._places
         }
         try:
-            listed = [chunks[record] for record in self._listing.records]
-            return assembled(grid, listed, tiers, context, self)
+            return assembled(grid, [chunks[record] for record in self._listing.records], tiers, context, self)
         except ValueError as error:
             raise InputError(f"{DAMAGED}: {error}") from None
 

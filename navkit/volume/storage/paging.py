@@ -55,7 +55,8 @@ class PageCache(Pager):
             pinned = set(self._pins)
         room = self.max_bytes - _size_of(pinned)
         for page in pages:
-            room -= page.nbytes * (page not in pinned)
+            if page not in pinned:
+                room -= page.nbytes
             if room >= 0:
                 self.read(page)
 

@@ -9,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from navkit import __version__
@@ -37,16 +38,13 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
     volume.internal.raise_if_unread()
     header = Header(volume.internal.grid, volume.radius_tiers, volume.has_hierarchy, volume.internal.context)
     firsts: dict[Chunk, int] = {}
-    records, spec = (
-        [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume.internal.chunks())],
-        volume.internal.spec,
-    )
+    records = [firsts.setdefault(chunk, index) for index, chunk in enumerate(volume.internal.chunks())]
     with replacing(tables.checked_path(path)) as draft, _opened(draft) as database, Workers(None, False) as pool:
         database.execute("PRAGMA journal_mode = OFF")
         tables.create_tables(database)
-        packed = pool.map(lambda chunk: record_of(chunk, spec), list(firsts))
+        packed = pool.map(partial(record_of, spec=volume.internal.spec), list(firsts))
         for record, blocks in zip(firsts.values(), packed, strict=True):
-            tables.write_record(database, record, blocks)
+            tables.write_blocks(database, record * len(blocks), 1, blocks)
         _finish(database, header, text_of(header), records)
 
 
@@ -61,7 +59,7 @@ def build_file(file: Path, header: Header, inputs: BuildInputs, workers: Workers
         committed = time.monotonic()
         try:
             for record, blocks in zip(missing, worklist.run(_built_record, missing), strict=True):
-                tables.write_record(database, record, blocks)
+                tables.write_blocks(database, record * len(blocks), 1, blocks)
                 if time.monotonic() - committed > _COMMIT_SECONDS:
                     database.commit()
                     committed = time.monotonic()
@@ -71,7 +69,7 @@ def build_file(file: Path, header: Header, inputs: BuildInputs, workers: Workers
 
 
 def _finish(database: sqlite3.Connection, header: Header, settings: str, records: list[int]) -> None:
-    tables.write_ground(database, height_blocks(grid.heights for _, grid in header.context.ground.grids))
+    tables.write_blocks(database, -1, -1, height_blocks(grid.heights for _, grid in header.context.ground.grids))
     tables.write_listing(database, settings, records)
 
 
@@ -127,7 +125,6 @@ def _is_ruined(draft: Path) -> bool:
 
 def _whole_records(database: sqlite3.Connection, width: int) -> set[int]:
     rows = database.execute("SELECT number, checksum, data FROM blocks")
-    counts = Counter(
-        n // width for n, checksum, data in rows if isinstance(data, bytes) and checksum_of(data) == checksum
-    )
+    whole = (number for number, checksum, data in rows if isinstance(data, bytes) and checksum_of(data) == checksum)
+    counts = Counter(number // width for number in whole)
     return {record for record, count in counts.items() if count == width}

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from navkit._utils.opening import within
+from navkit._utils.files import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy

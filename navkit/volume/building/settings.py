@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
+from navkit._utils.files import within
 from navkit._utils.messages import Argument
-from navkit._utils.opening import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Box, LatLon, Source, Voxels, Water

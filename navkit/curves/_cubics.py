@@ -33,19 +33,19 @@ class Cubics:
         self._noise = np.minimum(1e-12 * size + 1e-14 * norm(starts), 1e-6 * size)
 
     def offset(self, segments: Indices, t: Floats) -> Floats:
-        """The position less the segment's start. Bernstein's form is exact at both ends."""
+        """Returns the position less the segment's start. Bernstein's form is exact at both ends."""
         controls, t = self.offsets[segments], t[:, None]
         return 3 * t * (1 - t) * ((1 - t) * controls[:, 1] + t * controls[:, 2]) + t * t * t * controls[:, 3]
 
     def mean_velocity(self, segments: Indices, first: Floats, last: Floats) -> Floats:
-        """The chord between two values of t over their difference, without subtracting nearby positions."""
+        """Returns the chord between two values of t over their difference, without subtracting nearby positions."""
         linear, square, cube = self.powers[:, segments]
         a, b = first[:, None], last[:, None]
         velocity: Floats = linear + (a + b) * square + (a * a + a * b + b * b) * cube
         return velocity
 
     def tangent(self, segments: Indices, t: Floats) -> Floats:
-        """The unit direction of travel. At rest it is the limit from the middle of the segment."""
+        """Returns the unit direction of travel. At rest it is the limit from the middle of the segment."""
         velocity, acceleration = self._derivatives(segments, t)
         noise = self._noise[segments, None]
         departure = np.where(t[:, None] > 0.5, -acceleration, acceleration)
@@ -53,7 +53,7 @@ class Cubics:
         return unit(np.where(norm(velocity)[:, None] > noise, velocity, at_rest), _FORWARD)
 
     def bend(self, segments: Indices, t: Floats) -> Floats:
-        """The binormal times the curvature, in 1/m. Zero where the curve is straight or at rest."""
+        """Returns the binormal times the curvature, in 1/m. Zero where the curve is straight or at rest."""
         velocity, acceleration = self._derivatives(segments, t)
         speed, binormal = norm(velocity), np.cross(velocity, acceleration)
         curved = norm(binormal) > self._noise[segments] * (speed + norm(acceleration))
@@ -65,7 +65,7 @@ class Cubics:
 
 
 def nearest(cubics: Cubics, points: Floats) -> tuple[Indices, Floats]:
-    """The segment and t nearest to each of `points`, (m, 3). Segments of no length are passed over."""
+    """Returns the segment and t nearest to each of `points`, (m, 3). Segments of no length are passed over."""
     segments, t = np.zeros(len(points), dtype=np.intp), np.zeros(len(points))
     moving = np.flatnonzero(cubics.moving)
     if not len(moving):
@@ -86,7 +86,7 @@ def nearest(cubics: Cubics, points: Floats) -> tuple[Indices, Floats]:
 
 
 def _nearest_in_segment(cubics: Cubics, segments: Indices, local: Floats) -> tuple[Floats, Floats]:
-    """The best t and its gap, for points given relative to the start of their segment."""
+    """Returns the best t and its gap, for points given relative to the start of their segment."""
     terms = [-local, *cubics.powers[:, segments]]
     slope = np.zeros((6, len(local)))  # of half the squared gap, by rising power of t
     for i in range(4):

@@ -22,6 +22,11 @@ class Dubins(NamedTuple):
         turn_radius: In metres.
         word: L, S or R for each piece: left, straight or right.
         lengths: Of each, in metres.
+
+    Examples:
+        >>> path = nk.curves.dubins((0, 0, 0), (50, 0, 180), turn_radius=10)
+        >>> path.at_distance(path.length / 2).round(6).tolist()
+        [25.0, 10.0, 90.0]
     """
 
     start: tuple[float, float, float]
@@ -31,11 +36,14 @@ class Dubins(NamedTuple):
 
     @property
     def length(self) -> float:
-        """In metres."""
+        """The length of all three pieces, in metres."""
         return sum(self.lengths)
 
     def at_distance(self, distances: ArrayLike) -> Floats:
-        """x, y and the compass heading at `distances` in metres, shape (..., 3). Beyond an end, that end."""
+        """Returns x, y and the compass heading at `distances` in metres, shape (..., 3).
+
+        Beyond an end it gives that end.
+        """
         left, heading = validate.finite(distances, "distances"), np.array(math.radians(90 - self.start[2]))
         place = np.zeros(left.shape, complex)
         for letter, length in zip(self.word, self.lengths, strict=True):
@@ -48,7 +56,13 @@ class Dubins(NamedTuple):
 
 
 def dubins(start: ArrayLike, goal: ArrayLike, turn_radius: float) -> Dubins:
-    """The shortest way between two poses, each x, y and a compass heading in degrees. Lengths are metres."""
+    """Finds the shortest way between two poses, each x, y and a compass heading in degrees. Lengths are metres.
+
+    Examples:
+        >>> path = nk.curves.dubins((0, 0, 0), (50, 0, 180), turn_radius=10)
+        >>> path.word, round(path.length, 1)
+        ('RSR', 61.4)
+    """
     radius = validate.positive(turn_radius, "turn_radius")
     x, y, heading = first = validate.point(start, "start")
     goal_x, goal_y, goal_heading = validate.point(goal, "goal")

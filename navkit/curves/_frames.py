@@ -64,7 +64,7 @@ class Frames:
         self._closing_rate = -mismatch / arc.length if closed and arc.length else 0.0  # radians a metre
 
     def left(self, segments: Indices, t: Floats, distances: Floats, tangents: Floats) -> Floats:
-        """The unit y axis, before any roll of the anchors, at m places given in all three ways."""
+        """Returns the unit y axis, before any roll of the anchors, at m places given in all three ways."""
         if self._kind == "frenet":
             left = unit(np.cross(self._cubics.bend(segments, t), tangents))
         elif self._kind == "fixed_up":
@@ -82,12 +82,15 @@ class Frames:
         return turn(self._level_left(tangents), tangents, roll)
 
     def _level_left(self, tangents: Floats) -> Floats:
-        """The y axis that brings z nearest to up. Along up itself, the world axis furthest from it, y for choice."""
+        """Returns the y axis that brings z nearest to up.
+
+        Along up itself, the world axis furthest from it, y for choice.
+        """
         spare = np.eye(3)[[1, 0, 2]][np.argmin(np.abs(self._up[[1, 0, 2]]))]
         return unit(reject(unit(np.cross(self._up, tangents), spare, floor=_PARALLEL), tangents))
 
     def _twist(self, segments: Indices, first: Floats, last: Floats) -> Floats:
-        """The roll, from level, of a level frame carried from one t to another nearby."""
+        """Returns the roll, from level, of a level frame carried from one t to another nearby."""
         before, after = self._cubics.tangent(segments, first), self._cubics.tangent(segments, last)
         left = self._level_left(before)
         carried = _swing(left, before, after)
@@ -100,14 +103,17 @@ class Frames:
         return angle_about(after, self._level_left(after), carried)
 
     def _corner_twists(self, segments: Indices) -> Floats:
-        """The same from the end of each of `segments` to the start of the next, and from the last to the first."""
+        """Returns the twist from the end of each of `segments` to the start of the next, round to the first."""
         before = self._cubics.tangent(segments, np.ones(len(segments)))
         after = self._cubics.tangent(np.roll(segments, -1), np.zeros(len(segments)))
         return angle_about(after, self._level_left(after), _swing(self._level_left(before), before, after))
 
 
 def _swing(left: Floats, before: Floats, after: Floats) -> Floats:
-    """`left` under the least rotation from one tangent to another. A reversal turns about z, and so stays upright."""
+    """Turns `left` by the least rotation from one tangent to another.
+
+    A reversal turns about z, and so stays upright.
+    """
     halfway = before + after
     squared = dot(halfway, halfway)
     swung = left - 2 * ratio(dot(left, halfway), squared)[:, None] * halfway

@@ -13,7 +13,7 @@ from navkit.geometry.rings import area, cross, distinct, steps
 
 
 def polyline(section: ArrayLike) -> Floats:
-    """An open section without repeated points."""
+    """Validates an open section, and drops repeated points."""
     points = validate.rows(section, "section", 2)
     points = np.vstack([points[:1], points[1:][np.diff(points, axis=0).any(axis=1)]])
     if len(points) < 2:
@@ -22,7 +22,7 @@ def polyline(section: ArrayLike) -> Floats:
 
 
 def polygon(section: ArrayLike) -> Floats:
-    """A closed section's corners, anticlockwise."""
+    """Validates a closed section, and returns its corners anticlockwise."""
     points = distinct(validate.rows(section, "section", 2))
     # A point on a straight edge could be left out of a cap's triangles, which would open the mesh there.
     after = steps(points)
@@ -35,7 +35,7 @@ def polygon(section: ArrayLike) -> Floats:
 
 
 def triangles(corners: Floats) -> Indices:
-    """Anticlockwise triangles that fill an anticlockwise polygon, shape (n - 2, 3)."""
+    """Returns anticlockwise triangles that fill an anticlockwise polygon, shape (n - 2, 3)."""
     import mapbox_earcut
 
     ends = np.array([len(corners)], dtype=np.uint32)

@@ -23,31 +23,31 @@ def norm(a: Floats) -> Floats:
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
-    """above / below, and 0 where below is 0."""
+    """Divides, and gives 0 where `below` is 0."""
     return above / np.where(below == 0, np.inf, below)
 
 
 def unit(a: Floats, fallback: Floats | float = 0.0, *, floor: float = 0.0) -> Floats:
-    """`a` at length 1, or `fallback` where it is no longer than `floor`."""
+    """Scales `a` to length 1, or gives `fallback` where it is no longer than `floor`."""
     length = norm(a)[..., None]
     return np.where(length > floor, ratio(a, length), fallback)
 
 
 def reject(a: Floats, direction: Floats) -> Floats:
-    """The part of `a` at right angles to a unit `direction`."""
+    """Returns the part of `a` at right angles to a unit `direction`."""
     return a - dot(a, direction)[..., None] * direction
 
 
 def reflect(a: Floats, normal: Floats) -> Floats:
-    """The image of `a` in the plane with a unit `normal`."""
+    """Returns the image of `a` in the plane with a unit `normal`."""
     return a - 2 * dot(a, normal)[..., None] * normal
 
 
 def turn(a: Floats, axis: Floats, radians: Floats) -> Floats:
-    """`a` turned right-handedly about a unit `axis` at right angles to it."""
+    """Turns `a` right-handedly about a unit `axis` at right angles to it."""
     return np.cos(radians)[..., None] * a + np.sin(radians)[..., None] * np.cross(axis, a)
 
 
 def angle_about(axis: Floats, a: Floats, b: Floats) -> Floats:
-    """The radians that `turn` needs to take `a` to `b`."""
+    """Returns the radians that `turn` needs to take `a` to `b`."""
     return np.arctan2(dot(np.cross(a, b), axis), dot(a, b))

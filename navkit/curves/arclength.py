@@ -49,6 +49,12 @@ class ArcLength:
         joints: Metres to the start of each segment and to the end of the last, shape (n + 1,).
         pieces: The segment, first t and last t of each piece that is integrated whole, in order. They are shortest
             where the curve turns most sharply.
+
+    Examples:
+        >>> from navkit.curves.arclength import ArcLength
+        >>> arc = ArcLength([[(0, 0, 0), (1, 0, 0), (2, 0, 0), (3, 0, 0)]])
+        >>> round(arc.length, 6), arc.parameter_at([0.75]).round(6).tolist()
+        (3.0, [0.25])
     """
 
     def __init__(self, controls: ArrayLike) -> None:
@@ -57,7 +63,7 @@ class ArcLength:
         self._index(*self._measure(np.arange(len(self._legs))))
 
     def rebaked(self, controls: ArrayLike) -> ArcLength:
-        """The same bits as `ArcLength(controls)`, measuring only the segments whose shape differs from this one's."""
+        """Returns the same bits as `ArcLength(controls)`, and measures only the segments whose shape has changed."""
         new = copy.copy(self)
         new._legs = np.diff(checked_controls(controls), axis=1)
         if len(new._legs) != len(self._legs):
@@ -70,7 +76,10 @@ class ArcLength:
         return new
 
     def distance_at(self, parameters: ArrayLike) -> Floats:
-        """Metres from the start to `parameters`, of any shape. Those outside [0, n] are taken as the nearer end."""
+        """Returns the metres from the start to `parameters`, of any shape.
+
+        Those outside [0, n] are taken as the nearer end.
+        """
         given = np.clip(validate.finite(parameters, "parameters"), 0, len(self._legs))
         flat = given.ravel()
         piece = np.searchsorted(self._parameters, flat, side="right") - 1
@@ -81,7 +90,7 @@ class ArcLength:
         return distances.reshape(given.shape)
 
     def parameter_at(self, distances: ArrayLike) -> Floats:
-        """The first parameter at which each of `distances` is reached, in the same shape.
+        """Returns the first parameter at which each of `distances` is reached, in the same shape.
 
         Those outside [0, length] are taken as the nearer end.
         """
@@ -90,7 +99,7 @@ class ArcLength:
         return np.where(given > 0 if self.length else False, segments + t, 0.0)
 
     def locate(self, distances: ArrayLike) -> tuple[Indices, Floats]:
-        """As `parameter_at`, but as a segment and its t, and never in a segment of no length if there is another."""
+        """Finds each distance as a segment and its t. It never picks a segment of no length if there is another."""
         given = np.clip(validate.finite(distances, "distances"), 0, self.length)
         flat = given.ravel()
         piece = np.maximum(np.searchsorted(self._marks, flat) - 1, self._first_moving)
@@ -102,7 +111,7 @@ class ArcLength:
         return segments.reshape(given.shape), t.reshape(given.shape)
 
     def _speeds(self, segments: Indices, first: Floats, width: Floats) -> Floats:
-        """The speed at the nodes of each interval of t, shape (m, nodes)."""
+        """Returns the speed at the nodes of each interval of t, shape (m, nodes)."""
         t = first[:, None] + width[:, None] * _NODES
         constant, linear, square = self._velocity[:, :, segments, None]
         velocity = square * t
@@ -145,7 +154,7 @@ class ArcLength:
         self.joints: Floats = validate.frozen(self._marks[np.searchsorted(segments, np.arange(len(self._legs) + 1))])
 
     def _solve(self, segments: Indices, first: Floats, width: Floats, length: Floats, target: Floats) -> Floats:
-        """How far t must go from `first` to cover `target` metres: Newton's method, bisecting where it overshoots."""
+        """Finds how far t goes from `first` to cover `target` metres, by Newton's method and bisection."""
         result = width * np.minimum(ratio(target, length), 1)
         active = np.flatnonzero((target > 0) & (target < length))
         low, high = np.zeros(len(active)), width[active]
@@ -165,12 +174,13 @@ class ArcLength:
 
 
 def _velocity(legs: Floats) -> Floats:
-    """The velocity's coefficients by power of t, axis and segment, from the control polygons' legs, (n, 3, 3)."""
+    """Returns the velocity's coefficients by power of t, axis and segment, from the legs, shape (n, 3, 3)."""
     a, b, c = legs.transpose(1, 2, 0)
     return np.array([3 * a, 6 * (b - a), 3 * ((c - b) - (b - a))])
 
 
 def checked_controls(value: object) -> Floats:
+    """Validates the control points of cubic segments."""
     result = validate.finite(value, "controls")
     if result.shape[1:] != (4, 3) or not len(result):
         raise InputError(f"controls must have shape (n, 4, 3) with n at least 1, not {result.shape}")

@@ -37,6 +37,12 @@ class Samples:
         width: Likewise, in metres.
         radius: Likewise, in metres.
         scale: Likewise.
+
+    Examples:
+        >>> line = nk.curves.Bezier([(0, 0, 0), (10, 0, 0)], width=[1, 3])
+        >>> samples = line.evenly(3)
+        >>> samples.distance.round(6).tolist(), samples.width.round(6).tolist()
+        ([0.0, 5.0, 10.0], [1.0, 2.0, 3.0])
     """
 
     distance: Floats
@@ -98,6 +104,13 @@ class Curve(ABC):
         width: Of a ribbon, in metres.
         radius: Of a tube, in metres.
         scale: A factor on transforms, and on the section of every sweep.
+
+    Examples:
+        >>> corner = nk.curves.Bezier([(0, 0, 0), (3, 0, 0), (3, 4, 0)])
+        >>> round(corner.length, 6)
+        7.0
+        >>> corner.at_distance(5).position.round(6).tolist()
+        [3.0, 2.0, 0.0]
     """
 
     def __init__(
@@ -144,7 +157,7 @@ class Curve(ABC):
         return controls
 
     def at_distance(self, distances: ArrayLike) -> Samples:
-        """The curve at `distances` metres from its start, of any shape.
+        """Samples the curve at `distances` metres from its start, of any shape.
 
         Beyond its ends an open curve gives the end, and a closed one goes round again. At a corner the frame is the
         one that arrives.
@@ -156,11 +169,14 @@ class Curve(ABC):
         return self._sample(*self._arc.locate(given), given)
 
     def at_fraction(self, fractions: ArrayLike) -> Samples:
-        """As `at_distance`, for fractions of the length: 0 is the start and 1 the end."""
+        """Samples the curve at fractions of its length: 0 is the start and 1 the end.
+
+        Otherwise it is as `at_distance`.
+        """
         return self.at_distance(validate.finite(fractions, "fractions") * self.length)
 
     def evenly(self, count: int | None = None, *, spacing: float | None = None) -> Samples:
-        """Places at equal distances: `count` of them, or the fewest that are at most `spacing` metres apart.
+        """Samples places at equal distances: `count` of them, or the fewest that are at most `spacing` metres apart.
 
         They include both ends of an open curve. On a closed one the start is not repeated.
         """
@@ -174,7 +190,7 @@ class Curve(ABC):
         return self.at_distance(np.linspace(0, self.length, validate.count(count, "count"), endpoint=not self.closed))
 
     def nearest(self, points: ArrayLike) -> Samples:
-        """The curve where it is nearest to each of `points`, shape (3,) or (..., 3)."""
+        """Samples the curve where it is nearest to each of `points`, shape (3,) or (..., 3)."""
         given = validate.finite(points, "points")
         if given.shape[-1:] != (3,):
             raise InputError(f"points must have shape (3,) or (..., 3), not {given.shape}")
@@ -191,7 +207,7 @@ class Curve(ABC):
         radius: float | None = None,
         scale: float | None = None,
     ) -> Self:
-        """A copy with one anchor moved or given other values. A Bezier's handles move with their anchor.
+        """Returns a copy with one anchor moved or given other values. A Bezier's handles move with their anchor.
 
         Only the segments that change are baked again, and the result equals a new curve's to the bit.
         """
@@ -216,7 +232,7 @@ class Curve(ABC):
 
     @abstractmethod
     def _handles(self, chords: Floats) -> tuple[Floats, Floats]:
-        """For each segment, its second control point less its start, and its third less its end."""
+        """Returns, for each segment, its second control point less its start, and its third less its end."""
 
     def _bake(self, earlier: Curve | None = None) -> None:
         """Builds the tables, with as much as still holds of an `earlier` curve's."""
@@ -233,7 +249,7 @@ class Curve(ABC):
             self._baked_frames((earlier._frames, changed))
 
     def _baked_frames(self, earlier: tuple[Frames, NDArray[np.bool_]] | None = None) -> Frames:
-        """Frames cost ten times as much as arc length, so they wait until a sample needs them."""
+        """Bakes the frames on first use, since they cost ten times as much as arc length."""
         if self._frames is None:
             self._frames = Frames(self._cubics, self._arc, self.frames, self.up, self.closed, earlier)
         return self._frames
@@ -245,7 +261,7 @@ class Curve(ABC):
         return spacing
 
     def _sample(self, segments: Indices, t: Floats, distances: Floats) -> Samples:
-        """The curve at places given both ways, in the shape of `distances`."""
+        """Samples the curve at places given both ways, in the shape of `distances`."""
         shape = distances.shape
         segments, t, distances = segments.ravel(), t.ravel(), distances.ravel()
         start, end = self._arc.joints[segments], self._arc.joints[segments + 1]
@@ -276,14 +292,14 @@ class Curve(ABC):
 
 
 def replaced(values: Floats, index: int, value: ArrayLike) -> Floats:
-    """A read-only copy of `values` with one entry changed."""
+    """Returns a read-only copy of `values` with one entry changed."""
     result = values.copy()
     result[index] = value
     return validate.frozen(result)
 
 
 def _per_anchor(value: object, name: str, count: int, *, positive: bool) -> Floats:
-    """One number for each of `count` anchors, from that many or from one for all."""
+    """Returns one number for each of `count` anchors, from that many or from one for all."""
     result = validate.finite(value, name)
     if result.shape not in ((), (count,)):
         raise InputError(f"{name} must be one number, or one for each of {count} anchors, not of shape {result.shape}")
@@ -293,7 +309,7 @@ def _per_anchor(value: object, name: str, count: int, *, positive: bool) -> Floa
 
 
 def checked_index(value: object, count: int) -> int:
-    """The index of one of `count` anchors. Negative ones count from the end."""
+    """Returns the index of one of `count` anchors. Negative ones count from the end."""
     result = validate.number(value, "index")
     if not result.is_integer() or not -count <= result < count:
         raise InputError(f"index must be a whole number from {-count} to {count - 1}, not {value}")

@@ -28,6 +28,11 @@ class Bezier(Curve):
             curve is a polyline.
         handles_in: From each anchor to the control point before it. By default the opposite of `handles_out`, which
             makes the curve smooth.
+
+    Examples:
+        >>> arch = nk.curves.Bezier([(0, 0, 0), (8, 0, 0)], handles_out=[(0, 0, 4), (0, 0, -4)])
+        >>> arch.at_fraction(0.5).position.round(3).tolist()
+        [4.0, 0.0, 3.0]
     """
 
     def __init__(
@@ -47,7 +52,7 @@ class Bezier(Curve):
 
     @classmethod
     def from_controls(cls, controls: ArrayLike, **options: Unpack[CurveOptions]) -> Self:
-        """The curve with these control points, shape (n, 4, 3). It has n + 1 anchors, or n if it is closed.
+        """Makes the curve with these control points, shape (n, 4, 3). It has n + 1 anchors, or n if it is closed.
 
         Each segment must start within a micrometre of the end of the one before.
         """
@@ -63,7 +68,10 @@ class Bezier(Curve):
         return cls(anchors, np.vstack([leaving, -arriving[-1]]), np.vstack([-leaving[0], arriving]), **options)
 
     def with_handles(self, index: int, handle_out: ArrayLike, handle_in: ArrayLike | None = None) -> Self:
-        """A copy with other handles at one anchor, baked as by `with_anchor`. `handle_in` defaults to the opposite."""
+        """Returns a copy with other handles at one anchor, baked as by `with_anchor`.
+
+        `handle_in` defaults to the opposite.
+        """
         index = checked_index(index, len(self.anchors))
         new = copy.copy(self)
         new.handles_out = replaced(self.handles_out, index, validate.point(handle_out, "handle_out"))
@@ -90,6 +98,11 @@ class CatmullRom(Curve):
     Args:
         knots: How the parameter advances between anchors: by 1 ("uniform"), by the square root of their distance
             ("centripetal", which makes no cusp or loop within a segment), or by their distance ("chordal").
+
+    Examples:
+        >>> curve = nk.curves.CatmullRom([(0, 0, 0), (10, 0, 0), (10, 10, 0)])
+        >>> curve.anchor_distances.round(2).tolist()
+        [0.0, 10.21, 20.43]
     """
 
     def __init__(self, anchors: ArrayLike, knots: Knots = "centripetal", **options: Unpack[CurveOptions]) -> None:
@@ -103,7 +116,7 @@ class CatmullRom(Curve):
         slopes = ratio(chords, spans)
 
         def handle(shift: int, end: int) -> Floats:
-            """From the slope of the parabola through a segment's anchors and the neighbour on one side."""
+            """Finds the handles from the parabola through a segment's anchors and the neighbour on one side."""
             other_spans, other_slopes = np.roll(spans, shift, axis=0), np.roll(slopes, shift, axis=0)
             if not self.closed:
                 other_spans[end] = 0

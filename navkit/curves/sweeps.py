@@ -38,9 +38,14 @@ class _MeshArrays(NamedTuple):
 
 
 def ribbon(curve: Curve, *, max_turn_deg: float = 5.0, spacing: float | None = None) -> Trimesh:
-    """A flat strip, the curve's `width` times its `scale` across, that faces the frame's up. v is 1 on its left.
+    """Makes a flat strip, the curve's `width` times its `scale` across, that faces the frame's up. v is 1 on its left.
 
     `sweep` describes the other arguments.
+
+    Examples:
+        >>> line = nk.curves.Bezier([(0, 0, 0), (10, 0, 0)], width=2)
+        >>> round(float(nk.curves.ribbon(line).area), 6)
+        20.0
     """
     places, axes = _rings(curve, max_turn_deg, spacing)
     section = np.array([[0.5, 0.0], [-0.5, 0.0]])
@@ -57,9 +62,15 @@ def tube(
     max_turn_deg: float = 5.0,
     spacing: float | None = None,
 ) -> Trimesh:
-    """A round pipe of `sides` flat sides, whose vertices are the curve's `radius` times its `scale` from it.
+    """Makes a round pipe of `sides` flat sides, whose vertices are the curve's `radius` times its `scale` from it.
 
     `sweep` describes the other arguments.
+
+    Examples:
+        >>> line = nk.curves.Bezier([(0, 0, 0), (10, 0, 0)], radius=1)
+        >>> pipe = nk.curves.tube(line, sides=4)
+        >>> pipe.is_watertight, round(float(pipe.volume), 6)
+        (True, 20.0)
     """
     angles = np.linspace(0, 2 * np.pi, validate.count(sides, "sides", least=3), endpoint=False)
     section = np.column_stack([np.cos(angles), np.sin(angles)])
@@ -78,7 +89,7 @@ def sweep(
     max_turn_deg: float = 5.0,
     spacing: float | None = None,
 ) -> Trimesh:
-    """The surface that `section` leaves along `curve`. Corners of the curve are mitred.
+    """Makes the surface that `section` leaves along `curve`. Corners of the curve are mitred.
 
     Args:
         section: Points (left, up) in metres, shape (n, 2), which the curve's `scale` multiplies.
@@ -90,6 +101,12 @@ def sweep(
             splits the vertices there: UVs wrap once, and caps and sharp edges have normals of their own.
         max_turn_deg: About how far the frame may bend and roll between rings of vertices.
         spacing: The most metres between rings. By default a straight run has rings only at its anchors.
+
+    Examples:
+        >>> line = nk.curves.Bezier([(0, 0, 0), (10, 0, 0)])
+        >>> beam = nk.curves.sweep(line, [(0, 0), (2, 0), (2, 3), (0, 3)])
+        >>> round(float(beam.volume), 6)
+        60.0
     """
     around = validate.flag(closed_section, "closed_section")
     points = _sections.polygon(section) if around else _sections.polyline(section)
@@ -129,7 +146,7 @@ class _VertexGrid:
         return self._welded(capped) if self._around else self.split(creases=False)
 
     def split(self, *, creases: bool) -> _MeshArrays:
-        """The sides, with a second row or column of vertices along each seam."""
+        """Returns the sides, with a second row or column of vertices along each seam."""
         before, after = self._edges
         sharp = ((before * after).sum(axis=1) < np.cos(_CREASE)) & creases
         arriving, leaving = (np.where(sharp[:, None], side, before + after) for side in (before, after))
@@ -169,7 +186,10 @@ class _VertexGrid:
         return _MeshArrays._make(a.reshape(-1, a.shape[-1]) for a in (vertices, normals, tangents, uv, faces))
 
     def _cap(self, end: int) -> _MeshArrays:
-        """The flat face at ring 0 or -1. Its UVs are the section, seen from outside and fitted into the unit square."""
+        """Returns the flat face at ring 0 or -1.
+
+        Its UVs are the section, seen from outside and fitted into the unit square.
+        """
         count, outward = len(self._section), 1 if end else -1
         seen = self._section * (outward, 1)
         return _MeshArrays(
@@ -182,13 +202,13 @@ class _VertexGrid:
 
 
 def _either_side(edges: Floats, closed: bool) -> tuple[Floats, Floats]:
-    """For each of the points that a chain of edges joins, the edge before it and the edge after it."""
+    """Returns, for each of the points that a chain of edges joins, the edge before it and the edge after it."""
     first, last = (edges[-1:], edges[:1]) if closed else (edges[:1], edges[-1:])
     return np.concatenate([first, edges]), np.concatenate([edges, last])
 
 
 def _quads(numbers: Indices) -> Indices:
-    """Two triangles for each cell of a grid of vertex numbers, shape (rows - 1, columns - 1, 2, 3)."""
+    """Returns two triangles for each cell of a grid of vertex numbers, shape (rows - 1, columns - 1, 2, 3)."""
     a, b, c, d = numbers[:-1, :-1], numbers[:-1, 1:], numbers[1:, 1:], numbers[1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(*a.shape, 2, 3)
 
@@ -215,7 +235,7 @@ def _mesh(surface: _MeshArrays) -> Trimesh:
 
 
 def _rings(curve: Curve, max_turn_deg: float, spacing: float | None) -> tuple[Samples, Floats]:
-    """The m places of the rings, and each ring's y and z axes, (m, 2, 3), which a corner shears into a mitre.
+    """Returns the m places of the rings, and each ring's y and z axes, (m, 2, 3), which a corner shears into a mitre.
 
     Every anchor has a ring. The last ring of a closed curve is its first again.
     """

@@ -10,7 +10,10 @@ from navkit._utils.validate import Floats
 
 
 def arc_cubics(centre: Floats, radius: float, start: float, sweep: float, count: int) -> Floats:
-    """The control points of `count` equal cubics, shape (count, 4, 3). Angles are radians, anticlockwise from east."""
+    """Returns the control points of `count` equal cubics, shape (count, 4, 3).
+
+    Angles are radians, anticlockwise from east.
+    """
     angles = start + np.linspace(0, sweep, count + 1)
     points = centre + radius * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     reach = radius * 4 / 3 * math.tan(sweep / count / 4)

@@ -19,7 +19,7 @@ _ROW, _BLOCK = 2**8, 2**14  # points
 
 
 def placed(xyz: ArrayLike, name: str, crs: object) -> tuple[Floats, CRS | None]:
-    """A read-only copy in metres, and its system."""
+    """Validates points, and returns a read-only copy in metres, with its coordinate system."""
     points, system = validate.rows(xyz, name), None
     if crs is not None and len(points):
         points, system = geodesy.to_metric(points, crs)
@@ -28,7 +28,7 @@ def placed(xyz: ArrayLike, name: str, crs: object) -> tuple[Floats, CRS | None]:
 
 
 def rounding_of(xyz: ArrayLike, crs: object = None) -> float:
-    """The metres by which an array of float32 may have moved its points; 0 for any other."""
+    """Returns the metres by which an array of float32 may have moved its points; 0 for any other."""
     if not (isinstance(xyz, np.ndarray) and xyz.dtype.kind == "f" and xyz.dtype.itemsize < 8 and xyz.size):
         return 0.0
     if crs is None:
@@ -39,7 +39,10 @@ def rounding_of(xyz: ArrayLike, crs: object = None) -> float:
 
 
 def corners_of(points: Floats) -> Floats:
-    """NumPy reduces long rows far quicker than rows of three, and a block stays in the cache for both reductions."""
+    """Returns the low and high corner of points.
+
+    NumPy reduces long rows far quicker than rows of three, and a block stays in the cache for both reductions.
+    """
     whole = len(points) // _BLOCK * _BLOCK
     blocks = points[:whole].reshape(-1, _BLOCK // _ROW, 3 * _ROW)
     low, high = np.tile(points[0], _ROW), np.tile(points[0], _ROW)

@@ -75,6 +75,12 @@ class NoFly(Region):
         above: "datum" for world heights, or "ground" for metres that count as a `HeightBand`'s do; or a pair of
             these, for the floor and for the ceiling.
         name: What messages call it.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 40, 0)), voxel_size=1, bounds=((0, 0, 0), (40, 40, 20)))
+        >>> crane = nk.NoFly(nk.Cylinder((20, 20), 8, 0, 100), name="crane")
+        >>> round(nk.plan(volume, (5, 20, 10), (35, 20, 10), rules=[crane]).length)
+        37
     """
 
     __slots__ = ()
@@ -84,6 +90,12 @@ class KeepIn(Region):
     """A hard rule: the vehicle stays inside the shape by its radius. Of several such rules, each holds.
 
     The arguments are those of `NoFly`.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 40, 0)), voxel_size=1, bounds=((0, 0, 0), (40, 40, 20)))
+        >>> site = nk.KeepIn(nk.Box((0, 0, 0), (20, 40, 20)))
+        >>> [nk.plan(volume, (5, 5, 10), (x, 30, 10), rules=[site]).ok for x in (15, 30)]
+        [True, False]
     """
 
     __slots__ = ()
@@ -93,7 +105,7 @@ Fence = NoFly | KeepIn
 
 
 def fault_of(prism: Prism) -> str | None:
-    """Why an outline cannot be a rule's, to follow "the outline"."""
+    """Says why an outline cannot be a rule's, in words that follow "the outline", or returns `None`."""
     crossing = crossing_of(prism)
     if crossing is None:
         return None

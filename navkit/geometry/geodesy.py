@@ -45,7 +45,10 @@ class Conversion(NamedTuple):
 
 @contextmanager
 def _refusing_faults() -> Iterator[None]:
-    """PROJ parses systems that it then cannot compute with, such as one whose projection is misspelt."""
+    """Turns PROJ's errors into `InputError`.
+
+    PROJ parses systems that it then cannot compute with, such as one whose projection is misspelt.
+    """
     try:
         yield
     except _pyproj().exceptions.ProjError as error:
@@ -54,7 +57,7 @@ def _refusing_faults() -> Iterator[None]:
 
 @_refusing_faults()
 def as_crs(value: object) -> CRS:
-    """From an EPSG code, WKT, a PROJ string, or pyproj's or rasterio's own class."""
+    """Makes a coordinate system from an EPSG code, WKT, a PROJ string, or pyproj's or rasterio's own class."""
     pyproj = _pyproj()
     try:
         crs: CRS = pyproj.CRS.from_user_input(value)
@@ -75,7 +78,10 @@ def required_crs(crs: CRS | None, need: str) -> CRS:
 
 @_refusing_faults()
 def conversion_of(crs: CRS, centre: Floats, height_unit: float | None = None) -> Conversion:
-    """For data about `centre`, (x, y). Heights without a unit of their own have the map's, or metres beside degrees."""
+    """Chooses the metric system for data about `centre`, (x, y).
+
+    Heights without a unit have the map's, or metres beside degrees.
+    """
     level, vertical = _horizontal(crs), _vertical(crs)
     scale = level.axis_info[0].unit_conversion_factor if level.is_projected else None
     height = crs.axis_info[2] if len(crs.axis_info) > 2 else None
@@ -99,7 +105,10 @@ def conversion_of(crs: CRS, centre: Floats, height_unit: float | None = None) ->
 
 
 def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tuple[Floats, CRS]:
-    """Points of shape (n, 3), east or longitude first, and their metric system. Metric ones come back as they are."""
+    """Converts points of shape (n, 3), east or longitude first, and returns their metric system too.
+
+    Metric ones come back as they are.
+    """
     sample = xyz[:: max(1, len(xyz) // 1000), :2]
     centre = np.quantile(sample, 0.5, axis=0, method="lower")  # a mean across the antimeridian would be at Greenwich
     source, target, scale, height_scale = conversion_of(as_crs(crs), centre, height_unit)
@@ -110,7 +119,7 @@ def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tup
 
 
 def moved(xy: Floats, source: object, target: object) -> Floats:
-    """Points of shape (..., 2) from one system to another."""
+    """Transforms points of shape (..., 2) from one system to another."""
     transformer, result = _transformer(as_crs(source), as_crs(target)), np.array(xy, dtype=np.float64, order="C")
     rows = result.reshape(-1, 2)
     for first in range(0, len(rows), _POINTS_AT_ONCE):
@@ -126,17 +135,18 @@ def moved(xy: Floats, source: object, target: object) -> Floats:
 
 
 def is_same_map(crs: CRS, other: CRS) -> bool:
+    """Tells whether two systems agree in x and y."""
     return bool(_horizontal(crs).equals(_horizontal(other), ignore_axis_order=True))
 
 
 def is_same_survey(crs: CRS, other: CRS) -> bool:
-    """Whether they are one map, or two that were made here from the same degrees, as for two tiles."""
+    """Tells whether they are one map, or two that were made here from the same degrees, as for two tiles."""
     are_local = all(_horizontal(system).name.startswith(_LOCAL) for system in (crs, other))
     return is_same_map(crs, other) or (are_local and crs.geodetic_crs == other.geodetic_crs)
 
 
 def vertical_datum(crs: CRS) -> str | None:
-    """The name of what heights are measured from, if the system says."""
+    """Returns the name of what heights are measured from, if the system says."""
     vertical = _vertical(crs)
     if vertical is not None:
         name: str = vertical.datum.name if vertical.datum else vertical.name
@@ -150,24 +160,25 @@ def vertical_datum(crs: CRS) -> str | None:
 
 
 def is_sea_level(datum: str | None) -> bool:
+    """Tells whether a vertical datum is stated, and is no ellipsoid."""
     return datum is not None and not datum.startswith(ELLIPSOID)
 
 
 def geoid_under(xy: Floats, crs: CRS) -> Floats:
-    """The height of sea level above the ellipsoid at world points."""
+    """Returns the height of sea level above the ellipsoid at world points."""
     degrees = moved(xy, crs, WGS84)
     return geoid_height(degrees[..., 1], degrees[..., 0])
 
 
 def shift_error(xy: Floats, source: CRS, target: object) -> float:
-    """In metres, as PROJ states it for its datum shift at a point of `source`. Infinity if it states none."""
+    """Returns the metres of error that PROJ states for its datum shift at a point of `source`, or infinity."""
     transformer = _transformer(source, as_crs(target))
     transformer.transform(*xy.tolist())
     return _last_error(transformer)
 
 
 def _last_error(transformer: Transformer) -> float:
-    """One that chooses among shifts by the place has no accuracy of its own."""
+    """Returns the accuracy of the last shift used. A transformer that chooses by the place states none itself."""
     accuracy = transformer.accuracy
     if accuracy < 0:
         with suppress(_pyproj().exceptions.ProjError):
@@ -176,7 +187,7 @@ def _last_error(transformer: Transformer) -> float:
 
 
 def looks_like_degrees(low: Floats, high: Floats) -> bool:
-    """Whether a box without a system is a small patch of longitude and latitude, well away from the origin."""
+    """Tells whether a box without a system is a small patch of longitude and latitude, well away from the origin."""
     if np.abs([low[:2], high[:2]]).max() > 1000:  # before a sum can overflow
         return False
     span, centre = (high[:2] - low[:2]).max(), np.abs(low[:2] + high[:2]) / 2
@@ -184,7 +195,7 @@ def looks_like_degrees(low: Floats, high: Floats) -> bool:
 
 
 def _pyproj() -> Any:
-    """It is slow to import."""
+    """Imports pyproj on first use, since that is slow."""
     import pyproj
 
     return pyproj
@@ -208,7 +219,7 @@ def _to_degrees(level: CRS, centre: Floats) -> tuple[float, float]:
 
 
 def _is_true(level: CRS, longitude: float, latitude: float) -> bool:
-    """Whether short steps east and north keep their length and handedness on the map."""
+    """Tells whether short steps east and north keep their length and handedness on the map."""
     step = 100.0
     ends = _pyproj().Geod(ellps="WGS84").fwd([longitude] * 3, [latitude] * 3, [0, 90, 0], [0, step, step])[:2]
     places = np.array(_pyproj().Transformer.from_crs(WGS84, level, always_xy=True).transform(*ends))
@@ -231,7 +242,7 @@ def _in_metres(crs: CRS) -> CRS:
 
 
 def _local(geodetic: CRS | None, longitude: float, latitude: float) -> CRS:
-    """A transverse Mercator map about a round place nearby, so that neighbouring files mostly share it."""
+    """Returns a transverse Mercator map about a round place nearby, so that neighbouring files mostly share it."""
     longitude, latitude = round((longitude + 180) % 360 - 180, 1), round(latitude, 1)
     crs = _pyproj().crs
     prime = geodetic.prime_meridian if geodetic else None  # some old surveys count from Paris or Ferro

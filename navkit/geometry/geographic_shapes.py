@@ -44,7 +44,9 @@ class _Window(NamedTuple):
 def placed(
     shape: Shape, crs: CRS | None, name: str, near: Floats | None = None, above: Sequence[str] = ("datum", "datum")
 ) -> Shape | None:
-    """The shape in the metres of `crs`, with its outline true to a centimetre. One that is in metres stays as it is.
+    """Returns the shape in the metres of `crs`, with its outline true to a centimetre.
+
+    One that is in metres stays as it is.
 
     A `Box` becomes a `Prism`, and so does a `Cylinder` that the map does not keep round. A `Sphere` takes the map's
     scale in height too.
@@ -76,7 +78,7 @@ def placed(
 
 
 def datum_lift(shape: Shape, crs: CRS, xy: Floats) -> float:
-    """What takes a geographic shape's heights to those of the map, near a world point."""
+    """Returns the metres that take a geographic shape's heights to those of the map, near a world point."""
     if shape._datum is None:
         return 0.0
     datum = geodesy.vertical_datum(crs)
@@ -96,7 +98,7 @@ def _raised(shape: Shape, floor: float, ceiling: float) -> Shape:
 
 
 def corners_of(box: Box) -> Floats:
-    """Its four corners in plan."""
+    """Returns the four corners of a box in plan."""
     return _rectangle(*box.low[:2], *box.high[:2])
 
 
@@ -125,7 +127,7 @@ def _window(crs: str, extent: _Extent) -> _Window:
 
 
 def _over_pole(ring: Floats, latitude: float) -> Floats:
-    """An unwrapped ring, closed over the nearer pole if it goes round that."""
+    """Closes an unwrapped ring over the nearer pole if it goes round that."""
     if ring[0, 0] == ring[-1, 0]:
         return ring[:-1]
     pole = math.copysign(90, latitude)
@@ -159,7 +161,7 @@ def _circle(shape: Sphere | Cylinder, count: int) -> Floats:
 
 
 def _fitted(shape: Sphere | Cylinder, crs: CRS) -> tuple[Floats, Floats]:
-    """The middle of a circle on the map, which a changing scale shifts, and the distances from there to its rim."""
+    """Returns a circle's middle on the map, which a changing scale shifts, and the distances from it to the rim."""
     rim = geodesy.moved(_circle(shape, 32), geodesy.WGS84, crs)
     local = rim - rim.mean(axis=0)
     shift = np.linalg.lstsq(np.column_stack([2 * local, np.ones(len(rim))]), (local**2).sum(axis=1), rcond=None)[0][:2]
@@ -184,7 +186,7 @@ def _prism(rings: list[Floats], floor: float, ceiling: float, crs: CRS, window: 
 
 
 def _part(ring: Floats, box: Floats) -> Floats | None:
-    """`None` where the ring neither enters the box nor holds it."""
+    """Clips a ring to a box. Returns `None` where the ring neither enters the box nor holds it."""
     part = distinct(clipped(ring, box))
     middles = part + steps(part) / 2
     if ((box[0] < middles) & (middles < box[1])).all(axis=1).any():
@@ -193,7 +195,7 @@ def _part(ring: Floats, box: Floats) -> Floats | None:
 
 
 def _followed(ring: Floats, crs: CRS) -> Floats:
-    """A ring on the map, with corners added until its edges follow the curves that they become."""
+    """Projects a ring onto the map, and adds corners until its edges follow the curves that they become."""
     pieces = np.full(len(ring), 1 if len(ring) > 2 else 2)
     while pieces.sum() <= _MAX_CORNERS:
         ring = divided(ring, pieces)

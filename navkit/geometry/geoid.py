@@ -20,10 +20,14 @@ _PER_DEGREE = 4
 
 
 def geoid_height(lat: ArrayLike, lon: ArrayLike) -> Floats:
-    """Metres by which sea level, as EGM96 has it, is above the WGS 84 ellipsoid.
+    """Returns the metres by which sea level, as EGM96 has it, is above the WGS 84 ellipsoid.
 
     A height above the ellipsoid, such as a GNSS receiver's, is the height above sea level plus this. The degrees may
     be arrays, which broadcast.
+
+    Examples:
+        >>> round(float(nk.geoid_height(47.37, 8.54)), 1)
+        47.3
     """
     north, east = validate.finite(lat, "lat"), validate.finite(lon, "lon")
     if (np.abs(north) > 90).any():

@@ -38,24 +38,27 @@ class Georeference(NamedTuple):
         return self._replace(datum=None)
 
     def to_latlon(self, points: Floats) -> Floats:
-        """World points, shape (..., 3), as latitude, longitude and altitude."""
+        """Converts world points, shape (..., 3), to latitude, longitude and altitude."""
         degrees = geodesy.moved(points[..., :2], self.crs, geodesy.WGS84)[..., ::-1]
         return np.concatenate([degrees, points[..., 2:] + self._lift_at(degrees)], axis=-1)
 
     def to_world(self, places: Floats) -> Floats:
+        """Converts rows of latitude, longitude and altitude to world points."""
         level = geodesy.moved(places[..., 1::-1], geodesy.WGS84, self.crs)
         return np.concatenate([level, places[..., 2:] - self._lift_at(places)], axis=-1)
 
     def place_of(self, point: Floats) -> LatLon:
+        """Converts one world point to a `LatLon`."""
         lat, lon, alt = self.to_latlon(point).tolist()
         return LatLon(lat, lon, alt, datum="sea level")
 
     def point_of(self, place: LatLon) -> Floats:
+        """Converts one `LatLon` to a world point."""
         level = geodesy.moved(np.array([place.lon, place.lat]), geodesy.WGS84, self.crs)
         return np.append(level, place._alt_from(self.datum) - self.lift)
 
     def z_of(self, alt: float, point: Floats) -> float:
-        """Of an altitude at a world point's x and y."""
+        """Converts an altitude at a world point's x and y to a world height."""
         if self.datum == geodesy.ELLIPSOID:
             return alt + float(geodesy.geoid_under(point[:2], self.crs))
         return alt - self.lift
@@ -64,7 +67,7 @@ class Georeference(NamedTuple):
         return -geoid_height(places[..., :1], places[..., 1:2]) if self.datum == geodesy.ELLIPSOID else self.lift
 
     def sags(self, points: Floats) -> Floats:
-        """How far a line of steady course, as an autopilot flies, strays from each straight leg on the map."""
+        """Returns how far a line of steady course, as an autopilot flies, strays from each straight leg on the map."""
         places = self.to_latlon(points)
         places[:, 1] = np.unwrap(places[:, 1], period=360)
         middles = self.to_world((places[:-1] + places[1:]) / 2) - (points[:-1] + points[1:]) / 2
@@ -72,13 +75,16 @@ class Georeference(NamedTuple):
         return sags
 
     def true_heading(self, point: Floats, heading_deg: float) -> float:
-        """A heading on the map as one from true north."""
+        """Converts a heading on the map to one from true north."""
         east, north, _ = self.to_world(self.to_latlon(point) + np.array([1e-5, 0, 0])) - point
         return (heading_deg - math.degrees(math.atan2(east, north))) % 360
 
 
 def georeference(crs: CRS | None, origin: LatLon | None, user: str) -> Georeference:
-    """`origin` is the place of (0, 0, 0) in a world without a `crs`, with its altitude above sea level."""
+    """Places a world on the Earth for the function named `user`.
+
+    `origin` is the place of (0, 0, 0) in a world without a `crs`, with its altitude above sea level.
+    """
     if origin is not None and not isinstance(origin, LatLon):
         raise InputError(f"origin must be a LatLon(lat, lon, alt), not {reprlib.repr(origin)}")
     if crs is not None:

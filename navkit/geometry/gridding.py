@@ -39,17 +39,18 @@ class Cells(NamedTuple):
 
     @classmethod
     def over(cls, corners: Floats, count: float) -> Cells:
-        """About `count` empty cells over a box that has an area."""
+        """Makes about `count` empty cells over a box that has an area."""
         sides = corners[1, :2] - corners[0, :2]
         size = max(math.sqrt(sides.prod() / count), sides.max() / count)
         return cls.empty(corners[0, :2], size, sides // size + 1)
 
     def with_points(self, xyz: Floats, chosen: Bools | None = None) -> Cells:
+        """Enters the heights of the chosen points, in place."""
         grid_points(xyz, None if chosen is None else chosen.view(np.uint8), *self, None)
         return self
 
     def pooled(self, ratio: int = 2) -> Cells:
-        """So many times as wide."""
+        """Returns cells that are `ratio` times as wide."""
         low, high = pooled(np.fmin, self.low, ratio, np.nan), pooled(np.fmax, self.high, ratio, np.nan)
         return Cells(self.origin, ratio * self.size, low, high)
 
@@ -63,14 +64,17 @@ class Footprint(NamedTuple):
 
 
 def has_area(corners: Floats) -> bool:
-    """Whether a box is neither a line nor absurd, seen from above."""
+    """Tells whether a box is neither a line nor absurd, seen from above."""
     with np.errstate(over="ignore"):
         sides = corners[1, :2] - corners[0, :2]
     return bool(sides.min() > 1e-9 and sides.max() < 1e12 and np.abs(corners[:, 2]).max() < 1e12)
 
 
 def footprint_of(xyz: Floats, corners: Floats) -> Footprint | None:
-    """`None` for points that cover no area at any scale, such as a wire's, or those of walls with no floor."""
+    """Finds the area that points cover.
+
+    Returns `None` if they cover none at any scale, as a wire's do, or those of walls with no floor.
+    """
     if len(xyz) < _FEWEST_POINTS or not has_area(corners):
         return None
     counts = sorted({min(len(xyz), most) for most in _FIRST_CELLS})
@@ -96,7 +100,7 @@ def _coarsened(cells: Cells, counts: NDArray[np.int32]) -> Footprint | None:
 
 
 def _counted(xyz: Floats, corners: Floats, count: int) -> tuple[Cells, NDArray[np.int32]]:
-    """Over the bulk of the points, since a few strays far away would leave all others in one cell."""
+    """Counts points in cells over their bulk, since a few strays far away would leave all others in one cell."""
     for _ in range(_ZOOMS):
         cells = Cells.over(corners, count)
         counts = np.zeros(cells.low.shape, np.int32)
@@ -128,7 +132,7 @@ def spread(combine: np.ufunc, values: NDArray[Any], reach: int) -> NDArray[Any]:
 
 
 def inner(is_seen: Bools) -> Bools:
-    """The cells whose four neighbours are seen too."""
+    """Returns the cells whose four neighbours are seen too."""
     result = np.zeros_like(is_seen)
     result[1:-1, 1:-1] = (
         is_seen[1:-1, 1:-1] & is_seen[:-2, 1:-1] & is_seen[2:, 1:-1] & is_seen[1:-1, :-2] & is_seen[1:-1, 2:]
@@ -137,7 +141,7 @@ def inner(is_seen: Bools) -> Bools:
 
 
 def closed_tops(cells: Cells, footprint: Footprint, banks: Cells | None = None) -> Floats:
-    """The top of all that may be solid in each cell, and NaN beyond the outline.
+    """Returns the top of all that may be solid in each cell, and NaN beyond the outline.
 
     The surface between two points may be as high as either, so each reaches as far as the next. A wider gap is closed
     from the lowest points round it, or from `banks`, so that a tree beside a canal does not fill the canal.
@@ -145,7 +149,10 @@ def closed_tops(cells: Cells, footprint: Footprint, banks: Cells | None = None) 
     reach = int(footprint.spacing / cells.size + 0.6)
 
     def levels(source: Cells) -> Floats:
-        """Without lone high points. Each is only wide enough for chords to meet it, so that those span all gaps."""
+        """Returns the heights without lone high points.
+
+        Each is only wide enough for chords to meet it, so that those span all gaps.
+        """
         lowest = spread(np.fmax, spread(np.fmin, source.low, reach), 2 * reach)
         return np.asarray(np.minimum(spread(np.fmax, source.high, min(reach, max(1, reach // 3))), lowest))
 

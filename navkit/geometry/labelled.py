@@ -15,13 +15,16 @@ _AXIS_OF = {name: axis for axis, names in enumerate(_AXES) for name in names.spl
 
 
 def _axes_of(values: Any) -> list[Any]:
-    """The names of x, y and z, as far as it has those."""
+    """Returns the names of x, y and z, as far as it has those."""
     names = [name for name in getattr(values, "dims", ()) if str(name).lower() in _AXIS_OF]
     return sorted(names, key=lambda name: _AXIS_OF[str(name).lower()])
 
 
 def in_xyz_order(values: Any) -> Any:
-    """Indexed from the west, the south and the bottom. Any other array comes back as it is."""
+    """Reorders a labelled array to be indexed from the west, the south and the bottom.
+
+    Any other array comes back as it is.
+    """
     if len(names := _axes_of(values)) < 2:
         return values
     for name in names:
@@ -31,12 +34,12 @@ def in_xyz_order(values: Any) -> Any:
 
 
 def in_image_order(values: Any) -> Any:
-    """Indexed [row, column], with neither reversed."""
+    """Transposes a labelled array to [row, column], and reverses neither."""
     return values.transpose(*names[::-1], ...) if len(names := _axes_of(values)) == 2 else values
 
 
 def placement_of(values: Any, has_crs: bool) -> tuple[Floats, Floats] | None:
-    """The south-west corner and the cells' sides, where the coordinates of an ordered grid give them."""
+    """Returns the south-west corner and the cells' sides, where the coordinates of an ordered grid give them."""
     names = _axes_of(values)[:2]
     if len(names) < 2 or not all(name in values.coords and values.sizes[name] > 1 for name in names):
         return None

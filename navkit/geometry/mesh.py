@@ -36,6 +36,11 @@ class Mesh(Fixed):
 
     Attributes:
         bounds: The low and high corner of the triangles, shape (2, 3). Vertices that no face uses do not count.
+
+    Examples:
+        >>> wall = nk.Mesh([(5, 0, 0), (5, 10, 0), (5, 0, 10)], [(0, 1, 2)])
+        >>> nk.build(wall, padding=3).segment_free((3, 2, 2), (7, 2, 2))
+        False
     """
 
     __slots__ = ("bounds", "crs", "faces", "fill", "rounding", "vertices")
@@ -64,7 +69,7 @@ class Mesh(Fixed):
 
 
 def without_unused(vertices: Floats, faces: NDArray[np.int64]) -> tuple[Floats, NDArray[np.int64]]:
-    """Only the vertices that `faces` use, in a time that does not grow with the others."""
+    """Returns only the vertices that `faces` use, in a time that does not grow with the others."""
     used, renumbered = np.unique(faces, return_inverse=True)
     return vertices[used], renumbered.reshape(-1, 3).astype(np.int64)
 

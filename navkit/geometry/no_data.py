@@ -22,7 +22,7 @@ _WIDEST_COLLAR = 0.2  # of its side
 
 
 def without_no_data(values: Floats, stored_as: DTypeLike, scale: float = 1.0, offset: float = 0.0) -> Floats:
-    """The heights that stored values stand for, with NaN for markers and for zero fill."""
+    """Returns the heights that stored values stand for, with NaN for markers and for zero fill."""
     is_packed = (scale, offset) != (1, 0)
     if np.issubdtype(stored_as, np.int16) and not is_packed:  # SRTM's void, which needs no warning
         values = np.where(values == -32768, np.nan, values)
@@ -52,7 +52,10 @@ def _without_sentinels(values: Floats, is_packed: bool) -> Floats:
 
 
 def _without_zero_fill(heights: Floats) -> Floats:
-    """Reprojection leaves zeros between the data and the grid's edge. Unlike a sea, they mostly end in a cliff."""
+    """Turns zero fill into NaN.
+
+    Reprojection leaves zeros between the data and the grid's edge. Unlike a sea, they mostly end in a cliff.
+    """
     is_zero = heights == 0
     if not (is_zero[[0, -1]].any() or is_zero[:, [0, -1]].any()):
         return heights
@@ -87,7 +90,7 @@ def _is_upland(heights: Floats) -> bool:
 
 
 def _is_between(is_data: Bools) -> Bools:
-    """Along the first axis."""
+    """Tells which cells have data on both sides along the first axis."""
     return np.logical_or.accumulate(is_data) & np.logical_or.accumulate(is_data[::-1])[::-1]
 
 

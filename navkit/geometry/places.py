@@ -36,6 +36,11 @@ class LatLon:
         alt: Metres, by default in the vertical datum of the volume's sources.
         datum: `"sea level"` or `"ellipsoid"`, for an altitude that is to be converted to the volume's datum by EGM96.
             A mission's places have the first, which compares equal to none.
+
+    Examples:
+        >>> ground = nk.Terrain(np.zeros((50, 50)), origin=(500_000, 0), crs="EPSG:32632")
+        >>> nk.build(ground).to_world(nk.LatLon(0.0002, 9.0002, 5)).round(1).tolist()
+        [500022.3, 22.1, 5.0]
     """
 
     lat: float
@@ -65,7 +70,10 @@ class LatLon:
         return self.lat, self.lon, self.alt, self.datum == "ellipsoid"
 
     def _alt_from(self, datum: str | None) -> float:
-        """Sea level goes for a datum that is not stated too, since missions have no other."""
+        """Converts the altitude to `datum`.
+
+        One that is not stated counts as sea level, since missions have no other.
+        """
         if self.datum == "sea level" and datum == geodesy.ELLIPSOID:
             return self.alt + float(geoid_height(self.lat, self.lon))
         if self.datum != "ellipsoid" or datum == geodesy.ELLIPSOID:
@@ -85,6 +93,11 @@ class AboveGround:
     Args:
         where: A world (x, y), or a `LatLon`, whose altitude has no effect.
         height: In metres.
+
+    Examples:
+        >>> volume = nk.build(nk.Terrain(np.full((20, 20), 100.0)))
+        >>> volume.to_world(nk.AboveGround((5, 5), 2)).tolist()
+        [5.0, 5.0, 102.0]
     """
 
     where: tuple[float, float] | LatLon
@@ -105,11 +118,15 @@ Places: TypeAlias = ArrayLike | Position | Sequence[ArrayLike | Position]
 
 
 def checked_place(place: ArrayLike | Position, name: str) -> Triple | Position:
+    """Validates a world point, and lets a `LatLon` or an `AboveGround` through."""
     return place if isinstance(place, Position) else validate.point(place, name)
 
 
 def in_world(places: Places, name: str, crs: CRS | None, ground: Callable[[Any], float] | None = None) -> Any:
-    """A `LatLon` or an `AboveGround`, also in a list, as a world point in `crs`. All else comes back as it is."""
+    """Turns a `LatLon` or an `AboveGround`, also in a list, into a world point in `crs`.
+
+    All else comes back as it is.
+    """
     if isinstance(places, LatLon):
         crs = geodesy.required_crs(crs, f"{name} is a LatLon")
         z = places._alt_from(geodesy.vertical_datum(crs)) if places.datum else places.alt
@@ -139,6 +156,12 @@ class Waypoint(Fixed):
         velocity: In metres a second, (x, y, z). By default a vehicle is at rest at the ends, and flies through a `via`
             point as it best can.
         hold: Seconds to hover there.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (40, 40, 0)), voxel_size=1, bounds=((0, 0, 0), (40, 40, 20)))
+        >>> stop = nk.Waypoint((20, 30, 10), hold=5)
+        >>> nk.plan(volume, (5, 5, 10), (35, 5, 10), nk.Hover(), via=[stop]).points.tolist()
+        [[5.0, 5.0, 10.0], [20.0, 30.0, 10.0], [35.0, 5.0, 10.0]]
     """
 
     __slots__ = ("heading_deg", "hold", "place", "velocity")
@@ -172,6 +195,10 @@ class Loiter(Fixed):
         place: Its centre: a world point, a `LatLon` or an `AboveGround`.
         radius: In metres over the ground. By default the least whole number that the vehicle can hold in the wind.
         clockwise: Seen from above. By default whichever gives the better route.
+
+    Examples:
+        >>> nk.Loiter((500, 200, 80), radius=60, clockwise=True)
+        Loiter((500.0, 200.0, 80.0), radius=60.0, clockwise=True)
     """
 
     __slots__ = ("clockwise", "place", "radius")
@@ -192,6 +219,10 @@ class Runway(Fixed):
         place: On the ground, where the roll begins or is to end: a world point, a `LatLon` or an `AboveGround`.
         heading_deg: The compass direction in which the vehicle rolls.
         glide_deg: The slope of the approach.
+
+    Examples:
+        >>> nk.Runway((100, 50, 0), heading_deg=270)
+        Runway((100.0, 50.0, 0.0), heading_deg=270.0, glide_deg=5.0)
     """
 
     __slots__ = ("glide_deg", "heading_deg", "place")

@@ -36,6 +36,11 @@ class Points(Fixed):
         xyz: The points that are not noise. `bounds` holds these alone.
         noise: The others. Each blocks its own voxel, and fills nothing.
         classes: Those of `xyz`, or `None`.
+
+    Examples:
+        >>> cloud = nk.Points([(0, 0, 0), (4, 2, 1), (2, 1, 90)], classes=[2, 2, 7])
+        >>> cloud.bounds.tolist(), cloud.noise.tolist()
+        ([[0.0, 0.0, 0.0], [4.0, 2.0, 1.0]], [[2.0, 1.0, 90.0]])
     """
 
     __slots__ = ("bounds", "classes", "crs", "fill", "noise", "rounding", "xyz")

@@ -49,5 +49,5 @@ def triangle_fan(indices: Ints) -> Ints:
 
 
 def joined(faces: Sequence[Ints]) -> Ints:
-    """Several arrays of triangles, or none, as one."""
+    """Joins several arrays of triangles, or none, into one."""
     return np.concatenate([np.empty((0, 3), dtype=np.int64), *faces])

@@ -9,11 +9,12 @@ from navkit._utils.validate import Floats
 
 
 def steps(ring: Floats) -> Floats:
-    """From each corner to the next."""
+    """Returns the vector from each corner to the next."""
     return np.roll(ring, -1, axis=0) - ring
 
 
 def distinct(ring: Floats) -> Floats:
+    """Drops each corner that equals the next."""
     corners: Floats = ring[(ring != np.roll(ring, -1, axis=0)).any(axis=1)]
     return corners
 
@@ -23,12 +24,12 @@ def cross(a: Floats, b: Floats) -> Floats:
 
 
 def area(ring: Floats) -> float:
-    """Positive where it runs anticlockwise."""
+    """Returns the area, which is positive where the ring runs anticlockwise."""
     return float(cross(ring - ring[0], steps(ring)).sum() / 2)
 
 
 def divided(ring: Floats, pieces: NDArray[np.int64]) -> Floats:
-    """With each edge cut into its number of equal pieces."""
+    """Cuts each edge into its number of equal pieces."""
     edges = np.repeat(np.arange(len(ring)), pieces)
     shares = (np.arange(len(edges)) - (np.cumsum(pieces) - pieces)[edges]) / pieces[edges]
     corners: Floats = ring[edges] + shares[:, None] * steps(ring)[edges]
@@ -36,7 +37,7 @@ def divided(ring: Floats, pieces: NDArray[np.int64]) -> Floats:
 
 
 def clipped(ring: Floats, window: Floats) -> Floats:
-    """The part within a box. Where that is in pieces, edges along the box's sides join them."""
+    """Returns the part within a box. Where that is in pieces, edges along the box's sides join them."""
     for axis in range(2):
         for limit, sign in ((window[0, axis], 1), (window[1, axis], -1)):
             is_in = sign * ring[:, axis] >= sign * limit
@@ -50,7 +51,7 @@ def clipped(ring: Floats, window: Floats) -> Floats:
 
 
 def unwrapped(ring: Floats) -> Floats:
-    """Longitudes and latitudes, with no jump at the antimeridian.
+    """Returns longitudes and latitudes, with no jump at the antimeridian.
 
     The first corner comes again at the end: 360° on, if the ring goes round a pole.
     """

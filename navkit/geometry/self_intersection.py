@@ -16,7 +16,7 @@ _PAIRS_AT_ONCE = 2**16
 
 
 def crossing_of(prism: Prism) -> tuple[float, float] | None:
-    """A place, (x, y) or (longitude, latitude), where the outline and its holes cross; `None` if they at most touch.
+    """Finds a place, (x, y) or (longitude, latitude), where the outline and its holes cross and do not just touch.
 
     A hole that is outside the outline, or inside another hole, gives one of its corners.
     """
@@ -56,18 +56,18 @@ def crossing_of(prism: Prism) -> tuple[float, float] | None:
 
 
 def turning(ring: Floats) -> int:
-    """1 for a ring that runs anticlockwise, else -1."""
+    """Returns 1 for a ring that runs anticlockwise, else -1."""
     return 1 if area(ring) >= 0 else -1
 
 
 def winding(starts: Floats, ends: Floats) -> int:
-    """How often edges wind anticlockwise round (0, 0), which is on none of them."""
+    """Returns how often edges wind anticlockwise round (0, 0), which is on none of them."""
     rises = (ends[:, 1] > 0).astype(int) - (starts[:, 1] > 0)
     return int(rises[rises * cross(starts, ends) > 0].sum())
 
 
 def _windings_about(starts: Floats, ends: Floats, slack: float) -> NDArray[np.int64]:
-    """The winding number of each sector between the edges that meet at (0, 0)."""
+    """Returns the winding number of each sector between the edges that meet at (0, 0)."""
     along = ends - starts
     is_within = ((np.minimum(starts, ends) <= slack) & (np.maximum(starts, ends) >= -slack)).all(axis=1)
     meets = is_within & (np.abs(cross(starts, along)) <= 2 * slack * np.hypot(*along.T))
@@ -83,7 +83,7 @@ def _windings_about(starts: Floats, ends: Floats, slack: float) -> NDArray[np.in
 
 
 def _overlaps(low: Floats, high: Floats) -> Iterator[tuple[_Indices, _Indices]]:
-    """The pairs of boxes that meet, a batch at a time, by a sweep along the axis on which fewer do."""
+    """Yields the pairs of boxes that meet, a batch at a time, by a sweep along the axis on which fewer do."""
     sweeps = []
     for axis in range(2):
         order = np.argsort(low[:, axis], kind="stable")

@@ -60,6 +60,10 @@ class Box(_BaseShape):
     """The solid between two corners, each (x, y, z) in metres, with its sides along the axes. It may be flat.
 
     Two `LatLon`s are the low south-west and the high north-east corner, and its sides follow meridians and parallels.
+
+    Examples:
+        >>> nk.Box((0, 0, 0), (4, 2, 1)).bounds.tolist()
+        [[0.0, 0.0, 0.0], [4.0, 2.0, 1.0]]
     """
 
     __slots__ = ("high", "low")
@@ -86,7 +90,12 @@ class Box(_BaseShape):
 
 
 class Sphere(_BaseShape):
-    """A solid ball about `centre`, (x, y, z) or a `LatLon`. Lengths are metres."""
+    """A solid ball about `centre`, (x, y, z) or a `LatLon`. Lengths are metres.
+
+    Examples:
+        >>> nk.Sphere((5, 5, 5), 2).bounds.tolist()
+        [[3.0, 3.0, 3.0], [7.0, 7.0, 7.0]]
+    """
 
     __slots__ = ("centre", "radius")
 
@@ -107,6 +116,10 @@ class Cylinder(_BaseShape):
     """An upright solid cylinder about `centre`, (x, y) or a `LatLon`, between two heights, which may be infinite.
 
     Lengths are metres. A third number in `centre` is allowed and has no effect. Nor has a `LatLon`'s altitude.
+
+    Examples:
+        >>> nk.Cylinder((10, 20), radius=5, floor=0, ceiling=30).bounds.tolist()
+        [[5.0, 15.0, 0.0], [15.0, 25.0, 30.0]]
     """
 
     __slots__ = ("ceiling", "centre", "floor", "radius")
@@ -136,6 +149,10 @@ class Prism(_BaseShape):
 
     An outline may be a list of `LatLon`s, whose altitudes have no effect. Its edges are then straight in longitude and
     latitude, and take the short way round the Earth.
+
+    Examples:
+        >>> nk.Prism([(0, 0), (8, 0), (0, 6)], floor=0, ceiling=3).bounds.tolist()
+        [[0.0, 0.0, 0.0], [8.0, 6.0, 3.0]]
     """
 
     __slots__ = ("ceiling", "floor", "holes", "outline")
@@ -183,7 +200,7 @@ def _point(place: object, name: str) -> Floats:
 
 
 def _ring(outline: Outline, name: str) -> tuple[Floats, bool]:
-    """The distinct corners, and whether they are geographic."""
+    """Returns the distinct corners, and whether they are geographic."""
     if _are_geographic(outline, f"the corners of a Prism's {name}"):
         outline = Degrees(np.array([(place.lon, place.lat) for place in outline]))  # type: ignore[union-attr]
     if isinstance(outline, Degrees):

@@ -42,6 +42,11 @@ class Terrain(Fixed):
             that of a `DataArray`'s coordinates, or else (0, 0).
         cell_size: One length, or those along x and y. By default a `DataArray`'s, or else 1.
         crs: As for `Mesh`. A grid that must be projected anew is resampled, to the highest of what each cell covers.
+
+    Examples:
+        >>> slope = nk.Terrain([[10, 10], [14, 14]], cell_size=20)
+        >>> nk.build(slope, voxel_size=1).ground((20, 20))
+        12.0
     """
 
     __slots__ = ("_is_outside", "cell_size", "crs", "heights", "origin")
@@ -69,7 +74,7 @@ class Terrain(Fixed):
     def from_raster(
         cls, image: ArrayLike, transform: Sequence[float], crs: object = None, height_unit: float | None = None
     ) -> Terrain:
-        """From heights indexed `[row, column]`, and rasterio's affine `transform` (a, b, c, d, e, f) of cell corners.
+        """Makes a terrain from heights indexed `[row, column]` and rasterio's affine `transform` of cell corners.
 
         `height_unit` is the metres in one unit of height, in place of what `crs` implies.
         """
@@ -107,13 +112,16 @@ class Terrain(Fixed):
 
     @classmethod
     def _of(cls, grid: Floats, affine: Floats, crs: object = None, height_unit: float | None = None) -> Terrain:
-        """From heights that have been checked. Those of -infinity lie outside what the source covers."""
+        """Makes a terrain from heights that have been checked.
+
+        Those of -infinity lie outside what the source covers.
+        """
         terrain = cls.__new__(cls)
         terrain._set(grid, affine, crs, height_unit)
         return terrain
 
     def _set(self, grid: Floats, affine: Floats, crs: object, height_unit: float | None) -> None:
-        """`affine` takes a cell's (i, j, 1) to its corner."""
+        """Stores the grid upright and in metres. `affine` takes a cell's (i, j, 1) to its corner."""
         source = target = None
         scale: float | None = 1.0
         height_scale = height_unit or 1
@@ -203,7 +211,7 @@ def _checked_heights(heights: ArrayLike) -> Floats:
 
 
 def _resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | None) -> tuple[Floats, Floats]:
-    """An upright grid in `target`, and its affine. Each cell is the highest of those that it may overlap.
+    """Returns an upright grid in `target`, and its affine. Each cell is the highest of those that it may overlap.
 
     The rim that the old grid does not reach is -infinity.
     """
@@ -236,7 +244,7 @@ def _resampled(grid: Floats, affine: Floats, source: CRS | None, target: CRS | N
 
 
 def _highest(grid: Floats, corners: Floats) -> Floats:
-    """Under each of the new cells, whose `corners`, shape (nx + 1, ny + 1, 2), are given in cells of `grid`."""
+    """Returns the greatest height under each new cell. `corners`, (nx + 1, ny + 1, 2), are in cells of `grid`."""
     around = np.array([corners[:-1, :-1], corners[1:, :-1], corners[:-1, 1:], corners[1:, 1:]])
     first, last = np.floor(around.min(axis=0)).astype(int), np.floor(around.max(axis=0)).astype(int)
     if (last - first).max() > _MAX_SPAN:

@@ -20,7 +20,7 @@ _HOLE_INSETS = (0.0, 1e-7, 1e-5, 1e-3)
 
 
 def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> Ints:
-    """Triangles for polygons whose `corners` follow one another, `sizes` of them each."""
+    """Returns triangles for polygons whose `corners` follow one another, `sizes` of them each."""
     faces = []
     for rings in _batches(corners, sizes):
         size = rings.shape[1]
@@ -37,7 +37,7 @@ def triangulate(vertices: Floats, corners: Ints, sizes: Ints) -> Ints:
 
 
 def _batches(corners: Ints, sizes: Ints) -> Iterator[Ints]:
-    """Polygons of one size, a row each, and few enough for Ctrl-C to be heard."""
+    """Yields polygons of one size, a row each, and few enough for Ctrl-C to be heard."""
     starts = np.cumsum(sizes) - sizes
     for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
         firsts = starts[sizes == size]
@@ -46,7 +46,10 @@ def _batches(corners: Ints, sizes: Ints) -> Iterator[Ints]:
 
 
 def with_holes(vertices: Floats, outline: Ints, holes: Sequence[Ints]) -> Ints:
-    """Triangles for one polygon of any shape. One that crosses itself has no clear inside, and is covered amply."""
+    """Returns triangles for one polygon of any shape.
+
+    One that crosses itself has no clear inside, and is covered amply.
+    """
     rings = [outline, *(hole for hole in holes if len(hole))]
     if len(outline) >= 3:
         corners = np.concatenate(rings)
@@ -62,7 +65,7 @@ def with_holes(vertices: Floats, outline: Ints, holes: Sequence[Ints]) -> Ints:
 
 
 def _ears(plane: Floats, spans: list[Ints]) -> Ints | None:
-    """Earcut's triangles for the rings that `spans` pick from `plane`, or `None` if their area is not the polygon's."""
+    """Triangulates the rings that `spans` pick from `plane`. Returns `None` if the area is not the polygon's."""
     from mapbox_earcut import triangulate_float64
 
     ends = np.array([span[-1] + 1 for span in spans], dtype=np.uint32)
@@ -75,7 +78,7 @@ def _ears(plane: Floats, spans: list[Ints]) -> Ints | None:
 
 
 def _inset(ring: Floats, distance: float) -> Floats:
-    """A plane ring with each side moved inward by about `distance`."""
+    """Returns a plane ring with each side moved inward by about `distance`."""
     sides = steps(ring)
     lengths = np.hypot(*sides.T)[:, None]
     left = sides[:, ::-1] * (-1, 1) / np.where(lengths > 0, lengths, 1)
@@ -84,7 +87,7 @@ def _inset(ring: Floats, distance: float) -> Floats:
 
 
 def _skipped_corners(plane: Floats, ring: Ints, used: NDArray[np.bool_]) -> Ints:
-    """Triangles that join up the corners which earcut leaves out: spikes, and those in line as seen from the front."""
+    """Joins up the corners that earcut leaves out: spikes, and those in line as seen from the front."""
     if used[ring].all():
         return joined([])
     order = np.roll(ring, -int(used[ring].argmax())).tolist()
@@ -111,11 +114,11 @@ def _fan_normals(polygons: Floats) -> Floats:
 
 
 def _fan_fits(polygons: Floats) -> NDArray[np.bool_]:
-    """Whether each polygon's fan from its first corner has no triangle that folds back, and so stays inside."""
+    """Tells whether each polygon's fan from its first corner has no triangle that folds back, and so stays inside."""
     normals = _fan_normals(polygons)
     return np.asarray(((normals * normals.sum(axis=1, keepdims=True)).sum(axis=2) >= 0).all(axis=1))
 
 
 def _areas(triangles: Floats) -> Floats:
-    """Twice the signed area of plane triangles, shape (m, 3, 2)."""
+    """Returns twice the signed area of plane triangles, shape (m, 3, 2)."""
     return cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])

@@ -28,6 +28,12 @@ class Voxels(Fixed):
     Attributes:
         shape: The number of cells along x, y and z.
         boxes: The blocked cells as boxes, shape (n, 6): the first cell of each, then one past its last.
+
+    Examples:
+        >>> blocked = np.zeros((4, 4, 4), bool)
+        >>> blocked[1, 2, :3] = True
+        >>> nk.Voxels(blocked, size=0.5).boxes.tolist()
+        [[1, 2, 0, 2, 3, 3]]
     """
 
     __slots__ = ("boxes", "origin", "shape", "size", "unknown")
@@ -50,7 +56,7 @@ class Voxels(Fixed):
         *,
         unknown: str = "blocked",
     ) -> Voxels:
-        """A map of `shape` cells from the indices of the blocked ones, shape (n, 3), with no dense array."""
+        """Makes a map of `shape` cells from the indices of the blocked ones, shape (n, 3), with no dense array."""
         sides = _checked_shape(shape)
         indices = validate.rows(cells, "cells")
         bad = ((indices < 0) | (indices >= sides) | (indices != np.floor(indices))).any(axis=1)
@@ -72,7 +78,7 @@ class Voxels(Fixed):
         *,
         unknown: str = "blocked",
     ) -> Voxels:
-        """A map of `shape` cells from blocked boxes, shape (n, 6): the first cell of each, then one past its last."""
+        """Makes a map of `shape` cells from blocked boxes, (n, 6): the first cell of each, then one past its last."""
         sides, rows = _checked_shape(shape), validate.rows(boxes, "boxes", 6)
         first, end = rows[:, :3], rows[:, 3:]
         bad = ((first < 0) | (end <= first) | (end > sides)).any(axis=1) | (rows != np.floor(rows)).any(axis=1)
@@ -109,7 +115,7 @@ def _checked_shape(shape: ArrayLike) -> tuple[int, ...]:
 
 
 def _runs(grid: NDArray[np.generic]) -> NDArray[np.int32]:
-    """Each run of blocked cells along z as a box."""
+    """Returns each run of blocked cells along z as a box."""
     step = max(1, _SLAB_CELLS // (grid.shape[1] * grid.shape[2]))
     boxes = []
     for x in range(0, len(grid), step):

@@ -22,6 +22,11 @@ class Water(Fixed):
 
     Attributes:
         bounds: Shape (2, 3), up to `level`. They may be infinite.
+
+    Examples:
+        >>> lake = nk.build(nk.Terrain(np.full((20, 20), -10.0)), water=nk.Water(level=0))
+        >>> [nk.plan(lake, (2, 2, z), (18, 18, z)).ok for z in (2, -5)]
+        [True, False]
     """
 
     __slots__ = ("bounds", "level")

@@ -17,18 +17,21 @@ from navkit.rules import Rule
 
 
 class FrozenRequest(NamedTuple):
+    """The arguments of `plan`, held by value so that they can wait, with a key by which they are recognised again."""
+
     arguments: tuple[Any, ...]
     options: dict[str, Any]
     key: Hashable
 
 
 def frozen_request(arguments: tuple[Any, ...], options: dict[str, Any]) -> FrozenRequest:
+    """Copies the arguments of `plan`, and makes their key."""
     arguments, options = _copied(arguments), {name: _copied(options[name]) for name in sorted(options)}
     return FrozenRequest(arguments, options, _key((arguments, options)))
 
 
 def _copied(value: Any) -> Any:
-    """Safe from later changes, and from being read only once."""
+    """Copies a value, so that it is safe from later changes and from being read only once."""
     if hasattr(value, "__array__") and not isinstance(value, np.generic):
         return np.array(value, subok=True)  # a mask is kept, for `plan` to refuse
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping) and not hasattr(value, "_fields"):
@@ -37,7 +40,10 @@ def _copied(value: Any) -> Any:
 
 
 def _key(value: Any) -> Any:
-    """Rules never change and may be large, so they count by identity. What is not known here matches nothing."""
+    """Makes a hashable key of a value.
+
+    Rules never change and may be large, so they count by identity. What is not known here matches nothing.
+    """
     if isinstance(value, numbers.Number):
         return type(value), value, str(value)  # -0.0 equals 0.0, and gives other bytes
     if value is None or isinstance(value, str | Rule):

@@ -43,6 +43,7 @@ class History:
         self._building = threading.Lock()
 
     def edit(self, removed: Edit | None, added: Edit | None) -> None:
+        """Starts a new revision, with one edit taken out, one added, or both."""
         number, versions, touched = self.now.number + 1, self.now.versions.copy(), self.now.touched.copy()
         for edit in filter(None, (removed, added)):
             versions[list(edit.chunks)] = number
@@ -51,10 +52,11 @@ class History:
         self.now = Revision(number, versions, touched, edits)
 
     def dirty(self, revision: Revision) -> list[tuple[int, int]]:
-        """The index and version of each chunk that it still needs."""
+        """Returns the index and version of each chunk that it still needs."""
         return [key for key in self._changed(revision) if key not in self._staged]
 
     def volume_at(self, revision: Revision) -> Volume:
+        """Returns the snapshot of a revision, and builds it first if need be."""
         if revision.volume is None:
             with self._building:
                 self._build(revision, None)
@@ -62,6 +64,7 @@ class History:
         return revision.volume
 
     def update(self, max_chunks: int) -> None:
+        """Builds up to `max_chunks` of the chunks that the edits have changed."""
         with self._building:
             if self._target.number > self.committed.number:
                 max_chunks -= self._build(self._target, max_chunks)

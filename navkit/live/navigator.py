@@ -40,6 +40,13 @@ class Counters(NamedTuple):
         misses: Those that it did not.
         pending: Searches that are waiting or running. Identical requests count once.
         dirty_chunks: Those that are still to be rebuilt.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
+        >>> with nk.Navigator(volume) as navigator:
+        ...     routes = [navigator.plan((1, 1, 5), (9, 1, 5)) for _ in range(3)]
+        >>> navigator.counters
+        Counters(hits=2, misses=1, pending=0, dirty_chunks=0)
     """
 
     hits: int
@@ -58,6 +65,14 @@ class Navigator:
         cache_size: How many routes to keep. 0 keeps none.
         cache_ttl: For how many seconds.
         workers: How many threads serve `submit`. By default one for each core.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
+        >>> with nk.Navigator(volume) as navigator:
+        ...     route = navigator.plan((1, 1, 5), (9, 1, 5))
+        ...     door = navigator.add_obstacle(nk.Box((4, 6, 0), (6, 10, 10)))
+        ...     route.ok, navigator.is_valid(route)
+        (True, False)
     """
 
     def __init__(
@@ -83,7 +98,7 @@ class Navigator:
 
     @property
     def counters(self) -> Counters:
-        """As they stand now."""
+        """The counters as they stand now."""
         with self._lock:
             dirty = len(self._history.dirty(self._history.now))
             return Counters(self._cache.hits, self._cache.misses, len(self._waiting), dirty)
@@ -132,7 +147,7 @@ class Navigator:
         return self.counters.dirty_chunks
 
     def plan(self, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any) -> Route:
-        """As `navkit.plan`, through the cache."""
+        """Plans a route as `navkit.plan` does, through the cache."""
         request = frozen_request((start, goal, vehicle), options)
         with self._lock:
             revision = self._history.now
@@ -143,7 +158,7 @@ class Navigator:
         return route
 
     def submit(self, start: Place, goal: Place | None, vehicle: Vehicle | None = None, **options: Any) -> Future[Route]:
-        """As `plan`, in the background, in the world as it is now. It can be cancelled until it is done."""
+        """Plans in the background, in the world as it is now. The future can be cancelled until it is done."""
         request = frozen_request((start, goal, vehicle), options)
         future: Future[Route] = Future()
         with self._lock:
@@ -161,7 +176,7 @@ class Navigator:
         return future
 
     def is_valid(self, route: Route) -> bool:
-        """Whether a route is proved to hold after all edits so far. It may no longer be the cheapest."""
+        """Tells whether a route is proved to hold after all edits so far. It may no longer be the cheapest."""
         if not isinstance(route, Route):
             raise InputError(f"is_valid needs a Route, not a {type(route).__name__}")
         crs = self._base.crs
@@ -207,7 +222,10 @@ class Navigator:
         return self._obstacles[handle]
 
     def _edit(self, removed: Obstacle | None, added: Obstacle | Clearing | None) -> None:
-        """Any edit may change what a search finds, even far from its route, so no cached one outlives it."""
+        """Records an edit and empties the cache.
+
+        Any edit may change what a search finds, even far from its route, so no cached one outlives it.
+        """
         self._history.edit(removed, added)
         self._cache.clear()
 
@@ -240,7 +258,7 @@ class Navigator:
                 future.set_exception(outcome)
 
     def _released(self, key: Hashable, is_done: bool) -> list[Future[Route]] | None:
-        """The futures of a search, once it is done or none of them wants it."""
+        """Returns the futures of a search, once it is done or none of them wants it."""
         with self._lock:
             is_wanted = not all(future.cancelled() for future in self._waiting[key])
             return None if is_wanted and not is_done else self._waiting.pop(key)

@@ -21,18 +21,24 @@ _NEAR, _FAR = 12, 130
 
 
 class Proof(NamedTuple):
+    """When a route was last proved, and what that proof rests on."""
+
     chunks: NDArray[np.intp] | None  # `None` where any edit may matter, even one beyond the bounds
     number: int  # of the revision at which it was proved
     rules: tuple[Rule, ...]
 
     def holds_at(self, revision: Revision) -> bool:
+        """Tells whether no edit since the proof has touched the route's chunks."""
         if self.chunks is None or revision.number <= self.number:
             return revision.number == self.number
         return bool(revision.touched[self.chunks].max() <= self.number)
 
 
 def proof_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...]) -> Proof:
-    """Whole columns of chunks count, since heights and take-offs depend on the ground below."""
+    """Lists the chunks that a new route rests on.
+
+    Whole columns of chunks count, since heights and take-offs depend on the ground below.
+    """
     if _has_tether(rules) or route.radius + route.spare > volume.radius_tiers[-1] * (1 + 1e-9):
         return Proof(None, number, rules)
     grid = volume.internal.grid
@@ -53,7 +59,7 @@ def _has_tether(rules: tuple[Rule, ...]) -> bool:
 
 
 def _boxes(route: Route, step: float) -> NDArray[np.float64]:
-    """Low and high corners that hold all of the route, shape (n, 2, 3)."""
+    """Returns low and high corners that hold all of the route, shape (n, 2, 3)."""
     balls = [(point, step / 2) for point in _along(route.points, step)]
     if trajectory := route.trajectory:
         length = trajectory.length
@@ -71,7 +77,10 @@ def _along(points: Floats, step: float) -> Floats:
 
 @reads_pages
 def is_proved(volume: Volume, route: Route, rules: tuple[Rule, ...]) -> bool:
-    """Only free flight can be proved again. Its trajectory and its points each go their own way."""
+    """Checks a route in a changed volume.
+
+    Only free flight can be proved again. Its trajectory and its points each go their own way.
+    """
     is_free_flight = route.domain in ("air", "underwater") and not route.contacts
     if not is_free_flight or _has_tether(rules):
         return False
@@ -83,7 +92,7 @@ def is_proved(volume: Volume, route: Route, rules: tuple[Rule, ...]) -> bool:
 
 
 def _column_holds(before: Volume, volume: Volume, route: Route) -> bool:
-    """Whether nothing has come nearer to the way up from the ground to the start, which its mission climbs."""
+    """Tells whether nothing has come nearer to the way up from the ground to the start, which its mission climbs."""
     start, reach = route.points[0], route.radius + route.spare
     column = np.linspace(start, (*start[:2], volume.bounds[0, 2]), volume.shape[2] + 1)
     now, then = (np.minimum(world.clearance(column, max_distance=reach), reach) for world in (volume, before))

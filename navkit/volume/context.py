@@ -38,7 +38,7 @@ class HeightGrid(NamedTuple):
         return np.array([self.origin, self.origin + self.cell_size * self.heights.shape])
 
     def within(self, corners: Floats) -> HeightGrid | None:
-        """The cells that meet a box in plan, and two more all round for the surface between centres."""
+        """Returns the cells that meet a box in plan, and two more all round for the surface between centres."""
         with np.errstate(over="ignore"):
             cells = np.floor((corners[:, :2] - self.origin) / self.cell_size) + np.array([[-2], [3]])
         (west, south), (east, north) = first, _ = np.clip(cells, 0, self.heights.shape).astype(int)
@@ -71,11 +71,14 @@ class GroundModel:
         return sum(grid.heights.nbytes for _, grid in self.grids)
 
     def digest(self) -> bytes:
-        """Empty without grids."""
+        """Joins the digests of the grids. It is empty without any."""
         return b"".join(sorted(kind.encode() + grid.digest() for kind, grid in self.grids))
 
     def find_heights(self, occupancy: Tier, points: Floats, heights: Floats) -> None:
-        """Under points in the bounds. Where no grid has one, it is that of the lowest floor in the voxels, or NaN."""
+        """Finds the ground under points in the bounds.
+
+        Where no grid has a height, it is that of the lowest floor in the voxels, or NaN.
+        """
         lowest_floors(occupancy, points, heights)
         found = np.empty_like(heights)
         for surfaces in filter(None, (self._lowest, self._bare)):
@@ -83,7 +86,7 @@ class GroundModel:
             np.copyto(heights, found, where=~np.isnan(found))
 
     def bare_levels(self, grid: Grid, window: NDArray[np.int64]) -> Floats | None:
-        """In voxels, the lowest bare ground in each column of a window, indexed [y, x], or infinity."""
+        """Returns, in voxels, the lowest bare ground in each column of a window, indexed [y, x], or infinity."""
         if self._bare is None:
             return None
         lowest = np.empty((window[4] - window[1], window[3] - window[0]))
@@ -93,6 +96,8 @@ class GroundModel:
 
 
 class Context(NamedTuple):
+    """All that a volume holds besides its grid and its voxels."""
+
     overhangs: tuple[bool, ...]  # whether geometry reaches past the three low faces, and then the three high ones
     crs: CRS | None
     water: tuple[Water, ...]

@@ -25,7 +25,10 @@ _TILE = 256  # cells
 
 
 def window_of(grid: Grid, corners: Floats) -> Window:
-    """The voxels that a world box meets. One that only touches a face of it does not count, unless the box is flat."""
+    """Returns the voxels that a world box meets.
+
+    One that only touches a face of it does not count, unless the box is flat.
+    """
     if (corners[0] > grid.high).any() or (corners[1] < grid.low).any():
         raise InputError(f"region {corners.tolist()} is outside the bounds, {[list(grid.low), list(grid.high)]}")
     low, high = np.clip(grid.to_voxels(corners), 0, grid.size)
@@ -34,7 +37,7 @@ def window_of(grid: Grid, corners: Floats) -> Window:
 
 
 def coarsened(window: Window, level: int) -> Window:
-    """The cells that cover it."""
+    """Returns the cells of a level that cover a window."""
     return np.array([window[0] >> level, -(-window[1] >> level)])
 
 
@@ -43,13 +46,14 @@ def cell_count(window: Window, level: int) -> int:
 
 
 def cells_in(tier: Tier, cells: Window, level: int) -> Bools:
-    """Whether anything is blocked in each."""
+    """Tells whether anything is blocked in each cell."""
     values = np.zeros(cells[1] - cells[0], bool)
     mark_cells(tier, cells[0].tolist(), level, values)
     return values
 
 
 def as_array(tier: Tier, window: Window) -> Bools:
+    """Returns which voxels of a window are blocked."""
     if (count := cell_count(window, 0)) > MAX_CELLS:
         raise InputError(
             f"the array would have {count:.3g} voxels, and the limit is {MAX_CELLS}: give a smaller region"
@@ -61,6 +65,7 @@ def as_array(tier: Tier, window: Window) -> Bools:
 
 
 def blocked_voxels(tier: Tier, window: Window) -> Ints:
+    """Lists the indices of the blocked voxels in a window."""
     counts = (np.count_nonzero(cells_in(tier, tile, 0)) for tile in _tiles(window))  # listing them takes gigabytes
     if cell_count(window, 0) > MAX_CENTRES and any(count > MAX_CENTRES for count in accumulate(counts)):
         raise InputError(f"over {MAX_CENTRES} voxels are blocked: give a smaller region")
@@ -68,7 +73,7 @@ def blocked_voxels(tier: Tier, window: Window) -> Ints:
 
 
 def surface(tier: Tier, window: Window, level: int) -> tuple[Ints, Ints]:
-    """Vertices in voxels, and outward triangles, round the cells in which anything is blocked."""
+    """Returns vertices in voxels, and outward triangles, round the cells in which anything is blocked."""
     cells = coarsened(window, level)
     quads = np.concatenate([quads for tile in _tiles(cells) for quads in _quads_in(tier, tile, cells, level)])
     corners = np.clip(quads.reshape(-1, 3) << level, *window)
@@ -87,7 +92,7 @@ def _places_of(values: Bools) -> Ints:
 
 
 def _quads_in(tier: Tier, tile: Window, cells: Window, level: int) -> Iterator[Ints]:
-    """The faces of the tile's blocked cells, each as four corners. All beyond `cells` counts as free."""
+    """Yields the faces of the tile's blocked cells, each as four corners. All beyond `cells` counts as free."""
     around = np.clip(tile + np.array([[-1], [1]]), *cells)
     values = np.pad(cells_in(tier, around, level), np.column_stack([1 - tile[0] + around[0], 1 + tile[1] - around[1]]))
     inner = values[1:-1, 1:-1, 1:-1]
@@ -112,7 +117,7 @@ def _rectangles(faces: Ints) -> tuple[Ints, ...]:
 
 
 def _runs(keys: Ints) -> tuple[Ints, Ints]:
-    """The first of each run of consecutive keys, and its length."""
+    """Returns the first of each run of consecutive keys, and its length."""
     keys = np.sort(keys)
     starts = np.flatnonzero(np.diff(keys, prepend=-2) != 1)
     return keys[starts], np.diff(starts, append=len(keys))

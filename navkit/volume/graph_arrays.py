@@ -25,6 +25,12 @@ class Hierarchy(NamedTuple):
             shape (k, 2). Wide open space has none above level 0.
         edge_levels: The level of that cluster, shape (k,).
         edge_costs: From centre to centre in metres, shape (k,): straight at level 0, and by the level below above it.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
+        >>> graph = volume.hierarchy()
+        >>> graph.cluster_sizes
+        (16.0, 32.0, 64.0, 128.0)
     """
 
     cluster_sizes: tuple[float, ...]
@@ -42,6 +48,7 @@ class Hierarchy(NamedTuple):
 
 
 def hierarchy_of(graph: Graph, grid: Grid, chunks: list[int]) -> Hierarchy:
+    """Lists the clusters, portals and edges of some chunks."""
     brick_level, parts, portals, edges, costs = graph_arrays(graph, chunks)
     clusters = np.unique(parts, axis=0)
 

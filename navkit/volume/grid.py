@@ -48,21 +48,21 @@ class Grid:
         return np.array([[-halo] * 3, np.add(self.size, halo)], dtype=float)
 
     def chunk_corners(self) -> list[Index]:
-        """The first voxel of each chunk, in the order of the kernels' tables: x runs fastest."""
+        """Returns the first voxel of each chunk, in the order of the kernels' tables: x runs fastest."""
         xs, ys, zs = (range(0, voxels, 1 << self.chunk_level) for voxels in self.size)
         return [(x, y, z) for z in zs for y in ys for x in xs]
 
     def chunk_boxes(self) -> Floats:
-        """The low and high world corner of each chunk, shape (n, 2, 3)."""
+        """Returns the low and high world corner of each chunk, shape (n, 2, 3)."""
         return self.to_world(np.array(self.chunk_corners(), float)[:, None] + [[0], [1 << self.chunk_level]])
 
     def chunks_of(self, world: Floats) -> NDArray[np.intp]:
-        """The index of the chunk that is nearest to each of the points, which have shape (n, 3)."""
+        """Returns the index of the chunk that is nearest to each of the points, which have shape (n, 3)."""
         x, y, z = self._chunk_places(world).T
         return np.asarray((z * self.chunks[1] + y) * self.chunks[0] + x)
 
     def chunks_meeting(self, corners: Floats) -> list[int]:
-        """The indices of those that a world box, its low and its high corner, meets."""
+        """Returns the indices of the chunks that a world box, its low and its high corner, meets."""
         if (corners[0] > self.high).any() or (corners[1] < self.low).any():
             return []
         xs, ys, zs = (range(first, last + 1) for first, last in self._chunk_places(corners).T.tolist())
@@ -72,12 +72,13 @@ class Grid:
         return np.asarray(np.clip(self.to_voxels(world), 0, np.subtract(self.size, 1)), np.intp) >> self.chunk_level
 
     def to_voxels(self, world: Floats) -> Floats:
-        """Points, or their x and y alone, measured in voxels from the low corner."""
+        """Measures points, or their x and y alone, in voxels from the low corner."""
         with np.errstate(over="ignore"):
             voxels: Floats = world - np.array(self.low[: world.shape[-1]], float)
             voxels /= self.voxel_size
         return voxels
 
     def to_world(self, voxels: Floats) -> Floats:
+        """Converts points in voxels to world points, no higher than the high corner."""
         world: Floats = np.minimum(np.array(self.low) + voxels * self.voxel_size, self.high)
         return world

@@ -33,7 +33,7 @@ class Ground(NamedTuple):
     is_submerged: bool = False  # whether it is the bed of a body of water
 
     def is_roof_over(self, z: float) -> bool:
-        """Whether what stands at `z` is on the next surface under this one."""
+        """Tells whether what stands at `z` is on the next surface under this one."""
         return z - ROUNDING <= self.beneath and z < self.low - ROUNDING
 
 
@@ -42,16 +42,17 @@ def is_in_water(volume: Volume, point: Triple) -> bool:
 
 
 def ground_depth(volume: Volume, radius: float) -> float:
-    """How high above the ground's voxel a climb may be within `radius` of it: as on a slope of 45 degrees."""
+    """Returns how high above the ground's voxel a climb may be within `radius` of it: as on a slope of 45 degrees."""
     return _PER_RADIUS * radius + 2 * volume.voxel_size
 
 
 def top_under(volume: Volume, point: Triple) -> float:
-    """The top of the first occupied voxel below, or NaN."""
+    """Returns the top of the first occupied voxel below, or NaN."""
     return surfaces_below(volume.internal.occupancy, point)[0]
 
 
 def ground_under(volume: Volume, point: Triple) -> Ground:
+    """Describes the first surface below a point."""
     top, lowest, beneath = surfaces_below(volume.internal.occupancy, point)
     floor, voxel = volume.internal.grid.low[2], volume.voxel_size
     if math.isnan(top):
@@ -62,7 +63,7 @@ def ground_under(volume: Volume, point: Triple) -> Ground:
 
 
 def ground_at(volume: Volume, place: Triple) -> Ground | None:
-    """Under a place in the bounds, or round it if it is in a voxel near the top of the ground."""
+    """Describes the ground under a place in the bounds, or round it if it is in a voxel near the top of the ground."""
     heights = np.minimum(place[2] + volume.voxel_size * np.arange(math.ceil(BELOW_TOP)), volume.bounds[1, 2])
     is_free = volume.is_free(np.column_stack([np.tile(place[:2], (len(heights), 1)), heights]), 0)
     ground = ground_under(volume, (place[0], place[1], float(heights[is_free.argmax()])))
@@ -70,7 +71,7 @@ def ground_at(volume: Volume, place: Triple) -> Ground | None:
 
 
 def is_on_ground(volume: Volume, place: Triple, radius: float, reach: float = 0) -> bool:
-    """Whether a vehicle there stands, or is within `reach` of the ground's voxel.
+    """Tells whether a vehicle there stands, or is within `reach` of the ground's voxel.
 
     Only a slope or a survey explains a place below that voxel. Under level ground, that voxel may be a low roof.
     """
@@ -85,7 +86,7 @@ def is_on_ground(volume: Volume, place: Triple, radius: float, reach: float = 0)
 
 
 def is_surveyed(volume: Volume, place: Triple, ground: Ground) -> bool:
-    """Whether a surface is a terrain's or a scan's bare ground, whose height is known more finely than its voxel."""
+    """Tells whether a surface is a terrain's or a scan's bare ground, whose height is known within its voxel."""
     is_scan = volume.internal.objects is None and volume.internal.context.ground.nbytes
     if not (is_scan or _is_terrain(volume, place, ground)):
         return False
@@ -93,19 +94,19 @@ def is_surveyed(volume: Volume, place: Triple, ground: Ground) -> bool:
 
 
 def height_over_bare_ground(volume: Volume, place: tuple[float, float], ground: Ground) -> float:
-    """How far a surface is over the bare ground, if it is a roof, a bridge or a tree. Otherwise 0."""
+    """Returns how far a surface is over the bare ground, if it is a roof, a bridge or a tree. Otherwise 0."""
     height = float(ground.low - volume.ground(place))
     return height if height > _STOREY and not _is_terrain(volume, place, ground) else 0.0
 
 
 def _is_terrain(volume: Volume, place: Sequence[float], ground: Ground) -> bool:
-    """Whether the map has a terrain, and nothing else makes that surface."""
+    """Tells whether the map has a terrain, and nothing else makes that surface."""
     above = (place[0], place[1], min(ground.top + volume.voxel_size / 2, volume.bounds[1, 2]))
     return volume.internal.objects is not None and surfaces_below(volume.internal.objects, above)[0] != ground.top
 
 
 def is_at_surface(volume: Volume, place: Triple, radius: float) -> bool:
-    """Of a body of water."""
+    """Tells whether a vehicle there floats at the surface of a body of water."""
     over = (body for body in volume.water if (np.clip(place, *body.bounds) == place)[:2].all())
     return any(-radius - PAD_HEIGHT <= place[2] - body.level <= PAD_HEIGHT for body in over)
 
@@ -113,7 +114,7 @@ def is_at_surface(volume: Volume, place: Triple, radius: float) -> bool:
 def column_radii(
     volume: Volume, heights: Floats, foot: float, radius: float, widest: Floats | float, top: float | None
 ) -> Floats:
-    """What a climb keeps clear: the vehicle's radius at its foot, and more with height, as the ground's slope allows.
+    """Returns the radii that a climb keeps clear: the vehicle's at its foot, and more higher up, as slopes allow.
 
     A landing whose place is in doubt gives the `top` of its ground. That must be flatter, so the radius grows sooner.
     """
@@ -124,7 +125,7 @@ def column_radii(
 
 
 def columns_beside(volume: Volume, point: Triple) -> list[Triple]:
-    """A point in each other column of voxels into which a mission's rounding may move this one."""
+    """Returns a point in each other column of voxels into which a mission's rounding may move this one."""
     grid = volume.internal.grid
     ways = []
     for at, low, high in zip(point[:2], grid.low, grid.high, strict=False):

@@ -243,7 +243,7 @@ def _digest_of(arrays: Sequence[bytes]) -> bytes:
 
 
 def point_arrays(**named: ArrayLike) -> Sequence[Floats]:
-    """Finite arrays of shape (..., 3), broadcast against each other."""
+    """Validates finite arrays of shape (..., 3), broadcast against each other."""
     arrays = [_points(value, name) for name, value in named.items()]
     try:
         return np.broadcast_arrays(*arrays)

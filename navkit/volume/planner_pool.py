@@ -15,6 +15,7 @@ _idle: deque[Planner] = deque(maxlen=16)
 
 
 def borrow() -> Planner:
+    """Returns an idle planner, or a new one."""
     try:
         return _idle.pop()
     except IndexError:
@@ -22,6 +23,7 @@ def borrow() -> Planner:
 
 
 def give_back(planner: Planner) -> None:
+    """Releases a planner's world, and keeps the planner unless it has grown large."""
     if planner.release() <= _MAX_KEPT_BYTES:
         _idle.append(planner)
 

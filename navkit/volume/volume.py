@@ -61,6 +61,13 @@ class Volume:
     answer or an array of them. Their `radius` is rounded up to a tier: it defaults to the smallest, and 0 asks about
     the geometry's own voxels, except in `connected` and `hierarchy`. The bounds are closed, and all outside them is
     blocked. A `region` is a `Box`, or its two corners.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
+        >>> volume.is_free([(1, 1, 5), (5, 1, 5)]).tolist()
+        [True, False]
+        >>> volume.segment_free((1, 9, 5), (9, 9, 5))
+        True
     """
 
     __slots__ = ("__weakref__", "internal")
@@ -85,7 +92,7 @@ class Volume:
 
     @property
     def chunk_size(self) -> float:
-        """In metres."""
+        """A chunk's edge, in metres."""
         return math.ldexp(self.internal.grid.voxel_size, self.internal.grid.chunk_level)
 
     @property
@@ -95,7 +102,7 @@ class Volume:
 
     @property
     def radius_tiers(self) -> tuple[float, ...]:
-        """In metres, in rising order."""
+        """The radii that it was built for, in metres, in rising order."""
         return tuple(space.radius for space in self.internal.spaces)
 
     @property
@@ -138,30 +145,30 @@ class Volume:
         return self.internal.digest()
 
     def to_world(self, places: Places) -> Floats:
-        """A `LatLon` or an `AboveGround`, or a list of them, as world points of shape (3,) or (n, 3)."""
+        """Converts a `LatLon` or an `AboveGround`, or a list of them, to world points of shape (3,) or (n, 3)."""
         return np.array(self.internal.points(places=places)[0])
 
     def to_latlon(self, points: ArrayLike) -> Floats:
-        """World points as rows of WGS 84 latitude, longitude and the same height."""
+        """Converts world points to rows of WGS 84 latitude, longitude and the same height."""
         crs = geodesy.required_crs(self.crs, "to_latlon gives latitude and longitude")
         (world,) = self.internal.points(points=points)
         return np.concatenate([geodesy.moved(world[..., :2], crs, geodesy.WGS84)[..., ::-1], world[..., 2:]], -1)
 
     def ground(self, xy: ArrayLike | LatLon | Sequence[LatLon]) -> Any:
-        """The z of the bare ground at each (x, y), by a terrain or a scan's ground class, or else the lowest surface.
+        """Returns the z of the bare ground at each (x, y): a terrain, a scan's ground class or the lowest surface.
 
         It is NaN outside the bounds, and where there is no ground. A third coordinate has no effect.
         """
         return self.internal.ground_heights(xy)
 
     def prefetch(self, region: RegionLike) -> None:
-        """Of a loaded volume: reads the chunks that meet the box, as far as they fit, so that no query waits."""
+        """Reads the chunks of a loaded volume that meet the box, as far as they fit, so that no query waits."""
         pages = self.internal.pages_in(region)
         if self.internal.page_cache:
             self.internal.page_cache.prefetch(pages)
 
     def pin(self, region: RegionLike) -> ExitStack:
-        """As `prefetch`, and keeps them: until the `with` block ends, or `close()` is called on the result.
+        """Reads chunks as `prefetch` does, and keeps them until the `with` block ends or the result is closed.
 
         Raises:
             InputError: All that is pinned would pass `max_bytes`.
@@ -175,7 +182,7 @@ class Volume:
             return pin.pop_all()
 
     def verify(self) -> None:
-        """Of a loaded volume: reads and checks all of its file now, and keeps none of it.
+        """Reads and checks all of a loaded volume's file now, and keeps none of it.
 
         Raises:
             InputError: The file is damaged.
@@ -185,12 +192,15 @@ class Volume:
                 self.internal.page_cache.fetch(page)
 
     def is_free(self, points: Places, radius: float | None = None) -> Any:
-        """Whether a vehicle of `radius` may be at each point. True is a proof; false may be up to 3.5 voxels early."""
+        """Tells whether a vehicle of `radius` may be at each point.
+
+        True is a proof; false may be up to 3.5 voxels early.
+        """
         kernel = partial(collision.points_free, self.internal.tier(radius))
         return self._query(kernel, bool, 2**18, points=points)
 
     def segment_free(self, a: Places, b: Places, radius: float | None = None, *, spare: float = 0) -> Any:
-        """Whether a vehicle of `radius` may fly straight from each `a` to each `b`.
+        """Tells whether a vehicle of `radius` may fly straight from each `a` to each `b`.
 
         With `spare`, the whole capsule of that many metres round the segment must be free and inside the bounds. That
         proves the tier's radius plus `spare`, which may be more than any tier.
@@ -202,7 +212,7 @@ class Volume:
     def raycast(
         self, origins: Places, directions: ArrayLike, radius: float = 0, *, max_distance: float = math.inf
     ) -> Any:
-        """How many metres each ray goes until it meets a blocked voxel: infinity if it meets none inside the bounds."""
+        """Returns the metres that each ray goes to a blocked voxel, or infinity if it meets none in the bounds."""
         limit = validate.not_negative(max_distance, "max_distance", infinite=True)
         starts, ways = point_arrays(origins=self.internal.in_world(origins, "origins"), directions=directions)
         if not (np.abs(self.internal.grid.to_voxels(starts)) <= MAX_RAY_REACH).all():
@@ -216,7 +226,7 @@ class Volume:
         return scalar_or_array(self.internal.in_batches(kernel, (starts, ways), float, 2**10))
 
     def nearest_free(self, points: Places, radius: float | None = None, *, max_distance: float = math.inf) -> Floats:
-        """Each point if it is free, or else the nearest free one; NaN where there is none within `max_distance`.
+        """Returns each point if it is free, or else the nearest free one, or NaN if none is within `max_distance`.
 
         A moved point lies 1/128 voxel inside free space. It may be on the other side of a wall.
         """
@@ -225,7 +235,7 @@ class Volume:
         return self.internal.in_batches(kernel, self.internal.points(points=points), float, 2, each=(3,))
 
     def clearance(self, points: Places, *, max_distance: float = math.inf) -> Any:
-        """Metres from each point to the nearest voxel of the geometry; infinity if none is within `max_distance`.
+        """Returns the metres from each point to the geometry's nearest voxel, or infinity beyond `max_distance`.
 
         What is inside the bounds is no nearer, and up to √3 voxels farther.
         """
@@ -233,7 +243,7 @@ class Volume:
         return self._query(partial(collision.clearances, self.internal.occupancy, limit), float, 2**6, points=points)
 
     def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
-        """Whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
+        """Tells whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
         space = self.internal.space(radius)
         if space.graph is None:
             return self._query(partial(_search_each, space), bool, 2**10, a=a, b=b)
@@ -243,13 +253,15 @@ class Volume:
 
     @reads_pages
     def hierarchy(self, region: RegionLike | None = None, radius: float | None = None) -> Hierarchy:
-        """The clusters, portals and edges of the tier that `plan` would use, in the chunks that meet `region`."""
+        """Lists the clusters, portals and edges of the tier that `plan` would use, in chunks that meet `region`."""
         chunks = self.internal.grid.chunks_meeting(self.internal.corners(region))
         return hierarchy_of(self.internal.graph(radius, "hierarchy()"), self.internal.grid, chunks)
 
     @reads_pages
     def to_array(self, region: RegionLike | None = None, radius: float = 0) -> NDArray[np.bool_]:
-        """Which of the voxels that meet `region` are blocked, indexed `[x, y, z]`. `voxel_bounds` says where they are.
+        """Tells which of the voxels that meet `region` are blocked, indexed `[x, y, z]`.
+
+        `voxel_bounds` says where they are.
 
         `radius` gives a tier in place of the geometry's own voxels, as in `occupied_centres` and `to_trimesh`.
         """
@@ -257,20 +269,20 @@ class Volume:
 
     @reads_pages
     def occupied_centres(self, region: RegionLike | None = None, radius: float = 0) -> Floats:
-        """The world point at the middle of each blocked voxel that meets `region`, shape (n, 3)."""
+        """Returns the world point at the middle of each blocked voxel that meets `region`, shape (n, 3)."""
         voxels = dense.blocked_voxels(self.internal.tier(radius), self.internal.window(region))
         return self.anchor + self.voxel_size * (voxels + 0.5)
 
     @reads_pages
     def to_trimesh(self, region: RegionLike | None = None, radius: float = 0) -> trimesh.Trimesh:
-        """The surface of the blocked voxels that meet `region`, in world coordinates, with its faces merged."""
+        """Returns the surface of the blocked voxels that meet `region`, in world coordinates, with its faces merged."""
         import trimesh
 
         corners, faces = dense.surface(self.internal.tier(radius), self.internal.window(region), 0)
         return trimesh.Trimesh(self.anchor + self.voxel_size * corners, faces, process=False)
 
     def to_voxel_grid(self, region: RegionLike | None = None, radius: float = 0) -> trimesh.voxel.VoxelGrid:
-        """`to_array` as trimesh's `VoxelGrid`, in its place in the world."""
+        """Returns `to_array` as trimesh's `VoxelGrid`, in its place in the world."""
         import trimesh
 
         transform = np.diag([*[self.voxel_size] * 3, 1])
@@ -278,7 +290,7 @@ class Volume:
         return trimesh.voxel.VoxelGrid(self.to_array(region, radius), transform)  # type: ignore[no-untyped-call]
 
     def voxel_bounds(self, region: RegionLike | None = None) -> Floats:
-        """The low and high world corner of the voxels that meet `region`, shape (2, 3)."""
+        """Returns the low and high world corner of the voxels that meet `region`, shape (2, 3)."""
         return self.anchor + self.voxel_size * self.internal.window(region)
 
     def _query(self, kernel: Callable[..., None], dtype: type, batch: int, **places: Places) -> Any:
@@ -326,6 +338,7 @@ def with_room_for(volume: Volume, radius: float) -> Volume:
 def assembled(
     grid: Grid, chunks: Sequence[Chunk], tiers: Sequence[float], context: Context, page_cache: PageCache | None = None
 ) -> Volume:
+    """Joins the chunks of a grid into a volume."""
     spaces = [free_space([chunk.tiers[i] for chunk in chunks], grid, radius) for i, radius in enumerate(tiers)]
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     objects = [chunk.objects for chunk in chunks if chunk.objects is not None]

@@ -64,7 +64,10 @@ class Threads(ThreadPoolExecutor):
 
 
 def prepare_to_throw() -> None:
-    """A thread's first C++ exception allocates, and glibc aborts if that fails. So the first must not be bad_alloc."""
+    """Throws this thread's first C++ exception, while there is memory for it.
+
+    A thread's first C++ exception allocates, and glibc aborts if that fails. So the first must not be bad_alloc.
+    """
     if not hasattr(_prepared, "is_done"):
         with suppress(IndexError):
             Bins((1, 1, 1), 2, 0).rows(1)
@@ -116,15 +119,15 @@ class Workers:
             self._bar.close()
 
     def run(self, work: Callable[[], _Result]) -> _Result:
-        """On a thread of the pool, so that this one hears Ctrl-C."""
+        """Calls `work` on a thread of the pool, so that this one hears Ctrl-C."""
         return self._pool.submit(work).result()
 
     def map(self, work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> Iterator[_Result]:
-        """In the order of the tasks."""
+        """Does the tasks on the pool, and yields their results in order."""
         return self._results((self._pool.submit(work, task) for task in tasks), len(tasks))
 
     def send(self, work: Callable[[_Task], _Result], tasks: Iterable[_Task], count: int) -> Iterator[_Result]:
-        """As `map`, but on the executor, and it draws tasks as it needs them."""
+        """Does the tasks as `map` does, but on the executor, and draws them as it needs them."""
         return self._results((self._sent(work, task) for task in tasks), count)
 
     def _sent(self, work: Callable[[_Task], _Result], task: _Task) -> Future[_Result]:
@@ -160,19 +163,22 @@ class Workers:
             self._bar = tqdm(desc="Building", total=self._total, initial=self._done, unit="chunk")
 
     def _is_watched(self) -> bool:
-        """Whether someone has been watching a terminal or a notebook for a while."""
+        """Tells whether someone has been watching a terminal or a notebook for a while."""
         if time.monotonic() - self._began < _QUIET_SECONDS or sys.stderr is None:
             return False
         return "ipykernel" in sys.modules or sys.stderr.isatty()
 
 
 def _on_a_copy(work: Callable[[_Task], _Result], task: _Task) -> _Result:
-    """Dask leaves arrays where they lay in its message, which need not be aligned as kernels need them."""
+    """Works on a deep copy of the task.
+
+    Dask leaves arrays where they lay in its message, which need not be aligned as kernels need them.
+    """
     return work(copy.deepcopy(task))
 
 
 def thread_count(workers: int | None) -> int:
-    """By default one for each core."""
+    """Validates a number of threads. By default there is one for each core."""
     if workers is not None:
         return validate.count(workers, "workers")
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

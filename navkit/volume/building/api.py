@@ -74,6 +74,11 @@ def build(
     Raises:
         InputError: An argument or a file's content cannot be used, or the volume would pass a limit.
         FileError: A file cannot be read or written.
+
+    Examples:
+        >>> volume = nk.build(nk.Sphere((5, 5, 5), 2), voxel_size=0.25, radius_tiers=(0.5, 1), padding=3, headroom=0)
+        >>> volume.shape, volume.radius_tiers
+        ((40, 40, 40), (0.5, 1.0))
     """
     voxel_size = validate.positive(voxel_size, str(Argument("voxel_size", is_noun=True)))
     tiers = settings.checked_tiers(radius_tiers)

@@ -67,7 +67,7 @@ class BinnedInputs:
         self.used = {index for kind in bins for index in kind.used()} | self._under_ground
 
     def _chunks_under_ground(self) -> set[int]:
-        """Those that have a mesh of ground in them or over them, or may have one over the bounds."""
+        """Finds the chunks that have a mesh of ground in them or over them, or may have one over the bounds."""
         if not self._inputs.grounds:
             return set()
         (width, depth, height), end = self._grid.chunks, self._inputs.grounds[-1][0]
@@ -77,6 +77,7 @@ class BinnedInputs:
         return set(np.flatnonzero(np.logical_or.accumulate(has_ground[::-1])[::-1]).tolist())
 
     def geometry(self, index: int, corner: Index) -> ChunkGeometry:
+        """Gathers what one chunk is built from."""
         inputs = self._inputs
         return ChunkGeometry(
             corner,
@@ -91,7 +92,7 @@ class BinnedInputs:
         )
 
     def _tops(self, index: int, corner: Index) -> tuple[Tops | None, Tops | None]:
-        """Of the terrain, and of the scans and the meshes that are solid below."""
+        """Returns the column tops of the terrain, and of the scans and the meshes that are solid below."""
         inputs, grid, halo = self._inputs, self._grid, self._spec.halo
         size = self._spec.size_of(corner)
         xs, ys = (range(corner[axis] - halo, corner[axis] + size[axis] + halo) for axis in range(2))
@@ -123,7 +124,7 @@ class Worklist:
         ]
 
     def run(self, make: Callable[..., _Made], indices: Sequence[int]) -> Iterator[_Made]:
-        """`make` takes the arguments of `build_chunk`."""
+        """Calls `make`, which takes the arguments of `build_chunk`, for each of the chunks."""
         workers, spec = self._workers, self._spec
         if workers.executor is None:
             return workers.map(lambda index: make(spec, self._geometry(index), workers.stop), indices)
@@ -135,7 +136,7 @@ class Worklist:
 
 
 def build_chunks(inputs: BuildInputs, grid: Grid, spec: ChunkSpec, max_bytes: float, workers: Workers) -> list[Chunk]:
-    """One for each chunk of the grid."""
+    """Builds every chunk of the grid, within `max_bytes`."""
     worklist = Worklist(inputs, grid, spec, workers)
     distinct = sorted(set(worklist.models))
     built: dict[int, Chunk] = {}
@@ -148,7 +149,7 @@ def build_chunks(inputs: BuildInputs, grid: Grid, spec: ChunkSpec, max_bytes: fl
 
 
 def outer_faces(corner: Index, spec: ChunkSpec) -> Hashable:
-    """Which faces of a chunk are on the outside of the volume: all that tells one empty chunk from another."""
+    """Tells which faces of a chunk are on the outside of the volume: all that tells one empty chunk from another."""
     (x, y, z), (width, depth, height), side = corner, spec.size, 1 << spec.chunk_level
     return x == 0, y == 0, z == 0, x + side >= width, y + side >= depth, z + side >= height
 

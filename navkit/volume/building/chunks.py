@@ -52,7 +52,7 @@ class BuildInputs(NamedTuple):
     needs_ground: bool = False  # whether a column that no terrain, scan or ground covers is blocked
 
     def digest(self) -> bytes:
-        """Of all but `base`."""
+        """Returns a SHA-256 of all but `base`."""
         arrays: list[NDArray[Any]] = [*self.sheets, *self.surfaces, self.boxes, *(xyz for xyz, _ in self.points)]
         arrays += [part for grid in (*self.terrains, *self.scans) for part in grid]
         settings = self.grounds, [below for _, below in self.points], len(self.scans), self.needs_ground
@@ -63,6 +63,7 @@ class BuildInputs(NamedTuple):
 
 
 def soup_of(meshes: Sequence[Mesh], grid: Grid) -> Soup:
+    """Joins meshes into one list of triangles, in voxels."""
     if len(meshes) == 1:
         return Soup(grid.to_voxels(meshes[0].vertices), meshes[0].faces)
     starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
@@ -93,6 +94,7 @@ class ChunkSpec:
         return reach_of(max(self.radii)) + 1
 
     def size_of(self, corner: Index) -> Index:
+        """Returns a chunk's size in voxels, which is smaller at the high faces of the volume."""
         x, y, z = (min(1 << self.chunk_level, end - first) for first, end in zip(corner, self.size, strict=True))
         return x, y, z
 
@@ -103,6 +105,8 @@ class ChunkSpec:
 
 
 class Triangles(NamedTuple):
+    """A triangle soup, and the rows of it that one chunk needs."""
+
     vertices: Floats  # in voxels from the anchor
     faces: NDArray[np.int64]
     chosen: Rows
@@ -112,6 +116,8 @@ class Triangles(NamedTuple):
 
 
 class ChunkGeometry(NamedTuple):
+    """All that one chunk is built from."""
+
     corner: Index
     sheets: Triangles  # solid beneath
     surfaces: Triangles
@@ -130,7 +136,7 @@ class ChunkGeometry(NamedTuple):
         return any(map(len, rows)) or self.base is not None or self.tops is not None
 
     def trimmed(self) -> ChunkGeometry:
-        """Without what only other chunks need, to be sent elsewhere."""
+        """Drops what only other chunks need, so that it can be sent elsewhere."""
         return self._replace(
             sheets=self.sheets.trimmed(),
             surfaces=self.surfaces.trimmed(),
@@ -144,11 +150,15 @@ def _all_of(rows: Rows) -> Rows:
 
 
 class ChunkTier(NamedTuple):
+    """One chunk at one radius."""
+
     octree: Octree | Page
     graph: PortalGraph | Page | None
 
 
 class Chunk(NamedTuple):
+    """The octrees and portal graphs of one chunk."""
+
     occupancy: Octree | Page  # not dilated
     tiers: tuple[ChunkTier, ...]
     objects: Octree | Page | None = None  # the occupancy without the terrain, if the volume has one, for walkers
@@ -160,6 +170,7 @@ class Chunk(NamedTuple):
 
 
 def build_chunk(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag | None = None) -> Chunk:
+    """Voxelizes a chunk's geometry, and makes its octree and portal graph for each tier."""
     stop = stop or CancelFlag()
     corner, size = geometry.corner, spec.size_of(geometry.corner)
     voxels, objects = _voxelize_objects(spec, geometry, stop), None
@@ -183,12 +194,13 @@ def empty_octree(chunk_level: int) -> Octree:
 
 
 def layer_of(bits: BitGrid, corner: Index, spec: ChunkSpec, octree: Octree | None = None) -> ChunkTier:
-    """`octree` is that of the bits, if it has been made already."""
+    """Makes the octree and the portal graph of dense bits. `octree` is theirs, if it has been made already."""
     graph = build_portal_graph(bits, corner, spec.size, spec.chunk_level) if spec.with_graph else None
     return ChunkTier(octree or Octree(bits, corner, spec.size_of(corner), spec.chunk_level), graph)
 
 
 def voxelize(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag) -> BitGrid:
+    """Returns the voxels that the geometry blocks in a chunk and its halo."""
     return _with_terrain(_voxelize_objects(spec, geometry, stop), spec, geometry)
 
 

@@ -25,7 +25,10 @@ _GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; 
 
 
 def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[list[Source], CRS | None]:
-    """`crs`, or else that of the first source that has one. A source without is taken to be in it already."""
+    """Moves the sources to `crs`, or else to that of the first which has one.
+
+    A source without is taken to be in it already.
+    """
     systems = [source.crs for source in sources if isinstance(source, _Placed) and source.crs is not None]
     if crs is not None:
         systems.insert(0, crs)
@@ -36,7 +39,10 @@ def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[lis
 
 
 def world_bounds(bounds: Box, crs: CRS | None) -> Floats:
-    """Of geographic bounds, the box that holds their four corners."""
+    """Returns the corners of a box in metres.
+
+    For a geographic one, they are those of the box that holds its four corners.
+    """
     if not bounds.is_geographic:
         return bounds.bounds
     if crs is None:
@@ -47,14 +53,14 @@ def world_bounds(bounds: Box, crs: CRS | None) -> Floats:
 
 
 def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Floats | None, reach: float) -> list[Source]:
-    """Geographic shapes in metres, without those that are far beyond `reach` of the bounds."""
+    """Converts geographic shapes to metres, and drops those that are far beyond `reach` of the bounds."""
     near = None if bounds is None else bounds + np.array([[-reach], [reach]])
     found = [placed(each, crs, "a source", near) if isinstance(each, Shape) else each for each in sources]
     return [source for source in found if source is not None]
 
 
 def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:
-    """The stated error of the shift from `crs` to WGS 84, plus the worst of those from the sources' own systems."""
+    """Adds the stated error of the shift from `crs` to WGS 84 to the worst of those from the sources' systems."""
     if crs is None:
         return 0.0
     moves = [

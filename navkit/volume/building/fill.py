@@ -26,7 +26,10 @@ from navkit.volume.workers import Workers
 def filled(
     sources: Sequence[Source], grid: Grid, halo: int, max_bytes: float, pool: Workers, *, is_whole_map: bool
 ) -> tuple[BuildInputs, GroundModel, frozenset[Assumption]]:
-    """Beyond a whole map all is unknown. An obstacle says nothing of the space beyond it."""
+    """Turns sources into a build's inputs, its ground, and the assumptions that were made.
+
+    Beyond a whole map all is unknown. An obstacle says nothing of the space beyond it.
+    """
     near = np.array([grid.low, grid.high]) + (halo + 1) * grid.voxel_size * np.array([[-1], [1]])
     meshes = [item for item in sources if isinstance(item, Mesh)]
     check_rows(sum(len(mesh.faces) for mesh in meshes), "triangles")
@@ -83,7 +86,7 @@ def _with_nan_outside(grid: HeightGrid) -> HeightGrid:
 
 
 def _round_maps(sources: Sequence[Source], grid: Grid) -> Boxes:
-    """The voxels that no voxel map has, nor the box of another source, with the sky above one that is not in a map."""
+    """Returns the voxels in no voxel map, nor in another source's box or the sky above one that is not in a map."""
     maps = [item.bounds[:, :2] for item in sources if isinstance(item, Voxels)]
     if not any(isinstance(item, Voxels) and item.unknown == "blocked" for item in sources):
         return NO_BOXES
@@ -100,7 +103,7 @@ def _round_maps(sources: Sequence[Source], grid: Grid) -> Boxes:
 
 
 def overhangs_of(sources: Sequence[Source], grid: Grid) -> tuple[bool, ...]:
-    """Whether any source reaches past each face of the voxels: the three low ones, then the three high ones."""
+    """Tells whether any source reaches past each face of the voxels: the three low ones, then the three high ones."""
     noise = [item.noise for item in sources if isinstance(item, Points)]
     corners = grid.to_voxels(np.concatenate([*(source.bounds for source in sources), *noise]))
     beyond = np.concatenate([-corners.min(axis=0), corners.max(axis=0) - grid.size])

@@ -30,6 +30,7 @@ _LEAKING_SHARE = 0.01
 
 
 def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Workers) -> Boxes:
+    """Finds the voxels that a mesh seals off, as boxes. It warns if the mesh leaks."""
     window = grid.window(halo)
     corners = np.floor(grid.to_voxels(mesh.bounds)) + np.array([[-_AIR], [_AIR + 1]])
     if (corners[0] >= window[1]).any() or (corners[1] <= window[0]).any():
@@ -57,7 +58,7 @@ def inside_of(mesh: Mesh, grid: Grid, halo: int, max_bytes: float, workers: Work
 
 
 def _leak_in(surface: Soup, space: FreeSpace) -> Floats | None:
-    """A place in the open air that has the mesh all round it but for one side, from probes beside its faces.
+    """Finds a place in the open air that has the mesh all round it but for one side, from probes beside its faces.
 
     A street has five sides too. So unless nothing at all is sealed, the place must have a roof.
     """
@@ -82,7 +83,10 @@ def _leak_in(surface: Soup, space: FreeSpace) -> Floats | None:
 
 
 def _has_rim(surface: Soup) -> bool:
-    """Whether an edge has an odd number of faces. Without one, what seems enclosed is a nook between closed solids."""
+    """Tells whether an edge has an odd number of faces.
+
+    Without one, what seems enclosed is a nook between closed solids.
+    """
     _, numbers = np.unique(surface.vertices, axis=0, return_inverse=True)
     faces = np.unique(np.sort(numbers.ravel()[surface.faces]), axis=0)
     edges = faces[(np.diff(faces) > 0).all(axis=1)][:, [(0, 1), (1, 2), (0, 2)]] @ (len(surface.vertices), 1)

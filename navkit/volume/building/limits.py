@@ -50,6 +50,7 @@ class SizeLimits:
     has_chunk_size: bool = False  # in metres, so that it must change with the voxel size
 
     def check(self, grid: Grid, subject: str = "the volume") -> None:
+        """Refuses a grid that passes a limit, and names a voxel size that would fit."""
         with np.errstate(over="ignore"):
             extent = self.bounds[1] - self.bounds[0]
         if self.tiers[-1] > 1e15:
@@ -75,7 +76,7 @@ class SizeLimits:
         raise InputError(f"{subject}, {sides} m at {Argument('voxel_size', grid.voxel_size)}, {excess}. {advice}")
 
     def _excess(self, grid: Grid) -> str | None:
-        """Which limit the grid passes, if any."""
+        """Tells which limit the grid passes, if any."""
         side = float((self.bounds[1] - self.bounds[0]).max()) / grid.voxel_size
         if side > MAX_SIDE:
             return f"would be {side:.3g} voxels across{self._memory(grid)}, and the limit is {MAX_SIDE}"
@@ -96,7 +97,7 @@ class SizeLimits:
         return f" (about {format_bytes(self._bytes(grid, self._area))})" if grid.slack <= MAX_SLACK else ""
 
     def _bytes(self, grid: Grid, area: float) -> float:
-        """An estimate of the finished volume's size, for a surface of `area` square metres."""
+        """Returns an estimate of the finished volume's size, for a surface of `area` square metres."""
         surface = area / grid.voxel_size / grid.voxel_size
         layers = len({0, *self.tiers})
         chunks = math.prod(map(float, grid.chunks))
@@ -111,12 +112,15 @@ class SizeLimits:
 
 
 def room_beside(file: Path) -> float:
-    """The size in memory of the largest volume whose file may fit on the disk."""
+    """Returns the size in memory of the largest volume whose file may fit on the disk."""
     return max(_BEST_PACKING * shutil.disk_usage(file.parent).free, DEFAULT_MAX_BYTES)
 
 
 def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
-    """The estimate goes by surface area, and so misses wires, dust and foam."""
+    """Refuses a build that has passed `max_bytes`.
+
+    The estimate goes by surface area, and so misses wires, dust and foam.
+    """
     if nbytes > max_bytes:
         limit, size = Argument("max_bytes", is_noun=True), Argument("voxel_size", is_noun=True)
         raise InputError(
@@ -126,12 +130,16 @@ def check_growth(nbytes: int, done: int, total: int, max_bytes: float) -> None:
 
 
 def check_rows(count: int, things: str) -> None:
+    """Refuses more triangles or boxes than the kernels can number."""
     if count > MAX_ROWS:
         raise InputError(f"the sources have {count:,} {things}, and the limit is {MAX_ROWS:,}: build them in parts")
 
 
 def check_scale(sources: Sequence[Source], voxel_size: float) -> None:
-    """A map within one voxel has the wrong scale. Shapes, and a lone point, are as small as their user says."""
+    """Refuses a map within one voxel, whose scale is wrong.
+
+    Shapes, and a lone point, are as small as their user says.
+    """
     if any(isinstance(source, Shape) for source in sources):
         return
     with np.errstate(over="ignore"):
@@ -145,7 +153,7 @@ def check_scale(sources: Sequence[Source], voxel_size: float) -> None:
 
 
 def check_reach(sources: Sequence[Source], grid: Grid) -> None:
-    """Kernels cannot place a slanted or curved surface that is defined from too far away."""
+    """Refuses a slanted or curved surface that is defined from too far away for the kernels to place it."""
     for source in sources:
         corners = grid.to_voxels(source.bounds)
         if np.abs(corners if isinstance(source, Mesh | Sphere) else corners[:, :2]).max() > MAX_REACH:
@@ -153,7 +161,7 @@ def check_reach(sources: Sequence[Source], grid: Grid) -> None:
 
 
 def _area_inside(source: Source, bounds: Floats) -> float:
-    """Roughly."""
+    """Estimates the area of a source's surface inside the bounds."""
     if isinstance(source, Mesh):
         starts = range(0, len(source.faces), _FACES_AT_ONCE)
         return sum(
@@ -178,7 +186,7 @@ def _box_areas(corners: Floats, bounds: Floats) -> Floats:
 
 
 def _triangle_area(corners: Floats, bounds: Floats) -> float:
-    """Each counts for no more than half of its box inside the bounds."""
+    """Adds up the areas of triangles. Each counts for no more than half of its box inside the bounds."""
     a, b, c = np.ascontiguousarray(corners.transpose(1, 2, 0))  # NumPy is slow along short axes
     low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
     x, y, z = sides = np.minimum(high, bounds[1, :, None]) - np.maximum(low, bounds[0, :, None])

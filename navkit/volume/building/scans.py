@@ -35,12 +35,14 @@ _FAR_BANK = 500.0  # metres beyond the bounds in which the bank of a gap is look
 
 
 class SolidScan(NamedTuple):
+    """A scan that was seen from above, as the grids of its top and of its ground."""
+
     tops: HeightGrid  # flat-topped cells of whole voxels; NaN beyond the outline
     ground: tuple[Kind, HeightGrid]
 
 
 def footprint_from_above(cloud: Points) -> Footprint | None:
-    """`None` for a cloud that is to stay as its points are."""
+    """Returns the footprint of a cloud that was seen from above, or `None` for one that stays as its points are."""
     footprint = None if cloud.fill == "none" else footprint_of(cloud.xyz, cloud.bounds)
     if footprint is None:
         return None
@@ -62,7 +64,7 @@ def _classed(cloud: Points, classes: tuple[int, ...]) -> Bools | None:
 
 
 def _has_floor(footprint: Footprint, cells: Cells, eighths: NDArray[np.int32]) -> bool:
-    """Whether it is a layer, far wider than it is thick, or else its points gather at the bottom, as under a wood."""
+    """Tells whether it is a layer, far wider than thick, or its points gather at the bottom, as under a wood."""
     spans = cells.high - cells.low
     if np.nanmedian(spans) <= _LAYER * math.sqrt(footprint.area):
         return True
@@ -71,7 +73,10 @@ def _has_floor(footprint: Footprint, cells: Cells, eighths: NDArray[np.int32]) -
 
 
 def _is_object(footprint: Footprint) -> bool:
-    """Whether its outline is a tall wall nearly all round, as a statue's is. A town's is a street here and there."""
+    """Tells whether its outline is a tall wall nearly all round, as a statue's is.
+
+    A town's is a street here and there.
+    """
     cells = footprint.cells
     is_seen = ~np.isnan(cells.low)
     is_inner = inner(is_seen)
@@ -81,7 +86,7 @@ def _is_object(footprint: Footprint) -> bool:
 
 
 def _is_interior(cells: Cells, eighths: NDArray[np.int32]) -> bool:
-    """Whether much of it has a thin, even ceiling, with walls. Crowns are thick, and trunks make no lines."""
+    """Tells whether much of it has a thin, even ceiling, with walls. Crowns are thick, and trunks make no lines."""
     spans, seen = cells.high - cells.low, np.count_nonzero(~np.isnan(cells.low))
     is_tall = spans > cells.size
     is_even = np.hypot(_least_rise(cells.high, 0), _least_rise(cells.high, 1)) < spans / 8
@@ -93,12 +98,12 @@ def _is_interior(cells: Cells, eighths: NDArray[np.int32]) -> bool:
 
 
 def _least_rise(heights: Floats, axis: int) -> Floats:
-    """To either neighbour, so that a cell beside a wall is still level."""
+    """Returns the lesser rise to either neighbour, so that a cell beside a wall is still level."""
     return np.fmin(*(np.abs(np.roll(heights, shift, axis) - heights) for shift in (-1, 1)))
 
 
 def solid_scan(cloud: Points, footprint: Footprint, grid: Grid, near: Floats) -> SolidScan | None:
-    """Within `near`, the bounds with their halo. `None` if it is far from that."""
+    """Grids a scan within `near`, the bounds with their halo. Returns `None` if it is far from that."""
     reach = 2 * footprint.spacing + grid.voxel_size
     far = np.array([[-1], [1]]) * max(_FAR_BANK, 8 * footprint.cells.size)
     window = cloud.bounds[:, :2] + np.array([[-reach], [reach]])
@@ -130,7 +135,7 @@ def solid_scan(cloud: Points, footprint: Footprint, grid: Grid, near: Floats) ->
 
 
 def _cells_of_voxels(grid: Grid, window: Floats, step: int) -> Cells:
-    """Each is `step` columns wide."""
+    """Makes empty cells over a window, each `step` columns of voxels wide."""
     first, last = np.floor(grid.to_voxels(window) / step)
     size = step * grid.voxel_size
     return Cells.empty(grid.low[:2] + size * first, size, last - first + 1)

@@ -27,7 +27,7 @@ MAX_DEFAULT_HEADROOM = 120.0  # metres: the usual legal ceiling for drones
 
 
 def checked_tiers(radius_tiers: ArrayLike) -> tuple[float, ...]:
-    """In rising order, each once."""
+    """Validates the radii, and returns each once, in rising order."""
     name = str(Argument("radius_tiers", is_noun=True))
     radii = validate.array(radius_tiers, name)
     if radii.ndim > 1 or not 1 <= radii.size <= MAX_TIERS:
@@ -36,6 +36,7 @@ def checked_tiers(radius_tiers: ArrayLike) -> tuple[float, ...]:
 
 
 def checked_chunk_level(chunk_size: float | None, voxel_size: float) -> int:
+    """Validates a chunk's edge in metres, and returns it as a power of two of voxels."""
     if chunk_size is None:
         return DEFAULT_CHUNK_LEVEL
     name = str(Argument("chunk_size", is_noun=True))
@@ -51,6 +52,7 @@ def checked_chunk_level(chunk_size: float | None, voxel_size: float) -> int:
 
 
 def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
+    """Validates two corners, in metres or as `LatLon`s."""
     if isinstance(bounds, list | tuple) and LatLon in map(type, bounds):
         if [type(corner) for corner in bounds] != [LatLon, LatLon]:
             raise InputError("bounds must be two corners, (low, high), of which both are LatLons or neither")
@@ -72,6 +74,7 @@ def checked_bounds(bounds: ArrayLike | Sequence[LatLon]) -> Box:
 
 
 def checked_region(region: RegionLike) -> Box:
+    """Validates a `Box`, or its two corners."""
     if isinstance(region, Box):
         return region
     if not (isinstance(region, list | tuple | np.ndarray) and np.iterable(region) and len(region) == 2):
@@ -81,6 +84,7 @@ def checked_region(region: RegionLike) -> Box:
 
 
 def checked_water(water: Water | Sequence[Water]) -> tuple[Water, ...]:
+    """Validates one `Water` or several."""
     bodies = tuple(water) if isinstance(water, list | tuple) else (water,)
     if not all(isinstance(body, Water) for body in bodies):
         raise InputError(f"water must be a Water(level) or a list of them, not {reprlib.repr(water)}")
@@ -88,6 +92,7 @@ def checked_water(water: Water | Sequence[Water]) -> tuple[Water, ...]:
 
 
 def default_headroom(longest_side: float, largest_tier: float, voxel_size: float) -> float:
+    """Returns the metres of room that the default bounds leave above the geometry."""
     return max(min(longest_side / 4, MAX_DEFAULT_HEADROOM), largest_tier + 8 * voxel_size)
 
 
@@ -99,7 +104,7 @@ def default_bounds(
     headroom: float | None,
     water: Sequence[Water],
 ) -> Floats:
-    """The geometry's box, with headroom unless there is a voxel map: what is above that is unknown."""
+    """Returns the geometry's box, with headroom unless there is a voxel map: what is above that is unknown."""
     corners = np.array([source.bounds for source in sources])
     corners[np.isinf(corners)] = np.nan
     if np.isnan(corners[:, :, 2]).all():

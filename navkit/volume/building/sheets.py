@@ -35,13 +35,15 @@ _STEEP = 1.7  # rise over run: 60 degrees
 
 
 class GroundMesh(NamedTuple):
+    """A mesh that is taken for ground or seabed."""
+
     mesh: Mesh
     thickness: float  # in metres; 0 for a single layer
     cover: Cells  # its heights, coarsely
 
 
 def as_ground(mesh: Mesh) -> GroundMesh | None:
-    """`None` if it is not ground: it has no area, two layers, or walls for a rim."""
+    """Takes a mesh for ground, or returns `None` if it has no area, two layers, or walls for a rim."""
     if mesh.fill is not None or _is_loose(mesh) or (cover := _cells_over_bulk(mesh)) is None:
         return None
     grid_triangles(mesh.vertices, mesh.faces, None, *cover)
@@ -61,7 +63,7 @@ def as_ground(mesh: Mesh) -> GroundMesh | None:
 
 
 def holes_of(sheet: GroundMesh, others: Sequence[Floats]) -> HeightGrid | None:
-    """The ground across its holes, such as water leaves, but for those in the bounds of other sources."""
+    """Returns the ground across its holes, such as water leaves, but for those in the bounds of other sources."""
     origin, size, low, _ = sheet.cover
     is_hole = np.isnan(low) & ~np.isnan(terrain.closed(low, 0))
     for corners in others:
@@ -74,7 +76,7 @@ def holes_of(sheet: GroundMesh, others: Sequence[Floats]) -> HeightGrid | None:
 
 
 def _is_walled(mesh: Mesh, cover: Cells, is_uneven: bool) -> bool:
-    """Whether it is an open hull, or a roof on walls with no floor. Uneven ground may have a skirt round it."""
+    """Tells whether it is an open hull, or a roof on walls with no floor. Uneven ground may have a skirt round it."""
     whole = cover._replace(low=cover.low.copy(), high=cover.high.copy())
     grid_triangles(mesh.vertices, mesh.faces, None, *whole, np.full_like(cover.low, np.nan))
     is_covered = ~np.isnan(cover.low)
@@ -90,7 +92,7 @@ def _is_walled(mesh: Mesh, cover: Cells, is_uneven: bool) -> bool:
 
 
 def _is_loose(mesh: Mesh) -> bool:
-    """Whether it is a few triangles that hardly touch. Many such would cover no area together."""
+    """Tells whether it is a few triangles that hardly touch. Many such would cover no area together."""
     if len(mesh.faces) > _FEW_FACES:
         return False
     corners = mesh.vertices[mesh.faces]
@@ -100,7 +102,7 @@ def _is_loose(mesh: Mesh) -> bool:
 
 
 def _cells_over_bulk(mesh: Mesh) -> Cells | None:
-    """Over the box that holds its area in plan, without stray lines far away."""
+    """Makes cells over the box that holds a mesh's area in plan, without stray lines far away."""
     if not has_area(mesh.bounds):
         return None
     start = mesh.bounds[0, :2]
@@ -115,7 +117,10 @@ def _cells_over_bulk(mesh: Mesh) -> Cells | None:
 
 
 def underside(surfaces: Soup, rows: NDArray[np.int32], thickness: float, xs: range, ys: range) -> Floats:
-    """In voxels, the height up to which each column is solid, indexed [x, y], or NaN. A thick sheet is solid too."""
+    """Returns, in voxels, the height up to which each column is solid, indexed [x, y], or NaN.
+
+    A thick sheet is solid too.
+    """
     cover, rim = (Cells.empty(np.array([xs.start, ys.start], float), 1, (len(xs), len(ys))) for _ in range(2))
     grid_triangles(surfaces.vertices, surfaces.faces, rows, *cover)
     heights = np.where(cover.high - cover.low <= 2 * thickness, cover.high, cover.low)

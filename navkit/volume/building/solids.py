@@ -17,7 +17,7 @@ _FAR = 2**22  # voxels: beyond any volume and its halo
 
 
 def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
-    """The voxels that a shape touches, or that a map's cells overlap, within `halo` voxels of the grid."""
+    """Returns the voxels that a shape touches, or that a map's cells overlap, within `halo` voxels of the grid."""
     window = grid.window(halo)
     if isinstance(solid, Voxels):
         corners = solid.boxes * (solid.size / grid.voxel_size) + np.tile(grid.to_voxels(solid.origin), 2)
@@ -43,7 +43,7 @@ def boxes_of(solid: Shape | Voxels, grid: Grid, halo: int) -> Boxes:
 
 
 def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
-    """The voxels wholly in a shape are those of the first boxes, which do not overlap, less those of the second."""
+    """Finds the voxels wholly in a shape: those of the first boxes, which do not overlap, less those of the second."""
     window, corners = grid.window(halo), grid.to_voxels(shape.bounds)
     low = np.maximum(np.ceil(corners[0] - grid.slack / 4), window[0])
     high = np.minimum(np.floor(corners[1] + grid.slack / 4), window[1])
@@ -64,20 +64,21 @@ def boxes_inside(shape: Shape, grid: Grid, halo: int) -> tuple[Boxes, Boxes]:
 
 
 def boxes_along(a: Floats, b: Floats, reach: float, grid: Grid) -> Boxes:
-    """All voxels within `reach` of a segment along each axis, and a few more. The arguments are in voxels."""
+    """Returns all voxels within `reach` of a segment along each axis, and a few more. The arguments are in voxels."""
     steps = np.linspace(a, b, min(int(np.abs(b - a).max()), 2 * max(grid.size)) + 2)
     low, high = np.minimum(steps[:-1], steps[1:]) - reach, np.maximum(steps[:-1], steps[1:]) + reach
     return clipped(np.floor(np.hstack([low - grid.slack, high + grid.slack + 1])), grid.window(1))
 
 
 def clipped(boxes: Floats, window: Floats) -> Boxes:
+    """Clips boxes to a window, and drops those that become empty."""
     inside = np.clip(boxes, np.tile(window[0], 2), np.tile(window[1], 2)).astype(np.int32)
     kept: Boxes = inside[(inside[:, 0] < inside[:, 3]) & (inside[:, 1] < inside[:, 4]) & (inside[:, 2] < inside[:, 5])]
     return kept
 
 
 def without(boxes: Boxes, hole: Boxes) -> Boxes:
-    """What is left of the boxes round one more."""
+    """Returns what is left of the boxes when `hole` is cut out."""
     rest, parts = boxes.copy(), []
     for axis in range(3):
         before, after = rest.copy(), rest.copy()
@@ -90,13 +91,16 @@ def without(boxes: Boxes, hole: Boxes) -> Boxes:
 
 
 def cell_boxes(corners: Floats, grid: Grid, halo: int) -> Boxes:
-    """Of cells given in voxels. A cell that only touches a voxel leaves it free, so that equal grids map one to one."""
+    """Returns the boxes of cells given in voxels.
+
+    A cell that only touches a voxel leaves it free, so that equal grids map one to one.
+    """
     low = np.floor(corners[:, :3] + grid.slack / 4)
     return clipped(np.hstack([low, np.maximum(np.ceil(corners[:, 3:] - grid.slack / 4), low + 1)]), grid.window(halo))
 
 
 def _upright(runs: Floats, floor: float, ceiling: float) -> Floats:
-    """Runs are rows of (y, least x, greatest x)."""
+    """Turns runs, which are rows of (y, least x, greatest x), into boxes between two heights."""
     y, first, last = runs[:, 0], np.floor(runs[:, 1]), np.floor(runs[:, 2])
     return np.column_stack([first, y, np.full_like(y, floor), last + 1, y + 1, np.full_like(y, ceiling)])
 
@@ -107,7 +111,7 @@ def _gaps(cells: Floats, place: float) -> Floats:
 
 
 def _spans(cells: Floats, place: float) -> Floats:
-    """From the place to the farther side of each cell."""
+    """Returns the distance from the place to the farther side of each cell."""
     spans: Floats = np.abs(cells + 0.5 - place) + 0.5
     return spans
 
@@ -124,7 +128,7 @@ def _disc_runs(centre: Floats, squared_radius: float, rows: Floats) -> Floats:
 
 
 def _polygon_runs(prism: Prism, grid: Grid, rows: Floats) -> tuple[Floats, Floats]:
-    """What the edges touch in each row, and the stretches of its middle line that the outline alone winds round."""
+    """Returns what the edges touch in each row, and the runs of its middle line that only the outline winds round."""
     rings = [grid.to_voxels(ring) for ring in (prism.outline, *prism.holes)]
     edges = np.concatenate([np.stack([ring, np.roll(ring, -1, axis=0)], axis=1) for ring in rings])
     slack = grid.slack + 2.0**-46 * np.abs(edges).max()
@@ -155,7 +159,7 @@ def _polygon_runs(prism: Prism, grid: Grid, rows: Floats) -> tuple[Floats, Float
 
 
 def slabs_beyond(size: Index) -> Boxes:
-    """All that is outside each face of a volume: the three low ones, then the three high ones."""
+    """Returns all that is outside each face of a volume: the three low ones, then the three high ones."""
     slabs = np.tile(np.array([-_FAR] * 3 + [_FAR] * 3, np.int32), (6, 1))
     for axis in range(3):
         slabs[axis, axis + 3], slabs[axis + 3, axis] = 0, size[axis]

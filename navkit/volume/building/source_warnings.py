@@ -38,7 +38,10 @@ def warn_about(sources: Sequence[Source], voxel_size: float) -> None:
 
 
 def warn_if_far_apart(sources: Sequence[Source]) -> None:
-    """A source without a system is taken to be on the others' map, and blocks nothing there if it is not."""
+    """Warns of a source without a system that lies far from the others.
+
+    It is taken to be on their map, and blocks nothing there if it is not.
+    """
     has_crs = [getattr(source, "crs", None) is not None for source in sources]
     if not any(has_crs):
         return
@@ -65,7 +68,7 @@ def warn_if_sparse(cloud: Points, voxel_size: float) -> None:
 
 
 def _slab(cloud: Points, voxel_size: float) -> Floats:
-    """All points of one strip across the cloud, from its low corner. A thinned cloud would look sparse."""
+    """Returns all points of one strip across the cloud, from its low corner. A thinned cloud would look sparse."""
     points, low = cloud.xyz, cloud.bounds[0]
     if len(points) > 2 * _SAMPLE:
         xs = np.sort(points[:: len(points) // 4096, 0])
@@ -80,7 +83,7 @@ def _slab(cloud: Points, voxel_size: float) -> Floats:
 
 
 def _is_closed(points: Floats, voxel_size: float) -> bool:
-    """By counting boxes at two sizes."""
+    """Tells whether points make a surface without holes, by counting boxes at two sizes."""
     cells = np.minimum(points / voxel_size, 2**40).astype(np.int64)
     keys = np.array([1, 2**21, 2**42])
     fine, coarse = (np.count_nonzero(np.diff(np.sort(boxes @ keys))) + 1 for boxes in (cells, cells >> 1))

@@ -22,7 +22,10 @@ _SPARSEST = 4  # cells of a mosaic for each of its tiles'
 
 
 def terrain_grids(terrains: Sequence[Terrain], near: Floats) -> list[HeightGrid]:
-    """Their parts within `near`, with -infinity outside what each covers. Tiles of one grid become one surface."""
+    """Returns the terrains' parts within `near`, with -infinity outside what each covers.
+
+    Tiles of one grid become one surface.
+    """
     groups: list[list[HeightGrid]] = []
     for terrain in sorted(terrains, key=lambda item: item.origin.tolist()):
         if tile := HeightGrid(covered_heights(terrain), terrain.origin, terrain.cell_size).within(near):
@@ -39,7 +42,7 @@ def _is_aligned(first: HeightGrid, tile: HeightGrid) -> bool:
 
 
 def _joined(tiles: list[HeightGrid]) -> list[HeightGrid]:
-    """Unless they differ where they overlap, as a model of the ground and one of the roofs do."""
+    """Joins aligned tiles, unless they differ where they overlap, as a model of the ground and one of the roofs do."""
     origin, cell_size = np.min([tile.origin for tile in tiles], axis=0), tiles[0].cell_size
     windows = np.round([(tile.corners - origin) / cell_size for tile in tiles])
     shape = windows[:, 1].max(axis=0)
@@ -68,7 +71,7 @@ class _Overlap(NamedTuple):
 def column_tops(
     inputs: BuildInputs, grid: Grid, xs: range, ys: range, meshed: Floats | None
 ) -> tuple[Tops | None, Tops | None]:
-    """Of the terrains, and of the scans with `meshed`: the meshes of ground, in voxels, indexed [x, y], or NaN.
+    """Returns the tops of the terrains, and of the scans with `meshed`: ground meshes in voxels, [x, y], or NaN.
 
     Where ground is needed, a column over a gap is blocked to the sky unless another source covers all of it, and so is
     one in the bounds that has no height at all.
@@ -98,14 +101,14 @@ def column_tops(
 
 
 def as_tops(heights: Floats, grid: Grid) -> Tops | None:
-    """From heights in voxels. `None` if there are none."""
+    """Turns heights in voxels into column tops, or `None` if there are none."""
     if np.isnan(heights).all():
         return None
     return np.ascontiguousarray(np.floor(np.fmin(np.fmax(heights.T + grid.slack, -SKY), SKY)), dtype=np.int32)
 
 
 def boxes_beneath(inputs: BuildInputs, grid: Grid, halo: int) -> Boxes:
-    """They hold all that `column_tops` blocks."""
+    """Returns boxes that hold all that `column_tops` blocks."""
     boxes, is_covered = [NO_BOXES], not inputs.needs_ground
     window = grid.window(halo)
     for surface in (*inputs.terrains, *inputs.scans):
@@ -132,7 +135,7 @@ def _overlap(terrain: HeightGrid, grid: Grid, voxels: range, axis: int) -> _Over
 
 
 def _reduced(combine: np.ufunc, values: NDArray[Any], overlap: _Overlap) -> NDArray[Any]:
-    """Over each voxel's cells, along the first axis."""
+    """Combines values over each voxel's cells, along the first axis."""
     return combine.reduceat(np.concatenate([values, values[-1:]]), overlap.ranges, axis=0)[::2]
 
 
@@ -141,7 +144,7 @@ def _any(cells: NDArray[np.bool_], along_x: _Overlap, along_y: _Overlap) -> NDAr
 
 
 def _highest(heights: Floats, overlap: _Overlap) -> Floats:
-    """Along the first axis: of each voxel's cells, and of the line between centres at the voxel's edges."""
+    """Returns the highest, along the first axis, of each voxel's cells and of the line between centres at its edges."""
     below = overlap.edges.astype(np.intp)
     above, share = np.minimum(below + 1, len(heights) - 1), (overlap.edges - below)[:, None]
     at_edges = heights[below] + share * (heights[above] - heights[below])

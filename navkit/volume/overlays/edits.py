@@ -89,6 +89,7 @@ Edit = Obstacle | Clearing
 
 
 def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) -> Volume:
+    """Assembles edited chunks into a volume, with the context that the edits add."""
     data = base.internal
     overhangs = tuple(map(any, zip(data.overhangs, *(edit.overhangs for edit in edits), strict=True)))
     assumptions = data.context.assumptions.union(*(edit.assumptions for edit in edits))
@@ -97,7 +98,7 @@ def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) 
 
 
 def edited_chunk(base: Volume, index: int, corner: Index, edits: Sequence[Edit], stop: CancelFlag) -> Chunk:
-    """With the edits made in their order."""
+    """Rebuilds one chunk, with the edits made in their order."""
     dense = _DenseChunk(base.internal, corner, stop)
     for edit in edits:
         if isinstance(edit, Obstacle):
@@ -159,6 +160,6 @@ class _DenseChunk:
 
 
 def _free(bits: BitGrid, region: BitGrid) -> None:
-    """Uses `region` up."""
+    """Frees the voxels of `region`, which it uses up."""
     region.invert()
     bits.merge(region, only_both=True)

@@ -33,7 +33,7 @@ class _Task(NamedTuple):
 
 
 def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_graph: bool) -> FreeSpace:
-    """Without a `base`, the masks alone are blocked."""
+    """Returns a tier with masks on top. Without a `base`, the masks alone are blocked."""
     grid = volume.internal.grid
     spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (0,), with_graph)
     tasks = _tasks(grid.chunk_corners(), spec, masks)
@@ -51,7 +51,7 @@ def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_g
 
 
 def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) -> bool:
-    """Whether the mask blocks a point inside the bounds, or any of the column from there up to `top`."""
+    """Tells whether the mask blocks a point inside the bounds, or any of the column from there up to `top`."""
     grid = volume.internal.grid
     ends = np.array([point, (*point[:2], point[2] if top is None else max(top, point[2]))])
     cells = np.clip(grid.to_voxels(ends) + 2.0**-22, 0, np.subtract(grid.size, 1)).astype(int)
@@ -65,7 +65,7 @@ def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) 
 
 
 def _painted(volume: Volume, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:
-    """The masks have one radius."""
+    """Returns the voxels that masks of one radius block in a box."""
     painter = MaskPainter(volume.internal, low, high, masks[0].halo, stop)
     for mask in masks:
         painter.paint(mask)
@@ -89,7 +89,7 @@ def _tasks(corners: Sequence[Index], spec: ChunkSpec, masks: Sequence[Mask]) -> 
 
 
 def _key(task: _Task, spec: ChunkSpec, base: FreeSpace | None) -> Hashable:
-    """All that a chunk's content depends on."""
+    """Returns all that a chunk's content depends on."""
     if task.masks is None or not (task.masks or base):
         return task.masks is None, outer_faces(task.corner, spec), spec.with_graph
     return task.corner, base and base.tier, frozenset(mask.key for mask in task.masks), spec.with_graph

@@ -31,6 +31,8 @@ _EXACT = 1e-9
 
 
 class Cover(enum.Enum):
+    """How much of a box a mask blocks."""
+
     NONE = enum.auto()
     SOME = enum.auto()
     ALL = enum.auto()
@@ -51,7 +53,7 @@ class MaskPart:
         return self.low <= 0 and self.high == math.inf
 
     def fills(self, window: NDArray[np.int64]) -> bool:
-        """The boxes must not overlap."""
+        """Tells whether all of a window is inside. The boxes must not overlap."""
         across = self.boxes[(self.boxes[:, 0] <= window[0]) & (self.boxes[:, 3] >= window[3])]
         sides = np.maximum(np.minimum(across[:, 4:], window[4:]) - np.maximum(across[:, 1:3], window[1:3]), 0)
         is_covered = sides.prod(axis=1).sum() == (window[4:] - window[1:3]).prod()
@@ -88,6 +90,7 @@ class Mask:
         return reach_of(self.radius) + 1
 
     def cover_of(self, low: Index, high: Index) -> Cover:
+        """Tells how much of a box may be blocked, without painting it."""
         window = np.concatenate([np.subtract(low, self.halo), np.add(high, self.halo)])
         if not any(_meeting(solid.boxes, window).size for solid in self.solids):
             return Cover.ALL if self.keeps_in else Cover.NONE
@@ -108,6 +111,7 @@ class MaskPainter:
         self.voxels = self._grid()
 
     def paint(self, mask: Mask) -> None:
+        """Adds what a mask blocks to `voxels`, before dilation."""
         if mask.keeps_in:
             allowed = self._grid()
             for solid in mask.solids:
@@ -150,7 +154,10 @@ class MaskPainter:
         return near
 
     def _maybe_above(self, height: float, by_distance: bool) -> BitGrid:
-        """Over the bare ground, or else over the surface beneath, which may be as low as in the next column."""
+        """Returns the voxels that may be above a height over the bare ground, or else over the surface beneath.
+
+        That surface may be as low as in the next column.
+        """
         if by_distance:
             reach = reach_of(height)
             near = dilated(self._ground(reach, reach, False), height, self._stop, Metric.SPAN)
@@ -174,14 +181,14 @@ class MaskPainter:
         return over_bare
 
     def _up_to(self, tops: NDArray[Any]) -> BitGrid:
-        """Each column of the window, as far as its voxel in `tops`."""
+        """Blocks each column of the window, as far as its voxel in `tops`."""
         voxels = self._grid()
         block_tops(voxels, np.clip(tops, -SKY, SKY).astype(np.int32))
         voxels.block_below()
         return voxels
 
     def _ground(self, margin: int, depth: int, blocks_unknown: bool) -> BitGrid:
-        """The occupancy, as far as `margin` round the window and `depth` below it."""
+        """Returns the occupancy, as far as `margin` round the window and `depth` below it."""
         low, high = self._window[:3] - (margin, margin, 0), self._window[3:] + margin
         low[2] = min(low[2], max(low[2] - depth, -1))
         ground = BitGrid(low.tolist(), high.tolist())

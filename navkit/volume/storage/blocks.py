@@ -34,6 +34,8 @@ class Entry(NamedTuple):
 
 
 class Block(NamedTuple):
+    """An octree, a portal graph or a run of heights, compressed."""
+
     entry: Entry
     data: bytes
 
@@ -43,23 +45,24 @@ def checksum_of(data: bytes) -> bytes:
 
 
 def octree_count(spec: ChunkSpec) -> int:
-    """A tier of 0 has the occupancy's."""
+    """Counts the octrees of a record. A tier of 0 has the occupancy's."""
     return spec.with_objects + 1 + sum(map(bool, spec.radii))
 
 
 def block_count(spec: ChunkSpec) -> int:
-    """Of a record."""
+    """Counts the blocks of a record."""
     return octree_count(spec) + (len(spec.radii) if spec.with_graph else 0)
 
 
 def record_of(chunk: Chunk, spec: ChunkSpec) -> list[Block]:
+    """Compresses a chunk's octrees and portal graphs."""
     dilated = [layer.octree for layer, radius in zip(chunk.tiers, spec.radii, strict=True) if radius]
     parts = chunk.objects, chunk.occupancy, *dilated, *(layer.graph for layer in chunk.tiers)
     return [_block_of(part) for part in parts if part is not None]
 
 
 def chunk_of(pages: Sequence[Page], spec: ChunkSpec) -> Chunk:
-    """From a page for each block of its record."""
+    """Makes a chunk from a page for each block of its record."""
     octrees = pages[: octree_count(spec)]
     graph: Sequence[Page | None] = pages[len(octrees) :] or [None] * len(spec.radii)
     layers = tuple(map(ChunkTier, octrees[-len(spec.radii) :], graph))
@@ -67,7 +70,7 @@ def chunk_of(pages: Sequence[Page], spec: ChunkSpec) -> Chunk:
 
 
 def height_blocks(grids: Iterable[Floats]) -> Iterator[Block]:
-    """The cells of one grid after the other."""
+    """Compresses the cells of one grid after the other."""
     for heights in grids:
         for first in range(0, heights.size, _HEIGHTS_PER_BLOCK):
             cells = heights.ravel()[first : first + _HEIGHTS_PER_BLOCK].astype("<f8").tobytes()
@@ -75,6 +78,7 @@ def height_blocks(grids: Iterable[Floats]) -> Iterator[Block]:
 
 
 def heights_of(blocks: Iterable[Block]) -> Floats:
+    """Unpacks the cells of all grids of the ground."""
     pieces = [_arrays(block, 1)[0] for block in blocks]
     if any(len(piece) % 8 for piece in pieces):
         raise InputError("its ground has part of a height")
@@ -82,6 +86,7 @@ def heights_of(blocks: Iterable[Block]) -> Floats:
 
 
 def octree_of(block: Block, spec: ChunkSpec) -> Octree:
+    """Unpacks and validates an octree."""
     octree = Octree()
     octree.__setstate__(_arrays(block, _OCTREE_ARRAYS))
     if octree.nbytes != block.entry.size or not octree.is_sound(spec.chunk_level):
@@ -90,7 +95,7 @@ def octree_of(block: Block, spec: ChunkSpec) -> Octree:
 
 
 def graph_of(block: Block, corners: Iterable[Index], spec: ChunkSpec) -> PortalGraph:
-    """Checked for each of the places where they stand."""
+    """Unpacks a portal graph, and validates it for each of the places where it stands."""
     arrays, graph = _arrays(block, ARRAY_COUNT), PortalGraph()
     for corner in corners:
         check_graph(arrays, corner, spec)

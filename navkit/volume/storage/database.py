@@ -41,7 +41,7 @@ class Listing(NamedTuple):
 
 
 def checked_path(path: str | os.PathLike[str]) -> Path:
-    """The suffix keeps a slip from overwriting a source."""
+    """Validates the path of a volume's file. The suffix keeps a slip from overwriting a source."""
     if not isinstance(path, str | os.PathLike) or Path(path).suffix.lower() != SUFFIX or "\0" in str(path):
         raise InputError(f"a volume's file needs a path that ends in {SUFFIX}, not {reprlib.repr(path)}")
     return Path(path)
@@ -57,6 +57,7 @@ def drop_tables(database: sqlite3.Connection) -> None:
 
 
 def has_settings(database: sqlite3.Connection, settings: str) -> bool:
+    """Tells whether a draft was begun with these settings."""
     try:
         check_kind(database)
     except InputError:
@@ -71,7 +72,7 @@ def write_blocks(database: sqlite3.Connection, first: int, step: int, blocks: It
 
 
 def write_listing(database: sqlite3.Connection, settings: str, records: list[int]) -> None:
-    """Once all records are there."""
+    """Finishes a file, once all records are there."""
     database.execute("DELETE FROM volume")
     database.executemany("INSERT OR REPLACE INTO chunks VALUES (?, ?)", enumerate(records))
     checksum = Listing(settings, records, _entries(database)).checksum
@@ -80,6 +81,7 @@ def write_listing(database: sqlite3.Connection, settings: str, records: list[int
 
 
 def check_kind(database: sqlite3.Connection) -> None:
+    """Refuses a database that is no volume, or is of a newer format."""
     (application,) = database.execute("PRAGMA application_id").fetchone()
     (version,) = database.execute("PRAGMA user_version").fetchone()
     if application != _APPLICATION or version < 1:
@@ -91,6 +93,7 @@ def check_kind(database: sqlite3.Connection) -> None:
 
 
 def read_listing(database: sqlite3.Connection) -> Listing:
+    """Reads all but the blocks' data, and verifies its checksum."""
     check_kind(database)
     settings, checksum = database.execute("SELECT settings, checksum FROM volume").fetchone() or ("", b"")
     records = [record for (record,) in database.execute("SELECT record FROM chunks ORDER BY number")]

@@ -50,7 +50,7 @@ class _Tables(NamedTuple):
 
 
 def check_rim(rim: bytes, size: int) -> None:
-    """As far as joining chunks needs it. `size` is that of its links."""
+    """Validates a rim as far as joining chunks needs it. `size` is that of its graph."""
     _require(len(rim) >= _COUNTS.itemsize and len(rim) % 4 == 0, "rim")
     counts, regions = np.frombuffer(rim, _COUNTS, 1)[0], np.frombuffer(rim[_COUNTS.itemsize :], "<i4")
     borders, count = np.frombuffer(rim[: _COUNTS.itemsize], "<i4")[6:], counts["regions"]
@@ -61,7 +61,7 @@ def check_rim(rim: bytes, size: int) -> None:
 
 
 def check_graph(arrays: Sequence[bytes], corner: Index, spec: ChunkSpec) -> None:
-    """Each step relies on those before it."""
+    """Validates a chunk's portal graph. Each step relies on those before it."""
     _require(all(len(array) % dtype.itemsize == 0 for array, dtype in zip(arrays, _TYPES, strict=True)), "sizes")
     tables = _Tables(*map(np.frombuffer, arrays, _TYPES))
     _require(len(tables.counts) == 1 and tables.counts[0]["portals"] == len(tables.portals), "counts")
@@ -120,7 +120,7 @@ def _check_portals(tables: _Tables, corner: Index, spec: ChunkSpec, brick_level:
 
 
 def _check_doors(tables: _Tables, top: int) -> None:
-    """Each part lists the doors that lead out of it, and is connected within."""
+    """Checks that each part lists the doors that lead out of it, and is connected within."""
     parts = tables.parts
     doors = np.flatnonzero(tables.portals["parts"].ravel() != _NONE)
     owners, levels = tables.portals["parts"].ravel()[doors], np.repeat(tables.portals["level"], 2)[doors]

@@ -21,6 +21,8 @@ from navkit.volume.grid import Grid
 
 
 class Header(NamedTuple):
+    """All of a volume but its chunks."""
+
     grid: Grid
     tiers: tuple[float, ...]
     has_graph: bool
@@ -32,7 +34,10 @@ class Header(NamedTuple):
 
 
 def text_of(header: Header, inputs: str | None = None) -> str:
-    """`inputs` tells what a file is built from, so that its build can go on after an interruption."""
+    """Writes a header as JSON.
+
+    `inputs` tells what a file is built from, so that its build can go on after an interruption.
+    """
     context = header.context
     fields = {
         "bounds": [header.grid.low, header.grid.high],
@@ -57,7 +62,7 @@ def text_of(header: Header, inputs: str | None = None) -> str:
 
 
 def header_of(text: str, heights: Floats) -> Header:
-    """`heights` are the cells of all grids of the ground."""
+    """Parses and validates a header. `heights` are the cells of all grids of the ground."""
     try:
         return _parsed(json.loads(text), heights)
     except InputError:

@@ -29,7 +29,7 @@ from navkit.volume.volume import Volume, assembled
 
 
 def load(path: str | os.PathLike[str], max_bytes: float | None = None) -> Volume:
-    """The volume that `save` wrote, with the same digest and the same routes. Chunks are unpacked on first use.
+    """Loads the volume that `save` wrote, with the same digest and the same routes. Chunks are unpacked on first use.
 
     Args:
         path: A `.nav` file.
@@ -40,6 +40,12 @@ def load(path: str | os.PathLike[str], max_bytes: float | None = None) -> Volume
     Raises:
         InputError: The file is no volume, is cut off or altered, or is from a newer navkit.
         FileError: It cannot be opened.
+
+    Examples:
+        >>> nk.save(nk.build(nk.Sphere((5, 5, 5), 2), padding=3), "site.nav")
+        >>> volume = nk.load("site.nav", max_bytes=10e6)
+        >>> volume.is_free([(5, 5, 5), (1, 1, 1)]).tolist()
+        [False, True]
     """
     name = str(Argument("max_bytes", is_noun=True))
     budget = None if max_bytes is None else validate.not_negative(max_bytes, name, infinite=True)
@@ -81,6 +87,7 @@ class _VolumeFile(PageCache):
             raise InputError("its links are beyond the limits of a volume")
 
     def volume(self) -> Volume:
+        """Assembles the volume, with a page in place of each block."""
         grid, tiers, _, context = self._header
         chunks = {
             record: blocks.chunk_of([self.page(number) for number in self._blocks_of(record)], self._spec)
@@ -100,6 +107,7 @@ class _VolumeFile(PageCache):
         return Page(self, number, size, PortalGraph.of_rim(rim))
 
     def fetch(self, page: Page) -> Octree | PortalGraph:
+        """Reads, unpacks and validates one block."""
         with within(f"cannot read {self._file}"), _as_damage():
             block = blocks.Block(self._listing.entries[page.number], self._data(page.number))
             with within(f"{DAMAGED}, in block {page.number}"):

@@ -36,6 +36,7 @@ class PageCache(Pager):
         raise NotImplementedError
 
     def read(self, page: Page) -> Octree | PortalGraph:
+        """Returns a page's content, and fetches it if it is not in memory."""
         with lock:
             if page.number in self._contents:
                 self._contents.move_to_end(page.number)
@@ -51,6 +52,7 @@ class PageCache(Pager):
         return content
 
     def prefetch(self, pages: Iterable[Page]) -> None:
+        """Reads as many of the pages as fit beside those that are pinned."""
         with lock:
             pinned = set(self._pins)
         room = self.max_bytes - _size_of(pinned)
@@ -61,6 +63,7 @@ class PageCache(Pager):
                 self.read(page)
 
     def pin(self, pages: Collection[Page]) -> None:
+        """Keeps the pages from being dropped, until `unpin`."""
         with lock:
             if (needed := _size_of({*self._pins, *pages})) > self.max_bytes:
                 limit = f"{Argument('max_bytes', is_noun=True)} is {format_bytes(self.max_bytes)}"

@@ -32,7 +32,14 @@ _CAUSES = {
 
 
 def save(volume: Volume, path: str | os.PathLike[str]) -> None:
-    """Writes a volume to a `.nav` file. Whatever interrupts that, an earlier file of the name stays whole."""
+    """Writes a volume to a `.nav` file. Whatever interrupts that, an earlier file of the name stays whole.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
+        >>> nk.save(volume, "site.nav")
+        >>> nk.load("site.nav").digest == volume.digest
+        True
+    """
     if not isinstance(volume, Volume):
         raise InputError(f"save takes a Volume and then a path, not {reprlib.repr(volume)}")
     volume.internal.raise_if_unread()
@@ -49,7 +56,7 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
 
 
 def build_file(file: Path, header: Header, inputs: BuildInputs, workers: Workers) -> None:
-    """Through a draft that outlives an interruption, so that a build of the same inputs can go on with it."""
+    """Builds a volume's file through a draft, with which a build of the same inputs goes on after an interruption."""
     spec = header.spec
     worklist = Worklist(inputs, header.grid, spec, workers)
     # Another release may build other chunks from the same inputs.
@@ -92,7 +99,10 @@ def _code_of(error: sqlite3.Error) -> int:
 
 @contextmanager
 def _resumed(file: Path, settings: str) -> Iterator[sqlite3.Connection]:
-    """The draft for these settings. It is locked until it has taken the file's place, where the system allows that."""
+    """Opens the draft for these settings.
+
+    It is locked until it has taken the file's place, where the system allows that.
+    """
     draft = Path(f"{os.path.realpath(file)}.partial")
     if _is_ruined(draft):
         draft.unlink()

@@ -44,6 +44,7 @@ from .planning import (
     plan_nearest,
 )
 from .readers import read, read_fences, read_mission, read_waypoints
+from .rules.flow import read_flow
 from .rules.kinds import (
     CostField,
     DepthBand,
@@ -57,7 +58,6 @@ from .rules.kinds import (
     Zone,
     ZoneProfile,
 )
-from .rules.ocean_model import read_flow
 from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save

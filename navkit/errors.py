@@ -33,6 +33,10 @@ class FileError(NavkitError, OSError):
     """
 
 
+class WriteError(FileError):
+    """The system refused to write a file. Its error is the `__cause__`. Users catch this as a `FileError`."""
+
+
 class MissingExtraError(NavkitError, ImportError):
     """An optional library is not installed. The message gives the command.
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from navkit.errors import FileError, InputError
+from navkit.errors import FileError, InputError, WriteError
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:
@@ -58,7 +58,7 @@ def writing(file: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise FileError(f"{file}: cannot be written: {error.strerror or error}") from error
+        raise WriteError(f"{file}: cannot be written: {error.strerror or error}") from error
 
 
 def put_in_place(draft: Path, file: Path) -> None:

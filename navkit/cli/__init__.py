@@ -6,13 +6,13 @@ import argparse
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import navkit as nk
 from navkit._utils.messages import Argument, spelt_by
 from navkit.cli.commands import build, check, demo, info, plan, view
-from navkit.cli.flag_names import as_flag, with_flags
+from navkit.cli.flags import as_flag
 from navkit.cli.jobs.job import is_job
 from navkit.cli.parser import Parser, with_negatives_attached
 from navkit.cli.report import Report
@@ -34,25 +34,22 @@ examples:
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command, and returns its exit status."""
     words = with_negatives_attached(sys.argv[1:] if argv is None else argv)
-    reworded: Callable[[str], str] = str if any(map(is_job, words)) else with_flags
     parser = make_parser()
     flags = {flag for command in parser.commands.values() for flag in command.flags}
     # The keys of a job file are Python's own names.
     spelling = Argument.in_python if any(map(is_job, words)) else partial(as_flag, flags=flags)
     try:
         options = _parse(parser, words)
-        with spelt_by(spelling), plain_warnings(reworded) as warnings:
-            report: Report = options.run(options).reworded(reworded)
+        with spelt_by(spelling), plain_warnings() as warnings:
+            report: Report = options.run(options)
         is_printed = _print(json.dumps(report.record | {"warnings": warnings}) if options.json else report.text)
     except (nk.NavkitError, OSError) as error:
-        return _refuse(reworded(str(error)), as_json="--json" in words)
+        return _refuse(str(error), as_json="--json" in words)
     except MemoryError:
         return _refuse("out of memory: use a larger --voxel-size or smaller --bounds", as_json="--json" in words)
     except KeyboardInterrupt:
         return INTERRUPTED
-    if not is_printed:
-        return BAD_INPUT
-    return report.exit_status
+    return report.exit_status if is_printed else BAD_INPUT
 
 
 def _print(result: str) -> bool:

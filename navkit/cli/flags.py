@@ -1,12 +1,13 @@
-"""The flags, in the groups that commands share. Each sets a key of the job."""
+"""The flags, in the groups that commands share. Each sets a key of the job. Also how messages name them."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import navkit as nk
+from navkit._utils.messages import Argument
 from navkit.cli.jobs.schema import form_of
 from navkit.cli.parser import Parser, SetKey, band, corners, flow, height_or_place, length, numbers, plane, units, water
 from navkit.vehicles import VEHICLES
@@ -22,6 +23,34 @@ _POINT: dict[str, Any] = {"type": numbers(3), "metavar": "X,Y,Z"}
 _METRES: dict[str, Any] = {"type": float, "metavar": "M"}
 _LENGTH: dict[str, Any] = {"type": length, "metavar": "M"}
 _ON: dict[str, Any] = {"nargs": 0, "const": True}
+# By Python's spelling: the arguments whose flags have another name, or another form of value.
+_IRREGULAR = {
+    "origin=LatLon(lat, lon, alt)": "--origin LAT,LON,ALT",
+    "LatLon(lat, lon, alt)": "--latlon",
+    "AboveGround(where, height)": "--above-ground",
+    "water=Water(level=0)": "--water 0",
+    "water=Water(level)": "--water Z",
+    "units='m' or 'ft'": "--zone-units m or ft",
+    "above='ground'": "--zone-above ground",
+    "above='datum'": "--zone-above datum",
+    "kind='ceiling'": "--ceilings",
+    "kind='no-fly'": "--no-fly",
+    "kind='keep-in'": "--keep-in",
+}
+
+
+def as_flag(argument: Argument, flags: Collection[str]) -> str:
+    """Spells an argument as one of `flags` with its value, or as Python does if it has no flag."""
+    if argument.in_python() in _IRREGULAR:
+        return _IRREGULAR[argument.in_python()]
+    value = argument.value
+    flag = ("--no-" if value is False else "--") + argument.name.replace("_", "-")
+    if flag not in flags:
+        return argument.in_python()
+    if value is None or isinstance(value, bool):
+        return flag
+    parts = value if isinstance(value, tuple | list) else [value]
+    return f"{flag} " + ",".join(f"{part:.15g}" if isinstance(part, float) else str(part) for part in parts)
 
 
 def _group(parser: Parser, title: str, section: str) -> Callable[..., None]:

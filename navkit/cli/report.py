@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import navkit as nk
@@ -19,14 +18,6 @@ class Report(NamedTuple):
     text: str
     record: dict[str, Any]
     exit_status: int = 0
-
-    def reworded(self, change: Callable[[str], str]) -> Report:
-        """Only the library's messages are changed, not the names of files or of facts."""
-        text, record = self.text, dict(self.record)
-        for key in record.keys() & ("message", "mission"):
-            record[key] = change(record[key])
-            text = text.replace(self.record[key], record[key])
-        return self._replace(text=text, record=record)
 
 
 def route_report(route: nk.Route | None, written: Written, *, with_points: bool) -> Report:

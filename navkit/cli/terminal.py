@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,7 +12,7 @@ import navkit as nk
 
 
 @contextmanager
-def plain_warnings(reworded: Callable[[str], str]) -> Iterator[list[str]]:
+def plain_warnings() -> Iterator[list[str]]:
     """Lists navkit's warnings, and shows each once as a line: the place in its source means nothing here."""
     usual = warnings.showwarning
     shown: list[str] = []
@@ -20,7 +20,7 @@ def plain_warnings(reworded: Callable[[str], str]) -> Iterator[list[str]]:
     def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if not issubclass(category, nk.NavkitWarning):
             usual(message, category, *place, **more)
-        elif (text := reworded(str(message))) not in shown:
+        elif (text := str(message)) not in shown:
             shown.append(text)
             print(f"navkit: warning: {text}", file=sys.stderr)
 

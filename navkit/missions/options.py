@@ -7,6 +7,7 @@ import reprlib
 from typing import NamedTuple
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit.autopilots.autopilot import Autopilot, Failsafe
 from navkit.autopilots.registry import AUTOPILOTS
 from navkit.checking.simulation import Parameters, parameters_of
@@ -49,13 +50,14 @@ def checked(
     if not (name is None or (isinstance(name, str) and not _NO_TEXT.search(name))):
         raise InputError(f"name must be text without control characters, not {reprlib.repr(name)}")
     autopilot = validate.choice(autopilot.lower() if isinstance(autopilot, str) else autopilot, "autopilot", AUTOPILOTS)
+    limit_name = str(Argument("max_items", is_noun=True))
     return ExportOptions(
         origin,
         name,
         AUTOPILOTS[autopilot],
         home,
         validate.choice(altitude, "altitude", ("relative", "amsl", "terrain")),
-        AUTOPILOTS[autopilot].max_items if max_items is None else validate.count(max_items, "max_items"),
+        AUTOPILOTS[autopilot].max_items if max_items is None else validate.count(max_items, limit_name),
         validate.positive(step, "step"),
         failsafe,
         None if return_height is None else validate.not_negative(return_height, "return_height"),

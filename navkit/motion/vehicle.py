@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit.errors import InputError
 
 if TYPE_CHECKING:
@@ -105,7 +106,8 @@ class PoweredVehicle(Vehicle):
             given = getattr(self, name)
             if isinstance(given, AircraftDefault) or (optional and given is None):
                 continue
-            limit = validate.positive(given, name)
+            label = str(Argument(name, is_noun=True))
+            limit = validate.positive(given, label)
             if not LIMIT_RANGE[0] <= limit <= most:
-                raise InputError(f"{name} must be between {LIMIT_RANGE[0]:g} and {most:g}, not {limit:g}")
+                raise InputError(f"{label} must be between {LIMIT_RANGE[0]:g} and {most:g}, not {limit:g}")
             object.__setattr__(self, name, limit)

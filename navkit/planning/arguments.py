@@ -44,7 +44,7 @@ def checked_request(arguments: Mapping[str, Any]) -> Request:
     stops, names, via_count = _stops(volume, arguments)
     reorders = validate.choice(arguments["order"], "order", _ORDERS) == "cheapest"
     if reorders and via_count > MAX_ORDERED:
-        raise InputError(f"via has {via_count} places, and order='cheapest' takes at most {MAX_ORDERED}")
+        raise InputError(f"via has {via_count} places, and {Argument('order', 'cheapest')} takes at most {MAX_ORDERED}")
     spare, scale, limit = arguments["spare"], arguments["heuristic_scale"], arguments["max_expansions"]
     request = Request(
         volume,
@@ -59,7 +59,7 @@ def checked_request(arguments: Mapping[str, Any]) -> Request:
         None if spare is None else validate.not_negative(spare, "spare"),
         _METHODS[validate.choice(arguments["method"], "method", _METHODS)],
         DEFAULT_HEURISTIC_SCALE if scale is None else _checked_scale(scale),
-        NO_LIMIT if limit is None else min(validate.count(limit, "max_expansions", least=0), NO_LIMIT),
+        NO_LIMIT if limit is None else _checked_expansions(limit),
         reorders,
         validate.not_negative(arguments["snap"], "snap"),
         validate.flag(arguments["partial"], "partial"),
@@ -160,10 +160,14 @@ def _checked_facing(volume: Volume, heading_deg: float | None, look_at: ArrayLik
     return AHEAD
 
 
+def _checked_expansions(limit: int) -> int:
+    return min(validate.count(limit, str(Argument("max_expansions", is_noun=True)), least=0), NO_LIMIT)
+
+
 def _checked_scale(heuristic_scale: float) -> float:
-    scale = validate.not_negative(heuristic_scale, "heuristic_scale")
+    name = str(Argument("heuristic_scale", is_noun=True))
+    scale = validate.not_negative(heuristic_scale, name)
     if scale > MAX_HEURISTIC_SCALE:
-        name = Argument("heuristic_scale", is_noun=True)
         raise InputError(f"{name} must be at most {MAX_HEURISTIC_SCALE}, not {scale:g}")
     return scale
 

@@ -462,17 +462,5 @@ class Tether(Fixed):
         return _repr("Tether", self.anchor, f"{self.length:g}")
 
 
-Rule = (
-    NoFly
-    | KeepIn
-    | Zone
-    | CostField
-    | HeightBand
-    | ZoneProfile
-    | PreferClearance
-    | PreferOpen
-    | Link
-    | Tabu
-    | Flow
-    | Tether
-)
+Preference = PreferClearance | PreferOpen
+Rule = NoFly | KeepIn | Zone | CostField | HeightBand | ZoneProfile | Preference | Link | Tabu | Flow | Tether

@@ -72,18 +72,13 @@ def show_profile(
         states = route.trajectory.sample(np.linspace(0, route.trajectory.duration, _SAMPLES))
         points, distances = states.position, _distances_along(states.position)
     panels = _place_panels(volume, route, points, listed) + (_motion_panels(route, states, listed) if states else [])
-    return _figure(panels, distances, *_heading(route, title))
+    message = route.message if route.ok else f"{route.status.name}: {route.message}"
+    notes = [] if route.ok or title is None else [message]
+    return _figure(panels, distances, *heading(message if title is None else validate.text(title, "title"), notes))
 
 
 def _distances_along(points: Floats) -> Floats:
     return np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
-
-
-def _heading(route: Route, title: str | None) -> tuple[dict[str, Any], int]:
-    message = route.message if route.ok else f"{route.status.name}: {route.message}"
-    if title is None:
-        return heading(message, [])
-    return heading(validate.text(title, "title"), [] if route.ok else [message])
 
 
 def _place_panels(volume: Volume, route: Route, points: Floats, rules: list[Rule]) -> list[_Panel]:

@@ -1,6 +1,7 @@
 """The command line: what it prints and writes, and its exit codes."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,6 @@ import pytest
 
 import navkit as nk
 from navkit.cli import main
-from navkit.cli.flag_names import with_flags
 
 WALL = "v 0 -5 -2\nv 0 5 -2\nv 0 5 3\nv 0 -5 3\nf 1 2 3 4\n"
 ROUND_THE_WALL = "plan wall.obj --from -4,-1,-.5 --to 4,1,0 --bounds -6,-8,-2,6,8,2"
@@ -191,17 +191,42 @@ def test_messages_name_flags_unless_there_is_a_job(run):
 
 
 @pytest.mark.parametrize(
-    ("message", "reworded"),
+    ("line", "words"),
     [
-        ("needs origin=LatLon(lat, lon, alt), the place", "needs --origin LAT,LON,ALT, the place"),
-        ("pass home= if not, or pass snap= or crs=.", "pass --home if not, or pass --snap or --crs."),
-        ("say so with units='mm' or 'cm'.", "say so with --units mm or cm."),
-        ("pass crs='EPSG:4326' at voxel_size=0.5, snap=2.5.", "pass --crs EPSG:4326 at --voxel-size 0.5, --snap 2.5."),
-        ("cannot read up=2/voxel_size.obj", "cannot read up=2/voxel_size.obj"),
+        (f"{ROUND_THE_WALL} --max-expansions -1", "--max-expansions must be"),  # a name
+        (f"{ROUND_THE_WALL} --max-speed 0", "--max-speed must be"),  # a vehicle's limit
+        (f"{ROUND_THE_WALL} --to 0,0,0 --snap 0.25", "within --snap 0.25."),  # with a number
+        (f"{ROUND_THE_WALL} --max-expansions 0", "--max-expansions 0."),  # with a number that is false
+        (f"{ROUND_THE_WALL} --domain underwater", "--domain underwater needs"),  # with a word
+        ("info depths.csv", "pass --depths if"),  # a switch
+        (f"{ROUND_THE_WALL} --depth-band 1,2", "build it with --water Z"),  # with another form of value
+        ("plan grid.xyz --crs EPSG:32632 --from 46.95,9,5 --to 46.96,9,5", "use --latlon"),  # with another name
     ],
 )
-def test_arguments_become_flags(message, reworded):
-    assert with_flags(message) == reworded
+def test_each_kind_of_argument_is_named_by_its_flag(run, line, words):
+    Path("depths.csv").write_text("x,y,depth\n0,0,1\n5,5,3\n")
+    Path("grid.xyz").write_text("500000 5200000 1\n500010 5200010 2\n")
+    _, out, err = run(line)
+    assert words in out + err
+
+
+def test_the_library_keeps_its_spelling_after_a_command(run):
+    assert "--voxel-size" in run(f"{ROUND_THE_WALL} --voxel-size -1")[2]
+    with pytest.raises(nk.InputError, match=r"^voxel_size must"):
+        nk.build("wall.obj", voxel_size=-1)
+
+
+def test_a_file_that_is_named_like_an_argument_keeps_its_name(run):
+    assert "cannot read snap=2 voxel_size" in run("info", "snap=2 voxel_size")[2]
+
+
+def test_a_failed_write_names_the_output_and_not_its_draft(run, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    code, _, err = run(f"{ROUND_THE_WALL} -o a.csv")
+    assert (code, err) == (2, "navkit: error: a.csv: cannot be written: No space left on device\n")
 
 
 def test_a_surprising_vehicle_is_named(run):

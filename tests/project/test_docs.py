@@ -35,7 +35,7 @@ def for_each(pages):
 
 
 def write_boxes(name, *corners, y_up=False):
-    mesh = trimesh.util.concatenate([trimesh.creation.box(bounds=own) for own in corners])
+    mesh = trimesh.util.concatenate([trimesh.creation.box(bounds=each) for each in corners])
     if y_up:
         mesh.vertices = mesh.vertices[:, [0, 2, 1]] * (1, 1, -1)
     mesh.export(name)

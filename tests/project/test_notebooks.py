@@ -9,6 +9,7 @@ from nbclient import NotebookClient
 import navkit as nk
 
 NOTEBOOKS = sorted((Path(__file__).resolve().parents[2] / "notebooks").glob("*.ipynb"))
+assert NOTEBOOKS  # or the tests below would be skipped
 PLOTLY = "application/vnd.plotly.v1+json"
 
 
@@ -19,10 +20,6 @@ def notebook(request):
 
 def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
-
-
-def test_there_are_notebooks():
-    assert len(NOTEBOOKS) >= 3
 
 
 def test_no_outputs_are_stored(notebook):

@@ -17,8 +17,8 @@ INTERNAL = {"internal", "pieces", "facing", "circles", "capabilities", "limits",
 
 
 def signature_of(function):
-    parameters = [own.replace(annotation=own.empty) for own in inspect.signature(function).parameters.values()]
-    return str(inspect.Signature([own for own in parameters if own.name != "self"]))
+    parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+    return str(inspect.Signature([each for each in parameters if each.name != "self"]))
 
 
 def attributes_of(kind):
@@ -42,7 +42,7 @@ def class_lines(name, kind):
 
 def lines_of(name, thing):
     if inspect.ismodule(thing):
-        return [line for own in sorted(thing.__all__) for line in lines_of(f"{name}.{own}", getattr(thing, own))]
+        return [line for each in sorted(thing.__all__) for line in lines_of(f"{name}.{each}", getattr(thing, each))]
     if inspect.isclass(thing):
         return class_lines(name, thing)
     return [name + signature_of(thing) if callable(thing) else f"{name} = {thing!r}"]

@@ -40,7 +40,7 @@ def test_a_wrong_volume_is_caught(monkeypatch, fault, words):
     monkeypatch.setattr("stress.sources.mesh_of", wrong_mesh)
     monkeypatch.setattr("stress.running._SHARES", (0, 0, 0, 1))
     failures = failures_of(OPEN_WORLD)
-    assert all(own in failures for own in words), failures
+    assert all(each in failures for each in words), failures
 
 
 @pytest.mark.parametrize("maker", [*dict.fromkeys(sources.CLUTTER), sources.terrain])

@@ -47,7 +47,7 @@ def test_cost_is_no_higher_than_a_dense_dijkstras(kind, method, chunk):
 def test_cost_is_the_integral_through_zones_of_every_shape(open_space, seed):
     rng = np.random.default_rng(seed)
     shapes = [[random_shape(rng, (100, 100, 20), 35) for _ in range(rng.integers(1, 3))] for _ in range(8)]
-    rules = [nk.Zone(own, rng.uniform(0.4, 2)) for own in shapes]
+    rules = [nk.Zone(each, rng.uniform(0.4, 2)) for each in shapes]
     rules.append(nk.CostField(rng.uniform(0.8, 1.3, (5, 7, 3)), (11.3, -9, 2.2), (13, 11.1, 5)))
     ends = rng.uniform(0, 1, (2, 3)) * (100, 100, 20)
     for goal in (ends[1], (*ends[0, :2], 19.5)):

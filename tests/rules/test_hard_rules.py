@@ -34,8 +34,8 @@ def test_routes_keep_their_radius_from_fences_and_find_what_is_left(seed):
     rules = [*map(nk.NoFly, banned[1:]), nk.Zone(banned[0], 1e9), nk.KeepIn(kept)]
 
     def room(points):
-        inside = np.max([depth_in(own, points) for own in kept], axis=0)
-        return np.min([inside, *(-depth_in(own, points) for own in banned)], axis=0) - radius
+        inside = np.max([depth_in(each, points) for each in kept], axis=0)
+        return np.min([inside, *(-depth_in(each, points) for each in banned)], axis=0) - radius
 
     centres = cells_of(shape).reshape(-1, 3) + 0.5
     is_roomy = ((room(centres) > 2 * np.sqrt(3)) & volume.is_free(centres)).reshape(shape)
@@ -91,7 +91,7 @@ def test_a_band_follows_hills_of_triangles(seed, measure):
     heights = rng.uniform(0, 18, (13, 13)) + 45 * np.exp(-((steps - 120) ** 2) / 3000)[:, None]
     corners = np.dstack([*np.meshgrid(steps, steps, indexing="ij"), heights])
     a, b, c, d = corners[:-1, :-1], corners[1:, :-1], corners[1:, 1:], corners[:-1, 1:]
-    triangles = np.concatenate([np.stack(own, axis=2).reshape(-1, 3, 3) for own in ((a, b, c), (a, c, d))])
+    triangles = np.concatenate([np.stack(each, axis=2).reshape(-1, 3, 3) for each in ((a, b, c), (a, c, d))])
     volume = nk.build(mesh_of(triangles), voxel_size=1, chunk_size=64, headroom=40)
     band = nk.HeightBand(6, 16, measure=measure)
     route = nk.plan(

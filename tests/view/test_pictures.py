@@ -44,7 +44,9 @@ def figure(volume, route):
 
 def world_points(figure, layer):
     traces = [trace for trace in figure.data if trace.legendgroup == layer]
-    points = np.concatenate([np.column_stack([own.x, own.y, own.z]) for own in traces]) + figure.layout.meta["origin"]
+    points = (
+        np.concatenate([np.column_stack([each.x, each.y, each.z]) for each in traces]) + figure.layout.meta["origin"]
+    )
     return points[~np.isnan(points).any(axis=1)]
 
 
@@ -184,7 +186,7 @@ def test_a_large_mesh_is_thinned():
 @pytest.mark.parametrize("is_rule", [True, False])
 def test_many_spheres_get_fewer_corners(is_rule):
     spheres = [nk.Sphere((x, 0, 0), 0.4) for x in range(500)]
-    figure = nk.show([nk.NoFly(own) for own in spheres] if is_rule else spheres)
+    figure = nk.show([nk.NoFly(each) for each in spheres] if is_rule else spheres)
     assert len(figure.data[0].i) <= 120_000
     assert "12 corners" in figure.layout.title.text
 

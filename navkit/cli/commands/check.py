@@ -71,8 +71,7 @@ def _job(files: list[str], settings: list[Setting]) -> Job:
     if not has_job or files[-1].lower().endswith(suffixes(MISSIONS)):
         files, settings = files[:-1], [*settings, Setting("check.path", "", files[-1])]
     job = load_job(files, settings)
-    building = {key: value for key, value in job.build.arguments.items() if key != "path"}  # a check writes nothing
-    return replace(job, build=replace(job.build, arguments=building))
+    return replace(job, build=job.build.without("path"))  # a check writes no volume
 
 
 def _check_view(path: Path) -> None:

@@ -6,7 +6,7 @@ import argparse
 
 from navkit.cli import flags
 from navkit.cli.jobs.job import load_job
-from navkit.cli.jobs.outputs import check_outputs, refuse_unused, write_outputs
+from navkit.cli.jobs.outputs import check_outputs, write_outputs
 from navkit.cli.jobs.run import plan_route
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, route_report
@@ -31,7 +31,6 @@ def add_flags(parser: Parser) -> None:
 
 def run(options: argparse.Namespace) -> Report:
     job = load_job(options.files, options.settings)
-    refuse_unused(job, job.outputs, options.settings)
-    check_outputs(job, job.outputs)
+    check_outputs(job, job.outputs, options.settings)
     result = plan_route(job, job.outputs)
     return route_report(result.route, write_outputs(job, job.outputs, result), with_points=not job.outputs)

@@ -9,7 +9,7 @@ import navkit as nk
 from navkit.cli import flags
 from navkit.cli.jobs.calls import Call, Location
 from navkit.cli.jobs.job import load_job
-from navkit.cli.jobs.outputs import VIEW_SUFFIX, check_outputs, is_view, refuse_unused, write_outputs
+from navkit.cli.jobs.outputs import VIEW_SUFFIX, check_outputs, is_view, write_outputs
 from navkit.cli.jobs.run import prepare_view
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, route_report
@@ -36,7 +36,6 @@ def run(options: argparse.Namespace) -> Report:
     if len(views) < sum(each.key == "outputs" for each in options.settings):
         raise nk.InputError(f"a view is an {VIEW_SUFFIX} file: 'navkit plan' writes the other formats")
     views = views or [Call(dict, {"path": Path(Path(job.file or options.files[0]).stem + VIEW_SUFFIX)}, Location())]
-    refuse_unused(job, views, options.settings)
-    check_outputs(job, views)
+    check_outputs(job, views, options.settings)
     result = prepare_view(job)
     return route_report(result.route, write_outputs(job, views, result), with_points=False)

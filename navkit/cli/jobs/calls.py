@@ -62,6 +62,9 @@ class Call:
         parameter = inspect.signature(self.function).parameters.get(key)
         return None if parameter is None or parameter.default is parameter.empty else parameter.default
 
+    def without(self, key: str) -> Call:
+        return replace(self, arguments={name: value for name, value in self.arguments.items() if name != key})
+
 
 def evaluate(value: Any, volume: nk.Volume | None = None) -> Any:
     """Makes the calls in `value`, and returns it with their results.

@@ -55,7 +55,7 @@ class Job:
     @property
     def inputs(self) -> list[Path]:
         """The files that it reads, but for the mission to check, which is often one of its outputs."""
-        building = {key: value for key, value in self.build.arguments.items() if key != "path"}
+        building = self.build.without("path")
         return _paths([self.file, self.sources, self.vehicle, self.rules, self.plan, self.view, building])
 
 

@@ -20,6 +20,7 @@ from navkit.cli.jobs.run import JobResult
 from navkit.cli.jobs.schema import SECTIONS
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
+from navkit.errors import WriteError
 from navkit.writers import formats
 
 VIEW_SUFFIX = ".html"
@@ -43,7 +44,7 @@ def is_view(output: Call) -> bool:
     return _path(output).suffix.lower() == VIEW_SUFFIX
 
 
-def refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]) -> None:
+def _refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]) -> None:
     """Refuses a flag that applies to none of the outputs. A job's sections are defaults, and may go unused."""
     for key, flag, _ in settings:
         section, _, name = key.partition(".")
@@ -57,8 +58,9 @@ def refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]
             raise nk.InputError(f"{flag} does not apply to a profile: give either")
 
 
-def check_outputs(job: Job, outputs: Sequence[Call]) -> None:
+def check_outputs(job: Job, outputs: Sequence[Call], settings: Sequence[Setting] = ()) -> None:
     """Refuses outputs that cannot be written, the volume's file among them, before the work begins."""
+    _refuse_unused(job, outputs, settings)
     taken = dict.fromkeys(job.inputs, "an input")
     for output in [*_volume_output(job), *outputs]:
         path = _path(output)
@@ -113,8 +115,9 @@ def _write(job: Job, output: Call, result: JobResult, draft: Path) -> list[nk.Mi
             nk.save_html(_figure(result, **options), draft)
         elif result.route and (mission := nk.export(result.route, draft, job.origin, home=job.home, **options)):
             return [mission]
-    except nk.FileError as error:
-        raise nk.FileError(str(error).replace(str(draft), str(_path(output)))) from error
+    except WriteError as error:  # which names the draft
+        with writing(_path(output)):
+            raise error.__cause__ or error from None
     return []
 
 
@@ -159,9 +162,9 @@ def _check_options(job: Job, output: Call) -> None:
 
 
 def _options(job: Job, output: Call) -> dict[str, Any]:
-    given = (job.view if is_view(output) else job.export).arguments | output.arguments
-    implied = {"source": True} if "source" in given.get("layers", ()) else {}
-    return implied | {key: evaluate(value) for key, value in given.items() if key != "path"}
+    defaults = job.view if is_view(output) else job.export
+    options: dict[str, Any] = evaluate(defaults.arguments | output.without("path").arguments)
+    return {"source": True} | options if "source" in options.get("layers", ()) else options
 
 
 def _path(output: Call) -> Path:

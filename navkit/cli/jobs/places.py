@@ -13,10 +13,6 @@ from navkit.geometry.georeference import georeference
 _ENDS = ("start", "goal", "via")
 
 
-def has_places(job: Job) -> bool:
-    return any(key in job.plan.arguments for key in (*_ENDS, "waypoints"))
-
-
 def places_of(job: Job) -> dict[str, Any]:
     """Returns the arguments of `plan` that are places."""
     given = job.plan.arguments
@@ -31,10 +27,6 @@ def places_of(job: Job) -> dict[str, Any]:
         by_flags = "give --from and --to, or --waypoints (see 'navkit plan --help')"
         raise job.plan.location.error("needs start and goal, or waypoints" if job.file else by_flags)
     return {key: to_local(place, job.origin) for key, place in places.items()}
-
-
-def stops_in(places: dict[str, Any]) -> list[nk.Waypoint]:
-    return [each for each in (places["start"], *places.get("via", ()), places["goal"]) if isinstance(each, nk.Waypoint)]
 
 
 def highest_waypoint(job: Job, places: dict[str, Any], top: float) -> float | None:

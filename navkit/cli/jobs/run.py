@@ -14,7 +14,7 @@ from navkit._utils import extras
 from navkit.cli.jobs.calls import Call, Location, evaluate, walk
 from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.overrides import VEHICLE_OF_DOMAIN
-from navkit.cli.jobs.places import has_places, highest_waypoint, places_of, stops_in, to_local
+from navkit.cli.jobs.places import highest_waypoint, places_of, to_local
 from navkit.cli.terminal import working_on
 from navkit.volume.building.settings import default_headroom
 from navkit.writers.formats import suffixes
@@ -40,7 +40,7 @@ def build_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
 
 def prepare_view(job: Job) -> JobResult:
     """Prepares what a view shows. It plans a route only if the job has places."""
-    if has_places(job):
+    if job.plan.arguments.keys() & ("start", "goal", "via", "waypoints"):
         return plan_route(job)
     rules = evaluate(job.rules)
     volume, sources = build_volume(job)
@@ -51,7 +51,7 @@ def plan_route(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
     """Builds the job's volume and plans in it. `outputs` that its map cannot give are refused first."""
     places = places_of(job)
     job = _with_vehicle(job, places)
-    request = evaluate({key: value for key, value in job.plan.arguments.items() if key != "waypoints"}) | places
+    request = evaluate(job.plan.without("waypoints").arguments) | places
     request |= evaluate({"rules": job.rules, "vehicle": job.vehicle})
     volume, sources = _prepare(job, places, outputs)
     if _takes_smallest_tier(job):
@@ -90,7 +90,8 @@ def _with_vehicle(job: Job, places: dict[str, Any]) -> Job:
     """Gives a job without a vehicle the one that it needs, if any."""
     if job.vehicle:
         return job
-    has_stops = places and any(each.hold or each.velocity or each.heading_deg is not None for each in stops_in(places))
+    stops = [each for each in walk(places) if isinstance(each, nk.Waypoint)]
+    has_stops = any(stop.hold or stop.velocity or stop.heading_deg is not None for stop in stops)
     faces = job.plan.arguments.keys() & ("heading_deg", "look_at")
     has_flow = any(rule.function in (nk.Flow, nk.read_flow) for rule in job.rules)
     default = nk.Hover if missions_of(job) or has_stops or faces or has_flow else None

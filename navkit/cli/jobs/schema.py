@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, is_dataclass
 from functools import cache
 from pathlib import Path
-from types import GenericAlias, NoneType, UnionType
+from types import GenericAlias, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import navkit as nk
@@ -103,10 +103,6 @@ def forms_in(hint: Any) -> list[Form]:
         elif kind in _PUBLIC:
             forms += [form_of(each) for each in _PUBLIC if kind in getattr(each, "__mro__", [each])]
     return forms
-
-
-def is_optional(hint: Any) -> bool:
-    return NoneType in members(hint)
 
 
 def _section(function: Callable[..., Any], *left_out: str, **retyped: Any) -> Form:

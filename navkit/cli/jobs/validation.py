@@ -13,7 +13,7 @@ import numpy as np
 import navkit as nk
 from navkit._utils.files import opening
 from navkit.cli.jobs.calls import Call, Flagged, Location
-from navkit.cli.jobs.schema import JOB, OUTPUT, SECTIONS, Form, Numbers, Point, forms_in, is_optional, members
+from navkit.cli.jobs.schema import JOB, OUTPUT, SECTIONS, Form, Numbers, Point, forms_in, members
 from navkit.cli.suggestions import advice, same_name
 
 # Tables that need no `type`, since their keys tell it.
@@ -106,7 +106,7 @@ def _table(table: dict[str, Any], kinds: list[Any], location: Location) -> Any:
     if unknown := [key for key in given if key not in form.keys]:
         raise locations[unknown[0]].error(_unknown_key(unknown[0], form, locations[unknown[0]]))
     arguments = {key: checked(value, form.keys[key], locations[key]) for key, value in given.items()}
-    if missing := [key for key in form.required if key not in given and not is_optional(form.keys[key])]:
+    if missing := [key for key in form.required if key not in given and type(None) not in members(form.keys[key])]:
         raise location.error(f"needs {' and '.join(missing)}")
     return Call(form.function, dict.fromkeys(form.required) | arguments, location, locations)  # TOML cannot write None
 
@@ -121,8 +121,7 @@ def _form_for(table: dict[str, Any], forms: list[Form], location: Location) -> F
     for form in forms:
         if form.function in _INFERRED_FROM_KEYS and table.keys() & form.required:
             return form
-    named = [key for key, value in table.items() if isinstance(value, str) and same_name(value, by_name)]
-    if named:
+    if named := [key for key, value in table.items() if isinstance(value, str) and same_name(value, by_name)]:
         raise location.at(named[0]).error("unknown key: did you mean type?")
     raise location.error(f"needs a type, one of {', '.join(by_name)}")
 

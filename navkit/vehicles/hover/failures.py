@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from navkit._utils.messages import Argument
 from navkit.motion.stops import Stop, speed_at
 from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.tour.tour import Tour
@@ -16,8 +17,9 @@ if TYPE_CHECKING:
 
 
 def flow_too_strong(flow: Flow) -> Failure:
+    speed, climb, descent = (Argument(name, is_noun=True) for name in ("max_speed", "max_climb", "max_descent"))
     cause = (
-        f"{flow!r} is above {STRONGEST:.0%} of the vehicle's max_speed, max_climb or max_descent, so the vehicle "
+        f"{flow!r} is above {STRONGEST:.0%} of the vehicle's {speed}, {climb} or {descent}, so the vehicle "
         "cannot hold its place or its course."
     )
     return Failure(Status.INFEASIBLE, cause, None, (Remedy("raise that limit"), Remedy("wait for less")))
@@ -34,7 +36,8 @@ def flow_too_uneven(flow: Flow) -> Failure:
 
 def velocity_too_high(vehicle: Hover, name: str, stop: Stop, limit: str) -> Failure:
     velocity, most = as_text(stop.velocity or ()), getattr(vehicle, limit)
-    cause = f"The velocity {velocity} at the {name} is above the vehicle's {limit} of {most:g} m/s."
+    label = Argument(limit, is_noun=True)
+    cause = f"The velocity {velocity} at the {name} is above the vehicle's {label} of {most:g} m/s."
     return Failure(Status.INFEASIBLE, cause, stop.place, (Remedy("lower it"), Remedy("raise {}", limit)))
 
 

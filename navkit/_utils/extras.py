@@ -13,7 +13,7 @@ def geo(module: str, purpose: str) -> Any:
 
 
 def imported(module: str, purpose: str, extra: str) -> Any:
-    """A module of an extra. `purpose` begins the message if it is missing."""
+    """Imports a module of an extra. `purpose` begins the message if it is missing."""
     try:
         return importlib.import_module(module)
     except ImportError as error:

@@ -1,4 +1,4 @@
-"""Writes a file whole, or not at all."""
+"""Checks paths, names the file in whatever goes wrong with it, and writes a file whole or not at all."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def as_path(path: str | os.PathLike[str]) -> Path:
 
 
 def check_folder(file: Path) -> None:
-    """To fail before the work whose result it is to hold."""
+    """Refuses a file that cannot be written, before the work whose result it is to hold."""
     if not os.path.isdir(file.parent):
         raise FileError(f"{file}: cannot be written: there is no folder {file.parent}")
     if os.path.isdir(file):
@@ -38,7 +38,7 @@ def check_folder(file: Path) -> None:
 
 @contextlib.contextmanager
 def replacing(file: Path) -> Iterator[Path]:
-    """An empty draft beside the file, which takes its place if the block ends well."""
+    """Yields an empty draft beside the file, which takes its place if the block ends well."""
     draft = Path(os.path.realpath(file)).with_name(f".navkit-{uuid.uuid4().hex}.tmp")
     try:
         with writing(file):

@@ -9,12 +9,15 @@ _CELL = 'style="text-align: left; vertical-align: top"'
 
 
 def escaped(text: object) -> str:
-    """A notebook would take what is between dollars for mathematics, unless each stands in an element of its own."""
+    """Escapes text for HTML.
+
+    A notebook would take what is between dollars for mathematics, unless each stands in an element of its own.
+    """
     return html.escape(str(text)).replace("$", "<span>$</span>")
 
 
 def html_table(title: str, facts: Mapping[str, object]) -> str:
-    """Without the facts that are `None`."""
+    """Makes a table of the facts that are not `None`."""
     rows = "".join(
         f"<tr><th {_CELL}>{escaped(name)}</th><td {_CELL}>{escaped(fact)}</td></tr>"
         for name, fact in facts.items()

@@ -18,7 +18,7 @@ class Fixed:
         super().__setattr__(name, value)
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        """Pickling and copying make arrays writable."""
+        """Restores the attributes read-only. Pickling and copying make arrays writable."""
         for name, value in state[1].items():
             for array in value if isinstance(value, tuple) else (value,):
                 if isinstance(array, np.ndarray):

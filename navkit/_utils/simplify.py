@@ -15,7 +15,7 @@ from navkit._utils.validate import Floats
 def thin(
     points: Floats, needed: Iterable[int], count: float = math.inf, tolerance: float = -1
 ) -> tuple[list[int], float]:
-    """The rows to keep, up to `count` or until within `tolerance`, and how far the line has moved.
+    """Returns the rows to keep, up to `count` or until within `tolerance`, and how far the line has moved.
 
     `needed` must have both ends.
     """

@@ -7,7 +7,6 @@ import re
 import reprlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 
 import numpy as np
 import webencodings
@@ -55,9 +54,17 @@ def blocks(text: str) -> Iterator[str]:
         start = end
 
 
-def lines_of(text: str) -> Iterator[str]:
-    """Yields the lines without their ends. A line feed at the very end starts no line."""
-    return chain.from_iterable(block.removesuffix("\n").split("\n") for block in blocks(text))
+def binary_header(data: bytes) -> tuple[list[list[str]], int]:
+    """Splits the lines above the line "data" into words, without comments. Also returns the offset after that line."""
+    lines: list[list[str]] = []
+    start = 0
+    while (end := data.find(b"\n", start)) >= 0:
+        words = data[start:end].partition(b"#")[0].decode("latin-1").lower().split()
+        start = end + 1
+        if words[:1] == ["data"]:
+            return lines, start
+        lines.append(words or [""])
+    raise InputError("its header has no line 'data': it is damaged or cut off")
 
 
 def floats_in(text: str) -> Floats:

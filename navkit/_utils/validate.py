@@ -21,7 +21,7 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 
 def number(value: object, name: str, *, infinite: bool = False) -> float:
-    """A real number: never NaN, and infinite only where allowed."""
+    """Checks a real number: never NaN, and infinite only where allowed."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, (float, int, numbers.Real)):
@@ -50,7 +50,7 @@ def not_negative(value: object, name: str, *, infinite: bool = False) -> float:
 
 
 def count(value: object, name: str, *, least: int = 1) -> int:
-    """A whole number, which may be written as a float such as 1e6."""
+    """Checks a whole number, which may be written as a float such as 1e6."""
     result = number(value, name)
     if result < least or not result.is_integer():
         raise InputError(f"{name} must be a whole number of at least {least}, not {value}")
@@ -76,7 +76,7 @@ def choice(value: _Choice, name: str, options: Collection[_Choice]) -> _Choice:
 
 
 def array(value: object, name: str) -> NDArray[Any]:
-    """An array of real numbers or booleans, of any shape and in the type that it came in."""
+    """Checks an array of real numbers or booleans, of any shape and in the type that it came in."""
     try:
         result = np.asarray(value)
         if result.dtype == object:
@@ -91,7 +91,7 @@ def array(value: object, name: str) -> NDArray[Any]:
 
 
 def finite(value: object, name: str) -> Floats:
-    """A float64 copy of finite numbers, of any shape."""
+    """Makes a float64 copy of finite numbers, of any shape."""
     result = np.array(array(value, name), dtype=np.float64)
     if not np.isfinite(result).all():
         raise InputError(f"{name} must be finite, with no NaN or infinity")
@@ -99,7 +99,7 @@ def finite(value: object, name: str) -> Floats:
 
 
 def rows(value: object, name: str, width: int = 3) -> Floats:
-    """Finite float64 rows, shape (n, width), in C order. May share memory with `value`."""
+    """Checks finite float64 rows, shape (n, width), in C order. May share memory with `value`."""
     result = array(value, name)
     if result.shape == (0,):
         result = result.reshape(0, width)
@@ -113,7 +113,7 @@ def rows(value: object, name: str, width: int = 3) -> Floats:
 
 
 def point(value: object, name: str) -> Triple:
-    """Three finite numbers. Plain floats take a quick way, since a short query takes only microseconds."""
+    """Checks three finite numbers. Plain floats take a quick way, since a short query takes only microseconds."""
     items = value.tolist() if type(value) is np.ndarray else value
     if isinstance(items, (tuple, list)) and len(items) == 3:
         x, y, z = items
@@ -127,6 +127,6 @@ def point(value: object, name: str) -> Triple:
 
 
 def frozen(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
-    """`values`, made read-only. For arrays that navkit owns."""
+    """Makes `values` read-only, and returns it. For arrays that navkit owns."""
     values.setflags(write=False)
     return values

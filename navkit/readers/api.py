@@ -121,8 +121,8 @@ def read_fences(
         row = find(FENCES, file, data)
         row.check_options([name for name, value in (("kind", kind), ("above", above), ("units", units)) if value])
         fences = row.read(data, zones)
-    for doubt in zones.doubts():
-        warn(f"{file}: {doubt}")
+    for message in zones.warnings():
+        warn(f"{file}: {message}")
     return fences
 
 

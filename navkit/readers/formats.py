@@ -108,7 +108,7 @@ def find(formats: Sequence[Format[_Reader]], file: Path, data: bytes = b"") -> F
 
 
 def opening_as(formats: Sequence[Format[Any]], path: str | os.PathLike[str]) -> AbstractContextManager[Path]:
-    """Is `opening` for one table. A file that belongs to another table is refused with that one's function."""
+    """Opens a file for one table. A file that belongs to another table is refused with that one's function."""
     functions = {".nav": ["load"]}
     for function, others in _FUNCTIONS.items():
         for suffix in suffixes(others):

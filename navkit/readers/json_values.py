@@ -37,7 +37,10 @@ def as_list(value: object, name: str) -> list[Any]:
 
 
 def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Of two members with one name `json` keeps only the last, which could lose a zone or a mesh."""
+    """Refuses a name with two values.
+
+    Of two members with one name `json` keeps only the last, which could lose a zone or a mesh.
+    """
     members = dict(pairs)
     if len(members) < len(pairs):
         for name, value in pairs:

@@ -40,7 +40,7 @@ class Part(NamedTuple):
     faces: Ints
 
     def moved(self, matrix: Floats) -> Part:
-        """This part under an affine 4 x 4 matrix."""
+        """Returns this part under an affine 4 x 4 matrix."""
         if not np.isfinite(matrix).all() or np.abs(matrix[3] - (0, 0, 0, 1)).max() > 1e-5:
             raise InputError(f"a node's matrix must be finite with a last row of 0 0 0 1, not {matrix.tolist()}")
         # Written out, since a matrix product rounds differently from one BLAS to the next.
@@ -73,7 +73,7 @@ class Cloud(NamedTuple):
 
 
 def cloud_of(columns: Sequence[NDArray[Any]], crs: object = None) -> Cloud:
-    """From x, y and z in the types that the file stores. Scanners write NaN where a ray hit nothing."""
+    """Makes a cloud from x, y and z in the types that the file stores. Scanners write NaN where a ray hit nothing."""
     x, y, z = columns
     is_kept = np.isfinite(x) & np.isfinite(y) & np.isfinite(z)
     kept = int(is_kept.sum())
@@ -85,7 +85,7 @@ def cloud_of(columns: Sequence[NDArray[Any]], crs: object = None) -> Cloud:
 
 
 def rounding_of(columns: Sequence[NDArray[Any]]) -> Triple:
-    """Half the widest step between the values of x, y and z, where their type is narrower than float64."""
+    """Returns half the widest step between the values of x, y and z, where their type is narrower than float64."""
     x, y, z = (
         float(np.spacing(np.abs(column).max(initial=0))) / 2 if column.dtype.char in "ef" else 0.0 for column in columns
     )
@@ -101,7 +101,7 @@ def merged(parts: Sequence[Part]) -> Part:
 
 
 def checked_vertices(values: NDArray[Any]) -> Floats:
-    """`values`, shape (n, 3), as finite float64."""
+    """Returns `values`, shape (n, 3), as finite float64."""
     vertices = np.asarray(values, dtype=np.float64)
     if not np.isfinite(vertices).all():
         row = int(np.isfinite(vertices).all(axis=1).argmin())
@@ -110,7 +110,10 @@ def checked_vertices(values: NDArray[Any]) -> Floats:
 
 
 def checked_indices(values: NDArray[Any], vertex_count: int) -> Ints:
-    """`values` as indices from 0. Checked part by part: once parts are merged, a wrong index may look right."""
+    """Returns `values` as indices from 0, within one part.
+
+    Checked part by part: once parts are merged, a wrong index may look right.
+    """
     bad = (values < 0) | (values >= vertex_count)
     if values.dtype.kind == "f":
         bad |= values != np.floor(values)

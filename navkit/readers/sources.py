@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from navkit._utils.files import within
 from navkit.errors import InputError
 from navkit.geometry import Mesh, Points, Source, primitives
-from navkit.geometry.primitives import joined
 from navkit.readers.api import read
 from navkit.readers.model import Part, checked_indices, checked_vertices, merged
 
@@ -33,7 +33,7 @@ SourceLike: TypeAlias = Union[
 
 
 def as_sources(source: SourceLike) -> list[Source]:
-    """The sources in a path, an (n, 3) array, a trimesh object, a navkit source, or nested lists and tuples of these.
+    """Lists the sources in a path, an (n, 3) array, a trimesh object, a source, or nested sequences of these.
 
     A path is read with the defaults of `read`. An array or a trimesh object is taken as metres with Z up.
     """
@@ -60,27 +60,19 @@ def _walk(source: object, name: str, enclosing: tuple[int, ...]) -> Iterator[Sou
                 f"{name} is an array of {source.dtype} and shape {source.shape}, not (n, 3) points: "
                 "wrap a grid of heights in Terrain, and one of blocked cells in Voxels"
             )
-        yield _cloud(source, f"{name}, an array of points")
-    elif library is not None and isinstance(source, library.PointCloud):
-        yield _cloud(np.asarray(source.vertices), f"{name}, a trimesh PointCloud")
-    elif library is not None and isinstance(source, (library.Trimesh, library.Scene)):
-        try:
-            mesh = Mesh(*(_scene_part(source) if isinstance(source, library.Scene) else _trimesh_part(source)))
-        except InputError as error:
-            raise InputError(f"{name}, a trimesh {type(source).__name__}, cannot be used: {error}") from None
-        yield mesh
+        with within(f"{name}, an array of points, cannot be used"):
+            yield Points(source)
+    elif library is not None and isinstance(source, (library.PointCloud, library.Scene, library.Trimesh)):
+        with within(f"{name}, a trimesh {type(source).__name__}, cannot be used"):
+            if isinstance(source, library.PointCloud):
+                yield Points(np.asarray(source.vertices))
+            else:
+                yield Mesh(*(_scene_part(source) if isinstance(source, library.Scene) else _trimesh_part(source)))
     else:
         raise InputError(
             f"{name} must be a path, a Mesh, Points, Terrain, Voxels, a shape, an (n, 3) NumPy array, a trimesh "
             f"Trimesh, PointCloud or Scene, or a list of these, not the {type(source).__name__} {reprlib.repr(source)}"
         )
-
-
-def _cloud(xyz: NDArray[Any], name: str) -> Points:
-    try:
-        return Points(xyz)
-    except InputError as error:
-        raise InputError(f"{name}, cannot be used: {error}") from None
 
 
 def _scene_part(scene: trimesh.Scene) -> Part:
@@ -101,7 +93,7 @@ def _trimesh_part(geometry: Any) -> Part:
     elif isinstance(geometry, trimesh.PointCloud):
         faces = primitives.points(np.arange(len(geometry.vertices)))
     elif type(geometry).__name__ == "Path3D" and all(type(item).__name__ == "Line" for item in geometry.entities):
-        faces = joined([primitives.line_strip(line.points) for line in geometry.entities])
+        faces = primitives.joined([primitives.line_strip(line.points) for line in geometry.entities])
     else:
         raise InputError(f"it holds a {type(geometry).__name__} that is not triangles, straight 3D lines or points")
     vertices = checked_vertices(np.asarray(geometry.vertices).reshape(-1, 3))

@@ -1,4 +1,8 @@
-"""From what a file holds, in its own coordinates, to a source in metres with Z up."""
+"""From what a file holds, in its own coordinates, to a source in metres with Z up.
+
+A photogrammetry model is stored about an offset, since its formats have no coordinate system and often only float32.
+The files beside it say where on the map it is.
+"""
 
 from __future__ import annotations
 
@@ -89,7 +93,7 @@ def _metric(
     unit: float | None,
     height_unit: float | None,
 ) -> tuple[Floats, CRS | None, float]:
-    """The points, their system and their rounding, in metres. `unit` counts only where there is no system."""
+    """Returns the points, their system and their rounding, in metres. `unit` counts only where there is no system."""
     slack = np.abs(units.upright(np.array([rounding]), up, 1.0))[0]
     if system is None:
         scales = np.array([unit or 1.0, unit or 1.0, height_unit or unit or 1.0])
@@ -106,7 +110,10 @@ def _shifted(xyz: Floats, offset: Triple | None) -> Floats:
 
 
 def _with_sidecars(file: Path, xyz: Floats, options: Options) -> Options:
-    """With the system and the offset of the files beside it, where none is given. An offset of 0 leaves them unread."""
+    """Fills in the system and the offset from the files beside it, where none is given.
+
+    An offset of 0 leaves them unread.
+    """
     if options.offset == (0, 0, 0):
         return options
     projection, shift = _beside(file, r"(_wkt)?\.prj"), _beside(file, r"_?offset\.xyz")
@@ -131,7 +138,7 @@ def _with_sidecars(file: Path, xyz: Floats, options: Options) -> Options:
 
 
 def _beside(file: Path, ending: str) -> Path | None:
-    """Named as the file is, or as its first words are: Pix4D names these after the project alone."""
+    """Finds a sidecar named as the file is, or as its first words are: Pix4D names them after the project alone."""
     name = file.name.lower()
     stems = [name[: mark.start()] for mark in re.finditer(r"[\W_]", name)][::-1]
     found = {

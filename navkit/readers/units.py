@@ -45,7 +45,7 @@ def metres_per_unit(units: object) -> float:
 
 
 def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
-    """`points`, shape (n, 3), in metres with Z up. `unit` may be one for each upright axis."""
+    """Returns `points`, shape (n, 3), in metres with Z up. `unit` may be one for each upright axis."""
     axes, signs = _TURNS[up]
     turned = np.empty(points.shape)
     for column, axis, scale in zip(turned.T, axes, np.array(signs) * unit, strict=True):
@@ -55,7 +55,7 @@ def upright(points: Floats, up: str, unit: float | Floats) -> Floats:
 
 
 def upright_voxels(voxels: Voxels, up: str, unit: float, unknown: str) -> Voxels:
-    """The same for a voxel map."""
+    """Returns a voxel map in metres with Z up."""
     if (up, unit, unknown) == ("z", 1, voxels.unknown):
         return voxels
     axes, signs = _TURNS[up]

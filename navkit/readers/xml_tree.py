@@ -9,7 +9,7 @@ from navkit.errors import InputError
 
 
 def parse(data: bytes) -> ElementTree.Element:
-    """The root element, with every tag reduced to its local name."""
+    """Returns the root element, with every tag reduced to its local name."""
     text = decode(data).lstrip()
     if "<!ENTITY" in text:  # they can expand without bound, or stand for other files
         raise InputError("it declares XML entities, which navkit refuses: write them out, as `xmllint --noent` does")

@@ -18,7 +18,7 @@ def cut_off(part: str) -> InputError:
 
 
 def start_of_tail(data: bytes | memoryview) -> int:
-    """The offset from which all bytes are zero."""
+    """Finds the offset from which all bytes are zero."""
     for end in range(len(data), 0, -_BLOCK):
         start = max(end - _BLOCK, 0)
         if kept := len(bytes(data[start:end]).rstrip(b"\0")):
@@ -27,7 +27,10 @@ def start_of_tail(data: bytes | memoryview) -> int:
 
 
 def check_points(columns: Sequence[NDArray[Any]]) -> None:
-    """For x, y and z in a file that ends in zeros. One point may well lie at the origin."""
+    """Refuses x, y and z whose last points are lost in the zeros that end a file.
+
+    One point may well lie at the origin.
+    """
     if len(columns[0]) < 2 or any(column[-2:].any() for column in columns):
         return
     placed = np.flatnonzero(np.any(columns, axis=0))

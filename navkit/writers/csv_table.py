@@ -14,7 +14,10 @@ _FORMULA_MARKS = ("=", "+", "-", "@")
 
 
 def write(route: Route, options: ExportOptions) -> bytes:
-    """Numbers are written in full, since a rounded corner is no longer proved clear."""
+    """Writes a row for each corner, or for each step of a trajectory.
+
+    Numbers are written in full, since a rounded corner is no longer proved clear.
+    """
     header, table, points = ["x", "y", "z"], route.points, route.points
     if route.trajectory is not None:
         columns = route.trajectory.to_table(options.step)
@@ -23,14 +26,13 @@ def write(route: Route, options: ExportOptions) -> bytes:
     if route.crs is not None or options.origin is not None:
         header += ["lat", "lon", "alt"]
         table = np.hstack([table, options.earth(route, "CSV").unconverted.to_latlon(points)])
-    names = [] if options.name is None else [_as_text(options.name)]
+    names = []
+    if options.name is not None:
+        header.append("name")
+        is_formula = options.name.lstrip().startswith(_FORMULA_MARKS)  # a spreadsheet would run it
+        names.append(f"'{options.name}" if is_formula else options.name)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header + ["name"] * len(names))
+    writer.writerow(header)
     writer.writerows(row.tolist() + names for row in table)
     return text.getvalue().encode()
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name.lstrip().startswith(_FORMULA_MARKS) else name

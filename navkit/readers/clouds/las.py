@@ -1,4 +1,8 @@
-"""LAS and LAZ, with the points' classes. Withheld points are left out, unless they are noise, which may be a wire."""
+"""LAS and LAZ, with the points' classes. Withheld points are left out, unless they are noise, which may be a wire.
+
+laspy reads the points. The sizes that a file declares are first checked against it, since laspy and lazrs allocate by
+them.
+"""
 
 from __future__ import annotations
 
@@ -83,7 +87,7 @@ def _fields(stream: BinaryIO, offset: int, form: str, part: str) -> tuple[Any, .
 
 
 def read_records(stream: BinaryIO) -> Records:
-    """The variable-length records that navkit uses, from before and after the points."""
+    """Reads the variable-length records that navkit uses, from before and after the points."""
     if stream.read(4) != b"LASF":
         raise InputError("it does not start with 'LASF', as LAS and LAZ files do")
     minor, header_size, points_start, count = _fields(stream, 25, "<B68xHII", "header")
@@ -120,7 +124,7 @@ def _check_plain(stream: BinaryIO, header: Any) -> None:
 
 
 def _longest_chunk(stream: BinaryIO, header: Any, found: Records) -> int | None:
-    """The most points in one chunk of a LAZ file; `None` for the oldest kind, which has no chunks."""
+    """Returns the most points in one chunk of a LAZ file; `None` for the oldest kind, which has no chunks."""
     lazrs = extras.geo("lazrs", "reading LAZ")
     if _LASZIP not in found:
         raise InputError("it is compressed, but lacks the record that says how")
@@ -150,14 +154,17 @@ def _longest_chunk(stream: BinaryIO, header: Any, found: Records) -> int | None:
 
 
 def _layer_count(settings: bytes) -> int:
-    """0 before point format 6."""
+    """Counts the layers of a LAZ point, of which there are none before point format 6."""
     (count,) = struct.unpack_from("<H", settings, 32)
     items = struct.iter_unpack("<HH2x", settings[34 : 34 + 6 * count])
     return sum(size if kind == _EXTRA_BYTES else _LAYERS.get(kind, 0) for kind, size in items)
 
 
 def _check_layers(stream: BinaryIO, header: Any, lengths: list[int], layers: int) -> None:
-    """A chunk has one plain point, a count, and the sizes of its layers, for which lazrs allocates or aborts."""
+    """Checks that each chunk holds its layers.
+
+    A chunk has one plain point, a count, and the sizes of its layers, for which lazrs allocates or aborts.
+    """
     start = header.offset_to_point_data + 8
     for length in filter(None, lengths):
         sizes = _fields(stream, start + header.point_format.size + 4, f"<{layers}I", "points")

@@ -53,12 +53,12 @@ def declared(records: Records) -> Declared:
 
 
 def _entries(record: bytes) -> list[tuple[int, ...]]:
-    """Each GeoTIFF key, the record that holds its value, a count, and the value or its place."""
+    """Lists each GeoTIFF key, the record that holds its value, a count, and the value or its place."""
     return list(struct.iter_unpack("<4H", record[8 : len(record) // 8 * 8]))
 
 
 def _keys(record: bytes) -> dict[int, int]:
-    """The GeoTIFF keys whose value is a code."""
+    """Returns the GeoTIFF keys whose value is a code."""
     return {key: value for key, place, _, value in _entries(record) if place == 0 and value}
 
 
@@ -102,7 +102,10 @@ def _from_keys(pyproj: Any, records: Records, keys: dict[int, int], unit: float 
 
 
 def _spelled_out(pyproj: Any, records: Records, *, is_degrees: bool) -> Any:
-    """GDAL reads such keys, but only in a GeoTIFF: so it is shown one of one cell."""
+    """Reads a projection that the keys spell out.
+
+    GDAL reads such keys, but only in a GeoTIFF: so it is shown one of one cell.
+    """
     with workspace() as folder:
         (folder / "cell.tif").write_bytes(_geotiff(records, is_degrees=is_degrees))
         with opened_raster(str(folder / "cell.tif"), ("GTiff",)) as dataset:
@@ -116,7 +119,10 @@ def _spelled_out(pyproj: Any, records: Records, *, is_degrees: bool) -> Any:
 
 
 def _geotiff(records: Records, *, is_degrees: bool) -> bytes:
-    """With the keys of the map alone. LAS pads their list with zeros, and may end its texts with them."""
+    """Makes a GeoTIFF with the keys of the map alone.
+
+    LAS pads their list with zeros, and may end its texts with them.
+    """
     entries = {entry[0]: entry for entry in _entries(records[_KEY_RECORD]) if 0 < entry[0] < _VERTICAL}
     entries[_MODEL] = _MODEL, 0, 1, _MODEL_GEOGRAPHIC if is_degrees else _MODEL_PROJECTED
     keys = b"".join(struct.pack("<4H", *entry) for entry in [(1, 1, 0, len(entries)), *sorted(entries.values())])

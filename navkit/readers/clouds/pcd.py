@@ -1,4 +1,7 @@
-"""The Point Cloud Library's PCD: ascii, binary and binary_compressed."""
+"""The Point Cloud Library's PCD: ascii, binary and binary_compressed.
+
+pypcd4 fails on text with tabs or trailing spaces, and would add pydantic to the install.
+"""
 
 from __future__ import annotations
 
@@ -103,9 +106,8 @@ def _layout(entries: dict[str, list[str]]) -> _Layout:
 
 def _check_count(held: int, declared: int) -> None:
     if held != declared:
-        raise InputError(
-            f"{'it is cut off: ' if held < declared else ''}it declares {declared} points and holds {held}"
-        )
+        cause = f"it declares {declared} points and holds {held}"
+        raise InputError(f"it is cut off: {cause}" if held < declared else cause)
 
 
 def _ascii(body: bytes, layout: _Layout, first_line: int) -> list[NDArray[Any]]:

@@ -1,4 +1,7 @@
-"""Zones in GeoJSON, with the layers and circles of ED-318, and in the JSON of ED-269."""
+"""Zones in GeoJSON, with the layers and circles of ED-318, and in the JSON of ED-269.
+
+The standard `json` parser reads the file, so that fences need no extra.
+"""
 
 from __future__ import annotations
 
@@ -57,7 +60,7 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
     properties, crs = properties | _extra(geometry), _system(geometry, crs)
     layer = properties.get("layer")
     is_layered = isinstance(layer, dict) and not layer.keys().isdisjoint(("lowerReference", "upperReference"))
-    reading = zones.reading._replace(units="m") if is_layered else zones.reading  # ED-318's default
+    options = zones.options._replace(units="m") if is_layered else zones.options  # ED-318's default
     if "horizontalProjection" in geometry:
         _add(geometry["horizontalProjection"], properties, crs, zones)
     elif kind == "GeometryCollection":
@@ -66,18 +69,18 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
         for polygon in [coordinates] if kind == "Polygon" else as_list(coordinates, "coordinates") or [[]]:
             rings = [_positions(ring) for ring in as_list(polygon, "a polygon's coordinates")]
             if any(ring[:, 2].any() for ring in rings) and not states_ceiling(properties):
-                zones.reading.doubt("the corners' altitudes are neither a floor nor a ceiling, and are not used")
-            zones.add_polygon(rings, limits_of(properties, reading), crs)
+                zones.options.warn("the corners' altitudes are neither a floor nor a ceiling, and are not used")
+            zones.add_polygon(rings, limits_of(properties, options), crs)
     elif kind in ("Point", "MultiPoint", "Circle"):
         centres = _positions(coordinates if kind == "MultiPoint" else [geometry.get("center", coordinates)])
-        radius = radius_of(properties, zones.reading)
+        radius = radius_of(properties, zones.options)
         if radius is None and kind == "Circle":
             raise InputError("its circle has no radius")
         if radius is None or not len(centres):
             zones.leave_out(f"{kind} without a radius")
             return
         for centre in centres if crs is None else geodesy.moved(centres[:, :2], crs, geodesy.WGS84):
-            zones.add_circle(centre, radius, limits_of(properties, reading))
+            zones.add_circle(centre, radius, limits_of(properties, options))
     elif kind in ("LineString", "MultiLineString"):
         zones.leave_out(kind)
     else:
@@ -85,7 +88,7 @@ def _add(value: object, properties: _Members, crs: CRS | None, zones: Zones) -> 
 
 
 def _extra(members: _Members) -> _Members:
-    """Those that GeoJSON itself has no use for, where ED-269 and ED-318 keep heights."""
+    """Returns the members that GeoJSON has no use for, where ED-269 and ED-318 keep heights."""
     return {key: value for key, value in members.items() if key not in _STRUCTURE}
 
 
@@ -100,7 +103,7 @@ def _name(properties: _Members) -> str | None:
 
 
 def _positions(value: object) -> Floats:
-    """Shape (n, 3), with 0 for a missing altitude."""
+    """Reads a ring as shape (n, 3), with 0 for a missing altitude."""
     rows = []
     for position in as_list(value, "a ring"):
         if not isinstance(position, list) or not 2 <= len(position) <= 4:
@@ -111,7 +114,7 @@ def _positions(value: object) -> Floats:
 
 
 def _system(members: _Members, outer: CRS | None) -> CRS | None:
-    """That of a `crs` member, as GeoJSON had until 2016; `None` for WGS 84."""
+    """Reads a `crs` member, as GeoJSON had until 2016. `None` is WGS 84."""
     name = members.get("crs")
     if name is None:
         return outer

@@ -1,4 +1,7 @@
-"""Zones in KML."""
+"""Zones in KML and KMZ.
+
+The standard XML and ZIP parsers read the file, so that fences need no extra.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +14,21 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from navkit._utils import text as _text
-from navkit._utils import validate
+from navkit._utils import text, validate
 from navkit._utils.files import within
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.fences import Fence, Reference
 from navkit.readers import xml_tree
-from navkit.readers.fences.zone_limits import NO_CEILING, NO_FLOOR, Limit, Reading, limits_of, radius_of, states_ceiling
+from navkit.readers.fences.zone_limits import (
+    NO_CEILING,
+    NO_FLOOR,
+    Limit,
+    ZoneOptions,
+    limits_of,
+    radius_of,
+    states_ceiling,
+)
 from navkit.readers.fences.zones import Limits, Zones, has_area
 
 MAX_UNPACKED = 64 * 2**20  # bytes of KML in a KMZ
@@ -117,17 +127,17 @@ def _add(placemark: Element, zones: Zones) -> None:
             sheet = _sheet(geometry)
             plan = frozenset(tuple(corner) for ring in sheet.rings for corner in ring[:, :2].tolist())
             stacks.setdefault(plan, []).append(sheet)
-        elif (radius := radius_of(properties, zones.reading)) is None:
+        elif (radius := radius_of(properties, zones.options)) is None:
             zones.leave_out("Point without a radius")
         else:
             sheet = _sheet(geometry)
             if len(sheet.rings[0]) != 1:
                 raise InputError(f"a Point must have one position, not {len(sheet.rings[0])}")
-            zones.add_circle(sheet.rings[0][0], radius, _limits([sheet], properties, zones.reading))
+            zones.add_circle(sheet.rings[0][0], radius, _limits([sheet], properties, zones.options))
     corners = {corner for plan in stacks if len(plan) > 2 for corner in plan}
     for plan, sheets in stacks.items():
         if has_area(sheets[0].rings[0]):
-            limits = _limits(sheets, properties, zones.reading)
+            limits = _limits(sheets, properties, zones.options)
             # The same corners in another order are another polygon.
             for rings in {sheet.rings[0][:, :2].tobytes(): sheet.rings for sheet in sheets}.values():
                 zones.add_polygon(rings, limits)
@@ -145,7 +155,7 @@ def _sheet(geometry: Element) -> _Sheet:
         raise InputError(f"a {geometry.tag} must have one outer list of <coordinates>, not {len(outer)}")
     rings = [_positions("".join(element.itertext())) for element in outer + inner]
     for offset in geometry.iter("altitudeOffset"):
-        rings[0][:, 2] += validate.number(_text.number(offset.text or "0"), "altitudeOffset")
+        rings[0][:, 2] += validate.number(text.number(offset.text or "0"), "altitudeOffset")
     # Where both are given, the sea floor's mode is the one meant, and the other is for older viewers.
     modes = [(mode.text or "").strip() for mode in geometry.findall("altitudeMode")]
     mode = max(modes, key=lambda mode: "sea" in mode.lower(), default="") or "clampToGround"
@@ -155,37 +165,37 @@ def _sheet(geometry: Element) -> _Sheet:
     return _Sheet(rings, above, (geometry.findtext("extrude") or "").strip().lower() in ("1", "true"))
 
 
-def _positions(text: str) -> Floats:
+def _positions(coordinates: str) -> Floats:
     rows = []
-    for position in re.sub(" ?, ?", ",", " ".join(text.split())).split():
+    for position in re.sub(" ?, ?", ",", " ".join(coordinates.split())).split():
         numbers = position.split(",")
         if len(numbers) not in (2, 3):
             raise InputError(
                 f"the position {position[:60]!r} is not longitude,latitude,altitude: "
                 "write decimals with a point, and part positions by spaces"
             )
-        rows.append([_text.number(number) for number in [*numbers, "0"][:3]])
+        rows.append([text.number(number) for number in [*numbers, "0"][:3]])
     return validate.rows(rows, "<coordinates>")
 
 
-def _limits(sheets: list[_Sheet], properties: dict[str, str | None], reading: Reading) -> Limits:
-    drawn = _drawn(sheets, reading)
+def _limits(sheets: list[_Sheet], properties: dict[str, str | None], options: ZoneOptions) -> Limits:
+    drawn = _drawn(sheets, options)
     if drawn is None and not states_ceiling(properties):
-        reading.unclear("it floats without being extruded, and its altitude may be a floor or a ceiling")
-    return limits_of(properties, reading, drawn or (NO_FLOOR, NO_CEILING))
+        options.unclear("it floats without being extruded, and its altitude may be a floor or a ceiling")
+    return limits_of(properties, options, drawn or (NO_FLOOR, NO_CEILING))
 
 
-def _drawn(sheets: list[_Sheet], reading: Reading) -> Limits | None:
-    """The heights of sheets with one outline; `None` where they enclose nothing."""
+def _drawn(sheets: list[_Sheet], options: ZoneOptions) -> Limits | None:
+    """Returns the heights of sheets with one outline; `None` where they enclose nothing."""
     raised = [(sheet.rings[0][:, 2], sheet.above) for sheet in sheets if sheet.above is not None]
     if not raised:
         return NO_FLOOR, NO_CEILING
     lows = [Limit(float(heights.min()), above) for heights, above in raised]
     highs = [Limit(float(heights.max()), above) for heights, above in raised]
-    floor, ceiling = (min(highs), max(lows)) if reading.allows else (min(lows), max(highs))
+    floor, ceiling = (min(highs), max(lows)) if options.allows else (min(lows), max(highs))
     if len({above for _, above in raised}) > 1:
         return None
-    is_lid = reading.kind == "ceiling" and len(sheets) == 1
+    is_lid = options.kind == "ceiling" and len(sheets) == 1
     if is_lid or len(raised) < len(sheets) or any(sheet.is_extruded for sheet in sheets):
         return NO_FLOOR, ceiling
     return (floor, ceiling) if min(highs) < max(lows) else None

@@ -18,8 +18,8 @@ Kind = Literal["no-fly", "keep-in", "ceiling"]
 _PRESSURE_METRES, _PRESSURE_SHARE = 600.0, 0.2
 _NO_DATA = (-999, -9998, -9999, -32768, -99999)
 
-FOOT = 0.3048
-FLIGHT_LEVEL = 100 * FOOT
+_FOOT = 0.3048
+_FLIGHT_LEVEL = 100 * _FOOT
 
 
 class Limit(NamedTuple):
@@ -31,13 +31,13 @@ class Limit(NamedTuple):
 NO_FLOOR, NO_CEILING = Limit(-math.inf), Limit(math.inf)
 
 
-class Reading(NamedTuple):
+class ZoneOptions(NamedTuple):
     """How a zone's properties are to be taken."""
 
     kind: Kind | None
     above: Reference | None  # for heights that do not say
     units: str | None  # likewise
-    doubt: Callable[[str], None]
+    warn: Callable[[str], None]
 
     @property
     def keep_in(self) -> bool:
@@ -45,33 +45,36 @@ class Reading(NamedTuple):
 
     @property
     def allows(self) -> bool:
-        """Whether the heights are those of the space that a route may use."""
+        """Tells whether the heights are those of the space that a route may use."""
         return self.kind in ("keep-in", "ceiling")
 
     def unclear(self, cause: str) -> None:
-        """For a height that is then left open, which only a no-fly zone can afford."""
+        """Warns of a height that is then left open, or refuses it: only a no-fly zone can afford that."""
         if self.allows:
             raise InputError(f"{cause}, so the heights that it allows are unknown: correct it")
-        self.doubt(f"{cause}, so the zone is left unbounded there")
+        self.warn(f"{cause}, so the zone is left unbounded there")
 
 
 def limits_of(
-    properties: Mapping[str, object], reading: Reading, drawn: tuple[Limit, Limit] = (NO_FLOOR, NO_CEILING)
+    properties: Mapping[str, object], options: ZoneOptions, drawn: tuple[Limit, Limit] = (NO_FLOOR, NO_CEILING)
 ) -> tuple[Limit, Limit]:
-    """Those of the rule's shape. The heights that the geometry was `drawn` with serve where no property states any."""
+    """Returns the floor and the ceiling of a zone's shape.
+
+    The heights that the geometry was `drawn` with serve where no property states any.
+    """
     found = [(key, _statement(key, value)) for key, value in _flattened(properties)]
     statements = [each for _, each in found if each is not None]
-    stated = [_limit(side, statements, reading) for side in ("floor", "ceiling")]
+    stated = [_limit(side, statements, options) for side in ("floor", "ceiling")]
     floor, ceiling = stated[0] or drawn[0], stated[1] or drawn[1]
-    if reading.kind is None and stated[0] is None and floor == NO_FLOOR and stated[1] not in (None, NO_CEILING):
+    if options.kind is None and stated[0] is None and floor == NO_FLOOR and stated[1] not in (None, NO_CEILING):
         _check_is_top(statements)
     unused = [key for key, each in found if each is None and _looks_like_height(key)]
     if unused and stated[1] is None:
-        reading.doubt(f"{unused[0][:80]!r} is not known as a floor or a ceiling, and is not used")
+        options.warn(f"{unused[0][:80]!r} is not known as a floor or a ceiling, and is not used")
     if floor == Limit(0, "ground"):
         floor = NO_FLOOR
     is_buried = ceiling.above == "ground" and ceiling.metres <= 0
-    if reading.kind == "ceiling":
+    if options.kind == "ceiling":
         if floor != NO_FLOOR or ceiling == NO_CEILING:
             fault = "no ceiling" if ceiling == NO_CEILING else "a floor"
             raise InputError(
@@ -80,13 +83,13 @@ def limits_of(
             )
         return NO_FLOOR if is_buried else ceiling, NO_CEILING
     if is_buried or floor == ceiling or (floor, ceiling.metres) == (NO_FLOOR, 0):
-        reading.unclear("the floor and the ceiling leave no room between them")
+        options.unclear("the floor and the ceiling leave no room between them")
         return NO_FLOOR, NO_CEILING
     if floor.metres > ceiling.metres:
         cause = f"the floor ({floor.metres:g} m) is more than the ceiling ({ceiling.metres:g} m)"
         if floor[1:] == ceiling[1:]:
             raise InputError(cause)
-        reading.unclear(f"{cause}, from another reference")
+        options.unclear(f"{cause}, from another reference")
         return NO_FLOOR, ceiling
     return floor, ceiling
 
@@ -96,29 +99,33 @@ def states_ceiling(properties: Mapping[str, object]) -> bool:
     return any(each is not None and each.side == "ceiling" and not each.is_label for each in found)
 
 
-def radius_of(properties: Mapping[str, object], reading: Reading) -> float | None:
-    """In metres; `None` if there is none."""
+def radius_of(properties: Mapping[str, object], options: ZoneOptions) -> float | None:
+    """Returns a zone's radius in metres, or `None` if it states none."""
     flat = {_squashed(key): value for key, value in _flattened(properties)}
-    own = {key.partition("radius")[2]: value for key, value in flat.items() if "radius" in key}
-    labels = [_squashed(own.pop(key)) for key in ("unit", "units", "uom") if key in own]
-    shared = {UNITS.get(_squashed(flat.get(key)), "m") for key in ("unit", "units", "uom", "uomdimensions")} - {"fl"}
+    stated = {key.partition("radius")[2]: value for key, value in flat.items() if "radius" in key}
+    labels = [_squashed(stated.pop(key)) for key in ("unit", "units", "uom") if key in stated]
+    shared = {_UNITS.get(_squashed(flat.get(key)), "m") for key in ("unit", "units", "uom", "uomdimensions")}
+    shared.discard("fl")
     radii = []
-    for suffix, value in own.items():
+    for suffix, value in stated.items():
         number, named = _quantity(value) or (None, [])
         in_key = suffix.removeprefix("value").removeprefix("in")
-        units = {UNITS.get(word, "fl") for word in (*named, *labels, in_key) if word}
+        units = {_UNITS.get(word, "fl") for word in (*named, *labels, in_key) if word}
         if number is None or number <= 0 or len(units) > 1 or "fl" in units:
             raise InputError(f"its radius, {reprlib.repr(value)}, is not a length above 0 in m, km, ft, mi or NM")
         if not units and len(shared) > 1:
-            reading.doubt(f"the radius may be in {' or '.join(sorted(shared))}, so the safer is taken")
-        radii.append(number * (min if reading.keep_in else max)(METRES[unit] for unit in units or shared))
+            options.warn(f"the radius may be in {' or '.join(sorted(shared))}, so the safer is taken")
+        radii.append(number * (min if options.keep_in else max)(_METRES[unit] for unit in units or shared))
     if radii and max(radii) > 1.01 * min(radii):
         raise InputError(f"it has radii of both {min(radii):g} m and {max(radii):g} m")
-    return (min if reading.keep_in else max)(radii, default=None)
+    return (min if options.keep_in else max)(radii, default=None)
 
 
 def _check_is_top(statements: list[_Statement]) -> None:
-    """For a zone without a floor. Read as its top, the highest allowed would send a route over it."""
+    """Refuses a zone without a floor, unless its ceiling is named as a top.
+
+    Read as its top, the highest allowed would send a route over it.
+    """
     keys = [each.key for each in statements if each.side == "ceiling" and not each.is_label]
     if not all(map(_names_top, keys)):
         raise InputError(
@@ -128,51 +135,51 @@ def _check_is_top(statements: list[_Statement]) -> None:
         )
 
 
-def _limit(side: str, statements: list[_Statement], reading: Reading) -> Limit | None:
-    """`None` where the side is not stated."""
+def _limit(side: str, statements: list[_Statement], options: ZoneOptions) -> Limit | None:
+    """Reads the floor or the ceiling, or returns `None` if it is not stated."""
     heights = [each for each in statements if each.side == side and not each.is_label]
     if not heights:
         return None
     labels = [[each.value for each in statements if each.is_label and each.side == whose] for whose in (side, None)]
-    limits = [limit for each in heights if (limit := _understood(each, labels[0], labels[1], reading))]
+    limits = [limit for each in heights if (limit := _understood(each, labels[0], labels[1], options))]
     first = limits[0] if len(limits) == len(heights) else None
     if first and all(each[1:] == first[1:] and math.isclose(each[0], first[0], abs_tol=1) for each in limits):
-        return max(limits) if (side == "ceiling") != reading.allows else min(limits)
+        return max(limits) if (side == "ceiling") != options.allows else min(limits)
     given = [each for each in statements if each.side in (side, None)]
     shown = ", ".join(f"{each.key[:80]}={reprlib.repr(each.value)}" for each in given)
-    reading.unclear(f"the {side} ({shown}) is not understood")
+    options.unclear(f"the {side} ({shown}) is not understood")
     return NO_FLOOR if side == "floor" else NO_CEILING
 
 
-def _understood(height: _Statement, own: list[object], shared: list[object], reading: Reading) -> Limit | None:
-    value, labels = _quantity(height.value), [_quantity(label) for label in own]
+def _understood(height: _Statement, sided: list[object], shared: list[object], options: ZoneOptions) -> Limit | None:
+    value, labels = _quantity(height.value), [_quantity(label) for label in sided]
     if value is None or any(label is None or label[0] is not None for label in labels):
         return None
     number, named = value[0], [*value[1], *height.words, *(word for label in labels if label for word in label[1])]
-    if any(word in UNLIMITED for word in named):
+    if any(word in _UNLIMITED for word in named):
         return NO_CEILING if height.side == "ceiling" else NO_FLOOR
     if number is None:
-        return Limit(0, "ground") if {REFERENCES.get(word) for word in value[1]} == {"ground"} else None
+        return Limit(0, "ground") if {_REFERENCES.get(word) for word in value[1]} == {"ground"} else None
     common = [_squashed(label) for label in shared]
     units, references = (
         {table[word] for word in named if word in table} or {table[word] for word in common if word in table}
-        for table in (UNITS, REFERENCES)
+        for table in (_UNITS, _REFERENCES)
     )
-    is_foreign = any(word not in UNITS and word not in REFERENCES for word in common)
+    is_foreign = any(word not in _UNITS and word not in _REFERENCES for word in common)
     if len(units) > 1 or len(references) > 1 or number in _NO_DATA or (is_foreign and not (units and references)):
         return None
-    unit = min(units, default=reading.units)
+    unit = min(units, default=options.units)
     if number and unit is None:
         either = Argument("units", Code("'m' or 'ft'"))
         raise InputError(f"its {height.side}, {reprlib.repr(height.value)}, has no unit: pass {either}")
-    metres, reference = number * METRES[unit or "m"], min(references, default=reading.above)
-    return _referred(metres, "pressure" if "fl" in units else reference, height.side == "floor", reading)
+    metres, reference = number * _METRES[unit or "m"], min(references, default=options.above)
+    return _referred(metres, "pressure" if "fl" in units else reference, height.side == "floor", options)
 
 
-def _referred(metres: float, reference: str | None, is_floor: bool, reading: Reading) -> Limit:
-    safe = 1 if is_floor == reading.allows else -1  # the way in which an error does no harm
+def _referred(metres: float, reference: str | None, is_floor: bool, options: ZoneOptions) -> Limit:
+    safe = 1 if is_floor == options.allows else -1  # the way in which an error does no harm
     if reference == "pressure":
-        reading.doubt(
+        options.warn(
             f"flight levels move with the weather, so they are shifted to the safe side by {_PRESSURE_METRES:g} m "
             f"and {_PRESSURE_SHARE:.0%}"
         )
@@ -182,9 +189,9 @@ def _referred(metres: float, reference: str | None, is_floor: bool, reading: Rea
     if reference is None:
         if is_floor and metres == 0:
             return NO_FLOOR
-        if metres == 0 and reading.kind == "ceiling":
+        if metres == 0 and options.kind == "ceiling":
             return Limit(0, "ground")
-        reading.doubt(
+        options.warn(
             "heights do not say what they are measured from, so each is taken from the ground or the datum, "
             f"whichever is safer on land: pass {Argument('above', 'ground')} or {Argument('above', 'datum')}"
         )
@@ -196,8 +203,8 @@ def _table(meanings: Mapping[str, str]) -> dict[str, str]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split()}
 
 
-METRES = {"m": 1.0, "ft": FOOT, "km": 1000.0, "nm": 1852.0, "mi": 1609.344, "fl": FLIGHT_LEVEL}
-UNITS = _table(
+_METRES = {"m": 1.0, "ft": _FOOT, "km": 1000.0, "nm": 1852.0, "mi": 1609.344, "fl": _FLIGHT_LEVEL}
+_UNITS = _table(
     {
         "m": "m meter meters metre metres",
         "ft": "ft feet foot",
@@ -207,7 +214,7 @@ UNITS = _table(
         "fl": "fl flightlevel",
     }
 )
-REFERENCES = _table(
+_REFERENCES = _table(
     {
         "ground": "agl gnd sfc asfc ground surface aboveground relativetoground",
         "datum": "amsl msl asl datum absolute sealevel",
@@ -215,7 +222,7 @@ REFERENCES = _table(
         "pressure": "std",
     }
 )
-UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
+_UNLIMITED = ("unl", "unlim", "unltd", "unlimited", "inf", "infinity")
 _OPENAIP_UNITS, _OPENAIP_DATUMS = {"0": "m", "1": "ft", "6": "FL"}, {"0": "GND", "1": "MSL", "2": "STD"}
 
 _SIDES = _table({"floor": "floor lower low bottom base", "ceiling": "ceiling upper high top"})
@@ -223,9 +230,9 @@ _EXTREMES = _table({"floor": "min minimum", "ceiling": "max maximum"})
 _HEIGHTS = ("alt", "altitude", "height", "elev", "elevation", "vertical", "z")
 _FILLERS = ("limit", "limits", "level", "val", "value", "layer", "in", "dimensions")
 _LABELS = ("unit", "units", "uom", "ref", "reference", "datum", "code", "mode", "above")
-_KEY_WORDS = {*_SIDES, *_EXTREMES, *_HEIGHTS, *_FILLERS, *_LABELS, *UNITS, *REFERENCES}
+_KEY_WORDS = {*_SIDES, *_EXTREMES, *_HEIGHTS, *_FILLERS, *_LABELS, *_UNITS, *_REFERENCES}
 _KEY_WORD = re.compile("|".join(sorted(_KEY_WORDS, key=len, reverse=True)))
-_VALUE_WORD = re.compile("|".join(sorted({*UNITS, *REFERENCES, *UNLIMITED}, key=len, reverse=True)))
+_VALUE_WORD = re.compile("|".join(sorted({*_UNITS, *_REFERENCES, *_UNLIMITED}, key=len, reverse=True)))
 _HEIGHT_LIKE = re.compile(r"^alt|alt$|altitude|height|ceiling|floor|limit|^upper|^lower")
 _NUMBER = re.compile(r"([^\d+-]*?)([+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(\D*(?:84)?)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\s*f)")  # nobody gives feet to three decimals
@@ -248,7 +255,7 @@ def _squashed(text: object) -> str:
 
 
 def _flattened(properties: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
-    """Those that have a value, with nested keys joined."""
+    """Yields the properties that have a value, with nested keys joined."""
     for key, value in properties.items():
         if isinstance(value, dict):
             height = _from_openaip(value)
@@ -258,7 +265,7 @@ def _flattened(properties: Mapping[str, object], prefix: str = "") -> Iterator[t
 
 
 def _from_openaip(limit: Mapping[str, object]) -> str | None:
-    """In words, a height whose unit and reference are openAIP's codes."""
+    """Spells out a height whose unit and reference are openAIP's codes."""
     unit_code, datum_code = (str(limit.get(key)).removesuffix(".0") for key in ("unit", "referenceDatum"))
     unit, datum = _OPENAIP_UNITS.get(unit_code), _OPENAIP_DATUMS.get(datum_code)
     return f"{limit.get('value')} {unit} {datum}" if unit and datum else None
@@ -268,18 +275,18 @@ def _statement(key: str, value: object) -> _Statement | None:
     words = _split(_squashed(key), _KEY_WORD) or []
     is_label, of_height = (any(word in group for word in words) for group in (_LABELS, _HEIGHTS))
     sides = [_SIDES[word] for word in words if word in _SIDES]  # the first counts, as in "lowerCeiling"
-    if of_height or any(word in REFERENCES for word in words):
+    if of_height or any(word in _REFERENCES for word in words):
         sides += [_EXTREMES[word] for word in words if word in _EXTREMES]
     # A lone "reference" or "code" is mostly a document's.
-    is_shared = is_label and (of_height or bool({"uom", "unit", "units"} & {*words}) or _squashed(value) in REFERENCES)
+    is_shared = is_label and (of_height or bool({"uom", "unit", "units"} & {*words}) or _squashed(value) in _REFERENCES)
     if not (sides or is_shared):
         return None
-    qualifiers = [word for word in words if word not in _LABELS and (word in UNITS or word in REFERENCES)]
+    qualifiers = [word for word in words if word not in _LABELS and (word in _UNITS or word in _REFERENCES)]
     return _Statement(key, value, sides[0] if sides else None, is_label, qualifiers)
 
 
 def _names_top(key: str) -> bool:
-    """Whether a ceiling's key is for the side of a volume, and so not for a limit to stay under."""
+    """Tells whether a ceiling's key is for the side of a volume, and so not for a limit to stay under."""
     return not {"upper", "top"}.isdisjoint(_split(_squashed(key), _KEY_WORD) or [])
 
 
@@ -288,11 +295,11 @@ def _looks_like_height(key: str) -> bool:
 
 
 def _quantity(value: object) -> tuple[float | None, list[str]] | None:
-    """The number, if any, and the words in the likes of "FL 95", "400ft AGL" and "SFC"; `None` for all else."""
+    """Returns the number, if any, and the words in the likes of "FL 95", "400ft AGL" and "SFC"; `None` for all else."""
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
     text = _THOUSANDS.sub("", str(value).lower().strip().replace("\N{MINUS SIGN}", "-"))
-    match = None if _squashed(text) in REFERENCES else _NUMBER.fullmatch(text)
+    match = None if _squashed(text) in _REFERENCES else _NUMBER.fullmatch(text)
     if match is None:
         words = _split(_squashed(text), _VALUE_WORD)
         return (None, words) if words else None

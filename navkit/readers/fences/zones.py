@@ -1,4 +1,7 @@
-"""Gathers the areas of a file, whatever its format, and makes rules of them."""
+"""Gathers the areas of a file, whatever its format, and makes rules of them.
+
+Outlines are taken from a map to degrees, repaired where they cross, and joined where they meet.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ from navkit.geometry.fences import Fence, Reference, fault_of
 from navkit.geometry.rings import divided, steps
 from navkit.geometry.self_intersection import winding
 from navkit.geometry.shapes import Degrees
-from navkit.readers.fences.zone_limits import Kind, Limit, Reading
+from navkit.readers.fences.zone_limits import Kind, Limit, ZoneOptions
 
 if TYPE_CHECKING:
     from pyproj import CRS
@@ -44,23 +47,23 @@ class Zones:
     """Rings and centres are longitude and latitude in WGS 84, unless they come with a system."""
 
     def __init__(self, kind: Kind | None, above: Reference | None = None, units: str | None = None) -> None:
-        self.reading = Reading(kind, above, units, self._doubt)
+        self.options = ZoneOptions(kind, above, units, self._warn)
         self._features: list[list[_Area]] = []
         self._name: str | None = None
         self._label = ""
-        self._doubts: dict[str, dict[str, None]] = {}
+        self._warnings: dict[str, dict[str, None]] = {}
         self._left_out: Counter[str] = Counter()
 
     @contextmanager
     def feature(self, label: str, name: str | None) -> Iterator[None]:
-        """What is added within belongs to one zone."""
+        """Gathers what is added within the block as one zone."""
         self._name, self._label = name, label if name is None else f"{label} ({name[:80]!r})"
         self._features.append([])
         with within(self._label):
             yield
 
     def add_polygon(self, rings: Sequence[Floats], limits: Limits, crs: CRS | None = None) -> None:
-        """The outline, and then its holes. Their edges are straight in `crs`."""
+        """Adds the outline, and then its holes. Their edges are straight in `crs`."""
         if not rings or not has_area(rings[0]):
             self.leave_out("polygon of under 3 corners")
             return
@@ -69,13 +72,13 @@ class Zones:
         limits = self._from_sea_level(limits, _on_earth(degrees[0]))
         prism = _prism(degrees, limits)
         if any(map(_jumps, degrees)):
-            self._doubt("an edge spans over 180 degrees of longitude, and is taken the short way round")
+            self._warn("an edge spans over 180 degrees of longitude, and is taken the short way round")
         fault = fault_of(prism)
         if fault is None:
             self._add(prism, limits)
             return
-        keep_in = self.reading.keep_in
-        self._doubt(
+        keep_in = self.options.keep_in
+        self._warn(
             f"the outline {fault}, so {'only what it surely holds' if keep_in else 'all that it encloses'} is taken"
         )
         if crs is not None and crs.is_projected:
@@ -92,46 +95,47 @@ class Zones:
         self._add(Cylinder(LatLon(lat, lon, 0, datum="sea level"), radius, limits[0].metres, limits[1].metres), limits)
 
     def _from_sea_level(self, limits: Limits, corners: Floats) -> Limits:
-        """Where the geoid differs among the corners, to the safe side."""
+        """Converts ellipsoidal heights, to the safe side where the geoid differs among the corners."""
         if not any(limit.is_ellipsoidal for limit in limits):
             return limits
         geoid = geoid_height(corners[:, 1], corners[:, 0])
-        lifts = (geoid.min(), geoid.max()) if self.reading.keep_in else (geoid.max(), geoid.min())
+        lifts = (geoid.min(), geoid.max()) if self.options.keep_in else (geoid.max(), geoid.min())
         floor, ceiling = (
-            Limit(own.metres - lift) if own.is_ellipsoidal else own for own, lift in zip(limits, lifts, strict=True)
+            Limit(limit.metres - lift) if limit.is_ellipsoidal else limit
+            for limit, lift in zip(limits, lifts, strict=True)
         )
         return floor, ceiling
 
     def leave_out(self, kind: str) -> None:
         self._left_out[kind] += 1
-        self._doubts.setdefault("", {})[self._label] = None
+        self._warnings.setdefault("", {})[self._label] = None
 
     def fences(self) -> list[Fence]:
-        """A rule for each no-fly zone, or one for all keep-in areas."""
+        """Makes a rule for each no-fly zone, or one for all keep-in areas."""
         areas = [area for feature in self._features for area in feature]
         if not areas:
             raise InputError(f"it holds no polygon or circle{f', only {self._others()}' if self._left_out else ''}")
-        if not self.reading.keep_in:
+        if not self.options.keep_in:
             return [rule for feature in self._features for rule in _rules(NoFly, feature)]
         rules = _rules(KeepIn, areas)
         if len(rules) > 1:
-            self._doubts[
+            self._warnings[
                 f"its areas' heights have different references, so they make {len(rules)} KeepIn rules, and a route "
                 "must be inside every one that you pass"
             ] = {}
         return rules
 
-    def doubts(self) -> Iterator[str]:
-        for doubt, labels in self._doubts.items():
+    def warnings(self) -> Iterator[str]:
+        for message, labels in self._warnings.items():
             more = f" and {len(labels) - _NAMED} more" if len(labels) > _NAMED else ""
             where = f"{', '.join(list(labels)[:_NAMED])}{more}: " if labels else ""
-            yield where + (doubt or f"left out for being no area: {self._others()}")
+            yield where + (message or f"left out for being no area: {self._others()}")
 
     def _add(self, shape: Prism | Cylinder, limits: Limits) -> None:
         self._features[-1].append(_Area(shape, (limits[0].above, limits[1].above), self._name))
 
-    def _doubt(self, doubt: str) -> None:
-        self._doubts.setdefault(doubt, {})[self._label] = None
+    def _warn(self, message: str) -> None:
+        self._warnings.setdefault(message, {})[self._label] = None
 
     def _others(self) -> str:
         return ", ".join(f"{count} x {kind}" for kind, count in self._left_out.items())
@@ -160,7 +164,10 @@ def _prism(rings: Sequence[Floats], limits: Limits) -> Prism:
 
 
 def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
-    """As few as there can be: a rule has one pair of references, but an unbounded side suits any."""
+    """Groups areas into as few rules as there can be.
+
+    A rule has one pair of references, but an unbounded side suits any.
+    """
     groups: list[tuple[dict[int, Reference], list[_Area]]] = []
     for area in areas:
         heights = area.shape.floor, area.shape.ceiling
@@ -183,7 +190,7 @@ def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
 
 
 def _merged(shapes: list[Prism | Cylinder]) -> list[Prism | Cylinder]:
-    """Polygons of equal heights that abut or overlap become one, since a route cannot cross a seam between shapes."""
+    """Joins polygons of equal heights that abut or overlap, since a route cannot cross a seam between shapes."""
     layers: dict[tuple[float, float], list[Prism]] = {}
     for shape in shapes:
         if isinstance(shape, Prism):
@@ -198,7 +205,7 @@ def _united(prisms: list[Prism]) -> list[Prism]:
 
 
 def _in_degrees(ring: Floats, crs: CRS | None) -> Floats:
-    """In WGS 84, with corners added so that its edges stay where they are."""
+    """Converts a ring to WGS 84, with corners added so that its edges stay where they are."""
     if crs is None:
         return ring
     return geodesy.moved(_divided(ring, crs) if crs.is_projected else ring, crs, geodesy.WGS84)
@@ -239,7 +246,7 @@ def _repaired(rings: Rings, fault: str, *, keep_in: bool, is_degrees: bool) -> l
 
 
 def _union(polygons: Sequence[Rings]) -> list[Rings]:
-    """Polygons in degrees, with those that abut or overlap made one."""
+    """Returns polygons in degrees, with those that abut or overlap made one."""
     shapely = extras.geo("shapely", "joining keep-in areas")
     middles = np.array([rings[0][:, 0].min() + rings[0][:, 0].max() for rings in polygons]) / 2
     shifts = np.outer(np.round((middles[0] - middles) / 360), (360, 0))  # GeoJSON cuts areas at the antimeridian

@@ -1,4 +1,7 @@
-"""CityJSON 1.0, 1.1 and 2.0: city objects whose boundaries index one list of vertices."""
+"""CityJSON 1.0, 1.1 and 2.0: city objects whose boundaries index one list of vertices.
+
+Only the boundaries are needed, so this reads them from the standard `json` parser's result, without cjio.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,6 @@ from navkit._utils.text import decode
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Mesh, geodesy, primitives, triangulation
-from navkit.geometry.primitives import joined
 from navkit.readers import json_values
 from navkit.readers.json_values import as_list, as_object
 from navkit.readers.model import Options, Part, checked_vertices, merged
@@ -33,7 +35,7 @@ _EPSG_NAME = re.compile(
 
 
 def read(file: Path, options: Options) -> Mesh:
-    """All geometry of all city objects, at every level of detail, as one mesh.
+    """Reads all geometry of all city objects, at every level of detail, as one mesh.
 
     Surfaces may be concave and have holes. Solids give their shells, lines and points block as they are, and each
     instance of a template is placed by its matrix and reference point, up to `MAX_INSTANCED` vertices and triangles
@@ -82,7 +84,7 @@ class _Shapes:
     def __init__(self, vertices: Floats) -> None:
         self._vertices = vertices
         self._rings: list[list[int]] = []
-        self._faces = [joined([])]
+        self._faces = [primitives.joined([])]
 
     def add(self, geometry: dict[str, Any]) -> None:
         kind, count = geometry.get("type"), len(self._vertices)
@@ -110,7 +112,9 @@ class _Shapes:
     def part(self) -> Part:
         corners = np.fromiter(chain.from_iterable(self._rings), np.int64)
         sizes = np.fromiter(map(len, self._rings), np.int64)
-        return Part(self._vertices, joined([triangulation.triangulate(self._vertices, corners, sizes), *self._faces]))
+        return Part(
+            self._vertices, primitives.joined([triangulation.triangulate(self._vertices, corners, sizes), *self._faces])
+        )
 
 
 class _Instances:
@@ -180,7 +184,10 @@ def _reference_system(city: dict[str, Any]) -> object:
 
 
 def _east_first(points: Floats, system: Any) -> Floats:
-    """CityJSON fixes no order of axes, and where a system has north first, files come in both."""
+    """Puts east before north.
+
+    CityJSON fixes no order of axes, and where a system has north first, files come in both.
+    """
     if [axis.direction for axis in system.axis_info[:2]] != ["north", "east"]:
         return points
     a, b = np.quantile(points[:, :2], 0.5, axis=0, method="lower")

@@ -1,4 +1,7 @@
-"""COLLADA (.dae): the visual scene at rest, with the up axis and unit that the file declares."""
+"""COLLADA (.dae): the visual scene at rest, with the up axis and unit that the file declares.
+
+pycollada does not serve: its float32 turns 5249000.123 into 5249000.0, and it gave fewer faces for three real files.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from navkit._utils import text, validate
+from navkit._utils.files import within
 from navkit._utils.text import floats, integers
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
@@ -66,7 +70,7 @@ def read(file: Path, options: Options) -> Model:
 
 
 def _frame(element: Element, up: str, unit: float) -> tuple[str, float]:
-    """The up axis and metres per unit that an element declares, or else the given ones."""
+    """Returns the up axis and metres per unit that an element declares, or else the given ones."""
     if axis := element.findtext("asset/up_axis", "").strip():
         if axis.upper() not in _UP_AXES:
             raise InputError(f"its <up_axis> must be one of {', '.join(_UP_AXES)}, not {axis!r}")
@@ -77,11 +81,14 @@ def _frame(element: Element, up: str, unit: float) -> tuple[str, float]:
 
 
 def _check_one_frame(root: Element, up: str, unit: float) -> None:
-    """Programs disagree on what a part's own axis or unit means, so where such a part stands is unknown."""
+    """Refuses a part with another axis or unit than the file's.
+
+    Programs disagree on what a part's own axis or unit means, so where such a part stands is unknown.
+    """
     for element in root.iter():
         if element.tag in _PLACING and element.find("asset") is not None:
-            own_up, own_unit = _frame(element, up, unit)
-            if own_up != up or not math.isclose(own_unit, unit, rel_tol=1e-6):
+            part_up, part_unit = _frame(element, up, unit)
+            if part_up != up or not math.isclose(part_unit, unit, rel_tol=1e-6):
                 raise InputError(f"a <{element.tag}> has an up axis or unit of its own: export the model with just one")
 
 
@@ -157,10 +164,8 @@ def _words(element: Element) -> list[str]:
 
 
 def _geometry_part(geometry: Element, document: _Links) -> Part:
-    try:
+    with within(f"geometry {geometry.get('id')!r}"):
         return merged([_mesh(child, document) for child in geometry if child.tag not in ("asset", "extra")])
-    except InputError as error:
-        raise InputError(f"geometry {geometry.get('id')!r}: {error}") from None
 
 
 def _mesh(mesh: Element, document: _Links) -> Part:
@@ -229,7 +234,7 @@ def _faces(primitive: Element, vertices: Floats) -> Ints:
 
 
 def _sizes(primitive: Element, runs: list[Ints]) -> Ints:
-    """How many corners each polygon has."""
+    """Returns how many corners each polygon has."""
     if primitive.tag == "polygons":
         return np.array([len(run) for run in runs], dtype=np.int64)
     sizes = integers(primitive.findtext("vcount", "").split())

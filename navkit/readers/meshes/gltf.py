@@ -1,4 +1,7 @@
-"""glTF 2 and GLB: the default scene at rest. Y is up and lengths are metres."""
+"""glTF 2 and GLB: the default scene at rest. Y is up and lengths are metres.
+
+trimesh does not serve: it gives no faces for a triangle fan or a line strip.
+"""
 
 from __future__ import annotations
 
@@ -123,7 +126,10 @@ class _Scene:
         return [mesh.moved(_composed(dict(zip(given, row, strict=True)))) for row in rows]
 
     def _count(self, rows: int, copies: int = 0) -> None:
-        """Accessors may be shared or have no data, so the file's size does not bound what is made of them."""
+        """Refuses a scene that grows too large.
+
+        Accessors may be shared or have no data, so the file's size does not bound what is made of them.
+        """
         self._rows, self._copies = self._rows + rows, self._copies + copies
         scene_graph.check_size(self._rows, self._copies)
 
@@ -178,7 +184,7 @@ class _Scene:
 
 
 def _composed(node: Json) -> Floats:
-    """The matrix that scales, then rotates, then translates."""
+    """Makes the matrix that scales, then rotates, then translates."""
     translation, quaternion, scale = (
         np.array(node.get(key, default), dtype=np.float64).reshape(len(default)) for key, default in _IDENTITY.items()
     )
@@ -217,7 +223,7 @@ class _Document:
         return items[int(index)]
 
     def array(self, index: object, width: int) -> NDArray[Any]:
-        """An accessor's values, shape (n, width)."""
+        """Reads an accessor's values, shape (n, width)."""
         accessor = self.item("accessors", index)
         if accessor["type"] != _TYPES[width]:
             raise InputError(f"accessors[{index}] must be {_TYPES[width]}, not {accessor['type']}")
@@ -241,7 +247,7 @@ class _Document:
         return values
 
     def rows_in_tail(self, index: object, width: int) -> int:
-        """How many rows of an accessor that has been read lie in the zeros that end its buffer."""
+        """Counts how many rows of an accessor that has been read lie in the zeros that end its buffer."""
         accessor = self.item("accessors", index)
         if "sparse" in accessor:
             return 0
@@ -278,7 +284,7 @@ class _Document:
 
 
 def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
-    """A GLB's JSON and its binary chunk."""
+    """Returns a GLB's JSON and its binary chunk."""
     if len(data) < 20:
         raise InputError("it is cut off within its header")
     version, length = struct.unpack_from("<II", data, 4)
@@ -308,7 +314,7 @@ def _inline(uri: str) -> bytes:
 
 
 def _beside(folder: Path, uri: str) -> bytes:
-    """An external buffer. A file from elsewhere must not make navkit fetch a URL or read any file it names."""
+    """Reads an external buffer. A file from elsewhere must not make navkit fetch a URL or read any file it names."""
     name = Path(os.path.normpath(unquote(uri).replace("\\", "/")))
     if ":" in uri or name.anchor or ".." in name.parts:
         raise InputError(f"its buffer {uri!r} is outside its folder: put the buffer beside it, or export a .glb")

@@ -1,4 +1,7 @@
-"""Wavefront OBJ: vertices, faces, lines and points. Materials are never opened."""
+"""Wavefront OBJ: vertices, faces, lines and points. Materials are never opened.
+
+trimesh does not serve: it fills in a concave polygon, such as a wall with a doorway, and drops lines.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from navkit._utils.text import decode, integers, lines_of, triples, without_comments
+from navkit._utils.text import decode, integers, triples, without_comments
 from navkit._utils.validate import Ints
 from navkit.errors import InputError
 from navkit.geometry import primitives, triangulation
-from navkit.geometry.primitives import joined
 from navkit.readers.model import Model, Options, Part
 
 _NO_GEOMETRY = {
@@ -39,7 +41,7 @@ def read(file: Path, options: Options) -> Model:
     text = without_comments(decode(file.read_bytes()))
     if "\\" in text:
         text = _CONTINUATION.sub(" ", text)
-    found = _sorted_statements(lines_of(text))
+    found = _sorted_statements(text.split("\n"))
     vertices = triples(found["v"].texts, found["v"].lines, extra_columns=True)
     _check_ending(text[text.rfind("\n") + 1 :])
 
@@ -47,7 +49,7 @@ def read(file: Path, options: Options) -> Model:
     ends, sizes = _corners(found["l"], found["v"])
     faces.extend(primitives.line_strip(strip) for strip in np.split(ends, np.cumsum(sizes)[:-1]))
     faces.append(primitives.points(_corners(found["p"], found["v"])[0]))
-    return Model(Part(vertices, joined(faces)))
+    return Model(Part(vertices, primitives.joined(faces)))
 
 
 def _sorted_statements(lines: Iterable[str]) -> dict[str, _Statements]:
@@ -70,7 +72,10 @@ def _sorted_statements(lines: Iterable[str]) -> dict[str, _Statements]:
 
 
 def _check_ending(unterminated_line: str) -> None:
-    """OBJ has no counts and no end mark, so a cut shows only in a last line that no whole file would end with."""
+    """Refuses a file that is cut off.
+
+    OBJ has no counts and no end mark, so a cut shows only in a last line that no whole file would end with.
+    """
     keyword, *words = unterminated_line.lower().split() or [""]
     broken_face = keyword == "f" and (len(words) < 3 or words[-1].count("/") < words[0].count("/"))
     if broken_face or keyword in ("v", "vt", "vn"):
@@ -78,7 +83,7 @@ def _check_ending(unterminated_line: str) -> None:
 
 
 def _corners(statements: _Statements, vertices: _Statements) -> tuple[Ints, Ints]:
-    """The vertex indices of all statements in a row, from 0, and how many each statement has."""
+    """Returns the vertex indices of all statements in a row, from 0, and how many each statement has."""
     sizes = np.array([len(text.split()) for text in statements.texts], dtype=np.int64)
     lines = np.repeat(np.array(statements.lines, dtype=np.int64), sizes)
     blocks = (statements.texts[first : first + _BLOCK] for first in range(0, len(sizes) + 1, _BLOCK))

@@ -1,4 +1,7 @@
-"""PLY, binary and text: vertices with faces, triangle strips and edges, or alone as a cloud."""
+"""PLY, binary and text: vertices with faces, triangle strips and edges, or alone as a cloud.
+
+trimesh does not serve: it fills in a concave polygon, and reads a cut-off file as a smaller mesh.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,6 @@ from navkit._utils.text import decode, floats_in, preview
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
 from navkit.geometry import primitives, triangulation
-from navkit.geometry.primitives import joined
 from navkit.readers import zero_tails
 from navkit.readers.model import Cloud, Model, Options, Part, checked_indices, checked_vertices, cloud_of, rounding_of
 
@@ -66,12 +68,12 @@ def read(file: Path, options: Options) -> Model | Cloud:
     if not geometry:
         return cloud_of(xyz)
     vertices = checked_vertices(np.column_stack(xyz))
-    faces = joined([_faces(name, table, vertices) for name, table in geometry.items()])
+    faces = primitives.joined([_faces(name, table, vertices) for name, table in geometry.items()])
     return Model(Part(vertices, faces), rounding=rounding_of(xyz))
 
 
 def _is_geometry(element: str, table: _Table) -> bool:
-    """As opposed to materials, cameras and the like."""
+    """Tells geometry from materials, cameras and the like."""
     return element in ("face", "tristrips", "edge") or any(name.startswith("vert") for name in table)
 
 
@@ -82,7 +84,7 @@ def _faces(element: str, table: _Table, vertices: Floats) -> Ints:
     if element == "tristrips" and corners is not None:
         restarts = np.union1d(np.flatnonzero(corners.values == -1), np.cumsum(corners.sizes))
         strips = (checked_indices(run[run != -1], len(vertices)) for run in np.split(corners.values, restarts))
-        return joined([primitives.triangle_strip(strip) for strip in strips])
+        return primitives.joined([primitives.triangle_strip(strip) for strip in strips])
     if element == "edge" and "vertex1" in table and "vertex2" in table:
         ends = np.column_stack([table["vertex1"].values, table["vertex2"].values])
         return primitives.lines(checked_indices(ends.ravel(), len(vertices)))
@@ -90,7 +92,7 @@ def _faces(element: str, table: _Table, vertices: Floats) -> Ints:
 
 
 def _tables(data: bytes) -> dict[str, _Table]:
-    """The elements that have rows, by name."""
+    """Reads the elements that have rows, by name."""
     if not data[:256].lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith(b"ply"):
         raise InputError("it does not start with 'ply'")
     end = _HEADER_END.search(data)
@@ -116,7 +118,7 @@ def _tables(data: bytes) -> dict[str, _Table]:
 
 
 def _check_tail(element: str, table: _Table) -> None:
-    """For an element after whose end all is zero."""
+    """Refuses an element whose last rows are lost in the zeros that end the file."""
     if element == "vertex" and all(axis in table and (table[axis].sizes == 1).all() for axis in "xyz"):
         zero_tails.check_points([table[axis].values for axis in "xyz"])
     for corners in (table[name] for name in _INDEX_LISTS if name in table):
@@ -153,7 +155,10 @@ def _header(text: str) -> tuple[str, list[_Element]]:
 
 
 def _equal_rows(body: bytes, offset: int, element: _Element, order: str) -> tuple[_Table, int] | None:
-    """The element and the offset after it, read in one go. `None` unless all rows are as long as the first."""
+    """Reads an element in one go, and returns it with the offset after it.
+
+    `None` unless all rows are as long as the first.
+    """
     first, end = _ragged_rows(body, offset, element, order, rows=1)
     stride = end - offset
     end = offset + stride * element.rows
@@ -175,7 +180,7 @@ def _equal_rows(body: bytes, offset: int, element: _Element, order: str) -> tupl
 
 
 def _ragged_rows(body: bytes, offset: int, element: _Element, order: str, rows: int = 0) -> tuple[_Table, int]:
-    """The element, or its first `rows`, read value by value."""
+    """Reads an element, or its first `rows`, value by value."""
     found: dict[str, tuple[list[float], list[int]]] = {name: ([], []) for name, _, _ in element.properties}
     if len(found) < len(element.properties):
         raise InputError(f"its element {element.name!r} declares a property twice")

@@ -31,7 +31,9 @@ def flatten(
     contents: Callable[[_Node], tuple[Sequence[Part], Sequence[_Node]]],
     matrix: Callable[[_Node], Floats],
 ) -> Part:
-    """All that hangs from `roots`. `contents` gives a node's parts and children, and `matrix` its place in its parent.
+    """Merges all that hangs from `roots`.
+
+    `contents` gives a node's parts and children, and `matrix` its place in its parent.
 
     `matrix` is asked only of nodes that lead to geometry, so an odd camera does not get a file refused.
     """
@@ -60,7 +62,7 @@ def flatten(
 
 
 def product(outer: Floats, inner: Floats) -> Floats:
-    """`outer @ inner`, rounded the same way on every machine."""
+    """Computes `outer @ inner`, rounded the same way on every machine."""
     return np.asarray((outer[:, :, None] * inner).sum(axis=1))
 
 

@@ -1,4 +1,7 @@
-"""STL, binary and text."""
+"""STL, binary and text.
+
+trimesh does not serve: a cut-off file, binary or text, gives it no faces and no error.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,10 @@ def read(file: Path, options: Options) -> Model:
 
 
 def _is_text(data: bytes) -> bool:
-    """A binary header may start with "solid" too, but the count after it has a zero byte or fits the file's size."""
+    """Tells text from binary.
+
+    A binary header may start with "solid" too, but the count after it has a zero byte or fits the file's size.
+    """
     if len(data) == _HEADER_BYTES + _declared_count(data) * _RECORD.itemsize:
         return False
     return "\0" not in preview(data, 512)

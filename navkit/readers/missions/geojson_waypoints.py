@@ -1,4 +1,7 @@
-"""Waypoints in GeoJSON: its points, or else its one line."""
+"""Waypoints in GeoJSON: its points, or else its one line.
+
+The standard `json` parser reads the file, and this module checks what it holds.
+"""
 
 from __future__ import annotations
 
@@ -52,8 +55,8 @@ def _runs(node: Any, properties: dict[str, Any]) -> Iterator[_Run]:
             with within(f"{'feature' if kind == 'FeatureCollection' else 'geometry'} {number}"):
                 yield from _runs(part, properties)
     elif kind == "Feature":
-        own = node.get("properties")
-        yield from _runs(node.get("geometry"), own if isinstance(own, dict) else {})
+        given = node.get("properties")
+        yield from _runs(node.get("geometry"), given if isinstance(given, dict) else {})
     elif kind in ("Point", "MultiPoint"):
         positions = [node.get("coordinates")] if kind == "Point" else as_list(node.get("coordinates"), "coordinates")
         extras = {role: [*properties.values()][at] for role, at in column_names.extras([*properties]).items()}

@@ -1,4 +1,7 @@
-"""An autopilot's parameters, as a ground station saves them."""
+"""An autopilot's parameters, as a ground station saves them.
+
+A row is a name and a value, so one pattern reads the files of all three ground stations without pymavlink.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ _ROW = re.compile(r"(?:\d+\s+\d+\s+(\w+)\s+(\S+)\s+\d+)|(?:([A-Za-z]\w*)\s*[\s,;
 def read_parameters(path: str | os.PathLike[str]) -> dict[str, float]:
     parameters: dict[str, float] = {}
     with opening(path, PARAMETER_SUFFIXES) as file:
-        for number, line in enumerate(text.lines_of(text.without_comments(text.decode(file.read_bytes()))), 1):
+        for number, line in enumerate(text.without_comments(text.decode(file.read_bytes())).split("\n"), 1):
             if not line.strip():
                 continue
             with within(f"line {number}"):

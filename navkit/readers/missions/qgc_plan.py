@@ -1,4 +1,7 @@
-"""The mission in a QGroundControl plan."""
+"""The mission and the geofence of a QGroundControl plan.
+
+The standard `json` parser reads the file, and this module checks what it holds.
+"""
 
 from __future__ import annotations
 
@@ -91,7 +94,7 @@ def _home(value: object) -> LatLon | None:
 
 
 def _simple_items(entry: object) -> Iterator[dict[str, Any]]:
-    """An item, or those that a survey or a corridor scan was saved with."""
+    """Yields an item, or those that a survey or a corridor scan was saved with."""
     if not isinstance(entry, dict) or entry.get("type") not in ("SimpleItem", "ComplexItem"):
         raise InputError(f"{reprlib.repr(entry)} is neither a SimpleItem nor a ComplexItem")
     if entry["type"] == "SimpleItem":
@@ -121,7 +124,10 @@ def _item(entry: dict[str, Any]) -> MissionItem:
 
 
 def _renumbered(item: MissionItem, number: int, labels: list[Any]) -> MissionItem:
-    """In a plan, a jump names its target's doJumpId. In a mission it names the target's number."""
+    """Renumbers a jump's target.
+
+    In a plan, a jump names its target's doJumpId. In a mission it names the target's number.
+    """
     if item.command != Command.JUMP:
         return item
     target, *others = item.params
@@ -139,7 +145,7 @@ def read_fences(data: bytes, zones: Zones) -> list[Fence]:
 
 
 def _fences(document: dict[str, Any]) -> list[Fence]:
-    """A rule for each polygon and circle, with no floor or ceiling. So a route must be inside every inclusion."""
+    """Makes a rule for each polygon and circle, with no floor or ceiling. So a route must be inside every inclusion."""
     fences: list[Fence] = []
     for label, form, entry in _fence_entries(document):
         with within(label):
@@ -156,8 +162,8 @@ def _fences(document: dict[str, Any]) -> list[Fence]:
                     raise InputError("it has fewer than 3 distinct corners")
                 zones.add_polygon([ring], (NO_FLOOR, NO_CEILING))
         fences += zones.fences()
-        for doubt in zones.doubts():
-            warn(doubt)
+        for message in zones.warnings():
+            warn(message)
     return fences
 
 

@@ -56,7 +56,10 @@ def _seconds(item: MissionItem) -> float:
 
 
 def _place(item: MissionItem, here: LatLon | None, base: LatLon | float | None, mission: Mission) -> LatLon:
-    """A landing gives the place above it, since nothing can be planned on the ground."""
+    """Returns where an item takes the vehicle.
+
+    A landing gives the place above it, since nothing can be planned on the ground.
+    """
     is_unset = math.isnan(item.alt) or (item.alt == 0 and autopilot_named(mission.autopilot).zero_keeps_place)
     keeps_altitude = is_unset or item.command in _LANDINGS
     if here is None and (keeps_altitude or not has_position(item)):
@@ -82,7 +85,7 @@ def above_home(lat: float, lon: float, height: float, home: LatLon | float) -> L
 
 
 def _append(stops: list[Waypoint], stop: Waypoint) -> None:
-    """Items at one place become one waypoint, unless they face different ways."""
+    """Adds a waypoint. Items at one place become one waypoint, unless they face different ways."""
     headings = {each.heading_deg for each in [*stops[-1:], stop]} - {None}
     if stops and stops[-1].place == stop.place and len(headings) < 2:
         stop = Waypoint(stop.place, next(iter(headings), None), hold=stops.pop().hold + stop.hold)

@@ -1,4 +1,7 @@
-"""QGC WPL 110: a mission as a table of text, whose row 0 is home."""
+"""QGC WPL 110: a mission as a table of text, whose row 0 is home.
+
+pymavlink is the tests' independent judge of this format, so navkit does not use it too.
+"""
 
 from __future__ import annotations
 

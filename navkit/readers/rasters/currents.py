@@ -64,7 +64,7 @@ class _Between(NamedTuple):
 def read_currents(
     path: str | os.PathLike[str], crs: object, bounds: ArrayLike, *, time: int = 0, level: float = 0.0
 ) -> tuple[Floats, Triple, Triple]:
-    """Velocities along the map's axes, shape (nx, ny, nz, 3), at the centres of cells; their low corner and size.
+    """Reads velocities along the map's axes, shape (nx, ny, nz, 3), at the centres of cells; their low corner and size.
 
     Land has no current, and takes no part in the values beside it. The top layer holds from there upward.
 
@@ -145,14 +145,14 @@ def _attribute(variable: Any, name: str) -> str:
 
 
 def _numbers(variable: Any, part: object) -> Floats:
-    """With NaN for no data."""
+    """Reads part of a variable, with NaN for no data."""
     if getattr(variable.datatype, "kind", "") not in ("i", "u", "f"):
         raise InputError(f"{variable.name} does not hold numbers")
     return np.asarray(np.ma.filled(variable[part].astype(float), np.nan))
 
 
 def _velocities(dataset: Any) -> list[Any]:
-    """Two components or three."""
+    """Finds the two or three components of the current."""
     known = {name.lower(): variable for name, variable in dataset.variables.items()}
     known |= {_attribute(variable, "standard_name"): variable for variable in reversed(dataset.variables.values())}
     u, v, w = (next((known[name] for name in names if name in known), None) for names in _NAMES.values())
@@ -207,7 +207,9 @@ def _kind_of(dimension: str, coordinate: Any) -> str | None:
         for kind, words in _AXES.items():
             if word in words:
                 return kind
-    return "time" if " since " in units else "z" if hasattr(coordinate, "positive") else None
+    if " since " in units:
+        return "time"
+    return "z" if hasattr(coordinate, "positive") else None
 
 
 def _axis(coordinate: Any, kind: str) -> _Axis:
@@ -231,7 +233,7 @@ def _axis(coordinate: Any, kind: str) -> _Axis:
 
 
 def _has_mapped_degrees(coordinate: Any) -> bool:
-    """Whether longitudes are given node by node, so that x and y may be mere counts."""
+    """Tells whether longitudes are given node by node, so that x and y may be mere counts."""
     variables = coordinate.group().variables.items()
     return any(other.ndim == 2 and _kind_of(name, other) == "lon" for name, other in variables)
 
@@ -248,7 +250,10 @@ def _speed_unit(variable: Any) -> float:
 
 
 def _system_of(mapping: Any, corners: Floats, step: float) -> Any:
-    """That of x and y, whose nodes are `step` metres apart. `corners` are those of the bounds, in degrees."""
+    """Returns the coordinate system of x and y, whose nodes are `step` metres apart.
+
+    `corners` are those of the bounds, in degrees.
+    """
     import pyproj
 
     stated = {name: mapping.getncattr(name) for name in mapping.ncattrs()}
@@ -274,7 +279,10 @@ def _system_of(mapping: Any, corners: Floats, step: float) -> Any:
 
 
 def _moved(xy: Floats, source: object, target: object) -> Floats:
-    """A model's sphere or ellipsoid is no datum: its longitudes and latitudes are those of WGS 84 as they stand."""
+    """Converts places between systems.
+
+    A model's sphere or ellipsoid is no datum: its longitudes and latitudes are those of WGS 84 as they stand.
+    """
     first, second = _bare_figure(source), _bare_figure(target)
     if first is None and second is None:
         return geodesy.moved(xy, source, target)
@@ -282,7 +290,7 @@ def _moved(xy: Floats, source: object, target: object) -> Floats:
 
 
 def _bare_figure(crs: object) -> Any:
-    """The degrees of a system that has no datum; `None` if it has one."""
+    """Returns the degrees of a system that has no datum; `None` if it has one."""
     system: Any = geodesy.as_crs(crs)
     base = system.geodetic_crs
     is_sphere = base.ellipsoid.semi_major_metre == base.ellipsoid.semi_minor_metre
@@ -300,7 +308,7 @@ def _with_longitudes_of(axis: _Axis, places: Floats) -> Floats:
 
 
 def _check_covers(axis: _Axis, needed: Floats) -> None:
-    """A value stands for half a step on either side."""
+    """Refuses places beyond an axis. A value stands for half a step on either side."""
     values = axis.values
     if needed.min() < 1.5 * values[0] - 0.5 * values[1] or needed.max() > 1.5 * values[-1] - 0.5 * values[-2]:
         raise InputError(
@@ -314,7 +322,7 @@ def _cell_count(steps: float) -> int:
 
 
 def _plan_counts(x: _Axis, y: _Axis, places: Floats, is_geographic: bool) -> list[int]:
-    """From the steps of the model's grid that a line across the bounds passes."""
+    """Counts the cells along x and y, from the steps of the model's grid that a line across the bounds passes."""
     counts = []
     for along in range(2):
         moves = np.abs(np.diff(places, axis=along))
@@ -325,7 +333,7 @@ def _plan_counts(x: _Axis, y: _Axis, places: Floats, is_geographic: bool) -> lis
 
 
 def _layer_count(axis: _Axis | None, depths: Floats) -> int:
-    """`depths` are the least and the greatest of the bounds."""
+    """Counts the cells along z. `depths` are the least and the greatest of the bounds."""
     if axis is None:
         return 1
     values, steps = axis.values, np.diff(axis.values)
@@ -343,7 +351,10 @@ def _between(axis: _Axis, places: Floats) -> _Between:
 
 
 def _interpolated(variable: Any, between: dict[str, _Between], time: int, times: _Axis | None) -> Floats:
-    """Linear among the wet nodes about each place, and NaN where there is none. Reads only the part that it needs."""
+    """Interpolates linearly among the wet nodes about each place, with NaN where there is none.
+
+    Reads only the part that it needs.
+    """
     window = {name: slice(along.indices.min(), along.indices.max() + 1) for name, along in between.items()}
     fixed = {times.dimension: time} if times else {}
     part = tuple(window.get(name, fixed.get(name, 0)) for name in variable.dimensions)
@@ -361,7 +372,7 @@ def _interpolated(variable: Any, between: dict[str, _Between], time: int, times:
 
 
 def _turn(velocity: Floats, plan: Floats, crs: object, source: object) -> None:
-    """From the axes of `source` to those of the map."""
+    """Turns velocities from the axes of `source` to those of the map."""
     places = _moved(plan, crs, source)
     step = 1e-5 if source == geodesy.WGS84 else 1.0
     here = _moved(places, source, crs)

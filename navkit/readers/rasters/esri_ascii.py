@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from navkit._utils.files import within
 from navkit._utils.messages import Argument, warn
 from navkit._utils.text import decode, floats, without_comments
 from navkit._utils.validate import Floats
@@ -15,11 +16,11 @@ from navkit.readers.model import Options
 from navkit.readers.rasters.gdal import opened_raster, workspace
 from navkit.readers.rasters.terrain import Grid, check_size, sidecar_of, with_crs
 
-_ASCII_KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata")
+_KEYS = ("ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata")
 
 
 def read(file: Path, options: Options) -> Grid:
-    """Esri's text: lines of a keyword and a number, then the rows from north to south, wrapped in any way."""
+    """Reads esri's text: lines of a keyword and a number, then the rows from north to south, wrapped in any way."""
     text = _without_commas(without_comments(decode(file.read_bytes())))
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     header: dict[str, float] = {}
@@ -27,10 +28,10 @@ def read(file: Path, options: Options) -> Grid:
     for number, line in lines:
         key, *words = line.lower().split()
         key = key.removesuffix("_value").replace("centre", "center")
-        if key in _ASCII_KEYS:
+        if key in _KEYS:
             if len(words) != 1 or key in header:
                 raise InputError(f"line {number}: '{key}' must be given once, with one number")
-            header[key] = float(_ascii_numbers(number, words)[0])
+            header[key] = float(_numbers(number, words)[0])
         elif header or re.match(r"[-+.\d]", key):
             break
         start += 1  # titles may stand above the header
@@ -46,7 +47,7 @@ def read(file: Path, options: Options) -> Grid:
     if not np.isfinite([west, south]).all():
         raise InputError("its header needs 'xllcorner' and 'yllcorner', or 'xllcenter' and 'yllcenter'")
 
-    parts = [_ascii_numbers(number, line.split()) for number, line in lines[start:]]
+    parts = [_numbers(number, line.split()) for number, line in lines[start:]]
     if (found := sum(map(len, parts))) != columns * rows:
         cause = "it is cut off, or damaged" if found < columns * rows else "its header does not fit its rows"
         raise InputError(f"it has {found:,} values by line {lines[-1][0]}, not {columns} x {rows}: {cause}")
@@ -62,7 +63,7 @@ def read(file: Path, options: Options) -> Grid:
 
 
 def _without_commas(text: str) -> str:
-    """With spaces between numbers and points within them, whichever way a spreadsheet or a locale wrote them."""
+    """Puts spaces between numbers and points within them, whichever way a spreadsheet or a locale wrote them."""
     text = text.replace(";", " ").replace('"', " ")
     if "," not in text:
         return text
@@ -74,21 +75,22 @@ def _without_commas(text: str) -> str:
 
 
 def _ends_short(last_words: list[str], values: Floats) -> bool:
-    """Whether the last number has lost digits, as far as one can tell: it is shorter and far smaller than the rest."""
+    """Tells whether the last number seems to have lost digits: it is shorter and far smaller than the rest."""
     others = np.abs(values[:-1])
     is_small = abs(values[-1]) < others.min(where=~np.isnan(others), initial=np.inf) / 2
     return bool(is_small and len(last_words) > 1 and len(last_words[-1]) < len(last_words[-2]))
 
 
-def _ascii_numbers(line_number: int, words: list[str]) -> Floats:
-    try:
+def _numbers(line_number: int, words: list[str]) -> Floats:
+    with within(f"line {line_number}"):
         return floats(words)
-    except InputError as error:
-        raise InputError(f"line {line_number}: {error}") from None
 
 
 def _with_projection(grid: Grid, projection: Path) -> Grid:
-    """GDAL knows Esri's older, keyword form of .prj too, but only beside a grid: so it is shown one of one cell."""
+    """Adds the system of a .prj file.
+
+    GDAL knows Esri's older, keyword form of .prj too, but only beside a grid: so it is shown one of one cell.
+    """
     text = decode(projection.read_bytes()).strip()
     with workspace() as folder:
         (folder / "cell.prj").write_text(text, encoding="utf-8")

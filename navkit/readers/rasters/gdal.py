@@ -51,7 +51,7 @@ _HEIGHT_NAME = re.compile(
 
 @contextmanager
 def workspace() -> Iterator[Path]:
-    """An empty folder for GDAL to work in. Its errors leave as InputError."""
+    """Yields an empty folder for GDAL to work in. Its errors leave as InputError."""
     rasterio = extras.geo("rasterio", "reading a raster")
     errors = rasterio.errors  # before 1.4, its IO error is no RasterioError
     failures = (
@@ -91,7 +91,7 @@ def opened_raster(name: str, drivers: tuple[str, ...]) -> Any:
 
 
 def _staged(path: Path, folder: Path) -> Path:
-    """The file in `folder`, with only those neighbours that describe it: GDAL would open others with any driver."""
+    """Links the file into `folder`, with only its own sidecars: GDAL would open others with any driver."""
     suffix = path.suffix.lower()
     stem = path.stem if suffix == ".hgt" else "grid"  # an SRTM tile's name is its place
     files = {stem + ending: sidecar_of(path, path.stem, ending) for ending in _SIDECARS}
@@ -128,7 +128,7 @@ def read(file: Path, options: Options) -> Grid:
 
 
 def _pick(names: list[str], kind: str) -> int:
-    """Which of some bands or variables holds the heights."""
+    """Chooses which of some bands or variables holds the heights."""
     if not names:
         raise InputError("it holds no grid")
     fitting = [index for index, name in enumerate(names) if len(names) == 1 or _HEIGHT_NAME.fullmatch(name)]
@@ -171,7 +171,7 @@ def _band(dataset: Any) -> Grid:
         values[values == dataset.nodatavals[index]] = np.nan
     if "alpha" in roles:  # GDAL heeds it only beside some integer types
         values[dataset.read(roles.index("alpha") + 1) == 0] = np.nan
-    own = dataset.tags(index + 1)
+    band_tags = dataset.tags(index + 1)
     axis_units = (tags.get(f"{axis}#units") for axis in ("x", "X", "lon", "longitude", "easting"))
     grid = Grid(
         values,
@@ -179,9 +179,9 @@ def _band(dataset: Any) -> Grid:
         scale=scale,
         offset=offset,
         unit=(dataset.units[index] or "").strip(),
-        name=own.get("NETCDF_VARNAME", names[index]),
+        name=band_tags.get("NETCDF_VARNAME", names[index]),
         # A BAG holds elevations, even where its vertical system is one of depths.
-        positive="up" if dataset.driver == "BAG" else own.get("positive", "").lower(),
+        positive="up" if dataset.driver == "BAG" else band_tags.get("positive", "").lower(),
         axis_unit=next(filter(None, axis_units), ""),
         stored_as=dataset.dtypes[index],
     )

@@ -1,4 +1,4 @@
-"""Grids of heights or depths: GeoTIFF, Esri ASCII, NetCDF, BAG and other elevation formats."""
+"""A raster as its file has it, and the terrain that is made of its heights or depths."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def with_crs(grid: Grid, crs: Any) -> Grid:
 
 
 def metres_in(unit: str) -> float | None:
-    """From free text, such as "meters above sea level" or "US survey foot"."""
+    """Reads a unit from free text, such as "meters above sea level" or "US survey foot"."""
     words = re.findall(r"[^\s_()-]+", unit.lower())
     for start, metres in _OTHER_UNITS.items():
         if " ".join(words).startswith(start):

@@ -41,7 +41,7 @@ class _Cursor(NamedTuple):
 
 
 def _netcdf_end(cursor: _Cursor, version: int) -> int:
-    """Where the data of a classic NetCDF file ends."""
+    """Finds where the data of a classic NetCDF file ends."""
     widths = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 8}
 
     def count() -> int:
@@ -80,7 +80,7 @@ def _netcdf_end(cursor: _Cursor, version: int) -> int:
 
 
 def _imagine_end(cursor: _Cursor) -> int:
-    """Where the last node or tile of an Erdas Imagine file ends."""
+    """Finds where the last node or tile of an Erdas Imagine file ends."""
     cursor.go(16)
     cursor.go(cursor.take("<I")[0] + 8)
     pending, seen, end = list(cursor.take("<I")), {0}, 0

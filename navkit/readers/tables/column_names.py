@@ -49,7 +49,7 @@ def _words(cell: str) -> list[str]:
 
 
 def role_of(cell: str) -> str | None:
-    """What a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
+    """Returns what a heading such as `X`, `pos_y` or `Elevation (ft)` stands for."""
     if any(word == "in" and after not in METRES for word, after in pairwise(_words(cell))):
         return None  # as in `alt in MSL`, which may or may not be inches
     if _SCALED.search(cell):
@@ -59,18 +59,18 @@ def role_of(cell: str) -> str | None:
 
 
 def mentions_role(cell: str) -> bool:
-    """Also where other words leave its meaning open, as in `x (yd)`."""
+    """Tells whether a heading names an axis, even if other words leave its meaning open, as in `x (yd)`."""
     return any(word in _ROLES for word in _words(cell))
 
 
 def has_other_units(cells: list[str]) -> bool:
-    """Whether a row names units but metres. A lone `in` is a remark's word."""
+    """Tells whether a row names units but metres. A lone `in` is a remark's word."""
     words = [cell.lower().strip("()[]") for cell in cells]
     return words.count("in") > 1 or any(METRES.get(word, 1) != 1 for word in words if word != "in")
 
 
 def keeps_units(cell: str) -> bool:
-    """Whether a cell under a heading says nothing but metres or degrees."""
+    """Tells whether a cell under a heading says nothing but metres or degrees."""
     is_plain = all(METRES.get(word) == 1 or word in _FILLERS for word in _words(cell))
     return is_plain and not _SCALED.search(f"({cell}")
 
@@ -84,7 +84,7 @@ def names_other_unit(cell: str) -> bool:
 
 
 def _unit_of(cell: str) -> float | None:
-    """The last counts, as in `z in feet`."""
+    """Returns the metres in a heading's unit. The last counts, as in `z in feet`."""
     return next((METRES[word] for word in reversed(_words(cell)) if word in METRES), None)
 
 
@@ -107,7 +107,7 @@ def named(header: list[str], *, prefer_degrees: bool) -> Columns:
 
 
 def extras(header: list[str]) -> dict[str, int]:
-    """The columns of a waypoint's hold and heading, by the names that `Waypoint` gives them."""
+    """Finds the columns of a waypoint's hold and heading, by the names that `Waypoint` gives them."""
     found: dict[str, int] = {}
     for at, cell in enumerate(header):
         words = set(_words(cell))

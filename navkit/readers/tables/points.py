@@ -1,4 +1,8 @@
-"""Points as a table of text (XYZ, CSV, TXT). What can be read in two ways is refused, with the cause."""
+"""Points as a table of text (XYZ, CSV, TXT). What can be read in two ways is refused, with the cause.
+
+`numpy.loadtxt` parses the rows. This module finds what it must be told: the delimiter, the decimal mark, the header and
+the units.
+"""
 
 from __future__ import annotations
 
@@ -12,23 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit._utils.files import within
 from navkit._utils.messages import Argument
 from navkit._utils.text import decode
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import geodesy
 from navkit.readers.model import Cloud, Options, cloud_of
-from navkit.readers.tables import rows as _rows
-from navkit.readers.tables.column_names import (
-    Columns,
-    has_other_units,
-    is_unit,
-    keeps_units,
-    mentions_role,
-    named,
-    names_other_unit,
-    role_of,
-)
+from navkit.readers.tables import column_names, rows
 
 _DELIMITERS = (";", "\t", "|", None, ",")  # the comma last, since it may be a decimal mark
 _SAMPLE = 1000  # rows that are searched for the table's start, and then for its decimal mark
@@ -53,9 +48,9 @@ class _Line(NamedTuple):
 
 
 class Table(NamedTuple):
-    columns: Columns
+    columns: column_names.Columns
     header: list[str]  # empty if there is none
-    shape: _rows.Shape
+    shape: rows.Shape
     body: str  # from the first row of points on
     first_line: int
     gap: int | None  # a line between the header and the body that was passed over, and may be a row
@@ -64,17 +59,17 @@ class Table(NamedTuple):
 
 def table_of(text: str, options: Options) -> Table:
     first, delimiter, above = _first_row(text)
-    row = _rows.cells(first.text, delimiter)
+    row = rows.cells(first.text, delimiter)
     with_units = _header_with_units(above, row, delimiter)
     heading, header = with_units or _header(above, row, delimiter)
     columns = _columns_of(heading, header, options) if heading else _unnamed(first, row)
     body = text[first.start :]
     most = len(header) or len(row)
-    numbers_end = 1 + max(at for at, cell in enumerate(row) if _rows.is_number(cell))  # remarks after it are optional
+    numbers_end = 1 + max(at for at, cell in enumerate(row) if rows.is_number(cell))  # remarks after it are optional
     fewest = most if delimiter is None and header else max(min(numbers_end, most), 1 + max(columns.places))
     decimal = _decimal_mark(body, delimiter, columns.places)
-    shape = _rows.Shape(delimiter, decimal, columns.places, fewest, most, heading.text if heading else "")
-    xyz = _rows.coordinates(body, shape, first.number)
+    shape = rows.Shape(delimiter, decimal, columns.places, fewest, most, heading.text if heading else "")
+    xyz = rows.coordinates(body, shape, first.number)
     _check_ending(text, delimiter)
     if not heading:
         _check_unnamed(xyz, row, body, delimiter, columns.places[0])
@@ -83,7 +78,7 @@ def table_of(text: str, options: Options) -> Table:
     for line in between[:-1] if with_units else between:
         _check_subheading(line, delimiter, len(header), columns.places)
     gaps = (
-        line.number for line in between if not _rows.is_comment(line.text) or _count_numbers(line.text, delimiter) > 2
+        line.number for line in between if not rows.is_comment(line.text) or _count_numbers(line.text, delimiter) > 2
     )
     return Table(columns, header, shape, body, first.number, next(gaps, None), xyz)
 
@@ -106,22 +101,22 @@ def read(file: Path, options: Options) -> Cloud:
 
 
 def _lines(text: str) -> Iterator[_Line]:
-    """Those that hold more than delimiters."""
+    """Yields the lines that hold more than delimiters."""
     for number, match in enumerate(re.finditer(r"^.*$", text, re.MULTILINE), 1):
         if match[0].strip(' \t,;|"'):
             yield _Line(number, match.start(), match[0])
 
 
 def _count_numbers(line: str, delimiter: str | None) -> int:
-    return sum(map(_rows.is_number, _rows.cells(line, delimiter)))
+    return sum(map(rows.is_number, rows.cells(line, delimiter)))
 
 
 def _first_row(text: str) -> tuple[_Line, str | None, list[_Line]]:
-    """The first row of points, its delimiter, and the lines above it."""
+    """Finds the first row of points, its delimiter, and the lines above it."""
     lines = list(islice(_lines(text), _SAMPLE))
-    rows = (at for at, line in enumerate(lines) if not _rows.is_comment(line.text))
-    for at in rows:
-        line = lines[at].text
+    for at, (_, _, line) in enumerate(lines):
+        if rows.is_comment(line):
+            continue
         for delimiter in _DELIMITERS:
             if _count_numbers(line, delimiter) >= 3 and not _is_title(lines[at : at + 10], delimiter):
                 # Where a comma stands beside each space, or a tab is one space among others, it is not the delimiter.
@@ -134,45 +129,45 @@ def _first_row(text: str) -> tuple[_Line, str | None, list[_Line]]:
 
 
 def _is_padded(lines: list[_Line], at: int) -> bool:
-    """Whether tabs merely line columns up. Under a header as wide as the row, each of them parts two cells."""
+    """Tells whether tabs merely line columns up. Under a header as wide as the row, each of them parts two cells."""
     width = lines[at].text.count("\t")
     return not any(line.text.count("\t") == width and _count_numbers(line.text, None) == 0 for line in lines[:at])
 
 
 def _is_title(lines: list[_Line], delimiter: str | None) -> bool:
-    """Whether the first line has words among its numbers, and a header below it."""
-    is_wordy = not all(_rows.is_number(cell) or not cell for cell in _rows.cells(lines[0].text, delimiter))
+    """Tells whether the first line has words among its numbers, and a header below it."""
+    is_wordy = not all(rows.is_number(cell) or not cell for cell in rows.cells(lines[0].text, delimiter))
     below = [line.text for line in lines[1:]]
     return is_wordy and any(_count_roles(_headings(line, mark)) >= 3 for line in below for mark in _DELIMITERS)
 
 
 def _headings(line: str, delimiter: str | None) -> list[str]:
     line = line.lstrip("#/% ")
-    return _rows.cells(_SPACE_BEFORE_UNIT.sub("", line) if delimiter is None else line, delimiter)
+    return rows.cells(_SPACE_BEFORE_UNIT.sub("", line) if delimiter is None else line, delimiter)
 
 
 def _count_roles(headings: list[str]) -> int:
-    return sum(role_of(cell) is not None for cell in headings)
+    return sum(column_names.role_of(cell) is not None for cell in headings)
 
 
 def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line | None, list[str]]:
-    """The line that names the columns, if any, and its cells. Titles are passed over, but no broken row is."""
+    """Finds the line that names the columns, if any, and its cells. Titles are passed over, but no broken row is."""
     for line in reversed(above):
-        is_comment = _rows.is_comment(line.text)
+        is_comment = rows.is_comment(line.text)
         headings = _headings(line.text, delimiter)
         if delimiter is None or len(headings) != len(row):  # else parting it at spaces would shift its columns
             headings = max((_headings(line.text, mark) for mark in (delimiter, *_DELIMITERS)), key=_count_roles)
-        roles, cells = _count_roles(headings), _rows.cells(line.text, delimiter)
+        roles, cells = _count_roles(headings), rows.cells(line.text, delimiter)
         if roles >= 2 and (not is_comment or len(headings) == len(row)):
             return line, headings
         if is_comment:
             continue
-        numbers = sum(map(_rows.is_number, cells))
-        if numbers and sum(map(bool, cells)) > 1 and (numbers > 1 or _rows.is_number(cells[0])):
+        numbers = sum(map(rows.is_number, cells))
+        if numbers and sum(map(bool, cells)) > 1 and (numbers > 1 or rows.is_number(cells[0])):
             raise InputError(
                 f"line {line.number}: {reprlib.repr(line.text)} is not three numbers; start a title with #"
             )
-        if len(headings) == len(row) and sum(map(mentions_role, headings)) >= 2:
+        if len(headings) == len(row) and sum(map(column_names.mentions_role, headings)) >= 2:
             return line, headings  # to be refused: as a title it would lose its units, or its order
         if len(cells) == len(row) and all(cells) and (roles or len(row) > 3):
             return line, cells
@@ -180,9 +175,9 @@ def _header(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[
 
 
 def _header_with_units(above: list[_Line], row: list[str], delimiter: str | None) -> tuple[_Line, list[str]] | None:
-    """A header that has a row of units below it, with those joined to its cells."""
-    units = _rows.cells(above[-1].text.lstrip("#/% "), delimiter) if above else []
-    if not has_other_units(units) or any(map(_rows.is_number, units)) or _count_roles(units) >= 2:
+    """Finds a header that has a row of units below it, with those joined to its cells."""
+    units = rows.cells(above[-1].text.lstrip("#/% "), delimiter) if above else []
+    if not column_names.has_other_units(units) or any(map(rows.is_number, units)) or _count_roles(units) >= 2:
         return None
     heading, header = _header(above[:-1], row, delimiter)
     if heading is None:
@@ -193,14 +188,15 @@ def _header_with_units(above: list[_Line], row: list[str], delimiter: str | None
 
 
 def _check_subheading(line: _Line, delimiter: str | None, width: int, places: list[int]) -> None:
-    """Units that are not understood must not pass for a title."""
-    cells = _rows.cells(line.text.lstrip("#/% "), delimiter)
-    own = [cells[at] for at in places] if len(cells) == width else []
-    if _rows.is_comment(line.text) and sum(map(is_unit, own)) < 2:
-        doubtful = [cell for cell in own if names_other_unit(cell)]
+    """Refuses a doubtful line below the header. Units that are not understood must not pass for a title."""
+    cells = rows.cells(line.text.lstrip("#/% "), delimiter)
+    under_xyz = [cells[at] for at in places] if len(cells) == width else []
+    if rows.is_comment(line.text) and sum(map(column_names.is_unit, under_xyz)) < 2:
+        doubtful = [cell for cell in under_xyz if column_names.names_other_unit(cell)]
+    elif under_xyz:
+        doubtful = [cell for cell in under_xyz if not column_names.keeps_units(cell)]
     else:
-        doubtful = [cell for cell in own if not keeps_units(cell)]
-        doubtful += [] if own else filter(names_other_unit, cells)
+        doubtful = [cell for cell in cells if column_names.names_other_unit(cell)]
     if doubtful:
         raise InputError(
             f"line {line.number}: {reprlib.repr(doubtful[0])} may be a unit: write it in the header, as z (ft), "
@@ -208,18 +204,18 @@ def _check_subheading(line: _Line, delimiter: str | None, width: int, places: li
         )
 
 
-def _columns_of(heading: _Line, header: list[str], options: Options) -> Columns:
+def _columns_of(heading: _Line, header: list[str], options: Options) -> column_names.Columns:
     wants_degrees = options.crs is not None and options.crs.is_geographic
-    try:
-        columns = named(header, prefer_degrees=wants_degrees)
-    except InputError as error:
-        raise InputError(f"line {heading.number}: {error}") from None
+    with within(f"line {heading.number}"):
+        columns = column_names.named(header, prefer_degrees=wants_degrees)
     if columns.is_degrees and options.crs is not None and not wants_degrees:
         raise InputError(f"its columns are longitude and latitude, but crs is a map: {options.crs.name}")
     if options.crs is not None and columns.unit and not wants_degrees:
-        own = options.crs.axis_info[0]
-        if not math.isclose(columns.unit, own.unit_conversion_factor, rel_tol=1e-5):  # either kind of foot will do
-            raise InputError(f"{header[columns.places[0]]!r} is not in the {own.unit_name} of crs: correct one of them")
+        axis = options.crs.axis_info[0]
+        if not math.isclose(columns.unit, axis.unit_conversion_factor, rel_tol=1e-5):  # either kind of foot will do
+            raise InputError(
+                f"{header[columns.places[0]]!r} is not in the {axis.unit_name} of crs: correct one of them"
+            )
     if options.up not in (None, "z") and not options.units and columns.height_unit not in (None, columns.unit):
         raise InputError(
             f"z has a unit of its own, as a height has, so {Argument('up', options.up)} is in doubt: "
@@ -232,25 +228,25 @@ def _columns_of(heading: _Line, header: list[str], options: Options) -> Columns:
     return columns
 
 
-def _unnamed(first: _Line, row: list[str]) -> Columns:
+def _unnamed(first: _Line, row: list[str]) -> column_names.Columns:
     start = next(at for at, cell in enumerate(row) if cell)  # a sheet may begin in any column
     for cell in row[start : start + 3]:
-        if not _rows.is_number(cell):
+        if not rows.is_number(cell):
             raise InputError(f"line {first.number}: {reprlib.repr(cell)} is not a number: add a header, as id,x,y,z")
-    return Columns([start, start + 1, start + 2])
+    return column_names.Columns([start, start + 1, start + 2])
 
 
 def _check_ending(text: str, delimiter: str | None) -> None:
-    """A spreadsheet's row of sums would pass for a point far away."""
+    """Refuses a summary in the last row. A spreadsheet's row of sums would pass for a point far away."""
     above, _, last = text.rstrip('\n\t ,;|"').rpartition("\n")
-    if not _rows.is_comment(last) and any(map(_SUMMARY.fullmatch, _rows.cells(last, delimiter))):
+    if not rows.is_comment(last) and any(map(_SUMMARY.fullmatch, rows.cells(last, delimiter))):
         number = above.count("\n") + 2
         raise InputError(f"line {number}: {reprlib.repr(last)} looks like a summary, not a point: remove it")
 
 
 def _decimal_mark(body: str, delimiter: str | None, places: list[int]) -> str:
-    rows = (_rows.cells(line.text, delimiter) for line in islice(_lines(body), _SAMPLE))
-    sample = [row[at] for row in rows for at in places if at < len(row) and _rows.is_number(row[at])]
+    first_rows = (rows.cells(line.text, delimiter) for line in islice(_lines(body), _SAMPLE))
+    sample = [row[at] for row in first_rows for at in places if at < len(row) and rows.is_number(row[at])]
     marked = [cell for cell in sample if "," in cell or "." in cell]
     if not marked:
         return "," if delimiter != "," and "." not in body and "," in body else "."
@@ -262,14 +258,17 @@ def _decimal_mark(body: str, delimiter: str | None, places: list[int]) -> str:
 
 
 def _check_unnamed(xyz: Floats, row: list[str], body: str, delimiter: str | None, start: int) -> None:
-    """Without a header the first three columns are taken, unless the table itself speaks against that."""
+    """Refuses a table whose columns are in doubt.
+
+    Without a header the first three columns are taken, unless the table itself speaks against that.
+    """
     advice = "add a header that names the columns, such as"
     if delimiter == "," and len(row) >= 6 and "." not in body and all(cell.isdecimal() for cell in row[1:6:2]):
         raise InputError(f"its commas may part values or mark decimals: use decimal points, or {advice} x,y,z,r,g,b")
-    if (width := sum(map(_rows.is_number, row))) > _WIDEST:
+    if (width := sum(map(rows.is_number, row))) > _WIDEST:
         raise InputError(f"its rows of {width} numbers may be a grid's: pass those to Terrain, or {advice} x,y,z,...")
-    sample = (line.text for line in islice(_lines(body), _SAMPLE) if not _rows.is_comment(line.text))
-    numeric = {at for line in sample for at, cell in enumerate(_rows.cells(line, delimiter)) if _rows.is_number(cell)}
+    sample = (line.text for line in islice(_lines(body), _SAMPLE) if not rows.is_comment(line.text))
+    numeric = {at for line in sample for at, cell in enumerate(rows.cells(line, delimiter)) if rows.is_number(cell)}
     if any(at < start for at in numeric):
         raise InputError(f"its first row starts with an empty cell, where others have a number: {advice} x,y,z")
     if start + 3 in numeric and _may_be_numbered(xyz):
@@ -277,7 +276,10 @@ def _check_unnamed(xyz: Floats, row: list[str], body: str, delimiter: str | None
 
 
 def _may_be_numbered(xyz: Floats) -> bool:
-    """Points' numbers have gaps, come in any order and now and then twice. A grid's whole x repeats in every row."""
+    """Tells whether the first column may number the points.
+
+    Points' numbers have gaps, come in any order and now and then twice. A grid's whole x repeats in every row.
+    """
     first = xyz[:, 0]
     if not ((first >= 0) & (first == np.floor(first))).all():
         return False
@@ -287,7 +289,10 @@ def _may_be_numbered(xyz: Floats) -> bool:
 
 
 def _check_count(above: list[_Line], held: int) -> None:
-    """PTS files, and some others, start with the number of points."""
+    """Refuses a table that holds fewer points than it declares.
+
+    PTS files, and some others, start with the number of points.
+    """
     word = above[0].text.strip() if len(above) == 1 else ""
     if word.isdecimal() and len(word) < 19 and int(word) > held:
         raise InputError(f"it is cut off: line {above[0].number} declares {word} points, and it holds {held}")

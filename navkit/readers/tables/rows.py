@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navkit._utils import text as _text
+from navkit._utils import text
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
@@ -46,23 +46,28 @@ def is_comment(line: str) -> bool:
 
 
 def is_number(cell: str) -> bool:
-    """With either decimal mark."""
+    """Tells whether a cell is a number, with either decimal mark."""
     return _NUMBER.fullmatch(cell) is not None
 
 
-def coordinates(text: str, shape: Shape, first_line: int) -> Floats:
-    """Shape (n, 3); NaN is kept. Blank rows and comments are skipped, and any other row that is no point is refused."""
+def coordinates(body: str, shape: Shape, first_line: int) -> Floats:
+    """Reads the points as shape (n, 3), and keeps NaN.
+
+    Blank rows and comments are skipped, and any other row that is no point is refused.
+    """
     pieces = [np.empty((0, 3))]
-    for block in _text.blocks(text):  # an odd row slows only its own
+    for block in text.blocks(body):  # an odd row slows only its own
         if not block.isspace():
-            quick = _regular(block, shape)
-            pieces.append(_row_by_row(block, shape, first_line) if quick is None else quick)
+            xyz = _regular(block, shape)
+            if xyz is None:
+                xyz = np.array([point for _, _, point in each_row(block, shape, first_line)]).reshape(-1, 3)
+            pieces.append(xyz)
         first_line += block.count("\n")
     return np.concatenate(pieces)
 
 
 def _regular(block: str, shape: Shape) -> Floats | None:
-    """`None` unless every row is whole and plain."""
+    """Reads a block in one call, or returns `None` unless every row is whole and plain."""
     if '"' in block or shape.decimal == shape.delimiter:
         return None
     lines = (block.translate(_SWAPPED_MARKS) if shape.decimal == "," else block).split("\n")
@@ -74,13 +79,9 @@ def _regular(block: str, shape: Shape) -> Floats | None:
     return np.column_stack([table[str(at)] for at in shape.columns])
 
 
-def _row_by_row(block: str, shape: Shape, first_line: int) -> Floats:
-    return np.array([point for _, _, point in each_row(block, shape, first_line)]).reshape(-1, 3)
-
-
-def each_row(text: str, shape: Shape, first_line: int) -> Iterator[tuple[int, list[str], list[float]]]:
-    """The line number, the cells and the coordinates of each point."""
-    for line_number, line in enumerate(text.split("\n"), first_line):
+def each_row(body: str, shape: Shape, first_line: int) -> Iterator[tuple[int, list[str], list[float]]]:
+    """Yields the line number, the cells and the coordinates of each point."""
+    for line_number, line in enumerate(body.split("\n"), first_line):
         row = cells(line, shape.delimiter)
         try:
             if any(row):
@@ -106,7 +107,7 @@ def number(cell: str, decimal: str) -> float:
         raise InputError("a coordinate is empty: fill it in, or write NaN to have a cloud's point left out")
     plain = (cell.translate(_SWAPPED_MARKS) if decimal == "," else cell).replace("\u2212", "-")
     try:
-        return _text.number(plain)
+        return text.number(plain)
     except InputError:
         hint = f" with {decimal!r} as its decimal mark and no thousands separator" if is_number(cell) else ""
         raise InputError(f"{reprlib.repr(cell)} is not a number{hint}") from None

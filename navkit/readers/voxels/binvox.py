@@ -1,4 +1,7 @@
-"""binvox: a text header, then pairs of bytes, a value and how many cells in a row have it."""
+"""binvox: a text header, then pairs of bytes, a value and how many cells in a row have it.
+
+trimesh does not serve: it takes a cell's edge as scale / (dim - 1), where OctoMap's converter has scale / dim.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from navkit._utils import text
+from navkit._utils.files import within
 from navkit._utils.messages import warn
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
@@ -18,7 +22,7 @@ _FIELDS = {"dim": 3, "translate": 3, "scale": 1}  # and how many numbers each ha
 
 
 def read(file: Path, options: Options) -> Voxels:
-    """The grid in the coordinates of the model that it was made from. Any value but zero blocks its cell.
+    """Reads the grid in the coordinates of the model that it was made from. Any value but zero blocks its cell.
 
     Cells run along y first, then z, then x, and `dim` gives the sides in the order x, z, y. `translate` is the low
     corner, and `scale` the length of the longest side. Without a scale a cell is one unit wide, with a warning. The
@@ -49,28 +53,22 @@ def read(file: Path, options: Options) -> Voxels:
 
 
 def _header(data: bytes) -> tuple[dict[str, Floats], int]:
-    """The numbers after each keyword, and the offset of the runs."""
+    """Reads the numbers after each keyword, and the offset of the runs."""
     if not data[:64].lstrip().lower().startswith(b"#binvox"):
         raise InputError("it is no binvox file: it does not start with '#binvox'")
     fields: dict[str, Floats] = {}
-    start = number = 0
-    while (end := data.find(b"\n", start)) >= 0:
-        key, *words = data[start:end].partition(b"#")[0].decode("latin-1").lower().split() or [""]
-        start, number = end + 1, number + 1
-        if key == "data":
-            return fields, start
+    lines, start = text.binary_header(data)
+    for number, (key, *words) in enumerate(lines, 1):
         if key in _FIELDS:
-            try:
+            with within(f"line {number}"):
                 fields[key] = text.floats(words)
-            except InputError as error:
-                raise InputError(f"line {number}: {error}") from None
-            if len(words) != _FIELDS[key] or not np.isfinite(fields[key]).all():
-                raise InputError(f"line {number}: '{key}' takes {_FIELDS[key]} finite number(s)")
-    raise InputError("its header has no line 'data': it is damaged or cut off")
+                if len(words) != _FIELDS[key] or not np.isfinite(fields[key]).all():
+                    raise InputError(f"'{key}' takes {_FIELDS[key]} finite number(s)")
+    return fields, start
 
 
 def _boxes(starts: Ints, stops: Ints, dim: list[int]) -> Ints:
-    """Runs of cells as at most five boxes each: part of a row, whole rows, whole slices, whole rows, part of a row."""
+    """Covers each run with up to five boxes: part of a row, whole rows, whole slices, whole rows, part of a row."""
     row, sheet = dim[2], dim[1] * dim[2]
     row_start = np.minimum(-(-starts // row) * row, stops)
     row_stop = np.maximum(stops // row * row, row_start)

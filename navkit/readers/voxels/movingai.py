@@ -1,4 +1,7 @@
-"""Moving AI voxel maps (.3dmap): the line `voxel X Y Z`, then one blocked cell a line."""
+"""Moving AI voxel maps (.3dmap): the line `voxel X Y Z`, then one blocked cell a line.
+
+`numpy.loadtxt` parses the rows. This module only reads the first line, and checks the cells.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from navkit.readers.model import Options
 
 
 def read(file: Path, options: Options) -> Voxels:
-    lines = list(text.lines_of(text.without_comments(text.decode(file.read_bytes()))))
+    lines = text.without_comments(text.decode(file.read_bytes())).split("\n")
     numbers = [number for number, line in enumerate(lines, 1) if line and not line.isspace()]
     if not numbers:
         raise InputError("it is empty")

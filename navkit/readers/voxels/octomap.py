@@ -1,4 +1,7 @@
-"""OctoMap's binary trees (.bt): a text header, then two bits for each child of each inner node, depth first."""
+"""OctoMap's binary trees (.bt): a text header, then two bits for each child of each inner node, depth first.
+
+NumPy decodes the tree, so that a robot's map needs no compiled binding to OctoMap.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +24,7 @@ _OCTANTS = np.array([[child & 1, child >> 1 & 1, child >> 2] for child in range(
 
 
 def read(file: Path, options: Options) -> Voxels:
-    """The map, whose extent is the box of all its free and occupied leaves. A coarse leaf stays one box.
+    """Reads the map, whose extent is the box of all its free and occupied leaves. A coarse leaf stays one box.
 
     `unknown` is `"blocked"` or `"free"`, for the space in that extent which was never observed. Blocking it in a map
     that records no free space leaves no room at all, and gives a warning. The tree must have just the number of nodes
@@ -58,20 +61,13 @@ def read(file: Path, options: Options) -> Voxels:
 
 
 def _header(data: bytes) -> tuple[int, float, int]:
-    """The number of nodes, a cell's edge, and the offset of the tree."""
+    """Reads the number of nodes, a cell's edge, and the offset of the tree."""
     if data.startswith(b"# Octomap OcTree file"):
         raise InputError("it is a full OctoMap tree (.ot): make a binary one with `convert_octree map.ot map.bt`")
     if not data.startswith(b"# Octomap OcTree binary file"):
         raise InputError("it is no OctoMap: its first line is not '# Octomap OcTree binary file'")
-    fields: dict[str, list[str]] = {}
-    start = 0
-    while "data" not in fields:
-        end = data.find(b"\n", start)
-        if end < 0:
-            raise InputError("its header has no line 'data': it is damaged or cut off")
-        if words := data[start:end].partition(b"#")[0].decode("latin-1").split():
-            fields[words[0]] = words[1:]
-        start = end + 1
+    lines, start = text.binary_header(data)
+    fields = {key: words for key, *words in lines}
     for key in ("size", "res"):
         if len(fields.get(key, ())) != 1:
             raise InputError(f"its header needs a line '{key}' with one number")
@@ -84,7 +80,7 @@ def _header(data: bytes) -> tuple[int, float, int]:
 
 
 def _places(children: NDArray[np.uint8], start: int) -> tuple[Ints, Ints]:
-    """The first cell of each inner node, and the edge of its children in cells."""
+    """Finds the first cell of each inner node, and the edge of its children in cells."""
     is_inner = children == _INNER
     counts, octants = is_inner.sum(axis=1), np.nonzero(is_inner)[1]
     # Every node but the root fills one slot of its parent. Slots are numbered as `octants` is, and the walk only has

@@ -127,6 +127,7 @@ class _Moves:
                 self._go(goal, following)
 
     def _limited(self, speeds: Speeds) -> Speeds:
+        """Fills in the speeds that the mission leaves to the parameters, and caps them."""
         values = self._values
         level = min(speeds.level or values["speed"], values.get("top_speed", math.inf))
         return Speeds(level, speeds.climb or values["climb"], speeds.descent or values["descent"])
@@ -169,6 +170,7 @@ class _Moves:
             self._straight(np.append(goal[:2], self._place[2]))
 
     def _climb(self, height: float) -> None:
+        """Climbs straight up, after spooling up if it is on the ground."""
         if self._is_landed:
             self.pads.append(Pad(self._step.item, self._place))
             self._straight(self._place, _SPOOL_SECONDS)
@@ -182,6 +184,7 @@ class _Moves:
             self._descend()
 
     def _descend(self) -> None:
+        """Lands straight down, or surfaces."""
         x, y, z = self._place.tolist()
         if self._model.vehicle == "sub":
             self._straight(np.array([x, y, 0]))
@@ -228,6 +231,7 @@ class _Moves:
         self._add([self._place, self._place, goal, goal], False, hold, self._speeds)
 
     def _add(self, controls: Sequence[Floats], is_curve: bool, hold: float, speeds: Speeds) -> None:
+        """Adds a move along a cubic."""
         cut, cut_error = self._values["radius"], 0.0
         if self._model.least_acceptance and self._step.command == Command.WAYPOINT:  # it turns anywhere within that
             cut = cut_error = (max(self._step.params[1], 0) or cut) / 2

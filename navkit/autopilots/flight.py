@@ -61,7 +61,7 @@ class Pad(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Flight:
-    """What `simulate` gives. Its arrays are read-only, with a row for each moment.
+    """A modelled flight, as `simulate` returns it. Its arrays are read-only, with a row for each moment.
 
     Attributes:
         times: Seconds from the start, shape (n,).
@@ -69,6 +69,12 @@ class Flight:
         error: Metres, shape (n,). The real flight stays within the balls of these radii round the positions, though
             it may pass them sooner or later. This is the error of control alone, without that of GNSS or of the map.
         items: The number of the item that is being flown, shape (n,).
+
+    Examples:
+        >>> takeoff = nk.MissionItem(command=22, frame=3, alt=20)
+        >>> flight = nk.simulate(nk.Mission(nk.LatLon(47.5, 8.5, 400), (takeoff,), vehicle="copter"))
+        >>> flight.positions[-1].round().tolist(), round(flight.duration)
+        ([0.0, 0.0, 20.0], 15)
     """
 
     times: Floats

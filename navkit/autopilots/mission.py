@@ -57,10 +57,16 @@ class MissionItem(NamedTuple):
     Attributes:
         command: A MAV_CMD.
         frame: A MAV_FRAME.
-        params: The first four. One that is not set is NaN.
+        params: The first four parameters. One that is not set is NaN.
         lat: Degrees.
         lon: Degrees.
         alt: Metres, in its `frame`.
+
+    Examples:
+        >>> waypoint = nk.MissionItem(command=16, frame=3, params=(5, 0, 0, 0), lat=47.5, lon=8.501, alt=20)
+        >>> flight = nk.simulate(nk.Mission(nk.LatLon(47.5, 8.5, 400), (waypoint,), vehicle="copter"))
+        >>> flight.positions[-1].round().tolist()
+        [75.0, 0.0, 20.0]
     """
 
     command: int
@@ -83,20 +89,27 @@ def frame_of(item: MissionItem) -> int:
 
 @dataclass(frozen=True, repr=False)
 class Mission:
-    """What `read_mission` reads, and what `export` has written.
+    """An autopilot's mission, as `read_mission` reads it or `export` has written it.
 
     Attributes:
         home: Where the vehicle is taken to be armed; `None` if the file does not say.
         items: In order, without home. The first is number 1.
         fences: Its `NoFly` and `KeepIn` shapes.
         autopilot: "ardupilot" or "px4"; `None` if the file does not say.
-        vehicle: "copter", "plane" or "sub"; likewise.
+        vehicle: "copter", "plane" or "sub"; `None` if the file does not say.
         message: After `export`: what was written, and which home was assumed.
         rally_points: Where a return may go in place of home. Their altitudes are above home.
         duration: After `export`: the seconds that `simulate` gives, to the end of a last loiter's first full circle.
         omitted_fences: After `export`: those of the route that the file does not hold.
         radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
         position_error: After `export`: the metres that it kept for GNSS and the map. `check` takes it by default.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((0, 0, -1), (60, 20, 0)), bounds=((0, 0, -1), (60, 20, 30)), voxel_size=1)
+        >>> route = nk.plan(volume, (10, 10, 12), (50, 10, 12), nk.Hover())
+        >>> mission = nk.export(route, "yard.plan", nk.LatLon(47.5, 8.5, 400), home=0)
+        >>> mission.autopilot, mission.vehicle, [int(item.command) for item in mission.items]
+        ('ardupilot', 'copter', [22, 16, 178, 178, 178, 16])
     """
 
     home: LatLon | None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -69,81 +69,83 @@ def check(
     A mission is proved as `simulate` flies it, with its error and that of position, its own fences and its failsafe.
 
     Args:
-        volume: From `build`.
+        volume: The map, as `build` returns it.
         path: World points of shape (n, 3), joined by straight legs; a `Trajectory`; a `Route`, which stands for its
             trajectory if it has one; or a `Mission`, or its file. Links are passed over, and so are the take-off and
             landing of a `Trajectory` by itself.
-        radius: The vehicle's, in metres. For all but a mission it is rounded up to a tier, and one is made if none
+        radius: The vehicle's radius in metres. For all but a mission it is rounded up to a tier, which is made if none
             fits. By default that of a route, a trajectory or a mission that navkit wrote, or else the smallest tier.
-        rules: Its hard ones must be kept too. A mission is flown in a `Flow`, and refused with a `Tether`.
+        rules: The hard rules must be kept too. A mission is flown in a `Flow`, and refused with a `Tether`.
         domain: "air" or "underwater", if the volume has water. By default a route's or a mission's, or else the air.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0). All that follows is
             for a mission alone.
         home: Where the vehicle is armed, or the z of the ground there. By default the mission's own home, put on the
             map's ground if it is not there.
         vehicle: "copter", "plane" or "sub", if the mission names none.
-        autopilot: "ardupilot" or "px4", likewise. By default as for `simulate`.
+        autopilot: "ardupilot" or "px4", if the mission names none. By default as for `simulate`.
         failsafe: What the autopilot is set to do on losing its link, as for `export`.
         return_height: The metres above home at which it is set to return, as for `export`.
-        parameters: The autopilot's, as for `simulate`.
-        wind: Or the current, as for `simulate`.
+        parameters: The autopilot's parameters, as for `simulate`.
+        wind: The velocity of the air or the water, as for `simulate`.
         position_error: Metres to keep for GNSS and the map. By default 4 in the air, or more for a poor datum shift,
             and 1 under water. The `Mission` that `export` returns keeps its own.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, -2, 0), (6, 2, 5)), bounds=((0, -5, 0), (10, 5, 10)), voxel_size=1)
+        >>> nk.check(volume, [(1, 0, 8), (9, 0, 8)]).message
+        'The path keeps 0.5 m from the geometry, inside the bounds.'
+        >>> nk.check(volume, [(1, 0, 2), (9, 0, 2)]).verdict
+        'not clear'
     """
     if isinstance(path, str | os.PathLike):
         path = read_mission(path)
-    rules = checked_rules(rules)
+    volume, rules = checked_volume(volume), checked_rules(rules)
     if isinstance(path, Mission):
-        path = replace(path, autopilot=path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None)))
-        flow = next((rule for rule in rules if isinstance(rule, Flow)), None) if wind is None else None
-        error = (
-            path.position_error if position_error is None else validate.not_negative(position_error, "position_error")
+        autopilot = path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None))
+        mission, obstacles = _in_domain(
+            volume, replace(with_vehicle(path, vehicle), autopilot=autopilot), rules, domain
         )
+        radius = next(given for given in (radius, mission.radius, volume.radius_tiers[0]) if given is not None)
+        radius, error = validate.not_negative(radius, "radius"), mission.position_error
+        if position_error is not None:
+            error = validate.not_negative(position_error, "position_error")
         height = None if return_height is None else validate.not_negative(return_height, "return_height")
-        given = Conditions(failsafe, height, parameters_of(parameters), wind_of(wind), error, flow)
-        return _in_mission(
-            checked_volume(volume), with_vehicle(path, vehicle), radius, rules, domain, origin, home, given
+        flow = next((rule for rule in rules if isinstance(rule, Flow)), None) if wind is None else None
+        given = Conditions(
+            radius, origin, home, failsafe, height, parameters_of(parameters), wind_of(wind), error, flow
         )
-    if any(
-        own is not None
-        for own in (origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error)
-    ):
+        return _with_unseen(check_mission(mission, obstacles, given), volume, radius)
+    for_missions = origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error
+    if any(option is not None for option in for_missions):
         raise InputError("origin, home and the options that follow them apply only to a mission")
     if isinstance(path, Route):
         if not path.ok:
             raise InputError(f"path is a route that is {path.status.name}, so there is nothing to fly: {path.message}")
         if path.domain not in ("air", "underwater"):
-            raise InputError(
-                f"check proves free flight, and this route touches surfaces, in the domain {path.domain!r}"
-            )
+            raise InputError(f"check proves free flight, and a route in the domain {path.domain!r} touches surfaces")
         domain = domain or path.domain
     if radius is None and isinstance(path, Route | Trajectory):
         radius = path.radius
-    checker = checker_for(checked_volume(volume), radius, rules, checked_domain(volume, domain, None))
-    own_radius = checker.radius if radius is None else min(radius, checker.radius)
-    found = _in_route(checker, own_radius, path) if isinstance(path, Route) else _in_flight(checker, path, [])
+    checker = checker_for(volume, radius, rules, checked_domain(volume, domain, None))
+    vehicle_radius = checker.radius if radius is None else min(radius, checker.radius)
+    found = _in_route(checker, vehicle_radius, path) if isinstance(path, Route) else _in_flight(checker, path, [])
     return _with_unseen(found, volume, checker.radius)
 
 
 def _with_unseen(found: Check, volume: Volume, radius: float) -> Check:
+    """Adds a note if the fault lies in space that the map's sources did not see."""
     if found.failed_at is None:
         return found
     return replace(found, message=" ".join([found.message, *unseen_notes(volume, found.failed_at, radius)]))
 
 
-def _in_mission(
-    volume: Volume,
-    mission: Mission,
-    radius: float | None,
-    rules: Rule | Iterable[Rule],
-    domain: Domain | None,
-    origin: LatLon | None,
-    home: Places | None,
-    given: Conditions,
-) -> Check:
+def _in_domain(
+    volume: Volume, mission: Mission, rules: tuple[Rule, ...], domain: Domain | None
+) -> tuple[Mission, Obstacles]:
+    """Returns the mission, as a submarine's if it is under water, and what it must keep clear of there."""
     if domain is None and mission.vehicle == "sub" and volume.water:
         domain = "underwater"
-    domain, rules = checked_domain(volume, domain, None), checked_rules(rules)
+    domain = checked_domain(volume, domain, None)
     if domain == "underwater":
         if mission.vehicle == "plane":
             raise InputError("a plane's mission cannot be checked under water: navkit models ArduSub there")
@@ -151,30 +153,27 @@ def _in_mission(
     rulebook = rulebook_for(volume, volume.internal.open_space(0.0), rules, domain) if rules or volume.water else None
     if rulebook and rulebook.tethers:
         raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
-    radius = next(own for own in (radius, mission.radius, volume.radius_tiers[0]) if own is not None)
-    radius = validate.not_negative(radius, "radius")
-    found = check_mission(
-        Obstacles(volume, rulebook.barriers if rulebook else ()), radius, mission, origin, home, given
-    )
-    return _with_unseen(found, volume, radius)
+    return mission, Obstacles(volume, rulebook.barriers if rulebook else ())
 
 
-def _in_route(checker: ClearanceChecker, own_radius: float, route: Route) -> Check:
-    """Its take-off or dive, its flight, and then its landing or ascent."""
+def _in_route(checker: ClearanceChecker, radius: float, route: Route) -> Check:
+    """Checks a route's take-off or dive, its flight, and then its landing or ascent."""
     found = _in_flight(checker, route.trajectory or route.points, [contact.leg for contact in route.contacts])
     contacts = [contact for contact in route.contacts if contact.kind is not LegKind.LINK]
     for contact in contacts:
         is_first = contact.kind in (LegKind.TAKEOFF, LegKind.DIVE)
-        if (found or is_first) and not (own := _in_contact(checker, own_radius, route, contact)):
-            return own
+        if (found or is_first) and not (in_contact := _in_contact(checker, radius, route, contact)):
+            return in_contact
     if not (found and route.contacts):
         return found
-    exception = f" {ground_remark(checker.volume, own_radius)}" * (bool(contacts) and route.domain == "air")
-    return _clear(checker, exception + " Its links were not checked." * (len(contacts) < len(route.contacts)))
+    notes = [ground_remark(checker.volume, radius)] if contacts and route.domain == "air" else []
+    if len(contacts) < len(route.contacts):
+        notes.append("Its links were not checked.")
+    return _clear(checker, notes)
 
 
 def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact: Contact) -> Check:
-    """Height bands do not hold on it."""
+    """Checks a take-off, a landing, a dive or an ascent. Height bands do not hold on those."""
     obstacles = Obstacles(checker.base, [barrier for barrier in checker.barriers if barrier.has_margin])
     ends, way = route.points[contact.leg : contact.leg + 2], 1 if contact.kind is LegKind.TAKEOFF else -1
     low, top = ends[::way]
@@ -201,12 +200,11 @@ def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact:
 
 
 def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: list[int]) -> Check:
+    """Checks points or a trajectory, apart from the legs in `contacts`."""
     volume = checker.base
     if isinstance(path, Trajectory):
-        controls = (
-            volume.internal.grid.to_voxels(np.array(path.pieces.start)) + path.pieces.controls / volume.voxel_size
-        )
-        fault = checker.first_fault(controls, contact_pieces(path))
+        start = volume.internal.grid.to_voxels(np.array(path.pieces.start))
+        fault = checker.first_fault(start + path.pieces.controls / volume.voxel_size, contact_pieces(path))
         found = _in_loiters(checker, path) if fault is None else _in_trajectory(checker, path, *fault)
         return found and _on_tethers(checker, Path(np.array([path.pieces.start]), path.length), found)
     points = validate.rows(volume.internal.in_world(path, "path"), "path")
@@ -223,7 +221,7 @@ def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: l
 
 
 def _on_tethers(checker: ClearanceChecker, path: Path, clear: Check) -> Check:
-    """Only the path's start and its length count."""
+    """Returns `clear` unless the path outruns a tether. Only its start and its length count."""
     if not (checker.rulebook and checker.rulebook.tethers):
         return clear
     request = request_for(checker.base, path.points[0], path.points[0], None, radius=checker.radius)
@@ -234,32 +232,38 @@ def _on_tethers(checker: ClearanceChecker, path: Path, clear: Check) -> Check:
     return clear if failure is None else Check(False, failure.message)
 
 
-def _clear(checker: ClearanceChecker, exception: str = "") -> Check:
-    exception += " Its speeds through the flow were not checked." * bool(checker.rulebook and checker.rulebook.flow)
-    return Check(True, f"The path keeps {checker.radius:g} m from the geometry, {checker.limits}.{exception}")
+def _clear(checker: ClearanceChecker, notes: Sequence[str] = ()) -> Check:
+    """Returns the answer for a path that is clear, with notes on what was not checked."""
+    limits = "inside the bounds and within the rules" if checker.barriers else "inside the bounds"
+    if checker.rulebook and checker.rulebook.flow:
+        notes = [*notes, "Its speeds through the flow were not checked."]
+    return Check(True, " ".join([f"The path keeps {checker.radius:g} m from the geometry, {limits}.", *notes]))
 
 
 def _in_trajectory(checker: ClearanceChecker, trajectory: Trajectory, piece: int, t: float) -> Check:
+    """Describes a fault at the parameter `t` of a trajectory's piece."""
     time = float(trajectory.pieces.joints[piece] + t * trajectory.pieces.durations[piece])
     point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
-    message = f"{checker.trouble(point)}, after {time:.2f} s and {distance:.2f} m."
+    message = f"{checker.describe_fault(point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, validate.point(point, "point"), distance, time=time)
 
 
 def _in_loiters(checker: ClearanceChecker, trajectory: Trajectory) -> Check:
+    """Checks the whole circle of each loiter."""
     for centre, radius, _ in trajectory.circles:
         controls = arc_cubics(np.array(centre), radius, 0, math.tau, _ARCS)
         if fault := checker.first_fault(checker.in_voxels(controls)):
             angle = math.tau * (fault[0] + fault[1]) / _ARCS
             point = np.add(centre, (radius * math.cos(angle), radius * math.sin(angle), 0))
-            trouble = checker.trouble(point, f"The Loiter round {as_text(centre)}")
-            return Check(False, f"{trouble}.", validate.point(point, "point"))
-    return _clear(checker, " Its take-off, landing and links were not checked." * bool(trajectory.contact_times))
+            fault_text = checker.describe_fault(point, f"The Loiter round {as_text(centre)}")
+            return Check(False, f"{fault_text}.", validate.point(point, "point"))
+    return _clear(checker, ["Its take-off, landing and links were not checked."] if trajectory.contact_times else [])
 
 
 def _in_legs(checker: ClearanceChecker, points: Floats, leg: int, t: float) -> Check:
+    """Describes a fault at the parameter `t` of a straight leg."""
     share = t * t * (3 - 2 * t)  # of a leg whose control points are its ends, each twice
     point = points[leg] if t == 0 else points[leg] + share * (points[leg + 1] - points[leg])
     distance = float(np.linalg.norm(np.diff([*points[: leg + 1], point], axis=0), axis=1).sum())
-    message = f"{checker.trouble(point)}, on leg {leg}, after {distance:.2f} m."
+    message = f"{checker.describe_fault(point)}, on leg {leg}, after {distance:.2f} m."
     return Check(False, message, validate.point(point, "point"), distance, leg=leg)

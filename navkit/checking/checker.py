@@ -42,6 +42,12 @@ class Check:
         latlon: For a mission: `failed_at` on the Earth.
         home: For a mission: the home that was assumed.
         warnings: For a mission: each thing that could not be proved.
+
+    Examples:
+        >>> volume = nk.build(nk.Box((4, -2, 0), (6, 2, 5)), bounds=((0, -5, 0), (10, 5, 10)), voxel_size=1)
+        >>> result = nk.check(volume, [(1, 4, 2), (1, 0, 2), (9, 0, 2)])
+        >>> bool(result), result.leg, round(result.distance)
+        (False, 1, 5)
     """
 
     ok: bool
@@ -58,45 +64,40 @@ class Check:
 
     @property
     def verdict(self) -> Literal["clear", "not clear", "unproved"]:
-        """The last is for a mission in which no fault was found for certain, and something could not be proved."""
-        return "clear" if self.ok else "unproved" if self._is_unproved else "not clear"
+        """The answer in a word. A mission is "unproved" if no fault is certain, but something could not be proved."""
+        if self.ok:
+            return "clear"
+        return "unproved" if self._is_unproved else "not clear"
 
     def __bool__(self) -> bool:
         return self.ok
 
 
 class ClearanceChecker(NamedTuple):
+    """Tests cubics against one tier of a volume, with the hard rules painted in."""
+
     volume: Volume  # with the barriers blocked
     barriers: Sequence[Barrier]
     base: Volume
-    space: FreeSpace  # of the base
+    radius: float  # the tier's
     rulebook: Rulebook | None
 
-    @property
-    def radius(self) -> float:
-        """The tier's."""
-        return self.space.radius
-
-    @property
-    def limits(self) -> str:
-        return "inside the bounds" + " and within the rules" * bool(self.barriers)
-
     def in_voxels(self, points: Floats) -> Floats:
+        """Converts world points to voxels, so that a point outside the bounds stays outside."""
         low, high = self.volume.bounds
-        local: Floats = (
-            self.volume.internal.grid.to_voxels(points) + (points > high) * _OUTSIDE - (points < low) * _OUTSIDE
-        )
-        return local
+        local: Floats = self.volume.internal.grid.to_voxels(points)
+        return local + np.where(points > high, _OUTSIDE, 0) - np.where(points < low, _OUTSIDE, 0)
 
     def first_fault(self, controls: Floats, skipped: Sequence[int] = ()) -> tuple[int, float] | None:
-        """Of cubics in voxels: the piece, and the parameter in it."""
+        """Finds the first of some cubics in voxels that is not clear, and the parameter at which it is not."""
         tier, pieces = self.volume.internal.tier(self.radius), np.delete(np.arange(len(controls)), list(skipped))
         for first in range(0, len(pieces), _BATCH):
             if fault := first_fault(tier, controls[pieces[first : first + _BATCH]]):
                 return int(pieces[first + fault[0]]), fault[1]
         return None
 
-    def trouble(self, point: Floats, subject: str = "The path") -> str:
+    def describe_fault(self, point: Floats, subject: str = "The path") -> str:
+        """Says whether the bounds, a rule or the geometry stops the path at a point."""
         volume, radius = self.volume, self.radius
         low, high = volume.bounds
         place = as_text(round(coordinate, 3) for coordinate in point.tolist())
@@ -110,9 +111,10 @@ class ClearanceChecker(NamedTuple):
 
 
 def checker_for(volume: Volume, radius: float | None, rules: tuple[Rule, ...], domain: Domain) -> ClearanceChecker:
+    """Makes a checker for the tier that fits a radius. The tier is built if the volume has none."""
     volume = with_room_for(volume, 0 if radius is None else validate.not_negative(radius, "radius"))
     space = FreeSpace(0, volume.internal.occupancy, None) if radius == 0 else volume.internal.space(radius)
     if not (rules or volume.water):
-        return ClearanceChecker(volume, (), volume, space, None)
+        return ClearanceChecker(volume, (), volume, space.radius, None)
     rulebook = rulebook_for(volume, space, rules, domain)
-    return ClearanceChecker(rulebook.volume, rulebook.barriers, volume, space, rulebook)
+    return ClearanceChecker(rulebook.volume, rulebook.barriers, volume, space.radius, rulebook)

@@ -37,8 +37,11 @@ _BOUNDS = "the edge of the bounds"
 
 
 class Touch(NamedTuple):
+    """The first row of a flight from which a failsafe meets something."""
+
     row: int
     name: str  # of what is in the way
+    where: str = ""  # words that follow the name
 
 
 # Takes the height of the returns, and whether the climb, the descent and the bounds count too. Without those, a higher
@@ -56,14 +59,13 @@ def checked_failsafe(failsafe: Failsafe | None, model: FlightModel) -> Failsafe:
 
 
 def failsafe_finding(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
-    """To continue or to retrace keeps to the flight that is proved."""
-    is_plane = flown.model.vehicle == "plane"
+    """Finds where the failsafe is not proved clear. To continue or to retrace keeps to the proved flight."""
     returns = failsafe == "return" or any(step.command == Command.RETURN for step in flown.steps)
     if returns and flown.mission.rally_points:
         return Finding(0, "A return may go to a rally point", "Check a copy without them, and each way to one.", True)
     if failsafe == "continue" or not flown.is_aloft.any():
         return None
-    if not is_plane and (touch := braking_touch(flown, obstacles)):
+    if flown.model.vehicle != "plane" and (touch := braking_touch(flown, obstacles)):
         text = f"A failsafe that stops the {flown.name_at(touch.row)} is not proved clear of {touch.name}"
         return Finding(touch.row, text, f"Stop at that corner, or use {Argument('failsafe', 'continue')}.")
     if failsafe == "land":
@@ -72,45 +74,39 @@ def failsafe_finding(flown: FlownMission, obstacles: Obstacles, failsafe: Failsa
 
 
 def braking_touch(flown: FlownMission, obstacles: Obstacles) -> Touch | None:
-    """It brakes straight on, even in a corner. The margin for position may be spent on that."""
-    rows, values = _rows(flown), flown.model.values
+    """Finds where a stop would touch. It brakes straight on, even in a corner, and may use the margin for position."""
+    rows = _rows_aloft(flown)
     velocities = np.gradient(flown.flight.positions, flown.flight.times, axis=0)[rows]
     speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
-    stops = flown.points[rows] + velocities * speeds / (2 * values["accel"])
+    stops = flown.points[rows] + velocities * speeds / (2 * flown.model.values["accel"])
     balls = np.column_stack([stops, flown.site.radius + flown.flight.error[rows]])
     touch = obstacles.first_touch(balls)
     return touch and Touch(int(rows[touch[0]]), touch[1])
 
 
 def return_tracks(flown: FlownMission) -> list[Floats]:
-    """In plan view, the points whose convex hulls hold all returns."""
+    """Returns triples of points in plan view, whose convex hulls hold all returns."""
     if not (flown.is_aloft.any() and flown.site.is_placed):
         return []
     if isinstance(flown.model, PlaneModel):
-        tracks = (
-            balls[::10, :2]
-            for _, balls in _plane_returns(flown, flown.model, (0, flown.flight.duration), _PLANE_SECONDS)
-        )
+        returns = _plane_returns(flown, flown.model, (0, flown.flight.duration), _PLANE_SECONDS)
+        tracks = (balls[::10, :2] for _, balls in returns)
         return [np.stack([track[:-1], track[1:], track[1:]], axis=1) for track in tracks]
-    points = flown.points[_rows(flown)]
+    points = flown.points[_rows_aloft(flown)]
     points = points[thin(points, {0, len(points) - 1}, tolerance=_SAG)[0], :2]
-    return [np.stack([points, np.roll(points, -1, axis=0), 0 * points + flown.site.home[:2]], axis=1)[: -1 or None]]
+    return [np.stack([points, np.roll(points, -1, axis=0), 0 * points + flown.site.home[:2]], axis=1)[:-1]]
 
 
-def _rows(flown: FlownMission) -> NDArray[np.intp]:
+def _rows_aloft(flown: FlownMission) -> NDArray[np.intp]:
+    """Samples the rows outside take-offs and landings."""
     rows = np.flatnonzero(flown.is_aloft)
     return np.append(rows[::_STRIDE], rows[-1])
 
 
-def _return_rows(flown: FlownMission) -> NDArray[np.intp]:
-    """It may also return from a landing or a take-off that is not at home."""
-    columns = [own.rows[::_STRIDE] for own in flown.contacts if not flown.site.is_home(own.point)]
-    return np.sort(np.concatenate([_rows(flown), *columns]))
-
-
 def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
+    """Finds where a return to launch is not clear, and the least height at which all would be."""
     site, model, height = flown.site, flown.model, flown.model.values["return_height"]
-    if not site.is_placed or (np.clip(site.home, *site.volume.bounds) != site.home)[:2].any():
+    if not site.is_placed or not site.is_on_map(site.home):
         remedy = f"Give {Argument('home')} on the map, or another failsafe."
         return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_unproved=True)
     if model.values.get("return_over_terrain"):
@@ -123,7 +119,7 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     if (touch := touch_at(height, True)) is None:
         return None
     heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
-    least = 1 + bisect_left(heights, True, key=lambda own: touch_at(own, False) is None)
+    least = 1 + bisect_left(heights, True, key=lambda level: touch_at(level, False) is None)
     instead = "retrace" if "retrace" in model.failsafes else "continue"
     other = f"If the autopilot is set to do otherwise, say so, as with {Argument('failsafe', instead)}."
     rest = touch_at(least, True) if least in heights else touch
@@ -134,19 +130,23 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
         setting = f"set {model.autopilot.title}'s {model.return_parameter} to {least / unit:.0f}"
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
-        remedy = f"No height is safe from {rest.name}. {other}"
-    name = touch.name + ", a fence" * touch.name.startswith("rules[")
+        remedy = f"No height is safe from {rest.name}{rest.where}. {other}"
+    is_fence = any(rule.is_fence and rule.name == touch.name for layer in obstacles.solids for rule in layer.barriers)
+    name = f"{touch.name}{touch.where}, a fence" if is_fence else touch.name + touch.where
     subject = f"A failsafe return at {height:g} m above home"
     text = f"{subject} is not proved clear of {name}, from the {flown.name_at(touch.row)}"
     return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS)
 
 
 def _copter_return_test(flown: FlownMission, model: CopterModel, obstacles: Obstacles) -> _ReturnTest:
+    """Makes the test of a multirotor's returns, as prisms between the flight and home."""
     site, home = flown.site, flown.site.home
     speed = model.values.get("return_speed") or model.values["speed"]
     level_radius, climb_radius = site.radius + model.error_at(speed), site.radius + model.error_at(3)
     at_home = float(near_home(flown.position_error, 0))
-    rows = _return_rows(flown)
+    # It may also return from a landing or a take-off that is not at home.
+    columns = [phase.rows[::_STRIDE] for phase in flown.contacts if not site.is_home(phase.point)]
+    rows = np.sort(np.concatenate([_rows_aloft(flown), *columns]))
     points, radii = flown.balls[rows, :3], flown.balls[rows, 3]
     offsets = points[:, :2] - home[:2]
     away = np.hypot(*offsets.T)
@@ -169,32 +169,33 @@ def _copter_return_test(flown: FlownMission, model: CopterModel, obstacles: Obst
                 return Touch(int(rows[:-1][counts][touch[0]]), touch[1])
         column = np.linspace([*home, climb_radius + at_home], [*home[:2], high.max(), climb_radius + at_home], 400)
         touch = obstacles.first_touch(in_column(site, home, column, False)) if is_whole else None
-        return touch and Touch(int(rows[high.argmax()]), f"{touch[1]} over home")
+        return touch and Touch(int(rows[high.argmax()]), touch[1], " over home")
 
     return touch_at
 
 
 def _prisms(near: Floats, far: Floats, low: Floats, high: Floats, radius: Floats | float) -> Floats:
-    """Between each chord of one line and the same chord of another."""
+    """Makes a prism between each chord of one line and the same chord of another."""
     corners = near[:-1, :2], near[1:, :2], far[1:, :2], far[:-1, :2]
     return np.column_stack([*corners, low, high, np.broadcast_to(radius, low.shape)])
 
 
 def _plane_return_test(flown: FlownMission, model: PlaneModel, obstacles: Obstacles) -> _ReturnTest:
+    """Makes the test of a plane's returns, each of which is flown in the model."""
     low, high = flown.site.volume.bounds[:, :2]
 
     def touch_in(model: PlaneModel, span: tuple[float, float], seconds: float, is_whole: bool) -> Touch | None:
         """Tests the returns that begin in a span of time. Where a wide one touches, it is split into finer ones."""
         is_coarse = seconds > _PLANE_SECONDS
         for row, balls in _plane_returns(flown, model, span, seconds):
-            reach = balls[:, 3:] * is_coarse
+            reach = balls[:, 3:] if is_coarse else 0
             leaves = is_whole and ((balls[:, :2] - reach < low) | (balls[:, :2] + reach > high)).any()
             if (touch := obstacles.first_touch(balls)) and seconds < _PLANE_SECONDS:
                 return Touch(row, touch[1])
             if touch or (leaves and is_coarse):
                 about = flown.flight.times[row] - seconds / 2, flown.flight.times[row] + seconds / 2
-                if touch := touch_in(model, about, seconds / 4, is_whole and is_coarse):
-                    return touch
+                if finer := touch_in(model, about, seconds / 4, is_whole and is_coarse):
+                    return finer
             if leaves and not is_coarse:
                 return Touch(row, _BOUNDS)
         return None
@@ -220,8 +221,8 @@ def _plane_returns(
         heading = math.atan2(*(flown.points[row] - flown.points[row - 1])[1::-1])
         outward = math.atan2(place[1], place[0])
         is_astern = abs(math.remainder(heading - outward, math.tau)) < _ASTERN
-        for own in (outward - _ASTERN, outward + _ASTERN) if is_astern and not is_coarse else (heading,):
-            course = math.cos(own), math.sin(own), 0.0
+        for bearing in (outward - _ASTERN, outward + _ASTERN) if is_astern and not is_coarse else (heading,):
+            course = math.cos(bearing), math.sin(bearing), 0.0
             flight = model.fly_as_tuned(steps, site.altitude, course)
             radii = site.radius + flown.position_error + flight.error
             if is_coarse:  # the others may also turn the other way
@@ -234,8 +235,8 @@ def _plane_returns(
 
 
 def _landing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
-    """It comes down on whatever is below, which must be known, dry and not fenced off."""
-    volume, rows = flown.site.volume, _rows(flown)
+    """Finds where the ground below the flight is unknown, under water or fenced off."""
+    volume, rows = flown.site.volume, _rows_aloft(flown)
     points = np.clip(flown.points[rows], *volume.bounds)
     points[:, 2] -= volume.raycast(points, (0, 0, -1))
     for row, (x, y, z) in zip(rows.tolist(), points.tolist(), strict=True):
@@ -252,7 +253,8 @@ def _landing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
 
 
 def _surfacing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
-    rows = _rows(flown)
+    """Finds where a submarine's way straight up to the surface is not clear."""
+    rows = _rows_aloft(flown)
     points, radii = flown.points[rows], flown.balls[rows, 3]
     bottom, radius = np.maximum(points[:-1, 2], points[1:, 2]), np.minimum(radii[:-1], radii[1:]) - _SAG
     touch = obstacles.first_touching_prism(_prisms(points, points, bottom, 0 * bottom + flown.site.home[2], radius))

@@ -18,6 +18,8 @@ _STRIDE = 10  # rows between looks for the ground
 
 
 class Finding(NamedTuple):
+    """A fault in a flown mission, or a gap in its proof."""
+
     row: int  # of the flight
     text: str  # what is wrong there
     remedy: str = ""
@@ -26,37 +28,39 @@ class Finding(NamedTuple):
 
 
 def first_finding(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
-    """Along the flight. A fault comes before any doubt."""
+    """Returns the first fault along the flight, or else the first thing that cannot be proved."""
     found = [*_touches(flown, obstacles), *_on_ground(flown, obstacles), *_off_map(flown)]
     return min(found, key=lambda finding: (finding.is_unproved, finding.row), default=None)
 
 
 def centres_aloft(flown: FlownMission, radii: Floats) -> Floats:
-    """Balls for a height band, which does not hold on the way from the ground. There they wait at its top."""
+    """Returns the balls to test against a height band. In a take-off or a landing they wait at its top."""
     rows = np.flatnonzero(flown.is_aloft)
     held = rows[np.minimum(np.searchsorted(rows, np.arange(len(radii))), len(rows) - 1)] if len(rows) else rows
     return np.column_stack([flown.points, radii])[held]
 
 
 def beyond_bounds(flown: FlownMission) -> Floats:
-    """How far each point is outside, along each axis. On the ground and at the surface only its plan view counts."""
+    """Returns how far each point is outside along each axis. On the ground and at the surface z does not count."""
     beyond: Floats = flown.points - np.clip(flown.points, *flown.site.volume.bounds)
     beyond[~flown.is_aloft, 2] = 0
     return beyond
 
 
 def _touches(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
+    """Finds where the flight comes too near to a solid, or leaves a height band."""
     if touch := obstacles.first_touch(flown.balls):
         row, name = min(touch[0] + 1, len(flown.balls) - 1), touch[1]
         radius, needed = flown.site.radius, flown.balls[row, 3]
         text = f"The {flown.name_at(row)} is not proved {needed:.3g} m clear of {name}"
         parts = f"That is {radius:g} m for the vehicle, and the rest for the errors of its flight and its position."
-        yield Finding(row, text, parts * bool(needed > radius), needs_room=True)
+        yield Finding(row, text, parts if needed > radius else "", needs_room=True)
     if touch := obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error), _LAG):
         yield Finding(touch[0], f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}")
 
 
 def _on_ground(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
+    """Finds the take-offs and landings whose ground is unfit, fenced off or missing."""
     site = flown.site
     for _, point, rows in flown.contacts:
         lowest = int(rows[flown.points[rows, 2].argmin()])
@@ -71,6 +75,7 @@ def _on_ground(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
 
 
 def _off_map(flown: FlownMission) -> Iterator[Finding]:
+    """Finds where the flight leaves the bounds or the water, or flies low over unknown ground."""
     volume, points = flown.site.volume, flown.points
     beyond = beyond_bounds(flown)
     for row in np.flatnonzero(np.linalg.norm(beyond, axis=1) > flown.error)[:1].tolist():

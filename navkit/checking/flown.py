@@ -27,6 +27,7 @@ _BENDING = 300.0  # metres: a shorter leg of steady course is straight on any ma
 _TERRAIN_LAG = {"copter": 0.5, "sub": 1.0, "plane": 3.0}  # seconds
 _WALL = 2.5  # voxels or metres by which the ground does not change in one moment of flight
 _ENDINGS = (Command.LAND, Command.RETURN, Command.LOITER_FOREVER)
+_NAMES = {Command.TAKEOFF: "take-off in", Command.LAND: "landing in", Command.RETURN: "return to launch in"}
 
 
 class GroundPhase(NamedTuple):
@@ -38,6 +39,8 @@ class GroundPhase(NamedTuple):
 
 
 class FlownMission(NamedTuple):
+    """A mission's modelled flight, placed in a volume. Its arrays have a row for each moment."""
+
     site: MissionSite
     mission: Mission
     model: FlightModel
@@ -51,16 +54,15 @@ class FlownMission(NamedTuple):
     contacts: list[GroundPhase]
 
     def name_at(self, row: int) -> str:
-        """Of the part of the flight."""
+        """Names the part of the flight that a row is in."""
         item = int(self.flight.items[row])
         if item > len(self.mission.items):
             return "flight after the last item"
-        names = {Command.TAKEOFF: "take-off in", Command.LAND: "landing in", Command.RETURN: "return to launch in"}
-        return f"{names.get(self.mission.items[item - 1].command, 'flight to')} item {item}"  # type: ignore[call-overload]
+        return f"{_NAMES.get(Command(self.mission.items[item - 1].command), 'flight to')} item {item}"
 
 
 def flown_at(site: MissionSite, mission: Mission, model: FlightModel, position_error: float) -> FlownMission:
-    """With what its autopilot does before and after it."""
+    """Flies a mission from a site, with what its autopilot does before the first item and after the last."""
     home, volume, radius = site.home, site.volume, site.radius
     steps = steps_of(mission, model, site.earth, home, volume.ground)
     if isinstance(model, PlaneModel):
@@ -69,7 +71,7 @@ def flown_at(site: MissionSite, mission: Mission, model: FlightModel, position_e
         steps.insert(0, Step(steps[0].item, Command.WAYPOINT, (0.0, 0.0, 0.0), (1, 0, 0, 0), steps[0].speeds))
     flight, pads = model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
     points, error = _on_map(site, model, steps, flight)
-    balls = np.column_stack([points, radius + error + _position_errors(site, model, steps, flight, position_error)])
+    balls = np.column_stack([points, radius + error + _position_errors(model, steps, flight, position_error)])
     contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight, pads)
     is_aloft = np.ones(len(points), bool)
     exact = _exact_items(steps)
@@ -80,20 +82,20 @@ def flown_at(site: MissionSite, mission: Mission, model: FlightModel, position_e
         else:
             balls[rows] = in_column(site, point, balls[rows], bool(position_error) and item not in exact)
             is_aloft[rows[points[rows, 2].argmax()]] = True
-    for step in steps if model.vehicle == "sub" else ():
-        if step.point[2] > _AFLOAT:
+    for step in steps:
+        if model.vehicle == "sub" and step.point[2] > _AFLOAT:
             is_aloft &= np.hypot(*(flight.positions[:, :2] - step.point[:2]).T) > 2 * model.values["radius"]
     return FlownMission(site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts)
 
 
 def _exact_items(steps: list[Step]) -> list[int]:
-    """A multirotor's first take-off and its return go by the place of arming."""
+    """Lists the items that go by the place of arming and not by GNSS: the first take-off, and a return."""
     items = [step.item for step in steps if step.command == Command.RETURN]
     return [steps[0].item, *items] if steps[0].command == Command.TAKEOFF else items
 
 
-def _position_errors(site: MissionSite, model: FlightModel, steps: list[Step], flight: Flight, whole: float) -> Floats:
-    """Any place in an item has the whole error."""
+def _position_errors(model: FlightModel, steps: list[Step], flight: Flight, whole: float) -> Floats:
+    """Returns the error of position at each row. It is whole, except for a multirotor that leaves or returns home."""
     errors, away = np.full(len(flight.times), whole), np.hypot(*flight.positions[:, :2].T)
     if model.vehicle != "copter":
         return errors
@@ -106,13 +108,13 @@ def _position_errors(site: MissionSite, model: FlightModel, steps: list[Step], f
     return errors
 
 
-def in_column(site: MissionSite, pad: Floats, balls: Floats, is_doubted: bool) -> Floats:
-    """Balls over a pad, without the ground that they stand on. One whose place `is_doubted` needs flatter ground."""
+def in_column(site: MissionSite, pad: Floats, balls: Floats, is_inexact: bool) -> Floats:
+    """Narrows the balls over a pad so that they clear its ground. A pad that `is_inexact` needs flatter ground."""
     top = at_height(pad, balls[:, 2].max())
     foot = site.contact.foot_under(top, site.home_under(top))[2]
     heights = np.maximum(balls[:, 2], foot)
-    doubted = site.contact.ground_under(top) if is_doubted else None
-    radii = column_radii(site.volume, heights, foot, site.radius, balls[:, 3], doubted)
+    ground = site.contact.ground_under(top) if is_inexact else None
+    radii = column_radii(site.volume, heights, foot, site.radius, balls[:, 3], ground)
     return np.column_stack([np.where((heights > foot)[:, None], balls[:, :2], pad[:2]), heights, radii])
 
 
@@ -125,22 +127,23 @@ def _after_the_end(mission: Mission, steps: list[Step], ending: Command) -> list
 
 
 def _pads(site: MissionSite, flight: Flight, pads: list[Pad]) -> list[GroundPhase]:
-    distinct = {(item, *point.tolist()): point for item, point in pads}
-    return [
-        GroundPhase(item, site.home + point, np.flatnonzero(is_near & (flight.items == item)))
-        for (item, *_), point in distinct.items()
-        for is_near in [np.hypot(*(flight.positions[:, :2] - point[:2]).T) <= _IN_COLUMN]
-    ]
+    """Lists a multirotor's take-offs and landings."""
+    phases = {}
+    for item, point in pads:  # a jump may repeat one
+        is_near = np.hypot(*(flight.positions[:, :2] - point[:2]).T) <= _IN_COLUMN
+        phases[item, *point] = GroundPhase(item, site.home + point, np.flatnonzero(is_near & (flight.items == item)))
+    return list(phases.values())
 
 
 def _runways(site: MissionSite, steps: list[Step], flight: Flight) -> list[GroundPhase]:
-    ends = [(steps[0].item, site.home)] * (steps[0].command == Command.TAKEOFF)
+    """Lists a plane's take-off and its first landing."""
+    ends = [(steps[0].item, site.home)] if steps[0].command == Command.TAKEOFF else []
     ends += [(step.item, site.home + step.point) for step in steps if step.command == Command.LAND][:1]
     return [GroundPhase(item, point, np.flatnonzero(flight.items == item)) for item, point in ends]
 
 
 def _on_map(site: MissionSite, model: FlightModel, steps: list[Step], flight: Flight) -> tuple[Floats, Floats]:
-    """The points and their error. The model flies straight legs, which may bend on the map, or follow the terrain."""
+    """Returns the world points and their error. The model's straight legs may bend on the map, or follow terrain."""
     points, error = site.home + flight.positions, flight.error.copy()
     by_item, before = {step.item: step for step in steps}, points[0]
     for first, end in pairwise([0, *(np.flatnonzero(np.diff(flight.items)) + 1).tolist(), len(points)]):
@@ -164,7 +167,7 @@ def _on_map(site: MissionSite, model: FlightModel, steps: list[Step], flight: Fl
 
 
 def _terrain_error(model: FlightModel, times: Floats, wanted: Floats, straight: Floats) -> Floats:
-    """It follows late, and no faster than it climbs and sinks. A plane also looks ahead, and climbs early."""
+    """Returns the error of following terrain late, and at limited rates. A plane also looks ahead, and climbs early."""
     climb, sink = model.values["climb"] * times, model.values.get("descent", model.values.get("sink", 0)) * times
     lowest, highest = np.minimum.accumulate(wanted - climb) + climb, np.maximum.accumulate(wanted + sink) - sink
     if model.vehicle == "plane":

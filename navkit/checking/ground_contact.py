@@ -14,11 +14,13 @@ from navkit.volume.ground_queries import BELOW_TOP, Ground, columns_beside, grou
 
 
 class GroundContact(NamedTuple):
+    """Finds the ground under a vehicle of some radius."""
+
     volume: Volume
     radius: float  # the vehicle's
 
     def ground_under(self, point: Floats) -> float | None:
-        """The top of the first occupied voxel below."""
+        """Returns the top of the first occupied voxel below a point."""
         low, high = self.volume.bounds
         start = at_height(point, min(point[2], high[2]))
         if not ((low <= start) & (start <= high)).all():
@@ -30,17 +32,14 @@ class GroundContact(NamedTuple):
         return float(low[2] + size * round((start[2] - drop - low[2]) / size))  # a ray stops a hair off the plane
 
     def ground_stood_on(self, point: Floats, z: float) -> float | None:
-        """Under a point, for a vehicle that stood at `z`. Rounding may have moved it off its own column of voxels."""
+        """Returns the ground under a vehicle that stood at `z`. Rounding may have moved it off its column of voxels."""
         others = columns_beside(self.volume, validate.point(np.clip(point, *self.volume.bounds), "point"))
         tops = [self.ground_under(np.array(other)) for other in others]
         tops = [top for top in tops if top is not None and top <= z + BELOW_TOP * self.volume.voxel_size]
         return max((top for top in (self.ground_under(point), *tops) if top is not None), default=None)
 
-    def is_over_edge(self, point: Floats) -> bool:
-        return self.ground_under(point) is not None and self._surface_under(point).is_edge
-
     def foot_under(self, point: Floats, stands_at: float | None = None) -> Floats:
-        """The point down to which a column must be free: below it, the ground's own dilation blocks.
+        """Returns the point down to which a column must be free: below it, the ground's dilation blocks.
 
         Where the vehicle is known to stand at some z, what is over that is an obstacle, and not the ground. Elsewhere
         an edge is, since the vehicle may come down beside what its voxel holds.
@@ -49,12 +48,12 @@ class GroundContact(NamedTuple):
         if top is None:
             top = self.volume.bounds[0, 2] if stands_at is None else stands_at
         elif stands_at is None:
-            if self.is_over_edge(point):
+            if self._surface_under(point).is_edge:
                 return at_height(point, top - size / 2)
         elif top > stands_at + BELOW_TOP * size or self._surface_under(point).is_roof_over(stands_at):
             return at_height(point, min(top - size / 2, stands_at + ground_depth(self.volume, self.radius)))
-        else:
-            top = top if (stood_on := self.ground_stood_on(point, stands_at)) is None else stood_on
+        elif (stood_on := self.ground_stood_on(point, stands_at)) is not None:
+            top = stood_on
         floor = -math.inf if stands_at is None else stands_at
         return at_height(point, min(max(top + ground_depth(self.volume, self.radius), floor), point[2]))
 
@@ -68,5 +67,6 @@ def at_height(point: Floats, z: float) -> Floats:
 
 
 def ground_remark(volume: Volume, radius: float) -> str:
+    """Says how much above the ground is not checked."""
     depth = ground_depth(volume, radius)
     return f"In take-offs and landings, what is within {depth:g} m above the ground's voxel counts as ground."

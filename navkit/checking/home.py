@@ -11,7 +11,7 @@ import numpy as np
 from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, MissionItem, frame_of, has_position
 from navkit.checking.ground_contact import GroundContact, at_height
 from navkit.checking.simulation import takeoff_place
 from navkit.errors import InputError
@@ -33,6 +33,8 @@ _ROUNDING = 0.01  # metres, of a home's altitude in a file
 
 
 class MissionSite(NamedTuple):
+    """A mission's home in a volume, and what was assumed to put it there."""
+
     contact: GroundContact
     earth: Georeference
     home: Floats  # a world point
@@ -51,29 +53,32 @@ class MissionSite(NamedTuple):
 
     @property
     def altitude(self) -> float:
-        """Of home."""
+        """Home's altitude above sea level."""
         return self.home[2] - self.earth.z_of(0, self.home)  # type: ignore[no-any-return]
 
-    def place_of(self, point: Floats) -> LatLon:
-        return self.earth.place_of(point)
+    def is_on_map(self, point: Floats) -> bool:
+        """Tells whether a point is inside the bounds in plan view."""
+        return bool((np.clip(point, *self.volume.bounds) == point)[:2].all())
 
     def is_home(self, point: Floats) -> bool:
-        """In plan view."""
+        """Tells whether a point is at home in plan view."""
         return self.is_placed and math.dist(point[:2], self.home[:2]) <= SAME_PLACE
 
     def home_under(self, point: Floats) -> float | None:
-        """The z at which the vehicle has stood, if that is under a point. It may come down farther than a given one."""
+        """Returns the z at which the vehicle stood, if home is under a point. A given home may be above the ground."""
         if not self.is_home(point):
             return None
         top = self.contact.ground_stood_on(point, self.home[2])
         return float(self.home[2]) if top is None else min(float(self.home[2]), top)
 
     def landing_z(self, above: Floats) -> float:
+        """Returns the z at which a landing from a point ends."""
         z = self.home_under(above) if self.is_home(above) else self.contact.ground_under(above)
         return float(self.volume.bounds[0, 2]) if z is None else z
 
 
 def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, home: Places | None) -> MissionSite:
+    """Places a mission's home: as given, as in the mission if that is on the ground, or else on the map's ground."""
     earth = georeference(contact.volume.crs, origin, "checking a mission")
     site = MissionSite(contact, earth, np.zeros(3))
     if not (home is None or isinstance(home, numbers.Real)):
@@ -82,7 +87,7 @@ def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, hom
     z = None if home is None else validate.number(home, "home")
     if (place := mission.home or takeoff_place(mission)) is None:
         return _without_home(site, mission, z)
-    planned = _point_of(site, place)
+    planned = earth.to_world(np.array([place.lat, place.lon, place.alt]))  # a mission's altitude is above sea level
     if z is not None:
         return _with_home(site, at_height(planned, z), "as given")
     if mission.home is not None and mission.vehicle == "sub":
@@ -93,50 +98,50 @@ def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, hom
     return _on_map(site, planned, contact.ground_under(at_height(planned, math.inf)) if top is None else top)
 
 
-def _point_of(site: MissionSite, place: LatLon) -> Floats:
-    """Of a mission's place, whose altitude is above sea level."""
-    return site.earth.to_world(np.array([place.lat, place.lon, place.alt]))
+def _first_point(site: MissionSite, items: list[MissionItem]) -> Floats | None:
+    """Returns the world point at sea level of the first item that has a valid position."""
+    first = next((item for item in items if has_position(item) and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
+    return None if first is None else site.earth.to_world(np.array([first.lat, first.lon, 0.0]))
 
 
 def _without_home(site: MissionSite, mission: Mission, z: float | None) -> MissionSite:
+    """Measures a mission that has no home from its first place, if nothing in it depends on home."""
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS]
-    first = next((item for item in flown if has_position(item) and abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
+    first = _first_point(site, flown)
     if first is None or any(item.command in (Command.TAKEOFF, Command.RETURN) for item in flown):
         raise InputError(f"the mission does not say where home is: give {Argument('home')} as a place")
     if z is None and any(frame_of(item) == Frame.HOME for item in flown):
         raise InputError(f"the mission has altitudes above home, and no home: give {Argument('home')}")
-    return site._replace(home=at_height(_point_of(site, LatLon(first.lat, first.lon, 0)), z or 0), is_placed=False)
+    return site._replace(home=at_height(first, z or 0), is_placed=False)
 
 
 def _afloat(site: MissionSite, planned: Floats, mission: Mission) -> MissionSite:
-    """ArduSub counts depth from the surface, whatever the file says. But a tide may have moved that."""
+    """Puts home at the water's level, from which ArduSub counts depth. A tide may make the file's home as likely."""
     stated, level = _with_home(site, planned, "as in the mission"), _water_level(site, planned, mission)
     if level is None:
-        doubt = f"The map has no water where the mission dives: build it with {Argument('water')}."
-        return stated._replace(warnings=(doubt,))
+        warning = f"The map has no water where the mission dives: build it with {Argument('water')}."
+        return stated._replace(warnings=(warning,))
     afloat = _with_home(site, at_height(planned, level), "at the water's level")
     if abs(gap := planned[2] - level) <= ROUNDING or not site.earth.is_sea_level:
         return afloat
-    doubt = (
+    warning = (
         f"The mission's home is {abs(gap):.2f} m {'above' if gap > 0 else 'below'} the volume's water level, and the "
         f"answer depends on where the water stands: give {Argument('home')}."
     )
-    return afloat._replace(rival=(doubt, stated))
+    return afloat._replace(rival=(warning, stated))
 
 
 def _water_level(site: MissionSite, home: Floats, mission: Mission) -> float | None:
-    """Where it dives: home may be on the shore."""
-    placed = (item for item in mission.items if item.command == Command.WAYPOINT and has_position(item))
-    first = next((item for item in placed if abs(item.lat) <= 90 and abs(item.lon) <= 180), None)
-    place = (home if first is None else _point_of(site, LatLon(first.lat, first.lon, 0)))[:2]
+    """Returns the level of the water where the mission dives, since home may be on the shore."""
+    first = _first_point(site, [item for item in mission.items if item.command == Command.WAYPOINT])
+    place = (home if first is None else first)[:2]
     over = [body for body in site.volume.water if (np.clip(place, *body.bounds[:, :2]) == place).all()]
     return max((body.level for body in over), default=None)
 
 
 def _surface_near(site: MissionSite, home: Floats) -> float | None:
-    """The top of any surface's voxel: one under a roof or a tree counts too, and one that rounding has moved it off."""
-    is_on_map = (np.clip(home, *site.volume.bounds) == home)[:2].all()
-    others = columns_beside(site.volume, validate.point(home, "home")) if is_on_map else []
+    """Returns the top of a surface at home, even under a roof or a tree, or in a column beside it after rounding."""
+    others = columns_beside(site.volume, validate.point(home, "home")) if site.is_on_map(home) else []
     tops = (_surface_in_column(site, np.array(point)) for point in [home, *others])
     return max((top for top in tops if top is not None), default=None)
 
@@ -151,21 +156,21 @@ def _surface_in_column(site: MissionSite, home: Floats) -> float | None:
 
 
 def _on_map(site: MissionSite, planned: Floats, top: float | None) -> MissionSite:
-    """The autopilot sets home where it is armed, whatever the file says."""
+    """Puts home on the map's ground, since the autopilot sets it where it is armed, whatever the file says."""
     remedy = f"so the height at which the vehicle is armed is not known: give {Argument('home')}."
     if top is None:
-        doubt = f"The map has no ground at home, {remedy}"
-        return _with_home(site, planned, "as in the mission")._replace(warnings=(doubt,))
+        warning = f"The map has no ground at home, {remedy}"
+        return _with_home(site, planned, "as in the mission")._replace(warnings=(warning,))
     x, y, above = at_height(planned, top + site.volume.voxel_size / 2).tolist()
     ground = ground_under(site.volume, (x, y, above))
     site = _with_home(site, at_height(planned, ground.low), "on the map's ground")
     is_over_space = planned[2] < top and site.volume.is_free(planned, 0)
     if is_over_space or ground.is_edge or ground.is_submerged or height_over_bare_ground(site.volume, (x, y), ground):
-        doubt = f"The mission's home is off the map's surface, which there may be a roof, a tree or water, {remedy}"
-        return site._replace(warnings=(doubt,))
+        warning = f"The mission's home is off the map's surface, which there may be a roof, a tree or water, {remedy}"
+        return site._replace(warnings=(warning,))
     return site
 
 
 def _with_home(site: MissionSite, home: Floats, source: str) -> MissionSite:
-    assumption = f"Home is taken to be at an altitude of {site.place_of(home).alt:.2f} m, {source}."
+    assumption = f"Home is taken to be at an altitude of {site.earth.place_of(home).alt:.2f} m, {source}."
     return site._replace(home=home, assumption=assumption)

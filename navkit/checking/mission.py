@@ -31,8 +31,11 @@ from navkit.rules.obstacles import Obstacles
 
 
 class Conditions(NamedTuple):
-    """What the user states about the autopilot and the day."""
+    """What the user states about the vehicle, its autopilot and the day."""
 
+    radius: float
+    origin: LatLon | None
+    home: Places | None
     failsafe: Failsafe | None
     return_height: float | None
     parameters: Mapping[str, float]
@@ -45,6 +48,7 @@ class Conditions(NamedTuple):
 
 
 def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
+    """Returns the first finding in the flight, or else in its failsafe, or else against the mission's fences."""
     return (
         first_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
@@ -53,59 +57,69 @@ def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) ->
 
 
 def in_words(flown: FlownMission, finding: Finding) -> str:
-    place = flown.site.place_of(flown.points[finding.row])
+    """Describes a finding, with its place and its remedy."""
+    place = flown.site.earth.place_of(flown.points[finding.row])
     point = ", ".join(f"{coordinate:.2f}" for coordinate in flown.points[finding.row])
     on_earth = f"latitude {place.lat:.7f}, longitude {place.lon:.7f}, altitude {place.alt:.2f} m"
     return f"{finding.text}, at ({point}): {on_earth}. {finding.remedy}".rstrip()
 
 
-def check_mission(
-    obstacles: Obstacles, radius: float, mission: Mission, origin: LatLon | None, home: Places | None, given: Conditions
-) -> Check:
-    """One that names no vehicle gets the verdict that a multirotor and a plane share, if they do."""
-    kinds = (
-        [mission.vehicle] if mission.vehicle else [own for own in ("copter", "plane") if _may_be(own, mission, given)]
-    )
-    if len(kinds) < 2:
-        return _as_named(obstacles, radius, replace(mission, vehicle=[*kinds, "copter"][0]), origin, home, given)
-    as_copter = _as_named(obstacles, radius, replace(mission, vehicle="copter"), origin, home, given)
+def check_mission(mission: Mission, obstacles: Obstacles, given: Conditions) -> Check:
+    """Checks a mission. One that names no vehicle gets the verdict that a multirotor and a plane share, if they do."""
+    if mission.vehicle:
+        return _as_named(mission, obstacles, given)
+    copter, plane = replace(mission, vehicle="copter"), replace(mission, vehicle="plane")
+    candidates = [candidate for candidate in (copter, plane) if _is_possible(candidate, given)]
+    if len(candidates) < 2:
+        return _as_named(candidates[0] if candidates else copter, obstacles, given)
+    as_copter = _as_named(copter, obstacles, given)
     try:
-        as_plane = _as_named(obstacles, radius, replace(mission, vehicle="plane"), origin, home, given).verdict
+        as_plane = _as_named(plane, obstacles, given).verdict
     except InputError:  # such as an altitude at which no plane is modelled
         as_plane = "unproved"
     if as_plane == as_copter.verdict:
         return as_copter
     if (as_copter.verdict, as_plane) == ("not clear", "unproved"):
-        return replace(
-            as_copter, message=f"{as_copter.message} That is as a multirotor's; nor is it proved as a plane's."
-        )
+        note = "That is as a multirotor's; nor is it proved as a plane's."
+        return replace(as_copter, message=f"{as_copter.message} {note}")
     choices = f"{Argument('vehicle', 'copter')} or {Argument('vehicle', 'plane')}"
-    doubt = f"The mission does not say what flies it, and the answer depends on that: give {choices}."
-    message = f"{doubt} As a multirotor's: {as_copter.message}"
-    return replace(as_copter, ok=False, message=message, warnings=(doubt, *as_copter.warnings), _is_unproved=True)
+    warning = f"The mission does not say what flies it, and the answer depends on that: give {choices}."
+    message = f"{warning} As a multirotor's: {as_copter.message}"
+    return replace(as_copter, ok=False, message=message, warnings=(warning, *as_copter.warnings), _is_unproved=True)
 
 
-def _may_be(vehicle: str, mission: Mission, given: Conditions) -> bool:
-    """Whether the items, the parameters and the failsafe are all ones that it has."""
+def _is_possible(mission: Mission, given: Conditions) -> bool:
+    """Tells whether the mission's vehicle has all its items, and the parameters and the failsafe that were given."""
     try:
-        model = given.model_for(replace(mission, vehicle=vehicle))
+        model = given.model_for(mission)
     except InputError:
         return False
     has_splines = any(item.command == Command.SPLINE for item in mission.items)
-    return given.failsafe in (None, *model.failsafes) and not (has_splines and vehicle == "plane")
+    return given.failsafe in (None, *model.failsafes) and (Command.SPLINE in model.extra_commands or not has_splines)
 
 
-def _as_named(
-    obstacles: Obstacles, radius: float, mission: Mission, origin: LatLon | None, home: Places | None, given: Conditions
-) -> Check:
+def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions) -> Check:
+    """Checks a mission whose vehicle is known. Any doubt about its home or its datum leaves it unproved."""
     model = given.model_for(mission)
     failsafe = checked_failsafe(given.failsafe, model)
-    site = site_of(GroundContact(obstacles.volume, radius), mission, origin, home)
+    site = site_of(GroundContact(obstacles.volume, given.radius), mission, given.origin, given.home)
     domain = "underwater" if model.vehicle == "sub" else "air"
     error = position_error(site.volume, domain) if given.position_error is None else given.position_error
     warnings = (*site.warnings, *datum_warnings(site, mission, is_vouched=given.position_error is not None))
-    found = _from_home(site, obstacles, mission, model, error, failsafe, given.flow)
-    if site.rival and _from_home(site.rival[1], obstacles, mission, model, error, failsafe, given.flow).ok != found.ok:
+
+    def from_home(site: MissionSite) -> Check:
+        home = site.earth.place_of(site.home) if site.is_placed else None
+        try:
+            flown = flown_at(site, mission, model, error)
+            if given.flow:
+                flown = flown_at(site, mission, replace(model, wind=strongest_at(given.flow, flown.points)), error)
+        except NotModelledError as cause:
+            warning = f"Item {cause.item} cannot be proved: {cause.reason}."
+            return Check(False, warning, item=cause.item, home=home, warnings=(warning,), _is_unproved=True)
+        return replace(_verdict(flown, obstacles, failsafe), home=home)
+
+    found = from_home(site)
+    if site.rival and from_home(site.rival[1]).ok != found.ok:
         found, warnings = replace(found, ok=False, _is_unproved=True), (site.rival[0], *warnings)
     if not warnings:
         return found
@@ -115,11 +129,11 @@ def _as_named(
 
 
 def datum_warnings(site: MissionSite, mission: Mission, is_vouched: bool) -> list[str]:
+    """Lists the doubts about the map's datum. `is_vouched` means that the user stated the error of position."""
     warnings = []
-    placed = (
-        item for item in mission.items if item.command not in PASSIVE_COMMANDS and (has_position(item) or item.alt)
-    )
-    if not site.earth.is_sea_level and any(frame_of(item) == Frame.SEA_LEVEL for item in placed):
+    moves = (item for item in mission.items if item.command not in PASSIVE_COMMANDS)
+    frames = {frame_of(item) for item in moves if has_position(item) or item.alt}
+    if Frame.SEA_LEVEL in frames and not site.earth.is_sea_level:
         datum = f"from {site.earth.datum}" if site.earth.datum else "from a datum that it does not state"
         warnings.append(
             f"The mission has altitudes above sea level, and the map's heights are {datum}, so they may differ by "
@@ -133,44 +147,29 @@ def datum_warnings(site: MissionSite, mission: Mission, is_vouched: bool) -> lis
     return warnings
 
 
-def _from_home(
-    site: MissionSite,
-    obstacles: Obstacles,
-    mission: Mission,
-    model: FlightModel,
-    error: float,
-    failsafe: Failsafe,
-    flow: Flow | None,
-) -> Check:
-    home = site.place_of(site.home) if site.is_placed else None
-    try:
-        flown = flown_at(site, mission, model, error)
-        if flow:
-            flown = flown_at(site, mission, replace(model, wind=strongest_at(flow, flown.points)), error)
-    except NotModelledError as cause:
-        doubt = f"Item {cause.item} cannot be proved: {cause.reason}."
-        return Check(False, doubt, item=cause.item, home=home, warnings=(doubt,), _is_unproved=True)
+def _verdict(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Check:
+    """Returns the answer for a flown mission, from its first finding."""
+    site = flown.site
     if (finding := finding_in(flown, obstacles, failsafe)) is None:
-        return Check(True, f"{proof_in_words(flown, failsafe)} {site.assumption}".rstrip(), home=home)
+        return Check(True, f"{proof_in_words(flown, failsafe)} {site.assumption}".rstrip())
     point, text = flown.points[finding.row], in_words(flown, finding)
     return Check(
         False,
         f"{text} {site.assumption}".rstrip(),
         validate.point(point, "point"),
         time=float(flown.flight.times[finding.row]),
-        item=min(int(flown.flight.items[finding.row]), len(mission.items)),
-        latlon=site.place_of(point),
-        home=home,
-        warnings=(text,) * finding.is_unproved,
+        item=min(int(flown.flight.items[finding.row]), len(flown.mission.items)),
+        latlon=site.earth.place_of(point),
+        warnings=(text,) if finding.is_unproved else (),
         _is_unproved=finding.is_unproved,
     )
 
 
 def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
-    model, radius = flown.model, flown.site.radius
-    speed = math.hypot(*model.wind)
-    fluid = "a current" if model.vehicle == "sub" else "a wind"
-    air = f"{fluid} of {speed:.3g} m/s" if speed else "still water" if model.vehicle == "sub" else "calm air"
+    """Says what was proved, with which margins, and what was not."""
+    model, volume, radius = flown.model, flown.site.volume, flown.site.radius
+    moving, still = ("a current", "still water") if model.vehicle == "sub" else ("a wind", "calm air")
+    air = f"{moving} of {math.hypot(*model.wind):.3g} m/s" if any(model.wind) else still
     height = f" at {model.values['return_height']:g} m above home" if failsafe == "return" else ""
     words = (
         f"As {model.autopilot.title} flies a {model.vehicle} in {air}, it is proved clear by "
@@ -180,9 +179,7 @@ def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
     if model.vehicle != "sub" and flown.steps[0].command != Command.TAKEOFF:
         words += " The proof begins at its first waypoint."
     if model.vehicle == "copter" and flown.contacts:
-        words += f" {ground_remark(flown.site.volume, radius)}"
+        words += f" {ground_remark(volume, radius)}"
     elif flown.contacts:
-        words += (
-            f" On a runway, what is within the ground's own voxel of {flown.site.volume.voxel_size:g} m is not seen."
-        )
+        words += f" On a runway, what is within the ground's own voxel of {volume.voxel_size:g} m is not seen."
     return words

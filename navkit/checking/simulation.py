@@ -42,20 +42,25 @@ def simulate(
     Args:
         mission: A `Mission`, or its file.
         vehicle: "copter", "plane" or "sub", as for `read_mission`.
-        parameters: The autopilot's, by its own names and in its own units, or a ground station's file of them. By
+        parameters: The autopilot's parameters, by its names and in its units, or a ground station's file of them. By
             default they are stock.
         wind: The velocity of the air or the water: east, north and up, in metres a second.
 
     Raises:
         InputError: The vehicle is not known, or the flight of an item cannot be.
+
+    Examples:
+        >>> takeoff = nk.MissionItem(command=22, frame=3, alt=20)
+        >>> waypoint = nk.MissionItem(command=16, frame=3, lat=47.5, lon=8.505, alt=20)
+        >>> mission = nk.Mission(nk.LatLon(47.5, 8.5, 400), (takeoff, waypoint), vehicle="copter")
+        >>> round(nk.simulate(mission).duration), round(nk.simulate(mission, parameters={"WPNAV_SPEED": 500}).duration)
+        (60, 96)
     """
     if not isinstance(mission, Mission | str | os.PathLike):
         raise InputError(f"mission must be a Mission or its file, not {reprlib.repr(mission)}")
     mission = with_vehicle(mission if isinstance(mission, Mission) else read_mission(mission), vehicle)
     if mission.vehicle is None:
-        raise InputError(
-            f"the mission does not say what flies it: give {Argument('vehicle', 'copter')}, 'plane' or 'sub'"
-        )
+        raise InputError(f"the mission does not say what flies it: give {Argument('vehicle')} as copter, plane or sub")
     model = model_of(mission.autopilot, mission.vehicle, parameters_of(parameters), wind_of(wind))
     home = mission.home or takeoff_place(mission)
     if home is None:
@@ -65,6 +70,7 @@ def simulate(
 
 
 def parameters_of(parameters: Parameters | None) -> dict[str, float]:
+    """Returns the user's parameters as a dict with names in capitals, reading their file if need be."""
     if isinstance(parameters, str | os.PathLike):
         return read_parameters(parameters)
     if not isinstance(parameters, Mapping | None):
@@ -77,6 +83,6 @@ def wind_of(wind: ArrayLike | None) -> Triple:
 
 
 def takeoff_place(mission: Mission) -> LatLon | None:
-    """At sea level."""
+    """Returns the place, at sea level, of the first take-off that has one."""
     first = next((item for item in mission.items if item.command == Command.TAKEOFF and has_position(item)), None)
     return None if first is None else LatLon(first.lat, first.lon, 0)

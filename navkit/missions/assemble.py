@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,8 +22,9 @@ from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import MissionSite
 from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
 from navkit.errors import InputError
+from navkit.geometry import LatLon
 from navkit.missions.copter import CopterFitter
-from navkit.missions.corners import CornerFitter, greatest_miss, home_place
+from navkit.missions.corners import CornerFitter, greatest_miss
 from navkit.missions.fences import fitted_fences
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import ExportOptions
@@ -36,9 +38,15 @@ from navkit.vehicles import FixedWing, Hover
 from navkit.volume import Volume
 
 _SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and the most, to be tried in turn
+_ENDINGS: dict[int, str] = {
+    Command.LAND: "with a landing",
+    Command.RETURN: "with a landing by a return to launch",
+    Command.LOITER_FOREVER: "in a loiter",
+}
 
 
 def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Mission:
+    """Fits a mission to a route and proves it. Raises `InputError`, with a remedy, if there is no safe one."""
     basis, volume = _checked_basis(route)
     earth = options.earth(route, "a mission")
     if options.altitude == "amsl" and not earth.is_sea_level:
@@ -50,12 +58,13 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
     model = _model_for(route, options)
     failsafe = checked_failsafe(options.failsafe, model)
     home = home_afloat(route, earth, options) if model.vehicle == "sub" else home_of(route, volume, earth, options)
-    site = MissionSite(GroundContact(volume, route.radius), earth, home.point)
-    place, error = home_place(site), position_error(volume, route.domain) * (basis.spare is None)
-    site = site._replace(home=earth.point_of(place))  # as the file has it
+    lat, lon, alt = earth.to_latlon(home.point).tolist()
+    place = LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")  # as the file will have it
+    site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place))
+    error = position_error(volume, route.domain) if basis.spare is None else 0.0
     blank = Mission(place, (), (), model.autopilot.name, model.vehicle, radius=route.radius, position_error=error)
-    for doubt in datum_warnings(site, blank, is_vouched=basis.spare is not None):
-        raise InputError(doubt)
+    for warning in datum_warnings(site, blank, is_vouched=basis.spare is not None):
+        raise InputError(warning)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
     fitter = CornerFitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
     try:
@@ -65,26 +74,19 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
     _check_proved(route, basis, flown, fitter, failsafe, home)
     _check_limits(route, flown, options)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
-    warnings = list(filter(None, dict.fromkeys([home.doubt, *(reason for _, reason in omitted)])))
-    if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not _starts_moving(route):
+    warnings = list(filter(None, dict.fromkeys([home.warning, *(reason for _, reason in omitted)])))
+    starts_moving = any(route.internal.stops[0].velocity or ())
+    if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not starts_moving:
         warnings.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
-    for doubt in warnings:
-        warn(doubt)
-    passing = (
-        f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place." if model.vehicle == "plane" else ""
-    )
-    return replace(
-        flown.mission,
-        fences=tuple(fences),
-        omitted_fences=tuple(dict.fromkeys(fence for fence, _ in omitted)),
-        duration=flown.flight.duration,
-        message=" ".join(
-            filter(None, [_summary(flown, home, options), passing, proof_in_words(flown, failsafe), *warnings])
-        ),
-    )
+    for warning in warnings:
+        warn(warning)
+    message = " ".join([*_summary(route, flown, home, options), proof_in_words(flown, failsafe), *warnings])
+    left_out, duration = tuple(dict.fromkeys(fence for fence, _ in omitted)), flown.flight.duration
+    return replace(flown.mission, fences=tuple(fences), omitted_fences=left_out, duration=duration, message=message)
 
 
 def _checked_basis(route: Route) -> tuple[Basis, Volume]:
+    """Returns what the route was planned from, and its volume, if it is a route that a mission can follow."""
     if route.domain not in ("air", "underwater"):
         raise InputError(
             f"there are missions for the air and under water, not for {route.domain!r}: export a track, such as .csv"
@@ -105,11 +107,8 @@ def _wing_of(route: Route) -> FixedWing:
     return route.vehicle
 
 
-def _starts_moving(route: Route) -> bool:
-    return any(route.internal.stops[0].velocity or ())
-
-
 def _model_for(route: Route, options: ExportOptions) -> FlightModel:
+    """Makes the flight model for the route's vehicle and flow, if the autopilot can fly such a mission."""
     kind = (route.vehicle or Hover()).airframe(route.domain)
     if kind is None:
         raise InputError(f"no autopilot flies a {type(route.vehicle).__name__}: export a track, such as .csv")
@@ -132,8 +131,9 @@ def _model_for(route: Route, options: ExportOptions) -> FlightModel:
 def _fitted(
     route: Route, basis: Basis, fitter: CornerFitter, home: Home, failsafe: Failsafe, options: ExportOptions
 ) -> FlownMission:
+    """Fits the mission. Where a multirotor lacks room, it tries without the take-off, or landing by a return."""
     if not isinstance(model := fitter.model, CopterModel):
-        return PlaneFitter(route, _wing_of(route), fitter).fit(basis.rules, basis.spare)
+        return PlaneFitter(route, _wing_of(route), fitter).fit(basis)
     copter = CopterFitter(route, fitter, model, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
     flown = copter.fit()
     finding = first_finding(flown, fitter.obstacles)
@@ -149,6 +149,7 @@ def _fitted(
 def _check_proved(
     route: Route, basis: Basis, flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, home: Home
 ) -> None:
+    """Raises `InputError` unless the flight and its failsafe are clear, even from a home that is a little higher."""
     if basis.spare is not None and (error := float(flown.flight.error.max())) > basis.spare:
         cause = f"the flight's own error is up to {error:.2f} m"
         remedy = "plan without a spare, for the default margin"
@@ -156,22 +157,22 @@ def _check_proved(
             cause += ", even slowed down"
             remedy += f", or with {Argument('spare', math.ceil(11 * error) / 10)}"
         raise InputError(f"{cause}, and the route's spare is {basis.spare:g} m: {remedy}")
-    for own in fitter.flights(flown):
-        if finding := finding_in(own, fitter.obstacles, failsafe):
-            remedy = room_remedy(route, basis, own, finding) if finding.needs_room else ""
-            within = "" if own is flown else " That is within the vehicle's own limits of bank and climb."
-            raise InputError(f"no mission is written. {in_words(own, finding)}{within} {remedy}".rstrip())
-    if (lift := home.lift - MAP_ERROR * bool(flown.position_error)) > 0:
-        raised = flown.balls + np.array([0, 0, lift, 0])
-        if touch := fitter.obstacles.first_touch(raised):
-            raise InputError(
-                f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
-                f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as "
-                f"{Argument('home')}"
-            )
+    for flight in fitter.flights(flown):
+        if finding := finding_in(flight, fitter.obstacles, failsafe):
+            remedy = _room_remedy(route, basis, flight, finding) if finding.needs_room else ""
+            within = "" if flight is flown else " That is within the vehicle's own limits of bank and climb."
+            raise InputError(f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip())
+    lift = home.lift - (MAP_ERROR if flown.position_error else 0)
+    if lift > 0 and (touch := fitter.obstacles.first_touch(flown.balls + np.array([0, 0, lift, 0]))):
+        raise InputError(
+            f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
+            f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as "
+            f"{Argument('home')}"
+        )
 
 
 def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
+    """Raises `InputError` if the mission has too many items, or outlasts the vehicle's endurance."""
     if (count := len(flown.mission.items) + 1) > options.max_items:
         raise InputError(
             f"the route needs {count} mission items, and the limit is {Argument('max_items', options.max_items)}: "
@@ -185,28 +186,30 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
         )
 
 
-def _summary(flown: FlownMission, home: Home, options: ExportOptions) -> str:
+def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptions) -> Iterator[str]:
+    """Yields the sentences that say what the mission holds."""
     items, place, model = flown.mission.items, flown.mission.home, flown.model
     assert place is not None
     waypoints = [item for item in items if item.command == Command.WAYPOINT]
     stops = sum(item.params[0] > 0 for item in waypoints[1:-1])
-    start = "a dive" if model.vehicle == "sub" else f"{'a' if items[0].command == Command.TAKEOFF else 'no'} take-off"
-    endings: dict[int, str] = {
-        Command.LAND: " It ends with a landing.",
-        Command.RETURN: " It ends with a landing by a return to launch.",
-        Command.LOITER_FOREVER: " It ends in a loiter.",
-    }
-    datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
-    unkept = " ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
-    return (
+    takeoff = "a take-off" if items[0].command == Command.TAKEOFF else "no take-off"
+    yield (
         f"{len(items)} items for {model.autopilot.title}, flown in {flown.flight.duration:.0f} s, with "
-        f"{len(waypoints)} waypoints, {stops} stop{'s' * (stops != 1)} on the way and {start}."
-        f"{endings.get(items[-1].command, '')} Altitudes are above {datum}. Home is at {place.lat:.7f}, "
-        f"{place.lon:.7f}, {place.alt:.2f} m, {home.source}.{unkept * (model.vehicle == 'sub')}"
+        f"{len(waypoints)} waypoints, {stops} {'stop' if stops == 1 else 'stops'} on the way and "
+        f"{'a dive' if model.vehicle == 'sub' else takeoff}."
     )
+    if ending := _ENDINGS.get(items[-1].command):
+        yield f"It ends {ending}."
+    datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
+    yield f"Altitudes are above {datum}. Home is at {place.lat:.7f}, {place.lon:.7f}, {place.alt:.2f} m, {home.source}."
+    if model.vehicle == "sub":
+        yield "ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
+    elif model.vehicle == "plane":
+        yield f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place."
 
 
-def room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Finding) -> str:
+def _room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Finding) -> str:
+    """Says what to change where a mission lacks room."""
     if route.vehicle is None and basis.spare is None:
         return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
     if any(step.follows_terrain for step in flown.steps):
@@ -221,13 +224,12 @@ def room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Findin
     cause = f"The route was planned without the margin, as {basis.lack}."
     if (spare := _widest_spare(route, basis, flown.site.volume, least, flown.position_error + least)) is None:
         return f"{cause} No spare would fit, since the flight's own error needs {least:g} m: give it more room."
-    return (
-        f"{cause} Give it more room; or, if its position is known well enough, as with RTK, plan with "
-        f"{Argument('spare', spare)}, which would fit."
-    )
+    remedy = f"if its position is known well enough, as with RTK, plan with {Argument('spare', spare)}, which would fit"
+    return f"{cause} Give it more room; or, {remedy}."
 
 
 def _least_spare(flown: FlownMission) -> float:
+    """Returns the least spare that the flight's error would fit in, once it is slowed down."""
     model = flown.model
     if not isinstance(model, CopterModel):
         return math.ceil(float(flown.flight.error.max()))
@@ -235,10 +237,8 @@ def _least_spare(flown: FlownMission) -> float:
 
 
 def _widest_spare(route: Route, basis: Basis, volume: Volume, least: float, most: float) -> float | None:
-    """With which it can be planned. The places in the air bound that."""
-    touched = {
-        tuple(route.points[row].tolist()) for contact in route.contacts for row in (contact.leg, contact.leg + 1)
-    }
+    """Returns the widest of a few spares with which the route can be planned. Its places in the air bound that."""
+    touched = {tuple(route.points[contact.leg + end].tolist()) for contact in route.contacts for end in (0, 1)}
     aloft = np.reshape([stop.place for stop in route.internal.stops if stop.place not in touched], (-1, 3))
     most = min(most, volume.clearance(aloft, max_distance=route.radius + most).min(initial=math.inf) - route.radius)
     spares = dict.fromkeys(math.floor(10 * (least + share * (most - least)) + 1e-6) / 10 for share in _SHARES)

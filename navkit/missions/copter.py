@@ -13,7 +13,7 @@ from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
 from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.mission import Command, MissionItem, SpeedKind
-from navkit.checking.failsafe import braking_touch
+from navkit.checking.failsafe import Touch, braking_touch
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
@@ -22,7 +22,7 @@ from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import Limits
 from navkit.planning import LegKind, Route
 
-STOP_SECONDS = 1.0
+_STOP_SECONDS = 1.0
 _LONGEST_HOLD = 65_535  # seconds
 _SLOWEST = 0.2  # m/s that an autopilot takes
 _THINNING, _REACH, _SPACING, _SAG = 2.0, 5.0, 8.0, 0.05  # metres
@@ -32,17 +32,19 @@ _DIVE_DEPTH = 0.1  # metres at which a submarine's mission begins
 
 
 class CopterFitter(NamedTuple):
+    """Fits the mission of a multirotor or a submarine to a route."""
+
     route: Route
     fitter: CornerFitter
     model: CopterModel
     takes_off: bool
-    spare: float | None  # the user's own, which the flight's error must fit in
+    spare: float | None  # as the user gave it, which the flight's error must fit in
     max_items: int
     brakes: bool  # whether its failsafe stops it
     returns: bool = False  # whether it lands by a return, which finds the place of arming whatever GNSS is off by
 
     def fit(self) -> FlownMission:
-        """What the flight's error leaves of the user's spare is for that of position, so it is kept if it can be."""
+        """Returns the fitted flight. It keeps what its error leaves of the user's spare for position, if it can."""
         corners = self._corners()
         if (left := (self.spare or 0) - self.model.error_at(math.inf)) > 0:
             roomy = self._replace(fitter=self.fitter._replace(position_error=left))
@@ -51,7 +53,7 @@ class CopterFitter(NamedTuple):
         return self._within_items(corners)
 
     def _within_items(self, corners: Sequence[Corner]) -> FlownMission:
-        """With too many, it tries once more with only as many corners as fit."""
+        """Fits the corners. If that gives too many items, it tries once more with only as many corners as fit."""
         flown = self._fit(corners, math.inf)
         if (excess := len(flown.mission.items) + 1 - self.max_items) <= 0:
             return flown
@@ -59,42 +61,39 @@ class CopterFitter(NamedTuple):
         return fewer if self._is_clear(fewer) else flown
 
     def _fit(self, corners: Sequence[Corner], count: float) -> FlownMission:
-        """By fewer corners, moved. Where that fails it goes back to the route's own, and then stops and slows down."""
-        own = self._fewer(corners, count, min(_THINNING, self.spare or math.inf))
+        """Thins the corners and moves them. Where that fails it restores the route's, and then stops and slows down."""
+        kept = self._fewer(corners, count, min(_THINNING, self.spare or math.inf))
         for _ in range(_RESTORINGS):
-            flown = self.fitter.pushed(own, self._drafts, _ROUNDS, _REACH, _SPACING)
+            flown = self.fitter.pushed(kept, self._drafts, _ROUNDS, _REACH, _SPACING)
             if self._is_clear(flown):
                 return flown
-            self._restore(own, corners, flown)
-        return self._slowed(own, corners)
+            self._restore(kept, corners, flown)
+        return self._slowed(kept, corners)
 
-    def _restore(self, own: list[Corner], corners: Sequence[Corner], flown: FlownMission) -> bool:
+    def _restore(self, kept: list[Corner], corners: Sequence[Corner], flown: FlownMission) -> bool:
         """Puts the route's corners back, unmoved, on the legs that touch. Returns whether that changed any."""
-        known = [k for k, corner in enumerate(own) if corner.row >= 0]
-        legs = {push.corner for push in self.fitter.pushes(flown, self._drafts(own), own, is_roomy=False)}
+        known = [k for k, corner in enumerate(kept) if corner.row >= 0]
+        legs = {push.corner for push in self.fitter.pushes(flown, self._drafts(kept), kept, is_roomy=False)}
         has_changed = False
         for first, last in reversed(list(pairwise(known))):
             if not legs.isdisjoint(range(first + 1, last + 1)):
-                between = corners[own[first].row + 1 : own[last].row]
-                if between or any(corner.shift.any() for corner in own[first : last + 1]):
-                    own[first].shift, own[last].shift, has_changed = np.zeros(3), np.zeros(3), True
-                    ends = [own[first], *(Corner(corner.base, row=corner.row) for corner in between), own[last]]
-                    own[first : last + 1] = split(ends, self.fitter.site, _SAG)
+                between = corners[kept[first].row + 1 : kept[last].row]
+                if between or any(corner.shift.any() for corner in kept[first : last + 1]):
+                    kept[first].shift, kept[last].shift, has_changed = np.zeros(3), np.zeros(3), True
+                    ends = [kept[first], *(Corner(corner.base, row=corner.row) for corner in between), kept[last]]
+                    kept[first : last + 1] = split(ends, self.fitter.site, _SAG)
         return has_changed
 
     def _is_clear(self, flown: FlownMission) -> bool:
+        """Tells whether the flight is clear, apart from its take-offs and landings, which no corner can mend."""
         finding = first_finding(flown, self.fitter.obstacles)
-        return (finding is None or not flown.is_aloft[finding.row]) and not self._braking_corner(flown, [])
+        return (finding is None or not flown.is_aloft[finding.row]) and self._braking_touch(flown) is None
 
-    def _braking_corner(self, flown: FlownMission, drafts: Sequence[DraftItem]) -> list[int]:
-        """The corner that lacks the room to brake in, if any."""
-        touch = braking_touch(flown, self.fitter.obstacles) if self.brakes and flown.is_aloft.any() else None
-        if touch is None:
-            return []
-        near = [(math.dist(own.point, flown.points[touch.row]), own.corner) for own in drafts if own.corner >= 0]  # type: ignore[arg-type]
-        return [min(near, default=(0, 0))[1]]
+    def _braking_touch(self, flown: FlownMission) -> Touch | None:
+        return braking_touch(flown, self.fitter.obstacles) if self.brakes and flown.is_aloft.any() else None
 
     def _slowed(self, corners: list[Corner], originals: Sequence[Corner]) -> FlownMission:
+        """Stops at the corners of the legs that touch, and then slows those legs, until nothing more can be done."""
         while True:
             flown = self.fitter.fly(drafts := self._drafts(corners))
             if self._restore(corners, originals, flown):
@@ -102,37 +101,37 @@ class CopterFitter(NamedTuple):
             pushes = list(self.fitter.pushes(flown, drafts, corners, is_roomy=False))
             legs = {push.corner for push in pushes}
             nearest = {max(push.corner - (push.share < 0.5), 0) for push in pushes}
-            if not pushes:
-                nearest = set(self._braking_corner(flown, drafts))
+            if not pushes and (touch := self._braking_touch(flown)):
+                gaps = [math.dist(corner.point, flown.points[touch.row]) for corner in corners]
+                nearest = {gaps.index(min(gaps))}
                 legs = {k + ahead for k in nearest for ahead in (0, 1) if k + ahead < len(corners)}
             turning = [corners[k] for k in nearest if not corners[k].halts and 0 < k < len(corners) - 1]
             fast = [corners[k] for k in legs if corners[k].pace > _SLOWING**_SLOWINGS]
-            for corner in turning:
-                corner.halts = True
-            for corner in () if turning else fast:
-                corner.pace *= _SLOWING
             if not (turning or fast):
                 return flown
+            for corner in turning or fast:
+                if turning:
+                    corner.halts = True
+                else:
+                    corner.pace *= _SLOWING
 
     def _corners(self) -> list[Corner]:
-        """Without those on the ground. A submarine's begin at the surface."""
-        route = self.route
-        stops = list(route.internal.stops)
+        """Lists the route's corners without those on the ground. A submarine's begin at the surface."""
+        stops = list(self.route.internal.stops)
         corners = []
-        for point in route.points:
+        for point in self.route.points:
             met = []
             while stops and math.dist(stops[0].place, point) < 1e-6:
                 met.append(Corner(point, stops.pop(0)))
             corners += met or [Corner(point)]
-        kinds = [contact.kind for contact in route.contacts]
+        kinds = [contact.kind for contact in self.route.contacts]
         landing = kinds.count(LegKind.LANDING) if self.returns else LegKind.LANDING in kinds
         corners = corners[kinds.count(LegKind.TAKEOFF) : len(corners) - landing]
         if self.model.vehicle == "sub":
             afloat = self.fitter.site.home - (0, 0, _DIVE_DEPTH)
-            corners = [
-                Corner(afloat, Stop(tuple(afloat.tolist()))),
-                *corners[math.dist(afloat, corners[0].base) < 0.5 :],
-            ]
+            if math.dist(afloat, corners[0].base) < 0.5:
+                del corners[0]
+            corners.insert(0, Corner(afloat, Stop(tuple(afloat.tolist()))))
             for corner in corners:
                 corner.base = np.minimum(corner.base, (math.inf, math.inf, afloat[2]))
         for row, corner in enumerate(corners):
@@ -140,14 +139,16 @@ class CopterFitter(NamedTuple):
         return corners
 
     def _fewer(self, corners: Sequence[Corner], count: float, tolerance: float) -> list[Corner]:
-        needed = {0, len(corners) - 1, *(row for row, own in enumerate(corners) if own.stop)}
-        rows = thin(np.array([own.base for own in corners]), needed, count, tolerance)[0]
+        """Thins the corners to a tolerance and a count, keeping the places of the request."""
+        needed = {0, len(corners) - 1, *(row for row, corner in enumerate(corners) if corner.stop)}
+        rows = thin(np.array([corner.base for corner in corners]), needed, count, tolerance)[0]
         return split([Corner(corners[row].base, corners[row].stop, row) for row in rows], self.fitter.site, _SAG)
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
+        """Lists the mission's items for these corners."""
         leaves_sideways = sum(contact.kind is LegKind.TAKEOFF for contact in self.route.contacts) > 1
         top = self.route.points[1] if leaves_sideways else corners[0].point
-        drafts = [self._at(Command.TAKEOFF, top)] * self.takes_off
+        drafts = [self._at(Command.TAKEOFF, top)] if self.takes_off else []
         speed = None
         for k, corner in enumerate(corners):
             if k == 1:  # not sooner: one QGroundControl drops the row after a take-off
@@ -163,7 +164,7 @@ class CopterFitter(NamedTuple):
 
     @property
     def _top_speed(self) -> float:
-        """At which the flight's error fits in the user's spare."""
+        """The greatest speed at which the flight's error fits in the user's spare."""
         if self.spare is None:
             return math.inf
         tracking = self.model.tracking
@@ -176,9 +177,8 @@ class CopterFitter(NamedTuple):
     def _speed(self, before: Corner, corner: Corner) -> float:
         """Returns a leg's speed over the ground, in plan view. A waypoint's speed holds on the legs beside it."""
         limits = self.route.vehicle.limits if self.route.vehicle else Limits(self.model.values["speed"])
-        given = [
-            speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != self.route.internal.stops[0]
-        ]
+        start = self.route.internal.stops[0]
+        given = [speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != start]
         leg = corner.point - before.point
         level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
         speed = min(min(filter(None, given), default=limits.speed), self._top_speed * level) * corner.pace
@@ -198,11 +198,13 @@ class CopterFitter(NamedTuple):
             yield DraftItem(MissionItem(self.model.look_at_command), np.array(trajectory.facing.look_at))
 
     def _waypoint(self, corners: Sequence[Corner], k: int) -> Iterator[DraftItem]:
+        """Yields the waypoint for corner `k`, after any item that turns to its heading."""
         corner, model, trajectory = corners[k], self.model, self.route.trajectory
         stop = corner.stop or Stop((0, 0, 0))
         is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
         is_aside = k == 0 and self.takes_off and not self.fitter.site.is_home(corner.point)  # it turns from a wall
-        hold = stop.hold or STOP_SECONDS * (corner.halts or is_arrival or is_aside or k == len(corners) - 1)
+        halts = corner.halts or is_arrival or is_aside or k == len(corners) - 1
+        hold = stop.hold or (_STOP_SECONDS if halts else 0.0)
         if hold > _LONGEST_HOLD:
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
         heading = trajectory.facing.heading if trajectory and stop.heading_deg is None else stop.heading_deg

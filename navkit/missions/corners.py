@@ -1,4 +1,8 @@
-"""The places of a mission in the making, and the items that are written for them."""
+"""The corners of a mission in the making, and how they are moved until its modelled flight is clear.
+
+A route hugs the inside of its corners, and an autopilot cuts them. So each round flies the mission, finds where that
+touches something, and pushes the corners of those legs away.
+"""
 
 from __future__ import annotations
 
@@ -30,9 +34,11 @@ _TAPER = 0.1  # metres of room in a height band for each metre from a place that
 
 @dataclass
 class Corner:
+    """A place that the mission flies to."""
+
     base: Floats  # on the route
     stop: Stop | None = None  # a place of the request, or an end of a take-off or a landing: it does not move
-    row: int = -1  # among the route's own corners, if it is one
+    row: int = -1  # among the route's corners, if it is one
     shift: Floats = field(default_factory=lambda: np.zeros(3))
     halts: bool = False  # whether a multirotor stops there
     pace: float = 1.0  # the share of its speed on the leg to it
@@ -44,9 +50,14 @@ class Corner:
 
 
 class DraftItem(NamedTuple):
+    """An item whose place is still a world point."""
+
     item: MissionItem
     point: Floats | None = None
     corner: int = -1  # that it flies to
+
+
+_Drafter = Callable[[list[Corner]], list[DraftItem]]
 
 
 def speed_item(kind: SpeedKind, speed: float) -> DraftItem:
@@ -54,25 +65,25 @@ def speed_item(kind: SpeedKind, speed: float) -> DraftItem:
 
 
 def split(corners: Sequence[Corner], site: MissionSite, tolerance: float) -> list[Corner]:
-    """With more on legs so long that a line of steady course would leave the map's straight line."""
+    """Adds corners on legs so long that a line of steady course would leave the map's straight line."""
     if len(corners) < 2:
         return list(corners)
-    points, result = np.array([own.base for own in corners]), [corners[0]]
+    points, result = np.array([corner.base for corner in corners]), [corners[0]]
     for before, corner, sag in zip(points, corners[1:], site.earth.sags(points).tolist(), strict=False):
         parts = max(math.ceil(math.sqrt(sag / tolerance)), 1)
         result += [*map(Corner, np.linspace(before, corner.base, parts + 1)[1:-1]), corner]
     return result
 
 
-def home_place(site: MissionSite) -> LatLon:
-    lat, lon, alt = site.earth.to_latlon(site.home).tolist()
-    return LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")
+def _placed(drafts: Sequence[DraftItem], site: MissionSite, home: LatLon, altitude: str) -> tuple[MissionItem, ...]:
+    """Gives the items their places as an autopilot stores them, in 1e-7 degrees and whole centimetres.
 
-
-def placed(drafts: Sequence[DraftItem], site: MissionSite, home: LatLon, altitude: str) -> tuple[MissionItem, ...]:
-    """As an autopilot stores them, in 1e-7 degrees and whole centimetres. ArduPilot reads a zero as "where it is"."""
-    items = [own.item for own in drafts]
-    rows, points = zip(*((row, own.point) for row, own in enumerate(drafts) if own.point is not None), strict=True)
+    None is left at zero, which ArduPilot reads as "where it is".
+    """
+    items = [draft.item for draft in drafts]
+    rows, points = zip(
+        *((row, draft.point) for row, draft in enumerate(drafts) if draft.point is not None), strict=True
+    )
     places = site.earth.to_latlon(np.array(points))
     frame = {"relative": Frame.HOME, "amsl": Frame.SEA_LEVEL, "terrain": Frame.TERRAIN}[altitude]
     if frame == Frame.TERRAIN:
@@ -82,19 +93,23 @@ def placed(drafts: Sequence[DraftItem], site: MissionSite, home: LatLon, altitud
     elif frame == Frame.HOME:
         places[:, 2] -= home.alt
     for row, (lat, lon, alt) in zip(rows, places.tolist(), strict=True):
-        lat, lon = round(lat, 7), round(lon, 7) or (0.0 if round(lat, 7) else math.copysign(1e-7, lon))
+        least = 0.0 if round(lat, 7) else math.copysign(1e-7, lon)
+        lat, lon = round(lat, 7), round(lon, 7) or least
         items[row] = items[row]._replace(frame=frame, lat=lat, lon=lon, alt=round(alt, 2) or math.copysign(0.01, alt))
     return tuple(items)
 
 
 class Push(NamedTuple):
+    """A move that would free a point of the flight."""
+
     corner: int  # at the end of its leg
     share: float  # of the way along that
-
     move: Floats
 
 
 class CornerFitter(NamedTuple):
+    """Flies drafts of a mission at one site, and moves their corners."""
+
     site: MissionSite
     obstacles: Obstacles
     blank: Mission  # without items
@@ -105,48 +120,44 @@ class CornerFitter(NamedTuple):
 
     def fly(self, drafts: Sequence[DraftItem]) -> FlownMission:
         assert self.blank.home is not None
-        mission = replace(self.blank, items=placed(drafts, self.site, self.blank.home, self.altitude))
+        mission = replace(self.blank, items=_placed(drafts, self.site, self.blank.home, self.altitude))
         return flown_at(self.site, mission, self.model, self.position_error)
 
     def flights(self, flown: FlownMission) -> list[FlownMission]:
-        """Of one mission, all of which must be clear."""
+        """Lists a mission's flights that must be clear: this one, and one within the vehicle's tighter limits."""
         if self.limited is None:
             return [flown]
         return [flown, flown_at(self.site, flown.mission, self.limited, flown.position_error)]
 
     def pushed(
-        self,
-        corners: list[Corner],
-        drafted: Callable[[list[Corner]], list[DraftItem]],
-        rounds: int,
-        reach: float,
-        spacing: float,
+        self, corners: list[Corner], drafted: _Drafter, rounds: int, reach: float, spacing: float
     ) -> FlownMission:
-        """Corners move by up to `reach`, and new ones are no nearer to others than `spacing`.
+        """Flies the mission and pushes its corners, for some rounds, and returns the last flight.
 
+        Corners move by up to `reach`, and new ones are no nearer to others than `spacing`.
         In a height band only the centre must stay, but the first rounds leave room there for the flight's error.
         """
         for done in range(rounds + 1):
             flown = self.fly(drafts := drafted(corners))
             flights = self.flights(flown) if done < rounds else []
-            pushes = [push for own in flights for push in self.pushes(own, drafts, corners, 2 * done < rounds)]
-            if not push_apart(corners, pushes, reach, spacing) and (2 * done >= rounds or not pushes):
+            pushes = [push for flight in flights for push in self.pushes(flight, drafts, corners, 2 * done < rounds)]
+            if not _push_apart(corners, pushes, reach, spacing) and (2 * done >= rounds or not pushes):
                 break
         return flown
 
     def pushes(
         self, flown: FlownMission, drafts: Sequence[DraftItem], corners: Sequence[Corner], is_roomy: bool
     ) -> Iterator[Push]:
-        owners = np.array([-1, *(own.corner for own in drafts), -1])[flown.flight.items]
+        """Yields the moves that would free the flight. `is_roomy` also keeps its error inside height bands."""
+        owners = np.array([-1, *(draft.corner for draft in drafts), -1])[flown.flight.items]
         room = np.zeros(len(owners))
         if is_roomy and self.obstacles.limits:
             flown_so_far = np.append(0, np.linalg.norm(np.diff(flown.points, axis=0), axis=1).cumsum())
-            marks = [flown_so_far[owners == k][-1:] for k, own in enumerate(corners) if own.stop]
+            marks = [flown_so_far[owners == k][-1:] for k, corner in enumerate(corners) if corner.stop]
             fixed = np.concatenate([[-math.inf], *marks, [math.inf]])
             after = np.searchsorted(fixed, flown_so_far)
-            room = np.minimum(
-                flown.error, _TAPER * np.minimum(fixed[after] - flown_so_far, flown_so_far - fixed[after - 1])
-            )
+            to_fixed = np.minimum(fixed[after] - flown_so_far, flown_so_far - fixed[after - 1])
+            room = np.minimum(flown.error, _TAPER * to_fixed)
         beyond = beyond_bounds(flown)
         outside = np.flatnonzero(np.linalg.norm(beyond, axis=1) > flown.error)[::_STRIDE]
         for rows, moves in (
@@ -159,8 +170,8 @@ class CornerFitter(NamedTuple):
                     yield Push(k, _share(corners, k, flown.points[row]), move)
 
 
-def push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spacing: float) -> bool:
-    """The greatest first, and each by what the earlier ones have left of it. Returns whether anything changed."""
+def _push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spacing: float) -> bool:
+    """Applies pushes, the greatest first, each by what the others left of it. Returns whether anything changed."""
     moved, added = np.zeros((len(corners), 3)), dict[int, Corner]()
     for k, share, move in sorted(pushes, key=lambda push: -float(push.move @ push.move)):
         ends, weights = [max(k - 1, 0), k], np.array([1 - share, share])
@@ -179,7 +190,7 @@ def push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spac
                 added[k] = Corner(before + share * (after - before), shift=move * min(left, reach) / length)
             elif weights.any():
                 np.add.at(moved, ends, np.outer(weights > 0, move * left / length / _LEAST_HOLD))
-    before = np.array([own.shift for own in corners])
+    before = np.array([corner.shift for corner in corners])
     shifts = before + moved
     shifts *= reach / np.maximum(np.linalg.norm(shifts, axis=1, keepdims=True), reach)
     for corner, shift in zip(corners, shifts, strict=True):
@@ -190,17 +201,17 @@ def push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spac
 
 
 def _share(corners: Sequence[Corner], k: int, point: Floats) -> float:
-    """All of a loiter's circle belongs to its centre."""
+    """Returns how far along the leg to corner `k` a point is. All of a loiter's circle belongs to its centre."""
     before, corner = corners[max(k - 1, 0)], corners[k]
-    for own, share in ((corner, 1.0), (before, 0.0)):
-        if math.dist(point[:2], own.point[:2]) < 1.6 * abs(own.radius):
+    for end, share in ((corner, 1.0), (before, 0.0)):
+        if math.dist(point[:2], end.point[:2]) < 1.6 * abs(end.radius):
             return share
     leg = corner.point - before.point
     return float(np.clip((point - before.point) @ leg / (leg @ leg), 0, 1)) if leg.any() else 1.0
 
 
 def greatest_miss(route: Route, flown: FlownMission) -> tuple[float, Floats]:
-    """The place of the route that the flight passes least closely, and by how many metres."""
+    """Returns the most metres by which the flight misses a place of the route, and that place."""
     places = np.array([stop.place for stop in route.internal.stops if not stop.circle] or route.points[[0, -1]])
     gaps = [math.sqrt(np.square(flown.points - place).sum(axis=1).min()) for place in places]
     return max(gaps), places[np.argmax(gaps)]

@@ -30,6 +30,8 @@ _FLAT = 1e-9  # square metres
 
 @dataclass
 class _Part:
+    """A circle or a polygon without holes, of which a fence may need several."""
+
     fence: Fence
     keeps_in: bool
     area: Any  # shapely's
@@ -43,7 +45,7 @@ class _Part:
 def fitted_fences(
     fences: Sequence[Fence], flown: FlownMission, returns: bool, is_held: bool
 ) -> tuple[list[Fence], list[tuple[Fence, str]]]:
-    """Those to write, each of one geographic shape, and those that are left out, with the reason."""
+    """Returns the fences to write, each of one geographic shape, and those that are left out, with the reason."""
     if not (fences and is_held):
         reason = "A .waypoints file holds no fences, so the route's are left out: export a .plan for those."
         return [], [(fence, reason) for fence in fences]
@@ -55,14 +57,13 @@ def fitted_fences(
     parts = [part for fence in fences for part in _parts(shapely, fence, flown, track)]
     for part in sorted(parts, key=lambda part: (not part.keeps_in, part.area.distance(track))):
         is_crossed = not part.keeps_in and first_near(shapely, part.area, flown, track, _ROUNDING) is not None
-        if is_crossed or (not part.keeps_in and _is_returned_over(used, part)):
-            omitted.append(
-                (part.fence, f"{part.fence!r} is left out: it is flown over or under, and a .plan has no heights.")
-            )
+        is_returned_over = not part.keeps_in and (used.query(part.area, predicate="intersects") > 0).any()
+        if is_crossed or is_returned_over:
+            reason = f"{part.fence!r} is left out: it is flown over or under, and a .plan has no heights."
+            omitted.append((part.fence, reason))
         elif (size := size + part.least_size) > capacity * (1 if not kept else 0.8):
-            omitted.append(
-                (part.fence, "The fences that are farthest from the flight are left out: the autopilot holds no more.")
-            )
+            reason = "The fences that are farthest from the flight are left out: the autopilot holds no more."
+            omitted.append((part.fence, reason))
         else:
             kept.append(part)
     far = f"Fences that are over {NEAR / 1000:g} km from the flight are left out."
@@ -71,44 +72,32 @@ def fitted_fences(
     return [_written(part, ring, flown.site.earth) for part, ring in zip(kept, rings, strict=True)], omitted
 
 
-def _is_returned_over(used: Any, part: _Part) -> bool:
-    return bool((used.query(part.area, predicate="intersects") > 0).any())
-
-
 def _parts(shapely: Any, fence: Fence, flown: FlownMission, track: Any) -> Iterator[_Part]:
-    """Near the flight. Of a keep-in, only the part that the flight is in counts, and its holes are exclusions."""
+    """Yields a fence's parts near the flight. Of a keep-in, that is the part flown in, and its holes as exclusions."""
     window, keeps_in = window_of(flown), isinstance(fence, KeepIn)
     box = shapely.box(*window[:, :2].ravel())
-    shapes = [own for shape in fence.shapes if (own := placed(shape, flown.site.earth.crs, repr(fence), window))]
+    shapes = list(filter(None, (placed(shape, flown.site.earth.crs, repr(fence), window) for shape in fence.shapes)))
     areas = []
     for shape in shapes:
         area = footprint(shapely, shape)
         if isinstance(shape, Sphere | Cylinder) and (len(shapes) == 1 or not keeps_in) and shape.radius < NEAR:
-            yield from [_Part(fence, keeps_in, area, shape)] * area.intersects(box)
+            if area.intersects(box):
+                yield _Part(fence, keeps_in, area, shape)
         else:
-            areas += [
-                own for own in shapely.get_parts(area if box.contains(area) else area.intersection(box)) if own.area
-            ]
+            clipped = area if box.contains(area) else area.intersection(box)
+            areas += [piece for piece in shapely.get_parts(clipped) if piece.area]
     if keeps_in and areas:
-        whole = min((own for own in shapely.get_parts(shapely.union_all(areas)) if own.area), key=track.distance)
+        whole = min((piece for piece in shapely.get_parts(shapely.union_all(areas)) if piece.area), key=track.distance)
         yield _Part(fence, True, shapely.Polygon(whole.exterior))
         areas = [shapely.Polygon(ring) for ring in whole.interiors]
     yield from (_Part(fence, False, shapely.Polygon(area.exterior)) for area in areas)
 
 
 def _simplified(shapely: Any, parts: Sequence[_Part], used: Any, track: Any, capacity: float) -> list[Floats]:
-    """Each polygon's corners. To fit, the least areas are taken from the allowed side, where nothing flies."""
+    """Returns each polygon's corners, cut down to the capacity by taking the least areas where nothing flies."""
     rings = [Ring(_corners(shapely, part, track)) for part in parts]
-    excess = (
-        sum(_CIRCLE if part.circle else _POLYGON + len(ring.next) for part, ring in zip(parts, rings, strict=True))
-        - capacity
-    )
-    cuts = [
-        (cut.area, number, cut)
-        for number, ring in enumerate(rings)
-        for corner in ring.next
-        for cut in ring.cuts(corner)
-    ]
+    excess = sum(_POLYGON + len(ring.next) if ring.next else _CIRCLE for ring in rings) - capacity
+    cuts = [(cut.area, k, cut) for k, ring in enumerate(rings) for corner in ring.next for cut in ring.cuts(corner)]
     heapq.heapify(cuts)
     while excess > 0 and cuts:
         _, number, cut = heapq.heappop(cuts)
@@ -128,7 +117,7 @@ def _simplified(shapely: Any, parts: Sequence[_Part], used: Any, track: Any, cap
 
 
 def _corners(shapely: Any, part: _Part, track: Any) -> Floats:
-    """With the forbidden side on their left."""
+    """Returns a part's corners, with the forbidden side on their left. A circle has none."""
     if part.circle:
         return np.empty((0, 2))
     ring = shapely.remove_repeated_points(part.area.exterior)
@@ -137,19 +126,17 @@ def _corners(shapely: Any, part: _Part, track: Any) -> Floats:
 
 
 def _written(part: _Part, corners: Floats, earth: Georeference) -> Fence:
+    """Converts a part to a fence in degrees, without heights."""
     level = part.circle.centre[None, :2] if part.circle else corners
     degrees = earth.to_latlon(np.pad(level, ((0, 0), (0, 1))))[:, :2].tolist()
     places = [LatLon(lat, (lon + 180) % 360 - 180, 0) for lat, lon in degrees]
-    shape = (
-        Cylinder(places[0], part.circle.radius, -math.inf, math.inf)
-        if part.circle
-        else Prism(places, -math.inf, math.inf)
-    )
+    heights = -math.inf, math.inf
+    shape = Cylinder(places[0], part.circle.radius, *heights) if part.circle else Prism(places, *heights)
     return (KeepIn if part.keeps_in else NoFly)(shape, name=part.fence.name)
 
 
 class Cut(NamedTuple):
-    """It takes out a corner that reaches into the forbidden side, or an edge, whose neighbours then meet."""
+    """A way to save a corner: it drops one that reaches into the forbidden side, or an edge, whose neighbours meet."""
 
     area: float
     corners: tuple[int, ...]  # those that go, with one more on each side
@@ -157,7 +144,7 @@ class Cut(NamedTuple):
 
 
 class Ring:
-    """The forbidden side is to the left of its corners' order."""
+    """A polygon whose cuts only ever add to its forbidden side, which is to the left of its corners' order."""
 
     def __init__(self, corners: Floats) -> None:
         count = len(corners)
@@ -173,6 +160,7 @@ class Ring:
         return self._points[order]
 
     def cuts(self, corner: int) -> Iterator[Cut]:
+        """Yields the cut that is possible at a corner, if there is one."""
         rows = self._before[corner], corner, self.next[corner], self.next[self.next[corner]]
         a, b, c, d = (complex(*self._points[row]) for row in rows)
         if (turn := _cross(b - a, c - b)) <= _FLAT:
@@ -182,7 +170,7 @@ class Ring:
             yield Cut(abs(_cross(new - b, c - b)) / 2, rows, _points(b, new, c))
 
     def allows(self, cut: Cut, shapely: Any) -> bool:
-        """Whether its corners are still neighbours, and the ring would not cross itself."""
+        """Tells whether a cut's corners are still neighbours, and the ring would not cross itself."""
         if len(self.next) <= 3 or any(self.next.get(a) != b for a, b in pairwise(cut.corners)):
             return False
         low, high = np.min(cut.triangle, axis=0), np.max(cut.triangle, axis=0)
@@ -192,7 +180,7 @@ class Ring:
         return not (is_near.any() and shapely.intersects_xy(shapely.Polygon(cut.triangle), self._points[is_near]).any())
 
     def apply(self, cut: Cut) -> list[int]:
-        """Returns the corners whose cuts have changed."""
+        """Makes a cut, and returns the corners whose cuts have changed."""
         first, *gone, last = cut.corners
         for corner in gone:
             del self.next[corner], self._before[corner]

@@ -34,19 +34,21 @@ _ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes fo
 
 
 class Home(NamedTuple):
+    """The place at which the vehicle is taken to be armed."""
+
     point: Floats
     source: str  # where it came from, in words
     takes_off: bool = False  # whether a multirotor climbs from there to its start
     lift: float = 0.0  # the metres by which the true ground may be higher
-    doubt: str = ""  # about one that was given
+    warning: str = ""  # about one that was given
 
 
 def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOptions) -> Home:
+    """Chooses an aircraft's home: as given, on its runway, at a start on the ground, or else under its start."""
     start = route.points[0]
     leaves_ground = any(contact.kind is LegKind.TAKEOFF for contact in route.contacts)
-    ground = (leaves_ground and ground_at(volume, validate.point(start, "start"))) or ground_under(
-        volume, tuple(start.tolist())
-    )
+    place = validate.point(start, "start")
+    ground = (leaves_ground and ground_at(volume, place)) or ground_under(volume, place)
     runway = next((stop.runway for stop in route.internal.stops if stop.runway), None)
     if options.home is not None:
         home = Home(_given(options.home, start, earth), "as given")
@@ -62,19 +64,17 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOp
             f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "
             f"{Argument('home')} out"
         )
-    if is_under and (height := home.point[2] - ground.top) > PAD_HEIGHT and not ground.is_submerged:
-        doubt = (
-            f"Home is {height:.3g} m above the map's ground: armed on the ground, the vehicle would fly that much "
-            "lower than planned."
-        )
-        home = home._replace(doubt=doubt * (options.home is not None and options.altitude == "relative"))
+    is_raised = is_under and (height := home.point[2] - ground.top) > PAD_HEIGHT and not ground.is_submerged
+    if is_raised and options.home is not None and options.altitude == "relative":
+        effect = "armed on the ground, the vehicle would fly that much lower than planned"
+        home = home._replace(warning=f"Home is {height:.3g} m above the map's ground: {effect}.")
     is_moving = (route.vehicle and not route.vehicle.capabilities.can_stop) or speed_at(route.internal.stops[0]) > 0
     may_climb = is_under and home.point[2] < start[2] and not _is_buried(home.point, ground)
     return home._replace(takes_off=bool(not is_moving and (leaves_ground or may_climb)))
 
 
 def home_afloat(route: Route, earth: Georeference, options: ExportOptions) -> Home:
-    """ArduSub takes a depth as a negative altitude above home, and skips any other item."""
+    """Chooses a submarine's home, at the surface. ArduSub takes a depth as a negative altitude above that."""
     if route.trajectory is not None and route.trajectory.circles:
         raise InputError("ArduSub has no item for a Loiter: plan between points")
     start, levels = route.points[0], route.points[:, 2] + route.depth()
@@ -89,21 +89,21 @@ def home_afloat(route: Route, earth: Georeference, options: ExportOptions) -> Ho
             f"{Argument('home')}"
         )
     lift = point[2] - levels[0]
-    doubt = (
+    warning = (
         f"Home is {abs(lift):.2f} m {'above' if lift > 0 else 'below'} the volume's water level, and ArduSub counts "
         "depth from the surface: unless the water truly stands at home, it runs that far off the proved route."
     )
-    return Home(point, "as given", doubt=doubt * bool(abs(lift) > PAD_HEIGHT))
+    return Home(point, "as given", warning=warning if abs(lift) > PAD_HEIGHT else "")
 
 
 def _is_buried(home: Floats, ground: Ground) -> bool:
-    """Whether a climb from there would pass through the ground, or through the unknown space under the bounds."""
+    """Tells whether a climb from home would pass through the ground, or the unknown space under the bounds."""
     depth = PAD_HEIGHT if math.isnan(ground.top) else 2 * (ground.top - ground.low)
     return bool(home[2] < ground.low - depth or ground.is_roof_over(home[2]))
 
 
 def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptions, is_vouched: bool) -> Home:
-    """On a terrain's own height. Elsewhere it is as low as the ground can be, so that the flight errs upward."""
+    """Puts home at a terrain's height, or else as low as the ground can be, so that the flight errs upward."""
     x, y, z = start.tolist()
     is_known = not math.isnan(ground.top) and is_surveyed(volume, (x, y, z), ground)
     if math.isnan(ground.top):
@@ -119,7 +119,7 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptio
     else:
         lift = ground.top - ground.low
         source = f"on the ground under the start, which may be up to {lift:g} m higher"
-        return Home(np.array([x, y, ground.low]), source, lift=lift * (options.altitude == "relative"))
+        return Home(np.array([x, y, ground.low]), source, lift=lift if options.altitude == "relative" else 0.0)
     raise InputError(
         f"{guess}, so the height of home would be a guess: pass the z of the ground on which the vehicle is armed as "
         f"{Argument('home')}, or start over open ground"
@@ -127,6 +127,7 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptio
 
 
 def _given(home: object, start: Floats, earth: Georeference) -> Floats:
+    """Converts the user's `home` to a world point."""
     if isinstance(home, LatLon):
         return earth.point_of(home)
     if isinstance(home, numbers.Real):

@@ -22,10 +22,8 @@ from navkit.missions.plane_legs import LegChooser
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import GRAVITY, is_stated
 from navkit.planning import Route
-from navkit.rules import Rule
-from navkit.rules.rulebook import rulebook_for
+from navkit.planning.route import Basis
 from navkit.vehicles import FixedWing
-from navkit.volume.volume import with_room_for
 
 _MOST_ACCEPTANCE = 255  # metres: ArduPlane keeps it in a byte
 _LAUNCH_PITCH = 15  # degrees
@@ -36,37 +34,28 @@ _SAG = 0.5  # metres
 
 
 class PlaneFitter(NamedTuple):
+    """Fits a fixed wing's mission to a route."""
+
     route: Route
     vehicle: FixedWing
     fitter: CornerFitter
 
-    def fit(self, rules: tuple[Rule, ...], spare: float | None) -> FlownMission:
-        """The first chain that can be made clear, with its error in any `spare`. Else the first that was tried."""
-        route, site, tier = self.route, self.fitter.site, self.route.radius + self.route.spare
-        space = with_room_for(site.volume, tier)
-        rulebook = rulebook_for(space, space.internal.space(tier), rules) if rules or space.water else None
-        chooser = LegChooser(
-            route,
-            self.vehicle,
-            site,
-            self.fitter.limited or self.fitter.model,
-            rulebook.volume if rulebook else space,
-            rulebook,
-        )
-        first, last = (
-            [_circle_at(stop)] if stop.circle else [] for stop in (route.internal.stops[0], route.internal.stops[-1])
-        )
+    def fit(self, basis: Basis) -> FlownMission:
+        """Returns the first chain of legs that can be made clear, with its error in any spare, or else the first."""
+        route, chooser = self.route, LegChooser(self.route, self.vehicle, self.fitter, basis.rules)
+        first, last = (_circles_at(route.internal.stops[end]) for end in (0, -1))
         reach, tried = _REACH * self.vehicle.airspeed, list[FlownMission]()
         clear: list[tuple[float, FlownMission]] = []  # but far from a place
         for _ in range(_CHAINS):
             if not (chain := chooser.corners()):
                 break
-            corners = split([*first, *chain, *last], site, _SAG)
+            corners = split([*first, *chain, *last], self.fitter.site, _SAG)
             tried.append(flown := self.fitter.pushed(corners, self._drafts, _ROUNDS, reach, 2 * reach))
-            findings = ((own, first_finding(own, self.fitter.obstacles)) for own in self.fitter.flights(flown))
-            if fault := next(([own.points[finding.row]] for own, finding in findings if finding), None):
-                chooser.avoid(fault[0])
-            elif spare is not None and flown.flight.error.max() > spare:
+            findings = ((flight, first_finding(flight, self.fitter.obstacles)) for flight in self.fitter.flights(flown))
+            fault = next((flight.points[finding.row] for flight, finding in findings if finding), None)
+            if fault is not None:
+                chooser.avoid(fault)
+            elif basis.spare is not None and flown.flight.error.max() > basis.spare:
                 chooser.avoid(flown.points[flown.flight.error.argmax()])
             elif (miss := greatest_miss(route, flown))[0] > _MISS * self.vehicle.airspeed:
                 clear.append((miss[0], flown))
@@ -78,18 +67,17 @@ class PlaneFitter(NamedTuple):
                 "a plane's mission must end in a landing or a loiter, and no circle near the goal is proved clear: "
                 "move the goal, or plan to a Loiter or a Runway"
             )
-        return min(clear, key=lambda own: own[0])[1] if clear else tried[0]
+        return min(clear, key=lambda pair: pair[0])[1] if clear else tried[0]
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
+        """Lists the mission's items for these corners."""
         first, last = self.route.internal.stops[0].runway, self.route.internal.stops[-1].runway
         speed = speed_item(SpeedKind.AIR, float(self.vehicle.airspeed))
         no_yaw = self.fitter.model.autopilot.unset_yaw
         drafts = []
         if first:  # the speed comes twice, since one QGroundControl drops the row after a take-off
-            drafts += [
-                DraftItem(MissionItem(Command.TAKEOFF, params=(_LAUNCH_PITCH, 0, 0, no_yaw)), corners[0].point),
-                speed,
-            ]
+            takeoff = MissionItem(Command.TAKEOFF, params=(_LAUNCH_PITCH, 0, 0, no_yaw))
+            drafts += [DraftItem(takeoff, corners[0].point), speed]
         for k, corner in enumerate(corners):
             radius = math.copysign(math.ceil(abs(corner.radius)), corner.radius)
             if not radius:
@@ -98,13 +86,15 @@ class PlaneFitter(NamedTuple):
                 item = MissionItem(Command.LOITER_TO_ALTITUDE, params=(1, radius, 0, 1))
             else:
                 item = MissionItem(Command.LOITER_FOREVER, params=(0, 0, radius, no_yaw))
-            drafts += [DraftItem(item, corner.point, k), *[speed] * (k == 0)]
+            drafts.append(DraftItem(item, corner.point, k))
+            if k == 0:
+                drafts.append(speed)
         if last:
             drafts.append(DraftItem(MissionItem(Command.LAND, params=(0, 0, 0, no_yaw)), np.array(last.place)))
         return drafts
 
     def _acceptance(self, corners: Sequence[Corner], k: int) -> int:
-        """A turn that begins this far before the corner neither cuts it much nor overshoots."""
+        """Returns how far before corner `k` its turn should begin, so as neither to cut it much nor to overshoot."""
         least, corner = self.vehicle.airspeed / 2, corners[k]
         runway = corner.stop and corner.stop.runway
         if k == 0 or (k == len(corners) - 1 and not runway) or (k + 1 < len(corners) and corners[k + 1].radius):
@@ -118,13 +108,15 @@ class PlaneFitter(NamedTuple):
         return min(math.ceil(max(min(radius, abs(arriving) / 2, abs(leaving) / 2), least)), _MOST_ACCEPTANCE)
 
 
-def _circle_at(stop: Stop) -> Corner:
-    assert stop.circle is not None
-    return Corner(np.array(stop.circle.centre), stop, radius=stop.circle.radius * (1 if stop.circle.clockwise else -1))
+def _circles_at(stop: Stop) -> list[Corner]:
+    """Returns the corner of a stop's loiter, if it has one."""
+    if (circle := stop.circle) is None:
+        return []
+    return [Corner(np.array(circle.centre), stop, radius=circle.radius if circle.clockwise else -circle.radius)]
 
 
 def limited_model(model: FlightModel, vehicle: FixedWing) -> FlightModel | None:
-    """With the limits that the user stated for the vehicle, where they are tighter than a stock parameter."""
+    """Returns the model within the limits that the user stated for the vehicle, if any is tighter than stock."""
     limits, speed = {}, vehicle.airspeed
     if vehicle.turn_radius:
         limits["most_bank"] = math.degrees(math.atan(speed**2 / (GRAVITY * TURNING * vehicle.turn_radius)))

@@ -16,18 +16,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from navkit._core.costs.costs import path_cost
 from navkit._utils.validate import Floats
-from navkit.autopilots.autopilot import FlightModel
 from navkit.autopilots.plane import TURNING, PlaneModel, thinness_at
-from navkit.checking.home import MissionSite
-from navkit.missions.corners import Corner
+from navkit.missions.corners import Corner, CornerFitter
 from navkit.motion import Trajectory
 from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import GRAVITY
 from navkit.planning import Route
-from navkit.rules.rulebook import Rulebook
+from navkit.rules import Rule
+from navkit.rules.rulebook import rulebook_for
 from navkit.vehicles import FixedWing
 from navkit.vehicles.fixed_wing.trajectory import least_circle
-from navkit.volume import Volume
+from navkit.volume.volume import with_room_for
 
 _SAMPLES = 32  # of a trajectory from one stop to the next
 _RING = np.exp(1j * np.linspace(0, math.tau, 17))
@@ -41,6 +40,8 @@ _SETTLING = 3.0, 8.0  # seconds of a leg beside a corner: the least, and more fo
 
 
 class Candidate(NamedTuple):
+    """A point or a circle that the chain may pass through."""
+
     point: Floats  # a circle's centre, at its lowest
     order: float  # along the route
     stop: Stop | None = None
@@ -48,12 +49,12 @@ class Candidate(NamedTuple):
 
 
 class LegTable:
-    """Of one section, from a stop to the next."""
+    """The legs between all pairs of candidates of one section, from a stop to the next."""
 
     def __init__(self, chooser: LegChooser, places: list[Candidate]) -> None:
         self.places = places
-        points, tops = np.array([own.point for own in places]), np.array([own.top for own in places])
-        orders = np.array([own.order for own in places])
+        points, tops = np.array([place.point for place in places]), np.array([place.top for place in places])
+        orders = np.array([place.order for place in places])
         self.is_circle = is_circle = ~np.isnan(tops)
         self.level = points[:, 0] + 1j * points[:, 1]
         self.ways = self.level[None, :] - self.level[:, None]
@@ -72,7 +73,7 @@ class LegTable:
         self.seconds[rows[:-1], rows[1:]] = np.minimum(self.seconds[rows[:-1], rows[1:]], _LAST_RESORT)
 
     def ends(self, chooser: LegChooser, i: NDArray[np.intp], j: NDArray[np.intp], side: int) -> tuple[Floats, Floats]:
-        """`side` is 1 on leaving a clockwise circle, which the leg then has on its right."""
+        """Returns the two ends of some legs. `side` is 1 on leaving a clockwise circle, which is then on the right."""
         ways = self.ways[i, j] / np.maximum(np.abs(self.ways[i, j]), 1e-9)
         first = self.level[i] + side * 1j * chooser.circle * ways
         last = self.level[j] - self.is_circle[j] * chooser.circle * ways
@@ -80,20 +81,16 @@ class LegTable:
 
 
 class LegChooser:
-    def __init__(
-        self,
-        route: Route,
-        vehicle: FixedWing,
-        site: MissionSite,
-        model: FlightModel,
-        space: Volume,
-        rulebook: Rulebook | None,
-    ):
-        """`space` has the route's tier, with its hard rules."""
+    """Chooses the cheapest chain of legs and loiters, and another each time that a place is to be avoided."""
+
+    def __init__(self, route: Route, vehicle: FixedWing, fitter: CornerFitter, rules: tuple[Rule, ...]) -> None:
+        site, model = fitter.site, fitter.limited or fitter.model
         assert route.trajectory is not None
         assert isinstance(model, PlaneModel)
-        self._route, self._vehicle, self._model, self._space, self._rulebook = route, vehicle, model, space, rulebook
-        self._tier = route.radius + route.spare
+        self._route, self._vehicle, self._model, self._tier = route, vehicle, model, route.radius + route.spare
+        space = with_room_for(site.volume, self._tier)
+        self._rulebook = rulebook_for(space, space.internal.space(self._tier), rules) if rules or space.water else None
+        self._space = self._rulebook.volume if self._rulebook else space  # with the hard rules blocked
         thinness = thinness_at(site.altitude + route.points[:, 2].max() - site.home[2])
         most = GRAVITY * TURNING * math.tan(math.radians(model.values["most_bank"]))  # m/s² to the side
         held = _BANK_RESERVE * (vehicle.airspeed + math.hypot(*model.wind[:2])) ** 2 / most
@@ -111,7 +108,7 @@ class LegChooser:
         self._used: list[tuple[LegTable, int, int]] = []
 
     def corners(self) -> list[Corner] | None:
-        """Of the cheapest chain. `None` if no circle is clear near a plain goal."""
+        """Returns the corners of the cheapest chain, or `None` if no circle is clear near a plain goal."""
         first = self._route.internal.stops[0]
         ways, costs = np.array([_heading_of(first) or 0j]), np.zeros(1)
         tables = []
@@ -137,7 +134,7 @@ class LegChooser:
         return self._as_corners()
 
     def avoid(self, point: Floats) -> None:
-        """Makes the legs and circles of the last chain that pass near a place dearer."""
+        """Raises the cost of the last chain's legs and circles that pass near a place."""
         gaps = []
         for legs, i, j in self._used:
             way, offset = legs.ways[i, j], complex(*point[:2]) - legs.level[i]
@@ -149,7 +146,7 @@ class LegChooser:
                 legs.seconds[:, near & (legs.is_circle == legs.is_circle[j])] += _SHARP
 
     def seconds(self, starts: Floats, ends: Floats) -> Floats:
-        """Of legs; infinite where they are not clear."""
+        """Returns the cost of each leg, which is infinite if it is not clear."""
         steps = ends - starts
         lengths = np.maximum(np.hypot(*steps[:, :2].T), 1e-9)
         excess = np.maximum(np.abs(steps[:, 2]) - self._steepest(steps, lengths), 0)
@@ -162,7 +159,7 @@ class LegChooser:
         return np.where(is_clear, lengths / self._speed + _PER_METRE_TOO_STEEP * excess, math.inf)
 
     def _steepest(self, steps: Floats, lengths: Floats) -> Floats:
-        """The most height that each leg may gain or lose."""
+        """Returns the most height that each leg may gain or lose."""
         vehicle, values, is_up = self._vehicle, self._model.values, steps[:, 2] > 0
         tailwind = steps[:, :2] @ self._model.wind[:2] / lengths
         angles = np.radians(np.where(is_up, vehicle.max_climb_deg, vehicle.max_descent_deg or vehicle.max_climb_deg))
@@ -171,7 +168,7 @@ class LegChooser:
         return heights
 
     def _cheapest(self, legs: LegTable, ways: NDArray[np.complex128], costs: Floats) -> tuple[Floats, NDArray[np.intp]]:
-        """The cost of the best chain that ends with each leg, and the place before that. `ways` lead to its start."""
+        """Returns the cost of the best chain that ends with each leg, and the place before. `ways` lead into it."""
         table, origins = np.full(legs.seconds.shape, math.inf), np.zeros(legs.seconds.shape, np.intp)
         for i, place in enumerate(legs.places):
             into, so_far = (ways, costs) if i == 0 else (legs.ways[:, i], table[:, i])
@@ -184,13 +181,12 @@ class LegChooser:
             else:
                 extra = self._corner_seconds(into[before, None], legs.ways[i, after], place.stop)
             totals = so_far[before, None] + extra
-            origins[i, after], table[i, after] = (
-                before[totals.argmin(axis=0)],
-                totals.min(axis=0) + legs.seconds[i, after],
-            )
+            origins[i, after] = before[totals.argmin(axis=0)]
+            table[i, after] = totals.min(axis=0) + legs.seconds[i, after]
         return table, origins
 
     def _corner_seconds(self, into: NDArray[np.complex128], out: NDArray[np.complex128], stop: Stop | None) -> Floats:
+        """Returns the cost of turning from each leg into each other."""
         turns = _turn(out, into)
         needed = self._speed * (_SETTLING[0] + _SETTLING[1] * turns)
         shortest = np.where(into == 0, np.abs(out), np.minimum(np.abs(into), np.abs(out)))
@@ -201,43 +197,40 @@ class LegChooser:
         return seconds
 
     def _places(self, trajectory: Trajectory, times: tuple[float, float], stops: tuple[Stop, Stop]) -> list[Candidate]:
+        """Lists the candidates of one section, in their order along the route."""
         count = min(max(math.ceil((times[1] - times[0]) / 3), 1), _SAMPLES)
         points = trajectory.sample(np.linspace(*times, count + 1)).position
         places = [Candidate(point, order) for order, point in enumerate(points)]
         first, last = (
             Candidate(np.array(stop.place), order, stop) for stop, order in zip(stops, (0, count), strict=True)
         )
-        around = []
-        for end, order in ((first, 0.25), (last, count - 0.25)):
-            offsets = _BEARINGS * _unit(_heading_of(end.stop) or 1) * self._speed * sum(_SETTLING)
-            around += [Candidate(end.point + own, order) for own in _points(offsets, 0)]
         centres = [
             Candidate(place.point + offset, min(place.order + 0.5, count - 0.5))
             for row, place in enumerate(places[::2])
             for offset in _points(_BEARINGS[row % 2 :: 2] * 1.5 * self.circle, 0)
         ]
-        centres += [
-            Candidate(end.point + offset, order)
-            for end, order in ((first, 0.1), (last, count - 0.1))
-            for offset in _points(_BEARINGS * 2.5 * self.circle, 0)
-        ]
+        around = []
+        for end, order, circle_order in ((first, 0.25, 0.1), (last, count - 0.25, count - 0.1)):
+            offsets = _BEARINGS * _unit(_heading_of(end.stop) or 1) * self._speed * sum(_SETTLING)
+            around += [Candidate(point, order) for point in end.point + _points(offsets, 0)]
+            beside = end.point + _points(_BEARINGS * 2.5 * self.circle, 0)
+            centres += [Candidate(point, circle_order) for point in beside]
         is_steep = np.ptp(points[:, 2]) > 2 * self._speed or any(map(_heading_of, stops))
         circles = self._clear_circles(centres, points[:, 2].max()) if is_steep else []
         return [first, *sorted([*places[1:-1], *around, *circles], key=lambda place: place.order), last]
 
     def _endings(self, goal: Stop) -> list[Candidate]:
-        """A plane's mission goes on from a plain goal to a circle that is clear, at its height if it can be."""
+        """Lists the clear circles in which a mission may end after a plain goal, at its height and above."""
         point = np.array(goal.place)
-        offsets = (
-            _points(_BEARINGS * span * self.circle, rise * self._speed)
-            for rise, span in product((0, 1, 2, 4), (1.5, 3))
-        )
-        centres = [Candidate(point + offset, 0.5) for own in offsets for offset in own]
+        centres = []
+        for rise, span in product((0, 1, 2, 4), (1.5, 3)):
+            offsets = _points(_BEARINGS * span * self.circle, rise * self._speed)
+            centres += [Candidate(point + offset, 0.5) for offset in offsets]
         return [Candidate(point, 0, goal), *self._clear_circles(centres, -math.inf), Candidate(point, -1)]
 
     def _clear_circles(self, centres: list[Candidate], highest: float) -> list[Candidate]:
-        """Each with the height up to which it is clear."""
-        points = np.array([own.point for own in centres])
+        """Keeps the circles that are clear, each with the height up to which it is."""
+        points = np.array([circle.point for circle in centres])
         tops, rows = np.full(len(points), math.nan), np.arange(len(points))
         for share in np.linspace(0, 1, 5 if highest > -math.inf else 1):
             heights = points[rows, 2] + share * np.maximum(highest - points[rows, 2], 0)
@@ -245,9 +238,12 @@ class LegChooser:
             is_clear = self._space.segment_free(rings[:, :-1], rings[:, 1:], self._tier).all(axis=1)
             rows = rows[is_clear]
             tops[rows] = heights[is_clear]
-        return [own._replace(top=top) for own, top in zip(centres, tops.tolist(), strict=True) if not math.isnan(top)]
+        return [
+            circle._replace(top=top) for circle, top in zip(centres, tops.tolist(), strict=True) if not math.isnan(top)
+        ]
 
     def _as_corners(self) -> list[Corner]:
+        """Converts the chosen legs to corners."""
         legs = self._used[0][0]
         corners = [Corner(legs.places[0].point, legs.places[0].stop)]
         for (legs, i, j), following in pairwise([*self._used, None]):  # type: ignore[misc]
@@ -268,18 +264,17 @@ class LegChooser:
         return corners
 
     def _least_change(self, legs: LegTable, i: int, j: int, k: int) -> tuple[float, float]:
-        """The heights at which a circle is joined and left, with as much of the change on its legs as is clear."""
+        """Returns the heights at which to join and leave a circle, with as much change on its legs as is clear."""
         heights = [legs.arrives_at[i, j], legs.leaves_at[j, k]]
-        for own, (first, last, side) in enumerate(((i, j, 0), (j, k, legs.sides[j, k]))):
+        for end, (first, last, side) in enumerate(((i, j, 0), (j, k, legs.sides[j, k]))):
             ends = np.repeat(legs.ends(self, np.array([first]), np.array([last]), side), 8, axis=1)
-            ends[1 - own, :, 2] = np.linspace(heights[1 - own], heights[own], 8)
+            ends[1 - end, :, 2] = np.linspace(heights[1 - end], heights[end], 8)
             lengths = np.maximum(np.hypot(*(ends[1] - ends[0])[:, :2].T) - self.circle, 1e-9)
-            fits = np.abs(ends[1] - ends[0])[:, 2] <= 0.9 * self._steepest(
-                ends[1] - ends[0], lengths + self.circle
-            ) * lengths / (lengths + self.circle)
+            most = 0.9 * self._steepest(ends[1] - ends[0], lengths + self.circle) * lengths / (lengths + self.circle)
+            fits = np.abs(ends[1] - ends[0])[:, 2] <= most
             lowered = ends - np.array([0, 0, self._speed / 2])  # by its lag
             fits &= self._space.segment_free(lowered[0], lowered[1], self._tier)
-            heights[own] = ends[1 - own, fits.argmax(), 2] if fits.any() else heights[own]
+            heights[end] = ends[1 - end, fits.argmax(), 2] if fits.any() else heights[end]
         return heights[0], heights[1]
 
 
@@ -292,13 +287,13 @@ def _unit(way: complex) -> complex:
 
 
 def _turn(after: NDArray[np.complex128], before: NDArray[np.complex128] | complex) -> Floats:
-    """In right angles."""
+    """Returns the angles between directions, in right angles."""
     turns: Floats = np.abs(np.angle(after * np.conj(before) + 0.0)) / (math.pi / 2)
     return turns
 
 
 def _heading_of(stop: Stop | None) -> complex | None:
-    """A way so long that no leg is cramped by it."""
+    """Returns a stop's heading, if it has one, as a vector so long that no leg is cramped by it."""
     if stop and stop.velocity and speed_at(stop) and (way := complex(*stop.velocity[:2])):
         return 1e6 * _unit(way)
     if stop and stop.heading_deg is not None:

@@ -243,7 +243,7 @@ def _clear(checker: ClearanceChecker, notes: Sequence[str] = ()) -> Check:
 def _in_trajectory(checker: ClearanceChecker, trajectory: Trajectory, piece: int, t: float) -> Check:
     """Describes a fault at the parameter `t` of a trajectory's piece."""
     time = float(trajectory.pieces.joints[piece] + t * trajectory.pieces.durations[piece])
-    point, distance = trajectory.sample(time).position, float(trajectory._arc.distance_at(piece + t))
+    point, distance = trajectory.sample(time).position, float(trajectory.pieces.arc.distance_at(piece + t))
     message = f"{checker.describe_fault(point)}, after {time:.2f} s and {distance:.2f} m."
     return Check(False, message, validate.point(point, "point"), distance, time=time)
 

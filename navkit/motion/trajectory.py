@@ -101,6 +101,10 @@ class Pieces:
         controls: Floats = np.einsum("ij,njk->nik", from_derivatives, self.states * powers)
         return controls
 
+    @cached_property
+    def arc(self) -> ArcLength:
+        return ArcLength(self.controls)
+
 
 class Trajectory:
     """A motion that is continuous in position, velocity and acceleration, and proved clear. `plan` makes it.
@@ -137,7 +141,7 @@ class Trajectory:
     @property
     def length(self) -> float:
         """Metres along the curve."""
-        return self._arc.length
+        return self.pieces.arc.length
 
     @property
     def loiters(self) -> tuple[Loiter, ...]:
@@ -173,7 +177,7 @@ class Trajectory:
 
     def at_distance(self, distances: ArrayLike) -> States:
         """Gives the states where `distances` in metres, of any shape, are first reached; outside, the nearer end."""
-        parameters = self._arc.parameter_at(distances)
+        parameters = self.pieces.arc.parameter_at(distances)
         return self.sample(np.interp(parameters, np.arange(len(self.pieces.joints)), self.pieces.joints))
 
     def times_within(self, tolerance: float) -> Floats:
@@ -199,10 +203,6 @@ class Trajectory:
             "Clearance": f"{self.radius:g} m, and {self.spare:.3g} m to spare",
         }
         return html_table("Trajectory", facts)
-
-    @cached_property
-    def _arc(self) -> ArcLength:
-        return ArcLength(self.pieces.controls)
 
     @cached_property
     def _headings(self) -> tuple[Floats, Floats]:

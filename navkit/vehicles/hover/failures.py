@@ -52,5 +52,5 @@ def misfit(vehicle: Hover, tour: Tour, index: int, limit: str) -> Failure:
         f"There is no room to {need} the {name} {as_text(stop.place)}: {speed_at(stop):.3g} m/s takes "
         f"{stopping_distance(vehicle, speed_at(stop)):.3g} m in a straight line."
     )
-    remedies = Remedy("lower or turn the velocity"), Remedy("raise {}", "max_accel"), Remedy("raise {}", "max_jerk")
-    return Failure(Status.INFEASIBLE, cause, stop.place, remedies)
+    quicker = (Remedy("raise {}", name) for name in ("max_accel", "max_jerk"))
+    return Failure(Status.INFEASIBLE, cause, stop.place, (Remedy("lower or turn the velocity"), *quicker))

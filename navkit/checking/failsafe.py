@@ -107,7 +107,7 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     """Finds where a return to launch is not clear, and the least height at which all would be."""
     site, model, height = flown.site, flown.model, flown.model.values["return_height"]
     if not site.is_placed or not site.is_on_map(site.home):
-        remedy = f"Give {Argument('home')} on the map, or another failsafe."
+        remedy = f"Give {Argument('home', is_noun=True)} on the map, or another failsafe."
         return Finding(0, "A failsafe return cannot be proved, since home is not on the map", remedy, is_unproved=True)
     if model.values.get("return_over_terrain"):
         return Finding(0, "A return above terrain is not modelled", "Set RTL_ALT_TYPE to 0, or another failsafe.", True)

@@ -109,9 +109,9 @@ def _without_home(site: MissionSite, mission: Mission, z: float | None) -> Missi
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS]
     first = _first_point(site, flown)
     if first is None or any(item.command in (Command.TAKEOFF, Command.RETURN) for item in flown):
-        raise InputError(f"the mission does not say where home is: give {Argument('home')} as a place")
+        raise InputError(f"the mission does not say where home is: give {Argument('home', is_noun=True)} as a place")
     if z is None and any(frame_of(item) == Frame.HOME for item in flown):
-        raise InputError(f"the mission has altitudes above home, and no home: give {Argument('home')}")
+        raise InputError(f"the mission has altitudes above home, and no home: give {Argument('home', is_noun=True)}")
     return site._replace(home=at_height(first, z or 0), is_placed=False)
 
 
@@ -126,7 +126,7 @@ def _afloat(site: MissionSite, planned: Floats, mission: Mission) -> MissionSite
         return afloat
     warning = (
         f"The mission's home is {abs(gap):.2f} m {'above' if gap > 0 else 'below'} the volume's water level, and the "
-        f"answer depends on where the water stands: give {Argument('home')}."
+        f"answer depends on where the water stands: give {Argument('home', is_noun=True)}."
     )
     return afloat._replace(rival=(warning, stated))
 
@@ -157,7 +157,7 @@ def _surface_in_column(site: MissionSite, home: Floats) -> float | None:
 
 def _on_map(site: MissionSite, planned: Floats, top: float | None) -> MissionSite:
     """Puts home on the map's ground, since the autopilot sets it where it is armed, whatever the file says."""
-    remedy = f"so the height at which the vehicle is armed is not known: give {Argument('home')}."
+    remedy = f"so the height at which the vehicle is armed is not known: give {Argument('home', is_noun=True)}."
     if top is None:
         warning = f"The map has no ground at home, {remedy}"
         return _with_home(site, planned, "as in the mission")._replace(warnings=(warning,))

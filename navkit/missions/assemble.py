@@ -175,7 +175,7 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
     """Raises `InputError` if the mission has too many items, or outlasts the vehicle's endurance."""
     if (count := len(flown.mission.items) + 1) > options.max_items:
         raise InputError(
-            f"the route needs {count} mission items, and the limit is {Argument('max_items', options.max_items)}: "
+            f"the route needs {count} mission items, and {Argument('max_items', is_noun=True)} is {options.max_items}: "
             "raise it if the autopilot holds more, or plan with fewer via points or more spare"
         )
     vehicle, duration = route.vehicle, flown.flight.duration

@@ -16,7 +16,7 @@ from navkit.checking.simulation import Parameters
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.missions.assemble import mission_of
-from navkit.missions.options import checked
+from navkit.missions.options import ExportOptions
 from navkit.planning import Route
 from navkit.writers import formats
 
@@ -81,7 +81,9 @@ def export(
     file = as_path(path)
     row = formats.find(file, format)
     check_folder(file)
-    options = checked(origin, name, autopilot, home, altitude, max_items, step, failsafe, return_height, parameters)
+    options = ExportOptions(
+        origin, name, autopilot, home, altitude, max_items, step, failsafe, return_height, parameters
+    )
     mission = mission_of(route, options, with_fences=row.holds_fences) if row.is_mission else None
     with replacing(file) as draft:
         draft.write_bytes(row.write(route if mission is None else mission, options))

@@ -57,7 +57,7 @@ def test_its_mission_is_written_read_and_checked_as_its_own(yard, tmp_path):
 def test_its_item_limit_holds(yard, tmp_path):
     route = route_with_holds(yard, 8)
     assert len(nk.export(route, tmp_path / "a.plan", ORIGIN, failsafe="hover").items) > 12
-    with pytest.raises(nk.InputError, match="max_items=12"):
+    with pytest.raises(nk.InputError, match="max_items is 12"):
         nk.export(route, tmp_path / "a.plan", ORIGIN, autopilot="toy")
 
 

@@ -86,7 +86,7 @@ def test_a_return_climbs_if_it_is_low_and_lands_at_home(autopilot, height, level
 def test_px4_is_doubted_more():
     for vehicle, items in (("copter", CORNER), ("plane", (at(0, 0, 80), at(900, 0, 80), at(900, 900, 80)))):
         known, unlogged = (
-            nk.simulate(mission_of(*items, vehicle=vehicle, autopilot=own)) for own in ("ardupilot", "px4")
+            nk.simulate(mission_of(*items, vehicle=vehicle, autopilot=name)) for name in ("ardupilot", "px4")
         )
         assert unlogged.error.min() > known.error.min()
 
@@ -98,7 +98,7 @@ def test_a_plane_takes_a_small_change_of_height_as_a_step():
 
 
 def test_a_plane_is_carried_by_the_wind_in_time_but_not_in_place():
-    calm, tail, cross = (plane(at(0, 0, 80), at(3000, 0, 80), wind=own) for own in (None, (7, 0, 0), (0, 7, 0)))
+    calm, tail, cross = (plane(at(0, 0, 80), at(3000, 0, 80), wind=wind) for wind in (None, (7, 0, 0), (0, 7, 0)))
     assert calm.duration / tail.duration == pytest.approx(1 + 7 / 20.9, abs=0.02)
     assert np.abs(cross.positions[:, 1]).max() < 2
 

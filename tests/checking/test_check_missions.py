@@ -267,7 +267,7 @@ def test_the_failsafe_return_must_be_clear_and_its_least_height_is_given(volume)
     assert "least safe height is 31 m" in result.message  # over 25 m, with 0.5, 4 and the flight's 1.24
     assert checked(volume, *ROUND_THE_TOWER, failsafe="return", return_height=31)
     assert not checked(volume, *ROUND_THE_TOWER, failsafe="return", return_height=30)
-    assert all(checked(volume, *ROUND_THE_TOWER, failsafe=own) for own in ("hover", "land", "retrace"))
+    assert all(checked(volume, *ROUND_THE_TOWER, failsafe=action) for action in ("hover", "land", "retrace"))
 
 
 def test_a_return_from_under_a_roof_or_across_a_fence_has_no_safe_height():

@@ -194,7 +194,7 @@ def test_a_maze_is_flown_within_its_spare_and_the_limit_of_items(tmp_path):
     mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, **options)
     flight, points = simulated(mission)
     assert clearance(points[flight.items > 2][::2], maze.vertices[maze.faces]) >= 0.1 + flight.error.min()
-    with pytest.raises(nk.InputError, match="max_items=6"):
+    with pytest.raises(nk.InputError, match="max_items is 6"):
         loaded(route, tmp_path, home=0, max_items=6, **options)
 
 

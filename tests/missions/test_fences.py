@@ -56,8 +56,8 @@ def test_many_corners_become_few_on_the_safe_side(field, tmp_path, seed, roughne
     rules = nk.NoFly(nk.Prism(park, -np.inf, np.inf)), nk.KeepIn(nk.Prism(site, -np.inf, np.inf))
     nk.export(nk.plan(field, *ENDS, nk.Hover(), rules=rules), tmp_path / "a.plan", ORIGIN, autopilot=autopilot, **ON)
     polygons = dict(written(tmp_path / "a.plan"))
-    assert sum(len(own.exterior.coords) - 1 for own in polygons.values()) <= most
-    assert all(own.is_valid for own in polygons.values())
+    assert sum(len(area.exterior.coords) - 1 for area in polygons.values()) <= most
+    assert all(area.is_valid for area in polygons.values())
     assert polygons[False].buffer(0.02).covers(shapely.Polygon(park))
     assert shapely.Polygon(site).buffer(0.02).covers(polygons[True])
     assert nk.check(field, tmp_path / "a.plan", origin=ORIGIN, **ON)

@@ -79,7 +79,7 @@ def test_it_circles_at_its_loiters(valley, tmp_path):
     home, first, *_, last = loaded(route := nk.plan(valley, *ends, WING), tmp_path, **ON)
     assert (first.command, first.param2, last.command, last.param3) == (31, 71, 17, -120)
     assert np.array([local(first, home), local(last, home)]) == pytest.approx(
-        np.array([own.place for own in ends]), abs=0.02
+        np.array([end.place for end in ends]), abs=0.02
     )
     exported(route, tmp_path)
 

@@ -103,10 +103,12 @@ def _check_file(file: Path, suffixes: Collection[str], functions: Mapping[str, S
     if stat.S_ISDIR(status.st_mode):
         raise FileError("it is a directory, not a file")
     if suffix not in suffixes:
+        known = ", ".join(sorted(suffixes))
         if suffix in functions:
-            raise InputError(f"a {suffix} file is for another function: use {', or '.join(functions[suffix])}")
+            others = ", or ".join(functions[suffix])
+            raise InputError(f"a {suffix} file is for another function: use {others}. This one reads {known}")
         problem = f"the suffix {file.suffix!r} is unknown" if suffix else "it has no suffix to tell its format"
-        raise InputError(f"{problem}; navkit reads {', '.join(sorted(suffixes))}")
+        raise InputError(f"{problem}; navkit reads {known}")
     if stat.S_ISREG(status.st_mode):  # a pipe can be read only once
         with file.open("rb") as stream:
             start = stream.read(4096)

@@ -28,9 +28,10 @@ def test_calls_stop_and_leave_their_objects_usable(trial):
 def test_kernels_allocate_only_where_cython_catches_the_failure():
     """It guards neither `assign(count, value)` nor the copy of a vector, so running out of memory there aborts."""
     unguarded = re.compile(
-        r".*(?:\.assign\((?![^,]*begin\(\))|cdef (?:vector\[\w+\]|Heap|Trail|Way) \w+ = (?!vector)).*"
+        r".*(?:\.assign\((?![^,]*begin\(\))|cdef (?:vector\[\w+\]|Heap|FloorPath|Way) \w+ = (?!vector)).*"
     )
-    kernels = (TESTS.parent / "navkit" / "_core").rglob("*.p[xy][dxi]")
+    kernels = [file for kind in ("pyx", "pxi", "pxd") for file in (TESTS.parent / "navkit/_core").rglob(f"*.{kind}")]
+    assert {file.suffix for file in kernels} == {".pyx", ".pxi", ".pxd"}
     assert [(file.name, line) for file in kernels for line in unguarded.findall(file.read_text(encoding="utf-8"))] == []
 
 

@@ -1,7 +1,7 @@
-"""A climber's search: A* over the berths of the shell, which are found as it goes, and then tightening.
+"""A climber's search: A* over points of the shell, which are found as it goes, and then tightening.
 
-Steps between neighbours are proved, and the way is traced along them. As in `weighted`, a cost is measured from a
-parent farther back, so that the grid favours no direction. Since that line is only a measure, it is taken on trust
+Steps between neighbours are proved, and the way is traced along them. As in `weighted_theta`, a cost is measured from
+a parent farther back, so that the grid favours no direction. Since that line is only a measure, it is taken on trust
 where the surface faces the same way at both its ends.
 """
 
@@ -32,7 +32,7 @@ cdef struct Node:
 
 
 cdef inline uint64_t key_of(Int3 voxel) noexcept nogil:
-    """Of its leaf; never 0. Berths may stand for voxels just outside the volume."""
+    """Of its leaf; never 0. Shell points may stand for voxels just outside the volume."""
     return <uint64_t>(voxel.x + 8 >> 2) | <uint64_t>(voxel.y + 8 >> 2) << 21 | <uint64_t>(voxel.z + 8 >> 2) << 42
 
 
@@ -67,7 +67,6 @@ cdef int drop_corners(const Shell* shell, CostIntegrator* integrator, Way* way) 
         points[kept] = points[at]
         kept += 1
     way.resize(kept)
-    return 0
 
 
 cdef bint try_shift(
@@ -132,7 +131,6 @@ cdef int cut_corners(const Shell* shell, CostIntegrator* integrator, Way* way) e
             share /= 2
     cut.push_back(way.back())
     way.swap(cut)
-    return 0
 
 
 cdef int tighten(const Shell* shell, CostIntegrator* integrator, Way* way) except -1 nogil:
@@ -150,7 +148,6 @@ cdef int tighten(const Shell* shell, CostIntegrator* integrator, Way* way) excep
         before, cost = cost, cost_along(integrator, way.data(), way.size())
         if before - cost <= LEAST_SHARE * cost:
             break
-    return 0
 
 
 @cython.final
@@ -233,10 +230,9 @@ cdef class ClimbSearch:
     cdef int probe(self, Int3 voxel, size_t slot) except -1 nogil:
         cdef ShellPoint point = shell_point_of(self.shell, voxel)
         self.found[slot] = self.add_node(point, voxel) if point.exists else <int32_t>NO_POINT
-        return 0
 
     cdef int set_out(self) except -1 nogil:
-        """Takes the straight leg if nothing can be cheaper. Else joins both ends to the berths about them."""
+        """Takes the straight leg if nothing can be cheaper. Else joins both ends to the shell points about them."""
         cdef Vec3 start = self.nodes[START].place, goal = self.nodes[GOAL].place
         cdef double cost
         if is_leg(self.shell, start, goal):
@@ -321,7 +317,6 @@ cdef class ClimbSearch:
                     cost = here.cost + line_cost(&self.integrator, here.place, there.place)
                     if cost < there.cost and is_step(self.shell, here.place, there.place):
                         self.reach(other, node, cost)
-        return 0
 
     cdef int trace(self, Way* way, int32_t node) except -1 nogil:
         way.push_back(self.nodes[node].place)
@@ -329,4 +324,3 @@ cdef class ClimbSearch:
             node = self.nodes[node].neighbour
             way.push_back(self.nodes[node].place)
         reverse(way.begin(), way.end())
-        return 0

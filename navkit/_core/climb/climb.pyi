@@ -1,11 +1,9 @@
 from collections.abc import Sequence
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
 from navkit._core.costs.costs import Costs
 from navkit._core.octree.tier import Tier
+from navkit._utils.validate import Floats
 
 TOLERANCE: float
 
@@ -17,7 +15,7 @@ class ClimbSpace:
 
 def place_on_shell(space: ClimbSpace, point: Sequence[float], reach: float) -> tuple[float, float, float] | None: ...
 def gap_at(space: ClimbSpace, point: Sequence[float]) -> float: ...
-def write_normals(space: ClimbSpace, points: NDArray[np.float64], normals: NDArray[np.float64]) -> None: ...
+def write_normals(space: ClimbSpace, points: Floats, normals: Floats) -> None: ...
 
 @final
 class ClimbSearch:
@@ -33,4 +31,4 @@ class ClimbSearch:
     @property
     def expansions(self) -> int: ...
     def advance(self, budget: int) -> int: ...
-    def path(self) -> NDArray[np.float64]: ...
+    def path(self) -> Floats: ...

@@ -8,7 +8,7 @@ cdef struct Shell:  # where a climber's centre may be; distances are from the oc
     const Space* rules  # NULL without hard rules
     Box room  # the bounds for its centre
     double inner  # the least, in voxels
-    double riding  # of berths and corners: far enough that a step between two of them cannot dip below `inner`
+    double riding  # of shell points and corners: so far that a step between two cannot dip below `inner`
     double outer  # the most
 
 cdef struct Contact:  # the nearest occupied point to a place
@@ -194,7 +194,7 @@ cdef bint is_leg(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
 
 
 cdef bint is_step(const Shell* shell, Vec3 a, Vec3 b) noexcept nogil:
-    """`is_leg` between two berths, which if they are close needs no look at the geometry."""
+    """`is_leg` between two shell points, which if they are close needs no look at the geometry."""
     if distance(a, b) > 2 * min(HALF_DIAGONAL, shell.outer - shell.riding):
         return is_leg(shell, a, b)
     return not shell.rules or sees(shell.rules, a, b)

@@ -5,7 +5,7 @@ cdef double SIDE_TOLERANCE = 1.4  # voxels: by so much may the wrong side of a s
 cdef double OPENNESS_TOLERANCE = 3.5  # rays
 cdef double PATCH = 4  # voxels beyond the nearest point, of the surface that a normal is averaged over
 
-cdef struct PointSearch:  # for the nearest berth
+cdef struct PointSearch:  # for the nearest shell point
     Vec3 query
     Vec3 excluded  # a direction in which it must not lie, or zero
     double limit
@@ -82,7 +82,7 @@ cdef ShellPoint on_open_side(const Shell* shell, Vec3 place, ShellPoint nearest)
 
 
 cdef Vec3 abreast(const Shell* shell, Vec3 place, ShellPoint point) noexcept nogil:
-    """Slides from a berth to straight over the place, if it can."""
+    """Slides from a shell point to straight over the place, if it can."""
     cdef Vec3 normal = normal_at(shell.solid, point.place)
     cdef Vec3 over = plus(place, scaled(normal, dot(minus(point.place, place), normal)))
     if distance(over, point.place) < 1 and ride(shell, &over) and is_allowed(shell, over):
@@ -92,7 +92,7 @@ cdef Vec3 abreast(const Shell* shell, Vec3 place, ShellPoint point) noexcept nog
 
 
 cdef bint is_on_shell(const Shell* shell, Vec3 place) noexcept nogil:
-    """Whether the place is in the shell, with a leg to a berth that a search would try."""
+    """Whether the place is in the shell, with a leg to a shell point that a search would try."""
     if not (is_allowed(shell, place) and is_leg(shell, place, place)):
         return False
     cdef Int3 voxel = voxel_at(shell.solid, place)

@@ -25,7 +25,6 @@ cdef int waive_near(Clearance* clearance, vector[Vec3]* tight) except -1 nogil:
     """Sorts the places. The caller keeps them alive, and calls this again after a change."""
     sort(tight.begin(), tight.end(), is_west_of)
     clearance.tight, clearance.tight_count = tight.data(), tight.size()
-    return 0
 
 
 cdef inline bint is_waived(const Clearance* clearance, Vec3 place) noexcept nogil:
@@ -107,7 +106,7 @@ cdef double mean_factor(CostIntegrator* integrator, const Vec3* places, int coun
 cdef bint strays(
     const Clearance* clearance, const Vec3* new, int new_count, const Vec3* old, int old_count
 ) noexcept nogil:
-    """Whether legs lead through dearer space than those that they would replace. Mere length is the pacing's affair."""
+    """Whether legs lead through costlier space than those that they would replace. Length alone does not count."""
     cdef CostIntegrator* integrator = clearance.integrator
     return integrator and mean_factor(integrator, new, new_count) > LEEWAY * mean_factor(integrator, old, old_count)
 

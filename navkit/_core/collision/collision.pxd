@@ -27,9 +27,6 @@ cdef extern from *:
 
 cdef bint capsule_touches(const Space* space, Segment segment, double radius) noexcept nogil
 cdef bint capsule_is_free(const Space* space, Segment segment, double radius) noexcept nogil
-cdef bint find_nearest_free(const Space* space, Vec3 place, double limit, Vec3* found) noexcept nogil
-cdef double distance_to_blocked(const Space* space, Vec3 place, double limit) noexcept nogil
-cdef bint find_nearest_blocked(const Space* space, Vec3 place, double limit, Vec3* found) noexcept nogil
 
 
 cdef struct Clearance:  # what legs and curves must keep from a tier's blocked voxels

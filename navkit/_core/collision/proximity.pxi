@@ -96,7 +96,7 @@ cdef bint capsule_is_free(const Space* space, Segment segment, double radius) no
 
 
 cdef void seek(const Space* space, Nearest* best, Int3 low, int level) noexcept nogil:
-    """The bare descent, for arrays of points. `snapping` and `perching` have their own, which ask more of each cube."""
+    """The plain descent, for arrays of points. Those of `nearest_free` and `surface_points` ask more of each cube."""
     if not is_below(low, space.size):
         return
     cdef Box box = box_of(space, low, level)

@@ -1,4 +1,4 @@
-"""What every search keeps beside its nodes: a table from keys to nodes, and a tally of its work."""
+"""What every search keeps beside its nodes: a table from keys to nodes, and a count of its work."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t, uint8_t
 from libc.string cimport memset
@@ -42,14 +42,12 @@ cdef inline int check_node_count(size_t count) except -1 nogil:
     if count >= MAX_NODES:
         with gil:
             raise MemoryError("a search has more nodes than it can number")
-    return 0
 
 
 cdef inline int clear_table(NodeTable* table) except -1 nogil:
     table.slots.resize(FIRST_SLOTS)
     memset(table.slots.data(), UNSEEN, FIRST_SLOTS * sizeof(Slot))
     table.used = 0
-    return 0
 
 
 cdef inline Slot* _slot_for(NodeTable* table, uint64_t key) noexcept nogil:
@@ -69,7 +67,6 @@ cdef inline int _grow(NodeTable* table) except -1 nogil:
     for slot in old:
         if slot.node != UNSEEN:
             _slot_for(table, slot.key)[0] = slot
-    return 0
 
 
 cdef inline int32_t node_for(NodeTable* table, uint64_t key) except -1 nogil:
@@ -93,20 +90,17 @@ cdef inline int clear_stats(SearchStats* stats, size_t chunk_count) except -1 no
     stats.voxel_expansions = stats.portal_expansions = stats.sight_lines = 0
     if stats.is_touched.size() < chunk_count:
         stats.is_touched.resize(chunk_count)
-    return 0
 
 
 cdef inline int touch_chunk(SearchStats* stats, int32_t chunk) except -1 nogil:
     if not stats.is_touched[chunk]:
         stats.touched.push_back(chunk)
         stats.is_touched[chunk] = True
-    return 0
 
 
 cdef inline int note_visit(SearchStats* stats, Int3 low, int level) except -1 nogil:
     if stats.records:
         stats.visited.push_back(Cube(low, level))
-    return 0
 
 
 cdef inline int32_t known_node(NodeTable* table, uint64_t key) noexcept nogil:

@@ -38,7 +38,6 @@ cdef inline void _rise(uint64_t* entries, size_t hole, uint64_t entry) noexcept 
 cdef inline int heap_push(Heap* heap, uint64_t entry) except -1 nogil:
     heap.push_back(entry)
     _rise(heap.data(), heap.size() - 1, entry)
-    return 0
 
 
 cdef inline uint64_t heap_pop(Heap* heap) noexcept nogil:

@@ -42,17 +42,17 @@ cdef struct CostTable:  # a request's soft costs, in voxels. The factors of all 
 cdef class Costs:
     cdef CostTable table
     cdef vector[Edge] edges  # of all prisms
-    cdef list kept  # what the tariff points into
+    cdef list kept  # what the cost table points into
     cdef int grow_tree(self, object boxes, object chosen) except -1
 
 
 ctypedef const Zone* ZoneRef
 
-cdef struct CostIntegrator:  # one thread's way to read a tariff
+cdef struct CostIntegrator:  # one thread's way to read a cost table
     const CostTable* table  # NULL where all costs its length
     vector[Passage] passages  # scratch, with room for any segment
     vector[int] depths  # how many of its zones hold the place, by group; all 0 between calls
-    vector[ZoneRef] near  # the zones that the box of the last focus or survey is partly in
+    vector[ZoneRef] near  # the zones that the box of the last focus or summary is partly in
     int near_count
     double near_factor  # of those that it is wholly in
 

@@ -1,11 +1,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 from navkit._core.octree.tier import Tier
+from navkit._utils.validate import Floats
 
 @disjoint_base
 class Costs:
@@ -13,4 +12,4 @@ class Costs:
         cls, zones: Sequence[Any], fields: Sequence[Any], masks: Sequence[Any], floor: Any, flow: Any = None
     ) -> Costs: ...
 
-def path_cost(costs: Costs, tier: Tier, points: NDArray[np.float64]) -> float: ...
+def path_cost(costs: Costs, tier: Tier, points: Floats) -> float: ...

@@ -18,18 +18,19 @@ cdef struct Range:
 
 
 cdef int attach(CostIntegrator* integrator, Costs costs) except -1:
-    """Makes all the room that pricing will need. The caller keeps `costs` alive."""
+    """Allocates all that integrating will need. The caller keeps `costs` alive."""
     integrator.table = NULL
     if costs is not None:
         integrator.table = &costs.table
         integrator.passages.resize(costs.table.most_passages)
         integrator.depths.resize(costs.table.group_count)
         integrator.near.resize(costs.table.zones.size())
-    return 0
 
 
 cdef inline double slab_end(double start, double change, double low, double high) noexcept nogil:
-    return INFINITY if change == 0 else ((high if change > 0 else low) - start) / change
+    if change == 0:
+        return INFINITY
+    return ((high if change > 0 else low) - start) / change
 
 
 cdef inline double box_end(Segment segment, Vec3 low, Vec3 high) noexcept nogil:
@@ -46,7 +47,9 @@ cdef inline int cell_index(double place, double low, double size, int count) noe
 
 
 cdef inline double cell_border(int index, double low, double size, int count) noexcept nogil:
-    return -INFINITY if index < 0 else INFINITY if index > count else low + index * size
+    if index < 0:
+        return -INFINITY
+    return INFINITY if index > count else low + index * size
 
 
 cdef inline Int3 cell_of(const Field* field, Vec3 place) noexcept nogil:
@@ -211,7 +214,7 @@ cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept n
 
 
 cdef double local_cost(CostIntegrator* integrator, Vec3 a, Vec3 b, bint is_rough) noexcept nogil:
-    """A quick `line_cost` inside the box of the last focus or survey. A rough one only samples fields and masks."""
+    """A quick `line_cost` inside the box of the last focus or summary. A rough one only samples fields and masks."""
     cdef Box reach = box_round(Segment(a, b))
     cdef int count = 0, i
     for i in range(integrator.near_count):
@@ -221,7 +224,7 @@ cdef double local_cost(CostIntegrator* integrator, Vec3 a, Vec3 b, bint is_rough
 
 
 cdef void focus(CostIntegrator* integrator, Box box) noexcept nogil:
-    """Zones of a group may overlap, so a zone that has fellows is always listed."""
+    """Zones of a group may overlap, so a zone that shares its group is always listed."""
     cdef const CostTable* table = integrator.table
     cdef const Branch* branch
     cdef const Zone* zone
@@ -272,7 +275,9 @@ cdef double mask_factor(const Mask* mask, Box box) noexcept nogil:
     if level_spanning(first, last) > cell.level:
         return 0
     cdef unsigned long long inside = box_mask(first, last) if cell.level == LEAF_LEVEL else WHOLE_LEAF
-    return mask.free[cell.level] if not cell.blocked & inside else mask.blocked if not ~cell.blocked & inside else 0
+    if not cell.blocked & inside:
+        return mask.free[cell.level]
+    return 0 if ~cell.blocked & inside else mask.blocked
 
 
 cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double finest) noexcept nogil:

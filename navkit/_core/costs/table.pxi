@@ -8,7 +8,7 @@ cdef Box as_box(object corners):
 
 
 cdef class Costs:
-    """It never changes, so threads can share it. The arguments are described by `planning/pricing.py`'s tuples."""
+    """It never changes, so threads can share it. The arguments are the named tuples of `navkit.rules`."""
 
     def __cinit__(self, zones, fields, masks, floor, flow=None):
         cdef CostTable* table = &self.table
@@ -61,4 +61,3 @@ cdef class Costs:
             self.grow_tree(boxes, order[:len(order) // 2])
             self.grow_tree(boxes, order[len(order) // 2:])
         self.table.branches[index].end = self.table.branches.size()
-        return 0

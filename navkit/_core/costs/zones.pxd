@@ -75,7 +75,8 @@ cdef inline int _prism_passages(const Zone* zone, Segment segment, Stretch insid
         step = _side_of(segment.a, way, edge.x, edge.y) - _side_of(segment.a, way, edge.next_x, edge.next_y)
         if step:
             t = _crossing(edge, segment.a, way)
-            t = (INFINITY if t > 0 else 0) if is_upright else t
+            if is_upright:
+                t = INFINITY if t > 0 else 0
             out[count] = Passage(min(max(t, inside.begin), inside.end), zone, step)
             count += 1
     return count
@@ -113,12 +114,14 @@ cdef inline Overlap _round_overlap(const Zone* zone, Box box) noexcept nogil:
     cdef Vec3 near = _seen_by(zone, minus(clamped(zone.centre, box.low, box.high), zone.centre))
     cdef Vec3 far = _seen_by(zone, highest(minus(box.high, zone.centre), minus(zone.centre, box.low)))
     cdef double square = zone.radius * zone.radius
-    return APART if dot(near, near) >= square else WHOLLY if dot(far, far) <= square else PARTLY
+    if dot(near, near) >= square:
+        return APART
+    return WHOLLY if dot(far, far) <= square else PARTLY
 
 
 cdef inline Overlap overlap_of(const Zone* zone, Box box) noexcept nogil:
     """How much of a box that overlaps the zone's own is in the zone."""
-    cdef Overlap overlap = (
-        WHOLLY if zone.form == BOX else _prism_overlap(zone, box) if zone.form == PRISM else _round_overlap(zone, box)
-    )
+    cdef Overlap overlap = WHOLLY
+    if zone.form != BOX:
+        overlap = _prism_overlap(zone, box) if zone.form == PRISM else _round_overlap(zone, box)
     return PARTLY if overlap == WHOLLY and not is_within(box, zone.box) else overlap

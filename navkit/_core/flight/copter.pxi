@@ -136,7 +136,6 @@ cdef int add_leg(vector[Target]* targets, const StraightLeg* leg, Vec3 start, Py
         targets[0][first + tick].place = plus(targets[0][first + tick].place, scaled(leg.way, along))
         if 2 * tick > shared:
             targets[0][first + tick].move = move
-    return 0
 
 
 cdef Vec3 point_on(const Vec3* controls, double t) noexcept nogil:
@@ -209,7 +208,6 @@ cdef int move_target(vector[Target]* targets, const Move* moves, Py_ssize_t coun
             targets.resize(targets.size() + <size_t>min(max(moves[move].hold / TICK, 1), <double>most),
                            Target(moves[move].controls[3], move))
         move += 1
-    return 0
 
 
 cdef double clock_rate(Vec3 velocity, Vec3 wind, double top_airspeed) noexcept nogil:
@@ -251,7 +249,6 @@ cdef int follow(vector[LogRow]* log, const vector[Target]& targets, const Move* 
         log.push_back(LogRow(time, minus(place, scaled(learned, model.lag)), error, moves[move].item))
         if time > most_seconds:
             break
-    return 0
 
 
 def fly_copter(const double[:, ::1] table, dict settings, wind, double most_seconds):

@@ -2,11 +2,10 @@ import enum
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+from navkit._utils.validate import Floats
 
 def fly_copter(
-    table: NDArray[np.float64], settings: dict[str, float], wind: tuple[float, float, float], most_seconds: float
+    table: Floats, settings: dict[str, float], wind: tuple[float, float, float], most_seconds: float
 ) -> bytearray: ...
 
 THINNING: int
@@ -30,4 +29,4 @@ def fly_plane(
     airframes: Sequence[Mapping[str, float]],
     errors: Mapping[str, float],
     seconds: float,
-) -> NDArray[np.float64]: ...
+) -> Floats: ...

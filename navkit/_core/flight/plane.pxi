@@ -112,7 +112,6 @@ cdef class Plane:
                     self.move()
             check_signals_at(k)
         self.firsts.push_back(self.log.size() - 1)
-        return 0
 
     cdef void head_into_wind(self) noexcept nogil:
         cdef double through_air = sqrt(max(self.airspeed ** 2 - self.climb ** 2, 1.0))
@@ -378,7 +377,6 @@ cdef int note_strays(Plane plane, Plane other, vector[double]& strays) except -1
                 found = nearest(plane.log, place, row, max(low, row - min(row, <size_t>LAP)), min(high, row + LAP))
                 row = max(row, found)
             strays[found] = max(strays[found], distance(plane.log[found].position, place))
-    return 0
 
 
 cdef inline bint is_nearer(const LogRow& a, const LogRow& b, Vec3 place) noexcept nogil:

@@ -24,7 +24,6 @@ cdef class ClusterSearch:
                 break
             if table.portals[portal].level < hop.level:
                 self.cross_child(table, self.visits[portal].exit ^ 1, hop.level - 1)
-        return 0
 
     cdef int visit(self, int32_t portal, Visit visit) except -1 nogil:
         if self.visits[portal].cost == INFINITY:
@@ -43,7 +42,6 @@ cdef class ClusterSearch:
             cost = so_far + (costs[i] if level else <float>distance(centre, portal_centre(&table.portals[door >> 1])))
             if cost < self.visits[door >> 1].cost:
                 self.visit(door >> 1, Visit(cost, entry, door))
-        return 0
 
     cdef int unpack_hop(self, const PortalTable* table, Hop hop, vector[int32_t]* exits) except -1 nogil:
         """Appends the doors by which the hop leaves each part of level 0, in order."""
@@ -61,4 +59,3 @@ cdef class ClusterSearch:
             while visit.entry != NONE:
                 self.pending.push_back(Hop(visit.entry, visit.exit, hop.level - 1))
                 visit = self.visits[visit.entry >> 1]
-        return 0

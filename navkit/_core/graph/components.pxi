@@ -1,4 +1,4 @@
-"""Joins the links of all chunks, by uniting the regions on both sides of each border portal.
+"""Joins the portal graphs of all chunks, by uniting the regions on both sides of each border portal.
 
 So it knows what is connected to what without a search.
 """
@@ -33,7 +33,7 @@ cdef class Graph:
 
     @property
     def nbytes(self):
-        """Without the links, which graphs may share."""
+        """Without the chunks' portal graphs, which tiers may share."""
         return self.rims.size() * 2 * sizeof(void*) + (self.rims.size() + self.components.size()) * sizeof(int32_t)
 
     cdef int join_across(self, int32_t chunk, int axis) except -1 nogil:
@@ -97,7 +97,7 @@ cdef int32_t part_in_sight(
 cdef class Locator:
     """Finds the part that a voxel is in. Labels are not stored: they would outweigh the octree, and are quickly made.
 
-    It serves one network until `is_loaded` is cleared.
+    It serves one graph until `is_loaded` is cleared.
     """
 
     cdef int32_t part_at(self, const GraphView* view, Int3 voxel) except -1 nogil:

@@ -42,7 +42,6 @@ cdef class SealedSpaceFinder:
             elif in_air < table.brick_parts[brick + 1] - first:
                 self.mark_sealed(low, Address(chunk, first))
                 self.cover(low)
-        return 0
 
     cdef int mark_sealed(self, Int3 low, Address first_part) except -1 nogil:
         cdef const Brick* brick = &self.locator.brick
@@ -59,7 +58,6 @@ cdef class SealedSpaceFinder:
                     label = label_at(&self.locator.labels, brick, Int3(lowest_bit(bit), y, z))
                     if component_of(self.view, Address(first_part.chunk, first_part.index + label)) == self.air:
                         self.sealed.rows[z][y] &= self.sealed.rows[z][y] + bit
-        return 0
 
     cdef int cover(self, Int3 low) except -1 nogil:
         """Takes boxes out of `sealed` until it is empty."""
@@ -69,13 +67,11 @@ cdef class SealedSpaceFinder:
                 while self.sealed.rows[z][y]:
                     x = lowest_bit(self.sealed.rows[z][y])
                     self.add_box(moved(low, Int3(x, y, z)), take_box(&self.sealed, Int3(x, y, z)))
-        return 0
 
     cdef int add_box(self, Int3 low, Int3 size) except -1 nogil:
         cdef Int3 high = moved(low, size)
         cdef int32_t[6] box = [low.x, low.y, low.z, high.x, high.y, high.z]
         self.boxes.insert(self.boxes.end(), &box[0], &box[0] + 6)
-        return 0
 
 
 cdef inline bint holds_run(const Brick* brick, uint32_t run, int first_y, int end_y, int z) noexcept nogil:

@@ -39,7 +39,7 @@ cdef struct Address:  # of a part or a door
     int32_t chunk
     int32_t index  # in that chunk
 
-cdef struct GraphView:  # the links of all chunks of a tier
+cdef struct GraphView:  # the portal graphs of all chunks of a tier
     const Space* space
     const PortalTable** rims  # by chunk; for more than the rim, ask `portals_at`
     const int32_t* first_regions  # of each chunk, in `components`

@@ -27,7 +27,6 @@ cdef object as_table(vector[int32_t]* values, Py_ssize_t width):
 cdef int add_box(vector[int32_t]* values, int level, Int3 low, Int3 high) except -1 nogil:
     cdef int32_t[7] row = [level, low.x, low.y, low.z, high.x, high.y, high.z]
     values.insert(values.end(), &row[0], &row[0] + 7)
-    return 0
 
 
 @cython.final
@@ -60,7 +59,6 @@ cdef class GraphLister:
                 self.rows[chunk].push_back(self.portals.size() // 7)
                 high = moved(unpacked(portal.last), on_face(portal.axis, 1, 1))
                 add_box(&self.portals, portal.level, moved(corner, unpacked(portal.first)), moved(corner, high))
-        return 0
 
     cdef int add_parts(self, int32_t chunk) except -1 nogil:
         cdef const PortalTable* table = portals_at(self.view, chunk)
@@ -73,7 +71,6 @@ cdef class GraphLister:
             size = clipped_size(low, self.view.space.brick_level + part.level, self.view.space.size)
             add_box(&self.parts, part.level, low, moved(low, size))
             self.add_edges(chunk, part)
-        return 0
 
     cdef int add_edges(self, int32_t chunk, const Part* part) except -1 nogil:
         cdef const PortalTable* table = portals_at(self.view, chunk)
@@ -88,4 +85,3 @@ cdef class GraphLister:
                     table.costs[part.first_cost + i * part.door_count + j] if part.level
                     else distance(portal_centre(&table.portals[a]), portal_centre(&table.portals[b]))
                 )
-        return 0

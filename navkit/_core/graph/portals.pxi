@@ -1,4 +1,4 @@
-"""Makes a chunk's links, the abstract graph of HPA*, from its voxels and halo.
+"""Makes a chunk's portal graph, the abstract graph of HPA*, from its voxels and halo.
 
 After Botea, Muller and Schaeffer, "Near Optimal Hierarchical Path-Finding" (2004). Here each brick is split into its
 connected parts, and each entrance between two bricks gets a portal. No voxels are searched: crossing a part of a brick
@@ -15,7 +15,7 @@ cdef struct Span:  # of portals
 
 
 def build_portal_graph(BitGrid grid not None, low, volume_size, int level):
-    """The links of the chunk that starts at the voxel `low`. The grid must be right for one voxel all round it."""
+    """Builds the graph of the chunk at the voxel `low`. The grid must be right for one voxel all round it."""
     cdef PortalGraphBuilder builder = PortalGraphBuilder(grid, low, volume_size, level)
     with nogil:
         builder.build()
@@ -69,7 +69,6 @@ cdef class PortalGraphBuilder:
             self.add_costs(first, level)
         self.graph.table.region_count = self.graph.parts.size() - first
         self.trim()
-        return 0
 
     cdef int trim(self) except -1 nogil:
         self.graph.portals.shrink_to_fit()
@@ -103,7 +102,6 @@ cdef class PortalGraphBuilder:
                     row = self.rows_across_x(plane, y, z)
                     row[0] = (row - 1)[0] if repeats else blocked_across_x(self.bits, low, count)
                     low.x += 1 << self.brick_level
-        return 0
 
     cdef int add_planes(self, int axis) except -1 nogil:
         """The portals of all faces that cut `axis`, plane by plane."""
@@ -120,7 +118,6 @@ cdef class PortalGraphBuilder:
             if plane == 0 or plane == count:
                 self.graph.table.border_first[axis][plane > 0] = first
                 self.graph.table.border_count[axis][plane > 0] = self.graph.portals.size() - first
-        return 0
 
     cdef int add_portals(self, Int3 brick, int axis) except -1 nogil:
         cdef Int3 low = finer(brick, self.brick_level)
@@ -139,7 +136,6 @@ cdef class PortalGraphBuilder:
                 if rectangle.width * rectangle.height < least_area:
                     break
         self.face_below(brick, axis).end = self.graph.portals.size()
-        return 0
 
     cdef int add_portal(self, Int3 brick, int axis, Rectangle rectangle) except -1 nogil:
         cdef Int3 first = moved(finer(brick, self.brick_level), on_face(axis, rectangle.u, rectangle.v))
@@ -152,7 +148,6 @@ cdef class PortalGraphBuilder:
             portal.level += 1
         portal.parts[0] = portal.parts[1] = NONE
         self.graph.portals.push_back(portal)
-        return 0
 
     cdef int add_parts(self, Int3 brick) except -1 nogil:
         """The parts of one brick, each set behind its doors."""
@@ -213,7 +208,6 @@ cdef class PortalGraphBuilder:
         for door in range(self.owners.size()):
             if self.owners[door] != NONE:
                 self.owners[door] = self.graph.parts[self.owners[door]].parent
-        return 0
 
     cdef int list_doors(self, int32_t first, int level) except -1 nogil:
         """A counting sort of the doors by owner. Open parts above level 0 are never crossed whole, so list none."""
@@ -236,7 +230,6 @@ cdef class PortalGraphBuilder:
                 part = &self.graph.parts[self.owners[i]]
                 self.graph.doors[part.first_door + part.door_count] = i
                 part.door_count += 1
-        return 0
 
     cdef int add_costs(self, int32_t first, int level) except -1 nogil:
         cdef int32_t entry, exit
@@ -251,4 +244,3 @@ cdef class PortalGraphBuilder:
                 self.cluster_search.explore(&self.graph.table, Hop(self.graph.doors[entry], NONE, level))
                 for exit in range(part.first_door, part.first_door + part.door_count):
                     self.graph.costs.push_back(self.cluster_search.visits[self.graph.doors[exit] >> 1].cost)
-        return 0

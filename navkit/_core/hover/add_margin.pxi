@@ -88,4 +88,3 @@ cdef int drop_needless(const Clearance* clearance, vector[Bend]* path) except -1
         kept += 1
         bends[kept] = bends[i]
     path.erase(path.begin() + kept + 1, path.end())
-    return 0

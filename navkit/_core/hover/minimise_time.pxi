@@ -34,7 +34,6 @@ cdef int minimise_time(Polygon polygon) except -1 nogil:
                 explore(polygon, i, share)
                 i += 1
         share /= 2
-    return 0
 
 
 cdef void explore(Polygon polygon, Py_ssize_t i, double share) noexcept nogil:

@@ -36,7 +36,6 @@ cdef int follow_flow(Polygon polygon) except -1 nogil:
             polygon.remeasure(i + 1, i + 1)
         else:
             i += 1
-    return 0
 
 
 cdef int shape(Polygon polygon) except -1 nogil:
@@ -86,7 +85,6 @@ cdef int merge_bends(Polygon polygon) except -1 nogil:
             if not (polygon.bends[i].length < span and merge(polygon, i)):
                 i += 1
         span *= 4
-    return 0
 
 
 cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
@@ -127,7 +125,6 @@ cdef int flank_stops(Polygon polygon) except -1 nogil:
     for i in range(1, polygon.bends.size() - 1):
         if is_flown_through(&polygon.bends[i]):
             polygon.bends[i - 1].is_fixed = polygon.bends[i + 1].is_fixed = True
-    return 0
 
 
 cdef inline double flank_reach(const Limits* limits, const Bend* leg, Vec3 tangent) noexcept nogil:
@@ -174,7 +171,6 @@ cdef int swing_wide(Polygon polygon) except -1 nogil:
             bend.cap = unhindered[i].speed
             while not swing(polygon, i):
                 bend.cap = polygon.slower(polygon.slower(bend.cap))
-    return 0
 
 
 cdef bint swing(Polygon polygon, Py_ssize_t i) noexcept nogil:

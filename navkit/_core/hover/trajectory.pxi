@@ -142,7 +142,6 @@ cdef class TrajectoryFitter:
                 self.add_leg(bend)
         if self.pieces.empty():
             self.pieces.push_back(coasting(0, bend.place, Vec3(0, 0, 0)))
-        return 0
 
     cdef int add_leg(self, const Bend* bend) except -1 nogil:
         """Up to the peak speed, along at it, and down again."""
@@ -162,10 +161,8 @@ cdef class TrajectoryFitter:
         cdef int i
         for i in range(3):
             self.add_piece(ramp.pieces[i])
-        return 0
 
     cdef int add_piece(self, Piece piece) except -1 nogil:
         if piece.duration > 0:
             self.pieces.push_back(piece)
             self.clock += piece.duration
-        return 0

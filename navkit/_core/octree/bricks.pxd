@@ -42,7 +42,9 @@ cdef inline Content load_brick(Brick* brick, const Bits* bits, Int3 low, Int3 si
             brick.rows[z][y] = row
             any_free |= row
             all_free &= row
-    return FREE if all_free == inside else MIXED if any_free else BLOCKED
+    if all_free == inside:
+        return FREE
+    return MIXED if any_free else BLOCKED
 
 
 cdef inline void clear_brick(Brick* brick) noexcept nogil:

@@ -157,7 +157,6 @@ cdef class Builder:
             self.tree.leaves.push_back(WHOLE_LEAF if node & 1 else 0)
         self.tree.bricks.resize(1 << 3 * (self.chunk_level - self.brick_level), uniform_node(self.brick_level, True))
         self.add_bricks(Int3(0, 0, 0), self.chunk_level, &node)
-        return 0
 
     cdef int add_bricks(self, Int3 low, int level, uint32_t* node) except -1 nogil:
         """Fills the table for one cube. `node` is meaningful only where it is uniform or outside."""
@@ -225,7 +224,6 @@ cdef class Builder:
             self.free[mixed] = ~free  # over those that have been read
             mixed += is_mixed
         self.tree.leaves.insert(self.tree.leaves.end(), &self.free[0], &self.free[0] + mixed)
-        return 0
 
     cdef int add_node(self, int first_leaf, int level, uint32_t* node) except -1 nogil:
         """A cube of the brick, larger than a leaf."""

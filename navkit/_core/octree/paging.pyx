@@ -1,7 +1,7 @@
-"""Octrees and links that stay in a file until a kernel asks for them.
+"""Octrees and portal graphs that stay in a file until a kernel asks for them.
 
-Each thread grips the last few pages that it used, so a pager may drop any page at any time, and a look-up takes no
-lock. Only a page that the thread does not grip needs the GIL.
+Each thread pins the last few pages that it used, so a pager may drop any page at any time, and a look-up takes no
+lock. Only a page that the thread does not pin needs the GIL.
 """
 
 cimport cython
@@ -22,7 +22,7 @@ cdef extern from *:
     void* thread_cache
 
 cdef enum:
-    PINS = 8  # on octrees, and as many on links
+    PINS = 8  # on octrees, and as many on portal graphs
     MOST_TRIES = 8  # to read a page while signals interrupt
 
 cdef struct Pin:
@@ -69,7 +69,7 @@ cdef class Page:
 @cython.final
 @cython.internal
 cdef class PinCache:
-    """What one thread grips, the latest first."""
+    """What one thread pins, the latest first."""
 
     cdef Pin trees[PINS]
     cdef Pin portals[PINS]
@@ -84,7 +84,7 @@ cdef class PinCache:
             thread_cache = NULL
 
     cdef Pin* take(self, Pin* pins, Page page, object content) except NULL:
-        """In place of the grip that was used longest ago."""
+        """In place of the pin that was used longest ago."""
         self.contents[page.serial] = content
         self.contents.pop(pins[PINS - 1].serial, None)
         pins[PINS - 1].serial = page.serial

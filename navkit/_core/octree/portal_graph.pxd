@@ -29,7 +29,7 @@ cdef struct Part:  # connected free space within one cluster
     uint8_t level
     uint8_t is_open  # too wide for costs between portal centres to be worth their room
 
-cdef struct PortalTable:  # one chunk's links at one tier
+cdef struct PortalTable:  # one chunk's portal graph at one tier
     const Portal* portals
     const Part* parts  # level by level
     const int32_t* doors  # part by part

@@ -1,4 +1,4 @@
-"""The links of one chunk at one tier, as flat arrays. `linking` makes them."""
+"""The portal graph of one chunk at one tier, as flat arrays. `graph/portals.pxi` builds it."""
 
 from navkit._core.common.serialize cimport bytes_at, copy_to
 from navkit._core.common.union_find cimport number_sets, separate, unite
@@ -24,7 +24,6 @@ cdef class PortalGraph:
                 self.border_regions.push_back(region_of(table, part_behind(table, 2 * portal + 1 - (face & 1))))
         self.border_regions.shrink_to_fit()
         self.table.border_regions = self.border_regions.data()
-        return 0
 
     @property
     def nbytes(self):
@@ -52,7 +51,7 @@ cdef class PortalGraph:
 
     @staticmethod
     def of_rim(bytes rim):
-        """Links with nothing else. It trusts the bytes."""
+        """Makes a graph that has only its rim. It trusts the bytes."""
         cdef PortalGraph table = PortalGraph()
         copy_to(&table.table.bricks, rim[:COUNTS_SIZE], COUNTS_SIZE)
         table.border_regions.resize(len(rim[COUNTS_SIZE:]) // sizeof(int32_t))

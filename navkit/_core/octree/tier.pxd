@@ -126,7 +126,9 @@ cdef inline Content content_of(const Space* space, Int3 low, int level) noexcept
         return MIXED
     cdef int last = (1 << level) - 1
     cdef uint64_t cube = box_mask(low, moved(low, Int3(last, last, last))) if level < LEAF_LEVEL else WHOLE_LEAF
-    return FREE if not cell.blocked & cube else BLOCKED if cell.blocked & cube == cube else MIXED
+    if not cell.blocked & cube:
+        return FREE
+    return BLOCKED if cell.blocked & cube == cube else MIXED
 
 
 cdef inline Box box_of(const Space* space, Int3 low, int level) noexcept nogil:

@@ -54,7 +54,7 @@ cdef Vec3 middle_of_piece(Int3 leaf, uint64_t piece, Vec3 middle) noexcept nogil
 
 
 cdef Vec3 cheapest_in(CostIntegrator* integrator, Box box) noexcept nogil:
-    """Of the centre and those of the octants. The box was surveyed last."""
+    """Of the centre and those of the octants. The box was summarised last."""
     cdef Vec3 middle = lerp(box.low, box.high, 0.5), best = middle, place
     cdef double least = 0.999 * local_cost(integrator, middle, padded(middle, PROBE), False), cost
     cdef int octant
@@ -80,7 +80,7 @@ cdef class CellTree:
     cdef double coarsest
     cdef vector[Node] nodes
     cdef vector[FreeCell] cells
-    cdef vector[int32_t] found  # the rooms that the last look came to
+    cdef vector[int32_t] found  # the cells that the last look came to
 
     cdef int begin(
         self, const Space* space, CostIntegrator* integrator, double finest, double coarsest
@@ -90,7 +90,6 @@ cdef class CellTree:
         self.nodes.clear()
         self.nodes.push_back(Node(Int3(0, 0, 0), 0, 0, level, UNCLASSIFIED, 0))
         self.cells.clear()
-        return 0
 
     cdef int32_t cell_holding(self, Int3 voxel) except -1 nogil:
         """The voxel must be free."""
@@ -117,7 +116,7 @@ cdef class CellTree:
         return node.link if node.kind == OPEN else <int32_t>NONE
 
     cdef int find_round(self, int32_t cell) except -1 nogil:
-        """Fills `found` with the rooms whose cubes touch this one's, and with itself."""
+        """Fills `found` with the cells whose cubes touch this one's, and with itself."""
         cdef int32_t node = self.cells[cell].node
         cdef Int3 low = self.cells[cell].low, end = last_voxel(self.space)
         cdef Int3 first = nearest_voxel(moved(low, Int3(-1, -1, -1)), Int3(0, 0, 0), end)
@@ -137,7 +136,6 @@ cdef class CellTree:
         for child in range(first, first + self.nodes[node].child_count):
             if self.nodes[child].kind != SOLID and meets_window(&self.nodes[child], window):
                 self.find_in(child, window)
-        return 0
 
     cdef int classify(self, int32_t node) except -1 nogil:
         cdef Int3 low = self.nodes[node].low
@@ -168,7 +166,6 @@ cdef class CellTree:
         self.nodes[node] = Node(parent.low, parent.up, self.nodes.size(), parent.level, SPLIT, 8)
         for octant in range(8):
             self.nodes.push_back(Node(octant_low(parent.low, level, octant), node, 0, level - 1, UNCLASSIFIED, 0))
-        return 0
 
     cdef int add_pieces(self, int32_t node, uint64_t free, double factor) except -1 nogil:
         cdef uint64_t piece
@@ -180,10 +177,9 @@ cdef class CellTree:
             self.nodes[node].child_count += 1
             self.nodes.push_back(Node(self.nodes[node].low, node, 0, LEAF_LEVEL, UNCLASSIFIED, 0))
             self.open_up(self.nodes.size() - 1, piece, factor)
-        return 0
 
     cdef int open_up(self, int32_t node, uint64_t piece, double factor) except -1 nogil:
-        """Its box was surveyed last."""
+        """Its box was summarised last."""
         cdef Node* opened = &self.nodes[node]
         cdef Box box = box_of(self.space, opened.low, opened.level)
         cdef Vec3 place = lerp(box.low, box.high, 0.5)
@@ -193,11 +189,10 @@ cdef class CellTree:
             place = cheapest_in(self.integrator, box)
         opened.kind, opened.link = OPEN, self.cells.size()
         self.cells.push_back(FreeCell(lowest(place, self.space.top), piece, factor, opened.low, node, opened.level))
-        return 0
 
 
 cdef Door door_between(const FreeCell* near, const FreeCell* far) noexcept nogil:
-    """Of two rooms that touch."""
+    """Of two cells that touch."""
     cdef Door door
     if near.level > far.level:
         door = door_between(far, near)

@@ -1,10 +1,10 @@
-"""The way to one goal from everywhere: one `weighted` search outward from the goal, run only as far as it is asked.
+"""The way to one goal from everywhere: one `WeightedSearch` outward from the goal, run only as far as it is asked.
 
-Rooms' numbers break the search's ties. So only the search may make rooms, or an answer would depend on earlier ones.
+Cells' numbers break the search's ties. So only the search may make cells, or an answer would depend on earlier ones.
 """
 
 cdef double CLOSE = 0.5  # voxels, within which a place is too near to head for
-cdef double BEYOND = 3  # times the step into a room: how far the search runs on before the room is sampled
+cdef double BEYOND = 3  # times the step into a cell: how far the search runs on before the cell is sampled
 
 cdef enum:
     LOOK_AHEAD = 3  # parents
@@ -68,19 +68,17 @@ cdef class FlowFieldSearch:
         return cell != NONE and self.search.labels[cell].is_closed and self.search.horizon > self.reach_of(cell)
 
     cdef int list_neighbours(self, int32_t cell) except -1 nogil:
-        """With their parents. If each room kept to its own way, two could send an agent to and fro."""
+        """With their parents. If each cell kept to its own way, two could send an agent to and fro."""
         cdef int32_t other
         self.search.tree.find_round(cell)
         for other in self.search.tree.found:
             if self.search.labels[other].horizon <= self.reach_of(cell):
                 self.offer(other)
                 self.offer(self.search.labels[other].parent)
-        return 0
 
     cdef inline int offer(self, int32_t cell) except -1 nogil:
         self.way.push_back(self.search.tree.cells[cell].place)
         self.rests.push_back(self.search.labels[cell].cost)
-        return 0
 
     cdef int list_way(self, Vec3 place, int32_t cell) except -1 nogil:
         """The first few places on the way from `place` to the goal, each in sight of the last."""
@@ -97,7 +95,6 @@ cdef class FlowFieldSearch:
         self.rests.resize(self.way.size(), self.search.labels[cell].cost)
         for i in range(self.way.size() - 2, -1, -1):
             self.rests[i] = self.rests[i + 1] + line_cost(&self.integrator, self.way[i], self.way[i + 1])
-        return 0
 
     cdef void choose(self, Vec3 place, double* answer) noexcept nogil:
         """Heads for the cheapest place that is not close at hand, since an agent would step to and fro over that."""

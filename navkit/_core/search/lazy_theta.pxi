@@ -88,7 +88,6 @@ cdef class VoxelSearch:
         self.deferred.clear()
         clear_table(&self.table)
         node_for(&self.table, vertex_key(voxel_of(start.place), start.level, start.piece))
-        return 0
 
     cdef int step(self) except -1 nogil:
         """Expands one vertex, and returns the `Progress`."""
@@ -134,7 +133,6 @@ cdef class VoxelSearch:
         for entry in self.deferred:
             heap_push(&self.heap, entry)
         self.deferred.clear()
-        return 0
 
     cdef inline bint settle(self, int32_t index) except -1 nogil:
         """Closes the vertex if it sees its parent. If not, it waits its turn again as its neighbour's child."""
@@ -166,7 +164,6 @@ cdef class VoxelSearch:
                 after = fabs(coordinate(self.ends.b, way.axis) - index_along(low, way.axis) - 0.5)
                 way.aim = voxel_of(lerp(way.origin, self.ends.b, (before + 1e-6) / (before + after + 2e-6)))
                 self.cross_patch(low, vertex.level, doors)
-        return 0
 
     cdef int cross_patch(self, Int3 low, int level, uint64_t doors) except -1 nogil:
         """Enters each vertex behind a square of the face. `doors` are the voxels of a leaf that may be entered."""
@@ -183,7 +180,6 @@ cdef class VoxelSearch:
         else:
             other = moved(low, on_face(axis, 2 * half - 1, 2 * half - 1))
             self.relax(nearest_voxel(self.way.aim, low, other), cell.level, 0)
-        return 0
 
     cdef inline int enter_leaf(self, Int3 low, uint64_t doors, uint64_t free, int level) except -1 nogil:
         cdef Int3 straight = nearest_voxel(self.way.aim, low, moved(low, on_face(self.way.axis, 3, 3)))
@@ -196,7 +192,6 @@ cdef class VoxelSearch:
                 0 if free == WHOLE_LEAF else piece,
             )
             doors &= ~piece
-        return 0
 
     cdef inline int relax(self, Int3 entry, int level, uint64_t piece) except -1 nogil:
         cdef int32_t index = node_for(&self.table, vertex_key(entry, level, piece))
@@ -235,4 +230,3 @@ cdef class VoxelSearch:
                 walk_within(self.space, parent.piece, path.back(), parent.place, path)
             vertex = parent
         reverse(path.begin() + first, path.end())
-        return 0

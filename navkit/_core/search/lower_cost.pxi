@@ -52,7 +52,6 @@ cdef class CostOptimizer:
         path.clear()
         for i in range(self.knots.size()):
             path.push_back(self.knots[i].place)
-        return 0
 
     cdef double total(self) noexcept nogil:
         cdef double total = 0
@@ -87,7 +86,6 @@ cdef class CostOptimizer:
             here = &self.knots[i]
             here.step = FIRST_STEP * min(distance((here - 1).place, here.place), distance(here.place, here[1].place))
             here.step = max(here.step, 0.5) if self.overpays(here - 1) or self.overpays(here) else 0
-        return 0
 
     cdef void drop_knots(self) noexcept nogil:
         cdef Knot* knots = self.knots.data()

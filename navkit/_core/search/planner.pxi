@@ -1,14 +1,15 @@
 """One request, from its two ends to a taut path, as a machine that can stop after any expansion.
 
-It tries the straight line, asks the graph whether the ends are joined, and searches directly: by `theta`, or by
-`weighted` where costs vary. If that floods it searches the portals instead, and then each leg between their waypoints.
+It tries the straight line, asks the graph whether the ends are joined, and searches directly: by `lazy_theta`, or
+by `weighted_theta` where costs vary. If that floods it searches the portals instead, and then each leg between their
+waypoints.
 """
 
 cpdef enum Method:
     AUTO
     DIRECT
     HIERARCHICAL
-    CORRIDOR  # stands in for the hierarchy where there are no links
+    CORRIDOR  # stands in for the hierarchy where there is no graph
     ESTIMATE  # the hierarchy's waypoints alone, which are not clear
     STRAIGHT  # needed no search
 
@@ -45,7 +46,7 @@ cdef double WINDOW = 160  # voxels of the waypoints' way that one search with co
 cdef double WEIGHTED_GREED = 2  # in place of PORTAL_GREED, since costs make the heuristic weak
 cdef double FINEST_SHARE = 1.0 / 64  # of the span: the smallest cell that costs are searched by
 cdef double OVERPAID = 1.02  # times the cost that was expected: a way found without costs is sought again with them
-cdef double LEG_OVERPAID = 1.25  # likewise for a leg, which easing will mend
+cdef double LEG_OVERPAID = 1.25  # likewise for a leg, which the optimizer will improve
 
 
 cdef int touch_along(SearchStats* stats, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
@@ -63,7 +64,7 @@ cdef class Planner:
     """The workspace of one request at a time. It keeps its memory for the next."""
 
     cdef Tier tier
-    cdef Graph graph  # None without links
+    cdef Graph graph  # None in a volume without a hierarchy
     cdef Costs costs  # likewise
     cdef Space counting_space  # the tier's, but counting sight lines
     cdef const Space* space
@@ -194,11 +195,12 @@ cdef class Planner:
         points = np.empty((self.path.size(), 3))
         cdef Py_buffer buffer  # a short search would notice the making of a memoryview
         PyObject_GetBuffer(points, &buffer, PyBUF_WRITABLE)
-        cdef Vec3 before = self.world_ends.a, point
+        cdef Vec3 before = self.world_ends.a, point = before
         cdef double length = 0
         cdef size_t i, last = self.path.size() - 1
         for i in range(self.path.size()):
-            point = before if i == 0 else self.world_ends.b if i == last else to_world(&self.space.frame, self.path[i])
+            if i:
+                point = self.world_ends.b if i == last else to_world(&self.space.frame, self.path[i])
             set_row(<double*>buffer.buf + 3 * i, point)
             length += distance(before, point)
             before = point
@@ -212,7 +214,6 @@ cdef class Planner:
         self.earlier_expansions = self.stats.voxel_expansions
         self.path.clear()
         self.overshoots = False
-        return 0
 
     cdef inline Vec3 local(self, Vec3 world) noexcept nogil:
         return to_local(&self.space.frame, world)
@@ -253,7 +254,6 @@ cdef class Planner:
     cdef inline int locate(self, Vec3 place, Address* part) except -1 nogil:
         part.chunk = chunk_of(self.space, voxel_of(place))
         part.index = self.locator.part_at(&self.graph.view, voxel_of(place))
-        return 0
 
     cdef inline bint is_unbeatable(self, Segment leg) noexcept nogil:
         """Whether no way costs less than the straight one."""
@@ -292,11 +292,11 @@ cdef class Planner:
             return OUT_OF_EXPANSIONS
         if self.stage == RANKING:
             return self.rank()
-        cdef int progress = (
-            self.portals.step() if self.stage == PORTALS
-            else self.voxels.step() if self.factor
-            else self.weighted.step()
-        )
+        cdef int progress
+        if self.stage == PORTALS:
+            progress = self.portals.step()
+        else:
+            progress = self.voxels.step() if self.factor else self.weighted.step()
         if progress == EXHAUSTED:
             return DISCONNECTED
         if progress != FOUND:
@@ -414,7 +414,6 @@ cdef class Planner:
             best = i if distance(self.path[i], aim) < distance(self.path[best], aim) else best
         self.path.erase(self.path.begin() + min(best + 1, self.path.size()), self.path.end())
         self.overshoots = False
-        return 0
 
     cdef int finish(self) except -1 nogil:
         """Tightens the path. Its ends stand for the true ones, unless that step off the lattice would block a leg."""

@@ -24,7 +24,7 @@ cdef enum:
     WEIGHTED_SWEEPS = 3
 
 cdef float LEAST_ARRIVAL_GAIN = 1e-3  # voxels; an arrival is not replaced for less
-cdef double COSTLY = 1.02  # times the least price: a crossing that costs more looks for a better place
+cdef double COSTLY = 1.02  # times the least cost: a crossing that costs more looks for a better place
 
 
 cdef inline Vec3 between(Vec3 a, Vec3 b, Box room) noexcept nogil:
@@ -128,7 +128,7 @@ cdef class PortalSearch:
         return summarise_box(self.integrator, grown(box, 1), 1).factor
 
     cdef void arrive_cheaply(self, const Arrival* here, Arrival* there, Box room) noexcept nogil:
-        """Across the part that was surveyed last. `there` is at the place on the straight way."""
+        """Across the part that was summarised last. `there` is at the place on the straight way."""
         cdef const CostTable* table = self.integrator.table
         cdef double cost = local_cost(self.integrator, here.place, there.place, True), score
         cdef double best = cost + least_cost(table, there.place, self.ends.b), rest
@@ -177,7 +177,6 @@ cdef class PortalSearch:
             there.door, there.exit = Address(NONE, NONE), NONE
             there.place, there.cost = self.ends.b, here.cost + line_cost(self.integrator, here.place, self.ends.b)
             self.relax(there, there.door)
-        return 0
 
     cdef inline bint is_closed(self, Address portal) noexcept nogil:
         cdef int32_t index = known_node(&self.table, portal_key(portal))
@@ -218,7 +217,6 @@ cdef class PortalSearch:
         self.waypoints.push_back(Waypoint(self.ends.a, Box(self.ends.a, self.ends.a)))
         reverse(self.waypoints.begin(), self.waypoints.end())
         self.smooth()
-        return 0
 
     cdef void smooth(self) noexcept nogil:
         cdef Waypoint* waypoint

@@ -24,7 +24,7 @@ cdef struct Gains:  # the least that are worth the work
     double cut_factor  # times those of a move
 
 cdef Gains PLAIN = Gains(1e-4, 3e-5, 2e-3, 1)
-cdef Gains COSTED = Gains(4e-4, 2e-4, 0, 2)  # pricing a move takes far longer than proving it
+cdef Gains COSTED = Gains(4e-4, 2e-4, 0, 2)  # costing a move takes far longer than proving it
 cdef double LEAST_MOVE_SHARE = 1.0 / 256  # of a move
 
 
@@ -82,7 +82,6 @@ cdef class Tightener:
         path.clear()
         for corner in self.corners:
             path.push_back(corner.place)
-        return 0
 
     cdef double length(self) noexcept nogil:
         cdef double total = 0
@@ -130,7 +129,6 @@ cdef class Tightener:
             self.spare.push_back(Corner(lerp(corner.place, (corner + 1).place, share), ALL_MOVES))
         self.spare.push_back(self.corners.back())
         self.corners.swap(self.spare)
-        return 0
 
     cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
         """As a share of both legs; 0 if none is clear and worth it."""

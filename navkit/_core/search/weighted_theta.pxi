@@ -1,24 +1,24 @@
 """Theta* with costs, to the nearest of any number of goals. With none, it floods.
 
-After Nash, Daniel, Koenig and Felner, "Theta*: Any-Angle Path Planning on Grids" (2007). Here a room is reached from
-its neighbours, and only when it is closed takes its neighbour's parent, if that line is clear and no dearer. So each
-expansion integrates one long segment. Rooms stand still, unlike the vertices of `theta`, since with costs the straight
-line to the goal says little about where the way runs.
+After Nash, Daniel, Koenig and Felner, "Theta*: Any-Angle Path Planning on Grids" (2007). Here a cell is reached from
+its neighbours, and only when it is closed takes its neighbour's parent, if that line is clear and no costlier. So each
+expansion integrates one long segment. Cells stand still, unlike the vertices of `lazy_theta`, since with costs the
+straight line to the goal says little about where the way runs.
 """
 
-cdef struct Label:  # of a room
+cdef struct Label:  # of a cell
     double cost  # from the start; infinite until it is reached
     float rest  # the least that the way on to a goal can cost; -1 until it is reached
     float horizon  # the search's when it was closed; infinite before
-    int32_t parent  # the room that its cost is measured from; NONE until it is reached, and itself at the start
-    int32_t neighbour  # the room that it was entered from
+    int32_t parent  # the cell that its cost is measured from; NONE until it is reached, and itself at the start
+    int32_t neighbour  # the cell that it was entered from
     int32_t goal  # the first in it, or NONE
     uint8_t is_closed
 
 cdef struct Goal:
     Vec3 place
     int32_t cell
-    int32_t next  # in the same room, or NONE
+    int32_t next  # in the same cell, or NONE
 
 cdef double CELLS_ACROSS = 8  # at least, between the start and the goal
 
@@ -28,7 +28,7 @@ cdef inline bint is_centred(const FreeCell* cell) noexcept nogil:
 
 
 cdef inline double step_cost(CostIntegrator* integrator, const FreeCell* a, const FreeCell* b) noexcept nogil:
-    """Between two rooms that touch. The line between like cubes lies half in each."""
+    """Between two cells that touch. The line between like cubes lies half in each."""
     if a.factor and (a.factor == b.factor or a.level == b.level and is_centred(a) and is_centred(b)):
         return (a.factor + b.factor) / 2 * distance(a.place, b.place)
     return line_cost(integrator, a.place, b.place)
@@ -42,13 +42,13 @@ cdef class WeightedSearch:
     cdef CostIntegrator* integrator
     cdef double heuristic_scale
     cdef CellTree tree
-    cdef vector[Label] labels  # by room
+    cdef vector[Label] labels  # by cell
     cdef vector[Goal] goals
     cdef vector[Vec3] bends  # scratch for `settle`
     cdef Heap heap
     cdef float horizon  # the highest priority that has come up
-    cdef int32_t first  # the start's room
-    cdef int32_t nearest  # the closed room that is nearest to a goal
+    cdef int32_t first  # the start's cell
+    cdef int32_t nearest  # the closed cell that is nearest to a goal
     cdef int32_t reached  # the goal, once found
 
     def __cinit__(self):
@@ -63,7 +63,6 @@ cdef class WeightedSearch:
         self.labels.clear()
         self.goals.clear()
         self.heap.clear()
-        return 0
 
     cdef int32_t cell_holding(self, Vec3 place) except -1 nogil:
         cdef int32_t cell = self.tree.cell_holding(voxel_of(place))
@@ -72,7 +71,6 @@ cdef class WeightedSearch:
 
     cdef int label_new_cells(self) except -1 nogil:
         self.labels.resize(self.tree.cells.size(), Label(INFINITY, -1, INFINITY, NONE, NONE, NONE, False))
-        return 0
 
     cdef int add_goal(self, Vec3 place) except -1 nogil:
         """Like the start, it is free and off the planes between voxels."""
@@ -80,7 +78,6 @@ cdef class WeightedSearch:
         self.goals.push_back(Goal(place, cell, self.labels[cell].goal))
         self.labels[cell].goal = self.goals.size() - 1
         self.tree.cells[cell].place = place
-        return 0
 
     cdef int start_from(self, Vec3 start, double heuristic_scale) except -1 nogil:
         self.heuristic_scale, self.horizon = heuristic_scale, 0
@@ -98,7 +95,7 @@ cdef class WeightedSearch:
         return least
 
     cdef int step(self) except -1 nogil:
-        """Expands one room, and returns the `Progress`. In the heap, a goal is the complement of its number."""
+        """Expands one cell, and returns the `Progress`. In the heap, a goal is the complement of its number."""
         cdef uint64_t entry
         cdef int32_t cell
         while not self.heap.empty():
@@ -138,7 +135,6 @@ cdef class WeightedSearch:
             label.cost = self.labels[label.parent].cost if self.bends.size() > 2 else label.cost
             for i in range(1, self.bends.size() if self.bends.size() > 2 else 0):
                 label.cost += line_cost(self.integrator, self.bends[i], self.bends[i - 1])
-        return 0
 
     cdef int offer_goals(self, int32_t cell) except -1 nogil:
         cdef int32_t goal = self.labels[cell].goal
@@ -147,10 +143,9 @@ cdef class WeightedSearch:
             cost = line_cost(self.integrator, self.tree.cells[cell].place, self.goals[goal].place)
             heap_push(&self.heap, heap_entry(self.labels[cell].cost + cost, ~goal))
             goal = self.goals[goal].next
-        return 0
 
     cdef int expand(self, int32_t cell) except -1 nogil:
-        """Rooms that share a face are joined even if their places do not see each other; others only if they do."""
+        """Cells that share a face are joined even if their places do not see each other; others only if they do."""
         self.tree.find_round(cell)
         self.label_new_cells()
         cdef const FreeCell* here = &self.tree.cells[cell]
@@ -167,10 +162,9 @@ cdef class WeightedSearch:
                 label.cost, label.parent, label.neighbour = cost, cell, cell
                 label.rest = self.rest_from(there.place) if label.rest < 0 else label.rest
                 heap_push(&self.heap, heap_entry(cost + self.heuristic_scale * label.rest, other))
-        return 0
 
     cdef int walk_to_parent(self, int32_t cell, vector[Vec3]* path) except -1 nogil:
-        """Appends a clear way from a closed room's place to its parent's, without the first."""
+        """Appends a clear way from a closed cell's place to its parent's, without the first."""
         cdef const Label* label = &self.labels[cell]
         cdef const FreeCell* here = &self.tree.cells[cell]
         cdef const FreeCell* there = &self.tree.cells[label.parent]
@@ -182,10 +176,9 @@ cdef class WeightedSearch:
             path.push_back(place_in(self.space, door.far))
             walk_within(self.space, there.piece, path.back(), there.place, path)
         path.push_back(there.place)
-        return 0
 
     cdef int trace(self, vector[Vec3]* path, bint to_nearest) except -1 nogil:
-        """Appends the path to the goal that was reached, or else to the nearest room, without its start."""
+        """Appends the path to the goal that was reached, or else to the nearest cell, without its start."""
         cdef int32_t cell = self.nearest if to_nearest else self.goals[self.reached].cell
         cdef const FreeCell* last = &self.tree.cells[cell]
         cdef size_t begin = path.size()
@@ -198,4 +191,3 @@ cdef class WeightedSearch:
             cell = self.labels[cell].parent
         path.pop_back()
         reverse(path.begin() + begin, path.end())
-        return 0

@@ -4,38 +4,38 @@ from typing import Any, final
 import numpy as np
 from numpy.typing import NDArray
 
-_Floats = NDArray[np.float64]
+from navkit._utils.validate import Floats
 
 def grid_points(
-    points: _Floats,
+    points: Floats,
     chosen: NDArray[np.uint8] | None,
-    origin: _Floats,
+    origin: Floats,
     size: float,
-    low: _Floats,
-    high: _Floats,
+    low: Floats,
+    high: Floats,
     counts: NDArray[np.int32] | None,
 ) -> None: ...
 def count_eighths(
-    points: _Floats, origin: _Floats, size: float, low: _Floats, high: _Floats, counts: NDArray[np.int32]
+    points: Floats, origin: Floats, size: float, low: Floats, high: Floats, counts: NDArray[np.int32]
 ) -> None: ...
 def plan_moments(
-    vertices: _Floats, faces: NDArray[np.int64], origin: _Floats
+    vertices: Floats, faces: NDArray[np.int64], origin: Floats
 ) -> tuple[float, tuple[float, float], tuple[float, float]]: ...
 def grid_triangles(
-    vertices: _Floats,
+    vertices: Floats,
     faces: NDArray[np.int64],
     chosen: NDArray[np.int32] | None,
-    origin: _Floats,
+    origin: Floats,
     size: float,
-    low: _Floats,
-    high: _Floats,
-    edges_for: _Floats | None = None,
+    low: Floats,
+    high: Floats,
+    edges_for: Floats | None = None,
 ) -> None: ...
-def closed(grid: NDArray[np.float64], bridged: float) -> NDArray[np.float64]: ...
-def interpolated(grid: NDArray[np.float64]) -> NDArray[np.float64]: ...
+def closed(grid: Floats, bridged: float) -> Floats: ...
+def interpolated(grid: Floats) -> Floats: ...
 
 @final
 class Surfaces:
     def __new__(cls, grids: Iterable[Any]) -> Surfaces: ...
-    def lowest_at(self, points: NDArray[np.float64], heights: NDArray[np.float64]) -> None: ...
-    def lowest_in_squares(self, west: float, south: float, side: float, heights: NDArray[np.float64]) -> None: ...
+    def lowest_at(self, points: Floats, heights: Floats) -> None: ...
+    def lowest_in_squares(self, west: float, south: float, side: float, heights: Floats) -> None: ...

@@ -21,7 +21,9 @@ cpdef enum Metric:  # between two voxels
 
 
 cdef inline int squared_length(int offset, Metric metric) noexcept nogil:
-    return (offset + 1) * (offset + 1) if metric == SPAN else (offset - 1) * (offset - 1) if offset else 0
+    if metric == SPAN:
+        return (offset + 1) * (offset + 1)
+    return (offset - 1) * (offset - 1) if offset else 0
 
 
 cdef bint is_empty(const uint64_t* words, Py_ssize_t count) noexcept nogil:

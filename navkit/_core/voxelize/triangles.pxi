@@ -237,7 +237,6 @@ cdef class Bins:
             for y in range(floor_int(place.y - slack), floor_int(place.y + slack) + 1):
                 for x in range(floor_int(place.x - slack), floor_int(place.x + slack) + 1):
                     self.add_voxel(Int3(x, y, z), below)
-        return 0
 
     cdef inline int add_voxel(self, Int3 voxel, bint below) except -1 nogil:
         cdef Run columns = self.chunks_near(voxel.x, voxel.x + 1, self.chunks.x)
@@ -251,13 +250,11 @@ cdef class Bins:
                     cell = offset_from(padded_voxel, finer(Int3(x, y, z), self.level))
                     cell.z = min(cell.z, side - 1)
                     self.add_run(Run(x, x), y, z, flat_index(cell, Int3(side, side, side)))
-        return 0
 
     cdef inline int add_run(self, Run run, int y, int z, int32_t row) except -1 nogil:
         cdef int x
         for x in range(run.first, run.last + 1):
             self.members[flat_index(Int3(x, y, z), self.chunks)].push_back(row)
-        return 0
 
     cdef inline Run chunks_near(self, int low, int high, int count) noexcept nogil:
         return Run(max(low - self.halo, 0) >> self.level, min(high - 1 + self.halo >> self.level, count - 1))
@@ -269,7 +266,6 @@ cdef class Bins:
         for z in range(slices.first, slices.last + 1):
             for y in range(rows.first, rows.last + 1):
                 self.add_run(self.chunks_near(box.low.x, box.high.x, self.chunks.x), y, z, row)
-        return 0
 
     cdef int add_triangle(self, Triangle triangle, int32_t row, bint below) except -1 nogil:
         """Rasterizes with chunks for cells."""
@@ -290,7 +286,6 @@ cdef class Bins:
             rows = cells_in(narrowed(raster.y, &raster.y_by_slice, 0, z + 0.5))
             for y in range(rows.first, rows.last + 1):
                 self.add_run(cells_of_row(&raster, y + 0.5, z + 0.5), y, z, row)
-        return 0
 
 
 cdef inline Run cells_of_row(const Raster* raster, double y, double z) noexcept nogil:

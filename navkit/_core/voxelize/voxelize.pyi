@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from navkit._core.common.signals import CancelFlag
 from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.tier import Tier
+from navkit._utils.validate import Floats
 
 def block_triangles(
     grid: BitGrid,
-    vertices: NDArray[np.float64],
+    vertices: Floats,
     faces: NDArray[np.int64],
     chosen: NDArray[np.int32],
     slack: float,
@@ -24,18 +25,10 @@ class Bins:
     def __new__(cls, chunks: Sequence[int], level: int, halo: int) -> Bins: ...
     def rows(self, chunk: int) -> NDArray[np.int32]: ...
     def used(self) -> list[int]: ...
-    def add_triangles(
-        self, vertices: NDArray[np.float64], faces: NDArray[np.int64], below: bool, cancel: CancelFlag
-    ) -> None: ...
+    def add_triangles(self, vertices: Floats, faces: NDArray[np.int64], below: bool, cancel: CancelFlag) -> None: ...
     def add_boxes(self, boxes: NDArray[np.int32], cancel: CancelFlag) -> None: ...
     def add_points(
-        self,
-        points: NDArray[np.float64],
-        anchor: Sequence[float],
-        voxel_size: float,
-        slack: float,
-        below: bool,
-        cancel: CancelFlag,
+        self, points: Floats, anchor: Sequence[float], voxel_size: float, slack: float, below: bool, cancel: CancelFlag
     ) -> None: ...
 
 def block_cells(grid: BitGrid, cells: NDArray[np.int32], side: int, squash: bool) -> None: ...

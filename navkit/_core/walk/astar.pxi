@@ -19,7 +19,7 @@ cdef struct FloorPoint:  # a place on the floor
 
 cdef struct PathPoint:  # a path has one in each spot that it crosses
     FloorPoint point
-    double cost  # from the mark before
+    double cost  # from the point before
     bint is_corner
 
 ctypedef vector[PathPoint] FloorPath
@@ -39,7 +39,6 @@ cdef inline int add_point(
 ) except -1 nogil:
     cdef double cost = 0 if route.empty() else effort(integrator, route.back().point.place, point.place)
     route.push_back(PathPoint(point, cost, is_corner))
-    return 0
 
 
 cdef inline double first_crossing(double start, double change, int cell) noexcept nogil:
@@ -78,7 +77,7 @@ cdef double walk_line(
 
 
 cdef int pull(Floors floors, CostIntegrator* integrator, FloorPath* route) except -1 nogil:
-    """Replaces stretches by lines that are no dearer, each as long as doubling and halving can find."""
+    """Replaces stretches by lines that are no costlier, each as long as doubling and halving can find."""
     cdef FloorPath pulled, line, best
     cdef vector[double] so_far
     cdef size_t anchor = 0, last = route.size() - 1, good, bad, stride, probe, i
@@ -102,7 +101,6 @@ cdef int pull(Floors floors, CostIntegrator* integrator, FloorPath* route) excep
         pulled.insert(pulled.end(), best.begin() + 1, best.end())
         pulled.back().is_corner, anchor = True, good
     route.swap(pulled)
-    return 0
 
 
 cdef void turn_round(FloorPath* route) noexcept nogil:
@@ -114,7 +112,7 @@ cdef void turn_round(FloorPath* route) noexcept nogil:
 
 
 cdef int outline(const FloorPath* route, vector[Vec3]* points) except -1 nogil:
-    """The corners, and between them the marks that keep it within `SAG` of all others."""
+    """The corners, and between them the points that keep it within `SAG` of all others."""
     cdef double least = -INFINITY, most = INFINITY, run
     cdef Vec3 here
     cdef size_t i
@@ -130,7 +128,6 @@ cdef int outline(const FloorPath* route, vector[Vec3]* points) except -1 nogil:
         if route[0][i].is_corner:
             points.push_back(here)
             least, most = -INFINITY, INFINITY
-    return 0
 
 
 @cython.final
@@ -274,7 +271,6 @@ cdef class WalkSearch:
                     continue
                 if abs(self.floors.spots[across].voxel.z - self.floors.spots[spot].voxel.z) <= self.floors.gait.step:
                     self.offer(across, spot)
-        return 0
 
     cdef int trace(self, FloorPath* route) except -1 nogil:
         cdef int32_t spot = self.nearest
@@ -292,4 +288,3 @@ cdef class WalkSearch:
             turn_round(route)
             pull(self.floors, &self.integrator, route)
         turn_round(route)
-        return 0

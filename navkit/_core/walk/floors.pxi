@@ -231,7 +231,6 @@ cdef int find_steepest(Floors floors, int32_t spot, int dx, int dy, int sign, St
         elif whole.excess <= steepest.excess - 1:
             break
         spot, last_rise = other, rise
-    return 0
 
 
 cdef int is_on_steep_face(Floors floors, int32_t spot) except -1 nogil:
@@ -347,7 +346,6 @@ cdef int offer_column(Floors floors, Nearest* nearest, int x, int y) except -1 n
             if not nearest.needs_sight or is_in_sight(floors, nearest.eye, spot):
                 nearest.gap, nearest.spot = gap, spot
         spot = NO_SPOT if floors.spots[spot].is_top else spot + 1
-    return 0
 
 
 cdef int32_t nearest_firm(Floors floors, Vec3 place, double reach) except -1 nogil:
@@ -389,7 +387,6 @@ cdef int lay_footprint(Floors floors, double radius) except -1:
         else:
             floors.spokes.push_back(Spoke(numbers[x, y - (1 if y > 0 else -1)], 2 + (y > 0)))
     floors.under.resize(len(offsets))
-    return 0
 
 
 @cython.final

@@ -2,14 +2,12 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import final
 
-import numpy as np
-from numpy.typing import NDArray
-
 from navkit._core.costs.costs import Costs
 from navkit._core.octree.tier import Tier
 from navkit._core.terrain.terrain import Surfaces
+from navkit._utils.validate import Floats
 
-def lowest_floors(tier: Tier, points: NDArray[np.float64], heights: NDArray[np.float64]) -> None: ...
+def lowest_floors(tier: Tier, points: Floats, heights: Floats) -> None: ...
 
 class FloorStatus(IntEnum):
     UNTESTED = 0
@@ -49,4 +47,4 @@ class WalkSearch:
     @property
     def expansions(self) -> int: ...
     def advance(self, budget: int) -> int: ...
-    def path(self) -> NDArray[np.float64]: ...
+    def path(self) -> Floats: ...

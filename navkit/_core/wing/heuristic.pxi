@@ -27,7 +27,7 @@ cdef class CoarseHeuristic:
     cdef LegChecker checker
     cdef Vec3 start
     cdef Vec3 goal
-    cdef Vec3 spacing  # of the posts, in voxels
+    cdef Vec3 spacing  # of the points, in voxels
     cdef double limit  # the priority at which it stops; finite once it has come to the start
     cdef vector[GridPoint] points  # by node of `table`
     cdef NodeTable table
@@ -52,7 +52,7 @@ cdef class CoarseHeuristic:
         )
 
     cdef bint step(self) except -1 nogil:
-        """Expands one post. Returns whether there is more to do."""
+        """Expands one point. Returns whether there is more to do."""
         if self.heap.empty() or self.points.size() > MAX_POINTS or entry_priority(self.heap[0]) > self.limit:
             return False
         cdef uint64_t entry = heap_pop(&self.heap)
@@ -70,7 +70,7 @@ cdef class CoarseHeuristic:
         return True
 
     cdef int offer(self, Int3 index, Vec3 target, double rest) except -1 nogil:
-        """A post, by way of `target`."""
+        """A point, by way of `target`."""
         cdef Pose pose = Pose(self.place_of(index), 0, 0)
         cdef int32_t known = known_node(&self.table, grid_key(index))
         if known != UNSEEN and self.points[known].is_closed or not self.checker.is_free(pose):
@@ -90,7 +90,7 @@ cdef class CoarseHeuristic:
         return heap_push(&self.heap, heap_entry(cost + self.checker.least_cost(Pose(self.start, 0, 0), pose), known))
 
     cdef double rest_from(self, Vec3 place) noexcept nogil:
-        """Between the posts round it that are known; infinite if none is."""
+        """Between the points round it that are known; infinite if none is."""
         cdef Vec3 offset = minus(place, self.goal), share
         offset = Vec3(offset.x / self.spacing.x, offset.y / self.spacing.y, offset.z / self.spacing.z)
         cdef Int3 first = Int3(floor_int(offset.x), floor_int(offset.y), floor_int(offset.z)), index

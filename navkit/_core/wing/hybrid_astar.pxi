@@ -19,7 +19,7 @@ cdef struct State:
     int32_t parent  # for a start, the complement of its terminal
     int32_t move  # that led to it, with its slope
 
-cdef double[5] TURNS = [M_PI / 20, M_PI / 8, M_PI / 4, M_PI / 2, M_PI]
+cdef double[6] TURNS = [0, M_PI / 20, M_PI / 8, M_PI / 4, M_PI / 2, M_PI]
 cdef double MOVE_LENGTH = 0.7  # turn radii: the least
 cdef double CELL = 0.4  # turn radii
 cdef double TURN_PENALTY = 0.03  # turn radii for each radian, so that of equal ways the straighter comes up first
@@ -62,7 +62,7 @@ cdef class PoseSearch:
         self.cell, self.greed = Vec3(side, side, least * min(air.climb, air.descent, 1.0)), greed
         self.moves.clear()
         for i in range(-5, 6):
-            turn = 0 if i == 0 else TURNS[i - 1] if i > 0 else -TURNS[-i - 1]
+            turn = TURNS[i] if i >= 0 else -TURNS[-i]
             straight, chord = max(least - turn_length(air, turn), 0.0), turn_chord(air, turn)
             self.moves.push_back(Move(
                 turn, straight, turn_length(air, turn) + straight,
@@ -79,7 +79,6 @@ cdef class PoseSearch:
                 pose.heading += heading * M_PI / HEADINGS
                 self.states.push_back(State(pose, self.fitter.starts[i].cost, self.rest_from(pose, 0), ~i, 0))
                 self.expand(self.states.size() - 1)
-        return 0
 
     cdef uint64_t key_of(self, Pose pose) noexcept nogil:
         """Far cells may share a key, which costs a state and nothing more."""
@@ -90,13 +89,13 @@ cdef class PoseSearch:
     cdef Leg leg_from(self, Pose pose, int move) noexcept nogil:
         cdef const Airframe* air = &self.checker.air
         cdef const Move* level = &self.moves[move // SLOPES]
-        cdef double wanted = 0 if move % SLOPES == 1 else air.climb if move % SLOPES else -air.descent
+        cdef double[SLOPES] wanted = [-air.descent, 0, air.climb]
         cdef double reach = 0.999 * air.pitching * level.length
-        cdef double slope = min(max(wanted, pose.slope - reach), pose.slope + reach)
+        cdef double slope = min(max(wanted[move % SLOPES], pose.slope - reach), pose.slope + reach)
         return Leg(pose, level.turn, level.straight, 0, 0, slope, slope, level.length)
 
     cdef double rest_from(self, Pose pose, double otherwise) noexcept nogil:
-        """`otherwise` stands in for the glide where that knows nothing."""
+        """`otherwise` stands in for the heuristic where that knows nothing."""
         cdef const Airframe* air = &self.checker.air
         cdef Pose goal = self.fitter.goals[0].pose
         cdef double rest = INFINITY
@@ -123,7 +122,7 @@ cdef class PoseSearch:
                 return SEARCHING
             leeway = 0.01 * (self.states.back().cost - self.states[index].cost)
             index, priority = self.states.size() - 1, self.states.back().cost + self.greed * self.states.back().rest
-            if priority > entry_priority(entry) + leeway:  # it was dearer than it seemed
+            if priority > entry_priority(entry) + leeway:  # it was costlier than it seemed
                 heap_push(&self.heap, heap_entry(priority, index << MOVE_BITS | ITSELF))
                 return SEARCHING
         self.expansions += 1
@@ -165,7 +164,6 @@ cdef class PoseSearch:
                 cost += factor * TURN_PENALTY * fabs(leg.first) / air.curvature
                 cost += state.cost + self.greed * self.rest_from(end, state.rest + cost)
                 heap_push(&self.heap, heap_entry(cost, index << MOVE_BITS | move))
-        return 0
 
     cdef int try_goals(self, int32_t index, Chain* best) except -1 nogil:
         """Of several, those in sight that the heading suits."""
@@ -190,7 +188,6 @@ cdef class PoseSearch:
                 self.trace(index, best)
                 best.legs.push_back(flown)
                 best.goal, best.cost = i, state.cost + flown.cost + self.fitter.goals[i].cost
-        return 0
 
     cdef int trace(self, int32_t index, Chain* chain) except -1 nogil:
         cdef const State* state = &self.states[index]
@@ -202,7 +199,6 @@ cdef class PoseSearch:
             state = parent
         chain.start = ~state.parent
         reverse(chain.legs.begin(), chain.legs.end())
-        return 0
 
 
 cdef inline Pose rough_end(const Airframe* air, const Leg* leg, const Move* move) noexcept nogil:

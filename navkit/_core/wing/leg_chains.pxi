@@ -89,7 +89,6 @@ cdef class ChainFitter:
                     self.leave(index)
                 else:
                     self.trace(index, first_goal, best)
-        return 0
 
     cdef inline Pose departure(self, int32_t index, Pose target) noexcept nogil:
         cdef Pose pose = self.stations[index].pose
@@ -107,7 +106,6 @@ cdef class ChainFitter:
             if here.rank < there.rank <= here.rank + FIT_RANKS or here.rank < there.rank == self.stations.back().rank:
                 cost = here.cost + self.checker.least_cost(here.pose, there.pose) + FIT_GREED * there.rest
                 heap_push(&self.heap, heap_entry(cost, index << STATION_BITS | other))
-        return 0
 
     cdef int trace(self, int32_t index, int32_t first_goal, Chain* chain) except -1 nogil:
         chain.goal, chain.cost = index - first_goal, self.stations[index].cost + self.stations[index].rest
@@ -117,7 +115,6 @@ cdef class ChainFitter:
             index = self.stations[index].parent
         chain.start = index
         reverse(chain.legs.begin(), chain.legs.end())
-        return 0
 
     cdef int shorten(self, Chain* chain) except -1 nogil:
         cdef double step = FIRST_STEP
@@ -134,7 +131,7 @@ cdef class ChainFitter:
         return chain.legs[leg + 1].leg.start if leg + 1 < chain.legs.size() else self.goals[chain.goal].pose
 
     cdef int skip_knots(self, Chain* chain) except -1 nogil:
-        """Replaces runs of legs with one that is no dearer, the longest run first."""
+        """Replaces runs of legs with one that is no costlier, the longest run first."""
         cdef size_t first = 0, last, i
         cdef double cost
         cdef Pose target
@@ -151,7 +148,6 @@ cdef class ChainFitter:
                     chain.legs.erase(chain.legs.begin() + first + 1, chain.legs.begin() + last + 1)
                     break
             first += 1
-        return 0
 
     cdef int aim_start(self, Chain* chain) except -1 nogil:
         """A start whose heading is free needs no first turn."""
@@ -163,7 +159,6 @@ cdef class ChainFitter:
             if flown.cost < INFINITY:
                 chain.cost += flown.cost - chain.legs[0].cost
                 chain.legs[0] = flown
-        return 0
 
     cdef int explore(self, Chain* chain, size_t knot, double step) except -1 nogil:
         """Tries the pose before leg `knot` nearer to its neighbours' chord, turned, and moved along, aside and up."""
@@ -189,7 +184,6 @@ cdef class ChainFitter:
             else:
                 pose.heading += sign * step / 2
             move = (move | 1) + 1 if self.try_pose(chain, knot, pose) else move + 1
-        return 0
 
     cdef bint try_pose(self, Chain* chain, size_t knot, Pose pose) except -1 nogil:
         cdef Pose before = chain.legs[knot - 1].leg.start, after = self.target_of(chain, knot)

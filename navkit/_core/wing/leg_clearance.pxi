@@ -1,4 +1,4 @@
-"""Proves a fixed wing's legs clear, as cubics with a bound on their error, and prices them.
+"""Proves a fixed wing's legs clear, as cubics with a bound on their error, and finds their cost.
 
 A cost is the air length times the rules' factor.
 """
@@ -83,7 +83,6 @@ cdef class LegChecker:
         cdef Span[MAX_SPANS] spans
         result.leg, result.end = leg[0], leg.start
         result.cost = self.cost_of_spans(spans, spans_of(&self.air, leg, spans), &result.end, most)
-        return 0
 
     cdef int join(self, Pose start, Pose goal, TurnRange turn_range, double most, ClearLeg* result) except -1 nogil:
         """The cheapest clear leg that costs less than `most`."""

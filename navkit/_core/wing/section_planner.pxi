@@ -1,6 +1,6 @@
 """One section of a fixed wing's flight, as a machine that can stop after any step.
 
-It fits legs round a path (`chaining`), or searches with heading (`lattice`, guided by `heuristic`), and keeps the best.
+It fits legs round a path (`leg_chains`), or searches with heading (`hybrid_astar`), and keeps the best.
 """
 
 cdef double FINE_TURN = 0.08  # radians in a span that is handed out
@@ -15,7 +15,7 @@ cdef enum:
 
 @cython.final
 cdef class SectionPlanner:
-    """Its arguments are in metres. `limits` is an `Airframe` of `motion/wing.py`."""
+    """Its arguments are in metres. `limits` is a fixed wing's `TurnLimits`."""
 
     cdef Tier tier
     cdef Costs costs
@@ -164,12 +164,10 @@ cdef class SectionPlanner:
             while spans[i].length > 0:
                 parts.push_back(cut_off(&self.checker.air, &spans[i], FINE_TURN))
             pose[0] = spans[i].start
-        return 0
 
     cdef int check_ends(self) except -1:
         if self.fitter.starts.empty() or self.fitter.goals.empty():
             raise ValueError("there must be a start and a goal")
-        return 0
 
     cdef double cost_of_lead(self, Span lead) except -1:
         cdef Pose pose = lead.start

@@ -168,7 +168,9 @@ cdef void add_circles(Problem problem, Leg leg, double lacking, Choices* choices
     cdef double circles = ceil(lacking * problem.air.curvature / (2 * M_PI)), extra, first
     cdef Problem wound
     cdef int at_end, more
-    for at_end in range(0 if circles > MOST_CIRCLES else 1 if isnan(problem.total) else 2):
+    if circles > MOST_CIRCLES:
+        return
+    for at_end in range(1 if isnan(problem.total) else 2):
         for more in range(2):
             extra = copysign(2 * M_PI * (circles + more), leg.last if at_end else leg.first)
             wound = problem

@@ -1,5 +1,6 @@
 """Builds the Cython kernels. NAVKIT_DEBUG=1 adds bounds checks, AddressSanitizer and UBSan."""
 
+import gc
 import os
 import shutil
 import sys
@@ -12,7 +13,7 @@ from setuptools.command.build_ext import build_ext
 DEBUG = os.environ.get("NAVKIT_DEBUG") == "1"
 COMPILED_IN_PLACE = os.environ.get("NAVKIT_COMPILED_IN_PLACE") == "1"  # by the Makefile: pip would start afresh
 BUILD = "build/debug" if DEBUG else "build/release"
-CORE = Path("navkit/_core")
+CORE = "navkit/_core"
 SHARED = "navkit._core._cyutility"  # Cython's support code, compiled once for all extensions
 CPUS = os.cpu_count() or 1
 MOST_TRANSLATORS = 16  # each takes memory, and Windows refuses a pool of over 61
@@ -22,6 +23,7 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "emit_code_comments": DEBUG,
 }
 
 
@@ -32,28 +34,30 @@ def compiler_flags() -> tuple[list[str], list[str]]:
     quiet = ["-Wno-unused-function", "-Wno-attributes"]
     common = ["-std=c++17", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", *quiet]
     if not DEBUG:
-        return [*common, "-O3", "-g0"], []
+        plain_setup = '-DCYTHON_SMALL_CODE=__attribute__((optimize("O0")))'  # a module's set-up runs once, but is long
+        return [*common, "-O3", "-g0", plain_setup], []
     sanitizers = ["-fsanitize=address,undefined"]
-    checks = ["-O1", "-g", "-fno-sanitize-recover=undefined", "-D_GLIBCXX_ASSERTIONS"]
+    checks = ["-O1", "-g1", "-fno-sanitize-recover=undefined", "-D_GLIBCXX_ASSERTIONS"]
     return [*common, *sanitizers, *checks], sanitizers
 
 
-def extension(name: str, source: Path) -> Extension:
-    compile_flags, link_flags = compiler_flags()
-    return Extension(
-        name,
-        [source.as_posix()],
-        language="c++",
-        include_dirs=[(CORE / "common").as_posix()],
-        depends=[header.as_posix() for header in CORE.rglob("*.h")],
-        extra_compile_args=compile_flags,
-        extra_link_args=link_flags,
-    )
-
-
 def extensions() -> list[Extension]:
-    kernels = [extension(".".join(source.with_suffix("").parts), source) for source in sorted(CORE.rglob("*.pyx"))]
-    return [*kernels, Extension(SHARED, [(CORE / "_cyutility.c").as_posix()], extra_compile_args=["-O1", "-g0"])]
+    """One for each .pyx file, and the shared module, which Cython generates."""
+    compile_flags, link_flags = compiler_flags()
+    kernels = [
+        Extension(
+            ".".join(source.with_suffix("").parts),
+            [source.as_posix()],
+            language="c++",
+            include_dirs=[f"{CORE}/common"],
+            depends=[f"{CORE}/common/intrinsics.h"],
+            extra_compile_args=compile_flags,
+            extra_link_args=link_flags,
+        )
+        for source in sorted(Path(CORE).rglob("*.pyx"))
+    ]
+    shared_flags = [] if sys.platform == "win32" else ["-O2", "-g0"]
+    return [*kernels, Extension(SHARED, [f"{CORE}/_cyutility.c"], extra_compile_args=shared_flags)]
 
 
 class BuildKernels(build_ext):
@@ -62,7 +66,8 @@ class BuildKernels(build_ext):
     def build_extensions(self) -> None:
         from Cython.Build import cythonize
 
-        (Path(BUILD) / CORE).mkdir(parents=True, exist_ok=True)  # Cython does not make it for the shared module
+        gc.set_threshold(1_000_000)  # collecting takes a fifth of Cython's time, and frees little
+        Path(BUILD, CORE).mkdir(parents=True, exist_ok=True)  # Cython does not make it for the shared module
         translate = partial(
             cythonize,
             self.extensions,
@@ -86,7 +91,7 @@ class BuildKernels(build_ext):
             return
         for name in ("compiler_so", "compiler_so_cxx"):
             command = getattr(self.compiler, name)
-            if "cache" not in command[0]:
+            if "cache" not in command[0]:  # unless the user has named one
                 self.compiler.set_executable(name, ["ccache", *command])
 
 

@@ -1,7 +1,4 @@
-"""Installs navkit as users do, with no extras, and runs the main job from outside the checkout.
-
-By default it makes an sdist, has pip build a wheel from that alone, and installs the wheel.
-"""
+"""Installs navkit as users do, with no extras, and runs the main job from outside the checkout."""
 
 from __future__ import annotations
 
@@ -22,49 +19,44 @@ def run(*words: object, folder: Path) -> None:
     subprocess.run(list(map(str, words)), cwd=folder, env=environment, check=True)
 
 
-def sdist_in(folder: Path) -> Path:
-    run(sys.executable, "-m", "build", "--sdist", "--quiet", "--outdir", folder, ROOT, folder=folder)
-    return next(folder.glob("navkit-*.tar.gz"))
-
-
 def lowest_versions() -> list[str]:
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     requirements = settings["project"]["dependencies"] + settings["build-system"]["requires"]
     return [requirement.replace(">=", "==") for requirement in requirements]
 
 
-def translate_kernels(python: Path, folder: Path) -> None:
-    """As `setup.py` does whatever it is asked. Compiling them a second time would add minutes."""
-    shutil.copytree(ROOT / "navkit", folder / "navkit")
-    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
+def source_copy(folder: Path) -> Path:
+    """pip builds inside the folder that it is given, where it would find the checkout's translated files."""
+    shutil.copytree(ROOT / "navkit", folder / "navkit", ignore=shutil.ignore_patterns("*.so"))
+    for name in ("setup.py", "pyproject.toml", "MANIFEST.in", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
-    run(python, "setup.py", "--version", folder=folder)
+    return folder
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("package", nargs="?", type=Path, help="a wheel or an sdist")
+    source.add_argument("--git", action="store_true", help="install the last commit by git+file")
+    source.add_argument("--lowest", action="store_true", help="build and run with the lowest declared versions")
     parser.add_argument("--python", default=sys.executable, help="the interpreter to install for")
-    parser.add_argument("--git", action="store_true", help="install the last commit by git+file, in place of an sdist")
-    parser.add_argument("--keep", type=Path, help="a folder to copy the sdist and the wheel to")
     options = parser.parse_args()
+    if options.lowest and not subprocess.check_output([options.python, "-V"]).startswith(b"Python 3.11."):
+        print("Skipped: the lowest versions have wheels only for Python 3.11. Name one with --python.")
+        return
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         run(options.python, "-m", "venv", "venv", folder=folder)
         python = folder / "venv" / "bin" / "python"
-        pip = python, "-m", "pip", "--quiet", "--disable-pip-version-check"
-        if options.git:
-            run(*pip, "install", f"git+{ROOT.as_uri()}", folder=folder)
+        install = python, "-m", "pip", "--quiet", "--disable-pip-version-check", "install", "--no-compile"
+        if options.lowest:
+            run(*install, *lowest_versions(), folder=folder)
+            run(*install, "--no-build-isolation", "--no-deps", source_copy(folder / "source"), folder=folder)
+        elif options.git:
+            run(*install, f"git+{ROOT.as_uri()}", folder=folder)
         else:
-            run(*pip, "wheel", "--no-deps", "--no-cache-dir", sdist_in(folder), folder=folder)
-            run(*pip, "install", *folder.glob("navkit-*.whl"), folder=folder)
-        for package in folder.glob("navkit-*") if options.keep else ():
-            shutil.copy(package, options.keep)
+            run(*install, options.package.resolve(), folder=folder)
         run(python, ROOT / ".ci" / "main_job.py", folder=folder)
-        if subprocess.check_output([python, "-c", "import sys; print(sys.version_info < (3, 12))"]).strip() == b"True":
-            print("With the lowest versions that are declared:", flush=True)  # they have no wheels for newer Pythons
-            run(*pip, "install", *lowest_versions(), folder=folder)
-            run(python, ROOT / ".ci" / "main_job.py", folder=folder)
-            translate_kernels(python, folder / "source")
 
 
 if __name__ == "__main__":

@@ -178,7 +178,7 @@ def test_a_failure_names_the_roll_rate_or_the_vertical_wind(sky, monkeypatch):
     monkeypatch.setattr(planner, "MAX_STEPS", 100)
     ends = nk.Waypoint((0, 0, 50), 0), (200, 0, 50)
     assert "Raise max_roll_rate_deg" in nk.plan(sky, *ends, nk.FixedWing(max_roll_rate_deg=0.001)).message
-    assert "Flow of 5 m/s: raise max_descent_deg" in nk.plan(sky, *ends, SMALL, rules=nk.Flow((0, 0, 5))).message
+    assert "Flow of 5 m/s. Raise max_descent_deg" in nk.plan(sky, *ends, SMALL, rules=nk.Flow((0, 0, 5))).message
 
 
 def test_arcs_keep_to_hard_rules_and_soft_costs_count(sky):

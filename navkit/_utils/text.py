@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
-import webencodings
 
 from navkit._utils.files import within
 from navkit._utils.validate import Floats, Ints
@@ -21,11 +20,8 @@ _BLOCK_CHARACTERS = 2**20
 
 
 def decode(data: bytes) -> str:
-    """Decodes UTF-8, or UTF-16 with a byte order mark, and ends every line with a line feed alone.
-
-    A byte that is neither becomes U+FFFD. So Windows-1252 keeps its numbers, and loses only its accented letters.
-    """
-    text = webencodings.decode(data, "utf-8")[0]
+    """Decodes UTF-8, Windows-1252, or UTF-16 or UTF-32 with a byte order mark, and ends lines with a line feed."""
+    text = _as_text(data)
     if "\0" in text:
         raise InputError(
             "it has zero bytes where text is expected: it is damaged, is not what its suffix says, "
@@ -37,7 +33,14 @@ def decode(data: bytes) -> str:
 
 def preview(data: bytes, size: int = 2**16) -> str:
     """Decodes the first `size` bytes of a file that may be binary, to look for a keyword in them."""
-    return webencodings.decode(data[:size], "utf-8")[0]
+    return _as_text(data[:size])
+
+
+def _as_text(data: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    # Latin-1 takes any bytes, so the library never goes on to guess.
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""
 
 
 def without_comments(text: str) -> str:

@@ -194,11 +194,9 @@ def test_as_windows_saves_it(run, encoding):
     assert_same(run("plan job.toml"))
 
 
-def test_a_name_that_lost_a_letter_is_refused(run):
+def test_an_accented_name_in_windows_1252_is_kept(run):
     Path("job.toml").write_text(JOB.format('outputs = "Zürich.csv"', ""), encoding="cp1252")
-    status, record = run("plan job.toml")[:2]
-    assert (status, list(Path().glob("Z*"))) == (2, [])
-    assert "save the file as UTF-8" in record["message"]
+    assert run("plan job.toml")[1]["files"] == ["Zürich.csv"]
 
 
 @pytest.mark.parametrize(

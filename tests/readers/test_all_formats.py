@@ -41,11 +41,17 @@ def test_text_as_people_save_it(tmp_path, name):
 
 
 def test_utf16_that_ends_within_a_character_is_refused(tmp_path):
-    assert_refused(tmp_path / "cut.obj", obj().encode("utf-16")[:-1], "is not a number")
+    assert_refused(tmp_path / "cut.obj", obj().encode("utf-16")[:-1], "it is damaged")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
-def test_utf32_and_utf16_without_a_mark_are_refused(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-32"])
+def test_a_no_break_space_parts_numbers_in_any_encoding(tmp_path, encoding):
+    (path := tmp_path / "a.xyz").write_text("0\xa00\xa010\n5 5 10\xa0\n9 9 10\n", encoding=encoding)
+    assert read(path).xyz.tolist() == [[0, 0, 10], [5, 5, 10], [9, 9, 10]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_are_refused(tmp_path, encoding):
     assert_refused(tmp_path / "a.obj", obj().encode(encoding), "saved as UTF-8")
 
 

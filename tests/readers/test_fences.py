@@ -327,11 +327,11 @@ def test_text_as_people_save_it(read, encoding):
     geojson = collection(feature({"type": "Polygon", "coordinates": [RING, HOLE]}, name="Örö"))
     for text, suffix in ((geojson, ".GeoJSON"), (kml(polygon(holes=[HOLE])).replace(",", " , "), ".KML")):
         (rule,) = read(text.replace("\n", "\r\n"), suffix, encoding)
-        assert rule.name == ("\ufffdr\ufffd" if encoding == "latin-1" else "Örö")
+        assert rule.name == "Örö"
         assert area_of(rule).equals(shapely.Polygon(RING, [HOLE]))
 
 
-def test_a_height_that_lost_a_character_is_not_guessed(read):
+def test_a_height_with_a_fraction_sign_is_not_guessed(read):
     text = collection(feature(floor="SFC", ceiling="1½ km AGL"))
     with pytest.raises(nk.InputError, match="is not understood"):
         read(text, ".geojson", "cp1252", kind="keep-in")

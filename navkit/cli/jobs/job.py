@@ -96,12 +96,9 @@ def _read_toml(path: Path) -> dict[str, Any]:
     with opening(path, [JOB_SUFFIX]):
         text = decode(path.read_bytes())
         try:
-            document = tomllib.loads(text)
+            return tomllib.loads(text)
         except ValueError as error:  # also for an integer of thousands of digits
             raise nk.InputError(f"it is not TOML: {error}{_remedy(str(error), text)}") from None
-        if "\ufffd" in str(document):  # or an output would be written under another name
-            raise nk.InputError("a value has a letter that is not UTF-8: save the file as UTF-8")
-        return document
 
 
 def _remedy(error: str, text: str) -> str:

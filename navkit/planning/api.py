@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit.errors import InputError
 from navkit.geometry.places import Position
 from navkit.motion import Domain, Vehicle
@@ -100,12 +101,12 @@ def request_for(volume: Volume, start: Place, goal: Place | None, vehicle: Vehic
 
 
 def _checked(arguments: Mapping[str, Any]) -> Request:
-    request = checked_request(arguments)
-    if request.vehicle is not None:
-        for name in request.vehicle.capabilities.unsupported:
+    vehicle = arguments["vehicle"]
+    if vehicle is not None and isinstance(vehicle, Vehicle):
+        for name in vehicle.capabilities.unsupported:
             if not np.array_equal(arguments[name], _DEFAULTS[name]):
-                raise InputError(f"{name} does not apply to a {type(request.vehicle).__name__}")
-    return request
+                raise InputError(f"{Argument(name, is_noun=True)} does not apply to a {type(vehicle).__name__}")
+    return checked_request(arguments)
 
 
 _DEFAULTS = plan.__kwdefaults__ or {}

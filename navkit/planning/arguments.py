@@ -94,7 +94,7 @@ def checked_domain(volume: Volume, domain: Domain | None, vehicle: Vehicle | Non
     """Returns the domain that was asked for, if the vehicle and the volume allow it, or else the vehicle's first."""
     allowed = vehicle.capabilities.domains if vehicle else FREE_DOMAINS
     domain = allowed[0] if domain is None else validate.choice(domain, "domain", get_args(Domain))
-    if domain not in allowed and domain in _EXAMPLES:
+    if domain not in allowed and allowed == FREE_DOMAINS:
         raise InputError(f"{Argument('domain', domain)} needs a {_EXAMPLES[domain]} as the vehicle")
     if domain not in allowed:
         raise InputError(f"a {type(vehicle).__name__} runs in {Argument('domain', allowed[0])}, not {domain!r}")
@@ -188,7 +188,8 @@ def _check_needs_no_vehicle(request: Request, rules: tuple[Rule, ...]) -> None:
 
 def _check_capabilities(request: Request, rules: tuple[Rule, ...], can: Capabilities, subject: str) -> None:
     if request.facing[:2] != AHEAD[:2] and not can.can_stop:
-        raise InputError(f"{subject} faces where it goes, so it takes no heading_deg or look_at: use a Waypoint")
+        given = Argument("look_at" if request.facing.look_at else "heading_deg", is_noun=True)
+        raise InputError(f"{subject} faces where it goes, so it takes no {given}: give a Waypoint a heading")
     for rule in rules:
         if isinstance(rule, Link) and not can.can_stop:
             raise InputError(f"{subject} cannot stop at a Link: leave those out of its rules")

@@ -26,6 +26,10 @@ class Blimp(PoweredVehicle):
     radius: float = 1.0
     speed: float = 3.0
 
+    def __post_init__(self):
+        super().__post_init__()
+        self._check("speed")
+
     @property
     def limits(self):
         return Limits(self.speed)

@@ -109,3 +109,11 @@ def test_it_keeps_the_fences_that_hold_in_all_its_domains(lake):
     shared, aloft = (nk.NoFly(nk.Cylinder((x, 5), 2, -30, 40)) for x in (20, 40))
     hybrid = nk.Hybrid(air=DRONE, underwater=ROV, rules={"air": aloft})
     assert nk.plan(lake, (10, 30, 20), (120, 30, -10), hybrid, rules=shared).fences == (shared,)
+
+
+def test_a_refusal_names_what_a_hybrid_lacks(gorge):
+    request = gorge, (5, 5, 0), (30, 5, 0), nk.Hybrid(air=DRONE, ground=ROVER)
+    with pytest.raises(nk.InputError, match="radius does not apply to a Hybrid"):
+        nk.plan(*request, radius=0.1)
+    with pytest.raises(nk.InputError, match="runs in domain='hybrid'"):
+        nk.plan(*request, domain="ground")

@@ -21,7 +21,6 @@ from navkit.volume.ground_queries import is_in_water
 _NEARBY_VOXELS = 256  # how far beyond the radius a free point is looked for
 _PROBES = 256  # along the line between two places
 _MOST_LINKS = 3  # that a message tells of
-_WIDER_BOUNDS = Remedy("build with wider {}, padding or headroom", "bounds")
 
 
 Named: TypeAlias = tuple[str, Triple]
@@ -68,6 +67,11 @@ def snap_remedy(request: Request) -> Remedy:
     return Remedy("raise {}" if request.snap else "pass {}", "snap")
 
 
+def _wider_bounds(condition: str = "") -> Remedy:
+    padding, headroom = (Argument(name, is_noun=True) for name in ("padding", "headroom"))
+    return Remedy(f"{condition}build with wider {{}}, {padding} or {headroom}", "bounds")
+
+
 def _outside(request: Request, name: str, point: Triple) -> Failure:
     low, high = request.volume.bounds.tolist()
     axes = " and ".join(axis for axis, a, p, b in zip("xyz", low, point, high, strict=True) if not a <= p <= b)
@@ -80,7 +84,7 @@ def _outside(request: Request, name: str, point: Triple) -> Failure:
         notes = [f"If those are degrees, use {Argument('LatLon(lat, lon, alt)', is_noun=True)}."]
     low, high = ([round(coordinate, 3) for coordinate in corner] for corner in (low, high))
     cause = f"The {name} {as_text(point)} is outside the bounds, {as_text(low)} to {as_text(high)}, in {axes}."
-    return Failure(Status.OUT_OF_BOUNDS, cause, point, (Remedy("move it inside"), _WIDER_BOUNDS), tuple(notes))
+    return Failure(Status.OUT_OF_BOUNDS, cause, point, (Remedy("move it inside"), _wider_bounds()), tuple(notes))
 
 
 def _height_notes(request: Request, point: Triple) -> list[str]:
@@ -131,7 +135,7 @@ def _unreachable(request: Request, start: Named, goal: Named) -> Failure:
     ends = f"the {start[0]} and the {goal[0]}"
     if rule := rule_between(request, start[1], goal[1]):
         cause = f"Every way between {ends} is closed by {rule}."
-        return Failure(Status.UNREACHABLE, cause, goal[1], (Remedy("relax that"), _WIDER_BOUNDS))
+        return Failure(Status.UNREACHABLE, cause, goal[1], (Remedy("relax that"), _wider_bounds()))
     cause = f"No way inside the bounds joins {ends} at the {radius:g} m tier."
     if volume.has_hierarchy and not request.rulebook.barriers:
         cause += _enclosure(request, start, goal)
@@ -142,7 +146,7 @@ def _unreachable(request: Request, start: Named, goal: Named) -> Failure:
     finer = "a smaller {} or tier" if radius > 0 else "a smaller {}"
     remedies = (
         Remedy(f"if there is a narrow opening, build with {finer}", "voxel_size"),
-        _WIDER_BOUNDS._replace(action=f"if the way leads round the outside, {_WIDER_BOUNDS.action}"),
+        _wider_bounds("if the way leads round the outside, "),
     )
     notes = unseen_notes(volume, np.linspace(start[1], goal[1], _PROBES), radius)
     return Failure(Status.UNREACHABLE, cause, goal[1], remedies, notes)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.planning.explain.blocking_rule import rule_at
 from navkit.planning.failure import Failure, Remedy, Status, as_text
@@ -116,13 +117,13 @@ def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, p
 
 
 def _tighter_turns(vehicle: FixedWing, wing: WingInWind) -> Remedy:
-    radius = wing.limits.turn_radius
+    radius, airspeed = wing.limits.turn_radius, Argument("airspeed", is_noun=True)
     if (rolled := 1 / math.sqrt(math.pi * wing.limits.sharpness)) > radius:  # as the kernel widens its turns
-        widened = f"or lower airspeed, which widen its turns to a radius of {rolled:.3g} m"
+        widened = f"or lower {airspeed}, which widen its turns to a radius of {rolled:.3g} m"
         return Remedy(f"raise {{}} from {vehicle.max_roll_rate_deg:g} {widened}", "max_roll_rate_deg")
     if vehicle.turn_radius:
         return Remedy(f"lower {{}} from {radius:.3g} m", "turn_radius")
-    return Remedy(f"raise {{}} or lower airspeed, which give a turn radius of {radius:.3g} m", "max_bank_deg")
+    return Remedy(f"raise {{}} or lower {airspeed}, which give a turn radius of {radius:.3g} m", "max_bank_deg")
 
 
 def _rounded(place: Triple) -> str:

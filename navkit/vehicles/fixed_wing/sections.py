@@ -27,7 +27,7 @@ _MAX_SPLITS = 40
 
 
 class WingSection(NamedTuple):
-    spans: Floats  # as `Pilot.spans` gives them
+    spans: Floats  # as `SectionPlanner.spans` gives them
     margin: float  # kept all along, in metres
 
     def last_pose(self, place: Triple) -> Pose:

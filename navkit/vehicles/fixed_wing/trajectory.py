@@ -78,7 +78,7 @@ class WingTrajectory(Trajectory):
     """A trajectory that is sampled from spans. Its cubic pieces, for `curve` and `check`, are within 1e-6 turn radii.
 
     Args:
-        sections: From each stop to the next: rows as `Pilot.spans` gives them.
+        sections: From each stop to the next: rows as `SectionPlanner.spans` gives them.
         ends: The start and the goal.
         bounds: The volume's.
     """

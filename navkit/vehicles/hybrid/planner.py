@@ -25,6 +25,7 @@ from navkit.planning.request import Request
 from navkit.planning.route import Contact, Internal, LegKind, Route, Stats
 from navkit.planning.vehicle_planner import VehiclePlanner
 from navkit.rules import Rule
+from navkit.rules.rulebook import checked_rules
 from navkit.vehicles.hover.trajectory import Course, Fit, Section
 from navkit.vehicles.hybrid.domain_search import DomainPlace, DomainSearch
 from navkit.vehicles.hybrid.transition_points import transition_vehicle
@@ -60,7 +61,7 @@ class HybridPlanner(VehiclePlanner):
             checked_domain(request.given, domain, vehicle)
             spare = request.spare if domain in FREE_DOMAINS else None
             part = request._replace(domain=domain, radius=vehicle.radius, spare=spare, is_part=True)
-            parts[domain] = with_vehicle(part, vehicle, (*rules, *self._vehicle.rules.get(domain, ())))
+            parts[domain] = with_vehicle(part, vehicle, (*rules, *checked_rules(self._vehicle.rules.get(domain))))
             if parts[domain].rulebook.tethers or vehicle.endurance:
                 raise InputError("a Tether or an endurance does not apply to a Hybrid")
         planner = HybridPlanner(self._vehicle, parts)

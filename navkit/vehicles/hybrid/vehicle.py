@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -14,7 +14,6 @@ from navkit.motion.vehicle import (
     Limits,
     Vehicle,
 )
-from navkit.rules.rulebook import checked_rules
 from navkit.vehicles.hover.vehicle import Hover
 from navkit.vehicles.hybrid.planner import HybridPlanner
 from navkit.vehicles.surface.vehicle import Walker
@@ -50,7 +49,6 @@ class Hybrid(Vehicle):
     change_cost: float = 10
     costs: Mapping[str, float] = field(default_factory=dict, hash=False)
     rules: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    radius: float = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         for name, kind in (("air", Hover), ("underwater", Hover), ("ground", Walker)):
@@ -63,7 +61,7 @@ class Hybrid(Vehicle):
                 raise InputError(
                     f"a Hybrid's {name} must be a dict by the domains that it has: {', '.join(self._parts)}"
                 )
-        rules = {name: checked_rules(rules) for name, rules in self.rules.items()}
+        rules = {name: tuple(each) if isinstance(each, Iterable) else each for name, each in self.rules.items()}
         object.__setattr__(self, "rules", rules)  # an iterator would serve the first request alone
         object.__setattr__(self, "change_cost", validate.not_negative(self.change_cost, "change_cost"))
         object.__setattr__(

@@ -106,7 +106,7 @@ def _checked_voxel_size(walker: Walker, voxel_size: float, step_voxels: int, has
     if hides_steps:
         warn(
             f"with voxels of {voxel_size:g} m the walker may take steps of up to {step_voxels * voxel_size:g} m, "
-            f"and its max_step is {walker.max_step:g} m: {remedy}"
+            f"and its {Argument('max_step', is_noun=True)} is {walker.max_step:g} m: {remedy}"
         )
     return ""
 

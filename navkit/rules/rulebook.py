@@ -241,7 +241,7 @@ class Rulebook:
                     self.shortcuts.append(Shortcut(end, start, cost, link))
 
 
-NO_RULES = Rulebook(())
+NO_RULES: Rulebook = Rulebook(())
 
 
 def with_barriers(volume: Volume, space: FreeSpace, barriers: Sequence[Barrier]) -> Volume:

@@ -5,17 +5,22 @@ from __future__ import annotations
 import copy
 import mmap
 import os
+import pickle
 import sys
+import tempfile
 import threading
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent import futures
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, cycle, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, TypeVar, runtime_checkable
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from navkit._core.common import signals
 from navkit._core.common.signals import CancelFlag
@@ -30,11 +35,16 @@ Progress = bool | Callable[[int, int], object] | None
 _Arguments = ParamSpec("_Arguments")
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
+_Shared = TypeVar("_Shared")
 
 _QUIET_SECONDS = 1.0  # a build that ends sooner shows no bar
 _TASKS_AHEAD = 8  # for each thread
 _ROOM_TO_START = 10 * 2**20  # bytes; Python waits for ever for a thread that runs out of memory as it starts
+_MOST_KEPT = 2  # shared values, on each worker
 _prepared = threading.local()
+_keys: WeakKeyDictionary[Any, str] = WeakKeyDictionary()  # of the values that this process has shared
+_kept: dict[str, Any] = {}  # those that it was sent, by key, the one used last at the end
+_keeping = threading.Lock()
 
 
 class Threads(ThreadPoolExecutor):
@@ -81,7 +91,7 @@ prepare_to_throw()
 class Cluster(Protocol):
     """What is used of a Dask `distributed.Client`."""
 
-    def submit(self, work: Any, /, *arguments: Any, pure: bool = ...) -> Any: ...
+    def submit(self, work: Any, /, *arguments: Any, pure: bool = ..., **placing: Any) -> Any: ...
 
     def nthreads(self) -> Any: ...
 
@@ -100,8 +110,9 @@ class Workers:
             raise InputError(f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}")
         self.executor = executor
         self._pool = Threads(self.threads, self.stop)
-        self._queues: list[deque[Future[Any]]] = []
+        self._queues: list[Iterable[Future[Any]]] = []
         self._on_cluster: WeakSet[Any] = WeakSet()  # Dask's futures
+        self._folders = ExitStack()
         self._progress = progress
         self._bar: tqdm[Any] | None = None
         self._began = time.monotonic()
@@ -115,6 +126,7 @@ class Workers:
         for future in chain(*self._queues, list(self._on_cluster)):
             future.cancel()
         self._pool.shutdown()
+        self._folders.close()
         if self._bar is not None:
             self._bar.close()
 
@@ -130,12 +142,54 @@ class Workers:
         """Does the tasks as `map` does, but on the executor, and draws them as it needs them."""
         return self._results((self._sent(work, task) for task in tasks), count)
 
-    def _sent(self, work: Callable[[_Task], _Result], task: _Task) -> Future[_Result]:
+    def share(
+        self, shared: _Shared, work: Callable[[_Shared, _Task], _Result], tasks: Sequence[_Task]
+    ) -> list[_Result]:
+        """Does up to `threads` tasks on the executor, whose workers keep `shared` for later calls. It must not change.
+
+        A task first goes with a key alone, and is sent again with a parcel if its worker lacks the value.
+        """
+        if isinstance(self.executor, ThreadPoolExecutor):
+            return list(self.send(partial(work, shared), tasks, len(tasks)))
+        with_kept = partial(_with_kept, work, _keys.setdefault(shared, uuid.uuid4().hex))
+        placings, parcel, results = self._placings(len(tasks)), None, {}
+        running = {self._sent(with_kept, task, **placings[index]): index for index, task in enumerate(tasks)}
+        self._queues.append(running)
+        while running:
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
+                index = running.pop(future)
+                if done := future.result():
+                    results[index] = done[0]
+                else:
+                    parcel = parcel or self._parcel(shared, placings[index])
+                    running[self._sent(with_kept, tasks[index], parcel, **placings[index])] = index
+        return [results[index] for index in range(len(tasks))]
+
+    def _placings(self, count: int) -> list[dict[str, Any]]:
+        """Deals tasks out to a cluster's threads. Left to itself, Dask would crowd them where a large parcel is."""
+        threads = self.executor.nthreads() if isinstance(self.executor, Cluster) else {}
+        slots = [{"workers": [name], "allow_other_workers": True} for name in threads for _ in range(threads[name])]
+        return list(islice(cycle(slots or [{}]), count))
+
+    def _parcel(self, shared: object, placing: dict[str, Any]) -> object:
+        """Pickles a value, and if it can, leaves it where only those who lack it will fetch it."""
+        data = pickle.dumps(shared, pickle.HIGHEST_PROTOCOL)
+        if isinstance(self.executor, Cluster):  # what is scattered instead would be lost with its worker
+            self._on_cluster.add(remote := self.executor.submit(bytes, data, pure=False, **placing))
+            return remote
+        if isinstance(self.executor, futures.ProcessPoolExecutor):  # a task cannot choose its process
+            with suppress(OSError):
+                folder = tempfile.TemporaryDirectory(prefix="navkit-", ignore_cleanup_errors=True)
+                (file := Path(self._folders.enter_context(folder), "shared")).write_bytes(data)
+                return file
+        return data
+
+    def _sent(self, work: Callable[..., _Result], task: object, *more: object, **placing: Any) -> Future[_Result]:
         if not isinstance(self.executor, Cluster):
             assert self.executor is not None
-            return self.executor.submit(_on_a_copy, work, task)
+            return self.executor.submit(_on_a_copy, work, task, *more)
         # Dask's own `get_executor` fails a task whose worker dies just as its result is fetched.
-        remote = self.executor.submit(_on_a_copy, work, task, pure=False)
+        remote = self.executor.submit(_on_a_copy, work, task, *more, pure=False, **placing)
         self._on_cluster.add(remote)
         return self._pool.submit(remote.result)
 
@@ -169,12 +223,34 @@ class Workers:
         return "ipykernel" in sys.modules or sys.stderr.isatty()
 
 
-def _on_a_copy(work: Callable[[_Task], _Result], task: _Task) -> _Result:
+def _on_a_copy(work: Callable[..., _Result], task: object, *more: object) -> _Result:
     """Works on a deep copy of the task.
 
     Dask leaves arrays where they lay in its message, which need not be aligned as kernels need them.
     """
-    return work(copy.deepcopy(task))
+    return work(copy.deepcopy(task), *more)
+
+
+def _with_kept(
+    work: Callable[[Any, _Task], _Result], key: str, task: _Task, parcel: Path | bytes | None = None
+) -> list[_Result]:
+    """Lists the task's result, or nothing if this worker lacks the shared value and there is no parcel."""
+    with _keeping:
+        if key in _kept:
+            shared = _kept.pop(key)
+        elif parcel is None:
+            return []
+        else:
+            shared = pickle.loads(parcel.read_bytes() if isinstance(parcel, Path) else parcel)
+        _kept[key] = shared
+        for old in list(_kept)[:-_MOST_KEPT]:
+            del _kept[old]
+    try:
+        return [work(shared, task)]
+    except Exception:
+        with _keeping:
+            _kept.pop(key, None)  # a volume remembers that its file could not be read
+        raise
 
 
 def thread_count(workers: int | None) -> int:

@@ -3,7 +3,9 @@
 import os
 import pickle
 import signal
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+import tempfile
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import ExitStack
 from multiprocessing import get_context
 
 import numpy as np
@@ -21,6 +23,7 @@ SOURCES = [
     nk.Mesh([(90, 5, 20), (99, 5, 22), (90, 15, 20)], [[0, 1, 2]], fill="below"),
 ]
 SETTINGS = {"bounds": CITY.bounds, "chunk_size": 32, "radius_tiers": (0, 0.5), "water": nk.Water(1)}
+CLUSTER = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +54,24 @@ class Recorder(Executor):
         return future
 
 
+class Counted(nk.Volume):
+    """Notes in a file each process in which it is unpickled."""
+
+    def __init__(self, volume, log):
+        super().__init__(volume.internal)
+        self.log, self.pickled = log, 0
+
+    def __reduce__(self):
+        self.pickled += 1
+        return arrived, (self.log, nk.Volume(self.internal))
+
+
+def arrived(log, volume):
+    with log.open("a") as file:
+        print(os.getpid(), file=file)
+    return volume
+
+
 def test_a_pickled_volume_is_the_same(volume):
     copy = pickle.loads(pickle.dumps(volume))
     assert (copy.digest, copy.nbytes, planned(copy)) == (volume.digest, volume.nbytes, planned(volume))
@@ -79,10 +100,55 @@ def test_a_process_pool_builds_and_plans_the_same(volume):
         assert (built.digest, planned(built, executor=pool, workers=2)) == (volume.digest, planned(volume))
 
 
+@pytest.mark.parametrize("kind", ["processes", "dask"])
+def test_each_worker_gets_the_volume_once(volume, kind, tmp_path, monkeypatch):
+    counted, sizes, ends = Counted(volume, tmp_path / "log"), [], CITY.queries.swapaxes(0, 1)
+    with ExitStack() as stack:
+        if kind == "dask":
+            distributed = pytest.importorskip("distributed")
+            pool = stack.enter_context(distributed.Client(stack.enter_context(distributed.LocalCluster(**CLUSTER))))
+        else:
+            pool = stack.enter_context(ProcessPoolExecutor(2, get_context("spawn")))
+            monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+
+        def submit(*arguments, submit=pool.submit, **options):
+            sizes.extend(len(pickle.dumps(argument)) for argument in arguments)
+            return submit(*arguments, **options)
+
+        monkeypatch.setattr(pool, "submit", submit)
+        for _ in range(3):
+            routes = nk.plan_many(counted, *ends, executor=pool, workers=5)
+            assert [route.length for route in routes] == [route.length for route in nk.plan_many(volume, *ends)]
+    arrivals = counted.log.read_text().split()
+    assert 1 <= counted.pickled <= len(arrivals) == len(set(arrivals)) <= 2
+    assert sum(size > volume.nbytes / 10 for size in sizes) == (kind == "dask")
+    assert not list(tmp_path.glob("navkit-*"))
+
+
+def test_a_worker_keeps_two_volumes_and_threads_need_no_copy(tmp_path):
+    walls = [nk.build(nk.Box((-1, -y, -9), (1, y, 9)), bounds=((-6, -6, -1), (6, 6, 1))) for y in (1, 2, 3)]
+    volumes = [Counted(wall, tmp_path / "log") for wall in walls]
+    with ThreadPoolExecutor(1) as threads:
+        for index, pool in [*((index, Recorder()) for index in (0, 1, 0, 2, 0, 1)), (2, threads)]:
+            (route,) = nk.plan_many(volumes[index], (-5, 0, 0), (5, 0, 0), executor=pool)
+            assert route.length == nk.plan(walls[index], (-5, 0, 0), (5, 0, 0)).length
+    assert [volume.pickled for volume in volumes] == [1, 2, 1]
+
+
+def test_a_worker_forgets_a_volume_whose_file_it_could_not_read(volume, tmp_path):
+    nk.save(volume, file := tmp_path / "a.nav")
+    streamed = nk.load(file, max_bytes=10**7)
+    expected = planned(streamed)
+    file.rename(tmp_path / "away")
+    with pytest.raises(nk.FileError, match="on each machine"):
+        planned(streamed, executor=Recorder())
+    (tmp_path / "away").rename(file)
+    assert planned(streamed, executor=Recorder()) == expected
+
+
 def test_a_dask_cluster_that_loses_a_worker_builds_and_plans_the_same(volume, tmp_path):
     distributed = pytest.importorskip("distributed")
-    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(**settings) as cluster, distributed.Client(cluster) as client:
+    with distributed.LocalCluster(**CLUSTER) as cluster, distributed.Client(cluster) as client:
         victims = list(client.run(os.getpid).values())[:1]
 
         def kill_one(done, total):

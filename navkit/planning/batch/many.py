@@ -62,7 +62,7 @@ def plan_many(
     """Plans from each start to its goal, and lists the routes in order. One start, or one goal, serves for all.
 
     `workers` is the number of threads: by default one for each core. With an `executor` or a Dask `Client` it is the
-    number of batches, each of which takes the volume with it. The other arguments are those of `plan`.
+    number of batches; a worker gets the volume once, and keeps it. The other arguments are those of `plan`.
 
     Examples:
         >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
@@ -83,8 +83,8 @@ def plan_many(
     with Workers(workers, False, executor) as pool:
         if pool.executor is not None:
             size = min(pool.threads, count)
-            tasks = ((pairs[first::size], options) for first in range(size))
-            batches = list(pool.send(partial(_plan_batch, volume, vehicle), tasks, size))
+            tasks = [(pairs[first::size], options) for first in range(size)]
+            batches = pool.share(volume, partial(_plan_batch, vehicle), tasks)
             returned = (batches[index % size][index // size] for index in range(count))
             return [
                 _with_basis(route, basis_of(request._replace(lack=lack)))
@@ -104,7 +104,7 @@ def plan_many(
 
 
 def _plan_batch(
-    volume: Volume, vehicle: Vehicle | None, task: tuple[list[tuple[Place, Place]], Options]
+    vehicle: Vehicle | None, volume: Volume, task: tuple[list[tuple[Place, Place]], Options]
 ) -> list[tuple[Route, str]]:
     """Plans a worker's share. Each route goes back without the volume, and with why it lacks its margin."""
     pairs, options = task

@@ -10,7 +10,7 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from .benchmarks import building, hovering, importing, missions, queries, scaling, searching, warframe
+from .benchmarks import building, hovering, importing, live, missions, queries, scaling, searching, warframe
 from .peers.table import machine
 
 RELATIONS = {"at least": operator.ge, "over": operator.gt, "at most": operator.le, "under": operator.lt}
@@ -30,7 +30,7 @@ def _building() -> Iterator[Target]:
     yield Target("Build city() against Open3D", *open3d, "at least", 20, ("city",))
     yield Target("Build city(): the process", scaling.Memory, "process_for_city", "under", 200)
     yield Target("Build city(): nbytes", building.Whole, "nbytes", "under", 48e6, ("city",))
-    yield Target("Build 2 million triangles against Open3D", *open3d, "at least", 5, ("hills",))
+    yield Target("Build 2 million triangles against Open3D", *open3d, "at least", 10, ("hills",))
     for voxels in building.BesideEdt.params:
         yield Target(f"A tier of {voxels} against edt", building.BesideEdt, "further_tier", "at least", 50, (voxels,))
     yield Target("A second core on city(2048)", scaling.SecondCore, "build", "at least", 1.7)
@@ -52,6 +52,8 @@ def _using() -> Iterator[Target]:
     for vehicle, failsafe in product(*missions.FiveKilometres.params):
         proving = missions.FiveKilometres, "simulating_and_proving", "under", 10
         yield Target(f"Proving 5 km against planning: {vehicle}, {failsafe}", *proving, (vehicle, failsafe))
+    for edit in live.ManyEdits.params:
+        yield Target(f"The 1,000th edit of one chunk: {edit}", live.ManyEdits, "the_1000th", "at most", 1.5, (edit,))
     yield Target("is_free on a million points", queries.BesideNumPy, "is_free", "at most", 5)
     alone, used = importing.USES
     yield Target("import navkit", importing.Import, "time", "at most", 2, (alone,))

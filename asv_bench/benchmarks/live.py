@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tempfile
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import ClassVar
 
 import numpy as np
@@ -187,3 +187,45 @@ class Edits:
             navigator.update()
 
         return float(np.mean([seconds(lambda low=low: add(low)) for low in lows])) / whole
+
+
+class ManyEdits:
+    """Boxes of 2 m at seeded places in the first chunk of `city()`, each followed by an update."""
+
+    params: ClassVar = ["add", "move", "remove", "clear"]
+    param_names: ClassVar = ["edit"]
+    timeout = 300
+
+    @unit("times the 10th")
+    def track_the_1000th(self, edit: str) -> float:
+        """The median over rounds, in each of which both worlds get the same edit."""
+        rng, volume = np.random.default_rng(0), build("city")
+        boxes = [nk.Box(low, low + 2) for low in rng.uniform(4, 120, (40 if SMALL else 1030, 3))]
+        few, many = nk.Navigator(volume), nk.Navigator(volume)
+        for navigator, count in ((few, 9), (many, len(boxes) - 31)):
+            for box in boxes[:count]:
+                navigator.add_obstacle(box)
+            navigator.update()
+
+        def cost(navigator: nk.Navigator, box: nk.Box) -> float:
+            handle = 0
+            if edit in ("move", "remove"):
+                handle = navigator.add_obstacle(boxes[-1] if edit == "move" else box)
+                navigator.update()
+            began = process_time()
+            if edit == "add":
+                handle = navigator.add_obstacle(box)
+            elif edit == "move":
+                navigator.move_obstacle(handle, box)
+            elif edit == "remove":
+                navigator.remove_obstacle(handle)
+            else:
+                navigator.clear(box)
+            navigator.update()
+            took = process_time() - began
+            if edit in ("add", "move"):
+                navigator.remove_obstacle(handle)
+                navigator.update()
+            return took
+
+        return float(np.median([cost(many, box) / cost(few, box) for box in boxes[-4 if SMALL else -22 : -1]]))

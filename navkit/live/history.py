@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from navkit._core.common.signals import CancelFlag
 from navkit.volume import Volume
 from navkit.volume.building.chunks import Chunk
-from navkit.volume.overlays.edits import Edit, edited_chunk, edited_volume
+from navkit.volume.overlays.edits import Edit, Edited, Site, edited_chunk, edited_volume
 from navkit.volume.workers import Workers
 
 Versions = NDArray[np.int64]  # for each chunk, the number of the last edit that changed it
@@ -82,10 +82,11 @@ class History:
             return 0
         dirty = self.dirty(revision)
         chosen = dirty[:max_chunks]
+        chunks = self.volume_at(self.committed).internal.chunks()
         with Workers(None, False) as pool:
-            self._staged.update(zip(chosen, pool.map(partial(self._chunk, revision, pool.stop), chosen), strict=True))
+            built = pool.map(partial(self._chunk, revision, chunks, pool.stop), [index for index, _ in chosen])
+            self._staged.update(zip(chosen, built, strict=True))
         if len(chosen) == len(dirty):
-            chunks = self.volume_at(self.committed).internal.chunks()
             for index, version in self._changed(revision):
                 chunks[index] = self._staged[index, version]
             self._base.internal.raise_if_unread()
@@ -95,7 +96,9 @@ class History:
             self._staged = {key: chunk for key, chunk in self._staged.items() if key[1] > self.committed.number}
         return len(chosen)
 
-    def _chunk(self, revision: Revision, stop: CancelFlag, key: tuple[int, int]) -> Chunk:
-        index, _ = key
-        edits = [edit for edit in revision.edits if index in edit.chunks]
-        return edited_chunk(self._base, index, self._corners[index], edits, stop) if edits else self._originals[index]
+    def _chunk(self, revision: Revision, committed: list[Chunk], stop: CancelFlag, index: int) -> Chunk:
+        before, after = ([edit for edit in each.edits if index in edit.chunks] for each in (self.committed, revision))
+        if not after:
+            return self._originals[index]
+        base, last = self._base.internal, Edited(self.volume_at(self.committed).internal, committed[index], before)
+        return edited_chunk(base, last, after, Site(base.spec, index, self._corners[index], stop))

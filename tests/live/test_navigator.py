@@ -10,6 +10,7 @@ import pytest
 from support.worlds import box_triangles, mesh_of
 
 import navkit as nk
+from navkit.volume.overlays import edits
 
 BOUNDS = (0, 0, 0), (40, 30, 12)
 FLOOR = nk.Box((-5, -5, -1), (45, 35, 0.2))
@@ -78,6 +79,74 @@ def test_clearing_equals_a_build_without_those_voxels(seed):
     navigator.add_obstacle(nk.Voxels(extra, size=1))
     navigator.update()
     assert navigator.volume.digest == built(left | extra).digest
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mix_of_edits_equals_a_build_of_the_voxels_that_are_left(seed):
+    rng, shape = np.random.default_rng(seed), (40, 36, 20)
+    ground = [nk.Terrain(np.full((3, 3), 0.5), (-30, -30), 40)] if seed % 2 else []
+
+    def built(occupied):
+        sources = [nk.Voxels(occupied, size=1, unknown="free"), *ground]
+        return nk.build(sources, bounds=((0, 0, 0), shape), voxel_size=1, chunk_size=16, radius_tiers=(0, 1, 2.2))
+
+    def region():
+        low = rng.integers(6, (30, 26, 15))  # away from the faces that the terrain passes
+        high = np.minimum(low + rng.integers(1, 12, 3), (34, 30, 20))
+        return low, high, tuple(map(slice, low, high))
+
+    layers = {0: rng.random(shape) < 0.01}
+    navigator = nk.Navigator(built(layers[0]))
+    for _ in range(60):
+        (low, high, part), action, cells = region(), rng.integers(5) if len(layers) > 1 else 0, np.zeros(shape, bool)
+        cells[part], handle = rng.random(high - low) < 0.1, int(rng.choice(list(layers)[1:] or [0]))
+        cells[tuple(low)] = True
+        source = nk.Voxels(cells, size=1, unknown="free")
+        if action < 2:
+            layers[navigator.add_obstacle(source)] = cells
+        elif action == 2:
+            navigator.move_obstacle(handle, source)
+            layers[handle] = cells
+        elif action == 3:
+            navigator.remove_obstacle(handle)
+            del layers[handle]
+        else:
+            navigator.clear(nk.Box(low, high))
+            for layer in layers.values():
+                layer[part] = False
+        if navigator.update(rng.choice([None, None, 0, 2])) == 0:
+            assert navigator.volume.digest == built(np.any(list(layers.values()), axis=0)).digest
+
+
+def test_an_edit_voxelizes_only_the_obstacles_that_it_meets(monkeypatch):
+    navigator, calls, voxelize = nk.Navigator(fresh(chunk_size=64)), [], edits.voxelize
+    monkeypatch.setattr(edits, "voxelize", lambda *arguments: calls.append(0) or voxelize(*arguments))
+
+    def count(edit, *arguments):
+        calls.clear()
+        edit(*arguments)
+        navigator.update()
+        return len(calls)
+
+    posts = [nk.Box((x, y, 1), (x + 1, y + 1, 3)) for x in range(1, 40, 7) for y in range(1, 30, 7)]
+    assert {count(navigator.add_obstacle, post) for post in posts} == {1}
+    assert (count(navigator.remove_obstacle, 3), count(navigator.move_obstacle, 4, posts[2])) == (0, 1)
+    for _ in range(5):
+        assert count(navigator.add_obstacle, posts[0]) == 1
+        assert count(navigator.clear, nk.Box((0.2, 0.2, 0.5), (3, 3, 4))) == 0
+    assert navigator.volume.digest == fresh(*posts[1:3], *posts[4:], chunk_size=64).digest
+
+
+def test_an_octree_that_an_edit_leaves_alone_stays_the_same_object():
+    navigator = nk.Navigator(fresh())
+    navigator.add_obstacle(WALL)
+    navigator.update()
+    before = navigator.volume
+    navigator.add_obstacle(nk.Box((15, 7, 3), (15.9, 7.9, 4)))  # at the corner of four chunks
+    navigator.update()
+    for radius, changed in ((0, 1), (1.2, 4)):
+        old, new = (volume.internal.tier(radius).octrees for volume in (before, navigator.volume))
+        assert sum(one is not other for one, other in zip(old, new, strict=True)) == changed
 
 
 def test_clearing_keeps_the_margin_of_geometry_beyond_the_bounds():

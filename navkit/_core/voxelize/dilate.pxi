@@ -107,6 +107,27 @@ cdef class Ball:
             merge(slice_at(target, z), self.disc.data(), self.slice_words)
 
 
+def extent_of(BitGrid grid not None):
+    """The first voxel, and then one past the last, of the box round all that is blocked. Zeros if nothing is."""
+    cdef const Bits* bits = &grid.bits
+    cdef Int3 low = bits.window.high, high = bits.window.low
+    cdef vector[uint64_t] shadow = vector[uint64_t](bits.row_words)  # of all rows
+    cdef int x, y, z
+    with nogil:
+        for z in range(bits.window.low.z, bits.window.high.z):
+            if is_empty(slice_at(bits, z), bits.slice_words):
+                continue
+            low.z, high.z = min(low.z, z), z + 1
+            for y in range(bits.window.low.y, bits.window.high.y):
+                if not is_empty(row_at(bits, y, z), bits.row_words):
+                    low.y, high.y = min(low.y, y), max(high.y, y + 1)
+                    merge_words(shadow.data(), row_at(bits, y, z), bits.row_words)
+        for x in range(bits.window.low.x, bits.window.high.x):
+            if shadow[x - bits.first_x >> 6] >> (x - bits.first_x & 63) & 1:
+                low.x, high.x = min(low.x, x), x + 1
+    return (low.x, low.y, low.z, high.x, high.y, high.z) if low.x < high.x else (0,) * 6
+
+
 def dilated(BitGrid grid not None, double radius, CancelFlag cancel not None, Metric metric=GAP):
     """A copy of `grid` dilated by `radius` voxels. It is right from `reach_of(radius)` voxels inside its window."""
     cdef const Bits* source = &grid.bits

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
 from navkit.checking import check
+from navkit.live.contacts import contacts_hold
 from navkit.live.history import Revision
-from navkit.planning import Route
+from navkit.motion import Trajectory
+from navkit.planning import LegKind, Route
 from navkit.rules import Rule, Tether
 from navkit.volume import Volume
 from navkit.volume.volume import reads_pages
@@ -79,16 +81,21 @@ def _along(points: Floats, step: float) -> Floats:
 def is_proved(volume: Volume, route: Route, rules: tuple[Rule, ...]) -> bool:
     """Checks a route in a changed volume.
 
-    Only free flight can be proved again. Its trajectory and its points each go their own way.
+    Links, tethers and legs on a surface cannot be proved again. The trajectory and the points each go their own way.
     """
-    is_free_flight = route.domain in ("air", "underwater") and not route.contacts
-    if not is_free_flight or _has_tether(rules):
+    has_link = any(contact.kind is LegKind.LINK for contact in route.contacts)
+    if route.domain not in ("air", "underwater") or has_link or _has_tether(rules):
         return False
-    paths: list[Floats | Route] = [route.points, route] if route.trajectory else [route.points]
+    legs = [contact.leg for contact in route.contacts]
+    flights = np.split(route.points, [leg + 1 for leg in legs])
+    paths: list[Floats | Trajectory] = [points for points in flights if len(points) > 1 or not legs]
+    paths += [route.trajectory] if route.trajectory else []
     if not all(check(volume, path, route.radius + route.spare, rules=rules, domain=route.domain) for path in paths):
         return False
     before = route.internal.basis and route.internal.basis.volume()
-    return not (before and route.vehicle) or _column_holds(before, volume, route)
+    if legs and not (before and contacts_hold(before, volume, route, rules)):
+        return False
+    return 0 in legs or not (before and route.vehicle) or _column_holds(before, volume, route)
 
 
 def _column_holds(before: Volume, volume: Volume, route: Route) -> bool:

@@ -20,7 +20,7 @@ from navkit.rules import Rule
 from navkit.rules.rulebook import Barrier, Rulebook, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
-from navkit.volume.volume import with_room_for
+from navkit.volume.overlays.derived_tier import with_room_for
 
 _BATCH = 256  # pieces between looks at Ctrl-C
 _OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there

@@ -26,7 +26,7 @@ from navkit.rules import Rule
 from navkit.rules.rulebook import rulebook_for
 from navkit.vehicles import FixedWing
 from navkit.vehicles.fixed_wing.trajectory import least_circle
-from navkit.volume.volume import with_room_for
+from navkit.volume.overlays.derived_tier import with_room_for
 
 _SAMPLES = 32  # of a trajectory from one stop to the next
 _RING = np.exp(1j * np.linspace(0, math.tau, 17))

@@ -17,7 +17,7 @@ from navkit._utils.validate import Floats, Triple, frozen
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
 from navkit.volume import planner_pool
-from navkit.volume.overlays.masked_tier import masked
+from navkit.volume.overlays.derived_tier import masked
 from navkit.volume.overlays.masks import Mask
 
 _Result = TypeVar("_Result")

@@ -15,7 +15,7 @@ from navkit.rules import Rule
 from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
-from navkit.volume.volume import with_room_for
+from navkit.volume.overlays.derived_tier import with_room_for
 
 if TYPE_CHECKING:
     from navkit.planning.vehicle_planner import VehiclePlanner

@@ -139,7 +139,7 @@ def _summary(request: Request, path: Path, trajectory: Trajectory | None, contac
 
 
 def basis_of(request: Request) -> Basis:
-    volume = StrongRef(request.base) if request.vehicle else weakref.ref(request.given)
+    volume = StrongRef(request.given) if request.vehicle else weakref.ref(request.given)
     replan = partial(_replanned, request) if request.lack else None
     return Basis(volume, request.rulebook.rules, tuple(request.rulebook.barriers), request.spare, request.lack, replan)
 

@@ -16,8 +16,8 @@ from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats
 from navkit.rules.rulebook import Barrier
 from navkit.volume import Volume
-from navkit.volume.overlays.masked_tier import blocks, masked
-from navkit.volume.overlays.masks import Mask
+from navkit.volume.overlays.derived_tier import masked
+from navkit.volume.overlays.masks import Mask, blocks
 
 GEOMETRY, UNSEEN = "the geometry", "the edge of the map, which cuts through its source"
 _TOLERANCE = 1e-3  # voxels

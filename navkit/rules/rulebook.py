@@ -27,13 +27,13 @@ from navkit.rules.kinds import NO_FLY, Flow, HeightBand, Link, Rule, Tabu, Tethe
 from navkit.rules.soft import CostTable, MaskRow
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
-from navkit.volume.overlays.masked_tier import blocks, masked
-from navkit.volume.overlays.masks import Mask, MaskPart
+from navkit.volume.overlays.derived_tier import masked
+from navkit.volume.overlays.masks import Mask, MaskPart, blocks
 
 _CACHE_SIZE = 4
 _RINGS = 3  # of a preferred clearance
 _lock = threading.Lock()
-_cache: WeakKeyDictionary[Volume, dict[Hashable, Rulebook]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Volume, dict[tuple[Hashable, ...], Rulebook]] = WeakKeyDictionary()
 
 
 class Barrier(NamedTuple):
@@ -69,16 +69,17 @@ def rulebook_for(
 ) -> Rulebook:
     """Compiles rules for one tier, or finds them in the cache.
 
-    Rules are known by their identity. Equal ones that are made anew still share the chunks that were built.
+    Rules are known by their identity. Equal ones that are made anew still share the tiles that were derived.
     """
     limits = limits if limits and Flow in map(type, rules) else None  # only a flow depends on the vehicle
-    key = (rules, space.tier, domain, limits)
+    key = (volume.internal.tiles.generation, rules, space.tier, domain, limits)
     with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
         return _cache[volume][key]
     rulebook = Rulebook(rules)
     rulebook.prepare(volume, space, domain, limits)
     with _lock:
-        _cache[volume] = dict([*list(_cache.get(volume, {}).items())[1 - _CACHE_SIZE :], (key, rulebook)])
+        kept = [item for item in _cache.get(volume, {}).items() if item[0][0] == key[0]]
+        _cache[volume] = dict([*kept[1 - _CACHE_SIZE :], (key, rulebook)])
     return rulebook
 
 

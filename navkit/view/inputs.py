@@ -38,7 +38,7 @@ from navkit.rules import Flow, Rule
 from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
 from navkit.volume import Volume, load
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed, world_bounds
-from navkit.volume.volume import with_room_for
+from navkit.volume.overlays.derived_tier import with_room_for
 
 if TYPE_CHECKING:
     from pyproj import CRS

@@ -19,7 +19,7 @@ from navkit.view.geometry import ShapeDetail, merged, shape_triangles
 from navkit.view.inputs import ViewInputs
 from navkit.view.voxels import draw_translucent
 from navkit.volume import Volume
-from navkit.volume.overlays.masked_tier import masked
+from navkit.volume.overlays.derived_tier import masked
 
 _WATER = "#38bdf8"
 _MOST_NAMED = 40  # shapes that get a trace, and so a label, of their own

@@ -11,6 +11,7 @@ from navkit.geometry import Box
 from navkit.view.canvas import EYE, FAULT, SEE_THROUGH, Canvas
 from navkit.view.inputs import ViewInputs
 from navkit.volume import Hierarchy, Volume, dense
+from navkit.volume.overlays.derived_tier import recipe_of
 
 GROUND_COLOURS = [[0, "#8896a8"], [0.5, "#bcc5d1"], [1, "#f3efe6"]]
 _LEVEL_COLOURS = "#93c5fd", "#34d399", "#f59e0b", "#a855f7", "#ec4899", "#0f766e"
@@ -173,8 +174,9 @@ def _note_if_partial(is_part: bool, canvas: Canvas, name: str) -> None:
 def _hierarchy(canvas: Canvas, inputs: ViewInputs, volume: Volume) -> Hierarchy | None:
     if not volume.has_hierarchy:
         return None
+    built = recipe_of(volume.internal.space(inputs.tier)).base  # a derived tier has no graph as a whole
     inner = _focus(canvas, inputs, volume) + np.array([[0.5], [-0.5]])
-    return volume.hierarchy(Box(*volume.internal.grid.to_world(inner)), inputs.tier)
+    return volume.hierarchy(Box(*volume.internal.grid.to_world(inner)), built and built.radius)
 
 
 def _keys(cells: dense.Ints) -> dense.Ints:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +25,12 @@ class Grid:
     voxel_size: float
     chunk_level: int
 
-    @property
+    @cached_property
     def slack(self) -> float:
         """In voxels: geometry blocks what it comes this near, which outweighs all rounding of world coordinates."""
         return max(LEAST_SLACK, 4 * math.ulp(max(map(abs, self.low + self.high))) / self.voxel_size)
 
-    @property
+    @cached_property
     def size(self) -> Index:
         """In voxels. A last voxel that only rounding would call for is left out."""
         x, y, z = (
@@ -38,7 +39,7 @@ class Grid:
         )
         return x, y, z
 
-    @property
+    @cached_property
     def chunks(self) -> Index:
         x, y, z = (-(-voxels >> self.chunk_level) for voxels in self.size)
         return x, y, z

@@ -23,16 +23,14 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.places import Places, in_world
 from navkit.volume import dense
-from navkit.volume.building.assembly import FreeSpace, build_chunks, empty_tier, free_space
-from navkit.volume.building.chunks import BuildInputs, Chunk, ChunkSpec, ChunkTier
+from navkit.volume.building.assembly import FreeSpace, empty_tier
+from navkit.volume.building.chunks import Chunk, ChunkSpec, ChunkTier
 from navkit.volume.building.common_crs import world_bounds
-from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.building.settings import RegionLike, checked_region
-from navkit.volume.building.solids import slabs_beyond
 from navkit.volume.context import Context
 from navkit.volume.grid import Grid
 from navkit.volume.storage.paging import PageCache
-from navkit.volume.workers import Workers
+from navkit.volume.tile_cache import TileCache
 
 if TYPE_CHECKING:
     from navkit.volume.volume import Volume
@@ -53,7 +51,8 @@ class VolumeData:
         spaces: The free space of each radius tier, in rising order.
         context: What is known besides the voxels. `overhangs`, `crs` and `water` repeat its fields.
         page_cache: The pages in memory, if the volume was loaded from a file.
-        wider: The last few volumes that `with_room_for` made of this one.
+        tiles: What has been derived from it and from its snapshots.
+        wider: The last few volumes that `with_room_for` made of this one, by radius and generation of tiles.
     """
 
     def __init__(
@@ -64,11 +63,12 @@ class VolumeData:
         spaces: Sequence[FreeSpace],
         context: Context,
         page_cache: PageCache | None,
+        tiles: TileCache,
     ) -> None:
         self.grid, self.occupancy, self.objects, self.spaces = grid, occupancy, objects, tuple(spaces)
         self.context, self.overhangs, self.crs, self.water = context, context.overhangs, context.crs, context.water
-        self.page_cache = page_cache
-        self.wider: tuple[Volume, ...] = ()
+        self.page_cache, self.tiles = page_cache, tiles
+        self.wider: dict[tuple[float, int], Volume] = {}
         self._open_spaces: dict[float, FreeSpace] = {}
         self._digest: str | None = None
 
@@ -143,24 +143,7 @@ class VolumeData:
 
     def with_spaces(self, *spaces: FreeSpace) -> VolumeData:
         """Returns the same world with other tiers."""
-        return VolumeData(self.grid, self.occupancy, self.objects, spaces, self.context, self.page_cache)
-
-    def widened(self, radius: float) -> FreeSpace:
-        """Dilates the largest tier by what `radius` adds to it, for a request whose spare clearance needs that.
-
-        Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any reached past.
-        """
-        grid, space = self.grid, self.spaces[-1]
-        extra = (radius - space.radius) / grid.voxel_size
-        if extra > MAX_TIER:
-            raise InputError(
-                f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
-            )
-        spec = ChunkSpec(grid.size, grid.chunk_level, grid.slack, (extra,), space.graph is not None)
-        inputs = BuildInputs(boxes=slabs_beyond(grid.size)[list(self.overhangs)], base=space.tier)
-        with Workers(None, None) as workers:
-            chunks = build_chunks(inputs, grid, spec, np.inf, workers)
-        return free_space([chunk.tiers[0] for chunk in chunks], grid, radius)
+        return VolumeData(self.grid, self.occupancy, self.objects, spaces, self.context, self.page_cache, self.tiles)
 
     def in_world(self, places: Places, name: str) -> Any:
         """Turns each `LatLon` and `AboveGround` into a world point. All else comes back as it is."""
@@ -184,6 +167,8 @@ class VolumeData:
         """Raises the error of a page that could not be read. Call it after kernels ran, before using their results."""
         if self.page_cache is not None and self.page_cache.failure is not None:
             raise self.page_cache.failure.with_traceback(None)
+        if self.tiles.failures:
+            self.tiles.raise_if_failed()
 
     def in_batches(
         self,

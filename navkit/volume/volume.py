@@ -27,8 +27,9 @@ from navkit.volume.building.settings import RegionLike
 from navkit.volume.context import Context
 from navkit.volume.graph_arrays import Hierarchy, hierarchy_of
 from navkit.volume.grid import Grid
-from navkit.volume.internal import RADIUS_ROUNDING, VolumeData, point_arrays, scalar_or_array
+from navkit.volume.internal import VolumeData, point_arrays, scalar_or_array
 from navkit.volume.storage.paging import PageCache
+from navkit.volume.tile_cache import TileCache
 
 if TYPE_CHECKING:
     import trimesh
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-
-_KEPT_WIDER = 2
 
 
 def reads_pages(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -245,11 +244,8 @@ class Volume:
     def connected(self, a: Places, b: Places, radius: float | None = None) -> Any:
         """Tells whether `plan` would find a route from each `a` to each `b`. Without a hierarchy it has to search."""
         space = self.internal.space(radius)
-        if space.graph is None:
-            return self._query(partial(_search_each, space), bool, 2**10, a=a, b=b)
-        kernel, ends = space.graph.find_components, self.internal.points(a=a, b=b)
-        here, there = (self.internal.in_batches(kernel, [points], np.int32, 2**10) for points in ends)
-        return scalar_or_array(np.asarray((here == there) & (here >= 0)))
+        kernel = space.graph.find_joined if space.graph else partial(_search_each, space)
+        return self._query(kernel, bool, 2**10, a=a, b=b)
 
     @reads_pages
     def hierarchy(self, region: RegionLike | None = None, radius: float | None = None) -> Hierarchy:
@@ -321,28 +317,21 @@ class Volume:
         return html_table("Volume", facts)
 
 
-@reads_pages
-def with_room_for(volume: Volume, radius: float) -> Volume:
-    """Returns the volume, or if none of its tiers fits `radius`, the same world with one more tier."""
-    data = volume.internal
-    if data.spaces[-1].radius >= radius * (1 - RADIUS_ROUNDING):
-        return volume
-    for wider in data.wider:
-        if wider.internal.spaces[-1].radius == radius:
-            return wider
-    wider = Volume(data.with_spaces(*data.spaces, data.widened(radius)))
-    data.wider = (wider, *data.wider)[:_KEPT_WIDER]
-    return wider
-
-
 def assembled(
-    grid: Grid, chunks: Sequence[Chunk], tiers: Sequence[float], context: Context, page_cache: PageCache | None = None
+    grid: Grid,
+    chunks: Sequence[Chunk],
+    tiers: Sequence[float],
+    context: Context,
+    page_cache: PageCache | None = None,
+    tiles: TileCache | None = None,
 ) -> Volume:
-    """Joins the chunks of a grid into a volume."""
+    """Joins the chunks of a grid into a volume. A snapshot takes the `tiles` of its original."""
     spaces = [free_space([chunk.tiers[i] for chunk in chunks], grid, radius) for i, radius in enumerate(tiers)]
     occupancy = tier_of([chunk.occupancy for chunk in chunks], grid)
     objects = [chunk.objects for chunk in chunks if chunk.objects is not None]
-    return Volume(VolumeData(grid, occupancy, tier_of(objects, grid) if objects else None, spaces, context, page_cache))
+    without_terrain = tier_of(objects, grid) if objects else None
+    tiles = tiles or TileCache(page_cache)
+    return Volume(VolumeData(grid, occupancy, without_terrain, spaces, context, page_cache, tiles))
 
 
 def _search_each(space: FreeSpace, starts: Floats, goals: Floats, found: NDArray[np.bool_]) -> None:

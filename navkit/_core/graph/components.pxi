@@ -8,13 +8,19 @@ cdef enum:
 
 
 cdef class Graph:
-    """`graphs` has those of each chunk of `tier`, or their page. Joining them needs only their rims."""
+    """`graphs` has those of each chunk of `tier`, or their page. Joining them needs only their rims.
+
+    A tier that is derived on demand needs none, since its pager makes them.
+    """
 
     def __cinit__(self, Tier tier not None, graphs):
         cdef PortalGraph rim
         cdef int32_t regions = 0, chunk
         cdef int axis
-        self.tier, self.portal_graphs = tier, tuple(graphs)
+        self.tier, self.portal_graphs = tier, tuple(graphs or ())
+        if tier.page_table is not None:
+            self.view = GraphView(&tier.space, NULL, NULL, NULL)
+            return
         if len(self.portal_graphs) != len(tier.octrees):
             raise ValueError("there must be links for each chunk")
         for entry in self.portal_graphs:
@@ -62,6 +68,8 @@ cdef class Graph:
     def find_components(self, const double[:, ::1] points, int32_t[::1] components):
         """The connected part of free space that each world point is in; -1 where it is not free."""
         cdef const Space* space = self.view.space
+        if self.view.rims == NULL:
+            raise ValueError("a graph that is derived on demand has no components: ask find_joined")
         cdef Locator locator = Locator()
         cdef Vec3 point
         cdef Int3 voxel
@@ -73,6 +81,35 @@ cdef class Graph:
                     voxel = voxel_at(space, to_local(&space.frame, point))
                     if not is_blocked(space, voxel):
                         components[i] = locator.component_at(&self.view, voxel)
+
+    def find_joined(self, const double[:, ::1] a, const double[:, ::1] b, joined):
+        """Tells for each pair of world points whether both are free, and in one connected part of space."""
+        cdef uint8_t[::1] answers = joined.view(np.uint8)
+        cdef Locator here = Locator(), there = Locator()
+        cdef Connectivity connectivity = Connectivity()
+        cdef Address source = Address(NONE, NONE), first, second
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(answers.shape[0]):
+                answers[i] = False
+                if not locate(here, &self.view, row_of(&a[i, 0]), &first):
+                    continue
+                if locate(there, &self.view, row_of(&b[i, 0]), &second):
+                    if second.chunk != source.chunk or second.index != source.index:
+                        source = second
+                        connectivity.begin(&self.view, source)
+                    answers[i] = connectivity.reaches(first)
+
+
+cdef bint locate(Locator locator, const GraphView* view, Vec3 point, Address* part) except -1 nogil:
+    """Finds the part that holds a world point, and returns whether there is one."""
+    if not in_bounds(&view.space.frame, point):
+        return False
+    cdef Int3 voxel = voxel_at(view.space, to_local(&view.space.frame, point))
+    if is_blocked(view.space, voxel):
+        return False
+    part[0] = Address(chunk_of(view.space, voxel), locator.part_at(view, voxel))
+    return True
 
 
 cdef int32_t part_in_sight(

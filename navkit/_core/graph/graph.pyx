@@ -2,14 +2,15 @@
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
 from navkit._core.collision.collision cimport sees
+from navkit._core.common.frontier cimport check_node_count, clear_table, node_for
 from navkit._core.common.heap cimport entry_index, heap_entry, heap_pop, heap_push
 from navkit._core.common.union_find cimport number_sets, separate, unite
 from navkit._core.common.vectors cimport (
-    Vec3, as_int3, clamped, clipped_size, cubes_across, distance, finer, index_along, on_face, row_of, table_place,
+    as_int3, clamped, clipped_size, corner_of, cubes_across, distance, finer, index_along, on_face, row_of, table_place,
     table_size,
 )
 from navkit._core.graph.labels cimport label_at, label_brick, run_starts
@@ -30,5 +31,6 @@ include "cluster_costs.pxi"
 include "entrances.pxi"
 include "portals.pxi"
 include "components.pxi"
+include "connectivity.pxi"
 include "graph_arrays.pxi"
 include "fill_inside.pxi"

@@ -53,6 +53,7 @@ cdef class GraphLister:
         for i in range(table.portal_count):
             portal = &table.portals[i]
             twin = far_side(self.view, table, Address(chunk, 2 * i + 1))
+            twin.index = door_in(self.view.rims[twin.chunk], twin.index)
             if portal.parts[0] == NONE and not self.rows[twin.chunk].empty():
                 self.rows[chunk].push_back(self.rows[twin.chunk][twin.index >> 1])
             else:

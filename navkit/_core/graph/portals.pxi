@@ -14,9 +14,9 @@ cdef struct Span:  # of portals
     int32_t end
 
 
-def build_portal_graph(BitGrid grid not None, low, volume_size, int level):
+def build_portal_graph(BitGrid grid not None, low, volume_size, int level, int brick_level=0):
     """Builds the graph of the chunk at the voxel `low`. The grid must be right for one voxel all round it."""
-    cdef PortalGraphBuilder builder = PortalGraphBuilder(grid, low, volume_size, level)
+    cdef PortalGraphBuilder builder = PortalGraphBuilder(grid, low, volume_size, level, brick_level)
     with nogil:
         builder.build()
     return builder.graph
@@ -40,11 +40,11 @@ cdef class PortalGraphBuilder:
     cdef Brick brick
     cdef Labels labels
 
-    def __cinit__(self, BitGrid grid, low, volume_size, int level):
+    def __cinit__(self, BitGrid grid, low, volume_size, int level, int brick_level):
         self.graph, self.cluster_search, self.bits = PortalGraph(), ClusterSearch(), &grid.bits
         self.origin, self.volume_size = as_int3(low), as_int3(volume_size)
         self.size = clipped_size(self.origin, level, self.volume_size)
-        self.brick_level = brick_level_of(level)
+        self.brick_level = brick_level or brick_level_of(level)
         self.top_level = level - self.brick_level
         self.bricks = self.graph.table.bricks = cubes_across(self.size, self.brick_level)
 

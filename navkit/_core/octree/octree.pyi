@@ -7,7 +7,12 @@ from navkit._core.octree.bitgrid import BitGrid
 @disjoint_base
 class Octree:
     def __new__(
-        cls, grid: BitGrid = ..., low: Sequence[int] = ..., size: Sequence[int] = ..., level: int = 0
+        cls,
+        grid: BitGrid = ...,
+        low: Sequence[int] = ...,
+        size: Sequence[int] = ...,
+        level: int = 0,
+        brick_level: int = 0,
     ) -> Octree: ...
     @property
     def nbytes(self) -> int: ...

@@ -79,10 +79,10 @@ cdef inline void update_view(Octree tree) noexcept:
 cdef class Octree:
     """The `size` voxels of `grid` from `low` on, in a chunk of side 2**level. Without a grid it awaits its state."""
 
-    def __cinit__(self, BitGrid grid=None, low=None, size=None, int level=0):
+    def __cinit__(self, BitGrid grid=None, low=None, size=None, int level=0, int brick_level=0):
         if grid is None:
             return
-        cdef Builder builder = Builder(self, grid, low, size, level)
+        cdef Builder builder = Builder(self, grid, low, size, level, brick_level or brick_level_of(level))
         with nogil:
             builder.build()
         self.children.shrink_to_fit()
@@ -145,10 +145,10 @@ cdef class Builder:
     cdef uint64_t free[MOST_LEAVES]  # of each of the brick's leaves, in Morton order
     cdef uint32_t nodes[MOST_LEAVES]  # likewise
 
-    def __cinit__(self, Octree tree, BitGrid grid, low, size, int level):
+    def __cinit__(self, Octree tree, BitGrid grid, low, size, int level, int brick_level):
         self.tree, self.bits = tree, &grid.bits
         self.origin, self.size = as_int3(low), as_int3(size)
-        self.chunk_level, self.brick_level = level, brick_level_of(level)
+        self.chunk_level, self.brick_level = level, brick_level
 
     cdef int build(self) except -1 nogil:
         cdef uint32_t node

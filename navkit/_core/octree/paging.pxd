@@ -22,5 +22,16 @@ cdef class Page:
     cdef const void* kept  # the `PortalTable`, once a pager that keeps all has read it
 
 
-cdef const Tree* paged_tree(Tree* entry) noexcept nogil
+@cython.final
+cdef class PageTable:
+    cdef readonly Pager pager
+    cdef Tree* trees  # by chunk; all zero until it is asked for
+    cdef void** portal_pages  # likewise
+    cdef dict pages  # by number: those that the two point to
+
+    cdef void* page(self, Py_ssize_t number) except NULL
+
+
+cdef const Tree* paged_tree(Tree* entry, void* page_table) noexcept nogil
+cdef void* portal_page(void* page_table, Py_ssize_t chunk) except NULL nogil
 cdef const PortalTable* paged_portals(void* page) except NULL nogil

@@ -7,6 +7,7 @@ lock. Only a page that the thread does not pin needs the GIL.
 cimport cython
 from cpython.object cimport PyObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
+from libc.stdlib cimport calloc, free
 
 from navkit._core.common.atomics cimport acquired, publish
 from navkit._core.octree.octree cimport tree_of
@@ -47,6 +48,9 @@ cdef class Pager:
     def read(self, Page page):
         raise NotImplementedError
 
+    def on_lost(self):
+        """Called on each look-up that `blocked` answers, in the thread that made it."""
+
 
 @cython.final
 cdef class Page:
@@ -64,6 +68,51 @@ cdef class Page:
 
     def __reduce__(self):
         return self.pager.page, (self.number,)
+
+
+@cython.final
+cdef class PageTable:
+    """The pages of a tier whose chunks are derived on demand. Making it costs the same for any number of them.
+
+    A chunk's octree is the page 2 * chunk, and its portal graph the next. Neither has a rim.
+    """
+
+    def __cinit__(self, Pager pager not None, size_t count):
+        self.pager, self.pages = pager, {}
+        self.trees, self.portal_pages = <Tree*>calloc(count, sizeof(Tree)), <void**>calloc(count, sizeof(void*))
+        if self.trees == NULL or self.portal_pages == NULL:
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.trees)
+        free(self.portal_pages)
+
+    cdef void* page(self, Py_ssize_t number) except NULL:
+        page = self.pages.setdefault(number, Page(self.pager, number, 0, None))
+        return <void*>page
+
+
+cdef void* portal_page(void* page_table, Py_ssize_t chunk) except NULL nogil:
+    cdef const void** entry = <const void**>&(<PageTable>page_table).portal_pages[chunk]
+    if acquired(entry) == NULL:
+        with gil:
+            publish(entry, (<PageTable>page_table).page(2 * chunk + 1))
+    return <void*>entry[0]
+
+
+cdef const Tree* first_tree(Tree* entry, void* address) noexcept with gil:
+    cdef PageTable table = <PageTable>address
+    try:
+        publish(<const void**>&entry.page, table.page(2 * (entry - table.trees)))
+    except MemoryError as error:
+        table.pager.failure = error
+        return lost_tree(table.pager)
+    return read_tree(entry)
+
+
+cdef const Tree* lost_tree(Pager pager) noexcept:
+    pager.on_lost()
+    return tree_of(pager.blocked)
 
 
 @cython.final
@@ -114,8 +163,10 @@ cdef inline Pin* find_pin(Pin* pins, uint64_t serial) noexcept nogil:
     return NULL
 
 
-cdef const Tree* paged_tree(Tree* entry) noexcept nogil:
+cdef const Tree* paged_tree(Tree* entry, void* page_table) noexcept nogil:
     """Good until the thread asks for another."""
+    if acquired(<const void* const*>&entry.page) == NULL:
+        return first_tree(entry, page_table)
     cdef Pin* pin = find_pin((<PinCache>thread_cache).trees, (<Page>entry.page).serial) if thread_cache else NULL
     if pin:
         return &pin.tree
@@ -137,10 +188,12 @@ cdef const Tree* read_tree(Tree* entry) noexcept with gil:
                 page.pager.failure, interruption = error, None
             else:  # from a signal's handler, such as Ctrl-C's
                 interruption = error
+    if tree == NULL:
+        tree = lost_tree(page.pager)
     if interruption is not None:
         Py_INCREF(interruption)
         Py_AddPendingCall(raise_again, <void*>interruption)
-    return tree if tree else tree_of(page.pager.blocked)
+    return tree
 
 
 cdef int raise_again(void* address) except -1:

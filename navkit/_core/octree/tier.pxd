@@ -11,7 +11,7 @@ from navkit._core.common.vectors cimport (
 from navkit._core.octree.bricks cimport BLOCKED, FREE, MIXED, Brick, Content
 from navkit._core.octree.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
 from navkit._core.octree.octree cimport Cell, Tree, cell_in_tree
-from navkit._core.octree.paging cimport paged_tree
+from navkit._core.octree.paging cimport PageTable, paged_tree
 
 cdef extern from *:
     # In voxels. Well above the rounding of a coordinate, and well below the slack with which geometry is voxelized.
@@ -34,12 +34,14 @@ cdef struct Space:  # all that a kernel knows of one tier of a volume
     int chunk_level  # a chunk has a side of 2**chunk_level voxels
     int brick_level  # likewise
     Tree* trees  # by chunk; read only through `tree_at`
+    void* page_table  # the `PageTable` of a tier that is derived on demand; else NULL
     int64_t* sight_lines  # counts them, in a search's own copy; else NULL
 
 
 cdef class Tier:
     cdef Space space
     cdef vector[Tree] trees
+    cdef readonly PageTable page_table  # None unless it is derived on demand, and then it has no `octrees`
     cdef readonly tuple octrees  # by chunk: the `Octree` or `Page` that its tree points into
 
 
@@ -66,7 +68,7 @@ cdef inline int root_level(const Space* space) noexcept nogil:
 cdef inline const Tree* tree_at(const Space* space, Int3 voxel) noexcept nogil:
     cdef Tree* tree = &space.trees[chunk_of(space, voxel)]
     if unlikely(acquired(<const void* const*>&tree.bricks) == NULL):
-        return paged_tree(tree)
+        return paged_tree(tree, space.page_table)
     return tree
 
 

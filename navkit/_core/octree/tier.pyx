@@ -3,15 +3,19 @@
 from navkit._core.common.vectors cimport as_int3, as_vec3, clipped_size, cubes_across, highest, table_size
 from navkit._core.octree.bricks cimport BRICK_LEAVES, brick_level_of, clear_brick, low_bits, write_leaves
 from navkit._core.octree.octree cimport Octree, tree_of
-from navkit._core.octree.paging cimport Page
+from navkit._core.octree.paging cimport Page, Pager
 
 
 cdef class Tier:
-    """`octrees` has one, or its page, for each chunk, x fastest. The bounds are in metres, and `size` in voxels."""
+    """Has an octree, or its page, for each chunk, x fastest. The bounds are in metres, and `size` in voxels.
 
-    def __cinit__(self, octrees, low, high, double voxel_size, size, int chunk_level):
+    With a `Pager` in their place, it asks that for each chunk on first use. Its chunks may then be smaller than the
+    volume's, with bricks of the same size.
+    """
+
+    def __cinit__(self, octrees, low, high, double voxel_size, size, int chunk_level, int brick_level=0):
         cdef Space* space = &self.space
-        self.octrees = tuple(octrees)
+        self.octrees = () if isinstance(octrees, Pager) else tuple(octrees)
         for octree in self.octrees:
             if isinstance(octree, Page):
                 self.trees.push_back(Tree(NULL, NULL, NULL, <void*>octree))
@@ -22,9 +26,12 @@ cdef class Tier:
         space.top = lowest(to_local(&space.frame, space.frame.high), padded(corner_of(space.size), -NUDGE))
         space.top = highest(space.top, Vec3(NUDGE, NUDGE, NUDGE))  # however thin the bounds are
         space.chunks = cubes_across(space.size, chunk_level)
-        space.chunk_level, space.brick_level = chunk_level, brick_level_of(chunk_level)
+        space.chunk_level, space.brick_level = chunk_level, brick_level or brick_level_of(chunk_level)
         space.trees = self.trees.data()
-        if table_size(space.chunks) != len(self.octrees):
+        if isinstance(octrees, Pager):
+            self.page_table = PageTable(octrees, table_size(space.chunks))
+            space.trees, space.page_table = self.page_table.trees, <void*>self.page_table
+        elif table_size(space.chunks) != len(self.octrees):
             raise ValueError("there must be one octree for each chunk")
 
     @property

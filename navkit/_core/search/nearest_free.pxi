@@ -17,7 +17,7 @@ cdef class FreePlaceSearch:
     cdef int side  # of the query that the place must be on: 2 * axis + upward, or -1 for any
     cdef Graph graph
     cdef Locator locator
-    cdef int32_t component  # that it must be in, given a graph
+    cdef Connectivity connectivity  # to the place that it must be joined to, given a graph
 
     def __cinit__(self, Tier tier not None, point):
         self.tier, self.space = tier, &tier.space
@@ -32,9 +32,13 @@ cdef class FreePlaceSearch:
         self.side, self.graph = side, None
         return self.nearest(limit / self.space.frame.voxel_size)
 
-    def in_component(self, Graph graph not None, int32_t component):
+    def joined_to(self, Graph graph not None, point):
+        """Finds the nearest world point that is joined to a free one."""
+        cdef Int3 voxel = voxel_at(self.space, to_local(&self.space.frame, as_vec3(point)))
         self.barriers.clear()
-        self.side, self.graph, self.component, self.locator = -1, graph, component, Locator()
+        self.side, self.graph, self.locator, self.connectivity = -1, graph, Locator(), Connectivity()
+        cdef int32_t part = self.locator.part_at(&graph.view, voxel)
+        self.connectivity.begin(&graph.view, Address(chunk_of(self.space, voxel), part))
         return self.nearest(INFINITY)
 
     cdef tuple nearest(self, double limit):
@@ -86,7 +90,8 @@ cdef class FreePlaceSearch:
     cdef bint is_joined(self, Int3 voxel) except -1 nogil:
         if self.graph is None:
             return True
-        return self.locator.component_at(&self.graph.view, voxel) == self.component
+        cdef int32_t part = self.locator.part_at(&self.graph.view, voxel)
+        return self.connectivity.reaches(Address(chunk_of(self.space, voxel), part))
 
     cdef bint may_be_joined(self, Int3 low) except -1 nogil:
         """Whether any part of the brick is."""
@@ -95,6 +100,6 @@ cdef class FreePlaceSearch:
         cdef int32_t chunk = chunk_of(self.space, low), part
         cdef const int32_t* parts = parts_of_brick(self.space, portals_at(&self.graph.view, chunk), low)
         for part in range(parts[0], parts[1]):
-            if component_of(&self.graph.view, Address(chunk, part)) == self.component:
+            if self.connectivity.reaches(Address(chunk, part)):
                 return True
         return False

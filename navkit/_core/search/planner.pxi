@@ -30,6 +30,7 @@ cdef enum Stage:
     PORTALS
     LEGS  # over voxels, from waypoint to waypoint
 
+cdef int64_t TRUSTING_EXPANSIONS = 2000  # on a derived tier, before it is asked whether the ends are joined at all
 cdef double FREE_EXPANSIONS = 150  # that direct search may make before it counts as flooding,
 cdef double EXPANSIONS_PER_VOXEL = 0.2  # and so many more for each voxel that it has come nearer to the goal
 cdef double SHORT_RANGE = 256  # voxels, within which a portal would bend the route most,
@@ -82,6 +83,7 @@ cdef class Planner:
     cdef int64_t max_expansions
     cdef int64_t earlier_expansions  # of voxels, by the request's earlier searches
     cdef int64_t patience  # of a search for several goals
+    cdef int64_t trusts_until  # the count of expansions at which that is asked
     cdef Method method
     cdef Outcome outcome
     cdef Stage stage
@@ -89,6 +91,7 @@ cdef class Planner:
     cdef vector[Vec3] path
     cdef SearchStats stats
     cdef Locator locator
+    cdef Connectivity connectivity
     cdef VoxelSearch voxels
     cdef PortalSearch portals
     cdef WeightedSearch weighted
@@ -96,7 +99,7 @@ cdef class Planner:
     cdef CostOptimizer optimizer
 
     def __cinit__(self):
-        self.locator, self.tightener = Locator(), Tightener()
+        self.locator, self.connectivity, self.tightener = Locator(), Connectivity(), Tightener()
         self.voxels, self.portals, self.weighted = VoxelSearch(), PortalSearch(), WeightedSearch()
         self.optimizer, self.space = CostOptimizer(), &self.counting_space
         self.portals.integrator = self.tightener.integrator = &self.integrator
@@ -213,7 +216,7 @@ cdef class Planner:
         self.world_ends, self.method, self.stage = Segment(start, goal), method, WHOLE_WAY
         self.earlier_expansions = self.stats.voxel_expansions
         self.path.clear()
-        self.overshoots = False
+        self.overshoots, self.trusts_until = False, INT64_MAX
 
     cdef inline Vec3 local(self, Vec3 world) noexcept nogil:
         return to_local(&self.space.frame, world)
@@ -242,7 +245,9 @@ cdef class Planner:
         if self.graph is not None:
             self.locate(self.ends.a, &self.start_part)
             self.locate(self.ends.b, &self.goal_part)
-            if component_of(&self.graph.view, self.start_part) != component_of(&self.graph.view, self.goal_part):
+            if self.graph.view.rims == NULL:  # asking would derive chunks that most searches never need
+                self.trusts_until = min(self.spent() + TRUSTING_EXPANSIONS, self.max_expansions)
+            elif not self.are_ends_joined():
                 return DISCONNECTED
             if self.method == HIERARCHICAL or self.method == ESTIMATE or self.method == AUTO and is_far:
                 return self.begin_portals()
@@ -250,6 +255,14 @@ cdef class Planner:
         if self.graph is None and self.method != DIRECT:
             self.method, self.voxels.corridor = CORRIDOR if self.factor else DIRECT, 1 << self.space.chunk_level >> 1
         return PENDING
+
+    cdef inline int64_t spent(self) noexcept nogil:
+        return self.stats.voxel_expansions + self.stats.portal_expansions
+
+    cdef bint are_ends_joined(self) except -1 nogil:
+        self.trusts_until = INT64_MAX
+        self.connectivity.begin(&self.graph.view, self.start_part)
+        return self.connectivity.reaches(self.goal_part)
 
     cdef inline int locate(self, Vec3 place, Address* part) except -1 nogil:
         part.chunk = chunk_of(self.space, voxel_of(place))
@@ -288,7 +301,9 @@ cdef class Planner:
         return PENDING
 
     cdef inline int step(self) except -1 nogil:
-        if self.stats.voxel_expansions + self.stats.portal_expansions >= self.max_expansions:
+        if self.spent() >= self.trusts_until and self.stage != LEGS and not self.are_ends_joined():
+            return DISCONNECTED
+        if self.spent() >= self.max_expansions:
             return OUT_OF_EXPANSIONS
         if self.stage == RANKING:
             return self.rank()

@@ -147,6 +147,7 @@ cdef class PortalSearch:
         cdef Arrival here = self.arrivals[index], there
         cdef int32_t chunk = here.door.chunk, i
         cdef const PortalTable* table = portals_at(self.view, chunk)
+        here.door.index = self.arrivals[index].door.index = door_in(table, here.door.index)
         cdef int32_t base = part_behind(table, here.door.index) if index else self.start_part.index
         cdef const Part* part = &table.parts[self.widest_crossing(table, Address(chunk, base))]
         cdef const float* costs = costs_from(table, part, here.door.index) if part.level else NULL
@@ -161,7 +162,7 @@ cdef class PortalSearch:
             if there.exit == here.door.index:
                 continue
             there.door = far_side(self.view, table, Address(chunk, there.exit))
-            portal = Address(chunk, there.exit) if there.exit & 1 else there.door
+            portal = Address(chunk, there.door.index ^ 1) if there.exit & 1 else there.door
             if not factor and self.is_closed(portal):
                 continue
             room = doorstep(self.view.space, table, there.exit ^ 1, corner)

@@ -3,7 +3,7 @@
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, NAN, fabs, sqrt
-from libc.stdint cimport int32_t, int64_t, uint64_t, uint8_t
+from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint64_t, uint8_t
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
@@ -25,7 +25,7 @@ from navkit._core.costs.costs cimport (
     lowest_factor, summarise_box,
 )
 from navkit._core.graph.graph cimport (
-    Address, ClusterSearch, Graph, GraphView, Hop, Locator, component_of, doorstep, far_side, parts_of_brick,
+    Address, ClusterSearch, Connectivity, Graph, GraphView, Hop, Locator, door_in, doorstep, far_side, parts_of_brick,
     portals_at,
 )
 from navkit._core.octree.bricks cimport BLOCKED, FREE, MIXED, Content

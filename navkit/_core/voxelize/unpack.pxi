@@ -7,22 +7,6 @@ cdef struct Cells:  # cubes of one level, in an array that is indexed [x, y, z]
     int level
 
 
-def chunks_in_use(Tier tier not None):
-    """The chunks that have anything blocked, as boxes: the first voxel of each, and then one past the last."""
-    cdef const Space* space = &tier.space
-    cdef int side = 1 << space.chunk_level
-    cdef int32_t chunk
-    cdef Int3 low
-    cdef Cell cell
-    boxes = []
-    for chunk in range(table_size(space.chunks)):
-        low = chunk_corner(space, chunk)
-        cell = cell_at(space, low)
-        if cell.blocked or cell.level < space.chunk_level:
-            boxes.append((low.x, low.y, low.z, low.x + side, low.y + side, low.z + side))
-    return np.array(boxes, dtype=np.int32).reshape(-1, 6)
-
-
 def block_tier(BitGrid grid not None, Tier tier not None):
     """Blocks all that is blocked in the tier. The grid must overlap the volume."""
     cdef Int3 origin = Int3(0, 0, 0), end = last_voxel(&tier.space)
@@ -54,15 +38,19 @@ cdef void block_cube(const Bits* bits, const Space* space, Int3 low, int level, 
 
 
 cdef inline void block_leaf(const Bits* bits, uint64_t blocked, Int3 low, Int3 first, Int3 last) noexcept nogil:
-    cdef int x = low.x - bits.first_x, row
+    cdef int x = low.x - bits.first_x, y, z
     cdef uint64_t* words
+    cdef uint64_t rows
     if not blocked:
         return
-    blocked &= box_mask(nearest_voxel(low, first, last), nearest_voxel(moved(low, Int3(3, 3, 3)), first, last))
-    for row in range(16):
-        if blocked >> 4 * row & 15:
-            words = row_at(bits, low.y + (row & 3), low.z + (row >> 2))
-            words[x >> 6] |= (blocked >> 4 * row & 15) << (x & 63)
+    if low.x < first.x or low.y < first.y or low.z < first.z or not is_below(moved(low, Int3(2, 2, 2)), last):
+        blocked &= box_mask(nearest_voxel(low, first, last), nearest_voxel(moved(low, Int3(3, 3, 3)), first, last))
+    for z in range(4):
+        rows = blocked >> 16 * z & 0xFFFF
+        for y in range(4 if rows else 0):
+            if rows >> 4 * y & 15:
+                words = row_at(bits, low.y + y, low.z + z)
+                words[x >> 6] |= (rows >> 4 * y & 15) << (x & 63)
 
 
 def mark_cells(Tier tier not None, first, int level, uint8_t[:, :, ::1] values):

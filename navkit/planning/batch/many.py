@@ -95,6 +95,7 @@ def plan_many(
             for index in queue:
                 request, began = requests[index], perf_counter()
                 route = run(request.planner.solve(request, lambda: perf_counter() - began), pool.stop)  # noqa: B023
+                volume.internal.raise_if_unread()
                 if route is None:
                     return
                 routes[index] = route

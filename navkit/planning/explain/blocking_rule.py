@@ -9,7 +9,7 @@ from navkit._utils.validate import Triple
 from navkit.planning.request import Request
 from navkit.rules.rulebook import Barrier, with_barriers
 from navkit.volume import Volume
-from navkit.volume.overlays.masked_tier import blocks
+from navkit.volume.overlays.masks import blocks
 
 
 def rule_at(volume: Volume, hard: Sequence[Barrier], point: Triple) -> str | None:

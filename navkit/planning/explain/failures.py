@@ -17,10 +17,12 @@ from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.request import Request
 from navkit.rules.rulebook import NO_RULES
 from navkit.volume.ground_queries import is_in_water
+from navkit.volume.overlays.derived_tier import recipe_of
 
 _NEARBY_VOXELS = 256  # how far beyond the radius a free point is looked for
 _PROBES = 256  # along the line between two places
 _MOST_LINKS = 3  # that a message tells of
+_OF_START = Outcome.START_OUTSIDE, Outcome.START_BLOCKED
 
 
 Named: TypeAlias = tuple[str, Triple]
@@ -28,6 +30,9 @@ Named: TypeAlias = tuple[str, Triple]
 
 def explain(request: Request, outcome: int, start: Named, goal: Named) -> Failure:
     """Explains why the search between two places failed. A via point counts as a goal."""
+    if request.without_margin and outcome != Outcome.OUT_OF_EXPANSIONS:  # it is planned again, so none will read this
+        status = Status.UNREACHABLE if outcome == Outcome.DISCONNECTED else Status.GOAL_OCCUPIED
+        return Failure(status, "", start[1] if outcome in _OF_START else goal[1])
     match outcome:
         case Outcome.START_OUTSIDE:
             return _outside(request, *start)
@@ -154,7 +159,9 @@ def _unreachable(request: Request, start: Named, goal: Named) -> Failure:
 
 def _enclosure(request: Request, start: Named, goal: Named) -> str:
     """Says which of two places is enclosed, if just one is joined to the top of the bounds. Both are free."""
-    start_is_open, goal_is_open = (here == sky for here, sky in (_with_sky(request, end[1]) for end in (start, goal)))
+    start_is_open, goal_is_open = request.volume.connected(
+        [start[1], goal[1]], [_sky(request, start[1]), _sky(request, goal[1])], request.space.radius
+    )
     shut = goal[0] if start_is_open else start[0]
     return f" The {shut} is cut off from the open air above it." if start_is_open != goal_is_open else ""
 
@@ -163,13 +170,11 @@ def is_sealed_in(request: Request, point: Triple) -> bool:
     """Tells whether a flight is cut off from the sky. That is right in a room, and a mistake in a solid model."""
     if request.domain != "air" or request.space.graph is None:
         return False
-    here, sky = _with_sky(request, point)
-    return min(here, sky) >= 0 and here != sky
+    built = recipe_of(request.space).base  # asking a derived tier would derive the whole column of tiles
+    assert built is not None
+    volume, sky = request.given, _sky(request, point)
+    return not volume.connected(point, sky, built.radius) and bool(volume.is_free([point, sky], built.radius).all())
 
 
-def _with_sky(request: Request, point: Triple) -> list[int]:
-    """Labels the parts of free space that hold a point and the top of the bounds over it, with -1 where blocked."""
-    graph, components = request.base.internal.space(request.space.radius).graph, np.empty(2, np.int32)
-    assert graph is not None
-    graph.find_components(np.array([point, (*point[:2], request.base.internal.grid.high[2])]), components)
-    return [*components.tolist()]
+def _sky(request: Request, point: Triple) -> Triple:
+    return point[0], point[1], request.given.internal.grid.high[2]

@@ -18,7 +18,7 @@ from navkit.planning.pathfinder import Path, Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.tour import visit_order
 from navkit.rules.rulebook import Shortcut
-from navkit.volume.overlays.masked_tier import masked
+from navkit.volume.overlays.derived_tier import masked
 
 
 class Way(NamedTuple):
@@ -56,14 +56,14 @@ def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
     """Finds the place nearest to the goal that flights and links lead to from a free start."""
     graph = request.space.graph or masked(request.volume, request.space, [], with_graph=True).graph
     assert graph is not None
-    shortcuts = request.rulebook.shortcuts
-    places = np.array([start, *(end for link in shortcuts for end in (link.start, link.end))])
-    components = np.empty(len(places), np.int32)
-    graph.find_components(places, components)
-    reached, steps = {int(components[0])}, components[1:].reshape(-1, 2).tolist()
-    while onward := {end for begin, end in steps if begin in reached} - reached:
-        reached |= onward
-    nearest = (FreePlaceSearch(graph.tier, goal).in_component(graph, component) for component in sorted(reached))
+    shortcuts, reached = request.rulebook.shortcuts, [start]
+    starts, is_taken = np.reshape([link.start for link in shortcuts], (-1, 3)), np.zeros(len(shortcuts), bool)
+    for place in reached:
+        is_joined = np.empty(len(shortcuts), bool)
+        graph.find_joined(starts, np.tile(place, (len(starts), 1)), is_joined)
+        reached += [shortcuts[index].end for index in np.flatnonzero(is_joined & ~is_taken)]
+        is_taken |= is_joined
+    nearest = (FreePlaceSearch(graph.tier, goal).joined_to(graph, place) for place in reached)
     return min(nearest, key=lambda place: math.dist(place, goal))
 
 

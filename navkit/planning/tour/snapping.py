@@ -19,7 +19,7 @@ from navkit.planning.tour.takeoff import way_off
 from navkit.rules.hard import shapes_in
 from navkit.rules.soft import enters
 from navkit.volume.ground_queries import ground_depth, top_under
-from navkit.volume.overlays.masked_tier import masked
+from navkit.volume.overlays.derived_tier import masked
 from navkit.volume.overlays.masks import Mask
 
 _SIDES = 6

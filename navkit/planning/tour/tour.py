@@ -87,7 +87,7 @@ def tour_of(request: Request, finder: Pathfinder) -> Steps[Tour]:
         way = yield from way_between(request, finder, tour.stops[-1].place, end)
         if isinstance(way, int):
             tour.failure = explain(request, way, (tour.names[-1], tour.stops[-1].place), (name, end))
-            if request.partial:
+            if request.partial and (way == Outcome.OUT_OF_EXPANSIONS or not request.without_margin):
                 yield from _approach(request, finder, tour, end, way)
             return tour
         if way.shortcuts:

@@ -29,7 +29,7 @@ from navkit.vehicles.surface.surface import Reason, Surface
 from navkit.vehicles.surface.trajectory import steady_trajectory
 from navkit.volume import Volume
 from navkit.volume.building.limits import MAX_TIER
-from navkit.volume.overlays.masked_tier import blocks
+from navkit.volume.overlays.masks import blocks
 
 
 class SurfacePlanner(VehiclePlanner):

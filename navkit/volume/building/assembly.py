@@ -14,7 +14,7 @@ from navkit._core.graph.graph import Graph
 from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page
 from navkit._core.octree.tier import Tier
-from navkit._core.voxelize.voxelize import Bins, chunks_in_use
+from navkit._core.voxelize.voxelize import Bins
 from navkit.volume.building.chunks import (
     BuildInputs,
     Chunk,
@@ -61,8 +61,6 @@ class BinnedInputs:
             vertices, faces = inputs.surfaces.vertices, inputs.surfaces.faces[: inputs.grounds[-1][0]]
             self._in_columns.add_triangles(vertices * (1, 1, 0), faces, False, stop)
         self._under_ground = self._chunks_under_ground()
-        if inputs.base is not None:
-            unlisted.add_boxes(chunks_in_use(inputs.base), stop)
         unlisted.add_boxes(boxes_beneath(inputs, grid, spec.halo), stop)
         self.used = {index for kind in bins for index in kind.used()} | self._under_ground
 
@@ -85,7 +83,6 @@ class BinnedInputs:
             Triangles(*inputs.surfaces, self._surfaces.rows(index)),
             inputs.boxes,
             self._boxes.rows(index),
-            inputs.base,
             self._filled_cells.rows(index),
             self._cells.rows(index),
             *self._tops(index, corner),

@@ -16,8 +16,7 @@ from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page
 from navkit._core.octree.portal_graph import PortalGraph
-from navkit._core.octree.tier import Tier
-from navkit._core.voxelize.voxelize import block_cells, block_tier, block_tops, block_triangles, dilated, reach_of
+from navkit._core.voxelize.voxelize import block_cells, block_tops, block_triangles, dilated, reach_of
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh
 from navkit.geometry.mesh import without_unused
@@ -44,7 +43,6 @@ class BuildInputs(NamedTuple):
     sheets: Soup = _NO_SOUP  # solid beneath
     surfaces: Soup = _NO_SOUP
     boxes: Boxes = NO_BOXES
-    base: Tier | None = None  # blocked as it is
     grounds: Sequence[tuple[int, float]] = ()  # the first meshes of `surfaces`: where each ends, and its thickness
     points: Sequence[tuple[Floats, bool]] = ()  # with whether all beneath them is blocked
     terrains: Sequence[HeightGrid] = ()
@@ -52,7 +50,7 @@ class BuildInputs(NamedTuple):
     needs_ground: bool = False  # whether a column that no terrain, scan or ground covers is blocked
 
     def digest(self) -> bytes:
-        """Returns a SHA-256 of all but `base`."""
+        """Returns a SHA-256 of all of it."""
         arrays: list[NDArray[Any]] = [*self.sheets, *self.surfaces, self.boxes, *(xyz for xyz, _ in self.points)]
         arrays += [part for grid in (*self.terrains, *self.scans) for part in grid]
         settings = self.grounds, [below for _, below in self.points], len(self.scans), self.needs_ground
@@ -123,7 +121,6 @@ class ChunkGeometry(NamedTuple):
     surfaces: Triangles
     boxes: Boxes
     chosen_boxes: Rows
-    base: Tier | None  # blocked as it is
     filled_cells: Rows  # of points that are solid beneath
     cells: Rows  # of other points
     terrain_tops: NDArray[np.int32] | None  # for each column of the chunk and its halo
@@ -133,7 +130,7 @@ class ChunkGeometry(NamedTuple):
     def has_objects(self) -> bool:
         """Whether there is more than terrain."""
         rows = self.sheets.chosen, self.surfaces.chosen, self.chosen_boxes, self.filled_cells, self.cells
-        return any(map(len, rows)) or self.base is not None or self.tops is not None
+        return any(map(len, rows)) or self.tops is not None
 
     def trimmed(self) -> ChunkGeometry:
         """Drops what only other chunks need, so that it can be sent elsewhere."""
@@ -227,6 +224,4 @@ def _voxelize_objects(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag
     block_cells(voxels, geometry.cells, side, False)
     block_triangles(voxels, *geometry.surfaces, spec.slack, None, stop)
     voxels.block_boxes(geometry.boxes, geometry.chosen_boxes, stop)
-    if geometry.base is not None:
-        block_tier(voxels, geometry.base)
     return voxels

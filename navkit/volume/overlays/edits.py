@@ -134,7 +134,7 @@ def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) 
     overhangs = tuple(map(any, zip(data.overhangs, *(edit.overhangs for edit in edits), strict=True)))
     assumptions = data.context.assumptions.union(*(edit.assumptions for edit in edits))
     context = data.context._replace(overhangs=overhangs, assumptions=assumptions)
-    return assembled(data.grid, chunks, base.radius_tiers, context, data.page_cache)
+    return assembled(data.grid, chunks, base.radius_tiers, context, data.page_cache, data.tiles)
 
 
 class Edited(NamedTuple):

@@ -19,10 +19,12 @@ from numpy.typing import NDArray
 from navkit._core.common.signals import CancelFlag
 from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.voxelize.voxelize import Metric, block_tier, block_tops, dilated, reach_of
+from navkit._utils.validate import Triple
 from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
 from navkit.volume.context import SKY
 from navkit.volume.grid import Index
 from navkit.volume.internal import VolumeData
+from navkit.volume.volume import Volume
 
 # From the foot of the ground's voxel to the top of the vehicle's is one more than their difference, and the ground may
 # dip by another between columns.
@@ -89,6 +91,13 @@ class Mask:
         """The voxels needed round a chunk, whose portals look one voxel beyond it."""
         return reach_of(self.radius) + 1
 
+    @cached_property
+    def ground_reach(self) -> int:
+        """How many voxels to the side the geometry bears on it, beyond its halo. It is 0 if none does."""
+        distances = [end for solid in self.solids if solid.by_distance for end in (solid.low, solid.high)]
+        reach = reach_of(max((end for end in distances if end < math.inf), default=0))
+        return max(reach, int(not all(solid.is_plain for solid in self.solids)))
+
     def cover_of(self, low: Index, high: Index) -> Cover:
         """Tells how much of a box may be blocked, without painting it."""
         window = np.concatenate([np.subtract(low, self.halo), np.add(high, self.halo)])
@@ -108,6 +117,7 @@ class MaskPainter:
         self._volume, self._stop = volume, stop
         self._window = np.concatenate([np.subtract(low, halo), np.add(high, halo)])
         self._beyond = slabs_beyond(volume.grid.size)
+        self._unpacked: tuple[int, int, BitGrid] | None = None  # the last occupancy, with its margin and depth
         self.voxels = self._grid()
 
     def paint(self, mask: Mask) -> None:
@@ -129,10 +139,10 @@ class MaskPainter:
         outside = self._block(self._grid(), solid.boxes)
         outside.invert()
         self._block(outside, solid.rims)
+        if solid.high < math.inf:  # first, as it needs more of the occupancy
+            outside.merge(self._maybe_above(solid.high, solid.by_distance))
         if solid.low > 0:
             outside.merge(self._maybe_below(solid.low, solid.by_distance))
-        if solid.high < math.inf:
-            outside.merge(self._maybe_above(solid.high, solid.by_distance))
         outside.invert()
         return outside
 
@@ -191,8 +201,11 @@ class MaskPainter:
         """Returns the occupancy, as far as `margin` round the window and `depth` below it."""
         low, high = self._window[:3] - (margin, margin, 0), self._window[3:] + margin
         low[2] = min(low[2], max(low[2] - depth, -1))
+        if self._unpacked is None or margin > self._unpacked[0] or depth > self._unpacked[1]:
+            self._unpacked = margin, depth, BitGrid(low.tolist(), high.tolist())
+            block_tier(self._unpacked[2], self._volume.occupancy)
         ground = BitGrid(low.tolist(), high.tolist())
-        block_tier(ground, self._volume.occupancy)
+        ground.merge(self._unpacked[2])
         if blocks_unknown:  # what is beside the bounds is under no voxel of theirs
             faces = [face for face in (range(6) if margin else [2]) if self._volume.overhangs[face]]
             self._block(ground, self._beyond[faces])
@@ -204,3 +217,25 @@ class MaskPainter:
     def _block(self, grid: BitGrid, boxes: Boxes) -> BitGrid:
         grid.block_boxes(boxes, np.arange(len(boxes), dtype=np.int32), self._stop)
         return grid
+
+
+def blocks(volume: Volume, mask: Mask, point: Triple, top: float | None = None) -> bool:
+    """Tells whether the mask blocks a point inside the bounds, or any of the column from there up to `top`."""
+    grid = volume.internal.grid
+    ends = np.array([point, (*point[:2], point[2] if top is None else max(top, point[2]))])
+    cells = np.clip(grid.to_voxels(ends) + 2.0**-22, 0, np.subtract(grid.size, 1)).astype(int)
+    (x, y, z), (_, _, last) = cells.tolist()
+    low, high = (x, y, z), (x + 1, y + 1, last + 1)
+    cover = mask.cover_of(low, high)
+    if cover is not Cover.SOME:
+        return cover is Cover.ALL
+    voxels = painted(volume.internal, low, high, [mask], CancelFlag())
+    return any(voxels.is_blocked((x, y, height)) for height in range(z, last + 1))
+
+
+def painted(volume: VolumeData, low: Index, high: Index, masks: Sequence[Mask], stop: CancelFlag) -> BitGrid:
+    """Returns the voxels that masks of one radius block in a box."""
+    painter = MaskPainter(volume, low, high, masks[0].halo, stop)
+    for mask in masks:
+        painter.paint(mask)
+    return dilated(painter.voxels, masks[0].radius, stop) if masks[0].radius else painter.voxels

@@ -6,7 +6,8 @@ import math
 import os
 import threading
 from collections import Counter, OrderedDict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Protocol, TypeVar, cast
 
 from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.octree import Octree
@@ -21,6 +22,14 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit it from a thread
     os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
+class _Sized(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+_Content = TypeVar("_Content", bound=_Sized)
+
+
 class PageCache(Pager):
     """Holds up to `max_bytes` of pages, and drops those that were read longest ago. A subclass fetches them."""
 
@@ -29,7 +38,7 @@ class PageCache(Pager):
         solid.invert()
         super().__init__(Octree(solid, (0, 0, 0), (1, 1, 1), chunk_level), keeps_all=max_bytes == math.inf)
         self.max_bytes, self.nbytes = max_bytes, 0
-        self._contents: OrderedDict[int, Octree | PortalGraph] = OrderedDict()
+        self._contents: OrderedDict[Hashable, _Sized] = OrderedDict()
         self._pins: Counter[Page] = Counter()
 
     def fetch(self, page: Page) -> Octree | PortalGraph:
@@ -37,16 +46,20 @@ class PageCache(Pager):
 
     def read(self, page: Page) -> Octree | PortalGraph:
         """Returns a page's content, and fetches it if it is not in memory."""
+        return self.cached(page.number, lambda: self.fetch(page))
+
+    def cached(self, key: Hashable, make: Callable[[], _Content]) -> _Content:
+        """Returns what is in memory under a key, or else makes it. All of it counts toward `max_bytes`."""
         with lock:
-            if page.number in self._contents:
-                self._contents.move_to_end(page.number)
-                return self._contents[page.number]
-        content = self.fetch(page)
+            if key in self._contents:
+                self._contents.move_to_end(key)
+                return cast(_Content, self._contents[key])
+        content = make()
         with lock:
-            if page.number in self._contents:
-                return self._contents[page.number]
-            self._contents[page.number] = content
-            self.nbytes += page.nbytes
+            if key in self._contents:
+                return cast(_Content, self._contents[key])
+            self._contents[key] = content
+            self.nbytes += content.nbytes
             if self.nbytes > self.max_bytes:
                 self._make_room()
         return content

@@ -1,0 +1,173 @@
+"""Tiers that are derived from a built one: dilated further, or with masks on top.
+
+They are cut into tiles, which are chunks of a smaller size. A tile is derived when a kernel first looks into it,
+so a request costs what its route touches, whatever the size of the map.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._core.common.signals import CancelFlag
+from navkit._core.graph.graph import Graph, build_portal_graph
+from navkit._core.octree.bitgrid import BitGrid
+from navkit._core.octree.octree import Octree
+from navkit._core.octree.paging import Page, Pager
+from navkit._core.octree.portal_graph import PortalGraph
+from navkit._core.octree.tier import Tier
+from navkit._core.voxelize.voxelize import block_tier, dilated, reach_of
+from navkit.errors import InputError
+from navkit.volume.building.assembly import FreeSpace
+from navkit.volume.building.limits import MAX_TIER
+from navkit.volume.building.solids import slabs_beyond
+from navkit.volume.grid import Index
+from navkit.volume.internal import RADIUS_ROUNDING, VolumeData
+from navkit.volume.overlays.masks import Cover, Mask, painted
+from navkit.volume.tile_cache import Tile
+from navkit.volume.volume import Volume
+
+TILE_LEVEL = 6  # a smaller tile would be mostly halo, and a larger one mostly unused
+_KEPT_WIDER = 2
+_NEVER = CancelFlag()  # a tile is too quick to cancel
+
+
+class Recipe(NamedTuple):
+    """All that a derived tier is made of. Deriving from a derived tier extends its recipe."""
+
+    base: FreeSpace | None  # a built tier; without one the masks alone are blocked
+    extra: float  # voxels by which that is dilated
+    masks: tuple[Mask, ...]
+
+
+def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_graph: bool) -> FreeSpace:
+    """Returns a tier with masks on top. Without a `base`, the masks alone are blocked."""
+    recipe = recipe_of(base)
+    recipe = recipe._replace(masks=(*recipe.masks, *masks))
+    return _derived(volume.internal, recipe, base.radius if base else 0, with_graph)
+
+
+def with_room_for(volume: Volume, radius: float) -> Volume:
+    """Returns the volume, or if none of its tiers fits `radius`, the same world with one more tier."""
+    data = volume.internal
+    if data.spaces[-1].radius >= radius * (1 - RADIUS_ROUNDING):
+        return volume
+    key = radius, data.tiles.generation
+    if (wider := data.wider.get(key)) is None:
+        base = recipe_of(data.spaces[-1]).base
+        assert base is not None
+        if (extra := (radius - base.radius) / data.grid.voxel_size) > MAX_TIER:
+            raise InputError(
+                f"radius, with any spare, is {radius:g} m: over {MAX_TIER} voxels above the volume's largest tier"
+            )
+        space = _derived(data, recipe_of(data.spaces[-1])._replace(extra=extra), radius, base.graph is not None)
+        wider = Volume(data.with_spaces(*data.spaces, space))
+        kept = [item for item in data.wider.items() if item[0][1] == key[1]]
+        data.wider = dict([*kept[1 - _KEPT_WIDER :], (key, wider)])
+    return wider
+
+
+def recipe_of(space: FreeSpace | None) -> Recipe:
+    """Returns how a tier is derived. A built one is its own base."""
+    pages = space.tier.page_table if space else None
+    return pages.pager.recipe if pages and isinstance(pages.pager, TilePager) else Recipe(space, 0, ())
+
+
+def _derived(data: VolumeData, recipe: Recipe, radius: float, with_graph: bool) -> FreeSpace:
+    grid, pager = data.grid, TilePager(data.with_spaces(), recipe, with_graph)
+    tier = Tier(pager, grid.low, grid.high, grid.voxel_size, grid.size, *pager.levels)
+    return FreeSpace(radius, tier, Graph(tier, None) if with_graph else None)
+
+
+class TilePager(Pager):
+    """Derives the tiles of one tier, or finds them in the volume's cache by all that they depend on."""
+
+    def __init__(self, data: VolumeData, recipe: Recipe, with_graph: bool) -> None:
+        grid = data.grid
+        self.recipe, self._data, self._with_graph = recipe, data, with_graph
+        self.levels = min(grid.chunk_level, TILE_LEVEL), min(max(grid.chunk_level - 2, 2), 5)  # of tiles and bricks
+        solid = BitGrid((0, 0, 0), (1, 1, 1))
+        solid.invert()
+        super().__init__(Octree(solid, (0, 0, 0), (1, 1, 1), *self.levels), keeps_all=not data.tiles.is_paged)
+        self._counts = [math.ceil(side / (1 << self.levels[0])) for side in grid.size]
+        self._halo = reach_of(recipe.extra) + 1
+        self._unknown = slabs_beyond(grid.size), np.flatnonzero(data.overhangs).astype(np.int32)
+        self._extents = np.reshape([mask.extent for mask in recipe.masks], (-1, 6))
+        self._keeps_in = np.array([mask.keeps_in for mask in recipe.masks], bool)
+        self._held: dict[int, Tile] = {}  # those that the tier's table points into
+
+    def read(self, page: Page) -> Octree | PortalGraph:
+        index, is_graph = divmod(page.number, 2)
+        if (tile := self._held.get(index)) is None:
+            low, high = self._box_of(index)
+            is_near = ((self._extents[:, :3] < high) & (self._extents[:, 3:] > low)).all(axis=1)
+            masks = [self.recipe.masks[rank] for rank in np.flatnonzero(is_near | self._keeps_in).tolist()]
+            tile = self._data.tiles.get(self._key(low, high, masks), lambda: self._tile(low, high, masks))
+            if not self._data.tiles.is_paged:
+                tile = self._held.setdefault(index, tile)
+        return tile.graph if is_graph and tile.graph else tile.octree
+
+    def on_lost(self) -> None:
+        self._data.tiles.report(self.failure)
+
+    def _box_of(self, index: int) -> tuple[Index, Index]:
+        (width, depth, height), side = self._data.grid.size, 1 << self.levels[0]
+        row, x = divmod(index, self._counts[0])
+        z, y = divmod(row, self._counts[1])
+        x, y, z = x * side, y * side, z * side
+        return (x, y, z), (min(x + side, width), min(y + side, depth), min(z + side, height))
+
+    def _key(self, low: Index, high: Index, masks: list[Mask]) -> Hashable:
+        """Lists all that a tile depends on, with the octrees of the base and of the occupancy in its columns."""
+        (base, extra, _), data = self.recipe, self._data
+        reach = max((mask.halo + mask.ground_reach for mask in masks if mask.ground_reach), default=0)
+        inputs = (
+            self._octrees(base.tier, low, high, self._halo) if base else (),
+            self._octrees(data.occupancy, (*low[:2], 0), (*high[:2], data.grid.size[2]), reach) if reach else (),
+        )
+        return low, extra, frozenset([mask.key for mask in masks]), self._with_graph, data.overhangs, inputs
+
+    def _octrees(self, tier: Tier, low: Index, high: Index, halo: int) -> tuple[Octree | Page, ...]:
+        level, chunks, octrees = self._data.grid.chunk_level, self._data.grid.chunks, tier.octrees
+        spans = (
+            range(max(first - halo, 0) >> level, min((end + halo - 1 >> level) + 1, count))
+            for first, end, count in zip(low, high, chunks, strict=True)
+        )
+        return tuple([octrees[x + chunks[0] * (y + chunks[1] * z)] for x, y, z in product(*spans)])
+
+    def _tile(self, low: Index, high: Index, masks: list[Mask]) -> Tile:
+        voxels, size = self._voxels(low, high, masks), [end - first for first, end in zip(low, high, strict=True)]
+        graph = build_portal_graph(voxels, low, self._data.grid.size, *self.levels) if self._with_graph else None
+        return Tile(Octree(voxels, low, size, *self.levels), graph)
+
+    def _voxels(self, low: Index, high: Index, masks: list[Mask]) -> BitGrid:
+        """Returns what is blocked in a tile and one voxel all round it, which its portals need."""
+        voxels, base, by_radius = _round(low, high, 1), self.recipe.base, dict[float, list[Mask]]()
+        for mask in masks:
+            if (cover := mask.cover_of(low, high)) is Cover.ALL:
+                voxels.invert()
+                return voxels
+            if cover is Cover.SOME:
+                by_radius.setdefault(mask.radius, []).append(mask)
+        if base and self.recipe.extra:
+            voxels.merge(self._dilated(base.tier, low, high))
+        elif base:
+            block_tier(voxels, base.tier)
+        for alike in by_radius.values():
+            voxels.merge(painted(self._data, low, high, alike, _NEVER))
+        return voxels
+
+    def _dilated(self, tier: Tier, low: Index, high: Index) -> BitGrid:
+        """Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any passed."""
+        voxels = _round(low, high, self._halo)
+        block_tier(voxels, tier)
+        voxels.block_boxes(*self._unknown, _NEVER)
+        return dilated(voxels, self.recipe.extra, _NEVER)
+
+
+def _round(low: Index, high: Index, halo: int) -> BitGrid:
+    return BitGrid([first - halo for first in low], [end + halo for end in high])

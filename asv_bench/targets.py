@@ -10,7 +10,7 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from .benchmarks import building, hovering, importing, live, missions, queries, scaling, searching, warframe
+from .benchmarks import building, deriving, hovering, importing, live, missions, queries, scaling, searching, warframe
 from .peers.table import machine
 
 RELATIONS = {"at least": operator.ge, "over": operator.gt, "at most": operator.le, "under": operator.lt}
@@ -37,6 +37,17 @@ def _building() -> Iterator[Target]:
     yield Target("Ten times the area: time", scaling.TenTimesTheArea, "time", "at most", 12)
     yield Target("Ten times the area: peak memory", scaling.Memory, "growth_at_ten_times_the_area", "at most", 12)
     yield Target("Ten times the area: nbytes", scaling.Memory, "nbytes_at_ten_times_the_area", "at most", 12)
+
+
+def _deriving() -> Iterator[Target]:
+    for flight in deriving.FLIGHTS:
+        work, suite = f"A first flight {flight}", deriving.FirstQuery
+        yield Target(work, suite, "time", "at most", 0.1, (flight,))
+        yield Target(f"{work}: ten times the area", suite, "ten_times_the_area", "at most", 1.5, (flight,))
+        yield Target(f"{work}: its tiles there", suite, "memory_at_ten_times_the_area", "under", 20, (flight,))
+        yield Target(f"{work}: after a far edit", suite, "after_a_far_edit", "at most", 3, (flight,))
+    yield Target("A goal shut in by 100 fences, repeated", deriving.FencedIn, "repeated", "at most", 30)
+    yield Target("A goal shut in by 100 fences, at first", deriving.FencedIn, "first", "at most", 30)
 
 
 def _using() -> Iterator[Target]:
@@ -100,7 +111,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m asv_bench.targets", description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="only the rows with one of these, such as tier or maze")
     words = parser.parse_args().words
-    chosen = [row for row in (*_building(), *_using()) if any(word.lower() in row.work.lower() for word in words)]
+    chosen = [row for row in (*_building(), *_deriving(), *_using()) if any(word.lower() in row.work.lower() for word in words)]
     if not chosen:
         parser.error(f"no row has {' or '.join(words)}")
     print(f"{machine()}\n\n| Work | Measured | Target | Met |\n|---|---|---|---|")

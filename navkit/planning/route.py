@@ -136,7 +136,7 @@ class Stats(NamedTuple):
             the ends see each other; "none" where the request failed without a search.
         voxel_expansions: Of Lazy Theta*.
         portal_expansions: Of the outer search over portals.
-        chunks_touched: How many chunks were expanded in, or lie on the route.
+        chunks_touched: How many chunks were expanded in, or lie on the route. With a margin or rules it counts tiles.
         sight_lines: How many straight lines the search and tightening tested.
         seconds: Spent in planning.
         pose_expansions: The steps of a fixed wing's search with heading.

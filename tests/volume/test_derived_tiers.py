@@ -37,7 +37,7 @@ def built(city, side=256):
 @pytest.mark.parametrize("chunk", [8, 32, 256])
 def test_a_wider_tier_and_what_it_joins_are_those_of_a_dense_grid(chunk):
     rng = np.random.default_rng(chunk)
-    blocked = rooms(rng, (150, 75, 30), door=4, open_share=0.33) | clutter(rng, (150, 75, 30), dust=0)
+    blocked = rooms(rng, (150, 75, 30), door=4, open_share=0.42) | clutter(rng, (150, 75, 30), dust=0)
     free = ~ndimage.binary_dilation(blocked, np.ones((3, 3, 3)))
     wider = with_room_for(build_map(blocked, chunk), 1)
     assert np.array_equal(wider.is_free(cells_of(free.shape) + 0.5, 1), free)
@@ -85,7 +85,7 @@ def test_equal_rules_and_snapshots_share_tiles_until_an_edit_reaches_them(city):
 
 def test_an_edit_reaches_the_tiles_high_above_it_and_those_of_the_next_chunk():
     volume = nk.build(nk.Box((0, 0, -1), (64, 32, 0)), voxel_size=1, chunk_size=16, bounds=((0, 0, -1), (64, 32, 60)))
-    band, over, beside = nk.HeightBand(40, None), (40, 8, 45), (29, 8, 5)
+    band, over, beside = nk.HeightBand(40, None), (40, 8, 45), (29, 8, 9)
     with nk.Navigator(volume) as navigator:
         for is_free in True, False:
             assert nk.plan(navigator.volume, over, over, rules=band).ok == is_free

@@ -27,7 +27,9 @@ cdef void block_cube(const Bits* bits, const Space* space, Int3 low, int level, 
         return
     cdef Cell cell = cell_at(space, low)
     cdef int octant
-    if cell.level < level:
+    if cell.level < level and 1 << level == BRICK_SIDE:
+        block_brick(bits, space, low, first, last)
+    elif cell.level < level:
         for octant in range(8):
             block_cube(bits, space, octant_low(low, level, octant), level - 1, first, last)
     elif level == LEAF_LEVEL:
@@ -37,20 +39,44 @@ cdef void block_cube(const Bits* bits, const Space* space, Int3 low, int level, 
         block_window(bits, Window(nearest_voxel(low, first, last), end))
 
 
-cdef inline void block_leaf(const Bits* bits, uint64_t blocked, Int3 low, Int3 first, Int3 last) noexcept nogil:
-    cdef int x = low.x - bits.first_x, y, z
+cdef void block_brick(const Bits* bits, const Space* space, Int3 low, Int3 first, Int3 last) noexcept nogil:
+    """Unpacks a row of leaves at a time, which is several times quicker than one by one."""
+    cdef Int3 begin = nearest_voxel(low, first, last)
+    cdef Int3 end = nearest_voxel(moved(low, Int3(BRICK_SIDE - 1, BRICK_SIDE - 1, BRICK_SIDE - 1)), first, last)
+    cdef uint32_t inside = low_bits(end.x - low.x + 1) & ~low_bits(begin.x - low.x)
+    cdef const Tree* tree = tree_at(space, low)
+    cdef uint64_t[BRICK_LEAVES] leaves
+    cdef uint64_t any_blocked, row
     cdef uint64_t* words
-    cdef uint64_t rows
+    cdef int shift = low.x - bits.first_x, x, y, z, row_y, row_z
+    cdef Brick brick
+    for z in range(begin.z & ~3, end.z + 1, 4):
+        for y in range(begin.y & ~3, end.y + 1, 4):
+            any_blocked = 0
+            memset(leaves, 0, sizeof(leaves))
+            for x in range(begin.x & ~3, end.x + 1, 4):
+                row = cell_in_tree(tree, Int3(x, y, z), space.chunk_level, space.brick_level).blocked
+                leaves[x - low.x >> 2], any_blocked = row, any_blocked | row
+            if not any_blocked:
+                continue
+            write_leaves(&brick, 0, 0, leaves)
+            for row_z in range(max(z, begin.z), min(z + 3, end.z) + 1):
+                words = row_at(bits, y, row_z) + (shift >> 6)
+                for row_y in range(max(begin.y - y, 0), min(end.y - y, 3) + 1):
+                    row = brick.rows[row_z - z][row_y] & inside
+                    words[row_y * bits.row_words] |= row << (shift & 63)
+
+
+cdef inline void block_leaf(const Bits* bits, uint64_t blocked, Int3 low, Int3 first, Int3 last) noexcept nogil:
+    cdef int x = low.x - bits.first_x, row
+    cdef uint64_t* words
     if not blocked:
         return
-    if low.x < first.x or low.y < first.y or low.z < first.z or not is_below(moved(low, Int3(2, 2, 2)), last):
-        blocked &= box_mask(nearest_voxel(low, first, last), nearest_voxel(moved(low, Int3(3, 3, 3)), first, last))
-    for z in range(4):
-        rows = blocked >> 16 * z & 0xFFFF
-        for y in range(4 if rows else 0):
-            if rows >> 4 * y & 15:
-                words = row_at(bits, low.y + y, low.z + z)
-                words[x >> 6] |= (rows >> 4 * y & 15) << (x & 63)
+    blocked &= box_mask(nearest_voxel(low, first, last), nearest_voxel(moved(low, Int3(3, 3, 3)), first, last))
+    for row in range(16):
+        if blocked >> 4 * row & 15:
+            words = row_at(bits, low.y + (row & 3), low.z + (row >> 2))
+            words[x >> 6] |= (blocked >> 4 * row & 15) << (x & 63)
 
 
 def mark_cells(Tier tier not None, first, int level, uint8_t[:, :, ::1] values):

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport ceil, fabs
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t, uint8_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uint64_t, uint8_t
 from libc.string cimport memcmp, memcpy, memset
 from libcpp.vector cimport vector
 
@@ -17,10 +17,12 @@ from navkit._core.common.vectors cimport (
 from navkit._core.octree.bitgrid cimport (
     BitGrid, Bits, block_run, block_window, merge_words, row_at, slice_at, window_of,
 )
-from navkit._core.octree.bricks cimport BLOCKED, FREE, Content
+from navkit._core.octree.bricks cimport (
+    BLOCKED, BRICK_LEAVES, BRICK_SIDE, FREE, Brick, Content, low_bits, write_leaves,
+)
 from navkit._core.octree.leaves cimport LEAF_LEVEL, box_mask, lowest_bit
-from navkit._core.octree.octree cimport Cell
-from navkit._core.octree.tier cimport Space, Tier, cell_at, chunk_corner, content_of, last_voxel, root_level
+from navkit._core.octree.octree cimport Cell, Tree, cell_in_tree
+from navkit._core.octree.tier cimport Space, Tier, cell_at, content_of, last_voxel, root_level, tree_at
 
 import numpy as np
 

@@ -50,6 +50,17 @@ def test_triangles(chunk, kind):
     assert_between(found, oracle.touched(triangles, shape, 1e-8), oracle.touched(triangles, shape, SLACK))
 
 
+@each_chunk
+@pytest.mark.parametrize("step", [1e-3, 0.5, 1])
+@pytest.mark.parametrize("fill", ["none", "below"])
+def test_small_triangles_in_a_row(chunk, step, fill):
+    rng, shape = np.random.default_rng([chunk, int(2 * step)]), shape_across(chunk)
+    places = np.linspace(-2, np.add(shape, 2), 150) + rng.normal(size=(150, 3))
+    triangles = np.round((places[:, None] + rng.uniform(0, 2, (150, 3, 3))) / step) * step
+    least, most = (oracle.touched(triangles, shape, slack, below=fill == "below") for slack in (1e-8, SLACK))
+    assert_between(blocked_by(mesh_of(world(triangles), fill), shape, chunk), least, most)
+
+
 def test_geometry_wholly_outside_blocks_nothing():
     outside = [
         mesh_of(box_triangles((-3, -3, -3), (12, 12, 12))),

@@ -121,6 +121,12 @@ cdef inline bint _edge_separates(Vec3 edge, const Triangle* triangle, double rea
     )
 
 
+cdef inline bint _box_separates(const Triangle* triangle, double reach) noexcept nogil:
+    cdef Vec3 low = lowest(lowest(triangle.a, triangle.b), triangle.c)
+    cdef Vec3 high = highest(highest(triangle.a, triangle.b), triangle.c)
+    return max(low.x, low.y, low.z, -high.x, -high.y, -high.z) > reach
+
+
 cdef inline Slab slab_of(const Triangle* triangle, double reach) noexcept nogil:
     cdef Vec3 b = minus(triangle.b, triangle.a), c = minus(triangle.c, triangle.a), normal = cross(b, c)
     cdef double half = reach * (fabs(normal.x) + fabs(normal.y) + fabs(normal.z))
@@ -132,10 +138,11 @@ cdef inline bint _holds(Vec3 corner, double reach) noexcept nogil:
 
 
 cdef inline bint touches_cell(const Triangle* triangle, Vec3 centre, double reach) noexcept nogil:
-    """The rest of the test, for a cell of the bounding box and the slab. For a few cells, that beats making bands."""
+    """The rest of the test, for a cell of the slab. For a few cells, that beats making bands."""
     cdef Triangle near = Triangle(minus(triangle.a, centre), minus(triangle.b, centre), minus(triangle.c, centre))
     return _holds(near.a, reach) | _holds(near.b, reach) | _holds(near.c, reach) or not (
-        _edge_separates(minus(near.b, near.a), &near, reach)
+        _box_separates(&near, reach)
+        or _edge_separates(minus(near.b, near.a), &near, reach)
         or _edge_separates(minus(near.c, near.b), &near, reach)
         or _edge_separates(minus(near.a, near.c), &near, reach)
     )

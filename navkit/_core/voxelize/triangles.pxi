@@ -3,13 +3,14 @@
 The test of a triangle against a voxel is in `raster`.
 """
 
-cdef double FAR = 1 << 22  # voxels: beyond any volume and its halo
 cdef double RELATIVE_ERROR = 2.0 ** -46  # of the rasterizer's sums, with a wide margin
-cdef double SMALL = 2  # voxels across: such a triangle is tested cell by cell
+cdef double SMALL = 2  # voxels across: such a triangle meets at most 4 cells along an axis, and is tested cell by cell
 
 cdef enum:
     ROWS_AT_ONCE = 64
-    MOST_COLUMNS = 4  # that a small triangle's box meets
+    FAR = 1 << 22  # voxels: beyond any volume and its halo
+
+cdef Vec3[64] OFFSETS = [Vec3(cell & 3, cell >> 2 & 3, cell >> 4) for cell in range(64)]  # of the bits of `free_in`
 
 
 cdef inline Triangle triangle_at(const double* vertices, const int64_t* face) noexcept nogil:
@@ -28,6 +29,11 @@ cdef inline double rounding_of(Box box) noexcept nogil:
 
 cdef inline bint is_within(Box box, double side) noexcept nogil:
     return max(box.high.x - box.low.x, box.high.y - box.low.y, box.high.z - box.low.z) <= side
+
+
+cdef inline bint holds(Box outer, Box inner) noexcept nogil:
+    cdef Vec3 room = lowest(minus(inner.low, outer.low), minus(outer.high, inner.high))
+    return min(room.x, room.y, room.z) >= 0
 
 
 cdef inline void block_rows(
@@ -51,7 +57,7 @@ cdef inline void block_rows(
 
 cdef vectorised block_slices(const Bits* bits, const Raster* raster, Run slices, double lift) noexcept nogil:
     """The cells' centres are `lift` above their floors. Slices above the window land in its top one."""
-    cdef Bits grid = bits[0]  # as in `block_small_triangle`
+    cdef Bits grid = bits[0]  # a copy, which the compiler knows that no store to a row changes
     cdef Run[ROWS_AT_ONCE] columns
     cdef Run all_rows = cells_in(raster.y), rows
     cdef int first = all_rows.first, y, z
@@ -64,53 +70,63 @@ cdef vectorised block_slices(const Bits* bits, const Raster* raster, Run slices,
         first = rows.last + 1
 
 
-cdef inline uint64_t free_in(const Bits* bits, Run columns, int y, int z) noexcept nogil:
-    """Bit 0 is for the first column."""
-    cdef const uint64_t* row = row_at(bits, y, z)
-    cdef int first = columns.first - bits.first_x, last = columns.last - bits.first_x
-    cdef uint64_t blocked = row[first >> 6] >> (first & 63) | row[last >> 6] << 1 << (63 - (first & 63))
-    return ~blocked & (2ULL << (last - first)) - 1
+cdef inline Run cells_between(double low, double high, double reach, int first, int end) noexcept nogil:
+    """Those from `first` up to `end` that a stretch may touch. Adding `FAR` makes a cast round down."""
+    cdef double margin = reach - 0.5 + FAR * RELATIVE_ERROR
+    return Run(max(<int>(low + (FAR - margin)) - FAR, first), min(<int>(high + (FAR + margin)) - FAR, end - 1))
 
 
-cdef vectorised block_small_triangle(
-    const Bits* bits, const Raster* raster, const Triangle* triangle, double reach
-) noexcept nogil:
-    """Most cells of a fine mesh are off its plane, or have been blocked by a neighbour, and need no more tests."""
-    cdef Run columns = cells_in(raster.x), rows = cells_in(raster.y), slices = cells_in(raster.z)
-    cdef Slab slab = slab_of(triangle, reach)
-    if columns.first > columns.last:
-        return
-    cdef Vec3 corner = triangle.a
-    cdef Bits grid = bits[0]  # a copy, which the compiler knows that no store to a row changes
-    cdef double[MOST_COLUMNS] rises  # of each column's centre over the plane
-    cdef double height  # likewise, of a row
-    cdef uint64_t wanted
-    cdef int x, y, z, top = grid.window.high.z - 1
-    for x in range(MOST_COLUMNS):
-        rises[x] = slab.normal.x * (columns.first + x + 0.5 - corner.x)
-    for z in range(slices.first, slices.last + 1):
+cdef inline uint64_t free_in(const Bits* bits, Run columns, Run rows, Run slices) noexcept nogil:
+    """Of up to 4 x 4 x 4 cells, with x running fastest."""
+    cdef int first = columns.first - bits.first_x, last = columns.last - bits.first_x, y, z
+    cdef uint64_t blocked, wanted = (2ULL << (last - first)) - 1, free = 0, in_slice
+    cdef const uint64_t* row
+    for z in range(slices.last, slices.first - 1, -1):
+        row, in_slice = row_at(bits, rows.last, min(z, bits.window.high.z - 1)) + (first >> 6), 0
         for y in range(rows.first, rows.last + 1):
-            height, wanted = slab.normal.y * (y + 0.5 - corner.y) + slab.normal.z * (z + 0.5 - corner.z), 0
-            for x in range(MOST_COLUMNS):
-                wanted |= (fabs(height + rises[x]) <= slab.half_width) << x
-            wanted &= free_in(&grid, columns, y, min(z, top))
-            while wanted:
-                x, wanted = columns.first + lowest_bit(wanted), wanted & wanted - 1
-                if touches_cell(triangle, Vec3(x + 0.5, y + 0.5, z + 0.5), reach):
-                    block_run(&grid, x, x, y, min(z, top))
+            blocked = row[0] >> (first & 63)
+            if first >> 6 != last >> 6:
+                blocked |= row[1] << (-first & 63)
+            row, in_slice = row - bits.row_words, in_slice << 4 | ~blocked & wanted
+        free = free << 16 | in_slice
+    return free
 
 
-cdef inline void block_triangle(const Bits* bits, const Triangle* triangle, double reach, int ceiling) noexcept nogil:
+cdef inline void block_small_triangle(
+    const Bits* bits, const Triangle* triangle, Box box, double reach, int ceiling
+) noexcept nogil:
+    """Most cells of a fine mesh have been blocked by a neighbour, or are off its plane, and need no more tests."""
+    cdef Run columns = cells_between(box.low.x, box.high.x, reach, bits.window.low.x, bits.window.high.x)
+    cdef Run rows = cells_between(box.low.y, box.high.y, reach, bits.window.low.y, bits.window.high.y)
+    cdef Run slices = cells_between(box.low.z, box.high.z, reach, bits.window.low.z, ceiling)
+    if columns.first > columns.last or rows.first > rows.last:
+        return
+    cdef uint64_t free = free_in(bits, columns, rows, slices), met = 0
+    if not free:
+        return
+    cdef Slab slab = slab_of(triangle, reach)
+    cdef Vec3 first = Vec3(columns.first + 0.5, rows.first + 0.5, slices.first + 0.5)
+    cdef double over_first = dot(slab.normal, minus(first, triangle.a)), height
+    cdef int cell, x
+    while free:  # nothing branches on the slab, which cannot be predicted
+        cell, free = lowest_bit(free), free & free - 1
+        height = over_first + dot(slab.normal, OFFSETS[cell])
+        met |= <uint64_t>(fabs(height) <= slab.half_width) << cell
+    while met:
+        cell, met = lowest_bit(met), met & met - 1
+        if touches_cell(triangle, plus(first, OFFSETS[cell]), reach):
+            x = columns.first + (cell & 3)
+            block_run(bits, x, x, rows.first + (cell >> 2 & 3), min(slices.first + (cell >> 4), bits.window.high.z - 1))
+
+
+cdef void block_triangle(const Bits* bits, const Triangle* triangle, double reach, int ceiling) noexcept nogil:
     """Slices above the window and below `ceiling` land in its top slice."""
     cdef Window window = bits.window
     cdef Raster raster
     window.high.z = ceiling
     set_bounding_box(&raster, triangle, Vec3(reach, reach, reach), window)
-    if is_within(box_of(triangle), SMALL):
-        block_small_triangle(bits, &raster, triangle, reach)
-    else:
-        set_bands(&raster, triangle, Vec3(reach, reach, reach))
-        block_slices(bits, &raster, cells_in(raster.z), 0.5)
+    set_bands(&raster, triangle, Vec3(reach, reach, reach))
+    block_slices(bits, &raster, cells_in(raster.z), 0.5)
 
 
 cdef void block_overhead(const Bits* bits, const Triangle* triangle, double reach, int ceiling) noexcept nogil:
@@ -135,7 +151,9 @@ def block_triangles(
     """
     cdef bint squash = ceiling is not None
     cdef int top = ceiling if squash else grid.bits.window.high.z
+    cdef Bits bits = grid.bits  # as in `block_slices`
     cdef Triangle triangle
+    cdef Box box
     cdef double reach
     cdef Py_ssize_t i
     with nogil:
@@ -143,8 +161,12 @@ def block_triangles(
             if cancel.requested:
                 break
             triangle = triangle_at(&vertices[0, 0], &faces[chosen[i], 0])
-            reach = 0.5 + slack + rounding_of(box_of(&triangle))
-            block_triangle(&grid.bits, &triangle, reach, top)
+            box = box_of(&triangle)
+            reach = 0.5 + slack + rounding_of(box)
+            if is_within(box, SMALL) and rounding_of(box) < FAR * RELATIVE_ERROR:  # and so within `FAR`
+                block_small_triangle(&bits, &triangle, box, reach, top)
+            else:
+                block_triangle(&grid.bits, &triangle, reach, top)
             if squash:
                 block_overhead(&grid.bits, &triangle, reach, top)
 
@@ -172,20 +194,27 @@ cdef class Bins:
         return [chunk for chunk in range(self.members.size()) if not self.members[chunk].empty()]
 
     def add_triangles(
-        self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below, CancelFlag cancel not None
+        self, const double[:, ::1] vertices, const int64_t[:, ::1] faces, bint below, CancelFlag cancel not None,
+        bint flat=False,
     ):
-        """With `below`, a face also goes to the chunks beneath it."""
+        """With `below`, a face also goes to the chunks beneath it. With `flat`, all heights count as 0."""
         cdef Triangle triangle
-        cdef Box box
+        cdef Box box, alike = Box(Vec3(1, 1, 1), Vec3(0, 0, 0))
+        cdef vector[int32_t]* rows = NULL  # of the one chunk that all within `alike` goes to
         cdef int32_t row
         with nogil:
             for row in range(faces.shape[0]):
                 if cancel.requested:
                     break
                 triangle = triangle_at(&vertices[0, 0], &faces[row, 0])
+                if flat:
+                    triangle.a.z = triangle.b.z = triangle.c.z = 0
                 box = box_of(&triangle)
-                if is_within(box, 4 * SMALL):
+                if holds(alike, box):
+                    rows.push_back(row)
+                elif is_within(box, 4 * SMALL):
                     self.add_box(cells_near(box, below), row)
+                    rows = self.sole_chunk(box.low, below, &alike)
                 else:
                     self.add_triangle(triangle, row, below)
 
@@ -215,6 +244,19 @@ cdef class Bins:
                 place = scaled(minus(row_of(&points[row, 0]), origin), per_metre)
                 if not self.add_inner_point(place, slack, below):
                     self.add_any_point(clamped(place, scaled(far, -1), far), slack, below)
+
+    cdef inline vector[int32_t]* sole_chunk(self, Vec3 place, bint below, Box* inner) noexcept nogil:
+        """The rows of the chunk that is nearest to a place. `inner` gets the part of it that no other chunk sees."""
+        cdef Int3 last = moved(self.chunks, Int3(-1, -1, -1))
+        cdef Int3 voxel = voxel_of(clamped(place, Vec3(0, 0, 0), Vec3(FAR, FAR, FAR)))
+        cdef Int3 chunk = nearest_voxel(coarser(voxel, self.level), Int3(0, 0, 0), last)
+        cdef Vec3 low = corner_of(finer(chunk, self.level))
+        if below:
+            chunk.z, low.z = 0, 0
+        inner[0] = Box(padded(low, self.halo + 2), padded(low, (1 << self.level) - self.halo - 2))
+        if not chunk.z:  # none is beneath it
+            inner.low.z = 0
+        return &self.members[flat_index(chunk, self.chunks)]
 
     cdef inline bint add_inner_point(self, Vec3 place, double slack, bint below) except -1 nogil:
         """The quick way, for a point in one voxel that only one chunk sees."""

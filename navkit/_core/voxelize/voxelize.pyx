@@ -10,9 +10,9 @@ from navkit._core.common.cpu cimport prefetch, vectorised
 from navkit._core.common.segments cimport Box
 from navkit._core.common.signals cimport CancelFlag
 from navkit._core.common.vectors cimport (
-    Int3, Vec3, Window, as_int3, as_vec3, ceil_int, clamped, coarser, cross, dot, finer, flat_index, floor_int, highest,
-    is_below, lowest, minus, moved, nearest_voxel, octant_low, offset_from, padded, plus, row_of, scaled, table_size,
-    voxel_of,
+    Int3, Vec3, Window, as_int3, as_vec3, ceil_int, clamped, coarser, corner_of, cross, dot, finer, flat_index,
+    floor_int, highest, is_below, lowest, minus, moved, nearest_voxel, octant_low, offset_from, padded, plus, row_of,
+    scaled, table_size, voxel_of,
 )
 from navkit._core.octree.bitgrid cimport (
     BitGrid, Bits, block_run, block_window, merge_words, row_at, slice_at, window_of,

@@ -15,6 +15,7 @@ from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page
 from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import Bins
+from navkit.geometry.coordinates import corners_of
 from navkit.volume.building.chunks import (
     BuildInputs,
     Chunk,
@@ -57,21 +58,25 @@ class BinnedInputs:
             cells.add_points(xyz, grid.low, grid.voxel_size, spec.slack, below, stop)
         # An underside depends on the whole of its column, also below the bounds.
         self._in_columns = Bins((*grid.chunks[:2], 1), grid.chunk_level, spec.halo)
+        self._under_ground: set[int] = set()
         if inputs.grounds:
             vertices, faces = inputs.surfaces.vertices, inputs.surfaces.faces[: inputs.grounds[-1][0]]
-            self._in_columns.add_triangles(vertices * (1, 1, 0), faces, False, stop)
-        self._under_ground = self._chunks_under_ground()
+            self._box = corners_of(vertices)
+            lowest, highest = self._box[:, 2]
+            if grid.chunks[2] == 1 and lowest >= 0 and highest <= grid.size[2]:  # each chunk has all of its column
+                self._in_columns = self._surfaces
+            else:
+                self._in_columns.add_triangles(vertices, faces, False, stop, flat=True)
+            self._under_ground = self._chunks_under_ground(highest > grid.size[2])
         unlisted.add_boxes(boxes_beneath(inputs, grid, spec.halo), stop)
         self.used = {index for kind in bins for index in kind.used()} | self._under_ground
 
-    def _chunks_under_ground(self) -> set[int]:
+    def _chunks_under_ground(self, passes_top: bool) -> set[int]:
         """Finds the chunks that have a mesh of ground in them or over them, or may have one over the bounds."""
-        if not self._inputs.grounds:
-            return set()
         (width, depth, height), end = self._grid.chunks, self._inputs.grounds[-1][0]
         has_ground = np.zeros((height, depth * width), bool)
         has_ground.flat[[index for index in self._surfaces.used() if self._surfaces.rows(index)[0] < end]] = True
-        has_ground[-1, self._in_columns.used()] |= self._inputs.surfaces.vertices[:, 2].max() > self._grid.size[2]
+        has_ground[-1, self._in_columns.used()] |= passes_top
         return set(np.flatnonzero(np.logical_or.accumulate(has_ground[::-1])[::-1]).tolist())
 
     def geometry(self, index: int, corner: Index) -> ChunkGeometry:
@@ -96,9 +101,9 @@ class BinnedInputs:
         undersides = []
         if index in self._under_ground or (inputs.needs_ground and inputs.grounds):
             rows = self._in_columns.rows(index % (grid.chunks[0] * grid.chunks[1]))
-            by_mesh = np.split(rows, np.searchsorted(rows, [end for end, _ in inputs.grounds[:-1]]))
+            *by_mesh, _ = np.split(rows, np.searchsorted(rows, [end for end, _ in inputs.grounds]))
             undersides = [
-                underside(inputs.surfaces, faces, thickness, xs, ys)
+                underside(inputs.surfaces, self._box, faces, thickness, xs, ys)
                 for faces, (_, thickness) in zip(by_mesh, inputs.grounds, strict=True)
                 if len(faces)
             ]

@@ -116,14 +116,18 @@ def _cells_over_bulk(mesh: Mesh) -> Cells | None:
     return Cells.over(corners, count) if has_area(corners) else None
 
 
-def underside(surfaces: Soup, rows: NDArray[np.int32], thickness: float, xs: range, ys: range) -> Floats:
+def underside(surfaces: Soup, box: Floats, rows: NDArray[np.int32], thickness: float, xs: range, ys: range) -> Floats:
     """Returns, in voxels, the height up to which each column is solid, indexed [x, y], or NaN.
 
-    A thick sheet is solid too.
+    A thick sheet is solid too. `box` is the low and high corner of the surfaces, beyond which no rim is looked for.
     """
-    cover, rim = (Cells.empty(np.array([xs.start, ys.start], float), 1, (len(xs), len(ys))) for _ in range(2))
+    origin, shape = np.array([xs.start, ys.start], float), (len(xs), len(ys))
+    cover = Cells.empty(origin, 1, shape)
     grid_triangles(surfaces.vertices, surfaces.faces, rows, *cover)
     heights = np.where(cover.high - cover.low <= 2 * thickness, cover.high, cover.low)
-    if np.isnan(heights).any():
-        grid_triangles(surfaces.vertices, surfaces.faces, rows, *rim, heights)
+    (west, south), (east, north) = np.clip((box[:, :2] - origin) // 1 + [[0], [1]], 0, shape).astype(int)
+    if not np.isnan(heights[west:east, south:north]).any():
+        return heights
+    rim = Cells.empty(origin, 1, shape)
+    grid_triangles(surfaces.vertices, surfaces.faces, rows, *rim, heights)
     return np.where(np.isnan(heights), rim.low, heights)

@@ -111,7 +111,11 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m asv_bench.targets", description=__doc__)
     parser.add_argument("words", nargs="*", default=[""], help="only the rows with one of these, such as tier or maze")
     words = parser.parse_args().words
-    chosen = [row for row in (*_building(), *_deriving(), *_using()) if any(word.lower() in row.work.lower() for word in words)]
+    chosen = [
+        row
+        for row in (*_building(), *_deriving(), *_using())
+        if any(word.lower() in row.work.lower() for word in words)
+    ]
     if not chosen:
         parser.error(f"no row has {' or '.join(words)}")
     print(f"{machine()}\n\n| Work | Measured | Target | Met |\n|---|---|---|---|")

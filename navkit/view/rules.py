@@ -57,7 +57,12 @@ def draw_forbidden(canvas: Canvas, inputs: ViewInputs, volume: Volume) -> None:
     """Draws all that the hard rules block, as the planner sees it. The water's barrier is left out."""
     if masks := [barrier.mask for barrier in inputs.rulebook.barriers if barrier.is_fence or barrier.is_band]:
         draw_translucent(
-            canvas, inputs, volume, masked(volume, None, masks, with_graph=False).tier, FAULT, "forbidden space"
+            canvas,
+            inputs,
+            volume,
+            masked(volume, None, masks, with_graph=False, is_coarse=True).tier,
+            FAULT,
+            "forbidden space",
         )
 
 

@@ -18,9 +18,12 @@ _OVERHEAD = 1000  # bytes of a tile's key and objects
 class Tile(NamedTuple):
     octree: Octree
     graph: PortalGraph | None
+    is_shared: bool = False  # with the base tier or with other tiles, so that its bytes count there
 
     @property
     def nbytes(self) -> int:
+        if self.is_shared:
+            return _OVERHEAD
         return self.octree.nbytes + (self.graph.nbytes if self.graph else 0) + _OVERHEAD
 
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 import pytest
 from scipy import ndimage
-from support.worlds import build_map, cells_of, clutter, outcome, points_in, rooms
+from support.oracles import clearance
+from support.worlds import box_triangles, build_map, cells_of, clutter, outcome, points_in, rooms
 
 import navkit as nk
 from navkit.volume import tile_cache
@@ -65,6 +66,22 @@ def test_a_fenced_in_goal_is_refused_without_flooding_the_map(city):
     assert route.status is nk.Status.UNREACHABLE
     assert "NoFly" in route.message
     assert volume.internal.tiles.nbytes < 3e6
+
+
+@pytest.mark.parametrize("method", ["auto", "direct", "hierarchical"])
+@pytest.mark.parametrize("length", [880, 1024])
+def test_a_search_that_goes_far_finds_the_gap_or_proves_that_there_is_none(method, length):
+    wall = nk.Box((500, 0, 0), (501, length, 256))
+    volume = nk.build(wall, voxel_size=1, bounds=((0, 0, 0), (1024, 1024, 256)))
+    request = volume, (400, 30, 100), (600, 30, 100)
+    route = nk.plan(*request, radius=3, method=method)
+    assert route.status is (nk.Status.SUCCESS if length == 880 else nk.Status.UNREACHABLE)
+    assert not route.ok or clearance(route.points, box_triangles(*wall.bounds)) >= 3
+    assert not route.ok or route.length < 1.03 * 2 * math.hypot(100, 853)
+    search = nk.Search(*request, radius=3, method=method)
+    while (sliced := search.step(333)) is None:
+        pass
+    assert outcome(sliced) == outcome(route)
 
 
 def test_equal_rules_and_snapshots_share_tiles_until_an_edit_reaches_them(city):

@@ -13,11 +13,11 @@ cdef class Graph:
     A tier that is derived on demand needs none, since its pager makes them.
     """
 
-    def __cinit__(self, Tier tier not None, graphs):
+    def __cinit__(self, Tier tier not None, graphs, Graph coarser=None):
         cdef PortalGraph rim
         cdef int32_t regions = 0, chunk
         cdef int axis
-        self.tier, self.portal_graphs = tier, tuple(graphs or ())
+        self.tier, self.portal_graphs, self.coarser = tier, tuple(graphs or ()), coarser
         if tier.page_table is not None:
             self.view = GraphView(&tier.space, NULL, NULL, NULL)
             return
@@ -88,17 +88,22 @@ cdef class Graph:
         cdef Locator here = Locator(), there = Locator()
         cdef Connectivity connectivity = Connectivity()
         cdef Address source = Address(NONE, NONE), first, second
-        cdef Py_ssize_t i
+        cdef bint may_give_up = self.coarser is not None
+        cdef Py_ssize_t i = 0
         with nogil:
             for i in range(answers.shape[0]):
-                answers[i] = False
+                answers[i] = NO
                 if not locate(here, &self.view, row_of(&a[i, 0]), &first):
                     continue
                 if locate(there, &self.view, row_of(&b[i, 0]), &second):
                     if second.chunk != source.chunk or second.index != source.index:
                         source = second
                         connectivity.begin(&self.view, source)
-                    answers[i] = connectivity.reaches(first)
+                    answers[i] = connectivity.reaches(first, may_give_up)
+                if answers[i] == UNSETTLED:
+                    break
+        if answers.shape[0] and answers[i] == UNSETTLED:
+            self.coarser.find_joined(a[i:], b[i:], joined[i:])
 
 
 cdef bint locate(Locator locator, const GraphView* view, Vec3 point, Address* part) except -1 nogil:

@@ -7,6 +7,7 @@ dry. So an enclosure costs what its own chunks do, on whichever side it is. What
 cdef enum:
     JOINED = 0
     APART = 1
+    MOST_REGIONS = 100  # that one query may add before it gives up, where larger chunks would then be cheaper
 
 cdef double BACKWARD_WEIGHT = 0.7  # of the distance already come, which keeps a flood near the straight line
 
@@ -17,7 +18,8 @@ cdef class Connectivity:
         self.view, self.source = view, source
         self.regions.clear()
 
-    cdef bint reaches(self, Address part) except -1 nogil:
+    cdef int reaches(self, Address part, bint may_give_up) except -1 nogil:
+        """Returns an `Answer`. Once it has given up, it must begin again."""
         if self.view.rims:
             return component_of(self.view, part) == component_of(self.view, self.source)
         self.ends[0] = corner_of(table_place(self.source.chunk, self.view.space.chunks))
@@ -39,6 +41,8 @@ cdef class Connectivity:
         self.add(node, 1)
         cdef bint has_met = False
         while not (has_met or self.frontiers[0].empty() or self.frontiers[1].empty()):
+            if may_give_up and self.unsettled.size() > MOST_REGIONS:
+                return UNSETTLED
             has_met = self.cross(1) or self.cross(0)
         for node in self.unsettled:
             self.marks[node] = JOINED if has_met else APART

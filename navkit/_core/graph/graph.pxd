@@ -39,6 +39,11 @@ cdef class ClusterSearch:
 cdef enum:
     BEYOND = 1 << 30  # marks a door in the next chunk that is known by its face and rank alone: see `far_side`
 
+cdef enum Answer:  # whether two parts are joined
+    NO
+    YES
+    UNSETTLED
+
 cdef struct Address:  # of a part or a door
     int32_t chunk
     int32_t index  # in that chunk
@@ -53,6 +58,7 @@ cdef struct GraphView:  # the portal graphs of all chunks of a tier
 cdef class Graph:
     cdef GraphView view
     cdef readonly Tier tier
+    cdef readonly Graph coarser  # of the same voxels in larger chunks, for a search that goes far; or None
     cdef readonly tuple portal_graphs  # by chunk: the `PortalGraph` or `Page` that its rim is in
     cdef vector[const PortalTable*] rims
     cdef vector[int32_t] first_regions
@@ -85,7 +91,7 @@ cdef class Connectivity:
     cdef Heap frontiers[2]  # from the two ends: faces of regions, as 8 * node + 2 * axis + side
 
     cdef void begin(self, const GraphView* view, Address source) noexcept nogil
-    cdef bint reaches(self, Address part) except -1 nogil
+    cdef int reaches(self, Address part, bint may_give_up) except -1 nogil
     cdef int32_t node_of(self, int32_t chunk, int32_t region) except -1 nogil
     cdef int add(self, int32_t node, int end) except -1 nogil
     cdef bint cross(self, int end) except -1 nogil

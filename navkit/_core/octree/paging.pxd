@@ -8,6 +8,7 @@ from navkit._core.octree.portal_graph cimport PortalGraph, PortalTable
 cdef class Pager:
     cdef Octree blocked  # stands in for an octree that cannot be read
     cdef bint keeps_all  # whether a page that has been read stays for good
+    cdef bint has_small_pages  # of which a thread may pin many more
     cdef readonly object failure  # why a page could not be read, or None
 
 
@@ -18,6 +19,7 @@ cdef class Page:
     cdef readonly Py_ssize_t nbytes  # once it is read
     cdef readonly PortalGraph rim  # None for an octree
     cdef bint is_lost  # it could not be read, and is not tried again
+    cdef int pin_set  # the one of a thread's sets of pins that it goes in
     cdef uint64_t serial  # no other page of the process has had it
     cdef const void* kept  # the `PortalTable`, once a pager that keeps all has read it
 

@@ -24,6 +24,7 @@ cdef extern from *:
 
 cdef enum:
     PINS = 8  # on octrees, and as many on portal graphs
+    SMALL_SETS = 32  # further sets of so many pins, for small pages
     MOST_TRIES = 8  # to read a page while signals interrupt
 
 cdef struct Pin:
@@ -42,8 +43,8 @@ cdef class Pager:
     was read once, so a kernel must survive a free voxel turning blocked.
     """
 
-    def __init__(self, Octree blocked not None, bint keeps_all):
-        self.blocked, self.keeps_all = blocked, keeps_all
+    def __init__(self, Octree blocked not None, bint keeps_all, bint has_small_pages=False):
+        self.blocked, self.keeps_all, self.has_small_pages = blocked, keeps_all, has_small_pages
 
     def read(self, Page page):
         raise NotImplementedError
@@ -60,6 +61,7 @@ cdef class Page:
         global last_serial
         last_serial += 1
         self.pager, self.number, self.nbytes, self.rim, self.serial = pager, number, nbytes, rim, last_serial
+        self.pin_set = 1 + self.serial // 2 % SMALL_SETS if pager.has_small_pages else 0
         if rim is not None:
             rim.table.page = <void*>self
 
@@ -120,8 +122,8 @@ cdef const Tree* lost_tree(Pager pager) noexcept:
 cdef class PinCache:
     """What one thread pins, the latest first."""
 
-    cdef Pin trees[PINS]
-    cdef Pin portals[PINS]
+    cdef Pin trees[1 + SMALL_SETS][PINS]
+    cdef Pin portals[1 + SMALL_SETS][PINS]
     cdef dict contents  # by serial
 
     def __cinit__(self):
@@ -167,7 +169,9 @@ cdef const Tree* paged_tree(Tree* entry, void* page_table) noexcept nogil:
     """Good until the thread asks for another."""
     if acquired(<const void* const*>&entry.page) == NULL:
         return first_tree(entry, page_table)
-    cdef Pin* pin = find_pin((<PinCache>thread_cache).trees, (<Page>entry.page).serial) if thread_cache else NULL
+    cdef Pin* pin = NULL
+    if thread_cache:
+        pin = find_pin((<PinCache>thread_cache).trees[(<Page>entry.page).pin_set], (<Page>entry.page).serial)
     if pin:
         return &pin.tree
     return read_tree(entry)
@@ -212,7 +216,7 @@ cdef const Tree* held_tree(Tree* entry, Octree octree) except NULL:
             publish(<const void**>&entry.bricks, tree.bricks)
         return entry
     cdef PinCache cache = cache_of_thread()
-    cdef Pin* pin = cache.take(cache.trees, page, octree)
+    cdef Pin* pin = cache.take(cache.trees[page.pin_set], page, octree)
     pin.tree = tree[0]
     return &pin.tree
 
@@ -222,7 +226,9 @@ cdef const PortalTable* paged_portals(void* page) except NULL nogil:
     cdef const void* kept = acquired(&(<Page>page).kept)
     if kept:
         return <const PortalTable*>kept
-    cdef Pin* pin = find_pin((<PinCache>thread_cache).portals, (<Page>page).serial) if thread_cache else NULL
+    cdef Pin* pin = NULL
+    if thread_cache:
+        pin = find_pin((<PinCache>thread_cache).portals[(<Page>page).pin_set], (<Page>page).serial)
     return pin.portals if pin else read_portals(page)
 
 
@@ -234,5 +240,5 @@ cdef const PortalTable* read_portals(void* address) except NULL with gil:
         publish(&page.kept, &portals.table)
     else:
         cache = cache_of_thread()
-        cache.take(cache.portals, page, portals).portals = &portals.table
+        cache.take(cache.portals[page.pin_set], page, portals).portals = &portals.table
     return &portals.table

@@ -91,7 +91,7 @@ cdef class FreePlaceSearch:
         if self.graph is None:
             return True
         cdef int32_t part = self.locator.part_at(&self.graph.view, voxel)
-        return self.connectivity.reaches(Address(chunk_of(self.space, voxel), part))
+        return self.connectivity.reaches(Address(chunk_of(self.space, voxel), part), False)
 
     cdef bint may_be_joined(self, Int3 low) except -1 nogil:
         """Whether any part of the brick is."""
@@ -100,6 +100,6 @@ cdef class FreePlaceSearch:
         cdef int32_t chunk = chunk_of(self.space, low), part
         cdef const int32_t* parts = parts_of_brick(self.space, portals_at(&self.graph.view, chunk), low)
         for part in range(parts[0], parts[1]):
-            if self.connectivity.reaches(Address(chunk, part)):
+            if self.connectivity.reaches(Address(chunk, part), False):
                 return True
         return False

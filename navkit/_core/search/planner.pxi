@@ -31,6 +31,7 @@ cdef enum Stage:
     LEGS  # over voxels, from waypoint to waypoint
 
 cdef int64_t TRUSTING_EXPANSIONS = 2000  # on a derived tier, before it is asked whether the ends are joined at all
+cdef int64_t FINE_EXPANSIONS = 4000  # more, after which its small tiles cost more than whole chunks would
 cdef double FREE_EXPANSIONS = 150  # that direct search may make before it counts as flooding,
 cdef double EXPANSIONS_PER_VOXEL = 0.2  # and so many more for each voxel that it has come nearer to the goal
 cdef double SHORT_RANGE = 256  # voxels, within which a portal would bend the route most,
@@ -84,6 +85,7 @@ cdef class Planner:
     cdef int64_t earlier_expansions  # of voxels, by the request's earlier searches
     cdef int64_t patience  # of a search for several goals
     cdef int64_t trusts_until  # the count of expansions at which that is asked
+    cdef bint is_reviewed  # whether it has been
     cdef Method method
     cdef Outcome outcome
     cdef Stage stage
@@ -216,7 +218,7 @@ cdef class Planner:
         self.world_ends, self.method, self.stage = Segment(start, goal), method, WHOLE_WAY
         self.earlier_expansions = self.stats.voxel_expansions
         self.path.clear()
-        self.overshoots, self.trusts_until = False, INT64_MAX
+        self.overshoots, self.is_reviewed, self.trusts_until = False, False, INT64_MAX
 
     cdef inline Vec3 local(self, Vec3 world) noexcept nogil:
         return to_local(&self.space.frame, world)
@@ -247,7 +249,7 @@ cdef class Planner:
             self.locate(self.ends.b, &self.goal_part)
             if self.graph.view.rims == NULL:  # asking would derive chunks that most searches never need
                 self.trusts_until = min(self.spent() + TRUSTING_EXPANSIONS, self.max_expansions)
-            elif not self.are_ends_joined():
+            elif not self.are_ends_joined(False):
                 return DISCONNECTED
             if self.method == HIERARCHICAL or self.method == ESTIMATE or self.method == AUTO and is_far:
                 return self.begin_portals()
@@ -259,10 +261,28 @@ cdef class Planner:
     cdef inline int64_t spent(self) noexcept nogil:
         return self.stats.voxel_expansions + self.stats.portal_expansions
 
-    cdef bint are_ends_joined(self) except -1 nogil:
-        self.trusts_until = INT64_MAX
+    cdef int are_ends_joined(self, bint may_give_up) except -1 nogil:
         self.connectivity.begin(&self.graph.view, self.start_part)
-        return self.connectivity.reaches(self.goal_part)
+        return self.connectivity.reaches(self.goal_part, may_give_up)
+
+    cdef int review(self) except -1 nogil:
+        """Asks whether a long search of a derived tier can succeed. A longer one starts again in larger chunks."""
+        cdef bint has_coarser = self.graph.coarser is not None
+        cdef int answer = UNSETTLED if self.is_reviewed else self.are_ends_joined(has_coarser)
+        self.is_reviewed, self.trusts_until = True, self.spent() + FINE_EXPANSIONS if has_coarser else INT64_MAX
+        if answer != UNSETTLED:
+            return DISCONNECTED if answer == NO else PENDING
+        with gil:
+            self.graph, self.tier = self.graph.coarser, self.graph.coarser.tier
+        self.counting_space, self.locator.is_loaded, self.trusts_until = self.tier.space, False, INT64_MAX
+        self.counting_space.sight_lines = &self.stats.sight_lines
+        self.locate(self.ends.a, &self.start_part)
+        self.locate(self.ends.b, &self.goal_part)
+        if not self.are_ends_joined(False):
+            return DISCONNECTED
+        if self.spent() >= self.max_expansions:  # what it has so far is still wanted
+            return PENDING
+        return self.begin_portals() if self.stage == PORTALS else self.begin_voxels(self.leg, self.factor, 0)
 
     cdef inline int locate(self, Vec3 place, Address* part) except -1 nogil:
         part.chunk = chunk_of(self.space, voxel_of(place))
@@ -301,7 +321,7 @@ cdef class Planner:
         return PENDING
 
     cdef inline int step(self) except -1 nogil:
-        if self.spent() >= self.trusts_until and self.stage != LEGS and not self.are_ends_joined():
+        if self.spent() >= self.trusts_until and self.stage != LEGS and self.review() == DISCONNECTED:
             return DISCONNECTED
         if self.spent() >= self.max_expansions:
             return OUT_OF_EXPANSIONS

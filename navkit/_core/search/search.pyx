@@ -25,7 +25,8 @@ from navkit._core.costs.costs cimport (
     lowest_factor, summarise_box,
 )
 from navkit._core.graph.graph cimport (
-    Address, ClusterSearch, Connectivity, Graph, GraphView, Hop, Locator, door_in, doorstep, far_side, parts_of_brick,
+    NO, UNSETTLED, Address, ClusterSearch, Connectivity, Graph, GraphView, Hop, Locator, door_in, doorstep, far_side,
+    parts_of_brick,
     portals_at,
 )
 from navkit._core.octree.bricks cimport BLOCKED, FREE, MIXED, Content

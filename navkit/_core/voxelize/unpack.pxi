@@ -79,6 +79,28 @@ cdef inline void block_leaf(const Bits* bits, uint64_t blocked, Int3 low, Int3 f
             words[x >> 6] |= (blocked >> 4 * row & 15) << (x & 63)
 
 
+def is_all_free(Tier tier not None, low, high):
+    """Tells whether nothing is blocked in the part of a box that is in the volume. `high` is one past its last."""
+    cdef Int3 origin = Int3(0, 0, 0), end = last_voxel(&tier.space)
+    cdef Int3 first = nearest_voxel(as_int3(low), origin, end)
+    cdef Int3 last = nearest_voxel(moved(as_int3(high), Int3(-1, -1, -1)), origin, end)
+    return is_free_in(&tier.space, origin, root_level(&tier.space), first, last)
+
+
+cdef bint is_free_in(const Space* space, Int3 low, int level, Int3 first, Int3 last) noexcept nogil:
+    cdef Int3 end = moved(low, finer(Int3(1, 1, 1), level))
+    if low.x > last.x or low.y > last.y or low.z > last.z or not is_below(first, end):
+        return True
+    cdef Content content = content_of(space, low, level)
+    cdef int octant
+    if content == FREE or content == BLOCKED:
+        return content == FREE
+    for octant in range(8):
+        if not is_free_in(space, octant_low(low, level, octant), level - 1, first, last):
+            return False
+    return True
+
+
 def mark_cells(Tier tier not None, first, int level, uint8_t[:, :, ::1] values):
     """Sets each cube of side 2**level, from the cube `first` on, in which anything is blocked."""
     cdef Int3 size = Int3(values.shape[0], values.shape[1], values.shape[2])

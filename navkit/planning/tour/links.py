@@ -56,6 +56,7 @@ def nearest_reachable(request: Request, start: Triple, goal: Triple) -> Triple:
     """Finds the place nearest to the goal that flights and links lead to from a free start."""
     graph = request.space.graph or masked(request.volume, request.space, [], with_graph=True).graph
     assert graph is not None
+    graph = graph.coarser or graph
     shortcuts, reached = request.rulebook.shortcuts, [start]
     starts, is_taken = np.reshape([link.start for link in shortcuts], (-1, 3)), np.zeros(len(shortcuts), bool)
     for place in reached:

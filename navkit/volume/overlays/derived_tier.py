@@ -1,6 +1,6 @@
 """Tiers that are derived from a built one: dilated further, or with masks on top.
 
-They are cut into tiles, which are chunks of a smaller size. A tile is derived when a kernel first looks into it,
+They are cut into tiles, which are chunks of their own size. A tile is derived when a kernel first looks into it,
 so a request costs what its route touches, whatever the size of the map.
 """
 
@@ -20,9 +20,10 @@ from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page, Pager
 from navkit._core.octree.portal_graph import PortalGraph
 from navkit._core.octree.tier import Tier
-from navkit._core.voxelize.voxelize import block_tier, dilated, reach_of
+from navkit._core.voxelize.voxelize import block_tier, dilated, is_all_free, reach_of
 from navkit.errors import InputError
-from navkit.volume.building.assembly import FreeSpace
+from navkit.volume.building.assembly import FreeSpace, outer_faces
+from navkit.volume.building.chunks import ChunkSpec
 from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.building.solids import slabs_beyond
 from navkit.volume.grid import Index
@@ -44,11 +45,16 @@ class Recipe(NamedTuple):
     masks: tuple[Mask, ...]
 
 
-def masked(volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_graph: bool) -> FreeSpace:
-    """Returns a tier with masks on top. Without a `base`, the masks alone are blocked."""
+def masked(
+    volume: Volume, base: FreeSpace | None, masks: Sequence[Mask], with_graph: bool, is_coarse: bool = False
+) -> FreeSpace:
+    """Returns a tier with masks on top. Without a `base`, the masks alone are blocked.
+
+    A coarse one has tiles as large as the volume's chunks, for a caller that will look at all of it.
+    """
     recipe = recipe_of(base)
     recipe = recipe._replace(masks=(*recipe.masks, *masks))
-    return _derived(volume.internal, recipe, base.radius if base else 0, with_graph)
+    return _derived(volume.internal, recipe, base.radius if base else 0, with_graph, is_coarse)
 
 
 def with_room_for(volume: Volume, radius: float) -> Volume:
@@ -77,23 +83,31 @@ def recipe_of(space: FreeSpace | None) -> Recipe:
     return pages.pager.recipe if pages and isinstance(pages.pager, TilePager) else Recipe(space, 0, ())
 
 
-def _derived(data: VolumeData, recipe: Recipe, radius: float, with_graph: bool) -> FreeSpace:
-    grid, pager = data.grid, TilePager(data.with_spaces(), recipe, with_graph)
+def _derived(data: VolumeData, recipe: Recipe, radius: float, with_graph: bool, is_coarse: bool = False) -> FreeSpace:
+    """Makes a tier of small tiles if the geometry changes all chunks. Its graph then also has one of whole chunks."""
+    grid, changes_all = data.grid, recipe.extra or any(mask.ground_reach for mask in recipe.masks)
+    level = min(grid.chunk_level, TILE_LEVEL) if changes_all and not is_coarse else grid.chunk_level
+    pager = TilePager(data.with_spaces(), recipe, with_graph, level)
     tier = Tier(pager, grid.low, grid.high, grid.voxel_size, grid.size, *pager.levels)
-    return FreeSpace(radius, tier, Graph(tier, None) if with_graph else None)
+    if not with_graph:
+        return FreeSpace(radius, tier, None)
+    coarser = _derived(data, recipe, radius, True, is_coarse=True).graph if level < grid.chunk_level else None
+    return FreeSpace(radius, tier, Graph(tier, None, coarser))
 
 
 class TilePager(Pager):
     """Derives the tiles of one tier, or finds them in the volume's cache by all that they depend on."""
 
-    def __init__(self, data: VolumeData, recipe: Recipe, with_graph: bool) -> None:
+    def __init__(self, data: VolumeData, recipe: Recipe, with_graph: bool, level: int) -> None:
         grid = data.grid
         self.recipe, self._data, self._with_graph = recipe, data, with_graph
-        self.levels = min(grid.chunk_level, TILE_LEVEL), min(max(grid.chunk_level - 2, 2), 5)  # of tiles and bricks
+        self.levels = level, min(max(grid.chunk_level - 2, 2), 5)  # of tiles and bricks
         solid = BitGrid((0, 0, 0), (1, 1, 1))
         solid.invert()
-        super().__init__(Octree(solid, (0, 0, 0), (1, 1, 1), *self.levels), keeps_all=not data.tiles.is_paged)
+        blocked = Octree(solid, (0, 0, 0), (1, 1, 1), *self.levels)
+        super().__init__(blocked, keeps_all=not data.tiles.is_paged, has_small_pages=level <= TILE_LEVEL)
         self._counts = [math.ceil(side / (1 << self.levels[0])) for side in grid.size]
+        self._spec = ChunkSpec(grid.size, level, grid.slack, (0,), with_graph)
         self._halo = reach_of(recipe.extra) + 1
         self._unknown = slabs_beyond(grid.size), np.flatnonzero(data.overhangs).astype(np.int32)
         self._extents = np.reshape([mask.extent for mask in recipe.masks], (-1, 6))
@@ -106,7 +120,7 @@ class TilePager(Pager):
             low, high = self._box_of(index)
             is_near = ((self._extents[:, :3] < high) & (self._extents[:, 3:] > low)).all(axis=1)
             masks = [self.recipe.masks[rank] for rank in np.flatnonzero(is_near | self._keeps_in).tolist()]
-            tile = self._data.tiles.get(self._key(low, high, masks), lambda: self._tile(low, high, masks))
+            tile = self._data.tiles.get(self._key(low, high, masks), lambda: self._tile(index, masks))
             if not self._data.tiles.is_paged:
                 tile = self._held.setdefault(index, tile)
         return tile.graph if is_graph and tile.graph else tile.octree
@@ -129,7 +143,15 @@ class TilePager(Pager):
             self._octrees(base.tier, low, high, self._halo) if base else (),
             self._octrees(data.occupancy, (*low[:2], 0), (*high[:2], data.grid.size[2]), reach) if reach else (),
         )
-        return low, extra, frozenset([mask.key for mask in masks]), self._with_graph, data.overhangs, inputs
+        return (
+            low,
+            self.levels,
+            extra,
+            frozenset([mask.key for mask in masks]),
+            self._with_graph,
+            data.overhangs,
+            inputs,
+        )
 
     def _octrees(self, tier: Tier, low: Index, high: Index, halo: int) -> tuple[Octree | Page, ...]:
         level, chunks, octrees = self._data.grid.chunk_level, self._data.grid.chunks, tier.octrees
@@ -139,27 +161,44 @@ class TilePager(Pager):
         )
         return tuple([octrees[x + chunks[0] * (y + chunks[1] * z)] for x, y, z in product(*spans)])
 
-    def _tile(self, low: Index, high: Index, masks: list[Mask]) -> Tile:
-        voxels, size = self._voxels(low, high, masks), [end - first for first, end in zip(low, high, strict=True)]
-        graph = build_portal_graph(voxels, low, self._data.grid.size, *self.levels) if self._with_graph else None
-        return Tile(Octree(voxels, low, size, *self.levels), graph)
-
-    def _voxels(self, low: Index, high: Index, masks: list[Mask]) -> BitGrid:
-        """Returns what is blocked in a tile and one voxel all round it, which its portals need."""
-        voxels, base, by_radius = _round(low, high, 1), self.recipe.base, dict[float, list[Mask]]()
-        for mask in masks:
-            if (cover := mask.cover_of(low, high)) is Cover.ALL:
-                voxels.invert()
-                return voxels
-            if cover is Cover.SOME:
-                by_radius.setdefault(mask.radius, []).append(mask)
-        if base and self.recipe.extra:
+    def _tile(self, index: int, masks: list[Mask]) -> Tile:
+        (low, high), (base, extra, _) = self._box_of(index), self.recipe
+        covers = [mask.cover_of(low, high) for mask in masks]
+        masks = [mask for mask, cover in zip(masks, covers, strict=True) if cover is Cover.SOME]
+        if Cover.ALL in covers or (not masks and self._is_open(low, high)):
+            key = Cover.ALL in covers, outer_faces(low, self._spec), self.levels, self._with_graph
+            return self._data.tiles.get(key, lambda: self._uniform(low, high, key[0]))._replace(is_shared=True)
+        if base and base.graph and not (masks or extra) and self.levels[0] == self._data.grid.chunk_level:
+            parts = base.tier.octrees[index], base.graph.portal_graphs[index]
+            if isinstance(parts[0], Octree) and isinstance(parts[1], PortalGraph):
+                return Tile(parts[0], parts[1], is_shared=True)
+        voxels = _round(low, high, 1)
+        if base and extra:
             voxels.merge(self._dilated(base.tier, low, high))
         elif base:
             block_tier(voxels, base.tier)
-        for alike in by_radius.values():
-            voxels.merge(painted(self._data, low, high, alike, _NEVER))
-        return voxels
+        for radius in {mask.radius for mask in masks}:
+            voxels.merge(painted(self._data, low, high, [mask for mask in masks if mask.radius == radius], _NEVER))
+        return self._built(voxels, low, high)
+
+    def _is_open(self, low: Index, high: Index) -> bool:
+        """Tells whether the base and its dilation leave a tile free, with the voxels round it."""
+        first, end = [side - self._halo for side in low], [side + self._halo for side in high]
+        is_past = [*(side < 0 for side in first), *(a > b for a, b in zip(end, self._data.grid.size, strict=True))]
+        if self.recipe.extra and any(is_past[face] for face in self._unknown[1]):
+            return False
+        return self.recipe.base is None or is_all_free(self.recipe.base.tier, first, end)
+
+    def _uniform(self, low: Index, high: Index, is_blocked: bool) -> Tile:
+        voxels = _round(low, high, 1)
+        if is_blocked:
+            voxels.invert()
+        return self._built(voxels, low, high)
+
+    def _built(self, voxels: BitGrid, low: Index, high: Index) -> Tile:
+        """Makes a tile of what is blocked in it and one voxel all round it, which its portals need."""
+        graph = build_portal_graph(voxels, low, self._data.grid.size, *self.levels) if self._with_graph else None
+        return Tile(Octree(voxels, low, self._spec.size_of(low), *self.levels), graph)
 
     def _dilated(self, tier: Tier, low: Index, high: Index) -> BitGrid:
         """Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any passed."""

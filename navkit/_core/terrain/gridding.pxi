@@ -131,12 +131,10 @@ cdef void grid_edge(const Cells* cells, Vec3 a, Vec3 b) noexcept nogil:
             widen(cells, x * cells.depth + y, min(z0, z1), max(z0, z1))
 
 
-cdef void grid_centres(const Cells* cells, Vec3 a, Vec3 b, Vec3 c) noexcept nogil:
+cdef inline void grid_centres(const Cells* cells, Vec3 a, Vec3 b, Vec3 c) noexcept nogil:
     cdef Py_ssize_t x, y, first_y, end_y
     cdef Vec3 first, last
     cdef double z
-    if line_at(min(a.x, b.x, c.x) + 0.5, cells.width) == line_at(max(a.x, b.x, c.x) + 0.5, cells.width):
-        return
     if a.x > b.x:
         a, b = b, a
     if b.x > c.x:
@@ -155,15 +153,8 @@ cdef void grid_centres(const Cells* cells, Vec3 a, Vec3 b, Vec3 c) noexcept nogi
             widen(cells, x * cells.depth + y, z, z)
 
 
-cdef inline double columns_under(const Cells* cells, Vec3 a, Vec3 b, Vec3 c) noexcept nogil:
-    """Roughly, as a measure of work."""
-    cdef Vec3 sides = minus(highest(highest(a, b), c), lowest(lowest(a, b), c))
-    return (min(sides.x, <double>cells.width) + 2) * (min(sides.y, <double>cells.depth) + 2)
-
-
-cdef bint is_over_gap(const Cells* cells, const double* heights, Vec3 a, Vec3 b, Vec3 c) noexcept nogil:
-    """Whether the triangle's box meets a cell whose height is NaN."""
-    cdef Vec3 low = lowest(lowest(a, b), c), high = highest(highest(a, b), c)
+cdef inline bint is_over_gap(const Cells* cells, const double* heights, Vec3 low, Vec3 high) noexcept nogil:
+    """Whether a box meets a cell whose height is NaN."""
     cdef Py_ssize_t x, y, end_y = min(line_at(high.y, cells.depth) + 1, cells.depth)
     for x in range(max(line_at(low.x, cells.width), 0), min(line_at(high.x, cells.width) + 1, cells.width)):
         for y in range(max(line_at(low.y, cells.depth), 0), end_y):
@@ -184,20 +175,29 @@ def grid_triangles(
     cdef Cells cells = cells_of(origin, size, low, high)
     cdef bint takes_all = chosen is None, takes_centres = edges_for is None
     cdef const int64_t* face
-    cdef Py_ssize_t i
-    cdef Vec3 a, b, c
+    cdef Py_ssize_t i, index
+    cdef Vec3 a, b, c, least, most
     cdef double work = 0
     with nogil:
         for i in range(faces.shape[0] if takes_all else chosen.shape[0]):
             face = &faces[i if takes_all else chosen[i], 0]
             a, b = in_cells(&cells, &vertices[face[0], 0]), in_cells(&cells, &vertices[face[1], 0])
             c = in_cells(&cells, &vertices[face[2], 0])
-            work += columns_under(&cells, a, b, c)
+            least, most = lowest(lowest(a, b), c), highest(highest(a, b), c)
+            check_signals_at_row(i)
+            if takes_centres:
+                if line_at(least.x + 0.5, cells.width) == line_at(most.x + 0.5, cells.width):
+                    continue
+                grid_centres(&cells, a, b, c)
+            else:
+                index = index_of(&cells, least)
+                if index >= 0 and index == index_of(&cells, most):  # as most triangles of a fine mesh are
+                    widen(&cells, index, least.z, most.z)
+                    continue
+                if is_over_gap(&cells, &edges_for[0, 0], least, most):
+                    grid_edge(&cells, a, b)
+                    grid_edge(&cells, b, c)
+                    grid_edge(&cells, c, a)
+            work += min(most.x - least.x + 2, <double>cells.width) * min(most.y - least.y + 2, <double>cells.depth)
             if work > 16 * ROWS_PER_CHECK:
                 work = check_signals()
-            if takes_centres:
-                grid_centres(&cells, a, b, c)
-            elif is_over_gap(&cells, &edges_for[0, 0], a, b, c):
-                grid_edge(&cells, a, b)
-                grid_edge(&cells, b, c)
-                grid_edge(&cells, c, a)

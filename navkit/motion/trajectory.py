@@ -225,7 +225,7 @@ def contact_pieces(trajectory: Trajectory) -> list[int]:
     return np.flatnonzero(is_contact).tolist()
 
 
-def chained(parts: Sequence[Trajectory], asked: Sequence[int]) -> Trajectory:
+def chained(parts: Sequence[Trajectory], asked: Sequence[int], spare: float) -> Trajectory:
     """Joins trajectories, each from where the last ends. `asked` counts the parts up to each place that it reports."""
     first, last = parts[0].pieces, parts[-1].pieces
     begins = np.cumsum([0, *(part.duration for part in parts)]).tolist()
@@ -241,6 +241,6 @@ def chained(parts: Sequence[Trajectory], asked: Sequence[int]) -> Trajectory:
         parts[0].facing._replace(rate=min(part.facing.rate for part in parts), pins=pins),
         tuple(begins[count - 1] + parts[count - 1].arrivals[-1] if count else parts[0].arrivals[0] for count in asked),
         min(part.radius for part in parts),
-        0.0,
+        spare,
         tuple((begin + at, end + at) for at, part in timed for begin, end in part.contact_times),
     )

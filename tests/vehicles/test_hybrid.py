@@ -117,3 +117,9 @@ def test_a_refusal_names_what_a_hybrid_lacks(gorge):
         nk.plan(*request, radius=0.1)
     with pytest.raises(nk.InputError, match="runs in domain='hybrid'"):
         nk.plan(*request, domain="ground")
+
+
+def test_its_trajectory_states_the_spare_of_its_legs(lake):
+    route = nk.plan(lake, (10, 30, 20), (120, 30, -10), nk.Hybrid(air=DRONE, underwater=ROV), spare=1)
+    assert route.spare == route.trajectory.spare == 1
+    assert clearance(route.trajectory.sample(np.arange(0, 200, 0.05)).position, box_triangles(*ICE)) >= 1.5

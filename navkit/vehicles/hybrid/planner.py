@@ -171,7 +171,7 @@ def _change(parts: Mapping[Domain, Request], begin: DomainPlace, end: DomainPlac
 
 def _along(route: Route, request: Request, pieces: list[_Piece], asked: list[int]) -> Route:
     """Joins the pieces into the route. `asked` counts the pieces before each of the request's places is left."""
-    trajectory = chained([piece.trajectory for piece in pieces], asked)
+    trajectory = chained([piece.trajectory for piece in pieces], asked, request.spare or 0.0)
     moving = [piece for piece in pieces if np.ptp(piece.points, axis=0).any()] or pieces[:1]
     firsts = np.cumsum([0, *(len(piece.points) - 1 for piece in moving)]).tolist()
     points = np.concatenate([moving[0].points[:1], *(piece.points[1:] for piece in moving)])
@@ -186,7 +186,7 @@ def _along(route: Route, request: Request, pieces: list[_Piece], asked: list[int
         points=frozen(points),
         length=float(lengths.sum()),
         cost=sum(piece.cost for piece in pieces),
-        spare=request.spare or 0.0,
+        spare=trajectory.spare,
         trajectory=trajectory,
         contacts=tuple(
             contact._replace(leg=contact.leg + first)

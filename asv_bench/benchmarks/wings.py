@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import cache
 from importlib.util import find_spec
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 
 import numpy as np
@@ -142,3 +142,59 @@ class Davos:
     def track_time(self, results: dict) -> float:
         """For each pair, with its share of building the volume and preparing the band."""
         return results["seconds"] / len(results["own"]) / PEER_SECONDS
+
+
+STEEP_PAIRS = [  # valley floors and summits, between which all ways through the open air cost about the same
+    ((780095.1, 188664.1, 2443.3), (783557.4, 188766.6, 1862.6)),
+    ((784683.8, 188610.5, 1635.1), (780135.6, 187836.4, 2625.9)),
+    ((780015.7, 186569.5, 2369.7), (783563.7, 189826.8, 1823.8)),
+    ((780434.2, 190061.9, 2677.9), (783735.8, 187077.0, 1674.6)),
+    ((780662.8, 188310.1, 2626.9), (784699.5, 189853.7, 1762.0)),
+    ((784192.4, 189201.3, 1677.6), (779543.9, 187685.7, 2217.8)),
+    ((779533.9, 188062.0, 2268.8), (783743.2, 189023.3, 1851.3)),
+    ((783100.3, 188830.9, 2091.2), (779913.4, 188096.7, 2337.6)),
+]
+
+
+def open_pairs(count: int, seed: int = 0) -> np.ndarray:
+    """The steep pairs, and then seeded ones anywhere from 60 to 150 m above the ground."""
+    rng, heights = np.random.default_rng(seed), terrain().heights
+    cells = rng.integers(30, np.subtract(heights.shape, 30), (count, 2, 2))
+    above = heights[cells[..., 0], cells[..., 1]] + rng.uniform(60, 150, (count, 2))
+    seeded = np.dstack([terrain().origin + (cells + 0.5) * terrain().cell_size, above])
+    return np.concatenate([STEEP_PAIRS, seeded])[:count]
+
+
+def plan_open_pairs(pairs: np.ndarray) -> tuple[float, list[float], int]:
+    """The seconds of the build and of each pair, and how many are solved. The margin is derived within those times."""
+    ground, marks = terrain(), [process_time()]
+    volume, solved = nk.build(ground, voxel_size=VOXEL, radius_tiers=10, workers=1, progress=False), 0
+    for ends in pairs:
+        marks.append(process_time())
+        solved += nk.plan(volume, *ends, nk.FixedWing()).ok
+    building, *planning = np.diff([*marks, process_time()]).tolist()
+    return building, planning, solved
+
+
+class OpenDavos:
+    """A default `FixedWing`, with its margin and no band."""
+
+    timeout = 300
+
+    def setup_cache(self) -> dict[str, float]:
+        if not DAVOS.exists():
+            return {}
+        pairs = open_pairs(2 if SMALL else 200)
+        building, planning, solved = zip(*(plan_open_pairs(pairs) for _ in range(1 if SMALL else 3)), strict=True)
+        return {"solved": min(solved), "slowest": np.min(planning, axis=0).max() / min(building)}
+
+    def setup(self, results: dict[str, float]) -> None:
+        skip_unless(results, "needs the real files")
+
+    @unit("solved")
+    def track_solved(self, results: dict[str, float]) -> float:
+        return results["solved"]
+
+    @unit("times the build")
+    def track_slowest(self, results: dict[str, float]) -> float:
+        return results["slowest"]

@@ -71,7 +71,7 @@ def plan(
         method: "direct" searches voxels all the way, and "hierarchical" searches portals first. "auto" starts with
             the one, and turns to the other once it floods.
         heuristic_scale: How greedy the search is: 1.05 by default. More is quicker, and gives longer routes.
-        max_expansions: Gives up after so many, of voxels and portals together.
+        max_expansions: Gives up after so many, of voxels and portals together. It can extend a fixed wing's search.
         record: Whether to keep the cells that were expanded, in `route.visited`.
 
     Raises:

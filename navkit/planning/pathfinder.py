@@ -17,8 +17,6 @@ from navkit._utils.validate import Floats, Triple, frozen
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
 from navkit.volume import planner_pool
-from navkit.volume.overlays.derived_tier import masked
-from navkit.volume.overlays.masks import Mask
 
 _Result = TypeVar("_Result")
 _REACHED = int(Outcome.REACHED)
@@ -96,15 +94,6 @@ class Pathfinder:
 
     def count_poses(self, expansions: int) -> None:
         self._poses += expansions
-
-    def detour(self, start: Triple, goal: Triple, tabu: Sequence[Mask]) -> Steps[Path | int]:
-        """Searches as `between` does, with more blocked. Its work counts as pose expansions."""
-        request = self._request
-        space = masked(request.volume, request.space, tabu, request.space.graph is not None)
-        other = Pathfinder(request._replace(space=space, max_expansions=max(self.expansions_left, 0), records=False))
-        path = yield from other.between(start, goal)
-        self._poses += other.close(0).expansions
-        return path
 
     def settled(self, place: Triple, reach: float) -> Triple | None:
         """Returns the nearest place within `reach` on the surface that the paths follow, if they follow one."""

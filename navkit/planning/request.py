@@ -16,6 +16,7 @@ from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.overlays.derived_tier import with_room_for
+from navkit.volume.planner_pool import NO_LIMIT
 
 if TYPE_CHECKING:
     from navkit.planning.vehicle_planner import VehiclePlanner
@@ -48,6 +49,13 @@ class Request(NamedTuple):
     is_part: bool = False  # of a route through several domains, so that it keeps no margin and does not land
     without_margin: Callable[[], Request] | None = None  # if it keeps the default margin: the same request without
     lack: str = ""  # why it does not keep that margin
+    spent: int = 0  # expansions that the attempt with that margin took from `max_expansions`
+
+    @property
+    def stated_limit(self) -> int | None:
+        """The user's own `max_expansions`."""
+        limit = self.max_expansions + self.spent
+        return None if limit == NO_LIMIT else limit
 
     @property
     def may_land(self) -> bool:

@@ -51,10 +51,11 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
         tour.failure = yield from beyond_tether(request, finder, path, length)
     if tour.failure is None:
         return _route(request, tour, path, trajectory, stops, finder, elapsed)
-    if request.without_margin is None or is_too_long or tour.failure.status is Status.EXPANSION_LIMIT:
+    is_spent = tour.failure.status is Status.EXPANSION_LIMIT and finder.expansions_left <= 0
+    if request.without_margin is None or is_too_long or is_spent:
         return _route(request, tour, path, None, stops, finder, elapsed)
-    left = request.max_expansions - finder.close(0).expansions
-    narrow = request.without_margin()._replace(lack=lack_of_way(request, tour.failure), max_expansions=left)
+    spent, lack = finder.close(0).expansions, lack_of_way(request, tour.failure)
+    narrow = request.without_margin()._replace(lack=lack, max_expansions=request.max_expansions - spent, spent=spent)
     return (yield from solve(narrow, elapsed, None))
 
 

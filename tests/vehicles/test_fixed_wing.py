@@ -174,11 +174,12 @@ def test_a_velocity_gives_the_course_over_the_ground(sky, speed):
     assert route.trajectory.sample(0).velocity == pytest.approx((0, np.sqrt(12**2 - 5**2), 0), abs=1e-9)
 
 
-def test_a_failure_names_the_roll_rate_or_the_vertical_wind(sky, monkeypatch):
-    monkeypatch.setattr(planner, "MAX_STEPS", 100)
+def test_a_failure_names_the_roll_rate_or_the_vertical_wind(sky):
     ends = nk.Waypoint((0, 0, 50), 0), (200, 0, 50)
     assert "Raise max_roll_rate_deg" in nk.plan(sky, *ends, nk.FixedWing(max_roll_rate_deg=0.001)).message
     assert "Flow of 5 m/s. Raise max_descent_deg" in nk.plan(sky, *ends, SMALL, rules=nk.Flow((0, 0, 5))).message
+    assert "Flow of -5 m/s. Raise max_climb_deg" in nk.plan(sky, *ends, SMALL, rules=nk.Flow((0, 0, -5))).message
+    assert nk.plan(sky, ends[0], (200, 0, 150), SMALL, rules=nk.Flow((0, 0, 5))).ok
 
 
 def test_arcs_keep_to_hard_rules_and_soft_costs_count(sky):
@@ -250,15 +251,98 @@ def test_what_a_fixed_wing_cannot_do_is_refused(sky, plan, words):
         plan(sky)
 
 
-def test_an_edge_that_cannot_be_flown_becomes_tabu(monkeypatch):
+@pytest.fixture(scope="module")
+def doors():
     """The short way jinks between two offset doors, and the long one passes the walls' end."""
     walls = [(100, 0, 97), (100, 101, 150), (104, 0, 70), (104, 74, 150)]
     volume = nk.build([nk.Box((x, a, 0), (x + 0.4, b, 9)) for x, a, b in walls], bounds=((0, 0, 0), (220, 220, 8)))
-    for budget in ("MAX_STEPS", "_FEW_STEPS"):
-        monkeypatch.setattr(planner, budget, 0)
-    route = nk.plan(volume, (10, 99, 4), (210, 72, 4), SMALL)
-    assert route.ok
+    return volume, (10, 99, 4), (210, 72, 4)
+
+
+@pytest.fixture
+def few_steps(monkeypatch):
+    for budget in ("MAX_STEPS", "_SOME_STEPS", "_FEW_STEPS", "_PROBING_STEPS"):
+        monkeypatch.setattr(planner, budget, 20)
+
+
+def test_a_path_that_cannot_be_flown_is_left_for_another_way(doors):
+    route = nk.plan(*doors, SMALL)
     assert route.points[:, 1].max() > 150
     assert_flyable(route.trajectory, SMALL)
-    monkeypatch.setattr(planner, "_MAX_REPLANS", 0)
-    assert nk.plan(volume, (10, 99, 4), (210, 72, 4), SMALL).status is nk.Status.INFEASIBLE
+
+
+def test_the_guide_does_not_fill_the_open_air_of_a_long_climb():
+    wall = nk.Box((316, 0, 0), (317, 600.4, 316))
+    volume = nk.build(wall, voxel_size=2, bounds=[(0, 0, 0), (632, 632, 316)])
+    route = nk.plan(volume, (68.08, 498.54, 18.51), (390.83, 335.57, 220), SMALL, spare=0)
+    assert route.trajectory.length < 1.1 * (220 - 18.51) / np.sin(np.radians(15))
+    assert route.stats.pose_expansions < 40_000
+    assert depth_in(wall, track(route)).max() <= -0.5
+    assert_flyable(route.trajectory, SMALL)
+
+
+def test_davos_is_flown_between_valley_and_summit_in_few_steps(shared_data):
+    terrain = nk.read(shared_data / "terrain" / "davosdorf.tif")
+    volume, wing = nk.build(terrain, voxel_size=5, radius_tiers=10), nk.FixedWing()
+    for ends in [
+        ((780095.1, 188664.1, 2443.3), (783557.4, 188766.6, 1862.6)),
+        ((784683.8, 188610.5, 1635.1), (780135.6, 187836.4, 2625.9)),
+        ((780434.2, 190061.9, 2677.9), (783735.8, 187077.0, 1674.6)),
+        ((783100.3, 188830.9, 2091.2), (779913.4, 188096.7, 2337.6)),
+    ]:
+        route = nk.plan(volume, *ends, wing)
+        assert (route.ok, route.spare >= 24, route.stats.pose_expansions < 40_000) == (True, True, True)
+        assert_flyable(route.trajectory, wing)
+        points = track(route, 0.2)
+        cells = ((points[:, :2] - terrain.origin) // 10).astype(int)
+        assert (points[:, 2] - terrain.heights[tuple(cells.T)]).min() >= 24
+
+
+@pytest.mark.parametrize("heading", [None, 70])
+@pytest.mark.parametrize("wind", [(0, 0, 0), (2, 1, 0.2)])
+def test_a_goal_on_the_face_of_blocked_space_is_met_on_a_straight(heading, wind):
+    wall = nk.Box((200.5, 0, 0), (220, 200, 80))
+    volume = nk.build(wall, voxel_size=1, bounds=((0, 0, 0), (220, 200, 80)))
+    xs = np.arange(190, 201) - 1e-3
+    goal = (xs[volume.is_free([(x, 100, 50) for x in xs], 0.5)].max(), 100, 50)
+    start, end = nk.Waypoint((60, 60, 30), 0), nk.Waypoint(goal, heading)
+    route = nk.plan(volume, start, end, SMALL, rules=nk.Flow(wind), spare=0)
+    assert (route.ok, route.stats.pose_expansions < 1000) == (True, True)
+    assert track(route)[-1] == pytest.approx(goal)
+    assert depth_in(wall, track(route)).max() <= -0.5
+    assert nk.check(volume, route)
+    assert_flyable(route.trajectory, SMALL, np.array(wind))
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_a_spent_budget_blames_no_limit_and_max_expansions_buys_more_search(doors):
+    route = nk.plan(*doors, SMALL, spare=0)
+    assert route.status is nk.Status.EXPANSION_LIMIT
+    assert [remedy.argument for remedy in route.failure.remedies] == ["max_expansions", "via"]
+    more = route.failure.remedies[0].value
+    longer = nk.plan(*doors, SMALL, spare=0, max_expansions=more)
+    assert longer.ok or longer.stats.expansions == more > 4 * route.stats.expansions
+    found = nk.plan(*doors, SMALL, spare=0, max_expansions=10**6)
+    assert_flyable(found.trajectory, SMALL)
+    short = nk.plan(*doors, SMALL, spare=0, max_expansions=found.stats.expansions // 2)
+    assert (short.status, short.stats.expansions) == (nk.Status.EXPANSION_LIMIT, found.stats.expansions // 2)
+
+
+@pytest.mark.usefixtures("few_steps")
+@pytest.mark.parametrize("limit", [None, 10**7])
+def test_a_budget_spent_with_the_margin_leaves_the_attempt_without_it(limit):
+    """A narrow door is straight ahead, and the way with the margin jinks tightly between two walls."""
+    walls = [(200, 0, 95), (200, 105, 330), (244, 130, 400)]
+    boxes = [nk.Box((x, a, 0), (x + 1, b, 60)) for x, a, b in walls]
+    volume, ends = nk.build(boxes, voxel_size=2, bounds=((0, 0, 0), (400, 400, 60))), ((50, 100, 30), (350, 100, 30))
+    assert nk.plan(volume, *ends, SMALL, spare=16).status is nk.Status.EXPANSION_LIMIT
+    route = nk.plan(volume, *ends, SMALL, max_expansions=limit)
+    assert (route.length, "does not keep the margin" in route.message) == (pytest.approx(300), True)
+
+
+@pytest.mark.usefixtures("few_steps")
+def test_a_goal_on_which_the_budget_is_spent_is_not_the_nearest(doors):
+    volume, start, goal = doors
+    route = nk.plan_nearest(volume, start, [goal, (215, 215, 4)], SMALL, spare=0)
+    assert nk.plan_nearest(volume, start, [goal, (215, 215, 4)], radius=0.5).goal_index == 0
+    assert (route.ok, route.goal_index) == (True, 1)

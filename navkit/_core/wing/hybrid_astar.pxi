@@ -141,6 +141,7 @@ cdef class PoseSearch:
         self.checker.fly(&leg, most, &flown)
         if flown.cost == INFINITY:
             return False
+        check_node_count(self.states.size() << MOVE_BITS)
         node_for(&self.closed, self.key_of(flown.end))
         cdef double rest = self.rest_from(flown.end, state.rest + flown.cost)
         self.states.push_back(State(flown.end, state.cost + flown.cost, rest, parent, move))

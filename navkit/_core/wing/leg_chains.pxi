@@ -2,7 +2,7 @@
 
 cdef struct Terminal:  # a way to begin or end one section of a flight
     Pose pose  # a goal's heading and slope are NaN where they are free
-    Span lead  # rolls out of a loiter or into it; else of no length
+    Span lead  # rolls out of a loiter or into it, or runs straight into a cramped goal; else of no length
     double cost  # of the lead
     bint may_turn  # whether a start's heading is free
 
@@ -47,7 +47,6 @@ cdef class ChainFitter:
     cdef vector[Terminal] goals
     cdef vector[Station] stations  # the starts, those that were given, and the goals
     cdef Heap heap
-    cdef int farthest  # the highest rank that the last fit came to
 
     def __cinit__(self, LegChecker checker):
         self.checker = checker
@@ -62,7 +61,7 @@ cdef class ChainFitter:
         cdef Terminal end
         self.stations.clear()
         self.heap.clear()
-        self.farthest, flown.cost = 0, 0
+        flown.cost = 0
         for end in self.starts:
             self.stations.push_back(Station(end.pose, 0, 0, end.cost, NONE, flown))
         self.stations.insert(self.stations.end(), stations.const_begin(), stations.const_end())
@@ -84,7 +83,6 @@ cdef class ChainFitter:
             )
             if flown.cost < INFINITY:
                 there.cost, there.parent, there.arrival = here.cost + flown.cost, pair >> STATION_BITS, flown
-                self.farthest = max(self.farthest, there.rank)
                 if index < first_goal:
                     self.leave(index)
                 else:

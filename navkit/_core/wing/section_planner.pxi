@@ -8,6 +8,8 @@ cdef double[3] SWINGS = [0.02, 0.06, 0.15]  # turn radii, beyond the margin, by 
 cdef double HEURISTIC_SPACING = 0.7  # turn radii
 cdef double HEURISTIC_POINTS = 120  # between the ends, at most
 
+cdef double RUN_IN = 1  # voxels of straight flight into a goal that has no room for a curve
+
 cdef enum:
     FIT_LEGS = 12  # that may be tried for each corner of the path
     MAX_CORNERS = 2000  # that get stations, whose numbers must fit `STATION_BITS`
@@ -27,11 +29,10 @@ cdef class SectionPlanner:
     cdef PoseSearch search
     cdef Chain best
     cdef vector[Vec3] tight
-    cdef int64_t steps
-    cdef int64_t last_step  # of the search that is running
+    cdef int64_t steps  # of the search that is running
+    cdef int64_t last_step
     cdef bint is_estimating
-    cdef double fineness
-    cdef double greed
+    cdef readonly bint is_dry  # whether the last search had nowhere left to go
 
     def __cinit__(self, Tier tier not None, Costs costs, limits, wind, double margin):
         radius, sharpness, climb, descent, pitching = limits
@@ -48,35 +49,24 @@ cdef class SectionPlanner:
 
     def add_end(self, bint is_goal, place, double heading, double slope, double curvature, bint may_turn):
         """A way to begin or end, unless its roll is blocked. Returns whether it was added."""
-        cdef Terminal end
-        cdef Span* lead = &end.lead
         cdef double sharpness = self.checker.air.sharpness * (-1 if (curvature < 0) == is_goal else 1)
-        end.pose, end.may_turn = Pose(to_local(&self.space.frame, as_vec3(place)), heading, slope), may_turn
-        self.note_tight(end.pose.place)
+        cdef Pose pose = Pose(to_local(&self.space.frame, as_vec3(place)), heading, slope)
+        self.note_tight(pose.place)
         curvature *= self.voxel
-        lead[0] = Span(end.pose, 0 if is_goal else curvature, sharpness, 0, fabs(curvature / sharpness))
-        end.cost = 0
-        if curvature:
-            if is_goal:
-                lead.start.heading -= curvature * lead.length / 2
-                lead.start.place = minus(scaled(end.pose.place, 2), end_of(&self.checker.air, lead[0]).place)
-            end.cost = self.cost_of_lead(lead[0])
-            end.pose = lead.start if is_goal else end_of(&self.checker.air, lead[0])
-        if end.cost < INFINITY and is_goal:
-            self.fitter.goals.push_back(end)
-        elif end.cost < INFINITY:
-            self.fitter.starts.push_back(end)
-        return end.cost < INFINITY
+        cdef Span roll = Span(pose, 0 if is_goal else curvature, sharpness, 0, fabs(curvature / sharpness))
+        is_added = self.add_lead(is_goal, roll, may_turn)
+        if is_goal and not curvature and not capsule_is_free(self.space, Segment(pose.place, pose.place), RESOLUTION):
+            self.add_runs_in(pose)
+        return is_added
 
     def fit(self, const double[:, ::1] path):
-        """Fits legs round the corners of a path. Returns the first of its edges that was not passed, or -1."""
+        """Fits legs round the corners of a path."""
         cdef vector[Station] stations
         self.check_ends()
         cdef int patience = FIT_LEGS * (path.shape[0] + self.fitter.starts.size() + self.fitter.goals.size())
         with nogil:
             self.list_stations(path, &stations)
             self.fitter.fit(&stations, patience, &self.best)
-        return -1 if self.best.cost < INFINITY else min(self.fitter.farthest, path.shape[0] - 2)
 
     def least_cost_along(self, const double[:, ::1] path):
         """If the aircraft could turn on the spot, and gain height on each edge alone."""
@@ -86,29 +76,31 @@ cdef class SectionPlanner:
             cost += self.edge_cost(self.corner(path, i - 1), self.corner(path, i))
         return cost * self.voxel
 
-    def begin(self, bint is_guided, double fineness, double greed, int64_t steps):
-        """The search with heading, for so many more steps at most."""
+    def begin_guide(self, double fineness, double path_cost, double beyond, int64_t points, int64_t steps):
+        """The heuristic of the later searches with heading. It has at most so many points, if those will do."""
         self.check_ends()
         cdef Vec3 start = self.fitter.starts[0].pose.place, goal = self.fitter.goals[0].pose.place
-        self.last_step, self.is_estimating, self.fineness, self.greed = self.steps + steps, is_guided, fineness, greed
-        self.search.heuristic = self.heuristic if is_guided else None
         cdef double spacing = HEURISTIC_SPACING / self.checker.air.curvature / fineness
-        if is_guided:
-            self.heuristic.begin(start, goal, max(spacing, distance(start, goal) / HEURISTIC_POINTS, 1.0))
-        else:
-            self.search.begin(fineness, greed)
+        spacing = max(spacing, distance(start, goal) / HEURISTIC_POINTS, 1.0)
+        self.steps, self.last_step, self.is_estimating, self.search.heuristic = 0, steps, True, self.heuristic
+        self.heuristic.begin(start, goal, spacing, path_cost / self.voxel, beyond, points)
+
+    def begin(self, double fineness, double greed, int64_t steps):
+        """The search with heading, for so many steps at most."""
+        self.check_ends()
+        self.steps, self.last_step, self.is_estimating, self.is_dry = 0, steps, False, False
+        self.search.begin(fineness, greed)
 
     def advance(self, int64_t budget):
         """As the `Planner`'s: 0 while there is more to do."""
         with nogil:
             while budget > 0 and self.steps < self.last_step:
                 budget, self.steps = budget - 1, self.steps + 1
-                if not self.is_estimating:
-                    if self.search.step(&self.best) != SEARCHING:
+                if self.is_estimating:
+                    if not self.heuristic.step():
                         self.last_step = self.steps
-                elif not self.heuristic.step():
-                    self.is_estimating = False
-                    self.search.begin(self.fineness, self.greed)
+                elif self.search.step(&self.best) != SEARCHING:
+                    self.last_step, self.is_dry = self.steps, self.best.cost == INFINITY
         return int(self.steps >= self.last_step)
 
     def shorten(self):
@@ -169,9 +161,29 @@ cdef class SectionPlanner:
         if self.fitter.starts.empty() or self.fitter.goals.empty():
             raise ValueError("there must be a start and a goal")
 
-    cdef double cost_of_lead(self, Span lead) except -1:
-        cdef Pose pose = lead.start
-        return self.checker.cost_of_spans(&lead, 1, &pose, INFINITY)
+    cdef bint add_lead(self, bint is_goal, Span lead, bint may_turn) except -1:
+        """Unless it is blocked. A goal's lead is given from the goal, and moved back so that it ends there."""
+        cdef Terminal end = Terminal(lead.start, lead, 0, may_turn)
+        cdef Pose pose
+        if lead.length:
+            if is_goal:
+                lead.start.heading -= lead.sharpness * lead.length * lead.length / 2
+                lead.start.place = minus(scaled(lead.start.place, 2), end_of(&self.checker.air, lead).place)
+            end.lead, end.pose, pose = lead, lead.start if is_goal else end_of(&self.checker.air, lead), lead.start
+            end.cost = self.checker.cost_of_spans(&lead, 1, &pose, INFINITY)
+        if end.cost < INFINITY and is_goal:
+            self.fitter.goals.push_back(end)
+        elif end.cost < INFINITY:
+            self.fitter.starts.push_back(end)
+        return end.cost < INFINITY
+
+    cdef int add_runs_in(self, Pose goal) except -1:
+        """No curve can be proved so near to blocked space, and legs end in one, so a search would flood in vain."""
+        cdef Pose pose = Pose(goal.place, goal.heading, 0 if isnan(goal.slope) else goal.slope)
+        cdef int i
+        for i in range(HEADINGS if isnan(goal.heading) else 1):
+            pose.heading = 2 * M_PI * i / HEADINGS if isnan(goal.heading) else goal.heading
+            self.add_lead(True, Span(pose, 0, 0, 0, RUN_IN), False)
 
     cdef int note_tight(self, Vec3 place) except -1:
         cdef Clearance* clearance = &self.checker.clearance

@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport (
     INFINITY, M_PI, acos, asinh, atan2, ceil, copysign, cos, fabs, floor, hypot, isnan, remainder, sin, sqrt,
 )
-from libc.stdint cimport int32_t, int64_t, uint64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
@@ -12,7 +12,7 @@ from navkit._core.collision.collision cimport (
     PLANNING, Clearance, Cubic, capsule_is_free, first_unproved, is_inside, middle_of, sees, waive_near,
 )
 from navkit._core.common.frontier cimport (
-    EXHAUSTED, FOUND, SEARCHING, UNSEEN, NodeTable, clear_table, known_node, node_for,
+    EXHAUSTED, FOUND, SEARCHING, UNSEEN, NodeTable, check_node_count, clear_table, known_node, node_for,
 )
 from navkit._core.common.heap cimport Heap, entry_index, entry_priority, heap_entry, heap_pop, heap_push
 from navkit._core.common.segments cimport Segment

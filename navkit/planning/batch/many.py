@@ -210,7 +210,8 @@ def _to_nearest_feasible(requests: list[Request], elapsed: Callable[[], float]) 
     nearest = route = yield from _to_nearest(requests, elapsed)
     left = list(range(len(requests)))
     for _ in range(min(len(requests), _MOST_TRIED) - 1):
-        if route.status is not Status.INFEASIBLE:
+        found_no_flight = route.status is Status.EXPANSION_LIMIT and route.stats.pose_expansions
+        if route.status is not Status.INFEASIBLE and not found_no_flight:
             break
         del left[route.goal_index or 0]
         route = yield from _to_nearest([requests[index] for index in left], elapsed)

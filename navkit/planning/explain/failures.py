@@ -52,7 +52,7 @@ def with_unusable_links(request: Request, failure: Failure) -> Failure:
 
 
 def explain_limit(request: Request) -> Failure:
-    cause = f"The search stopped at {Argument('max_expansions', request.max_expansions)}."
+    cause = f"The search stopped at {Argument('max_expansions', request.stated_limit)}."
     is_one_search = len(request.places) == 2 and not (request.vehicle or request.partial)
     if is_one_search and request.rulebook is NO_RULES and request.space.graph is not None:
         cause += " There is a route."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -87,6 +88,28 @@ def in_stops(wing: WingInWind, tour: Tour) -> Failure | None:
                 remedies = Remedy("raise {}", limit), Remedy(f"change the {name}")
                 return Failure(Status.INFEASIBLE, cause, stop.place, remedies)
     return None
+
+
+def in_vertical_flow(vehicle: FixedWing, wing: WingInWind, tour: Tour) -> Failure | None:
+    """Refuses a section whose goal it is carried above, or below, whichever way it flies."""
+    wind = wing.wind[2]
+    slope = wing.limits.descent if wind > 0 else wing.limits.climb
+    drift = abs(wind) - math.sin(math.atan(slope))  # at least, for each metre through the air
+    for section, (start, goal) in enumerate(pairwise(tour.stops)):
+        flown = 0 if start.circle or goal.circle else math.dist(start.place, goal.place) / (1 + math.hypot(*wing.wind))
+        if drift > 0 and np.sign(wind) * (goal.place[2] - start.place[2]) < drift * flown:
+            return in_section(vehicle, wing, tour, section, start.place)
+    return None
+
+
+def out_of_steps(request: Request, spent: int, more: int) -> Failure:
+    """Blames no limit of the vehicle's, as there may well be a flight. `more` expansions buy a longer search."""
+    if (limit := request.stated_limit) is None:
+        end, remedy = f"gave up after {spent} expansions", Remedy("pass {} to search on", "max_expansions", more)
+    else:
+        end, remedy = f"stopped at {Argument('max_expansions', limit)}", Remedy("raise {}", "max_expansions")
+    cause = f"There is a way, but the search for one that this fixed wing can fly {end}."
+    return Failure(Status.EXPANSION_LIMIT, cause, None, (remedy, Remedy("lead it through open air with {}", "via")))
 
 
 def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, place: Triple) -> Failure:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from navkit._core.wing.wing import SectionPlanner
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.motion.stops import Stop
-from navkit.planning.explain.failures import explain_limit
 from navkit.planning.failure import Failure
 from navkit.planning.margins import DEFAULT_SPARE
 from navkit.planning.pathfinder import Pathfinder, Steps
@@ -20,38 +20,43 @@ from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
 from navkit.planning.vehicle_planner import Flown, VehiclePlanner
 from navkit.rules import Flow, Rule
-from navkit.rules.hard import tabu_mask
 from navkit.vehicles.fixed_wing import failures
 from navkit.vehicles.fixed_wing.poses import Pose, WingInWind, margin_for, with_room
 from navkit.vehicles.fixed_wing.runways import above_runway
 from navkit.vehicles.fixed_wing.sections import WingSection, flown_from
 from navkit.vehicles.fixed_wing.trajectory import least_circle, turn_limits_of, wind_of
-from navkit.volume.overlays.masks import Mask
 
 if TYPE_CHECKING:
     from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
-MAX_STEPS = 600_000  # of each of a section's two searches
-_FEW_STEPS = 20_000  # where there is a flight already, or little hope of one
+MAX_STEPS = 600_000  # of each of a section's two searches, in the first round
+_GROWTH = 4  # of those steps, from one round to the next
+_FEW_STEPS = 20_000  # without a guide, or where there is a flight already
+_SOME_STEPS = 40_000  # under a rough guide
 _PROBING_STEPS = 3_000
 _TURN_PENALTY = 0.02  # turn radii for each corner of a path
-_MAX_REPLANS = 3
-_TABU_RADIUS = 0.15  # turn radii
 _RETRIES = 4  # of sections with another pose at a via point, and one more for each such point
 _GOOD_ENOUGH = 1.06  # times the path's cost
+_STEEP = 1.01  # times the path's cost, once its climbs are limited: beyond this, a search without a guide may flood
 _WINDING = 1.12  # times the straight way: beyond this, the search needs a guide
+
+
+class _Search(NamedTuple):
+    is_guided: bool
+    steps: int
+    beyond: float = 1  # times the best way's cost: its guide knows the ways up to that
 
 
 class _Attempt(NamedTuple):
     margin: float
     fineness: float
     greed: float
-    replans: int
+    searches: tuple[_Search, ...]  # in turn, until one finds a flight or runs dry
 
 
 class _Stuck(NamedTuple):
-    section: int
-    place: Triple
+    place: Triple  # where it came nearest
+    is_dry: bool  # whether it had nowhere left to go, and did not just run out of steps
 
 
 class WingPlanner(VehiclePlanner):
@@ -81,13 +86,13 @@ class WingPlanner(VehiclePlanner):
         wing = WingInWind(
             turn_limits_of(vehicle), vehicle.airspeed, np.array(wind_of(request.rulebook.flow)) / vehicle.airspeed
         )
-        if failure := failures.in_stops(wing, tour):
+        if failure := failures.in_stops(wing, tour) or failures.in_vertical_flow(vehicle, wing, tour):
             return failure
         stops, flown = _without_repeats(tour.stops)
         distinct = Tour(
             [tour.stops[i] for i in stops], [tour.names[i] for i in stops], [], [tour.paths[i] for i in flown]
         )
-        sections = yield from _sections(request, vehicle, wing, finder, distinct)
+        sections = yield from _in_rounds(request, vehicle, wing, finder, distinct)
         if isinstance(sections, Failure):
             return sections
         by_path, empty = dict(zip(flown, sections, strict=True)), WingSection(sections[0].spans[:1], math.inf)
@@ -120,68 +125,102 @@ def _without_repeats(stops: Sequence[Stop]) -> tuple[list[int], list[int]]:
     return kept, flown
 
 
-def _sections(
+def _in_rounds(
     request: Request, vehicle: FixedWing, wing: WingInWind, finder: Pathfinder, tour: Tour
 ) -> Steps[list[WingSection] | Failure]:
+    """Spends `max_expansions` on ever longer searches, so that no one of them starves those that come after it.
+
+    With the default margin there is one round, which leaves the rest for the request without it.
+    """
+    steps = MAX_STEPS
+    while (sections := (yield from _sections(request, vehicle, wing, finder, tour, steps))) is None:
+        if request.stated_limit is None or request.without_margin or finder.expansions_left <= 0:
+            spent = request.spent + request.max_expansions - finder.expansions_left
+            return failures.out_of_steps(request, spent, (1 + _GROWTH) * spent)
+        steps *= _GROWTH
+    return sections
+
+
+def _sections(
+    request: Request, vehicle: FixedWing, wing: WingInWind, finder: Pathfinder, tour: Tour, steps: int
+) -> Steps[list[WingSection] | Failure | None]:
+    """Plans from stop to stop. It gives `None` if it failed, and a longer search might not."""
     paths = [path.points for path in tour.paths]
     choices = [[[end] for end in wing.at_via(stop, *paths[i : i + 2])] for i, stop in enumerate(tour.stops[1:-1])]
     choices.append([wing.at_end(tour.stops[-1], is_goal=True)])
     sections: list[WingSection] = []
     tried = [0] * len(paths)
-    retries, stuck = _RETRIES + len(paths) - 1, _Stuck(-1, tour.stops[0].place)
+    retries, attempts = _RETRIES + len(paths) - 1, _attempts(request, wing, steps)
+    failed: list[tuple[int, _Stuck]] = []
     while len(sections) < len(paths):
         index = len(sections)
         if tried[index] == len(choices[index]):  # so the pose at the stop before it is at fault
             if not sections or retries < 0:
-                return failures.in_section(vehicle, wing, tour, *stuck)
+                index, stuck = max(failed, key=itemgetter(0))
+                is_dry = all(each.is_dry for _, each in failed)
+                return failures.in_section(vehicle, wing, tour, index, stuck.place) if is_dry else None
             tried[index] = 0
             sections.pop()
             continue
         starts = [sections[-1].last_pose(tour.stops[index].place)] if sections else wing.at_end(tour.stops[0], False)
-        section = yield from _section(request, wing, finder, starts, choices[index][tried[index]], paths[index])
+        goals = choices[index][tried[index]]
+        section = yield from _section(request, wing, finder, attempts, starts, goals, paths[index])
         tried[index] += 1
         if isinstance(section, WingSection):
             sections.append(section)
         elif finder.expansions_left <= 0:
-            return explain_limit(request)
+            return None
         else:
-            retries, stuck = retries - 1, stuck if stuck.section >= index else _Stuck(index, section)
+            failed.append((index, section))
+            retries -= 1
             tried[index] = tried[index] if retries >= 0 else len(choices[index])
     return sections
 
 
-def _attempts(request: Request, wing: WingInWind) -> tuple[_Attempt, _Attempt]:
-    """Lists the attempts. Gaps seldom have room for the first one's margin, so it searches and tries no other path."""
+def _attempts(request: Request, wing: WingInWind, steps: int) -> tuple[_Attempt, _Attempt]:
+    """Lists the attempts. The first has the margin and begins with a rough guide; the second has finer moves."""
     wanted = margin_for(wing.limits.turn_radius)
     least = min(wanted, DEFAULT_SPARE, request.volume.voxel_size / 4)
-    return _Attempt(wanted, 1, 1.15, 0), _Attempt(least, 1.6, 1.6, _MAX_REPLANS)
+    full = _Search(True, steps, beyond=1.25)
+    return _Attempt(wanted, 1, 1.15, (_Search(True, _SOME_STEPS), full)), _Attempt(least, 1.6, 1.6, (full,))
 
 
 def _section(
-    request: Request, wing: WingInWind, finder: Pathfinder, starts: Sequence[Pose], goals: Sequence[Pose], path: Floats
-) -> Steps[WingSection | Triple]:
-    """Plans from one stop to the next, or else gives the place where it came nearest."""
-    nearest: Triple = starts[0].place
-    for attempt in _attempts(request, wing):
+    request: Request,
+    wing: WingInWind,
+    finder: Pathfinder,
+    attempts: Sequence[_Attempt],
+    starts: Sequence[Pose],
+    goals: Sequence[Pose],
+    path: Floats,
+) -> Steps[WingSection | _Stuck]:
+    """Plans from one stop to the next, or else says how the last and finest attempt failed."""
+    for attempt in attempts:
         kernel = _kernel_for(request, wing, attempt, starts, goals)
         if not isinstance(kernel, SectionPlanner):
-            nearest = kernel
+            stuck = _Stuck(kernel, True)
             continue
         straight, along = kernel.least_cost_along(path[[0, -1]]), kernel.least_cost_along(path)
         plain = request.cost_of((path, _length(path)))
-        may_replan = attempt.replans and along < _WINDING * plain  # another path is no help with a steep one
-        yield from _fit(request, wing, finder, kernel, path, attempt.replans if may_replan else 0)
+        kernel.fit(path)
+        kernel.shorten()
         if not kernel.cost <= _GOOD_ENOUGH * min(along, max(straight, plain)):
             may_be_trapped = math.isinf(kernel.cost) and not math.isnan(goals[0].heading)
             is_trapped = may_be_trapped and (yield from _is_trapped(request, wing, finder, attempt, starts, goals))
-            steps = MAX_STEPS if math.isinf(kernel.cost) and not is_trapped else _FEW_STEPS
-            needs_guide = attempt.fineness > 1 or along > _WINDING * straight or bool(request.rulebook.costs)
-            yield from _search(finder, kernel, attempt, needs_guide and not is_trapped, steps)
+            searches = list(attempt.searches)
+            if attempt.fineness == 1 and along <= _WINDING * straight and not request.rulebook.costs:
+                searches.insert(0, _Search(False, _PROBING_STEPS if along > _STEEP * plain else _FEW_STEPS))
+            if is_trapped or kernel.cost < math.inf:
+                searches = [_Search(searches[0].is_guided and not is_trapped, _FEW_STEPS)]
+            for search in searches:
+                yield from _search(finder, kernel, attempt, search, along)
+                if kernel.is_dry or kernel.cost < math.inf:
+                    break
             kernel.shorten()
-            nearest = goals[0].place if is_trapped else kernel.nearest()
+            stuck = _Stuck(goals[0].place, True) if is_trapped else _Stuck(kernel.nearest(), kernel.is_dry)
         if kernel.cost < math.inf:
             return WingSection(kernel.spans(), 0.0 if kernel.is_waived else attempt.margin)
-    return nearest
+    return stuck
 
 
 def _kernel_for(
@@ -196,28 +235,16 @@ def _kernel_for(
     return kernel
 
 
-def _fit(
-    request: Request, wing: WingInWind, finder: Pathfinder, kernel: SectionPlanner, path: Floats, replans: int
-) -> Steps[None]:
-    """Fits legs to a path. An edge that no leg gets past becomes tabu at its corner, and another path is tried."""
-    tabu: list[Mask] = []
-    while (edge := kernel.fit(path)) >= 0 and len(tabu) < replans and len(path) > 2:
-        corner, reach = min(edge + 1, len(path) - 2), _TABU_RADIUS * wing.limits.turn_radius
-        way = path[corner] - path[corner - 1]
-        approach = path[corner] + np.outer([-3, 1], way * reach / max(np.linalg.norm(way), reach))
-        start, first, last, goal = map(tuple, np.array([path[0], *approach, path[-1]]).tolist())
-        tabu.append(tabu_mask(request.volume.internal.grid, first, last, reach))
-        other = yield from finder.detour(start, goal, tabu)
-        if isinstance(other, int):
-            break
-        path = other.points
-    kernel.shorten()
-
-
 def _search(
-    finder: Pathfinder, kernel: SectionPlanner, attempt: _Attempt, needs_guide: bool, steps: int
+    finder: Pathfinder, kernel: SectionPlanner, attempt: _Attempt, search: _Search, path_cost: float = 0
 ) -> Steps[None]:
-    kernel.begin(needs_guide, attempt.fineness, attempt.greed, min(steps, finder.expansions_left))
+    """Searches with heading. A longer search gets a finer guide, which has steps of its own."""
+    if search.is_guided:
+        points, steps = search.steps // 2, min(2 * search.steps, finder.expansions_left)
+        kernel.begin_guide(attempt.fineness, path_cost, search.beyond, points, steps)
+        yield kernel
+        finder.count_poses(kernel.expansions)
+    kernel.begin(attempt.fineness, attempt.greed, min(search.steps, finder.expansions_left))
     yield kernel
     finder.count_poses(kernel.expansions)
 
@@ -236,8 +263,8 @@ def _is_trapped(
     kernel = _kernel_for(request, WingInWind(limits, wing.airspeed, -wing.wind), attempt, firsts, lasts)
     if not isinstance(kernel, SectionPlanner):
         return False
-    yield from _search(finder, kernel, attempt, False, _PROBING_STEPS)
-    return math.isinf(kernel.cost) and kernel.expansions < _PROBING_STEPS
+    yield from _search(finder, kernel, attempt, _Search(False, _PROBING_STEPS))
+    return kernel.is_dry
 
 
 def _length(path: Floats) -> float:

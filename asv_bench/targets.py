@@ -10,7 +10,19 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from .benchmarks import building, deriving, hovering, importing, live, missions, queries, scaling, searching, warframe
+from .benchmarks import (
+    building,
+    deriving,
+    hovering,
+    importing,
+    live,
+    missions,
+    queries,
+    scaling,
+    searching,
+    warframe,
+    wings,
+)
 from .peers.table import machine
 
 RELATIONS = {"at least": operator.ge, "over": operator.gt, "at most": operator.le, "under": operator.lt}
@@ -60,6 +72,8 @@ def _using() -> Iterator[Target]:
     yield Target("maze() against the listed lengths", searching.Scenes, "length", "at most", 0.5, maze)
     yield Target("A trajectory against OMPL RRTConnect", hovering.BesideOmpl, "speed_against_rrt_connect", "over", 1)
     yield Target("Its length against OMPL BIT*", hovering.BesideOmpl, "length_against_bit_star", "under", 1)
+    yield Target("A fixed wing over Davos: 200 pairs", wings.OpenDavos, "solved", "at least", 200)
+    yield Target("A fixed wing over Davos: the slowest", wings.OpenDavos, "slowest", "at most", 0.5)
     for vehicle, failsafe in product(*missions.FiveKilometres.params):
         proving = missions.FiveKilometres, "simulating_and_proving", "under", 10
         yield Target(f"Proving 5 km against planning: {vehicle}, {failsafe}", *proving, (vehicle, failsafe))

@@ -18,6 +18,7 @@ from .benchmarks import (
     live,
     missions,
     queries,
+    rules,
     scaling,
     searching,
     warframe,
@@ -70,6 +71,14 @@ def _using() -> Iterator[Target]:
     maze = ("maze", "auto")
     yield Target("maze() against direct search", searching.Scenes, "speed_against_direct", "at least", 80, maze)
     yield Target("maze() against the listed lengths", searching.Scenes, "length", "at most", 0.5, maze)
+    for seed in searching.OtherMazes.params:
+        work, other = f"maze(seed={seed})", searching.OtherMazes
+        yield Target(f"{work} against direct search", other, "speed_against_direct", "at least", 80, (seed,))
+        yield Target(f"{work} against its lengths", other, "length", "at most", 0.5, (seed,))
+    yield Target("Round the 2 km wall", searching.OpenAir, "time", "at most", 30)
+    for name in ("a soft band", "a preferred clearance", "some cheap zones too", "a cost field"):
+        yield Target(f"Soft costs, {name}: time", rules.Rules, "time", "at most", 5, (name,))
+        yield Target(f"Soft costs, {name}: cost", rules.Rules, "cost_against_direct", "at most", 3, (name,))
     yield Target("A trajectory against OMPL RRTConnect", hovering.BesideOmpl, "speed_against_rrt_connect", "over", 1)
     yield Target("Its length against OMPL BIT*", hovering.BesideOmpl, "length_against_bit_star", "under", 1)
     yield Target("A fixed wing over Davos: 200 pairs", wings.OpenDavos, "solved", "at least", 200)

@@ -22,12 +22,19 @@ def zones(least_cost: float, name: str = "city") -> list[nk.Zone]:
     return made
 
 
+def field() -> nk.CostField:
+    """Smooth hills of cost from 1 to 3, in cells of 32 m."""
+    x, y, _ = np.mgrid[:17, :17, :1]
+    return nk.CostField(2 + np.sin(x / 3) * np.cos(y / 4), size=(32, 32, 128))
+
+
 RULES = {
     "zones and a band": lambda: [*zones(1.5), nk.HeightBand(3, 60)],
     "some cheap zones too": lambda: [*zones(0.5), nk.HeightBand(3, 60)],
     "a band": lambda: [nk.HeightBand(3, 60)],
     "a soft band": lambda: [nk.HeightBand(10, 30, penalty=2)],
     "a preferred clearance": lambda: [nk.PreferClearance(3)],
+    "a cost field": lambda: [field()],
 }
 
 

@@ -39,6 +39,45 @@ class Scenes:
         return 100 * float(np.mean(lengths(plan_all(self.volume, self.queries, method=method)) / reference) - 1)
 
 
+class OtherMazes:
+    params: ClassVar = [1, 2, 3]
+    param_names: ClassVar = ["seed"]
+    timeout = 300
+
+    def setup(self, seed: int) -> None:
+        maze = nk.scenes.maze((6, 6, 2), seed, queries=3) if SMALL else nk.scenes.maze(seed=seed)
+        self.volume, self.queries = nk.build(maze.mesh, bounds=maze.bounds, workers=1, progress=False), maze.queries
+
+    @unit("times faster")
+    def track_speed_against_direct(self, seed: int) -> float:
+        own = seconds(lambda: plan_all(self.volume, self.queries))
+        return seconds(lambda: plan_all(self.volume, self.queries, method="direct")) / own
+
+    @unit("% longer")
+    def track_length(self, seed: int) -> float:
+        """Against direct search, since no lengths are listed for these."""
+        own, direct = (lengths(plan_all(self.volume, self.queries, method=method)) for method in ("auto", "direct"))
+        return 100 * float(np.mean(own / direct) - 1)
+
+
+class OpenAir:
+    """Round the end of a wall that is 1.9 km long and 1 km high, in empty space of 2 x 2 x 1 km."""
+
+    def setup(self) -> None:
+        scale = 0.1 if SMALL else 1
+        wall = nk.Box((1000 * scale, 0, 0), (1000 * scale + 1, 1900 * scale, 1000 * scale))
+        self.volume = nk.build(wall, bounds=scale * np.array([(0, 0, 0), (2000, 2000, 1000)]), progress=False)
+        self.ends, self.city = scale * np.array([[(771, 60, 729), (1777, 790, 588)]]), build("city")
+
+    @unit("times a query in city()")
+    def track_time(self) -> float:
+        queries = scene("city").queries
+        return median_ratio(
+            lambda: seconds(lambda: plan_all(self.volume, self.ends)),
+            lambda: seconds(lambda: plan_all(self.city, queries)) / len(queries),
+        )
+
+
 class SealedGoal:
     def setup(self) -> None:
         self.volume, self.queries = build("city2048"), scene("city2048").queries

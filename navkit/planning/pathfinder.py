@@ -17,6 +17,7 @@ from navkit._utils.validate import Floats, Triple, frozen
 from navkit.planning.request import Request
 from navkit.planning.route import Stats
 from navkit.volume import planner_pool
+from navkit.volume.overlays.derived_tier import recipe_of
 
 _Result = TypeVar("_Result")
 _REACHED = int(Outcome.REACHED)
@@ -64,6 +65,8 @@ class Pathfinder:
         _, tier, graph = request.space
         costs = request.rulebook.costs
         self._planner.open(tier, graph, costs, request.heuristic_scale, request.max_expansions, request.records)
+        if tier.page_table and (built := recipe_of(request.space).base):
+            self._planner.guide_by(built.graph)
         if request.turn_penalty:
             self._planner.penalise_turns(request.turn_penalty)
 

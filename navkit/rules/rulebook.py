@@ -214,13 +214,17 @@ class Rulebook:
     def _add_clearance(self, volume: Volume, rule: kinds.PreferClearance, name: str) -> None:
         hard.check_reach(name, rule.distance / volume.voxel_size)
         everywhere = hard.all_of(volume.internal.grid)
-        for distance in np.linspace(self._radius, rule.distance, _RINGS + 1)[1:].tolist():
+        for ring in reversed(range(_RINGS)):  # each holds those after it
+            distance = rule.distance - (rule.distance - self._radius) * (_RINGS - 1 - ring) / _RINGS
             if distance > self._radius and rule.penalty:
                 far = MaskPart(everywhere, low=distance / volume.voxel_size, by_distance=True)
-                self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS))
+                self._add_soft(volume, Mask([far], keeps_in=True), (1 + rule.penalty) ** (1 / _RINGS), inner_count=ring)
 
-    def _add_soft(self, volume: Volume, mask: Mask, cost: float, shapes: Sequence[Shape] = ()) -> None:
-        self._table.add_mask(MaskRow(masked(volume, None, [mask], with_graph=False).tier, cost), shapes)
+    def _add_soft(
+        self, volume: Volume, mask: Mask, cost: float, shapes: Sequence[Shape] = (), inner_count: int = 0
+    ) -> None:
+        tier = masked(volume, None, [mask], with_graph=False).tier
+        self._table.add_mask(MaskRow(tier, cost, inner_count=inner_count), shapes)
 
     def _add_links(self, volume: Volume) -> None:
         links = [(index, rule) for index, rule in enumerate(self.rules) if isinstance(rule, Link)]

@@ -23,6 +23,8 @@ _CELLS_ACROSS = 3  # that show a zone's shape
 _BEYOND = 4  # voxels: what is farther outside the bounds is cut off
 _BRICK = 32  # voxels between portals
 _FIRST_STEP = 1e-4  # of a segment: it shows where that starts
+_MOST_FLOORS = 2**15  # blocks of a field, since a search may read them all
+_LANE_CONTRAST = 1.15  # times the cost in a lane: that beside it
 _MOST_POWER = 30
 _STRONGEST = 500
 _FORMS = {Box: "box", Sphere: "ball", Cylinder: "cylinder", Prism: "prism"}
@@ -43,6 +45,8 @@ class FieldRow(NamedTuple):
     values: Floats
     low: Floats
     size: Floats
+    floors: Floats  # the least value in each block of cells
+    floor_size: Floats
 
 
 class MaskRow(NamedTuple):
@@ -50,6 +54,7 @@ class MaskRow(NamedTuple):
     blocked: float  # the factor in its blocked voxels
     free: Sequence[float] = (1,)  # and in its free cubes, by level; the last holds for all above
     grain: float = 2
+    inner_count: int = 0  # of the masks after it, so many have a factor of 1 wherever it is free
 
 
 class CostBounds(NamedTuple):
@@ -58,7 +63,7 @@ class CostBounds(NamedTuple):
     usual: float  # no factor outside `cheap` is lower
     least: float  # nor any inside
     cheap: Floats
-    has_lanes: bool = False  # whether there may be cheap ways that are too narrow for portals to find
+    has_lanes: bool = False  # whether there may be cheap ways that are narrower than a portal
 
 
 class _CostRange(NamedTuple):
@@ -98,11 +103,12 @@ class CostTable:
         is_soft, values = field.values < NO_FLY, field.values
         if not is_soft.all():
             values = np.where(is_soft, values, values.max(initial=1, where=is_soft))
-        row = FieldRow(values, self._grid.to_voxels(field.origin), field.size / self._grid.voxel_size)
         if (values == 1).all():
             return
+        low, size = self._grid.to_voxels(field.origin), field.size / self._grid.voxel_size
+        box = np.array([low, low + size * values.shape])
+        row = FieldRow(values, low, size, *_floors(values, size, math.inf if self._covers_all(box) else 1))
         self._fields.append(row)
-        box = np.array([row.low, row.low + row.size * values.shape])
         self._ranges.append(_CostRange(box, min(values.min(), 1), max(values.max(), 1)))
         if self._covers_all(box):
             self._usual *= values.min()
@@ -134,8 +140,7 @@ class CostTable:
             boxes, factors = map(np.array, zip(*self._discounts, strict=True))
             least = min(factors[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)].prod() for low, high in boxes)
             bounds = CostBounds(self._usual, self._usual * min(least, factors.min()), _box_round(boxes))
-        is_uneven = self._flow is not None and self._flow.step < math.inf
-        has_lanes = bool(self._fields) or is_uneven or any(map(_is_lane, self._zones))
+        has_lanes = any(map(_has_lanes, self._fields)) or any(map(_is_lane, self._zones))
         bounds = bounds._replace(has_lanes=has_lanes)
         return Costs(self._zones, self._fields, self._masks, bounds, self._flow), bounds.least
 
@@ -188,8 +193,34 @@ def _check_overlaps(ranges: Sequence[_CostRange]) -> None:
             raise InputError(f"overlapping costs may multiply to beyond 1e±{_MOST_POWER}: merge them, or use NoFly")
 
 
+def _floors(values: Floats, size: Floats, beyond: float) -> tuple[Floats, Floats]:
+    """Returns the least value in each block of cells, and the size of a block. The last ones may reach `beyond`."""
+    block = np.maximum(_BRICK // 2 // size, 1).clip(max=values.shape).astype(int)
+    while (counts := -(values.shape // -block)).prod() > _MOST_FLOORS:
+        block[counts.argmax()] *= 2
+    for axis, cells in enumerate(block.tolist()):
+        has_rest = values.shape[axis] % cells
+        values = np.minimum.reduceat(values, np.arange(0, values.shape[axis], cells), axis)
+        if has_rest:
+            last = np.moveaxis(values, axis, 0)[-1]
+            last[:] = last.clip(max=beyond)
+    return np.ascontiguousarray(values), size * block
+
+
 def _is_lane(zone: ZoneRow) -> bool:
     return zone.factor < 1 and zone.grain * _CELLS_ACROSS < _BRICK < math.dist(*zone.box[:, :2]) / 3
+
+
+def _has_lanes(field: FieldRow) -> bool:
+    """Tells whether any cell is much cheaper than the two that are half a brick from it on either side."""
+    for axis, size in enumerate(field.size.tolist()):
+        values, apart = np.moveaxis(field.values, axis, 0), math.ceil(_BRICK / 2 / size)
+        if size < _BRICK and len(values) > 2:
+            rows = np.arange(len(values))
+            sides = (values[(rows + step).clip(0, rows[-1])] for step in (-apart, apart))
+            if (_LANE_CONTRAST * values < np.minimum(*sides)).any():
+                return True
+    return False
 
 
 def _box_round(boxes: Floats) -> Floats:

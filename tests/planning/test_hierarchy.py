@@ -126,3 +126,35 @@ def test_estimates_follow_the_routes_in_a_maze():
     assert nk.estimate_cost(volume, starts[0], goals[0]) == estimates[0]
     assert nk.estimate_cost(volume, starts[0], starts[0] + (0, 3, 0)) == pytest.approx(3)
     assert nk.estimate_cost(volume, starts[0], [(0, 0, 0), (-1, 5, 5)]).tolist() == [np.inf] * 2
+
+
+@pytest.fixture(scope="module")
+def long_wall():
+    return nk.build(nk.Box((500, 0, 0), (501, 900, 500)), bounds=[(0, 0, 0), (1000, 1000, 500)])
+
+
+@pytest.mark.parametrize("spare", [0, 3], ids=["built", "derived"])
+@pytest.mark.parametrize("ends", [[(385, 30, 365), (888, 395, 294)], [(550, 150, 450), (50, 450, 50)]])
+def test_a_long_wall_is_flown_round_without_a_flood(long_wall, ends, spare):
+    route, (start, goal) = nk.plan(long_wall, *ends, spare=spare), np.array(ends)
+    unfolded = np.linalg.norm(start[:2] - (500, 900)) + np.linalg.norm(goal[:2] - (500, 900))
+    assert route.length == pytest.approx(np.hypot(unfolded, start[2] - goal[2]), rel=0.01)
+    assert route.stats.expansions < 15_000
+    search = nk.Search(long_wall, *ends, spare=spare)
+    while (sliced := search.step(97)) is None:
+        pass
+    assert sliced.points.tobytes() == route.points.tobytes()
+
+
+def test_a_window_in_a_long_wall_is_taken_unless_it_is_too_small_for_the_spare():
+    panes = [((0, 0), (500, 200)), ((504, 0), (900, 200)), ((500, 0), (504, 98)), ((500, 102), (504, 200))]
+    wall = [nk.Box((300, *low), (301, *high)) for low, high in panes]
+    volume, ends = nk.build(wall, bounds=[(0, 0, 0), (600, 1000, 200)]), [(200, 30, 100), (400, 30, 100)]
+    assert nk.plan(volume, *ends).length == pytest.approx(2 * np.hypot(100, 470), rel=0.01)
+    assert nk.plan(volume, *ends, spare=2).length == pytest.approx(2 * np.hypot(100, 870), rel=0.01)
+
+
+def test_a_fence_across_the_only_gap_of_a_long_wall_is_found_out():
+    volume = nk.build(nk.Box((200, 0, 0), (201, 560, 100)), bounds=[(0, 0, 0), (400, 600, 100)])
+    fence = nk.NoFly(nk.Box((190, 550, -9), (210, 609, 109)))
+    assert nk.plan(volume, (100, 30, 50), (300, 30, 50), rules=fence).status is nk.Status.UNREACHABLE

@@ -180,3 +180,55 @@ def test_costs_that_lie_apart_do_not_count_as_multiplied(dear_at):
     assert nk.plan(volume, *ends, rules=[dear_at(x) for x in range(4, 19, 3)]).cost == pytest.approx(6)
     with pytest.raises(nk.InputError, match="multiply"):
         nk.plan(volume, *ends, rules=[dear_at(4)] * 5)
+
+
+@pytest.fixture(scope="module")
+def city():
+    scene = nk.scenes.city(256, queries=4)
+    return nk.build(scene.mesh, bounds=scene.bounds), scene.queries
+
+
+def hills_of_cost(cell):
+    return nk.CostField.from_function(
+        lambda points: 2 + np.sin(points[:, 0] / 48) * np.cos(points[:, 1] / 64), [(0, 0, 0), (256, 256, 128)], cell
+    )
+
+
+FAR_COSTS = {
+    "a coarse field": lambda: hills_of_cost(32),
+    "a fine field": lambda: hills_of_cost(4),
+    "a soft band": lambda: nk.HeightBand(10, 30, penalty=2),
+    "a preferred clearance": lambda: nk.PreferClearance(3),
+    "cheap zones": lambda: [nk.Zone(nk.Cylinder((x, y), 20, 0, 60), 0.6) for x, y in [(70, 90), (150, 170), (190, 60)]],
+}
+
+
+@pytest.mark.parametrize("name", FAR_COSTS)
+def test_a_far_route_with_costs_takes_few_expansions_and_costs_little_more(city, name):
+    (volume, queries), rules = city, FAR_COSTS[name]()
+    own, direct = ([nk.plan(volume, *ends, rules=rules, method=how) for ends in queries] for how in ("auto", "direct"))
+    assert all(nk.check(volume, route.points) for route in own)
+    assert max(route.stats.expansions for route in own) < 1500
+    assert np.mean([a.cost / b.cost for a, b in zip(own, direct, strict=True)]) < 1.03
+
+
+@pytest.mark.parametrize("y", [88, 93, 101])
+def test_a_lane_of_a_field_is_found_between_the_corners_of_portals(y):
+    volume, values = nk.build(nk.Voxels(np.zeros((30, 20, 2)), size=10), voxel_size=0.5), np.full((1, 200, 1), 4.0)
+    values[0, y : y + 4] = 1
+    route = nk.plan(volume, (5, 30, 10), (295, 30, 10), rules=nk.CostField(values, size=(300, 1, 20)))
+    assert route.stats.method == "hierarchical"
+    assert route.cost == pytest.approx(290 + 2 * (y - 30) * np.sqrt(15), rel=0.02)
+
+
+def test_a_dear_wall_is_passed_by_a_gap_beyond_the_coarse_map():
+    volume = nk.build(nk.Voxels(np.zeros((20, 40, 2)), size=10), voxel_size=0.5)
+    rules = [nk.Zone(nk.Box((70, -9, -9), (130, 300, 99)), 1000), nk.Zone(nk.Box((0, 390, 0), (9, 400, 9)), 0.9)]
+    route = nk.plan(volume, (20, 20, 10), (180, 20, 10), rules=rules)
+    assert route.cost == pytest.approx(60 + 2 * np.hypot(50, 280), rel=0.01)
+
+
+def test_the_rings_of_a_preferred_clearance_are_each_charged():
+    volume = nk.build(nk.Box((0, 0, -1), (8, 8, 0)), bounds=((0, 0, -1), (8, 8, 20)), voxel_size=0.25, radius_tiers=0)
+    route = nk.plan(volume, (4, 4, 1), (4, 4, 15), radius=0, rules=nk.PreferClearance(9, penalty=7))
+    assert route.cost == pytest.approx(8 * 2.25 + 4 * 3 + 2 * 3 + 5.75, rel=1e-3)  # the ground's voxels end at 0.25 m

@@ -1,7 +1,7 @@
 from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
-from navkit._core.common.segments cimport Box
+from navkit._core.common.segments cimport Box, Segment
 from navkit._core.common.vectors cimport Int3, Vec3, clamped, distance, minus, row_of, unit
 from navkit._core.costs.flow cimport FlowGrid, ground_speed
 from navkit._core.costs.zones cimport Edge, Passage, Zone
@@ -23,12 +23,15 @@ cdef struct Mask:  # factors by what a tier has at a place
     const Space* space
     double blocked  # the factor in a blocked voxel
     double free[MAX_CHUNK_LEVEL + 1]  # by the level of the free cube; a mixed leaf counts as a free one
+    double least  # of all those
     double grain  # the largest cell that shows how it varies, in voxels
+    int inner_count  # of the masks after it, so many have a factor of 1 wherever it is free
 
 cdef struct CostTable:  # a request's soft costs, in voxels. The factors of all that holds a place multiply.
     vector[Zone] zones  # those of one group are adjacent
     vector[Branch] branches
     vector[Field] fields
+    vector[Field] floors  # for each field, a coarse one that is nowhere higher
     vector[Mask] masks
     FlowGrid flow  # makes the factor depend on the direction
     int group_count  # of the zones
@@ -36,7 +39,7 @@ cdef struct CostTable:  # a request's soft costs, in voxels. The factors of all 
     double usual  # no factor outside `cheap` is lower
     double least  # nor any inside it
     Box cheap
-    bint has_lanes  # whether there may be cheap ways that are too narrow for portals to find
+    bint has_lanes  # whether there may be cheap ways that are narrower than a portal
 
 
 cdef class Costs:
@@ -48,24 +51,33 @@ cdef class Costs:
 
 ctypedef const Zone* ZoneRef
 
+cdef enum:
+    MEMO_LEVEL = 8
+
+cdef struct PricedLeg:
+    Segment leg
+    double cost
+
 cdef struct CostIntegrator:  # one thread's way to read a cost table
     const CostTable* table  # NULL where all costs its length
     vector[Passage] passages  # scratch, with room for any segment
     vector[int] depths  # how many of its zones hold the place, by group; all 0 between calls
     vector[ZoneRef] near  # the zones that the box of the last focus or summary is partly in
+    vector[PricedLeg] memo  # by a hash of the leg: what moves a path's corners asks for the old legs again and again
     int near_count
     double near_factor  # of those that it is wholly in
 
 cdef struct CostSummary:  # of a box
     double factor  # 0 unless it is the same all over
     double grain  # the largest cell that shows how it varies
-    bint is_intricate  # whether a field, a mask or a narrow cheap zone varies in it
+    bint is_intricate  # whether a current or a field with lanes varies in it
 
 
 cdef int attach(CostIntegrator* integrator, Costs costs) except -1
 cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept nogil
 cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double finest) noexcept nogil
 cdef void focus(CostIntegrator* integrator, Box box) noexcept nogil
+cdef double least_factor(CostIntegrator* integrator, Box box) noexcept nogil
 cdef double local_cost(CostIntegrator* integrator, Vec3 a, Vec3 b, bint is_rough) noexcept nogil
 
 

@@ -1,10 +1,13 @@
 """Soft costs, and their integral along a segment."""
 
+from libc.stdint cimport uint64_t
+from libc.string cimport memcmp, memcpy
 from libcpp.algorithm cimport sort
 
-from navkit._core.common.segments cimport Segment, Stretch, box_round, grown, overlaps
+from navkit._core.common.segments cimport Stretch, box_round, grown, overlaps
 from navkit._core.common.vectors cimport (
-    as_int3, as_vec3, corner_of, cube_low, floor_int, is_below, lerp, level_spanning, moved, padded,
+    as_int3, as_vec3, corner_of, cube_low, dot, floor_int, is_below, lerp, level_spanning, moved, padded,
+    plus, scaled, voxel_of,
 )
 from navkit._core.costs.flow cimport flow_at
 from navkit._core.costs.zones cimport BALL, BOX, CYLINDER, PRISM, WHOLLY, Overlap, overlap_of, passages_of

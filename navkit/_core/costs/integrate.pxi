@@ -5,12 +5,17 @@ The factor is constant between the borders of zones and cells, so that is exact.
 
 cdef double HAIR = 1e-7  # voxels: a step past a border
 cdef double STRIDE = 8  # voxels between samples
-cdef double NARROW = 8  # voxels: a cheap zone of a finer grain is a lane that portals may miss
 cdef double UNEVEN = 1.15  # a field whose factors in a box differ by less needs no smaller cells there
 
 cdef struct Run:  # a stretch of one factor
     double factor
     double end
+
+cdef struct Line:  # a segment, ready to be walked
+    Vec3 start
+    Vec3 way  # to its end
+    Vec3 inverse  # of that
+    double hair  # HAIR, as a fraction of it
 
 cdef struct Range:
     double low
@@ -25,19 +30,30 @@ cdef int attach(CostIntegrator* integrator, Costs costs) except -1:
         integrator.passages.resize(costs.table.most_passages)
         integrator.depths.resize(costs.table.group_count)
         integrator.near.resize(costs.table.zones.size())
+        integrator.memo.assign(1 << MEMO_LEVEL, PricedLeg(Segment(Vec3(0, 0, 0), Vec3(0, 0, 0)), 0))
 
 
-cdef inline double slab_end(double start, double change, double low, double high) noexcept nogil:
-    if change == 0:
-        return INFINITY
-    return ((high if change > 0 else low) - start) / change
+cdef inline Line line_along(Segment segment, double length) noexcept nogil:
+    cdef Vec3 way = minus(segment.b, segment.a)
+    return Line(segment.a, way, Vec3(1 / way.x, 1 / way.y, 1 / way.z), HAIR / length)
 
 
-cdef inline double box_end(Segment segment, Vec3 low, Vec3 high) noexcept nogil:
-    cdef Vec3 a = segment.a, way = minus(segment.b, segment.a)
-    return min(
-        slab_end(a.x, way.x, low.x, high.x), slab_end(a.y, way.y, low.y, high.y), slab_end(a.z, way.z, low.z, high.z)
+cdef inline Vec3 place_on(const Line* line, double t) noexcept nogil:
+    return plus(line.start, scaled(line.way, t))
+
+
+cdef inline double slab_end(double start, double change, double inverse, double low, double high) noexcept nogil:
+    return INFINITY if change == 0 else ((high if change > 0 else low) - start) * inverse
+
+
+cdef inline double box_end(const Line* line, double t, Vec3 low, Vec3 high) noexcept nogil:
+    """Where the line leaves a box that it is in at t. Along a border, or beyond the bounds, a quarter voxel on."""
+    cdef double end = min(
+        slab_end(line.start.x, line.way.x, line.inverse.x, low.x, high.x),
+        slab_end(line.start.y, line.way.y, line.inverse.y, low.y, high.y),
+        slab_end(line.start.z, line.way.z, line.inverse.z, low.z, high.z),
     )
+    return end if end > t else t + line.hair * (0.25 / HAIR)
 
 
 cdef inline int cell_index(double place, double low, double size, int count) noexcept nogil:
@@ -74,9 +90,9 @@ cdef inline double value_at(const Field* field, Int3 cell) noexcept nogil:
     return field.values[(<Py_ssize_t>cell.x * field.shape.y + cell.y) * field.shape.z + cell.z]
 
 
-cdef inline Run field_run(const Field* field, Segment segment, Vec3 place) noexcept nogil:
-    cdef Int3 cell = cell_of(field, place)
-    cdef double end = box_end(segment, cell_corner(field, cell), cell_corner(field, moved(cell, Int3(1, 1, 1))))
+cdef inline Run field_run(const Field* field, const Line* line, double t) noexcept nogil:
+    cdef Int3 cell = cell_of(field, place_on(line, t + line.hair))
+    cdef double end = box_end(line, t, cell_corner(field, cell), cell_corner(field, moved(cell, Int3(1, 1, 1))))
     return Run(value_at(field, cell), end)
 
 
@@ -85,33 +101,50 @@ cdef inline double mask_at(const Mask* mask, Int3 voxel) noexcept nogil:
     return mask.blocked if cell.blocked & leaf_bit(voxel) else mask.free[cell.level]
 
 
-cdef inline Run mask_run(const Mask* mask, Segment segment, Vec3 place) noexcept nogil:
-    cdef Int3 voxel = voxel_at(mask.space, padded(place, -NUDGE))
-    cdef Cell cell = cell_at(mask.space, voxel)
-    cdef int level = cell.level if cell.blocked == 0 or cell.blocked == WHOLE_LEAF else 0
+cdef inline Int3 voxel_on(const Mask* mask, const Line* line, double t) noexcept nogil:
+    return voxel_of(clamped(place_on(line, t), Vec3(0, 0, 0), mask.space.top))
+
+
+cdef inline double cube_end(const Line* line, double t, Int3 voxel, int level) noexcept nogil:
     cdef Vec3 low = corner_of(cube_low(voxel, level))
-    cdef double end = box_end(segment, low, padded(low, 1 << level))
-    cdef double factor = mask.blocked if cell.blocked & leaf_bit(voxel) else mask.free[cell.level]
-    return Run(factor, end)
+    return box_end(line, t, low, padded(low, 1 << level))
 
 
-cdef double gridded(const CostTable* table, Segment segment, double t, double end, double hair) noexcept nogil:
-    """The integral of the fields' and masks' factor from t to `end`, for a segment of length 1."""
+cdef inline Run mask_run(const Mask* mask, const Line* line, double t, double end) noexcept nogil:
+    """As far as the factor stays the same. A mixed leaf takes one step if the line's box in it is all alike."""
+    cdef Run run = Run(0, t)
+    cdef Int3 voxel
+    cdef Cell cell
+    cdef uint64_t unlike
+    cdef double factor
+    while run.end < end:
+        t, voxel = run.end, voxel_on(mask, line, run.end + line.hair)
+        cell = cell_at(mask.space, voxel)
+        factor = mask.blocked if cell.blocked & leaf_bit(voxel) else mask.free[cell.level]
+        if run.factor and factor != run.factor:
+            break
+        run = Run(factor, cube_end(line, t, voxel, cell.level))
+        unlike = ~cell.blocked if cell.blocked & leaf_bit(voxel) else cell.blocked
+        if unlike and unlike & box_mask(voxel, voxel_on(mask, line, max(run.end - line.hair, t + line.hair))):
+            run.end = cube_end(line, t, voxel, 0)
+    return run
+
+
+cdef double gridded(const CostTable* table, const Line* line, double t, double end, size_t layer) noexcept nogil:
+    """The integral from t to `end` of the factors of the fields and then the masks, from number `layer` on."""
+    cdef size_t fields = table.fields.size(), layers = fields + table.masks.size(), after = layer + 1
+    cdef const Mask* mask
     cdef double total = 0
-    cdef Run run, layer
-    cdef Vec3 place
-    cdef size_t i
+    cdef Run run
     while t < end:
-        place, run = lerp(segment.a, segment.b, t + hair), Run(1, end)
-        for i in range(table.fields.size()):
-            layer = field_run(&table.fields[i], segment, place)
-            run = Run(run.factor * layer.factor, min(run.end, layer.end))
-        for i in range(table.masks.size()):
-            layer = mask_run(&table.masks[i], segment, place)
-            run = Run(run.factor * layer.factor, min(run.end, layer.end))
-        if run.end <= t:  # along a border, or beyond the bounds: go on by a quarter voxel
-            run.end = min(t + hair * (0.25 / HAIR), end)
-        total += run.factor * (run.end - t)
+        if layer < fields:
+            run = field_run(&table.fields[layer], line, t)
+        else:
+            mask = &table.masks[layer - fields]
+            run = mask_run(mask, line, t, end)
+            after = layer + 1 + (mask.inner_count if run.factor != mask.blocked else 0)
+        run.end = min(run.end, end)
+        total += run.factor * (gridded(table, line, t, run.end, after) if after < layers else run.end - t)
         t = run.end
     return total
 
@@ -119,15 +152,17 @@ cdef double gridded(const CostTable* table, Segment segment, double t, double en
 cdef double sampled(const CostTable* table, Segment segment, double t, double end, double length) noexcept nogil:
     """An estimate of `gridded`."""
     cdef int count = <int>((end - t) * length / STRIDE) + 1, sample
-    cdef double total = 0, factor
+    cdef double total = 0, factor, value
     cdef Vec3 place
     cdef size_t i
     for sample in range(count):
         place, factor = lerp(segment.a, segment.b, t + (end - t) * (sample + 0.5) / count), 1
         for i in range(table.fields.size()):
             factor *= value_at(&table.fields[i], cell_of(&table.fields[i], place))
-        for i in range(table.masks.size()):
-            factor *= mask_at(&table.masks[i], voxel_at(table.masks[i].space, place))
+        i = 0
+        while i < table.masks.size():
+            value = mask_at(&table.masks[i], voxel_at(table.masks[i].space, place))
+            factor, i = factor * value, i + 1 + (table.masks[i].inner_count if value != table.masks[i].blocked else 0)
         total += factor
     return total * (end - t) / count
 
@@ -139,7 +174,8 @@ cdef inline double still_cost(
         return part.end - part.begin
     if is_rough:
         return sampled(table, segment, part.begin, part.end, length)
-    return gridded(table, segment, part.begin, part.end, HAIR / length)
+    cdef Line line = line_along(segment, length)
+    return gridded(table, &line, part.begin, part.end, 0)
 
 
 cdef inline double stretch_cost(
@@ -194,6 +230,13 @@ cdef inline bint is_near(Box box, Box reach, Vec3 a, Vec3 way) noexcept nogil:
     return abs(side) <= abs(way.x) * (box.high.y - box.low.y) + abs(way.y) * (box.high.x - box.low.x)
 
 
+cdef inline size_t memo_slot(Segment leg) noexcept nogil:
+    cdef double mixed = dot(leg.a, Vec3(1, 1.1, 1.3)) + dot(leg.b, Vec3(1.7, 1.9, 2.3))
+    cdef uint64_t bits
+    memcpy(&bits, &mixed, sizeof(bits))
+    return bits * 0x9E3779B97F4A7C15ULL >> 64 - MEMO_LEVEL
+
+
 cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept nogil:
     cdef const CostTable* table = integrator.table
     cdef const Branch* branch
@@ -202,6 +245,9 @@ cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept n
     cdef int count = 0, i = 0, end = table.branches.size()
     if a.x == b.x and a.y == b.y and a.z == b.z:
         return 0
+    cdef PricedLeg* known = &integrator.memo[memo_slot(segment)]
+    if not memcmp(&known.leg, &segment, sizeof(Segment)):
+        return known.cost
     while i < end:
         branch = &table.branches[i]
         if not is_near(branch.box, reach, a, minus(b, a)):
@@ -210,7 +256,8 @@ cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept n
         if branch.zone >= 0:
             count += passages_of(&table.zones[branch.zone], segment, &integrator.passages[count])
         i += 1
-    return integrated(integrator, segment, count, 1, False)
+    known[0] = PricedLeg(segment, integrated(integrator, segment, count, 1, False))
+    return known.cost
 
 
 cdef double local_cost(CostIntegrator* integrator, Vec3 a, Vec3 b, bint is_rough) noexcept nogil:
@@ -252,8 +299,23 @@ cdef inline bint shares_group(const CostTable* table, size_t index) noexcept nog
     return index + 1 < table.zones.size() and zone[1].group == zone.group
 
 
-cdef Range field_range(const Field* field, Box box) noexcept nogil:
-    """It stops once the factors are uneven."""
+cdef double least_factor(CostIntegrator* integrator, Box box) noexcept nogil:
+    """Focuses on a box, and gives a lower bound of the factors in it."""
+    cdef const CostTable* table = integrator.table
+    cdef size_t i
+    focus(integrator, box)
+    cdef double least = 0 if table.flow.values else integrator.near_factor
+    for i in range(<size_t>integrator.near_count):
+        least *= min(integrator.near[i].factor, 1.0)
+    for i in range(table.floors.size()):
+        least *= field_range(&table.floors[i], box, INFINITY).low
+    for i in range(table.masks.size()):
+        least *= table.masks[i].least
+    return max(least, table.least)
+
+
+cdef Range field_range(const Field* field, Box box, double uneven) noexcept nogil:
+    """It stops once the factors differ by so many times."""
     cdef Int3 first = cell_of(field, box.low), last = cell_of(field, box.high)
     cdef Range seen = Range(INFINITY, 0)
     cdef double value
@@ -263,7 +325,7 @@ cdef Range field_range(const Field* field, Box box) noexcept nogil:
             for z in range(first.z, last.z + 1):
                 value = value_at(field, Int3(x, y, z))
                 seen = Range(min(seen.low, value), max(seen.high, value))
-            if seen.high > UNEVEN * seen.low:
+            if seen.high > uneven * seen.low:
                 return seen
     return seen
 
@@ -274,7 +336,7 @@ cdef double mask_factor(const Mask* mask, Box box) noexcept nogil:
     cdef Cell cell = cell_at(mask.space, first)
     if level_spanning(first, last) > cell.level:
         return 0
-    cdef unsigned long long inside = box_mask(first, last) if cell.level == LEAF_LEVEL else WHOLE_LEAF
+    cdef uint64_t inside = box_mask(first, last) if cell.level == LEAF_LEVEL else WHOLE_LEAF
     if not cell.blocked & inside:
         return mask.free[cell.level]
     return 0 if ~cell.blocked & inside else mask.blocked
@@ -285,6 +347,7 @@ cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double fines
     cdef const CostTable* table = integrator.table
     cdef CostSummary summary
     cdef const Zone* zone
+    cdef const Mask* mask
     cdef Range seen
     cdef Vec3 size
     cdef double factor
@@ -295,21 +358,22 @@ cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double fines
     for i in range(<size_t>integrator.near_count):
         zone = integrator.near[i]
         summary.grain = min(summary.grain, zone.grain if zone.factor < 1 else max(zone.grain, finest))
-        summary.is_intricate |= zone.factor < 1 and zone.grain < NARROW
         if zone.group != integrator.near[0].group:  # there may be a gap between the two
             summary.grain = min(summary.grain, 2 * finest)
     for i in range(table.fields.size()):
-        seen, size = field_range(&table.fields[i], box), table.fields[i].size
+        seen, size = field_range(&table.fields[i], box, UNEVEN), table.fields[i].size
         summary.factor *= seen.low if seen.low == seen.high else 0
         if seen.high > UNEVEN * seen.low:
-            summary.is_intricate = True
+            summary.is_intricate |= table.has_lanes
             summary.grain = min(summary.grain, max(min(size.x, size.y, size.z) / 2, finest))
-    for i in range(table.masks.size()):
-        factor = mask_factor(&table.masks[i], box)
+    i = 0
+    while i < table.masks.size():
+        mask = &table.masks[i]
+        factor = mask_factor(mask, box)
+        i += 1 + (mask.inner_count if factor != mask.blocked else 0)
         summary.factor *= factor
         if not factor:
-            summary.is_intricate = True
-            summary.grain = min(summary.grain, max(table.masks[i].grain, finest))
+            summary.grain = min(summary.grain, max(mask.grain, finest))
     if table.flow.values:
         summary.factor = 0
         if distance(box.low, box.high) > table.flow.step:

@@ -7,12 +7,16 @@ cdef Box as_box(object corners):
     return Box(as_vec3(corners[0]), as_vec3(corners[1]))
 
 
+cdef Field as_field(const double[:, :, ::1] values, object low, object size):
+    cdef Int3 shape = Int3(values.shape[0], values.shape[1], values.shape[2])
+    return Field(&values[0, 0, 0], shape, as_vec3(low), as_vec3(size))
+
+
 cdef class Costs:
     """It never changes, so threads can share it. The arguments are the named tuples of `navkit.rules`."""
 
     def __cinit__(self, zones, fields, masks, floor, flow=None):
         cdef CostTable* table = &self.table
-        cdef const double[:, :, ::1] values
         cdef const double[:, :, :, ::1] flows
         cdef Tier tier
         cdef Mask entry
@@ -30,13 +34,12 @@ cdef class Costs:
         if zones:
             self.grow_tree(np.array([zone.box for zone in zones]), np.arange(len(zones)))
         for field in fields:
-            values = field.values
-            table.fields.push_back(
-                Field(&values[0, 0, 0], as_int3(field.values.shape), as_vec3(field.low), as_vec3(field.size))
-            )
+            table.fields.push_back(as_field(field.values, field.low, field.size))
+            table.floors.push_back(as_field(field.floors, field.low, field.floor_size))
         for mask in masks:
             tier = mask.tier
             entry.space, entry.blocked, entry.grain = &tier.space, mask.blocked, mask.grain
+            entry.least, entry.inner_count = min(mask.blocked, *mask.free), mask.inner_count
             for level in range(MAX_CHUNK_LEVEL + 1):
                 entry.free[level] = mask.free[min(level, len(mask.free) - 1)]
             table.masks.push_back(entry)

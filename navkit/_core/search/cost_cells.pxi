@@ -53,10 +53,15 @@ cdef Vec3 middle_of_piece(Int3 leaf, uint64_t piece, Vec3 middle) noexcept nogil
     return best
 
 
+cdef inline double factor_at(CostIntegrator* integrator, Vec3 place) noexcept nogil:
+    """In the box of the last focus or summary."""
+    return local_cost(integrator, place, padded(place, PROBE), True) / (sqrt(3) * PROBE)
+
+
 cdef Vec3 cheapest_in(CostIntegrator* integrator, Box box) noexcept nogil:
     """Of the centre and those of the octants. The box was summarised last."""
     cdef Vec3 middle = lerp(box.low, box.high, 0.5), best = middle, place
-    cdef double least = 0.999 * local_cost(integrator, middle, padded(middle, PROBE), False), cost
+    cdef double least = 0.999 * factor_at(integrator, middle), cost
     cdef int octant
     for octant in range(8):
         place = Vec3(
@@ -65,7 +70,7 @@ cdef Vec3 cheapest_in(CostIntegrator* integrator, Box box) noexcept nogil:
             box.high.z if octant & 4 else box.low.z,
         )
         place = lerp(middle, place, 0.5)
-        cost = local_cost(integrator, place, padded(place, PROBE), False)
+        cost = factor_at(integrator, place)
         if cost < least:
             best, least = place, 0.999 * cost
     return best

@@ -27,6 +27,7 @@ cdef class CostOptimizer:
     cdef CostIntegrator* integrator
     cdef vector[Knot] knots
     cdef vector[Knot] spare  # scratch for `add_knots`
+    cdef double least  # no factor is lower where the knot that is being moved can take its legs
     cdef double least_gain  # of cost, for which a knot is moved
 
     cdef int optimize(self, const Space* space, CostIntegrator* integrator, vector[Vec3]* path) except -1 nogil:
@@ -62,7 +63,12 @@ cdef class CostOptimizer:
 
     cdef inline bint overpays(self, const Knot* knot) noexcept nogil:
         """Whether a way other than the leg after the knot might cost less."""
-        return knot.cost > (1 + 1e-6) * least_cost(self.integrator.table, knot.place, knot[1].place)
+        cdef double reach = FIRST_STEP * distance(knot.place, knot[1].place)
+        self.least = least_factor(self.integrator, grown(box_round(Segment(knot.place, knot[1].place)), reach))
+        return knot.cost > (1 + 1e-6) * self.least_cost(knot.place, knot[1].place)
+
+    cdef inline double least_cost(self, Vec3 a, Vec3 b) noexcept nogil:
+        return max(least_cost(self.integrator.table, a, b), self.least * distance(a, b))
 
     cdef int add_knots(self) except -1 nogil:
         """Halves each leg that overpays, and sets the knots beside those moving."""
@@ -112,7 +118,7 @@ cdef class CostOptimizer:
         cdef Box ends = Box(lowest((knot - 1).place, knot[1].place), highest((knot - 1).place, knot[1].place))
         cdef Box legs = Box(lowest(ends.low, knot.place), highest(ends.high, knot.place))
         cdef int i
-        focus(self.integrator, grown(legs, 6 * knot.step + 1))
+        self.least = least_factor(self.integrator, grown(legs, 6 * knot.step + 1))
         for i in range(6):
             if self.try_moving(knot, scaled(ways[i], knot.step)) or self.try_moving(knot, scaled(ways[i], -knot.step)):
                 has_moved = True
@@ -121,8 +127,8 @@ cdef class CostOptimizer:
     cdef bint try_moving(self, Knot* knot, Vec3 shift) noexcept nogil:
         cdef Vec3 before = (knot - 1).place, place = settled(self.space, plus(knot.place, shift)), after = knot[1].place
         cdef double enough = (knot - 1).cost + knot.cost - self.least_gain
-        cdef double least_second = least_cost(self.integrator.table, place, after)
-        if least_cost(self.integrator.table, before, place) + least_second >= enough:
+        cdef double least_second = self.least_cost(place, after)
+        if self.least_cost(before, place) + least_second >= enough:
             return False
         cdef double first = local_cost(self.integrator, before, place, False)
         if first + least_second >= enough:

@@ -1,8 +1,8 @@
 """One request, from its two ends to a taut path, as a machine that can stop after any expansion.
 
 It tries the straight line, asks the graph whether the ends are joined, and searches directly: by `lazy_theta`, or
-by `weighted_theta` where costs vary. If that floods it searches the portals instead, and then each leg between their
-waypoints.
+by `weighted_theta` where costs vary. If that floods, or the way is far and has costs, it searches the portals instead,
+and then each leg between their waypoints.
 """
 
 cpdef enum Method:
@@ -32,23 +32,28 @@ cdef enum Stage:
 
 cdef int64_t TRUSTING_EXPANSIONS = 2000  # on a derived tier, before it is asked whether the ends are joined at all
 cdef int64_t FINE_EXPANSIONS = 4000  # more, after which its small tiles cost more than whole chunks would
+cdef int64_t DETOUR_EXPANSIONS = 50_000  # that it may make beyond either, on a detour that the built tier has
 cdef double FREE_EXPANSIONS = 150  # that direct search may make before it counts as flooding,
 cdef double EXPANSIONS_PER_VOXEL = 0.2  # and so many more for each voxel that it has come nearer to the goal
 cdef double SHORT_RANGE = 256  # voxels, within which a portal would bend the route most,
 cdef double SHORT_RANGE_EXPANSIONS = 1000  # and so direct search gets this many instead
-cdef double PORTAL_GREED = 0.4  # the share of the heuristic's excess that the outer search takes: it chooses the way
 cdef double LEG_GREED = 0.25  # added to the heuristic's scale on a leg, where tightening makes up for it
+cdef double WEIGHTED_LEG_GREED = 1  # likewise with costs, on a far way
 cdef size_t PORTALS_PER_LEG = 2
 cdef double LEG_MARGIN = 4  # voxels round a leg in which costs must vary for its search to weigh them
 cdef double WEIGHTED_RANGE = 160  # voxels, within which a search with costs is direct,
-cdef double WEIGHTED_EXPANSIONS = 200_000  # for so long
+cdef double WEIGHTED_EXPANSIONS = 20_000  # for at least so long
 cdef double CLOSE_CALL = 1.12  # times the cheapest goal's cost, within which another may yet win
 cdef size_t MOST_FINALISTS = 4
 cdef double WINDOW = 160  # voxels of the waypoints' way that one search with costs spans
-cdef double WEIGHTED_GREED = 2  # in place of PORTAL_GREED, since costs make the heuristic weak
 cdef double FINEST_SHARE = 1.0 / 64  # of the span: the smallest cell that costs are searched by
 cdef double OVERPAID = 1.02  # times the cost that was expected: a way found without costs is sought again with them
 cdef double LEG_OVERPAID = 1.25  # likewise for a leg, which the optimizer will improve
+
+
+cdef inline bint is_sheared(const CostTable* table) noexcept nogil:
+    """Whether there is a current that varies. Its costs depend on the direction, so no guide knows its cheap ways."""
+    return table.flow.values != NULL and table.flow.step < INFINITY
 
 
 cdef int touch_along(SearchStats* stats, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
@@ -68,6 +73,7 @@ cdef class Planner:
     cdef Tier tier
     cdef Graph graph  # None in a volume without a hierarchy
     cdef Costs costs  # likewise
+    cdef Graph guiding_graph  # kept alive for `detour_guide`
     cdef Space counting_space  # the tier's, but counting sight lines
     cdef const Space* space
     cdef CostIntegrator integrator
@@ -114,8 +120,14 @@ cdef class Planner:
         self.heuristic_scale, self.max_expansions = heuristic_scale, max_expansions
         self.counting_space.sight_lines, self.stats.records = &self.stats.sight_lines, records
         self.locator.is_loaded, self.voxels.turn_penalty = False, 0
+        self.guide_by(graph)
         attach(&self.integrator, costs)
         clear_stats(&self.stats, table_size(self.space.chunks))
+
+    cpdef guide_by(self, Graph graph):
+        """For the rest of the request, detours are sought in this graph if it is built. It has all the free space."""
+        self.guiding_graph = graph
+        self.portals.detour_guide.view = &graph.view if graph is not None and graph.view.rims else NULL
 
     def penalise_turns(self, double metres):
         """For the rest of the request, each corner counts as so much longer in a search without costs."""
@@ -158,9 +170,10 @@ cdef class Planner:
 
     def release(self):
         """Lets go of the volume. Returns roughly how many bytes the workspace holds on to."""
-        self.tier = self.graph = self.costs = None
+        self.tier = self.graph = self.guiding_graph = self.costs = None
         self.outcome = OUT_OF_EXPANSIONS
         cdef size_t nodes = self.voxels.vertices.capacity() + self.portals.arrivals.capacity()
+        nodes += self.portals.offers.capacity() + self.portals.detour_guide.regions.capacity()
         return 100 * (nodes + 2 * self.weighted.labels.capacity() + self.stats.visited.capacity())
 
     @property
@@ -190,6 +203,8 @@ cdef class Planner:
         with nogil:
             if self.stage != PORTALS or self.stats.voxel_expansions > self.earlier_expansions:
                 self.trace(True)
+            else:
+                self.follow_portals()
             self.path.push_back(self.path.back())
             self.ends.b = self.path.back()
             self.world_ends.b = to_world(&self.space.frame, self.ends.b)
@@ -237,7 +252,7 @@ cdef class Planner:
     cdef int set_out(self) except -1 nogil:
         """Answers without a search where it can, or else begins one. This and the other steps return the `Outcome`."""
         cdef const CostTable* table = self.integrator.table
-        cdef bint is_far = table and not table.has_lanes and distance(self.ends.a, self.ends.b) > WEIGHTED_RANGE
+        cdef bint skips_direct = table != NULL and self.is_far() and not is_sheared(table)
         cdef Vec3 start = self.local(self.world_ends.a), goal = self.local(self.world_ends.b)
         self.path.push_back(self.ends.a)
         if self.is_unbeatable(self.ends) and sees(self.space, start, goal):
@@ -251,7 +266,7 @@ cdef class Planner:
                 self.trusts_until = min(self.spent() + TRUSTING_EXPANSIONS, self.max_expansions)
             elif not self.are_ends_joined(False):
                 return DISCONNECTED
-            if self.method == HIERARCHICAL or self.method == ESTIMATE or self.method == AUTO and is_far:
+            if self.method == HIERARCHICAL or self.method == ESTIMATE or self.method == AUTO and skips_direct:
                 return self.begin_portals()
         self.begin_voxels(self.ends, self.even_factor(), 0)
         if self.graph is None and self.method != DIRECT:
@@ -260,6 +275,12 @@ cdef class Planner:
 
     cdef inline int64_t spent(self) noexcept nogil:
         return self.stats.voxel_expansions + self.stats.portal_expansions
+
+    cdef inline bint has_hope(self) noexcept nogil:
+        """Whether a way is known, if only in the built tier. A review would then derive all the tiles along a wall."""
+        if self.stage == PORTALS and self.portals.has_detour:
+            return self.spent() < min(self.trusts_until + DETOUR_EXPANSIONS, self.max_expansions)
+        return self.stage == LEGS
 
     cdef int are_ends_joined(self, bint may_give_up) except -1 nogil:
         self.connectivity.begin(&self.graph.view, self.start_part)
@@ -316,12 +337,13 @@ cdef class Planner:
 
     cdef int begin_portals(self) except -1 nogil:
         self.method, self.stage = ESTIMATE if self.method == ESTIMATE else HIERARCHICAL, PORTALS
-        cdef double scale = 1 + (WEIGHTED_GREED if self.integrator.table else PORTAL_GREED) * (self.heuristic_scale - 1)
-        self.portals.begin(&self.graph.view, &self.stats, self.ends, self.start_part, self.goal_part, scale)
+        self.portals.begin(
+            &self.graph.view, &self.stats, self.ends, self.start_part, self.goal_part, self.heuristic_scale
+        )
         return PENDING
 
     cdef inline int step(self) except -1 nogil:
-        if self.spent() >= self.trusts_until and self.stage != LEGS and self.review() == DISCONNECTED:
+        if self.spent() >= self.trusts_until and not self.has_hope() and self.review() == DISCONNECTED:
             return DISCONNECTED
         if self.spent() >= self.max_expansions:
             return OUT_OF_EXPANSIONS
@@ -337,12 +359,12 @@ cdef class Planner:
         if progress != FOUND:
             return self.begin_portals() if self.method == AUTO and self.is_flooding() else PENDING
         if self.stage == PORTALS:
-            self.portals.trace()
+            self.portals.trace(False)
             if self.method == ESTIMATE:
                 return self.take_waypoints()
             self.stage, self.waypoint = LEGS, 0
         elif not self.trace(False):
-            return self.begin_voxels(self.leg, 0, LEG_GREED if self.stage == LEGS else 0)
+            return self.begin_voxels(self.leg, 0, self.weighted_greed() if self.stage == LEGS else 0)
         return self.begin_leg() if self.stage == LEGS else self.finish()
 
     cdef int rank(self) except -1 nogil:
@@ -380,14 +402,27 @@ cdef class Planner:
         cdef double free = SHORT_RANGE_EXPANSIONS if span < SHORT_RANGE else FREE_EXPANSIONS
         cdef int64_t spent = self.stats.voxel_expansions - self.earlier_expansions
         if not self.factor:
-            return spent > WEIGHTED_EXPANSIONS
+            return spent > WEIGHTED_EXPANSIONS and (self.is_far() or self.is_walled_off())
         return spent > free + EXPANSIONS_PER_VOXEL * (span - self.voxels.nearest)
+
+    cdef inline bint is_walled_off(self) noexcept nogil:
+        """Whether geometry makes the search with costs long. If costs alone do, the legs would take as long again."""
+        return self.weighted.horizon > LEG_OVERPAID * line_cost(&self.integrator, self.ends.a, self.ends.b)
 
     cdef int take_waypoints(self) except -1 nogil:
         cdef size_t i
         for i in range(1, self.portals.waypoints.size()):
             self.path.push_back(self.portals.waypoints[i].place)
         return REACHED
+
+    cdef int follow_portals(self) except -1 nogil:
+        """Toward the nearest portal so far, for as long as that takes no search."""
+        cdef size_t i
+        self.portals.trace(True)
+        for i in range(1, self.portals.waypoints.size()):
+            if not sees(self.space, self.path.back(), self.leg_to(i).b):
+                break
+            self.path.push_back(self.leg_to(i).b)
 
     cdef int begin_leg(self) except -1 nogil:
         """Flies straight from waypoint to waypoint where it can, and begins a search where it cannot."""
@@ -410,6 +445,12 @@ cdef class Planner:
             self.path.push_back(leg.b)
         return self.finish()
 
+    cdef inline bint is_far(self) noexcept nogil:
+        return distance(self.ends.a, self.ends.b) > WEIGHTED_RANGE
+
+    cdef inline double weighted_greed(self) noexcept nogil:
+        return WEIGHTED_LEG_GREED if self.is_far() and not is_sheared(self.integrator.table) else 0
+
     cdef inline Segment leg_to(self, size_t waypoint) noexcept nogil:
         return Segment(self.path.back(), on_lattice(self.space, self.portals.waypoints[waypoint].place))
 
@@ -421,7 +462,7 @@ cdef class Planner:
         cdef double cost = 0, length = 1e-12
         cdef Vec3 place = leg.a
         cdef size_t i
-        if summary.factor or summary.is_intricate or distance(self.ends.a, self.ends.b) < WEIGHTED_RANGE:
+        if summary.factor or summary.is_intricate or not self.is_far():
             return summary.factor
         for i in range(first + 1, self.waypoint + 1):
             cost += line_cost(&self.integrator, place, self.portals.waypoints[i].place)
@@ -439,7 +480,7 @@ cdef class Planner:
             length += distance(self.portals.waypoints[end - 1].place, self.portals.waypoints[end].place)
             self.waypoint = end if length < WINDOW / 2 or end == last else self.waypoint
         self.overshoots = self.waypoint < end
-        return self.begin_voxels(self.leg_to(end), 0, 0)
+        return self.begin_voxels(self.leg_to(end), 0, self.weighted_greed())
 
     cdef int cut_window(self, size_t known) except -1 nogil:
         """Ends the path at its corner that is nearest to the waypoint."""

@@ -24,8 +24,10 @@ cdef struct Gains:  # the least that are worth the work
     double cut_factor  # times those of a move
 
 cdef Gains PLAIN = Gains(1e-4, 3e-5, 2e-3, 1)
-cdef Gains COSTED = Gains(4e-4, 2e-4, 0, 2)  # costing a move takes far longer than proving it
+cdef Gains COSTED = Gains(5e-3, 1e-3, 0, 2)  # costing a move takes far longer than proving it
 cdef double LEAST_MOVE_SHARE = 1.0 / 256  # of a move
+cdef double LONG_LEG = 128  # voxels: between two such legs, corners also slide together
+cdef double TIGHT_BEND = 0.05  # if they are within this share of the first
 
 
 cdef inline double detour(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
@@ -49,6 +51,10 @@ cdef inline Vec3 best_along(Vec3 before, Vec3 corner, Vec3 after, int axis) noex
     return with_coordinate(corner, axis, start + (end - start) * near / (near + far + 1e-12))
 
 
+cdef inline double distance_across(Vec3 a, Vec3 b, int axis) noexcept nogil:
+    return distance(a, with_coordinate(b, axis, coordinate(a, axis)))
+
+
 @cython.final
 @cython.internal
 cdef class Tightener:
@@ -56,6 +62,7 @@ cdef class Tightener:
     cdef CostIntegrator* integrator  # its owner sets it, once
     cdef vector[Corner] corners
     cdef vector[Corner] spare  # scratch for `cut_corners`
+    cdef vector[Segment] slides  # scratch for `slide_bend`: from each of its corners to that corner's best place
     cdef double least_gain  # for which a corner is moved, in voxels
 
     cdef int tighten(self, const Space* space, vector[Vec3]* path) except -1 nogil:
@@ -75,6 +82,7 @@ cdef class Tightener:
             self.drop_corners()
             self.slide_corners()
             self.slide_corners()
+            self.slide_bends()
             self.drop_corners()
             before, after = after, self.length()
             if before - after < gains.of_round * before:
@@ -91,11 +99,15 @@ cdef class Tightener:
         return total
 
     cdef inline bint may_skip(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
-        return sees(self.space, before, after) and not costs_more(self.integrator, before, before, corner, after)
+        return sees(self.space, before, after) and not self.costs_more(before, corner, after)
+
+    cdef inline bint costs_more(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+        """Whether the way without the corner does."""
+        return costs_more(self.integrator, before, before, corner, after)
 
     cdef inline bint may_drop(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
         """As `may_skip`, but it looks from the far end, where such a line is mostly blocked."""
-        return sees(self.space, after, before) and not costs_more(self.integrator, before, before, corner, after)
+        return sees(self.space, after, before) and not self.costs_more(before, corner, after)
 
     cdef void drop_corners(self) noexcept nogil:
         cdef Corner* corners = self.corners.data()
@@ -138,13 +150,11 @@ cdef class Tightener:
             least /= 2
         if least == 1 or not sees(self.space, lerp(corner, before, least), lerp(corner, after, least)):
             return 0
-        while share >= least:
-            if share == least and not self.integrator.table:
-                return share
-            if self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
-                return share
+        if self.costs_more(lerp(corner, before, least), corner, lerp(corner, after, least)):
+            return 0
+        while share > least and not self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
             share /= 2
-        return 0
+        return share
 
     cdef void slide_corners(self) noexcept nogil:
         cdef Corner* corner
@@ -166,14 +176,23 @@ cdef class Tightener:
             least /= 2
         if least == 2 or not self.may_move(corner, lerp(place, target, least)):
             return
-        while share >= least:
-            if not costs_more(self.integrator, before, lerp(place, target, share), place, after) and (
-                share == least or self.may_move(corner, lerp(place, target, share))
-            ):
-                corner.place = lerp(place, target, share)
-                loosen(corner)
-                return
+        cdef double cost = self.bend_cost(corner, place) * (1 + 1e-9)
+        if self.bend_cost(corner, lerp(place, target, least)) > cost:
+            return
+        while share > least and not (
+            self.may_move(corner, lerp(place, target, share))
+            and self.bend_cost(corner, lerp(place, target, share)) <= cost
+        ):
             share /= 2
+        corner.place = lerp(place, target, share)
+        loosen(corner)
+
+    cdef inline double bend_cost(self, const Corner* corner, Vec3 place) noexcept nogil:
+        """Of the corner's two legs if it were at the place; 0 where there are no costs."""
+        if not self.integrator.table:
+            return 0
+        cdef double first = line_cost(self.integrator, (corner - 1).place, place)
+        return first + line_cost(self.integrator, place, (corner + 1).place)
 
     cdef inline bint may_move(self, const Corner* corner, Vec3 place) noexcept nogil:
         """As far as the geometry goes. The shorter leg is the quicker to refute."""
@@ -181,3 +200,62 @@ cdef class Tightener:
         if squared_distance(place, far) <= squared_distance(place, near):
             near, far = far, near
         return sees(self.space, place, near) and sees(self.space, place, far)
+
+    cdef int slide_bends(self) except -1 nogil:
+        """Round the end of a wall, the short legs between several corners hold back each of them alone."""
+        cdef const Corner* corners = self.corners.data()
+        cdef size_t first = 1, last, end = self.corners.size() - 1
+        cdef double before, after
+        cdef int axis
+        while first < end:
+            last, before = first, distance(corners[first - 1].place, corners[first].place)
+            while last + 1 < end and distance(corners[first].place, corners[last + 1].place) < TIGHT_BEND * before:
+                last += 1
+            after = distance(corners[last].place, corners[last + 1].place)
+            for axis in range(3 if last > first and min(before, after) > LONG_LEG else 0):
+                self.slide_bend(&self.corners[first - 1], last - first + 2, axis)
+            first = last + 1
+
+    cdef int slide_bend(self, Corner* corners, size_t legs, int axis) except -1 nogil:
+        """Moves the corners between so many legs toward where a string would cross their edges, as `slide` does one."""
+        cdef double start = coordinate(corners[0].place, axis), rise = coordinate(corners[legs].place, axis) - start
+        cdef double whole = 1e-12, along = 0, least = 2, share = 1
+        cdef Vec3 place
+        cdef size_t i
+        for i in range(legs):
+            whole += distance_across(corners[i].place, corners[i + 1].place, axis)
+        self.slides.assign(1, Segment(corners[0].place, corners[0].place))
+        for i in range(1, legs):
+            place = corners[i].place
+            along += distance_across(corners[i - 1].place, place, axis)
+            self.slides.push_back(Segment(place, with_coordinate(place, axis, start + rise * along / whole)))
+        self.slides.push_back(Segment(corners[legs].place, corners[legs].place))
+        cdef double enough = self.slid_cost(0, False) - self.least_gain
+        while least > 2 * LEAST_MOVE_SHARE and self.slid_cost(least / 2, False) <= enough:
+            least /= 2
+        if least == 2 or not self.may_slide(least):
+            return 0
+        while share > least and not self.may_slide(share):
+            share /= 2
+        for i in range(1, legs):
+            corners[i].place = self.slid(i, share)
+            loosen(&corners[i])
+
+    cdef inline Vec3 slid(self, size_t corner, double share) noexcept nogil:
+        return lerp(self.slides[corner].a, self.slides[corner].b, share)
+
+    cdef double slid_cost(self, double share, bint is_weighted) noexcept nogil:
+        cdef double total = 0
+        cdef Vec3 a, b
+        cdef size_t i
+        for i in range(1, self.slides.size()):
+            a, b = self.slid(i - 1, share), self.slid(i, share)
+            total += line_cost(self.integrator, a, b) if is_weighted else distance(a, b)
+        return total
+
+    cdef bint may_slide(self, double share) noexcept nogil:
+        cdef size_t i
+        for i in range(1, self.slides.size()):
+            if not sees(self.space, self.slid(i, share), self.slid(i - 1, share)):
+                return False
+        return not self.integrator.table or self.slid_cost(share, True) <= self.slid_cost(0, True)

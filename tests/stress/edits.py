@@ -14,12 +14,15 @@ from stress.sources import surface
 
 def edited_volume(rng, world):
     """It comes to the world's geometry by adding, moving, removing and clearing, with updates that are cut short."""
-    navigator = nk.Navigator(world.build(world.sources[0]))
+    # A terrain's gaps and ground come only from a build, so it is there from the start, and is not cleared.
+    terrains = [source for source in world.sources if isinstance(source, nk.Terrain)]
+    navigator = nk.Navigator(world.build([world.sources[0], *terrains]))
     low = rng.uniform(0.1, 0.6, 3) * world.shape
     decoy, region = (nk.Box(world.at(low - room), world.at(low + 4 + room)) for room in (0, 1.1))
-    navigator.add_obstacle(decoy)
-    navigator.clear(region)
-    for source in world.sources:
+    if not terrains:
+        navigator.add_obstacle(decoy)
+        navigator.clear(region)
+    for source in world.sources[: len(world.sources) - len(terrains)]:
         handle = navigator.add_obstacle(nk.Sphere(rng.choice(world.places), 3 * world.voxel))
         navigator.update(pick(rng, 0, 1, 5))
         navigator.move_obstacle(handle, source)

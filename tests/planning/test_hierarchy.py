@@ -1,5 +1,7 @@
 """The abstract graph as `Volume.hierarchy()` shows it, and the estimates that come from it."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy.sparse import coo_array
@@ -158,3 +160,11 @@ def test_a_fence_across_the_only_gap_of_a_long_wall_is_found_out():
     volume = nk.build(nk.Box((200, 0, 0), (201, 560, 100)), bounds=[(0, 0, 0), (400, 600, 100)])
     fence = nk.NoFly(nk.Box((190, 550, -9), (210, 609, 109)))
     assert nk.plan(volume, (100, 30, 50), (300, 30, 50), rules=fence).status is nk.Status.UNREACHABLE
+
+
+def test_a_long_way_through_a_maze_is_not_taken_for_a_detour_in_open_air(shared_data):
+    scene, known = scenes.maze(), json.loads((shared_data / "scene_lengths.json").read_text())["maze"]
+    volume = nk.build(scene.mesh, bounds=scene.bounds)
+    ratios = np.divide([nk.plan(volume, *ends).length for ends in scene.queries], known)
+    assert ratios.mean() < 1.007
+    assert ratios.max() < 1.06

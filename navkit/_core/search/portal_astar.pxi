@@ -37,7 +37,7 @@ cdef double WEIGHTED_GREED = 2  # since costs make the heuristic weak,
 cdef double HURRIED_GREED = 5  # and more so once it has made
 cdef double PATIENCE = 6  # so many expansions for each brick of the straight way
 cdef double DETOUR_GREED = 8  # since the guide cannot see within a chunk
-cdef int64_t SUSPECT_CROSSINGS = 1000  # of open parts, after which it follows the guide if that shows a detour,
+cdef int64_t SUSPECT_CROSSINGS = 1000  # in open air, after which it follows the guide if that shows a detour,
 cdef int64_t FLOOD_CROSSINGS = 20_000  # or in any case
 cdef double LANE_GRAIN = 8  # voxels between the samples of a portal, unless a cheap zone is narrower
 cdef double LANE_REACH = 200  # voxels over which a lane is taken to pay for the way to it,
@@ -65,6 +65,11 @@ cdef inline Vec3 corner_of_portal(Box room, int corner) noexcept nogil:
     )
 
 
+cdef inline bint fills_face(const Space* space, const PortalTable* table, int32_t door) noexcept nogil:
+    cdef Int3 size = offset_from(unpacked(table.portals[door >> 1].last), unpacked(table.portals[door >> 1].first))
+    return size.x + size.y + size.z + 2 == 2 << space.brick_level
+
+
 cdef inline bint holds(const PortalTable* table, Address part, Address end) noexcept nogil:
     return part.chunk == end.chunk and ancestor(table, end.index, table.parts[part.index].level) == part.index
 
@@ -85,7 +90,7 @@ cdef class PortalSearch:
     cdef bint has_rates  # whether the first of those guides it,
     cdef bint has_detour  # or the second does, or is being asked
     cdef int64_t patience  # the expansions that are left until it hurries
-    cdef int64_t open_crossings  # of wide open parts
+    cdef int64_t open_crossings  # of portals that fill their face, less the others: the guide misleads indoors
     cdef int64_t asks_at  # the count of those at which it asks for a detour
     cdef Vec3 aim  # of the arrival being expanded: the goal, or where that would be if the detour were straight
     cdef int32_t last  # the arrival at the goal, once found
@@ -219,7 +224,9 @@ cdef class PortalSearch:
         cdef Address portal
         cdef Box room
         note_visit(self.stats, moved(corner, unpacked(part.corner)), self.view.space.brick_level + part.level)
-        self.open_crossings += part.is_open
+        if index:
+            self.open_crossings += 1 if fills_face(self.view.space, table, here.door.index) else -1
+            self.open_crossings = max(self.open_crossings, 0)
         if self.has_detour:
             self.aim = self.detour_guide.aim_from(here.place)[0]
         there.parent, there.level, there.is_closed = index, part.level, False

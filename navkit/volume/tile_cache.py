@@ -18,7 +18,7 @@ _OVERHEAD = 1000  # bytes of a tile's key and objects
 class Tile(NamedTuple):
     octree: Octree
     graph: PortalGraph | None
-    is_shared: bool = False  # with the base tier or with other tiles, so that its bytes count there
+    is_shared: bool = False  # with other tiles, so that its bytes count once
 
     @property
     def nbytes(self) -> int:

@@ -1,6 +1,8 @@
 """Tiers whose tiles are derived on demand: right, local, shared, bounded, and the same whatever was cached."""
 
+import gc
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -109,6 +111,20 @@ def test_an_edit_reaches_the_tiles_high_above_it_and_those_of_the_next_chunk():
             assert nk.plan(navigator.volume, beside, beside, radius=4.8).ok == is_free
             navigator.add_obstacle(nk.Box((34.2, 4, 0), (44, 12, 10)))
             navigator.update()
+
+
+def test_the_cache_keeps_no_chunk_of_an_old_snapshot_alive(city):
+    with nk.Navigator(built(city, 128)) as navigator:
+        handle = navigator.add_obstacle(nk.Sphere((51, 51, 70), 2))
+        navigator.update()
+        octree = navigator.volume.internal.spaces[0].tier.octrees[0]
+        references = sys.getrefcount(octree)
+        fly(navigator.volume)
+        navigator.move_obstacle(handle, nk.Sphere((51, 51, 80), 2))
+        navigator.update()
+        gc.collect()
+        assert navigator.volume.internal.tiles.nbytes > 0
+        assert sys.getrefcount(octree) == 2 < references  # this name, and the call's argument
 
 
 def test_the_cache_keeps_to_its_bound_and_routes_stay_the_same(city, monkeypatch):

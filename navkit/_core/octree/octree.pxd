@@ -1,4 +1,4 @@
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from navkit._core.common.vectors cimport Int3
@@ -23,6 +23,7 @@ cdef class Octree:
     cdef vector[uint32_t] bricks
     cdef vector[uint32_t] children
     cdef vector[uint64_t] leaves
+    cdef readonly int64_t serial  # no other octree of the process has had it. It is negative, and a page's positive.
     cdef Tree view  # of the three arrays
 
 

@@ -18,6 +18,7 @@ from navkit._core.octree.bricks cimport (
 from navkit._core.octree.leaves cimport WHOLE_LEAF, box_mask
 
 cdef uint32_t OUTSIDE = UINT32_MAX  # in place of a node that lies wholly outside the volume
+cdef int64_t last_serial = 0
 
 cdef enum:
     MOST_LEAVES = BRICK_LEAVES * BRICK_LEAVES * BRICK_LEAVES  # of a brick
@@ -80,6 +81,9 @@ cdef class Octree:
     """The `size` voxels of `grid` from `low` on, in a chunk of side 2**level. Without a grid it awaits its state."""
 
     def __cinit__(self, BitGrid grid=None, low=None, size=None, int level=0, int brick_level=0):
+        global last_serial
+        last_serial -= 1
+        self.serial = last_serial
         if grid is None:
             return
         cdef Builder builder = Builder(self, grid, low, size, level, brick_level or brick_level_of(level))

@@ -20,7 +20,7 @@ cdef class Page:
     cdef readonly PortalGraph rim  # None for an octree
     cdef bint is_lost  # it could not be read, and is not tried again
     cdef int pin_set  # the one of a thread's sets of pins that it goes in
-    cdef uint64_t serial  # no other page of the process has had it
+    cdef readonly uint64_t serial  # no other page of the process has had it
     cdef const void* kept  # the `PortalTable`, once a pager that keeps all has read it
 
 

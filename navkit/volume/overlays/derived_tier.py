@@ -153,13 +153,14 @@ class TilePager(Pager):
             inputs,
         )
 
-    def _octrees(self, tier: Tier, low: Index, high: Index, halo: int) -> tuple[Octree | Page, ...]:
+    def _octrees(self, tier: Tier, low: Index, high: Index, halo: int) -> tuple[int, ...]:
+        """Names the octrees round a box by their serials, so that a key keeps no old snapshot alive."""
         level, chunks, octrees = self._data.grid.chunk_level, self._data.grid.chunks, tier.octrees
         spans = (
             range(max(first - halo, 0) >> level, min((end + halo - 1 >> level) + 1, count))
             for first, end, count in zip(low, high, chunks, strict=True)
         )
-        return tuple([octrees[x + chunks[0] * (y + chunks[1] * z)] for x, y, z in product(*spans)])
+        return tuple([octrees[x + chunks[0] * (y + chunks[1] * z)].serial for x, y, z in product(*spans)])
 
     def _tile(self, index: int, masks: list[Mask]) -> Tile:
         (low, high), (base, extra, _) = self._box_of(index), self.recipe
@@ -171,7 +172,7 @@ class TilePager(Pager):
         if base and base.graph and not (masks or extra) and self.levels[0] == self._data.grid.chunk_level:
             parts = base.tier.octrees[index], base.graph.portal_graphs[index]
             if isinstance(parts[0], Octree) and isinstance(parts[1], PortalGraph):
-                return Tile(parts[0], parts[1], is_shared=True)
+                return Tile(parts[0], parts[1])  # counted in full, as it may outlive the snapshot
         voxels = _round(low, high, 1)
         if base and extra:
             voxels.merge(self._dilated(base.tier, low, high))

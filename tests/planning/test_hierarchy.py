@@ -162,9 +162,24 @@ def test_a_fence_across_the_only_gap_of_a_long_wall_is_found_out():
     assert nk.plan(volume, (100, 30, 50), (300, 30, 50), rules=fence).status is nk.Status.UNREACHABLE
 
 
-def test_a_long_way_through_a_maze_is_not_taken_for_a_detour_in_open_air(shared_data):
+def test_long_ways_through_a_maze_are_nearly_the_shortest(shared_data):
     scene, known = scenes.maze(), json.loads((shared_data / "scene_lengths.json").read_text())["maze"]
     volume = nk.build(scene.mesh, bounds=scene.bounds)
     ratios = np.divide([nk.plan(volume, *ends).length for ends in scene.queries], known)
-    assert ratios.mean() < 1.007
-    assert ratios.max() < 1.06
+    assert ratios.mean() < 1.005
+    assert ratios.max() < 1.04
+
+
+@pytest.mark.parametrize("chunk", [32, 256])
+def test_ways_with_rivals_are_clear_and_the_same_when_sliced(chunk):
+    scene = scenes.maze((16, 16, 3), seed=2, queries=25)
+    volume = nk.build(scene.mesh, bounds=scene.bounds, chunk_size=chunk)
+    for ends in scene.queries:
+        route, search = nk.plan(volume, *ends), nk.Search(volume, *ends)
+        while (sliced := search.step(97)) is None:
+            pass
+        assert sliced.points.tobytes() == route.points.tobytes()
+        partial = nk.plan(volume, *ends, partial=True, max_expansions=route.stats.expansions - 1)
+        assert nk.check(volume, route.points)
+        assert nk.check(volume, partial.points)
+        assert (partial.points[0] == ends[0]).all()

@@ -2,7 +2,7 @@
 
 It tries the straight line, asks the graph whether the ends are joined, and searches directly: by `lazy_theta`, or
 by `weighted_theta` where costs vary. If that floods, or the way is far and has costs, it searches the portals instead,
-and then each leg between their waypoints.
+and then each leg between their waypoints. A winding way may have a rival, whose legs are searched too.
 """
 
 cpdef enum Method:
@@ -39,6 +39,8 @@ cdef double SHORT_RANGE = 256  # voxels, within which a portal would bend the ro
 cdef double SHORT_RANGE_EXPANSIONS = 1000  # and so direct search gets this many instead
 cdef double LEG_GREED = 0.25  # added to the heuristic's scale on a leg, where tightening makes up for it
 cdef double WEIGHTED_LEG_GREED = 1  # likewise with costs, on a far way
+cdef double WINDING = 1.5  # times the straight distance, or the short range: such a way indoors may have a rival,
+cdef double WINDING_LEG_GREED = 2  # and its legs lead from door to door however greedy they are
 cdef size_t PORTALS_PER_LEG = 2
 cdef double LEG_MARGIN = 4  # voxels round a leg in which costs must vary for its search to weigh them
 cdef double WEIGHTED_RANGE = 160  # voxels, within which a search with costs is direct,
@@ -97,11 +99,17 @@ cdef class Planner:
     cdef Stage stage
     cdef size_t waypoint  # that the path so far ends at, or the leg being searched does
     cdef vector[Vec3] path
+    cdef vector[size_t] leg_starts  # in `path`
+    cdef bint is_winding  # whether the portals' way is
+    cdef vector[Vec3] rivalled  # the stretch of the first path that a rival's legs are being searched for; else empty
+    cdef vector[Vec3] beyond  # the first path after that
+    cdef size_t fork  # where in `path` the two part
     cdef SearchStats stats
     cdef Locator locator
     cdef Connectivity connectivity
     cdef VoxelSearch voxels
     cdef PortalSearch portals
+    cdef RivalSearch rivals
     cdef WeightedSearch weighted
     cdef Tightener tightener
     cdef CostOptimizer optimizer
@@ -109,7 +117,7 @@ cdef class Planner:
     def __cinit__(self):
         self.locator, self.connectivity, self.tightener = Locator(), Connectivity(), Tightener()
         self.voxels, self.portals, self.weighted = VoxelSearch(), PortalSearch(), WeightedSearch()
-        self.optimizer, self.space = CostOptimizer(), &self.counting_space
+        self.optimizer, self.rivals, self.space = CostOptimizer(), RivalSearch(self.portals), &self.counting_space
         self.portals.integrator = self.tightener.integrator = &self.integrator
 
     def open(
@@ -173,6 +181,7 @@ cdef class Planner:
         self.tier = self.graph = self.guiding_graph = self.costs = None
         self.outcome = OUT_OF_EXPANSIONS
         cdef size_t nodes = self.voxels.vertices.capacity() + self.portals.arrivals.capacity()
+        nodes += self.portals.losers.capacity() // 4
         nodes += self.portals.offers.capacity() + self.portals.detour_guide.regions.capacity()
         return 100 * (nodes + 2 * self.weighted.labels.capacity() + self.stats.visited.capacity())
 
@@ -233,6 +242,7 @@ cdef class Planner:
         self.world_ends, self.method, self.stage = Segment(start, goal), method, WHOLE_WAY
         self.earlier_expansions = self.stats.voxel_expansions
         self.path.clear()
+        self.is_winding = False
         self.overshoots, self.is_reviewed, self.trusts_until = False, False, INT64_MAX
 
     cdef inline Vec3 local(self, Vec3 world) noexcept nogil:
@@ -362,7 +372,7 @@ cdef class Planner:
             self.portals.trace(False)
             if self.method == ESTIMATE:
                 return self.take_waypoints()
-            self.stage, self.waypoint = LEGS, 0
+            self.begin_legs()
         elif not self.trace(False):
             return self.begin_voxels(self.leg, 0, self.weighted_greed() if self.stage == LEGS else 0)
         return self.begin_leg() if self.stage == LEGS else self.finish()
@@ -424,12 +434,22 @@ cdef class Planner:
                 break
             self.path.push_back(self.leg_to(i).b)
 
+    cdef void begin_legs(self) noexcept nogil:
+        cdef double cost = self.portals.arrivals[self.portals.last].cost
+        self.is_winding = not self.portals.losers.empty() and not self.portals.has_detour and (
+            cost > WINDING * max(distance(self.ends.a, self.ends.b), SHORT_RANGE)
+        )
+        self.stage, self.waypoint = LEGS, 0
+        self.leg_starts.clear()
+        self.rivalled.clear()
+
     cdef int begin_leg(self) except -1 nogil:
         """Flies straight from waypoint to waypoint where it can, and begins a search where it cannot."""
         cdef size_t last = self.portals.waypoints.size() - 1, first
         cdef Segment leg
         cdef double factor, fair
         while self.waypoint < last:
+            self.leg_starts.push_back(self.path.size() - 1)
             first, self.waypoint = self.waypoint, min(self.waypoint + PORTALS_PER_LEG, last)
             leg = self.leg_to(self.waypoint)
             factor = self.expected_factor(leg, first)
@@ -441,9 +461,37 @@ cdef class Planner:
                 leg = self.leg_to(self.waypoint)
                 factor = line_cost(&self.integrator, leg.a, leg.b) / (distance(leg.a, leg.b) + 1e-12)
             if not sees(self.space, leg.a, leg.b):
-                return self.begin_voxels(leg, factor, LEG_GREED)
+                return self.begin_voxels(leg, factor, WINDING_LEG_GREED if self.is_winding else LEG_GREED)
             self.path.push_back(leg.b)
+        if not self.rivalled.empty():
+            self.keep_shorter()
+        elif self.is_winding and self.rivals.reroute(PORTALS_PER_LEG):
+            return self.begin_rival()
         return self.finish()
+
+    cdef int begin_rival(self) except -1 nogil:
+        """Sets the path aside from where the rival leaves it."""
+        cdef size_t join = self.path.size() - 1
+        if self.rivals.end_leg < self.leg_starts.size():
+            join = self.leg_starts[self.rivals.end_leg]
+        self.fork, self.waypoint = self.leg_starts[self.rivals.first_leg], 0
+        self.rivalled.assign(self.path.begin() + self.fork, self.path.begin() + join + 1)
+        self.beyond.assign(self.path.begin() + join + 1, self.path.end())
+        self.path.resize(self.fork + 1)
+        return self.begin_leg()
+
+    cdef int keep_shorter(self) except -1 nogil:
+        """Of the rival, which the path ends with, and the stretch that it would replace."""
+        cdef vector[Vec3] rival
+        rival.assign(self.path.begin() + self.fork, self.path.end())
+        self.tightener.tighten(self.space, &self.rivalled, ROUGH)
+        cdef double length = self.tightener.length()
+        self.tightener.tighten(self.space, &rival, ROUGH)
+        if length <= self.tightener.length():
+            rival.swap(self.rivalled)
+        self.path.resize(self.fork)
+        self.path.insert(self.path.end(), rival.begin(), rival.end())
+        self.path.insert(self.path.end(), self.beyond.begin(), self.beyond.end())
 
     cdef inline bint is_far(self) noexcept nogil:
         return distance(self.ends.a, self.ends.b) > WEIGHTED_RANGE
@@ -493,7 +541,8 @@ cdef class Planner:
 
     cdef int finish(self) except -1 nogil:
         """Tightens the path. Its ends stand for the true ones, unless that step off the lattice would block a leg."""
-        self.tightener.tighten(self.space, &self.path)
+        cdef Gains gains = COSTED if self.integrator.table else MANY_CORNERS if self.is_winding else PLAIN
+        self.tightener.tighten(self.space, &self.path, gains)
         if self.integrator.table:
             self.optimizer.optimize(self.space, &self.integrator, &self.path)
         if self.path.size() == 2 or not sees(self.space, self.local(self.world_ends.a), self.path[1]):

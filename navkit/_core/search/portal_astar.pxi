@@ -23,6 +23,13 @@ cdef struct Offer:  # of a way across a part in which costs vary
     Address portal
     Box room
 
+cdef struct Crossing:  # as much of an arrival as tells its way
+    int32_t node
+    int32_t parent
+    int32_t exit
+    float cost
+    uint8_t level
+
 cdef struct Waypoint:
     Vec3 place
     Box room  # free space that the place may move in
@@ -37,7 +44,8 @@ cdef double WEIGHTED_GREED = 2  # since costs make the heuristic weak,
 cdef double HURRIED_GREED = 5  # and more so once it has made
 cdef double PATIENCE = 6  # so many expansions for each brick of the straight way
 cdef double DETOUR_GREED = 8  # since the guide cannot see within a chunk
-cdef int64_t SUSPECT_CROSSINGS = 1000  # in open air, after which it follows the guide if that shows a detour,
+cdef int64_t INDOOR_CROSSINGS = 50  # in open air, below which it counts as indoors
+cdef int64_t SUSPECT_CROSSINGS = 500  # in open air, after which it follows the guide if that shows a detour,
 cdef int64_t FLOOD_CROSSINGS = 20_000  # or in any case
 cdef double LANE_GRAIN = 8  # voxels between the samples of a portal, unless a cheap zone is narrower
 cdef double LANE_REACH = 200  # voxels over which a lane is taken to pay for the way to it,
@@ -96,10 +104,13 @@ cdef class PortalSearch:
     cdef int32_t last  # the arrival at the goal, once found
     cdef vector[Arrival] arrivals  # by node of `table`; the start is the first
     cdef vector[Offer] offers
+    cdef vector[Crossing] losers  # indoors and without costs: the ways to a node that were not its cheapest
     cdef NodeTable table
     cdef Heap heap
     cdef ClusterSearch cluster_search
-    cdef vector[int32_t] exits  # scratch for `trace`
+    cdef vector[int32_t] exits  # scratch for `list_rooms`
+    cdef vector[Box] rooms
+    cdef vector[int32_t] stops  # how many waypoints follow each arrival of the way, from the last to the start
     cdef vector[Waypoint] waypoints  # from the start to the goal, after `trace`
 
     def __cinit__(self):
@@ -125,6 +136,7 @@ cdef class PortalSearch:
         self.aim = self.ends.b
         self.arrivals.clear()
         self.offers.clear()
+        self.losers.clear()
         self.heap.clear()
         clear_table(&self.table)
         cdef Address no_door = Address(self.start_part.chunk, NONE)
@@ -173,6 +185,8 @@ cdef class PortalSearch:
         return SEARCHING
 
     cdef inline double rest_from(self, Vec3 place) noexcept nogil:
+        if not self.integrator.table:
+            return distance(place, self.aim)
         if self.has_rates:
             return self.cost_guide.rate_at(place) * distance(place, self.aim)
         return least_cost(self.integrator.table, place, self.aim)
@@ -244,6 +258,8 @@ cdef class PortalSearch:
             else:
                 there.place = between(here.place, self.aim, room)
                 there.cost = here.cost + least * distance(here.place, there.place)
+            if there.door.chunk == chunk:  # it is the first that its expansion will wait for
+                prefetch(&table.parts[part_behind(table, there.door.index)])
             if factor:
                 self.relax(there, portal)
             else:
@@ -318,10 +334,19 @@ cdef class PortalSearch:
         if <size_t>index == self.arrivals.size():
             self.arrivals.push_back(arrival)
         elif not known.is_closed and arrival.cost + arrival.rest < known.cost + known.rest - LEAST_ARRIVAL_GAIN:
+            self.note_loser(index, known)
             known[0] = arrival
         else:
-            return 0
+            return self.note_loser(index, &arrival)
         return heap_push(&self.heap, self.entry_of(index))
+
+    cdef inline int note_loser(self, int32_t node, const Arrival* arrival) except -1 nogil:
+        if self.open_crossings < INDOOR_CROSSINGS and not self.integrator.table and arrival.exit != NONE:
+            self.losers.push_back(Crossing(node, arrival.parent, arrival.exit, arrival.cost, arrival.level))
+
+    cdef inline Crossing crossing_to(self, int32_t node) noexcept nogil:
+        cdef const Arrival* arrival = &self.arrivals[node]
+        return Crossing(node, arrival.parent, arrival.exit, arrival.cost, arrival.level)
 
     cdef const Arrival* nearest(self) noexcept nogil:
         """Of the closed arrivals, or else the start."""
@@ -334,26 +359,35 @@ cdef class PortalSearch:
     cdef int trace(self, bint to_nearest) except -1 nogil:
         """Fills `waypoints`, one behind each portal of level 0 on the way, each as straight on as its portal allows."""
         cdef const Arrival* arrival = self.nearest() if to_nearest else &self.arrivals[self.arrivals[self.last].parent]
-        cdef const PortalTable* table
         cdef Address entry
         cdef Box room
-        cdef Int3 corner
         cdef Py_ssize_t i
         self.waypoints.clear()
+        self.stops.clear()
         if not to_nearest:
             self.waypoints.push_back(Waypoint(self.ends.b, Box(self.ends.b, self.ends.b)))
         while arrival.parent != NONE:
             entry = self.arrivals[arrival.parent].door
-            table, corner = portals_at(self.view, entry.chunk), chunk_corner(self.view.space, entry.chunk)
-            self.exits.clear()
-            self.cluster_search.unpack_hop(table, Hop(entry.index, arrival.exit, arrival.level), &self.exits)
-            for i in range(self.exits.size() - 1, -1, -1):
-                room = doorstep(self.view.space, table, self.exits[i] ^ 1, corner)
+            self.stops.push_back(self.waypoints.size())
+            self.list_rooms(entry.chunk, Hop(entry.index, arrival.exit, arrival.level))
+            for i in range(self.rooms.size() - 1, -1, -1):
+                room = self.rooms[i]
                 self.waypoints.push_back(Waypoint(clamped(arrival.place, room.low, room.high), room))
             arrival = &self.arrivals[arrival.parent]
+        self.stops.push_back(self.waypoints.size())
         self.waypoints.push_back(Waypoint(self.ends.a, Box(self.ends.a, self.ends.a)))
         reverse(self.waypoints.begin(), self.waypoints.end())
         self.smooth()
+
+    cdef int list_rooms(self, int32_t chunk, Hop hop) except -1 nogil:
+        """Fills `rooms` with the doorstep beyond each portal of level 0 on a hop."""
+        cdef const PortalTable* table = portals_at(self.view, chunk)
+        cdef int32_t door
+        self.exits.clear()
+        self.rooms.clear()
+        self.cluster_search.unpack_hop(table, hop, &self.exits)
+        for door in self.exits:
+            self.rooms.push_back(doorstep(self.view.space, table, door ^ 1, chunk_corner(self.view.space, chunk)))
 
     cdef void smooth(self) noexcept nogil:
         cdef Waypoint* waypoint

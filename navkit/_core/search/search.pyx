@@ -8,6 +8,7 @@ from libcpp.algorithm cimport reverse
 from libcpp.vector cimport vector
 
 from navkit._core.collision.collision cimport INSET, exits_only, sees
+from navkit._core.common.cpu cimport prefetch
 from navkit._core.common.frontier cimport (
     EXHAUSTED, FOUND, SEARCHING, UNSEEN, Cube, NodeTable, SearchStats, check_node_count, clear_stats, clear_table,
     known_node, node_for, note_visit, touch_chunk,
@@ -50,6 +51,7 @@ include "weighted_theta.pxi"
 include "cost_guide.pxi"
 include "detour_guide.pxi"
 include "portal_astar.pxi"
+include "rival_ways.pxi"
 include "tighten.pxi"
 include "lower_cost.pxi"
 include "planner.pxi"

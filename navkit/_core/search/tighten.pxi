@@ -14,17 +14,17 @@ cdef enum:  # moves
     SLIDE = 4
     ALL_MOVES = 7
 
-cdef enum:
-    TIGHTEN_ROUNDS = 8
-
 cdef struct Gains:  # the least that are worth the work
     double of_round  # as a share of the length
     double of_move  # as a share of the mean leg
     double in_voxels  # of a move
     double cut_factor  # times those of a move
+    int rounds  # at most
 
-cdef Gains PLAIN = Gains(1e-4, 3e-5, 2e-3, 1)
-cdef Gains COSTED = Gains(5e-3, 1e-3, 0, 2)  # costing a move takes far longer than proving it
+cdef Gains PLAIN = Gains(1e-4, 3e-5, 2e-3, 1, 8)
+cdef Gains MANY_CORNERS = Gains(1e-3, 2e-4, 2e-3, 1, 8)  # for a winding way
+cdef Gains ROUGH = Gains(0, 1e-3, 2e-3, 1, 1)  # enough to compare two ways
+cdef Gains COSTED = Gains(5e-3, 1e-3, 0, 2, 8)  # costing a move takes far longer than proving it
 cdef double LEAST_MOVE_SHARE = 1.0 / 256  # of a move
 cdef double LONG_LEG = 128  # voxels: between two such legs, corners also slide together
 cdef double TIGHT_BEND = 0.05  # if they are within this share of the first
@@ -63,20 +63,20 @@ cdef class Tightener:
     cdef vector[Corner] corners
     cdef vector[Corner] spare  # scratch for `cut_corners`
     cdef vector[Segment] slides  # scratch for `slide_bend`: from each of its corners to that corner's best place
+    cdef double cut_factor
     cdef double least_gain  # for which a corner is moved, in voxels
 
-    cdef int tighten(self, const Space* space, vector[Vec3]* path) except -1 nogil:
-        cdef Gains gains = COSTED if self.integrator.table else PLAIN
+    cdef int tighten(self, const Space* space, vector[Vec3]* path, Gains gains) except -1 nogil:
         cdef double before, after
         cdef Vec3 place
         cdef Corner corner
-        self.space = space
+        self.space, self.cut_factor = space, gains.cut_factor
         self.corners.clear()
         for place in path[0]:
             self.corners.push_back(Corner(place, ALL_MOVES))
         self.drop_corners()
         after = self.length()
-        for _ in range(TIGHTEN_ROUNDS):
+        for _ in range(gains.rounds):
             self.least_gain = max(gains.of_move * after / self.corners.size(), gains.in_voxels)
             self.cut_corners()
             self.drop_corners()
@@ -145,7 +145,7 @@ cdef class Tightener:
     cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
         """As a share of both legs; 0 if none is clear and worth it."""
         cdef double gain = detour(before, corner, after) - distance(before, after), least = 1, share = 0.5
-        cdef double enough = (COSTED if self.integrator.table else PLAIN).cut_factor * self.least_gain
+        cdef double enough = self.cut_factor * self.least_gain
         while least > LEAST_MOVE_SHARE and least / 2 * gain >= enough:
             least /= 2
         if least == 1 or not sees(self.space, lerp(corner, before, least), lerp(corner, after, least)):

@@ -137,8 +137,8 @@ class Search:
         """Searches on for `budget` expansions or for `seconds`, whichever ends first.
 
         Returns:
-            `None` until the route is ready, and from then on the route. A step may run over `seconds` if it also tightens
-            a path, fits a trajectory, or works out what a margin and rules leave connected.
+            `None` until the route is ready, and from then on the route. A step may run over `seconds` if it also
+            tightens a path, fits a trajectory, or works out what a margin and rules leave connected.
         """
         if budget is None and seconds is None:
             raise InputError("step needs a budget of expansions, or seconds=")

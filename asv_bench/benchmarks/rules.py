@@ -44,22 +44,17 @@ class Rules:
 
     def setup(self, name: str) -> None:
         self.volume, self.queries, self.rules = build("city"), scene("city").queries, RULES[name]()
-        self.preparing = seconds(lambda: nk.plan(self.volume, *self.queries[0, [0, 0]], rules=self.rules))
+        plan_all(self.volume, self.queries, rules=self.rules)
 
     def plan_plain(self) -> float:
         return seconds(lambda: plan_all(self.volume, self.queries))
 
     @unit("times a plain query")
     def track_time(self, name: str) -> float:
-        """Once the rules are prepared."""
+        """Once its tiles are derived."""
         return median_ratio(
             lambda: seconds(lambda: plan_all(self.volume, self.queries, rules=self.rules)), self.plan_plain
         )
-
-    @unit("times a build")
-    def track_preparing(self, name: str) -> float:
-        """Both on all cores."""
-        return self.preparing / seconds(lambda: nk.build(scene("city").mesh, bounds=scene("city").bounds))
 
     @unit("% dearer")
     def track_cost_against_direct(self, name: str) -> float:

@@ -38,6 +38,8 @@ cdef class RivalSearch:
         cdef Loop loop, best
         cdef Crossing loser
         cdef double least = COST_ERROR, score
+        memset(&loop, 0, sizeof(Loop))
+        best = loop
         self.mark_way()
         for loser in self.portals.losers:
             score = self.close_loop(loser, &loop)

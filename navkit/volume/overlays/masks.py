@@ -56,10 +56,12 @@ class MaskPart:
 
     def fills(self, window: NDArray[np.int64]) -> bool:
         """Tells whether all of a window is inside. The boxes must not overlap."""
+        if not self.is_plain:
+            return False
         across = self.boxes[(self.boxes[:, 0] <= window[0]) & (self.boxes[:, 3] >= window[3])]
         sides = np.maximum(np.minimum(across[:, 4:], window[4:]) - np.maximum(across[:, 1:3], window[1:3]), 0)
         is_covered = sides.prod(axis=1).sum() == (window[4:] - window[1:3]).prod()
-        return bool(is_covered and self.is_plain and not _meeting(self.rims, window).size)
+        return bool(is_covered and not _meeting(self.rims, window).size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from support.nav_edits import executed, resealed
 from support.reader_samples import assert_refused, save
 
 import navkit as nk
+from navkit.volume.volume import assembled
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the caps need Linux")
 
@@ -87,5 +88,13 @@ def test_links_that_do_not_fit_a_chunk_that_is_made_anew(tmp_path):
     for row in executed(tmp_path / "b.nav", "SELECT size, data, number FROM blocks WHERE length(rim) = 0"):
         executed(tmp_path / "a.nav", "UPDATE blocks SET size = ?, data = ? WHERE number = ?", *row)
     resealed(tmp_path / "a.nav")
+    loaded, ends, fence = nk.load(tmp_path / "a.nav"), ((2, 2, 9), (30, 2, 9)), nk.NoFly(nk.Box((5, 9, 9), (6, 10, 10)))
+    assert nk.plan(loaded, *ends, rules=fence).status is nk.Status.UNREACHABLE  # its tiles come from the voxels alone
+    data = loaded.internal
+    read = [
+        chunk._replace(tiers=tuple(tier._make(map(data.page_cache.read, tier)) for tier in chunk.tiers))
+        for chunk in data.chunks()
+    ]
+    in_memory = assembled(data.grid, read, loaded.radius_tiers, data.context)  # whose tiles share its graphs
     with pytest.raises(nk.InputError, match="two chunks disagree"):
-        nk.plan(nk.load(tmp_path / "a.nav"), (2, 2, 9), (30, 2, 9), rules=nk.NoFly(nk.Box((5, 9, 9), (6, 10, 10))))
+        nk.plan(in_memory, *ends[::-1], rules=fence, method="hierarchical")

@@ -30,7 +30,8 @@ cdef int attach(CostIntegrator* integrator, Costs costs) except -1:
         integrator.passages.resize(costs.table.most_passages)
         integrator.depths.resize(costs.table.group_count)
         integrator.near.resize(costs.table.zones.size())
-        integrator.memo.assign(1 << MEMO_LEVEL, PricedLeg(Segment(Vec3(0, 0, 0), Vec3(0, 0, 0)), 0))
+        integrator.memo.clear()
+        integrator.memo.resize(1 << MEMO_LEVEL, PricedLeg(Segment(Vec3(0, 0, 0), Vec3(0, 0, 0)), 0))
 
 
 cdef inline Line line_along(Segment segment, double length) noexcept nogil:

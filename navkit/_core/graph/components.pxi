@@ -7,6 +7,11 @@ cdef enum:
     MAX_SIGHT_LINES = 12  # sight lines that may be spent to avoid labelling a brick
 
 
+cdef int refuse_border() except -1 nogil:
+    with gil:
+        raise InputError("two chunks disagree about the portals between them: the volume's file is wrong")
+
+
 cdef class Graph:
     """`graphs` has those of each chunk of `tier`, or their page. Joining them needs only their rims.
 
@@ -51,8 +56,7 @@ cdef class Graph:
         cdef const PortalTable* here = self.rims[chunk]
         cdef const PortalTable* there = self.rims[neighbour]
         if here.border_count[axis][1] != there.border_count[axis][0]:
-            with gil:
-                raise InputError("two chunks disagree about the portals between them: the volume's file is wrong")
+            refuse_border()
         cdef const int32_t* below = regions_on_face(here, axis, 1)
         cdef const int32_t* above = regions_on_face(there, axis, 0)
         for portal in range(here.border_count[axis][1]):

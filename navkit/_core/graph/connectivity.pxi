@@ -82,12 +82,16 @@ cdef class Connectivity:
         cdef int32_t neighbour = region.chunk + (2 * side - 1) * chunk_stride(self.view.space, axis)
         cdef const PortalTable* here = portals_at(self.view, region.chunk)
         cdef const int32_t* inside = regions_on_face(here, axis, side)
+        cdef const PortalTable* there
         cdef const int32_t* outside
         cdef bint has_met = False
         for portal in range(here.border_count[axis][side]):
             if inside and inside[portal] != region.index:
                 continue
-            outside = regions_on_face(portals_at(self.view, neighbour), axis, 1 - side)
+            there = portals_at(self.view, neighbour)
+            if there.border_count[axis][1 - side] != here.border_count[axis][side]:
+                refuse_border()
+            outside = regions_on_face(there, axis, 1 - side)
             node = self.node_of(neighbour, outside[portal] if outside else 0)
             if self.marks[node] == (JOINED if end else self.query):
                 has_met = True

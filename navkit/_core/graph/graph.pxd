@@ -97,6 +97,9 @@ cdef class Connectivity:
     cdef bint cross(self, int end) except -1 nogil
 
 
+cdef int refuse_border() except -1 nogil
+
+
 cdef inline int32_t chunk_stride(const Space* space, int axis) noexcept nogil:
     return 1 if axis == 0 else space.chunks.x if axis == 1 else space.chunks.x * space.chunks.y
 
@@ -133,11 +136,14 @@ cdef inline Address far_side(const GraphView* view, const PortalTable* table, Ad
     return Address(chunk, BEYOND | rank << 3 | axis << 1 | 1 - side)
 
 
-cdef inline int32_t door_in(const PortalTable* table, int32_t index) noexcept nogil:
+cdef inline int32_t door_in(const PortalTable* table, int32_t index) except -2 nogil:
     """Numbers a door that `far_side` gave, once the table of its chunk is at hand."""
     if index == NONE or not index & BEYOND:
         return index
-    return 2 * (table.border_first[index >> 1 & 3][1 - (index & 1)] + ((index ^ BEYOND) >> 3)) + (index & 1)
+    cdef int32_t axis = index >> 1 & 3, face = 1 - (index & 1), rank = (index ^ BEYOND) >> 3
+    if rank >= table.border_count[axis][face]:
+        refuse_border()
+    return 2 * (table.border_first[axis][face] + rank) + 1 - face
 
 
 cdef inline Box doorstep(const Space* space, const PortalTable* table, int32_t door, Int3 corner) noexcept nogil:

@@ -33,8 +33,10 @@ cdef class CostGuide:
         while table_size(self.cells_over(reach)) > MOST_GUIDE_CELLS:
             self.side *= CELL_GROWTH
         self.low, self.shape = padded(reach.low, -self.side), moved(self.cells_over(reach), Int3(2, 2, 2))
-        self.factors.assign(table_size(self.shape), INFINITY)
-        self.rates.assign(table_size(self.shape), 0)
+        self.factors.clear()
+        self.factors.resize(table_size(self.shape), INFINITY)
+        self.rates.clear()
+        self.rates.resize(table_size(self.shape), 0)
         for i in range(table_size(self.shape)):
             if not self.is_inner(table_place(i, self.shape)):
                 continue
@@ -70,7 +72,8 @@ cdef class CostGuide:
             strides[i] = flat_index(offset_in_block(i, 1), self.shape)
             halves[i] = grid_distance(offset_in_block(i, 1), self.side) / 2
         costs[first] = 0
-        self.heap.assign(1, heap_entry(0, first))
+        self.heap.clear()
+        self.heap.resize(1, heap_entry(0, first))
         while not self.heap.empty():
             entry = heap_pop(&self.heap)
             cell = entry_index(entry)

@@ -40,7 +40,8 @@ cdef class DetourGuide:
         clear_table(&self.table)
         cdef int32_t node = self.node_at(goal)
         self.regions[node].distance = distance(self.middle_of(self.regions[node].address.chunk), goal)
-        self.heap.assign(1, heap_entry(0, node))
+        self.heap.clear()
+        self.heap.resize(1, heap_entry(0, node))
 
     cdef inline Vec3 middle_of(self, int32_t chunk) noexcept nogil:
         return padded(corner_of(chunk_corner(self.view.space, chunk)), 1 << self.view.space.chunk_level >> 1)

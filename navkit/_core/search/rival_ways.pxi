@@ -63,7 +63,8 @@ cdef class RivalSearch:
 
     cdef int mark_way(self) except -1 nogil:
         cdef int32_t node = self.portals.arrivals[self.portals.last].parent, after = NONE, left
-        self.lineages.assign(self.portals.arrivals.size(), Lineage(NONE, NONE, NONE))
+        self.lineages.clear()
+        self.lineages.resize(self.portals.arrivals.size(), Lineage(NONE, NONE, NONE))
         for left in self.portals.stops:
             self.lineages[node] = Lineage(node, after, self.portals.waypoints.size() - 1 - left)
             node, after = self.portals.arrivals[node].parent, node

@@ -224,7 +224,8 @@ cdef class Tightener:
         cdef size_t i
         for i in range(legs):
             whole += distance_across(corners[i].place, corners[i + 1].place, axis)
-        self.slides.assign(1, Segment(corners[0].place, corners[0].place))
+        self.slides.clear()
+        self.slides.resize(1, Segment(corners[0].place, corners[0].place))
         for i in range(1, legs):
             place = corners[i].place
             along += distance_across(corners[i - 1].place, place, axis)

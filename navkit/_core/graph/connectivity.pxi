@@ -24,14 +24,14 @@ cdef class Connectivity:
             return component_of(self.view, part) == component_of(self.view, self.source)
         self.ends[0] = corner_of(table_place(self.source.chunk, self.view.space.chunks))
         self.ends[1] = corner_of(table_place(part.chunk, self.view.space.chunks))
-        cdef int32_t node
+        cdef int32_t node, region
         if self.regions.empty():
             clear_table(&self.table)
             self.marks.clear()
             self.frontiers[0].clear()
             self.query = APART
-            node = self.node_of(self.source.chunk, region_of(portals_at(self.view, self.source.chunk), self.source.index))
-            self.add(node, 0)
+            region = region_of(portals_at(self.view, self.source.chunk), self.source.index)
+            self.add(self.node_of(self.source.chunk, region), 0)
         node = self.node_of(part.chunk, region_of(portals_at(self.view, part.chunk), part.index))
         if self.marks[node] == JOINED or self.marks[node] == APART:
             return self.marks[node] == JOINED

@@ -78,12 +78,12 @@ cdef inline Run cells_between(double low, double high, double reach, int first, 
 
 cdef inline uint64_t free_in(const Bits* bits, Run columns, Run rows, Run slices) noexcept nogil:
     """Of up to 4 x 4 x 4 cells, with x running fastest."""
-    cdef int first = columns.first - bits.first_x, last = columns.last - bits.first_x, y, z
+    cdef int first = columns.first - bits.first_x, last = columns.last - bits.first_x, _y, z
     cdef uint64_t blocked, wanted = (2ULL << (last - first)) - 1, free = 0, in_slice
     cdef const uint64_t* row
     for z in range(slices.last, slices.first - 1, -1):
         row, in_slice = row_at(bits, rows.last, min(z, bits.window.high.z - 1)) + (first >> 6), 0
-        for y in range(rows.first, rows.last + 1):
+        for _y in range(rows.first, rows.last + 1):
             blocked = row[0] >> (first & 63)
             if first >> 6 != last >> 6:
                 blocked |= row[1] << (-first & 63)

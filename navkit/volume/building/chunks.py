@@ -91,6 +91,11 @@ class ChunkSpec:
         """The voxels needed round a chunk: its portals look one voxel beyond it, and that must be dilated too."""
         return reach_of(max(self.radii)) + 1
 
+    @property
+    def brick_level(self) -> int:
+        """Of a built volume, as `brick_level_of` in the kernels has it."""
+        return min(max(self.chunk_level - 2, 2), 5)
+
     def size_of(self, corner: Index) -> Index:
         """Returns a chunk's size in voxels, which is smaller at the high faces of the volume."""
         x, y, z = (min(1 << self.chunk_level, end - first) for first, end in zip(corner, self.size, strict=True))
@@ -188,6 +193,12 @@ def build_chunk(spec: ChunkSpec, geometry: ChunkGeometry, stop: CancelFlag | Non
 
 def empty_octree(chunk_level: int) -> Octree:
     return Octree(BitGrid((0, 0, 0), (1, 1, 1)), (0, 0, 0), (1, 1, 1), chunk_level)
+
+
+def blocked_octree(chunk_level: int, brick_level: int = 0) -> Octree:
+    solid = BitGrid((0, 0, 0), (1, 1, 1))
+    solid.invert()
+    return Octree(solid, (0, 0, 0), (1, 1, 1), chunk_level, brick_level)
 
 
 def layer_of(bits: BitGrid, corner: Index, spec: ChunkSpec, octree: Octree | None = None) -> ChunkTier:

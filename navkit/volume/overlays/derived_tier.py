@@ -23,7 +23,7 @@ from navkit._core.octree.tier import Tier
 from navkit._core.voxelize.voxelize import block_tier, dilated, is_all_free, reach_of
 from navkit.errors import InputError
 from navkit.volume.building.assembly import FreeSpace, outer_faces
-from navkit.volume.building.chunks import ChunkSpec
+from navkit.volume.building.chunks import ChunkSpec, blocked_octree
 from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.building.solids import slabs_beyond
 from navkit.volume.grid import Index
@@ -101,11 +101,8 @@ class TilePager(Pager):
     def __init__(self, data: VolumeData, recipe: Recipe, with_graph: bool, level: int) -> None:
         grid = data.grid
         self.recipe, self._data, self._with_graph = recipe, data, with_graph
-        self.levels = level, min(max(grid.chunk_level - 2, 2), 5)  # of tiles and bricks
-        solid = BitGrid((0, 0, 0), (1, 1, 1))
-        solid.invert()
-        blocked = Octree(solid, (0, 0, 0), (1, 1, 1), *self.levels)
-        super().__init__(blocked, keeps_all=not data.tiles.is_paged, has_small_pages=level <= TILE_LEVEL)
+        self.levels = level, ChunkSpec.of(grid, (0,), with_graph).brick_level  # of tiles and bricks
+        super().__init__(blocked_octree(*self.levels), not data.tiles.is_paged, has_small_pages=level <= TILE_LEVEL)
         self._counts = [math.ceil(side / (1 << self.levels[0])) for side in grid.size]
         self._spec = ChunkSpec(grid.size, level, grid.slack, (0,), with_graph)
         self._halo = reach_of(recipe.extra) + 1
@@ -168,19 +165,19 @@ class TilePager(Pager):
         masks = [mask for mask, cover in zip(masks, covers, strict=True) if cover is Cover.SOME]
         if Cover.ALL in covers or (not masks and self._is_open(low, high)):
             key = Cover.ALL in covers, outer_faces(low, self._spec), self.levels, self._with_graph
-            return self._data.tiles.get(key, lambda: self._uniform(low, high, key[0]))._replace(is_shared=True)
+            return self._data.tiles.get(key, lambda: self._uniform(low, key[0]))._replace(is_shared=True)
         if base and base.graph and not (masks or extra) and self.levels[0] == self._data.grid.chunk_level:
             parts = base.tier.octrees[index], base.graph.portal_graphs[index]
             if isinstance(parts[0], Octree) and isinstance(parts[1], PortalGraph):
                 return Tile(parts[0], parts[1])  # counted in full, as it may outlive the snapshot
-        voxels = _round(low, high, 1)
+        voxels = self._spec.empty_bits(low, 1)
         if base and extra:
-            voxels.merge(self._dilated(base.tier, low, high))
+            voxels.merge(self._dilated(base.tier, low))
         elif base:
             block_tier(voxels, base.tier)
         for radius in {mask.radius for mask in masks}:
             voxels.merge(painted(self._data, low, high, [mask for mask in masks if mask.radius == radius], _NEVER))
-        return self._built(voxels, low, high)
+        return self._built(voxels, low)
 
     def _is_open(self, low: Index, high: Index) -> bool:
         """Tells whether the base and its dilation leave a tile free, with the voxels round it."""
@@ -190,24 +187,20 @@ class TilePager(Pager):
             return False
         return self.recipe.base is None or is_all_free(self.recipe.base.tier, first, end)
 
-    def _uniform(self, low: Index, high: Index, is_blocked: bool) -> Tile:
-        voxels = _round(low, high, 1)
+    def _uniform(self, low: Index, is_blocked: bool) -> Tile:
+        voxels = self._spec.empty_bits(low, 1)
         if is_blocked:
             voxels.invert()
-        return self._built(voxels, low, high)
+        return self._built(voxels, low)
 
-    def _built(self, voxels: BitGrid, low: Index, high: Index) -> Tile:
+    def _built(self, voxels: BitGrid, low: Index) -> Tile:
         """Makes a tile of what is blocked in it and one voxel all round it, which its portals need."""
         graph = build_portal_graph(voxels, low, self._data.grid.size, *self.levels) if self._with_graph else None
         return Tile(Octree(voxels, low, self._spec.size_of(low), *self.levels), graph)
 
-    def _dilated(self, tier: Tier, low: Index, high: Index) -> BitGrid:
+    def _dilated(self, tier: Tier, low: Index) -> BitGrid:
         """Geometry outside the volume is no longer known, so all counts as blocked beyond a face that any passed."""
-        voxels = _round(low, high, self._halo)
+        voxels = self._spec.empty_bits(low, self._halo)
         block_tier(voxels, tier)
         voxels.block_boxes(*self._unknown, _NEVER)
         return dilated(voxels, self.recipe.extra, _NEVER)
-
-
-def _round(low: Index, high: Index, halo: int) -> BitGrid:
-    return BitGrid([first - halo for first in low], [end + halo for end in high])

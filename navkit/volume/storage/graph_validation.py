@@ -65,7 +65,7 @@ def check_graph(arrays: Sequence[bytes], corner: Index, spec: ChunkSpec) -> None
     _require(all(len(array) % dtype.itemsize == 0 for array, dtype in zip(arrays, _TYPES, strict=True)), "sizes")
     tables = _Tables(*map(np.frombuffer, arrays, _TYPES))
     _require(len(tables.counts) == 1 and tables.counts[0]["portals"] == len(tables.portals), "counts")
-    brick_level = min(max(spec.chunk_level - 2, 2), 5)
+    brick_level = spec.brick_level
     _check_bricks(tables, np.array(spec.size_of(corner)), brick_level)
     _check_parts(tables, brick_level, spec.chunk_level - brick_level)
     _check_portals(tables, corner, spec, brick_level)

@@ -9,12 +9,12 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Protocol, TypeVar, cast
 
-from navkit._core.octree.bitgrid import BitGrid
 from navkit._core.octree.octree import Octree
 from navkit._core.octree.paging import Page, Pager
 from navkit._core.octree.portal_graph import PortalGraph
 from navkit._utils.messages import Argument
 from navkit.errors import InputError
+from navkit.volume.building.chunks import blocked_octree
 from navkit.volume.building.limits import format_bytes
 
 lock = threading.Lock()  # of all page caches and their files; never held while a page is unpacked
@@ -34,9 +34,7 @@ class PageCache(Pager):
     """Holds up to `max_bytes` of pages, and drops those that were read longest ago. A subclass fetches them."""
 
     def __init__(self, chunk_level: int, max_bytes: float) -> None:
-        solid = BitGrid((0, 0, 0), (1, 1, 1))
-        solid.invert()
-        super().__init__(Octree(solid, (0, 0, 0), (1, 1, 1), chunk_level), keeps_all=max_bytes == math.inf)
+        super().__init__(blocked_octree(chunk_level), keeps_all=max_bytes == math.inf)
         self.max_bytes, self.nbytes = max_bytes, 0
         self._contents: OrderedDict[Hashable, _Sized] = OrderedDict()
         self._pins: Counter[Page] = Counter()

@@ -1,20 +1,24 @@
-"""Checks paths, names the file in whatever goes wrong with it, and writes a file whole or not at all."""
+"""Checks paths, names the file in whatever goes wrong with it, and writes files whole or not at all."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import re
 import reprlib
 import shutil
 import stat
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
 
 from navkit.errors import FileError, InputError, WriteError
+
+_drafts: ContextVar[dict[Path, Path] | None] = ContextVar("drafts", default=None)
 
 
 def as_path(path: str | os.PathLike[str]) -> Path:
@@ -36,20 +40,85 @@ def check_folder(file: Path) -> None:
         raise FileError(f"{file}: cannot be written: it is a directory")
 
 
+def numbered(file: Path, count: int) -> list[Path]:
+    """Names a series after a file: field-01.kmz and so on. DJI's apps refuse a name with `_` or a second dot."""
+    digits = max(2, len(str(count)))
+    return [file.with_stem(f"{file.stem}-{number:0{digits}}") for number in range(1, count + 1)]
+
+
+def series_of(file: Path) -> list[Path]:
+    """Lists the files that are there of a series that `numbered` names."""
+    pattern = re.compile(rf"{re.escape(file.stem)}-[0-9]{{2,3}}{re.escape(file.suffix)}")
+    return sorted(each for each in file.parent.glob("*") if pattern.fullmatch(each.name))
+
+
+@contextlib.contextmanager
+def together() -> Iterator[dict[Path, Path]]:
+    """Holds back what `replacing` writes in the block, to put all in place or none. Yields each file's draft."""
+    if (drafts := _drafts.get()) is not None:
+        yield drafts
+        return
+    token = _drafts.set(drafts := {})
+    try:
+        yield drafts
+        _put_all_in_place(drafts)
+    finally:
+        _drafts.reset(token)
+        _remove(drafts.values())
+
+
 @contextlib.contextmanager
 def replacing(file: Path) -> Iterator[Path]:
     """Yields an empty draft beside the file, which takes its place if the block ends well."""
-    draft = Path(os.path.realpath(file)).with_name(f".navkit-{uuid.uuid4().hex}.tmp")
-    try:
-        with writing(file):
+    with together() as drafts, writing(file):
+        if file in drafts:
+            raise InputError(f"{file} would be written twice: choose another name")
+        draft = _temporary_beside(file)
+        try:
             draft.touch(exist_ok=False)
             yield draft
             with draft.open("ab") as stream:
                 os.fsync(stream.fileno())
-            put_in_place(draft, file)
-    finally:
+            drafts[file] = draft
+        except BaseException:
+            _remove([draft])
+            raise
+
+
+def _put_all_in_place(drafts: Mapping[Path, Path]) -> None:
+    """Moves the earlier files aside before any new one appears, so that even a crash leaves no mix of the two."""
+    targets = {file: Path(os.path.realpath(file)) for file in drafts}
+    earlier = {file: _temporary_beside(file) for file in drafts if len(drafts) > 1 and targets[file].is_file()}
+    with contextlib.ExitStack() as undo:
+        for file, aside in earlier.items():
+            with writing(file):
+                shutil.copymode(file, drafts[file])
+                targets[file].replace(aside)
+            undo.callback(_put_back, aside, targets[file])
+        for file, draft in drafts.items():
+            if not os.path.lexists(targets[file]):
+                undo.callback(_remove, [targets[file]])
+            with writing(file):
+                put_in_place(draft, file)
+        undo.pop_all()
+    _remove(earlier.values())
+
+
+def _put_back(aside: Path, file: Path) -> None:
+    try:
+        aside.replace(file)
+    except OSError as error:
+        raise WriteError(f"{file}: cannot be written, and the earlier file is now {aside}: {error.strerror}") from error
+
+
+def _temporary_beside(file: Path) -> Path:
+    return Path(os.path.realpath(file)).with_name(f".navkit-{uuid.uuid4().hex}.tmp")
+
+
+def _remove(files: Iterable[Path]) -> None:
+    for file in files:
         with contextlib.suppress(OSError):
-            draft.unlink()
+            file.unlink()
 
 
 @contextlib.contextmanager

@@ -4,19 +4,13 @@ from __future__ import annotations
 
 from xml.etree import ElementTree
 
-from navkit.errors import InputError
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
-from navkit.writers.tracks import lon_lat_alt, track_of
+from navkit.writers.tracks import above_sea_level
 
 
 def write(route: Route, options: ExportOptions) -> bytes:
-    earth = options.earth(route, "KML")
-    if not earth.is_sea_level:
-        raise InputError(
-            f"KML needs heights above sea level, not from {earth.datum or 'no stated datum'}: read the volume's source "
-            "with a compound crs, such as 'EPSG:32632+5773', or export .geojson"
-        )
+    places = above_sea_level(route, options, "KML")
     root = ElementTree.Element("kml", xmlns="http://www.opengis.net/kml/2.2")
     placemark = ElementTree.SubElement(ElementTree.SubElement(root, "Document"), "Placemark")
     ElementTree.SubElement(placemark, "name").text = options.name or "Route"
@@ -26,7 +20,6 @@ def write(route: Route, options: ExportOptions) -> bytes:
     ElementTree.SubElement(style, "width").text = "3"
     line = ElementTree.SubElement(placemark, "LineString")
     ElementTree.SubElement(line, "altitudeMode").text = "absolute"
-    places = lon_lat_alt(earth.to_latlon(track_of(route)))
     ElementTree.SubElement(line, "coordinates").text = " ".join("{:.9f},{:.9f},{:.4f}".format(*at) for at in places)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "UTF-8", xml_declaration=True)) + b"\n"

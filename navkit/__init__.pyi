@@ -65,6 +65,7 @@ from .rules.kinds import (
     Zone,
     ZoneProfile,
 )
+from .sorties import Sortie, Sorties
 from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
@@ -126,6 +127,8 @@ __all__ = [
     "Route",
     "Runway",
     "Search",
+    "Sortie",
+    "Sorties",
     "Sphere",
     "States",
     "Stats",

@@ -1,0 +1,103 @@
+"""The result of `sorties`: its routes, with the figures of each one's mission."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, overload
+
+from navkit._utils.html import escaped
+from navkit._utils.validate import Triple
+from navkit.missions.options import ExportOptions
+from navkit.planning import Route
+
+_HEADINGS = "sortie", "time", "battery", "photos", "items", "return height", "home"
+
+
+class Sortie(NamedTuple):
+    """One flight from a home and back, with the figures of its mission as the autopilot flies it.
+
+    Attributes:
+        route: The flight.
+        time: In seconds.
+        battery: The share of a whole battery that it uses, or `None` for a vehicle without an endurance.
+        photos: How many it takes.
+        items: How many of the autopilot's `max_items` it needs.
+        return_height: The metres above home at which its failsafe is proved to return, or `None` if it does not return.
+        home: In world coordinates.
+
+    Examples:
+        >>> nk.Sortie._fields[:3]
+        ('route', 'time', 'battery')
+    """
+
+    route: Route
+    time: float
+    battery: float | None
+    photos: int
+    items: int
+    return_height: float | None
+    home: Triple
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sorties(Sequence[Route]):
+    """The routes that do one job together, in order. `export` writes a numbered file for each, and `print` a table.
+
+    Attributes:
+        ok: Whether they may be flown, and do all of the job. Otherwise there are none.
+        message: What they take and what the autopilot must be set to, or else what cannot be done and why.
+        table: A `Sortie` for each route, with its time, battery, photos, return height and home.
+
+    Examples:
+        >>> len(nk.Sorties(False, ""))
+        0
+    """
+
+    ok: bool
+    message: str
+    table: tuple[Sortie, ...] = ()
+    _recut: Callable[[ExportOptions], Sorties | None] | None = None  # gives `None` if these still hold
+
+    def fitted_to(self, options: ExportOptions) -> Sorties:
+        """Returns the same job as it is cut for these options of `export`, which may not be `ok`. It is internal."""
+        other = self._recut(options) if self._recut else None
+        return self if other is None else other
+
+    def options_for(self, index: int, options: ExportOptions) -> ExportOptions:
+        """Adds one sortie's return height to the options that these were fitted to. It is internal."""
+        own = copy.copy(options)
+        own.return_height = self.table[index].return_height
+        return own
+
+    @overload
+    def __getitem__(self, index: int) -> Route: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Route, ...]: ...
+    def __getitem__(self, index: int | slice) -> Route | tuple[Route, ...]:
+        return tuple(sortie.route for sortie in self.table)[index]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __repr__(self) -> str:
+        if not self.ok:
+            return f"Sorties(not ok: {self.message})"
+        rows = [_HEADINGS, *(_cells(number, sortie) for number, sortie in enumerate(self.table, 1))]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escaped(self)}</pre>" + (f"<p>{escaped(self.message)}</p>" if self.ok else "")
+
+
+def as_minutes(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))
+
+
+def _cells(number: int, sortie: Sortie) -> tuple[str, ...]:
+    battery = "-" if sortie.battery is None else f"{sortie.battery:.0%}"
+    height = "-" if sortie.return_height is None else f"{sortie.return_height:g} m"
+    home = ", ".join(f"{coordinate:.0f}" for coordinate in sortie.home)
+    return str(number), as_minutes(sortie.time), battery, str(sortie.photos), str(sortie.items), height, home

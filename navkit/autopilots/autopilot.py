@@ -6,15 +6,15 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.flight import Flight, Pad, Speeds, Step
 from navkit.autopilots.mission import Command
+from navkit.autopilots.mission import Failsafe as Failsafe
 from navkit.errors import InputError
 
-Failsafe = Literal["return", "hover", "land", "retrace", "continue"]
 LandingHeight = Callable[[Floats], float]  # gives the height above home at which a landing from a point ends
 
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 import enum
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from navkit.autopilots.aircraft import Aircraft
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import LatLon
+
+Failsafe = Literal["return", "hover", "land", "retrace", "continue"]
 
 
 class Command(enum.IntEnum):
@@ -106,7 +109,7 @@ class Mission:
         home: Where the vehicle is taken to be armed; `None` if the file does not say.
         items: In order, without home. The first is number 1.
         fences: Its `NoFly` and `KeepIn` shapes.
-        autopilot: "ardupilot" or "px4"; `None` if the file does not say.
+        autopilot: "ardupilot", "px4" or "dji"; `None` if the file does not say.
         vehicle: "copter", "plane" or "sub"; `None` if the file does not say.
         message: After `export`: what was written, and which home was assumed.
         rally_points: Where a return may go in place of home. Their altitudes are above home.
@@ -115,6 +118,9 @@ class Mission:
         radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
         position_error: After `export`: the metres that it kept for GNSS and the map. `check` takes it by default.
         flies_row_0: Whether its file has the first item in the row for home. Its flight is then not known.
+        aircraft: For DJI: its `name`, and the `app` that flies it.
+        failsafe: What it does on losing its link, where the mission says. `check` takes it by default.
+        return_height: The metres above home of a return, where the mission says. `check` takes it by default.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (60, 20, 0)), bounds=((0, 0, -1), (60, 20, 30)), voxel_size=1)
@@ -136,6 +142,16 @@ class Mission:
     radius: float | None = None
     position_error: float | None = field(default=None, compare=False)
     flies_row_0: bool = field(default=False, compare=False)
+    aircraft: Aircraft | None = None
+    failsafe: Failsafe | None = None
+    return_height: float | None = None
+
+    @property
+    def size(self) -> int:
+        """What `max_items` limits: the items with home, or for DJI the waypoints."""
+        if self.aircraft:
+            return sum(item.command in (Command.WAYPOINT, Command.SPLINE) for item in self.items)
+        return len(self.items) + 1
 
     def __repr__(self) -> str:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"

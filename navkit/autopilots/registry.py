@@ -10,11 +10,12 @@ from navkit._utils import validate
 from navkit._utils.validate import Triple
 from navkit.autopilots.ardupilot import ARDUPILOT
 from navkit.autopilots.autopilot import Autopilot, FlightModel
+from navkit.autopilots.dji import DJI
 from navkit.autopilots.px4 import PX4
 from navkit.errors import InputError
 
-AUTOPILOTS = {autopilot.name: autopilot for autopilot in (ARDUPILOT, PX4)}
-AutopilotName = Literal["ardupilot", "px4"]  # for type checkers, and for the keys of a job file
+AUTOPILOTS = {autopilot.name: autopilot for autopilot in (ARDUPILOT, PX4, DJI)}
+AutopilotName = Literal["ardupilot", "px4", "dji"]  # for type checkers, and for the keys of a job file
 
 
 def autopilot_named(name: str | None) -> Autopilot:

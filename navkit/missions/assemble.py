@@ -68,6 +68,7 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
     site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place))
     error = position_error(volume, route.domain) if basis.spare is None else 0.0
     blank = Mission(place, (), (), model.autopilot.name, model.vehicle, radius=route.radius, position_error=error)
+    blank = replace(blank, aircraft=options.aircraft)
     for warning in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(warning)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
@@ -184,7 +185,7 @@ def _line_legs(stops: Iterable[Stop]) -> Iterator[tuple[Triple, Triple]]:
 
 def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
     """Raises `InputError` if the mission has too many items, or outlasts the vehicle's endurance."""
-    if (count := len(flown.mission.items) + 1) > options.max_items:
+    if (count := flown.mission.size) > options.max_items:
         fewer = "plan with fewer via points or more spare"
         if has_lines(route.internal.stops):
             fewer = f"split the area or the lines, or plan with a wider {Argument('tolerance', is_noun=True)}"

@@ -28,7 +28,8 @@ def export(
     origin: LatLon | None = None,
     *,
     format: str | None = None,
-    autopilot: AutopilotName = "ardupilot",
+    autopilot: AutopilotName | None = None,
+    model: str | None = None,
     home: float | ArrayLike | LatLon | None = None,
     altitude: Literal["relative", "amsl", "terrain"] = "relative",
     failsafe: Failsafe | None = None,
@@ -47,16 +48,20 @@ def export(
         path: The file. Its suffix, in any case, tells the format, unless `format` does.
         origin: The place of (0, 0, 0), with its altitude above sea level, if the volume has no coordinate system.
         format: "plan", "waypoints", "csv", "geojson", "glb", "gpx" or "kml", whatever the file's suffix is.
-        autopilot: The autopilot that a mission is for.
+        autopilot: The autopilot that a mission is for: "ardupilot", "px4" or "dji". By default "dji" with a `model` or
+            a format of DJI's, and else "ardupilot".
+        model: The DJI aircraft, such as "M3E", "M350 P1" or "Mini 4 Pro", or its numbers, as in "77/0/66".
         home: Where the vehicle will be armed: a place, or only the ground's z under the start, in metres. By default
             on the map's ground under the start, which is known to a voxel.
         altitude: Whether a mission's altitudes are above home, above sea level, or above the terrain.
         failsafe: What the autopilot is set to do on losing its link: "return", "hover", "land", "retrace" or
             "continue". A plane has the first and the last, and a submarine "hover", "land" and "continue". By default
             the first that the vehicle has.
-        return_height: The metres above home at which it is set to return. By default the stock autopilot's.
+        return_height: The metres above home at which it is set to return. By default the stock autopilot's; for
+            DJI Pilot 2, whose file holds it, navkit chooses a safe one.
         parameters: The autopilot's, as for `simulate`.
-        max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4.
+        max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4. For DJI
+            it counts waypoints, and is by default what the app handles.
         name: The name of a track.
         step: Seconds between a trajectory's rows in CSV.
 
@@ -86,7 +91,18 @@ def export(
     row = formats.find(file, format)
     check_folder(file)
     options = ExportOptions(
-        origin, name, autopilot, home, altitude, max_items, step, failsafe, return_height, parameters
+        origin,
+        name,
+        autopilot,
+        home,
+        altitude,
+        max_items,
+        step,
+        failsafe,
+        return_height,
+        parameters,
+        model,
+        row.dialect,
     )
     mission = mission_of(route, options, with_fences=row.holds_fences) if row.is_mission else None
     with replacing(file) as draft:

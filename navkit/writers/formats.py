@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from navkit._utils import validate
 from navkit.errors import InputError
-from navkit.missions.options import ExportOptions
+from navkit.missions.options import Dialect, ExportOptions
 from navkit.writers import csv_table, geojson, glb, gpx, kml, qgc_plan, wpl
 
 
@@ -21,12 +21,13 @@ class Format(NamedTuple):
     holds_fences: bool = False
     is_geographic: bool = False  # it needs an origin or a coordinate system
     takes_step: bool = False
+    dialect: Dialect | None = None  # of a mission, which tells its autopilot
 
 
 # By the name that `format=` takes. Of two rows with one suffix, the first is that suffix's default.
 FORMATS = {
-    "plan": Format(".plan", qgc_plan.write, is_mission=True, holds_fences=True, is_geographic=True),
-    "waypoints": Format(".waypoints", wpl.write, is_mission=True, is_geographic=True),
+    "plan": Format(".plan", qgc_plan.write, is_mission=True, holds_fences=True, is_geographic=True, dialect="mavlink"),
+    "waypoints": Format(".waypoints", wpl.write, is_mission=True, is_geographic=True, dialect="mavlink"),
     "csv": Format(".csv", csv_table.write, takes_step=True),
     "geojson": Format(".geojson", geojson.write, is_geographic=True),
     "glb": Format(".glb", glb.write),

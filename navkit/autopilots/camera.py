@@ -22,6 +22,8 @@ def item_of(action: Action, autopilot: Autopilot) -> MissionItem:
             return MissionItem(Command.PHOTO, lat=1)
         case Video(on):
             return MissionItem(Command.VIDEO_START if on else Command.VIDEO_STOP)
+        case PhotoEvery(seconds=seconds) if seconds:
+            return MissionItem(Command.IMAGES, params=(0, seconds, 0, 0))
         case PhotoEvery(metres):
             return MissionItem(Command.PHOTO_EVERY, params=(metres, 0, int(metres > 0), 0))
         case Gimbal(pitch_deg):
@@ -31,13 +33,17 @@ def item_of(action: Action, autopilot: Autopilot) -> MissionItem:
 
 def action_of(item: MissionItem) -> Action | None:
     """Returns the action that an item is, if there is one."""
-    first, _, third, _ = item.params
+    first, second, third, _ = item.params
     if (item.command == Command.PHOTO and item.lat == 1) or (item.command == Command.IMAGES and third == 1):
         return Photo()
     if item.command in (Command.VIDEO_START, Command.VIDEO_STOP):
         return Video(item.command == Command.VIDEO_START)
     if item.command == Command.PHOTO_EVERY and 0 <= first < math.inf:
         return PhotoEvery(first)
+    if item.command == Command.IMAGES and third == 0 and 0 < second < math.inf:
+        return PhotoEvery(seconds=second)
+    if item.command == Command.IMAGES_STOP:
+        return PhotoEvery(0)
     if item.command in (Command.MOUNT, Command.GIMBAL) and abs(first) <= 90:
         return Gimbal(first)
     return None

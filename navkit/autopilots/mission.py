@@ -45,6 +45,7 @@ class Command(enum.IntEnum):
     JUMP_TO_TAG = 601
     GIMBAL = 1000
     IMAGES = 2000
+    IMAGES_STOP = 2001
     VIDEO_START = 2500
     VIDEO_STOP = 2501
     GATE = 4501

@@ -27,16 +27,16 @@ def photos_of(route: Route, camera: Camera) -> Photos:
     assert trajectory is not None
     track = _Track(trajectory, camera.min_interval)
     rows: list[tuple[float, ...]] = []  # the time, the gimbal's pitch, and the place that is looked at
-    pitch, metres = NADIR, 0.0
+    pitch, trigger = NADIR, PhotoEvery(0)
     for time, stop in _arrivals(route, trajectory):
         target = stop.look_at or (stop.heading_deg is None and trajectory.facing.look_at) or _NOWHERE
-        rows += [(each, pitch, *target) for each in track.photos_until(time, metres)]
+        rows += [(each, pitch, *target) for each in track.photos_until(time, trigger)]
         for action in stop.actions:
             match action:
                 case Photo():
                     rows.append((time, pitch, *target))
-                case PhotoEvery(metres):
-                    track.due = time
+                case PhotoEvery():
+                    trigger, track.due = action, time
                 case Gimbal(pitch):
                     target = _NOWHERE
     table = np.reshape(rows, (-1, 5))
@@ -66,7 +66,7 @@ def _arrivals(route: Route, trajectory: Trajectory) -> Iterator[tuple[float, Sto
 
 
 class _Track:
-    """Times the photos of a trigger by level distance. Each waits until the camera is ready."""
+    """Times the photos of a trigger. Each waits until the camera is ready."""
 
     def __init__(self, trajectory: Trajectory, interval: float) -> None:
         pieces, self._interval = trajectory.pieces, interval
@@ -74,9 +74,10 @@ class _Track:
         self._distances = level_distances_along(pieces.motion(self._times)[0])
         self.due = self._ready = 0.0
 
-    def photos_until(self, end: float, metres: float) -> Iterator[float]:
-        while metres and (time := max(self.due, self._ready)) <= end:
+    def photos_until(self, end: float, trigger: PhotoEvery) -> Iterator[float]:
+        while (trigger.metres or trigger.seconds) and (time := max(self.due, self._ready)) <= end:
             yield time
-            distance = np.interp(time, self._times, self._distances) + metres
-            self.due = float(np.interp(distance, self._distances, self._times, right=math.inf))
+            distance = np.interp(time, self._times, self._distances) + trigger.metres
+            reached = float(np.interp(distance, self._distances, self._times, right=math.inf))
+            self.due = time + trigger.seconds if trigger.seconds else reached
             self._ready = time + self._interval

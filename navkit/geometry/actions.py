@@ -57,22 +57,32 @@ class Video:
         object.__setattr__(self, "on", validate.flag(self.on, "on"))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False, repr=False)
 class PhotoEvery:
-    """Takes a photo now, and then at a level distance, without stopping. A mission ends that at its last place.
+    """Takes a photo now, and then by level distance or by time, without stopping.
+
+    It replaces any that is running, and a mission ends it at its last place.
 
     Attributes:
         metres: Between photos. 0 stops them, and takes none.
+        seconds: Between photos, in place of `metres`.
 
     Examples:
-        >>> nk.PhotoEvery(20)
-        PhotoEvery(metres=20.0)
+        >>> nk.PhotoEvery(20), nk.PhotoEvery(seconds=2)
+        (PhotoEvery(metres=20.0), PhotoEvery(seconds=2.0))
     """
 
     metres: float
+    seconds: float
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "metres", validate.not_negative(self.metres, "metres"))
+    def __init__(self, metres: float | None = None, *, seconds: float | None = None) -> None:
+        for name, value in ("metres", metres), ("seconds", seconds):
+            object.__setattr__(self, name, 0.0 if value is None else validate.not_negative(value, name))
+        if (metres is None and seconds is None) or (self.metres and self.seconds):
+            raise InputError("PhotoEvery takes either metres or seconds")
+
+    def __repr__(self) -> str:
+        return f"PhotoEvery(seconds={self.seconds})" if self.seconds else f"PhotoEvery(metres={self.metres})"
 
 
 Action: TypeAlias = Photo | Gimbal | Video | PhotoEvery

@@ -74,7 +74,7 @@ class _Script:
         self._limits = route.vehicle.limits if route.vehicle else Limits(model.values["speed"])
         self._aim: tuple[Triple | None, bool] = None, False  # the place looked at, and whether it is a stop's own
         self._gimbal: Gimbal | None = None
-        self._is_triggered = self._is_recording = False
+        self._is_triggered = self._is_timed = self._is_recording = False
 
     def visit(self, k: int, stops: list[Stop], is_last: bool) -> None:
         """Adds the items for corner `k`. The camera is aimed on the leg to it, if there is one."""
@@ -138,14 +138,20 @@ class _Script:
 
     def _act(self, items: list[DraftItem], *actions: Action) -> None:
         for action in actions:
-            items.append(DraftItem(item_of(action, self._model.autopilot)))
+            item = item_of(action, self._model.autopilot)
+            if isinstance(action, PhotoEvery) and self._is_triggered and self._is_timed != bool(action.seconds):
+                # Each kind of trigger runs until its own item ends it.
+                items.append(DraftItem(MissionItem(Command.IMAGES_STOP if self._is_timed else Command.PHOTO_EVERY)))
+                items += [DraftItem(item)] * _shoots(action)
+            else:
+                items.append(DraftItem(item))
             match action:
                 case Gimbal():
                     self._gimbal = action
                 case Video(on):
                     self._is_recording = on
-                case PhotoEvery(metres):
-                    self._is_triggered = metres > 0
+                case PhotoEvery():
+                    self._is_triggered, self._is_timed = _shoots(action), action.seconds > 0
 
     def _turns_gimbal(self, action: Action) -> bool:
         return isinstance(action, Gimbal) and (action != self._gimbal or self._aim[0] is not None)
@@ -194,7 +200,7 @@ class _Script:
 
 
 def _shoots(action: Action) -> bool:
-    return isinstance(action, Photo) or (isinstance(action, PhotoEvery) and action.metres > 0)
+    return isinstance(action, Photo) or (isinstance(action, PhotoEvery) and action != PhotoEvery(0))
 
 
 def _held(move: DraftItem, seconds: float) -> DraftItem:

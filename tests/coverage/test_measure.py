@@ -169,3 +169,10 @@ def test_the_mission_for_a_davos_plot_has_its_ground_in_five_photos(shared_data,
     assert len(poses) == pytest.approx(len(plan.photos), rel=0.05)
     assert np.mean(photo_counts(scattered(low, high, 1500), poses, FOV, ground) >= 5) >= 0.99
     assert plan.coverage >= 0.99
+
+
+def test_timed_photos_are_an_interval_apart(level):
+    ends = nk.Waypoint((40, 100, 40), actions=nk.PhotoEvery(seconds=3)), nk.Waypoint((200, 100, 40))
+    route = nk.plan(level, *ends, nk.Hover())
+    plan = measured(level, Area([FIELD]), route, [np.array([end.place for end in ends])], GOAL)
+    assert plan.photos.time == pytest.approx(np.arange(0, route.trajectory.duration, 3))

@@ -219,3 +219,36 @@ def test_actions_are_not_put_off_along_close_points(plain, written, autopilot, v
         before = rows[: [row.command for row in rows].index(command)]
         east = [row.y - ORIGIN.lon for row in before if row.command == 16][-1] * 75_345  # metres in a degree there
         assert -0.1 < east - 300 < most
+
+
+@AUTOPILOTS
+def test_each_kind_of_trigger_is_ended_by_its_own_item(field, written, tmp_path, autopilot):
+    triggers = [PhotoEvery(seconds=2.5), PhotoEvery(8), PhotoEvery(seconds=3)]
+    via = [Waypoint((x, 20, 20), actions=each) for x, each in zip((60, 100, 140), triggers, strict=True)]
+    _, rows = written(nk.plan(field, START, GOAL, nk.Hover(), via=via), autopilot)
+    found = [(row.command, row.param1 + row.param2) for row in rows if row.command in (206, 2000, 2001)]
+    assert found == [(2000, 2.5), (2001, 0), (206, 8), (206, 0), (2000, 3), (2001, 0)]
+    back = [action for stop in nk.read_waypoints(tmp_path / "m.waypoints") for action in stop.actions]
+    assert back == [each for trigger in triggers for each in (trigger, PhotoEvery(0))]
+
+
+@pytest.mark.parametrize(
+    ("rows", "remedy"),
+    [
+        (["1000 -30 45 0 0"], "set its yaw to 0"),
+        (["2000 0 2 5 0"], "a count of 0"),
+        (["214 500 0 0 0"], "command 2000"),
+        (["206 9 0 1 0", "2000 0 2 0 0"], "end the one"),
+    ],
+)
+def test_camera_items_without_an_action_are_refused(tmp_path, rows, remedy):
+    lines = ["QGC WPL 110", "0 1 0 16 0 0 0 0 47.5 8.5 400 1", "1 0 3 16 0 0 0 0 47.5 8.5 30 1"]
+    (tmp_path / "m.txt").write_text("\n".join(lines + [f"{k} 0 2 {row} 0 0 0 1" for k, row in enumerate(rows, 2)]))
+    with pytest.raises(nk.InputError, match=remedy):
+        nk.read_waypoints(tmp_path / "m.txt")
+
+
+@pytest.mark.parametrize("arguments", [{}, {"metres": 5, "seconds": 2}, {"seconds": -1}])
+def test_a_trigger_has_one_interval(arguments):
+    with pytest.raises(nk.InputError, match="seconds"):
+        PhotoEvery(**arguments)

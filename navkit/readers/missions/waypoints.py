@@ -21,7 +21,7 @@ from navkit.autopilots.mission import (
 from navkit.autopilots.registry import autopilot_named
 from navkit.errors import InputError
 from navkit.geometry import AboveGround, LatLon, Waypoint
-from navkit.geometry.actions import Action, Gimbal
+from navkit.geometry.actions import Action, Gimbal, PhotoEvery
 
 _TAKEOFFS = (Command.TAKEOFF, Command.VTOL_TAKEOFF)
 _LANDINGS = (Command.LAND, Command.VTOL_LAND)
@@ -65,8 +65,6 @@ def waypoints_of(mission: Mission, home: LatLon | float | None) -> list[Waypoint
             camera.actions.clear()
     if here and turn is not None:
         _append(stops, Waypoint(here, turn))
-    if camera.lost:
-        warn(f"no action stands for the timed photos or the gimbal's yaw in item {camera.lost[0]}: it is left out")
     is_unset = home is None and armed_at is not None and armed_at.alt == 0
     if is_unset and any(frame_of(item) == Frame.HOME and item.alt for item in mission.items):
         warn(f"the mission's home has an altitude of 0: if it is unset, give {Argument('home')}")
@@ -129,7 +127,7 @@ class _CameraItems:
 
     def __init__(self) -> None:
         self.actions: list[Action] = []  # since the last waypoint
-        self.lost: list[int] = []  # the items that no action stands for
+        self._trigger = PhotoEvery(0)
         self._target: LatLon | AboveGround | None = None
         self._gimbal: Gimbal | None = None
         self._looked_until = -1
@@ -147,11 +145,20 @@ class _CameraItems:
                 self.actions.append(action)
             self._gimbal = action
             if abs(item.params[1 if item.command == Command.GIMBAL else 2]) > 0:
-                self.lost.append(number)
+                raise InputError("no action turns a gimbal sideways: set its yaw to 0, and turn the vehicle instead")
+        elif isinstance(action, PhotoEvery):
+            if not (self._trigger.seconds if item.command == Command.PHOTO_EVERY else self._trigger.metres):
+                self._trigger = action
+                self.actions.append(action)
+            elif action != PhotoEvery(0):  # else it ends the kind of trigger that is not running
+                raise InputError("it takes photos by time and by distance at once: end the one before the other starts")
         elif action:
             self.actions.append(action)
         elif item.command in _TIMED:
-            self.lost.append(number)
+            raise InputError(
+                f"no action stands for these timed photos: start them by command {Command.IMAGES} with an interval "
+                f"and a count of 0, and end them by {Command.IMAGES_STOP}"
+            )
 
 
 def _target(item: MissionItem, base: LatLon | float | None) -> LatLon | AboveGround:

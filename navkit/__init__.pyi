@@ -65,7 +65,7 @@ from .rules.kinds import (
     Zone,
     ZoneProfile,
 )
-from .sorties import Sortie, Sorties
+from .splitting import Sortie, Sorties
 from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save

@@ -1,5 +1,5 @@
 """From a job that outlasts one battery or one mission to the routes that do it together."""
 
-from navkit.sorties.result import Sortie, Sorties
+from navkit.splitting.result import Sortie, Sorties
 
 __all__ = ["Sortie", "Sorties"]

@@ -57,6 +57,12 @@ class CopterModel(FlightModel):
         stock = self.stock_tracking
         return stock._replace(error_by_speed=stock.error_by_speed * max(1, accel, math.sqrt(jerk)))
 
+    @property
+    def top_airspeed(self) -> float:
+        """At its steepest lean."""
+        lean = math.tan(math.radians(self.values["lean"])) / math.tan(math.radians(30))
+        return self.tracking.top_airspeed * math.sqrt(lean)
+
     def error_at(self, speed: float) -> float:
         """Returns the error on straight legs, once the vehicle is under way."""
         tracking = self.tracking
@@ -74,8 +80,7 @@ class CopterModel(FlightModel):
         return max(2 * self.values.get("response", 0.15), 0.1)
 
     def fly(self, steps: Sequence[Step], home_altitude: float, ground: LandingHeight) -> tuple[Flight, list[Pad]]:
-        values, tracking = self.values, self.tracking
-        top = tracking.top_airspeed * math.sqrt(math.tan(math.radians(values["lean"])) / math.tan(math.radians(30)))
+        values, tracking, top = self.values, self.tracking, self.top_airspeed
         if (flow := math.hypot(*self.wind[:2])) >= top:
             raise InputError(
                 f"wind is {flow:.3g} m/s, and the modelled {self.vehicle} makes no more than {top:.3g} m/s at its "

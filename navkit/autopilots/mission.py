@@ -115,6 +115,7 @@ class Mission:
         message: After `export`: what was written, and which home was assumed.
         rally_points: Where a return may go in place of home. Their altitudes are above home.
         duration: After `export`: the seconds that `simulate` gives, to the end of a last loiter's first full circle.
+        battery: After `export`: the share of a whole battery that this flight uses, if the vehicle has an `endurance`.
         omitted_fences: After `export`: those of the route that the file does not hold.
         radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
         position_error: After `export`: the metres that it kept for GNSS and the map. `check` takes it by default.
@@ -146,6 +147,7 @@ class Mission:
     aircraft: Aircraft | None = None
     failsafe: Failsafe | None = None
     return_height: float | None = None
+    battery: float | None = field(default=None, compare=False)
 
     @property
     def size(self) -> int:
@@ -153,6 +155,7 @@ class Mission:
         if self.aircraft:
             return sum(item.command in (Command.WAYPOINT, Command.SPLINE) for item in self.items)
         return len(self.items) + 1
+
 
     def __repr__(self) -> str:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"

@@ -17,6 +17,7 @@ from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.registry import model_of
+from navkit.checking.battery import mission_battery
 from navkit.checking.failsafe import checked_failsafe
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission
@@ -79,6 +80,7 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
         raise InputError(f"the mission cannot be proved at item {cause.item}: {cause.reason}") from None
     _check_proved(route, basis, flown, fitter, failsafe, home)
     _check_limits(route, flown, options)
+    battery, drain = _checked_battery(route, flown, failsafe)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
     warnings = list(filter(None, dict.fromkeys([home.warning, *(reason for _, reason in omitted)])))
     starts_moving = any(route.internal.stops[0].velocity or ())
@@ -86,9 +88,16 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
         warnings.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
     for warning in warnings:
         warn(warning)
-    message = " ".join([*_summary(route, flown, home, options), proof_in_words(flown, failsafe), *warnings])
+    message = " ".join([*_summary(route, flown, home, options), proof_in_words(flown, failsafe), *drain, *warnings])
     left_out, duration = tuple(dict.fromkeys(fence for fence, _ in omitted)), flown.flight.duration
-    return replace(flown.mission, fences=tuple(fences), omitted_fences=left_out, duration=duration, message=message)
+    return replace(
+        flown.mission,
+        fences=tuple(fences),
+        omitted_fences=left_out,
+        duration=duration,
+        battery=battery,
+        message=message,
+    )
 
 
 def _checked_basis(route: Route) -> tuple[Basis, Volume]:
@@ -184,7 +193,7 @@ def _line_legs(stops: Iterable[Stop]) -> Iterator[tuple[Triple, Triple]]:
 
 
 def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
-    """Raises `InputError` if the mission has too many items, or outlasts the vehicle's endurance."""
+    """Raises `InputError` if the mission has too many items."""
     if (count := flown.mission.size) > options.max_items:
         fewer = "plan with fewer via points or more spare"
         if has_lines(route.internal.stops):
@@ -193,12 +202,16 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
             f"the route needs {count} mission items, and {Argument('max_items', is_noun=True)} is {options.max_items}: "
             f"raise it if the autopilot holds more, or {fewer}"
         )
-    vehicle, duration = route.vehicle, flown.flight.duration
-    if vehicle and duration > vehicle.usable_seconds:
-        raise InputError(
-            f"the mission takes {duration:.1f} s as the autopilot flies it, and the vehicle's endurance of "
-            f"{vehicle.endurance:g} s, less its reserve, leaves {vehicle.usable_seconds:.1f} s: split the route"
-        )
+
+
+def _checked_battery(route: Route, flown: FlownMission, failsafe: Failsafe) -> tuple[float | None, list[str]]:
+    """Returns the share that the mission uses, also in words. Raises `InputError` if it needs too much."""
+    if route.vehicle is None or route.vehicle.endurance is None:
+        return None, []
+    found = mission_battery(flown, route.vehicle, failsafe, route.flow, route.internal.way_back)
+    if not found.fits:
+        raise InputError(f"no mission is written. {found.words}")
+    return found.battery.used, [found.words]
 
 
 def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptions) -> Iterator[str]:

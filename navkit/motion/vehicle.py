@@ -7,8 +7,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
+import numpy as np
+
 from navkit._utils import validate
 from navkit._utils.messages import Argument
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 
 if TYPE_CHECKING:
@@ -48,6 +51,15 @@ class Limits(NamedTuple):
     yaw_rate_deg: float = 1e6
 
 
+class Effort(NamedTuple):
+    """What a vehicle's power depends on, at some moments."""
+
+    speed: Floats  # through the air or the water
+    climb: Floats  # likewise, and 0 in a descent
+    load: Floats  # lift or thrust over weight
+    density: Floats  # of the air, as a share of that at sea level
+
+
 class Vehicle(ABC):
     """Base of the vehicles. Each is a frozen dataclass, since requests are cached by their values."""
 
@@ -70,6 +82,10 @@ class Vehicle(ABC):
     def airframe(self, domain: Domain) -> Airframe | None:
         """Names the kind of autopilot that flies its missions there, if any does."""
         return None
+
+    def power(self, effort: Effort, domain: Domain) -> Floats:
+        """Returns its power, as a multiple of that at which `endurance` is stated. By default time alone counts."""
+        return np.ones_like(effort.density)
 
     @property
     def usable_seconds(self) -> float:

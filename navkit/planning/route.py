@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -187,6 +187,15 @@ class StrongRef:
         return self.volume
 
 
+class Overlong(NamedTuple):
+    """What a route that fails by its battery alone would have had with a larger one."""
+
+    trajectory: Trajectory
+    message: str
+    cost: float
+    spare: float
+
+
 class Internal(NamedTuple):
     """What navkit's other packages need of a route. It is no part of the public interface."""
 
@@ -194,6 +203,8 @@ class Internal(NamedTuple):
     stops: tuple[Stop, ...] = ()  # as they were met, with the ends of contacts
     limits: tuple[HeightBand | Tether, ...] = ()  # the hard rules besides fences, which an edit can break
     domains: tuple[Domain, ...] = ()  # of each leg, if they may differ
+    overlong: Overlong | None = None
+    way_back: Floats | None = None  # corners from the goal to the start, if the battery must last for those too
 
 
 _NO_INTERNAL = Internal()
@@ -229,6 +240,8 @@ class Route:
         failure: The cause, the place and the remedies that a failed route's `message` is made of.
         flow: The request's wind or current, which its speed limits are relative to.
         goal_index: After `plan_nearest`, which goal it leads to.
+        battery: The share of a whole battery that the trajectory uses, also where that is too much. `None` without an
+            `endurance`.
 
     Examples:
         >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
@@ -262,6 +275,7 @@ class Route:
     places: tuple[Triple, ...] = ()
     failure: Failure | None = None
     flow: Flow | None = None
+    battery: float | None = None
     internal: Internal = _NO_INTERNAL
 
     if not TYPE_CHECKING:  # the generated one makes a call for each field, which a short query would feel
@@ -371,7 +385,16 @@ class Route:
             "Legs": len(self.points) - 1 if self.ok else None,
             "Cost": f"{self.cost:.2f}" if self.ok and not math.isclose(self.cost, self.length) else None,
             "Clearance": f"{self.radius:g} m, and {self.spare:.3g} m to spare" if self.ok else None,
+            "Battery": None if self.battery is None else f"{self.battery:.0%}",
             "Vehicle": self.vehicle,
             "Planned in": f"{self.stats.seconds * 1000:.3g} ms",
         }
         return html_table(f"Route: {self.status.name}", facts)
+
+
+def with_any_battery(route: Route) -> Route:
+    """Returns a route that fails by its battery alone as a success, to be measured or cut. Others stay as they are."""
+    if (overlong := route.internal.overlong) is None:
+        return route
+    internal = route.internal._replace(overlong=None)
+    return replace(route, status=Status.SUCCESS, failure=None, internal=internal, **overlong._asdict())

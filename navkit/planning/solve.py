@@ -14,7 +14,8 @@ from navkit._utils import validate
 from navkit.motion import Trajectory
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import FREE_DOMAINS
-from navkit.planning.explain.failures import explain_endurance, is_sealed_in
+from navkit.planning.battery import battery_of, with_battery
+from navkit.planning.explain.failures import is_sealed_in
 from navkit.planning.failure import Failure, Status
 from navkit.planning.margins import lack_of_way
 from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined, run
@@ -37,7 +38,7 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
         tour = yield from request.planner.tour(request, finder)
     path = tour.path if tour.failure is None or request.partial else NO_PATH
     stops: Sequence[Stop] = tour.stops
-    trajectory, is_too_long = None, False
+    trajectory = None
     if tour.failure is None and request.vehicle is not None:
         steps = request.planner.follow(request, finder, tour)
         flown = (yield from steps) if isinstance(steps, Generator) else steps
@@ -46,17 +47,18 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
             flown = off_lines(asked, names, flown.trajectory) or flown
         if isinstance(flown, Failure):
             tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else NO_PATH
-        elif is_too_long := flown.trajectory.duration > request.vehicle.usable_seconds:
-            tour.failure, path = explain_endurance(request.vehicle, flown.trajectory.duration), flown.path
         else:
             path, trajectory, stops = _with_runways(tour, flown.path), flown.trajectory, flown.stops
     if tour.failure is None and request.rulebook.tethers:
         length = max(path.length, trajectory.length) if trajectory else path.length
         tour.failure = yield from beyond_tether(request, finder, path, length)
     if tour.failure is None:
-        return _route(request, tour, path, trajectory, stops, finder, elapsed)
+        if trajectory is None or request.vehicle is None or request.vehicle.endurance is None:
+            return _route(request, tour, path, trajectory, stops, finder, elapsed)
+        drain = yield from battery_of(request, finder, path, _contacts(tour, path), trajectory)
+        return with_battery(_route(request, tour, path, trajectory, stops, finder, elapsed), *drain)
     is_spent = tour.failure.status is Status.EXPANSION_LIMIT and finder.expansions_left <= 0
-    if request.without_margin is None or is_too_long or is_spent:
+    if request.without_margin is None or is_spent:
         return _route(request, tour, path, None, stops, finder, elapsed)
     spent, lack = finder.close(0).expansions, lack_of_way(request, tour.failure)
     narrow = request.without_margin()._replace(lack=lack, max_expansions=request.max_expansions - spent, spent=spent)
@@ -131,15 +133,12 @@ def _summary(request: Request, path: Path, trajectory: Trajectory | None, contac
         summary += f", but for its {' and '.join(dict.fromkeys(contact.kind.words for contact in contacts))}"
     if trajectory is None or request.vehicle is None:
         return f"{summary}."
-    sentences, usable = [f"{summary}."], request.vehicle.usable_seconds
+    sentences = [f"{summary}."]
     if is_sealed_in(request, tuple(path.points[len(path.points) // 2].tolist())):
         sentences.append("It is sealed in, away from the open air above it.")
     if request.lack:
         sentences.append(f"It does not keep the margin for an autopilot's errors, as {request.lack}.")
         sentences.append("A mission needs more room, or a spare of your own.")
-    if usable < math.inf and request.places[0] != request.places[-1]:
-        left = usable - trajectory.duration
-        sentences.append(f"It leaves {left:.0f} of {usable:.0f} usable seconds, and no way back is counted.")
     return " ".join(sentences)
 
 

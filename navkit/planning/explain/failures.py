@@ -11,7 +11,6 @@ from navkit._core.search.search import Outcome
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.geometry.places import mix_up
-from navkit.motion import Vehicle
 from navkit.planning.explain.blocking_rule import rule_at, rule_between
 from navkit.planning.explain.unseen import is_over_no_data, unseen_notes
 from navkit.planning.failure import Failure, Remedy, Status, as_text
@@ -59,14 +58,6 @@ def explain_limit(request: Request) -> Failure:
         cause += " There is a route."
     remedies = Remedy("raise {}", "max_expansions"), Remedy("raise {}", "heuristic_scale")
     return Failure(Status.EXPANSION_LIMIT, cause, None, remedies)
-
-
-def explain_endurance(vehicle: Vehicle, duration: float) -> Failure:
-    cause = (
-        f"The route takes {duration:.1f} s, and the vehicle's endurance of {vehicle.endurance:g} s, less its reserve "
-        f"of {vehicle.reserve:.0%}, leaves {vehicle.usable_seconds:.1f} s."
-    )
-    return Failure(Status.INFEASIBLE, cause, None, (Remedy("raise the speed"), Remedy("split the route")))
 
 
 def snap_remedy(request: Request) -> Remedy:

@@ -6,7 +6,9 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
+from navkit.motion.energy import submerged_power, wing_power
 from navkit.motion.vehicle import (
     GRAVITY,
     STEEPEST_DEG,
@@ -14,6 +16,7 @@ from navkit.motion.vehicle import (
     Airframe,
     Capabilities,
     Domain,
+    Effort,
     Limits,
     PoweredVehicle,
     is_stated,
@@ -36,7 +39,8 @@ class FixedWing(PoweredVehicle):
         max_descent_deg: Likewise downward. `None` is as steep as the climb.
         max_roll_rate_deg: Degrees of bank a second.
         max_pitch_rate_deg: Degrees of flight path a second.
-        endurance: Seconds, as for `Hover`, with `reserve`.
+        endurance: Seconds in which level flight at `airspeed`, at sea level, empties the battery.
+        reserve: The share of the battery that is kept back.
 
     Examples:
         >>> round(nk.FixedWing(airspeed=15, max_bank_deg=30).least_turn_radius, 1)
@@ -71,7 +75,9 @@ class FixedWing(PoweredVehicle):
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.airspeed, level_accel=self.airspeed**2 / self.least_turn_radius)
+        angles = self.max_climb_deg, self.max_descent_deg or self.max_climb_deg
+        climb, descent = (self.airspeed * math.sin(math.radians(angle)) for angle in angles)
+        return Limits(self.airspeed, None, self.airspeed**2 / self.least_turn_radius, climb, descent)
 
     def planner(self) -> WingPlanner:
         return WingPlanner(self)
@@ -80,6 +86,9 @@ class FixedWing(PoweredVehicle):
         if domain == "underwater" and not is_stated(self.airspeed):
             raise InputError("under water a FixedWing needs its own airspeed, and should be given its turn_radius")
         return self
+
+    def power(self, effort: Effort, domain: Domain) -> Floats:
+        return (submerged_power if domain == "underwater" else wing_power)(effort, self.airspeed)
 
     def airframe(self, domain: Domain) -> Airframe:
         return "sub" if domain == "underwater" else "plane"

@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
+from navkit._utils.validate import Floats
+from navkit.motion.energy import rotor_power, submerged_power
 from navkit.motion.vehicle import (
     AircraftDefault,
     Airframe,
     Capabilities,
     Domain,
+    Effort,
     Limits,
     PoweredVehicle,
     is_stated,
@@ -32,8 +35,9 @@ class Hover(PoweredVehicle):
         max_climb: Upward speed, in metres a second: by default 2.5 in the air. `None` leaves it to `max_speed`.
         max_descent: Downward speed, likewise: by default 1.5 in the air.
         max_yaw_rate_deg: Degrees a second.
-        endurance: Seconds of flight. A route that takes longer, less the reserve, is `INFEASIBLE`.
-        reserve: The share of the endurance that is kept back.
+        endurance: Seconds in which a hover at sea level, with its payload, empties the battery. Under water, a run at
+            `max_speed`. A route that needs more than all but the reserve, with its way back, is `INFEASIBLE`.
+        reserve: The share of the battery that is kept back.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (400, 200, 0)), voxel_size=2, headroom=60)
@@ -72,6 +76,9 @@ class Hover(PoweredVehicle):
             return self
         unstated = [name for name in _UNDER_WATER if not is_stated(getattr(self, name))]
         return replace(self, **{name: _UNDER_WATER[name] for name in unstated})
+
+    def power(self, effort: Effort, domain: Domain) -> Floats:
+        return submerged_power(effort, self.max_speed) if domain == "underwater" else rotor_power(effort)
 
     def airframe(self, domain: Domain) -> Airframe:
         return "sub" if domain == "underwater" else "copter"

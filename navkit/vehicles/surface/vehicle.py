@@ -29,7 +29,7 @@ class Walker(PoweredVehicle):
         max_slope_deg: Of a floor that it can stand on.
         max_step: The highest step that it takes, up or down, in metres.
         speed: Metres a second.
-        endurance: Seconds, as for `Hover`, with `reserve`.
+        endurance: Seconds that the battery lasts, moving or not. `reserve` is the share that is kept back.
 
     Examples:
         >>> floor = nk.build(nk.Box((0, 0, -1), (10, 4, 0)), voxel_size=0.1, headroom=3)
@@ -69,7 +69,7 @@ class Climber(PoweredVehicle):
     Attributes:
         radius: In metres.
         speed: Metres a second.
-        endurance: Seconds, as for `Hover`, with `reserve`.
+        endurance: Seconds that the battery lasts, moving or not. `reserve` is the share that is kept back.
 
     Examples:
         >>> cube = nk.build(nk.Box((0, 0, 0), (4, 4, 4)), voxel_size=0.25, padding=2)

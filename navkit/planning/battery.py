@@ -1,0 +1,95 @@
+"""Whether a route fits its battery, with the way back if it does not end at a landing place."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.motion import Trajectory, Vehicle
+from navkit.motion.energy import Battery, Consumption
+from navkit.motion.vehicle import FREE_DOMAINS
+from navkit.planning.failure import Failure, Remedy, Status
+from navkit.planning.pathfinder import Path, Pathfinder, Steps
+from navkit.planning.request import Request
+from navkit.planning.route import Contact, LegKind, Overlong, Route
+
+_HOPELESS = 1000.0  # batteries: only a flow that allows no headway takes more
+
+
+def battery_of(
+    request: Request, finder: Pathfinder, path: Path, contacts: tuple[Contact, ...], trajectory: Trajectory
+) -> Steps[tuple[Battery, Floats | None]]:
+    """Returns what a flight needs, and the way back that this counts.
+
+    From any point the vehicle can fly on to the goal, so a way back from there serves them all.
+    """
+    vehicle, flow, points = request.vehicle, request.rulebook.flow, path.points
+    assert vehicle is not None
+    consumption = Consumption(vehicle, request.domain, flow.sample if flow else None)
+    used, kinds = consumption.of(trajectory), {contact.leg: contact.kind for contact in contacts}
+    lands = kinds.get(len(points) - 2) in (LegKind.LANDING, LegKind.SURFACING)
+    if lands or request.domain not in FREE_DOMAINS or request.places[0] == request.places[-1]:
+        return Battery(used, used), None
+    way = points[::-1]
+    is_one_way = any(contact.link and contact.link.one_way for contact in contacts)
+    back = math.inf if is_one_way else consumption.by_way_of(way)
+    if used <= 1 - vehicle.reserve < used + back:  # only now is a shorter way worth a search
+        first = int(kinds.get(0) in (LegKind.TAKEOFF, LegKind.DIVE))
+        found = yield from finder.between(tuple(points[-1].tolist()), tuple(points[first].tolist()))
+        if isinstance(found, Path):
+            direct = np.vstack([found.points, points[:first]])
+            back, way = min((back, way), (consumption.by_way_of(direct), direct), key=lambda pair: pair[0])
+    return Battery(used, used + back), way
+
+
+def with_battery(route: Route, battery: Battery, way_back: Floats | None) -> Route:
+    """Adds the battery to a successful route, and fails it if that is too small."""
+    vehicle, trajectory = route.vehicle, route.trajectory
+    assert vehicle is not None
+    assert trajectory is not None
+    words = battery_in_words(battery, "the way back")
+    if route.crs is None and route.domain == "air":
+        words += ", if z=0 is at sea level"
+    internal = route.internal._replace(way_back=way_back)
+    if not (lack := shortfall(vehicle, battery)):
+        return replace(route, message=f"{route.message} It {words}.", battery=battery.used, internal=internal)
+    remedies = [Remedy("cut it into flights with sorties" if route.domain in FREE_DOMAINS else "split the route")]
+    if battery.used <= 1 - vehicle.reserve:
+        remedies.insert(0, Remedy("end it with a landing" if route.domain == "air" else "end it at the surface"))
+    failure = Failure(
+        Status.INFEASIBLE, f"The route takes {trajectory.duration:.1f} s and {words}. {lack}", None, tuple(remedies)
+    )
+    return replace(
+        route,
+        status=failure.status,
+        message=failure.message,
+        failure=failure,
+        trajectory=None,
+        cost=math.inf,
+        spare=0.0,
+        battery=battery.used,
+        internal=internal._replace(overlong=Overlong(trajectory, route.message, route.cost, route.spare)),
+    )
+
+
+def battery_in_words(battery: Battery, way: str) -> str:
+    """Says what a flight uses, and what it needs with the way back that `way` names."""
+    used, needed = (f"{share:.0%}" for share in battery)
+    if battery.needed > _HOPELESS > battery.used:
+        return f"uses {used} of the battery, and " + (
+            "no way back was found" if math.isinf(battery.needed) else f"{way} makes no headway against the flow"
+        )
+    return f"uses {used} of the battery" + (f", or up to {needed} with {way}" if needed != used else "")
+
+
+def shortfall(vehicle: Vehicle, battery: Battery) -> str:
+    """Says what the battery allows, if a flight needs more than that."""
+    if battery.needed <= 1 - vehicle.reserve:
+        return ""
+    return (
+        f"That is more than the {1 - vehicle.reserve:.0%} that an endurance of {vehicle.endurance:g} s leaves after "
+        f"its reserve of {vehicle.reserve:.0%}."
+    )

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,7 +57,7 @@ class HasRoute(Protocol):
 @reads_pages
 def check(
     volume: Volume,
-    path: Places | Trajectory | Route | HasRoute | Mission | str | os.PathLike[str],
+    path: Places | Trajectory | Route | HasRoute | Mission | Sequence[Route | Mission] | str | os.PathLike[str],
     radius: float | None = None,
     *,
     rules: Rule | Iterable[Rule] = (),
@@ -80,8 +80,9 @@ def check(
     Args:
         volume: The map, as `build` returns it.
         path: World points of shape (n, 3), joined by straight legs; a `Trajectory`; a `Route`, which stands for its
-            trajectory if it has one; a `CoveragePlan`, for its route; or a `Mission`, or its file. Links are passed
-            over, and so are the take-off and landing of a `Trajectory` by itself.
+            trajectory if it has one; a `CoveragePlan`, for its route; a `Mission`, or its file; or `Sorties`, or a
+            list of routes or missions, of which the worst is reported. Links are passed over, and so are the take-off
+            and landing of a `Trajectory` by itself.
         radius: The vehicle's radius in metres. For all but a mission it is rounded up to a tier, which is made if none
             fits. By default that of a route, a trajectory or a mission that navkit wrote, or else the smallest tier.
         rules: The hard rules must be kept too. A mission is flown in a `Flow`, and refused with a `Tether`.
@@ -106,6 +107,13 @@ def check(
         >>> nk.check(volume, [(1, 0, 2), (9, 0, 2)]).verdict
         'not clear'
     """
+    if not getattr(path, "ok", True) and isinstance(path, Sequence):
+        raise InputError(f"the sorties are not ok, so there is nothing to fly: {getattr(path, 'message', '')}")
+    if isinstance(path, Sequence) and path and all(isinstance(each, Route | Mission) for each in path):
+        options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "origin": origin, "home": home}
+        options |= {"vehicle": vehicle, "autopilot": autopilot, "failsafe": failsafe, "return_height": return_height}
+        options |= {"parameters": parameters, "wind": wind, "position_error": position_error}
+        return _of_sorties([check(volume, each, radius, **options) for each in path])
     if isinstance(path, HasRoute):
         path = path.route
     if isinstance(path, str | os.PathLike):
@@ -141,6 +149,18 @@ def check(
     vehicle_radius = checker.radius if radius is None else min(radius, checker.radius)
     found = _in_route(checker, vehicle_radius, path) if isinstance(path, Route) else _in_flight(checker, path, [])
     return _with_unseen(found, volume, checker.radius)
+
+
+def worst_of(checks: Sequence[Check]) -> Check:
+    """Returns the first that is not clear, or else the first that is unproved, or else the first."""
+    return min(checks, key=lambda each: ("not clear", "unproved", "clear").index(each.verdict))
+
+
+def _of_sorties(checks: list[Check]) -> Check:
+    if all(checks):
+        return Check(True, " ".join(["Every sortie is clear.", *dict.fromkeys(each.message for each in checks)]))
+    worst = worst_of(checks)
+    return replace(worst, message=f"Sortie {checks.index(worst) + 1}: {worst.message}")
 
 
 def _with_unseen(found: Check, volume: Volume, radius: float) -> Check:

@@ -28,7 +28,7 @@ from navkit.cli.parser import (
     water,
 )
 from navkit.vehicles import VEHICLES
-from navkit.writers.formats import suffixes
+from navkit.writers.formats import FORMATS, suffixes
 
 _FILES = (
     "a job (.toml), or maps: meshes (OBJ, STL, PLY, glTF, GLB, COLLADA, CityJSON), clouds (LAS, LAZ, E57, "
@@ -273,6 +273,7 @@ def add_exporting(parser: Parser) -> None:
     missions, tracks = ", ".join(suffixes(is_mission=True)), ", ".join(suffixes(is_mission=False))
     formats = f"a mission ({missions}), a track ({tracks}) or a view (.html); repeatable"
     add("-o --output", formats, "outputs", metavar="FILE")
+    add("--format", f"where the suffix does not tell it, as for Litchi's .csv: {', '.join(FORMATS)}")
     _add_autopilot(add)
     add("--altitude", "relative to home (the default), amsl, or terrain")
     add("--max-items", "what the autopilot holds (default: 650, or 500 for PX4)", type=int, metavar="N")

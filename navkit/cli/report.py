@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import navkit as nk
 from navkit._utils.validate import Floats
+from navkit.checking.api import worst_of
 from navkit.cli.jobs.outputs import Written
 from navkit.geometry import Source, geodesy
 from navkit.readers.windows import MapFile, frame_of
@@ -72,12 +73,20 @@ def _plan_record(plan: nk.CoveragePlan) -> dict[str, Any]:
     }
 
 
-def check_report(result: nk.Check, files: list[str]) -> Report:
-    status = result.verdict.upper().replace(" ", "_")
+def check_report(checks: Mapping[str, nk.Check], files: list[str]) -> Report:
+    """Reports the answer for each mission's file. The worst is that of the whole."""
+    records = [{"file": name} | _check_record(result) for name, result in checks.items()]
+    line = "{file}: {status}: {message}" if len(checks) > 1 else "{status}: {message}"
+    lines = [*(line.format_map(record) for record in records), *(f"Wrote {file}" for file in files)]
+    worst = worst_of(list(checks.values()))
+    record = _check_record(worst) | ({"missions": records} if len(checks) > 1 else {}) | {"files": files}
+    return Report("\n".join(lines), record, _EXIT_STATUS[worst.verdict])
+
+
+def _check_record(result: nk.Check) -> dict[str, Any]:
     fields = dataclasses.asdict(result)
     record = {name: fields[name] for name in ("ok", "message", "item", "failed_at", "latlon", "home")}
-    lines = [f"{status}: {result.message}", *(f"Wrote {file}" for file in files)]
-    return Report("\n".join(lines), {"status": status, **record, "files": files}, _EXIT_STATUS[result.verdict])
+    return {"status": result.verdict.upper().replace(" ", "_"), **record}
 
 
 def volume_report(volume: nk.Volume) -> Report:

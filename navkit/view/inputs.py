@@ -8,7 +8,7 @@ import reprlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -93,13 +93,19 @@ class ViewInputs:
         return validate.point(in_world(place, name, self.crs, ground), name)
 
     @cached_property
+    def flights(self) -> list[list[tuple[str, Floats]]]:
+        """The legs of each mission, from the home that `check` assumed if the answers were given, in the same order."""
+        homes = [check.home for check in self.checks if check.home or len(self.missions) > 1]
+        return [self._legs(*pair) for pair in zip(self.missions, chain(homes, repeat(None)), strict=False)]
+
+    @property
     def mission_legs(self) -> list[tuple[str, Floats]]:
-        """Each item's name and flight in calm air, from the home that `check` assumed if its answer was given."""
-        if not self.missions:
-            return []
-        if self.volume is None or len(self.missions) > 1:
-            raise InputError("show takes one mission, with the volume that it is flown in")
-        (mission,), home = self.missions, next((check.home for check in self.checks if check.home), None)
+        return [leg for flight in self.flights for leg in flight]
+
+    def _legs(self, mission: Mission, home: LatLon | None) -> list[tuple[str, Floats]]:
+        """Returns each item's name and flight in calm air."""
+        if self.volume is None:
+            raise InputError("show takes a mission with the volume that it is flown in")
         georeference(self.volume.crs, self.origin, "showing a mission")
         model = model_of(mission.autopilot, mission.vehicle or "copter", {}, (0.0, 0.0, 0.0))
         flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)

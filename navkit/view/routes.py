@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +20,8 @@ from navkit.view.voxels import draw_boxes
 _MOST_SAMPLES = 20_000  # of all trajectories
 _MOST_LABELS = 12
 _TIME_AND_SPEED = "%{customdata[0]:.1f} s, %{customdata[1]:.2f} m/s"
-_PLACE, _MISSION = "#047857", "#c026d3"
+_PLACE = "#047857"
+_SERIES = "#c026d3", "#2563eb", "#ea580c", "#0d9488", "#ca8a04", "#7c3aed", "#65a30d", "#0ea5e9", "#92400e", "#f472b6"
 
 
 def draw_visited(canvas: Canvas, inputs: ViewInputs) -> None:
@@ -58,13 +60,16 @@ def draw_trajectories(canvas: Canvas, inputs: ViewInputs) -> None:
 
 
 def draw_mission(canvas: Canvas, inputs: ViewInputs) -> None:
-    if legs := inputs.mission_legs:
-        lines = [line for _, line in legs]
+    for number, (legs, colour) in enumerate(zip(inputs.flights, cycle(_SERIES)), 1):
+        if len(inputs.flights) > 1:
+            canvas.begin(f"mission {number}")
         names = [name for name, line in legs for _ in range(len(line) + 1)][:-1]
-        line = {"color": _MISSION, "width": 3 if canvas.cut else 6}
-        canvas.marks(_with_gaps(lines), _MISSION, 2, mode="lines+markers", line=line, hovertext=names)
-        if any(item.command == Command.RETURN for item in inputs.missions[0].items):
-            canvas.notes.append("A return to launch is drawn at the autopilot's default height.")
+        line = {"color": colour, "width": 3 if canvas.cut else 6}
+        canvas.marks(
+            _with_gaps([line for _, line in legs]), colour, 2, mode="lines+markers", line=line, hovertext=names
+        )
+    if any(item.command == Command.RETURN for mission in inputs.missions for item in mission.items):
+        canvas.notes.append("A return to launch is drawn at the autopilot's default height.")
 
 
 def draw_bounds(canvas: Canvas, inputs: ViewInputs) -> None:

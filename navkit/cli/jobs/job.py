@@ -16,9 +16,9 @@ from navkit.cli.jobs.calls import Call, Flagged, Location, as_list, evaluate, wa
 from navkit.cli.jobs.overrides import Setting, is_saved_volume, override
 from navkit.cli.jobs.schema import JOB, SECTIONS
 from navkit.cli.jobs.validation import checked
-from navkit.writers.formats import suffixes
+from navkit.writers import formats
 
-JOB_SUFFIX = ".toml"
+JOB_SUFFIX, VIEW_SUFFIX = ".toml", ".html"
 _COMMON_MISTAKES = {
     r'"[^"]*\\': "write a path with /, or in 'single quotes'",
     "[\u2018\u2019\u201c\u201d]": "use straight quotes",
@@ -67,7 +67,7 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
     jobs = [Path(name) for name in files if is_job(name)]
     if len(jobs) > 1:
         raise nk.InputError(f"give one job file, not {jobs[0]} and {jobs[1]}")
-    if mission := next((name for name in files if name.lower().endswith(suffixes(is_mission=True))), None):
+    if mission := next((name for name in files if name.lower().endswith(formats.suffixes(is_mission=True))), None):
         raise nk.InputError(
             f"{mission} is a mission, not a map: 'navkit check MAP MISSION' checks it, and draws it with -o; "
             "'navkit plan MAP --waypoints MISSION' plans through its places"
@@ -87,7 +87,7 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
         vehicle=parts.get("vehicle"),
         camera=parts.get("camera"),
         rules=as_list(parts.get("rules", [])),
-        outputs=_listed(document, parts, "outputs", location),
+        outputs=[_with_format(each, parts["export"]) for each in _listed(document, parts, "outputs", location)],
         **{name: parts[name] for name in SECTIONS},
     )
 
@@ -120,6 +120,25 @@ def _listed(document: dict[str, Any], parts: dict[str, Any], key: str, location:
             where = Location() if isinstance(given, Flagged) else location.at(key).at(index)
             calls[index] = Call(dict, {"path": calls[index]}, where)
     return calls
+
+
+def format_of(output: Call) -> formats.Format | None:
+    """Returns the format that an output is written in. A view has none, and nor has an unknown suffix."""
+    path, name = output.arguments["path"], output.arguments.get("format")
+    if name is None and path.suffix.lower() not in formats.suffixes():
+        return None
+    with output.locations.get("format", output.location).in_errors():
+        return formats.find(path, name)
+
+
+def _with_format(output: Call, export: Call) -> Call:
+    """Gives an output the format of `[export]`, unless it has its own, or its suffix is that of another."""
+    if "format" in output.arguments or "format" not in export.arguments:
+        return output
+    given = replace(output, arguments=output.arguments | {"format": export.arguments["format"]})
+    with export.locations["format"].in_errors():
+        own = formats.find(output.arguments["path"], export.arguments["format"]).suffix
+    return output if output.arguments["path"].suffix.lower() in {VIEW_SUFFIX, *formats.suffixes()} - {own} else given
 
 
 def _source(source: Call, reading: Call) -> Call:

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import navkit as nk
-from navkit._utils.files import check_folder, put_in_place, writing
+from navkit._utils.files import check_folder, together
 from navkit._utils.messages import warn
 from navkit.cli.jobs.calls import Call, evaluate
-from navkit.cli.jobs.job import Job
+from navkit.cli.jobs.job import VIEW_SUFFIX, Job, format_of
 from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
 from navkit.cli.jobs.run import JobResult
@@ -21,18 +19,16 @@ from navkit.cli.jobs.schema import SECTIONS
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
 from navkit.coverage.result import route_of
-from navkit.errors import WriteError
 from navkit.writers import formats
 
-VIEW_SUFFIX = ".html"
 _PROFILE_KEYS = ("path", "profile", "title")
-_MISSION = "a mission", formats.suffixes(is_mission=True)
-_OUTPUTS_FOR = {  # of the flags that set a key, or any key of a section
+_MISSION = "a mission", {"is_mission": True}
+_OUTPUTS_FOR: dict[str, tuple[str, dict[str, bool] | None]] = {  # of the flags that set a key, or any key of a section
     "home": _MISSION,
     "export": _MISSION,
-    "export.name": ("a track", formats.suffixes(is_mission=False)),
-    "export.step": ("a table", formats.suffixes(takes_step=True)),
-    "view": ("a view", (VIEW_SUFFIX,)),
+    "export.name": ("a track", {"is_mission": False}),
+    "export.step": ("a table", {"takes_step": True}),
+    "view": ("a view", None),
 }
 
 
@@ -45,16 +41,27 @@ def is_view(output: Call) -> bool:
     return _path(output).suffix.lower() == VIEW_SUFFIX
 
 
+def _has(output: Call, fields: dict[str, bool]) -> bool:
+    return (row := format_of(output)) is not None and fields.items() <= row._asdict().items()
+
+
 def _refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]) -> None:
     """Refuses a flag that applies to none of the outputs. A job's sections are defaults, and may go unused."""
-    for key, flag, _ in settings:
+    for key, flag, value in settings:
         section, _, name = key.partition(".")
         if section not in _OUTPUTS_FOR or (key == "home" and is_mission(job.plan.get("waypoints"))):
             continue
-        kind, suffixes = _OUTPUTS_FOR.get(key, _OUTPUTS_FOR[section])
-        users = [each for each in outputs if _path(each).suffix.lower() in suffixes]
-        if not users:
-            raise nk.InputError(f"{flag} applies to {kind} that is written: give -o with {' or '.join(suffixes)}")
+        if key == "export.format":
+            if not any("format" in each.arguments for each in outputs):
+                raise nk.InputError(f"{flag} applies to no output: give -o with {formats.find(Path(), value).suffix}")
+            continue
+        kind, fields = _OUTPUTS_FOR.get(key, _OUTPUTS_FOR[section])
+        if not (users := [each for each in outputs if (is_view(each) if fields is None else _has(each, fields))]):
+            suffixes = (VIEW_SUFFIX,) if fields is None else formats.suffixes(**fields)
+            litchi = ", or .csv and --format litchi" if kind == _MISSION[0] else ""
+            raise nk.InputError(
+                f"{flag} applies to {kind} that is written: give -o with {' or '.join(suffixes)}{litchi}"
+            )
         if section == "view" and name not in _PROFILE_KEYS and all(_options(job, use).get("profile") for use in users):
             raise nk.InputError(f"{flag} does not apply to a profile: give either")
 
@@ -76,50 +83,22 @@ def check_outputs(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]
 
 def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Written:
     """Writes all of the outputs or none: each is a draft until the last is made."""
-    written = Written([str(_path(output)) for output in _volume_output(job)], [])
-    drafts = {}
-    with ExitStack() as stack, working_on("Writing"):
+    missions = []
+    with working_on("Writing"), together() as drafts:
         for output in sorted(outputs, key=is_view):
             path, options = _path(output), _options(job, output)
-            if _has_nothing_for(output, options, result.route):
-                _warn_unwritten(output)
-                continue
-            drafts[path] = stack.enter_context(_draft_for(path))
             with output.location.in_errors():
-                written.missions.extend(_write(job, output, result, drafts[path]))
-        for path, draft in drafts.items():
-            with writing(path):
-                put_in_place(draft, path)
-            written.files.append(str(path))
-    return written
+                if _has_nothing_for(output, options, result.route):
+                    _warn_unwritten(output)
+                elif is_view(output):
+                    nk.save_html(_figure(result, origin=job.origin, **options), path)
+                elif result.route and (mission := nk.export(result.route, path, job.origin, home=job.home, **options)):
+                    missions.append(mission)
+    return Written([str(path) for path in (*map(_path, _volume_output(job)), *drafts)], missions)
 
 
 def _volume_output(job: Job) -> list[Call]:
     return [job.build] if "path" in job.build.arguments else []
-
-
-@contextmanager
-def _draft_for(path: Path) -> Iterator[Path]:
-    """Yields a temporary name beside the file, with the same suffix, and removes that file afterwards."""
-    draft = Path(os.path.realpath(path)).with_name(f".navkit-{uuid.uuid4().hex}{path.suffix}")
-    try:
-        yield draft
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _write(job: Job, output: Call, result: JobResult, draft: Path) -> list[nk.Mission]:
-    options = _options(job, output)
-    try:
-        if is_view(output):
-            nk.save_html(_figure(result, **options), draft)
-        elif result.route and (mission := nk.export(result.route, draft, job.origin, home=job.home, **options)):
-            return [mission]
-    except WriteError as error:  # which names the draft
-        with writing(_path(output)):
-            raise error.__cause__ or error from None
-    return []
 
 
 def _warn_unwritten(output: Call) -> None:
@@ -139,10 +118,10 @@ def _has_nothing_for(output: Call, options: dict[str, Any], route: nk.Route | nk
 
 
 def _figure(result: JobResult, *, source: bool = False, profile: bool = False, **options: Any) -> Any:
-    volume, sources, rules, route, radius = result
+    volume, sources, rules, route = result[:4]
     if not profile:
-        options.setdefault("radius", radius)
-        return nk.show(volume, sources if source else None, rules, route, **options)
+        options.setdefault("radius", result.radius)
+        return nk.show(volume, sources if source else None, rules, route, result.checked, **options)
     if route is None:
         raise nk.InputError("a profile is of a route: give a start and a goal")
     return nk.show_profile(volume, route, rules, title=options.get("title"))
@@ -150,7 +129,7 @@ def _figure(result: JobResult, *, source: bool = False, profile: bool = False, *
 
 def _check_options(job: Job, output: Call) -> None:
     suffix, suffixes = _path(output).suffix, (*formats.suffixes(), VIEW_SUFFIX)
-    if suffix.lower() not in suffixes:
+    if not (is_view(output) or format_of(output)):
         guess = did_you_mean(suffix, suffixes, after="; ")
         raise output.location.error(f"cannot write {_path(output)}: use {', '.join(suffixes)}{guess}")
     for key, location in output.locations.items():
@@ -163,7 +142,7 @@ def _check_options(job: Job, output: Call) -> None:
 
 
 def _options(job: Job, output: Call) -> dict[str, Any]:
-    defaults = job.view if is_view(output) else job.export
+    defaults = job.view if is_view(output) else job.export.without("format")
     options: dict[str, Any] = evaluate(defaults.arguments | output.without("path").arguments)
     return {"source": True} | options if "source" in options.get("layers", ()) else options
 

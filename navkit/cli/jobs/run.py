@@ -15,7 +15,7 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.progress import reading
 from navkit.cli.jobs import part
 from navkit.cli.jobs.calls import Call, Location, evaluate, walk
-from navkit.cli.jobs.job import Job
+from navkit.cli.jobs.job import Job, format_of
 from navkit.cli.jobs.overrides import VEHICLE_OF_DOMAIN
 from navkit.cli.jobs.places import highest_waypoint, places_of, stops_in, to_local
 from navkit.cli.terminal import working_on
@@ -24,7 +24,6 @@ from navkit.geometry.bounds import checked_bounds
 from navkit.readers.api import checked_options
 from navkit.readers.windows import files_of, frame_of, read_site, read_whole, with_headers
 from navkit.volume.building.settings import default_headroom
-from navkit.writers.formats import suffixes
 
 _DEFAULT_RADIUS = 0.5
 _CONFINED = (nk.Status.UNREACHABLE, nk.Status.INFEASIBLE, nk.Status.OUT_OF_BOUNDS)  # which more of the map may mend
@@ -39,6 +38,7 @@ class JobResult(NamedTuple):
     rules: list[Any]
     route: nk.Route | nk.CoveragePlan | None = None
     radius: float | None = None  # whose margin to show, where no route tells it
+    checked: Sequence[Any] = ()  # missions, each with the answer of `check`
 
 
 def build_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
@@ -86,7 +86,7 @@ def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[
 
 
 def missions_of(job: Job) -> list[Call]:
-    return [each for each in job.outputs if each.arguments["path"].suffix.lower() in suffixes(is_mission=True)]
+    return [each for each in job.outputs if getattr(format_of(each), "is_mission", False)]
 
 
 def _prepare(
@@ -236,7 +236,8 @@ def _check_origin(job: Job, maps: Sequence[Any], outputs: Sequence[Call]) -> Non
     if job.origin or has_crs:
         return
     for output in outputs:
-        if (path := output.arguments["path"]).suffix.lower() in suffixes(is_geographic=True):
+        if (row := format_of(output)) and row.is_geographic:
+            path = output.arguments["path"]
             origin, crs = ("origin = [lat, lon, alt]", "crs") if job.file else ("--origin LAT,LON,ALT", "--crs")
             raise output.location.error(
                 f"{path} needs {origin}, the place of 0,0,0, since the map states no coordinate system. If it is in "

@@ -140,7 +140,7 @@ SECTIONS = {
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "survey": _section(nk.survey, "vehicle", "camera", "rules"),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
-    "export": _section(nk.export, "route", "path", "origin", "home", "format"),
+    "export": _section(nk.export, "route", "path", "origin", "home"),
     "view": _section(nk.show, "origin", layers=GenericAlias(list, Literal[nk.LAYERS]), source=bool, profile=bool),
 }
 OUTPUT = Form(dict, {"path": Path, **SECTIONS["export"].keys, **SECTIONS["view"].keys}, ["path"])

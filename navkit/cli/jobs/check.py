@@ -1,0 +1,106 @@
+"""Checks a job's missions, or those that are named after its maps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import navkit as nk
+from navkit._utils.files import series_of, within
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of
+from navkit.cli.jobs.calls import Location, as_list, evaluate
+from navkit.cli.jobs.job import Job
+from navkit.cli.jobs.places import is_mission, to_local
+from navkit.cli.jobs.run import JobResult, missions_of, prepare_volume, radii_of
+from navkit.cli.jobs.survey import as_surveyed, is_survey
+from navkit.cli.terminal import working_on
+from navkit.readers.api import mission_in
+from navkit.readers.formats import MISSIONS, SOURCES, suffixes
+
+KINDS = {"copter": "copter", "plane": "plane", "sub": "sub", "hover": "copter", "fixed-wing": "plane"}
+_RETURN_HEIGHT = 100.0  # metres: the greatest of the stock autopilots'
+_AUTOPILOT_KEYS = "autopilot", "failsafe", "return_height", "parameters"
+
+
+def maps_and_missions(files: Sequence[str]) -> tuple[list[str], list[Path]]:
+    """Splits the missions off the end of the files. Where a map may have the same suffix, the content tells."""
+    maps, missions = list(files), list[Path]()
+    while len(maps) > 1 and (suffix := (path := Path(maps[-1])).suffix.lower()) in suffixes(MISSIONS):
+        if suffix in suffixes(SOURCES) and not is_mission(path):
+            break
+        missions.insert(0, Path(maps.pop()))
+    return maps, missions
+
+
+def checked_missions(job: Job, paths: Sequence[Path], kind: str | None) -> tuple[JobResult, dict[str, nk.Check]]:
+    """Checks the missions, or else the job's own, in one volume. Returns what to draw, and each file's answer."""
+    job = as_surveyed(job) if is_survey(job) else job
+    job = replace(job, build=job.build.without("path"))  # a check writes no volume
+    requests = {str(path): _request(job, path, kind) for path in paths or _own_paths(job)}
+    radius = job.check.arguments.get("radius", max(radii_of(job)))
+
+    def highest(top: float) -> float | None:
+        heights = [_highest(request["path"], job, top) for request in requests.values()]
+        return max((z for z in heights if z is not None), default=None)
+
+    volume, sources = prepare_volume(job, [radius], highest)
+    checks, drawn = {}, []
+    for name, request in evaluate(requests, volume).items():
+        with (
+            within(name) if len(requests) > 1 else nullcontext(),
+            job.check.location.in_errors(),
+            working_on("Checking"),
+        ):
+            checks[name] = nk.check(volume, **request)
+        drawn += [request["path"], checks[name]]
+    return JobResult(volume, sources, request["rules"], radius=radius, checked=drawn), checks
+
+
+def _own_paths(job: Job) -> list[Any]:
+    """Lists what `[check]` names, or else the first mission among the outputs. One that was split has many files."""
+    path = evaluate(job.check.get("path")) or next((each.arguments["path"] for each in missions_of(job)), None)
+    if path is None:
+        raise job.check.location.error("needs a path, since no output is a mission; or name a mission after the job")
+    return (isinstance(path, Path) and not path.exists() and series_of(path)) or [path]
+
+
+def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
+    """Returns the arguments of `check`. What `[check]` leaves out is as the job would plan."""
+    request: dict[str, Any] = {"domain": job.plan.get("domain"), "rules": evaluate(job.rules)}
+    if job.vehicle or job.plan.get("radius") is not None:
+        request["radius"] = max(radii_of(job))
+    request |= evaluate(job.check.arguments)
+    if not isinstance(path, Path):
+        return request | {"path": to_local(path, job.origin)}
+    of_job = job.vehicle and ("plane" if job.vehicle.function is nk.FixedWing else "copter")
+    named = kind or request.pop("vehicle", of_job)
+    vehicle = "sub" if request["domain"] == "underwater" else KINDS.get(named, named)
+    outputs = [each.arguments for each in missions_of(job)]
+    output = next((each for each in outputs if path in (each["path"], *series_of(each["path"]))), {})
+    given = job.export.arguments | output
+    stated: dict[str, Any] = evaluate({key: value for key, value in given.items() if key in _AUTOPILOT_KEYS})
+    if job.plan.get("spare") is not None:  # the user's budget for errors takes the place of the default one
+        stated["position_error"] = 0.0
+    with (job.check.locations["path"] if path == job.check.get("path") else Location()).in_errors():
+        mission = mission_in(path, vehicle, is_home_given=job.home is not None)
+    return stated | request | {"path": mission, "origin": job.origin, "home": job.home}
+
+
+def _highest(mission: object, job: Job, top: float) -> float | None:
+    """Returns a z that the mission and its returns stay under, wherever on the map its home turns out to be."""
+    if not isinstance(mission, nk.Mission):
+        return None
+    lift = job.origin.alt if job.origin else 0
+    home = mission.home if job.home is None else job.home
+    if isinstance(home, nk.LatLon):
+        home = home.alt - lift
+    base = top if home is None else max(top, as_list(home)[-1])
+    climb = job.check.arguments.get("return_height", _RETURN_HEIGHT)
+    climb += max((place.alt for place in mission.rally_points), default=0)
+    flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
+    heights = [item.alt - lift if frame_of(item) == Frame.SEA_LEVEL else base + item.alt for item in flown]
+    return float(max([base + climb, *heights]))

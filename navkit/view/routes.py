@@ -63,11 +63,10 @@ def draw_mission(canvas: Canvas, inputs: ViewInputs) -> None:
     for number, (legs, colour) in enumerate(zip(inputs.flights, cycle(_SERIES)), 1):
         if len(inputs.flights) > 1:
             canvas.begin(f"mission {number}")
+        points = _with_gaps([line for _, line in legs])
         names = [name for name, line in legs for _ in range(len(line) + 1)][:-1]
         line = {"color": colour, "width": 3 if canvas.cut else 6}
-        canvas.marks(
-            _with_gaps([line for _, line in legs]), colour, 2, mode="lines+markers", line=line, hovertext=names
-        )
+        canvas.marks(points, colour, 2, mode="lines+markers", line=line, hovertext=names)
     if any(item.command == Command.RETURN for mission in inputs.missions for item in mission.items):
         canvas.notes.append("A return to launch is drawn at the autopilot's default height.")
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 import reprlib
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from navkit._utils.files import as_path, check_folder, replacing
+from navkit._utils.files import as_path, check_folder, numbered, replacing, series_of, together
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AutopilotName
 from navkit.checking.simulation import Parameters
-from navkit.coverage.result import CoveragePlan, route_of
-from navkit.errors import InputError
+from navkit.coverage.result import CoveragePlan
+from navkit.errors import FileError, InputError
 from navkit.geometry import LatLon
 from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
@@ -23,7 +25,7 @@ from navkit.writers import formats
 
 
 def export(
-    route: Route | CoveragePlan,
+    route: Route | CoveragePlan | Sequence[Route | CoveragePlan],
     path: str | os.PathLike[str],
     origin: LatLon | None = None,
     *,
@@ -38,13 +40,14 @@ def export(
     max_items: int | None = None,
     name: str | None = None,
     step: float = 0.1,
-) -> Mission | None:
+) -> Mission | list[Mission] | None:
     """Writes a successful route as a mission (.plan, .waypoints) or a track (.csv, .geojson, .glb, .gpx, .kml).
 
     A mission is written only if it is proved as `check` proves it: as its autopilot flies it, in the route's `Flow`.
 
     Args:
-        route: From `plan` or `survey`.
+        route: From `plan` or `survey`. `Sorties` or a list of routes give numbered files, all or none: for
+            "field.kmz", field-01.kmz and so on.
         path: The file. Its suffix, in any case, tells the format, unless `format` does.
         origin: The place of (0, 0, 0), with its altitude above sea level, if the volume has no coordinate system.
         format: "plan", "waypoints", "csv", "geojson", "glb", "gpx" or "kml", whatever the file's suffix is.
@@ -66,11 +69,12 @@ def export(
         step: Seconds between a trajectory's rows in CSV.
 
     Returns:
-        The mission, whose `message` says what was proved and assumed; `None` for a track.
+        The mission, whose `message` says what was proved and assumed, or a list of several; `None` for tracks.
 
     Raises:
         InputError: The route is not `ok`, its mission would not be safe, or an argument cannot be used.
-        FileError: The file cannot be written. An earlier one is left as it was.
+        FileError: A file cannot be written, or one of an earlier job would stay among the numbered ones. Earlier files
+            are left as they were.
 
     Examples:
         >>> volume = nk.build(nk.Box((4, -1, 0), (6, 1, 2)), bounds=((0, -5, 0), (10, 5, 10)), voxel_size=1)
@@ -80,13 +84,6 @@ def export(
         >>> Path("route.txt").read_text().split()
         ['x,y,z', '1.0,0.0,8.0', '9.0,0.0,8.0']
     """
-    if isinstance(route, CoveragePlan) and not route.ok:
-        raise InputError(f"the plan is not ok, and only a success can be exported: {route.message}")
-    route = route_of(route)
-    if not isinstance(route, Route):
-        raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
-    if not route.ok:
-        raise InputError(f"route is {route.status.name}, and only a success can be exported: {route.message}")
     file = as_path(path)
     row = formats.find(file, format)
     check_folder(file)
@@ -104,7 +101,48 @@ def export(
         model,
         row.dialect,
     )
+    if isinstance(route, Sequence) and not isinstance(route, str | bytes):
+        return _write_series(route, file, row, options)
+    return _write(_checked(route), file, row, options)
+
+
+def _checked(route: object) -> Route:
+    if isinstance(route, CoveragePlan):
+        if not route.ok:
+            raise InputError(f"the plan is not ok, and only a success can be exported: {route.message}")
+        route = route.route
+    if not isinstance(route, Route):
+        raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
+    if not route.ok:
+        raise InputError(f"route is {route.status.name}, and only a success can be exported: {route.message}")
+    return route
+
+
+def _write(route: Route, file: Path, row: formats.Format, options: ExportOptions) -> Mission | None:
     mission = mission_of(route, options, with_fences=row.holds_fences) if row.is_mission else None
     with replacing(file) as draft:
         draft.write_bytes(row.write(route if mission is None else mission, options))
     return mission
+
+
+def _write_series(
+    given: Sequence[object], file: Path, row: formats.Format, options: ExportOptions
+) -> list[Mission] | None:
+    if not given:
+        raise InputError("there are no routes to export")
+    routes, files = [_checked(each) for each in given], numbered(file, len(given))
+    if stale := [each.name for each in (file, *series_of(file)) if each.is_file() and each not in files]:
+        raise FileError(
+            f"{file.parent / stale[0]}{''.join(f', {name}' for name in stale[1:])} would stay beside the new "
+            f"{' to '.join(dict.fromkeys([files[0].name, files[-1].name]))}, and could be flown as part of this job: "
+            "move or delete what is left of the earlier one, or choose another name"
+        )
+    missions = []
+    with together():
+        for route, each in zip(routes, files, strict=True):
+            check_folder(each)
+            try:
+                missions.append(_write(route, each, row, options))
+            except InputError as error:
+                raise type(error)(f"{each.name}: {error}") from error.__cause__
+    return [mission for mission in missions if mission] or None

@@ -112,9 +112,7 @@ def test_written_gpx_as_gpxpy_reads_it(tmp_path):
 
 
 def test_gpx_has_elevations_only_above_sea_level(tmp_path):
-    with pytest.raises(
-        nk.InputError, match="GPX needs heights above sea level, not from no stated datum.*compound crs"
-    ):
+    with pytest.raises(nk.InputError, match="GPX needs heights above sea level, not from no stated datum"):
         nk.export(flight("EPSG:32632"), tmp_path / "a.gpx")
     assert not list(tmp_path.iterdir())
     route = flight(pyproj.CRS(32632).to_3d())

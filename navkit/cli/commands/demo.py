@@ -7,6 +7,7 @@ from pathlib import Path
 from time import perf_counter
 
 import navkit as nk
+from navkit.cli.jobs.calls import as_list
 from navkit.cli.jobs.outputs import Written
 from navkit.cli.parser import Parser
 from navkit.cli.report import Report, route_report
@@ -40,5 +41,5 @@ def run(options: argparse.Namespace) -> Report:
     with working_on("Writing"):
         mission = nk.export(route, plan, _ORIGIN, return_height=_RETURN_HEIGHT)
         nk.save_html(nk.show(volume, route, mission, origin=_ORIGIN), view)
-    report = route_report(route, Written([str(view), str(plan)], [mission] if mission else []), with_points=False)
+    report = route_report(route, Written([str(view), str(plan)], as_list(mission)), with_points=False)
     return report._replace(text=text + report.text)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import navkit as nk
 from navkit._utils.files import check_folder, together
 from navkit._utils.messages import warn
-from navkit.cli.jobs.calls import Call, evaluate
+from navkit.cli.jobs.calls import Call, as_list, evaluate
 from navkit.cli.jobs.job import VIEW_SUFFIX, Job, format_of
 from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
@@ -93,7 +93,7 @@ def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Writt
                 elif is_view(output):
                     nk.save_html(_figure(result, origin=job.origin, **options), path)
                 elif result.route and (mission := nk.export(result.route, path, job.origin, home=job.home, **options)):
-                    missions.append(mission)
+                    missions += as_list(mission)
     return Written([str(path) for path in (*map(_path, _volume_output(job)), *drafts)], missions)
 
 

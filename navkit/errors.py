@@ -23,6 +23,10 @@ class InputError(NavkitError, ValueError):
     """
 
 
+class TooLongError(InputError):
+    """A mission needs more items than its autopilot holds, or more than its battery. Sorties may do instead."""
+
+
 class FileError(NavkitError, OSError):
     """A file cannot be opened, read or written. The message names it.
 

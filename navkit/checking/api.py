@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -147,7 +147,9 @@ def check(
         radius = path.radius
     checker = checker_for(volume, radius, rules, checked_domain(volume, domain, None))
     vehicle_radius = checker.radius if radius is None else min(radius, checker.radius)
-    found = _in_route(checker, vehicle_radius, path) if isinstance(path, Route) else _in_flight(checker, path, [])
+    if isinstance(path, Route):
+        return _with_unseen(_in_route(checker, vehicle_radius, path), volume, checker.radius)
+    found = _in_flight(checker, cast("Places | Trajectory", path), [])
     return _with_unseen(found, volume, checker.radius)
 
 

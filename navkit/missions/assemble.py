@@ -24,7 +24,7 @@ from navkit.checking.flown import FlownMission
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import MissionSite
 from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
-from navkit.errors import InputError
+from navkit.errors import InputError, TooLongError
 from navkit.geometry import LatLon
 from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
@@ -198,7 +198,7 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
         fewer = "plan with fewer via points or more spare"
         if has_lines(route.internal.stops):
             fewer = f"split the area or the lines, or plan with a wider {Argument('tolerance', is_noun=True)}"
-        raise InputError(
+        raise TooLongError(
             f"the route needs {count} mission items, and {Argument('max_items', is_noun=True)} is {options.max_items}: "
             f"raise it if the autopilot holds more, or {fewer}"
         )
@@ -210,7 +210,7 @@ def _checked_battery(route: Route, flown: FlownMission, failsafe: Failsafe) -> t
         return None, []
     found = mission_battery(flown, route.vehicle, failsafe, route.flow, route.internal.way_back)
     if not found.fits:
-        raise InputError(f"no mission is written. {found.words}")
+        raise TooLongError(f"no mission is written. {found.words}")
     return found.battery.used, [found.words]
 
 

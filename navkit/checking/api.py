@@ -37,6 +37,7 @@ from navkit.readers.api import mission_in, with_vehicle
 from navkit.rules import Flow, Rule
 from navkit.rules.obstacles import Fault, Obstacles
 from navkit.rules.rulebook import checked_rules, rulebook_for
+from navkit.vehicles import Hover
 from navkit.vehicles.fixed_wing.runways import runway_fault, runway_line
 from navkit.volume import Volume
 from navkit.volume.volume import reads_pages
@@ -71,6 +72,8 @@ def check(
     parameters: Parameters | None = None,
     wind: ArrayLike | None = None,
     position_error: float | None = None,
+    endurance: float | None = None,
+    reserve: float | None = None,
 ) -> Check:
     """Proves a path clear and inside the bounds, or finds where it first is not.
 
@@ -99,6 +102,8 @@ def check(
         wind: The velocity of the air or the water, as for `simulate`.
         position_error: Metres to keep for GNSS and the map. By default 4 in the air, or more for a poor datum shift,
             and 1 under water. The `Mission` that `export` returns keeps its own.
+        endurance: Seconds, as the vehicles take them. The flight and its way back must then fit the battery.
+        reserve: The share of that battery to keep. By default 0.2.
 
     Examples:
         >>> volume = nk.build(nk.Box((4, -2, 0), (6, 2, 5)), bounds=((0, -5, 0), (10, 5, 10)), voxel_size=1)
@@ -113,6 +118,7 @@ def check(
         options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "origin": origin, "home": home}
         options |= {"vehicle": vehicle, "autopilot": autopilot, "failsafe": failsafe, "return_height": return_height}
         options |= {"parameters": parameters, "wind": wind, "position_error": position_error}
+        options |= {"endurance": endurance, "reserve": reserve}
         return _of_sorties([check(volume, each, radius, **options) for each in path])
     if isinstance(path, HasRoute):
         path = path.route
@@ -130,12 +136,14 @@ def check(
             error = validate.not_negative(position_error, "position_error")
         height = None if return_height is None else validate.not_negative(return_height, "return_height")
         flow = next((rule for rule in rules if isinstance(rule, Flow)), None) if wind is None else None
+        battery = Hover(endurance=endurance, reserve=Hover.reserve if reserve is None else reserve)
         given = Conditions(
             radius, origin, home, failsafe, height, parameters_of(parameters), wind_of(wind), error, flow
         )
+        given = given._replace(battery=None if endurance is None else battery)
         return _with_unseen(check_mission(mission, obstacles, given), volume, radius)
     for_missions = origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error
-    if any(option is not None for option in for_missions):
+    if any(option is not None for option in (*for_missions, endurance, reserve)):
         raise InputError("origin, home and the options that follow them apply only to a mission")
     if isinstance(path, Route):
         if not path.ok:
@@ -148,7 +156,11 @@ def check(
     checker = checker_for(volume, radius, rules, checked_domain(volume, domain, None))
     vehicle_radius = checker.radius if radius is None else min(radius, checker.radius)
     if isinstance(path, Route):
-        return _with_unseen(_in_route(checker, vehicle_radius, path), volume, checker.radius)
+        found = _with_unseen(_in_route(checker, vehicle_radius, path), volume, checker.radius)
+        if path.battery is None:
+            return found
+        message = f"{found.message} As planned, it uses {path.battery:.0%} of the battery."
+        return replace(found, message=message, battery=path.battery)
     found = _in_flight(checker, cast("Places | Trajectory", path), [])
     return _with_unseen(found, volume, checker.radius)
 
@@ -159,10 +171,12 @@ def worst_of(checks: Sequence[Check]) -> Check:
 
 
 def _of_sorties(checks: list[Check]) -> Check:
+    battery = max((each.battery for each in checks if each.battery is not None), default=None)
     if all(checks):
-        return Check(True, " ".join(["Every sortie is clear.", *dict.fromkeys(each.message for each in checks)]))
+        messages = dict.fromkeys(each.message for each in checks)
+        return Check(True, " ".join(["Every sortie is clear.", *messages]), battery=battery)
     worst = worst_of(checks)
-    return replace(worst, message=f"Sortie {checks.index(worst) + 1}: {worst.message}")
+    return replace(worst, message=f"Sortie {checks.index(worst) + 1}: {worst.message}", battery=battery)
 
 
 def _with_unseen(found: Check, volume: Volume, radius: float) -> Check:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,8 @@ from navkit.motion.energy import Battery, Consumption
 from navkit.motion.vehicle import Limits
 from navkit.planning.battery import battery_in_words, shortfall
 from navkit.rules import Flow
+from navkit.rules.obstacles import Obstacles
+from navkit.vehicles import FixedWing, Hover
 
 _RETURNS = 400  # moments from which a return is estimated, besides the end of each item
 _STRAIGHT = 1.0  # metres within which a retraced flight counts as straight
@@ -35,12 +39,17 @@ class MissionBattery(NamedTuple):
 
 
 def mission_battery(
-    flown: FlownMission, vehicle: Vehicle, failsafe: Failsafe, flow: Flow | None = None, way_back: Floats | None = None
+    flown: FlownMission,
+    obstacles: Obstacles,
+    vehicle: Vehicle,
+    failsafe: Failsafe,
+    flow: Flow | None,
+    way_back: Floats | None = None,
 ) -> MissionBattery:
     """Measures a flight in `flow`, or else in its model's wind.
 
     One that does not end at a landing place, and whose failsafe does not bring it home, must also have enough for
-    `way_back`, or by default to retrace its flight.
+    the cheapest way back that is known to be clear. `way_back` is one more of those.
     """
     site, model, last = flown.site, flown.model, len(flown.points) - 1
     flow = flow or (Flow(model.wind) if any(model.wind) else None)
@@ -54,7 +63,9 @@ def mission_battery(
         row, way = int(np.flatnonzero(flown.is_aloft)[-1]), "a failsafe that retraces it"
         back = consumption.by_way_of(_retraced(flown.points[: row + 1]))
     elif not _ends_at_landing_place(flown):
-        back = consumption.by_way_of(_retraced(flown.points) if way_back is None else way_back)
+        back = min(
+            consumption.by_way_of(each) for each in (way_back, *_ways_back(flown, obstacles)) if each is not None
+        )
     battery = Battery(float(used[-1]), float(max(used[-1], used[row] + back)))
     words = battery_in_words(battery, way)
     if not (lack := shortfall(vehicle, battery)):
@@ -68,12 +79,30 @@ def mission_battery(
     return MissionBattery(battery, row, words, False)
 
 
+def vehicle_for(flown: FlownMission, battery: Hover) -> Vehicle:
+    """Makes the vehicle of a mission from elsewhere, with another's battery. It cruises at its first speed."""
+    model = flown.model
+    if isinstance(model, PlaneModel):
+        airspeed = model.tuned_for(flown.steps).values["airspeed"]
+        return FixedWing(airspeed=airspeed, endurance=battery.endurance, reserve=battery.reserve)
+    speed = next((step.speeds.level for step in flown.steps if step.speeds.level), model.values["speed"])
+    return replace(battery, max_speed=speed).in_domain("underwater" if model.vehicle == "sub" else "air")
+
+
 def _ends_at_landing_place(flown: FlownMission) -> bool:
     """Tells whether a flight ends on the ground, at the water's surface, or where it began."""
     if flown.model.vehicle == "sub" and flown.flight.positions[-1, 2] > _AT_SURFACE:
         return True
     has_ended = flown.steps[-1].command in (Command.LAND, Command.RETURN)
     return has_ended or math.dist(flown.points[0], flown.points[-1]) <= flown.balls[-1, 3]
+
+
+def _ways_back(flown: FlownMission, obstacles: Obstacles) -> Iterator[Floats]:
+    """Yields the flight backward, and the straight way to the top of its take-off if that is clear."""
+    yield _retraced(flown.points)
+    first = int(flown.is_aloft.argmax())
+    if obstacles.first_touch(flown.balls[[-1, first]]) is None:
+        yield np.vstack([flown.points[-1], _retraced(flown.points[: first + 1])])
 
 
 def _retraced(points: Floats) -> Floats:
@@ -100,9 +129,8 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
         top, over = (np.column_stack([each[:, :2], levels]) for each in (points, home))
         limits = Limits(model.top_airspeed, climb=values["climb"], descent=values["descent"])
         speed = values.get("return_speed") or values["speed"]
-        back = np.sum(
-            [consumption.straight(*leg, limits, speed) for leg in ((points, top), (top, over), (over, home))], 0
-        )
+        legs = (points, top), (top, over), (over, home)
+        back = np.sum([consumption.straight(start, end, limits, speed) for start, end in legs], axis=0)
     row = max(int(rows[(used[rows] + back).argmax()]), 1)
     step = next(step for step in flown.steps if step.item == flight.items[row])
     start = Step(step.item, Command.WAYPOINT, tuple((flown.points[row] - site.home).tolist()), (0,) * 4, step.speeds)

@@ -42,6 +42,8 @@ class Check:
         latlon: For a mission: `failed_at` on the Earth.
         home: For a mission: the home that was assumed.
         warnings: For a mission: each thing that could not be proved, and each camera item that is ignored.
+        battery: The share of a whole battery that it uses: for a route with an endurance, or a mission that is given
+            one. Of several, the most.
 
     Examples:
         >>> volume = nk.build(nk.Box((4, -2, 0), (6, 2, 5)), bounds=((0, -5, 0), (10, 5, 10)), voxel_size=1)
@@ -60,6 +62,7 @@ class Check:
     latlon: LatLon | None = None
     home: LatLon | None = None
     warnings: tuple[str, ...] = ()
+    battery: float | None = None
     _is_unproved: bool = field(default=False, repr=False)
 
     @property

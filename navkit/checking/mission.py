@@ -15,6 +15,7 @@ from navkit.autopilots.camera import ignored_items, rejections
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
 from navkit.autopilots.registry import model_of
+from navkit.checking.battery import mission_battery, vehicle_for
 from navkit.checking.checker import Check
 from navkit.checking.failsafe import checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
@@ -29,6 +30,7 @@ from navkit.planning.margins import position_error
 from navkit.rules import Flow
 from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
+from navkit.vehicles import Hover
 
 
 class Conditions(NamedTuple):
@@ -43,6 +45,7 @@ class Conditions(NamedTuple):
     wind: Triple
     position_error: float | None
     flow: Flow | None = None  # in place of the wind: its strongest along the flight is taken throughout
+    battery: Hover | None = None  # holds the endurance and the reserve, whatever flies the mission
 
     def model_for(self, mission: Mission) -> FlightModel:
         return model_of(mission.autopilot, str(mission.vehicle), self.parameters, self.wind, self.return_height)
@@ -117,7 +120,14 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions) -> Chec
         except NotModelledError as cause:
             warning = f"Item {cause.item} cannot be proved: {cause.reason}."
             return Check(False, warning, item=cause.item, home=home, warnings=(warning,), _is_unproved=True)
-        return replace(_verdict(flown, obstacles, failsafe), home=home)
+        found = replace(_verdict(flown, obstacles, failsafe), home=home)
+        if given.battery is None:
+            return found
+        drain = mission_battery(flown, obstacles, vehicle_for(flown, given.battery), failsafe, given.flow)
+        if drain.fits or found.verdict == "not clear":
+            return replace(found, message=f"{found.message} {drain.words}", battery=drain.battery.used)
+        short = _placed(flown, Finding(drain.row, "The battery falls short", drain.words))
+        return replace(short, home=home, warnings=found.warnings, battery=drain.battery.used)
 
     found = _with_items_checked(from_home(site), mission, model)
     if site.rival and from_home(site.rival[1]).ok != found.ok:
@@ -161,10 +171,13 @@ def datum_warnings(site: MissionSite, mission: Mission, is_vouched: bool) -> lis
 
 def _verdict(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Check:
     """Returns the answer for a flown mission, from its first finding."""
-    site = flown.site
     if (finding := finding_in(flown, obstacles, failsafe)) is None:
-        return Check(True, f"{proof_in_words(flown, failsafe)} {site.assumption}".rstrip())
-    point, text = flown.points[finding.row], in_words(flown, finding)
+        return Check(True, f"{proof_in_words(flown, failsafe)} {flown.site.assumption}".rstrip())
+    return _placed(flown, finding)
+
+
+def _placed(flown: FlownMission, finding: Finding) -> Check:
+    site, point, text = flown.site, flown.points[finding.row], in_words(flown, finding)
     return Check(
         False,
         f"{text} {site.assumption}".rstrip(),

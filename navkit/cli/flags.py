@@ -258,6 +258,18 @@ def add_checking(parser: Parser) -> None:
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
     add("--position-error", "to keep for GNSS and the map (default: 4, or 1 under water)", **_LENGTH)
+    add(
+        "--endurance",
+        "seconds that a battery lasts (default: the job's vehicle's, or no limit)",
+        type=float,
+        metavar="S",
+    )
+    add(
+        "--reserve",
+        "the share of the battery to keep (default: the job's vehicle's, or 0.2)",
+        type=float,
+        metavar="SHARE",
+    )
     _add_autopilot(add)
 
 

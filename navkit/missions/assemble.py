@@ -80,7 +80,7 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
         raise InputError(f"the mission cannot be proved at item {cause.item}: {cause.reason}") from None
     _check_proved(route, basis, flown, fitter, failsafe, home)
     _check_limits(route, flown, options)
-    battery, drain = _checked_battery(route, flown, failsafe)
+    battery, drain = _checked_battery(route, flown, fitter.obstacles, failsafe)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
     warnings = list(filter(None, dict.fromkeys([home.warning, *(reason for _, reason in omitted)])))
     starts_moving = any(route.internal.stops[0].velocity or ())
@@ -204,11 +204,13 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
         )
 
 
-def _checked_battery(route: Route, flown: FlownMission, failsafe: Failsafe) -> tuple[float | None, list[str]]:
+def _checked_battery(
+    route: Route, flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe
+) -> tuple[float | None, list[str]]:
     """Returns the share that the mission uses, also in words. Raises `InputError` if it needs too much."""
     if route.vehicle is None or route.vehicle.endurance is None:
         return None, []
-    found = mission_battery(flown, route.vehicle, failsafe, route.flow, route.internal.way_back)
+    found = mission_battery(flown, obstacles, route.vehicle, failsafe, route.flow, route.internal.way_back)
     if not found.fits:
         raise TooLongError(f"no mission is written. {found.words}")
     return found.battery.used, [found.words]

@@ -181,8 +181,8 @@ def test_a_return_that_would_collide_is_refused_with_the_least_safe_height(yard,
 
 
 def test_endurance_is_judged_by_the_missions_duration(yard, tmp_path):
-    seconds = nk.plan(yard, *ACROSS, nk.Hover()).trajectory.duration + 5
-    route = nk.plan(yard, *ACROSS, nk.Hover(endurance=seconds, reserve=0))
+    seconds = 1000 * nk.plan(yard, *ACROSS, nk.Hover(endurance=1000), return_to_start=True).battery + 5
+    route = nk.plan(yard, *ACROSS, nk.Hover(endurance=seconds, reserve=0), return_to_start=True)
     with pytest.raises(nk.InputError, match=r"as the autopilot flies it.*endurance"):
         loaded(route, tmp_path, **HIGH)
 

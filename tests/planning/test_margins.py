@@ -157,11 +157,5 @@ def test_many_routes_keep_it_each_by_itself(yard):
     assert next(filter(None, (search.step(50) for _ in range(9999)))).ok
 
 
-def test_a_one_way_flight_says_that_its_endurance_has_no_way_back(yard):
-    drone, ends = nk.Hover(endurance=100), ((-30, 0, 10), (-30, 40, 10))
-    assert "of 80 usable seconds, and no way back is counted" in nk.plan(yard, *ends, drone).message
-    assert "way back" not in nk.plan(yard, *ends, drone, return_to_start=True).message
-
-
 def test_a_hybrid_reports_the_spare_that_it_keeps(yard):
     assert nk.plan(yard, (-30, 0, 10), (30, 0, 10), nk.Hybrid(air=nk.Hover()), spare=1).spare == 1

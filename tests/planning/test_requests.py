@@ -224,9 +224,12 @@ def test_orders_of_costs_that_differ_by_direction(count):
 
 
 def test_a_route_beyond_the_endurance_is_infeasible(house):
-    duration = nk.plan(house, OUTSIDE, (70, 30, 5), nk.Hover()).trajectory.duration
-    assert nk.plan(house, OUTSIDE, (70, 30, 5), nk.Hover(endurance=1.01 * duration, reserve=0)).ok
-    route = nk.plan(house, OUTSIDE, (70, 30, 5), nk.Hover(endurance=1.2 * duration))
+    def planned(**battery):
+        return nk.plan(house, OUTSIDE, (70, 30, 5), nk.Hover(**battery), return_to_start=True)
+
+    seconds = 1000 * planned(endurance=1000).battery
+    assert planned(endurance=1.01 * seconds, reserve=0).ok
+    route = planned(endurance=1.2 * seconds)
     assert (route.status, route.trajectory, len(route.points) > 2) == (nk.Status.INFEASIBLE, None, True)
     assert "reserve of 20%" in route.message
 
@@ -249,14 +252,14 @@ def test_many_routes_come_in_order_and_as_one_by_one(city):
 @pytest.mark.parametrize(
     ("first", "vehicle"),
     [
-        ((2, 20, 40), nk.Hover(max_climb=0.5, max_descent=None, endurance=30)),
+        ((2, 20, 40), nk.Hover(max_climb=0.5, max_descent=None, endurance=60)),
         (nk.Waypoint((2, 20, 5), velocity=(9, 0, 0)), nk.Hover()),
     ],
     ids=["a slow climb", "a velocity"],
 )
 def test_a_cost_matrix_has_no_way_back_that_the_vehicle_cannot_fly(first, vehicle):
     volume = nk.build(nk.Box((0, 0, -1), (80, 40, 0)), headroom=50)
-    costs = nk.cost_matrix(volume, [first, (60, 20, 5)], vehicle=vehicle)
+    costs = nk.cost_matrix(volume, [first, (60, 20, 0)], vehicle=vehicle)
     assert costs[0, 1] < costs[1, 0] == np.inf
 
 

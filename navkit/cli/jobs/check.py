@@ -85,6 +85,8 @@ def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
     stated: dict[str, Any] = evaluate({key: value for key, value in given.items() if key in _AUTOPILOT_KEYS})
     if job.plan.get("spare") is not None:  # the user's budget for errors takes the place of the default one
         stated["position_error"] = 0.0
+    if job.vehicle:
+        stated |= {key: value for key, value in job.vehicle.arguments.items() if key in ("endurance", "reserve")}
     with (job.check.locations["path"] if path == job.check.get("path") else Location()).in_errors():
         mission = mission_in(path, vehicle, is_home_given=job.home is not None)
     return stated | request | {"path": mission, "origin": job.origin, "home": job.home}

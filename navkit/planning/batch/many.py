@@ -164,7 +164,7 @@ def cost_matrix(
         goals is None
         and (vehicle is None or vehicle.capabilities.is_symmetric)
         and not request.via_count
-        and not (vehicle and vehicle.endurance and request.domain in FREE_DOMAINS)  # climbs may be slower than descents
+        and not (vehicle and vehicle.endurance and request.domain in FREE_DOMAINS)  # a climb takes more than a descent
         and not any(isinstance(place, Waypoint) and place.velocity is not None for place in firsts)
         and not (request.rulebook.has_directions or request.rulebook.tethers)
     )

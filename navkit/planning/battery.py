@@ -30,6 +30,9 @@ def battery_of(
     assert vehicle is not None
     consumption = Consumption(vehicle, request.domain, flow.sample if flow else None)
     used, kinds = consumption.of(trajectory), {contact.leg: contact.kind for contact in contacts}
+    if vehicle.capabilities.uses_runways:  # the trajectory leaves out the launch and the approach
+        legs = np.array(list(kinds), int)
+        used += float(consumption.straight(points[legs], points[legs + 1], vehicle.limits).sum())
     lands = kinds.get(len(points) - 2) in (LegKind.LANDING, LegKind.SURFACING)
     if lands or request.domain not in FREE_DOMAINS or request.places[0] == request.places[-1]:
         return Battery(used, used), None

@@ -240,7 +240,7 @@ class Route:
         failure: The cause, the place and the remedies that a failed route's `message` is made of.
         flow: The request's wind or current, which its speed limits are relative to.
         goal_index: After `plan_nearest`, which goal it leads to.
-        battery: The share of a whole battery that the trajectory uses, also where that is too much. `None` without an
+        battery: The share of a whole battery that the flight uses, also where that is too much. `None` without an
             `endurance`.
 
     Examples:

@@ -185,3 +185,11 @@ def test_a_submarine_may_end_at_the_surface():
     )
     assert (deep.ok, surfaced.ok) == (False, True)
     assert surfaced.battery == pytest.approx(surfaced.trajectory.duration / 300)
+
+
+def test_a_wing_pays_for_its_launch_and_approach_and_needs_no_way_back_from_a_runway(field):
+    ends = nk.Runway((-300, 0, 0), 90), nk.Runway((300, 0, 0), 90)
+    route = nk.plan(field, *ends, nk.FixedWing(airspeed=15, endurance=250), via=[(0, 300, 80)])
+    assert route.ok
+    assert "way back" not in route.message
+    assert 250 * route.battery == pytest.approx((route.length + 10 * route.points[:, 2].max()) / 15, rel=0.1)

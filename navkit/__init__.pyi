@@ -65,7 +65,7 @@ from .rules.kinds import (
     Zone,
     ZoneProfile,
 )
-from .splitting import Sortie, Sorties
+from .splitting import Sortie, Sorties, sorties
 from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
@@ -168,5 +168,6 @@ __all__ = [
     "show",
     "show_profile",
     "simulate",
+    "sorties",
     "survey",
 ]

@@ -26,6 +26,18 @@ class InputError(NavkitError, ValueError):
 class TooLongError(InputError):
     """A mission needs more items than its autopilot holds, or more than its battery. Sorties may do instead."""
 
+    def __init__(self, message: str, items: int | None = None, battery: float | None = None) -> None:
+        super().__init__(message)
+        self.items, self.battery = items, battery  # that it needs, as far as they were measured
+
+
+class LowReturnError(InputError):
+    """A mission's failsafe return is not clear, and would be at another height."""
+
+    def __init__(self, message: str, safe_height: float | None = None) -> None:
+        super().__init__(message)
+        self.safe_height = safe_height
+
 
 class FileError(NavkitError, OSError):
     """A file cannot be opened, read or written. The message names it.

@@ -139,7 +139,7 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     name = f"{touch.name}{touch.where}, a fence" if is_fence else touch.name + touch.where
     subject = f"A failsafe return at {height:g} m above home"
     text = f"{subject} is not proved clear of {name}, from the {flown.name_at(touch.row)}"
-    return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS)
+    return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS, safe_height=None if rest else least)
 
 
 def _copter_return_test(flown: FlownMission, model: CopterModel, obstacles: Obstacles) -> _ReturnTest:

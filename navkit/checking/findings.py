@@ -27,6 +27,7 @@ class Finding(NamedTuple):
     remedy: str = ""
     is_unproved: bool = False  # whether the flight may be safe, and only the proof is missing
     needs_room: bool = False  # whether the flight comes too near to something
+    safe_height: float | None = None  # the least at which a failsafe return would be clear
 
 
 @remembered

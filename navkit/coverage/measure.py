@@ -23,6 +23,7 @@ from navkit.coverage.result import BEYOND_ANY_FLIGHT, CoveragePlan, Missed, Phot
 from navkit.geometry import rings
 from navkit.geometry.camera import Camera
 from navkit.planning import Route
+from navkit.planning.route import with_any_battery
 from navkit.rules.obstacles import Obstacles
 from navkit.volume import Volume
 from navkit.volume.visibility import sight_of
@@ -68,6 +69,7 @@ def measured(
     """Measures a route. It takes data on `lines`, and `gaps` are what could not be flown at the height, and why."""
     outlines = tuple(_draped(volume, route, ring, goal.spacing) for ring in area.rings)
     plan = partial(CoveragePlan, route=route, camera=goal.camera, lines=tuple(lines), outlines=outlines)
+    overlong, route = route.internal.overlong and route.message, with_any_battery(route)
     if failure := route.failure:
         remedies = tuple(each for each in failure.remedies if each.argument != "snap")  # which `survey` does not take
         return plan(False, failure._replace(remedies=remedies).message)
@@ -94,8 +96,9 @@ def measured(
     share = coverage and (~is_missed).sum() / np.isin(reasons, BEYOND_ANY_FLIGHT, invert=True).sum()
     is_ok = bool(coverage and share >= goal.coverage)
     sentences = [f"The survey covers {_percent(coverage)} of {area.size / 1e4:.3g} ha {how}.", *_losses(missed, gaps)]
-    sentences.append(route.message if is_ok else _shortfall(share, goal, missed))
-    return plan(is_ok, " ".join(sentences), photos=photos, coverage=coverage, missed=missed, gsd=gsd)
+    sentences.append((overlong or route.message) if is_ok else _shortfall(share, goal, missed))
+    plan = partial(plan, photos=photos, coverage=coverage, missed=missed, gsd=gsd)
+    return plan(is_ok and not overlong, " ".join(sentences), needs_sorties=is_ok and bool(overlong))
 
 
 def _samples(area: Area, spacing: float) -> Floats:

@@ -87,6 +87,7 @@ class CoveragePlan:
         camera: That it was planned for.
         lines: On which data is taken, in flying order, each of shape (n, 3).
         outlines: Of the area and its holes, on the ground, each closed and of shape (n, 3).
+        needs_sorties: Whether it is not `ok` only because it outlasts one battery, so that `sorties` takes it.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (200, 200, 0)), voxel_size=2, headroom=80)
@@ -106,6 +107,7 @@ class CoveragePlan:
     camera: Camera | None = None
     lines: tuple[Floats, ...] = ()
     outlines: tuple[Floats, ...] = ()
+    needs_sorties: bool = False
 
     def __bool__(self) -> bool:
         """As `ok`, so that `if plan:` never takes a failure for a plan."""

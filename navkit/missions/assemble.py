@@ -24,7 +24,7 @@ from navkit.checking.flown import FlownMission
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import MissionSite
 from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
-from navkit.errors import InputError, TooLongError
+from navkit.errors import InputError, LowReturnError, TooLongError
 from navkit.geometry import LatLon
 from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
@@ -61,7 +61,7 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
             f"{earth.datum or 'no stated datum'}: use {Argument('altitude', 'relative')}, or read the volume's source "
             "with a compound crs, such as 'EPSG:32632+5773'"
         )
-    model = _model_for(route, options)
+    model = model_for(route, options)
     failsafe = checked_failsafe(options.failsafe, model)
     home = (home_afloat if model.vehicle == "sub" else home_of)(route, volume, earth, options)
     lat, lon, alt = earth.to_latlon(home.point).tolist()
@@ -122,7 +122,7 @@ def _wing_of(route: Route) -> FixedWing:
     return route.vehicle
 
 
-def _model_for(route: Route, options: ExportOptions) -> FlightModel:
+def model_for(route: Route, options: ExportOptions) -> FlightModel:
     """Makes the flight model for the route's vehicle and flow, if the autopilot can fly such a mission."""
     kind = (route.vehicle or Hover()).airframe(route.domain)
     if kind is None:
@@ -178,7 +178,8 @@ def _check_proved(
         if finding := finding_in(flight, fitter.obstacles, failsafe):
             remedy = _room_remedy(route, basis, flight, finding) if finding.needs_room else ""
             within = "" if flight is flown else " That is within the vehicle's own limits of bank and climb."
-            raise InputError(f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip())
+            message = f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip()
+            raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
     lift = home.lift - (MAP_ERROR if flown.position_error else 0)
     if lift > 0 and (touch := fitter.obstacles.first_touch(flown.balls + np.array([0, 0, lift, 0]))):
         raise InputError(
@@ -200,7 +201,8 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
             fewer = f"split the area or the lines, or plan with a wider {Argument('tolerance', is_noun=True)}"
         raise TooLongError(
             f"the route needs {count} mission items, and {Argument('max_items', is_noun=True)} is {options.max_items}: "
-            f"raise it if the autopilot holds more, or {fewer}"
+            f"raise it if the autopilot holds more, or {fewer}",
+            count,
         )
 
 
@@ -212,7 +214,7 @@ def _checked_battery(
         return None, []
     found = mission_battery(flown, obstacles, route.vehicle, failsafe, route.flow, route.internal.way_back)
     if not found.fits:
-        raise TooLongError(f"no mission is written. {found.words}")
+        raise TooLongError(f"no mission is written. {found.words}", flown.mission.size, found.battery.needed)
     return found.battery.used, [found.words]
 
 

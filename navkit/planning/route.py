@@ -203,6 +203,7 @@ class Internal(NamedTuple):
     stops: tuple[Stop, ...] = ()  # as they were met, with the ends of contacts
     limits: tuple[HeightBand | Tether, ...] = ()  # the hard rules besides fences, which an edit can break
     domains: tuple[Domain, ...] = ()  # of each leg, if they may differ
+    asked: tuple[tuple[str, Stop], ...] = ()  # with via points: the request's own stops by name, one for each arrival
     overlong: Overlong | None = None
     way_back: Floats | None = None  # corners from the goal to the start, if the battery must last for those too
 

@@ -92,6 +92,7 @@ def _route(
         cost, spare = _cost(request, path, contacts) if contacts else request.cost_of(path), request.tier_spare
     else:
         status, message, cost, spare = failure.status, failure.message, math.inf, 0.0
+    asked = tuple((tour.names[i], tour.stops[i]) for i in tour.asked) if request.via_count else ()
     for move in tour.moves:
         message += f" {move}"
     return Route(
@@ -116,7 +117,7 @@ def _route(
         places=tuple([stop.runway.place if stop.runway else stop.place for stop in request.stops]),  # type: ignore[misc]
         failure=failure,
         flow=rulebook.flow,
-        internal=Internal(basis_of(request), tuple(stops), rulebook.limits),
+        internal=Internal(basis_of(request), tuple(stops), rulebook.limits, asked=asked),
         stats=finder.close(elapsed()),  # last: it gives the planner back
     )
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 from navkit._utils.html import escaped
+from navkit._utils.messages import warn
 from navkit._utils.validate import Triple
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
+
+if TYPE_CHECKING:
+    from navkit.splitting.cutter import Recut
 
 _HEADINGS = "sortie", "time", "battery", "photos", "items", "return height", "home"
 
@@ -26,10 +29,14 @@ class Sortie(NamedTuple):
         items: How many of the autopilot's `max_items` it needs.
         return_height: The metres above home at which its failsafe is proved to return, or `None` if it does not return.
         home: In world coordinates.
+        setting: The parameter that must be set for that return, if the file cannot hold it and it was not stated.
 
     Examples:
-        >>> nk.Sortie._fields[:3]
-        ('route', 'time', 'battery')
+        >>> volume = nk.build(nk.Terrain(np.zeros((20, 20)), cell_size=10), voxel_size=2, headroom=60)
+        >>> stop = nk.Waypoint((150, 150, 30), actions=nk.Photo())
+        >>> (sortie,) = nk.sorties(volume, [stop], (20, 20, 0), vehicle=nk.Hover()).table
+        >>> sortie.photos, sortie.return_height
+        (1, 15)
     """
 
     route: Route
@@ -39,6 +46,7 @@ class Sortie(NamedTuple):
     items: int
     return_height: float | None
     home: Triple
+    setting: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,24 +59,32 @@ class Sorties(Sequence[Route]):
         table: A `Sortie` for each route, with its time, battery, photos, return height and home.
 
     Examples:
-        >>> len(nk.Sorties(False, ""))
-        0
+        >>> volume = nk.build(nk.Terrain(np.zeros((20, 20)), cell_size=10), voxel_size=2, headroom=60)
+        >>> flights = nk.sorties(volume, [(150, 150, 30)], (20, 20, 0), vehicle=nk.Hover(endurance=30))
+        >>> flights.ok, flights.message[:35]
+        (False, 'No battery reaches the point via[0]')
     """
 
     ok: bool
     message: str
     table: tuple[Sortie, ...] = ()
-    _recut: Callable[[ExportOptions], Sorties | None] | None = None  # gives `None` if these still hold
+    _recut: Recut | None = None
 
     def fitted_to(self, options: ExportOptions) -> Sorties:
         """Returns the same job as it is cut for these options of `export`, which may not be `ok`. It is internal."""
-        other = self._recut(options) if self._recut else None
+        other = self._recut.cut(options) if self._recut else None
         return self if other is None else other
 
     def options_for(self, index: int, options: ExportOptions) -> ExportOptions:
         """Adds one sortie's return height to the options that these were fitted to. It is internal."""
-        own = copy.copy(options)
-        own.return_height = self.table[index].return_height
+        assert self._recut is not None
+        own, sortie = self._recut.completed(options), self.table[index]
+        own.return_height = sortie.return_height
+        if sortie.setting:
+            warn(
+                f"Before sortie {index + 1} is flown, set {sortie.setting}, for a return at {sortie.return_height:g} m "
+                "above home. The file cannot hold that, and a return at the stock height is NOT safe."
+            )
         return own
 
     @overload

@@ -1,0 +1,238 @@
+"""Cuts a job by estimate, measures each sortie by its mission, and cuts again until all fit."""
+
+from __future__ import annotations
+
+import copy
+import math
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._utils.messages import Argument
+from navkit._utils.validate import Triple
+from navkit.autopilots.mission import Mission
+from navkit.checking.failsafe import checked_failsafe
+from navkit.coverage.photos import photos_of
+from navkit.errors import InputError, LowReturnError, NavkitWarning, TooLongError
+from navkit.geometry import Camera, LatLon
+from navkit.missions.assemble import mission_of, model_for
+from navkit.missions.options import ExportOptions
+from navkit.planning import Route, Status
+from navkit.planning.api import plan
+from navkit.planning.arguments import Place
+from navkit.planning.failure import as_text
+from navkit.planning.route import with_any_battery
+from navkit.splitting.estimates import Estimates, Span
+from navkit.splitting.job import Job
+from navkit.splitting.result import Sortie, Sorties, as_minutes
+from navkit.volume import Volume
+
+_ANYWHERE = LatLon(45, 10, 0)  # a local world's origin, until `export` gives the true one
+_ANY_CAMERA = Camera(fov_deg=70, pixels=(4000, 3000))
+_ROUNDS = 40
+_LIMITS = 1, 1, 0.995, 0.99, 0.98, 0.96, 0.92, 0.84, 0.7, 0.5  # on estimated loads, after so many cuts have not fitted
+_ENOUGH = 4  # cuts that have not fitted, after which one that has will do
+_RAISES = 3  # of a return height: a plane's is proved for more than one flight
+
+
+class _Trial(NamedTuple):
+    """A sortie that was measured. Its loads are shares of the limits, as far as it came to those."""
+
+    route: Route
+    sortie: Sortie | None = None  # if it fits
+    battery: float | None = None
+    items: float | None = None
+    refusal: str = ""
+
+
+class Cutter:
+    """One job with its homes, to be cut for any autopilot."""
+
+    def __init__(
+        self,
+        volume: Volume,
+        route: Route,
+        homes: Sequence[Place],
+        bases: Sequence[Triple],
+        job: Job,
+        camera: Camera | None,
+    ) -> None:
+        self._volume, self._route, self._homes, self._bases = volume, route, homes, bases
+        self._job, self._camera = job, camera or _ANY_CAMERA
+
+    def cut(self, options: ExportOptions, earlier: Sequence[Span] = ()) -> Sorties:
+        """Finds the sorties. Earlier ones are kept if they all fit."""
+        trials = {span: self._trial(span, options) for span in earlier}
+        if earlier and all(trial.sortie for trial in trials.values()):
+            return self._result(trials, options)
+        estimates = Estimates(self._job, self._route, self._bases, options.max_items)
+        for span, trial in trials.items():
+            self._learn(estimates, span, trial)
+        best: list[Span] = []
+        misses, fault = 0, "No cut was found whose sorties all fit."
+
+        def rank(spans: Sequence[Span]) -> tuple[int, float]:
+            return len(spans), sum(estimates.penalties[span.first] for span in spans)
+
+        for _ in range(_ROUNDS):
+            loads = dict(estimates.best(_LIMITS[min(misses, len(_LIMITS) - 1)]))
+            if best and (rank(list(loads)) >= rank(best) or misses >= _ENOUGH):
+                break
+            for span in sorted(loads, key=loads.__getitem__, reverse=True):
+                if span not in trials:
+                    trials[span] = self._trial(span, options)
+                if not self._learn(estimates, span, trial := trials[span]):
+                    if best:
+                        return self._result({span: trials[span] for span in best}, options)
+                    return self._failed(self._fault(span, trial, options), options)
+                if not trial.sortie and (loads[span] > 1 or trial.refusal):  # the rest may not be worth measuring
+                    fault = self._fault(span, trial, options) if trial.refusal else fault
+                    break
+            else:
+                is_fit = all(trials[span].sortie for span in loads)
+                best, misses = list(loads) if is_fit else best, misses + (not is_fit)
+        return self._result({span: trials[span] for span in best}, options) if best else self._failed(fault, options)
+
+    def _learn(self, estimates: Estimates, span: Span, trial: _Trial) -> bool:
+        """Corrects the estimates. Returns whether the job can still be done."""
+        if trial.refusal:
+            return estimates.avoid_cuts_of(span) or estimates.rule_out(span, with_parts=True)
+        trajectory = with_any_battery(trial.route).trajectory
+        assert trajectory is not None
+        arrivals, has_run_in = trajectory.arrivals, self._job.cuts[span.first].run_in is not None
+        transits = arrivals[1 + has_run_in], trajectory.duration - arrivals[-2]
+        estimates.correct(span, transits, trial.battery, trial.items)
+        return bool(trial.sortie) or estimates.rule_out(span, with_parts=False)
+
+    def _trial(self, span: Span, options: ExportOptions) -> _Trial:
+        """Plans a sortie as the job was planned, and fits and proves its mission."""
+        whole, job = self._route, self._job
+        vehicle, basis, trajectory = whole.vehicle, whole.internal.basis, whole.trajectory
+        assert vehicle is not None
+        assert basis is not None
+        assert trajectory is not None
+        route = plan(
+            self._volume,
+            self._homes[span.home],
+            None,
+            vehicle,
+            via=job.via(job.cuts[span.first], job.cuts[span.last]),
+            return_to_start=True,
+            radius=whole.radius,
+            spare=basis.spare,
+            rules=basis.rules,
+            domain=whole.domain,
+            heading_deg=trajectory.facing.heading,
+            look_at=trajectory.facing.look_at,
+        )
+        usable = 1 - vehicle.reserve
+        if route.internal.overlong:
+            return _Trial(route, battery=(route.battery or 0) / usable)
+        if not route.ok:
+            return _Trial(route, refusal=route.message)
+        model = model_for(route, options)
+        returns = checked_failsafe(options.failsafe, model) == "return"
+        is_stated = options.return_height is not None or "return_height" in model.given
+        try:
+            mission, raised = _mission(route, options, may_raise=not is_stated)
+        except TooLongError as error:
+            battery = error.battery or route.battery
+            return _Trial(route, None, battery and battery / usable, error.items and error.items / options.max_items)
+        except InputError as error:
+            return _Trial(route, refusal=_sentence(error, route, options))
+        height = (mission.return_height or raised or model.values["return_height"]) if returns else None
+        setting = ""
+        if raised and mission.return_height is None:
+            name, unit = model.return_parameter, model.parameters["return_height"].names[model.return_parameter]
+            setting = f"{model.autopilot.title}'s {name} to {raised / unit:.0f}"
+        photos, home = len(photos_of(route, self._camera)), self._bases[span.home]
+        sortie = Sortie(route, mission.duration or 0, mission.battery, photos, mission.size, height, home, setting)
+        battery = max(mission.battery or 0, route.battery or 0) / usable
+        return _Trial(route, sortie, battery, mission.size / options.max_items)
+
+    def _fault(self, span: Span, trial: _Trial, options: ExportOptions) -> str:
+        """Says why a span cannot be flown."""
+        job, home = self._job, as_text(np.round(self._bases[span.home], 2))
+        if trial.route.status is Status.START_OCCUPIED or trial.route.failed_at == self._bases[span.home]:
+            return f"No sortie can start from the home at {home}. {trial.refusal}"
+        station = job.cuts[span.last].end
+        place = as_text(job.places_at(np.array([station]))[0].round(2))
+        name = f"{job.names[math.ceil(station)]}, at {place}"
+        name = f"the {name}" if station.is_integer() else f"the line before {name}"
+        if trial.refusal:
+            return f"The sortie from the home at {home} as far as {name}, cannot be flown. {trial.refusal}"
+        if trial.items and trial.items > 1:
+            limit, count = Argument("max_items", is_noun=True), round(trial.items * options.max_items)
+            return f"A sortie to {name}, alone needs {count} items, and {limit} is {options.max_items}: raise it."
+        assert self._route.vehicle is not None
+        usable = 1 - self._route.vehicle.reserve
+        return (
+            f"No battery reaches {name}: from the home at {home}, a sortie for that alone needs "
+            f"{(trial.battery or 0) * usable:.0%} of one, and {usable:.0%} may be used. Add a "
+            f"{Argument('home', is_noun=True)} nearer to it, or leave it out."
+        )
+
+    def _failed(self, message: str, options: ExportOptions) -> Sorties:
+        return Sorties(False, message, (), Recut(self, options, ()))
+
+    def _result(self, trials: dict[Span, _Trial], options: ExportOptions) -> Sorties:
+        table = tuple(trial.sortie for trial in trials.values() if trial.sortie)
+        count = "1 sortie takes" if len(table) == 1 else f"{len(table)} sorties take"
+        message = f"{count} {as_minutes(sum(each.time for each in table))} as {options.autopilot.title} flies"
+        if most := max(each.battery or 0 for each in table):
+            message += f", and at most {most:.0%} of a battery"
+        sentences = [f"{message}."]
+        if within := sum(bool(self._job.cuts[span.first].penalty) for span in trials):
+            sentences.append(f"{within} of them {'resumes' if within == 1 else 'resume'} within a line.")
+        if settings := [f"{each.setting} for sortie {number}" for number, each in enumerate(table, 1) if each.setting]:
+            sentences.append(f"The stock return height is NOT safe, and no file holds one: set {'; '.join(settings)}.")
+        return Sorties(True, " ".join(sentences), table, Recut(self, options, tuple(trials)))
+
+
+class Recut(NamedTuple):
+    """How some sorties were cut, so that `export` can fit them to its own options."""
+
+    cutter: Cutter
+    options: ExportOptions
+    spans: tuple[Span, ...]
+
+    def completed(self, options: ExportOptions) -> ExportOptions:
+        """Adds what was stated to `sorties` about the same autopilot, and is not stated again."""
+        own = copy.copy(options)
+        for name in ("failsafe", "return_height", "parameters") if own.autopilot == self.options.autopilot else ():
+            if getattr(own, name) in (None, {}):
+                setattr(own, name, getattr(self.options, name))
+        own.origin = own.origin or self.options.origin
+        return own
+
+    def cut(self, options: ExportOptions) -> Sorties | None:
+        """Returns `None` if the options differ in nothing that a mission depends on."""
+        own, was = self.completed(options), self.options
+        is_same = own.home is None and vars(own) | {"name": was.name, "step": was.step} == vars(was)
+        return None if is_same else self.cutter.cut(own, self.spans)
+
+
+def _mission(route: Route, options: ExportOptions, may_raise: bool) -> tuple[Mission, float | None]:
+    """Returns a route's mission, and the height to which its return had to be raised, if any."""
+    own = copy.copy(options)
+    own.origin = own.origin or (_ANYWHERE if route.crs is None else None)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", NavkitWarning)  # `export` gives those of the sorties that are kept
+        for left in reversed(range(_RAISES + 1)):
+            try:
+                mission = mission_of(route, own, with_fences=False)
+                break
+            except LowReturnError as error:
+                if not (may_raise and left):
+                    raise
+                own.return_height = error.safe_height
+    return mission, own.return_height if may_raise else None
+
+
+def _sentence(error: InputError, route: Route, options: ExportOptions) -> str:
+    text = str(error).rstrip(".")
+    is_anywhere = route.crs is None and options.origin is None
+    note = f" Without {Argument('origin', is_noun=True)}, any latitude and longitude here are arbitrary." * is_anywhere
+    return f"{text[0].upper()}{text[1:]}.{note}"

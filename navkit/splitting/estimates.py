@@ -1,0 +1,136 @@
+"""The best cuts of a job by estimate: a shortest path over its cuts, as in route-first, cluster-second methods.
+
+See Beasley (1983), "Route first - cluster second methods for vehicle routing", and Prins (2004). Here the estimates are
+corrected by each sortie that is measured.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._utils.validate import Floats, Triple
+from navkit.planning import Route
+from navkit.splitting.job import Job
+
+# Each price outweighs any sum of those below it.
+_OVERLOAD, _AVOIDED, _SORTIE, _PENALTY = 1e10, 1e7, 1e4, 10.0
+_END_ITEMS = 2.0  # at each end of a mission
+
+
+class Span(NamedTuple):
+    """A sortie: the indices of the cuts that it lies between, and of its home."""
+
+    first: int
+    last: int
+    home: int
+
+
+class _Load:
+    """The share of one limit that each span needs. Each stretch between two cuts has its own rate."""
+
+    def __init__(self, at_ends: Floats, at_resumes: Floats, transits: Floats, limit: float) -> None:
+        self._ends, self._resumes = at_ends, at_resumes
+        self.transits = transits  # out to each cut and back from it, shape (2, homes, cuts)
+        self._rates = np.full(len(at_ends) - 1, 1 / limit)
+
+    def halves(self) -> Floats:
+        """Returns what a span's first cut and its last add to its load, shaped as `transits`."""
+        after, before = np.append(self._rates, 0), np.append(0, self._rates)
+        done = np.append(0, np.cumsum(self._rates * np.diff(self._ends)))
+        out, back = self.transits
+        return np.array([after * (out + self._ends - self._resumes) - done, before * back + done])
+
+    def correct(self, span: Span, load: float) -> None:
+        first, last, home = span
+        work = self._ends[last] - self._resumes[first]
+        self._rates[first:last] = load / (self.transits[0, home, first] + work + self.transits[1, home, last])
+
+
+class Estimates:
+    """What each possible sortie of a job would need of the battery and of the items, and which are ruled out."""
+
+    def __init__(self, job: Job, route: Route, homes: Sequence[Triple], max_items: int) -> None:
+        assert route.vehicle is not None
+        ends, resumes, self.penalties = np.array([cut[:3] for cut in job.cuts], float).T
+        self._places = np.array([job.places_at(resumes), job.places_at(ends)])
+        bases = np.array(homes)[:, None]
+        self._straight = np.array([_seconds(route, bases, self._places[0]), _seconds(route, self._places[1], bases)])
+        self._detours: dict[tuple[int, int], dict[int, float]] = {}  # seconds, by the way and the home, and by the cut
+        vehicle = route.vehicle
+        usable = (vehicle.endurance or math.inf) * (1 - vehicle.reserve)
+        self._battery = _Load(job.times_at(ends), job.times_at(resumes), self._straight.copy(), usable)
+        self._items = _Load(job.items_at(ends), job.items_at(resumes), 0 * self._straight + _END_ITEMS, max_items)
+        self._too_far = np.full(self._straight.shape[1:], len(ends))  # the first cut that no span from each may end at
+        self._avoided = np.zeros(len(ends), bool)
+
+    def best(self, most: float) -> list[tuple[Span, float]]:
+        """Returns the fewest spans with loads up to `most`, each with its load.
+
+        Of those it takes the ones that cut fewest lines, and then short and even ones. A stretch that is too much by
+        itself gets its own span, since only measuring it may rule it out.
+        """
+        opening, closing = np.stack([self._battery.halves(), self._items.halves()], axis=1)
+        count = len(self.penalties)
+        prices = _SORTIE + _PENALTY * self.penalties + _AVOIDED * self._avoided
+        costs, chosen = np.zeros(count), {}
+        least = np.minimum.accumulate(opening.min(axis=1), axis=1)  # bounds the load of all earlier cuts
+        for last in range(1, count):
+            is_near = (least[:, :last] + closing[:, :, last].min(axis=1, keepdims=True) <= most).all(axis=0)
+            low = int(is_near.argmax()) if is_near[-1] else last - 1
+            both = opening[:, :, low:last] + closing[:, :, last, None]
+            loads = both.max(axis=0)
+            own = np.where(loads > most, math.inf, both[0] + loads**2)
+            own[:, -1] = np.minimum(own[:, -1], _OVERLOAD * loads[:, -1].clip(1))
+            totals = np.where(last < self._too_far[:, low:last], costs[low:last] + own, math.inf)
+            home, first = divmod(int(totals.argmin()), last - low)
+            costs[last] = totals[home, first] + prices[last]
+            chosen[last] = Span(low + first, last, home), float(loads[home, first])
+        spans = [chosen[count - 1]]
+        while first := spans[-1][0].first:
+            spans.append(chosen[first])
+        return spans[::-1]
+
+    def correct(self, span: Span, transits: tuple[float, float], battery: float | None, items: float | None) -> None:
+        """Learns from a sortie's seconds out and back, and from its loads. Each cut takes the nearest known detour."""
+        from scipy.spatial import KDTree
+
+        for way, cut in enumerate(span[:2]):
+            straight, known = self._straight[way, span.home], self._detours.setdefault((way, span.home), {})
+            known[cut] = max(transits[way] - straight[cut], 1e-3)
+            nearest = KDTree(self._places[way, list(known)]).query(self._places[way])[1]
+            self._battery.transits[way, span.home] = straight + np.array(list(known.values()))[nearest]
+        for own, load in ((self._battery, battery), (self._items, items)):
+            if load is not None:
+                own.correct(span, load)
+
+    def rule_out(self, span: Span, with_parts: bool) -> bool:
+        """Rules out a span and all that hold it, or any part of it. Returns whether the job can still be done."""
+        too_far = self._too_far[span.home]
+        stretches = np.arange(span.first, span.last if with_parts else span.first + 1)
+        too_far[stretches] = np.minimum(too_far[stretches], stretches + 1 if with_parts else span.last)
+        too_far[:] = np.minimum.accumulate(too_far[::-1])[::-1]
+        return bool((self._too_far.max(axis=0)[:-1] > np.arange(1, len(too_far))).all())
+
+    def avoid_cuts_of(self, span: Span) -> bool:
+        """Avoids those of a span's cuts that are within lines. Returns whether that is new."""
+        cuts = [cut for cut in span[:2] if self.penalties[cut] and not self._avoided[cut]]
+        self._avoided[cuts] = True
+        return bool(cuts)
+
+
+def _seconds(route: Route, starts: Floats, ends: Floats) -> Floats:
+    """Estimates the times of straight flights, in the flow at their middles."""
+    assert route.vehicle is not None
+    limits, offsets = route.vehicle.limits, ends - starts
+    lengths = np.linalg.norm(offsets, axis=-1).clip(1e-9)
+    middles = (starts + ends).reshape(-1, 3) / 2
+    flow = route.flow.sample(middles).reshape(offsets.shape) if route.flow else 0 * offsets
+    along = (flow * offsets).sum(axis=-1) / lengths
+    speeds = along + np.sqrt((limits.speed**2 - (flow**2).sum(axis=-1) + along**2).clip(0))
+    rates = np.where(offsets[..., 2] > 0, limits.climb or math.inf, limits.descent or math.inf)
+    seconds: Floats = np.maximum(lengths / speeds.clip(limits.speed / 10), np.abs(offsets[..., 2]) / rates)
+    return seconds

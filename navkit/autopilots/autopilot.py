@@ -77,6 +77,7 @@ class FlightModel(ABC):
     extra_commands: ClassVar[frozenset[Command]]  # that move this airframe, besides those that move all
     refused_commands: ClassVar[Mapping[Command, str]] = {}  # that this firmware lacks, each with the reason
     restores_speed: ClassVar[bool] = True  # whether a speed of -2 brings back the default
+    action_seconds: ClassVar[Mapping[int, float]] = {}  # for which it stands still, by a camera's or a turn's command
 
     autopilot: Autopilot
     values: Mapping[str, float]  # of `parameters`
@@ -90,6 +91,10 @@ class FlightModel(ABC):
     def changed_speeds(self, speeds: Speeds, item: int, kind: float, speed: float) -> Speeds:
         """Returns the speeds after an item that sets one. By default its kind is ignored."""
         return speeds._replace(level=speed)
+
+    def as_flown(self, steps: list[Step]) -> list[Step]:
+        """Returns a mission's steps with what this autopilot adds to them."""
+        return steps
 
     def with_values(self, **values: float) -> Self:
         return replace(self, values={**self.values, **values})

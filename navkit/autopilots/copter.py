@@ -51,6 +51,11 @@ class CopterModel(FlightModel):
         """Returns the height of a return that starts so far from home and so high above it. Near home it is lower."""
 
     @property
+    def other_returns(self) -> list[CopterModel]:
+        """The models of the other ways in which it may return, which must be clear too."""
+        return []
+
+    @property
     def tracking(self) -> Tracking:
         """The tracking with these parameters. A tuning that is brisker than stock is followed less closely."""
         accel, jerk = (self.values[key] / self.parameters[key].stock for key in ("accel", "jerk"))

@@ -16,7 +16,7 @@ there in order, at rest:
     GIMBAL         Tilts to the pitch `params[0]`.
     PHOTO          One photo; `lat` is 1.
     PHOTO_EVERY    A photo now and every `params[0]` metres. 0 ends these, and those by time.
-    IMAGES         A photo every `params[1]` seconds; `params[2]` is 0. navkit does not write it.
+    IMAGES         A photo every `params[1]` seconds; `params[2]` is 0.
     VIDEO_START, VIDEO_STOP
     LOOK_AT_PLACE  Faces its position on the legs from here on, until LOOK_AWAY. It does not tilt the gimbal.
     RETURN, LAND   Last, if at all: "goHome", or "autoLand" with the last waypoint's position. Without either it hovers.
@@ -24,40 +24,97 @@ there in order, at rest:
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from navkit._utils.validate import Floats
-from navkit.autopilots.autopilot import Autopilot, Parameter
+from navkit.autopilots.autopilot import Autopilot, LandingHeight, Parameter
 from navkit.autopilots.copter import CopterModel, Tracking
+from navkit.autopilots.flight import Flight, NotModelledError, Pad, Speeds, Step
 from navkit.autopilots.mission import Command
+from navkit.errors import InputError
 
 LEAST_TAKEOFF = 1.2  # metres, to which it rises by itself
+RETURN_HEIGHTS = range(20, 501)  # metres that every app offers
+_LEAST_RETURN = 2.0  # metres above home
+_STOP = 0.05  # seconds, the least hold that the kernel tells from none
+_RATED_WIND = 12.0  # m/s, of the largest aircraft
+_SHARP = 0.2  # metres: the least damping distance that the apps take, and write for a plain corner
 
-_PARAMETERS = {
-    "speed": Parameter(10, {}),
-    "top_speed": Parameter(15, {}),
-    "climb": Parameter(3, {}),
-    "descent": Parameter(3, {}),
-    "accel": Parameter(2, {}),
-    "vertical_accel": Parameter(1.5, {}),
-    "jerk": Parameter(4, {}),
-    "radius": Parameter(0.2, {}),
-    "lean": Parameter(30, {}),
-    "return_height": Parameter(100, {"RTH_ALTITUDE": 1}, 20, 1500),
-    "return_wait": Parameter(0, {}),
-    "land_speed": Parameter(0.7, {}),
-    "land_height": Parameter(5, {}),
+_VALUES = {
+    "speed": 10,  # also of a return
+    "top_speed": 15,
+    "climb": 3,  # the slowest aircraft's in normal mode
+    "descent": 3,
+    "accel": 2,  # with the jerk, this gives the time that DJI's own sample states
+    "vertical_accel": 1.5,
+    "jerk": 4,
+    "radius": _SHARP,
+    "lean": 30,
+    "return_height": 100,
+    "return_wait": 0,
+    "keeps_height_within": 50,  # metres from home; the manuals give from 0 to this, by aircraft and by light
+    "lands_within": 5,
+    "land_speed": 0.7,
+    "land_height": 5,
 }
 
 
 class DJICopter(CopterModel):
-    parameters = _PARAMETERS
+    parameters = {name: Parameter(value, {}) for name, value in _VALUES.items()}  # noqa: RUF012
     failsafes = "return", "hover", "land", "continue"
-    return_parameter, lean_parameter = "RTH_ALTITUDE", ""
+    return_parameter = "return altitude"
+    # At rest, more than the 0.5 m to which DJI rates a hover by GNSS. Up to 10 m/s, more than ArduCopter's logs show.
     stock_tracking = Tracking(15, 0.2, 0.7, 0.06, 0.03)
+    action_seconds = {Command.PHOTO: 1.0, Command.GIMBAL: 1.5, Command.YAW: 2.0}  # noqa: RUF012
 
     def return_levels(self, away: Floats, heights: Floats) -> Floats:
-        return np.maximum(heights, self.values["return_height"])
+        is_near = away < self.values["keeps_height_within"]
+        return np.maximum(heights, np.where(is_near, _LEAST_RETURN, self.values["return_height"]))
+
+    @property
+    def other_returns(self) -> list[CopterModel]:
+        return [self.with_values(keeps_height_within=0)]
+
+    def shortest_leg(self, speed: float) -> float:
+        return math.inf  # it stops at every waypoint
+
+    def as_flown(self, steps: list[Step]) -> list[Step]:
+        """Adds the way in, and stops at each waypoint. A speed is taken to be along its leg, which is the slower."""
+        flown, place = list[Step](), np.zeros(3)
+        first = next((step for step in steps if step.command in (Command.WAYPOINT, Command.SPLINE)), None)
+        for step in steps:
+            if step.command == Command.SPLINE or (step.command == Command.WAYPOINT and step.params[1] > _SHARP):
+                reason = "DJI does not publish the curve on which it is passed: make it a stop, with straight legs"
+                raise NotModelledError(step.item, reason)
+            if step.command == Command.TAKEOFF:
+                level = first.point[2] if first and not step.params[0] else 0
+                place = np.array([0, 0, top := max(step.point[2], level, LEAST_TAKEOFF)])
+                step = step._replace(point=(math.nan, math.nan, top))
+            elif step.command == Command.WAYPOINT:
+                if math.isnan(sum(step.point)):
+                    raise NotModelledError(step.item, "a waypoint of DJI's needs a position and a height")
+                if step is first and flown and place[2] > step.point[2]:
+                    flown.append(self._stop(step._replace(point=(*step.point[:2], place[2]), params=(0,) * 4), place))
+                    place = np.array(flown[-1].point)
+                step, place = self._stop(step, place), np.array(step.point)
+            elif step.command == Command.RETURN and math.hypot(*place[:2]) < self.values["lands_within"]:
+                step = step._replace(command=Command.LAND)
+            flown.append(step._replace(speeds=Speeds()) if step.command == Command.LAND else step)
+        return flown
+
+    def _stop(self, step: Step, start: Floats) -> Step:
+        speed, leg = step.speeds.level or self.values["speed"], step.point - start
+        level = max(math.hypot(*leg[:2]) / max(math.hypot(*leg), 1e-9), 1e-3)
+        speeds = Speeds(speed * level, min(speed, self.values["climb"]), min(speed, self.values["descent"]))
+        return step._replace(params=(max(step.params[0], _STOP), 0, 0, 0), speeds=speeds)
+
+    def fly(self, steps: Sequence[Step], home_altitude: float, ground: LandingHeight) -> tuple[Flight, list[Pad]]:
+        if (wind := math.hypot(*self.wind[:2])) > _RATED_WIND:
+            raise InputError(f"wind is {wind:.3g} m/s, and DJI rates its aircraft for {_RATED_WIND:g} m/s at most")
+        return super().fly(steps, home_altitude, ground)
 
 
 DJI = Autopilot(
@@ -69,6 +126,6 @@ DJI = Autopilot(
     models={"copter": DJICopter},
     zero_keeps_place=False,
     follows_terrain=False,
-    unset_yaw=float("nan"),
+    unset_yaw=math.nan,
     gimbal_command=Command.GIMBAL,
 )

@@ -156,7 +156,6 @@ class Mission:
             return sum(item.command in (Command.WAYPOINT, Command.SPLINE) for item in self.items)
         return len(self.items) + 1
 
-
     def __repr__(self) -> str:
         return f"Mission({self.message or f'{len(self.items)} items, home {self.home}'})"
 

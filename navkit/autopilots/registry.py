@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
+from navkit.autopilots.aircraft import Aircraft
 from navkit.autopilots.ardupilot import ARDUPILOT
 from navkit.autopilots.autopilot import Autopilot, FlightModel
 from navkit.autopilots.dji import DJI
+from navkit.autopilots.mission import Mission
 from navkit.autopilots.px4 import PX4
 from navkit.errors import InputError
 
@@ -23,11 +27,34 @@ def autopilot_named(name: str | None) -> Autopilot:
     return AUTOPILOTS[validate.choice(name, "autopilot", AUTOPILOTS)] if name else ARDUPILOT
 
 
+def model_for(
+    mission: Mission, parameters: Mapping[str, float], wind: Triple, return_height: float | None = None
+) -> FlightModel:
+    """Makes the model that flies a mission. A return height that its file holds is the one that is flown."""
+    own, aircraft = mission.return_height, mission.aircraft
+    if None not in (own, return_height) and own != return_height and aircraft and aircraft.app.holds_return_height:
+        given = Argument("return_height", return_height)
+        raise InputError(f"the mission sets a return height of {own:g} m: change it there, or leave {given} out")
+    height = own if return_height is None else return_height
+    return model_of(mission.autopilot, mission.vehicle or "copter", parameters, wind, height, aircraft)
+
+
 def model_of(
-    name: str | None, vehicle: str, parameters: Mapping[str, float], wind: Triple, return_height: float | None = None
+    name: str | None,
+    vehicle: str,
+    parameters: Mapping[str, float],
+    wind: Triple,
+    return_height: float | None = None,
+    aircraft: Aircraft | None = None,
 ) -> FlightModel:
     """Makes an autopilot's model of an airframe. Without a name, the parameters may tell which autopilot it is."""
     autopilot = autopilot_named(name)
+    if (autopilot is DJI) != bool(aircraft):
+        raise InputError("DJI aircraft fly the missions of a .kmz or of Litchi's .csv, and no other autopilot does")
+    if aircraft:
+        autopilot = replace(DJI, title=aircraft.app.title)
+        if parameters:
+            raise InputError(f"DJI aircraft have no {Argument('parameters', is_noun=True)}: leave them out")
     if not name:
         foreign = parameters.keys() - autopilot.parameter_names(vehicle)
         autopilot = next(

@@ -56,6 +56,8 @@ def steps_of(
                 point = _point(item, number, points[number - 1], model)
                 follows = frame_of(item) == Frame.TERRAIN and item.command not in (*_UNPLACED, *_CONTACTS)
                 steps.append(Step(number, Command(item.command), point, params, speeds, follows))
+        elif seconds := model.action_seconds.get(item.command):
+            steps.append(Step(number, Command.DELAY, (math.nan,) * 3, (seconds, 0, 0, 0), speeds))
         elif item.command == Command.SET_HOME:
             raise NotModelledError(number, "it moves home, and with it all relative altitudes")
         elif item.command in (Command.PARACHUTE, Command.AUX_FUNCTION, Command.GATE):
@@ -65,7 +67,7 @@ def steps_of(
             raise NotModelledError(number, f"navkit does not know where command {item.command} takes a {model.vehicle}")
     if all(step.command == Command.DELAY for step in steps):
         raise InputError(f"the mission has no item that flies a {model.vehicle} anywhere")
-    return steps
+    return model.as_flown(steps)
 
 
 def _doubt_of(mission: Mission, number: int, model: FlightModel) -> str | None:

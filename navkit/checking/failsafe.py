@@ -19,12 +19,12 @@ from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.flight import Step
 from navkit.autopilots.mission import Command
 from navkit.autopilots.plane import PlaneModel, thinness_at
-from navkit.checking.findings import Finding
-from navkit.checking.flown import FlownMission, in_column, remembered
+from navkit.checking.findings import Finding, first_finding
+from navkit.checking.flown import FlownMission, flown_at, in_column, remembered
 from navkit.errors import InputError
 from navkit.planning.margins import near_home
 from navkit.rules.obstacles import Obstacles
-from navkit.volume.ground_queries import is_in_water
+from navkit.volume.ground_queries import SAME_PLACE, is_in_water
 
 _STRIDE = 2  # rows of a multirotor's flight, between which it is straight to a centimetre, and nearly level
 _SPAN, _MOST_TOUCHES = 32, 16  # chords whose returns are first tested as one, and how many such tests may fail
@@ -64,14 +64,39 @@ def failsafe_finding(flown: FlownMission, obstacles: Obstacles, failsafe: Failsa
     returns = failsafe == "return" or any(step.command == Command.RETURN for step in flown.steps)
     if returns and flown.mission.rally_points:
         return Finding(0, "A return may go to a rally point", "Check a copy without them, and each way to one.", True)
+    if finding := _other_ending(flown, obstacles):
+        return finding
     if failsafe == "continue" or not flown.is_aloft.any():
         return None
     if flown.model.vehicle != "plane" and (touch := braking_touch(flown, obstacles)):
         text = f"A failsafe that stops the {flown.name_at(touch.row)} is not proved clear of {touch.name}"
         return Finding(touch.row, text, f"Stop at that corner, or use {Argument('failsafe', 'continue')}.")
     if failsafe == "land":
-        return _surfacing(flown, obstacles) if flown.model.vehicle == "sub" else _landing(flown, obstacles)
+        return (
+            _surfacing(flown, obstacles)
+            if flown.model.vehicle == "sub"
+            else _landing(flown, obstacles, _rows_aloft(flown))
+        )
     return _return(flown, obstacles) if failsafe == "return" else None
+
+
+def _other_ending(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
+    """Finds a fault in the other ways in which the return that ends a mission may be flown."""
+    if flown.steps[-1].command == Command.RETURN and isinstance(flown.model, CopterModel):
+        for model in flown.model.other_returns:
+            if finding := first_finding(flown_at(flown.site, flown.mission, model, flown.position_error), obstacles):
+                return finding._replace(row=int(np.argmax(flown.flight.items == flown.steps[-1].item)))
+    return None
+
+
+def least_return_height(flown: FlownMission, obstacles: Obstacles, heights: range) -> int | None:
+    """Returns the least of these heights at which a multirotor's returns pass over everything, if there is one."""
+    assert isinstance(flown.model, CopterModel)
+    if not flown.is_aloft.any():
+        return None
+    touch_at = _copter_return_test(flown, [flown.model, *flown.model.other_returns][-1], obstacles)
+    index = touch_at(heights[0], False) and bisect_left(heights, True, key=lambda up: touch_at(up, False) is None)
+    return next(iter(heights[index or 0 :]), None)
 
 
 @remembered
@@ -117,9 +142,12 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
         touch_at = _plane_return_test(flown, model, obstacles)
     else:
         assert isinstance(model, CopterModel)
-        touch_at = _copter_return_test(flown, model, obstacles)
+        touch_at = _first_of([_copter_return_test(flown, each, obstacles) for each in (*model.other_returns, model)])
     if (touch := touch_at(height, True)) is None:
-        return None
+        rows = _rows_aloft(flown)
+        away = np.hypot(*flown.flight.positions[rows, :2].T)
+        rows = rows[(away > SAME_PLACE) & (away < model.values.get("lands_within", 0))]
+        return _landing(flown, obstacles, rows) if len(rows) else None
     heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
     is_high_enough = touch.name == _BOUNDS and touch_at(height, False) is None
     least = height if is_high_enough else 1 + bisect_left(heights, True, key=lambda up: touch_at(up, False) is None)
@@ -130,16 +158,26 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
         higher = "" if is_high_enough else f"a height of {least} m, and "
         remedy = f"It needs {higher}a map with wider bounds. {other}"
     elif rest is None:
-        unit = model.parameters["return_height"].names[model.return_parameter]
+        unit = model.parameters["return_height"].names.get(model.return_parameter, 1)
         setting = f"set {model.autopilot.title}'s {model.return_parameter} to {least / unit:.0f}"
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
         remedy = f"No height is safe from {rest.name}{rest.where}. {other}"
+        if (
+            0
+            < math.dist(flown.points[rest.row, :2], site.home[:2])
+            < (near := model.values.get("keeps_height_within", 0))
+        ):
+            remedy = f"Within {near:g} m of home it may return without climbing: move home away, or fly higher. {other}"
     is_fence = any(rule.is_fence and rule.name == touch.name for layer in obstacles.solids for rule in layer.barriers)
     name = f"{touch.name}{touch.where}, a fence" if is_fence else touch.name + touch.where
     subject = f"A failsafe return at {height:g} m above home"
     text = f"{subject} is not proved clear of {name}, from the {flown.name_at(touch.row)}"
     return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS, safe_height=None if rest else least)
+
+
+def _first_of(tests: list[_ReturnTest]) -> _ReturnTest:
+    return lambda height, is_whole: next(filter(None, (test(height, is_whole) for test in tests)), None)
 
 
 def _copter_return_test(flown: FlownMission, model: CopterModel, obstacles: Obstacles) -> _ReturnTest:
@@ -275,9 +313,9 @@ def _plane_returns(
             yield row, np.column_stack([site.home + flight.positions, radii])
 
 
-def _landing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
-    """Finds where the ground below the flight is unknown, under water or fenced off."""
-    volume, rows = flown.site.volume, _rows_aloft(flown)
+def _landing(flown: FlownMission, obstacles: Obstacles, rows: NDArray[np.intp]) -> Finding | None:
+    """Finds where the ground below these rows of the flight is unknown, under water or fenced off."""
+    volume = flown.site.volume
     points = np.clip(flown.points[rows], *volume.bounds)
     points[:, 2] -= volume.raycast(points, (0, 0, -1))
     for row, (x, y, z) in zip(rows.tolist(), points.tolist(), strict=True):

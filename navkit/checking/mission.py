@@ -10,11 +10,12 @@ from typing import NamedTuple
 from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
+from navkit.autopilots.aircraft import LITCHI
 from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.camera import ignored_items, rejections
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
-from navkit.autopilots.registry import model_of
+from navkit.autopilots.registry import model_for
 from navkit.checking.battery import mission_battery, vehicle_for
 from navkit.checking.checker import Check
 from navkit.checking.failsafe import checked_failsafe, failsafe_finding
@@ -48,7 +49,7 @@ class Conditions(NamedTuple):
     battery: Hover | None = None  # holds the endurance and the reserve, whatever flies the mission
 
     def model_for(self, mission: Mission) -> FlightModel:
-        return model_of(mission.autopilot, str(mission.vehicle), self.parameters, self.wind, self.return_height)
+        return model_for(mission, self.parameters, self.wind, self.return_height)
 
 
 def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
@@ -105,7 +106,10 @@ def _is_possible(mission: Mission, given: Conditions) -> bool:
 def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions) -> Check:
     """Checks a mission whose vehicle is known. Any doubt about its home or its datum leaves it unproved."""
     model = given.model_for(mission)
-    failsafe = checked_failsafe(given.failsafe, model)
+    failsafe = checked_failsafe(mission.failsafe if given.failsafe is None else given.failsafe, model)
+    if mission.failsafe not in (None, failsafe) and mission.aircraft and mission.aircraft.app is not LITCHI:
+        other = Argument("failsafe", failsafe)
+        raise InputError(f"the mission sets its failsafe to {mission.failsafe}: change it there, or leave {other} out")
     site = site_of(GroundContact(obstacles.volume, given.radius), mission, given.origin, given.home)
     domain = "underwater" if model.vehicle == "sub" else "air"
     error = position_error(site.volume, domain) if given.position_error is None else given.position_error

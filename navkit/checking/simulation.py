@@ -14,8 +14,8 @@ from navkit._utils import validate
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import Flight
-from navkit.autopilots.mission import Command, Mission, has_position
-from navkit.autopilots.registry import model_of
+from navkit.autopilots.mission import Command, Frame, Mission, frame_of, has_position
+from navkit.autopilots.registry import model_for
 from navkit.autopilots.steps import steps_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -37,7 +37,8 @@ def simulate(
 
     One that names no autopilot is ArduPilot's, unless its `parameters` are PX4's. Without a take-off, the flight
     starts at the first waypoint, along the first leg. It ends with the last item: an endless loiter is flown for one
-    full circle at its height, and an endless jump is taken twice.
+    full circle at its height, and an endless jump is taken twice. A DJI mission without a home takes off under its
+    first waypoint.
 
     Args:
         mission: A `Mission`, or its file.
@@ -61,8 +62,11 @@ def simulate(
     mission = with_vehicle(mission if isinstance(mission, Mission) else read_mission(mission), vehicle)
     if mission.vehicle is None:
         raise InputError(f"the mission does not say what flies it: give {Argument('vehicle')} as copter, plane or sub")
-    model = model_of(mission.autopilot, mission.vehicle, parameters_of(parameters), wind_of(wind))
+    model = model_for(mission, parameters_of(parameters), wind_of(wind))
     home = mission.home or takeoff_place(mission)
+    if home is None and mission.aircraft:  # whose files have none
+        first = next((item for item in mission.items if item.command in (Command.WAYPOINT, Command.SPLINE)), None)
+        home = LatLon(first.lat, first.lon, 0) if first and frame_of(first) == Frame.HOME else None
     if home is None:
         raise InputError("the mission has no home to measure from, nor a take-off with a place")
     steps = steps_of(mission, model, georeference(None, home, "simulate"), np.zeros(3))

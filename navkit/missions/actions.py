@@ -37,7 +37,7 @@ def with_actions(
     if not (looks or any(stop.actions or stop.look_at for stop in route.internal.stops)):
         return drafts
     script = _Script(route, model, corners, [draft for draft in drafts if draft.corner >= 0])
-    met = _stops_by_corner(route.internal.stops, corners)
+    met = stops_by_corner(route.internal.stops, corners)
     last = max(met)
     for k in range(len(corners)):
         script.visit(k, met.get(k, []), is_last=k == last)
@@ -45,7 +45,7 @@ def with_actions(
     return [each for draft in drafts for each in (script.items[draft.corner] if draft.corner >= 0 else [draft])]
 
 
-def _stops_by_corner(stops: Sequence[Stop], corners: Sequence[Corner]) -> dict[int, list[Stop]]:
+def stops_by_corner(stops: Sequence[Stop], corners: Sequence[Corner]) -> dict[int, list[Stop]]:
     """Gives each stop its corner. One without, as on the ground, is met at the corner before it, or at the first."""
     own = {id(corner.stop): k for k, corner in reversed(list(enumerate(corners)))}
     met: dict[int, list[Stop]] = {}

@@ -13,14 +13,15 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Triple
 from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.copter import CopterModel
+from navkit.autopilots.dji import RETURN_HEIGHTS
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.registry import model_of
 from navkit.checking.battery import mission_battery
-from navkit.checking.failsafe import checked_failsafe
+from navkit.checking.failsafe import checked_failsafe, least_return_height
 from navkit.checking.findings import Finding, first_finding
-from navkit.checking.flown import FlownMission
+from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import MissionSite
 from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
@@ -28,6 +29,7 @@ from navkit.errors import InputError, LowReturnError, TooLongError
 from navkit.geometry import LatLon
 from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
+from navkit.missions.dji import DJIFitter, app_settings, check_app_limits
 from navkit.missions.fences import fitted_fences
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import ExportOptions
@@ -78,6 +80,8 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
         flown = _fitted(route, basis, fitter, home, failsafe, options)
     except NotModelledError as cause:
         raise InputError(f"the mission cannot be proved at item {cause.item}: {cause.reason}") from None
+    if options.aircraft:
+        flown = _with_return(flown, fitter, failsafe, options)
     _check_proved(route, basis, flown, fitter, failsafe, home)
     _check_limits(route, flown, options)
     battery, drain = _checked_battery(route, flown, fitter.obstacles, failsafe)
@@ -134,10 +138,19 @@ def model_for(route: Route, options: ExportOptions) -> FlightModel:
         raise InputError(
             f"{autopilot.title} has no altitudes above terrain in a mission: use {relative} with a HeightBand"
         )
+    if aircraft := options.aircraft:
+        if kind != "copter":
+            raise InputError(f"DJI's missions are for a Hover in the air, not for a {kind}: export a .plan")
+        if options.altitude == "amsl" and not aircraft.app.holds_return_height:
+            raise InputError(f"{aircraft.app.title} has no altitudes above sea level: use {relative}")
+        low, high = RETURN_HEIGHTS[0], aircraft.app.heights[1]
+        if options.return_height is not None and not low <= options.return_height <= high:
+            given = Argument("return_height", options.return_height)
+            raise InputError(f"{aircraft.app.title} takes a return height from {low} to {high:g} m, not {given}")
     if kind == "sub" and (kind not in autopilot.models or options.altitude == "amsl"):
         needs = f"{Argument('autopilot', 'ardupilot')} and {relative}"
         raise InputError(f"an underwater mission is for ArduSub: it needs {needs}")
-    model = model_of(autopilot.name, kind, options.parameters, wind, options.return_height)
+    model = model_of(autopilot.name, kind, options.parameters, wind, options.return_height, options.aircraft)
     if isinstance(model, PlaneModel):
         model.check_runways(route.internal.stops[0].runway, route.internal.stops[-1].runway, options.parameters)
     return model
@@ -149,7 +162,8 @@ def _fitted(
     """Fits the mission. Where a multirotor lacks room, it tries without the take-off, or landing by a return."""
     if not isinstance(model := fitter.model, CopterModel):
         return PlaneFitter(route, _wing_of(route), fitter).fit(basis)
-    copter = CopterFitter(route, fitter, model, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
+    kind = DJIFitter if options.aircraft else CopterFitter
+    copter = kind(route, fitter, model, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
     flown = copter.fit()
     finding = first_finding(flown, fitter.obstacles)
     is_added = home.takes_off and all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
@@ -157,8 +171,24 @@ def _fitted(
         return copter._replace(takes_off=False).fit()
     if finding and flown.steps[-1].command == Command.LAND and fitter.site.is_home(route.points[-1]):
         returning = copter._replace(returns=True).fit()
-        return flown if first_finding(returning, fitter.obstacles) else returning
+        return (
+            returning
+            if returning.steps[-1].command == Command.RETURN and not first_finding(returning, fitter.obstacles)
+            else flown
+        )
     return flown
+
+
+def _with_return(flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, options: ExportOptions) -> FlownMission:
+    """States a DJI mission's failsafe and return height. Where its file holds that, it is by default the least safe."""
+    model = flown.model
+    if options.aircraft and options.aircraft.app.holds_return_height and options.return_height is None:
+        height = least_return_height(flown, fitter.obstacles, RETURN_HEIGHTS)
+        model = model.with_values(return_height=height or model.values["return_height"])
+    mission = replace(flown.mission, failsafe=failsafe, return_height=float(model.values["return_height"]))
+    if flown.steps[-1].command == Command.RETURN:
+        return flown_at(flown.site, mission, model, flown.position_error, flown.stops)
+    return flown._replace(mission=mission, model=model)
 
 
 def _check_proved(
@@ -195,7 +225,14 @@ def _line_legs(stops: Iterable[Stop]) -> Iterator[tuple[Triple, Triple]]:
 
 def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
     """Raises `InputError` if the mission has too many items."""
-    if (count := flown.mission.size) > options.max_items:
+    if aircraft := options.aircraft:
+        check_app_limits(
+            flown.mission,
+            aircraft,
+            options.max_items,
+            [step.point for step in flown.steps if step.command == Command.WAYPOINT],
+        )
+    elif (count := flown.mission.size) > options.max_items:
         fewer = "plan with fewer via points or more spare"
         if has_lines(route.internal.stops):
             fewer = f"split the area or the lines, or plan with a wider {Argument('tolerance', is_noun=True)}"
@@ -223,7 +260,7 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
     items, place, model = flown.mission.items, flown.mission.home, flown.model
     assert place is not None
     waypoints = [item for item in items if item.command == Command.WAYPOINT]
-    stops = sum(item.params[0] > 0 for item in waypoints[1:-1])
+    stops = sum(item.params[0] > 0 or bool(options.aircraft) for item in waypoints[1:-1])
     takeoff = "a take-off" if items[0].command == Command.TAKEOFF else "no take-off"
     yield (
         f"{len(items)} items for {model.autopilot.title}, flown in {flown.flight.duration:.0f} s, with "
@@ -234,7 +271,9 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
         yield f"It ends {ending}."
     datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
     yield f"Altitudes are above {datum}. Home is at {place.lat:.7f}, {place.lon:.7f}, {place.alt:.2f} m, {home.source}."
-    if model.vehicle == "sub":
+    if options.aircraft:
+        yield from app_settings(flown.mission, options.aircraft)
+    elif model.vehicle == "sub":
         yield "ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
     elif model.vehicle == "plane":
         yield f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place."
@@ -246,6 +285,13 @@ def _room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Findi
         return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
     if any(step.follows_terrain for step in flown.steps):
         return f"To follow the terrain takes more room than {Argument('altitude', 'relative')} does."
+    first = next(step for step in flown.steps if step.command != Command.TAKEOFF)
+    if (
+        flown.mission.aircraft
+        and flown.flight.items[finding.row] <= first.item
+        and not flown.site.is_home(route.points[0])
+    ):
+        return "That is the aircraft's own way in from home: start the route at home."
     if not flown.is_aloft[finding.row] and flown.model.vehicle == "sub":
         return f"Start or end the route under open water, or give a {Argument('home')} from which the dive is clear."
     if not flown.is_aloft[finding.row] and not basis.lack:

@@ -26,7 +26,7 @@ from navkit.planning import LegKind, Route
 
 _STOP_SECONDS = 1.0
 _LONGEST_HOLD = 65_535  # seconds
-_SLOWEST = 0.2  # m/s that an autopilot takes
+SLOWEST = 0.2  # m/s that an autopilot takes
 _SHORT_LEG = 15  # seconds: after a slow `Line`, such a leg is not worth two changes of speed
 _THINNING, _REACH, _SPACING, _SAG = 2.0, 5.0, 8.0, 0.05  # metres
 _ROUNDS, _RESTORINGS = 10, 2
@@ -57,7 +57,7 @@ class CopterFitter(NamedTuple):
     def _within_items(self, corners: Sequence[Corner]) -> FlownMission:
         """Fits the corners. If that gives too many items, it tries once more with only as many corners as fit."""
         flown = self._fit(corners, math.inf)
-        if (excess := len(flown.mission.items) + 1 - self.max_items) <= 0:
+        if (excess := flown.mission.size - self.max_items) <= 0:
             return flown
         fewer = self._fit(corners, sum(step.command == Command.WAYPOINT for step in flown.steps) - excess)
         return fewer if self._is_clear(fewer) else flown
@@ -141,9 +141,7 @@ class CopterFitter(NamedTuple):
         needed = {0, len(corners) - 1, *(row for row, corner in enumerate(corners) if corner.stop)}
         rows = thin(np.array([corner.base for corner in corners]), needed, count, tolerance)[0]
         kept = [Corner(corners[row].base, corners[row].stop, row) for row in rows]
-        speed = min(
-            self.route.vehicle.limits.speed if self.route.vehicle else self.model.values["speed"], self._top_speed
-        )
+        speed = min(self._limits.speed, self._top_speed)
         if self.fitter.altitude != "terrain":  # whose legs are not straight
             kept = without_crowded(kept, self.model.shortest_leg(speed))
         return split(kept, self.fitter.site, _SAG)
@@ -176,23 +174,30 @@ class CopterFitter(NamedTuple):
             return math.inf
         tracking = self.model.tracking
         speed = (self.spare - self.model.error_at(0) - self.model.least_acceptance / 2) / tracking.error_by_speed
-        return math.inf if speed >= tracking.top_airspeed else max(math.floor(100 * speed) / 100 - 0.01, _SLOWEST)
+        return math.inf if speed >= tracking.top_airspeed else max(math.floor(100 * speed) / 100 - 0.01, SLOWEST)
 
     def _at(self, command: Command, point: Floats) -> DraftItem:
         return DraftItem(MissionItem(command, params=(0, 0, 0, self.model.autopilot.unset_yaw)), point)
 
-    def _speed(self, before: Corner, corner: Corner) -> float:
-        """Returns a leg's speed over the ground, in plan view. A waypoint's speed holds on the legs beside it."""
-        limits = self.route.vehicle.limits if self.route.vehicle else Limits(self.model.values["speed"])
+    @property
+    def _limits(self) -> Limits:
+        return self.route.vehicle.limits if self.route.vehicle else Limits(self.model.values["speed"])
+
+    def _allowed_speed(self, before: Corner, corner: Corner) -> float:
+        """Returns the vehicle's speed, unless a waypoint has one, which holds on the legs beside it."""
         start = self.route.internal.stops[0]
         given = [speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != start]
-        leg = corner.point - before.point
+        return min(filter(None, given), default=self._limits.speed)
+
+    def _speed(self, before: Corner, corner: Corner) -> float:
+        """Returns a leg's speed over the ground, in plan view."""
+        limits, leg = self._limits, corner.point - before.point
         level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
-        speed = min(min(filter(None, given), default=limits.speed), self._top_speed * level) * corner.pace
+        speed = min(self._allowed_speed(before, corner), self._top_speed * level) * corner.pace
         rate, own = (limits.climb, "climb") if leg[2] > 0 else (limits.descent, "descent")
         if rate and not self.model.takes_climb_rates and rate < self.model.values[own]:  # else it slows by itself
             speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))
-        return max(round(speed, 2), min(_SLOWEST, limits.speed))
+        return max(round(speed, 2), min(SLOWEST, limits.speed))
 
     def _settings(self) -> Iterator[DraftItem]:
         """Yields the items that hold for the whole flight: the rates of climb and descent."""

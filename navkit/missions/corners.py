@@ -136,8 +136,8 @@ class CornerFitter(NamedTuple):
         """Flies the drafts. The flight is held to the `Line`s among the stops of their corners."""
         assert self.blank.home is not None
         mission = replace(self.blank, items=_placed(drafts, self.site, self.blank.home, self.altitude))
-        owned = ((number, draft.corner) for number, draft in enumerate(drafts, 1) if draft.point is not None)
-        stops = {number: stop for number, k in owned if 0 <= k < len(corners) and (stop := corners[k].stop)}
+        arrivals = {draft.corner: number for number, draft in enumerate(drafts, 1) if draft.point is not None}
+        stops = {number: stop for k, number in arrivals.items() if 0 <= k < len(corners) and (stop := corners[k].stop)}
         return flown_at(self.site, mission, self.model, self.position_error, stops)
 
     def flights(self, flown: FlownMission) -> list[FlownMission]:

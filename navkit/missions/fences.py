@@ -47,7 +47,7 @@ def fitted_fences(
 ) -> tuple[list[Fence], list[tuple[Fence, str]]]:
     """Returns the fences to write, each of one geographic shape, and those that are left out, with the reason."""
     if not (fences and is_held):
-        reason = "A .waypoints file holds no fences, so the route's are left out: export a .plan for those."
+        reason = "This format holds no fences, so the route's are left out: only a .plan has those."
         return [], [(fence, reason) for fence in fences]
     shapely = extras.geo("shapely", "a mission's fences")
     track, room = track_of(shapely, flown), flown.site.radius + float(flown.error.max()) + _ROUNDING

@@ -84,5 +84,5 @@ def test_only_a_parameter_of_its_own_tells_that_a_mission_is_its(yard, parameter
 
 
 def test_a_mission_with_an_unknown_autopilot_is_refused():
-    with pytest.raises(nk.InputError, match="autopilot must be one of 'ardupilot', 'px4', 'toy'"):
+    with pytest.raises(nk.InputError, match="autopilot must be one of 'ardupilot', 'px4', 'dji', 'toy'"):
         nk.simulate(mission_of(up(10), autopilot="other"))

@@ -120,6 +120,11 @@ def number(word: str) -> float:
         raise InputError(f"{reprlib.repr(word)} is not a number{hint}") from None
 
 
+def plain(value: float) -> str:
+    """Writes a number to nine decimals at most, without an exponent or a needless point."""
+    return f"{value:z.9f}".rstrip("0").rstrip(".")
+
+
 def _integer(word: str) -> int:
     value = number(word)
     if not value.is_integer() or abs(value) > 2**53:

@@ -21,7 +21,7 @@ from navkit.readers.clouds import e57, las, pcd
 from navkit.readers.fences.feature_zones import fences_of
 from navkit.readers.fences.zones import Zones
 from navkit.readers.meshes import cityjson, collada, gltf, ifc, obj, ply, stl
-from navkit.readers.missions import qgc_plan, table, wpl
+from navkit.readers.missions import qgc_plan, table, wpl, wpml
 from navkit.readers.missions.feature_waypoints import waypoints_in
 from navkit.readers.model import Header, Options
 from navkit.readers.rasters import esri_ascii, gdal, surfer_ascii, vrt
@@ -125,10 +125,13 @@ FENCES: Sequence[_FenceFormat] = (
 MISSIONS: Sequence[Format[Callable[[bytes, bool], Mission]]] = (  # the flag says whether the user gives home
     Format("a plan", (".plan",), qgc_plan.read, recognises=qgc_plan.recognises),
     Format("WPL", (".waypoints", ".mission", ".txt"), wpl.read),
+    Format("DJI's WPML", (".kmz", ".wpml"), wpml.read),
+    Format("Litchi's CSV", (".csv",), table.read_mission),
 )
 WAYPOINTS: Sequence[_WaypointFormat] = (
     Format("a plan", (".plan",), qgc_plan.read_waypoints, recognises=qgc_plan.recognises),
     *map(_for_waypoints, (_GEOJSON, *_KML, _GPX)),
+    Format("DJI's WPML", (".wpml",), wpml.read_waypoints, recognises=wpml.recognises),
     Format("WPL", (".waypoints", ".mission"), wpl.read_waypoints, recognises=wpl.recognises),
     Format("a table", (".csv", ".tsv", ".txt"), table.read),
 )

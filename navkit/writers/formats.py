@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from navkit._utils import validate
 from navkit.errors import InputError
 from navkit.missions.options import Dialect, ExportOptions
-from navkit.writers import csv_table, geojson, glb, gpx, kml, qgc_plan, wpl
+from navkit.writers import csv_table, geojson, glb, gpx, kml, litchi, qgc_plan, wpl, wpml
 
 
 class Format(NamedTuple):
@@ -29,6 +29,8 @@ FORMATS = {
     "plan": Format(".plan", qgc_plan.write, is_mission=True, holds_fences=True, is_geographic=True, dialect="mavlink"),
     "waypoints": Format(".waypoints", wpl.write, is_mission=True, is_geographic=True, dialect="mavlink"),
     "csv": Format(".csv", csv_table.write, takes_step=True),
+    "kmz": Format(".kmz", wpml.write, is_mission=True, is_geographic=True, dialect="wpml"),
+    "litchi": Format(".csv", litchi.write, is_mission=True, is_geographic=True, dialect="litchi"),
     "geojson": Format(".geojson", geojson.write, is_geographic=True),
     "glb": Format(".glb", glb.write),
     "gpx": Format(".gpx", gpx.write, is_geographic=True),

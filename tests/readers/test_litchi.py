@@ -38,6 +38,8 @@ def test_actions_waits_turns_targets_and_triggers_are_read(tmp_path):
 def test_what_has_no_action_is_not_lost_in_silence(tmp_path):
     with pytest.raises(nk.InputError, match=r"line 2.*actiontype1"):
         read(tmp_path, "0,0,9,0,-1,0,-1,0,0,0,0,0,0,-1,-1")
-    for intervals, header in ("2,-1", HEADER), ("-1,20", HEADER.replace("(m)", "(ft)")):
-        with pytest.warns(nk.NavkitWarning, match="left out"):
-            assert not read(tmp_path, f"0,0,-1,0,-1,0,-1,0,0,0,0,0,0,{intervals}", header=header)[0].actions
+    for intervals, header, remedy in ("2,20", HEADER, "set one"), ("-1,20", HEADER.replace("(m)", "(ft)"), "in metres"):
+        with pytest.raises(nk.InputError, match=f"line 2.*{remedy}"):
+            read(tmp_path, f"0,0,-1,0,-1,0,-1,0,0,0,0,0,0,{intervals}", header=header)
+        assert nk.read_mission(tmp_path / "a.csv").size == 1  # its path is known all the same
+    assert read(tmp_path, "0,0,-1,0,-1,0,-1,0,0,0,0,0,0,2,-1")[0].actions == (PhotoEvery(seconds=2),)

@@ -2,25 +2,50 @@
 
 from __future__ import annotations
 
+import re
 import reprlib
 from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 
+from navkit._utils import validate
 from navkit._utils.files import within
 from navkit._utils.messages import Argument
 from navkit._utils.text import decode
+from navkit.autopilots.mission import Mission
+from navkit.autopilots.waylines import Point
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Waypoint, geodesy
 from navkit.readers.missions import litchi
+from navkit.readers.missions.wayline_waypoints import waypoints_at
 from navkit.readers.model import Options
 from navkit.readers.tables import column_names, points, rows
 from navkit.readers.vectors.model import VectorFile
 
+_IN_METRES = re.compile(r"[^(]*(\(\s*m/s\s*\)\s*)?", re.IGNORECASE)
+
 
 def read(file: VectorFile, home: LatLon | float | None) -> list[Waypoint]:
-    table = points.table_of(decode(file.data), Options(depths=True))
+    waypoints, litchi_points = _rows(file.data)
+    if litchi_points:
+        return waypoints_at(litchi_points, home)
+    refuse_home(home)
+    return waypoints
+
+
+def read_mission(data: bytes, is_home_given: bool) -> Mission:
+    if not (litchi_points := _rows(data)[1]):
+        raise InputError(
+            "it lacks Litchi's columns, such as curvesize(m), and so is no mission: "
+            f"use {Argument('read_waypoints', is_noun=True)} for its places"
+        )
+    return litchi.mission_of(litchi_points)
+
+
+def _rows(data: bytes) -> tuple[list[Waypoint], list[Point]]:
+    """Reads the rows of a plain table into the first list, and those of Litchi's into the second."""
+    table = points.table_of(decode(data), Options(depths=True))
     columns = table.columns
     if table.gap is not None:
         raise InputError(f"line {table.gap}: it may be a broken waypoint or a remark: mend or remove it")
@@ -33,8 +58,10 @@ def read(file: VectorFile, home: LatLon | float | None) -> list[Waypoint]:
     extras = column_names.extras(table.header)
     headings = [cell.lower().partition("(")[0].strip() for cell in table.header]
     is_litchi = columns.is_degrees and not litchi.COLUMNS.isdisjoint(headings)
-    litchi_rows = litchi.LitchiRows(headings, home, float(scale[2]))
-    waypoints = []
+    litchi_rows = litchi.LitchiRows(headings, float(scale[2]))
+    if is_litchi and "speed" in headings and not _IN_METRES.fullmatch(speed := table.header[headings.index("speed")]):
+        raise InputError(f"its column {reprlib.repr(speed)} is not Litchi's speed(m/s): convert it")
+    waypoints, litchi_points = [], []
     for number, row, point in rows.each_row(table.body, table.shape, table.first_line):
         with within(f"line {number}"):
             if rows.is_comment(row[0]):
@@ -48,14 +75,10 @@ def read(file: VectorFile, home: LatLon | float | None) -> list[Waypoint]:
             heading, hold = given.get("heading_deg"), given.get("hold") or 0
             if is_litchi:
                 cell = partial(_named, dict(zip(headings, row, strict=False)), table.shape.decimal)
-                waypoints += litchi_rows.waypoints(cell, LatLon(y, x, z), heading, hold)
+                litchi_points.append(litchi_rows.point(f"line {number}", cell, LatLon(y, x, z), heading, hold))
             else:
                 waypoints.append(Waypoint(LatLon(y, x, z) if columns.is_degrees else (x, y, z), heading, hold=hold))
-    if is_litchi:
-        litchi_rows.finish()
-    else:
-        refuse_home(home)
-    return waypoints
+    return waypoints, litchi_points
 
 
 def refuse_home(home: LatLon | float | None) -> None:
@@ -71,4 +94,5 @@ def _optional(cell: str, decimal: str) -> float | None:
 
 
 def _named(cells: Mapping[str, str], decimal: str, name: str) -> float | None:
-    return _optional(cells.get(name, ""), decimal)
+    value = _optional(cells.get(name, ""), decimal)
+    return None if value is None else validate.number(value, name)

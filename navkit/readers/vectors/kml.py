@@ -74,7 +74,7 @@ def _parts(placemark: Element) -> Iterator[Part]:
     properties = {data.get("name", ""): data.findtext("value") for data in placemark.iter("Data")}
     properties |= {data.get("name", ""): data.text for data in placemark.iter("SimpleData")}
     if {"Point", "index"} <= {child.tag for child in placemark}:  # WPML, whose heights are not where KML has them
-        yield Part("waypoint of a DJI mission, which navkit does not read")
+        yield Part("waypoint of a DJI mission")
         return
     for geometry in _outermost(placemark, _GEOMETRIES):
         if geometry.tag not in _KINDS:

@@ -24,6 +24,7 @@ from navkit.motion import Vehicle
 from navkit.planning import Route, Status
 from navkit.planning import api as planning
 from navkit.planning.arguments import Place, checked_volume
+from navkit.planning.failure import as_text
 from navkit.planning.route import with_any_battery
 from navkit.splitting.cutter import Cutter
 from navkit.splitting.job import Job
@@ -86,12 +87,12 @@ def sorties(
     if origin is not None:
         georeference(volume.crs, origin, "sorties")
     route = _whole(volume, plan, homes[0], vehicle)
-    for each in homes if len(homes) > 1 else ():  # one that is never the nearest would go unnoticed
+    for each, base in zip(homes, bases, strict=True) if len(homes) > 1 else ():  # one that is never the nearest would go unnoticed
         basis = route.internal.basis
         assert basis is not None
         found = planning.plan(volume, each, each, route.vehicle, rules=basis.rules, domain=route.domain)
         if found.status in (Status.START_OCCUPIED, Status.OUT_OF_BOUNDS):
-            return Sorties(False, f"No sortie can start from the home at {each}. {found.message}")
+            return Sorties(False, f"No sortie can start from the home at {as_text(base)}. {found.message}")
     job = Job(route, bases, isinstance(plan, CoveragePlan))
     return Cutter(volume, route, homes, bases, job, plan.camera if isinstance(plan, CoveragePlan) else None).cut(
         options

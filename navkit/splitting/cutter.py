@@ -99,11 +99,10 @@ class Cutter:
         """Corrects the estimates. Returns whether the job can still be done."""
         if trial.refusal:
             return estimates.avoid_cuts_of(span) or estimates.rule_out(span, with_parts=True)
-        trajectory = with_any_battery(trial.route).trajectory
-        assert trajectory is not None
-        arrivals, has_run_in = trajectory.arrivals, self._job.cuts[span.first].run_in is not None
-        transits = arrivals[1 + has_run_in], trajectory.duration - arrivals[-2]
-        estimates.correct(span, transits, trial.battery, trial.items)
+        route = with_any_battery(trial.route)
+        assert route.trajectory is not None
+        arrivals, has_run_in = route.trajectory.arrivals, self._job.cuts[span.first].run_in is not None
+        estimates.correct(span, route, (arrivals[1 + has_run_in], arrivals[-2]), trial.battery, trial.items)
         return bool(trial.sortie) or estimates.rule_out(span, with_parts=False)
 
     def _trial(self, span: Span, options: ExportOptions) -> _Trial:
@@ -146,10 +145,10 @@ class Cutter:
         setting = ""
         if raised and mission.return_height is None:
             name, unit = model.return_parameter, model.parameters["return_height"].names[model.return_parameter]
-            setting = f"{model.autopilot.title}'s {name} to {raised / unit:.0f}"
+            setting = f"{name} to {raised / unit:.0f}"
         photos, home = len(photos_of(route, self._camera)), self._bases[span.home]
         sortie = Sortie(route, mission.duration or 0, mission.battery, photos, mission.size, height, home, setting)
-        battery = max(mission.battery or 0, route.battery or 0) / usable
+        battery = max(mission.battery or 0, route.battery or 0) / usable or None
         return _Trial(route, sortie, battery, mission.size / options.max_items)
 
     def _fault(self, span: Span, trial: _Trial, options: ExportOptions) -> str:
@@ -187,7 +186,7 @@ class Cutter:
         if within := sum(bool(self._job.cuts[span.first].penalty) for span in trials):
             sentences.append(f"{within} of them {'resumes' if within == 1 else 'resume'} within a line.")
         if settings := [f"{each.setting} for sortie {number}" for number, each in enumerate(table, 1) if each.setting]:
-            sentences.append(f"The stock return height is NOT safe, and no file holds one: set {'; '.join(settings)}.")
+            sentences.append(f"The stock return height is NOT safe, and no file holds one: set {', '.join(settings)}.")
         return Sorties(True, " ".join(sentences), table, Recut(self, options, tuple(trials)))
 
 

@@ -8,16 +8,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from navkit._utils.validate import Floats, Triple
+from navkit.motion.energy import Consumption
+from navkit.motion.vehicle import PoweredVehicle
 from navkit.planning import Route
 from navkit.splitting.job import Job
 
 # Each price outweighs any sum of those below it.
 _OVERLOAD, _AVOIDED, _SORTIE, _PENALTY = 1e10, 1e7, 1e4, 10.0
+_LASTING = 1e7  # seconds: without an endurance, energy only chooses among equals
+_HOPELESS = 100.0  # batteries, against a flow that allows no headway
+_STEP, _MOST_STEPS = 0.5, 100_000  # seconds between a trajectory's samples, and how many
 _END_ITEMS = 2.0  # at each end of a mission
 
 
@@ -54,15 +61,19 @@ class Estimates:
     """What each possible sortie of a job would need of the battery and of the items, and which are ruled out."""
 
     def __init__(self, job: Job, route: Route, homes: Sequence[Triple], max_items: int) -> None:
-        assert route.vehicle is not None
-        ends, resumes, self.penalties = np.array([cut[:3] for cut in job.cuts], float).T
-        self._places = np.array([job.places_at(resumes), job.places_at(ends)])
-        bases = np.array(homes)[:, None]
-        self._straight = np.array([_seconds(route, bases, self._places[0]), _seconds(route, self._places[1], bases)])
-        self._detours: dict[tuple[int, int], dict[int, float]] = {}  # seconds, by the way and the home, and by the cut
         vehicle = route.vehicle
-        usable = (vehicle.endurance or math.inf) * (1 - vehicle.reserve)
-        self._battery = _Load(job.times_at(ends), job.times_at(resumes), self._straight.copy(), usable)
+        assert isinstance(vehicle, PoweredVehicle)
+        ends, resumes, self.penalties = np.array([cut[:3] for cut in job.cuts], float).T
+        flow = route.flow.sample if route.flow else None
+        lasting = replace(vehicle, endurance=min(vehicle.endurance or _LASTING, _LASTING))
+        self._consumption = Consumption(lasting, route.domain, flow)
+        self._places = there, back = np.array([job.places_at(resumes), job.places_at(ends)])
+        straight = partial(self._consumption.straight, limits=vehicle.limits)
+        legs = [[straight(0 * there + home, there), straight(back, 0 * back + home)] for home in homes]
+        self._straight = np.swapaxes(legs, 0, 1).clip(0, _HOPELESS)
+        self._detours: dict[tuple[int, int], dict[int, float]] = {}  # by the way and the home, and then by the cut
+        done = self._used(route, job.times_at(np.array([ends, resumes])))
+        self._battery = _Load(done[0], done[1], self._straight.copy(), 1 - vehicle.reserve)
         self._items = _Load(job.items_at(ends), job.items_at(resumes), 0 * self._straight + _END_ITEMS, max_items)
         self._too_far = np.full(self._straight.shape[1:], len(ends))  # the first cut that no span from each may end at
         self._avoided = np.zeros(len(ends), bool)
@@ -94,18 +105,27 @@ class Estimates:
             spans.append(chosen[first])
         return spans[::-1]
 
-    def correct(self, span: Span, transits: tuple[float, float], battery: float | None, items: float | None) -> None:
-        """Learns from a sortie's seconds out and back, and from its loads. Each cut takes the nearest known detour."""
+    def correct(self, span: Span, route: Route, work: Sequence[float], battery: float | None, items: float | None) -> None:
+        """Learns from a sortie, whose `work` lies between two times. Each cut takes the nearest known detour."""
         from scipy.spatial import KDTree
 
-        for way, cut in enumerate(span[:2]):
+        out, done, whole = self._used(route, np.array([*work, math.inf]))
+        for way, (cut, share) in enumerate([(span.first, out), (span.last, whole - done)]):
             straight, known = self._straight[way, span.home], self._detours.setdefault((way, span.home), {})
-            known[cut] = max(transits[way] - straight[cut], 1e-3)
+            known[cut] = share - straight[cut]
             nearest = KDTree(self._places[way, list(known)]).query(self._places[way])[1]
-            self._battery.transits[way, span.home] = straight + np.array(list(known.values()))[nearest]
+            self._battery.transits[way, span.home] = (straight + np.take(list(known.values()), nearest)).clip(1e-12)
         for own, load in ((self._battery, battery), (self._items, items)):
             if load is not None:
                 own.correct(span, load)
+
+    def _used(self, route: Route, times: Floats) -> Floats:
+        """Returns the share of a battery that a route has used at these times."""
+        trajectory = route.trajectory
+        assert trajectory is not None
+        marks = np.linspace(0, trajectory.duration, 2 + min(int(trajectory.duration / _STEP), _MOST_STEPS))
+        used: Floats = np.interp(times, marks, self._consumption.along(marks, trajectory.pieces.motion(marks)[0]))
+        return used
 
     def rule_out(self, span: Span, with_parts: bool) -> bool:
         """Rules out a span and all that hold it, or any part of it. Returns whether the job can still be done."""
@@ -120,17 +140,3 @@ class Estimates:
         cuts = [cut for cut in span[:2] if self.penalties[cut] and not self._avoided[cut]]
         self._avoided[cuts] = True
         return bool(cuts)
-
-
-def _seconds(route: Route, starts: Floats, ends: Floats) -> Floats:
-    """Estimates the times of straight flights, in the flow at their middles."""
-    assert route.vehicle is not None
-    limits, offsets = route.vehicle.limits, ends - starts
-    lengths = np.linalg.norm(offsets, axis=-1).clip(1e-9)
-    middles = (starts + ends).reshape(-1, 3) / 2
-    flow = route.flow.sample(middles).reshape(offsets.shape) if route.flow else 0 * offsets
-    along = (flow * offsets).sum(axis=-1) / lengths
-    speeds = along + np.sqrt((limits.speed**2 - (flow**2).sum(axis=-1) + along**2).clip(0))
-    rates = np.where(offsets[..., 2] > 0, limits.climb or math.inf, limits.descent or math.inf)
-    seconds: Floats = np.maximum(lengths / speeds.clip(limits.speed / 10), np.abs(offsets[..., 2]) / rates)
-    return seconds

@@ -163,7 +163,8 @@ def add_planning(parser: Parser) -> None:
     add("--latlon", f"{places} are LAT,LON,ALT", "latlon", **_ON)
     add("--above-ground", "the last number of --from, --to, --via and --look-at counts from it", "above_ground", **_ON)
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
-    add("--home", "the ground's z under the start, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
+    home = "the ground's z under the start, or home itself; several places give sorties from each"
+    add("--home", home, "home", type=height_or_place, metavar="Z|X,Y,Z")
     add = _group(parser, "planning", "plan")
     add("--radius", "the vehicle's (default: its kind's, the smallest tier, or 0.5)", **_LENGTH)
     add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", **_LENGTH)
@@ -197,7 +198,8 @@ def add_surveying(parser: Parser) -> None:
     add("--crosshatch", "fly a second set of lines across the first", **_ON)
     add("--oblique-deg", "add lines with the camera tilted so far from straight down", type=float, metavar="DEG")
     add("--coverage", "the least share to cover, of what a flight can (default: 0.98)", type=float, metavar="SHARE")
-    add("--home", "where it leaves from and returns to; without Z, the ground", type=place_or_spot, metavar="X,Y[,Z]")
+    home = "where it leaves from and returns to; without Z, the ground; repeatable"
+    add("--home", home, type=place_or_spot, metavar="X,Y[,Z]")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--radius", "the vehicle's (default: its kind's, or the smallest tier)", "vehicle.radius", **_LENGTH)
@@ -274,7 +276,7 @@ def add_checking(parser: Parser) -> None:
 
 
 def _add_autopilot(add: Callable[..., None]) -> None:
-    add("--autopilot", "of a mission: ardupilot (the default) or px4")
+    add("--autopilot", "of a mission: ardupilot (the default), px4, or dji (the default for DJI's formats)")
     add("--failsafe", "what it does on losing its link: return, hover, land, retrace or continue (default: stock)")
     add("--return-height", "above home, at which it is set to return (default: stock)", **_LENGTH)
     add("--parameters", "its parameters, as a ground station saves them (default: stock)", metavar="FILE")
@@ -287,8 +289,9 @@ def add_exporting(parser: Parser) -> None:
     add("-o --output", formats, "outputs", metavar="FILE")
     add("--format", f"where the suffix does not tell it, as for Litchi's .csv: {', '.join(FORMATS)}")
     _add_autopilot(add)
+    add("--model", "the DJI aircraft, such as M3E, 'M350 P1' or 'Mini 4 Pro'")
     add("--altitude", "relative to home (the default), amsl, or terrain")
-    add("--max-items", "what the autopilot holds (default: 650, or 500 for PX4)", type=int, metavar="N")
+    add("--max-items", "what the autopilot holds (default: 650, 500 for PX4, or a DJI app's)", type=int, metavar="N")
     add("--name", "of a track")
     add("--step", "seconds between a trajectory's rows in CSV (default: 0.1)", type=float, metavar="S")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ import numpy as np
 import navkit as nk
 from navkit._utils.validate import Floats
 from navkit.checking.api import worst_of
-from navkit.cli.jobs.outputs import Written
+from navkit.cli.jobs.outputs import Cut, Written
+from navkit.coverage.result import route_of
 from navkit.geometry import Source, geodesy
+from navkit.planning.route import with_any_battery
 from navkit.readers.windows import MapFile, frame_of
 from navkit.volume.building.common_crs import in_one_frame
 
@@ -37,11 +40,33 @@ def route_report(route: nk.Route | nk.CoveragePlan | None, written: Written, *, 
         lines, record = [f"{route.status.name}: {route.message}"], _route_record(route)
         if with_points:
             lines += [f"{x!r:>22} {y!r:>22} {z!r:>22}" for x, y, z in route.points.tolist()]
+    if written.cuts and route is not None:
+        lines, record = _with_sorties(route, written.cuts, record)
     if written.missions:
         record["mission"] = written.missions[0].message
     lines += dict.fromkeys(mission.message for mission in written.missions)
     lines += [f"Wrote {file}" for file in written.files]
     return Report("\n".join(lines), record | {"files": written.files}, 0 if record["ok"] else 1)
+
+
+def _with_sorties(
+    flight: nk.Route | nk.CoveragePlan, cuts: Sequence[Cut], record: dict[str, Any]
+) -> tuple[list[str], dict[str, Any]]:
+    """Reports the sorties that take a flight's place, with a table for each mission among the outputs."""
+    first = cuts[0].sorties
+    status = "SUCCESS" if first.ok else "INFEASIBLE"
+    lines = [f"{status}: {first.message}"]
+    if isinstance(flight, nk.CoveragePlan) and first.ok:
+        lines.insert(1, f"They cover {flight.coverage:.1%} of the area.")
+    rows = []
+    for sorties, files, missions in cuts if first.ok else ():
+        lines += [f"For {files[0]} and on: {sorties.message}"] if sorties is not first else []
+        lines.append(repr(sorties))
+        for sortie, file, mission in zip_longest(sorties.table, files, missions):
+            figures = {name: value for name, value in sortie._asdict().items() if name != "route"}
+            rows.append(figures | {"file": file and str(file), "mission": mission and mission.message})
+    whole = _route_record(with_any_battery(route_of(flight)))
+    return lines, record | whole | {"status": status, "ok": first.ok, "message": first.message, "sorties": rows}
 
 
 def _route_record(route: nk.Route) -> dict[str, Any]:
@@ -52,6 +77,7 @@ def _route_record(route: nk.Route) -> dict[str, Any]:
         "length": route.length if route.ok else None,
         "cost": route.cost if route.ok else None,
         "duration": None if route.trajectory is None else route.trajectory.duration,
+        "battery": route.battery,
         "radius": route.radius,
         "spare": route.spare,
         "domain": route.domain,

@@ -159,7 +159,7 @@ class Cutter:
         station = job.cuts[span.last].end
         place = as_text(job.places_at(np.array([station]))[0].round(2))
         name = f"{job.names[math.ceil(station)]}, at {place}"
-        name = f"the {name}" if station.is_integer() else f"the line before {name}"
+        name = f"the {name}" if station % 1 == 0 else f"the line before {name}"
         if trial.refusal:
             return f"The sortie from the home at {home} as far as {name}, cannot be flown. {trial.refusal}"
         if trial.items and trial.items > 1:

@@ -57,6 +57,7 @@ _LAYERS = {
 LAYERS = tuple(_LAYERS)
 _MOST_BYTES = 9_500_000  # of arrays. As text they take half as much again, and with Plotly that is under 20 MB
 _MARKS = {
+    "sorties": routes.draw_sorties,
     "mission": routes.draw_mission,
     "bounds": routes.draw_bounds,
     "places": routes.draw_places,
@@ -79,8 +80,8 @@ def show(
 
     Args:
         things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`,
-            a `CoveragePlan`, one `Mission`, a `Check`, points or `Waypoint`s to mark, and whatever `build` takes. A
-            route brings its trajectory, its flow and its hard rules.
+            a `CoveragePlan`, missions, checks, points or `Waypoint`s to mark, and whatever `build` takes. A route
+            brings its trajectory, its flow and its hard rules. `Sorties` take the place of other routes.
         layers: The names of those to draw, from `navkit.LAYERS`. By default the legend offers all that apply,
             and the usual ones are switched on.
         region: The part to show, as a `Box` or its low and high corner. A large volume is drawn coarser, and says so;
@@ -173,7 +174,9 @@ def _checked_cut(x: float | None, y: float | None, z: float | None, inputs: View
 
 
 def _title_of(inputs: ViewInputs, cut: SlicePlane | None) -> str:
-    if len(inputs.routes) > 1:
+    if inputs.sorties:
+        subject = inputs.sorties[0].message
+    elif len(inputs.routes) > 1:
         subject = f"{len(inputs.routes)} routes, of which {sum(not route.ok for route in inputs.routes)} failed"
     elif inputs.plans and inputs.routes[0].ok:
         subject = inputs.plans[0].message

@@ -38,6 +38,7 @@ from navkit.readers.formats import MISSIONS, SOURCES, suffixes
 from navkit.readers.objects import library_of
 from navkit.rules import Flow, Rule
 from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
+from navkit.splitting import Sorties
 from navkit.volume import Volume, load
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
 from navkit.volume.overlays.derived_tier import with_room_for
@@ -59,6 +60,7 @@ class ViewInputs:
     dirty: Floats = field(default_factory=lambda: np.empty((0, 2, 3)))
     sources: list[Source] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
+    sorties: list[Sorties] = field(default_factory=list)
     plans: list[CoveragePlan] = field(default_factory=list)
     trajectories: list[Trajectory] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
@@ -73,6 +75,9 @@ class ViewInputs:
         inputs = cls(radius, origin)
         for thing in given:
             inputs._add(thing)
+        if inputs.sorties:  # which take the place of the flight that they were cut from
+            inputs.routes = [route for each in inputs.sorties for route in each]
+            inputs.trajectories = []
         flown = [route for route in inputs.routes if route.domain in ("air", "underwater")]
         if radius is None and flown and inputs.volume:
             inputs.radius = flown[0].radius + flown[0].spare
@@ -197,6 +202,11 @@ class ViewInputs:
             self.places.append(thing)
         elif _is_point(thing):
             self.places.append(validate.point(thing, "a point"))
+        elif isinstance(thing, Sorties):
+            if not thing.ok:
+                raise InputError(f"the sorties are not ok, so there are none to show: {thing.message}")
+            self.sorties.append(thing)
+            self._add(list(thing))
         elif isinstance(thing, list | tuple):
             for part in thing:
                 self._add(part)
@@ -230,7 +240,7 @@ class ViewInputs:
         elif thing is not None:
             raise InputError(
                 "show takes a Volume, a Navigator, routes, trajectories, rules, points, a FlowField, a Mission, "
-                "a CoveragePlan, a Check, and whatever build takes, "
+                "a CoveragePlan, Sorties, a Check, and whatever build takes, "
                 f"not the {type(thing).__name__} {reprlib.repr(thing)}"
             )
 

@@ -39,6 +39,14 @@ def draw_paths(canvas: Canvas, inputs: ViewInputs) -> None:
             canvas.marks(_with_gaps([route.points for route in routes]), colour, 2, mode="lines+markers", line=line)
 
 
+def draw_sorties(canvas: Canvas, inputs: ViewInputs) -> None:
+    for number, (route, colour) in enumerate(zip(inputs.routes if inputs.sorties else (), cycle(_SERIES)), 1):
+        flight, count = route.trajectory, max(_MOST_SAMPLES // len(inputs.routes), 20)
+        points = route.points if flight is None else flight.sample(_times(flight, canvas, count)).position
+        canvas.begin(f"sortie {number}")
+        canvas.lines(points[None], colour, 3 if canvas.cut else 6)
+
+
 def draw_trajectories(canvas: Canvas, inputs: ViewInputs) -> None:
     if not inputs.trajectories:
         return
@@ -79,7 +87,8 @@ def draw_bounds(canvas: Canvas, inputs: ViewInputs) -> None:
 
 def draw_places(canvas: Canvas, inputs: ViewInputs) -> None:
     surveys = [plan.route for plan in inputs.plans]  # whose via points are not the user's
-    named = [pair for route in inputs.routes for pair in _named_places(route, with_via=route not in surveys)]
+    named = [(home, "home") for home in dict.fromkeys(row.home for each in inputs.sorties for row in each.table)]
+    named = named or [pair for route in inputs.routes for pair in _named_places(route, with_via=route not in surveys)]
     named += [(point, f"point {rank}") for rank, point in enumerate(inputs.points)]
     if not named:
         return

@@ -21,6 +21,7 @@ from navkit.geometry import LatLon
 from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
+from navkit.splitting import Sorties
 from navkit.writers import formats
 
 
@@ -41,7 +42,7 @@ def export(
     name: str | None = None,
     step: float = 0.1,
 ) -> Mission | list[Mission] | None:
-    """Writes a successful route as a mission (.plan, .waypoints) or a track (.csv, .geojson, .glb, .gpx, .kml).
+    """Writes a route as a mission (.plan, .waypoints, .kmz) or a track (.csv, .geojson, .glb, .gpx, .kml).
 
     A mission is written only if it is proved as `check` proves it: as its autopilot flies it, in the route's `Flow`.
 
@@ -50,7 +51,7 @@ def export(
             "field.kmz", field-01.kmz and so on.
         path: The file. Its suffix, in any case, tells the format, unless `format` does.
         origin: The place of (0, 0, 0), with its altitude above sea level, if the volume has no coordinate system.
-        format: "plan", "waypoints", "csv", "geojson", "glb", "gpx" or "kml", whatever the file's suffix is.
+        format: "plan", "waypoints", "kmz", "litchi", "csv", "geojson", "glb", "gpx" or "kml", whatever the suffix is.
         autopilot: The autopilot that a mission is for: "ardupilot", "px4" or "dji". By default "dji" with a `model` or
             a format of DJI's, and else "ardupilot".
         model: The DJI aircraft, such as "M3E", "M350 P1" or "Mini 4 Pro", or its numbers, as in "77/0/66".
@@ -128,6 +129,10 @@ def _write(route: Route, file: Path, row: formats.Format, options: ExportOptions
 def _write_series(
     given: Sequence[object], file: Path, row: formats.Format, options: ExportOptions
 ) -> list[Mission] | None:
+    if isinstance(given, Sorties):
+        given = given.fitted_to(options) if given.ok and row.is_mission else given
+        if not given.ok:
+            raise InputError(f"the sorties are not ok, and only a success can be exported: {given.message}")
     if not given:
         raise InputError("there are no routes to export")
     routes, files = [_checked(each) for each in given], numbered(file, len(given))
@@ -139,10 +144,11 @@ def _write_series(
         )
     missions = []
     with together():
-        for route, each in zip(routes, files, strict=True):
+        for index, (route, each) in enumerate(zip(routes, files, strict=True)):
             check_folder(each)
+            own = given.options_for(index, options) if isinstance(given, Sorties) else options
             try:
-                missions.append(_write(route, each, row, options))
+                missions.append(_write(route, each, row, own))
             except InputError as error:
                 raise type(error)(f"{each.name}: {error}") from error.__cause__
     return [mission for mission in missions if mission] or None

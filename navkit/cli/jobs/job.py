@@ -38,7 +38,8 @@ class Job:
     file: Path | None
     sources: list[Call]
     origin: nk.LatLon | None
-    home: Any
+    home: Any  # one place, or the ground's z under the start
+    homes: list[Any]  # every place that is given as one, also for the survey
     vehicle: Call | None
     camera: Call | str | None
     rules: list[Call]
@@ -79,11 +80,16 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
     parts = checked(document, JOB, location).arguments
     if not parts.get("sources"):
         raise location.error("needs sources" if jobs else f"give a map, or a job file ({JOB_SUFFIX})")
+    home, of_survey = evaluate(parts.get("home")), evaluate(parts["survey"].arguments.get("home"))
+    homes = _places(of_survey) or _places(home)
+    if isinstance(home, list):
+        home = _places(home)[0] if len(_places(home)) == 1 else None
     return Job(
         file=location.file,
         sources=[_source(each, parts["read"]) for each in _listed(document, parts, "sources", location)],
         origin=evaluate(parts.get("origin")),
-        home=evaluate(parts.get("home")),
+        home=home,
+        homes=homes,
         vehicle=parts.get("vehicle"),
         camera=parts.get("camera"),
         rules=as_list(parts.get("rules", [])),
@@ -94,6 +100,13 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
 
 def is_job(name: str) -> bool:
     return name.lower().endswith(JOB_SUFFIX)
+
+
+def _places(home: Any) -> list[Any]:
+    """Lists the places among none, a height, a place, or a list of places."""
+    if home is None or isinstance(home, int | float):
+        return []
+    return home if isinstance(home, list) and not (home and isinstance(home[0], int | float)) else [home]
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import navkit as nk
-from navkit._utils.files import check_folder, together
-from navkit._utils.messages import warn
-from navkit.cli.jobs.calls import Call, as_list, evaluate
+from navkit._utils.files import check_folder, numbered, series_of, together
+from navkit._utils.messages import Argument, warn
+from navkit.cli.jobs.calls import Call, Location, as_list, evaluate
 from navkit.cli.jobs.job import VIEW_SUFFIX, Job, format_of
 from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
-from navkit.cli.jobs.run import JobResult
+from navkit.cli.jobs.run import JobResult, missions_of
 from navkit.cli.jobs.schema import SECTIONS
+from navkit.cli.jobs.sorties import may_split, must_split, split
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
 from navkit.coverage.result import route_of
+from navkit.errors import TooLongError
 from navkit.writers import formats
 
 _PROFILE_KEYS = ("path", "profile", "title")
@@ -32,9 +34,18 @@ _OUTPUTS_FOR: dict[str, tuple[str, dict[str, bool] | None]] = {  # of the flags 
 }
 
 
+class Cut(NamedTuple):
+    """The job's flight as sorties. Each autopilot may need others."""
+
+    sorties: nk.Sorties
+    files: Sequence[Path] = ()
+    missions: Sequence[nk.Mission] = ()
+
+
 class Written(NamedTuple):
     files: list[str]
-    missions: list[nk.Mission]
+    missions: list[nk.Mission]  # but for those of sorties
+    cuts: Sequence[Cut] = ()
 
 
 def is_view(output: Call) -> bool:
@@ -49,7 +60,9 @@ def _refuse_unused(job: Job, outputs: Sequence[Call], settings: Sequence[Setting
     """Refuses a flag that applies to none of the outputs. A job's sections are defaults, and may go unused."""
     for key, flag, value in settings:
         section, _, name = key.partition(".")
-        if section not in _OUTPUTS_FOR or (key == "home" and is_mission(job.plan.get("waypoints"))):
+        if section not in _OUTPUTS_FOR or (
+            key == "home" and (len(job.homes) > 1 or is_mission(job.plan.get("waypoints")))
+        ):
             continue
         if key == "export.format":
             if not any("format" in each.arguments for each in outputs):
@@ -74,27 +87,64 @@ def check_outputs(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]
         path = _path(output)
         with output.location.in_errors():
             check_folder(path)
-        if other := next((other for other in taken if _is_same_file(path, other)), None):
-            raise output.location.error(f"cannot write {path}: it is {taken[other]} of the job. Choose another name")
+        _refuse_taken(path, taken, output.location)
         taken[path] = "already an output"
     for output in outputs:
         _check_options(job, output)
 
 
 def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Written:
-    """Writes all of the outputs or none: each is a draft until the last is made."""
-    missions = []
-    with working_on("Writing"), together() as drafts:
-        for output in sorted(outputs, key=is_view):
-            path, options = _path(output), _options(job, output)
-            with output.location.in_errors():
-                if _has_nothing_for(output, options, result.route):
+    """Writes all of the outputs or none, as sorties where it must. Tracks and views show those of the first mission."""
+    missions, cuts, planned = list[nk.Mission](), list[Cut](), {}
+    if result.route is not None and must_split(job, result.route):
+        planned = {each and _path(each): split(job, result, each) for each in missions_of(job) or (None,)}
+    sorties = min(planned.values(), key=lambda each: each.ok, default=None)
+    with together() as drafts:
+        for output in sorted(outputs, key=lambda each: (is_view(each), each not in missions_of(job))):
+            path, flight = _path(output), result.route if sorties is None else sorties
+            with output.location.in_errors(), working_on("Writing"):
+                if _has_nothing_for(output, _options(job, output), flight):
                     _warn_unwritten(output)
                 elif is_view(output):
-                    nk.save_html(_figure(result, origin=job.origin, **options), path)
-                elif result.route and (mission := nk.export(result.route, path, job.origin, home=job.home, **options)):
-                    missions += as_list(mission)
-    return Written([str(path) for path in (*map(_path, _volume_output(job)), *drafts)], missions)
+                    nk.save_html(_figure(result, sorties, origin=job.origin, **_options(job, output)), path)
+                elif output not in missions_of(job):
+                    nk.export(flight or [], path, job.origin, **_options(job, output))
+                elif isinstance(done := _export_mission(job, output, result, planned.get(path)), Cut):
+                    cuts.append(done)
+                    sorties = cuts[0].sorties
+                else:
+                    missions.append(done)
+        for path in drafts:
+            _refuse_taken(path, dict.fromkeys(job.inputs, "an input"), Location())
+    files = [str(path) for path in (*map(_path, _volume_output(job)), *drafts)]
+    return Written(files, missions, cuts or ([] if sorties is None else [Cut(sorties)]))
+
+
+def _export_mission(job: Job, output: Call, result: JobResult, sorties: nk.Sorties | None) -> nk.Mission | Cut:
+    """Writes the flight as one mission, unless it is cut already, or turns out too long for one."""
+    assert result.route is not None
+    path, options = _path(output), _options(job, output)
+    if sorties is None:
+        try:
+            mission = nk.export(result.route, path, job.origin, home=job.home, **options)
+        except TooLongError as error:
+            if not may_split(job, result.route):
+                round_trip = Argument("return_to_start", True)
+                raise nk.InputError(
+                    f"{str(error).rstrip('.')}. Only a round is split into sorties: see {round_trip}"
+                ) from None
+            if not (sorties := split(job, result, output)).ok:
+                raise nk.InputError(f"one mission is not enough, and sorties fail too. {sorties.message}") from None
+        else:
+            if earlier := series_of(path):
+                warn(f"{path} is the whole job, so {', '.join(each.name for each in earlier)} are of an earlier one")
+            return cast("nk.Mission", mission)
+    return Cut(sorties, numbered(path, len(sorties)), as_list(nk.export(sorties, path, job.origin, **options)))
+
+
+def _refuse_taken(path: Path, taken: dict[Path, str], location: Location) -> None:
+    if other := next((other for other in taken if _is_same_file(path, other)), None):
+        raise location.error(f"cannot write {path}: it is {taken[other]} of the job. Choose another name")
 
 
 def _volume_output(job: Job) -> list[Call]:
@@ -106,22 +156,29 @@ def _warn_unwritten(output: Call) -> None:
     if is_view(output):
         fate = "is still the earlier file" if path.exists() else "is not written"
         warn(f"the route has no points for a profile, so {path} {fate}: a plain view shows where it failed")
-    elif path.exists():
-        warn(f"there is no route to fly, so {path} is still the earlier file")
+    else:
+        for each in filter(Path.exists, [path, *series_of(path)]):
+            warn(f"there is no route to fly, so {each} is still the earlier file")
 
 
-def _has_nothing_for(output: Call, options: dict[str, Any], route: nk.Route | nk.CoveragePlan | None) -> bool:
+def _has_nothing_for(
+    output: Call, options: dict[str, Any], route: nk.Route | nk.CoveragePlan | nk.Sorties | None
+) -> bool:
     """Tells whether a failed route leaves an output empty. It still gets a view, and a profile if it has points."""
     if route is None or route.ok:
         return False
+    if isinstance(route, nk.Sorties):
+        return not is_view(output)
     return not is_view(output) or (options.get("profile", False) and not len(route_of(route).points))
 
 
-def _figure(result: JobResult, *, source: bool = False, profile: bool = False, **options: Any) -> Any:
+def _figure(
+    result: JobResult, sorties: nk.Sorties | None, *, source: bool = False, profile: bool = False, **options: Any
+) -> Any:
     volume, sources, rules, route = result[:4]
     if not profile:
         options.setdefault("radius", result.radius)
-        return nk.show(volume, sources if source else None, rules, route, result.checked, **options)
+        return nk.show(volume, sources if source else None, rules, route, sorties or None, result.checked, **options)
     if route is None:
         raise nk.InputError("a profile is of a route: give a start and a goal")
     return nk.show_profile(volume, route, rules, title=options.get("title"))

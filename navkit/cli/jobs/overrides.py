@@ -18,7 +18,8 @@ Table = dict[str, Any]
 
 VEHICLE_OF_DOMAIN: dict[str, type] = {"ground": nk.Walker, "climb": nk.Climber}
 _REPEATED = ("outputs", "plan.via")
-_PLACES = ("plan.start", "plan.goal", "plan.via", "plan.look_at", "home", "survey.home")
+_HOMES = ("home", "survey.home")
+_PLACES = ("plan.start", "plan.goal", "plan.via", "plan.look_at", *_HOMES)
 _EXCLUSIVE = (
     ({"plan.waypoints"}, {"plan.start", "plan.goal", "plan.via"}),
     ({"build.bounds"}, {"build.padding", "build.headroom"}),
@@ -42,6 +43,10 @@ def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) 
     for key, convert in ("latlon", _in_degrees), ("above_ground", _above_ground):
         if any(each.key == key for each in settings):
             settings = [convert(each) for each in settings if each.key != key]
+    for key in _HOMES:
+        if len(homes := [each for each in settings if each.key == key]) > 1:
+            several = homes[0]._replace(value=[each.value for each in homes])
+            settings = [*(each for each in settings if each.key != key), several]
     if maps:
         _set_maps(document, maps)
     _make_room_for_camera(document, settings)

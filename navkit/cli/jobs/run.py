@@ -62,8 +62,8 @@ def plan_route(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
     job = _with_vehicle(job, places)
     request = evaluate(job.plan.without("waypoints").arguments) | places
     request |= evaluate({"rules": job.rules, "vehicle": job.vehicle})
-    home = [to_local(job.home, job.origin)] if isinstance(job.home, list | nk.LatLon) else []
-    return solved(job, job.plan, request, _prepare(job, places, outputs, stops_in(places) + home))
+    stops = stops_in(places) + to_local(job.homes, job.origin)
+    return solved(job, job.plan, request, _prepare(job, places, outputs, stops))
 
 
 def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[_Prepared]) -> JobResult:
@@ -75,7 +75,7 @@ def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[
         with section.location.in_errors(), working_on("Planning"):
             found = section.function(volume, **arguments)
         result, route = JobResult(volume, sources, arguments["rules"], found), route_of(found)
-        if not (is_part and route.failure and route.status in _CONFINED):
+        if not (is_part and route.failure and route.status in _CONFINED) or route.internal.overlong:
             break
         bounds = Argument("bounds", is_noun=True)
         failure = route.failure.with_notes(f"Only a part of the map was searched, and wider {bounds} may hold a way.")
@@ -120,7 +120,7 @@ def _with_vehicle(job: Job, places: dict[str, Any]) -> Job:
     has_stops = any(stop.hold or stop.velocity or stop.actions or stop.heading_deg is not None for stop in stops)
     faces = job.plan.arguments.keys() & ("heading_deg", "look_at") or any(stop.look_at for stop in stops)
     has_flow = any(rule.function in (nk.Flow, nk.read_flow) for rule in job.rules)
-    default = nk.Hover if missions_of(job) or has_stops or faces or has_flow else None
+    default = nk.Hover if missions_of(job) or len(job.homes) > 1 or has_stops or faces or has_flow else None
     if (kind := VEHICLE_OF_DOMAIN.get(job.plan.get("domain"), default)) is None:
         return job
     radius = {key: value for key, value in job.plan.arguments.items() if key == "radius"}

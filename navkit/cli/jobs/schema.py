@@ -138,7 +138,7 @@ SECTIONS = {
     "read": _section(nk.read, "path", "bounds"),
     "build": _section(nk.build, "source", "executor", progress=bool, scheduler=str),
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
-    "survey": _section(nk.survey, "vehicle", "camera", "rules"),
+    "survey": _section(nk.survey, "vehicle", "camera", "rules", home=_one_or_more(_ALIASES["Place"])),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
     "export": _section(nk.export, "route", "path", "origin", "home"),
     "view": _section(nk.show, "origin", layers=GenericAlias(list, Literal[nk.LAYERS]), source=bool, profile=bool),
@@ -149,7 +149,7 @@ JOB = Form(
     {
         "sources": _one_or_more(Path, nk.read, Shape, nk.Mesh, nk.Points, nk.Terrain, nk.Voxels),
         "origin": nk.LatLon,
-        "home": (float, Point, nk.LatLon),
+        "home": (float, Point, nk.LatLon, list[Point | nk.LatLon | nk.AboveGround]),
         "vehicle": VEHICLES,
         "camera": (str, nk.Camera),
         "rules": _RULES,

@@ -40,7 +40,7 @@ def plan_survey(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
     request, lift = _request(job)
     with job.survey.locations["area"].in_errors():
         stops = [nk.AboveGround(corner, lift) for corner in _corners(request["area"])]
-    stops += [request["home"]] if "home" in request else []
+    stops += to_local(job.homes, job.origin)
     return solved(job, job.survey, request, volumes(job, tiers_of(job), lambda top: top + lift, outputs, stops))
 
 
@@ -53,8 +53,8 @@ def survey_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
 
 def _request(job: Job) -> tuple[dict[str, Any], float]:
     """Returns the arguments of `survey`, and the room that it needs over the map's top."""
-    home = {"home": job.home} if isinstance(job.home, list | nk.LatLon) else {}
-    request = home | evaluate(job.survey.arguments | {"rules": job.rules, "vehicle": job.vehicle})
+    home = {"home": job.homes[0]} if len(job.homes) == 1 else {}
+    request = home | evaluate(job.survey.without("home").arguments | {"rules": job.rules, "vehicle": job.vehicle})
     request |= {key: to_local(request[key], job.origin) for key in request.keys() & ("area", "home")}
     with Location(job.file).in_errors():
         camera = nk.Camera.preset(job.camera) if isinstance(job.camera, str) else None

@@ -1,0 +1,113 @@
+"""Surveys and rounds that the commands split, and missions that they take several at a time."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pyproj import Transformer
+
+import navkit as nk
+from navkit.cli import main
+
+TO_DEGREES = Transformer.from_crs(32632, 4326, always_xy=True)
+FIELD = np.add([(0, 0), (300, 0), (300, 200), (0, 200), (0, 0)], (500_000, 5_000_000))
+JOB = """
+sources = {type = "Terrain", heights = [[0, 0], [0, 0]], origin = [499900, 4999900], cell_size = 600, crs = 32632}
+build = { voxel_size = 4, headroom = 120 }
+"""
+SURVEY = "survey job.toml --area field.geojson --height 40 --fov-deg 74 --pixels 4000,3000 --overlap 0.6,0.4"
+WEST, EAST = [499_980, 5_000_000, 0], [500_320, 5_000_200, 0]
+HOME = "--home 499980,5000000"
+STOPS = "--via 500300,5000000,30 --via 500150,5000260,30 --via 499950,5000300,30"
+ROUND = f"plan job.toml --from 500000,5000000,0 {STOPS}"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    ring = np.transpose(TO_DEGREES.transform(*FIELD.T)).tolist()
+    Path("field.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    Path("job.toml").write_text(JOB)
+
+    def run(line):
+        code, out = main(line.split()), capsys.readouterr().out
+        return code, json.loads(out) if "--json" in line else out
+
+    return run
+
+
+def written():
+    return sorted(file.name for file in Path().iterdir() if file.name not in ("job.toml", "field.geojson"))
+
+
+@pytest.mark.parametrize("output", ["a.plan", "a.kmz --autopilot dji --model M3E", "a.csv --format litchi"])
+def test_the_table_is_of_the_files_and_each_is_clear(run, output):
+    code, record = run(f"{SURVEY} {HOME} --endurance 240 -o {output} --json")
+    rows = record["sorties"]
+    assert (code, record["ok"], record["status"], record["coverage"]) == (0, True, "SUCCESS", 1)
+    assert len(rows) > 1
+    assert [row["file"] for row in rows] == record["files"] == written()
+    assert sum(row["photos"] for row in rows) >= record["photos"]
+    for row in rows:
+        assert 0 < row["battery"] <= 0.8
+        assert nk.simulate(nk.read_mission(row["file"])).duration == pytest.approx(row["time"], rel=0.05)
+    code, checked = run(f"check job.toml {' '.join(written())} --json")
+    assert (code, [each["status"] for each in checked["missions"]]) == (0, ["CLEAR"] * len(rows))
+
+
+def test_the_item_limit_splits_and_tracks_and_views_follow(run):
+    code, out = run(f"{SURVEY} --max-items 20 -o a.html -o a.geojson -o a.waypoints")
+    missions = sorted(Path().glob("*.waypoints"))
+    assert code == 0
+    assert "time  battery  photos  items  return height" in out
+    assert len(missions) == len(list(Path().glob("a-*.geojson"))) > 1
+    assert all(len(file.read_text().splitlines()) <= 21 for file in missions)
+    assert f'"sortie {len(missions)}"' in Path("a.html").read_text("utf-8")
+    assert run(f"view job.toml {missions[0]} {missions[1]} -o b.html")[0] == 0
+    assert '"mission 2"' in Path("b.html").read_text("utf-8")
+
+
+def test_a_job_with_two_homes_is_checked_as_it_was_split(run):
+    keys = f'home = {[WEST, EAST]}\noutputs = "a.csv"\nexport.format = "litchi"\n'
+    Path("job.toml").write_text(JOB + keys + 'vehicle = { type = "Hover", endurance = 200 }')
+    rows = run(f"{SURVEY} --json")[1]["sorties"]
+    assert {tuple(row["home"]) for row in rows} == {tuple(WEST), tuple(EAST)}
+    code, record = run("check job.toml --json")
+    assert (code, [each["file"] for each in record["missions"]]) == (0, written())
+
+
+def test_the_worst_mission_decides(run):
+    assert run("plan job.toml --from 500000,5000000,0 --to 500200,5000000,20 -o low.plan")[0] == 0
+    assert run("plan job.toml --from 500000,5000000,0 --to 500200,5000000,80 -o high.plan")[0] == 0
+    code, out = run("check job.toml low.plan high.plan --height-band ,50")
+    assert (code, [line.split(": ")[:2] for line in out.splitlines()]) == (
+        1,
+        [["low.plan", "CLEAR"], ["high.plan", "NOT_CLEAR"]],
+    )
+
+
+def test_a_round_is_split_but_no_route_that_ends_elsewhere(run):
+    code, record = run(f"{ROUND} --return-to-start --endurance 900 --json")
+    assert (code, "sorties" in record) == (0, False)
+    assert f"{record['battery']:.0%} of the battery" in record["message"]
+    endurance = round(900 * record["battery"] * 1.15)
+    code, record = run(f"{ROUND} --return-to-start --endurance {endurance} --json")
+    assert (code, len(record["sorties"]) > 1) == (0, True)
+    assert run(f"{ROUND} --endurance 60 -o a.plan")[0] == 1
+    assert run(f"{ROUND} --max-items 4 -o a.plan")[0] == 2
+    assert written() == []
+
+
+def test_a_place_out_of_reach_gives_only_a_view(run):
+    code, record = run(f"{ROUND} --return-to-start --endurance 40 -o a.plan -o a.csv -o a.html --json")
+    assert (code, record["ok"], record["sorties"], written()) == (1, False, [], ["a.html"])
+
+
+def test_files_of_an_earlier_job_stop_all_outputs_or_are_named(run):
+    Path("a-99.plan").write_text("earlier")
+    code, record = run(f"{SURVEY} {HOME} --endurance 240 -o a.waypoints -o a.plan --json")
+    assert (code, written()) == (2, ["a-99.plan"])
+    assert "a-99.plan would stay" in record["message"]
+    code, record = run(f"{SURVEY} {HOME} -o a.plan --json")
+    assert (code, "a-99.plan" in record["warnings"][-1]) == (0, True)

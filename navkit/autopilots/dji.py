@@ -53,7 +53,6 @@ _VALUES = {
     "jerk": 4,
     "radius": _SHARP,
     "lean": 30,
-    "return_height": 100,
     "return_wait": 0,
     "keeps_height_within": 50,  # metres from home; the manuals give from 0 to this, by aircraft and by light
     "lands_within": 5,
@@ -63,7 +62,9 @@ _VALUES = {
 
 
 class DJICopter(CopterModel):
-    parameters = {name: Parameter(value, {}) for name, value in _VALUES.items()}  # noqa: RUF012
+    parameters = {name: Parameter(value, {}) for name, value in _VALUES.items()} | {
+        "return_height": Parameter(100, {}, RETURN_HEIGHTS[0])
+    }
     failsafes = "return", "hover", "land", "continue"
     return_parameter = "return altitude"
     # At rest, more than the 0.5 m to which DJI rates a hover by GNSS. Up to 10 m/s, more than ArduCopter's logs show.

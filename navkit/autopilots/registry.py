@@ -27,7 +27,7 @@ def autopilot_named(name: str | None) -> Autopilot:
     return AUTOPILOTS[validate.choice(name, "autopilot", AUTOPILOTS)] if name else ARDUPILOT
 
 
-def model_for(
+def model_flying(
     mission: Mission, parameters: Mapping[str, float], wind: Triple, return_height: float | None = None
 ) -> FlightModel:
     """Makes the model that flies a mission. A return height that its file holds is the one that is flown."""

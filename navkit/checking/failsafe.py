@@ -148,9 +148,12 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
         away = np.hypot(*flown.flight.positions[rows, :2].T)
         rows = rows[(away > SAME_PLACE) & (away < model.values.get("lands_within", 0))]
         return _landing(flown, obstacles, rows) if len(rows) else None
-    heights = range(1, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
+    lowest = max(math.ceil(model.parameters["return_height"].least), 1)
+    heights = range(lowest, math.ceil(site.volume.bounds[1, 2] - site.home[2] + _HEADROOM))
     is_high_enough = touch.name == _BOUNDS and touch_at(height, False) is None
-    least = height if is_high_enough else 1 + bisect_left(heights, True, key=lambda up: touch_at(up, False) is None)
+    least = (
+        height if is_high_enough else lowest + bisect_left(heights, True, key=lambda up: touch_at(up, False) is None)
+    )
     instead = "retrace" if "retrace" in model.failsafes else "continue"
     other = f"If the autopilot is set to do otherwise, say so, as with {Argument('failsafe', instead)}."
     rest = touch_at(least, True) if least in heights and not is_high_enough else touch

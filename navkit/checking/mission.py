@@ -15,7 +15,7 @@ from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.camera import ignored_items, rejections
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
-from navkit.autopilots.registry import model_for
+from navkit.autopilots.registry import model_flying
 from navkit.checking.battery import mission_battery, vehicle_for
 from navkit.checking.checker import Check
 from navkit.checking.failsafe import checked_failsafe, failsafe_finding
@@ -49,7 +49,7 @@ class Conditions(NamedTuple):
     battery: Hover | None = None  # holds the endurance and the reserve, whatever flies the mission
 
     def model_for(self, mission: Mission) -> FlightModel:
-        return model_for(mission, self.parameters, self.wind, self.return_height)
+        return model_flying(mission, self.parameters, self.wind, self.return_height)
 
 
 def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:

@@ -15,7 +15,7 @@ from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.flight import Flight
 from navkit.autopilots.mission import Command, Frame, Mission, frame_of, has_position
-from navkit.autopilots.registry import model_for
+from navkit.autopilots.registry import model_flying
 from navkit.autopilots.steps import steps_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -62,7 +62,7 @@ def simulate(
     mission = with_vehicle(mission if isinstance(mission, Mission) else read_mission(mission), vehicle)
     if mission.vehicle is None:
         raise InputError(f"the mission does not say what flies it: give {Argument('vehicle')} as copter, plane or sub")
-    model = model_for(mission, parameters_of(parameters), wind_of(wind))
+    model = model_flying(mission, parameters_of(parameters), wind_of(wind))
     home = mission.home or takeoff_place(mission)
     if home is None and mission.aircraft:  # whose files have none
         first = next((item for item in mission.items if item.command in (Command.WAYPOINT, Command.SPLINE)), None)

@@ -102,7 +102,7 @@ class _Script:
         heading = next((each.facing_deg for each in stops if each.facing_deg is not None), None)
         own = next((each.look_at for each in stops if each.look_at), None)
         shared = self._facing.look_at if self._facing and heading is None and own is None else None
-        if heading is None and self._facing:
+        if heading is None and own is None and self._facing:
             heading = Stop(tuple(point.tolist()), self._facing.heading, look_at=shared).facing_deg
         is_shooting = self._is_recording or self._trigger != _OFF
         actions = [action for each in stops for action in each.actions]
@@ -122,7 +122,7 @@ class _Script:
         self._stop = stop
         self._line_speed = corner.stop.max_speed if corner.stop else self._line_speed
         if target := own or shared:
-            self._tilt(_pitch_to(point, target), f"the look_at from {as_text(corner.base)}")
+            self._tilt_to(target)
         elif self._asked and not (actions and isinstance(actions[0], Gimbal)):
             self._act(self._asked)
         for action in actions:
@@ -147,11 +147,10 @@ class _Script:
             photos.append(max(self._due, near) / level)
             self._due += self._trigger.metres
         longest = _SCALE * self._aircraft.app.legs[1]
-        held = self._facing.heading if self._facing else None
         for first, last in pairwise([0.0, *photos, 1.0]):
             parts = max(math.ceil((last - first) * length / longest), 1)
             for share in np.linspace(first, last, parts + 1)[1 : -1 if last == 1 else None]:
-                self.add_waypoint(start + share * (point - start), k, held)
+                self._pass(start + share * (point - start), k)
             if last < 1:
                 self._add(Photo())
         self.add_waypoint(point, k, heading, hold)
@@ -159,6 +158,13 @@ class _Script:
         if self._due < self._shortest:
             self._add(Photo())
             self._due += self._trigger.metres
+
+    def _pass(self, point: Floats, k: int) -> None:
+        """Adds a waypoint within a leg, at which the camera is aimed as on that leg."""
+        heading = self._facing.heading if self._facing else None
+        self.add_waypoint(point, k, Stop(tuple(point.tolist()), heading, look_at=self._aim).facing_deg)
+        if self._aim:
+            self._tilt_to(self._aim)
 
     def _look(self, target: Triple | None) -> None:
         """Faces a place on the leg that follows. The gimbal keeps the pitch that it has at the leg's start."""
@@ -169,7 +175,7 @@ class _Script:
             self.drafts.append(DraftItem(item, np.array(target) if target else None))
         self._aim = target
         if target:
-            self._tilt(_pitch_to(self.place, target), f"the look_at from {as_text(self.place)}")
+            self._tilt_to(target)
         elif self._asked and (self._is_recording or self._trigger != _OFF):
             self._act(self._asked)
 
@@ -182,6 +188,11 @@ class _Script:
     def _from_north(self, heading: float) -> float:
         assert self.place is not None
         return round(self._earth.true_heading(self.place, heading), 2) % 360
+
+    def _tilt_to(self, target: Triple) -> None:
+        assert self.place is not None
+        pitch = math.degrees(math.atan2(target[2] - self.place[2], math.dist(self.place[:2], target[:2])))
+        self._tilt(round(pitch, 1), f"the look_at from {as_text(self.place.round(2))}")
 
     def _tilt(self, pitch: float, cause: str) -> None:
         low, high = self._aircraft.pitch_deg
@@ -230,10 +241,6 @@ def _bearing(point: Floats, onward: Floats) -> float:
     return math.degrees(math.atan2(*(onward - point)[:2]))
 
 
-def _pitch_to(point: Floats, target: Triple) -> float:
-    return round(math.degrees(math.atan2(target[2] - point[2], math.dist(point[:2], target[:2]))), 1)
-
-
 def check_app_limits(mission: Mission, aircraft: Aircraft, most: int, points: Sequence[Triple]) -> None:
     """Raises `InputError` unless the app loads a mission whose waypoints are at these points from home."""
     app, heights = aircraft.app, [point[2] for point in points]
@@ -243,7 +250,8 @@ def check_app_limits(mission: Mission, aircraft: Aircraft, most: int, points: Se
         each = "" if app.triggers_by_distance else ", with one for each photo"
         raise TooLongError(
             f"the route needs {mission.size} waypoints{each}, and {Argument('max_items', is_noun=True)} is {most} for "
-            f"{app.title}: cut it into flights with sorties"
+            f"{app.title}: cut it into flights with sorties",
+            mission.size,
         )
     if worst := next((height for height in heights if not app.heights[0] <= height <= app.heights[1]), None):
         raise InputError(
@@ -253,7 +261,8 @@ def check_app_limits(mission: Mission, aircraft: Aircraft, most: int, points: Se
     if (length := sum(map(math.dist, points, points[1:]))) > app.max_length:
         raise TooLongError(
             f"the mission is {length / 1000:.1f} km long, and {app.title} takes {app.max_length / 1000:g} km: cut it "
-            "into flights with sorties"
+            "into flights with sorties",
+            math.ceil(most * length / app.max_length),  # as a share of the waypoints, by which sorties are cut
         )
 
 
@@ -271,5 +280,5 @@ def app_settings(mission: Mission, aircraft: Aircraft) -> Iterator[str]:
     if app is FLY:
         yield "Do not edit or save it there, since that turns its straight legs into curves."
     if any(item.command == Command.LOOK_AT_PLACE for item in mission.items):
-        yield "It faces each look_at all along a leg, and tilts to it at the waypoints."
+        yield "The camera is aimed at a look_at at each waypoint, and only roughly between them."
     yield "No DJI aircraft has flown navkit's files: watch the first flight closely."

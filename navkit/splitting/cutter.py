@@ -143,8 +143,8 @@ class Cutter:
             return _Trial(route, refusal=_sentence(error, route, options))
         height = (mission.return_height or raised or model.values["return_height"]) if returns else None
         setting = ""
-        if raised and mission.return_height is None:
-            name, unit = model.return_parameter, model.parameters["return_height"].names[model.return_parameter]
+        if raised and not (options.aircraft and options.aircraft.app.holds_return_height):
+            name, unit = model.return_parameter, model.parameters["return_height"].names.get(model.return_parameter, 1)
             setting = f"{name} to {raised / unit:.0f}"
         photos, home = len(photos_of(route, self._camera)), self._bases[span.home]
         sortie = Sortie(route, mission.duration or 0, mission.battery, photos, mission.size, height, home, setting)

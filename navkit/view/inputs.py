@@ -18,7 +18,7 @@ from navkit._utils import validate
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.mission import Mission
-from navkit.autopilots.registry import model_for
+from navkit.autopilots.registry import model_flying
 from navkit.checking import Check
 from navkit.checking.flown import flown_at
 from navkit.checking.ground_contact import GroundContact
@@ -112,7 +112,7 @@ class ViewInputs:
         if self.volume is None:
             raise InputError("show takes a mission with the volume that it is flown in")
         georeference(self.volume.crs, self.origin, "showing a mission")
-        model = model_for(mission, {}, (0.0, 0.0, 0.0))
+        model = model_flying(mission, {}, (0.0, 0.0, 0.0))
         flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)
         ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
         lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]

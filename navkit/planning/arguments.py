@@ -33,7 +33,6 @@ Order = Literal["given", "cheapest"]
 DEFAULT_HEURISTIC_SCALE = 1.05
 MAX_HEURISTIC_SCALE = 1000
 MAX_VIA = 10_000
-MAX_ORDERED = 500
 _METHODS = {name: int(search.Method[name.upper()]) for name in get_args(Method)}
 _ORDERS = get_args(Order)
 _MORE_THAN_A_POINT = Position | Waypoint | Loiter | Runway
@@ -45,10 +44,6 @@ def checked_request(arguments: Mapping[str, Any]) -> Request:
     volume, vehicle = checked_volume(arguments["volume"]), arguments["vehicle"]
     stops, names, via_count = _stops(volume, arguments)
     reorders = validate.choice(arguments["order"], "order", _ORDERS) == "cheapest"
-    if reorders and via_count > MAX_ORDERED:
-        raise InputError(f"via has {via_count} places, and {Argument('order', 'cheapest')} takes at most {MAX_ORDERED}")
-    if reorders and has_lines(stops):
-        raise InputError(f"{Argument('order', 'cheapest')} takes no Line: list via in the order in which to fly it")
     spare, scale, limit = arguments["spare"], arguments["heuristic_scale"], arguments["max_expansions"]
     request = Request(
         volume,

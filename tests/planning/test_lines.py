@@ -108,7 +108,6 @@ def test_what_cannot_take_a_line_is_refused(field):
         (lambda: nk.Line(ZIGZAG, 0), "tolerance"),
         (lambda: nk.Line([(0, 0), (1, 1)], 1), "point 0 of a Line"),
         (lambda: nk.plan(field, line, GOAL), "only via takes"),
-        (lambda: nk.plan(field, START, GOAL, via=[line], order="cheapest"), "takes no Line"),
         (lambda: nk.plan(field, START, GOAL, nk.Walker(), via=[line]), "follows no Line"),
     ]:
         with pytest.raises(nk.InputError, match=words):

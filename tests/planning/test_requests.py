@@ -11,7 +11,6 @@ from support.rule_oracles import depth_in, factors, grid_costs
 from support.worlds import box_triangles, build_map, cells_of, clutter, mesh_of, points_in, quad, random_costs, rooms
 
 import navkit as nk
-from navkit.planning.tour import visit_order
 
 HOUSE = np.concatenate([quad((0, 0, 0), (80, 0, 0), (0, 60, 0)), box_triangles((30.2, 20, 0), (50.2, 40, 12.2))])
 OUTSIDE, INSIDE = (10, 30, 5), (40, 30, 5)
@@ -209,18 +208,6 @@ def test_a_long_round_is_ordered_and_returns(house):
     route = nk.plan(house, start, None, via=via, order="cheapest", return_to_start=True)
     assert (route.points[-1] == start).all()
     assert route.length == pytest.approx(2 * 40 * 25 * np.sin(np.pi / 40))
-
-
-@pytest.mark.parametrize("count", [6, 30])
-def test_orders_of_costs_that_differ_by_direction(count):
-    rng = np.random.default_rng(count)
-    points = rng.uniform(0, 1, (count, 2))
-    costs = np.linalg.norm(points[:, None] - points, axis=2) * rng.uniform(1, 2, (count, count))
-    order = visit_order.cheapest(costs)
-    assert (order[0], order[-1], sorted(order)) == (0, count - 1, list(range(count)))
-    reversals = ([*order[:i], *order[i:j][::-1], *order[j:]] for i in range(1, count) for j in range(i, count))
-    rivals = reversals if count > 9 else ([0, *own, count - 1] for own in permutations(range(1, count - 1)))
-    assert costs[order[:-1], order[1:]].sum() == pytest.approx(min(costs[own[:-1], own[1:]].sum() for own in rivals))
 
 
 def test_a_route_beyond_the_endurance_is_infeasible(house):

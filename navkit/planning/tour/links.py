@@ -1,24 +1,28 @@
 """The cheapest way between two places, by flight and by links, and the cheapest order of several.
 
-Both are lazy: they choose by lower bounds, search what they chose, and choose again until the choice is all known.
+Both are lazy: they choose by estimates, search what they chose, and choose again.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from navkit._core.search.search import FreePlaceSearch, Outcome
-from navkit._utils.validate import Floats, Triple
+from navkit._utils.validate import Floats, Ints, Triple
+from navkit.motion.vehicle import FREE_DOMAINS
 from navkit.planning.pathfinder import Path, Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.tour import visit_order
 from navkit.rules.rulebook import Shortcut
 from navkit.volume.overlays.derived_tier import masked
+
+_NEAR_A_LINK = 4  # places
 
 
 class Way(NamedTuple):
@@ -90,23 +94,62 @@ def cheapest_hops(costs: Floats) -> list[tuple[int, int]]:
     return hops[::-1] if best[0] < math.inf else []
 
 
-def cheapest_order(request: Request, finder: Pathfinder, places: list[Triple], is_open: bool) -> Steps[list[int]]:
-    """Orders all but the first and the last place; if `is_open`, the last may move too.
+def cheapest_order(
+    request: Request, finder: Pathfinder, ends: list[tuple[Triple, Triple]], is_open: bool
+) -> Steps[list[int]]:
+    """Orders places, each given as where it is entered and left. The first stays, as does the last unless `is_open`.
 
     Where a place cannot be reached, any order does: following it will tell why.
     """
-    bounds = np.linalg.norm(np.array(places)[:, None] - places, axis=2)
-    costs = np.pad(bounds * request.rulebook.least_rate, (0, int(is_open)))
-    has_directions = request.rulebook.has_directions
-    known: set[tuple[int, int]] = set()
-    order = visit_order.cheapest(costs)
-    while unknown := [(i, j) for i, j in pairwise(order[: len(places)]) if (i, j) not in known]:
-        for i, j in unknown:
-            way = yield from way_between(request, finder, places[i], places[j])
-            if isinstance(way, int) and not (has_directions and way == Outcome.DISCONNECTED):
-                return list(range(len(places)))
-            for pair in [(i, j), (j, i)][: 1 if has_directions else 2]:
-                costs[pair] = 1e6 * (1 + bounds.sum()) if isinstance(way, int) else way.cost
-                known.add(pair)
-        order = visit_order.cheapest(costs, order)
-    return order[: len(places)]
+    rulebook = request.rulebook
+    padded = np.pad(np.array(ends, float), ((0, int(is_open)), (0, 0), (0, 0)), constant_values=math.nan)
+    entries, exits = padded[:, 0].copy(), padded[:, 1].copy()
+    has_lines = any(entry != exit_ for entry, exit_ in ends)
+    linked = _linked_legs(request, entries[: len(ends)], exits[: len(ends)])
+    steps = visit_order.ordering(
+        visit_order.Visits(
+            entries,
+            exits if has_lines else entries,
+            rulebook.least_rate,
+            rulebook.has_directions or has_lines,
+            partial(_guessed, request, entries, exits, linked) if request.domain in FREE_DOMAINS else None,
+            np.array(list(linked), np.int64).reshape(-1, 2),
+        )
+    )
+    try:
+        legs = next(steps)
+        while True:
+            prices = []
+            for a, b in legs.tolist():
+                way = yield from way_between(request, finder, ends[a][1], ends[b][0])
+                if isinstance(way, int) and not (rulebook.has_directions and way == Outcome.DISCONNECTED):
+                    return list(range(len(ends)))
+                prices.append(math.inf if isinstance(way, int) else way.cost)
+            legs = steps.send(np.array(prices))
+    except StopIteration as finish:
+        order: list[int] = finish.value
+        return order[: len(ends)]
+
+
+def _linked_legs(request: Request, entries: Floats, exits: Floats) -> dict[tuple[int, int], float]:
+    """Guesses the prices of the legs from the places near each link's start to those near its end."""
+    legs: dict[tuple[int, int], float] = {}
+    for link in request.rulebook.shortcuts:
+        gaps = np.linalg.norm([exits - link.start, entries - link.end], axis=2) * request.rulebook.least
+        for a, b in product(*np.argsort(gaps, axis=1, kind="stable")[:, :_NEAR_A_LINK].tolist()):
+            legs[a, b] = min(legs.get((a, b), math.inf), gaps[0, a] + link.cost + gaps[1, b])
+    return legs
+
+
+def _guessed(
+    request: Request, entries: Floats, exits: Floats, linked: dict[tuple[int, int], float], legs: Ints
+) -> Floats:
+    """Prices legs without a search: straight where that is clear, or by a link."""
+    starts, goals = exits[legs[:, 0]], entries[legs[:, 1]]
+    prices: Floats = np.linalg.norm(goals - starts, axis=1)
+    is_clear = request.volume.segment_free(starts, goals, request.space.radius)
+    prices[~is_clear] = math.inf
+    if request.rulebook.costs:
+        lines = np.stack([starts, goals], axis=1)[is_clear]
+        prices[is_clear] = [request.cost_of(path) for path in zip(lines, prices[is_clear], strict=True)]
+    return np.minimum(prices, [linked.get((a, b), math.inf) for a, b in legs.tolist()]) if linked else prices

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -120,10 +121,12 @@ def order_of(request: Request, finder: Pathfinder, places: list[Triple]) -> Step
     """Orders the places. Only via points move, even one that comes last for want of a goal."""
     if not request.reorders or request.via_count < 2:
         return list(range(len(places)))
-    ordered = yield from cheapest_order(
-        request, finder, places[: request.via_count + 2], len(places) == request.via_count + 1
-    )
-    return [*ordered, *range(len(ordered), len(places))]
+    count = min(request.via_count + 2, len(places))
+    firsts = [0, *(index for index in range(1, count) if request.stops[index - 1].tolerance is None)]
+    runs = list(starmap(range, pairwise([*firsts, count])))  # a `Line` moves as a whole
+    ends = [(places[run[0]], places[run[-1]]) for run in runs]
+    order = yield from cheapest_order(request, finder, ends, count == request.via_count + 1)
+    return [*(index for rank in order for index in runs[rank]), *range(count, len(places))]
 
 
 def _approach(request: Request, finder: Pathfinder, tour: Tour, goal: Triple, outcome: int) -> Steps[None]:

@@ -22,7 +22,9 @@ cimport cython
 cdef enum:
     MOST_NEIGHBOURS = 24
     STEPS_PER_POLL = 8192
-    LONGEST_BRIDGE = 30  # places in each stretch that a kick moves
+    SHORT_STRETCH = 30  # the most places in each stretch that a kick moves
+    LONG_STRETCH = 300
+    LONG_KICK_ODDS = 8
 
 cdef double LEAST_GAIN = 1e-10  # of the costs that a move changes, so that rounding cannot make moves go round
 
@@ -193,25 +195,43 @@ cdef class TourSearch:
         return 0
 
     cdef int kick(self) except -1 nogil:
-        """Puts three short stretches in the opposite order, descends, and takes it all back if that costs more."""
-        cdef int longest = min(<int>LONGEST_BRIDGE, (self.count - 2) // 3), side
+        """Puts three stretches in the opposite order, descends, and takes it all back if that costs more.
+
+        Most are short. Some are longer and end at dear legs, so that whole clusters change places.
+        """
+        cdef bint is_long = self.below(LONG_KICK_ODDS) == 0
+        cdef int longest = min(<int>(LONG_STRETCH if is_long else SHORT_STRETCH), (self.count - 1) // 4), side
+        cdef int[5] bounds
         cdef int[4] cuts
-        cuts[0] = 0
-        for side in range(3):
-            cuts[side + 1] = cuts[side] + 1 + self.below(longest)
-        cdef int first = self.below(self.count - 1 - cuts[3])
+        bounds[0] = 0
+        for side in range(4):
+            bounds[side + 1] = bounds[side] + 1 + self.below(longest)
+        cdef int first = self.below(self.count - bounds[4])
+        for side in range(4):
+            cuts[side] = first + bounds[side]
+            if is_long:
+                cuts[side] = self.dearest(cuts[side], first + bounds[side + 1])
         self.flips.clear()
         self.change = 0
         for side in range(3):
-            self.flip(first + cuts[side], first + cuts[side + 1])
-        self.flip(first, first + cuts[3])
+            self.flip(cuts[side], cuts[side + 1])
+        self.flip(cuts[0], cuts[3])
         for side in range(4):
-            self.mend(first + cuts[side])
+            self.mend(cuts[0] + cuts[3] - cuts[side])
         self.descend()
         while self.change > 0 and not self.flips.empty():
             self.turn(self.flips.back().low, self.flips.back().high)
             self.flips.pop_back()
         return 0
+
+    cdef int dearest(self, int first, int end) noexcept nogil:
+        cdef int cut, found = first
+        cdef double cost, most = 0
+        for cut in range(first, end):
+            cost = self.leg(cut, cut + 1)
+            if cost > most:
+                most, found = cost, cut
+        return found
 
     cdef inline int below(self, int limit) noexcept nogil:
         """Draws from Knuth's linear congruential generator, which is the same on every platform."""

@@ -16,7 +16,7 @@ JOB = """
 sources = {type = "Terrain", heights = [[0, 0], [0, 0]], origin = [499900, 4999900], cell_size = 600, crs = 32632}
 build = { voxel_size = 4, headroom = 120 }
 """
-SURVEY = "survey job.toml --area field.geojson --height 40 --fov-deg 74 --pixels 4000,3000 --overlap 0.6,0.4"
+SURVEY = "survey job.toml --area field.geojson --height 40 --fov-deg 74 --pixels 4000,3000 --overlap 0.4,0.2"
 WEST, EAST = [499_980, 5_000_000, 0], [500_320, 5_000_200, 0]
 HOME = "--home 499980,5000000"
 STOPS = "--via 500300,5000000,30 --via 500150,5000260,30 --via 499950,5000300,30"
@@ -43,16 +43,17 @@ def written():
 
 @pytest.mark.parametrize("output", ["a.plan", "a.kmz --autopilot dji --model M3E", "a.csv --format litchi"])
 def test_the_table_is_of_the_files_and_each_is_clear(run, output):
-    code, record = run(f"{SURVEY} {HOME} --endurance 240 -o {output} --json")
+    code, record = run(f"{SURVEY} {HOME} --endurance 300 -o {output} --json")
     rows = record["sorties"]
     assert (code, record["ok"], record["status"], record["coverage"]) == (0, True, "SUCCESS", 1)
     assert len(rows) > 1
     assert [row["file"] for row in rows] == record["files"] == written()
     assert sum(row["photos"] for row in rows) >= record["photos"]
+    home = nk.LatLon(*TO_DEGREES.transform(*WEST[:2])[::-1], 0)
     for row in rows:
         assert 0 < row["battery"] <= 0.8
-        assert nk.simulate(nk.read_mission(row["file"])).duration == pytest.approx(row["time"], rel=0.05)
-    code, checked = run(f"check job.toml {' '.join(written())} --json")
+        assert nk.simulate(nk.read_mission(row["file"], home=home)).duration == pytest.approx(row["time"], rel=0.05)
+    code, checked = run(f"check job.toml {' '.join(written())} {HOME},0 --json")
     assert (code, [each["status"] for each in checked["missions"]]) == (0, ["CLEAR"] * len(rows))
 
 
@@ -69,12 +70,22 @@ def test_the_item_limit_splits_and_tracks_and_views_follow(run):
 
 
 def test_a_job_with_two_homes_is_checked_as_it_was_split(run):
-    keys = f'home = {[WEST, EAST]}\noutputs = "a.csv"\nexport.format = "litchi"\n'
+    keys = f'home = {[WEST, EAST]}\noutputs = "a.kmz"\nexport.model = "M3E"\n'
     Path("job.toml").write_text(JOB + keys + 'vehicle = { type = "Hover", endurance = 200 }')
     rows = run(f"{SURVEY} --json")[1]["sorties"]
     assert {tuple(row["home"]) for row in rows} == {tuple(WEST), tuple(EAST)}
     code, record = run("check job.toml --json")
     assert (code, [each["file"] for each in record["missions"]]) == (0, written())
+
+
+def test_a_file_without_a_home_takes_that_of_the_job_if_it_has_one_alone(run):
+    keys = 'outputs = "a.csv"\nexport.format = "litchi"\nsurvey.home = '
+    Path("job.toml").write_text(f"{JOB}{keys}{WEST}")
+    assert run(SURVEY)[0] == run("check job.toml")[0] == 0
+    Path("b.csv").write_text(Path("a.csv").read_text().replace("\n4", "\nx", 1))
+    assert "b.csv" in run("check job.toml b.csv a.csv --json")[1]["message"]
+    Path("job.toml").write_text(f"{JOB}{keys}{[EAST, WEST]}")
+    assert "where home is" in run("check job.toml --json")[1]["message"]
 
 
 def test_the_worst_mission_decides(run):
@@ -91,8 +102,7 @@ def test_a_round_is_split_but_no_route_that_ends_elsewhere(run):
     code, record = run(f"{ROUND} --return-to-start --endurance 900 --json")
     assert (code, "sorties" in record) == (0, False)
     assert f"{record['battery']:.0%} of the battery" in record["message"]
-    endurance = round(900 * record["battery"] * 1.15)
-    code, record = run(f"{ROUND} --return-to-start --endurance {endurance} --json")
+    code, record = run(f"{ROUND} --return-to-start --via 499950,4999950,30 {STOPS} --endurance 280 --json")
     assert (code, len(record["sorties"]) > 1) == (0, True)
     assert run(f"{ROUND} --endurance 60 -o a.plan")[0] == 1
     assert run(f"{ROUND} --max-items 4 -o a.plan")[0] == 2
@@ -106,7 +116,7 @@ def test_a_place_out_of_reach_gives_only_a_view(run):
 
 def test_files_of_an_earlier_job_stop_all_outputs_or_are_named(run):
     Path("a-99.plan").write_text("earlier")
-    code, record = run(f"{SURVEY} {HOME} --endurance 240 -o a.waypoints -o a.plan --json")
+    code, record = run(f"{SURVEY} {HOME} --endurance 300 -o a.waypoints -o a.plan --json")
     assert (code, written()) == (2, ["a-99.plan"])
     assert "a-99.plan would stay" in record["message"]
     code, record = run(f"{SURVEY} {HOME} -o a.plan --json")

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import navkit as nk
 from navkit._utils.files import series_of, within
+from navkit._utils.text import preview
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of
 from navkit.cli.jobs.calls import Location, as_list, evaluate
 from navkit.cli.jobs.job import Job
-from navkit.cli.jobs.places import is_mission, to_local
+from navkit.cli.jobs.places import to_local
 from navkit.cli.jobs.run import JobResult, missions_of, prepare_volume, radii_of
 from navkit.cli.jobs.survey import as_surveyed, is_survey
 from navkit.cli.terminal import working_on
 from navkit.readers.api import mission_in
 from navkit.readers.formats import MISSIONS, SOURCES, suffixes
+from navkit.readers.missions import wpl
 
 KINDS = {"copter": "copter", "plane": "plane", "sub": "sub", "hover": "copter", "fixed-wing": "plane"}
 _RETURN_HEIGHT = 100.0  # metres: the greatest of the stock autopilots'
@@ -30,10 +32,18 @@ def maps_and_missions(files: Sequence[str]) -> tuple[list[str], list[Path]]:
     """Splits the missions off the end of the files. Where a map may have the same suffix, the content tells."""
     maps, missions = list(files), list[Path]()
     while len(maps) > 1 and (suffix := (path := Path(maps[-1])).suffix.lower()) in suffixes(MISSIONS):
-        if suffix in suffixes(SOURCES) and not is_mission(path):
+        if suffix in suffixes(SOURCES) and not _opens_as_mission(path):
             break
         missions.insert(0, Path(maps.pop()))
     return maps, missions
+
+
+def _opens_as_mission(path: Path) -> bool:
+    """Goes by the first lines alone, so that a faulty mission is refused, and not taken for a cloud."""
+    with suppress(OSError), path.open("rb") as stream:
+        start = stream.read(4096)
+        return wpl.recognises(start) or "curvesize" in preview(start).lower()
+    return True
 
 
 def checked_missions(job: Job, paths: Sequence[Path], kind: str | None) -> tuple[JobResult, dict[str, nk.Check]]:
@@ -89,7 +99,10 @@ def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
         stated |= {key: value for key, value in job.vehicle.arguments.items() if key in ("endurance", "reserve")}
     with (job.check.locations["path"] if path == job.check.get("path") else Location()).in_errors():
         mission = mission_in(path, vehicle, is_home_given=job.home is not None)
-    return stated | request | {"path": mission, "origin": job.origin, "home": job.home}
+    home = job.home
+    if home is None and mission.home is None and len(job.homes) == 1:  # the survey's: not every file holds one
+        home = to_local(job.homes[0], job.origin)
+    return stated | request | {"path": mission, "origin": job.origin, "home": home}
 
 
 def _highest(mission: object, job: Job, top: float) -> float | None:

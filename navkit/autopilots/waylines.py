@@ -10,19 +10,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-import numpy as np
-
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.camera import action_of, item_of
 from navkit.autopilots.dji import DJI, LEAST_TAKEOFF
 from navkit.autopilots.mission import Command, Frame, Mission, MissionItem, SpeedKind, frame_of
 from navkit.errors import InputError
-from navkit.geometry import LatLon
 from navkit.geometry.actions import Action, Photo, PhotoEvery
-from navkit.geometry.georeference import georeference
 
 NO_TRIGGER = PhotoEvery(0)
+_EQUATOR, _ECCENTRICITY_SQUARED = 6_378_137, 0.00669438  # of WGS 84: a projection for each leg would be slow
 _DEFAULT_SPEED = -2  # as MAVLink has it
 _STEPS = (Command.DELAY, Command.YAW, Command.GIMBAL, Command.PHOTO, Command.VIDEO_START, Command.VIDEO_STOP)
 
@@ -59,9 +56,12 @@ class Point:
 
 
 def offset(start: MissionItem, end: MissionItem) -> Triple:
-    """Returns the metres east, north and up from one item's position to another's."""
-    earth = georeference(None, LatLon(start.lat, start.lon, 0), "a DJI mission")
-    east, north, _ = earth.to_world(np.array([end.lat, end.lon, 0])).tolist()
+    """Returns the metres east, north and up from one item's position to another's, which is near."""
+    lat = math.radians(start.lat + end.lat) / 2
+    flattened = 1 - _ECCENTRICITY_SQUARED * math.sin(lat) ** 2
+    across = _EQUATOR / math.sqrt(flattened)  # the radius of curvature from west to east
+    east = math.radians((end.lon - start.lon + 180) % 360 - 180) * across * math.cos(lat)
+    north = math.radians(end.lat - start.lat) * across * (1 - _ECCENTRICITY_SQUARED) / flattened
     return east, north, end.alt - start.alt
 
 

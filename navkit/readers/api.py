@@ -171,7 +171,7 @@ def read_fences(
 
 
 def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None, home: LatLon | None = None) -> Mission:
-    """Reads a QGroundControl `.plan`, or QGC WPL 110 (`.waypoints`, `.txt`, `.mission`).
+    """Reads a QGroundControl `.plan`, QGC WPL 110 (`.waypoints`, `.txt`), DJI's `.kmz` or Litchi's `.csv`.
 
     A survey or a corridor scan becomes the items that it was saved with.
 
@@ -222,7 +222,7 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
     Args:
         path: The file. Its suffix, in any case, tells the format.
         home: In place of a mission's own, which its relative altitudes are added to: a `LatLon`, or its altitude in
-            metres. WPL without a row for home needs it, and so does Litchi's CSV for altitudes above the take-off.
+            metres. WPL without a row for home needs it, and so does a DJI or Litchi file that has no take-off.
 
     Raises:
         FileError: The file cannot be opened.

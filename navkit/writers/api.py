@@ -86,7 +86,7 @@ def export(
         ['x,y,z', '1.0,0.0,8.0', '9.0,0.0,8.0']
     """
     file = as_path(path)
-    row = formats.find(file, format)
+    row = formats.find(file, format, is_for_dji=model is not None or str(autopilot).lower() == "dji")
     check_folder(file)
     options = ExportOptions(
         origin,

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from navkit._utils import validate
+from navkit._utils.messages import Argument
 from navkit.errors import InputError
 from navkit.missions.options import Dialect, ExportOptions
 from navkit.writers import csv_table, geojson, glb, gpx, kml, litchi, qgc_plan, wpl, wpml
@@ -46,10 +47,15 @@ def suffixes(**wanted: bool) -> tuple[str, ...]:
     return tuple(suffix for suffix, row in defaults.items() if wanted.items() <= row._asdict().items())
 
 
-def find(file: Path, name: str | None) -> Format:
+def find(file: Path, name: str | None, *, is_for_dji: bool = False) -> Format:
     """Returns the format of this name, or else that of the file's suffix."""
     if name is not None:
         return FORMATS[validate.choice(validate.text(name, "format").lower(), "format", FORMATS)]
+    if is_for_dji and file.suffix.lower() == FORMATS["litchi"].suffix:
+        raise InputError(
+            f"{file} would be a track, which no DJI aircraft flies: give {Argument('format', 'litchi')} for a mission, "
+            f"or {Argument('format', 'csv')} for the track"
+        )
     for row in FORMATS.values():
         if row.suffix == file.suffix.lower():
             return row

@@ -7,7 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from support import gis_samples, ocean_samples, raster_samples
+from support import gis_samples, ocean_samples, raster_samples, wpml_samples
 from support.e57_samples import sealed
 
 import navkit as nk
@@ -89,6 +89,7 @@ _fences = _any_of(
     lambda path: nk.read_fences(path, kind="ceiling", units="ft"),
 )
 _mission = _any_of(nk.read_mission, nk.read_waypoints)
+_dji_mission = _any_of(nk.read_mission, lambda path: nk.read_waypoints(path, home=400))
 
 FORMATS = {
     "obj": Format(".obj", samples.obj, mutations.of_text, _source),
@@ -122,6 +123,9 @@ FORMATS = {
     "geojson": Format(".geojson", samples.geojson, mutations.of_json, _any_of(_fences, nk.read_waypoints)),
     "kml": Format(".kml", samples.kml, mutations.of_xml, _any_of(_fences, nk.read_waypoints)),
     "kmz": Format(".kmz", samples.kmz, mutations.of_bytes, _fences),
+    "wpml": Format(".wpml", samples.wpml, mutations.of_xml, _dji_mission),
+    "wpml-kmz": Format(".kmz", lambda: [wpml_samples.kmz()], mutations.of_bytes, _dji_mission),
+    "litchi": Format(".csv", samples.litchi, mutations.of_text, _dji_mission),
     "gpx": Format(".gpx", samples.gpx, mutations.of_xml, nk.read_waypoints),
     "shapefile": Format(".zip", lambda: list(samples.shapefile_parts().values()), _of_shapefile, nk.read_fences),
     "geopackage": Format(".gpkg", samples.geopackage, mutations.of_bytes, nk.read_fences),

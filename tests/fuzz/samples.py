@@ -19,6 +19,7 @@ from support import (
     raster_samples,
     voxel_samples,
     waypoint_samples,
+    wpml_samples,
     zone_samples,
 )
 from support import reader_samples as meshes
@@ -331,6 +332,14 @@ def _zipped(method):
 
 def kmz():
     return [_zipped(zipfile.ZIP_STORED), _zipped(zipfile.ZIP_DEFLATED)]
+
+
+def wpml():
+    return [wpml_samples.waylines(*wpml_samples.BUSY), wpml_samples.template()]
+
+
+def litchi():
+    return [waypoint_samples.LITCHI]
 
 
 def gpx():

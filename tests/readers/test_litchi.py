@@ -1,6 +1,7 @@
-"""The camera's columns of Litchi's CSV."""
+"""Litchi's CSV, as waypoints and as a mission."""
 
 import pytest
+from support.waypoint_samples import LITCHI
 
 import navkit as nk
 from navkit import Gimbal, Photo, PhotoEvery, Video
@@ -43,3 +44,29 @@ def test_what_has_no_action_is_not_lost_in_silence(tmp_path):
             read(tmp_path, f"0,0,-1,0,-1,0,-1,0,0,0,0,0,0,{intervals}", header=header)
         assert nk.read_mission(tmp_path / "a.csv").size == 1  # its path is known all the same
     assert read(tmp_path, "0,0,-1,0,-1,0,-1,0,0,0,0,0,0,2,-1")[0].actions == (PhotoEvery(seconds=2),)
+
+
+def test_a_mission_is_proved_only_on_straight_legs_above_the_take_off(tmp_path):
+    field, home = nk.build(nk.Box((-40, -40, -2), (120, 160, 0)), voxel_size=2, headroom=130), nk.LatLon(47.5, 8.5, 400)
+
+    def verdict(text):
+        (tmp_path / "a.csv").write_text(text)
+        return nk.check(field, tmp_path / "a.csv", origin=home, home=home).verdict
+
+    assert verdict(LITCHI) == "clear"
+    unknown = verdict(LITCHI.replace("90,0.2,1", "90,15,1")), verdict(LITCHI.replace("-10,0,0", "-10,1,0"))
+    assert {"clear", "not clear"}.isdisjoint(unknown)
+    with pytest.raises(nk.InputError, match="lacks Litchi's columns"):
+        verdict("lat,lon,alt\n47.5,8.5,30\n47.5,8.501,30\n")
+
+
+def test_a_mission_in_feet_is_converted(tmp_path):
+    (tmp_path / "a.csv").write_text(LITCHI.replace("(m)", "(ft)"))
+    items = nk.read_mission(tmp_path / "a.csv").items
+    assert [item.alt for item in items if item.command == 16] == pytest.approx([9.2964, 12.192, 12.192])
+    assert [item.params[1] for item in items if item.command == 178] == [7.5, -2]
+
+
+def test_a_real_mission_keeps_its_heights_above_the_ground(shared_data):
+    items = nk.read_mission(shared_data / "missions" / "litchi.csv").items
+    assert [(item.frame, item.alt) for item in items if item.command == 16] == [(10, 100)] * 52

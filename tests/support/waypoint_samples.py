@@ -21,6 +21,14 @@ def wpl_of(rows, numbers=None):
 
 
 WPL = wpl_of(ROWS)
+LITCHI = (
+    "latitude,longitude,altitude(m),heading(deg),curvesize(m),gimbalmode,gimbalpitchangle,actiontype1,actionparam1,"
+    "actiontype2,actionparam2,altitudemode,speed(m/s),poi_latitude,poi_longitude,poi_altitude(m),poi_altitudemode,"
+    "photo_timeinterval,photo_distinterval\n"
+    "47.5,8.5,30.5,90,0.2,2,-60,0,1500,1,0,0,7.5,0,0,0,0,-1,12.5\n"
+    "47.5,8.501,40,90,0.2,1,0,4,180,5,-10,0,0,47.501,8.501,5,0,2,-1\n"
+    "47.501,8.501,40,0,0.2,0,0,-1,0,-1,0,0,5,0,0,0,0,-1,-1\n"
+)
 GPX = """<?xml version="1.0" encoding="UTF-8"?>
 <gpx xmlns="http://www.topografix.com/GPX/1/1" version="1.1" creator="a test">
 <trk><name>Örö</name><trkseg>

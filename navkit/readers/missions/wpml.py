@@ -121,14 +121,20 @@ def _contents(data: bytes) -> tuple[_Document, LatLon | None]:
         raise InputError(
             "it has no waypoints. A mapping template gets them from DJI's app: open it there, and export it again"
         )
+    home = next(filter(None, (_home(document.config) for document in documents)), None)
     if len(documents) == 2:
-        _check_agreement(*documents)
-    config = next((each.config for each in documents if word(each.config, "takeOffRefPoint", default="")), None)
-    lat, lon, height = (0, 0, 0) if config is None else numbers(config, "takeOffRefPoint", [3])
-    if not (lat or lon):
-        return flown[0], None
+        _check_agreement(documents[0], documents[1], home)
+    return flown[0], home
+
+
+def _home(config: Element) -> LatLon | None:
+    lat, lon, height = numbers(config, "takeOffRefPoint", [3], "0,0,0")
     with within("<takeOffRefPoint>"):
-        return flown[0], LatLon(lat, lon, round(height - float(geoid_height(lat, lon)), 6), datum="sea level")
+        return LatLon(lat, lon, _above_sea(lat, lon, height), datum="sea level") if lat or lon else None
+
+
+def _above_sea(lat: float, lon: float, ellipsoidal: float) -> float:
+    return round(ellipsoidal - float(geoid_height(lat, lon)), 6)
 
 
 def _document(data: bytes) -> _Document:
@@ -143,7 +149,7 @@ def _document(data: bytes) -> _Document:
     return _Document(root, configs[0], [_points(each) for each in listed if each.find("Placemark") is not None])
 
 
-def _check_agreement(flown: _Document, template: _Document) -> None:
+def _check_agreement(flown: _Document, template: _Document, home: LatLon | None) -> None:
     for tag in (*_FLIGHT_SETTINGS, *_FLIGHT_HEIGHTS):
         first, second = (word(each.config, tag, default="") for each in (flown, template))
         if first and second and first != second:
@@ -151,16 +157,21 @@ def _check_agreement(flown: _Document, template: _Document) -> None:
             if not is_same:
                 raise InputError(f"its two files differ in <{tag}>. {_DISAGREE}")
     first_points, second_points = ([point for line in each.waylines for point in line] for each in (flown, template))
-    if not first_points or not second_points or second_points[0].place.frame == Frame.TERRAIN:
+    if (
+        not first_points
+        or not second_points
+        or Frame.TERRAIN in (first_points[0].place.frame, second_points[0].place.frame)
+    ):
         return  # an app adds points to follow the ground
     if len(first_points) != len(second_points):
         raise InputError(f"its two files have {len(first_points)} and {len(second_points)} waypoints. {_DISAGREE}")
     for index, (one, other) in enumerate(zip(first_points, second_points, strict=True)):
         here, there = one.place, other.place
+        lift = 0 if here.frame == there.frame else home.alt if home else math.inf
         is_corner = 0 < index < len(first_points) - 1  # an app stops at the ends, whatever the template says
         if (
             math.hypot(here.lat - there.lat, here.lon - there.lon) > _SAME_DEGREES
-            or (here.frame == there.frame and abs(here.alt - there.alt) > _SAME_HEIGHT)
+            or abs(here.alt - there.alt + (lift if here.frame == Frame.HOME else -lift)) > _SAME_HEIGHT
             or (is_corner and _is_sharp(one) and not _is_sharp(other))
         ):
             raise InputError(f"its two files differ at {one.label}. {_DISAGREE}")
@@ -200,8 +211,7 @@ def _point(label: str, placemark: Element, defaults: Element, mode: str, is_temp
         raise InputError(f"longitude {lon:.9g}, latitude {lat:.9g} is no place: the two may be swapped")
     height = number(*source("Height", "height", "globalHeight")) if is_template else number(placemark, "executeHeight")
     if mode == "WGS84":
-        height = number(placemark, "ellipsoidHeight") if is_template else height
-        height = round(height - float(geoid_height(lat, lon)), 6)
+        height = _above_sea(lat, lon, number(placemark, "ellipsoidHeight") if is_template else height)
     turn = word(*source("TurnParam", "waypointTurnParam/waypointTurnMode", "globalWaypointTurnMode"), _TURNS)
     is_straight = number(*source("TurnParam", "useStraightLine", "globalUseStraightLine"), 0)
     is_rounded = turn == "coordinateTurn" or (turn == _PASS and is_straight)

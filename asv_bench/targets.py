@@ -26,6 +26,7 @@ from .benchmarks import (
     scaling,
     searching,
     text_files,
+    touring,
     warframe,
     windows,
     wings,
@@ -119,6 +120,9 @@ def _using() -> Iterator[Target]:
         beside = covering.BesideFlightplan, "time", "at most", 1
         yield Target(f"A survey, from the terrain's file, against drone-flightplan's {mode}", *beside, (mode,))
     yield Target("A survey of ten times the area", covering.TenTimesTheArea, "time", "at most", 12)
+    for count, (track, limit) in product(touring.BesideFastTsp.params, (("length", 1.02), ("time", 1))):
+        work = f"A tour of {count:,} points against fast-tsp: {track}"
+        yield Target(work, touring.BesideFastTsp, track, "at most", limit, (count,))
     for edit in live.ManyEdits.params:
         yield Target(f"The 1,000th edit of one chunk: {edit}", live.ManyEdits, "the_1000th", "at most", 1.5, (edit,))
     yield Target("is_free on a million points", queries.BesideNumPy, "is_free", "at most", 5)

@@ -43,7 +43,7 @@ class Point:
             self.steps.append(MissionItem(Command.DELAY, params=(seconds, -1, -1, -1)))
 
     def turn(self, heading: float) -> None:
-        if self.steps:
+        if self.steps or self.target:
             self.steps.append(MissionItem(Command.YAW, params=(heading % 360, 0, 0, 0)))
         else:
             self.heading = heading % 360

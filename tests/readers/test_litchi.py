@@ -70,3 +70,16 @@ def test_a_mission_in_feet_is_converted(tmp_path):
 def test_a_real_mission_keeps_its_heights_above_the_ground(shared_data):
     items = nk.read_mission(shared_data / "missions" / "litchi.csv").items
     assert [(item.frame, item.alt) for item in items if item.command == 16] == [(10, 100)] * 52
+
+
+def test_a_turn_takes_the_camera_off_its_point_of_interest(tmp_path):
+    (stop,) = read(tmp_path, "1,0,4,180,1,0,-1,0,0,47.6,8.6,5,0,-1,-1")
+    assert (stop.heading_deg, stop.look_at, stop.actions) == (180, None, (Photo(),))
+
+
+@pytest.mark.parametrize(("old", "new"), [("_", " "), ("mode", " Mode"), ("(", "\uff08"), ("(", " (")])
+def test_headings_may_be_spelled_in_other_ways(tmp_path, old, new):
+    (tmp_path / "a.csv").write_text(LITCHI)
+    (tmp_path / "b.csv").write_text(LITCHI.replace(old, new), encoding="utf-8")
+    first, second = (repr(nk.read_waypoints(tmp_path / name, home=0)) for name in ("a.csv", "b.csv"))
+    assert first == second

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 
 from navkit.autopilots.aircraft import AIRCRAFT
@@ -19,6 +21,11 @@ _AT_TARGET, _BY_PITCH = 1, 2  # gimbal modes
 _NO_CURVE = 0.2  # metres: the least that Litchi takes
 
 Cell = Callable[[str], float | None]  # a row's number in a column, if it has one
+
+
+def column_of(heading: str) -> str:
+    """Reduces a heading to its letters and digits, without its unit."""
+    return re.sub(r"[(\[].*|[\W_]", "", unicodedata.normalize("NFKC", heading).lower())
 
 
 def mission_of(points: Sequence[Point]) -> Mission:
@@ -78,7 +85,7 @@ class LitchiRows:
         return MissionItem(Command.LOOK_AT_PLACE, self._frame(cell, "poi_altitudemode"), lat=lat, lon=lon, alt=height)
 
     def _frame(self, cell: Cell, column: str) -> Frame:
-        mode = cell(column) if column in self._headings else 0
+        mode = cell(column) if column_of(column) in self._headings else 0
         if mode not in (0, 1):
             raise InputError(f"its {column} is neither Litchi's 0, above the take-off, nor 1, above the ground")
         return Frame.TERRAIN if mode else Frame.HOME

@@ -23,7 +23,7 @@ from navkit.readers.model import Options
 from navkit.readers.tables import column_names, points, rows
 from navkit.readers.vectors.model import VectorFile
 
-_IN_METRES = re.compile(r"[^(]*(\(\s*m/s\s*\)\s*)?", re.IGNORECASE)
+_IN_METRES = re.compile(r"\W*speed\W*(m/s\W*)?", re.IGNORECASE)
 
 
 def read(file: VectorFile, home: LatLon | float | None) -> list[Waypoint]:
@@ -56,7 +56,7 @@ def _rows(data: bytes) -> tuple[list[Waypoint], list[Point]]:
     unit = 1.0 if columns.is_degrees else columns.unit or 1.0
     scale = np.array([unit, unit, columns.height_unit or unit])
     extras = column_names.extras(table.header)
-    headings = [cell.lower().partition("(")[0].strip() for cell in table.header]
+    headings = [litchi.column_of(cell) for cell in table.header]
     is_litchi = columns.is_degrees and not litchi.COLUMNS.isdisjoint(headings)
     litchi_rows = litchi.LitchiRows(headings, float(scale[2]))
     if is_litchi and "speed" in headings and not _IN_METRES.fullmatch(speed := table.header[headings.index("speed")]):
@@ -94,5 +94,5 @@ def _optional(cell: str, decimal: str) -> float | None:
 
 
 def _named(cells: Mapping[str, str], decimal: str, name: str) -> float | None:
-    value = _optional(cells.get(name, ""), decimal)
+    value = _optional(cells.get(litchi.column_of(name), ""), decimal)
     return None if value is None else validate.number(value, name)

@@ -28,7 +28,8 @@ def waypoints_at(points: Sequence[Point], home: LatLon | float | None) -> list[W
             heading, hold, actions = None if target else point.heading, 0.0, list[Action]()
             for step in point.steps:
                 if step.command == Command.YAW:
-                    is_free = heading is None and not (target or hold) and all(type(each) is Gimbal for each in actions)
+                    is_tilted_only = heading is None and not target and all(type(each) is Gimbal for each in actions)
+                    is_free = not hold and (not actions or is_tilted_only)
                     is_same = heading is not None and abs((step.params[0] - heading + 180) % 360 - 180) <= _ROUNDING
                     if not (is_free or is_same):
                         found.append(Waypoint(place, heading, hold=hold, look_at=target, actions=actions))

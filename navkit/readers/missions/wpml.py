@@ -73,7 +73,7 @@ def read(data: bytes, is_home_given: bool) -> Mission:
     endings = {
         "noAction": [],
         "goHome": [MissionItem(Command.RETURN)],
-        "autoLand": [points[-1].place._replace(command=Command.LAND, frame=Frame.HOME, alt=0)],
+        "autoLand": [points[-1].place._replace(command=Command.LAND)],
         "gotoFirstWaypoint": [points[0].place._replace(command=Command.SPLINE)],  # by a way that is not published
     }
     continues = word(config, "exitOnRCLost", ("goContinue", "executeLostAction")) == "goContinue"

@@ -16,7 +16,7 @@ JOB = """
 sources = {type = "Terrain", heights = [[0, 0], [0, 0]], origin = [499900, 4999900], cell_size = 600, crs = 32632}
 build = { voxel_size = 4, headroom = 120 }
 """
-SURVEY = "survey job.toml --area field.geojson --height 40 --fov-deg 74 --pixels 4000,3000 --overlap 0.4,0.2"
+SURVEY = "survey job.toml --area field.geojson --height 40 --fov-deg 74 --pixels 4000,3000 --overlap 0.6,0.4"
 WEST, EAST = [499_980, 5_000_000, 0], [500_320, 5_000_200, 0]
 HOME = "--home 499980,5000000"
 STOPS = "--via 500300,5000000,30 --via 500150,5000260,30 --via 499950,5000300,30"
@@ -43,7 +43,7 @@ def written():
 
 @pytest.mark.parametrize("output", ["a.plan", "a.kmz --autopilot dji --model M3E", "a.csv --format litchi"])
 def test_the_table_is_of_the_files_and_each_is_clear(run, output):
-    code, record = run(f"{SURVEY} {HOME} --endurance 300 -o {output} --json")
+    code, record = run(f"{SURVEY} {HOME} --endurance 360 -o {output} --json")
     rows = record["sorties"]
     assert (code, record["ok"], record["status"], record["coverage"]) == (0, True, "SUCCESS", 1)
     assert len(rows) > 1
@@ -116,7 +116,7 @@ def test_a_place_out_of_reach_gives_only_a_view(run):
 
 def test_files_of_an_earlier_job_stop_all_outputs_or_are_named(run):
     Path("a-99.plan").write_text("earlier")
-    code, record = run(f"{SURVEY} {HOME} --endurance 300 -o a.waypoints -o a.plan --json")
+    code, record = run(f"{SURVEY} {HOME} --endurance 360 -o a.waypoints -o a.plan --json")
     assert (code, written()) == (2, ["a-99.plan"])
     assert "a-99.plan would stay" in record["message"]
     code, record = run(f"{SURVEY} {HOME} -o a.plan --json")

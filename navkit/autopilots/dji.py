@@ -48,7 +48,7 @@ _VALUES = {
     "top_speed": 15,
     "climb": 3,  # the slowest aircraft's in normal mode
     "descent": 3,
-    "accel": 2,  # with the jerk, this gives the time that DJI's own sample states
+    "accel": 2,  # with the jerk, this gives 5% more than the time that DJI's own sample states
     "vertical_accel": 1.5,
     "jerk": 4,
     "radius": _SHARP,

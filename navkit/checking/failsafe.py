@@ -94,7 +94,7 @@ def least_return_height(flown: FlownMission, obstacles: Obstacles, heights: rang
     assert isinstance(flown.model, CopterModel)
     if not flown.is_aloft.any():
         return None
-    touch_at = _copter_return_test(flown, [flown.model, *flown.model.other_returns][-1], obstacles)
+    touch_at = _copter_return_test(flown, [*flown.model.other_returns, flown.model][0], obstacles)
     index = touch_at(heights[0], False) and bisect_left(heights, True, key=lambda up: touch_at(up, False) is None)
     return next(iter(heights[index or 0 :]), None)
 
@@ -180,7 +180,10 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
 
 
 def _first_of(tests: list[_ReturnTest]) -> _ReturnTest:
-    return lambda height, is_whole: next(filter(None, (test(height, is_whole) for test in tests)), None)
+    """Joins the tests of the ways to return. The first climbs, and so alone tells which height is safe."""
+    return lambda up, is_whole: next(
+        filter(None, (test(up, is_whole) for test in tests[: None if is_whole else 1])), None
+    )
 
 
 def _copter_return_test(flown: FlownMission, model: CopterModel, obstacles: Obstacles) -> _ReturnTest:

@@ -87,7 +87,9 @@ def sorties(
     if origin is not None:
         georeference(volume.crs, origin, "sorties")
     route = _whole(volume, plan, homes[0], vehicle)
-    for each, base in zip(homes, bases, strict=True) if len(homes) > 1 else ():  # one that is never the nearest would go unnoticed
+    for each, base in (
+        zip(homes, bases, strict=True) if len(homes) > 1 else ()
+    ):  # one that is never the nearest would go unnoticed
         basis = route.internal.basis
         assert basis is not None
         found = planning.plan(volume, each, each, route.vehicle, rules=basis.rules, domain=route.domain)

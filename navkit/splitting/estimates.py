@@ -105,7 +105,9 @@ class Estimates:
             spans.append(chosen[first])
         return spans[::-1]
 
-    def correct(self, span: Span, route: Route, work: Sequence[float], battery: float | None, items: float | None) -> None:
+    def correct(
+        self, span: Span, route: Route, work: Sequence[float], battery: float | None, items: float | None
+    ) -> None:
         """Learns from a sortie, whose `work` lies between two times. Each cut takes the nearest known detour."""
         from scipy.spatial import KDTree
 

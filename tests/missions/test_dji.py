@@ -11,8 +11,6 @@ import navkit as nk
 from navkit import Gimbal, Photo, PhotoEvery, Video, Waypoint
 from navkit.autopilots.aircraft import aircraft_named
 from navkit.autopilots.mission import Command
-from navkit.missions.assemble import mission_of
-from navkit.missions.options import ExportOptions
 
 ORIGIN = nk.LatLon(47.5, 8.5, 400)
 HOME, GOAL = (0, 0, 0), (200, 0, 20)
@@ -33,9 +31,13 @@ def tower():
     return ground_with(nk.Box((90, -10, 0), (110, 10, 120)))
 
 
-def fitted(route, model="M3E", home=None, failsafe=None, return_height=None, max_items=None):
-    options = ExportOptions(ORIGIN, None, None, home, "relative", max_items, 0.1, failsafe, return_height, None, model)
-    return mission_of(route, options, with_fences=False)
+@pytest.fixture(autouse=True)
+def _in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def fitted(route, model="M3E", **options):
+    return nk.export(route, "mission", ORIGIN, format="litchi" if model == "Litchi" else "kmz", model=model, **options)
 
 
 def place_of(item):
@@ -197,3 +199,39 @@ def test_long_legs_are_cut_and_heights_and_wings_refused():
         fitted(nk.plan(volume, (0, 0, 60), (0, 500, 560), nk.Hover()), "Litchi", home=0)
     with pytest.raises(nk.InputError, match="not for a plane"):
         fitted(nk.plan(volume, (0, 500, 200), (0, 2000, 200), nk.FixedWing()), home=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("a.kmz", {}, "model='M3E'"),
+        ("a.kmz", {"autopilot": "px4"}, "for DJI aircraft"),
+        ("a.kmz", {"model": "Litchi"}, "format='litchi'"),
+        ("a.plan", {"model": "M3E"}, "write a .kmz"),
+        ("a.csv", {"model": "M3E"}, "format='litchi'"),
+        ("a.kmz", {"model": "M3E", "parameters": {"RTL_ALT": 3000}}, "no parameters"),
+        ("a.kmz", {"model": "Air 3", "max_items": 201}, "holds 200 waypoints"),
+    ],
+)
+def test_the_file_and_the_options_must_agree(field, name, options, words):
+    with pytest.raises(nk.InputError, match=words):
+        nk.export(nk.plan(field, HOME, GOAL, nk.Hover()), name, ORIGIN, **options)
+
+
+def test_sorties_for_dji_fly_hold_every_photo_and_name_the_return_height(tower):
+    area = [(130, -40), (220, -40), (220, 60), (130, 60)]
+    plan = nk.survey(tower, area, nk.Hover(), nk.Camera.preset("Mavic 3E"), height=50)
+    flights = nk.sorties(tower, plan, HOME, model="Air 3", max_items=40, origin=ORIGIN)
+    missions = nk.export(flights, "a.kmz", ORIGIN, model="Air 3", max_items=40)
+    taken = np.array([place for mission in missions for place, _, _ in photos(mission)])
+    assert len(missions) > 1
+    assert max(mission.size for mission in missions) <= 40
+    assert np.linalg.norm(plan.photos.position[:, None] - taken, axis=2).min(axis=1).max() < 1
+    assert "return altitude to 126" in flights.message
+
+
+def test_the_model_takes_a_little_longer_than_djis_sample_states(shared_data):
+    mission = nk.read_mission(shared_data / "missions" / "dji_mavic3e.kmz")
+    flight = nk.simulate(mission)
+    first, *_, last = (number for number, item in enumerate(mission.items, 1) if item.command == Command.WAYPOINT)
+    assert 241 < flight.times[flight.items == last][-1] - flight.times[flight.items == first][-1] < 1.1 * 241

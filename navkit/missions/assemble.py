@@ -226,12 +226,8 @@ def _line_legs(stops: Iterable[Stop]) -> Iterator[tuple[Triple, Triple]]:
 def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
     """Raises `InputError` if the mission has too many items."""
     if aircraft := options.aircraft:
-        check_app_limits(
-            flown.mission,
-            aircraft,
-            options.max_items,
-            [step.point for step in flown.steps if step.command == Command.WAYPOINT],
-        )
+        points = [step.point for step in flown.steps if step.command == Command.WAYPOINT]
+        check_app_limits(flown.mission, aircraft, options.max_items, points)
     elif (count := flown.mission.size) > options.max_items:
         fewer = "plan with fewer via points or more spare"
         if has_lines(route.internal.stops):
@@ -272,7 +268,7 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
     datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
     yield f"Altitudes are above {datum}. Home is at {place.lat:.7f}, {place.lon:.7f}, {place.alt:.2f} m, {home.source}."
     if options.aircraft:
-        yield from app_settings(flown.mission, options.aircraft)
+        yield from app_settings(flown.mission, options.aircraft, flown.flight.positions[:, 2].max())
     elif model.vehicle == "sub":
         yield "ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
     elif model.vehicle == "plane":

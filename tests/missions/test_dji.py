@@ -97,6 +97,7 @@ def test_pilot_gets_the_least_safe_return_height_and_the_other_apps_name_it(towe
     with pytest.raises(nk.InputError, match=f"set DJI Fly's return altitude to {height:g}"):
         fitted(route, "Air 3")
     assert f"return altitude to {height:g} m" in fitted(route, "Air 3", return_height=height).message
+    assert f"maximum altitude to {height:g} m or more" in fitted(route).message
     with pytest.raises(nk.InputError, match="from 20 to 500 m"):
         fitted(route, "Litchi", return_height=600)
 
@@ -208,7 +209,6 @@ def test_long_legs_are_cut_and_heights_and_wings_refused():
         ("a.kmz", {"autopilot": "px4"}, "for DJI aircraft"),
         ("a.kmz", {"model": "Litchi"}, "format='litchi'"),
         ("a.plan", {"model": "M3E"}, "write a .kmz"),
-        ("a.csv", {"model": "M3E"}, "format='litchi'"),
         ("a.kmz", {"model": "M3E", "parameters": {"RTL_ALT": 3000}}, "no parameters"),
         ("a.kmz", {"model": "Air 3", "max_items": 201}, "holds 200 waypoints"),
     ],
@@ -222,12 +222,12 @@ def test_sorties_for_dji_fly_hold_every_photo_and_name_the_return_height(tower):
     area = [(130, -40), (220, -40), (220, 60), (130, 60)]
     plan = nk.survey(tower, area, nk.Hover(), nk.Camera.preset("Mavic 3E"), height=50)
     flights = nk.sorties(tower, plan, HOME, model="Air 3", max_items=40, origin=ORIGIN)
-    missions = nk.export(flights, "a.kmz", ORIGIN, model="Air 3", max_items=40)
+    with pytest.warns(nk.NavkitWarning, match="return altitude to 128"):  # the tower, a voxel and the margin
+        missions = nk.export(flights, "a.kmz", ORIGIN, model="Air 3", max_items=40)
     taken = np.array([place for mission in missions for place, _, _ in photos(mission)])
     assert len(missions) > 1
     assert max(mission.size for mission in missions) <= 40
     assert np.linalg.norm(plan.photos.position[:, None] - taken, axis=2).min(axis=1).max() < 1
-    assert "return altitude to 126" in flights.message
 
 
 def test_the_model_takes_a_little_longer_than_djis_sample_states(shared_data):

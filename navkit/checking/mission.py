@@ -176,7 +176,10 @@ def datum_warnings(site: MissionSite, mission: Mission, is_vouched: bool) -> lis
 def _verdict(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Check:
     """Returns the answer for a flown mission, from its first finding."""
     if (finding := finding_in(flown, obstacles, failsafe)) is None:
-        return Check(True, f"{proof_in_words(flown, failsafe)} {flown.site.assumption}".rstrip())
+        mission, text = flown.mission, f"{proof_in_words(flown, failsafe)} {flown.site.assumption}".rstrip()
+        if mission.aircraft and mission.aircraft.app is LITCHI and mission.items[-1].command == Command.RETURN:
+            text += " Litchi's file has no Finish Action, and this holds for RTH."
+        return Check(True, text)
     return _placed(flown, finding)
 
 

@@ -278,6 +278,7 @@ def app_settings(mission: Mission, aircraft: Aircraft, highest: float) -> Iterat
     if app is LITCHI:
         finish = {Command.LAND: "Land", Command.RETURN: "RTH"}.get(Command(ending), "None")
         modes = ["Path Mode to Straight Lines", "Heading Mode to Custom", f"Finish Action to {finish}"]
+        modes.append(f"Cruising Speed to {mission.items[1].params[1]:g} m/s")  # of the way in
         cruise = f"Cruising Speed to {mission.items[1].params[1]:g} m/s"
         settings = [*modes, cruise, f"the action on signal loss to {mission.failsafe}", *settings]
     yield f"In {app.title}, set {'; '.join(settings)}. Start the mission on the ground at home."

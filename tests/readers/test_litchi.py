@@ -54,6 +54,7 @@ def test_a_mission_is_proved_only_on_straight_legs_above_the_take_off(tmp_path):
         return nk.check(field, tmp_path / "a.csv", origin=home, home=home).verdict
 
     assert verdict(LITCHI) == "clear"
+    assert "holds for RTH" in nk.check(field, tmp_path / "a.csv", origin=home, home=home).message
     unknown = verdict(LITCHI.replace("90,0.2,1", "90,15,1")), verdict(LITCHI.replace("-10,0,0", "-10,1,0"))
     assert {"clear", "not clear"}.isdisjoint(unknown)
     with pytest.raises(nk.InputError, match="lacks Litchi's columns"):

@@ -266,7 +266,7 @@ def test_no_waypoint_has_the_zero_that_means_here(yard, tmp_path):
     [
         ({"origin": None}, "needs origin="),
         ({"origin": (47, 8, 400)}, "origin must be a LatLon"),
-        ({"autopilot": "dji"}, "'ardupilot', 'px4'"),
+        ({"autopilot": "inav"}, "'ardupilot', 'px4'"),
         ({"home": "here"}, "home must be"),
         ({"home": float("nan")}, "home must be"),
         ({"altitude": "agl"}, "'relative', 'amsl', 'terrain'"),

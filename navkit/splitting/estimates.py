@@ -25,6 +25,7 @@ _OVERLOAD, _AVOIDED, _SORTIE, _PENALTY = 1e10, 1e7, 1e4, 10.0
 _LASTING = 1e7  # seconds: without an endurance, energy only chooses among equals
 _HOPELESS = 100.0  # batteries, against a flow that allows no headway
 _STEP, _MOST_STEPS = 0.5, 100_000  # seconds between a trajectory's samples, and how many
+_MOST_IN_TRANSIT = 1.3  # times the estimate: any more that a mission needs is put down to its work
 _END_ITEMS = 2.0  # at each end of a mission
 
 
@@ -42,19 +43,25 @@ class _Load:
     def __init__(self, at_ends: Floats, at_resumes: Floats, transits: Floats, limit: float) -> None:
         self._ends, self._resumes = at_ends, at_resumes
         self.transits = transits  # out to each cut and back from it, shape (2, homes, cuts)
-        self._rates = np.full(len(at_ends) - 1, 1 / limit)
+        self._rates, self._transit_rates = np.full((2, len(at_ends) - 1), 1 / limit)
+        self._most_in_transit = _MOST_IN_TRANSIT / limit
 
     def halves(self) -> Floats:
         """Returns what a span's first cut and its last add to its load, shaped as `transits`."""
-        after, before = np.append(self._rates, 0), np.append(0, self._rates)
+        after, before = np.append(self._transit_rates, 0), np.append(0, self._transit_rates)
+        repeated = np.append(self._rates, 0) * (self._ends - self._resumes)
         done = np.append(0, np.cumsum(self._rates * np.diff(self._ends)))
         out, back = self.transits
-        return np.array([after * (out + self._ends - self._resumes) - done, before * back + done])
+        return np.array([after * out + repeated - done, before * back + done])
 
     def correct(self, span: Span, load: float) -> None:
         first, last, home = span
         work = self._ends[last] - self._resumes[first]
-        self._rates[first:last] = load / (self.transits[0, home, first] + work + self.transits[1, home, last])
+        transit = self.transits[0, home, first] + self.transits[1, home, last]
+        rate = transit_rate = load / (transit + work)
+        if rate > self._most_in_transit and work > transit / 4:  # as where an aircraft stops for each photo
+            rate, transit_rate = (load - self._most_in_transit * transit) / work, self._most_in_transit
+        self._rates[first:last], self._transit_rates[first:last] = rate, transit_rate
 
 
 class Estimates:

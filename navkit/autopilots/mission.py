@@ -116,6 +116,7 @@ class Mission:
         rally_points: Where a return may go in place of home. Their altitudes are above home.
         duration: After `export`: the seconds that `simulate` gives, to the end of a last loiter's first full circle.
         battery: After `export`: the share of a whole battery that this flight uses, if the vehicle has an `endurance`.
+        battery_needed: The same with the costliest way back, which is what must fit.
         omitted_fences: After `export`: those of the route that the file does not hold.
         radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
         position_error: After `export`: the metres that it kept for GNSS and the map. `check` takes it by default.
@@ -148,6 +149,7 @@ class Mission:
     failsafe: Failsafe | None = None
     return_height: float | None = None
     battery: float | None = field(default=None, compare=False)
+    battery_needed: float | None = field(default=None, compare=False)
 
     @property
     def size(self) -> int:

@@ -173,8 +173,8 @@ def worst_of(checks: Sequence[Check]) -> Check:
 def _of_sorties(checks: list[Check]) -> Check:
     battery = max((each.battery for each in checks if each.battery is not None), default=None)
     if all(checks):
-        messages = dict.fromkeys(each.message for each in checks)
-        return Check(True, " ".join(["Every sortie is clear.", *messages]), battery=battery)
+        most = max(checks, key=lambda each: each.battery or 0)
+        return Check(True, f"Every sortie is clear. Sortie {checks.index(most) + 1}: {most.message}", battery=battery)
     worst = worst_of(checks)
     return replace(worst, message=f"Sortie {checks.index(worst) + 1}: {worst.message}", battery=battery)
 

@@ -34,6 +34,7 @@ from navkit.missions.fences import fitted_fences
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import ExportOptions
 from navkit.missions.plane import PlaneFitter, limited_model
+from navkit.motion.energy import Battery
 from navkit.motion.lines import has_lines
 from navkit.motion.stops import Stop
 from navkit.planning import LegKind, Route
@@ -99,7 +100,8 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
         fences=tuple(fences),
         omitted_fences=left_out,
         duration=duration,
-        battery=battery,
+        battery=battery.used if battery else None,
+        battery_needed=battery.needed if battery else None,
         message=message,
     )
 
@@ -241,14 +243,14 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
 
 def _checked_battery(
     route: Route, flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe
-) -> tuple[float | None, list[str]]:
+) -> tuple[Battery | None, list[str]]:
     """Returns the share that the mission uses, also in words. Raises `InputError` if it needs too much."""
     if route.vehicle is None or route.vehicle.endurance is None:
         return None, []
     found = mission_battery(flown, obstacles, route.vehicle, failsafe, route.flow, route.internal.way_back)
     if not found.fits:
         raise TooLongError(f"no mission is written. {found.words}", flown.mission.size, found.battery.needed)
-    return found.battery.used, [found.words]
+    return found.battery, [found.words]
 
 
 def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptions) -> Iterator[str]:

@@ -148,7 +148,7 @@ class Cutter:
             setting = f"{name} to {raised / unit:.0f}"
         photos, home = len(photos_of(route, self._camera)), self._bases[span.home]
         sortie = Sortie(route, mission.duration or 0, mission.battery, photos, mission.size, height, home, setting)
-        battery = max(mission.battery or 0, route.battery or 0) / usable or None
+        battery = max(mission.battery_needed or 0, route.battery or 0) / usable or None
         return _Trial(route, sortie, battery, mission.size / options.max_items)
 
     def _fault(self, span: Span, trial: _Trial, options: ExportOptions) -> str:

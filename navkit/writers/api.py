@@ -11,6 +11,7 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from navkit._utils.files import as_path, check_folder, numbered, replacing, series_of, together
+from navkit._utils.messages import warn
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AutopilotName
@@ -130,7 +131,7 @@ def _write_series(
     given: Sequence[object], file: Path, row: formats.Format, options: ExportOptions
 ) -> list[Mission] | None:
     if isinstance(given, Sorties):
-        given = given.fitted_to(options) if given.ok and row.is_mission else given
+        given = _fitted(given, options) if given.ok and row.is_mission else given
         if not given.ok:
             raise InputError(f"the sorties are not ok, and only a success can be exported: {given.message}")
     if not given:
@@ -152,3 +153,12 @@ def _write_series(
             except InputError as error:
                 raise type(error)(f"{each.name}: {error}") from error.__cause__
     return [mission for mission in missions if mission] or None
+
+
+def _fitted(sorties: Sorties, options: ExportOptions) -> Sorties:
+    """Cuts the job again where these options need that. A file flown from another home than its own is not safe."""
+    fitted = sorties.fitted_to(options)
+    homes, earlier = ([row.home for row in each.table] for each in (fitted, sorties))
+    if fitted.ok and homes != earlier and len({*homes, *earlier}) > 1:
+        warn(f"the job was cut again for these options, so fly each file from its home in this table:\n{fitted}")
+    return fitted

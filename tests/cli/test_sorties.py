@@ -121,3 +121,8 @@ def test_files_of_an_earlier_job_stop_all_outputs_or_are_named(run):
     assert "a-99.plan would stay" in record["message"]
     code, record = run(f"{SURVEY} {HOME} -o a.plan --json")
     assert (code, "a-99.plan" in record["warnings"][-1]) == (0, True)
+
+
+def test_an_aircraft_that_stops_for_each_photo_still_fills_its_batteries(run):
+    rows = run(f"{SURVEY} {HOME} --endurance 600 --model Mini4Pro -o a.kmz --json")[1]["sorties"]
+    assert len(rows) <= sum(row["battery"] for row in rows) / 0.8 + 3

@@ -82,3 +82,15 @@ def test_check_names_the_first_route_that_is_not_clear(volume, routes):
     found = nk.check(volume, routes, rules=iter([zone]))
     assert (found.verdict, found.message[:9]) == ("not clear", "Sortie 2:")
     assert np.allclose(found.failed_at, nk.check(volume, routes[1], rules=zone).failed_at)
+
+
+def test_sorties_are_cut_again_for_the_export_and_tell_their_new_homes(volume, tmp_path):
+    via = [(x, y, 20) for x in (30, 50, 70) for y in (20, 50, 80)]
+    sorties = nk.sorties(volume, via, [(15, 15, 0), (85, 85, 0)], vehicle=nk.Hover(), origin=ORIGIN)
+    with pytest.warns(nk.NavkitWarning, match="cut again"):
+        missions = nk.export(sorties, tmp_path / "a.plan", ORIGIN, max_items=12)
+    assert len(sorties) < len(missions) == len(contents(tmp_path))
+    assert max(len(mission.items) for mission in missions) < 12
+    assert nk.check(volume, sorties)
+    lines = [trace for trace in nk.show(sorties, sorties).data if trace.name.startswith("sortie")]
+    assert len({trace.line.color for trace in lines}) == len(lines) == 2 * len(sorties)

@@ -65,6 +65,7 @@ def _with_sorties(
         for sortie, file, mission in zip_longest(sorties.table, files, missions):
             figures = {name: value for name, value in sortie._asdict().items() if name != "route"}
             rows.append(figures | {"file": file and str(file), "mission": mission and mission.message})
+    lines += [f"{row['file']}: {row['mission']}" for row in rows if row["file"]]  # with what each needs to be set
     whole = _route_record(with_any_battery(route_of(flight)))
     return lines, record | whole | {"status": status, "ok": first.ok, "message": first.message, "sorties": rows}
 

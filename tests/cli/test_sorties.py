@@ -62,6 +62,7 @@ def test_the_item_limit_splits_and_tracks_and_views_follow(run):
     missions = sorted(Path().glob("*.waypoints"))
     assert code == 0
     assert "time  battery  photos  items  return height" in out
+    assert f"{missions[-1]}: " in out
     assert len(missions) == len(list(Path().glob("a-*.geojson"))) > 1
     assert all(len(file.read_text().splitlines()) <= 21 for file in missions)
     assert f'"sortie {len(missions)}"' in Path("a.html").read_text("utf-8")

@@ -71,6 +71,9 @@ def test_a_large_map_is_read_round_the_area(run):
     code, out, err = run(f"{SURVEY} --camera mavic3e --height 120")
     assert (code, json.loads(out)["coverage"]) == (0, 1)
     assert "too large to build whole" in err
+    assert run(f"{SURVEY} --camera mavic3e --height 120 -o a.plan")[0] == 0
+    code, out, err = run("check a.tif a.plan --voxel-size 4")
+    assert (code, "too large to build whole" in err) == (0, True)
 
 
 def test_a_shortfall_writes_no_mission_and_names_the_flag_that_accepts_it(run):

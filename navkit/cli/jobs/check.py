@@ -12,7 +12,7 @@ from typing import Any
 import navkit as nk
 from navkit._utils.files import series_of, within
 from navkit._utils.text import preview
-from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of
+from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of, has_position
 from navkit.cli.jobs.calls import Location, as_list, evaluate
 from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.places import to_local
@@ -57,7 +57,8 @@ def checked_missions(job: Job, paths: Sequence[Path], kind: str | None) -> tuple
         heights = [_highest(request["path"], job, top) for request in requests.values()]
         return max((z for z in heights if z is not None), default=None)
 
-    volume, sources = prepare_volume(job, [radius], highest)
+    stops = [] if job.origin else [stop for request in requests.values() for stop in _stops(request)]
+    volume, sources = prepare_volume(job, [radius], highest, stops and stops + job.homes)
     checks, drawn = {}, []
     for name, request in evaluate(requests, volume).items():
         with (
@@ -114,8 +115,22 @@ def _highest(mission: object, job: Job, top: float) -> float | None:
     if isinstance(home, nk.LatLon):
         home = home.alt - lift
     base = top if home is None else max(top, as_list(home)[-1])
-    climb = job.check.arguments.get("return_height", _RETURN_HEIGHT)
+    climb = job.check.arguments.get("return_height", max(_RETURN_HEIGHT, mission.return_height or 0))
     climb += max((place.alt for place in mission.rally_points), default=0)
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
     heights = [item.alt - lift if frame_of(item) == Frame.SEA_LEVEL else base + item.alt for item in flown]
     return float(max([base + climb, *heights]))
+
+
+def _stops(request: dict[str, Any]) -> list[nk.LatLon | nk.AboveGround]:
+    """Lists the places that a part of a large map must hold, with room for a return over each."""
+    if not isinstance(mission := request["path"], nk.Mission):
+        return []
+    climb = max(_RETURN_HEIGHT, mission.return_height or 0, request.get("return_height", 0))
+    places = [(place, climb) for place in (mission.home, *mission.rally_points) if place]
+    for item in mission.items:
+        is_valid = abs(item.lat) <= 90 and abs(item.lon) <= 180 and math.isfinite(item.alt)
+        if item.command not in PASSIVE_COMMANDS and has_position(item) and is_valid:
+            is_absolute = frame_of(item) == Frame.SEA_LEVEL
+            places.append((nk.LatLon(item.lat, item.lon, item.alt * is_absolute), item.alt * (not is_absolute)))
+    return [stop for place, lift in places for stop in (place, nk.AboveGround(place, max(lift, climb)))]

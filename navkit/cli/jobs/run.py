@@ -146,10 +146,10 @@ def radii_of(job: Job) -> list[float]:
 
 
 def prepare_volume(
-    job: Job, tiers: Sequence[float], highest: Callable[[float], float | None]
+    job: Job, tiers: Sequence[float], highest: Callable[[float], float | None], stops: Sequence[Any] = ()
 ) -> tuple[nk.Volume, list[Any]]:
     """Builds or loads the job's volume, and returns it with its sources."""
-    return next(volumes(job, tiers, highest, (), ()))[:2]
+    return next(volumes(job, tiers, highest, (), stops))[:2]
 
 
 def volumes(

@@ -52,6 +52,7 @@ nav:
   - Missions:
       - missions.md
       - surveys.md
+      - sorties.md
       - checking-missions.md
       - flight-model.md
   - Pictures and data:

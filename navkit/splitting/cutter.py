@@ -34,16 +34,17 @@ _ANY_CAMERA = Camera(fov_deg=70, pixels=(4000, 3000))
 _ROUNDS = 40
 _LIMITS = 1, 1, 0.995, 0.99, 0.98, 0.96, 0.92, 0.84, 0.7, 0.5  # on estimated loads, after so many cuts have not fitted
 _ENOUGH = 4  # cuts that have not fitted, after which one that has will do
+_HOPELESS = 1.2  # the load of a route whose mission is not worth fitting
 _RAISES = 3  # of a return height: a plane's is proved for more than one flight
 
 
 class _Trial(NamedTuple):
-    """A sortie that was measured. Its loads are shares of the limits, as far as it came to those."""
+    """A sortie that was measured. Its loads are shares of the limits, or 0 if it did not come to those."""
 
     route: Route
     sortie: Sortie | None = None  # if it fits
-    battery: float | None = None
-    items: float | None = None
+    battery: float = 0
+    items: float = 0
     refusal: str = ""
 
 
@@ -69,7 +70,8 @@ class Cutter:
             return self._result(trials, options)
         estimates = Estimates(self._job, self._route, self._bases, options.max_items)
         for span, trial in trials.items():
-            self._learn(estimates, span, trial)
+            if not self._learn(estimates, span, trial):
+                return self._failed(self._fault(span, trial, options), options)
         best: list[Span] = []
         misses, fault = 0, "No cut was found whose sorties all fit."
 
@@ -127,20 +129,25 @@ class Cutter:
             look_at=trajectory.facing.look_at,
         )
         usable = 1 - vehicle.reserve
-        if route.internal.overlong:
-            return _Trial(route, battery=(route.battery or 0) / usable)
-        if not route.ok:
+        planned = (route.battery or 0) / usable
+        if planned > _HOPELESS:
+            return _Trial(route, battery=planned)
+        if not (route.ok or route.internal.overlong):
             return _Trial(route, refusal=route.message)
         model = model_for(route, options)
         returns = checked_failsafe(options.failsafe, model) == "return"
         is_stated = options.return_height is not None or "return_height" in model.given
         try:
-            mission, raised = _mission(route, options, may_raise=not is_stated)
+            mission, raised = _mission(with_any_battery(route), options, may_raise=not is_stated)
         except TooLongError as error:
-            battery = error.battery or route.battery
-            return _Trial(route, None, battery and battery / usable, error.items and error.items / options.max_items)
+            return _Trial(
+                route, None, max(planned, (error.battery or 0) / usable), (error.items or 0) / options.max_items
+            )
         except InputError as error:
-            return _Trial(route, refusal=_sentence(error, route, options))
+            return _Trial(route, refusal=_sentence(error, route, options)) if route.ok else _Trial(route, None, planned)
+        loads = max(planned, (mission.battery_needed or 0) / usable), mission.size / options.max_items
+        if not route.ok:
+            return _Trial(route, None, *loads)
         height = (mission.return_height or raised or model.values["return_height"]) if returns else None
         setting = ""
         if raised and not (options.aircraft and options.aircraft.app.holds_return_height):
@@ -148,8 +155,7 @@ class Cutter:
             setting = f"{name} to {raised / unit:.0f}"
         photos, home = len(photos_of(route, self._camera)), self._bases[span.home]
         sortie = Sortie(route, mission.duration or 0, mission.battery, photos, mission.size, height, home, setting)
-        battery = max(mission.battery_needed or 0, route.battery or 0) / usable or None
-        return _Trial(route, sortie, battery, mission.size / options.max_items)
+        return _Trial(route, sortie, *loads)
 
     def _fault(self, span: Span, trial: _Trial, options: ExportOptions) -> str:
         """Says why a span cannot be flown."""
@@ -162,14 +168,14 @@ class Cutter:
         name = f"the {name}" if station % 1 == 0 else f"the line before {name}"
         if trial.refusal:
             return f"The sortie from the home at {home} as far as {name}, cannot be flown. {trial.refusal}"
-        if trial.items and trial.items > 1:
+        if trial.items > 1:
             limit, count = Argument("max_items", is_noun=True), round(trial.items * options.max_items)
             return f"A sortie to {name}, alone needs {count} items, and {limit} is {options.max_items}: raise it."
         assert self._route.vehicle is not None
         usable = 1 - self._route.vehicle.reserve
         return (
             f"No battery reaches {name}: from the home at {home}, a sortie for that alone needs "
-            f"{(trial.battery or 0) * usable:.0%} of one, and {usable:.0%} may be used. Add a "
+            f"{trial.battery * usable:.0%} of one, and {usable:.0%} may be used. Add a "
             f"{Argument('home', is_noun=True)} nearer to it, or leave it out."
         )
 
@@ -186,7 +192,9 @@ class Cutter:
         if within := sum(bool(self._job.cuts[span.first].penalty) for span in trials):
             sentences.append(f"{within} of them {'resumes' if within == 1 else 'resume'} within a line.")
         if settings := [f"{each.setting} for sortie {number}" for number, each in enumerate(table, 1) if each.setting]:
-            sentences.append(f"The stock return height is NOT safe, and no file holds one: set {', '.join(settings)}.")
+            sentences.append(
+                f"The stock return height is NOT safe, and the file cannot hold one: set {', '.join(settings)}."
+            )
         return Sorties(True, " ".join(sentences), table, Recut(self, options, tuple(trials)))
 
 

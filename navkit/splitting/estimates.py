@@ -112,9 +112,7 @@ class Estimates:
             spans.append(chosen[first])
         return spans[::-1]
 
-    def correct(
-        self, span: Span, route: Route, work: Sequence[float], battery: float | None, items: float | None
-    ) -> None:
+    def correct(self, span: Span, route: Route, work: Sequence[float], battery: float, items: float) -> None:
         """Learns from a sortie, whose `work` lies between two times. Each cut takes the nearest known detour."""
         from scipy.spatial import KDTree
 
@@ -125,7 +123,7 @@ class Estimates:
             nearest = KDTree(self._places[way, list(known)]).query(self._places[way])[1]
             self._battery.transits[way, span.home] = (straight + np.take(list(known.values()), nearest)).clip(1e-12)
         for own, load in ((self._battery, battery), (self._items, items)):
-            if load is not None:
+            if load:
                 own.correct(span, load)
 
     def _used(self, route: Route, times: Floats) -> Floats:

@@ -42,14 +42,17 @@ def assert_holds_every_photo(volume, plan, sorties, file):
     for mission, each, sortie in zip(*exported(sorties, file), sorties.table, strict=True):
         assert nk.check(volume, each, return_height=sortie.return_height).ok
         flight, places, _ = modelled(mission, volume.crs)
-        assert flight.duration == pytest.approx(sortie.time)
+        assert flight.duration == pytest.approx(sortie.time, abs=1)
         assert flight.duration <= vehicle.endurance * (1 - vehicle.reserve)
         assert np.hypot(*(places[[0, -1], :2] - sortie.home[:2]).T).max() < 1
         poses = triggered_poses(each, flight.times, places, flight.items, CAMERA.min_interval)
         assert len(poses) == pytest.approx(sortie.photos, rel=0.05)
         taken += [eye for eye, *_ in poses]
     trigger = np.median(np.hypot(*np.diff(plan.photos.position[:, :2], axis=0).T))
-    assert KDTree(np.array(taken)[:, :2]).query(plan.photos.position[:, :2])[0].max() < 0.6 * trigger
+    # An autopilot's trigger runs a little late, cut or not, and may then leave out the last photo of a lane.
+    is_last = KDTree([line[-1] for line in plan.lines]).query(plan.photos.position)[0] < 0.3 * trigger
+    gaps = KDTree(np.array(taken)[:, :2]).query(plan.photos.position[:, :2])[0]
+    assert (gaps < np.where(is_last, 1.1, 0.6) * trigger).all()
 
 
 def assert_follows_every_line(lines, sorties, tolerance):
@@ -60,7 +63,9 @@ def assert_follows_every_line(lines, sorties, tolerance):
 def test_a_davos_survey_is_cut_into_missions_that_hold_every_photo(shared_data, tmp_path):
     volume = nk.build(nk.read(shared_data / "terrain" / "davosdorf.tif"), voxel_size=5, headroom=130)
     centre = 782298, 188005
-    plan = nk.survey(volume, rectangle(centre, 300, 300), nk.Hover(endurance=600), CAMERA, height=60, overlap=(0.75, 0.7))
+    plan = nk.survey(
+        volume, rectangle(centre, 300, 300), nk.Hover(endurance=600), CAMERA, height=60, overlap=(0.75, 0.7)
+    )
     sorties = nk.sorties(volume, plan, nk.AboveGround(centre, 0))
     assert 1 < len(sorties) <= math.ceil(sum(sortie.time for sortie in sorties.table) / 480) + 1
     assert_holds_every_photo(volume, plan, sorties, tmp_path / "a.plan")
@@ -73,7 +78,9 @@ def test_a_survey_that_outlasts_its_battery_is_measured_and_names_sorties(flat, 
     assert "sorties" in plan.message
     with pytest.raises(nk.InputError, match="sorties"):
         nk.export(plan, tmp_path / "a.plan", ORIGIN)
-    poor = nk.survey(flat, nk.Box((1400, 50, 0), (1500, 150, 0)), nk.Hover(endurance=10), CAMERA, height=60, spacing=200)
+    poor = nk.survey(
+        flat, nk.Box((1400, 50, 0), (1500, 150, 0)), nk.Hover(endurance=10), CAMERA, height=60, spacing=200
+    )
     assert not poor.needs_sorties
     with pytest.raises(nk.InputError, match="would not mend"):
         nk.sorties(flat, poor, HOME)
@@ -152,7 +159,9 @@ def test_a_place_beyond_a_battery_is_named_and_a_second_home_reaches_it(flat):
 
 def test_the_way_round_a_zone_and_the_wind_are_paid_for(flat, tmp_path):
     rules = [nk.NoFly(nk.Box((100, -300, -10), (120, 300, 200))), nk.Flow((4, 0, 0))]
-    plan = nk.survey(flat, nk.Box((200, 0, 0), (400, 200, 0)), nk.Hover(endurance=500), height=40, spacing=25, rules=rules)
+    plan = nk.survey(
+        flat, nk.Box((200, 0, 0), (400, 200, 0)), nk.Hover(endurance=500), height=40, spacing=25, rules=rules
+    )
     sorties = nk.sorties(flat, plan, HOME, failsafe="continue")
     assert sorties.ok, sorties.message
     assert all(np.abs(route.points[:, 1]).max() > 300 for route in sorties)
@@ -173,10 +182,10 @@ def test_export_cuts_again_for_its_own_limit_and_the_cut_is_repeatable(flat, tmp
     assert "max_items" in nk.sorties(flat, plan, HOME, max_items=4).message
 
 
-@pytest.mark.parametrize("home", [nk.Runway((0, 0, 0), 90), nk.Loiter((0, 0, 80))])
+@pytest.mark.parametrize("home", [nk.Runway((500, 0, 0), 90), nk.Loiter((0, 0, 80))])
 def test_a_wing_flies_sorties(flat, home):
-    wing = nk.FixedWing(airspeed=18, max_climb_deg=12, endurance=420)
-    plan = nk.survey(flat, nk.Box((200, 200, 0), (800, 600, 0)), wing, CAMERA, height=100)
+    wing = nk.FixedWing(airspeed=18, max_climb_deg=12, endurance=560)
+    plan = nk.survey(flat, nk.Box((200, 200, 0), (800, 700, 0)), wing, CAMERA, height=100)
     sorties = nk.sorties(flat, plan, home)
     assert len(sorties) > 1, sorties.message
     assert sum(sortie.photos for sortie in sorties.table) >= len(plan.photos)

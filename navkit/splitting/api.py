@@ -87,12 +87,12 @@ def sorties(
     if origin is not None:
         georeference(volume.crs, origin, "sorties")
     route = _whole(volume, plan, homes[0], vehicle)
-    for each, base in (
-        zip(homes, bases, strict=True) if len(homes) > 1 else ()
-    ):  # one that is never the nearest would go unnoticed
-        basis = route.internal.basis
-        assert basis is not None
-        found = planning.plan(volume, each, each, route.vehicle, rules=basis.rules, domain=route.domain)
+    basis = route.internal.basis
+    assert basis is not None
+    for each, base in zip(homes, bases, strict=True):  # one that is never the nearest would go unnoticed
+        found = planning.plan(
+            volume, each, each, route.vehicle, spare=basis.spare, rules=basis.rules, domain=route.domain
+        )
         if found.status in (Status.START_OCCUPIED, Status.OUT_OF_BOUNDS):
             return Sorties(False, f"No sortie can start from the home at {as_text(base)}. {found.message}")
     job = Job(route, bases, isinstance(plan, CoveragePlan))

@@ -19,7 +19,7 @@ from navkit.errors import InputError, LowReturnError, NavkitWarning, TooLongErro
 from navkit.geometry import Camera, LatLon
 from navkit.missions.assemble import mission_of, model_for
 from navkit.missions.options import ExportOptions
-from navkit.planning import Route, Status
+from navkit.planning import Route
 from navkit.planning.api import plan
 from navkit.planning.arguments import Place
 from navkit.planning.failure import as_text
@@ -33,7 +33,7 @@ _ANYWHERE = LatLon(45, 10, 0)  # a local world's origin, until `export` gives th
 _ANY_CAMERA = Camera(fov_deg=70, pixels=(4000, 3000))
 _ROUNDS = 40
 _LIMITS = 1, 1, 0.995, 0.99, 0.98, 0.96, 0.92, 0.84, 0.7, 0.5  # on estimated loads, after so many cuts have not fitted
-_ENOUGH = 4  # cuts that have not fitted, after which one that has will do
+_ENOUGH = 3  # better cuts that have not fitted, after which one that has will do
 _HOPELESS = 1.2  # the load of a route whose mission is not worth fitting
 _RAISES = 3  # of a return height: a plane's is proved for more than one flight
 
@@ -94,7 +94,7 @@ class Cutter:
                     break
             else:
                 is_fit = all(trials[span].sortie for span in loads)
-                best, misses = list(loads) if is_fit else best, misses + (not is_fit)
+                best, misses = (list(loads), 0) if is_fit else (best, misses + 1)
         return self._result({span: trials[span] for span in best}, options) if best else self._failed(fault, options)
 
     def _learn(self, estimates: Estimates, span: Span, trial: _Trial) -> bool:
@@ -160,8 +160,6 @@ class Cutter:
     def _fault(self, span: Span, trial: _Trial, options: ExportOptions) -> str:
         """Says why a span cannot be flown."""
         job, home = self._job, as_text(np.round(self._bases[span.home], 2))
-        if trial.route.status is Status.START_OCCUPIED or trial.route.failed_at == self._bases[span.home]:
-            return f"No sortie can start from the home at {home}. {trial.refusal}"
         station = job.cuts[span.last].end
         place = as_text(job.places_at(np.array([station]))[0].round(2))
         name = f"{job.names[math.ceil(station)]}, at {place}"

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -165,17 +165,17 @@ def _own_stops(route: Route, homes: Sequence[Triple], is_coverage: bool) -> tupl
     names, stops = [name for name, _ in route.internal.asked], [stop for _, stop in route.internal.asked]
     if not stops:
         raise InputError("the route has no via points, and only those can be shared among sorties")
-    times, is_round = list(route.trajectory.arrivals), route.places[0] == route.places[-1]
+    times, is_round = list(route.trajectory.arrivals), _centre(stops[0]) == _centre(stops[-1])
     touching = {contact.leg for contact in route.contacts if not contact.link}
 
     def is_home(stop: Stop) -> bool:
-        return min(math.dist((stop.runway or stop).place, home) for home in homes) <= SAME_PLACE  # type: ignore[arg-type]
+        return min(math.dist(_centre(stop), home) for home in homes) <= SAME_PLACE
 
     first, last = stops[0], stops[-1]
     lands = len(route.points) - 2 in touching or last.circle
     if lands and not (is_round or is_home(last)):
         raise InputError(
-            f"the route ends at {as_text(route.places[-1])}, where no sortie goes: make that a home, or leave it out"
+            f"the route ends at {as_text(_centre(last))}, where no sortie goes: make that a home, or leave it out"
         )
     keeps_last = not lands and (stops[-2].tolerance is not None or last.actions or not (is_round or is_home(last)))
     only_leaves = is_home(first) or (is_round and is_coverage) or first.place == stops[1].place
@@ -186,6 +186,11 @@ def _own_stops(route: Route, homes: Sequence[Triple], is_coverage: bool) -> tupl
     if not stops[own]:
         raise InputError("the route goes nowhere but home")
     return names[own], stops[own], times[own]
+
+
+def _centre(stop: Stop) -> Triple:
+    """Returns the place that was asked for, which for a `Runway` or a `Loiter` is not the stop's own."""
+    return cast(Triple, stop.runway.place) if stop.runway else stop.circle.centre if stop.circle else stop.place
 
 
 def _entries(stops: Sequence[Stop]) -> Iterator[Waypoint | Line]:

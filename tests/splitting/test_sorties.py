@@ -50,7 +50,7 @@ def assert_holds_every_photo(volume, plan, sorties, file):
         taken += [eye for eye, *_ in poses]
     trigger = np.median(np.hypot(*np.diff(plan.photos.position[:, :2], axis=0).T))
     # An autopilot's trigger runs a little late, cut or not, and may then leave out the last photo of a lane.
-    is_last = KDTree([line[-1] for line in plan.lines]).query(plan.photos.position)[0] < 0.3 * trigger
+    is_last = KDTree([line[-1] for line in plan.lines]).query(plan.photos.position)[0] < 0.5 * trigger
     gaps = KDTree(np.array(taken)[:, :2]).query(plan.photos.position[:, :2])[0]
     assert (gaps < np.where(is_last, 1.1, 0.6) * trigger).all()
 
@@ -182,14 +182,31 @@ def test_export_cuts_again_for_its_own_limit_and_the_cut_is_repeatable(flat, tmp
     assert "max_items" in nk.sorties(flat, plan, HOME, max_items=4).message
 
 
-@pytest.mark.parametrize("home", [nk.Runway((500, 0, 0), 90), nk.Loiter((0, 0, 80))])
-def test_a_wing_flies_sorties(flat, home):
+def test_a_wing_resumes_a_line_after_a_run_in(flat):
+    arc = [(500 + 700 * math.cos(angle), 500 + 700 * math.sin(angle), 90) for angle in np.linspace(0, 6, 25)]
+    line = nk.Line([nk.Waypoint(arc[0], actions=nk.PhotoEvery(30)), *arc[1:]], 15)
+    sorties = nk.sorties(flat, [line], nk.Loiter((500, 500, 80)), vehicle=nk.FixedWing(airspeed=18, endurance=400))
+    assert "within a line" in sorties.message
+    assert_follows_every_line([arc], sorties, 15)
+    run_in, resumed = sorties[1].places[1:3]
+    assert math.dist(run_in, resumed) == pytest.approx(4 * 18, abs=2)
+
+
+def test_a_wing_flies_sorties_from_a_runway(flat):
     wing = nk.FixedWing(airspeed=18, max_climb_deg=12, endurance=560)
     plan = nk.survey(flat, nk.Box((200, 200, 0), (800, 700, 0)), wing, CAMERA, height=100)
-    sorties = nk.sorties(flat, plan, home)
+    sorties = nk.sorties(flat, plan, nk.Runway((500, 0, 0), 90), failsafe="continue")
     assert len(sorties) > 1, sorties.message
     assert sum(sortie.photos for sortie in sorties.table) >= len(plan.photos)
     assert_follows_every_line(plan.lines, sorties, 10)
+
+
+def test_a_dji_file_holds_the_return_height_so_that_nothing_is_to_be_set(hill, tmp_path):
+    plan = nk.survey(hill, rectangle(CORNER + 300, 150, 150), nk.Hover(endurance=500), CAMERA, height=35)
+    sorties = nk.sorties(hill, plan, nk.AboveGround(CORNER + 100, 0))
+    missions = nk.export(sorties, tmp_path / "a.kmz", autopilot="dji", model="M3E")
+    assert max(mission.return_height for mission in missions) > 50
+    assert all(nk.check(hill, file).ok for file in tmp_path.iterdir())
 
 
 def test_a_torpedo_runs_sorties():

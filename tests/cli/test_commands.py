@@ -122,6 +122,7 @@ def test_a_stale_output_file_is_pointed_out(run):
         (f"{ROUND_THE_WALL} --step 1 -o a.glb", "--step applies to a table"),
         (f"{ROUND_THE_WALL} --profile --slice z=0 -o a.html", "--slice does not apply to a profile"),
         ("view wall.obj --profile --layers margin", "--layers does not apply to a profile"),
+        ("check wall.obj m.plan --home 0,0,0 --home 1,1,0", "one --home"),
         ("check m.plan wall.obj", "m.plan is a mission, not a map"),
         ("check unread.obj unread.plan -o fixed.plan", "a view is an .html file"),
         ("check unread.obj unread.plan -o absent/m.html", "absent"),

@@ -42,6 +42,8 @@ def run(options: argparse.Namespace) -> Report:
         if len(files) < 2:
             raise nk.InputError("give a map and then a mission, or a job file (see 'navkit check --help')")
         paths = [Path(files.pop())]  # whose reader says why it is none
+    if sum(each.key == "home" for each in options.settings) > 1:
+        raise nk.InputError("missions are checked from one --home: check those of each home by themselves")
     job = load_job(files, options.settings)
     for output in options.output:
         _check_view(Path(output))

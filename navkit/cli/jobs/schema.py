@@ -149,7 +149,7 @@ JOB = Form(
     {
         "sources": _one_or_more(Path, nk.read, Shape, nk.Mesh, nk.Points, nk.Terrain, nk.Voxels),
         "origin": nk.LatLon,
-        "home": (float, Point, nk.LatLon, list[Point | nk.LatLon | nk.AboveGround]),
+        "home": (float, Point, nk.LatLon, list[Point | nk.LatLon]),
         "vehicle": VEHICLES,
         "camera": (str, nk.Camera),
         "rules": _RULES,

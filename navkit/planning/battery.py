@@ -34,7 +34,8 @@ def battery_of(
         legs = np.array(list(kinds), int)
         used += float(consumption.straight(points[legs], points[legs + 1], vehicle.limits).sum())
     lands = kinds.get(len(points) - 2) in (LegKind.LANDING, LegKind.SURFACING)
-    if lands or request.domain not in FREE_DOMAINS or request.places[0] == request.places[-1]:
+    start, goal = (stop.circle.centre if stop.circle else stop.place for stop in (request.stops[0], request.stops[-1]))
+    if lands or request.domain not in FREE_DOMAINS or start == goal:
         return Battery(used, used), None
     way = points[::-1]
     is_one_way = any(contact.link and contact.link.one_way for contact in contacts)

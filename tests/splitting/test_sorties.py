@@ -187,6 +187,7 @@ def test_a_wing_resumes_a_line_after_a_run_in(flat):
     line = nk.Line([nk.Waypoint(arc[0], actions=nk.PhotoEvery(30)), *arc[1:]], 15)
     sorties = nk.sorties(flat, [line], nk.Loiter((500, 500, 80)), vehicle=nk.FixedWing(airspeed=18, endurance=400))
     assert "within a line" in sorties.message
+    assert "way back" not in sorties[0].message
     assert_follows_every_line([arc], sorties, 15)
     run_in, resumed = sorties[1].places[1:3]
     assert math.dist(run_in, resumed) == pytest.approx(4 * 18, abs=2)

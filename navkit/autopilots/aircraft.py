@@ -20,13 +20,14 @@ class App(NamedTuple):
     legs: tuple[float, float] = (0.6, 1999.0)
     max_length: float = float("inf")
     max_speed: float = 15.0
+    max_wind: float = 12.0  # for which the weakest of its aircraft is rated
     holds_return_height: bool = False
     triggers_by_distance: bool = True  # reliably
 
 
 PILOT = App("DJI Pilot 2", 65_535, 65_535, (-1500.0, 1500.0), (0.6, float("inf")), holds_return_height=True)
-FLY = App("DJI Fly", 200, 120, (-200.0, 500.0), triggers_by_distance=False)
-LITCHI = App("Litchi", 99, 99, (-200.0, 500.0), max_length=30_000.0)
+FLY = App("DJI Fly", 200, 120, (-200.0, 500.0), max_speed=12.0, max_wind=10.7, triggers_by_distance=False)
+LITCHI = App("Litchi", 99, 99, (-200.0, 500.0), max_length=30_000.0, max_wind=8.0)
 
 
 class Aircraft(NamedTuple):
@@ -38,6 +39,12 @@ class Aircraft(NamedTuple):
     sub: int = 0  # droneSubEnumValue
     payload: int | None = None  # payloadEnumValue
     pitch_deg: tuple[float, float] = (-90.0, 30.0)  # that its gimbal reaches; all of them reach this much
+    lenses: str = ""  # whose pictures are stored, where its files must say
+
+    @property
+    def may_skip_security_height(self) -> bool:
+        """DJI describes the M300's way in without that height, and does not describe the M350's."""
+        return self.drone in (60, 89)
 
 
 # From DJI's Cloud API documents, but for the M4 series and DJI Fly, whose numbers are from the apps' own files.
@@ -45,10 +52,10 @@ _TABLE = (
     Aircraft("M3E", PILOT, 77, 0, 66, (-90, 35)),
     Aircraft("M3T", PILOT, 77, 1, 67, (-90, 35)),
     Aircraft("M3M", PILOT, 77, 2, 68, (-90, 35)),
-    Aircraft("M3D", PILOT, 91, 0, 80),
-    Aircraft("M3TD", PILOT, 91, 1, 81),
-    Aircraft("M30", PILOT, 67, 0, 52, (-120, 45)),
-    Aircraft("M30T", PILOT, 67, 1, 53, (-120, 45)),
+    Aircraft("M3D", PILOT, 91, 0, 80, lenses="wide"),
+    Aircraft("M3TD", PILOT, 91, 1, 81, lenses="wide,ir"),
+    Aircraft("M30", PILOT, 67, 0, 52, (-120, 45), "wide"),
+    Aircraft("M30T", PILOT, 67, 1, 53, (-120, 45), "wide,ir"),
     Aircraft("M4E", PILOT, 99, 0, 88),
     Aircraft("M4T", PILOT, 99, 1, 89),
     *(

@@ -38,14 +38,15 @@ from navkit.errors import InputError
 
 LEAST_TAKEOFF = 1.2  # metres, to which it rises by itself
 RETURN_HEIGHTS = range(20, 501)  # metres that every app offers
+USUAL_CEILING = 120  # metres above home, to which the apps limit a flight unless they are told otherwise
 _LEAST_RETURN = 2.0  # metres above home
 _STOP = 0.05  # seconds, the least hold that the kernel tells from none
-_RATED_WIND = 12.0  # m/s, of the largest aircraft
 _SHARP = 0.2  # metres: the least damping distance that the apps take, and write for a plain corner
 
 _VALUES = {
     "speed": 10,  # also of a return
     "top_speed": 15,
+    "max_wind": 0,  # the app's
     "climb": 3,  # the slowest aircraft's in normal mode
     "descent": 3,
     "accel": 2,  # with the jerk, this gives 5% more than the time that DJI's own sample states
@@ -63,7 +64,7 @@ _VALUES = {
 
 class DJICopter(CopterModel):
     parameters = {name: Parameter(value, {}) for name, value in _VALUES.items()} | {
-        "return_height": Parameter(100, {}, RETURN_HEIGHTS[0])
+        "return_height": Parameter(RETURN_HEIGHTS[0], {}, RETURN_HEIGHTS[0])  # the app keeps what was last set
     }
     failsafes = "return", "hover", "land", "continue"
     return_parameter = "return altitude"
@@ -90,6 +91,8 @@ class DJICopter(CopterModel):
             if step.command == Command.SPLINE or (step.command == Command.WAYPOINT and step.params[1] > _SHARP):
                 reason = "DJI does not publish the curve on which it is passed: make it a stop, with straight legs"
                 raise NotModelledError(step.item, reason)
+            if step.command == Command.WAYPOINT and step.speeds.level > (top_speed := self.values["top_speed"]):
+                raise NotModelledError(step.item, f"DJI's flight is modelled up to {top_speed:g} m/s: lower its speed")
             if step.command == Command.TAKEOFF:
                 level = first.point[2] if first and not step.params[0] else 0
                 place = np.array([0, 0, top := max(step.point[2], level, LEAST_TAKEOFF)])
@@ -113,8 +116,9 @@ class DJICopter(CopterModel):
         return step._replace(params=(max(step.params[0], _STOP), 0, 0, 0), speeds=speeds)
 
     def fly(self, steps: Sequence[Step], home_altitude: float, ground: LandingHeight) -> tuple[Flight, list[Pad]]:
-        if (wind := math.hypot(*self.wind[:2])) > _RATED_WIND:
-            raise InputError(f"wind is {wind:.3g} m/s, and DJI rates its aircraft for {_RATED_WIND:g} m/s at most")
+        if (wind := math.hypot(*self.wind[:2])) > (most := self.values["max_wind"]):
+            app = self.autopilot.title
+            raise InputError(f"wind is {wind:.3g} m/s, and the weakest aircraft of {app} is rated for {most:g} m/s")
         return super().fly(steps, home_altitude, ground)
 
 

@@ -71,6 +71,8 @@ def model_of(
             f"depends on, such as {example}: check that they are this vehicle's"
         )
     values = {key: parameter.value_in(parameters) for key, parameter in model.parameters.items()}
+    if aircraft:
+        values["max_wind"] = aircraft.app.max_wind
     if return_height is not None:
         if "return_height" in given and not math.isclose(values["return_height"], return_height):
             raise InputError(

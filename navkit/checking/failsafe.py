@@ -16,6 +16,7 @@ from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
 from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.copter import CopterModel
+from navkit.autopilots.dji import USUAL_CEILING
 from navkit.autopilots.flight import Step
 from navkit.autopilots.mission import Command
 from navkit.autopilots.plane import PlaneModel, thinness_at
@@ -163,6 +164,8 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     elif rest is None:
         unit = model.parameters["return_height"].names.get(model.return_parameter, 1)
         setting = f"set {model.autopilot.title}'s {model.return_parameter} to {least / unit:.0f}"
+        if flown.mission.aircraft and least > USUAL_CEILING:
+            setting += ", raise its maximum altitude to that,"
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
         remedy = f"No height is safe from {rest.name}{rest.where}. {other}"

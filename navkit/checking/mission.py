@@ -13,6 +13,7 @@ from navkit._utils.validate import Triple
 from navkit.autopilots.aircraft import LITCHI
 from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.camera import ignored_items, rejections
+from navkit.autopilots.dji import LEAST_TAKEOFF, USUAL_CEILING
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
 from navkit.autopilots.registry import model_flying
@@ -72,7 +73,13 @@ def in_words(flown: FlownMission, finding: Finding) -> str:
 def check_mission(mission: Mission, obstacles: Obstacles, given: Conditions) -> Check:
     """Checks a mission. One that names no vehicle gets the verdict that a multirotor and a plane share, if they do."""
     if mission.vehicle:
-        return _as_named(mission, obstacles, given)
+        found = _as_named(mission, obstacles, given)
+        if found.ok and mission.aircraft and mission.aircraft.may_skip_security_height:
+            items = mission.items[0]._replace(alt=LEAST_TAKEOFF), *mission.items[1:]
+            if not (low := _as_named(replace(mission, items=items), obstacles, given)).ok:
+                note = "This aircraft may not climb to the security height: add a first waypoint above home."
+                return replace(low, message=f"{low.message} {note}")
+        return found
     copter, plane = replace(mission, vehicle="copter"), replace(mission, vehicle="plane")
     candidates = [candidate for candidate in (copter, plane) if _is_possible(candidate, given)]
     if len(candidates) < 2:
@@ -208,6 +215,10 @@ def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
         f"{radius:g} m for the vehicle, up to {flown.error.max():.2g} m for its flight and "
         f"{flown.position_error:g} m for its position, with the failsafe set to {failsafe}{height}."
     )
+    if flown.mission.aircraft:
+        top = max(flown.flight.positions[:, 2].max(), model.values["return_height"] if height else 0)
+        if (top := math.ceil(round(top, 1))) > USUAL_CEILING:
+            words += f" That holds only once you set the app's maximum altitude to {top} m or more."
     if model.vehicle != "sub" and flown.steps[0].command != Command.TAKEOFF:
         words += " The proof begins at its first waypoint."
     if model.vehicle == "copter" and flown.contacts:

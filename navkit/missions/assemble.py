@@ -13,7 +13,7 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Triple
 from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.copter import CopterModel
-from navkit.autopilots.dji import RETURN_HEIGHTS
+from navkit.autopilots.dji import RETURN_HEIGHTS, USUAL_CEILING
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
@@ -185,8 +185,9 @@ def _with_return(flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, 
     """States a DJI mission's failsafe and return height. Where its file holds that, it is by default the least safe."""
     model = flown.model
     if options.aircraft and options.aircraft.app.holds_return_height and options.return_height is None:
-        height = least_return_height(flown, fitter.obstacles, RETURN_HEIGHTS)
-        model = model.with_values(return_height=height or model.values["return_height"])
+        # An aircraft returns no higher than the app's limit, so a greater height is the user's to give.
+        height = least_return_height(flown, fitter.obstacles, range(RETURN_HEIGHTS[0], USUAL_CEILING + 1))
+        model = model.with_values(return_height=height or USUAL_CEILING)
     mission = replace(flown.mission, failsafe=failsafe, return_height=float(model.values["return_height"]))
     if flown.steps[-1].command == Command.RETURN:
         return flown_at(flown.site, mission, model, flown.position_error, flown.stops)
@@ -270,7 +271,7 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
     datum = {"relative": "home", "amsl": "sea level", "terrain": "the terrain"}[options.altitude]
     yield f"Altitudes are above {datum}. Home is at {place.lat:.7f}, {place.lon:.7f}, {place.alt:.2f} m, {home.source}."
     if options.aircraft:
-        yield from app_settings(flown.mission, options.aircraft, flown.flight.positions[:, 2].max())
+        yield from app_settings(flown.mission, options.aircraft)
     elif model.vehicle == "sub":
         yield "ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
     elif model.vehicle == "plane":

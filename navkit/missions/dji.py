@@ -26,7 +26,6 @@ from navkit.planning.failure import as_text
 _ROUNDING = 0.03  # metres by which a leg's length may change in a file
 _SAME_PLACE = 0.01  # metres
 _SCALE = 0.99  # metres on a map for each on the ground, at the least
-_USUAL_CEILING = 120  # metres above home, to which the apps limit a flight unless they are told otherwise
 _OFF = PhotoEvery(0)
 
 
@@ -267,20 +266,17 @@ def check_app_limits(mission: Mission, aircraft: Aircraft, most: int, points: Se
         )
 
 
-def app_settings(mission: Mission, aircraft: Aircraft, highest: float) -> Iterator[str]:
-    """Yields the sentences that say what the file cannot set, for a flight that gets so high above home."""
+def app_settings(mission: Mission, aircraft: Aircraft) -> Iterator[str]:
+    """Yields the sentences that say what the file cannot set."""
     app, ending = aircraft.app, mission.items[-1].command
     settings = ["the return path to Preset, not Optimal, where there is that choice"]
-    if (top := math.ceil(max(highest, mission.return_height or 0))) > _USUAL_CEILING:
-        settings.insert(0, f"the maximum altitude to {top} m or more")
     if not app.holds_return_height:
         settings.insert(0, f"the return altitude to {mission.return_height:g} m")
     if app is LITCHI:
         finish = {Command.LAND: "Land", Command.RETURN: "RTH"}.get(Command(ending), "None")
         modes = ["Path Mode to Straight Lines", "Heading Mode to Custom", f"Finish Action to {finish}"]
         modes.append(f"Cruising Speed to {mission.items[1].params[1]:g} m/s")  # of the way in
-        cruise = f"Cruising Speed to {mission.items[1].params[1]:g} m/s"
-        settings = [*modes, cruise, f"the action on signal loss to {mission.failsafe}", *settings]
+        settings = [*modes, f"the action on signal loss to {mission.failsafe}", *settings]
     yield f"In {app.title}, set {'; '.join(settings)}. Start the mission on the ground at home."
     if app is FLY:
         yield "Do not edit or save it there, since that turns its straight legs into curves."

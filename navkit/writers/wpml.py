@@ -14,13 +14,13 @@ from typing import TypeAlias
 from xml.etree import ElementTree
 
 from navkit._utils.text import plain
-from navkit.autopilots.aircraft import FLY
+from navkit.autopilots.aircraft import FLY, Aircraft
 from navkit.autopilots.mission import Command, Frame, Mission, MissionItem, frame_of
 from navkit.autopilots.waylines import NO_TRIGGER, Point, bearing, is_clockwise, length_of, points_of
 from navkit.errors import InputError
 from navkit.geometry.geoid import geoid_height
 from navkit.missions.options import ExportOptions
-from navkit.readers.missions.wpml import FINISHES, LOST_ACTIONS, STOP_AND_TURN
+from navkit.readers.missions.wpml import FINISHES, LOST_ACTIONS, LOST_AT_FINISH, STOP_AND_TURN
 
 _Elements: TypeAlias = list[tuple[str, "str | float | _Elements"]]
 _KML_TAGS = ("Document", "Folder", "Placemark", "Point", "coordinates")
@@ -36,7 +36,7 @@ def write(mission: Mission, options: ExportOptions) -> bytes:
     if is_fly and any(point.trigger.seconds for point in points):
         raise InputError("DJI Fly takes no photos by time: give each place a Photo()")
     config = ("missionConfig", _config(mission, speed_in, is_fly))
-    headings, groups = _headings(points), _groups(points, is_fly)
+    headings, groups = _headings(points), _groups(points, mission.aircraft)
     edited: _Elements = []
     flown: _Elements = []
     for index, point in enumerate(points):
@@ -61,7 +61,8 @@ def write(mission: Mission, options: ExportOptions) -> bytes:
     ]
     template: _Elements = [("author", "fly"), *_TIMES, config]
     if not is_fly:
-        folder: _Elements = [*_template(points[0], is_relative), *edited, ("payloadParam", [_PAYLOAD])]
+        payload = ("payloadParam", _payload(mission.aircraft, "imageFormat"))
+        folder: _Elements = [*_template(points[0], is_relative), *edited, payload]
         template = [*_TIMES, config, ("Folder", folder)]
     documents: dict[str, _Elements] = {"template.kml": template, "waylines.wpml": [config, ("Folder", wayline + flown)]}
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
@@ -78,11 +79,12 @@ def _config(mission: Mission, speed_in: float, is_fly: bool) -> _Elements:
     assert home is not None
     finishes = {command: name for name, command in FINISHES.items()}
     lost_actions = {failsafe: name for name, failsafe in LOST_ACTIONS.items()}
+    finish = finishes.get(Command(mission.items[-1].command), "noAction")
     start: _Elements = [
         ("flyToWaylineMode", "pointToPoint" if takeoff.params[0] == 1 else "safely"),
-        ("finishAction", finishes.get(Command(mission.items[-1].command), "noAction")),
+        ("finishAction", finish),
         ("exitOnRCLost", "goContinue" if mission.failsafe == "continue" else "executeLostAction"),
-        ("executeRCLostAction", lost_actions.get(mission.failsafe or "return", "goBack")),
+        ("executeRCLostAction", lost_actions.get(mission.failsafe or "return", LOST_AT_FINISH[finish])),
     ]
     speed = ("globalTransitionalSpeed", speed_in)
     drone: _Elements = [("droneEnumValue", aircraft.drone), ("droneSubEnumValue", aircraft.sub)]
@@ -142,7 +144,7 @@ def _heading(angle: float | None, target: MissionItem | None) -> _Elements:
     ]
 
 
-def _groups(points: Sequence[Point], is_fly: bool) -> list[_Elements]:
+def _groups(points: Sequence[Point], aircraft: Aircraft) -> list[_Elements]:
     """Lists each point's action groups: what is done there, and then a trigger that starts there."""
     ends = {}
     for trigger, run in groupby(range(len(points) - 1), lambda index: points[index].trigger):
@@ -160,14 +162,14 @@ def _groups(points: Sequence[Point], is_fly: bool) -> list[_Elements]:
             steps[: steps[:1] == [turn]] = [turn]
         actions = []
         for step in steps:
-            actions.append(_action(step, f"wp{index + 1}", facing, is_fly))
+            actions.append(_action(step, f"wp{index + 1}", facing, aircraft))
             facing = step.params[0] if step.command == Command.YAW else facing
         own = [_group(next(ids), index, index, [("actionTriggerType", "reachPoint")], actions)] if actions else []
         if index in ends:
             kind = "multipleTiming" if point.trigger.seconds else "multipleDistance"
             when: _Elements = [("actionTriggerType", kind)]
             when.append(("actionTriggerParam", point.trigger.seconds or point.trigger.metres))
-            photo = _action(MissionItem(Command.PHOTO), f"wp{index + 1}", facing, is_fly)
+            photo = _action(MissionItem(Command.PHOTO), f"wp{index + 1}", facing, aircraft)
             own.append(_group(next(ids), index, ends[index], when, [photo]))
         groups.append(own)
         if index + 1 < len(points) and not _is_smooth(points, index):
@@ -188,7 +190,7 @@ def _group(
     return "actionGroup", elements
 
 
-def _action(step: MissionItem, suffix: str, facing: float, is_fly: bool) -> tuple[str, _Elements]:
+def _action(step: MissionItem, suffix: str, facing: float, aircraft: Aircraft) -> tuple[str, _Elements]:
     value = step.params[0]
     match step.command:
         case Command.DELAY:
@@ -198,7 +200,7 @@ def _action(step: MissionItem, suffix: str, facing: float, is_fly: bool) -> tupl
             return "rotateYaw", [("aircraftHeading", _signed(value)), ("aircraftPathMode", way)]
         case Command.GIMBAL:
             return "gimbalRotate", [
-                ("gimbalHeadingYawBase", "aircraft" if is_fly else "north"),
+                ("gimbalHeadingYawBase", "aircraft" if aircraft.app is FLY else "north"),
                 ("gimbalRotateMode", "absoluteAngle"),
                 ("gimbalPitchRotateEnable", 1),
                 ("gimbalPitchRotateAngle", value),
@@ -208,9 +210,13 @@ def _action(step: MissionItem, suffix: str, facing: float, is_fly: bool) -> tupl
                 _PAYLOAD,
             ]
         case Command.VIDEO_STOP:
-            return "stopRecord", [_PAYLOAD]
+            return "stopRecord", _payload(aircraft, "payloadLensIndex")
     name = "takePhoto" if step.command == Command.PHOTO else "startRecord"
-    return name, [("fileSuffix", suffix), _PAYLOAD, ("useGlobalPayloadLensIndex", 0)]
+    return name, [("fileSuffix", suffix), *_payload(aircraft, "payloadLensIndex"), ("useGlobalPayloadLensIndex", 0)]
+
+
+def _payload(aircraft: Aircraft, lens_tag: str) -> _Elements:
+    return [_PAYLOAD, (lens_tag, aircraft.lenses)] if aircraft.lenses else [_PAYLOAD]
 
 
 def _signed(heading: float) -> float:

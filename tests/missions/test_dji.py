@@ -81,7 +81,9 @@ def test_it_stops_at_every_waypoint_and_keeps_to_straight_legs(tower, model):
     speeds = np.linalg.norm(np.gradient(flight.positions, flight.times, axis=0), axis=1)
     assert mission.size == len(waypoints(mission)) > 2
     assert mission.items[-1].command == Command.LAND
-    assert max(item.params[1] for item in mission.items if item.command == Command.SPEED) == 15
+    assert max(item.params[1] for item in mission.items if item.command == Command.SPEED) == (
+        12 if "Mini" in model else 15
+    )
     for place in waypoints(mission):
         assert speeds[np.linalg.norm(flight.positions - place, axis=1) < 0.3].min() < 1
     assert verdict(tower, mission) == "clear"
@@ -90,14 +92,18 @@ def test_it_stops_at_every_waypoint_and_keeps_to_straight_legs(tower, model):
 
 def test_pilot_gets_the_least_safe_return_height_and_the_other_apps_name_it(tower):
     route = nk.plan(tower, HOME, GOAL, nk.Hover())
-    height = fitted(route).return_height
+    with pytest.raises(nk.InputError, match="raise its maximum altitude") as refusal:
+        fitted(route)
+    height = refusal.value.safe_height
+    lower = ground_with(nk.Box((90, -10, 0), (110, 10, 60)))
+    assert fitted(nk.plan(lower, HOME, GOAL, nk.Hover())).return_height == height - 60
     assert 120 + 4 < height < 120 + 10
     with pytest.raises(nk.InputError, match=f"least safe height is {height:g} m"):
         fitted(route, return_height=height - 1)
     with pytest.raises(nk.InputError, match=f"set DJI Fly's return altitude to {height:g}"):
         fitted(route, "Air 3")
     assert f"return altitude to {height:g} m" in fitted(route, "Air 3", return_height=height).message
-    assert f"maximum altitude to {height:g} m or more" in fitted(route).message
+    assert f"maximum altitude to {height:g} m or more" in fitted(route, return_height=height).message
     with pytest.raises(nk.InputError, match="from 20 to 500 m"):
         fitted(route, "Litchi", return_height=600)
 
@@ -121,6 +127,33 @@ def test_near_home_a_return_may_or_may_not_climb(field, ending, failsafe):
     assert (verdict(wall, beyond(40)), verdict(wall, beyond(70))) == ("not clear", "clear")
     roof = ground_with(nk.Box((20, -20, 58), (30, 20, 62)))
     assert (verdict(roof, beyond(40)), verdict(field, beyond(40))) == ("not clear", "clear")
+
+
+def test_an_m300_may_fly_in_below_its_security_height(field):
+    volume = ground_with(nk.Box((60, -20, 0), (70, 20, 30)))
+    m3e = by_hand((150, 0, 15), (200, 0, 15), security=45, failsafe="hover")
+    m300 = replace(m3e, aircraft=aircraft_named("M300 P1"))
+    assert (verdict(volume, m3e), verdict(volume, m300), verdict(field, m300)) == ("clear", "not clear", "clear")
+
+
+def test_a_return_height_that_nobody_states_is_the_least_that_an_app_takes():
+    volume = ground_with(nk.Box((90, -10, 0), (110, 10, 40)))
+    mission = by_hand((0, 40, 20), (200, 40, 20), (200, 0, 20))
+    assert (verdict(volume, mission), verdict(volume, mission, return_height=50)) == ("not clear", "clear")
+
+
+def test_check_names_the_maximum_altitude_and_proves_no_speed_beyond_the_model(field):
+    high = by_hand((0, 0, 122), (100, 0, 122))
+    assert "maximum altitude to 122 m" in nk.check(field, high, 0.5, origin=ORIGIN).message
+    items = high.items[0], nk.MissionItem(Command.SPEED, params=(1, 20, -1, 0)), *high.items[1:]
+    assert verdict(field, replace(high, items=items)) == "unproved"
+
+
+def test_the_wind_is_held_to_the_weakest_aircraft_of_the_app():
+    mission = by_hand((0, 0, 30), (100, 0, 30))
+    assert nk.simulate(mission, wind=(0, 11, 0)).duration > 0
+    with pytest.raises(nk.InputError, match=r"rated for 10\.7"):
+        nk.simulate(replace(mission, aircraft=aircraft_named("Mini 4 Pro")), wind=(0, 11, 0))
 
 
 def test_a_return_from_beside_home_lands_there():

@@ -1,5 +1,7 @@
 """DJI missions from other programs."""
 
+import zipfile
+
 import numpy as np
 import pyproj
 import pytest
@@ -26,7 +28,7 @@ def field():
     return nk.build(nk.Box((-40, -40, -2), (120, 160, 0)), voxel_size=2, headroom=110)
 
 
-def test_djis_own_sample(shared_data):
+def test_djis_own_sample(shared_data, saved):
     path = shared_data / "missions" / "dji_mavic3e.kmz"
     mission = nk.read_mission(path)
     lat, lon, alt = np.array([item[-3:] for item in mission.items if item.command == 16]).T
@@ -39,8 +41,9 @@ def test_djis_own_sample(shared_data):
         None,
         None,
     )
-    with pytest.warns(nk.NavkitWarning, match="zoom or focus"):
-        stops = nk.read_waypoints(path, home=10)
+    with zipfile.ZipFile(path) as archive:
+        unzoomed = archive.read("wpmz/waylines.wpml").decode().replace("Length>48<", "Length>24<")
+    stops = nk.read_waypoints(saved(unzoomed, ""), home=10)
     assert [stop.place for stop in stops] == [nk.LatLon(*place, 110) for place in zip(lat, lon, strict=True)]
     assert [stop.actions for stop in stops[:3]] == [(Photo(),), (Video(True), Video(False)), (Gimbal(0),)]
 
@@ -53,6 +56,23 @@ def test_the_waylines_and_the_template_each_give_the_mission(saved, space):
         rows = [(item.command, item.params[1], item.alt) for item in mission.items]
         assert rows == [(22, 0, 20), (178, 8, 0), (16, 0, 50.5), (178, 6, 0), (16, 0, 50.5), (16, 0, 50.5), (20, 0, 0)]
         assert (mission.aircraft.name, mission.return_height) == ("M30T", 70)
+
+
+@pytest.mark.parametrize(
+    ("finish", "lost", "failsafe"),
+    [("goHome", "goBack", "continue"), ("noAction", "goBack", "return"), ("goHome", "landing", "land")],
+)
+def test_a_lost_action_that_follows_the_last_waypoint_is_proved(saved, finish, lost, failsafe):
+    flown = waylines(exitOnRCLost="goContinue", finishAction=finish, executeRCLostAction=lost)
+    assert nk.read_mission(saved(flown, "")).failsafe == failsafe
+
+
+@pytest.mark.parametrize("name", ["zoom", "orientedShoot"])
+def test_a_zoom_is_checked_but_never_dropped_from_waypoints(saved, name):
+    path = saved(waylines(group(0, 0, action(name, focalLength=168, gimbalPitchRotateAngle=0, gimbalYawRotateAngle=0))))
+    assert nk.read_mission(path).size == 3
+    with pytest.raises(nk.InputError, match=r"waypoint 1.*zoom"):
+        nk.read_waypoints(path, home=400)
 
 
 def test_heights_are_read_in_their_datum(saved):

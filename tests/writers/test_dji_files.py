@@ -100,6 +100,19 @@ def test_pilots_file_holds_the_aircraft_home_and_the_return(written):
     assert values(flown, "actionGroupId") == [str(number) for number in range(len(values(flown, "actionGroupId")))]
 
 
+def test_a_mission_that_continues_without_its_link_ends_as_it_was_proved(written):
+    path, _ = written("a.kmz", failsafe="continue")
+    flown = document(path, "waylines.wpml")
+    assert values(flown, "finishAction") + values(flown, "executeRCLostAction") == ["noAction", "hover"]
+    assert nk.read_mission(path).failsafe == "continue"
+
+
+def test_an_m30t_is_told_which_lenses_to_store(written):
+    edited = document(written("a.kmz", model="M30T")[0], "template.kml")
+    shots = [name for name in values(edited, "actionActuatorFunc") if name.endswith(("Photo", "Record"))]
+    assert values(edited, "payloadLensIndex") + values(edited, "imageFormat") == ["wide,ir"] * (len(shots) + 1)
+
+
 def test_absolute_heights_are_ellipsoidal_in_the_waylines(written):
     path, _ = written("a.kmz", altitude="amsl")
     edited, flown = document(path, "template.kml"), document(path, "waylines.wpml")

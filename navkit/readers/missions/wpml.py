@@ -12,7 +12,6 @@ from xml.etree.ElementTree import Element
 
 from navkit._utils import validate
 from navkit._utils.files import within
-from navkit._utils.messages import warn
 from navkit._utils.text import preview
 from navkit.autopilots.aircraft import aircraft_numbered
 from navkit.autopilots.dji import LEAST_TAKEOFF
@@ -32,6 +31,8 @@ from navkit.readers.vectors.model import VectorFile
 STOP_AND_TURN = "toPointAndStopWithDiscontinuityCurvature"
 FINISHES = {"goHome": Command.RETURN, "autoLand": Command.LAND}
 LOST_ACTIONS: dict[str, Failsafe] = {"goBack": "return", "landing": "land", "hover": "hover"}
+# A mission that continues without its link does the lost action at its end, before the finish action.
+LOST_AT_FINISH = {"goHome": "goBack", "autoLand": "landing", "noAction": "hover"}
 _PASS = "toPointAndPassWithContinuityCurvature"
 _TURNS = (STOP_AND_TURN, "coordinateTurn", _PASS, "toPointAndStopWithContinuityCurvature")
 _HEADINGS = ("followWayline", "smoothTransition", "towardPOI", "fixed", "manually")
@@ -47,7 +48,6 @@ _DISAGREE = "Pilot 2 flies the template and a dock the waylines: open it in Pilo
 
 
 class _Document(NamedTuple):
-    root: Element
     config: Element
     waylines: list[list[Point]]
 
@@ -59,7 +59,7 @@ def recognises(data: bytes) -> bool:
 
 
 def read(data: bytes, is_home_given: bool) -> Mission:
-    (_, config, waylines), home = _contents(data)
+    (config, waylines), home = _contents(data)
     if len(waylines) > 1:
         raise InputError(
             f"it has {len(waylines)} waylines, and does not say how the aircraft gets from one to the next: "
@@ -76,29 +76,30 @@ def read(data: bytes, is_home_given: bool) -> Mission:
         "autoLand": [points[-1].place._replace(command=Command.LAND)],
         "gotoFirstWaypoint": [points[0].place._replace(command=Command.SPLINE)],  # by a way that is not published
     }
+    finish = word(config, "finishAction", endings)
     continues = word(config, "exitOnRCLost", ("goContinue", "executeLostAction")) == "goContinue"
+    lost = word(config, "executeRCLostAction", LOST_ACTIONS, "hover" if continues else None)
+    continues &= lost in ("hover", LOST_AT_FINISH.get(finish))  # else that action is proved, from everywhere
     drone, sub, payload = (int(number(config, f"*/{name}EnumValue", 0)) for name in ("drone", "droneSub", "payload"))
     return Mission(
         home,
-        (takeoff, speed_item(speed), *items_of(points), *endings[word(config, "finishAction", endings)]),
+        (takeoff, speed_item(speed), *items_of(points), *endings[finish]),
         autopilot="dji",
         vehicle="copter",
         aircraft=aircraft_numbered(drone, sub, payload or None),
-        failsafe="continue" if continues else LOST_ACTIONS[word(config, "executeRCLostAction", LOST_ACTIONS)],
+        failsafe="continue" if continues else LOST_ACTIONS[lost],
         return_height=validate.not_negative(number(config, "globalRTHHeight", 0), "globalRTHHeight") or None,
     )
 
 
 def read_waypoints(file: VectorFile, home: LatLon | float | None) -> list[Waypoint]:
-    (root, _, waylines), own_home = _contents(file.data)
+    (_, waylines), own_home = _contents(file.data)
     for points in waylines:
         faced = None
         for point in points:  # a point of interest turns only the aircraft, where a look_at also tilts the gimbal
             if point.heading is None and (target := faced or point.target):
                 point.heading = bearing(point.place, target)
             faced, point.target = point.target, None
-    if any((name.text or "").strip() in ("zoom", "focus") for name in root.iter("actionActuatorFunc")):
-        warn("waypoints hold no zoom or focus: set the lens in the app")
     return waypoints_at([point for points in waylines for point in points], own_home if home is None else home)
 
 
@@ -146,7 +147,7 @@ def _document(data: bytes) -> _Document:
     if len(root.findall("Document/Folder/Placemark")) != len(root.findall(".//Placemark")):
         raise InputError("it has a <Placemark> outside its waylines")
     listed = [each for each in folders if word(each, "templateType", default="waypoint") == "waypoint"]
-    return _Document(root, configs[0], [_points(each) for each in listed if each.find("Placemark") is not None])
+    return _Document(configs[0], [_points(each) for each in listed if each.find("Placemark") is not None])
 
 
 def _check_agreement(flown: _Document, template: _Document, home: LatLon | None) -> None:

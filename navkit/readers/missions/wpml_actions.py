@@ -21,6 +21,7 @@ _KNOWN = (
     *("hover", "rotateYaw", "gimbalRotate", "gimbalEvenlyRotate", "startTimeLapse", "stopTimeLapse"),
 )
 _REPEATS = ("multipleDistance", "multipleTiming")
+_WIDE = 24  # millimetres: the focal length without zoom
 _MOST_POINTS = 1_000_000  # that all groups together span
 
 
@@ -95,6 +96,8 @@ def _trigger(points: Sequence[Point], trigger: PhotoEvery) -> None:
 
 def _act(action: Element, point: Point) -> None:
     name = _name(action)
+    if number(action, "*/focalLength", 0) > _WIDE:
+        point.unmatched = "no action stands for its zoom, so its pictures would change: remove it in DJI's app"
     if name in _SHOTS:
         point.act(_SHOTS[name])
     elif name == "hover":

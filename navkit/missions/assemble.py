@@ -185,9 +185,9 @@ def _with_return(flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, 
     """States a DJI mission's failsafe and return height. Where its file holds that, it is by default the least safe."""
     model = flown.model
     if options.aircraft and options.aircraft.app.holds_return_height and options.return_height is None:
-        # An aircraft returns no higher than the app's limit, so a greater height is the user's to give.
-        height = least_return_height(flown, fitter.obstacles, range(RETURN_HEIGHTS[0], USUAL_CEILING + 1))
-        model = model.with_values(return_height=height or USUAL_CEILING)
+        height = least_return_height(flown, fitter.obstacles, RETURN_HEIGHTS) or USUAL_CEILING
+        # It returns no higher than the app's limit, so a proof may rest on a greater height only if the user gives it.
+        model = model.with_values(return_height=min(height, USUAL_CEILING) if failsafe == "return" else height)
     mission = replace(flown.mission, failsafe=failsafe, return_height=float(model.values["return_height"]))
     if flown.steps[-1].command == Command.RETURN:
         return flown_at(flown.site, mission, model, flown.position_error, flown.stops)

@@ -95,6 +95,7 @@ def test_pilot_gets_the_least_safe_return_height_and_the_other_apps_name_it(towe
     with pytest.raises(nk.InputError, match="raise its maximum altitude") as refusal:
         fitted(route)
     height = refusal.value.safe_height
+    assert fitted(route, failsafe="hover").return_height == height
     lower = ground_with(nk.Box((90, -10, 0), (110, 10, 60)))
     assert fitted(nk.plan(lower, HOME, GOAL, nk.Hover())).return_height == height - 60
     assert 120 + 4 < height < 120 + 10

@@ -141,12 +141,12 @@ def save_html(figure: Figure, path: str | os.PathLike[str]) -> None:
 
 
 def _draw_layers(canvas: Canvas, inputs: ViewInputs, chosen: set[str] | None) -> None:
+    is_off = {"path": all(route.trajectory for route in inputs.routes), "photos": inputs.sorties}  # they hide flights
     try:
         for name, layer in _LAYERS.items():
             if chosen is None or name in chosen:
                 is_usual = layer.on_slice if canvas.cut else layer.in_space
-                is_covered = name == "path" and all(route.trajectory for route in inputs.routes)
-                canvas.begin(name, is_shown=chosen is not None or (is_usual and not is_covered))
+                canvas.begin(name, is_shown=chosen is not None or (is_usual and not is_off.get(name)))
                 if not layer.needs_volume:
                     layer.draw(canvas, inputs)
                 elif inputs.volume:
@@ -182,6 +182,8 @@ def _title_of(inputs: ViewInputs, cut: SlicePlane | None) -> str:
         subject = inputs.plans[0].message
     elif inputs.routes:
         subject = inputs.routes[0].message if inputs.routes[0].ok else "There is no route to fly."
+    elif len(inputs.checks) > 1:
+        subject = f"{sum(map(bool, inputs.checks))} of {len(inputs.checks)} missions are proved clear."
     elif inputs.checks and inputs.checks[0]:
         subject = inputs.checks[0].message
     else:

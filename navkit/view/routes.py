@@ -105,7 +105,10 @@ def draw_places(canvas: Canvas, inputs: ViewInputs) -> None:
 
 def draw_failures(canvas: Canvas, inputs: ViewInputs) -> None:
     faults = [(route.failed_at, route.status.name, route.message) for route in inputs.routes if not route.ok]
-    faults += [(check.failed_at, "NOT_CLEAR", check.message) for check in inputs.checks if not check.ok]
+    for number, check in enumerate(inputs.checks, 1):
+        if not check.ok:
+            which = f" (mission {number})" if len(inputs.checks) > 1 else ""
+            faults.append((check.failed_at, check.verdict.upper().replace(" ", "_") + which, check.message))
     canvas.notes[:0] = [f"{status}: {message}" for _, status, message in faults[:1]]
     if placed := [fault for fault in faults if fault[0] is not None]:
         places, statuses, messages = zip(*placed, strict=True)

@@ -70,6 +70,23 @@ def test_the_item_limit_splits_and_tracks_and_views_follow(run):
     assert '"mission 2"' in Path("b.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("flags", ["", "-o b.html"])
+def test_a_view_of_a_job_is_split_as_its_mission_would_be(run, flags):
+    survey = 'survey = { area = "field.geojson", height = 40, spacing = 20 }\n'
+    Path("job.toml").write_text(JOB + survey + 'outputs = { path = "a.plan", max_items = 16 }')
+    code, viewed = run(f"view job.toml {flags} --json")
+    assert (code, written()) == (0, viewed["files"])
+    times = [row["time"] for row in run("survey job.toml --json")[1]["sorties"]]
+    assert [row["time"] for row in viewed["sorties"]] == times
+    assert f'"sortie {len(times)}"' in Path(viewed["files"][0]).read_text("utf-8")
+
+
+def test_a_table_is_a_track_beside_a_dji_mission_but_not_alone(run):
+    assert run(f"{ROUND} --model M3E -o t.csv")[0] == 2
+    assert run(f"{ROUND} --model M3E -o a.kmz -o t.csv")[0] == 0
+    assert (written(), Path("t.csv").read_text()[:4]) == (["a.kmz", "t.csv"], "time")
+
+
 def test_a_job_with_two_homes_is_checked_as_it_was_split(run):
     keys = f'home = {[WEST, EAST]}\noutputs = "a.kmz"\nexport.model = "M3E"\n'
     Path("job.toml").write_text(JOB + keys + 'vehicle = { type = "Hover", endurance = 200 }')
@@ -92,8 +109,11 @@ def test_a_file_without_a_home_takes_that_of_the_job_if_it_has_one_alone(run):
 def test_the_worst_mission_decides(run):
     assert run("plan job.toml --from 500000,5000000,0 --to 500200,5000000,20 -o low.plan")[0] == 0
     assert run("plan job.toml --from 500000,5000000,0 --to 500200,5000000,80 -o high.plan")[0] == 0
-    code, out = run("check job.toml low.plan high.plan --height-band ,50")
-    assert (code, [line.split(": ")[:2] for line in out.splitlines()]) == (
+    code, out = run("check job.toml low.plan high.plan --height-band ,50 -o a.html")
+    page = Path("a.html").read_text("utf-8")
+    assert ("1 of 2 missions are proved clear" in page, "it is proved clear" in page) == (True, False)
+    assert "NOT_CLEAR (mission 2)" in page
+    assert (code, [line.split(": ")[:2] for line in out.splitlines()[:2]]) == (
         1,
         [["low.plan", "CLEAR"], ["high.plan", "NOT_CLEAR"]],
     )

@@ -91,6 +91,15 @@ def test_the_kernel_never_makes_an_order_dearer(is_directed):
         assert total(costs, order) <= before + 1e-9
 
 
+@pytest.mark.parametrize("price", [math.inf, math.nan, 1e308])
+def test_the_kernel_ends_whatever_the_prices(price):
+    points, costs = scattered(30, True)
+    costs[np.random.default_rng(0).random(costs.shape) < 0.2] = price
+    legs = np.ascontiguousarray(np.argwhere(np.ones_like(costs)))
+    search = TourSearch(points, points, 1, legs, costs.ravel(), legs, True)
+    assert sorted(search.improved(list(range(30)), 100, 0)) == list(range(30))
+
+
 @pytest.mark.parametrize("free_end", [False, True])
 def test_one_way_rooms_are_met_in_the_only_order_that_has_a_way(free_end):
     points, costs = scattered(80, True)

@@ -40,6 +40,11 @@ cdef struct Cuts:
     int high
 
 
+cdef inline bint is_gain(double old, double new) noexcept nogil:
+    """Costs that overflow are none, or moves would go round for ever."""
+    return old - new > LEAST_GAIN * old
+
+
 @cython.final
 cdef class TourSearch:
     """A leg runs from one place's exit to another's entry.
@@ -316,7 +321,7 @@ cdef class TourSearch:
     cdef int two_opt(self, int one, int other) except -1 nogil:
         cdef int i = min(one, other), j = max(one, other)
         cdef double old = self.leg(i, i + 1) + self.leg(j, j + 1), skew = self.skew(i, j)
-        if old - self.leg(i, j) - self.leg(i + 1, j + 1) - skew <= LEAST_GAIN * old:
+        if not is_gain(old, self.leg(i, j) + self.leg(i + 1, j + 1) + skew):
             return False
         self.flip(i, j)
         self.mend(i)
@@ -338,7 +343,7 @@ cdef class TourSearch:
         for way in range(1, 4):
             if costs[way] < costs[best]:
                 best = way
-        if old - costs[best] <= LEAST_GAIN * old:
+        if not is_gain(old, costs[best]):
             return False
         if best != 2:
             self.flip(i, j)

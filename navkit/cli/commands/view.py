@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import navkit as nk
@@ -42,7 +43,10 @@ def run(options: argparse.Namespace) -> Report:
         raise nk.InputError(f"a view is an {VIEW_SUFFIX} file: 'navkit plan' writes the other formats")
     views = views or [Call(dict, {"path": Path(Path(job.file or options.files[0]).stem + VIEW_SUFFIX)}, Location())]
     check_outputs(job, views, [each for each in options.settings if not (missions and each.key == "home")])
-    if not missions:
+    if not missions:  # -o names the view, and leaves the job's missions to tell how it is flown and split
+        job = replace(
+            job, outputs=load_job(files, [each for each in options.settings if each.key != "outputs"]).outputs
+        )
         result = plan_survey(job) if is_survey(job) else prepare_view(job)
     elif flag := next((each.flag for each in options.settings if each.key in _PLACES), None):
         raise nk.InputError(f"{flag} plans a route, which is not drawn with missions: give either")

@@ -16,7 +16,7 @@ from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
 from navkit.cli.jobs.run import JobResult, missions_of
 from navkit.cli.jobs.schema import SECTIONS
-from navkit.cli.jobs.sorties import may_split, must_split, split
+from navkit.cli.jobs.sorties import may_split, must_split, outgrows, split
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
 from navkit.coverage.result import route_of
@@ -98,6 +98,9 @@ def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Writt
     missions, cuts, planned = list[nk.Mission](), list[Cut](), {}
     if result.route is not None and must_split(job, result.route):
         planned = {each and _path(each): split(job, result, each) for each in missions_of(job) or (None,)}
+    elif result.route is not None:
+        unwritten = [each for each in missions_of(job) if each not in outputs and outgrows(job, result.route, each)]
+        planned = {_path(each): split(job, result, each) for each in unwritten}
     sorties = min(planned.values(), key=lambda each: each.ok, default=None)
     with together() as drafts:
         for output in sorted(outputs, key=lambda each: (is_view(each), each not in missions_of(job))):
@@ -201,6 +204,8 @@ def _check_options(job: Job, output: Call) -> None:
 def _options(job: Job, output: Call) -> dict[str, Any]:
     defaults = job.view if is_view(output) else job.export.without("format")
     options: dict[str, Any] = evaluate(defaults.arguments | output.without("path").arguments)
+    if format_of(output) is formats.FORMATS["csv"] and missions_of(job):  # beside a mission, it is not meant as one
+        options["format"] = "csv"
     return {"source": True} | options if "source" in options.get("layers", ()) else options
 
 

@@ -12,8 +12,11 @@ from navkit.cli.jobs.places import to_local
 from navkit.cli.jobs.run import JobResult
 from navkit.cli.terminal import working_on
 from navkit.coverage.result import route_of
+from navkit.errors import TooLongError
+from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
 from navkit.planning import LegKind
+from navkit.writers.formats import FORMATS
 
 
 def may_split(job: Job, flight: nk.Route | nk.CoveragePlan) -> bool:
@@ -31,19 +34,36 @@ def must_split(job: Job, flight: nk.Route | nk.CoveragePlan) -> bool:
     return flight.ok and len(job.homes) > 1
 
 
+def outgrows(job: Job, flight: nk.Route | nk.CoveragePlan, output: Call) -> bool:
+    """Tells whether a flight would be split for a mission that is not being written."""
+    if flight.ok and may_split(job, flight) and (row := format_of(output)):
+        try:
+            with working_on("Fitting"):
+                mission_of(route_of(flight), _exporting(job, output, home=job.home)[1], row.holds_fences)
+        except nk.InputError as error:  # any other fault is for the command that writes it to report
+            return isinstance(error, TooLongError)
+    return False
+
+
 def split(job: Job, result: JobResult, output: Call | None) -> nk.Sorties:
     """Returns the sorties of a job's flight just as `export` cuts them for an output, or else for `[export]`."""
     assert result.route is not None
-    given = {"origin": job.origin} | evaluate(job.export.arguments | (output.arguments if output else {}))
-    exporting, row = Call(nk.export, given, Location()), format_of(output) if output else None
-    arguments: dict[str, Any] = {key: exporting.get(key) for key in signature(ExportOptions).parameters}
-    arguments["dialect"] = row and row.dialect
-    options = ExportOptions(**arguments)
-    given["model"] = "Litchi" if row and row.dialect == "litchi" else given.get("model")
+    given, options = _exporting(job, output)
+    if output and format_of(output) is FORMATS["litchi"]:
+        given["model"] = "Litchi"
     shared = {key: value for key, value in given.items() if key in signature(nk.sorties).parameters}
     homes = to_local(job.homes, job.origin) or [_home_under(route_of(result.route), job.home)]
     with working_on("Splitting"):
         return nk.sorties(result.volume, result.route, homes, **shared).fitted_to(options)
+
+
+def _exporting(job: Job, output: Call | None, **more: Any) -> tuple[dict[str, Any], ExportOptions]:
+    """Returns the arguments that are given to `export`, and the options that it makes of them."""
+    given = {"origin": job.origin, **more} | evaluate(job.export.arguments | (output.arguments if output else {}))
+    exporting, row = Call(nk.export, given, Location()), format_of(output) if output else None
+    arguments: dict[str, Any] = {key: exporting.get(key) for key in signature(ExportOptions).parameters}
+    arguments["dialect"] = row and row.dialect
+    return given, ExportOptions(**arguments)
 
 
 def _home_under(route: nk.Route, z: float | None) -> Any:

@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol, cast, runtime_checkable
+from typing import Any, Literal, Protocol, cast, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AUTOPILOTS
 from navkit.checking.checker import Check, ClearanceChecker, checker_for
+from navkit.checking.failsafe import checked_return_height
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.mission import Conditions, check_mission
 from navkit.checking.simulation import Parameters, parameters_of, wind_of
@@ -68,7 +69,7 @@ def check(
     vehicle: str | None = None,
     autopilot: str | None = None,
     failsafe: Failsafe | None = None,
-    return_height: float | None = None,
+    return_height: float | Literal["least"] | None = None,
     parameters: Parameters | None = None,
     wind: ArrayLike | None = None,
     position_error: float | None = None,
@@ -134,13 +135,13 @@ def check(
         radius, error = validate.not_negative(radius, "radius"), mission.position_error
         if position_error is not None:
             error = validate.not_negative(position_error, "position_error")
-        height = None if return_height is None else validate.not_negative(return_height, "return_height")
+        height, is_least = checked_return_height(return_height)
         flow = next((rule for rule in rules if isinstance(rule, Flow)), None) if wind is None else None
         battery = Hover(endurance=endurance, reserve=Hover.reserve if reserve is None else reserve)
         given = Conditions(
             radius, origin, home, failsafe, height, parameters_of(parameters), wind_of(wind), error, flow
         )
-        given = given._replace(battery=None if endurance is None else battery)
+        given = given._replace(battery=None if endurance is None else battery, may_raise_return=is_least)
         return _with_unseen(check_mission(mission, obstacles, given), volume, radius)
     for_missions = origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error
     if any(option is not None for option in (*for_missions, endurance, reserve)):

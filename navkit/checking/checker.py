@@ -64,6 +64,7 @@ class Check:
     warnings: tuple[str, ...] = ()
     battery: float | None = None
     _is_unproved: bool = field(default=False, repr=False)
+    _safe_height: float | None = field(default=None, repr=False)  # at which a return that is not clear would be
 
     @property
     def verdict(self) -> Literal["clear", "not clear", "unproved"]:

@@ -34,6 +34,8 @@ _NEAR_HOME = 4.5  # metres, beyond which the error of position is whole
 _PLANE_SECONDS = 2.0  # between the moments from which a plane's return is flown
 _ASTERN = 0.1  # radians: with home so nearly behind it, a plane may turn either way
 _GROWTH = 0.3  # metres by which a plane's return may part from its neighbours' for each metre
+LEAST = "least"
+RAISES = 3  # of a return height to the least safe: a plane's is proved for more than one flight
 _HEADROOM = 50.0  # metres over the map's top, up to which a safe height is sought
 _BOUNDS = "the edge of the bounds"
 
@@ -88,6 +90,15 @@ def _other_ending(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
             if finding := first_finding(flown_at(flown.site, flown.mission, model, flown.position_error), obstacles):
                 return finding._replace(row=int(np.argmax(flown.flight.items == flown.steps[-1].item)))
     return None
+
+
+def checked_return_height(height: object) -> tuple[float | None, bool]:
+    """Returns the height that was stated, and whether the user will set whichever is found to be the least safe."""
+    if isinstance(height, str):
+        if height != LEAST:
+            raise InputError(f"return_height must be metres or {LEAST!r}, not {height!r}")
+        return None, True
+    return None if height is None else validate.not_negative(height, "return_height"), False
 
 
 def least_return_height(flown: FlownMission, obstacles: Obstacles, heights: range) -> int | None:
@@ -162,8 +173,7 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
         higher = "" if is_high_enough else f"a height of {least} m, and "
         remedy = f"It needs {higher}a map with wider bounds. {other}"
     elif rest is None:
-        unit = model.parameters["return_height"].names.get(model.return_parameter, 1)
-        setting = f"set {model.autopilot.title}'s {model.return_parameter} to {least / unit:.0f}"
+        setting = f"set {model.autopilot.title}'s {return_setting(model, least)}"
         if flown.mission.aircraft and least > USUAL_CEILING:
             setting += ", raise its maximum altitude to that,"
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
@@ -180,6 +190,12 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     subject = f"A failsafe return at {height:g} m above home"
     text = f"{subject} is not proved clear of {name}, from the {flown.name_at(touch.row)}"
     return Finding(touch.row, text, remedy, is_unproved=touch.name == _BOUNDS, safe_height=None if rest else least)
+
+
+def return_setting(model: FlightModel, height: float) -> str:
+    """Names the parameter for a return height, and its value in the autopilot's unit."""
+    unit = model.parameters["return_height"].names.get(model.return_parameter, 1)
+    return f"{model.return_parameter} to {height / unit:.0f}"
 
 
 def _first_of(tests: list[_ReturnTest]) -> _ReturnTest:

@@ -19,7 +19,7 @@ from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission,
 from navkit.autopilots.registry import model_flying
 from navkit.checking.battery import mission_battery, vehicle_for
 from navkit.checking.checker import Check
-from navkit.checking.failsafe import checked_failsafe, failsafe_finding
+from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact, ground_remark
@@ -48,6 +48,7 @@ class Conditions(NamedTuple):
     position_error: float | None
     flow: Flow | None = None  # in place of the wind: its strongest along the flight is taken throughout
     battery: Hover | None = None  # holds the endurance and the reserve, whatever flies the mission
+    may_raise_return: bool = False
 
     def model_for(self, mission: Mission) -> FlightModel:
         return model_flying(mission, self.parameters, self.wind, self.return_height)
@@ -110,7 +111,7 @@ def _is_possible(mission: Mission, given: Conditions) -> bool:
     return given.failsafe in (None, *model.failsafes) and (Command.SPLINE in model.extra_commands or not has_splines)
 
 
-def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions) -> Check:
+def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises: int = RAISES) -> Check:
     """Checks a mission whose vehicle is known. Any doubt about its home or its datum leaves it unproved."""
     model = given.model_for(mission)
     failsafe = checked_failsafe(mission.failsafe if given.failsafe is None else given.failsafe, model)
@@ -141,6 +142,9 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions) -> Chec
         return replace(short, home=home, warnings=found.warnings, battery=drain.battery.used)
 
     found = _with_items_checked(from_home(site), mission, model)
+    is_held = mission.aircraft and mission.aircraft.app.holds_return_height
+    if found._safe_height and given.may_raise_return and raises and not is_held:
+        return _as_named(mission, obstacles, given._replace(return_height=found._safe_height), raises - 1)
     if site.rival and from_home(site.rival[1]).ok != found.ok:
         found, warnings = replace(found, ok=False, _is_unproved=True), (site.rival[0], *warnings)
     if not warnings:
@@ -201,6 +205,7 @@ def _placed(flown: FlownMission, finding: Finding) -> Check:
         latlon=site.earth.place_of(point),
         warnings=(text,) if finding.is_unproved else (),
         _is_unproved=finding.is_unproved,
+        _safe_height=finding.safe_height,
     )
 
 

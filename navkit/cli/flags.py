@@ -39,6 +39,7 @@ _ORIGIN = "the place of 0,0,0 in a map without a coordinate system"
 _POINT: dict[str, Any] = {"type": numbers(3), "metavar": "X,Y,Z"}
 _METRES: dict[str, Any] = {"type": metres, "metavar": "M"}
 _LENGTH: dict[str, Any] = {"type": length, "metavar": "M"}
+_RETURN_HEIGHT = _LENGTH | {"type": lambda text: text if text == "least" else length(text)}
 _ON: dict[str, Any] = {"nargs": 0, "const": True}
 # By Python's spelling: the arguments whose flags have another name, or another form of value.
 _IRREGULAR = {
@@ -278,7 +279,7 @@ def add_checking(parser: Parser) -> None:
 def _add_autopilot(add: Callable[..., None]) -> None:
     add("--autopilot", "of a mission: ardupilot (the default), px4, or dji (the default for DJI's formats)")
     add("--failsafe", "what it does on losing its link: return, hover, land, retrace or continue (default: stock)")
-    add("--return-height", "above home, at which it is set to return (default: stock)", **_LENGTH)
+    add("--return-height", "above home, or least: you will set what is printed (default: stock)", **_RETURN_HEIGHT)
     add("--parameters", "its parameters, as a ground station saves them (default: stock)", metavar="FILE")
 
 

@@ -17,6 +17,8 @@ from navkit.motion.stops import Stop
 from navkit.planning import Route
 
 _STEP = 0.5  # seconds between the times at which the level distance is worked out
+_TICK = 0.02  # seconds: ArduPilot checks the distance from the last photo so often, and the delays add up
+_EARLY = 1.0  # metres before a waypoint at which it may count as reached
 NADIR = -90.0
 _NOWHERE = (math.nan,) * 3
 
@@ -27,19 +29,20 @@ def photos_of(route: Route, camera: Camera) -> Photos:
     assert trajectory is not None
     track = _Track(trajectory, camera.min_interval)
     rows: list[tuple[float, ...]] = []  # the time, the gimbal's pitch, and the place that is looked at
-    pitch, trigger = NADIR, PhotoEvery(0)
+    pitch, trigger, spaced = NADIR, PhotoEvery(0), list[tuple[float, ...]]()
     for time, stop in _arrivals(route, trajectory):
         target = stop.look_at or (stop.heading_deg is None and trajectory.facing.look_at) or _NOWHERE
-        rows += [(each, pitch, *target) for each in track.photos_until(time, trigger)]
+        spaced += [(each, pitch, *target) for each in track.photos_until(time, trigger)]
         for action in stop.actions:
             match action:
                 case Photo():
                     rows.append((time, pitch, *target))
                 case PhotoEvery():
-                    trigger, track.due = action, time
+                    rows += spaced[: track.sure_count([row[0] for row in spaced], time) if trigger.metres else None]
+                    trigger, track.due, spaced = action, time, []
                 case Gimbal(pitch):
                     target = _NOWHERE
-    table = np.reshape(rows, (-1, 5))
+    table = np.reshape(sorted(rows + spaced, key=lambda row: row[0]), (-1, 5))
     states = trajectory.sample(table[:, 0])
     east, north, up = (table[:, 2:] - states.position).T
     pitches = np.where(np.isnan(up), table[:, 1], np.degrees(np.arctan2(up, np.hypot(east, north))))
@@ -73,6 +76,12 @@ class _Track:
         self._times = pieces.times_by(np.maximum(np.ceil(pieces.durations / _STEP), 1))
         self._distances = level_distances_along(pieces.motion(self._times)[0])
         self.due = self._ready = 0.0
+
+    def sure_count(self, times: list[float], end: float) -> int:
+        """Counts the photos by distance that are taken before their trigger ends, even if each is a little late."""
+        metres = np.interp([*times, end], self._times, self._distances)
+        lags = _TICK * np.cumsum(np.diff(metres[:-1]) / np.diff(times))
+        return 1 + int((metres[1:-1] + lags + _EARLY <= metres[-1]).sum())
 
     def photos_until(self, end: float, trigger: PhotoEvery) -> Iterator[float]:
         while (trigger.metres or trigger.seconds) and (time := max(self.due, self._ready)) <= end:

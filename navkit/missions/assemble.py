@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -19,7 +20,7 @@ from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.registry import model_of
 from navkit.checking.battery import mission_battery
-from navkit.checking.failsafe import checked_failsafe, least_return_height
+from navkit.checking.failsafe import RAISES, checked_failsafe, least_return_height, return_setting
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact
@@ -56,6 +57,16 @@ _ENDINGS: dict[int, str] = {
 
 def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Mission:
     """Fits a mission to a route and proves it. Raises `InputError`, with a remedy, if there is no safe one."""
+    own = copy.copy(options)
+    for _ in range(RAISES * options.may_raise_return):
+        try:
+            return _mission_of(route, own, with_fences)
+        except LowReturnError as error:
+            own.return_height = error.safe_height
+    return _mission_of(route, own, with_fences)
+
+
+def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Mission:
     basis, volume = _checked_basis(route)
     earth = options.earth(route, "a mission")
     if options.altitude == "amsl" and not earth.is_sea_level:
@@ -93,6 +104,10 @@ def mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Missi
         warnings.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
     for warning in warnings:
         warn(warning)
+    if options.may_raise_return and failsafe == "return" and not options.aircraft:  # a DJI mission says so anyway
+        height = float(model.values["return_height"])
+        flown = flown._replace(mission=replace(flown.mission, return_height=height))
+        drain.append(f"Before the flight, set {return_setting(model, height)}.")
     message = " ".join([*_summary(route, flown, home, options), proof_in_words(flown, failsafe), *drain, *warnings])
     left_out, duration = tuple(dict.fromkeys(fence for fence, _ in omitted)), flown.flight.duration
     return replace(

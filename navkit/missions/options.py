@@ -11,6 +11,7 @@ from navkit._utils.messages import Argument
 from navkit.autopilots.aircraft import AIRCRAFT, LITCHI, Aircraft, aircraft_named
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.registry import AUTOPILOTS
+from navkit.checking.failsafe import checked_return_height
 from navkit.checking.simulation import Parameters, parameters_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -54,7 +55,7 @@ class ExportOptions:
         if app and self.max_items > app.max_waypoints:
             raise InputError(f"{noun} is {self.max_items}, and {app.title} holds {app.max_waypoints} waypoints")
         self.step = validate.positive(step, "step")
-        self.return_height = None if return_height is None else validate.not_negative(return_height, "return_height")
+        self.return_height, self.may_raise_return = checked_return_height(return_height)
         self.parameters = parameters_of(parameters)
 
     def earth(self, route: Route, user: str) -> Georeference:

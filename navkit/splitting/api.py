@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import reprlib
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -41,8 +41,9 @@ def sorties(
     autopilot: AutopilotName | None = None,
     model: str | None = None,
     max_items: int | None = None,
+    altitude: Literal["relative", "amsl", "terrain"] = "relative",
     failsafe: Failsafe | None = None,
-    return_height: float | None = None,
+    return_height: float | Literal["least"] | None = None,
     parameters: Parameters | None = None,
     origin: LatLon | None = None,
 ) -> Sorties:
@@ -59,9 +60,11 @@ def sorties(
         autopilot: As for `export`, which cuts the job again if the sorties do not fit its own options.
         model: The DJI aircraft.
         max_items: What the autopilot holds.
+        altitude: As for `export`.
         failsafe: What the autopilot is set to do on losing its link.
         return_height: The metres above home at which it is set to return. By default each sortie has its own: the
-            stock autopilot's if that is safe, and else the least that is.
+            stock autopilot's if that is safe, and else the least that is. `export` writes raised ones only after
+            "least", here or there, by which you vouch to set them.
         parameters: The autopilot's, as for `simulate`.
         origin: The place of (0, 0, 0), if the volume has no coordinate system. By default that is at sea level.
 
@@ -82,7 +85,7 @@ def sorties(
     homes = _homes(home)
     bases = [_base(checked_volume(volume), each) for each in homes]
     options = ExportOptions(
-        origin, None, autopilot, None, "relative", max_items, 1, failsafe, return_height, parameters, model
+        origin, None, autopilot, None, altitude, max_items, 1, failsafe, return_height, parameters, model
     )
     if origin is not None:
         georeference(volume.crs, origin, "sorties")

@@ -12,10 +12,12 @@ import numpy as np
 
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
+from navkit.autopilots.autopilot import FlightModel
+from navkit.autopilots.dji import USUAL_CEILING
 from navkit.autopilots.mission import Mission
-from navkit.checking.failsafe import checked_failsafe
+from navkit.checking.failsafe import checked_failsafe, return_setting
 from navkit.coverage.photos import photos_of
-from navkit.errors import InputError, LowReturnError, NavkitWarning, TooLongError
+from navkit.errors import InputError, NavkitWarning, TooLongError
 from navkit.geometry import Camera, LatLon
 from navkit.missions.assemble import mission_of, model_for
 from navkit.missions.options import ExportOptions
@@ -26,7 +28,7 @@ from navkit.planning.failure import as_text
 from navkit.planning.route import with_any_battery
 from navkit.splitting.estimates import Estimates, Span
 from navkit.splitting.job import Job
-from navkit.splitting.result import Sortie, Sorties, as_minutes
+from navkit.splitting.result import Sortie, Sorties, as_minutes, settings_in_words
 from navkit.volume import Volume
 
 _ANYWHERE = LatLon(45, 10, 0)  # a local world's origin, until `export` gives the true one
@@ -35,7 +37,6 @@ _ROUNDS = 40
 _LIMITS = 1, 1, 0.995, 0.99, 0.98, 0.96, 0.92, 0.84, 0.7, 0.5  # on estimated loads, after so many cuts have not fitted
 _ENOUGH = 3  # better cuts that have not fitted, after which one that has will do
 _HOPELESS = 1.2  # the load of a route whose mission is not worth fitting
-_RAISES = 3  # of a return height: a plane's is proved for more than one flight
 
 
 class _Trial(NamedTuple):
@@ -71,7 +72,7 @@ class Cutter:
         estimates = Estimates(self._job, self._route, self._bases, options.max_items)
         for span, trial in trials.items():
             if not self._learn(estimates, span, trial):
-                return self._failed(self._fault(span, trial, options), options)
+                return self._failed(self._fault(span, trial, options, estimates), options)
         best: list[Span] = []
         misses, fault = 0, "No cut was found whose sorties all fit."
 
@@ -88,9 +89,9 @@ class Cutter:
                 if not self._learn(estimates, span, trial := trials[span]):
                     if best:
                         return self._result({span: trials[span] for span in best}, options)
-                    return self._failed(self._fault(span, trial, options), options)
+                    return self._failed(self._fault(span, trial, options, estimates), options)
                 if not trial.sortie and (loads[span] > 1 or trial.refusal):  # the rest may not be worth measuring
-                    fault = self._fault(span, trial, options) if trial.refusal else fault
+                    fault = self._fault(span, trial, options, estimates) if trial.refusal else fault
                     break
             else:
                 is_fit = all(trials[span].sortie for span in loads)
@@ -138,7 +139,7 @@ class Cutter:
         returns = checked_failsafe(options.failsafe, model) == "return"
         is_stated = options.return_height is not None or "return_height" in model.given
         try:
-            mission, raised = _mission(with_any_battery(route), options, may_raise=not is_stated)
+            mission = _mission(with_any_battery(route), options, may_raise=not is_stated)
         except TooLongError as error:
             return _Trial(
                 route, None, max(planned, (error.battery or 0) / usable), (error.items or 0) / options.max_items
@@ -148,16 +149,13 @@ class Cutter:
         loads = max(planned, (mission.battery_needed or 0) / usable), mission.size / options.max_items
         if not route.ok:
             return _Trial(route, None, *loads)
-        height = (mission.return_height or raised or model.values["return_height"]) if returns else None
-        setting = ""
-        if raised and not (options.aircraft and options.aircraft.app.holds_return_height):
-            name, unit = model.return_parameter, model.parameters["return_height"].names.get(model.return_parameter, 1)
-            setting = f"{name} to {raised / unit:.0f}"
+        height = (mission.return_height or model.values["return_height"]) if returns else None
+        setting = "" if height is None or is_stated else _setting(model, height, options)
         photos, home = len(photos_of(route, self._camera)), self._bases[span.home]
         sortie = Sortie(route, mission.duration or 0, mission.battery, photos, mission.size, height, home, setting)
         return _Trial(route, sortie, *loads)
 
-    def _fault(self, span: Span, trial: _Trial, options: ExportOptions) -> str:
+    def _fault(self, span: Span, trial: _Trial, options: ExportOptions, estimates: Estimates) -> str:
         """Says why a span cannot be flown."""
         job, home = self._job, as_text(np.round(self._bases[span.home], 2))
         station = job.cuts[span.last].end
@@ -171,10 +169,13 @@ class Cutter:
             return f"A sortie to {name}, alone needs {count} items, and {limit} is {options.max_items}: raise it."
         assert self._route.vehicle is not None
         usable = 1 - self._route.vehicle.reserve
+        ends = ((job.cuts[cut - 1].resume, job.cuts[cut].end) for cut in {span.last, *estimates.out_of_reach()})
+        count = len({stop for first, last in ends for stop in range(math.ceil(first), math.floor(last) + 1)})
+        more = f" By estimate, {count} of the job's {len(job.stops)} points are out of reach." * (count > 1)
         return (
             f"No battery reaches {name}: from the home at {home}, a sortie for that alone needs "
             f"{trial.battery * usable:.0%} of one, and {usable:.0%} may be used. Add a "
-            f"{Argument('home', is_noun=True)} nearer to it, or leave it out."
+            f"{Argument('home', is_noun=True)} nearer to it, or leave it out.{more}"
         )
 
     def _failed(self, message: str, options: ExportOptions) -> Sorties:
@@ -189,10 +190,7 @@ class Cutter:
         sentences = [f"{message}."]
         if within := sum(bool(self._job.cuts[span.first].penalty) for span in trials):
             sentences.append(f"{within} of them {'resumes' if within == 1 else 'resume'} within a line.")
-        if settings := [f"{each.setting} for sortie {number}" for number, each in enumerate(table, 1) if each.setting]:
-            sentences.append(
-                f"The stock return height is NOT safe, and the file cannot hold one: set {', '.join(settings)}."
-            )
+        sentences += filter(None, [settings_in_words(table)])
         return Sorties(True, " ".join(sentences), table, Recut(self, options, tuple(trials)))
 
 
@@ -206,34 +204,35 @@ class Recut(NamedTuple):
     def completed(self, options: ExportOptions) -> ExportOptions:
         """Adds what was stated to `sorties` about the same autopilot, and is not stated again."""
         own = copy.copy(options)
-        for name in ("failsafe", "return_height", "parameters") if own.autopilot == self.options.autopilot else ():
-            if getattr(own, name) in (None, {}):
-                setattr(own, name, getattr(self.options, name))
-        own.origin = own.origin or self.options.origin
+        if own.autopilot == (was := self.options).autopilot:
+            own.failsafe, own.parameters = own.failsafe or was.failsafe, own.parameters or was.parameters
+            if own.return_height is None and not own.may_raise_return:
+                own.return_height, own.may_raise_return = was.return_height, was.may_raise_return
+        own.origin = own.origin or was.origin
         return own
 
     def cut(self, options: ExportOptions) -> Sorties | None:
         """Returns `None` if the options differ in nothing that a mission depends on."""
         own, was = self.completed(options), self.options
-        is_same = own.home is None and vars(own) | {"name": was.name, "step": was.step} == vars(was)
+        idle = {name: getattr(was, name) for name in ("name", "step", "may_raise_return")}
+        is_same = own.home is None and vars(own) | idle == vars(was)
         return None if is_same else self.cutter.cut(own, self.spans)
 
 
-def _mission(route: Route, options: ExportOptions, may_raise: bool) -> tuple[Mission, float | None]:
-    """Returns a route's mission, and the height to which its return had to be raised, if any."""
+def _mission(route: Route, options: ExportOptions, may_raise: bool) -> Mission:
     own = copy.copy(options)
-    own.origin = own.origin or (_ANYWHERE if route.crs is None else None)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", NavkitWarning)  # `export` gives those of the sorties that are kept
-        for left in reversed(range(_RAISES + 1)):
-            try:
-                mission = mission_of(route, own, with_fences=False)
-                break
-            except LowReturnError as error:
-                if not (may_raise and left):
-                    raise
-                own.return_height = error.safe_height
-    return mission, own.return_height if may_raise else None
+    own.origin, own.may_raise_return = own.origin or (_ANYWHERE if route.crs is None else None), may_raise
+    with warnings.catch_warnings(action="ignore", category=NavkitWarning):  # `export` gives those of the sorties kept
+        return mission_of(route, own, with_fences=False)
+
+
+def _setting(model: FlightModel, height: float, options: ExportOptions) -> str:
+    """Names what the user must set for a return at that height, if the stock settings and the file will not do."""
+    is_held = options.aircraft and options.aircraft.app.holds_return_height
+    settings = [] if is_held or height == model.values["return_height"] else [return_setting(model, height)]
+    if options.aircraft and height > USUAL_CEILING:
+        settings.append(f"the app's maximum altitude to {height:.0f} m or more")
+    return " and ".join(settings)
 
 
 def _sentence(error: InputError, route: Route, options: ExportOptions) -> str:

@@ -112,6 +112,11 @@ class Estimates:
             spans.append(chosen[first])
         return spans[::-1]
 
+    def out_of_reach(self) -> list[int]:
+        """Lists the cuts whose own stretch is too much for a battery, from every home."""
+        opening, closing = self._battery.halves()
+        return [int(cut) + 1 for cut in np.flatnonzero((opening[:, :-1] + closing[:, 1:]).min(axis=0) > 1)]
+
     def correct(self, span: Span, route: Route, work: Sequence[float], battery: float, items: float) -> None:
         """Learns from a sortie, whose `work` lies between two times. Each cut takes the nearest known detour."""
         from scipy.spatial import KDTree

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, overload
 
 from navkit._utils.html import escaped
-from navkit._utils.messages import warn
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Triple
+from navkit.checking.failsafe import LEAST
+from navkit.errors import InputError
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
 
@@ -75,16 +77,33 @@ class Sorties(Sequence[Route]):
         other = self._recut.cut(options) if self._recut else None
         return self if other is None else other
 
+    def written_with(self, options: ExportOptions) -> Sorties:
+        """Fits them for `export`, and tells of a table that is no longer the one the user holds. It is internal."""
+        fitted = self.fitted_to(options)
+        if not fitted.ok or repr(fitted) == repr(self):
+            return fitted
+        homes, earlier = ([row.home for row in each.table] for each in (fitted, self))
+        has_moved = homes != earlier and len({*homes, *earlier}) > 1
+        heights, told = ([row.return_height for row in each.table] for each in (fitted, self))
+        if has_moved or (heights != told and settings_in_words(fitted.table)):
+            raise InputError(
+                f"these options need other {'homes' if has_moved else 'return heights'} than the table of the sorties "
+                f"gives, so it is not safe to fly by: give the same options to sorties, for this one.\n{fitted}"
+            )
+        warn(f"the sorties were fitted again for these options, and the files are those of this table:\n{fitted}")
+        return fitted
+
     def options_for(self, index: int, options: ExportOptions) -> ExportOptions:
         """Adds one sortie's return height to the options that these were fitted to. It is internal."""
         assert self._recut is not None
         own, sortie = self._recut.completed(options), self.table[index]
-        own.return_height = sortie.return_height
-        if sortie.setting:
-            warn(
-                f"Before sortie {index + 1} is flown, set {sortie.setting}, for a return at {sortie.return_height:g} m "
-                "above home. The file cannot hold that, and a return at the stock height is NOT safe."
+        if (settings := settings_in_words(self.table)) and not own.may_raise_return:
+            highest = Argument("return_height", max(each.return_height or 0 for each in self.table))
+            raise InputError(
+                f"no mission is written. {settings} Give {Argument('return_height', LEAST)} if you will do so before "
+                f"each flight, or set one height for all and give that, as with {highest}."
             )
+        own.return_height = sortie.return_height
         return own
 
     @overload
@@ -106,6 +125,12 @@ class Sorties(Sequence[Route]):
 
     def _repr_html_(self) -> str:
         return f"<pre>{escaped(self)}</pre>" + (f"<p>{escaped(self.message)}</p>" if self.ok else "")
+
+
+def settings_in_words(table: Sequence[Sortie]) -> str:
+    """Says what must be set before the flights, if anything."""
+    settings = ", ".join(f"{each.setting} for sortie {number}" for number, each in enumerate(table, 1) if each.setting)
+    return settings and f"A return is NOT safe with the stock settings, which the file cannot change: set {settings}."
 
 
 def as_minutes(seconds: float) -> str:

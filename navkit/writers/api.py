@@ -11,7 +11,6 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from navkit._utils.files import as_path, check_folder, numbered, replacing, series_of, together
-from navkit._utils.messages import warn
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AutopilotName
@@ -37,7 +36,7 @@ def export(
     home: float | ArrayLike | LatLon | None = None,
     altitude: Literal["relative", "amsl", "terrain"] = "relative",
     failsafe: Failsafe | None = None,
-    return_height: float | None = None,
+    return_height: float | Literal["least"] | None = None,
     parameters: Parameters | None = None,
     max_items: int | None = None,
     name: str | None = None,
@@ -63,7 +62,8 @@ def export(
             "continue". A plane has the first and the last, and a submarine "hover", "land" and "continue". By default
             the first that the vehicle has.
         return_height: The metres above home at which it is set to return. By default the stock autopilot's; for
-            DJI Pilot 2, whose file holds it, navkit chooses a safe one.
+            DJI Pilot 2, whose file holds it, navkit chooses a safe one. "least" raises the stock height as far as is
+            needed, for each file, and you vouch to set what its mission's `message` says.
         parameters: The autopilot's, as for `simulate`.
         max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4. For DJI
             it counts waypoints, and is by default what the app handles.
@@ -131,7 +131,7 @@ def _write_series(
     given: Sequence[object], file: Path, row: formats.Format, options: ExportOptions
 ) -> list[Mission] | None:
     if isinstance(given, Sorties):
-        given = _fitted(given, options) if given.ok and row.is_mission else given
+        given = given.written_with(options) if given.ok and row.is_mission else given
         if not given.ok:
             raise InputError(f"the sorties are not ok, and only a success can be exported: {given.message}")
     if not given:
@@ -147,18 +147,9 @@ def _write_series(
     with together():
         for index, (route, each) in enumerate(zip(routes, files, strict=True)):
             check_folder(each)
-            own = given.options_for(index, options) if isinstance(given, Sorties) else options
+            own = given.options_for(index, options) if isinstance(given, Sorties) and row.is_mission else options
             try:
                 missions.append(_write(route, each, row, own))
             except InputError as error:
                 raise type(error)(f"{each.name}: {error}") from error.__cause__
     return [mission for mission in missions if mission] or None
-
-
-def _fitted(sorties: Sorties, options: ExportOptions) -> Sorties:
-    """Cuts the job again where these options need that. A file flown from another home than its own is not safe."""
-    fitted = sorties.fitted_to(options)
-    homes, earlier = ([row.home for row in each.table] for each in (fitted, sorties))
-    if fitted.ok and homes != earlier and len({*homes, *earlier}) > 1:
-        warn(f"the job was cut again for these options, so fly each file from its home in this table:\n{fitted}")
-    return fitted

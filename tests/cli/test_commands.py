@@ -388,6 +388,6 @@ def test_the_way_home_is_stated_by_flags(yard):
     site = "yard.obj tower.obj --origin 47.5,8.5,400"
     code, _, err = yard(f"plan {site} --from -20,0,0 --to 20,0,0 -o a.plan")
     assert (code, "--return-height 37" in err, "--failsafe retrace" in err) == (2, True, True)
-    for flags in ("--return-height 37", "--failsafe retrace", "--parameters high.param"):
+    for flags in ("--return-height 37", "--return-height least", "--failsafe retrace", "--parameters high.param"):
         assert yard(f"plan {site} --from -20,0,0 --to 20,0,0 -o a.plan {flags}")[0] == 0
         assert (yard(f"check {site} a.plan {flags}")[0], yard(f"check {site} a.plan")[0]) == (0, 1)

@@ -147,3 +147,17 @@ def test_files_of_an_earlier_job_stop_all_outputs_or_are_named(run):
 def test_an_aircraft_that_stops_for_each_photo_still_fills_its_batteries(run):
     rows = run(f"{SURVEY} {HOME} --endurance 600 --model Mini4Pro -o a.kmz --json")[1]["sorties"]
     assert len(rows) <= sum(row["battery"] for row in rows) / 0.8 + 3
+
+
+def test_raised_return_heights_are_vouched_for_by_a_flag_or_a_key(run):
+    tower = '[{type = "Box", low = [500020, 4999990, 0], high = [500040, 5000010, 70]}, {type = "Terrain"'
+    job = JOB.replace('{type = "Terrain"', tower).replace("32632}", "32632}]")
+    Path("job.toml").write_text(job)
+    line = f"{SURVEY} {HOME} --endurance 400 -o a.plan --json"
+    code, record = run(line)
+    assert (code, written()) == (2, [])
+    assert "return_height='least'" in record["message"]
+    assert max(row["return_height"] for row in run(f"{line} --return-height least")[1]["sorties"]) > 70
+    assert run(f"check job.toml {' '.join(written())}")[0] == 1
+    Path("job.toml").write_text(f'{job}export.return_height = "least"')
+    assert run(f"check job.toml {' '.join(written())}")[0] == 0

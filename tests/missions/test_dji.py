@@ -256,8 +256,11 @@ def test_sorties_for_dji_fly_hold_every_photo_and_name_the_return_height(tower):
     area = [(130, -40), (220, -40), (220, 60), (130, 60)]
     plan = nk.survey(tower, area, nk.Hover(), nk.Camera.preset("Mavic 3E"), height=50)
     flights = nk.sorties(tower, plan, HOME, model="Air 3", max_items=40, origin=ORIGIN)
-    with pytest.warns(nk.NavkitWarning, match="return altitude to 128"):  # the tower, a voxel and the margin
-        missions = nk.export(flights, "a.kmz", ORIGIN, model="Air 3", max_items=40)
+    with pytest.raises(nk.InputError, match="return altitude to 128"):  # the tower, a voxel and the margin
+        nk.export(flights, "a.kmz", ORIGIN, model="Air 3", max_items=40)
+    with pytest.raises(nk.InputError, match="set the app's maximum altitude to 128"):
+        nk.export(nk.sorties(tower, plan, HOME, model="M3E", origin=ORIGIN), "a.kmz", ORIGIN, model="M3E")
+    missions = nk.export(flights, "a.kmz", ORIGIN, model="Air 3", max_items=40, return_height="least")
     taken = np.array([place for mission in missions for place, _, _ in photos(mission)])
     assert len(missions) > 1
     assert max(mission.size for mission in missions) <= 40

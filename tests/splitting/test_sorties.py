@@ -39,20 +39,18 @@ def exported(sorties, file, *origin, **options):
 def assert_holds_every_photo(volume, plan, sorties, file):
     assert sorties.ok, sorties.message
     vehicle, taken = plan.route.vehicle, []
-    for mission, each, sortie in zip(*exported(sorties, file), sorties.table, strict=True):
+    for mission, each, sortie in zip(*exported(sorties, file, return_height="least"), sorties.table, strict=True):
         assert nk.check(volume, each, return_height=sortie.return_height).ok
         flight, places, _ = modelled(mission, volume.crs)
         assert flight.duration == pytest.approx(sortie.time, abs=1)
         assert flight.duration <= vehicle.endurance * (1 - vehicle.reserve)
         assert np.hypot(*(places[[0, -1], :2] - sortie.home[:2]).T).max() < 1
         poses = triggered_poses(each, flight.times, places, flight.items, CAMERA.min_interval)
-        assert len(poses) == pytest.approx(sortie.photos, rel=0.05)
+        assert sortie.photos <= len(poses) <= 1.05 * sortie.photos + 1
         taken += [eye for eye, *_ in poses]
     trigger = np.median(np.hypot(*np.diff(plan.photos.position[:, :2], axis=0).T))
-    # An autopilot's trigger runs a little late, cut or not, and may then leave out the last photo of a lane.
-    is_last = KDTree([line[-1] for line in plan.lines]).query(plan.photos.position)[0] < 0.5 * trigger
     gaps = KDTree(np.array(taken)[:, :2]).query(plan.photos.position[:, :2])[0]
-    assert (gaps < np.where(is_last, 1.1, 0.6) * trigger).all()
+    assert (gaps < 0.6 * trigger).all()
 
 
 def assert_follows_every_line(lines, sorties, tolerance):
@@ -86,18 +84,28 @@ def test_a_survey_that_outlasts_its_battery_is_measured_and_names_sorties(flat, 
         nk.sorties(flat, poor, HOME)
 
 
-def test_each_sortie_has_a_return_height_that_export_tells_and_a_stated_one_is_never_raised(hill, tmp_path):
+def test_each_sortie_has_a_return_height_that_is_vouched_for_and_a_stated_one_is_never_raised(hill, tmp_path):
     home = nk.AboveGround(CORNER + 100, 0)
     plan = nk.survey(hill, rectangle(CORNER + 300, 220, 220), nk.Hover(endurance=500), CAMERA, height=35)
     sorties = nk.sorties(hill, plan, home)
     assert_holds_every_photo(hill, plan, sorties, tmp_path / "a.plan")
     highest = max(sorties.table, key=lambda sortie: sortie.return_height)
-    setting = f"RTL_ALT to {100 * highest.return_height}"
+    setting = f"RTL_ALT to {100 * highest.return_height:.0f}"
     assert highest.return_height > 50
     assert setting in sorties.message
-    with pytest.warns(nk.NavkitWarning) as told:
-        nk.export(sorties, tmp_path / "a.plan")
-    assert any(setting in str(each.message) for each in told)
+    with pytest.raises(nk.InputError, match=f"{setting}.*return_height='least'"):
+        nk.export(sorties, tmp_path / "b.plan")
+    with pytest.raises(nk.InputError, match="other return heights"):
+        nk.export(sorties, tmp_path / "b.plan", max_items=30, return_height="least")
+    assert not list(tmp_path.glob("b*"))
+    nk.export(sorties, tmp_path / "tracks.geojson")
+    missions = nk.export(nk.sorties(hill, plan, home, return_height="least"), tmp_path / "a.plan")
+    assert [each.return_height for each in missions] == [each.return_height for each in sorties.table]
+    alone = nk.export(highest.route, tmp_path / "alone.plan", return_height="least")
+    assert setting in alone.message
+    assert not nk.check(hill, tmp_path / "alone.plan")
+    found = nk.check(hill, tmp_path / "alone.plan", return_height="least")
+    assert (found.ok, f"return at {highest.return_height:g} m" in found.message) == (True, True)
     with pytest.raises(nk.InputError, match="least safe height"):
         nk.export(sorties, tmp_path / "b.plan", return_height=20)
     with pytest.raises(nk.InputError, match="least safe height"):
@@ -152,6 +160,10 @@ def test_a_place_beyond_a_battery_is_named_and_a_second_home_reaches_it(flat):
     sorties = nk.sorties(flat, via, HOME, vehicle=drone)
     assert (sorties.ok, len(sorties)) == (False, 0)
     assert "No battery reaches the point via[1], at (1400, 1400, 30)" in sorties.message
+    far = nk.sorties(flat, [*via, (1400, 1300, 30), (1300, 1400, 30)], HOME, vehicle=drone)
+    assert "3 of the job's 5 points" in far.message
+    lanes = nk.survey(flat, nk.Box((1300, 1300, 0), (1400, 1400, 0)), drone, height=40, spacing=50)
+    assert "4 of the job's 4 points" in nk.sorties(flat, lanes, HOME).message
     sorties = nk.sorties(flat, via, [HOME, (1300, 1300, 0)], vehicle=drone)
     assert [sortie.home for sortie in sorties.table] == [HOME, (1300, 1300, 0), HOME]
     assert "(9000, 0, 0)" in nk.sorties(flat, via[:1], [HOME, (9000, 0, 0)], vehicle=drone).message
@@ -205,7 +217,10 @@ def test_a_wing_flies_sorties_from_a_runway(flat):
 def test_a_dji_file_holds_the_return_height_so_that_nothing_is_to_be_set(hill, tmp_path):
     plan = nk.survey(hill, rectangle(CORNER + 300, 150, 150), nk.Hover(endurance=500), CAMERA, height=35)
     sorties = nk.sorties(hill, plan, nk.AboveGround(CORNER + 100, 0))
-    missions = nk.export(sorties, tmp_path / "a.kmz", autopilot="dji", model="M3E")
+    with pytest.warns(nk.NavkitWarning) as told:
+        missions = nk.export(sorties, tmp_path / "a.kmz", autopilot="dji", model="M3E")
+    rows = next(str(each.message) for each in told if "this table" in str(each.message)).splitlines()[2:]
+    assert [float(row.split()[5]) for row in rows] == [mission.return_height for mission in missions]
     assert max(mission.return_height for mission in missions) > 50
     assert all(nk.check(hill, file).ok for file in tmp_path.iterdir())
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -106,6 +106,12 @@ def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
     return stated | request | {"path": mission, "origin": job.origin, "home": home}
 
 
+def _climb(mission: nk.Mission, arguments: Mapping[str, Any]) -> float:
+    """Returns the room that a return needs. The least safe height is within that of the map's top."""
+    stated = arguments.get("return_height", 0)
+    return float(max(_RETURN_HEIGHT, mission.return_height or 0, 0 if isinstance(stated, str) else stated))
+
+
 def _highest(mission: object, job: Job, top: float) -> float | None:
     """Returns a z that the mission and its returns stay under, wherever on the map its home turns out to be."""
     if not isinstance(mission, nk.Mission):
@@ -115,7 +121,7 @@ def _highest(mission: object, job: Job, top: float) -> float | None:
     if isinstance(home, nk.LatLon):
         home = home.alt - lift
     base = top if home is None else max(top, as_list(home)[-1])
-    climb = job.check.arguments.get("return_height", max(_RETURN_HEIGHT, mission.return_height or 0))
+    climb = _climb(mission, job.check.arguments)
     climb += max((place.alt for place in mission.rally_points), default=0)
     flown = [item for item in mission.items if item.command not in PASSIVE_COMMANDS and math.isfinite(item.alt)]
     heights = [item.alt - lift if frame_of(item) == Frame.SEA_LEVEL else base + item.alt for item in flown]
@@ -126,7 +132,7 @@ def _stops(request: dict[str, Any]) -> list[nk.LatLon | nk.AboveGround]:
     """Lists the places that a part of a large map must hold, with room for a return over each."""
     if not isinstance(mission := request["path"], nk.Mission):
         return []
-    climb = max(_RETURN_HEIGHT, mission.return_height or 0, request.get("return_height", 0))
+    climb = _climb(mission, request)
     places = [(place, climb) for place in (mission.home, *mission.rally_points) if place]
     for item in mission.items:
         is_valid = abs(item.lat) <= 90 and abs(item.lon) <= 180 and math.isfinite(item.alt)

@@ -116,7 +116,7 @@ def _table(table: dict[str, Any], kinds: list[Any], location: Location) -> Any:
 def _in_metres(value: Any, location: Location) -> Any:
     if isinstance(value, list):
         return [_in_metres(each, location) for each in value]
-    if not isinstance(value, str) or value.lower().endswith(".npy"):
+    if not isinstance(value, str) or value == "least" or value.lower().endswith(".npy"):
         return value
     with location.in_errors():
         return in_metres(value)

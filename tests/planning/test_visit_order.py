@@ -139,6 +139,15 @@ def test_a_wall_between_near_points_is_crossed_once(walled):
     assert route.order == again.order
 
 
+@pytest.mark.parametrize("goal", [None, (110, 195, 20)])
+@pytest.mark.parametrize("repeats", [1, 4])
+def test_an_order_that_ran_out_of_expansions_is_no_success(walled, goal, repeats):
+    via = [(90, 20, 20), (90, 190, 70), (110, 190, 70), *[(110, 20, 20), (110, 180, 20), (110, 30, 20)] * repeats]
+    assert nk.plan(walled, (90, 10, 20), goal, via=via, max_expansions=1).ok  # each leg is straight as they are given
+    route = nk.plan(walled, (90, 10, 20), goal, via=via, order="cheapest", max_expansions=1)
+    assert route.status is nk.Status.EXPANSION_LIMIT
+
+
 def test_a_one_way_link_into_a_closed_half_is_taken_last():
     halves = nk.build(nk.Box((99, 0, 0), (101, 64, 64)), bounds=((64, 0, 0), (128, 64, 64)), voxel_size=1)
     via, link = both_sides(4), nk.Link((95, 40, 50), (105, 40, 50), one_way=True)

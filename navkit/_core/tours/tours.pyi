@@ -1,5 +1,8 @@
+from typing import final
+
 from navkit._utils.validate import Floats, Ints
 
+@final
 class TourSearch:
     def __init__(
         self, entries: Floats, exits: Floats, rate: float, legs: Ints, prices: Floats, near: Ints, is_directed: bool

@@ -122,6 +122,8 @@ def cheapest_order(
             prices = []
             for a, b in legs.tolist():
                 way = yield from way_between(request, finder, ends[a][1], ends[b][0])
+                if way == Outcome.OUT_OF_EXPANSIONS:
+                    return _order_through(a, b, len(entries))[: len(ends)]
                 if isinstance(way, int) and not (rulebook.has_directions and way == Outcome.DISCONNECTED):
                     return list(range(len(ends)))
                 prices.append(math.inf if isinstance(way, int) else way.cost)
@@ -129,6 +131,13 @@ def cheapest_order(
     except StopIteration as finish:
         order: list[int] = finish.value
         return order[: len(ends)]
+
+
+def _order_through(a: int, b: int, count: int) -> list[int]:
+    """Gives an order that fails at the leg between a and b. One that succeeded would pass for the cheapest."""
+    others, pair = ([place for place in range(1, count - 1) if (place in (a, b)) == is_in] for is_in in (False, True))
+    pair.sort(key=(a, b).index)
+    return [0, *(others + pair if count - 1 in (a, b) else pair + others), count - 1]
 
 
 def _linked_legs(request: Request, entries: Floats, exits: Floats) -> dict[tuple[int, int], float]:

@@ -18,7 +18,7 @@ from navkit.autopilots.mission import Mission
 from navkit.checking.failsafe import checked_failsafe, return_setting
 from navkit.coverage.photos import photos_of
 from navkit.errors import InputError, NavkitWarning, TooLongError
-from navkit.geometry import Camera, LatLon
+from navkit.geometry import Camera, LatLon, Waypoint
 from navkit.missions.assemble import mission_of, model_for
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
@@ -33,6 +33,7 @@ from navkit.volume import Volume
 
 _ANYWHERE = LatLon(45, 10, 0)  # a local world's origin, until `export` gives the true one
 _ANY_CAMERA = Camera(fov_deg=70, pixels=(4000, 3000))
+_OVER_HOME = 30, 60  # metres
 _ROUNDS = 40
 _LIMITS = 1, 1, 0.995, 0.99, 0.98, 0.96, 0.92, 0.84, 0.7, 0.5  # on estimated loads, after so many cuts have not fitted
 _ENOUGH = 3  # better cuts that have not fitted, after which one that has will do
@@ -47,6 +48,7 @@ class _Trial(NamedTuple):
     battery: float = 0
     items: float = 0
     refusal: str = ""
+    extra_stops: int = 0  # between home and the work, each way
 
 
 class Cutter:
@@ -105,10 +107,21 @@ class Cutter:
         route = with_any_battery(trial.route)
         assert route.trajectory is not None
         arrivals, has_run_in = route.trajectory.arrivals, self._job.cuts[span.first].run_in is not None
-        estimates.correct(span, route, (arrivals[1 + has_run_in], arrivals[-2]), trial.battery, trial.items)
+        work = arrivals[1 + has_run_in + trial.extra_stops], arrivals[-2 - trial.extra_stops]
+        estimates.correct(span, route, work, trial.battery, trial.items)
         return bool(trial.sortie) or estimates.rule_out(span, with_parts=False)
 
     def _trial(self, span: Span, options: ExportOptions) -> _Trial:
+        """Measures a sortie. If a multirotor's direct way is refused, as low over a slope, it climbs over home."""
+        trial, vehicle = self._measured(span, options, []), self._route.vehicle
+        if trial.refusal and vehicle and vehicle.airframe(self._route.domain) == "copter":
+            x, y, z = self._bases[span.home]
+            for height in _OVER_HOME:
+                if not (higher := self._measured(span, options, [Waypoint((x, y, z + height))])).refusal:
+                    return higher._replace(extra_stops=1)
+        return trial
+
+    def _measured(self, span: Span, options: ExportOptions, over_home: list[Waypoint]) -> _Trial:
         """Plans a sortie as the job was planned, and fits and proves its mission."""
         whole, job = self._route, self._job
         vehicle, basis, trajectory = whole.vehicle, whole.internal.basis, whole.trajectory
@@ -120,7 +133,7 @@ class Cutter:
             self._homes[span.home],
             None,
             vehicle,
-            via=job.via(job.cuts[span.first], job.cuts[span.last]),
+            via=[*over_home, *job.via(job.cuts[span.first], job.cuts[span.last]), *over_home],
             return_to_start=True,
             radius=whole.radius,
             spare=basis.spare,

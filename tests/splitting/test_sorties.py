@@ -248,3 +248,12 @@ def test_what_cannot_be_cut_is_refused(flat):
     ]:
         with pytest.raises(nk.InputError, match=words):
             nk.sorties(flat, plan, home)
+
+
+def test_a_sortie_climbs_over_home_where_a_low_return_would_meet_the_slope(shared_data, tmp_path):
+    volume = nk.build(nk.read(shared_data / "terrain" / "davosdorf.tif"), voxel_size=5, headroom=130)
+    home, via = nk.AboveGround((782298, 188005), 0), [nk.AboveGround((782560, 187790), 85)]
+    with pytest.raises(nk.InputError, match="without climbing"):
+        nk.export(nk.plan(volume, home, home, nk.Hover(), via=via), tmp_path / "a.kmz", model="M3E")
+    nk.export(nk.sorties(volume, via, home, vehicle=nk.Hover(), model="M3E"), tmp_path / "a.kmz", model="M3E")
+    assert nk.check(volume, tmp_path / "a-01.kmz")

@@ -84,10 +84,13 @@ def test_check_names_the_first_route_that_is_not_clear(volume, routes):
     assert np.allclose(found.failed_at, nk.check(volume, routes[1], rules=zone).failed_at)
 
 
-def test_sorties_are_cut_again_for_the_export_and_tell_their_new_homes(volume, tmp_path):
+def test_sorties_are_cut_again_for_the_export_unless_that_moves_a_home(volume, tmp_path):
     via = [(x, y, 20) for x in (30, 50, 70) for y in (20, 50, 80)]
     sorties = nk.sorties(volume, via, [(15, 15, 0), (85, 85, 0)], vehicle=nk.Hover(), origin=ORIGIN)
-    with pytest.warns(nk.NavkitWarning, match="cut again"):
+    with pytest.raises(nk.InputError, match="other homes"):
+        nk.export(sorties, tmp_path / "a.plan", ORIGIN, max_items=12)
+    sorties = nk.sorties(volume, via, (85, 85, 0), vehicle=nk.Hover(), origin=ORIGIN)
+    with pytest.warns(nk.NavkitWarning, match="files are those of this table"):
         missions = nk.export(sorties, tmp_path / "a.plan", ORIGIN, max_items=12)
     assert len(sorties) < len(missions) == len(contents(tmp_path))
     assert max(len(mission.items) for mission in missions) < 12

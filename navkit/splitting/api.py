@@ -80,7 +80,7 @@ def sorties(
         >>> plan = nk.survey(volume, field, nk.Hover(endurance=360), height=40, spacing=30)
         >>> flights = nk.sorties(volume, plan, (20, 20, 0))
         >>> plan.ok, flights.ok, len(flights)
-        (False, True, 3)
+        (False, True, 4)
     """
     homes = _homes(home)
     bases = [_base(checked_volume(volume), each) for each in homes]

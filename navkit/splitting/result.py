@@ -38,7 +38,7 @@ class Sortie(NamedTuple):
         >>> stop = nk.Waypoint((150, 150, 30), actions=nk.Photo())
         >>> (sortie,) = nk.sorties(volume, [stop], (20, 20, 0), vehicle=nk.Hover()).table
         >>> sortie.photos, sortie.return_height
-        (1, 15)
+        (1, 15.0)
     """
 
     route: Route

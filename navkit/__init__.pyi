@@ -1,7 +1,6 @@
 from . import curves, scenes
 from .autopilots import Flight, Mission, MissionItem
 from .checking import Check, check, simulate
-from .coverage import CoveragePlan, Missed, Photos, survey
 from .errors import FileError, InputError, MissingExtraError, NavkitError, NavkitWarning
 from .geometry import (
     AboveGround,
@@ -66,6 +65,7 @@ from .rules.kinds import (
     ZoneProfile,
 )
 from .splitting import Sortie, Sorties, sorties
+from .surveying import CoveragePlan, Missed, Photos, survey
 from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save

@@ -13,10 +13,10 @@ import navkit as nk
 from navkit._utils.validate import Floats
 from navkit.checking.api import worst_of
 from navkit.cli.jobs.outputs import Cut, Written
-from navkit.coverage.result import route_of
 from navkit.geometry import Source, geodesy
 from navkit.planning.route import with_any_battery
 from navkit.readers.windows import MapFile, frame_of
+from navkit.surveying.result import route_of
 from navkit.volume.building.common_crs import in_one_frame
 
 _EXIT_STATUS = {"clear": 0, "not clear": 1, "unproved": 3}

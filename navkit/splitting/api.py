@@ -15,7 +15,6 @@ from navkit._utils.validate import Triple
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.registry import AutopilotName
 from navkit.checking.simulation import Parameters
-from navkit.coverage.result import CoveragePlan, route_of
 from navkit.errors import InputError
 from navkit.geometry import LatLon, Line, Loiter, Runway, Waypoint
 from navkit.geometry.georeference import georeference
@@ -29,6 +28,7 @@ from navkit.planning.route import with_any_battery
 from navkit.splitting.cutter import Cutter
 from navkit.splitting.job import Job
 from navkit.splitting.result import Sorties
+from navkit.surveying.result import CoveragePlan, route_of
 from navkit.volume import Volume
 
 

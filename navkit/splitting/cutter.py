@@ -16,7 +16,6 @@ from navkit.autopilots.autopilot import FlightModel
 from navkit.autopilots.dji import USUAL_CEILING
 from navkit.autopilots.mission import Mission
 from navkit.checking.failsafe import checked_failsafe, return_setting
-from navkit.coverage.photos import photos_of
 from navkit.errors import InputError, NavkitWarning, TooLongError
 from navkit.geometry import Camera, LatLon, Waypoint
 from navkit.missions.assemble import mission_of, model_for
@@ -29,6 +28,7 @@ from navkit.planning.route import with_any_battery
 from navkit.splitting.estimates import Estimates, Span
 from navkit.splitting.job import Job
 from navkit.splitting.result import Sortie, Sorties, as_minutes, settings_in_words
+from navkit.surveying.photos import photos_of
 from navkit.volume import Volume
 
 _ANYWHERE = LatLon(45, 10, 0)  # a local world's origin, until `export` gives the true one
@@ -187,7 +187,7 @@ class Cutter:
         more = f" By estimate, {count} of the job's {len(job.stops)} points are out of reach." * (count > 1)
         return (
             f"No battery reaches {name}: from the home at {home}, a sortie for that alone needs "
-            f"{trial.battery * usable:.0%} of one, and {usable:.0%} may be used. Add a "
+            f"{trial.battery * usable:.1%} of one, and {usable:.0%} may be used. Add a "
             f"{Argument('home', is_noun=True)} nearer to it, or leave it out.{more}"
         )
 

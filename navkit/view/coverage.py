@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from navkit._utils.validate import Floats
-from navkit.coverage.result import BEYOND_ANY_FLIGHT, CoveragePlan
+from navkit.surveying.result import BEYOND_ANY_FLIGHT, CoveragePlan
 from navkit.view.canvas import FAULT, Canvas
 from navkit.view.inputs import ViewInputs
 from navkit.volume import Volume

@@ -23,7 +23,6 @@ from navkit.checking import Check
 from navkit.checking.flown import flown_at
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import site_of
-from navkit.coverage.result import CoveragePlan
 from navkit.errors import InputError
 from navkit.geometry import Box, Shape, Source
 from navkit.geometry.bounds import world_bounds
@@ -39,6 +38,7 @@ from navkit.readers.objects import library_of
 from navkit.rules import Flow, Rule
 from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
 from navkit.splitting import Sorties
+from navkit.surveying.result import CoveragePlan
 from navkit.volume import Volume, load
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
 from navkit.volume.overlays.derived_tier import with_room_for

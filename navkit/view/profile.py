@@ -11,13 +11,13 @@ import numpy as np
 
 from navkit._utils import validate
 from navkit._utils.validate import Floats
-from navkit.coverage.result import CoveragePlan, route_of
 from navkit.errors import InputError
 from navkit.motion import States
 from navkit.planning import Route
 from navkit.planning.arguments import checked_volume
 from navkit.rules import Flow, HeightBand, Rule
 from navkit.rules.rulebook import checked_rules
+from navkit.surveying.result import CoveragePlan, route_of
 from navkit.view.canvas import FAULT, Trace, heading, make_figure
 from navkit.volume import Volume
 

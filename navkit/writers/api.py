@@ -15,13 +15,13 @@ from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AutopilotName
 from navkit.checking.simulation import Parameters
-from navkit.coverage.result import CoveragePlan
 from navkit.errors import FileError, InputError
 from navkit.geometry import LatLon
 from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
 from navkit.splitting import Sorties
+from navkit.surveying.result import CoveragePlan
 from navkit.writers import formats
 
 

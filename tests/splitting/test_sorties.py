@@ -10,8 +10,8 @@ import pytest
 from scipy.spatial import KDTree
 
 import navkit as nk
-from tests.coverage.test_survey import CAMERA, CORNER, TORPEDO, modelled, points_on, rectangle
 from tests.support.photo_oracles import triggered_poses
+from tests.surveying.test_survey import CAMERA, CORNER, TORPEDO, modelled, points_on, rectangle
 
 ORIGIN = nk.LatLon(47, 8, 0)
 HOME = (20, 20, 0)

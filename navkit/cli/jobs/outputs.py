@@ -19,8 +19,8 @@ from navkit.cli.jobs.schema import SECTIONS
 from navkit.cli.jobs.sorties import may_split, must_split, outgrows, split
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
-from navkit.coverage.result import route_of
 from navkit.errors import TooLongError
+from navkit.surveying.result import route_of
 from navkit.writers import formats
 
 _PROFILE_KEYS = ("path", "profile", "title")

@@ -19,10 +19,10 @@ from navkit.cli.jobs.job import Job, format_of
 from navkit.cli.jobs.overrides import VEHICLE_OF_DOMAIN
 from navkit.cli.jobs.places import highest_waypoint, places_of, stops_in, to_local
 from navkit.cli.terminal import working_on
-from navkit.coverage.result import route_of
 from navkit.geometry.bounds import checked_bounds
 from navkit.readers.api import checked_options
 from navkit.readers.windows import files_of, frame_of, read_site, read_whole, with_headers
+from navkit.surveying.result import route_of
 from navkit.volume.building.settings import default_headroom
 
 _DEFAULT_RADIUS = 0.5

@@ -11,11 +11,11 @@ from navkit.cli.jobs.job import Job, format_of
 from navkit.cli.jobs.places import to_local
 from navkit.cli.jobs.run import JobResult
 from navkit.cli.terminal import working_on
-from navkit.coverage.result import route_of
 from navkit.errors import TooLongError
 from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
 from navkit.planning import LegKind
+from navkit.surveying.result import route_of
 from navkit.writers.formats import FORMATS
 
 

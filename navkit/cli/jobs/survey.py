@@ -14,8 +14,8 @@ from navkit.cli.jobs.calls import Call, Location, evaluate
 from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.places import to_local
 from navkit.cli.jobs.run import JobResult, prepare_volume, solved, tiers_of, volumes
-from navkit.coverage.areas import extremes_in
-from navkit.coverage.goals import checked_goal
+from navkit.surveying.areas import extremes_in
+from navkit.surveying.goals import checked_goal
 
 _ROOM = 1.25  # times the height, for the turns between lines
 

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats, Ints
-from navkit.coverage.areas import Area
-from navkit.coverage.lanes import as_complex
-from navkit.coverage.pace import Pace
-from navkit.coverage.profiles import fewest_links, lifted
 from navkit.planning.explain.blocking_rule import rule_at
 from navkit.planning.request import Request
+from navkit.surveying.areas import Area
+from navkit.surveying.lanes import as_complex
+from navkit.surveying.pace import Pace
+from navkit.surveying.profiles import fewest_links, lifted
 from navkit.volume import Volume
 
 Mask = NDArray[np.bool_]

@@ -12,10 +12,10 @@ import numpy as np
 from navkit._utils import extras
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.coverage.areas import Area
-from navkit.coverage.pace import Pace
 from navkit.errors import InputError
 from navkit.geometry import rings
+from navkit.surveying.areas import Area
+from navkit.surveying.pace import Pace
 
 _SWING = 0.85  # seconds of flight by which an autopilot may miss a bend, for each radian of it
 MAX_LANES = 1000

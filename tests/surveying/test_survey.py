@@ -12,9 +12,9 @@ from pyproj import Geod, Transformer
 from scipy.spatial import KDTree
 
 import navkit as nk
-from navkit.coverage.areas import Area
-from navkit.coverage.order import _turn_lengths
-from navkit.coverage.profiles import fewest_links, lifted
+from navkit.surveying.areas import Area
+from navkit.surveying.order import _turn_lengths
+from navkit.surveying.profiles import fewest_links, lifted
 from tests.support.photo_oracles import TRIGGER_DISTANCE, bilinear, photo_counts, triggered_poses
 
 CAMERA = nk.Camera(fov_deg=(71.6, 56.8), pixels=(4032, 3024), min_interval=0.7)

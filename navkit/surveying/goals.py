@@ -11,11 +11,11 @@ from navkit._utils import validate
 from navkit._utils.lengths import Length, in_metres
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.coverage.lanes import Pattern, as_complex
-from navkit.coverage.measure import SurveyGoal
-from navkit.coverage.photos import NADIR
 from navkit.errors import InputError
 from navkit.geometry.camera import Camera
+from navkit.surveying.lanes import Pattern, as_complex
+from navkit.surveying.measure import SurveyGoal
+from navkit.surveying.photos import NADIR
 
 _MOST_OVERLAP = 0.95
 _MOST_OBLIQUE = 60  # degrees

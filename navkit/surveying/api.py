@@ -14,16 +14,6 @@ from navkit._utils import validate
 from navkit._utils.lengths import Length, in_metres
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
-from navkit.coverage import lanes
-from navkit.coverage.areas import Area, AreaLike, area_of
-from navkit.coverage.goals import checked_goal, pattern_for, tilts_of
-from navkit.coverage.heights import Gap, Lifter, Piece, gradients, surface
-from navkit.coverage.lanes import Pattern
-from navkit.coverage.measure import COVERAGE, SurveyGoal, measured
-from navkit.coverage.order import in_order
-from navkit.coverage.pace import Pace
-from navkit.coverage.photos import NADIR
-from navkit.coverage.result import CoveragePlan
 from navkit.errors import InputError
 from navkit.geometry.actions import Gimbal, PhotoEvery
 from navkit.geometry.camera import Camera
@@ -37,6 +27,16 @@ from navkit.planning.request import Request
 from navkit.rules import Rule
 from navkit.rules.flow import strongest_at
 from navkit.rules.rulebook import checked_rules
+from navkit.surveying import lanes
+from navkit.surveying.areas import Area, AreaLike, area_of
+from navkit.surveying.goals import checked_goal, pattern_for, tilts_of
+from navkit.surveying.heights import Gap, Lifter, Piece, gradients, surface
+from navkit.surveying.lanes import Pattern
+from navkit.surveying.measure import COVERAGE, SurveyGoal, measured
+from navkit.surveying.order import in_order
+from navkit.surveying.pace import Pace
+from navkit.surveying.photos import NADIR
+from navkit.surveying.result import CoveragePlan
 from navkit.vehicles import FixedWing, Hover
 from navkit.volume import Volume
 

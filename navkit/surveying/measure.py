@@ -16,15 +16,15 @@ from navkit._core.sight.sight import Views
 from navkit._utils.messages import Argument
 from navkit._utils.polylines import distances_along
 from navkit._utils.validate import Floats, frozen
-from navkit.coverage.areas import Area, members_of
-from navkit.coverage.heights import HIGHEST, surface
-from navkit.coverage.photos import axes_of, photos_of
-from navkit.coverage.result import BEYOND_ANY_FLIGHT, CoveragePlan, Missed, Photos
 from navkit.geometry import rings
 from navkit.geometry.camera import Camera
 from navkit.planning import Route
 from navkit.planning.route import with_any_battery
 from navkit.rules.obstacles import Obstacles
+from navkit.surveying.areas import Area, members_of
+from navkit.surveying.heights import HIGHEST, surface
+from navkit.surveying.photos import axes_of, photos_of
+from navkit.surveying.result import BEYOND_ANY_FLIGHT, CoveragePlan, Missed, Photos
 from navkit.volume import Volume
 from navkit.volume.visibility import sight_of
 

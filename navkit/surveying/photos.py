@@ -9,12 +9,12 @@ import numpy as np
 
 from navkit._utils.polylines import level_distances_along
 from navkit._utils.validate import Floats, frozen
-from navkit.coverage.result import Photos
 from navkit.geometry.actions import Gimbal, Photo, PhotoEvery
 from navkit.geometry.camera import Camera
 from navkit.motion import Trajectory
 from navkit.motion.stops import Stop
 from navkit.planning import Route
+from navkit.surveying.result import Photos
 
 _STEP = 0.5  # seconds between the times at which the level distance is worked out
 _TICK = 0.02  # seconds: ArduPilot checks the distance from the last photo so often, and the delays add up

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats, Ints
-from navkit.coverage.heights import Piece
-from navkit.coverage.lanes import as_complex
+from navkit.surveying.heights import Piece
+from navkit.surveying.lanes import as_complex
 
 _Complex = NDArray[np.complex128]
 _STARTS = 6

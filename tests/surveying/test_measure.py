@@ -10,8 +10,8 @@ from support.photo_oracles import bilinear, photo_counts, triggered_poses
 from support.raster_samples import rasterio
 
 import navkit as nk
-from navkit.coverage.areas import Area
-from navkit.coverage.measure import SurveyGoal, measured
+from navkit.surveying.areas import Area
+from navkit.surveying.measure import SurveyGoal, measured
 
 FOV = 71.6, 56.7
 CAMERA = nk.Camera(fov_deg=FOV, pixels=(4032, 3024))

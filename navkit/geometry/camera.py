@@ -41,6 +41,7 @@ class Camera(Fixed):
         min_interval: The least seconds between two photos.
         pitch_deg: The lowest and the highest pitch of its gimbal, or the one pitch of a fixed mount. -90 is straight
             down.
+        max_pitch_rate_deg: The degrees a second by which its gimbal can tilt.
 
     Examples:
         >>> camera = nk.Camera(focal_mm=8.8, sensor_mm=(13.2, 8.8), pixels=(5472, 3648))
@@ -48,7 +49,7 @@ class Camera(Fixed):
         ([150, 100], 0.0274)
     """
 
-    __slots__ = ("focal_mm", "fov_deg", "min_interval", "pitch_deg", "pixels", "sensor_mm")
+    __slots__ = ("focal_mm", "fov_deg", "max_pitch_rate_deg", "min_interval", "pitch_deg", "pixels", "sensor_mm")
 
     def __init__(
         self,
@@ -59,6 +60,7 @@ class Camera(Fixed):
         pixels: ArrayLike,
         min_interval: float = 0,
         pitch_deg: ArrayLike = (-90, 30),
+        max_pitch_rate_deg: float = 60,
     ) -> None:
         counts = _one_or_two(pixels, "pixels", lambda count: validate.count(count, "pixels"))
         if len(counts) != 2:
@@ -77,6 +79,7 @@ class Camera(Fixed):
         self.min_interval = validate.not_negative(min_interval, "min_interval")
         pitches = _one_or_two(pitch_deg, "pitch_deg", checked_pitch)
         self.pitch_deg: _Pair = min(pitches), max(pitches)
+        self.max_pitch_rate_deg = validate.positive(max_pitch_rate_deg, "max_pitch_rate_deg")
 
     @classmethod
     def preset(cls, name: str) -> Camera:
@@ -109,7 +112,8 @@ class Camera(Fixed):
         optics = f"focal_mm={self.focal_mm}, sensor_mm={self.sensor_mm}"
         if self.focal_mm is None:
             optics = f"fov_deg={tuple(round(angle, 9) for angle in self.fov_deg)}"
-        return f"Camera({optics}, pixels={self.pixels}, min_interval={self.min_interval}, pitch_deg={self.pitch_deg})"
+        gimbal = f"pitch_deg={self.pitch_deg}, max_pitch_rate_deg={self.max_pitch_rate_deg}"
+        return f"Camera({optics}, pixels={self.pixels}, min_interval={self.min_interval}, {gimbal})"
 
     def _sides(self, given: object, name: str, checked: Callable[[object, str], float]) -> _Pair:
         """Returns an image's sides from its width, or from both if they have the shape of its pixels."""

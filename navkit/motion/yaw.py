@@ -21,13 +21,25 @@ class Pin(NamedTuple):
     heading: float
 
 
+class Aims(NamedTuple):
+    """Where a camera points at rising times. It turns evenly between them, and so the headings are unwrapped."""
+
+    times: Floats
+    headings: Floats
+    pitches: Floats
+
+    def at(self, times: Floats) -> Aims:
+        return Aims(times, np.interp(times, self.times, self.headings), np.interp(times, self.times, self.pitches))
+
+
 class Facing(NamedTuple):
-    """Which way to face: without `heading` and `look_at`, in the direction of travel."""
+    """Which way to face: without `heading`, `look_at` and `aims`, in the direction of travel."""
 
     heading: float | None
     look_at: Triple | None
     rate: float
     pins: tuple[Pin, ...] = ()
+    aims: Aims | None = None
 
 
 AHEAD = Facing(None, None, math.inf)
@@ -43,7 +55,7 @@ def headings(facing: Facing, times: Floats, positions: Floats, velocities: Float
 
     The times include the ends of the pins, and each pin must be within reach of the one before it.
     """
-    wanted, is_defined = _wanted(facing, positions, velocities)
+    wanted, is_defined = _wanted(facing, times, positions, velocities)
     pins: list[Pin] = []
     for pin in facing.pins:
         first = np.searchsorted(times, pin.begin)
@@ -63,8 +75,10 @@ def headings(facing: Facing, times: Floats, positions: Floats, velocities: Float
     return result
 
 
-def _wanted(facing: Facing, positions: Floats, velocities: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+def _wanted(facing: Facing, times: Floats, positions: Floats, velocities: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Returns headings, and which are defined. At rest and in the vertical the last one stands, or else the next."""
+    if facing.aims:
+        return facing.aims.at(times).headings, np.ones(len(times), bool)
     if facing.heading is not None:
         return np.full(len(positions), facing.heading % 360), np.ones(len(positions), bool)
     east, north, up = (velocities if facing.look_at is None else np.array(facing.look_at) - positions).T

@@ -99,7 +99,7 @@ def sorties(
         if found.status in (Status.START_OCCUPIED, Status.OUT_OF_BOUNDS):
             return Sorties(False, f"No sortie can start from the home at {as_text(base)}. {found.message}")
     job = Job(route, bases, isinstance(plan, CoveragePlan))
-    return Cutter(volume, route, homes, bases, job, plan.camera if isinstance(plan, CoveragePlan) else None).cut(
+    return Cutter(volume, route, homes, bases, job, plan.camera_model if isinstance(plan, CoveragePlan) else None).cut(
         options
     )
 

@@ -68,7 +68,7 @@ def measured(
 ) -> CoveragePlan:
     """Measures a route. It takes data on `lines`, and `gaps` are what could not be flown at the height, and why."""
     outlines = tuple(_draped(volume, route, ring, goal.spacing) for ring in area.rings)
-    plan = partial(CoveragePlan, route=route, camera=goal.camera, lines=tuple(lines), outlines=outlines)
+    plan = partial(CoveragePlan, route=route, camera_model=goal.camera, lines=tuple(lines), outlines=outlines)
     overlong, route = route.internal.overlong and route.message, with_any_battery(route)
     if failure := route.failure:
         remedies = tuple(each for each in failure.remedies if each.argument != "snap")  # which `survey` does not take

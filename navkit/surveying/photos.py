@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navkit._utils.polylines import level_distances_along
 from navkit._utils.validate import Floats, frozen
@@ -30,7 +31,7 @@ def photos_of(route: Route, camera: Camera) -> Photos:
     track = _Track(trajectory, camera.min_interval)
     rows: list[tuple[float, ...]] = []  # the time, the gimbal's pitch, and the place that is looked at
     pitch, trigger, spaced = NADIR, PhotoEvery(0), list[tuple[float, ...]]()
-    for time, stop in _arrivals(route, trajectory):
+    for time, stop in arrivals_of(route, trajectory):
         target = stop.look_at or (stop.heading_deg is None and trajectory.facing.look_at) or _NOWHERE
         spaced += [(each, pitch, *target) for each in track.photos_until(time, trigger)]
         for action in stop.actions:
@@ -44,8 +45,7 @@ def photos_of(route: Route, camera: Camera) -> Photos:
                     target = _NOWHERE
     table = np.reshape(sorted(rows + spaced, key=lambda row: row[0]), (-1, 5))
     states = trajectory.sample(table[:, 0])
-    east, north, up = (table[:, 2:] - states.position).T
-    pitches = np.where(np.isnan(up), table[:, 1], np.degrees(np.arctan2(up, np.hypot(east, north))))
+    pitches = np.where(np.isnan(table[:, 2]), table[:, 1], pitch_toward(table[:, 2:], states.position))
     return Photos(*map(frozen, (states.position, states.heading_deg, pitches.clip(*camera.pitch_deg), states.time)))
 
 
@@ -57,7 +57,13 @@ def axes_of(photos: Photos) -> Floats:
     return np.stack([ahead, right, np.cross(right, ahead)], axis=1)
 
 
-def _arrivals(route: Route, trajectory: Trajectory) -> Iterator[tuple[float, Stop]]:
+def pitch_toward(targets: ArrayLike, positions: Floats) -> Floats:
+    east, north, up = np.subtract(targets, positions).T
+    pitches: Floats = np.degrees(np.arctan2(up, np.hypot(east, north)))
+    return pitches
+
+
+def arrivals_of(route: Route, trajectory: Trajectory) -> Iterator[tuple[float, Stop]]:
     """Pairs each arrival with its stop, passing over those that a take-off, a landing or a link added."""
     stops, index = route.internal.stops, 0
     added = len(stops) - len(trajectory.arrivals)

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navkit._utils.html import html_table
 from navkit._utils.validate import Floats
+from navkit.errors import InputError
 from navkit.planning import Route
 
 if TYPE_CHECKING:
@@ -84,7 +86,7 @@ class CoveragePlan:
         coverage: The share of the whole area that is covered, from 0 to 1.
         missed: The rest, by reason, the largest first.
         gsd: Metres of ground in a pixel of each sample's finest photo: the median, or `None` without photos.
-        camera: That it was planned for.
+        camera_model: The `Camera` that it was planned for.
         lines: On which data is taken, in flying order, each of shape (n, 3).
         outlines: Of the area and its holes, on the ground, each closed and of shape (n, 3).
         needs_sorties: Whether it is not `ok` only because it outlasts one battery, so that `sorties` takes it.
@@ -104,10 +106,21 @@ class CoveragePlan:
     coverage: float = 0.0
     missed: tuple[Missed, ...] = ()
     gsd: float | None = None
-    camera: Camera | None = None
+    camera_model: Camera | None = None
     lines: tuple[Floats, ...] = ()
     outlines: tuple[Floats, ...] = ()
     needs_sorties: bool = False
+
+    def camera(self, times: ArrayLike) -> Photos:
+        """Gives the camera's `position`, `heading_deg` and `pitch_deg` at `times` in seconds, of shape (n,).
+
+        They keep to the vehicle's yaw rate, and to the rate and the reach of the gimbal.
+        """
+        from navkit.surveying.aiming import poses_at
+
+        if self.camera_model is None:
+            raise InputError("the plan has no camera: give it one")
+        return poses_at(self.route, self.camera_model, times)
 
     def __bool__(self) -> bool:
         """As `ok`, so that `if plan:` never takes a failure for a plan."""
@@ -119,7 +132,7 @@ class CoveragePlan:
         return f"CoveragePlan({self.coverage:.1%} covered, {len(self.photos)} photos, {self.route.length:.0f} m)"
 
     def _repr_html_(self) -> str:
-        facts = {"Result": self.message, "Vehicle": self.route.vehicle, "Camera": self.camera}
+        facts = {"Result": self.message, "Vehicle": self.route.vehicle, "Camera": self.camera_model}
         return html_table(f"CoveragePlan: {'ok' if self.ok else 'not ok'}", facts)
 
 

@@ -94,8 +94,15 @@ class Cluster(Protocol):
 class Workers:
     """Use it in a `with` block: whatever ends the block, Ctrl-C included, stops the kernels that are running."""
 
-    def __init__(self, threads: int | None, progress: Progress, executor: Executor | Cluster | None = None) -> None:
-        self._meter = Meter(progress, "Building", "chunk")
+    def __init__(
+        self,
+        threads: int | None,
+        progress: Progress,
+        executor: Executor | Cluster | None = None,
+        title: str = "Building",
+        unit: str = "chunk",
+    ) -> None:
+        self._meter = Meter(progress, title, unit)
         self.stop = CancelFlag()
         self.threads = thread_count(threads)
         if isinstance(executor, Cluster) and threads is None:

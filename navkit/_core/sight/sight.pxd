@@ -1,8 +1,20 @@
 cimport cython
+from libcpp.vector cimport vector
 
-from navkit._core.common.vectors cimport Vec3
-from navkit._core.octree.tier cimport Tier
+from navkit._core.common.segments cimport Box
+from navkit._core.common.vectors cimport Vec3, dot, minus
+from navkit._core.octree.tier cimport Frame, Tier
 from navkit._core.terrain.terrain cimport Surfaces
+
+cdef struct Node:  # of a bounding volume hierarchy, whose root comes first
+    Box box
+    int first  # of its items, or of its two children
+    int count  # of its items; -1 if it has children
+
+cdef struct Sample:
+    Vec3 place  # in voxels
+    Vec3 normal
+    bint is_oriented  # whether it is seen only from the side that its normal points to
 
 
 @cython.final
@@ -16,3 +28,28 @@ cdef class Sight:  # it never changes, so threads share it
     cdef bint sees(self, Vec3 eye, Vec3 point) noexcept nogil  # both in voxels, and anywhere
     cdef double depth_of(self, Vec3 place) noexcept nogil
     cdef bint clears_terrain(self, Vec3 eye, Vec3 point, double t) noexcept nogil
+
+
+@cython.final
+cdef class Samples:  # of a surface. Threads share it. Eyes are in voxels: `to_local(&samples.frame, world)`.
+    cdef Sight sight
+    cdef Frame frame
+    cdef vector[Sample] samples
+    cdef double reach  # in voxels
+    cdef double least_cosine
+    cdef vector[Node] nodes
+    cdef vector[int] order  # the nodes' items
+
+    cdef bint is_seen(self, Vec3 eye, int index) noexcept nogil  # it faces the eye, and is not hidden
+    cdef int add_facing(self, Vec3 eye, vector[int]& found) except -1 nogil  # appends indices, and casts no ray
+    cdef int add_seen(self, Vec3 eye, vector[int]& found) except -1 nogil
+
+
+cdef inline bint faces(const Sample* sample, Vec3 eye, double reach, double least_cosine) noexcept nogil:
+    """Whether the sample is in range, and within the incidence limit."""
+    cdef Vec3 back = minus(eye, sample.place)
+    cdef double height = dot(back, sample.normal), squared = dot(back, back)
+    return (
+        (squared <= reach * reach) & (height * height >= least_cosine * least_cosine * squared)
+        & ((height > 0) | (not sample.is_oriented))
+    )

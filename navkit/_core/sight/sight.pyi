@@ -16,3 +16,20 @@ class Sight:
 class Views:
     def __new__(cls, sight: Sight, eyes: Floats, axes: Floats, across: float, along: float, reach: float) -> Views: ...
     def count(self, enough: int, points: Floats, results: Floats) -> None: ...
+
+@final
+class Samples:
+    def __new__(
+        cls,
+        sight: Sight,
+        points: Floats,
+        normals: Floats,
+        is_oriented: NDArray[np.bool_],
+        reach: float,
+        least_cosine: float,
+    ) -> Samples: ...
+    def seen_from(self, eyes: Floats, counts: NDArray[np.int64]) -> bytes: ...
+    def find_seen(self, eyes: Floats, indices: NDArray[np.int64], seen: NDArray[np.bool_]) -> None: ...
+    def count_framed(
+        self, eyes: Floats, axes: Floats, across: float, along: float, enough: int, counts: NDArray[np.int32]
+    ) -> None: ...

@@ -12,15 +12,17 @@ the others a voxel deeper.
 
 cimport cython
 from libc.math cimport INFINITY, fabs, isnan
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from navkit._core.collision.collision cimport CHECKING, first_hit, is_inside
-from navkit._core.common.signals cimport check_signals
+from navkit._core.common.segments cimport grown
+from navkit._core.common.signals cimport check_signals, check_signals_at
 from navkit._core.common.vectors cimport (
-    Int3, coordinate, distance, dot, finer, highest, lerp, level_spanning, lowest, minus, norm, padded, plus, row_of,
+    Int3, clamped, coordinate, cross, distance, finer, highest, lerp, level_spanning, lowest, norm, padded, plus,
+    row_of, scaled, squared_distance,
 )
 from navkit._core.octree.leaves cimport LEAF_LEVEL
 from navkit._core.octree.octree cimport Cell
@@ -156,4 +158,6 @@ cdef class Sight:
         return True
 
 
+include "hierarchy.pxi"
+include "samples.pxi"
 include "views.pxi"

@@ -1,0 +1,1 @@
+"""From a structure to the poses that see it, their route, and what is seen from that."""

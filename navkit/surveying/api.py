@@ -119,7 +119,7 @@ def survey(
         raise InputError(f"a corridor's lanes follow its line, so it takes no {name}")
     way = None if angle_deg is None else lanes.way_of(validate.number(angle_deg, "angle_deg"))
     rules = checked_rules(rules)
-    request = _with_margin(volume, home, vehicle, rules, domain, spare)
+    request = request_with_margin(volume, home, vehicle, rules, domain, spare)
     samples = _samples(request, region, goal)
     flow = request.rulebook.flow
     pace = Pace(vehicle.in_domain(request.domain), complex(*strongest_at(flow, samples)[:2]) if flow else 0j)
@@ -141,7 +141,7 @@ def survey(
     return measured(volume, region, route, lines, goal._replace(spacing=spacing), gaps)
 
 
-def _with_margin(
+def request_with_margin(
     volume: Volume,
     home: Place | None,
     vehicle: Hover | FixedWing,
@@ -149,7 +149,7 @@ def _with_margin(
     domain: Domain | None,
     spare: float | None,
 ) -> Request:
-    """Checks what a survey shares with `plan`, and returns a request in the space that its lanes must keep to."""
+    """Checks what a survey or an inspection shares with `plan`, and returns a request in the space to keep to."""
     place = volume.bounds.mean(axis=0) if home is None else home
     place = place if isinstance(place, Waypoint | Loiter | Runway) else checked_place(place, "home")
     if isinstance(place, Position):

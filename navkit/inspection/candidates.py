@@ -1,6 +1,7 @@
 """Allowed places to look from, and what each sees.
 
-A first round lies along jittered normals. Later rounds search the whole cone of each sample that is still unseen.
+A first round lies along jittered normals. Later rounds search the whole cone of each sample that is still unseen, each
+twice as densely as the last, until one finds next to nothing.
 """
 
 from __future__ import annotations
@@ -17,30 +18,54 @@ from navkit.inspection.allowed import AllowedSpace
 from navkit.inspection.goals import InspectionGoal
 from navkit.inspection.visibility import Seen, Viewer
 
+# By how near any place came to seeing a sample.
+REASONS = "out of reach with this margin", "hidden", "beyond the gimbal", "left out"
+_OUT_OF_REACH, _HIDDEN, _BEYOND_GIMBAL, _SEEABLE = range(len(REASONS))
+_JITTER, _STAND_OFF = 0.3, (0.35, 0.85)  # radians, and shares of the range
+_FEWEST, _ENOUGH, _MOST = 2**3, 2**6, 2**11  # places that a round tries for each sample
+_NEGLIGIBLE = 3e-4  # of what can be seen
+_TRIES, _EYES = 2**18, 2**11  # at a time, to bound the memory
+_STEPS = 1.2207440846057596 ** -np.arange(1, 4)  # Roberts' sequence, which fills a cube evenly
+
 
 class Candidates(NamedTuple):
     places: Floats  # world points in `space`, shape (m, 3)
     seen: Seen  # the samples that each sees, at any heading and any pitch that the gimbal can take
     is_seeable: NDArray[np.bool_]  # for each sample, whether any place sees it: the goal is a share of these, by area
     space: AllowedSpace  # its `holds` tests other places
+    reasons: NDArray[np.int8]  # for each sample, which of `REASONS` holds if a flight misses it
 
 
 def candidates_for(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) -> Candidates:
     """Finds places from which all that can be seen is seen."""
     target, rng = viewer.target, np.random.default_rng(0)
-    chosen = rng.integers(len(target), size=len(target))
-    ways = target.normals[chosen] * np.where(target.is_oriented[chosen], 1, rng.choice([-1, 1], len(chosen)))[:, None]
-    ways = ways + rng.normal(0, 0.3, ways.shape)
-    ways *= (goal.max_range * rng.uniform(0.35, 0.85, len(ways)) / np.linalg.norm(ways, axis=1))[:, None]
-    places = target.points[chosen] + ways
-    places = places[space.holds(places)]
-    offsets, indices = viewer.seen_from(places)
-    rays = target.points[indices] - np.repeat(places, np.diff(offsets), axis=0)
-    lowest, highest = elevation_sines(goal.camera)
-    sines = rays[:, 2] / np.linalg.norm(rays, axis=1)
-    kept = (lowest <= sines) & (sines <= highest)
-    seen = Seen(np.append(0, np.cumsum(kept))[offsets], indices[kept])
-    return Candidates(places, seen, np.bincount(seen.indices, minlength=len(target)) > 0, space)
+    ways = target.normals * np.where(target.is_oriented, 1, rng.choice([-1, 1], len(target)))[:, None]
+    ways += rng.normal(0, _JITTER, ways.shape)
+    nearest = space.request.space.radius
+    distances = rng.uniform(*np.clip(np.multiply(_STAND_OFF, goal.max_range), nearest, None), len(ways))
+    places = target.points + ways * (distances / np.linalg.norm(ways, axis=1))[:, None]
+    return completed(places[space.holds(places)], space, viewer, goal.camera)
+
+
+def completed(
+    places: Floats, space: AllowedSpace, viewer: Viewer, camera: Camera, other_area: float = 0
+) -> Candidates:
+    """Adds to allowed places until all that can be seen is. `other_area` can be seen too, and is not the viewer's."""
+    search = _Search(space, viewer, camera)
+    search.add(places)
+    tried, count, areas = 0, _FEWEST, viewer.target.areas
+    while count <= _MOST and len(unseen := np.flatnonzero(search.reasons < _SEEABLE)):
+        pattern = _pattern(tried, count, space.request.space.radius, viewer)
+        for part in np.array_split(unseen, -(-len(unseen) * count // _TRIES)):
+            search.try_round(part[search.reasons[part] < _SEEABLE], pattern)
+        is_seeable = search.reasons == _SEEABLE
+        gain = areas[unseen[is_seeable[unseen]]].sum()
+        if count >= _ENOUGH and gain < _NEGLIGIBLE * (other_area + areas[is_seeable].sum()):
+            break
+        tried, count = tried + count, 2 * count
+    places, counts, indices = map(np.concatenate, zip(*search.found, strict=True))
+    seen = Seen(np.append(0, np.cumsum(counts)), indices)
+    return Candidates(places, seen, search.reasons == _SEEABLE, space, search.reasons)
 
 
 def elevation_sines(camera: Camera) -> tuple[float, float]:
@@ -48,3 +73,64 @@ def elevation_sines(camera: Camera) -> tuple[float, float]:
     half = camera.fov_deg[1] / 2
     lowest, highest = max(camera.pitch_deg[0] - half, -90), min(camera.pitch_deg[1] + half, 90)
     return math.sin(math.radians(lowest)), math.sin(math.radians(highest))
+
+
+def _pattern(first: int, count: int, nearest: float, viewer: Viewer) -> Floats:
+    """Spreads offsets through the cone about the z axis from which a sample may be seen, the squarest first."""
+    slant, turn, away = ((0.5 + np.arange(first, first + count)[:, None] * _STEPS) % 1).T
+    cosines = 1 - slant * (1 - math.cos(math.radians(viewer.max_incidence_deg)))
+    level = np.sqrt(1 - cosines**2) * np.exp(1j * math.tau * turn)
+    distances = nearest + (viewer.max_range - nearest) * away
+    offsets: Floats = np.column_stack([level.real, level.imag, cosines]) * distances[:, None]
+    return offsets[np.argsort(slant)]
+
+
+def _frames(normals: Floats) -> Floats:
+    """Returns two unit vectors across each normal, and the normal, shape (n, 3, 3)."""
+    across = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    return np.stack([across, np.cross(normals, across), normals], axis=1)
+
+
+class _Search:
+    def __init__(self, space: AllowedSpace, viewer: Viewer, camera: Camera) -> None:
+        self._space, self._viewer, self._sines = space, viewer, elevation_sines(camera)
+        self.reasons = np.full(len(viewer.target), _OUT_OF_REACH, np.int8)
+        self.found: list[tuple[Floats, NDArray[np.int64], NDArray[np.int32]]] = []  # places, counts and samples
+
+    def add(self, places: Floats) -> None:
+        """Keeps those allowed places that see anything."""
+        for part in np.array_split(places, len(places) // _EYES + 1):
+            offsets, samples = self._viewer.seen_from(part)
+            rays = self._viewer.target.points.take(samples, axis=0) - np.repeat(part, np.diff(offsets), axis=0)
+            is_framed = self._is_framed(rays)
+            self._reach(samples[~is_framed], _BEYOND_GIMBAL)
+            self.reasons[samples[is_framed]] = _SEEABLE
+            counts = np.diff(np.append(0, np.cumsum(is_framed))[offsets])
+            self.found.append((part[counts > 0], counts[counts > 0], samples[is_framed]))
+
+    def try_round(self, samples: NDArray[np.intp], pattern: Floats) -> None:
+        """Tries the pattern of places round each sample, on each side that it has, and adds the first that sees it."""
+        target = self._viewer.target
+        two_sided = samples[~target.is_oriented[samples]]
+        normals = np.vstack([target.normals[samples], -target.normals[two_sided]])
+        samples = np.append(samples, two_sided)
+        offsets = pattern @ _frames(normals)
+        eyes = (target.points[samples, None] + offsets).reshape(-1, 3)
+        rows = np.flatnonzero(self._space.is_free(eyes))
+        owners = samples[rows // len(pattern)]
+        is_seen = self._viewer.sees(eyes[rows], owners)
+        at_best = np.where(is_seen, _BEYOND_GIMBAL + self._is_framed(-offsets.reshape(-1, 3)[rows]), _HIDDEN)
+        news = np.flatnonzero(at_best > self.reasons[owners])
+        news = news[self._space.holds(eyes[rows[news]])]
+        for reason in _HIDDEN, _BEYOND_GIMBAL:
+            self._reach(owners[news[at_best[news] == reason]], reason)
+        hits = news[at_best[news] == _SEEABLE]
+        self.add(eyes[rows[hits[np.unique(owners[hits], return_index=True)[1]]]])
+
+    def _is_framed(self, rays: Floats) -> NDArray[np.bool_]:
+        lengths = np.sqrt(np.einsum("ij,ij->i", rays, rays))
+        return np.asarray((self._sines[0] * lengths <= rays[:, 2]) & (rays[:, 2] <= self._sines[1] * lengths))
+
+    def _reach(self, samples: NDArray[np.integer], reason: int) -> None:
+        self.reasons[samples] = np.maximum(self.reasons[samples], reason)

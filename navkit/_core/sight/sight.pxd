@@ -11,6 +11,12 @@ cdef struct Node:  # of a bounding volume hierarchy, whose root comes first
     int first  # of its items, or of its two children
     int count  # of its items; -1 if it has children
 
+cdef struct Triangle:
+    Vec3 corner
+    Vec3 first  # edge
+    Vec3 second
+    int index
+
 cdef struct Sample:
     Vec3 place  # in voxels
     Vec3 normal
@@ -18,14 +24,26 @@ cdef struct Sample:
 
 
 @cython.final
+cdef class Triangles:
+    cdef vector[Node] nodes
+    cdef vector[Triangle] triangles  # the nodes' items
+
+    cdef bint is_crossed(self, Vec3 a, Vec3 b, int end) noexcept nogil  # one whose index is under `end`
+
+
+@cython.final
 cdef class Sight:  # it never changes, so threads share it
     cdef Tier occupancy
     cdef Tier objects  # all but the terrain
     cdef Surfaces terrain  # or None
+    cdef Triangles triangles  # or None. The tiers lack their voxels.
     cdef bint has_scan  # one that was seen from above, and is solid below
     cdef double stride  # voxels between the places at which a line is compared with the terrain
 
     cdef bint sees(self, Vec3 eye, Vec3 point) noexcept nogil  # both in voxels, and anywhere
+    cdef bint meets_triangles(self, Vec3 eye, Vec3 point) noexcept nogil
+    cdef bint clears_voxels(self, Vec3 eye, Vec3 point) noexcept nogil
+    cdef bint sees_from_outside(self, Vec3 eye, Vec3 point) noexcept nogil
     cdef double depth_of(self, Vec3 place) noexcept nogil
     cdef bint clears_terrain(self, Vec3 eye, Vec3 point, double t) noexcept nogil
 

@@ -8,8 +8,23 @@ from navkit._core.terrain.terrain import Surfaces
 from navkit._utils.validate import Floats
 
 @final
+class Triangles:
+    def __new__(cls, corners: Floats) -> Triangles: ...
+    def find_crossed(self, a: Floats, b: Floats, ends: NDArray[np.int64], found: NDArray[np.bool_]) -> None: ...
+
+@final
 class Sight:
-    def __new__(cls, occupancy: Tier, objects: Tier | None, terrain: Surfaces | None, has_scan: bool) -> Sight: ...
+    def __new__(
+        cls,
+        occupancy: Tier,
+        objects: Tier | None,
+        terrain: Surfaces | None,
+        has_scan: bool,
+        triangles: Triangles | None = None,
+    ) -> Sight: ...
+    def find_lookouts(
+        self, blocked: Tier, ways: Floats, nearest: float, points: Floats, normals: Floats, places: Floats
+    ) -> None: ...
     def find_seen(self, eyes: Floats, points: Floats, seen: NDArray[np.bool_]) -> None: ...
 
 @final

@@ -11,22 +11,23 @@ the others a voxel deeper.
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, isnan
+from libc.limits cimport INT_MAX
+from libc.math cimport INFINITY, NAN, fabs, isnan
 from libc.stdint cimport int64_t, uint8_t
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
 from navkit._core.collision.collision cimport CHECKING, first_hit, is_inside
-from navkit._core.common.segments cimport grown
+from navkit._core.common.segments cimport Segment, grown, stretch_inside
 from navkit._core.common.signals cimport check_signals, check_signals_at
 from navkit._core.common.vectors cimport (
     Int3, clamped, coordinate, cross, distance, finer, highest, lerp, level_spanning, lowest, norm, padded, plus,
-    row_of, scaled, squared_distance,
+    row_of, scaled, set_row, squared_distance, unit,
 )
 from navkit._core.octree.leaves cimport LEAF_LEVEL
 from navkit._core.octree.octree cimport Cell
-from navkit._core.octree.tier cimport NUDGE, Space, cell_at, is_blocked, to_local, to_world, voxel_at
+from navkit._core.octree.tier cimport NUDGE, Space, bounds_of, cell_at, is_blocked, settled, to_local, to_world, voxel_at
 
 cdef double STEP = 1 + 2.0 ** -7  # voxels along each axis: a surface on a plane between voxels blocks both
 cdef double SHORT = 2.0 ** -10  # voxels before its first hit, where a line is surely free
@@ -98,11 +99,13 @@ cdef bint reaches(const Space* space, Vec3 eye, Vec3 point) noexcept nogil:
 
 @cython.final
 cdef class Sight:
-    """Looks through a volume's undilated voxels. All outside its bounds is hidden."""
+    """Looks through a volume's undilated voxels, and any triangles. All outside its bounds is hidden."""
 
-    def __cinit__(self, Tier occupancy not None, Tier objects, Surfaces terrain, bint has_scan):
+    def __cinit__(
+        self, Tier occupancy not None, Tier objects, Surfaces terrain, bint has_scan, Triangles triangles=None
+    ):
         self.occupancy, self.objects, self.terrain = occupancy, objects, None if objects is None else terrain
-        self.has_scan, self.stride = has_scan, LONGEST_STRIDE
+        self.triangles, self.has_scan, self.stride = triangles, has_scan, LONGEST_STRIDE
         if self.terrain is not None:
             for grid in terrain.grids:
                 self.stride = min(self.stride, min(grid.dx, grid.dy) / 2 / occupancy.space.frame.voxel_size)
@@ -119,7 +122,54 @@ cdef class Sight:
                     to_local(&space.frame, row_of(&eyes[i, 0])), to_local(&space.frame, row_of(&points[i, 0]))
                 )
 
+    def find_lookouts(
+        self, Tier blocked not None, const double[:, ::1] ways, double nearest,
+        const double[:, ::1] points, const double[:, ::1] normals, double[:, ::1] places,
+    ):
+        """Finds for each world point a place that sees it and is not `blocked`, or else gives NaN.
+
+        It looks along `ways`, whose z is the normal, from `nearest` voxels on. The place may be beside or over the
+        bounds, but not under them.
+        """
+        cdef const Space* space = &blocked.space
+        cdef Vec3 point, normal, u, v, way, place
+        cdef double length
+        cdef Py_ssize_t i, k
+        check_signals()
+        with nogil:
+            for i in range(points.shape[0]):
+                point, normal = to_local(&space.frame, row_of(&points[i, 0])), row_of(&normals[i, 0])
+                u = unit(cross(normal, Vec3(0, 0, 1) if fabs(normal.z) < 0.9 else Vec3(1, 0, 0)))
+                v = cross(normal, u)
+                set_row(&places[i, 0], Vec3(NAN, NAN, NAN))
+                for k in range(ways.shape[0] if point.z > -NUDGE else 0):
+                    way = plus(plus(scaled(u, ways[k, 0]), scaled(v, ways[k, 1])), scaled(normal, ways[k, 2]))
+                    length, place = nearest, plus(point, scaled(way, nearest))
+                    while is_inside(space, place) and is_in_geometry(space, place):
+                        length += 1 + length / 4
+                        place = plus(point, scaled(way, length))
+                    if self.sees(place, point) if is_inside(space, place) else self.sees_from_outside(place, point):
+                        set_row(&places[i, 0], plus(space.frame.low, scaled(place, space.frame.voxel_size)))
+                        break
+
     cdef bint sees(self, Vec3 eye, Vec3 point) noexcept nogil:
+        return not self.meets_triangles(eye, point) and self.clears_voxels(eye, point)
+
+    cdef bint meets_triangles(self, Vec3 eye, Vec3 point) noexcept nogil:
+        return self.triangles is not None and self.triangles.is_crossed(point, eye, INT_MAX)
+
+    cdef bint sees_from_outside(self, Vec3 eye, Vec3 point) noexcept nogil:
+        """As if all beside and over the bounds were free."""
+        cdef const Space* space = &self.occupancy.space
+        if eye.z < 0 or self.meets_triangles(eye, point):
+            return False
+        if not is_inside(space, point):
+            return True
+        cdef Vec3 edge = lerp(point, eye, stretch_inside(Segment(point, eye), bounds_of(space)).end)
+        edge = settled(space, edge)
+        return distance(edge, point) <= STEP or self.clears_voxels(edge, point)
+
+    cdef bint clears_voxels(self, Vec3 eye, Vec3 point) noexcept nogil:
         cdef const Space* space = &self.occupancy.space
         if not (is_inside(space, eye) and is_inside(space, point)):
             return False
@@ -159,5 +209,6 @@ cdef class Sight:
 
 
 include "hierarchy.pxi"
+include "triangles.pxi"
 include "samples.pxi"
 include "views.pxi"

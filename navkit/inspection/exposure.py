@@ -1,0 +1,82 @@
+"""Which sides of a surface are exposed, and which are buried or sealed in.
+
+A side is exposed if a straight line from it, at any angle, reaches a free voxel that is joined through free voxels to
+where the vehicle is. The vehicle's size plays no part. All beside and over the bounds is open air, and all under them
+is ground. A side whose lines reach only other free voxels is sealed in, and one whose lines reach none is buried: in
+the ground, in a solid, or against another face.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.validate import Floats
+from navkit.inspection.sampling import GOLDEN, Sides, Surface
+from navkit.volume import Volume
+from navkit.volume.building.assembly import FreeSpace
+from navkit.volume.overlays.derived_tier import masked
+
+Mask = NDArray[np.bool_]
+
+_NEAREST = 1.8, 1, 3, 1, 6, 12  # voxels from which each round looks: a far start passes pockets that only voxels close
+_LINES = 8  # in each round
+_BATCH = 2**10
+_ABOVE = 8  # places along each side of the top of the bounds, where the open air is looked for
+
+
+class Air:
+    """The free voxels that are joined to any of `places`, which by default are in the open air."""
+
+    def __init__(self, volume: Volume, places: Floats | None) -> None:
+        self._volume = volume
+        graph = masked(volume, FreeSpace(0, volume.internal.occupancy, None), [], with_graph=True).graph
+        assert graph is not None
+        self._graph, self._seeds = graph, list[Floats]()
+        steps = (np.indices((_ABOVE, _ABOVE, 1)).reshape(3, -1).T + 0.5) / _ABOVE
+        top = np.column_stack([(volume.anchor + steps * np.ptp(volume.bounds, axis=0))[:, :2], np.zeros(len(steps))])
+        top[:, 2] = volume.bounds[1, 2]
+        left = top if places is None else np.reshape(places, (-1, 3))
+        left = left[volume.is_free(left, 0)]
+        while len(left):
+            self._seeds.append(left[0])
+            left = left[~self._joined(left, left[0])]
+        self._is_open = places is None or bool(self._holds_inside(top).any())
+
+    def holds(self, places: Floats) -> Mask:
+        """Tells which of the places are in it. Each must be free, or outside the bounds."""
+        is_outside = (np.clip(places, *self._volume.bounds) != places).any(axis=1)
+        return np.where(is_outside, self._is_open, self._holds_inside(places))
+
+    def _holds_inside(self, places: Floats) -> Mask:
+        is_held = np.full(len(places), not self._seeds)  # with nowhere to start from, nothing is sealed off
+        for seed in self._seeds:
+            is_held[~is_held] = self._joined(places[~is_held], seed)
+        return is_held
+
+    def _joined(self, places: Floats, seed: Floats) -> Mask:
+        order = np.lexsort(np.floor(self._volume.internal.grid.to_voxels(places) / 32).T)  # each brick is read once
+        rows, is_joined = [places[order], np.broadcast_to(seed, places.shape)], np.empty(len(places), bool)
+        is_joined[order] = self._volume.internal.in_batches(self._graph.find_joined, rows, bool, 2**16)
+        return is_joined
+
+
+def exposure(volume: Volume, air: Air, surface: Surface, sides: Sides) -> tuple[Mask, Mask]:
+    """Tells which sides are exposed, and which are sealed in. The others are buried."""
+    ranks = np.arange(_LINES * len(_NEAREST))
+    level = np.sqrt(ranks / len(ranks)) * np.exp(1j * math.tau * GOLDEN * ranks)
+    lines = np.column_stack([level.real, level.imag, np.sqrt(1 - ranks / len(ranks))])
+    is_exposed, has_space = np.zeros((2, len(sides.points)), bool)
+    for turn, nearest in enumerate(_NEAREST):
+        for sign in (1,) if surface.is_oriented else (1, -1):
+            rows, ways = np.flatnonzero(~is_exposed), np.ascontiguousarray(lines[turn :: len(_NEAREST)])
+            kernel = partial(surface.sight.find_lookouts, volume.internal.occupancy, ways, nearest)
+            arrays = [sides.points[rows], sign * sides.normals[rows]]
+            places = volume.internal.in_batches(kernel, arrays, float, _BATCH, (3,))
+            is_found = ~np.isnan(places[:, 0])
+            has_space[rows[is_found]], is_exposed[rows[is_found]] = True, air.holds(places[is_found])
+    volume.internal.raise_if_unread()
+    return is_exposed, has_space & ~is_exposed

@@ -9,3 +9,194 @@ Each mode is one function, which `inspect` calls again with a higher `goal.cover
 returns to, or `None` for an open flight that starts at the first entry. The entries are in flying order, and without
 home. The route is then measured from `photos_of(route, camera)`, or from `plan.camera(times)` for a video.
 """
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.lengths import Length
+from navkit._utils.messages import Argument
+from navkit.errors import InputError
+from navkit.geometry.camera import Camera
+from navkit.geometry.places import Line, Waypoint
+from navkit.inspection.allowed import AllowedSpace, origin_at_home, origin_near
+from navkit.inspection.candidates import REASONS, Candidates, candidates_for
+from navkit.inspection.goals import InspectionGoal, Mode, checked_goal
+from navkit.inspection.report import SAMPLE_FIELDS, farther, outcome_of, part_of, remedy_for, reported
+from navkit.inspection.targets import Target, target_of
+from navkit.inspection.visibility import Viewer
+from navkit.motion import Domain
+from navkit.planning import Route
+from navkit.planning.api import plan
+from navkit.planning.arguments import Place, checked_volume
+from navkit.planning.failure import as_text
+from navkit.planning.request import Request
+from navkit.planning.route import with_any_battery
+from navkit.readers import SourceLike
+from navkit.rules import Rule
+from navkit.rules.rulebook import checked_rules
+from navkit.surveying.api import request_with_margin
+from navkit.surveying.result import CoveragePlan
+from navkit.vehicles import Hover
+from navkit.volume import Volume
+
+_ATTEMPTS = 5
+_SLACK = 0.8  # of what the goal lets a flight miss, which a new attempt aims for
+
+
+def inspect(
+    volume: Volume,
+    target: SourceLike,
+    vehicle: Hover,
+    camera: Camera,
+    *,
+    gsd: Length | None = None,
+    max_range: Length | None = None,
+    max_incidence_deg: float = 60,
+    overlap: float | None = None,
+    coverage: float = 0.98,
+    mode: Mode = "photos",
+    home: Place | None = None,
+    rules: Rule | Iterable[Rule] = (),
+    domain: Domain | None = None,
+    spare: float | None = None,
+) -> CoveragePlan:
+    """Plans a short flight that sees a structure, and measures what it sees.
+
+    A point is seen if it is in the frame, in range, within the incidence limit and not hidden.
+
+    Args:
+        volume: From `build`. It holds the target, and room round it.
+        target: A mesh, a cloud, a file of either, or a shape that picks part of the volume.
+        vehicle: A `Hover`.
+        camera: With the pitches that its gimbal can take.
+        gsd: The most metres of surface in a pixel, or text such as "2mm", which sets the range.
+        max_range: The most metres from the camera to a point that counts as seen. With `gsd`, the nearer holds.
+        max_incidence_deg: The greatest angle between a line of sight and the surface's normal.
+        overlap: The share that a photo has in common with its neighbours: by default 0.6.
+        coverage: The share that must be seen for the plan to be `ok`, of what any allowed pose can see.
+        mode: "photos" stops for each still, and "video" films in flight.
+        home: The place to leave from and return to, which also tells inside from outside. Without it, the flight is
+            outside, unless an enclosed space borders on over twice as much of the target.
+        rules: As for `plan`.
+        domain: "air" or "underwater".
+        spare: As for `plan`.
+
+    Raises:
+        InputError: An argument cannot be used, the target is outside the volume, or no allowed pose sees any of it.
+
+    Examples:
+        >>> tower = nk.Box((0, 0, 0), (4, 4, 10))
+        >>> volume = nk.build(tower, voxel_size=0.5, padding=10)
+        >>> camera = nk.Camera(fov_deg=74, pixels=(4000, 3000))
+        >>> plan = nk.inspect(volume, tower, nk.Hover(), camera, max_range=8, spare=1)
+        >>> plan.ok, plan.coverage > 0.95
+        (True, True)
+    """
+    if not isinstance(vehicle, Hover):
+        raise InputError(
+            f"an inspection stops and turns beside the structure, so its vehicle must be a Hover(...), not "
+            f"{reprlib.repr(vehicle)}: with a wing, use survey"
+        )
+    goal = checked_goal(camera, gsd, max_range, max_incidence_deg, overlap, coverage, mode)
+    options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "spare": spare}
+    request = request_with_margin(checked_volume(volume), home, vehicle, **options)
+    _check_range(request, goal)
+    space, surface, notes = _space_and_surface(request, target, goal, home is not None)
+    judge, asked, best = _viewer(volume, surface.for_measuring(), goal), goal, None
+    # Half of what a route misses is planned for in the next attempt, and so only the other half can judge that.
+    is_judge = np.random.default_rng(0).random(len(judge.target)) < 0.5
+    for attempt in range(_ATTEMPTS):
+        viewer = _viewer(volume, surface, goal)
+        candidates = _checked_candidates(space, viewer, goal)
+        route = _route(viewer, candidates, asked, home, vehicle, options)
+        if failure := with_any_battery(route).failure:
+            if best:
+                break
+            remedies = tuple(each for each in failure.remedies if each.argument != "snap")  # not an argument here
+            return CoveragePlan(False, failure._replace(remedies=remedies).message, route, camera_model=camera)
+        outcome = outcome_of(route, judge, candidates, goal)
+        share = min(outcome.share(), outcome.share(is_judge) if attempt else 1)
+        best = best if best and best[1] >= share else (outcome, share)
+        if share >= goal.coverage:
+            break
+        surface = _joined(surface, judge.target, outcome.is_left_out & ~is_judge)
+        asked = asked._replace(coverage=1 - (1 - asked.coverage) * _SLACK * (1 - goal.coverage) / (1 - share))
+    assert best is not None
+    return reported(*best, goal, notes)
+
+
+def _check_range(request: Request, goal: InspectionGoal) -> None:
+    if goal.max_range <= (needed := request.space.radius):
+        by_gsd = goal.gsd and goal.camera.distance_for(goal.gsd) <= goal.max_range
+        subject = (
+            f"{Argument('gsd', goal.gsd)} needs a distance of" if by_gsd else f"{Argument('max_range', is_noun=True)} is"
+        )
+        raise InputError(
+            f"{subject} {goal.max_range:.3g} m, and the vehicle keeps {needed:.3g} m from the structure with its "
+            f"margin: give {farther(goal)}{', a longer lens' if by_gsd else ''}, or a smaller "
+            f"{Argument('spare', is_noun=True)} of your own"
+        )
+
+
+def _space_and_surface(
+    request: Request, target: SourceLike, goal: InspectionGoal, has_home: bool
+) -> tuple[AllowedSpace, Target, list[str]]:
+    """Returns the space to fly in, the sides of the target that are exposed to it, and what to say of that choice."""
+    volume, surface, notes = request.given, None, []
+    if has_home:
+        origin = origin_at_home(request)
+    else:
+        surface = target_of(volume, target, goal.max_range)
+        origin, is_enclosed = origin_near(request, surface, goal.max_range)
+        where = f"in the enclosed space at {as_text(tuple(origin))}" if is_enclosed else "outside"
+        notes.append(f"It is flown {where}: to choose another space, give a {Argument('home', is_noun=True)} there.")
+        surface = None if is_enclosed else surface
+    if np.isnan(origin).any():
+        raise InputError(
+            f"no place within {goal.max_range:.3g} m of the target is allowed, and {request.space.radius:.3g} m from "
+            f"the geometry: {remedy_for(0, goal)}"
+        )
+    return AllowedSpace(request, origin), surface or target_of(volume, target, goal.max_range, origin[None]), notes
+
+
+def _viewer(volume: Volume, target: Target, goal: InspectionGoal) -> Viewer:
+    return Viewer(volume, target, goal.max_range, goal.max_incidence_deg)
+
+
+def _checked_candidates(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) -> Candidates:
+    candidates = candidates_for(space, viewer, goal)
+    if not candidates.is_seeable.any():
+        reason = int(candidates.reasons.max())
+        raise InputError(f"no allowed pose sees the target, which is {REASONS[reason]}: {remedy_for(reason, goal)}")
+    return candidates
+
+
+def _route(
+    viewer: Viewer,
+    candidates: Candidates,
+    goal: InspectionGoal,
+    home: Place | None,
+    vehicle: Hover,
+    options: dict[str, Any],
+) -> Route:
+    request, origin = candidates.space
+    if goal.mode == "photos":
+        from navkit.inspection.stills import via_for_photos as via_for
+    else:
+        from navkit.inspection.video import via_for_video as via_for
+    via = via_for(request, viewer, candidates, goal, None if home is None else origin)
+    first = via[0].points[0] if isinstance(via[0], Line) else via[0]
+    start = home if home is not None else first.place if isinstance(first, Waypoint) else first
+    return plan(request.given, start, None, vehicle, via=via, return_to_start=home is not None, **options)
+
+
+def _joined(target: Target, other: Target, rows: NDArray[np.bool_]) -> Target:
+    more = part_of(other, rows)
+    return replace(target, **{key: np.concatenate([getattr(target, key), getattr(more, key)]) for key in SAMPLE_FIELDS})

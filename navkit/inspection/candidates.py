@@ -20,7 +20,7 @@ from navkit.inspection.visibility import Seen, Viewer
 
 # By how near any place came to seeing a sample.
 REASONS = "out of reach with this margin", "hidden", "beyond the gimbal", "left out"
-_OUT_OF_REACH, _HIDDEN, _BEYOND_GIMBAL, _SEEABLE = range(len(REASONS))
+OUT_OF_REACH, HIDDEN, BEYOND_GIMBAL, SEEABLE = range(len(REASONS))
 _JITTER, _STAND_OFF = 0.3, (0.35, 0.85)  # radians, and shares of the range
 _FEWEST, _ENOUGH, _MOST = 2**3, 2**6, 2**11  # places that a round tries for each sample
 _NEGLIGIBLE = 3e-4  # of what can be seen
@@ -54,18 +54,18 @@ def completed(
     search = _Search(space, viewer, camera)
     search.add(places)
     tried, count, areas = 0, _FEWEST, viewer.target.areas
-    while count <= _MOST and len(unseen := np.flatnonzero(search.reasons < _SEEABLE)):
+    while count <= _MOST and len(unseen := np.flatnonzero(search.reasons < SEEABLE)):
         pattern = _pattern(tried, count, space.request.space.radius, viewer)
         for part in np.array_split(unseen, -(-len(unseen) * count // _TRIES)):
-            search.try_round(part[search.reasons[part] < _SEEABLE], pattern)
-        is_seeable = search.reasons == _SEEABLE
+            search.try_round(part[search.reasons[part] < SEEABLE], pattern)
+        is_seeable = search.reasons == SEEABLE
         gain = areas[unseen[is_seeable[unseen]]].sum()
         if count >= _ENOUGH and gain < _NEGLIGIBLE * (other_area + areas[is_seeable].sum()):
             break
         tried, count = tried + count, 2 * count
     places, counts, indices = map(np.concatenate, zip(*search.found, strict=True))
     seen = Seen(np.append(0, np.cumsum(counts)), indices)
-    return Candidates(places, seen, search.reasons == _SEEABLE, space, search.reasons)
+    return Candidates(places, seen, search.reasons == SEEABLE, space, search.reasons)
 
 
 def elevation_sines(camera: Camera) -> tuple[float, float]:
@@ -95,7 +95,7 @@ def _frames(normals: Floats) -> Floats:
 class _Search:
     def __init__(self, space: AllowedSpace, viewer: Viewer, camera: Camera) -> None:
         self._space, self._viewer, self._sines = space, viewer, elevation_sines(camera)
-        self.reasons = np.full(len(viewer.target), _OUT_OF_REACH, np.int8)
+        self.reasons = np.full(len(viewer.target), OUT_OF_REACH, np.int8)
         self.found: list[tuple[Floats, NDArray[np.int64], NDArray[np.int32]]] = []  # places, counts and samples
 
     def add(self, places: Floats) -> None:
@@ -104,8 +104,8 @@ class _Search:
             offsets, samples = self._viewer.seen_from(part)
             rays = self._viewer.target.points.take(samples, axis=0) - np.repeat(part, np.diff(offsets), axis=0)
             is_framed = self._is_framed(rays)
-            self._reach(samples[~is_framed], _BEYOND_GIMBAL)
-            self.reasons[samples[is_framed]] = _SEEABLE
+            self._reach(samples[~is_framed], BEYOND_GIMBAL)
+            self.reasons[samples[is_framed]] = SEEABLE
             counts = np.diff(np.append(0, np.cumsum(is_framed))[offsets])
             self.found.append((part[counts > 0], counts[counts > 0], samples[is_framed]))
 
@@ -120,12 +120,12 @@ class _Search:
         rows = np.flatnonzero(self._space.is_free(eyes))
         owners = samples[rows // len(pattern)]
         is_seen = self._viewer.sees(eyes[rows], owners)
-        at_best = np.where(is_seen, _BEYOND_GIMBAL + self._is_framed(-offsets.reshape(-1, 3)[rows]), _HIDDEN)
+        at_best = np.where(is_seen, BEYOND_GIMBAL + self._is_framed(-offsets.reshape(-1, 3)[rows]), HIDDEN)
         news = np.flatnonzero(at_best > self.reasons[owners])
         news = news[self._space.holds(eyes[rows[news]])]
-        for reason in _HIDDEN, _BEYOND_GIMBAL:
+        for reason in HIDDEN, BEYOND_GIMBAL:
             self._reach(owners[news[at_best[news] == reason]], reason)
-        hits = news[at_best[news] == _SEEABLE]
+        hits = news[at_best[news] == SEEABLE]
         self.add(eyes[rows[hits[np.unique(owners[hits], return_index=True)[1]]]])
 
     def _is_framed(self, rays: Floats) -> NDArray[np.bool_]:

@@ -1,0 +1,137 @@
+"""What an inspection's real route sees, and why it misses the rest."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navkit._utils.messages import Argument
+from navkit._utils.validate import frozen
+from navkit.inspection.candidates import BEYOND_GIMBAL, HIDDEN, OUT_OF_REACH, REASONS, SEEABLE, Candidates, completed
+from navkit.inspection.goals import InspectionGoal
+from navkit.inspection.targets import Target
+from navkit.inspection.visibility import Viewer
+from navkit.planning import Route
+from navkit.planning.route import with_any_battery
+from navkit.surveying.aiming import poses_at
+from navkit.surveying.measure import percent
+from navkit.surveying.photos import photos_of
+from navkit.surveying.result import CoveragePlan, Missed, Photos
+
+_FRAME = 0.1  # seconds between the poses at which a video is measured
+
+
+class Outcome(NamedTuple):
+    """A route, and for each sample of `target` whether it is seen, and else which of `REASONS` holds."""
+
+    route: Route
+    photos: Photos
+    target: Target
+    is_seen: NDArray[np.bool_]
+    reasons: NDArray[np.int8]
+
+    @property
+    def is_left_out(self) -> NDArray[np.bool_]:
+        return np.asarray(~self.is_seen & (self.reasons == SEEABLE))
+
+    def share(self, among: NDArray[np.bool_] | bool = True) -> float:
+        """Returns the share that is seen, of what any allowed pose can see."""
+        seen, left = (self.target.areas[mask & among].sum() for mask in (self.is_seen, self.is_left_out))
+        return float(seen and seen / (seen + left))
+
+
+def part_of(target: Target, rows: NDArray[np.bool_]) -> Target:
+    return replace(target, **{name: getattr(target, name)[rows] for name in SAMPLE_FIELDS})
+
+
+SAMPLE_FIELDS = "points", "normals", "is_oriented", "areas"
+
+
+def outcome_of(route: Route, viewer: Viewer, candidates: Candidates, goal: InspectionGoal) -> Outcome:
+    """Measures a route that has a flight, and searches for poses that would see what it misses."""
+    flown, target = with_any_battery(route), viewer.target
+    assert flown.trajectory is not None
+    if goal.mode == "photos":
+        photos = poses = photos_of(flown, goal.camera)
+    else:
+        photos, poses = Photos(), poses_at(flown, goal.camera, np.arange(*_filming(flown), _FRAME))
+    is_seen, reasons = viewer.seen_by(goal.camera, poses, enough=1) > 0, np.full(len(target), SEEABLE, np.int8)
+    if not is_seen.all():
+        rest = Viewer(viewer.volume, part_of(target, ~is_seen), goal.max_range, goal.max_incidence_deg)
+        area = target.areas[is_seen].sum()
+        reasons[~is_seen] = completed(candidates.places, candidates.space, rest, goal.camera, area).reasons
+    return Outcome(route, photos, target, is_seen, reasons)
+
+
+def _filming(route: Route) -> tuple[float, float]:
+    """Returns the times between which the camera records."""
+    assert route.trajectory is not None
+    times = [time for time, stop in arrivals_of(route, route.trajectory) if Video in map(type, stop.actions)]
+    return times[0], times[-1] + _FRAME / 2
+
+
+def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[str]) -> CoveragePlan:
+    """Makes the result. `share` is that of what can be seen, and `notes` are sentences for its message."""
+    route, photos, target, is_seen, reasons = outcome
+    area = target.areas.sum()
+    masks = {reason: ~is_seen & (reasons == rank) for rank, reason in enumerate(REASONS)}
+    found = [
+        Missed(reason, float(target.areas[mask].sum() / area), frozen(target.points[mask]))
+        for reason, mask in masks.items()
+        if mask.any()
+    ]
+    missed = tuple(sorted(found, key=lambda each: -each.share))
+    coverage, gsd = float(target.areas[is_seen].sum() / area), goal.camera.gsd(goal.max_range)
+    how = f"{len(photos):,} photos" if goal.mode == "photos" else "a video"
+    sentences = [
+        f"The inspection sees {percent(share)} of what any allowed pose can see, and {percent(coverage)} of the "
+        f"exposed surface, in {how} from {goal.max_range:.3g} m or nearer, at a GSD of {1000 * gsd:.3g} mm or finer."
+    ]
+    for title, parts in ("Missed", missed), ("Not counted, as shares of all faces", target.uncounted):
+        if parts:
+            sentences.append(f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}.")
+    if beyond := [each for each in missed if each.reason != REASONS[SEEABLE] and each.share > 1 - goal.coverage]:
+        sentences.append(f"To see more, {remedy_for(REASONS.index(beyond[0].reason), goal)}.")
+    is_met = share >= goal.coverage
+    sentences += [*notes, route.message if is_met else _shortfall(share, goal)]
+    return CoveragePlan(
+        is_met and route.ok,
+        " ".join(sentences),
+        route,
+        photos,
+        coverage,
+        missed,
+        gsd,
+        goal.camera,
+        needs_sorties=is_met and not route.ok,
+        uncounted=target.uncounted,
+    )
+
+
+def remedy_for(reason: int, goal: InspectionGoal) -> str:
+    spare, incidence = (Argument(name, is_noun=True) for name in ("spare", "max_incidence_deg"))
+    return {
+        OUT_OF_REACH: f"give a smaller {spare} or {farther(goal)}, loosen the rules, or widen the volume's bounds",
+        HIDDEN: f"give a smaller {spare}, or a greater {incidence}",
+        BEYOND_GIMBAL: "use a camera that can tilt farther",
+    }[reason]
+
+
+def farther(goal: InspectionGoal) -> str:
+    """Names the change that lengthens the range."""
+    if goal.gsd and goal.camera.distance_for(goal.gsd) <= goal.max_range:
+        return f"a coarser {Argument('gsd', is_noun=True)}"
+    return f"a greater {Argument('max_range', is_noun=True)}"
+
+
+def _shortfall(share: float, goal: InspectionGoal) -> str:
+    remedies = [f"Give {farther(goal)}"]
+    if goal.mode == "video":
+        remedies.append(f"take stills with {Argument('mode', 'photos')}")
+    if accepted := math.floor(share * 100) / 100:
+        remedies.append(f"accept less with {Argument('coverage', accepted)}")
+    return f"The goal is {percent(goal.coverage)} of what can be seen. {', or '.join(remedies)}."

@@ -136,7 +136,9 @@ def _check_range(request: Request, goal: InspectionGoal) -> None:
     if goal.max_range <= (needed := request.space.radius):
         by_gsd = goal.gsd and goal.camera.distance_for(goal.gsd) <= goal.max_range
         subject = (
-            f"{Argument('gsd', goal.gsd)} needs a distance of" if by_gsd else f"{Argument('max_range', is_noun=True)} is"
+            f"{Argument('gsd', goal.gsd)} needs a distance of"
+            if by_gsd
+            else f"{Argument('max_range', is_noun=True)} is"
         )
         raise InputError(
             f"{subject} {goal.max_range:.3g} m, and the vehicle keeps {needed:.3g} m from the structure with its "

@@ -47,9 +47,7 @@ def candidates_for(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) ->
     return completed(places[space.holds(places)], space, viewer, goal.camera)
 
 
-def completed(
-    places: Floats, space: AllowedSpace, viewer: Viewer, camera: Camera, other_area: float = 0
-) -> Candidates:
+def completed(places: Floats, space: AllowedSpace, viewer: Viewer, camera: Camera, other_area: float = 0) -> Candidates:
     """Adds to allowed places until all that can be seen is. `other_area` can be seen too, and is not the viewer's."""
     search = _Search(space, viewer, camera)
     search.add(places)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
 from navkit._utils.validate import frozen
+from navkit.geometry.actions import Video
 from navkit.inspection.candidates import BEYOND_GIMBAL, HIDDEN, OUT_OF_REACH, REASONS, SEEABLE, Candidates, completed
 from navkit.inspection.goals import InspectionGoal
 from navkit.inspection.targets import Target
@@ -19,9 +20,10 @@ from navkit.planning import Route
 from navkit.planning.route import with_any_battery
 from navkit.surveying.aiming import poses_at
 from navkit.surveying.measure import percent
-from navkit.surveying.photos import photos_of
+from navkit.surveying.photos import arrivals_of, photos_of
 from navkit.surveying.result import CoveragePlan, Missed, Photos
 
+SAMPLE_FIELDS = "points", "normals", "is_oriented", "areas"
 _FRAME = 0.1  # seconds between the poses at which a video is measured
 
 
@@ -46,9 +48,6 @@ class Outcome(NamedTuple):
 
 def part_of(target: Target, rows: NDArray[np.bool_]) -> Target:
     return replace(target, **{name: getattr(target, name)[rows] for name in SAMPLE_FIELDS})
-
-
-SAMPLE_FIELDS = "points", "normals", "is_oriented", "areas"
 
 
 def outcome_of(route: Route, viewer: Viewer, candidates: Candidates, goal: InspectionGoal) -> Outcome:

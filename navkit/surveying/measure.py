@@ -95,7 +95,7 @@ def measured(
         how += f", at a GSD of {100 * gsd:.3g} cm, and {100 * gsds[~is_missed].max():.3g} cm at worst"
     share = coverage and (~is_missed).sum() / np.isin(reasons, BEYOND_ANY_FLIGHT, invert=True).sum()
     is_ok = bool(coverage and share >= goal.coverage)
-    sentences = [f"The survey covers {_percent(coverage)} of {area.size / 1e4:.3g} ha {how}.", *_losses(missed, gaps)]
+    sentences = [f"The survey covers {percent(coverage)} of {area.size / 1e4:.3g} ha {how}.", *_losses(missed, gaps)]
     sentences.append((overlong or route.message) if is_ok else _shortfall(share, goal, missed))
     plan = partial(plan, photos=photos, coverage=coverage, missed=missed, gsd=gsd)
     return plan(is_ok and not overlong, " ".join(sentences), needs_sorties=is_ok and bool(overlong))
@@ -208,7 +208,7 @@ def _by_fences(volume: Volume, route: Route, goal: SurveyGoal, points: Floats, i
     return is_fenced
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     """Rounds down, so that only all is 100%."""
     return "under 0.1%" if 0 < share < 0.001 else f"{math.floor(share * 1000 + 1e-9) / 10:g}%"
 
@@ -218,7 +218,7 @@ def _losses(missed: Sequence[Missed], gaps: Sequence[tuple[Floats, str]]) -> lis
     for points, reason in gaps:
         lengths[reason] += round(np.hypot(*np.diff(points[:, :2], axis=0).T).sum())
     parts = {
-        "Missed": [f"{_percent(each.share)} {each.reason}" for each in missed],
+        "Missed": [f"{percent(each.share)} {each.reason}" for each in missed],
         "Not flown at the height": [f"{metres:,} m of lines ({reason})" for reason, metres in lengths.most_common()],
     }
     return [f"{title}: {', '.join(listed)}." for title, listed in parts.items() if listed]
@@ -237,5 +237,5 @@ def _shortfall(share: float, goal: SurveyGoal, missed: Sequence[Missed]) -> str:
     if not share:
         return f"{remedy}."
     accept = Argument("coverage", math.floor(share * 100) / 100)
-    fact = f"That is {_percent(share)} of the ground that a flight can cover, and {_percent(goal.coverage)} is needed."
+    fact = f"That is {percent(share)} of the ground that a flight can cover, and {percent(goal.coverage)} is needed."
     return f"{fact} {remedy}, or accept it with {accept}."

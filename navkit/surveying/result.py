@@ -1,4 +1,4 @@
-"""The result of a survey: its route, its photos, and what they cover."""
+"""The result of a survey or an inspection: its route, its photos, and what they cover."""
 
 from __future__ import annotations
 
@@ -51,12 +51,13 @@ class Photos:
 
 
 class Missed(NamedTuple):
-    """The ground that a plan does not cover for one reason.
+    """The ground or the surface that a plan does not cover for one reason.
 
     Attributes:
         reason: "no data", "inside a fence", "in a narrow gap", "too few photos", "hidden" or "GSD too coarse".
-            Without a camera, the last four give way to "no line at its height".
-        share: Of the whole area, from 0 to 1.
+            Without a camera, the last four give way to "no line at its height". An inspection has "out of reach
+            with this margin", "hidden", "beyond the gimbal", and "left out" for what an allowed pose could see.
+        share: Of the whole area or exposed surface, from 0 to 1.
         points: The samples that were missed, in world coordinates, shape (n, 3).
 
     Examples:
@@ -79,17 +80,20 @@ class CoveragePlan:
 
     Attributes:
         ok: Whether the route may be flown, and covers the share that was asked of the ground that a flight can cover.
-            That leaves out what is inside a fence or in a narrow gap.
+            That leaves out what is inside a fence or in a narrow gap. For an inspection, it is a share of what any
+            allowed pose can see.
         message: What it covers and what it misses, in figures, with what to change.
         route: The flight. It may be `ok` where the plan is not, if that covers too little.
         photos: Those that the route's actions take.
-        coverage: The share of the whole area that is covered, from 0 to 1.
+        coverage: The share of the whole area or exposed surface that is covered, from 0 to 1.
         missed: The rest, by reason, the largest first.
-        gsd: Metres of ground in a pixel of each sample's finest photo: the median, or `None` without photos.
+        gsd: Metres of ground in a pixel of each sample's finest photo: the median, or `None` without photos. An
+            inspection gives that at its range, which no point that counts exceeds.
         camera_model: The `Camera` that it was planned for.
         lines: On which data is taken, in flying order, each of shape (n, 3).
         outlines: Of the area and its holes, on the ground, each closed and of shape (n, 3).
         needs_sorties: Whether it is not `ok` only because it outlasts one battery, so that `sorties` takes it.
+        uncounted: The faces of an inspection's target that are "buried" or "sealed in", as shares of all its faces.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (200, 200, 0)), voxel_size=2, headroom=80)
@@ -110,6 +114,7 @@ class CoveragePlan:
     lines: tuple[Floats, ...] = ()
     outlines: tuple[Floats, ...] = ()
     needs_sorties: bool = False
+    uncounted: tuple[Missed, ...] = ()
 
     def camera(self, times: ArrayLike) -> Photos:
         """Gives the camera's `position`, `heading_deg` and `pitch_deg` at `times` in seconds, of shape (n,).

@@ -27,6 +27,7 @@ from .geometry import (
     Waypoint,
     geoid_height,
 )
+from .inspection import inspect
 from .live import Counters, Navigator
 from .motion import States, Trajectory
 from .planning import (
@@ -153,6 +154,7 @@ __all__ = [
     "export",
     "flow_field",
     "geoid_height",
+    "inspect",
     "load",
     "plan",
     "plan_many",

@@ -108,7 +108,7 @@ def _order(request: Request, places: Floats, home: Floats | None) -> Ints:
     finder = Pathfinder(tour)
     order = run(order_of(tour, finder, tour.places))
     finder.close(0)
-    return np.array(order)[1 : len(places) + 1] - 1
+    return np.array([index - 1 for index in order or () if 0 < index <= len(places)])
 
 
 def _pulled(
@@ -152,5 +152,5 @@ def _waypoints(stops: list[tuple[Floats, list[tuple[float, float]]]], camera: Ca
     is_fixed = camera.pitch_deg == (-90, -90)  # as a route takes a camera to be that no action has turned
     for (place, heading, pitch), (_, _, following) in zip(poses, poses[1:] + poses[-1:], strict=True):
         hold = max(_EXPOSURE + abs(following - pitch) / camera.max_pitch_rate_deg, camera.min_interval)
-        actions = [Photo()] if is_fixed else [Gimbal(pitch), Photo()]
+        actions = (Photo(),) if is_fixed else (Gimbal(pitch), Photo())
         yield Waypoint(place, heading, hold=math.ceil(10 * hold) / 10, actions=actions)

@@ -81,7 +81,7 @@ class ArduCopter(CopterModel):
     stock_tracking = Tracking(9.9, 0.2, 0.45, 0.08, 0.025)
     restores_speed = False
     holds_whole_seconds = takes_climb_rates = True
-    heading_command: Command | None = Command.YAW
+    heading_command = Command.YAW
 
     def changed_speeds(self, speeds: Speeds, item: int, kind: float, speed: float) -> Speeds:
         if self.takes_climb_rates and kind == SpeedKind.CLIMB:
@@ -104,7 +104,6 @@ class ArduSub(ArduCopter):
     parameters = _WAYPOINT_NAVIGATION | {"speed": _WAYPOINT_NAVIGATION["speed"]._replace(stock=1)}
     stock_tracking = Tracking(1.5, 0, 0.6, 0.15, 0.3)
     takes_climb_rates = False
-    heading_command = None
 
 
 class ArduPlane(PlaneModel):

@@ -44,7 +44,7 @@ class CopterModel(FlightModel):
     takes_climb_rates = False  # from a mission; if not, from its parameters alone
     flies_to_takeoff_place = False  # after the climb; if not, it ignores the item's position
     least_acceptance, usual_acceptance = 0.0, 0.0  # the radii to write in waypoints; 0 if it ignores them
-    heading_command: Command | None = Command.WAYPOINT  # the item that sets a heading
+    heading_command = Command.WAYPOINT  # the item that sets a heading
 
     @abstractmethod
     def return_levels(self, away: Floats, heights: Floats) -> Floats:

@@ -14,6 +14,7 @@ there in order, at rest:
     DELAY          Hovers for `params[0]` seconds.
     YAW            Turns to the heading `params[0]`.
     GIMBAL         Tilts to the pitch `params[0]`.
+    MOUNT          Tilts evenly on the leg that follows, to have the pitch `params[0]` at its end.
     PHOTO          One photo; `lat` is 1.
     PHOTO_EVERY    A photo now and every `params[0]` metres. 0 ends these, and those by time.
     IMAGES         A photo every `params[1]` seconds; `params[2]` is 0.

@@ -32,6 +32,7 @@ class Point:
     place: MissionItem  # a WAYPOINT or a SPLINE, of which the frame and the position count
     speed: float = 0.0  # on the leg that follows; 0 if the file does not say
     heading: float | None = None  # on arrival
+    pitch: float | None = None  # on arrival, to which the gimbal tilts evenly on the leg before
     damping: float = 0.0  # metres before it at which a rounded corner starts
     steps: list[MissionItem] = field(default_factory=list)  # done there, in order
     trigger: PhotoEvery = NO_TRIGGER  # on the leg that follows
@@ -86,6 +87,8 @@ def items_of(points: Sequence[Point]) -> Iterator[MissionItem]:
     for point in points:
         holds = bool(point.steps) and point.steps[0].command == Command.DELAY
         heading = math.nan if point.heading is None else point.heading % 360
+        if point.pitch is not None:
+            yield MissionItem(Command.MOUNT, params=(point.pitch, 0, 0, 0))
         yield point.place._replace(params=(point.steps[0].params[0] if holds else 0, point.damping, 0, heading))
         yield from point.steps[holds:]
         if point.trigger != before.trigger:
@@ -103,13 +106,15 @@ def points_of(mission: Mission) -> tuple[list[Point], float]:
     app, (lowest, highest) = mission.aircraft.app, mission.aircraft.pitch_deg
     points = [Point("the way in", mission.items[0], DJI.models["copter"].parameters["speed"].stock)]
     is_started = False  # whether a trigger has started at this point, and so owes a photo
+    pitch = None  # for the next point
     for item in mission.items[1:]:
         last, action = points[-1], action_of(item)
         if item.command == Command.WAYPOINT and not item.params[1]:
             heading = last.target and bearing(item, last.target) if math.isnan(item.params[3]) else item.params[3]
             label, is_started = f"waypoint {len(points)}", False
-            points.append(Point(label, item, last.speed, heading, trigger=last.trigger, target=last.target))
+            points.append(Point(label, item, last.speed, heading, pitch, trigger=last.trigger, target=last.target))
             points[-1].wait(item.params[0])
+            pitch = None
         elif item.command == Command.SPEED and item.params[1] > 0:
             last.speed = item.params[1]
         elif item.command in (Command.LOOK_AT_PLACE, Command.LOOK_AWAY):
@@ -120,10 +125,12 @@ def points_of(mission: Mission) -> tuple[list[Point], float]:
             if is_started and action == NO_TRIGGER:
                 last.act(Photo())
             last.trigger, is_started = action, action != NO_TRIGGER
-        elif item.command == Command.GIMBAL and not lowest <= item.params[0] <= highest:
+        elif item.command in (Command.GIMBAL, Command.MOUNT) and not lowest <= item.params[0] <= highest:
             raise InputError(
                 f"{last.label} tilts the gimbal to {item.params[0]:g} degrees: keep it from {lowest:g} to {highest:g}"
             )
+        elif item.command == Command.MOUNT and len(points) > 1:
+            pitch = item.params[0]
         elif item.command in _STEPS and len(points) > 1:
             last.steps.append(item)
         elif item is not mission.items[-1] or item.command not in (Command.RETURN, Command.LAND):

@@ -18,6 +18,7 @@ from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
 from navkit.missions.actions import with_actions
+from navkit.missions.aims import with_aims
 from navkit.missions.copter_pace import slow_down, steady, unshift, without_crowded
 from navkit.missions.corners import Corner, CornerFitter, DraftItem, speed_item, split
 from navkit.motion.stops import Stop, speed_at
@@ -165,7 +166,7 @@ class CopterFitter(NamedTuple):
             drafts.append(DraftItem(MissionItem(Command.RETURN)))
         elif any(contact.kind is LegKind.LANDING for contact in self.route.contacts):
             drafts.append(self._at(Command.LAND, self.route.points[-1]))
-        return with_actions(drafts, corners, self.route, self.model)
+        return with_aims(with_actions(drafts, corners, self.route, self.model), corners, self.route, self.fitter)
 
     @property
     def _top_speed(self) -> float:
@@ -219,7 +220,7 @@ class CopterFitter(NamedTuple):
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
         heading = trajectory.facing.heading if trajectory and stop.facing_deg is None else stop.facing_deg
         yaw = model.autopilot.unset_yaw
-        if heading is not None and model.heading_command:
+        if heading is not None:
             yaw = round(self.fitter.site.earth.true_heading(corner.point, heading), 2) % 360
             if k and model.heading_command == Command.YAW:  # it is forgotten at each waypoint
                 rate = getattr(self.route.vehicle, "max_yaw_rate_deg", 0)

@@ -17,6 +17,7 @@ from navkit.autopilots.mission import Command, Frame, Mission, MissionItem, Spee
 from navkit.errors import InputError, TooLongError
 from navkit.geometry.actions import Action, Gimbal, Photo, PhotoEvery, Video
 from navkit.missions.actions import stops_by_corner
+from navkit.missions.aims import with_aims
 from navkit.missions.copter import SLOWEST, CopterFitter
 from navkit.missions.corners import Corner, DraftItem, speed_item
 from navkit.motion.stops import Stop
@@ -56,7 +57,7 @@ class DJIFitter(CopterFitter):
             script.drafts.append(DraftItem(MissionItem(Command.RETURN)))
         elif LegKind.LANDING in kinds:
             script.drafts.append(DraftItem(MissionItem(Command.LAND), script.place))
-        return script.drafts
+        return with_aims(script.drafts, corners, self.route, self.fitter)
 
     def _speed(self, before: Corner, corner: Corner) -> float:
         """Returns the speed along a leg, which is also all that sets the rates of climb and descent."""

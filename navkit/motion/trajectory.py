@@ -212,7 +212,7 @@ class Trajectory:
         seconds = np.where(is_steady, _STEADY_YAW_STEP, _YAW_STEP)
         steps = np.minimum(np.ceil(self.pieces.durations / seconds), _MAX_YAW_STEPS)
         pinned = [time for pin in self.facing.pins for time in (pin.begin, pin.end)]
-        aimed = self.facing.aims.times.clip(0, self.duration) if self.facing.aims else []
+        aimed = self.facing.aims.times.clip(0, self.duration) if self.facing.aims else ()
         times = np.union1d(self.pieces.times_by(steps), [*pinned, *aimed])
         return times, headings(self.facing, times, *self.pieces.motion(times)[:2])
 

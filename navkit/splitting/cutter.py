@@ -28,6 +28,7 @@ from navkit.planning.route import with_any_battery
 from navkit.splitting.estimates import Estimates, Span
 from navkit.splitting.job import Job
 from navkit.splitting.result import Sortie, Sorties, as_minutes, settings_in_words
+from navkit.surveying.aiming import carried_over
 from navkit.surveying.photos import photos_of
 from navkit.volume import Volume
 
@@ -142,6 +143,8 @@ class Cutter:
             heading_deg=trajectory.facing.heading,
             look_at=trajectory.facing.look_at,
         )
+        times = job.times_at(np.array(job.stations(job.cuts[span.first], job.cuts[span.last])))
+        route = carried_over(trajectory, times, route, 1 + len(over_home))
         usable = 1 - vehicle.reserve
         planned = (route.battery or 0) / usable
         if planned > _HOPELESS:

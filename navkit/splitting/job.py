@@ -25,6 +25,7 @@ from navkit.volume.ground_queries import SAME_PLACE
 _MOST_CUTS = 2000  # within lines
 _OVERLAP, _RUN_IN = 2.0, 4.0  # seconds of flight
 _SHORTEST_LEG = 0.25  # seconds that a cut keeps from a corner; a wing keeps four times that
+_TURN_BY_ITEM = 10  # degrees of a camera that turns in flight
 _NO_PHOTOS = PhotoEvery(0)
 
 
@@ -89,17 +90,23 @@ class Job:
     def items_at(self, stations: Floats) -> Floats:
         """Estimates the mission items that lead there."""
         counts = [1 + len(stop.actions) + 2 * stop.is_still + bool(stop.look_at) for stop in self.stops]
-        return self._at(stations, np.cumsum(counts, dtype=float))
+        items = np.cumsum(counts, dtype=float)
+        if aims := self._facing.aims:
+            turns = np.abs(np.diff(aims[1:], prepend=np.array(aims[1:])[:, :1])).max(axis=0)
+            items += np.interp(self._times, aims.times, np.cumsum(turns)) / _TURN_BY_ITEM
+        return self._at(stations, items)
 
     def _at(self, stations: Floats, values: Floats) -> Floats:
         found: Floats = np.interp(stations, np.arange(len(values)), values)
         return found
 
+    def stations(self, first: Cut, last: Cut) -> list[float]:
+        inner = range(math.floor(first.resume) + 1, math.ceil(last.end))
+        return list(dict.fromkeys([first.resume, *inner, last.end]))
+
     def via(self, first: Cut, last: Cut) -> list[Waypoint | Line]:
         """Lists what lies between two cuts. It restores the camera's state, and stops the camera at its end."""
-        inner = range(math.floor(first.resume) + 1, math.ceil(last.end))
-        stations = list(dict.fromkeys([first.resume, *inner, last.end]))
-        stops = [self._stop_at(station) for station in stations]
+        stops = [self._stop_at(station) for station in self.stations(first, last)]
         if first.resume <= first.end:  # what is done at that stop, the sortie before has done
             camera = self._cameras[math.floor(first.resume)]
             stops[0] = stops[0]._replace(actions=camera.starts, hold=0)

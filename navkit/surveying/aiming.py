@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
+from navkit._utils.polylines import distances_along
 from navkit._utils.validate import Floats, frozen
 from navkit.errors import InputError
 from navkit.geometry.actions import Gimbal
@@ -19,7 +20,7 @@ from navkit.planning.route import with_any_battery
 from navkit.surveying.photos import NADIR, arrivals_of, pitch_toward
 from navkit.surveying.result import Photos
 
-_STEP = 0.1  # seconds between the pitches that follow a `look_at`
+_STEP = 0.1  # seconds between samples of a trajectory
 
 
 def aimed(route: Route, times: ArrayLike, heading_deg: ArrayLike, pitch_deg: ArrayLike) -> Route:
@@ -44,6 +45,25 @@ def aimed(route: Route, times: ArrayLike, heading_deg: ArrayLike, pitch_deg: Arr
         overlong = overlong._replace(trajectory=with_aims(overlong.trajectory))
         return replace(route, internal=route.internal._replace(overlong=overlong))
     return replace(route, trajectory=route.trajectory and with_aims(route.trajectory))
+
+
+def carried_over(source: Trajectory, times: Floats, route: Route, first: int) -> Route:
+    """Gives a route the aims of `source`, whose places at `times` it meets from its arrival `first` on."""
+    aims, trajectory = source.facing.aims, with_any_battery(route).trajectory
+    if aims is None or trajectory is None:
+        return route
+    aims = aims.at(np.union1d(aims.times.clip(times[0], times[-1]), times))
+    arrivals = np.array(trajectory.arrivals[first : first + len(times)])
+    old, new = metres_flown(source, times), metres_flown(trajectory, arrivals)
+    metres = np.interp(metres_flown(source, aims.times), old, new)
+    steps = np.union1d(np.arange(arrivals[0], arrivals[-1], _STEP), arrivals)
+    return aimed(route, np.interp(metres, metres_flown(trajectory, steps), steps), *aims[1:])
+
+
+def metres_flown(trajectory: Trajectory, times: Floats) -> Floats:
+    steps = np.append(np.arange(0, trajectory.duration, _STEP), trajectory.duration)
+    metres: Floats = np.interp(times, steps, distances_along(trajectory.pieces.motion(steps)[0]))
+    return metres
 
 
 def poses_at(route: Route, camera: Camera, times: ArrayLike) -> Photos:

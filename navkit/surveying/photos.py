@@ -65,6 +65,9 @@ def pitch_toward(targets: ArrayLike, positions: Floats) -> Floats:
 
 def arrivals_of(route: Route, trajectory: Trajectory) -> Iterator[tuple[float, Stop]]:
     """Pairs each arrival with its stop, passing over those that a take-off, a landing or a link added."""
+    if asked := route.internal.asked:
+        yield from zip(trajectory.arrivals, (stop for _, stop in asked), strict=True)
+        return
     stops, index = route.internal.stops, 0
     added = len(stops) - len(trajectory.arrivals)
     places = trajectory.pieces.motion(np.array(trajectory.arrivals))[0].tolist()

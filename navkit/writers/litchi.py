@@ -11,7 +11,7 @@ from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.waylines import NO_TRIGGER, Point, bearing, is_clockwise, points_of
 from navkit.errors import InputError
 from navkit.missions.options import ExportOptions
-from navkit.readers.missions.litchi import ACTIONS, MOST_ACTIONS, NO_ACTION
+from navkit.readers.missions.litchi import ACTIONS, BY_PITCH, MOST_ACTIONS, NO_ACTION
 
 _HEADER = (
     "latitude,longitude,altitude(m),heading(deg),curvesize(m),rotationdir,gimbalmode,gimbalpitchangle,"
@@ -25,7 +25,8 @@ _LONGEST_WAIT = 32_000  # milliseconds
 def write(mission: Mission, options: ExportOptions) -> bytes:
     points, _ = points_of(mission)
     headings, lines = _headings(points), [_HEADER]
-    for point, heading, following in zip(points, headings, [*headings[1:], headings[-1]], strict=True):
+    rows = zip(points, headings, [*headings[1:], headings[-1]], _gimbal(points), strict=True)
+    for point, heading, following, gimbal in rows:
         actions = list(_actions(point))
         if len(actions) > MOST_ACTIONS:
             raise InputError(
@@ -34,7 +35,7 @@ def write(mission: Mission, options: ExportOptions) -> bytes:
             )
         actions += [(NO_ACTION, 0)] * (MOST_ACTIONS - len(actions))
         place, trigger = point.place, point.trigger
-        row = [place.lat, place.lon, place.alt, heading, 0, not is_clockwise(heading, following), 0, 0]
+        row = [place.lat, place.lon, place.alt, heading, 0, not is_clockwise(heading, following), *gimbal]
         row += [number for action in actions for number in action]
         row += [0, point.speed, 0, 0, 0, 0, trigger.seconds or -1, trigger.metres or -1]
         lines.append(",".join(map(plain, row)))
@@ -49,6 +50,18 @@ def _headings(points: Sequence[Point]) -> list[float]:
         choices = point.heading, None if point.trigger == NO_TRIGGER else leaving, arriving, headings[-1]
         headings.append(next(each for each in choices if each is not None))
     return [round(heading, 2) % 360 for heading in headings[1:]]
+
+
+def _gimbal(points: Sequence[Point]) -> Iterator[tuple[int, float]]:
+    """Yields each point's gimbal mode and pitch. An even tilt needs those at both ends of its leg."""
+    pitch = 0.0
+    for point, following in zip(points, [*points[1:], points[-1]], strict=True):
+        tilts = [point.pitch, *(step.params[0] for step in point.steps if step.command == Command.GIMBAL)]
+        pitch = next((each for each in reversed(tilts) if each is not None), pitch)
+        if point.pitch is not None:
+            yield BY_PITCH, point.pitch
+        else:
+            yield (0, 0) if following.pitch is None else (BY_PITCH, pitch)
 
 
 def _actions(point: Point) -> Iterator[tuple[int, int]]:

@@ -145,7 +145,7 @@ def _heading(angle: float | None, target: MissionItem | None) -> _Elements:
 
 
 def _groups(points: Sequence[Point], aircraft: Aircraft) -> list[_Elements]:
-    """Lists each point's action groups: what is done there, and then a trigger that starts there."""
+    """Lists each point's action groups: what is done there, and then a trigger or a tilt that starts there."""
     ends = {}
     for trigger, run in groupby(range(len(points) - 1), lambda index: points[index].trigger):
         if trigger != NO_TRIGGER:
@@ -171,6 +171,10 @@ def _groups(points: Sequence[Point], aircraft: Aircraft) -> list[_Elements]:
             when.append(("actionTriggerParam", point.trigger.seconds or point.trigger.metres))
             photo = _action(MissionItem(Command.PHOTO), f"wp{index + 1}", facing, aircraft)
             own.append(_group(next(ids), index, ends[index], when, [photo]))
+        if index + 1 < len(points) and (pitch := points[index + 1].pitch) is not None:
+            when = [("actionTriggerType", "reachPoint" if aircraft.app is FLY else "betweenAdjacentPoints")]
+            tilt: _Elements = [("gimbalPitchRotateAngle", pitch), _PAYLOAD]
+            own.append(_group(next(ids), index, index + 1, when, [("gimbalEvenlyRotate", tilt)]))
         groups.append(own)
         if index + 1 < len(points) and not _is_smooth(points, index):
             ahead = points[index + 1].place

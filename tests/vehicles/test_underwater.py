@@ -294,7 +294,7 @@ def test_ends_at_the_surface_get_a_dive_and_an_ascent(sea, tmp_path):
     flight = nk.simulate(mission)
     assert flight.positions[[0, -1]] == pytest.approx(np.array([(0, 0, 0), (60, 70, 0)]), abs=0.2)
     assert {item.params[0] for item in mission.items if item.command == 178} == {1}  # ArduSub ignores the kind
-    assert YAW not in [item.command for item in mission.items]
+    assert YAW in [item.command for item in mission.items]
     assert nk.check(sea, tmp_path / "a.plan", origin=ORIGIN)
 
 

@@ -17,7 +17,7 @@ from navkit.geometry.actions import Photo, PhotoEvery, Video
 COLUMNS = {"altitudemode", "curvesize", "rotationdir", "gimbalpitchangle"}  # its older files lack the first
 ACTIONS = (Command.DELAY, Command.PHOTO, Command.VIDEO_START, Command.VIDEO_STOP, Command.YAW, Command.GIMBAL)
 NO_ACTION, MOST_ACTIONS = -1, 15
-_AT_TARGET, _BY_PITCH = 1, 2  # gimbal modes
+_AT_TARGET, BY_PITCH = 1, 2  # gimbal modes; the second tilts evenly between two rows that have it
 _NO_CURVE = 0.2  # metres: the least that Litchi takes
 
 Cell = Callable[[str], float | None]  # a row's number in a column, if it has one
@@ -41,6 +41,7 @@ class LitchiRows:
     def __init__(self, headings: Sequence[str], unit: float) -> None:
         self._headings, self._unit = headings, unit
         self._pitch: float | None = None
+        self._is_by_pitch = False
 
     def point(self, label: str, cell: Cell, place: LatLon, heading: float | None, hold: float) -> Point:
         item = MissionItem(Command.WAYPOINT, self._frame(cell, "altitudemode"), lat=place.lat, lon=place.lon)
@@ -50,8 +51,12 @@ class LitchiRows:
         curve = self._unit * abs(cell("curvesize") or 0)
         point.damping = curve if round(curve, 1) > _NO_CURVE else 0
         point.wait(hold)
-        if cell("gimbalmode") == _BY_PITCH and (pitch := cell("gimbalpitchangle") or 0) != self._pitch:
-            self._act(point, Command.GIMBAL, pitch)
+        was_by_pitch, self._is_by_pitch = self._is_by_pitch, cell("gimbalmode") == BY_PITCH
+        if self._is_by_pitch and (pitch := cell("gimbalpitchangle") or 0) != self._pitch:
+            if was_by_pitch:
+                point.pitch = self._pitch = pitch
+            else:
+                self._act(point, Command.GIMBAL, pitch)
         for number in range(1, MOST_ACTIONS + 1):
             if (kind := cell(f"actiontype{number}")) is not None and kind != NO_ACTION:
                 if kind not in range(len(ACTIONS)):

@@ -26,6 +26,7 @@ def waypoints_at(points: Sequence[Point], home: LatLon | float | None) -> list[W
                 raise InputError(point.unmatched)
             place, target = _place(point.place, home), point.target and _place(point.target, home)
             heading, hold, actions = None if target else point.heading, 0.0, list[Action]()
+            actions += [] if point.pitch is None else [Gimbal(point.pitch)]
             for step in point.steps:
                 if step.command == Command.YAW:
                     is_tilted_only = heading is None and not target and all(type(each) is Gimbal for each in actions)

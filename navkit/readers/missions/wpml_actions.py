@@ -68,7 +68,9 @@ def _lapse(action: Element) -> PhotoEvery:
 
 def _apply(action: Element, group: Element, kind: str, span: Sequence[Point]) -> None:
     name = _name(action)
-    if name == "gimbalEvenlyRotate":  # it has that pitch when it arrives
+    if name == "gimbalEvenlyRotate" and len(span) == 2:
+        span[-1].pitch = number(action, "*/gimbalPitchRotateAngle")
+    elif name == "gimbalEvenlyRotate":  # it has that pitch when it arrives
         span[-1].tilt(number(action, "*/gimbalPitchRotateAngle"))
         span[-1].steps.insert(0, span[-1].steps.pop())
     elif kind == "reachPoint":

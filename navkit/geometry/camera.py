@@ -20,7 +20,7 @@ _FULL_FRAME = math.hypot(36, 24)  # millimetres
 _EQUIVALENTS = 20, 35  # of the wide lenses that aircraft have
 _SMALL_SENSOR = 17.0  # millimetres of diagonal: up to the "1 inch" type, whose true wide lenses are under 13 mm
 _USUAL_EQUIVALENT, _FOUR_THIRDS = 24, 22.5  # millimetres: other lengths on that sensor may well be true
-_SQUARE = 1.1  # the most by which a pixel's sides may differ, since makers round a sensor's size
+_SQUARE = 1.11  # the most by which a pixel's sides may differ, since makers round; 3:2 is 1.125 times 4:3
 _PRESETS = {  # focal length, sensor, pixels, least interval for JPEG, and the gimbal's highest pitch
     "Mavic 3E": (12.29, (17.3, 13.0), (5280, 3956), 0.7, 35),
     "Mavic 2 Pro": (10.26, (13.2, 8.8), (5472, 3648), 2, 30),

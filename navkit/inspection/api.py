@@ -1,19 +1,14 @@
 """Planning an inspection: poses that see a target, handed to `plan` as places with actions.
 
-Each mode is one function, which `inspect` calls again with a higher `goal.coverage` if the real route sees too little:
-
-    stills.via_for_photos(request, viewer, candidates, goal, home) -> list[Place | Line]
-    video.via_for_video(request, viewer, candidates, goal, home) -> list[Place | Line]
-
-`request` is in the space with the margin and the rules. `home` is the free place (3,) that the flight leaves from and
-returns to, or `None` for an open flight that starts at the first entry. The entries are in flying order, and without
-home. The route is then measured from `photos_of(route, camera)`, or from `plan.camera(times)` for a video.
+Each mode is one function, which `inspect` calls again with a higher `goal.coverage` if the real route sees too little.
+It is given the free place that the flight leaves from and returns to, or `None` for an open flight. The route is then
+measured from its photos, or from a video's frames.
 """
 
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,7 +24,9 @@ from navkit.inspection.allowed import AllowedSpace, origin_at_home, origin_near
 from navkit.inspection.candidates import REASONS, Candidates, candidates_for
 from navkit.inspection.goals import InspectionGoal, Mode, checked_goal
 from navkit.inspection.report import SAMPLE_FIELDS, farther, outcome_of, part_of, remedy_for, reported
+from navkit.inspection.stills import via_for_photos
 from navkit.inspection.targets import Target, target_of
+from navkit.inspection.video import video_route
 from navkit.inspection.visibility import Viewer
 from navkit.motion import Domain
 from navkit.planning import Route
@@ -189,14 +186,15 @@ def _route(
     options: dict[str, Any],
 ) -> Route:
     request, origin = candidates.space
-    if goal.mode == "photos":
-        from navkit.inspection.stills import via_for_photos as via_for
-    else:
-        from navkit.inspection.video import via_for_video as via_for
-    via = via_for(request, viewer, candidates, goal, None if home is None else origin)
-    first = via[0].points[0] if isinstance(via[0], Line) else via[0]
-    start = home if home is not None else first.place if isinstance(first, Waypoint) else first
-    return plan(request.given, start, None, vehicle, via=via, return_to_start=home is not None, **options)
+
+    def fly(via: Sequence[Waypoint | Line]) -> Route:
+        first = via[0].points[0] if isinstance(via[0], Line) else via[0]
+        start = home if home is not None else first.place if isinstance(first, Waypoint) else first
+        return plan(request.given, start, None, vehicle, via=via, return_to_start=home is not None, **options)
+
+    if goal.mode == "video":
+        return video_route(viewer, candidates, goal, None if home is None else origin, fly)
+    return fly(via_for_photos(request, viewer, candidates, goal, None if home is None else origin))
 
 
 def _joined(target: Target, other: Target, rows: NDArray[np.bool_]) -> Target:

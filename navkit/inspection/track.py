@@ -1,0 +1,51 @@
+"""The shortest track from which a surface is in sight, whichever way the camera points.
+
+Few places cover the surface, and a tour joins them. Its legs see far more than they do, so its corners are pulled in.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+
+from navkit._core.cover.cover import greedy_cover
+from navkit._core.video.video import Track
+from navkit._utils.validate import Floats
+from navkit.geometry.camera import Camera
+from navkit.inspection.candidates import Candidates, elevation_sines
+from navkit.inspection.stills import _order as order_for
+from navkit.inspection.visibility import Viewer
+from navkit.planning.pathfinder import Path, Pathfinder, joined, run
+from navkit.planning.request import Request
+
+# By round: how much the last of the surface in sight is worth, as times the track's mean length for a square metre.
+_PRICES = np.inf, np.inf, 16, 8, 4, 2, 1, 1
+
+
+def track_for(
+    viewer: Viewer, candidates: Candidates, camera: Camera, weights: Floats, share: float, home: Floats | None
+) -> Floats:
+    """Returns the corners of a track that has a `share` of the samples' weight in sight: at least two."""
+    request = candidates.space.request
+    places = candidates.places[greedy_cover(*candidates.seen, weights, share)]
+    places = places[order_for(request, places, home)]
+    corners = _routed(request, places if home is None else np.vstack([home, places, home]))
+    rate = joined([corners]).length / weights.sum()
+    track = Track(viewer.kernel, request.space.tier, corners, home is not None, weights, elevation_sines(camera))
+    for price in _PRICES:
+        track.shorten(price * rate, share * weights.sum())
+    request.volume.internal.raise_if_unread()
+    corners = np.array(track.points())
+    return corners if len(corners) > 1 else corners[[0, 0]]
+
+
+def _routed(request: Request, places: Floats) -> Floats:
+    """Adds the corners of the ways round what blocks a straight leg."""
+    is_clear = request.volume.segment_free(places[:-1], places[1:], request.space.radius)
+    finder, parts = Pathfinder(request), [places[:1]]
+    for (start, goal), is_straight in zip(pairwise(map(tuple, places.tolist())), is_clear, strict=True):
+        path = None if is_straight else run(finder.shortest(start, goal))
+        parts.append(path.points[1:] if isinstance(path, Path) else np.array([goal]))
+    finder.close(0)
+    return np.vstack(parts)

@@ -108,6 +108,7 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
         goal.camera,
         needs_sorties=is_met and not route.ok,
         uncounted=target.uncounted,
+        seen=frozen(target.points[is_seen]),
     )
 
 

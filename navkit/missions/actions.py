@@ -24,7 +24,7 @@ from navkit.motion.vehicle import Limits
 from navkit.planning import Route
 
 _STEADYING, _GIMBAL_TURN, _EXPOSURE = 1, 2, 1  # seconds
-_YAW_RATE = 45  # degrees a second, which both autopilots reach with their stock parameters
+YAW_RATE = 45  # degrees a second, which both autopilots reach with their stock parameters
 _PLANE_ITEM = 0.2  # seconds in which ArduPlane starts and ends one item
 _SAME_PLACE = 0.6  # metres
 
@@ -116,7 +116,7 @@ class _Script:
                 raise InputError(f"two photos in passing at {self._place_of(k)} would be one: part them further")
         last = self.items[-1]
         if len(last) > 1 and self._hovers and not is_followed and last[-1].item.command != Command.DELAY:
-            last.append(_delay(_EXPOSURE))
+            last.append(delay(_EXPOSURE))
         if len(last) > 1 and not self._hovers and not self._model.autopilot.drops_late_items:
             raise InputError(
                 f"{self._model.autopilot.title} takes no item between an approach and its landing: end the photos "
@@ -179,21 +179,21 @@ class _Script:
         wait = 0.0
         if k == 0 and is_turned and isinstance(model, CopterModel) and model.heading_command == Command.YAW:
             turn = MissionItem(Command.YAW, params=(yaw, 0, 0, 0))  # no leg has turned it
-            items += [DraftItem(turn), _delay(180 / _YAW_RATE)]
+            items += [DraftItem(turn), delay(180 / YAW_RATE)]
         elif is_turned or self._aim[0]:
             leg = math.dist(self._corners[max(k - 1, 0)].point, self._corners[k].point) / self._limits.speed
-            wait = 180 / min(self._limits.yaw_rate_deg, _YAW_RATE) - leg - _STEADYING
+            wait = 180 / min(self._limits.yaw_rate_deg, YAW_RATE) - leg - _STEADYING
         for action in actions:
             if _shoots(action) and wait > 0:
-                items.append(_delay(wait))
+                items.append(delay(wait))
                 wait = 0
             wait = max(wait, _GIMBAL_TURN * self._turns_gimbal(action))
             self._act(items, action)
             if action == Photo():
-                items.append(_delay(_EXPOSURE))
+                items.append(delay(_EXPOSURE))
         left = hold - _STEADYING - sum(each.item.params[0] for each in items if each.item.command == Command.DELAY)
         if holds and left > 0:
-            items.append(_delay(left))
+            items.append(delay(left))
 
     def _place_of(self, k: int) -> str:
         return _text(self._corners[k].base.tolist())
@@ -207,7 +207,7 @@ def _held(move: DraftItem, seconds: float) -> DraftItem:
     return move._replace(item=move.item._replace(params=(seconds, *move.item.params[1:])))
 
 
-def _delay(seconds: float) -> DraftItem:
+def delay(seconds: float) -> DraftItem:
     return DraftItem(MissionItem(Command.DELAY, params=(math.ceil(seconds), -1, -1, -1)))
 
 

@@ -8,25 +8,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
 from navkit._utils.messages import Argument
 from navkit._utils.polylines import distances_along
+from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
 from navkit.autopilots.camera import item_of
 from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.mission import Command, MissionItem, SpeedKind
 from navkit.errors import InputError
 from navkit.geometry.actions import Gimbal
+from navkit.missions.actions import YAW_RATE, delay
 from navkit.missions.corners import Corner, CornerFitter, DraftItem
 from navkit.planning import Route
-from navkit.surveying.aiming import metres_flown
+from navkit.surveying.aiming import progress_at
 from navkit.surveying.photos import arrivals_of
 
 _TOLERANCE = 8.0  # degrees from the plan's aim
 _WIDEST_TURN = 150.0  # degrees on one leg, so that the short way is the right one
+_UNEVEN_TURN = 30.0  # degrees in both axes at once, where those do not keep in step
 _SHORTEST_LEG = 0.7  # metres: DJI takes none shorter, and ArduPilot needs the time to start its items
 _NO_LEG = 0.05  # metres
 
@@ -38,22 +41,38 @@ def with_aims(
     if not (route.trajectory and route.trajectory.facing.aims):
         return drafts
     script = _Script(route, fitter)
-    rows = [row for row, draft in enumerate(drafts) if draft.item.command == Command.WAYPOINT]
-    metres = dict(zip(rows, script.metres_at([drafts[row] for row in rows], corners).tolist(), strict=True))
-    before = dict(zip(rows[1:], rows, strict=False))
-    result, speed = list[DraftItem](), fitter.model.values["speed"]
-    for row, draft in enumerate(drafts):
-        if draft.item.command == Command.SPEED and draft.item.params[0] == SpeedKind.GROUND:
-            speed = draft.item.params[1]
-        if row in before:
-            result += script.leg(drafts[before[row]], draft, metres[before[row]], metres[row], speed)
-        else:
-            result += script.first(draft, metres[row]) if row in metres else [draft]
-    return result
+    spans = script.spans([draft for draft in drafts if draft.item.command == Command.WAYPOINT], corners)
+    result, on_the_spot, speed = list[DraftItem](), list[DraftItem](), fitter.model.values["speed"]
+    before, left = None, 0.0
+    for draft in drafts:
+        command, params = draft.item.command, draft.item.params
+        if command in (Command.WAYPOINT, Command.VIDEO_STOP, Command.RETURN, Command.LAND):
+            result, on_the_spot = result + on_the_spot, []
+        if command == Command.SPEED and params[0] == SpeedKind.GROUND:
+            speed = params[1]
+        if command != Command.WAYPOINT:
+            result.append(draft)
+            continue
+        comes, leaves = (max(each, left) for each in next(spans))
+        if turns := script.turns_between(comes, leaves):  # which take the place of its hold
+            draft = _with_params(draft, 1, *params[1:])
+        result += script.leg(before, draft, left, comes, speed) if before else script.first(draft, comes)
+        before, left, on_the_spot = draft, leaves, list(script.on_the_spot(draft, turns))
+    return result + on_the_spot
+
+
+def _with_params(draft: DraftItem, *params: float) -> DraftItem:
+    first, second, third, fourth = params
+    return draft._replace(item=draft.item._replace(params=(first, second, third, fourth)))
+
+
+def _yaw(waypoint: DraftItem, rate: float) -> DraftItem:
+    """Returns the item that turns to a waypoint's heading. A rate of 0 is the autopilot's own."""
+    return DraftItem(MissionItem(Command.YAW, params=(waypoint.item.params[3], rate, 0, 0)))
 
 
 class _Script:
-    """Follows the camera from waypoint to waypoint. Places are told by the metres along the route's trajectory."""
+    """Follows the camera from waypoint to waypoint. Places are told by the progress of the route's trajectory."""
 
     def __init__(self, route: Route, fitter: CornerFitter) -> None:
         trajectory, model = route.trajectory, fitter.model
@@ -61,9 +80,10 @@ class _Script:
         assert trajectory.facing.aims is not None
         assert isinstance(model, CopterModel)
         self._aims, self._model, self._earth = trajectory.facing.aims, model, fitter.site.earth
-        self._metres = metres_flown(trajectory, self._aims.times)
-        times, stops = zip(*arrivals_of(route, trajectory), strict=True)
-        self._of_stops = dict(zip(map(id, stops), metres_flown(trajectory, np.array(times)), strict=True))
+        self._progress = progress_at(trajectory, self._aims.times)
+        visits = [list(met) for _, met in groupby(arrivals_of(route, trajectory), lambda arrival: arrival[1].place)]
+        spans = progress_at(trajectory, np.array([(met[0][0], met[-1][0] + met[-1][1].hold) for met in visits]))
+        self._of_stops = {id(stop): span for met, span in zip(visits, spans.tolist(), strict=True) for _, stop in met}
         self._is_dji, self._has_yaw_item = bool(fitter.blank.aircraft), model.heading_command == Command.YAW
         self._is_even = np.array([self._is_dji or self._has_yaw_item, self._is_dji])  # in heading, and in pitch
         self._pitch = math.nan
@@ -76,20 +96,45 @@ class _Script:
                     f"{high:g}: plan with a camera that has {Argument('pitch_deg', (max(low, -90), high))}"
                 )
 
-    def metres_at(self, waypoints: Sequence[DraftItem], corners: Sequence[Corner]) -> Floats:
-        """Places the waypoints: those of the route's stops as they are met, and the others in proportion."""
+    def spans(self, waypoints: Sequence[DraftItem], corners: Sequence[Corner]) -> Iterator[list[float]]:
+        """Yields the progress on coming to each waypoint and on leaving it. Between stops it is in proportion."""
         along = distances_along(np.array([each.point for each in waypoints]))
-        stops = {id(corners[each.corner].stop): at for each, at in zip(waypoints, along, strict=True)}
-        known = [(at, self._of_stops[stop]) for stop, at in stops.items() if stop in self._of_stops]
-        metres: Floats = np.interp(along, *np.array(known).T)
-        return metres
+        rows = {id(corners[each.corner].stop): row for row, each in enumerate(waypoints)}
+        known = {row: self._of_stops[stop] for stop, row in rows.items() if stop in self._of_stops}
+        marks = sorted((along[row], progress) for row, span in known.items() for progress in span)
+        for row, progress in enumerate(np.interp(along, *np.array(marks).T).tolist()):
+            yield known.get(row, [progress, progress])
 
-    def first(self, waypoint: DraftItem, metres: float) -> list[DraftItem]:
+    def turns_between(self, first: float, last: float) -> list[tuple[Floats, Floats]]:
+        """Lists the turns of a hold, each from one aim to another."""
+        aims = self._at(np.union1d(self._progress.clip(first, last), (first, last)))
+        if np.ptp(aims, axis=0).max() <= _TOLERANCE:
+            return []
+        turns = list[tuple[Floats, Floats]]()
+        for start, end in pairwise(aims[thin(aims, {0, len(aims) - 1}, tolerance=_TOLERANCE)[0]]):
+            heading, pitch = np.abs(end - start)
+            parts = math.ceil(max(heading / _WIDEST_TURN, min(heading, pitch) / _UNEVEN_TURN, 1))
+            turns += pairwise(np.linspace(start, end, parts + 1))
+        return turns
+
+    def on_the_spot(self, waypoint: DraftItem, turns: Sequence[tuple[Floats, Floats]]) -> Iterator[DraftItem]:
+        """Yields the items for turns at rest. DJI's aircraft wait for each by themselves."""
+        for start, end in turns:
+            facing, seconds = self._facing(waypoint, end[0]), math.ceil(np.abs(end - start).max() / YAW_RATE)
+            yield from self._tilt(end[1], is_even=False)
+            if not (self._is_dji or self._has_yaw_item):
+                yield _with_params(facing, seconds, *facing.item.params[1:])
+                continue
+            if end[0] != start[0]:
+                yield _yaw(facing, 0)
+            if not self._is_dji:
+                yield delay(seconds)
+
+    def first(self, waypoint: DraftItem, progress: float) -> list[DraftItem]:
         """Aims the camera at the first waypoint, to which no leg has turned it."""
-        heading, pitch = self._at(np.array([metres]))[0]
+        heading, pitch = self._at(np.array([progress]))[0]
         waypoint = self._facing(waypoint, heading)
-        turn = DraftItem(MissionItem(Command.YAW, params=(waypoint.item.params[3], 0, 0, 0)))
-        return [waypoint, *self._tilt(pitch, is_even=False), *[turn] * self._has_yaw_item]
+        return [waypoint, *self._tilt(pitch, is_even=False), *[_yaw(waypoint, 0)] * self._has_yaw_item]
 
     def leg(self, start: DraftItem, end: DraftItem, first: float, last: float, speed: float) -> Iterator[DraftItem]:
         """Yields the items of a leg, up to the waypoint at its end."""
@@ -98,7 +143,7 @@ class _Script:
         length = math.dist(start.point, end.point)
         steps = max(int(length / _SHORTEST_LEG), 1)
         aims = self._at(np.linspace(first, last, steps + 1))
-        passing = end._replace(item=end.item._replace(params=(0, self._model.least_acceptance, 0, 0)))
+        passing = _with_params(end, 0, self._model.least_acceptance, 0, 0)
         for i, j in pairwise(self._cuts(aims)):
             part = aims[i : j + 1]
             heading, pitch = np.where(self._is_even, part[-1], (part.min(axis=0) + part.max(axis=0)) / 2)
@@ -109,11 +154,11 @@ class _Script:
                 if self._has_yaw_item:  # last, since the items after it wait for it; it is forgotten at each waypoint
                     turn = abs(heading - part[0, 0])
                     rate = math.ceil(turn * speed * steps / (length * (j - i))) if turn > _TOLERANCE else 0
-                    yield DraftItem(MissionItem(Command.YAW, params=(waypoint.item.params[3], rate, 0, 0)))
+                    yield _yaw(waypoint, rate)
             yield waypoint
 
-    def _at(self, metres: Floats) -> Floats:
-        return np.column_stack([np.interp(metres, self._metres, angles) for angles in self._aims[1:]])
+    def _at(self, progress: Floats) -> Floats:
+        return np.column_stack([np.interp(progress, self._progress, angles) for angles in self._aims[1:]])
 
     def _cuts(self, aims: Floats) -> Iterator[int]:
         """Yields the rows that get a waypoint: each is as far from the last as the tolerance allows."""
@@ -128,7 +173,7 @@ class _Script:
     def _facing(self, waypoint: DraftItem, heading: float) -> DraftItem:
         assert waypoint.point is not None
         yaw = round(self._earth.true_heading(waypoint.point, float(heading)), 1) % 360
-        return waypoint._replace(item=waypoint.item._replace(params=(*waypoint.item.params[:3], yaw)))
+        return _with_params(waypoint, *waypoint.item.params[:3], yaw)
 
     def _tilt(self, pitch: float, is_even: bool) -> Iterator[DraftItem]:
         if (pitch := float(round(pitch))) != self._pitch:

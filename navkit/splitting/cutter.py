@@ -143,8 +143,8 @@ class Cutter:
             heading_deg=trajectory.facing.heading,
             look_at=trajectory.facing.look_at,
         )
-        times = job.times_at(np.array(job.stations(job.cuts[span.first], job.cuts[span.last])))
-        route = carried_over(trajectory, times, route, 1 + len(over_home))
+        spans = job.spans(job.cuts[span.first], job.cuts[span.last])
+        route = carried_over(trajectory, spans, route, 1 + len(over_home))
         usable = 1 - vehicle.reserve
         planned = (route.battery or 0) / usable
         if planned > _HOPELESS:

@@ -100,13 +100,25 @@ class Job:
         found: Floats = np.interp(stations, np.arange(len(values)), values)
         return found
 
-    def stations(self, first: Cut, last: Cut) -> list[float]:
+    def _stations(self, first: Cut, last: Cut) -> list[float]:
         inner = range(math.floor(first.resume) + 1, math.ceil(last.end))
         return list(dict.fromkeys([first.resume, *inner, last.end]))
 
+    def spans(self, first: Cut, last: Cut) -> Floats:
+        """Returns when the uncut route comes to each place of `via`, and when it leaves, shape (n, 2)."""
+        stations = np.array(self._stations(first, last))
+        before, shares = np.divmod(stations, 1)
+        comes = np.array(self._times)
+        leaves = (comes + [stop.hold for stop in self.stops])[before.astype(int)]
+        leaves += shares * (self.times_at(np.ceil(stations)) - leaves)
+        spans = np.column_stack([np.where(shares > 0, leaves, self.times_at(before)), leaves])
+        if first.resume <= first.end:  # the sortie before has held there
+            spans[0, 0] = spans[0, 1]
+        return spans
+
     def via(self, first: Cut, last: Cut) -> list[Waypoint | Line]:
         """Lists what lies between two cuts. It restores the camera's state, and stops the camera at its end."""
-        stops = [self._stop_at(station) for station in self.stations(first, last)]
+        stops = [self._stop_at(station) for station in self._stations(first, last)]
         if first.resume <= first.end:  # what is done at that stop, the sortie before has done
             camera = self._cameras[math.floor(first.resume)]
             stops[0] = stops[0]._replace(actions=camera.starts, hold=0)

@@ -21,6 +21,7 @@ from navkit.surveying.photos import NADIR, arrivals_of, pitch_toward
 from navkit.surveying.result import Photos
 
 _STEP = 0.1  # seconds between samples of a trajectory
+_CREEP = 1e-3  # metres a second
 
 
 def aimed(route: Route, times: ArrayLike, heading_deg: ArrayLike, pitch_deg: ArrayLike) -> Route:
@@ -47,23 +48,27 @@ def aimed(route: Route, times: ArrayLike, heading_deg: ArrayLike, pitch_deg: Arr
     return replace(route, trajectory=route.trajectory and with_aims(route.trajectory))
 
 
-def carried_over(source: Trajectory, times: Floats, route: Route, first: int) -> Route:
-    """Gives a route the aims of `source`, whose places at `times` it meets from its arrival `first` on."""
+def carried_over(source: Trajectory, spans: Floats, route: Route, first: int) -> Route:
+    """Gives a route the aims of `source`, whose places it meets from its arrival `first` on.
+
+    `spans` are the times at which `source` comes to each and leaves it, shape (n, 2).
+    """
     aims, trajectory = source.facing.aims, with_any_battery(route).trajectory
     if aims is None or trajectory is None:
         return route
-    aims = aims.at(np.union1d(aims.times.clip(times[0], times[-1]), times))
-    arrivals = np.array(trajectory.arrivals[first : first + len(times)])
-    old, new = metres_flown(source, times), metres_flown(trajectory, arrivals)
-    metres = np.interp(metres_flown(source, aims.times), old, new)
-    steps = np.union1d(np.arange(arrivals[0], arrivals[-1], _STEP), arrivals)
-    return aimed(route, np.interp(metres, metres_flown(trajectory, steps), steps), *aims[1:])
+    old = spans.ravel()
+    new = np.ravel([(time, time + stop.hold) for time, stop in arrivals_of(route, trajectory)])[2 * first :][: len(old)]
+    aims = aims.at(np.union1d(aims.times.clip(old[0], old[-1]), old))
+    progress = np.interp(progress_at(source, aims.times), progress_at(source, old), progress_at(trajectory, new))
+    steps = np.union1d(np.arange(new[0], new[-1], _STEP), new)
+    return aimed(route, np.interp(progress, progress_at(trajectory, steps), steps), *aims[1:])
 
 
-def metres_flown(trajectory: Trajectory, times: Floats) -> Floats:
-    steps = np.append(np.arange(0, trajectory.duration, _STEP), trajectory.duration)
+def progress_at(trajectory: Trajectory, times: Floats) -> Floats:
+    """Returns the metres flown, with a little more for each second, so that they also rise during a hold."""
+    steps = np.union1d(np.arange(0, trajectory.duration, _STEP), trajectory.pieces.joints)
     metres: Floats = np.interp(times, steps, distances_along(trajectory.pieces.motion(steps)[0]))
-    return metres
+    return metres + _CREEP * times
 
 
 def poses_at(route: Route, camera: Camera, times: ArrayLike) -> Photos:

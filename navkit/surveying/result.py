@@ -94,6 +94,7 @@ class CoveragePlan:
         outlines: Of the area and its holes, on the ground, each closed and of shape (n, 3).
         needs_sorties: Whether it is not `ok` only because it outlasts one battery, so that `sorties` takes it.
         uncounted: The faces of an inspection's target that are "buried" or "sealed in", as shares of all its faces.
+        seen: The samples of an inspection's target that are seen, in world coordinates, shape (n, 3).
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (200, 200, 0)), voxel_size=2, headroom=80)
@@ -115,6 +116,7 @@ class CoveragePlan:
     outlines: tuple[Floats, ...] = ()
     needs_sorties: bool = False
     uncounted: tuple[Missed, ...] = ()
+    seen: Floats = field(default_factory=lambda: np.empty((0, 3)))
 
     def camera(self, times: ArrayLike) -> Photos:
         """Gives the camera's `position`, `heading_deg` and `pitch_deg` at `times` in seconds, of shape (n,).

@@ -64,9 +64,10 @@ def camera_of(mission):
         turn = (goals - angles + 180) % 360 - 180
         if len(own := np.flatnonzero(flight.items == number)):
             places, seconds = flight.positions[own], flight.times[own] - flight.times[max(own[0] - 1, 0)]
-            gone = np.linalg.norm(places - places[0], axis=1)[:, None]
+            gone = np.linalg.norm(places - places[0], axis=1) + 0.01 * seconds + 1e-9
+            shares = gone[:, None] / gone[-1]
             reach = np.outer(seconds, rates)
-            track = angles + (turn * (gone + 1e-9) / (gone[-1] + 1e-9) if is_dji else np.clip(turn, -reach, reach))
+            track = angles + (turn * shares if is_dji else np.clip(turn, -reach, reach))
             rows += [np.column_stack([places, track])] * is_on
             angles = track[-1]
     return np.split(np.concatenate(rows), [3, 4], axis=1)
@@ -112,6 +113,22 @@ def test_a_missions_camera_follows_the_plans(volume, tmp_path, kind):
         assert errors.mean() < 6
         assert np.percentile(errors, 98) < 16
     assert nk.simulate(mission).duration == pytest.approx(written.duration, rel=0.05)
+
+
+@pytest.mark.parametrize("kind", [*EXPORTS, "sorties"])
+def test_a_turn_on_the_spot_is_filmed(volume, tmp_path, kind):
+    via = [nk.Waypoint(CORNERS[0], actions=nk.Video()), nk.Waypoint(CORNERS[1], hold=12), *CORNERS[2:]]
+    route = nk.plan(volume, HOME, None, nk.Hover(max_speed=2), via=via, return_to_start=True)
+    route = aimed(route, route.trajectory.arrivals[2] + np.arange(0, 13, 3), [0, 120, 240, 300, 0], [0, 0, -60, -60, 0])
+    if kind == "sorties":
+        route = nk.sorties(volume, route, (20, 10, 0))[0]
+    name, options = EXPORTS.get(kind, EXPORTS["ardupilot"])
+    nk.export(route, tmp_path / name, origin=ORIGIN, return_height=40, **options)
+    places, heading, pitch = camera_of(nk.read_mission(tmp_path / name))
+    is_there = np.linalg.norm(places + route.points[0] - CORNERS[1], axis=1) < 1
+    assert apart(heading[~is_there], 0).max() < 1
+    for aim in (60, 0), (120, 0), (180, -30), (240, -60), (300, -60):
+        assert np.maximum(apart(heading, aim[0]), apart(pitch, aim[1]))[is_there].min() < 20
 
 
 def test_a_pitch_beyond_the_aircrafts_gimbal_is_refused(volume, tmp_path):

@@ -22,18 +22,18 @@ from navkit.checking.failsafe import checked_return_height
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.mission import Conditions, check_mission
 from navkit.checking.simulation import Parameters, parameters_of, wind_of
+from navkit.checking.tethers import tether_failure
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.places import Places, mix_up
 from navkit.motion import Domain, Trajectory
 from navkit.motion.trajectory import contact_pieces
-from navkit.planning.api import request_for
 from navkit.planning.arguments import checked_domain, checked_volume
 from navkit.planning.explain.unseen import unseen_notes
 from navkit.planning.failure import as_text
-from navkit.planning.pathfinder import Path, Pathfinder, joined, run
+from navkit.planning.pathfinder import Path, joined
 from navkit.planning.route import Contact, LegKind, Route
-from navkit.planning.tour.tethers import beyond_tether
+from navkit.planning.tour.tethers import Track
 from navkit.readers.api import mission_in, with_vehicle
 from navkit.rules import Flow, Rule
 from navkit.rules.obstacles import Fault, Obstacles
@@ -89,7 +89,7 @@ def check(
             and landing of a `Trajectory` by itself.
         radius: The vehicle's radius in metres. For all but a mission it is rounded up to a tier, which is made if none
             fits. By default that of a route, a trajectory or a mission that navkit wrote, or else the smallest tier.
-        rules: The hard rules must be kept too. A mission is flown in a `Flow`, and refused with a `Tether`.
+        rules: The hard rules must be kept too. A mission is flown in a `Flow`.
         domain: "air" or "underwater", if the volume has water. By default a route's or a mission's, or else the air.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0). All that follows is
             for a mission alone.
@@ -199,9 +199,7 @@ def _in_domain(
             raise InputError("a plane's mission cannot be checked under water: navkit models ArduSub there")
         mission = replace(mission, vehicle="sub")
     rulebook = rulebook_for(volume, volume.internal.open_space(0.0), rules, domain) if rules or volume.water else None
-    if rulebook and rulebook.tethers:
-        raise InputError("a mission cannot be checked against a Tether: check its route, or leave that out")
-    return mission, Obstacles(volume, rulebook.barriers if rulebook else ())
+    return mission, Obstacles(volume, rulebook.barriers, rulebook.tethers) if rulebook else Obstacles(volume)
 
 
 def _in_route(checker: ClearanceChecker, radius: float, route: Route) -> Check:
@@ -254,7 +252,8 @@ def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: l
         start = volume.internal.grid.to_voxels(np.array(path.pieces.start))
         fault = checker.first_fault(start + path.pieces.controls / volume.voxel_size, contact_pieces(path))
         found = _in_loiters(checker, path) if fault is None else _in_trajectory(checker, path, *fault)
-        return found and _on_tethers(checker, Path(np.array([path.pieces.start]), path.length), found)
+        ends = Path(np.array([path.pieces.start, path.pieces.goal]), path.length)
+        return found and _on_tethers(checker, Track.of(volume, ends, path), found)
     points = validate.rows(volume.internal.in_world(path, "path"), "path")
     if not len(points):
         raise InputError("path has no points")
@@ -265,19 +264,13 @@ def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: l
     fault = checker.first_fault(np.stack([local[:-1], local[:-1], local[1:], local[1:]], axis=1), contacts)
     if fault is not None:
         return _in_legs(checker, points, *fault)
-    return _on_tethers(checker, joined([points]), _clear(checker))
+    return _on_tethers(checker, Track.of(volume, joined([points])), _clear(checker))
 
 
-def _on_tethers(checker: ClearanceChecker, path: Path, clear: Check) -> Check:
-    """Returns `clear` unless the path outruns a tether. Only its start and its length count."""
-    if not (checker.rulebook and checker.rulebook.tethers):
-        return clear
-    request = request_for(checker.base, path.points[0], path.points[0], None, radius=checker.radius)
-    request = request._replace(rulebook=checker.rulebook)
-    finder = Pathfinder(request)
-    failure = run(beyond_tether(request, finder, path, path.length))
-    finder.close(0)
-    return clear if failure is None else Check(False, failure.message)
+def _on_tethers(checker: ClearanceChecker, track: Track, clear: Check) -> Check:
+    """Returns `clear` unless a tether runs out or wraps."""
+    failure = tether_failure(checker.base, checker.rulebook.tethers if checker.rulebook else (), checker.radius, track)
+    return clear if failure is None else Check(False, failure.message, failure.place)
 
 
 def _clear(checker: ClearanceChecker, notes: Sequence[str] = ()) -> Check:

@@ -25,6 +25,7 @@ from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.home import MissionSite, site_of
 from navkit.checking.mission_fences import fence_finding
+from navkit.checking.tethers import tether_finding
 from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.places import Places
@@ -58,6 +59,7 @@ def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) ->
     """Returns the first finding in the flight, or else in its failsafe, or else against the mission's fences."""
     return (
         first_finding(flown, obstacles)
+        or tether_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
         or fence_finding(flown, returns=failsafe == "return")
     )

@@ -12,6 +12,7 @@ from navkit._utils.validate import Floats
 from navkit.inspection.targets import Target
 from navkit.planning.request import Request
 from navkit.planning.tour.takeoff import way_off
+from navkit.planning.tour.unwinding import within_tethers
 
 _PROBES = 2**9
 _INSIDE = 2.0  # times as much of the target as is outside, which an enclosed space must border on to be taken
@@ -30,9 +31,8 @@ class AllowedSpace(NamedTuple):
     def holds(self, places: Floats) -> NDArray[np.bool_]:
         """Tells which of these world points, of shape (n, 3), are allowed."""
         is_held = self.is_free(places)
-        for _, anchor, length, *_ in self.request.rulebook.tethers:
-            is_held &= np.linalg.norm(places - anchor, axis=1) < length
         is_held[is_held] = self.request.volume.connected(places[is_held], self.origin, self.request.space.radius)
+        is_held[is_held] = within_tethers(self.request, tuple(self.origin.tolist()), places[is_held])
         return is_held
 
 

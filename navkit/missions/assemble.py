@@ -87,7 +87,8 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     for warning in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(warning)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
-    fitter = CornerFitter(site, Obstacles(volume, basis.barriers), blank, model, error, options.altitude, limited)
+    obstacles = Obstacles(volume, basis.barriers, basis.tethers)
+    fitter = CornerFitter(site, obstacles, blank, model, error, options.altitude, limited)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)
     except NotModelledError as cause:

@@ -10,6 +10,7 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._core.common.signals import CancelFlag
 from navkit._core.search.search import Method, Outcome
@@ -73,6 +74,10 @@ class Pathfinder:
 
     def between(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         """Finds a path, or else gives the `Outcome` that says why there is none."""
+        return self.search(start, goal)
+
+    def search(self, start: Triple, goal: Triple) -> Steps[Path | int]:
+        """Finds the cheapest path through free space, which a subclass's `between` need not be."""
         if known := self._known.get((start, goal)):
             return known
         self.last_start = start
@@ -86,11 +91,16 @@ class Pathfinder:
         """Finds a path as `between` does, but whatever the soft costs."""
         request = self._request
         if not request.rulebook.costs:
-            return (yield from self.between(start, goal))
+            return (yield from self.search(start, goal))
         plain = Pathfinder(request._replace(rulebook=NO_RULES, max_expansions=max(self.expansions_left, 0)))
         path = yield from plain.between(start, goal)
         self.count_poses(plain.close(0).expansions)
         return path
+
+    def is_straight(self, starts: Floats, goals: Floats) -> NDArray[np.bool_]:
+        """Tells without a search which straight legs may be flown."""
+        is_clear: NDArray[np.bool_] = self._request.volume.segment_free(starts, goals, self._request.space.radius)
+        return is_clear
 
     def finalists(self, start: Triple, goals: Floats, patience: int) -> Steps[list[int] | None]:
         """Lists the indices of the few cheapest goals, if one search finds them. All places are free."""

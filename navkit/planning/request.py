@@ -47,6 +47,7 @@ class Request(NamedTuple):
     rulebook: Rulebook = NO_RULES
     turn_penalty: float = 0  # metres that a path is charged for each corner
     is_part: bool = False  # of a route through several domains, so that it keeps no margin and does not land
+    unwinds: bool = False  # whether its legs must unwind a tether, since the cheapest did not suit that
     without_margin: Callable[[], Request] | None = None  # if it keeps the default margin: the same request without
     lack: str = ""  # why it does not keep that margin
     spent: int = 0  # expansions that the attempt with that margin took from `max_expansions`

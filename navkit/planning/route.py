@@ -21,7 +21,7 @@ from navkit.motion import Domain, Trajectory, Vehicle
 from navkit.motion.stops import Stop
 from navkit.planning.failure import Failure, Status
 from navkit.rules import Flow, HeightBand, Link, Rule, Tether
-from navkit.rules.rulebook import Barrier
+from navkit.rules.rulebook import Barrier, PlacedTether
 from navkit.volume import Volume
 
 if TYPE_CHECKING:
@@ -172,9 +172,10 @@ class Basis:
     spare: float | None = None  # the user's own
     lack: str = ""  # why it does not keep the default margin
     replan: Callable[[float], Route] | None = None  # with a spare, if it lacks that margin
+    tethers: tuple[PlacedTether, ...] = ()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Basis, (StrongRef(self.volume()), self.rules, self.barriers, self.spare, self.lack)
+        return Basis, (StrongRef(self.volume()), self.rules, self.barriers, self.spare, self.lack, None, self.tethers)
 
 
 @dataclass(frozen=True)
@@ -196,6 +197,13 @@ class Overlong(NamedTuple):
     spare: float
 
 
+class PaidOut(NamedTuple):
+    """A cable at its longest."""
+
+    length: float
+    corners: Floats  # from the anchor
+
+
 class Internal(NamedTuple):
     """What navkit's other packages need of a route. It is no part of the public interface."""
 
@@ -206,6 +214,7 @@ class Internal(NamedTuple):
     asked: tuple[tuple[str, Stop], ...] = ()  # with via points: the request's own stops by name, one for each arrival
     overlong: Overlong | None = None
     way_back: Floats | None = None  # corners from the goal to the start, if the battery must last for those too
+    cables: tuple[PaidOut, ...] = ()  # of its tethers
 
 
 _NO_INTERNAL = Internal()
@@ -243,6 +252,7 @@ class Route:
         goal_index: After `plan_nearest`, which goal it leads to.
         battery: The share of a whole battery that the flight uses, also where that is too much. `None` without an
             `endurance`.
+        paid_out: The most metres of cable that it needs of a `Tether`. `None` without one, or if that does not suit it.
 
     Examples:
         >>> volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=5)
@@ -277,6 +287,7 @@ class Route:
     failure: Failure | None = None
     flow: Flow | None = None
     battery: float | None = None
+    paid_out: float | None = None
     internal: Internal = _NO_INTERNAL
 
     if not TYPE_CHECKING:  # the generated one makes a call for each field, which a short query would feel

@@ -22,8 +22,9 @@ from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined,
 from navkit.planning.request import Request
 from navkit.planning.route import Basis, Contact, Internal, LegKind, Route, StrongRef
 from navkit.planning.tour.lines import off_lines
-from navkit.planning.tour.tethers import beyond_tether
+from navkit.planning.tour.tethers import Track, paid_out, takes_up_slack
 from navkit.planning.tour.tour import Tour
+from navkit.planning.tour.unwinding import unwound_tour
 from navkit.rules.rulebook import NO_RULES
 
 _SUCCESS = Status.SUCCESS
@@ -35,7 +36,7 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
     if refusal := request.planner.refusal(request):
         tour = Tour(request.stops, request.names, [], failure=refusal)
     else:
-        tour = yield from request.planner.tour(request, finder)
+        tour = yield from (unwound_tour if request.unwinds else request.planner.tour)(request, finder)
     path = tour.path if tour.failure is None or request.partial else NO_PATH
     stops: Sequence[Stop] = tour.stops
     trajectory = None
@@ -50,8 +51,13 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
         else:
             path, trajectory, stops = _with_runways(tour, flown.path), flown.trajectory, flown.stops
     if tour.failure is None and request.rulebook.tethers:
-        length = max(path.length, trajectory.length) if trajectory else path.length
-        tour.failure = yield from beyond_tether(request, finder, path, length)
+        cables = yield from paid_out(request, finder, Track.of(request.base, path, trajectory))
+        if not isinstance(cables, Failure):
+            tour.cables = tuple(cables)
+        elif not request.unwinds and any(takes_up_slack(request, tether) for tether in request.rulebook.tethers):
+            return (yield from solve(request._replace(unwinds=True), elapsed, finder))
+        else:
+            tour.failure = cables
     if tour.failure is None:
         if trajectory is None or request.vehicle is None or request.vehicle.endurance is None:
             return _route(request, tour, path, trajectory, stops, finder, elapsed)
@@ -93,6 +99,9 @@ def _route(
     else:
         status, message, cost, spare = failure.status, failure.message, math.inf, 0.0
     asked = tuple((tour.names[i], tour.stops[i]) for i in tour.asked) if request.via_count else ()
+    tether = max(cable.length for cable in tour.cables) if tour.cables else None
+    if tether is not None:
+        message += f" It pays out up to {tether:.1f} m of tether."
     for move in tour.moves:
         message += f" {move}"
     return Route(
@@ -117,7 +126,8 @@ def _route(
         places=tuple([stop.runway.place if stop.runway else stop.place for stop in request.stops]),  # type: ignore[misc]
         failure=failure,
         flow=rulebook.flow,
-        internal=Internal(basis_of(request), tuple(stops), rulebook.limits, asked=asked),
+        paid_out=tether,
+        internal=Internal(basis_of(request), tuple(stops), rulebook.limits, asked=asked, cables=tour.cables),
         stats=finder.close(elapsed()),  # last: it gives the planner back
     )
 
@@ -146,7 +156,8 @@ def _summary(request: Request, path: Path, trajectory: Trajectory | None, contac
 def basis_of(request: Request) -> Basis:
     volume = StrongRef(request.given) if request.vehicle else weakref.ref(request.given)
     replan = partial(_replanned, request) if request.lack else None
-    return Basis(volume, request.rulebook.rules, tuple(request.rulebook.barriers), request.spare, request.lack, replan)
+    rules = request.rulebook
+    return Basis(volume, rules.rules, tuple(rules.barriers), request.spare, request.lack, replan, tuple(rules.tethers))
 
 
 def _replanned(request: Request, spare: float) -> Route:

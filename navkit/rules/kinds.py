@@ -451,7 +451,13 @@ class Flow(Fixed):
 
 
 class Tether(Fixed):
-    """A cable of `length` metres from `anchor`. It lies along the way to the start, and then along all of the route.
+    """A cable of `length` metres from `anchor`. A route neither needs more of it, nor wraps it round anything.
+
+    Args:
+        anchor: Where it is paid out.
+        length: In metres.
+        reels_in: Whether it is kept taut. If not, it lies along all of the route, as a fibre does that the vehicle
+            pays out, and may go round anything.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (40, 20, 0)), headroom=20)
@@ -459,13 +465,14 @@ class Tether(Fixed):
         [False, True]
     """
 
-    __slots__ = ("anchor", "length")
+    __slots__ = ("anchor", "length", "reels_in")
 
-    def __init__(self, anchor: ArrayLike | Position, length: float) -> None:
+    def __init__(self, anchor: ArrayLike | Position, length: float, *, reels_in: bool = True) -> None:
         self.anchor, self.length = checked_place(anchor, "anchor"), validate.positive(length, "a Tether's length")
+        self.reels_in = validate.flag(reels_in, "reels_in")
 
     def __repr__(self) -> str:
-        return _repr("Tether", self.anchor, f"{self.length:g}")
+        return _repr("Tether", self.anchor, f"{self.length:g}", reels_in=None if self.reels_in else False)
 
 
 Preference = PreferClearance | PreferOpen

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from navkit._core.collision import collision
 from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats
-from navkit.rules.rulebook import Barrier
+from navkit.rules.rulebook import Barrier, PlacedTether
 from navkit.volume import Volume
 from navkit.volume.overlays.derived_tier import masked
 from navkit.volume.overlays.masks import Mask, blocks
@@ -41,8 +41,8 @@ class Obstacles:
     `solids` must be kept clear of by the whole radius, and `limits` by the vehicle's centre.
     """
 
-    def __init__(self, volume: Volume, barriers: Sequence[Barrier] = ()) -> None:
-        self.volume = volume
+    def __init__(self, volume: Volume, barriers: Sequence[Barrier] = (), tethers: Sequence[PlacedTether] = ()) -> None:
+        self.volume, self.tethers = volume, tethers
         undilated = [rule._replace(mask=Mask(rule.mask.solids, rule.mask.keeps_in)) for rule in barriers]
         # The surface is no obstacle to a vehicle under water.
         solid = [rule for rule in undilated if rule.has_margin and (rule.is_fence or not rule.mask.keeps_in)]

@@ -84,6 +84,15 @@ def rulebook_for(
     return rulebook
 
 
+class PlacedTether(NamedTuple):
+    """A `Tether` in world coordinates."""
+
+    name: str
+    anchor: Triple
+    length: float
+    reels_in: bool
+
+
 class Rulebook:
     """A request's compiled rules. It holds no reference to the volume that it is for, which would keep that alive.
 
@@ -104,7 +113,7 @@ class Rulebook:
         self.fence_rules: tuple[Fence, ...] = ()
         self._profile = next((rule for rule in rules if isinstance(rule, kinds.ZoneProfile)), None)
         self.flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
-        self.tethers: list[tuple[str, Triple, float]] = []
+        self.tethers: list[PlacedTether] = []
         self.costs: Costs | None = None
         self.least = 1.0
         self.shortcuts: list[Shortcut] = []
@@ -187,7 +196,7 @@ class Rulebook:
             start, end = _point(rule.start, name, volume), _point(rule.end, name, volume)
             self.barriers.append(Barrier(name, hard.tabu_mask(grid, start, end, rule.radius), has_margin=False))
         elif isinstance(rule, Tether):
-            self.tethers.append((name, _point(rule.anchor, repr(rule), volume), rule.length))
+            self.tethers.append(PlacedTether(name, _point(rule.anchor, repr(rule), volume), rule.length, rule.reels_in))
         elif isinstance(rule, kinds.PreferClearance):
             self._add_clearance(volume, rule, name)
         elif isinstance(rule, kinds.PreferOpen) and rule.penalty:

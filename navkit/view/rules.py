@@ -21,7 +21,7 @@ from navkit.view.voxels import draw_translucent
 from navkit.volume import Volume
 from navkit.volume.overlays.derived_tier import masked
 
-_WATER = "#38bdf8"
+_WATER, _CABLE = "#38bdf8", "#7c3aed"
 _MOST_NAMED = 40  # shapes that get a trace, and so a label, of their own
 _COST_CELLS, _ARROWS = 96, 10  # along the longer side
 
@@ -33,7 +33,10 @@ def draw_rules(canvas: Canvas, inputs: ViewInputs) -> None:
             ends = [rule.anchor] if isinstance(rule, Tether) else [rule.start, rule.end]
             points = [inputs.in_world(end, "a rule's place") for end in ends]
             hover: dict[str, Any] = {"hovertext": escaped(repr(rule), 60), "hoverinfo": "text", "mode": "lines+markers"}
-            canvas.marks(points, FAULT if isinstance(rule, Tabu) else "#7c3aed", 4, "square", **hover)
+            canvas.marks(points, FAULT if isinstance(rule, Tabu) else _CABLE, 4, "square", **hover)
+    for cable in (cable for route in inputs.routes for cable in route.internal.cables):
+        label = f"The tether at its longest, {cable.length:.1f} m"
+        canvas.lines(cable.corners[None], _CABLE, 3, hovertext=label, hoverinfo="text")
 
 
 def _draw_regions(canvas: Canvas, inputs: ViewInputs) -> None:

@@ -43,6 +43,8 @@ def judge(batch, request, route):
     judge_stretches(batch, route)
     if tether := batch.ruleset.first(nk.Tether):
         laid = math.dist(tether.anchor, route.points[0]) + np.linalg.norm(np.diff(route.points, axis=0), axis=1).sum()
+        if tether.reels_in and batch.domain in ("air", "underwater"):
+            laid = np.linalg.norm(route.points - tether.anchor, axis=1).max()
         assert laid <= tether.length + batch.world.rounding, f"it needs {laid} m of a tether of {tether.length} m"
     is_ruled = batch.barriers(batch.domain) or batch.ruleset.ground_bands or tether
     return ["legs"] + ["trajectories"] * bool(route.trajectory) + ["hard rules"] * bool(is_ruled)

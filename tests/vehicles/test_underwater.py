@@ -185,9 +185,10 @@ def test_wind_serves_a_drone_and_costs_differ_by_direction(ocean):
     assert costs == pytest.approx(np.array([[0, 580 / 1.5], [580 / 0.5, 0]]))
 
 
-def test_the_way_back_must_fit_the_tether(sea):
+def test_the_whole_way_must_fit_a_tether_that_is_not_reeled_in(sea):
     def plan(length):
-        return swim(sea, (80, 10, -15), (120, 10, -15), nk.Tether((80, 10, 0), length), nk.DepthBand(8, 20))
+        fibre = nk.Tether((80, 10, 0), length, reels_in=False)
+        return swim(sea, (80, 10, -15), (120, 10, -15), fibre, nk.DepthBand(8, 20))
 
     assert plan(150).ok
     short = plan(135)  # 15 m down, and at least 122 m round the reef
@@ -234,7 +235,7 @@ def test_other_calls_keep_to_a_tether_or_refuse_it(sea):
     here, near, far = (50, 80, -15), (30, 80, -15), (80, 80, -15)
     rules, wet = [nk.Flow((1, 0, 0)), nk.Tether(here, 25)], {"domain": "underwater"}
     assert nk.plan_nearest(sea, here, [far, near], ROV, rules=rules, **wet).points[-1].tolist() == list(near)
-    assert nk.cost_matrix(sea, [here, near], rules=rules[1], **wet).tolist() == [[0, 20], [np.inf, 0]]
+    assert nk.cost_matrix(sea, [here, near], [here, far], rules=rules[1], **wet).tolist() == [[0, np.inf], [20, np.inf]]
     assert nk.check(sea, swim(sea, here, near), rules=rules)
     assert "too long" in nk.check(sea, swim(sea, here, far), rules=rules).message
     assert not nk.check(sea, [here, far], rules=rules, **wet)
@@ -255,8 +256,8 @@ def test_a_mission_keeps_its_home_on_the_surface(sea, tmp_path):
     route, origin, file = swim(sea, (10, 10, -15), (80, 10, -5)), nk.LatLon(63, 10, 0), tmp_path / "dive.waypoints"
     nk.export(route, file, origin)
     assert nk.check(sea, file, origin=origin, domain="underwater").home.alt == pytest.approx(0)
-    with pytest.raises(nk.InputError, match="Tether"):
-        nk.check(sea, file, origin=origin, domain="underwater", rules=nk.Tether((10, 10, 0), 9))
+    tether = nk.Tether((10, 10, 0), 9)
+    assert "too long" in nk.check(sea, file, origin=origin, domain="underwater", rules=tether).message
     with pytest.warns(nk.NavkitWarning, match="5.00 m above the volume's water level"):
         nk.export(route, file, origin, home=5)
 

@@ -112,7 +112,7 @@ def cheapest_order(
             exits if has_lines else entries,
             rulebook.least_rate,
             rulebook.has_directions or has_lines,
-            partial(_guessed, request, entries, exits, linked) if request.domain in FREE_DOMAINS else None,
+            partial(_guessed, request, finder, entries, exits, linked) if request.domain in FREE_DOMAINS else None,
             np.array(list(linked), np.int64).reshape(-1, 2),
         )
     )
@@ -151,12 +151,17 @@ def _linked_legs(request: Request, entries: Floats, exits: Floats) -> dict[tuple
 
 
 def _guessed(
-    request: Request, entries: Floats, exits: Floats, linked: dict[tuple[int, int], float], legs: Ints
+    request: Request,
+    finder: Pathfinder,
+    entries: Floats,
+    exits: Floats,
+    linked: dict[tuple[int, int], float],
+    legs: Ints,
 ) -> Floats:
     """Prices legs without a search: straight where that is clear, or by a link."""
     starts, goals = exits[legs[:, 0]], entries[legs[:, 1]]
     prices: Floats = np.linalg.norm(goals - starts, axis=1)
-    is_clear = request.volume.segment_free(starts, goals, request.space.radius)
+    is_clear = finder.is_straight(starts, goals)
     prices[~is_clear] = math.inf
     if request.rulebook.costs:
         lines = np.stack([starts, goals], axis=1)[is_clear]

@@ -16,7 +16,7 @@ from navkit.planning.explain.failures import explain
 from navkit.planning.failure import Failure
 from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined
 from navkit.planning.request import Request
-from navkit.planning.route import LegKind, Move
+from navkit.planning.route import LegKind, Move, PaidOut
 from navkit.planning.tour.lines import detour, stops_at, straight_legs
 from navkit.planning.tour.links import Way, cheapest_order, nearest_reachable, way_between
 from navkit.planning.tour.snapping import snapped_places
@@ -35,6 +35,7 @@ class Tour:
     order: tuple[int, ...] = ()  # of the via points
     moves: tuple[Move, ...] = ()
     failure: Failure | None = None
+    cables: tuple[PaidOut, ...] = ()
 
     @classmethod
     def begun(cls, request: Request, start: Stop, order: Sequence[int], moves: list[Move]) -> Tour:

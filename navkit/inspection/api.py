@@ -23,9 +23,9 @@ from navkit.geometry.places import Line, Waypoint
 from navkit.inspection.allowed import AllowedSpace, origin_at_home, origin_near
 from navkit.inspection.candidates import REASONS, Candidates, candidates_for
 from navkit.inspection.goals import InspectionGoal, Mode, checked_goal
-from navkit.inspection.report import SAMPLE_FIELDS, farther, outcome_of, part_of, remedy_for, reported
+from navkit.inspection.report import farther, outcome_of, remedy_for, reported
 from navkit.inspection.stills import via_for_photos
-from navkit.inspection.targets import Target, target_of
+from navkit.inspection.targets import SAMPLE_FIELDS, Target, part_of, target_of
 from navkit.inspection.video import video_route
 from navkit.inspection.visibility import Viewer
 from navkit.motion import Domain
@@ -76,7 +76,8 @@ def inspect(
         gsd: The most metres of surface in a pixel, or text such as "2mm", which sets the range.
         max_range: The most metres from the camera to a point that counts as seen. With `gsd`, the nearer holds.
         max_incidence_deg: The greatest angle between a line of sight and the surface's normal.
-        overlap: The share that a photo has in common with its neighbours: by default 0.6.
+        overlap: The share that a photo has in common with the next, by default 0.7. As along a strip of such photos,
+            each point is in 1 / (1 - overlap) of them, rounded down, and at least two. With 0, one is enough.
         coverage: The share that must be seen for the plan to be `ok`, of what any allowed pose can see.
         mode: "photos" stops for each still, and "video" films in flight.
         home: The place to leave from and return to, which also tells inside from outside. Without it, the flight is

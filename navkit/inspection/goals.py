@@ -12,7 +12,7 @@ from navkit.errors import InputError
 from navkit.geometry.camera import Camera
 
 Mode = Literal["photos", "video"]
-_OVERLAP, _MOST_OVERLAP = 0.6, 0.95
+_OVERLAP, _MOST_OVERLAP = 0.7, 0.95
 _FARTHEST_BY_GSD = 300  # metres: beyond that, millimetres were surely meant
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,8 @@ from navkit._utils.validate import frozen
 from navkit.geometry.actions import Video
 from navkit.inspection.candidates import BEYOND_GIMBAL, HIDDEN, OUT_OF_REACH, REASONS, SEEABLE, Candidates, completed
 from navkit.inspection.goals import InspectionGoal
-from navkit.inspection.targets import Target
+from navkit.inspection.overlap import PARALLAX_DEG, overlap_of, views_for
+from navkit.inspection.targets import Target, part_of
 from navkit.inspection.visibility import Viewer
 from navkit.planning import Route
 from navkit.planning.route import with_any_battery
@@ -23,7 +23,6 @@ from navkit.surveying.measure import percent
 from navkit.surveying.photos import arrivals_of, photos_of
 from navkit.surveying.result import CoveragePlan, Missed, Photos
 
-SAMPLE_FIELDS = "points", "normals", "is_oriented", "areas"
 _FRAME = 0.1  # seconds between the poses at which a video is measured
 
 
@@ -35,19 +34,18 @@ class Outcome(NamedTuple):
     target: Target
     is_seen: NDArray[np.bool_]
     reasons: NDArray[np.int8]
+    is_short: NDArray[np.bool_]  # seen, but in fewer views than the overlap asks for and the candidates could give
+    overlapped: float  # the share of what is seen that has all those views
 
     @property
     def is_left_out(self) -> NDArray[np.bool_]:
-        return np.asarray(~self.is_seen & (self.reasons == SEEABLE))
+        return np.asarray(~self.is_seen & (self.reasons == SEEABLE) | self.is_short)
 
     def share(self, among: NDArray[np.bool_] | bool = True) -> float:
-        """Returns the share that is seen, of what any allowed pose can see."""
-        seen, left = (self.target.areas[mask & among].sum() for mask in (self.is_seen, self.is_left_out))
+        """Returns the share that is seen with its overlap, of what any allowed pose can see."""
+        masks = self.is_seen & ~self.is_short, self.is_left_out
+        seen, left = (self.target.areas[mask & among].sum() for mask in masks)
         return float(seen and seen / (seen + left))
-
-
-def part_of(target: Target, rows: NDArray[np.bool_]) -> Target:
-    return replace(target, **{name: getattr(target, name)[rows] for name in SAMPLE_FIELDS})
 
 
 def outcome_of(route: Route, viewer: Viewer, candidates: Candidates, goal: InspectionGoal) -> Outcome:
@@ -63,7 +61,12 @@ def outcome_of(route: Route, viewer: Viewer, candidates: Candidates, goal: Inspe
         rest = Viewer(viewer.volume, part_of(target, ~is_seen), goal.max_range, goal.max_incidence_deg)
         area = target.areas[is_seen].sum()
         reasons[~is_seen] = completed(candidates.places, candidates.space, rest, goal.camera, area).reasons
-    return Outcome(route, photos, target, is_seen, reasons)
+    if not (goal.overlap and is_seen.any()):
+        return Outcome(route, photos, target, is_seen, reasons, np.zeros_like(is_seen), 1)
+    rows = np.column_stack([photos.position, photos.heading_deg, photos.pitch_deg])
+    found = overlap_of(viewer, rows, candidates.places, goal)
+    overlapped = np.average(found.views[is_seen] == views_for(goal.overlap), weights=target.areas[is_seen])
+    return Outcome(route, photos, target, is_seen, reasons, found.is_short & is_seen, float(overlapped))
 
 
 def _filming(route: Route) -> tuple[float, float]:
@@ -75,7 +78,7 @@ def _filming(route: Route) -> tuple[float, float]:
 
 def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[str]) -> CoveragePlan:
     """Makes the result. `share` is that of what can be seen, and `notes` are sentences for its message."""
-    route, photos, target, is_seen, reasons = outcome
+    route, photos, target, is_seen, reasons, _, overlapped = outcome
     area = target.areas.sum()
     masks = {reason: ~is_seen & (reasons == rank) for rank, reason in enumerate(REASONS)}
     found = [
@@ -85,11 +88,17 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
     ]
     missed = tuple(sorted(found, key=lambda each: -each.share))
     coverage, gsd = float(target.areas[is_seen].sum() / area), goal.camera.gsd(goal.max_range)
+    seen = outcome._replace(is_short=np.zeros_like(is_seen)).share() if goal.overlap else share
     how = f"{len(photos):,} photos" if goal.mode == "photos" else "a video"
     sentences = [
-        f"The inspection sees {percent(share)} of what any allowed pose can see, and {percent(coverage)} of the "
+        f"The inspection sees {percent(seen)} of what any allowed pose can see, and {percent(coverage)} of the "
         f"exposed surface, in {how} from {goal.max_range:.3g} m or nearer, at a GSD of {1000 * gsd:.3g} mm or finer."
     ]
+    if goal.overlap:
+        sentences.append(
+            f"Of what it sees, {percent(overlapped)} has {Argument('overlap', goal.overlap)}: it is in "
+            f"{views_for(goal.overlap)} photos or more, from directions at least {PARALLAX_DEG} degrees apart."
+        )
     for title, parts in ("Missed", missed), ("Not counted, as shares of all faces", target.uncounted):
         if parts:
             sentences.append(f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}.")
@@ -132,6 +141,9 @@ def _shortfall(share: float, goal: InspectionGoal) -> str:
     remedies = [f"Give {farther(goal)}"]
     if goal.mode == "video":
         remedies.append(f"take stills with {Argument('mode', 'photos')}")
+    if goal.overlap:
+        remedies.append(f"ask for less {Argument('overlap', is_noun=True)}")
     if accepted := math.floor(share * 100) / 100:
         remedies.append(f"accept less with {Argument('coverage', accepted)}")
-    return f"The goal is {percent(goal.coverage)} of what can be seen. {', or '.join(remedies)}."
+    met = f" with its overlap, and {percent(share)} is" if goal.overlap else ""
+    return f"The goal is {percent(goal.coverage)} of what can be seen{met}. {', or '.join(remedies)}."

@@ -1,12 +1,9 @@
-"""An inspection by photos: the stops, the photos at each, their order, and the overlap that they have.
-
-Along a strip of photos that overlap by a share `o`, a point is in 1 / (1 - o) of them. On any other shape it is that
-count which is kept, of views whose directions differ enough to give depth.
-"""
+"""An inspection by photos: the stops, the photos at each, and their order."""
 
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,27 +13,22 @@ from navkit._utils.validate import Floats, Ints
 from navkit.geometry.actions import Gimbal, Photo
 from navkit.geometry.camera import Camera
 from navkit.geometry.places import Waypoint
-from navkit.inspection.candidates import Candidates
+from navkit.inspection.candidates import Candidates, elevation_sines
 from navkit.inspection.goals import InspectionGoal
+from navkit.inspection.overlap import overlap_of, tally_of, views_for
 from navkit.inspection.visibility import Viewer
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import Limits
 from navkit.planning.pathfinder import Pathfinder, run
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import order_of
-from navkit.surveying.result import Photos
 
-PARALLAX_DEG = 10  # the least between two views that both count; Smith et al. find that 11 gives half the use
 _EXPOSURE = 1  # seconds
 _PHOTO_SECONDS = 4  # that a mission takes to steady, aim and expose
 _PHOTOS_AT_A_STOP = 3  # Litchi holds 15 actions at a waypoint, and a photo takes four
 _APART, _APART_OF_RANGE = 0.7, 1 / 6  # metres, which DJI needs between waypoints; and less in a narrow space
-_PULLS = 0.5, 0.3, 0.15  # shares of the way to the line between a stop's neighbours
-
-
-def views_for(overlap: float) -> int:
-    """Returns the views that each point needs."""
-    return math.ceil(round(1 / (1 - overlap), 6))
+_OF_SLACK = 0.4  # of what the goal lets a flight miss: yet other samples will show more gaps
+_PULLS = 0.4, 0.2  # shares of the way to the line between a stop's neighbours
 
 
 def via_for_photos(
@@ -44,44 +36,37 @@ def via_for_photos(
 ) -> list[Waypoint]:
     """Returns a waypoint for each photo, in flying order."""
     assert request.vehicle is not None
-    limits, tally = request.vehicle.in_domain(request.domain).limits, _tally(viewer, goal)
-    tally.add_places(candidates.places, *candidates.seen)
-    tally.settle_needs()
-    hop = goal.max_range / 2 / math.sqrt(views_for(goal.overlap))
-    photo_seconds, stop_seconds = max(_PHOTO_SECONDS, goal.camera.min_interval), _seconds(limits, np.eye(3) * hop)
-    stills = Stills(tally, goal.camera.pitch_deg, photo_seconds, stop_seconds.mean())
-    weight = goal.coverage * viewer.target.areas[candidates.is_seeable].sum() * (1 - 1e-9)
-
-    def covered(places: Floats) -> Ints:
-        if not stills.cover(weight, _PHOTOS_AT_A_STOP, min(_APART, _APART_OF_RANGE * goal.max_range)):
-            stills.cover(weight, len(viewer.target), 0)
-        stops = np.array(stills.chosen(), int)
-        return stops[_order(request, places[stops], home)]
-
-    places = candidates.places
-    stops = covered(places)
+    limits, places = request.vehicle.in_domain(request.domain).limits, candidates.places
+    tally = tally_of(viewer, goal, places, candidates.seen)
+    tally.settle_needs(*elevation_sines(goal.camera))
+    stills = _covered(tally, goal.coverage * viewer.target.areas[candidates.is_seeable].sum(), goal, limits)
+    stops = np.array(stills.chosen(), int)
+    stops = stops[_order(request, places[stops], home)]
     for pull in _PULLS:
         for first in 0, 1:  # a stop's neighbours stay where they are
             rows, pulled, savings, detours = _pulled(request, candidates, limits, places[stops], home, first, pull)
             new = tally.add_places(pulled, *viewer.seen_from(pulled)) + np.arange(len(rows))
             stops[rows] = list(map(stills.move, stops[rows].tolist(), new.tolist(), savings, detours))
             places, stops = np.vstack([places, pulled]), stops[stops >= 0]
-    return list(_waypoints([(places[stop], tally.aims_at(stop)) for stop in covered(places)], goal.camera))
+    poses = np.reshape([(*places[stop], *aim) for stop in stops for aim in tally.aims_at(stop)], (-1, 5))
+    # Photos that are fitted to some samples leave gaps between those, which others show.
+    dense = viewer.of(viewer.target.for_mending())
+    found = overlap_of(dense, poses, candidates.places, goal)
+    areas, tally, places = dense.target.areas, found.tally, found.places
+    left = (1 - goal.coverage) * _OF_SLACK * areas[found.needs > 0].sum()
+    stops = np.array(_covered(tally, tally.covered + areas[found.is_short].sum() - left, goal, limits).chosen(), int)
+    stops = stops[_order(request, places[stops], home)]
+    return list(_waypoints([(places[stop], tally.aims_at(stop)) for stop in stops], goal.camera))
 
 
-def views_of(viewer: Viewer, photos: Photos, goal: InspectionGoal) -> Ints:
-    """Counts each sample's views that are `PARALLAX_DEG` from each other, up to those that the overlap needs."""
-    tally = _tally(viewer, goal)
-    places, rows = np.unique(photos.position, axis=0, return_inverse=True)
-    tally.add_places(places, *viewer.seen_from(places))
-    for row, heading, pitch in zip(rows.ravel().tolist(), photos.heading_deg, photos.pitch_deg, strict=True):
-        tally.take(row, heading, pitch)
-    return np.array(tally.views())
-
-
-def _tally(viewer: Viewer, goal: InspectionGoal) -> Tally:
-    target, cosine = viewer.target, math.cos(math.radians(PARALLAX_DEG))
-    return Tally(target.points, target.areas, *goal.camera.footprint(0.5), views_for(goal.overlap), cosine)
+def _covered(tally: Tally, area: float, goal: InspectionGoal, limits: Limits) -> Stills:
+    """Adds photos until so many square metres have their views, in a way that every app can load if that will do."""
+    hops = np.eye(3) * goal.max_range / 2 / math.sqrt(views_for(goal.overlap))
+    seconds = max(_PHOTO_SECONDS, goal.camera.min_interval), _seconds(limits, hops).mean()
+    stills, area = Stills(tally, goal.camera.pitch_deg, *seconds), area * (1 - 1e-9)
+    if not stills.cover(area, _PHOTOS_AT_A_STOP, min(_APART, _APART_OF_RANGE * goal.max_range)):
+        stills.cover(area, sys.maxsize, 0)
+    return stills
 
 
 def _seconds(limits: Limits, legs: Floats) -> Floats:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -23,6 +23,7 @@ from navkit.volume import Volume
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
 
 BURIED, SEALED = "buried", "sealed in"
+SAMPLE_FIELDS = "points", "normals", "is_oriented", "areas"
 _PER_RANGE = 12  # samples for planning, along a line as long as the range
 _PLANNING, _MEASURING = (5_000, 250_000), (30_000, 1_000_000)  # the fewest and the most places
 _DENSER = 3  # times as many for measuring
@@ -43,6 +44,7 @@ class Target:
         uncounted: What is "buried" or "sealed in", with its share of all sides.
         sight: What hides them.
         for_measuring: Gives other, denser samples of the same surface, which a plan was not fitted to.
+        for_mending: Gives yet others, as dense, by which a plan finds the gaps between its own samples.
     """
 
     points: Floats
@@ -52,9 +54,14 @@ class Target:
     uncounted: tuple[Missed, ...]
     sight: Sight
     for_measuring: Callable[[], Target]
+    for_mending: Callable[[], Target]
 
     def __len__(self) -> int:
         return len(self.points)
+
+
+def part_of(target: Target, rows: NDArray[np.bool_]) -> Target:
+    return replace(target, **{name: getattr(target, name)[rows] for name in SAMPLE_FIELDS})
 
 
 def target_of(volume: Volume, target: SourceLike, max_range: float, places: Floats | None = None) -> Target:
@@ -69,6 +76,7 @@ class Sampler:
         self._volume, self._surface = volume, _surface_of(volume, target)
         self._air, self._count = Air(volume, places), self._surface.area * (_PER_RANGE / max_range) ** 2
         self.for_measuring = cache(lambda: self._sampled(_DENSER * self._count, *_MEASURING, seed=1))
+        self.for_mending = cache(lambda: self._sampled(_DENSER * self._count, *_MEASURING, seed=2))
 
     def for_planning(self) -> Target:
         return self._sampled(self._count, *_PLANNING, seed=0)
@@ -94,7 +102,9 @@ class Sampler:
         )
         points, normals, areas = sides.only(is_exposed)
         is_oriented = np.full(found, surface.is_oriented)
-        return Target(points, normals, is_oriented, areas, uncounted, surface.sight, self.for_measuring)
+        return Target(
+            points, normals, is_oriented, areas, uncounted, surface.sight, self.for_measuring, self.for_mending
+        )
 
 
 def _surface_of(volume: Volume, target: SourceLike) -> Surface:

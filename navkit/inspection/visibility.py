@@ -51,6 +51,10 @@ class Viewer:
         cosine = math.cos(math.radians(max_incidence_deg))
         self.kernel = Samples(target.sight, target.points, target.normals, target.is_oriented, max_range, cosine)
 
+    def of(self, target: Target) -> Viewer:
+        """Looks at other samples in the same way."""
+        return Viewer(self.volume, target, self.max_range, self.max_incidence_deg, self.workers, self.progress)
+
     def seen_from(self, eyes: ArrayLike) -> Seen:
         """Lists the samples that each world point sees all round."""
         rows = np.ascontiguousarray(eyes, float).reshape(-1, 3)

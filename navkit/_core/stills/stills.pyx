@@ -73,6 +73,7 @@ cdef class Stills:
         self.tally, self.photo_seconds, self.stop_seconds = tally, photo_seconds, stop_seconds
         self.lowest, self.highest = pitches
         self.lowest_rise, self.highest_rise = sin(self.lowest * DEGREE), sin(self.highest * DEGREE)
+        self.stops = [place for place in range(tally.aims.size()) if not tally.aims[place].empty()]
 
     def cover(self, double goal, size_t most, double apart):
         """Adds photos until the tally has covered the weight `goal`, and tells whether it has.

@@ -44,23 +44,28 @@ cdef class Tally:
         self.aims.resize(self.places.size())
         return self.places.size() - eyes.shape[0]
 
-    def settle_needs(self):
+    def settle_needs(self, double lowest, double highest):
         """Before any photo, has each sample need the views that the places are sure to give it.
 
-        Those are as many as are twice the angle apart, since no view rules out two of them.
+        Those are as many as are twice the angle apart, since no view rules out two of them. A view's elevation has a
+        sine from `lowest` to `highest`. Returns the needs.
         """
         cdef double cosine = self.cosine
         cdef int32_t place, sample
         cdef int64_t i
+        cdef Vec3 way
         self.cosine = 2 * cosine * cosine - 1
         with nogil:
             for place in range(<int32_t>self.places.size()):
                 for i in range(self.places[place].count):
                     sample = self.places[place].samples[i]
                     if self.counts[sample] < self.wanted:
-                        self.offer(sample, self.way_to(sample, place))
+                        way = self.way_to(sample, place)
+                        if lowest <= way.z <= highest:
+                            self.offer(sample, way)
         self.needs.swap(self.counts)
         self.cosine = cosine
+        return self.needs
 
     def take(self, int32_t place, double heading_deg, double pitch_deg):
         self.add_photo(place, Aim(heading_deg, pitch_deg))

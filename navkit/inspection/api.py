@@ -155,7 +155,7 @@ def _space_and_surface(
     else:
         surface = target_of(volume, target, goal.max_range)
         origin, is_enclosed = origin_near(request, surface, goal.max_range)
-        where = f"in the enclosed space at {as_text(tuple(origin))}" if is_enclosed else "outside"
+        where = f"in the enclosed space at {as_text(tuple(origin.round(2)))}" if is_enclosed else "outside"
         notes.append(f"It is flown {where}: to choose another space, give a {Argument('home', is_noun=True)} there.")
         surface = None if is_enclosed else surface
     if np.isnan(origin).any():

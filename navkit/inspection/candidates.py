@@ -23,6 +23,7 @@ REASONS = "out of reach with this margin", "hidden", "beyond the gimbal", "left 
 OUT_OF_REACH, HIDDEN, BEYOND_GIMBAL, SEEABLE = range(len(REASONS))
 _JITTER, _STAND_OFF = 0.3, (0.35, 0.85)  # radians, and shares of the range
 _FEWEST, _ENOUGH, _MOST = 2**3, 2**6, 2**11  # places that a round tries for each sample
+_NEAR = 1.5  # ranges from a known place, beyond which a sample gets only one round
 _NEGLIGIBLE = 3e-4  # of what can be seen
 _TRIES, _EYES = 2**18, 2**11  # at a time, to bound the memory
 _STEPS = 1.2207440846057596 ** -np.arange(1, 4)  # Roberts' sequence, which fills a cube evenly
@@ -49,12 +50,17 @@ def candidates_for(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) ->
 
 def completed(places: Floats, space: AllowedSpace, viewer: Viewer, camera: Camera, other_area: float = 0) -> Candidates:
     """Adds to allowed places until all that can be seen is. `other_area` can be seen too, and is not the viewer's."""
+    from scipy.spatial import KDTree
+
     search = _Search(space, viewer, camera)
     search.add(places)
     tried, count, areas = 0, _FEWEST, viewer.target.areas
     while count <= _MOST and len(unseen := np.flatnonzero(search.reasons < SEEABLE)):
+        if count > _FEWEST and len(known := np.vstack([places, *(each[0] for each in search.found)])):
+            far = _NEAR * viewer.max_range
+            unseen = unseen[KDTree(known).query(viewer.target.points[unseen], distance_upper_bound=far)[0] < far]
         pattern = _pattern(tried, count, space.request.space.radius, viewer)
-        for part in np.array_split(unseen, -(-len(unseen) * count // _TRIES)):
+        for part in np.array_split(unseen, len(unseen) * count // _TRIES + 1):
             search.try_round(part[search.reasons[part] < SEEABLE], pattern)
         is_seeable = search.reasons == SEEABLE
         gain = areas[unseen[is_seeable[unseen]]].sum()

@@ -52,6 +52,7 @@ nav:
   - Missions:
       - missions.md
       - surveys.md
+      - inspections.md
       - sorties.md
       - checking-missions.md
       - flight-model.md

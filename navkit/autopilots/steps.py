@@ -41,7 +41,7 @@ def steps_of(
     if mission.flies_row_0:
         raise NotModelledError(1, "it is in row 0, which an upload replaces with home: add a row for home above it")
     steps, speeds, points = [], Speeds(), _points(mission, earth, home, terrain)
-    for number in _numbers(mission):
+    for number in numbers_flown(mission):
         item = mission.items[number - 1]
         params = tuple(0.0 if math.isnan(value) else value for value in item.params)
         if not math.isfinite(sum(params)):
@@ -87,7 +87,7 @@ def _doubt_of(mission: Mission, number: int, model: FlightModel) -> str | None:
     return None if first == Command.WAYPOINT else "a gate is modelled only with payload items between it and a waypoint"
 
 
-def _numbers(mission: Mission) -> Iterator[int]:
+def numbers_flown(mission: Mission) -> Iterator[int]:
     """Yields the numbers of the items in the order of their execution, without the jumps."""
     number, taken = 1, Counter[int]()
     for _ in range(MAX_STEPS):

@@ -29,7 +29,7 @@ _ABOVE = 8  # places along each side of the top of the bounds, where the open ai
 
 
 class Air:
-    """The free voxels that are joined to any of `places`, which by default are in the open air."""
+    """The free voxels that are joined to any of `places`, or to the open air if none of those is free."""
 
     def __init__(self, volume: Volume, places: Floats | None) -> None:
         self._volume = volume
@@ -39,8 +39,9 @@ class Air:
         steps = (np.indices((_ABOVE, _ABOVE, 1)).reshape(3, -1).T + 0.5) / _ABOVE
         top = np.column_stack([(volume.anchor + steps * np.ptp(volume.bounds, axis=0))[:, :2], np.zeros(len(steps))])
         top[:, 2] = volume.bounds[1, 2]
-        left = top if places is None else np.reshape(places, (-1, 3))
+        left = np.clip(np.reshape([] if places is None else places, (-1, 3)), *volume.bounds)
         left = left[volume.is_free(left, 0)]
+        left = left if len(left) else top[volume.is_free(top, 0)]
         while len(left):
             self._seeds.append(left[0])
             left = left[~self._joined(left, left[0])]

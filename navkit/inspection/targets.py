@@ -151,5 +151,5 @@ def _outside(volume: Volume, sources: list[Source], subject: str) -> InputError:
     place = f", and the target {span(np.array([corners.min(axis=0), corners.max(axis=0)]))}" if sources else ""
     return InputError(
         f"{subject} outside the volume, which spans {span(volume.bounds)}{place}: build the volume with the target "
-        f"among its sources and within its {Argument('bounds', is_noun=True)}, or pick a part of the volume with a shape"
+        f"among its sources and within its {Argument('bounds', is_noun=True)}, or pick a part of it with a shape"
     )

@@ -72,15 +72,22 @@ class Viewer:
 
     def seen_by(self, camera: Camera, poses: Photos, enough: int = 2**30) -> NDArray[np.int32]:
         """Counts the poses that see each sample in their frames, up to `enough`: the fewer, the quicker."""
+        return np.minimum(self.counts_by(camera, poses, enough)[:, 2], enough)
+
+    def counts_by(self, camera: Camera, poses: Photos, enough: int) -> NDArray[np.int32]:
+        """Counts the poses that each sample faces in range, those that frame it, and those that see it: shape (n, 3).
+
+        Each count may stop once `enough` see it.
+        """
         eyes, axes = np.ascontiguousarray(poses.position, float), axes_of(poses)
 
         def count(part: slice) -> NDArray[np.int32]:
-            counts = np.zeros(len(self.target), np.int32)
+            counts = np.zeros((len(self.target), 3), np.int32)
             self.kernel.count_framed(eyes[part], axes[part], *camera.footprint(0.5), enough, counts)
             return counts
 
         parts = self._in_parts(count, len(eyes), max(4 * _TASK_EYES, len(eyes) // _MOST_TASKS))
-        return np.minimum(sum(parts, np.zeros(len(self.target), np.int32)), enough)
+        return sum(parts, np.zeros((len(self.target), 3), np.int32))
 
     def _in_parts(self, work: Callable[[slice], _Result], count: int, size: int) -> Iterator[_Result]:
         parts = [slice(first, first + size) for first in range(0, count, size)]

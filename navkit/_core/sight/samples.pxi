@@ -45,9 +45,11 @@ cdef class Samples:
 
     def count_framed(
         self, const double[:, ::1] eyes, const double[:, :, ::1] axes, double across, double along, int enough,
-        int[::1] counts,
+        int[:, ::1] counts,
     ):
-        """Adds to each sample's count the photos that see it, until it has `enough`. See `Views` for the rest."""
+        """Adds to each sample's row the photos that it faces, those of them that frame it, and those that see it,
+        until `enough` do. The other arguments are as for `Views`. A photo may be taken from outside the bounds.
+        """
         cdef vector[int] facing
         cdef Vec3 eye, offset
         cdef double depth
@@ -60,14 +62,17 @@ cdef class Samples:
                 facing.clear()
                 self.add_facing(eye, facing)
                 for index in facing:
+                    if counts[index, 2] >= enough:
+                        continue
                     offset = minus(self.samples[index].place, eye)
                     depth = dot(offset, row_of(&axes[i, 0, 0]))
-                    counts[index] += (
-                        counts[index] < enough
-                        and fabs(dot(offset, row_of(&axes[i, 1, 0]))) <= depth * across
+                    counts[index, 0] += 1
+                    if (
+                        fabs(dot(offset, row_of(&axes[i, 1, 0]))) <= depth * across
                         and fabs(dot(offset, row_of(&axes[i, 2, 0]))) <= depth * along
-                        and self.sight.sees(eye, self.samples[index].place)
-                    )
+                    ):
+                        counts[index, 1] += 1
+                        counts[index, 2] += self.sight.sees_from_anywhere(eye, self.samples[index].place)
 
     def find_seen(self, const double[:, ::1] eyes, const int64_t[::1] indices, uint8_t[::1] seen):
         """Tells whether each world point sees the sample of the same row."""

@@ -43,7 +43,7 @@ cdef class Sight:  # it never changes, so threads share it
     cdef bint sees(self, Vec3 eye, Vec3 point) noexcept nogil  # both in voxels, and anywhere
     cdef bint meets_triangles(self, Vec3 eye, Vec3 point) noexcept nogil
     cdef bint clears_voxels(self, Vec3 eye, Vec3 point) noexcept nogil
-    cdef bint sees_from_outside(self, Vec3 eye, Vec3 point) noexcept nogil
+    cdef bint sees_from_anywhere(self, Vec3 eye, Vec3 point) noexcept nogil
     cdef double depth_of(self, Vec3 place) noexcept nogil
     cdef bint clears_terrain(self, Vec3 eye, Vec3 point, double t) noexcept nogil
 

@@ -148,7 +148,7 @@ cdef class Sight:
                     while is_inside(space, place) and is_in_geometry(space, place):
                         length += 1 + length / 4
                         place = plus(point, scaled(way, length))
-                    if self.sees(place, point) if is_inside(space, place) else self.sees_from_outside(place, point):
+                    if self.sees_from_anywhere(place, point):
                         set_row(&places[i, 0], plus(space.frame.low, scaled(place, space.frame.voxel_size)))
                         break
 
@@ -158,9 +158,11 @@ cdef class Sight:
     cdef bint meets_triangles(self, Vec3 eye, Vec3 point) noexcept nogil:
         return self.triangles is not None and self.triangles.is_crossed(point, eye, INT_MAX)
 
-    cdef bint sees_from_outside(self, Vec3 eye, Vec3 point) noexcept nogil:
+    cdef bint sees_from_anywhere(self, Vec3 eye, Vec3 point) noexcept nogil:
         """As if all beside and over the bounds were free."""
         cdef const Space* space = &self.occupancy.space
+        if is_inside(space, eye):
+            return self.sees(eye, point)
         if eye.z < 0 or self.meets_triangles(eye, point):
             return False
         if not is_inside(space, point):

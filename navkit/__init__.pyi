@@ -27,7 +27,7 @@ from .geometry import (
     Waypoint,
     geoid_height,
 )
-from .inspection import inspect
+from .inspection import Coverage, coverage, inspect
 from .live import Counters, Navigator
 from .motion import States, Trajectory
 from .planning import (
@@ -84,6 +84,7 @@ __all__ = [
     "Contact",
     "CostField",
     "Counters",
+    "Coverage",
     "CoveragePlan",
     "Cylinder",
     "DepthBand",
@@ -149,6 +150,7 @@ __all__ = [
     "build",
     "check",
     "cost_matrix",
+    "coverage",
     "curves",
     "estimate_cost",
     "export",

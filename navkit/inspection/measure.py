@@ -159,7 +159,9 @@ def coverage(
     if not is_taken.all():
         reach = Argument("pitch_deg", is_noun=True)
         sentences.append(f"Poses beyond the camera's {reach} do not count: {np.count_nonzero(~is_taken):,}.")
-    return Coverage(share, " ".join(sentences), frozen(surface.points[is_seen]), missed, surface.uncounted, photos, camera)
+    return Coverage(
+        share, " ".join(sentences), frozen(surface.points[is_seen]), missed, surface.uncounted, photos, camera
+    )
 
 
 def shares_in_words(missed: Sequence[Missed], uncounted: Sequence[Missed]) -> list[str]:
@@ -211,7 +213,11 @@ class _Reader(NamedTuple):
                 cause = "it was planned without a vehicle" if route.ok else route.message
                 raise InputError(f"poses is a route with no flight: {cause}")
             return self._rows([photos_of(route, self.camera), video_of(route, self.camera, self.is_filmed)])
-        if isinstance(poses, Sequence) and poses and isinstance(poses[0], CoveragePlan | Route | Mission | Photos | str | os.PathLike):
+        if (
+            isinstance(poses, Sequence)
+            and poses
+            and isinstance(poses[0], CoveragePlan | Route | Mission | Photos | str | os.PathLike)
+        ):
             return np.concatenate([self._rows(each) for each in poses])
         if isinstance(poses, Photos):
             table = np.column_stack([poses.position, poses.heading_deg, poses.pitch_deg])
@@ -226,7 +232,9 @@ class _Reader(NamedTuple):
         return np.column_stack([table, np.zeros(len(table))])
 
     def _of_mission(self, mission: Mission) -> Floats:
-        site = site_of(GroundContact(self.volume, mission.radius or self.volume.radius_tiers[0]), mission, self.origin, self.home)
+        site = site_of(
+            GroundContact(self.volume, mission.radius or self.volume.radius_tiers[0]), mission, self.origin, self.home
+        )
         self.notes.extend(filter(None, [site.assumption, *site.warnings]))
         flown = flown_at(site, mission, model_flying(mission, {}, (0.0, 0.0, 0.0)), 0)
         return mission_poses(flown, self.camera, self.is_filmed)

@@ -15,7 +15,7 @@ from navkit._core.sight.sight import Sight, Triangles
 from navkit._utils.validate import Floats
 from navkit.geometry import Mesh, Points, Shape
 from navkit.volume import Volume, dense
-from navkit.volume.building.chunks import soup_of
+from navkit.volume.building.chunks import Soup, soup_of
 from navkit.volume.building.solids import boxes_of
 from navkit.volume.overlays.derived_tier import masked
 from navkit.volume.overlays.masks import Mask, MaskPart
@@ -25,6 +25,9 @@ GOLDEN = (math.sqrt(5) - 1) / 2
 _TOUCHING = 1e-3  # metres between faces that count as one
 _NEIGHBOURS = 12  # that give a point of a cloud its normal
 _FINEST = 0.25  # voxels: a cloud is thinned to a point in each such cell
+_PROBES = 500  # points that tell a cloud's spacing
+_PATCH, _FORGIVEN = 0.45, 0.8  # as shares of the way to the farthest neighbour: to a triangle's corners, and unhidden
+_CORNERS = np.array([(1, 0, 0), (-0.5, 0.75**0.5, 0), (-0.5, -(0.75**0.5), 0)])
 _BLOCK = 2**14  # points whose neighbours are in memory at once
 _NEAR = np.indices((5, 5, 5)).reshape(3, -1).T - 2.0
 _SHELL = _NEAR[np.isin((_NEAR**2).sum(axis=1), (4, 5, 6, 8))]  # voxels round a face, over which its steps even out
@@ -97,34 +100,47 @@ class MeshSurface:
 
 
 class CloudSurface:
-    """Points that each stand for the same area, with the normal of the plane through their neighbours."""
+    """Points that each stand for the same area, with the normal of the plane through their neighbours.
+
+    Voxels that are finer than the points' spacing have gaps between them. Each point then hides by a triangle in its
+    plane. Since points are noisy, those near a point do not hide it.
+    """
 
     is_oriented = False
 
     def __init__(self, volume: Volume, clouds: Sequence[Points]) -> None:
         from scipy.spatial import KDTree
 
-        cell = _FINEST * volume.voxel_size
-        self._points = _thinned(
-            np.concatenate([_thinned(xyz, cell) for each in clouds for xyz, _ in each.internal]), cell
-        )
-        self._tree = KDTree(self._points, balanced_tree=False)
-        self._ranks = list(range(1, min(_NEIGHBOURS, len(self._points)) + 1))
-        reaches = np.asarray(self._tree.query(self._points[:: len(self._points) // 500 + 1], self._ranks)[0])[:, -1]
-        self.area = float(math.pi * np.median(reaches) ** 2 / _NEIGHBOURS * len(self._points))
-        self.sight = sight_of(volume.internal)
+        data, cell = volume.internal, _FINEST * volume.voxel_size
+        blocks = [_thinned(xyz, cell) for each in clouds for xyz, _ in each.internal]
+        self._points = _thinned(np.concatenate(blocks), cell) if len(blocks) > 1 else blocks[0]
+        self._tree, total = KDTree(self._points, balanced_tree=False), len(self._points)
+        self._planes = np.full((total, 4), math.nan)
+        reach = float(np.median(self._planes_at(np.arange(0, total, total // _PROBES + 1))[:, 3]))
+        self.area, self.sight = math.pi * reach**2 / _NEIGHBOURS * total, sight_of(data)
+        if reach > volume.voxel_size and all(kind == "terrain" for kind, _ in data.context.ground.grids):
+            normals, reaches = np.hsplit(self._planes_at(np.arange(total)), [3])
+            spokes = _PATCH * np.minimum(reaches, 2 * reach)[:, None] * (_CORNERS @ frames_of(normals))
+            corners = data.grid.to_voxels(self._points[:, None] + spokes)
+            soup = Soup(corners.reshape(-1, 3), np.arange(3 * total).reshape(-1, 3))
+            self.sight = sight_of(data, (soup, Triangles(corners, _FORGIVEN * reach / volume.voxel_size)))
 
     def sides(self, count: int, random: np.random.Generator) -> Sides:
         count = min(count, total := len(self._points))
         edges = np.arange(count + 1) * total // count
-        points = self._points[self._tree.indices[random.integers(edges[:-1], edges[1:])]]
-        normals = np.concatenate([self._normals(points[first : first + _BLOCK]) for first in range(0, count, _BLOCK)])
-        return Sides(points, normals, np.diff(edges) * (self.area / total))
+        rows = self._tree.indices[random.integers(edges[:-1], edges[1:])]
+        return Sides(self._points[rows], self._planes_at(rows)[:, :3], np.diff(edges) * (self.area / total))
 
-    def _normals(self, points: Floats) -> Floats:
-        near = self._points[self._tree.query(points, self._ranks)[1]]
-        near -= near.mean(axis=1, keepdims=True)
-        return np.asarray(np.linalg.eigh(near.transpose(0, 2, 1) @ near)[1][:, :, 0])
+    def _planes_at(self, rows: NDArray[np.intp]) -> Floats:
+        """Returns each point's normal and the metres to its farthest neighbour, which are worked out once."""
+        new, ranks = rows[np.isnan(self._planes[rows, 3])], np.arange(min(_NEIGHBOURS, len(self._points))) + 1
+        for part in np.array_split(new, len(new) // _BLOCK + 1):
+            distances, neighbours = map(np.asarray, self._tree.query(self._points[part], ranks))
+            near = self._points[neighbours]
+            near -= near.mean(axis=1, keepdims=True)
+            normals = np.linalg.eigh(near.transpose(0, 2, 1) @ near)[1][:, :, 0]
+            self._planes[part] = np.column_stack([normals, distances[:, -1]])
+        return self._planes[rows]
 
 
 class VolumeSurface:
@@ -197,3 +213,10 @@ def _thinned(points: Floats, cell: float) -> Floats:
     cells = np.floor(points / cell)
     order = np.lexsort(cells.T)
     return points[order[np.diff(cells[order], axis=0, prepend=math.nan).any(axis=1)]]
+
+
+def frames_of(normals: Floats) -> Floats:
+    """Returns two unit vectors across each normal, and the normal, shape (n, 3, 3)."""
+    across = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    return np.stack([across, np.cross(normals, across), normals], axis=1)

@@ -27,6 +27,7 @@ cdef struct Sample:
 cdef class Triangles:
     cdef vector[Node] nodes
     cdef vector[Triangle] triangles  # the nodes' items
+    cdef double forgiven  # voxels before a point that is looked at, in which they hide nothing
 
     cdef bint is_crossed(self, Vec3 a, Vec3 b, int end) noexcept nogil  # one whose index is under `end`
 

@@ -156,7 +156,10 @@ cdef class Sight:
         return not self.meets_triangles(eye, point) and self.clears_voxels(eye, point)
 
     cdef bint meets_triangles(self, Vec3 eye, Vec3 point) noexcept nogil:
-        return self.triangles is not None and self.triangles.is_crossed(point, eye, INT_MAX)
+        if self.triangles is None:
+            return False
+        cdef double t = self.triangles.forgiven / (distance(point, eye) + NUDGE)
+        return t < 1 and self.triangles.is_crossed(lerp(point, eye, t), eye, INT_MAX)
 
     cdef bint sees_from_anywhere(self, Vec3 eye, Vec3 point) noexcept nogil:
         """As if all beside and over the bounds were free."""

@@ -27,7 +27,8 @@ cdef inline bint meets(const Box* box, Vec3 start, Vec3 inverse) noexcept nogil:
 cdef class Triangles:
     """`corners` are in voxels, of shape (n, 3, 3)."""
 
-    def __cinit__(self, const double[:, :, ::1] corners):
+    def __cinit__(self, const double[:, :, ::1] corners, double forgiven=0):
+        self.forgiven = forgiven
         cdef vector[Item] items
         cdef Vec3 a, b, c
         cdef int i

@@ -52,6 +52,8 @@ _LAYERS = {
     "trajectory": _Layer(routes.draw_trajectories, True, True, needs_volume=False),
     "area": _Layer(coverage.draw_areas, True, True, needs_volume=False),
     "photos": _Layer(coverage.draw_photos, True, True, needs_volume=False),
+    "cameras": _Layer(coverage.draw_cameras, True, False, needs_volume=False),
+    "seen": _Layer(coverage.draw_seen, True, True, needs_volume=False),
     "missed": _Layer(coverage.draw_missed, True, True, needs_volume=False),
 }
 LAYERS = tuple(_LAYERS)
@@ -80,8 +82,8 @@ def show(
 
     Args:
         things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`,
-            a `CoveragePlan`, missions, checks, points or `Waypoint`s to mark, and whatever `build` takes. A route
-            brings its trajectory, its flow and its hard rules. `Sorties` take the place of other routes.
+            a `CoveragePlan` or a `Coverage`, missions, checks, points or `Waypoint`s to mark, and whatever `build`
+            takes. A route brings its trajectory, flow and hard rules. `Sorties` take the place of other routes.
         layers: The names of those to draw, from `navkit.LAYERS`. By default the legend offers all that apply,
             and the usual ones are switched on.
         region: The part to show, as a `Box` or its low and high corner. A large volume is drawn coarser, and says so;
@@ -141,7 +143,10 @@ def save_html(figure: Figure, path: str | os.PathLike[str]) -> None:
 
 
 def _draw_layers(canvas: Canvas, inputs: ViewInputs, chosen: set[str] | None) -> None:
-    is_off = {"path": all(route.trajectory for route in inputs.routes), "photos": inputs.sorties}  # they hide flights
+    is_off = {
+        "path": all(route.trajectory for route in inputs.routes),
+        "photos": inputs.sorties or inputs.inspected,
+    }  # they hide flights
     try:
         for name, layer in _LAYERS.items():
             if chosen is None or name in chosen:
@@ -182,6 +187,8 @@ def _title_of(inputs: ViewInputs, cut: SlicePlane | None) -> str:
         subject = inputs.plans[0].message
     elif inputs.routes:
         subject = inputs.routes[0].message if inputs.routes[0].ok else "There is no route to fly."
+    elif inputs.inspected and all(inputs.checks):
+        subject = inputs.inspected[0].message
     elif len(inputs.checks) > 1:
         subject = f"{sum(map(bool, inputs.checks))} of {len(inputs.checks)} missions are proved clear."
     elif inputs.checks and inputs.checks[0]:

@@ -29,6 +29,7 @@ from navkit.geometry.bounds import world_bounds
 from navkit.geometry.fences import Region
 from navkit.geometry.georeference import georeference
 from navkit.geometry.places import Ground, LatLon, Loiter, Position, Runway, Waypoint, in_world
+from navkit.inspection.measure import Coverage
 from navkit.live import Navigator
 from navkit.motion import Trajectory
 from navkit.planning import FlowField, Route
@@ -62,6 +63,7 @@ class ViewInputs:
     routes: list[Route] = field(default_factory=list)
     sorties: list[Sorties] = field(default_factory=list)
     plans: list[CoveragePlan] = field(default_factory=list)
+    inspected: list[CoveragePlan | Coverage] = field(default_factory=list)  # the plans that are no surveys, and audits
     trajectories: list[Trajectory] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     fields: list[FlowField] = field(default_factory=list)
@@ -126,6 +128,7 @@ class ViewInputs:
         points += [np.reshape(part, (-1, 3)) for route in self.routes for part in (route.places, route.points)]
         points += [line for _, line in self.mission_legs]
         points += [outline for plan in self.plans for outline in plan.outlines]
+        points += [part for each in self.inspected for part in (each.seen, *(miss.points for miss in each.missed))]
         return np.concatenate([*points, *self._curves, np.reshape(self.points, (-1, 3))])
 
     def box(self, region: Box | None) -> Floats:
@@ -221,7 +224,10 @@ class ViewInputs:
             self.volume = thing
         elif isinstance(thing, CoveragePlan):
             self.plans.append(thing)
+            self.inspected += [] if thing.outlines else [thing]
             self._add(thing.route)
+        elif isinstance(thing, Coverage):
+            self.inspected.append(thing)
         elif isinstance(thing, Route):
             self.routes.append(thing)
             self._add([thing.trajectory, thing.flow, *thing.fences, *thing.internal.limits])
@@ -240,7 +246,7 @@ class ViewInputs:
         elif thing is not None:
             raise InputError(
                 "show takes a Volume, a Navigator, routes, trajectories, rules, points, a FlowField, a Mission, "
-                "a CoveragePlan, Sorties, a Check, and whatever build takes, "
+                "a CoveragePlan, a Coverage, Sorties, a Check, and whatever build takes, "
                 f"not the {type(thing).__name__} {reprlib.repr(thing)}"
             )
 

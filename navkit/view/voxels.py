@@ -31,7 +31,7 @@ def draw_occupied(canvas: Canvas, inputs: ViewInputs, volume: Volume) -> None:
     else:
         most = _MOST_CELLS if np.array_equal(window[1] - window[0], volume.shape) else 4 * _MOST_CELLS
         level, vertices, faces = surface_of(volume, window, canvas.budget * _MOST_TRIANGLES, most_cells=most)
-        is_translucent = inputs.sources or inputs.is_hidden_from(EYE)
+        is_translucent = inputs.sources or inputs.inspected or inputs.is_hidden_from(EYE)
         canvas.mesh(vertices, faces, is_solid=True, opacity=SEE_THROUGH if is_translucent else 1, **by_height(vertices))
     if level:
         cell = f"{volume.voxel_size * 2**level:g} m"

@@ -11,7 +11,7 @@ from functools import partial
 
 import navkit as nk
 from navkit._utils.messages import spelt_by
-from navkit.cli.commands import build, check, demo, info, plan, survey, view
+from navkit.cli.commands import build, check, demo, info, inspect, plan, survey, view
 from navkit.cli.flags import as_flag, as_key
 from navkit.cli.jobs.job import is_job
 from navkit.cli.parser import Parser, with_negatives_attached
@@ -21,7 +21,16 @@ from navkit.cli.terminal import plain_warnings
 
 BAD_INPUT = 2
 INTERRUPTED = 130
-_COMMANDS = {"plan": plan, "survey": survey, "check": check, "view": view, "build": build, "info": info, "demo": demo}
+_COMMANDS = {
+    "plan": plan,
+    "survey": survey,
+    "inspect": inspect,
+    "check": check,
+    "view": view,
+    "build": build,
+    "info": info,
+    "demo": demo,
+}
 _EXAMPLES = """\
 examples:
   navkit demo

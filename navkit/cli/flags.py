@@ -15,6 +15,7 @@ from navkit.cli.parser import (
     band,
     columns,
     corners,
+    file_or_box,
     flow,
     height_or_place,
     length,
@@ -199,6 +200,38 @@ def add_surveying(parser: Parser) -> None:
     add("--crosshatch", "fly a second set of lines across the first", **_ON)
     add("--oblique-deg", "add lines with the camera tilted so far from straight down", type=float, metavar="DEG")
     add("--coverage", "the least share to cover, of what a flight can (default: 0.98)", type=float, metavar="SHARE")
+    _add_covering(parser, add)
+    _add_vehicle(parser, "hover (the default) or fixed-wing", (nk.Hover, nk.FixedWing))
+    add_rules(parser)
+
+
+def add_inspecting(parser: Parser) -> None:
+    add = _add_target(parser, "inspection")
+    add("--mode", "photos (the default) or video")
+    add("--overlap", "of each photo with its neighbours (default: 0.6)", type=float, metavar="SHARE")
+    add("--coverage", "the least share to see, of what any pose can (default: 0.98)", type=float, metavar="SHARE")
+    _add_covering(parser, add)
+    _add_vehicle(parser, "hover, the only one that inspects", (nk.Hover,))
+    add_rules(parser)
+
+
+def add_auditing(parser: Parser) -> None:
+    _add_target(parser, "coverage (with a camera, what the missions see is measured too)")
+    _add_camera(parser)
+
+
+def _add_target(parser: Parser, title: str) -> Callable[..., None]:
+    add = _group(parser, title, "inspect")
+    target = "a mesh or a cloud, or a box round a part of the map (default: the whole map)"
+    add("--target", target, type=file_or_box, metavar="FILE|X,Y,Z,X,Y,Z")
+    add("--gsd", "the most surface in one pixel, such as 3mm, which sets the range", **_LENGTH)
+    add("--max-range", "from which a point counts as seen", **_LENGTH)
+    add("--max-incidence-deg", "from the surface's normal, likewise (default: 60)", type=float, metavar="DEG")
+    return add
+
+
+def _add_covering(parser: Parser, add: Callable[..., None]) -> None:
+    """Adds what surveys and inspections share."""
     home = "where it leaves from and returns to; without Z, the ground; repeatable"
     add("--home", home, type=place_or_spot, metavar="X,Y[,Z]")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
@@ -206,6 +239,10 @@ def add_surveying(parser: Parser) -> None:
     add("--radius", "the vehicle's (default: its kind's, or the smallest tier)", "vehicle.radius", **_LENGTH)
     add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", **_LENGTH)
     add("--domain", "air (the default) or underwater")
+    _add_camera(parser)
+
+
+def _add_camera(parser: Parser) -> None:
     add = _group(parser, "camera", "camera")
     add("--camera", "an aircraft's, such as 'Mavic 3E'", "camera", metavar="NAME")
     add("--focal-mm", "the true focal length, not its 35 mm equivalent", type=float, metavar="MM")
@@ -213,8 +250,9 @@ def add_surveying(parser: Parser) -> None:
     add("--fov-deg", "the field of view, in place of those two", type=one_or_two, metavar="W[,H]")
     add("--pixels", "the image's width and height", type=one_or_two, metavar="W,H")
     add("--min-interval", "the least seconds between two photos", type=float, metavar="S")
-    _add_vehicle(parser, "hover (the default) or fixed-wing", (nk.Hover, nk.FixedWing))
-    add_rules(parser)
+    add("--pitch-deg", "that the gimbal reaches (default: -90,30)", type=one_or_two, metavar="LOW[,HIGH]")
+    rate = "the most that the gimbal tilts each second (default: 60)"
+    add("--gimbal-rate-deg", rate, "camera.max_pitch_rate_deg", type=float, metavar="DEG")  # a wing has the plain name
 
 
 def _add_vehicle(parser: Parser, kinds: str, vehicles: Collection[Any]) -> None:

@@ -126,6 +126,12 @@ def corners(text: str) -> list[list[float]]:
     return [values[:3], values[3:]]
 
 
+def file_or_box(text: str) -> str | dict[str, Any]:
+    if text.count(",") < 2:
+        return text
+    return {"type": "Box"} | dict(zip(("low", "high"), corners(text), strict=True))
+
+
 def name_or_number(text: str) -> str | int:
     return int(text) if text.strip().isdecimal() else text.strip()
 

@@ -57,7 +57,7 @@ def _with_sorties(
     status = "SUCCESS" if first.ok else "INFEASIBLE"
     lines = [f"{status}: {first.message}"]
     if isinstance(flight, nk.CoveragePlan) and first.ok:
-        lines.insert(1, f"They cover {flight.coverage:.1%} of the area.")
+        lines.insert(1, f"They cover {flight.coverage:.1%} of the {'area' if flight.outlines else 'surface'}.")
     rows = []
     for sorties, files, missions in cuts if first.ok else ():
         lines += [f"For {files[0]} and on: {sorties.message}"] if sorties is not first else []
@@ -93,21 +93,24 @@ def _plan_record(plan: nk.CoveragePlan) -> dict[str, Any]:
         "status": "SHORTFALL" if plan.route.ok and not plan.ok else plan.route.status.name,
         "ok": plan.ok,
         "message": plan.message,
-        "coverage": plan.coverage,
-        "missed": {each.reason: each.share for each in plan.missed},
+        **_coverage_record(plan),
         "photos": len(plan.photos),
         "gsd": plan.gsd,
     }
 
 
-def check_report(checks: Mapping[str, nk.Check], files: list[str]) -> Report:
+def _coverage_record(found: nk.CoveragePlan | nk.Coverage) -> dict[str, Any]:
+    return {"coverage": found.coverage, "missed": {each.reason: each.share for each in found.missed}}
+
+
+def check_report(checks: Mapping[str, nk.Check], seen: nk.Coverage | None, files: list[str]) -> Report:
     """Reports the answer for each mission's file. The worst is that of the whole."""
     records = [{"file": name} | _check_record(result) for name, result in checks.items()]
     line = "{file}: {status}: {message}" if len(checks) > 1 else "{status}: {message}"
-    lines = [*(line.format_map(record) for record in records), *(f"Wrote {file}" for file in files)]
+    lines = [*map(line.format_map, records), *([seen.message] if seen else []), *(f"Wrote {file}" for file in files)]
     worst = worst_of(list(checks.values()))
     record = _check_record(worst) | ({"missions": records} if len(checks) > 1 else {}) | {"files": files}
-    return Report("\n".join(lines), record, _EXIT_STATUS[worst.verdict])
+    return Report("\n".join(lines), record | (_coverage_record(seen) if seen else {}), _EXIT_STATUS[worst.verdict])
 
 
 def _check_record(result: nk.Check) -> dict[str, Any]:

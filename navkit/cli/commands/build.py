@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import navkit as nk
 from navkit.cli import flags
+from navkit.cli.jobs.inspection import inspection_volume, is_inspection
 from navkit.cli.jobs.job import load_job
 from navkit.cli.jobs.outputs import check_outputs
 from navkit.cli.jobs.overrides import is_saved_volume
@@ -37,7 +38,7 @@ def run(options: argparse.Namespace) -> Report:
     if not (is_octomap or is_saved_volume(path)):
         raise job.build.locations["path"].error(f"a volume's file must end in .nav or .bt, and {path} does not")
     check_outputs(job, [])
-    built = survey_volume if is_survey(job) else build_volume
+    built = survey_volume if is_survey(job) else inspection_volume if is_inspection(job) else build_volume
     if is_octomap:
         locations = {key: location for key, location in job.build.locations.items() if key != "path"}
         volume, _ = built(replace(job, build=replace(job.build.without("path"), locations=locations)))

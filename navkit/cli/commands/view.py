@@ -10,6 +10,7 @@ import navkit as nk
 from navkit.cli import flags
 from navkit.cli.jobs.calls import Call, Location
 from navkit.cli.jobs.check import checked_missions, maps_and_missions
+from navkit.cli.jobs.inspection import is_inspection, plan_inspection
 from navkit.cli.jobs.job import VIEW_SUFFIX, load_job
 from navkit.cli.jobs.outputs import check_outputs, is_view, write_outputs
 from navkit.cli.jobs.run import prepare_view
@@ -47,7 +48,7 @@ def run(options: argparse.Namespace) -> Report:
         job = replace(
             job, outputs=load_job(files, [each for each in options.settings if each.key != "outputs"]).outputs
         )
-        result = plan_survey(job) if is_survey(job) else prepare_view(job)
+        result = (plan_survey if is_survey(job) else plan_inspection if is_inspection(job) else prepare_view)(job)
     elif flag := next((each.flag for each in options.settings if each.key in _PLACES), None):
         raise nk.InputError(f"{flag} plans a route, which is not drawn with missions: give either")
     else:

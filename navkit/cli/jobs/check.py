@@ -14,10 +14,11 @@ from navkit._utils.files import series_of, within
 from navkit._utils.text import preview
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of, has_position
 from navkit.cli.jobs.calls import Location, as_list, evaluate
+from navkit.cli.jobs.inspection import is_inspection
 from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.places import to_local
 from navkit.cli.jobs.run import JobResult, missions_of, prepare_volume, radii_of
-from navkit.cli.jobs.survey import as_surveyed, is_survey
+from navkit.cli.jobs.survey import as_covering, is_survey
 from navkit.cli.terminal import working_on
 from navkit.readers.api import mission_in
 from navkit.readers.formats import MISSIONS, SOURCES, suffixes
@@ -48,7 +49,8 @@ def _opens_as_mission(path: Path) -> bool:
 
 def checked_missions(job: Job, paths: Sequence[Path], kind: str | None) -> tuple[JobResult, dict[str, nk.Check]]:
     """Checks the missions, or else the job's own, in one volume. Returns what to draw, and each file's answer."""
-    job = as_surveyed(job) if is_survey(job) else job
+    if is_survey(job) or (job.file and is_inspection(job)):
+        job = as_covering(job, job.survey if is_survey(job) else job.inspect)
     job = replace(job, build=job.build.without("path"))  # a check writes no volume
     requests = {str(path): _request(job, path, kind) for path in paths or _own_paths(job)}
     radius = job.check.arguments.get("radius", max(radii_of(job)))

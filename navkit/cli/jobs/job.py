@@ -39,7 +39,7 @@ class Job:
     sources: list[Call]
     origin: nk.LatLon | None
     home: Any  # one place, or the ground's z under the start
-    homes: list[Any]  # every place that is given as one, also for the survey
+    homes: list[Any]  # every place that is given as one, also for a survey or an inspection
     vehicle: Call | None
     camera: Call | str | None
     rules: list[Call]
@@ -48,6 +48,7 @@ class Job:
     build: Call
     plan: Call
     survey: Call
+    inspect: Call
     check: Call
     export: Call
     view: Call
@@ -57,10 +58,15 @@ class Job:
         return next((path for path in _paths(self.sources) if is_saved_volume(path)), None)
 
     @property
+    def has_places(self) -> bool:
+        return bool(self.plan.arguments.keys() & ("start", "goal", "via", "waypoints"))
+
+    @property
     def inputs(self) -> list[Path]:
         """The files that it reads, but for the mission to check, which is often one of its outputs."""
         building = self.build.without("path")
-        return _paths([self.file, self.sources, self.vehicle, self.rules, self.plan, self.survey, self.view, building])
+        flights = [self.plan, self.survey, self.inspect]
+        return _paths([self.file, self.sources, self.vehicle, self.rules, flights, self.view, building])
 
 
 def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
@@ -77,11 +83,15 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
     document: dict[str, Any] = {name: {} for name in SECTIONS} | (_read_toml(jobs[0]) if jobs else {})
     checked(document, JOB, location)  # first alone, so that no flag hides a mistake or trips over it
     override(document, [Flagged("", name) for name in files if not is_job(name)], settings)
-    parts = checked(document, JOB, location).arguments
+    parts = (whole := checked(document, JOB, location)).arguments
     if not parts.get("sources"):
         raise location.error("needs sources" if jobs else f"give a map, or a job file ({JOB_SUFFIX})")
-    home, of_survey = evaluate(parts.get("home")), evaluate(parts["survey"].arguments.get("home"))
-    homes = _places(of_survey) or _places(home)
+    home, *own = (evaluate(part.arguments.get("home")) for part in (whole, parts["survey"], parts["inspect"]))
+    homes = _places(own[0]) or _places(own[1]) or _places(home)
+    if isinstance(target := parts["inspect"].arguments.get("target"), Path):
+        target = Call(dict, {"path": target}, parts["inspect"].locations["target"])
+    if target:
+        parts["inspect"].arguments["target"] = _source(target, parts["read"])
     if isinstance(home, list):
         home = _places(home)[0] if len(_places(home)) == 1 else None
     return Job(

@@ -18,7 +18,7 @@ Table = dict[str, Any]
 
 VEHICLE_OF_DOMAIN: dict[str, type] = {"ground": nk.Walker, "climb": nk.Climber}
 _REPEATED = ("outputs", "plan.via")
-_HOMES = ("home", "survey.home")
+_HOMES = ("home", "survey.home", "inspect.home")
 _PLACES = ("plan.start", "plan.goal", "plan.via", "plan.look_at", *_HOMES)
 _EXCLUSIVE = (
     ({"plan.waypoints"}, {"plan.start", "plan.goal", "plan.via"}),

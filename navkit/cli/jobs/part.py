@@ -87,6 +87,12 @@ def is_too_large(items: Sequence[Source | MapFile], sizing: Sizing) -> bool:
     return not sizing.fits(sources, sizing.bounds_of(sources))
 
 
+def widened(sources: Sequence[Source], sizing: Sizing, aside: float) -> Floats:
+    """Returns the default bounds with room at their sides."""
+    bounds: Floats = sizing.bounds_of(_placed(sources, frame_of(sources))) + np.outer((-1, 1), (aside, aside, 0))
+    return bounds
+
+
 def are_geographic(places: Sequence[Any]) -> bool:
     return bool(places) and all(isinstance(_where(place), nk.LatLon) for place in places)
 

@@ -27,7 +27,7 @@ from navkit.volume.building.settings import default_headroom
 
 _DEFAULT_RADIUS = 0.5
 _CONFINED = (nk.Status.UNREACHABLE, nk.Status.INFEASIBLE, nk.Status.OUT_OF_BOUNDS)  # which more of the map may mend
-_Prepared = tuple[nk.Volume, list[Any], bool]  # with its sources, and whether it is a part that the user did not choose
+Prepared = tuple[nk.Volume, list[Any], bool]  # with its sources, and whether it is a part that the user did not choose
 
 
 class JobResult(NamedTuple):
@@ -49,7 +49,7 @@ def build_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
 
 def prepare_view(job: Job) -> JobResult:
     """Prepares what a view shows. It plans a route only if the job has places."""
-    if job.plan.arguments.keys() & ("start", "goal", "via", "waypoints"):
+    if job.has_places:
         return plan_route(job)
     rules = evaluate(job.rules)
     volume, sources = build_volume(job)
@@ -66,7 +66,7 @@ def plan_route(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
     return solved(job, job.plan, request, _prepare(job, places, outputs, stops))
 
 
-def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[_Prepared]) -> JobResult:
+def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[Prepared]) -> JobResult:
     """Calls a section's function in each of the volumes in turn, until no wider one would help."""
     for volume, sources, is_part in prepared:
         if _takes_smallest_tier(job):
@@ -91,7 +91,7 @@ def missions_of(job: Job) -> list[Call]:
 
 def _prepare(
     job: Job, places: dict[str, Any], outputs: Sequence[Call] = (), stops: Sequence[Any] = ()
-) -> Iterator[_Prepared]:
+) -> Iterator[Prepared]:
     return volumes(job, tiers_of(job), lambda top: highest_waypoint(job, places, top), outputs, stops)
 
 
@@ -158,13 +158,15 @@ def volumes(
     highest: Callable[[float], float | None],
     outputs: Sequence[Call],
     stops: Sequence[Any],
-) -> Iterator[_Prepared]:
+    aside: float = 0,
+) -> Iterator[Prepared]:
     """Yields the job's volume, or else, for a map that is too large, ever wider parts round the stops.
 
     Args:
         tiers: The default radius tiers.
         highest: Gives a z that the default bounds must reach, from the map's top.
         outputs: Those that the map cannot give are refused before it is built.
+        aside: The metres by which the default bounds of a model reach past its sides.
     """
     if job.saved_volume:
         volume = _loaded(job)
@@ -195,6 +197,8 @@ def volumes(
     else:
         if "headroom" not in settings:
             settings["headroom"] = _headroom(items, highest, settings["radius_tiers"], sizing.voxel_size)
+        if aside and "padding" not in settings and not any(isinstance(each, nk.Terrain | nk.Voxels) for each in items):
+            settings["bounds"] = part.widened(items, replace(sizing, headroom=settings.pop("headroom")), aside)
         yield _built(job, items, settings), items, False
 
 

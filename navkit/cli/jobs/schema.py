@@ -80,7 +80,7 @@ LENGTHS = {
     ),
     *("padding", "place", "position_error", "radius", "radius_tiers", "region", "return_height", "shallowest", "size"),
     *("snap", "spare", "start", "turn_radius", "via", "voxel_size", "where", "x", "y", "z"),
-    *("gsd", "metres", "points", "spacing", "tolerance", "width"),
+    *("gsd", "max_range", "metres", "points", "spacing", "tolerance", "width"),
 }
 
 
@@ -134,11 +134,15 @@ def _section(function: Callable[..., Any], *left_out: str, **retyped: Any) -> Fo
     return Form(function, _form(function, *left_out, **retyped).keys)
 
 
+_SURFACE = Path, nk.read, Shape, nk.Mesh, nk.Points
 SECTIONS = {
     "read": _section(nk.read, "path", "bounds"),
     "build": _section(nk.build, "source", "executor", progress=bool, scheduler=str),
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "survey": _section(nk.survey, "vehicle", "camera", "rules", home=_one_or_more(_ALIASES["Place"])),
+    "inspect": _section(
+        nk.inspect, "vehicle", "camera", "rules", target=_SURFACE, home=_one_or_more(_ALIASES["Place"])
+    ),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
     "export": _section(nk.export, "route", "path", "origin", "home"),
     "view": _section(nk.show, "origin", layers=GenericAlias(list, Literal[nk.LAYERS]), source=bool, profile=bool),
@@ -147,7 +151,7 @@ OUTPUT = Form(dict, {"path": Path, **SECTIONS["export"].keys, **SECTIONS["view"]
 JOB = Form(
     dict,
     {
-        "sources": _one_or_more(Path, nk.read, Shape, nk.Mesh, nk.Points, nk.Terrain, nk.Voxels),
+        "sources": _one_or_more(*_SURFACE, nk.Terrain, nk.Voxels),
         "origin": nk.LatLon,
         "home": (float, Point, nk.LatLon, list[Point | nk.LatLon]),
         "vehicle": VEHICLES,

@@ -22,12 +22,12 @@ _ROOM = 1.25  # times the height, for the turns between lines
 
 def is_survey(job: Job) -> bool:
     """Tells whether the job has a survey and no other flight, for the commands that take either."""
-    return "area" in job.survey.arguments and not job.plan.arguments.keys() & ("start", "goal", "via", "waypoints")
+    return "area" in job.survey.arguments and not job.has_places
 
 
-def as_surveyed(job: Job) -> Job:
-    """Gives the job a survey's vehicle, and its `spare` and `domain` where other commands look for those of a plan."""
-    shared = {key: value for key, value in job.survey.arguments.items() if key in ("spare", "domain")}
+def as_covering(job: Job, section: Call) -> Job:
+    """Gives the job a vehicle, and a section's `spare` and `domain` where other commands look for those of a plan."""
+    shared = {key: value for key, value in section.arguments.items() if key in ("spare", "domain")}
     vehicle = job.vehicle or Call(nk.Hover, {}, Location())
     return replace(job, vehicle=vehicle, plan=replace(job.plan, arguments=shared))
 
@@ -36,7 +36,7 @@ def plan_survey(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
     """Builds the job's volume and plans its survey. `outputs` that its map cannot give are refused first."""
     if "area" not in job.survey.arguments:
         raise job.survey.location.error("needs an area" if job.file else "give --area (see 'navkit survey --help')")
-    job = as_surveyed(job)
+    job = as_covering(job, job.survey)
     request, lift = _request(job)
     with job.survey.locations["area"].in_errors():
         stops = [nk.AboveGround(corner, lift) for corner in _corners(request["area"])]
@@ -46,19 +46,24 @@ def plan_survey(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
 
 def survey_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
     """Returns a volume with room for the job's survey, and its sources."""
-    job = as_surveyed(job)
+    job = as_covering(job, job.survey)
     _, lift = _request(job)
     return prepare_volume(job, tiers_of(job), lambda top: top + lift)
 
 
-def _request(job: Job) -> tuple[dict[str, Any], float]:
-    """Returns the arguments of `survey`, and the room that it needs over the map's top."""
+def request_of(job: Job, section: Call) -> dict[str, Any]:
+    """Returns the arguments of a survey or an inspection."""
     home = {"home": job.homes[0]} if len(job.homes) == 1 else {}
-    request = home | evaluate(job.survey.without("home").arguments | {"rules": job.rules, "vehicle": job.vehicle})
+    request = home | evaluate(section.without("home").arguments | {"rules": job.rules, "vehicle": job.vehicle})
     request |= {key: to_local(request[key], job.origin) for key in request.keys() & ("area", "home")}
     with Location(job.file).in_errors():
         camera = nk.Camera.preset(job.camera) if isinstance(job.camera, str) else None
-    request["camera"] = camera or evaluate(job.camera)
+    return request | {"camera": camera or evaluate(job.camera)}
+
+
+def _request(job: Job) -> tuple[dict[str, Any], float]:
+    """Returns the arguments of `survey`, and the room that it needs over the map's top."""
+    request = request_of(job, job.survey)
     with job.survey.location.in_errors():
         goal = checked_goal(
             **{key: request.get(key, job.survey.get(key)) for key in signature(checked_goal).parameters}

@@ -19,9 +19,10 @@ from navkit.inspection.overlap import overlap_of, tally_of, views_for
 from navkit.inspection.visibility import Viewer
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import Limits
-from navkit.planning.pathfinder import Pathfinder, run
+from navkit.planning.pathfinder import run
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import order_of
+from navkit.planning.tour.unwinding import finder_among
 
 _EXPOSURE = 1  # seconds
 _PHOTO_SECONDS = 4  # that a mission takes to steady, aim and expose
@@ -90,7 +91,7 @@ def _order(request: Request, places: Floats, home: Floats | None) -> Ints:
         points = np.vstack([home, places, home])
     stops = [Stop(tuple(point)) for point in points.tolist()]
     tour = request.with_stops(stops, ["stop"] * len(stops))._replace(via_count=len(places), reorders=True)
-    finder = Pathfinder(tour)
+    finder = finder_among(request, points)
     order = run(order_of(tour, finder, tour.places))
     finder.close(0)
     return np.array([index - 1 for index in order or () if 0 < index <= len(places)])

@@ -171,6 +171,16 @@ def unwound_tour(request: Request, finder: Pathfinder) -> Steps[Tour]:
     return tour
 
 
+def finder_among(request: Request, places: Floats) -> Pathfinder:
+    """Returns a finder whose legs between these free places unwind the taut tethers, if there are any."""
+    if not any(takes_up_slack(request, tether) for tether in request.rulebook.tethers):
+        return Pathfinder(request)
+    stops = [Stop(tuple(place)) for place in places.tolist()]
+    unwinder = _Unwinder(request.with_stops(stops, ["stop"] * len(stops)))
+    run(unwinder.grow_all([stop.place for stop in stops]))
+    return unwinder
+
+
 def within_tethers(request: Request, start: Triple, places: Floats) -> NDArray[np.bool_]:
     """Tells which places a tour from the start has cable enough for. All are free, and joined to the start.
 

@@ -26,8 +26,8 @@ _TOUCHING = 1e-3  # metres between faces that count as one
 _NEIGHBOURS = 12  # that give a point of a cloud its normal
 _FINEST = 0.25  # voxels: a cloud is thinned to a point in each such cell
 _PROBES = 500  # points that tell a cloud's spacing
-_PATCH, _FORGIVEN = 0.45, 0.8  # as shares of the way to the farthest neighbour: to a triangle's corners, and unhidden
-_CORNERS = np.array([(1, 0, 0), (-0.5, 0.75**0.5, 0), (-0.5, -(0.75**0.5), 0)])
+_FORGIVEN = 0.8  # the share of the way to its farthest neighbour within which nothing hides a point
+_CORNERS = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])  # of a point's patch, in its plane
 _BLOCK = 2**14  # points whose neighbours are in memory at once
 _NEAR = np.indices((5, 5, 5)).reshape(3, -1).T - 2.0
 _SHELL = _NEAR[np.isin((_NEAR**2).sum(axis=1), (4, 5, 6, 8))]  # voxels round a face, over which its steps even out
@@ -102,8 +102,9 @@ class MeshSurface:
 class CloudSurface:
     """Points that each stand for the same area, with the normal of the plane through their neighbours.
 
-    Voxels that are finer than the points' spacing have gaps between them. Each point then hides by a triangle in its
-    plane. Since points are noisy, those near a point do not hide it.
+    Voxels that are finer than the points' spacing have gaps between them. Each point then hides by a patch of
+    four neighbours round it, which ends where the cloud does. Since points are noisy, those near a point do not hide
+    it.
     """
 
     is_oriented = False
@@ -115,15 +116,15 @@ class CloudSurface:
         blocks = [_thinned(xyz, cell) for each in clouds for xyz, _ in each.internal]
         self._points = _thinned(np.concatenate(blocks), cell) if len(blocks) > 1 else blocks[0]
         self._tree, total = KDTree(self._points, balanced_tree=False), len(self._points)
-        self._planes = np.full((total, 4), math.nan)
+        self._planes, self._patches = np.full((total, 4), math.nan), np.empty((total, 4), np.intp)
         reach = float(np.median(self._planes_at(np.arange(0, total, total // _PROBES + 1))[:, 3]))
         self.area, self.sight = math.pi * reach**2 / _NEIGHBOURS * total, sight_of(data)
         if reach > volume.voxel_size and all(kind == "terrain" for kind, _ in data.context.ground.grids):
-            normals, reaches = np.hsplit(self._planes_at(np.arange(total)), [3])
-            spokes = _PATCH * np.minimum(reaches, 2 * reach)[:, None] * (_CORNERS @ frames_of(normals))
-            corners = data.grid.to_voxels(self._points[:, None] + spokes)
-            soup = Soup(corners.reshape(-1, 3), np.arange(3 * total).reshape(-1, 3))
-            self.sight = sight_of(data, (soup, Triangles(corners, _FORGIVEN * reach / volume.voxel_size)))
+            is_stray = self._planes_at(np.arange(total))[:, 3] > 2 * reach
+            faces = self._patches[~is_stray][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+            vertices, alone = data.grid.to_voxels(self._points), np.arange(total).repeat(3).reshape(-1, 3)
+            triangles = Triangles(vertices[faces], _FORGIVEN * reach / volume.voxel_size)
+            self.sight = sight_of(data, (Soup(vertices, alone), triangles))
 
     def sides(self, count: int, random: np.random.Generator) -> Sides:
         count = min(count, total := len(self._points))
@@ -140,6 +141,8 @@ class CloudSurface:
             near -= near.mean(axis=1, keepdims=True)
             normals = np.linalg.eigh(near.transpose(0, 2, 1) @ near)[1][:, :, 0]
             self._planes[part] = np.column_stack([normals, distances[:, -1]])
+            outmost = (_CORNERS @ frames_of(normals) @ near.transpose(0, 2, 1)).argmax(axis=2)
+            self._patches[part] = np.take_along_axis(neighbours, outmost, axis=1)
         return self._planes[rows]
 
 

@@ -134,6 +134,7 @@ def test_a_sparse_cloud_hides_its_own_far_side(voxel_size):
     found = score(ball, ball, [(0, -15, 0, 0, 0)], 30, voxel_size=voxel_size, padding=11)
     cap = np.radians(60) - np.arcsin(np.sin(np.radians(60)) / 3)
     assert found.coverage == pytest.approx((1 - np.cos(cap)) / 2, abs=0.01)
+    assert found.seen[:, 1].max() < 0
 
 
 def test_poses_beyond_the_gimbal_do_not_count():
@@ -215,7 +216,7 @@ def test_a_missions_stills_are_those_of_its_route(scores):
 
 def test_a_missions_video_faces_what_it_looks_at(scores):
     photos = scores("look at")[1].photos
-    assert photos.position[[0, -1]] == pytest.approx(np.array(STOPS)[[0, -1]], abs=1)
+    assert photos.position[[0, -1]] == pytest.approx(np.array(STOPS)[[0, -1]], abs=2)  # ArduPilot cuts corners
     assert np.diff(photos.time).max() <= 0.1001
     off = photos.heading_deg - np.degrees(np.arctan2(*-photos.position[:, :2].T))
     assert np.abs((off + 180) % 360 - 180).max() < 2

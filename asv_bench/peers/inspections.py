@@ -66,10 +66,16 @@ class Judge:
         self.scene.add_triangles(mesh.vertices.astype(np.float32), mesh.faces.astype(np.uint32))
         solid = trimesh.Trimesh(mesh.vertices, mesh.faces, process=False)
         points, faces = trimesh.sample.sample_surface(solid, SAMPLES, seed=1)[:2]
-        self.normals = np.vstack([solid.face_normals[faces], -solid.face_normals[faces]])
+        normals = solid.face_normals[faces] * np.where(solid.face_normals[faces] @ (1, 2.1, 4.3) < 0, -1, 1)[:, None]
+        rays = np.hstack([points + LIFT * normals, -normals]).astype(np.float32)
+        is_top = self.scene.cast_rays(rays)["primitive_ids"].numpy() == faces  # faces that coincide count once
+        points, self.normals = points[is_top], np.vstack([normals[is_top], -normals[is_top]])
         self.points = np.vstack([points, points]) + LIFT * self.normals
-        self.low = self.low + case.step / 2
-        nodes = np.stack(np.meshgrid(*map(np.arange, self.low, high, [case.step] * 3), indexing="ij"), axis=-1)
+        low, beyond = self.low, 4 * case.step * (case.where == "inside")  # the air round an open tank
+        self.low = low + case.step / 2 - (beyond, beyond, 0)
+        lines = map(np.arange, self.low, high + beyond, [case.step] * 3)
+        nodes = np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
+        self.is_in_bounds = ((nodes >= low) & (nodes <= high)).all(axis=-1)
         self.distances = self.scene.compute_distance(nodes.astype(np.float32)).numpy()
 
     def joined(self, clearance: float, places: np.ndarray) -> np.ndarray:
@@ -126,7 +132,7 @@ def scored(judge: Judge, plan: nk.CoveragePlan) -> tuple[float, float]:
     is_seen = judge.seen_by(poses)
     air, free = (judge.joined(each, poses.position) for each in (judge.case.step / 2, RADIUS + judge.case.spare))
     is_exposed = is_seen | judge.seen_from(air, ~is_seen, by_camera=False)
-    is_seeable = is_seen | judge.seen_from(free, is_exposed & ~is_seen, by_camera=True)
+    is_seeable = is_seen | judge.seen_from(free & judge.is_in_bounds, is_exposed & ~is_seen, by_camera=True)
     return is_seen.sum() / is_seeable.sum(), is_seen.sum() / is_exposed.sum()
 
 

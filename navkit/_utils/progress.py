@@ -46,6 +46,11 @@ class Meter:
 
             self._bar = tqdm(desc=self._title, total=self.total, initial=self.done, unit=self._unit)
 
+    def follow(self, done: int, total: int) -> None:
+        """Counts another meter's steps as its own, when given as that one's `progress`."""
+        self.total += total if done == 1 else 0
+        self.advance()
+
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()

@@ -8,8 +8,10 @@ measured from its photos, or from a video's frames.
 from __future__ import annotations
 
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,13 +19,15 @@ from numpy.typing import NDArray
 
 from navkit._utils.lengths import Length
 from navkit._utils.messages import Argument
+from navkit._utils.progress import Meter, Progress
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry.camera import Camera
 from navkit.geometry.places import Line, Waypoint
 from navkit.inspection.allowed import AllowedSpace, origin_at_home, origin_near
 from navkit.inspection.candidates import REASONS, Candidates, candidates_for
 from navkit.inspection.goals import InspectionGoal, Mode, checked_goal
-from navkit.inspection.report import farther, outcome_of, remedy_for, reported
+from navkit.inspection.report import Outcome, farther, outcome_of, remedy_for, reported
 from navkit.inspection.stills import via_for_photos
 from navkit.inspection.targets import SAMPLE_FIELDS, Target, part_of, target_of
 from navkit.inspection.video import video_route
@@ -63,6 +67,7 @@ def inspect(
     rules: Rule | Iterable[Rule] = (),
     domain: Domain | None = None,
     spare: float | None = None,
+    progress: Progress = None,
 ) -> CoveragePlan:
     """Plans a short flight that sees a structure, and measures what it sees.
 
@@ -85,6 +90,7 @@ def inspect(
         rules: As for `plan`.
         domain: "air" or "underwater".
         spare: As for `plan`.
+        progress: As for `build`. The total grows as the work is found.
 
     Raises:
         InputError: An argument cannot be used, the target is outside the volume, or no allowed pose sees any of it.
@@ -106,28 +112,49 @@ def inspect(
     options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "spare": spare}
     request = request_with_margin(checked_volume(volume), home, vehicle, **options)
     _check_range(request, goal)
-    space, surface, notes = _space_and_surface(request, target, goal, home is not None)
-    judge, asked, best = _viewer(volume, surface.for_measuring(), goal), goal, None
+    origin = None if home is None else origin_at_home(request)
+    if home is not None and origin is not None and np.isfinite(origin).all():
+        way_out = plan(volume, home, origin, vehicle, **options)  # a bad home fails before the long work
+        if with_any_battery(way_out).failure:
+            return _failed(way_out, camera)
+    with closing(Meter(progress, "Inspecting", "batch")) as meter:
+        space, surface, notes = _space_and_surface(request, target, goal, origin)
+        viewer = Viewer(volume, surface, goal.max_range, goal.max_incidence_deg, progress=meter.follow)
+        return _best_plan(space, viewer, goal, partial(_route, home=home, vehicle=vehicle, options=options), notes)
+
+
+def _best_plan(
+    space: AllowedSpace,
+    viewer: Viewer,
+    goal: InspectionGoal,
+    route_for: Callable[[Viewer, Candidates, InspectionGoal], Route],
+    notes: list[str],
+) -> CoveragePlan:
+    """Plans until a route meets the goal, or the attempts run out."""
+    judge, asked = viewer.of(viewer.target.for_measuring()), goal
+    best: tuple[Outcome, float] | None = None
     # Half of what a route misses is planned for in the next attempt, and so only the other half can judge that.
     is_judge = np.random.default_rng(0).random(len(judge.target)) < 0.5
     for attempt in range(_ATTEMPTS):
-        viewer = _viewer(volume, surface, goal)
         candidates = _checked_candidates(space, viewer, goal)
-        route = _route(viewer, candidates, asked, home, vehicle, options)
-        if failure := with_any_battery(route).failure:
-            if best:
-                break
-            remedies = tuple(each for each in failure.remedies if each.argument != "snap")  # not an argument here
-            return CoveragePlan(False, failure._replace(remedies=remedies).message, route, camera_model=camera)
+        route = route_for(viewer, candidates, asked)
+        if with_any_battery(route).failure:
+            return reported(*best, goal, notes) if best else _failed(route, goal.camera)
         outcome = outcome_of(route, judge, candidates, goal)
         share = min(outcome.share(), outcome.share(is_judge) if attempt else 1)
         best = best if best and best[1] >= share else (outcome, share)
         if share >= goal.coverage:
             break
-        surface = _joined(surface, judge.target, outcome.is_left_out & ~is_judge)
+        viewer = viewer.of(_joined(viewer.target, judge.target, outcome.is_left_out & ~is_judge))
         asked = asked._replace(coverage=1 - (1 - asked.coverage) * _SLACK * (1 - goal.coverage) / (1 - share))
     assert best is not None
     return reported(*best, goal, notes)
+
+
+def _failed(route: Route, camera: Camera) -> CoveragePlan:
+    assert route.failure is not None
+    remedies = tuple(each for each in route.failure.remedies if each.argument != "snap")  # not an argument here
+    return CoveragePlan(False, route.failure._replace(remedies=remedies).message, route, camera_model=camera)
 
 
 def _check_range(request: Request, goal: InspectionGoal) -> None:
@@ -146,13 +173,11 @@ def _check_range(request: Request, goal: InspectionGoal) -> None:
 
 
 def _space_and_surface(
-    request: Request, target: SourceLike, goal: InspectionGoal, has_home: bool
+    request: Request, target: SourceLike, goal: InspectionGoal, origin: Floats | None
 ) -> tuple[AllowedSpace, Target, list[str]]:
     """Returns the space to fly in, the sides of the target that are exposed to it, and what to say of that choice."""
     volume, surface, notes = request.given, None, []
-    if has_home:
-        origin = origin_at_home(request)
-    else:
+    if origin is None:
         surface = target_of(volume, target, goal.max_range)
         origin, is_enclosed = origin_near(request, surface, goal.max_range)
         where = f"in the enclosed space at {as_text(tuple(origin.round(2)))}" if is_enclosed else "outside"
@@ -164,10 +189,6 @@ def _space_and_surface(
             f"the geometry: {remedy_for(0, goal)}"
         )
     return AllowedSpace(request, origin), surface or target_of(volume, target, goal.max_range, origin[None]), notes
-
-
-def _viewer(volume: Volume, target: Target, goal: InspectionGoal) -> Viewer:
-    return Viewer(volume, target, goal.max_range, goal.max_incidence_deg)
 
 
 def _checked_candidates(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) -> Candidates:

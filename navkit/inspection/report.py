@@ -58,7 +58,7 @@ def outcome_of(route: Route, viewer: Viewer, candidates: Candidates, goal: Inspe
         photos, poses = Photos(), poses_at(flown, goal.camera, np.arange(*_filming(flown), _FRAME))
     is_seen, reasons = viewer.seen_by(goal.camera, poses, enough=1) > 0, np.full(len(target), SEEABLE, np.int8)
     if not is_seen.all():
-        rest = Viewer(viewer.volume, part_of(target, ~is_seen), goal.max_range, goal.max_incidence_deg)
+        rest = viewer.of(part_of(target, ~is_seen))
         area = target.areas[is_seen].sum()
         reasons[~is_seen] = completed(candidates.places, candidates.space, rest, goal.camera, area).reasons
     if not (goal.overlap and is_seen.any()):

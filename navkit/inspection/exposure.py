@@ -24,6 +24,7 @@ Mask = NDArray[np.bool_]
 
 _NEAREST = 1.8, 1, 3, 1, 6, 12  # voxels from which each round looks: a far start passes pockets that only voxels close
 _LINES = 8  # in each round
+_GRAZING = 0.03  # the slope of a last round's lines, which leave the gaps between plates
 _BATCH = 2**10
 _ABOVE = 8  # places along each side of the top of the bounds, where the open air is looked for
 
@@ -70,10 +71,13 @@ def exposure(volume: Volume, air: Air, surface: Surface, sides: Sides) -> tuple[
     ranks = np.arange(_LINES * len(_NEAREST))
     level = np.sqrt(ranks / len(ranks)) * np.exp(1j * math.tau * GOLDEN * ranks)
     lines = np.column_stack([level.real, level.imag, np.sqrt(1 - ranks / len(ranks))])
+    turns = math.tau * GOLDEN * np.arange(_LINES)
+    rounds = [(nearest, lines[turn :: len(_NEAREST)].copy()) for turn, nearest in enumerate(_NEAREST)]
+    rounds.append((_NEAREST[-1], np.column_stack([np.cos(turns), np.sin(turns), np.full(_LINES, _GRAZING)])))
     is_exposed, has_space = np.zeros((2, len(sides.points)), bool)
-    for turn, nearest in enumerate(_NEAREST):
+    for nearest, ways in rounds:
         for sign in (1,) if surface.is_oriented else (1, -1):
-            rows, ways = np.flatnonzero(~is_exposed), np.ascontiguousarray(lines[turn :: len(_NEAREST)])
+            rows = np.flatnonzero(~is_exposed)
             kernel = partial(surface.sight.find_lookouts, volume.internal.occupancy, ways, nearest)
             arrays = [sides.points[rows], sign * sides.normals[rows]]
             places = volume.internal.in_batches(kernel, arrays, float, _BATCH, (3,))

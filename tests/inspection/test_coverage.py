@@ -104,6 +104,11 @@ def test_a_room_that_the_vehicle_cannot_enter_still_counts():
     assert score(holed, holed, [SOUTH], radius_tiers=[3]).uncounted == ()
 
 
+def test_the_sides_of_a_narrow_gap_count():
+    plates = boxes([(0, 0, 0), (2, 2, 1)], [(0, 0, 1.06), (2, 2, 2)])
+    assert sum(each.share for each in score(plates, plates, [SOUTH]).uncounted) == pytest.approx(0.5, abs=0.005)
+
+
 def test_walls_on_the_bounds_count_and_may_be_seen_from_beyond_them():
     hut = boxes([(0, 0, 0), (4, 4, 4)])
     assert score(hut, hut, [SOUTH], padding=0).coverage == pytest.approx(1 / 5, abs=0.005)

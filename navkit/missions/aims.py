@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
 from navkit._utils.polylines import distances_along
@@ -87,6 +88,7 @@ class _Script:
         self._is_dji, self._has_yaw_item = bool(fitter.blank.aircraft), model.heading_command == Command.YAW
         self._is_even = np.array([self._is_dji or self._has_yaw_item, self._is_dji])  # in heading, and in pitch
         self._pitch = math.nan
+        self._extremes = [np.flatnonzero(np.diff(np.sign(np.diff(each).round(3)))) + 1 for each in self._aims[1:]]
         if aircraft := fitter.blank.aircraft:
             (low, high), pitches = aircraft.pitch_deg, self._aims.pitches
             if pitches.min() < low or pitches.max() > high:
@@ -99,8 +101,11 @@ class _Script:
     def spans(self, waypoints: Sequence[DraftItem], corners: Sequence[Corner]) -> Iterator[list[float]]:
         """Yields the progress on coming to each waypoint and on leaving it. Between stops it is in proportion."""
         along = distances_along(np.array([each.point for each in waypoints]))
-        rows = {id(corners[each.corner].stop): row for row, each in enumerate(waypoints)}
-        known = {row: self._of_stops[stop] for stop, row in rows.items() if stop in self._of_stops}
+        rows = np.searchsorted([each.corner for each in waypoints], range(len(corners)), "right") - 1
+        known = dict[int, list[float]]()
+        for row, corner in zip(rows.tolist(), corners, strict=True):  # DJI's stops that are too close share a waypoint
+            if span := self._of_stops.get(id(corner.stop)):
+                known[row] = [known.get(row, span)[0], span[1]]
         marks = sorted((along[row], progress) for row, span in known.items() for progress in span)
         for row, progress in enumerate(np.interp(along, *np.array(marks).T).tolist()):
             yield known.get(row, [progress, progress])
@@ -142,11 +147,11 @@ class _Script:
         assert end.point is not None
         length = math.dist(start.point, end.point)
         steps = max(int(length / _SHORTEST_LEG), 1)
-        aims = self._at(np.linspace(first, last, steps + 1))
+        aims, is_extreme = self._along(first, last, steps)
         passing = _with_params(end, 0, self._model.least_acceptance, 0, 0)
-        for i, j in pairwise(self._cuts(aims)):
+        for i, j in pairwise(self._cuts(aims, is_extreme.any(axis=1))):
             part = aims[i : j + 1]
-            heading, pitch = np.where(self._is_even, part[-1], (part.min(axis=0) + part.max(axis=0)) / 2)
+            heading, pitch = np.where(self._is_even | is_extreme[j], part[-1], (part.min(0) + part.max(0)) / 2)
             place = start.point + (end.point - start.point) * j / steps
             waypoint = self._facing(end if j == steps else passing._replace(point=place), heading)
             if length > _NO_LEG:
@@ -160,13 +165,28 @@ class _Script:
     def _at(self, progress: Floats) -> Floats:
         return np.column_stack([np.interp(progress, self._progress, angles) for angles in self._aims[1:]])
 
-    def _cuts(self, aims: Floats) -> Iterator[int]:
+    def _along(self, first: float, last: float, steps: int) -> tuple[Floats, NDArray[np.bool_]]:
+        """Gives a leg's aims at even steps, and marks the ends of sweeps, which are moved to the nearest step.
+
+        A sweep that stops short loses all that only its end sees.
+        """
+        marks = np.linspace(first, last, steps + 1)
+        aims, is_extreme = self._at(marks), np.zeros((steps + 1, 2), bool)
+        for axis, knots in enumerate(self._extremes):
+            early = self._progress[knots] - _SHORTEST_LEG / 2
+            for knot in knots[(first < early) & (early <= last)]:
+                row = 1 + np.abs(marks[1:] - self._progress[knot]).argmin()
+                aims[row, axis], is_extreme[row, axis] = self._aims[1:][axis][knot], True
+        return aims, is_extreme
+
+    def _cuts(self, aims: Floats, is_needed: NDArray[np.bool_]) -> Iterator[int]:
         """Yields the rows that get a waypoint: each is as far from the last as the tolerance allows."""
         yield (first := 0)
         for last in range(2, len(aims)):
             part = aims[first : last + 1]
             ranges, off_even = np.ptp(part, axis=0), np.abs(part - np.linspace(part[0], part[-1], len(part)))
-            if np.where(self._is_even, off_even.max(axis=0), ranges / 2).max() > _TOLERANCE or ranges[0] > _WIDEST_TURN:
+            error = np.where(self._is_even, off_even.max(axis=0), ranges / 2).max()
+            if is_needed[last - 1] or error > _TOLERANCE or ranges[0] > _WIDEST_TURN:
                 yield (first := last - 1)
         yield len(aims) - 1
 

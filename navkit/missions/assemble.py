@@ -221,7 +221,9 @@ def _check_proved(
             cause += ", even slowed down"
             remedy += f", or with {Argument('spare', math.ceil(11 * error) / 10)}"
         raise InputError(f"{cause}, and the route's spare is {basis.spare:g} m: {remedy}")
-    if unmet := set(_line_legs(route.internal.stops)) - set(_line_legs(flown.stops.values())):
+    unmet = set(_line_legs(route.internal.stops)) - set(_line_legs(flown.stops.values()))
+    # A video's Lines only set its pace, and their places may share one of DJI's waypoints.
+    if unmet and not (flown.mission.aircraft and route.trajectory and route.trajectory.facing.aims):
         raise InputError(f"no mission was found that follows the Line at {as_text(min(unmet)[0])}: raise its tolerance")
     for flight in fitter.flights(flown):
         if finding := finding_in(flight, fitter.obstacles, failsafe):

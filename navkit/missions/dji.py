@@ -107,16 +107,17 @@ class _Script:
             heading = Stop(tuple(point.tolist()), self._facing.heading, look_at=shared).facing_deg
         is_shooting = self._is_recording or self._trigger != _OFF
         actions = [action for each in stops for action in each.actions]
+        is_own = _is_needed(stop) and not (self._facing and self._facing.aims)  # a video has no place to be exact at
         if self.place is None or (gap := math.dist(self.place, point)) >= self._shortest:
             self._look(shared or (own if is_shooting else None))
             self._fly_to(point, k, min(speed, self._line_speed), heading, stop.hold)
-        elif gap > _SAME_PLACE and _is_needed(stop) and _is_needed(self._stop):
+        elif gap > _SAME_PLACE and is_own and _is_needed(self._stop):
             raise InputError(
                 f"two places at {as_text(corner.base)} are {gap:.2f} m apart, and DJI's waypoints need "
                 f"{self._shortest:g} m: part them further, or make them one"
             )
         else:
-            if _is_needed(stop):
+            if is_own:
                 self.place, self.drafts[self._row] = point, self.drafts[self._row]._replace(point=point, corner=k)
             self.drafts += [DraftItem(MissionItem(Command.DELAY, params=(stop.hold, -1, -1, -1)))] * (stop.hold > 0)
             stop = stop if _is_needed(stop) else self._stop

@@ -145,8 +145,8 @@ def save_html(figure: Figure, path: str | os.PathLike[str]) -> None:
 def _draw_layers(canvas: Canvas, inputs: ViewInputs, chosen: set[str] | None) -> None:
     is_off = {
         "path": all(route.trajectory for route in inputs.routes),
-        "photos": inputs.sorties or inputs.inspected,
-    }  # they hide flights
+        "photos": inputs.sorties or inputs.inspected,  # they hide flights
+    }
     try:
         for name, layer in _LAYERS.items():
             if chosen is None or name in chosen:

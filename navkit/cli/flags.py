@@ -208,7 +208,7 @@ def add_surveying(parser: Parser) -> None:
 def add_inspecting(parser: Parser) -> None:
     add = _add_target(parser, "inspection")
     add("--mode", "photos (the default) or video")
-    add("--overlap", "of each photo with its neighbours (default: 0.6)", type=float, metavar="SHARE")
+    add("--overlap", "of each photo with its neighbours (default: 0.7)", type=float, metavar="SHARE")
     add("--coverage", "the least share to see, of what any pose can (default: 0.98)", type=float, metavar="SHARE")
     _add_covering(parser, add)
     _add_vehicle(parser, "hover, the only one that inspects", (nk.Hover,))

@@ -291,7 +291,7 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
     if options.aircraft:
         yield from app_settings(flown.mission, options.aircraft)
     elif model.vehicle == "sub":
-        yield "ArduSub keeps no headings, and takes its rates of climb and descent from its parameters."
+        yield "ArduSub takes its rates of climb and descent from its parameters."
     elif model.vehicle == "plane":
         yield f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place."
 

@@ -131,6 +131,17 @@ def test_a_turn_on_the_spot_is_filmed(volume, tmp_path, kind):
         assert np.maximum(apart(heading, aim[0]), apart(pitch, aim[1]))[is_there].min() < 20
 
 
+@pytest.mark.parametrize("kind", EXPORTS)
+def test_a_quick_sweep_reaches_its_ends_past_crowded_places(volume, tmp_path, kind):
+    places = [nk.Waypoint(CORNERS[0], actions=nk.Video()), (40, 30, 15), (40, 30.3, 15), (50, 30, 15)]
+    route = nk.plan(volume, HOME, None, nk.Hover(max_speed=2), via=[nk.Line(places, 2, 1)], return_to_start=True)
+    times = route.trajectory.arrivals[1] + np.array([2, 4, 6, 8])
+    name, options = EXPORTS[kind]
+    nk.export(aimed(route, times, [0] * 4, [-30, 25, -80, -30]), tmp_path / name, ORIGIN, return_height=40, **options)
+    mission = nk.read_mission(tmp_path / name)
+    assert {25, -80} <= {item.params[0] for item in mission.items if item.command in (205, 1000)}
+
+
 def test_a_pitch_beyond_the_aircrafts_gimbal_is_refused(volume, tmp_path):
     with pytest.raises(nk.InputError, match=r"reaches from -90 to 35: plan with a camera that has pitch_deg="):
         nk.export(filmed(volume, lift=60)[0], tmp_path / "m.kmz", origin=ORIGIN, model="M3E")

@@ -16,7 +16,7 @@ from navkit.cli.jobs.overrides import Setting
 from navkit.cli.jobs.places import is_mission
 from navkit.cli.jobs.run import JobResult, missions_of
 from navkit.cli.jobs.schema import SECTIONS
-from navkit.cli.jobs.sorties import may_split, must_split, outgrows, split
+from navkit.cli.jobs.sorties import arming_place, may_split, must_split, outgrows, split
 from navkit.cli.suggestions import did_you_mean
 from navkit.cli.terminal import working_on
 from navkit.errors import TooLongError
@@ -99,7 +99,7 @@ def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Writt
     if result.route is not None and must_split(job, result.route):
         planned = {each and _path(each): split(job, result, each) for each in missions_of(job) or (None,)}
     elif result.route is not None:
-        unwritten = [each for each in missions_of(job) if each not in outputs and outgrows(job, result.route, each)]
+        unwritten = [each for each in missions_of(job) if each not in outputs and outgrows(job, result, each)]
         planned = {_path(each): split(job, result, each) for each in unwritten}
     sorties = min(planned.values(), key=lambda each: each.ok, default=None)
     with together() as drafts:
@@ -129,7 +129,7 @@ def _export_mission(job: Job, output: Call, result: JobResult, sorties: nk.Sorti
     path, options = _path(output), _options(job, output)
     if sorties is None:
         try:
-            mission = nk.export(result.route, path, job.origin, home=job.home, **options)
+            mission = nk.export(result.route, path, job.origin, home=arming_place(job, result), **options)
         except TooLongError as error:
             if not may_split(job, result.route):
                 round_trip = Argument("return_to_start", True)

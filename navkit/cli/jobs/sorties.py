@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from inspect import signature
 from typing import Any
 
@@ -16,6 +17,7 @@ from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
 from navkit.planning import LegKind
 from navkit.surveying.result import route_of
+from navkit.volume.ground_queries import ground_under
 from navkit.writers.formats import FORMATS
 
 
@@ -34,12 +36,24 @@ def must_split(job: Job, flight: nk.Route | nk.CoveragePlan) -> bool:
     return flight.ok and len(job.homes) > 1
 
 
-def outgrows(job: Job, flight: nk.Route | nk.CoveragePlan, output: Call) -> bool:
-    """Tells whether a flight would be split for a mission that is not being written."""
+def arming_place(job: Job, result: JobResult) -> Any:
+    """Returns the home for `export`. Where the map has no ground, as under a lone model, it is the one planned from."""
+    if job.home is None and job.homes and isinstance(plan := result.route, nk.CoveragePlan):
+        start = tuple(plan.route.points[0].tolist())
+        if plan.route.domain == "air" and math.isnan(ground_under(result.volume, start).top):
+            return start
+    return job.home
+
+
+def outgrows(job: Job, result: JobResult, output: Call) -> bool:
+    """Tells whether the flight would be split for a mission that is not being written."""
+    flight = result.route
+    assert flight is not None
     if flight.ok and may_split(job, flight) and (row := format_of(output)):
         try:
             with working_on("Fitting"):
-                mission_of(route_of(flight), _exporting(job, output, home=job.home)[1], row.holds_fences)
+                options = _exporting(job, output, home=arming_place(job, result))[1]
+                mission_of(route_of(flight), options, row.holds_fences)
         except nk.InputError as error:  # any other fault is for the command that writes it to report
             return isinstance(error, TooLongError)
     return False

@@ -29,6 +29,7 @@ from navkit.surveying.aiming import progress_at
 from navkit.surveying.photos import arrivals_of
 
 _TOLERANCE = 8.0  # degrees from the plan's aim
+_KINK = 3.0  # degrees from an even turn, past which a sweep has ended
 _WIDEST_TURN = 150.0  # degrees on one leg, so that the short way is the right one
 _UNEVEN_TURN = 30.0  # degrees in both axes at once, where those do not keep in step
 _SHORTEST_LEG = 0.7  # metres: DJI takes none shorter, and ArduPilot needs the time to start its items
@@ -88,7 +89,8 @@ class _Script:
         self._is_dji, self._has_yaw_item = bool(fitter.blank.aircraft), model.heading_command == Command.YAW
         self._is_even = np.array([self._is_dji or self._has_yaw_item, self._is_dji])  # in heading, and in pitch
         self._pitch = math.nan
-        self._extremes = [np.flatnonzero(np.diff(np.sign(np.diff(each).round(3)))) + 1 for each in self._aims[1:]]
+        track = np.column_stack([self._aims.times * YAW_RATE, *self._aims[1:]])
+        self._knots = np.asarray(thin(track, {0, len(track) - 1}, tolerance=_KINK)[0])
         if aircraft := fitter.blank.aircraft:
             (low, high), pitches = aircraft.pitch_deg, self._aims.pitches
             if pitches.min() < low or pitches.max() > high:
@@ -147,11 +149,11 @@ class _Script:
         assert end.point is not None
         length = math.dist(start.point, end.point)
         steps = max(int(length / _SHORTEST_LEG), 1)
-        aims, is_extreme = self._along(first, last, steps)
+        aims, is_end = self._along(first, last, steps)
         passing = _with_params(end, 0, self._model.least_acceptance, 0, 0)
-        for i, j in pairwise(self._cuts(aims, is_extreme.any(axis=1))):
+        for i, j in pairwise(self._cuts(aims, is_end)):
             part = aims[i : j + 1]
-            heading, pitch = np.where(self._is_even | is_extreme[j], part[-1], (part.min(0) + part.max(0)) / 2)
+            heading, pitch = np.where(self._is_even | is_end[j], part[-1], (part.min(0) + part.max(0)) / 2)
             place = start.point + (end.point - start.point) * j / steps
             waypoint = self._facing(end if j == steps else passing._replace(point=place), heading)
             if length > _NO_LEG:
@@ -166,18 +168,17 @@ class _Script:
         return np.column_stack([np.interp(progress, self._progress, angles) for angles in self._aims[1:]])
 
     def _along(self, first: float, last: float, steps: int) -> tuple[Floats, NDArray[np.bool_]]:
-        """Gives a leg's aims at even steps, and marks the ends of sweeps, which are moved to the nearest step.
+        """Gives a leg's aims at even steps, and marks those at which a sweep ends, each moved to the nearest step.
 
         A sweep that stops short loses all that only its end sees.
         """
         marks = np.linspace(first, last, steps + 1)
-        aims, is_extreme = self._at(marks), np.zeros((steps + 1, 2), bool)
-        for axis, knots in enumerate(self._extremes):
-            early = self._progress[knots] - _SHORTEST_LEG / 2
-            for knot in knots[(first < early) & (early <= last)]:
-                row = 1 + np.abs(marks[1:] - self._progress[knot]).argmin()
-                aims[row, axis], is_extreme[row, axis] = self._aims[1:][axis][knot], True
-        return aims, is_extreme
+        aims, is_end = self._at(marks), np.zeros(steps + 1, bool)
+        early = self._progress[self._knots] - _SHORTEST_LEG / 2
+        for knot in self._knots[(first < early) & (early <= last)]:
+            row = 1 + np.abs(marks[1:] - self._progress[knot]).argmin()
+            aims[row], is_end[row] = [angles[knot] for angles in self._aims[1:]], True
+        return aims, is_end
 
     def _cuts(self, aims: Floats, is_needed: NDArray[np.bool_]) -> Iterator[int]:
         """Yields the rows that get a waypoint: each is as far from the last as the tolerance allows."""

@@ -70,11 +70,13 @@ class _Script:
         self.items = [[move] for move in moves]
         self._model, self._corners = model, corners
         self._hovers = isinstance(model, CopterModel)
+        self._waits = model.autopilot.name == "dji"  # for its gimbal
         self._facing = route.trajectory.facing if route.trajectory else None
         self._limits = route.vehicle.limits if route.vehicle else Limits(model.values["speed"])
         self._aim: tuple[Triple | None, bool] = None, False  # the place looked at, and whether it is a stop's own
         self._gimbal: Gimbal | None = None
         self._is_triggered = self._is_timed = self._is_recording = False
+        self._idle: tuple[int, int] | None = 0, 1  # the corner and the item from which the camera has had no work
 
     def visit(self, k: int, stops: list[Stop], is_last: bool) -> None:
         """Adds the items for corner `k`. The camera is aimed on the leg to it, if there is one."""
@@ -127,7 +129,7 @@ class _Script:
         """Looks at a place, or stops doing so. That resets the gimbal, which then gets its last pitch again."""
         if (target, is_own) == self._aim:
             return
-        self._aim, autopilot = (target, is_own), self._model.autopilot
+        self._aim, self._idle, autopilot = (target, is_own), None, self._model.autopilot
         if target:
             items.append(DraftItem(MissionItem(autopilot.look_at_command), np.array(target)))
             return
@@ -138,6 +140,7 @@ class _Script:
 
     def _act(self, items: list[DraftItem], *actions: Action) -> None:
         for action in actions:
+            self._idle = None
             item = item_of(action, self._model.autopilot)
             if isinstance(action, PhotoEvery) and self._is_triggered and self._is_timed != bool(action.seconds):
                 # Each kind of trigger runs until its own item ends it.
@@ -183,6 +186,10 @@ class _Script:
         elif is_turned or self._aim[0]:
             leg = math.dist(self._corners[max(k - 1, 0)].point, self._corners[k].point) / self._limits.speed
             wait = 180 / min(self._limits.yaw_rate_deg, YAW_RATE) - leg - _STEADYING
+        if k > 0 and self._idle and not self._waits and actions[1:2] == [Photo()] and self._turns_gimbal(actions[0]):
+            (corner, index), turns = self._idle, list[DraftItem]()  # early, since a slow gimbal needs the leg's time
+            self._act(turns, actions.pop(0))
+            self.items[corner][index:index], wait = turns, max(wait, _GIMBAL_TURN)
         for action in actions:
             if _shoots(action) and wait > 0:
                 items.append(delay(wait))
@@ -191,6 +198,8 @@ class _Script:
             self._act(items, action)
             if action == Photo():
                 items.append(delay(_EXPOSURE))
+        if actions[-1:] == [Photo()] and not (self._is_triggered or self._is_recording or self._aim[0]):
+            self._idle = k, len(items)
         left = hold - _STEADYING - sum(each.item.params[0] for each in items if each.item.command == Command.DELAY)
         if holds and left > 0:
             items.append(delay(left))

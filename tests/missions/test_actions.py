@@ -55,7 +55,8 @@ def test_a_still_photo_waits_for_the_gimbal_and_the_shutter(field, written, auto
     assert np.linalg.norm(route.trajectory.sample(route.trajectory.arrivals[1]).velocity) < 1e-6
     mission, rows = written(route, autopilot)
     at = [row.command for row in rows].index(203)
-    place, gimbal, settle, photo, after = rows[at - 3 : at + 2]
+    place, settle, photo, after = rows[at - 2 : at + 2]
+    (gimbal,) = (row for row in rows[: at - 2] if row.command in (205, 1000))
     assert [(row.command, row.param1) for row in (place, settle, after)] == [(16, 1), (93, 2), (93, 1)]
     assert (gimbal.command, gimbal.param1, gimbal.z) == ((1000, -45, 0) if autopilot == "ardupilot" else (205, -45, 2))
     assert (photo.x, photo.frame) == (1, 2)

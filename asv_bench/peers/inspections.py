@@ -111,6 +111,8 @@ class Judge:
         ball = np.indices((2 * reach + 1,) * 3).reshape(3, -1).T - reach
         ball = np.random.default_rng(0).permutation(ball[np.linalg.norm(ball, axis=1) <= reach])
         is_seen, own = np.zeros_like(wanted), np.round((self.points - self.low) / self.case.step).astype(int)
+        low, high = (each(np.argwhere(nodes), axis=0) for each in (np.min, np.max))
+        wanted = wanted & ((low - reach <= own) & (own <= high + reach)).all(axis=1)
         nodes = np.pad(nodes, reach + 2)
         for offsets in np.array_split(ball, len(ball) // 100) if by_camera else np.split(ball[:1000], 20):
             rows = np.flatnonzero(wanted & ~is_seen)

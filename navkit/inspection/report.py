@@ -122,10 +122,13 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
 
 
 def remedy_for(reason: int, goal: InspectionGoal) -> str:
-    spare, incidence = (Argument(name, is_noun=True) for name in ("spare", "max_incidence_deg"))
+    spare, voxel, incidence = (Argument(name, is_noun=True) for name in ("spare", "voxel_size", "max_incidence_deg"))
     return {
-        OUT_OF_REACH: f"give a smaller {spare} or {farther(goal)}, loosen the rules, or widen the volume's bounds",
-        HIDDEN: f"give a smaller {spare}, or a greater {incidence}",
+        OUT_OF_REACH: (
+            f"give a smaller {spare} or {farther(goal)}, loosen the rules, or build with wider bounds or a smaller "
+            f"{voxel}"
+        ),
+        HIDDEN: f"give a smaller {spare} or a greater {incidence}, or build with a smaller {voxel}",
         BEYOND_GIMBAL: "use a camera that can tilt farther",
     }[reason]
 

@@ -37,6 +37,9 @@ def track_for(
         track.shorten(price * rate, share * weights.sum())
     request.volume.internal.raise_if_unread()
     corners = np.array(track.points())
+    if request.rulebook.tethers:  # the kernel knows nothing of their reach
+        is_held = candidates.space.holds(corners)
+        corners = corners[is_held] if is_held.any() else places
     return corners if len(corners) > 1 else corners[[0, 0]]
 
 

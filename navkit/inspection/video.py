@@ -24,6 +24,7 @@ from navkit.inspection.visibility import Viewer
 from navkit.planning import Route
 from navkit.planning.request import Request
 from navkit.planning.route import with_any_battery
+from navkit.planning.tour.unwinding import finder_among
 from navkit.surveying.aiming import aimed
 
 Via = list[Waypoint | Line]
@@ -112,7 +113,9 @@ class _Flight(NamedTuple):
             for i, (place, hold) in enumerate(zip(self.corners, self.holds, strict=True))
         ]
         starts, ends = self.corners[:-1], self.corners[1:]
-        is_straight = request.volume.segment_free(starts, ends, request.space.radius) & (starts != ends).any(axis=1)
+        finder = finder_among(request, self.corners)  # a `Line` cannot go back to unwind a tether
+        is_straight = finder.is_straight(starts, ends) & (starts != ends).any(axis=1)
+        finder.close(0)
         speeds = np.where(is_straight, self.speeds[:-1], top_speed)
         via: Via = []
         steps = np.ones(len(points), np.int64)

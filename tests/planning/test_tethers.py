@@ -219,4 +219,33 @@ def test_the_places_within_reach_are_those_that_can_be_planned_for(jacket):
     is_reached = within_tethers(request, HOME, places)
     assert 30 < is_reached.sum() < 120
     assert dive(jacket, places[is_reached], tether, vehicle=None, order="cheapest").ok
-    assert not any(dive(jacket, [place], nk.Tether(ANCHOR, 30.7), vehicle=None) for place in places[~is_reached])
+    assert not any(dive(jacket, [place], nk.Tether(ANCHOR, 30.2), vehicle=None) for place in places[~is_reached])
+
+
+def test_the_steps_of_voxels_on_a_smooth_hull_do_not_catch_the_cable():
+    centre, anchor = np.array([0, 0, -12]), np.array([12.0, 0, -12])
+    ball, angles = built([nk.Sphere(centre, 8)]), np.linspace(0, np.pi, 40)
+    ends = centre + np.column_stack([np.full(40, -8), 6 * np.cos(angles), 6 * np.sin(angles)])
+    cable = Cable(ball.internal.occupancy, anchor.tolist())
+    cable.follow(np.vstack([(0, 14, -12), ends]))
+    radius = 8 + VOXEL  # two tangents, and the arc between them
+    arc = math.acos(-0.8) - math.acos(radius / 12) - math.acos(radius / 10)
+    assert cable.length == pytest.approx(
+        math.sqrt(144 - radius**2) + math.sqrt(100 - radius**2) + radius * arc, rel=0.04
+    )
+
+
+@pytest.mark.parametrize("mode", ["photos", "video"])
+def test_an_inspection_keeps_to_its_tether_and_counts_only_what_that_reaches(jacket, mode):
+    camera, target = nk.Camera(fov_deg=80, pixels=(1920, 1080)), nk.Box((-11, -11, -9), (11, 11, -4))
+    options = {"max_range": 4, "spare": 0, "mode": mode, "home": HOME, "domain": "underwater"}
+    free, plan = (
+        nk.inspect(jacket, target, ROV, camera, rules=each, **options) for each in ((), nk.Tether(ANCHOR, 29))
+    )
+    points = flown(plan.route)
+    assert plan.ok
+    assert 0.5 < plan.coverage < 0.9
+    assert plan.missed[0].reason.startswith("out of reach")
+    assert taut_length(points) == pytest.approx(0, abs=1e-6)
+    assert max(taut_length(np.vstack([ANCHOR, points[:count]])) for count in range(100, 2000, 100)) <= 29
+    assert plan.route.length < 1.3 * free.route.length

@@ -3,10 +3,12 @@
 It changes only as a rubber band does. A corner is replaced by the convex hull of what is blocked in the triangle that
 it makes with its neighbours, so all that the cable sweeps is free, and it passes through nothing, however thin. The
 corners then lie on edges of voxels, and slide along those. It may stop short of the shortest, and is never shorter.
+
+The steps of voxels on a smooth hull would catch it, so it is also lifted over a ledge of one voxel if that shortens it.
 """
 
 cimport cython
-from libc.math cimport M_PI, atan2, ceil, fabs, floor
+from libc.math cimport M_PI, atan2, ceil, copysign, fabs, floor
 from libcpp.algorithm cimport sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
@@ -28,6 +30,7 @@ include "hulls.pxi"
 
 cdef double STEP = 4  # voxels that the end moves before the cable is pulled taut again
 cdef double LEAST_GAIN = 2e-3  # voxels, for which corners slide
+cdef double LIFT = 1.26, LEAST_SLIP = 0.02  # voxels: over a ledge and past it, and the gain for which it stays there
 cdef int ROUNDS = 24, HALVINGS = 5
 
 
@@ -43,6 +46,11 @@ cdef int extend(vector[Vec3]* chain, const Vec3* corners, size_t count) except -
     cdef size_t i
     for i in range(count):
         chain.push_back(corners[i])
+
+
+cdef int assign(vector[Vec3]* chain, vector[Vec3]* other) except -1 nogil:
+    chain.clear()
+    extend(chain, other.data(), other.size())
 
 
 cdef inline double off_gap(double value) noexcept nogil:
@@ -72,7 +80,8 @@ cdef class Cable:
     cdef vector[Vec3] chain  # from the anchor to the end, in voxels
     cdef vector[Vec3] longest_chain
     cdef double most  # the length of that
-    cdef vector[Vec3] spare, slid, targets  # scratch
+    cdef double moved  # voxels that the end has gone since the cable was last lifted
+    cdef vector[Vec3] spare, slid, targets, kept  # scratch
     cdef vector[Spot] spots  # likewise
 
     def __init__(self, Tier tier not None, anchor):
@@ -143,7 +152,44 @@ cdef class Cable:
             check_signals_at(i)
             self.chain.push_back(target if i == count else lerp(start, target, <double>i / count))
             self.tighten()
+            self.moved += distance(start, target) / count
+            if step == STEP and self.moved >= STEP:
+                self.moved = 0
+                while self.chain.size() > 2 and self.slip():
+                    check_signals_at(0)
             self.note_length()
+
+    cdef int slip(self) except -1 nogil:
+        """Lifts the corners against the ends' pull along one axis, and moves them with it along another, if that gains."""
+        cdef size_t last = self.chain.size() - 1
+        cdef Vec3 force = plus(
+            unit(minus(self.chain[0], self.chain[1])), unit(minus(self.chain[last], self.chain[last - 1]))
+        )
+        cdef double enough = length_of(self.chain.data(), last + 1) - LEAST_SLIP
+        cdef int up, on
+        assign(&self.kept, &self.chain)
+        for up in range(3):
+            for on in range(3):
+                if on != up and fabs(coordinate(force, on)) > LEAST_SLIP:
+                    self.shift(up, -copysign(LIFT, coordinate(force, up)))
+                    self.shift(on, copysign(LIFT, coordinate(force, on)))
+                    self.tighten()
+                    if length_of(self.chain.data(), self.chain.size()) < enough:
+                        return True
+                    assign(&self.chain, &self.kept)
+        return False
+
+    cdef int shift(self, int axis, double by) except -1 nogil:
+        """Moves each corner along an axis, where that is free."""
+        cdef size_t legs = self.chain.size() - 1, i
+        cdef Vec3 target
+        assign(&self.targets, &self.chain)
+        for i in range(1, legs):
+            target = settled(self.space, with_coordinate(self.chain[i], axis, coordinate(self.chain[i], axis) + by))
+            if is_free(self.space, self.chain[i], target):
+                self.targets[i] = target
+        if self.sweep(self.chain.data(), legs):
+            self.chain.swap(self.slid)
 
     cdef int note_length(self) except -1 nogil:
         cdef double length = length_of(self.chain.data(), self.chain.size())

@@ -24,6 +24,7 @@ from navkit.planning.tour.tethers import lead_to, pulled_along, takes_up_slack
 from navkit.planning.tour.tour import Tour, tour_of
 
 _SLACK = 0.5  # voxels of cable that are kept for the curves of a trajectory
+_ALIKE = 2  # voxels by which a cable may be longer than the tree's, and still count as lying as that does
 
 
 class _Branch(NamedTuple):
@@ -95,8 +96,9 @@ class _Unwinder(Pathfinder):
                 line = []
 
     def room_at(self, branch: _Branch) -> float:
-        """Returns the least metres that are left of a cable."""
-        return min(most - cable.length for cable, most in zip(branch.cables, self._lengths, strict=True))
+        """Returns the least metres that are left of a cable, whichever leg leads there."""
+        left = min(most - cable.length for cable, most in zip(branch.cables, self._lengths, strict=True))
+        return left - _ALIKE * self._request.base.voxel_size
 
     def between(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         path = yield from self.search(start, goal)
@@ -117,7 +119,8 @@ class _Unwinder(Pathfinder):
             first, last = self._leaving(start), self.branches.get(goal)
             known = None if self._exits else self._straight.get((goal, start))
             if first and last:
-                is_clear[row] = self._straight[start, goal] = first.leads_to(last) if known is None else known
+                known = self._joins(first, np.array([start, goal]), last) if known is None else known
+                is_clear[row] = self._straight[start, goal] = known
         return is_clear
 
     def pinned(self, tour: Tour) -> Steps[Tour]:
@@ -139,9 +142,11 @@ class _Unwinder(Pathfinder):
 
     def _joins(self, first: _Branch, points: Floats, last: _Branch) -> bool:
         """Tells whether the way leads from the one's cables to the other's, and none runs out that fits at both."""
-        moved, slack = first.along(points), _SLACK * self._request.base.voxel_size
+        moved, voxel = first.along(points), self._request.base.voxel_size
         for cable, before, after, most in zip(moved.cables, first.cables, last.cables, self._lengths, strict=True):
-            if cable.longest > max(most, before.length + slack, after.length + slack):
+            if cable.longest > max(most, max(before.length, after.length) + _SLACK * voxel):
+                return False
+            if cable.length > after.length + _ALIKE * voxel:  # as round a stern, from which it would slip only later
                 return False
         return moved.leads_to(last)
 

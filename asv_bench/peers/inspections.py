@@ -39,7 +39,7 @@ CASES = {
     "plant": Case("powerplant.dae", 0.25, 1, 10, 0.7),
     "crane": Case("tower_crane.dae", 0.25, 1, 10, 0.7),
     "line": Case("powerline.dae", 0.25, 1, 10, 1),
-    "tank": Case("bwt_4x3.stl", 0.05, 0.2, 2, 0.08, "inside"),
+    "tank": Case("bwt_4x3.stl", 0.025, 0.2, 2, 0.08, "inside"),  # 5 cm voxels keep poses back from the manholes
     "hull": Case("aurora_collision.stl", 0.1, 0.2, 2, 0.15, "under water"),
 }
 

@@ -160,7 +160,7 @@ cdef class Cable:
             self.note_length()
 
     cdef int slip(self) except -1 nogil:
-        """Lifts the corners against the ends' pull along one axis, and moves them with it along another, if that gains."""
+        """Moves the corners against the ends' pull along one axis, and with it along another, if that gains."""
         cdef size_t last = self.chain.size() - 1
         cdef Vec3 force = plus(
             unit(minus(self.chain[0], self.chain[1])), unit(minus(self.chain[last], self.chain[last - 1]))

@@ -195,7 +195,8 @@ def _checked_candidates(space: AllowedSpace, viewer: Viewer, goal: InspectionGoa
     candidates = candidates_for(space, viewer, goal)
     if not candidates.is_seeable.any():
         reason = int(candidates.reasons.max())
-        raise InputError(f"no allowed pose sees the target, which is {REASONS[reason]}: {remedy_for(reason, goal)}")
+        remedy = remedy_for(reason, goal, bool(space.request.rulebook.tethers))
+        raise InputError(f"no allowed pose sees the target, which is {REASONS[reason]}: {remedy}")
     return candidates
 
 

@@ -103,7 +103,8 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
         if parts:
             sentences.append(f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}.")
     if beyond := [each for each in missed if each.reason != REASONS[SEEABLE] and each.share > 1 - goal.coverage]:
-        sentences.append(f"To see more, {remedy_for(REASONS.index(beyond[0].reason), goal)}.")
+        remedy = remedy_for(REASONS.index(beyond[0].reason), goal, route.paid_out is not None)
+        sentences.append(f"To see more, {remedy}.")
     is_met = share >= goal.coverage
     sentences += [*notes, route.message if is_met else _shortfall(share, goal)]
     return CoveragePlan(
@@ -121,12 +122,13 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
     )
 
 
-def remedy_for(reason: int, goal: InspectionGoal) -> str:
+def remedy_for(reason: int, goal: InspectionGoal, has_tether: bool = False) -> str:
+    tether = "lengthen the tether, " * has_tether
     spare, voxel, incidence = (Argument(name, is_noun=True) for name in ("spare", "voxel_size", "max_incidence_deg"))
     return {
         OUT_OF_REACH: (
-            f"give a smaller {spare} or {farther(goal)}, loosen the rules, or build with wider bounds or a smaller "
-            f"{voxel}"
+            f"{tether}give a smaller {spare} or {farther(goal)}, loosen the rules, or build with wider bounds or a "
+            f"smaller {voxel}"
         ),
         HIDDEN: f"give a smaller {spare} or a greater {incidence}, or build with a smaller {voxel}",
         BEYOND_GIMBAL: "use a camera that can tilt farther",

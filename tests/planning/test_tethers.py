@@ -246,6 +246,7 @@ def test_an_inspection_keeps_to_its_tether_and_counts_only_what_that_reaches(jac
     assert plan.ok
     assert 0.5 < plan.coverage < 0.9
     assert plan.missed[0].reason.startswith("out of reach")
+    assert "lengthen the tether" in plan.message
     assert taut_length(points) == pytest.approx(0, abs=1e-6)
     assert max(taut_length(np.vstack([ANCHOR, points[:count]])) for count in range(100, 2000, 100)) <= 29
     assert plan.route.length < 1.3 * free.route.length

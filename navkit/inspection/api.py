@@ -222,4 +222,5 @@ def _route(
 
 def _joined(target: Target, other: Target, rows: NDArray[np.bool_]) -> Target:
     more = part_of(other, rows)
-    return replace(target, **{key: np.concatenate([getattr(target, key), getattr(more, key)]) for key in SAMPLE_FIELDS})
+    both: dict[str, Any] = {key: np.concatenate([getattr(target, key), getattr(more, key)]) for key in SAMPLE_FIELDS}
+    return replace(target, **both)

@@ -167,6 +167,10 @@ class CornerFitter(NamedTuple):
     ) -> Iterator[Push]:
         """Yields the moves that would free the flight. `is_roomy` also keeps its error inside height bands."""
         owners = np.array([-1, *(draft.corner for draft in drafts), -1])[flown.flight.items]
+        if self.blank.aircraft:  # stops at one place share a waypoint, whose leg is the first one's
+            for k in range(len(corners) - 1, 0, -1):
+                if corners[k].stop and corners[k - 1].stop and np.array_equal(corners[k].base, corners[k - 1].base):
+                    owners[owners == k] = k - 1
         room = np.zeros(len(owners))
         if is_roomy and self.obstacles.limits:
             flown_so_far = distances_along(flown.points)

@@ -146,3 +146,10 @@ def test_sorties_lose_no_photo(volume, plan, tmp_path, kind, endurance, max_item
     for file in files:
         assert_safe(volume, file, endurance)
     assert_same_photos(np.vstack([photos_in(file) for file in files]), plan.photos)
+
+
+def test_djis_way_round_a_corner_is_kept_before_two_photos_at_one_stop(volume, tmp_path):
+    via = [nk.Waypoint((5, 12.1, 8), heading, actions=nk.Photo()) for heading in (150, 200)]
+    route = nk.plan(volume, (-8, 0, 8), None, nk.Hover(), via=via)
+    nk.export(route, tmp_path / "m.kmz", ORIGIN, model="M3E", failsafe="hover")
+    assert nk.check(volume, tmp_path / "m.kmz", origin=ORIGIN, home=(-8, 0, 0)).ok

@@ -58,7 +58,8 @@ class _Payload:
         self._has_yaw_item = isinstance(model, CopterModel) and model.heading_command == Command.YAW
         self._now = np.array([*flown.points[0], self._north, np.clip(NADIR, *camera.pitch_deg), 0])  # as a pose
         self._heading, self._pitch, self._rate = self._now[3], self._now[4], _YAW_RATE  # that it turns to
-        self._pan, self._is_pan_from_north, self._target = 0.0, False, None
+        self._pan, self._is_pan_from_north = 0.0, False
+        self._target: Floats | None = None
         self._is_turning = self._is_recording = self._is_tilt_even = False  # the first: by a `YAW` item on this leg
         self._is_photo_waiting = False  # for that turn
         self._trigger, self._due, self._ready = PhotoEvery(0), 0.0, 0.0  # metres or seconds to go; and a time

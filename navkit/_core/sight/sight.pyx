@@ -27,7 +27,9 @@ from navkit._core.common.vectors cimport (
 )
 from navkit._core.octree.leaves cimport LEAF_LEVEL
 from navkit._core.octree.octree cimport Cell
-from navkit._core.octree.tier cimport NUDGE, Space, bounds_of, cell_at, is_blocked, settled, to_local, to_world, voxel_at
+from navkit._core.octree.tier cimport (
+    NUDGE, Space, bounds_of, cell_at, is_blocked, settled, to_local, to_world, voxel_at,
+)
 
 cdef double STEP = 1 + 2.0 ** -7  # voxels along each axis: a surface on a plane between voxels blocks both
 cdef double SHORT = 2.0 ** -10  # voxels before its first hit, where a line is surely free

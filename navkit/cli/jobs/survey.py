@@ -54,7 +54,8 @@ def survey_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
 def request_of(job: Job, section: Call) -> dict[str, Any]:
     """Returns the arguments of a survey or an inspection."""
     home = {"home": job.homes[0]} if len(job.homes) == 1 else {}
-    request = home | evaluate(section.without("home").arguments | {"rules": job.rules, "vehicle": job.vehicle})
+    given = section.without("home").arguments | {"rules": job.rules, "vehicle": job.vehicle}
+    request: dict[str, Any] = home | evaluate(given)
     request |= {key: to_local(request[key], job.origin) for key in request.keys() & ("area", "home")}
     with Location(job.file).in_errors():
         camera = nk.Camera.preset(job.camera) if isinstance(job.camera, str) else None

@@ -21,6 +21,7 @@ from navkit.planning.request import Request
 
 # By round: how much the last of the surface in sight is worth, as times the track's mean length for a square metre.
 _PRICES = np.inf, np.inf, 16, 8, 4, 2, 1, 1
+_CORNER = 0.3
 
 
 def track_for(
@@ -32,7 +33,7 @@ def track_for(
     places = places[order_for(request, places, home)]
     corners = _routed(request, places if home is None else np.vstack([home, places, home]))
     rate = joined([corners]).length / weights.sum()
-    track = Track(viewer.kernel, request.space.tier, corners, home is not None, weights, elevation_sines(camera))
+    track = Track(viewer.kernel, request.space.tier, corners, home is not None, weights, elevation_sines(camera), _CORNER * viewer.max_range)
     for price in _PRICES:
         track.shorten(price * rate, share * weights.sum())
     request.volume.internal.raise_if_unread()

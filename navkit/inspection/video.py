@@ -7,6 +7,7 @@ does not have in sight gets places of its own.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -28,8 +29,9 @@ from navkit.planning.tour.unwinding import finder_among
 from navkit.surveying.aiming import aimed
 
 Via = list[Waypoint | Line]
-_OUT_OF_SIGHT, _UNFRAMED = 0.3, 0.8  # of what the goal lets a flight miss: what the track may, and what the frames may
+_OUT_OF_SIGHT, _UNFRAMED = 0.2, 0.5  # of what the goal lets a flight miss: what the track may, and what the frames may
 _ROUNDS = 8
+_MAJORITY = 0.7
 _NEAR_ENOUGH = 0.2
 _AMPLE = 1.5
 _STEEP = 0.3
@@ -48,6 +50,7 @@ def video_route(
     weights = np.where(candidates.is_seeable, viewer.target.areas, 0.0)
     weights /= weights.sum()
     in_sight, framed = (1 - share * (1 - goal.coverage) - 1e-9 for share in (_OUT_OF_SIGHT, _UNFRAMED))
+    viewer = _oriented(viewer, candidates)
     corners = track_for(viewer, candidates, camera, weights, in_sight, home)
     pace = grid.pace(goal.max_range)
     is_passing = np.diff(viewer.seen_from((corners + np.roll(corners, -1, axis=0)) / 2).offsets) > 0
@@ -75,6 +78,19 @@ def video_route(
             flight = flight.through(candidates.places[greedy_cover(*candidates.seen, unseen, excess / unseen.sum())])
     assert best is not None
     return best[1]
+
+
+def _oriented(viewer: Viewer, candidates: Candidates) -> Viewer:
+    """Turns a cloud's normals to the side from which they are nearly always seen, which spares the other side's rays."""
+    target, (offsets, samples) = viewer.target, candidates.seen
+    if target.is_oriented.all():
+        return viewer
+    rays = np.repeat(candidates.places, np.diff(offsets), axis=0) - target.points.take(samples, axis=0)
+    sides = np.sign(np.einsum("ij,ij->i", rays, target.normals.take(samples, axis=0)))
+    votes, counts = (np.bincount(samples, each, len(target)) for each in (sides, None))
+    normals = np.where(votes[:, None] < 0, -target.normals, target.normals)
+    target = replace(target, normals=normals, is_oriented=target.is_oriented | (np.abs(votes) > _MAJORITY * counts))
+    return Viewer(viewer.volume, target, viewer.max_range, viewer.max_incidence_deg, viewer.workers, viewer.progress)
 
 
 class _Flight(NamedTuple):

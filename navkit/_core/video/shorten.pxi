@@ -9,6 +9,7 @@ cdef double LEAST_SAVING = 0.1  # as a share of the move
 
 cdef enum:
     NO_CORNER = -1
+    POSES_PER_LOOK = 3  # for the samples that a leg may see
     MOST_MOVES = 6  # of a corner in one round
 
 cdef struct Corner:  # and the leg from it to the next
@@ -33,15 +34,18 @@ cdef class Track:
     cdef int first
     cdef vector[vector[int]] duties  # by leg
     cdef vector[vector[int]] chances  # by sample: the legs that it faced when the round began
+    cdef vector[uint8_t] is_seen  # by sample: whether it is some leg's duty
     cdef vector[int] critical  # what only the legs at one corner see
-    cdef double price, allowance
+    cdef double price, allowance, corner_cost
+    cdef double phase  # where the legs look for their chances, which differs by round
 
     def __cinit__(
         self, Samples samples not None, Tier tier not None, const double[:, ::1] points, bint is_anchored,
-        const double[::1] weights, sines,
+        const double[::1] weights, sines, double corner_cost,
     ):
         self.samples, self.tier, self.is_anchored, self.weights = samples, tier, is_anchored, weights
         self.lowest, self.highest = sines
+        self.corner_cost = corner_cost / samples.frame.voxel_size
         cdef int i, last = points.shape[0] - 1
         for i in range(last + 1):
             self.corners.push_back(
@@ -49,6 +53,7 @@ cdef class Track:
             )
         self.duties.resize(points.shape[0])
         self.chances.resize(weights.shape[0])
+        self.is_seen.resize(weights.shape[0])
 
     def shorten(self, double price, double goal):
         """Makes one round. While the weight in sight is above `goal`, it gives up each unit that saves `price` metres.
@@ -65,6 +70,14 @@ cdef class Track:
                 corner = after
         return goal + self.allowance
 
+    def find_seen(self, uint8_t[::1] is_seen):
+        """Tells which samples are in sight."""
+        cdef Py_ssize_t i
+        with nogil:
+            self.share_out()
+            for i in range(is_seen.shape[0]):
+                is_seen[i] = self.is_seen[i]
+
     def points(self):
         cdef int corner = self.first
         cdef Vec3 place
@@ -75,31 +88,30 @@ cdef class Track:
         return rows
 
     cdef double share_out(self) except -1 nogil:
-        """Gives each sample to the first leg that sees it, and returns their weight."""
-        cdef vector[uint8_t] is_seen = vector[uint8_t](self.chances.size())
+        """Gives each sample that is nobody's duty to the first leg that sees it. Returns the weight of all duties."""
         cdef vector[int] facing
         cdef int leg = self.first, index, pose, poses
         cdef double total = 0
-        cdef Vec3 a, b, eye
+        cdef Vec3 a, b
         for index in range(<int>self.chances.size()):
             self.chances[index].clear()
         while leg != NO_CORNER:
             check_signals_at(leg)
-            self.duties[leg].clear()
             a, b = self.corners[leg].place, self.end_of(leg)
-            poses = self.poses_on(a, b)
+            poses = 1 + self.poses_on(a, b) // POSES_PER_LOOK
+            facing.clear()
             for pose in range(poses):
-                eye = lerp(a, b, pose / <double>poses)
-                facing.clear()
-                self.samples.add_facing(eye, facing)
-                for index in facing:
-                    if self.chances[index].empty() or self.chances[index].back() != leg:
-                        self.chances[index].push_back(leg)
-                    if not is_seen[index] and self.shows(eye, index, True):
-                        is_seen[index] = True
-                        total += self.weights[index]
+                self.samples.add_facing(lerp(a, b, (pose + self.phase) / poses), facing)
+            for index in facing:
+                if self.chances[index].empty() or self.chances[index].back() != leg:
+                    self.chances[index].push_back(leg)
+                    if not self.is_seen[index] and self.leg_shows(a, b, index, True):
+                        self.is_seen[index] = True
                         self.duties[leg].push_back(index)
+            for index in self.duties[leg]:
+                total += self.weights[index]
             leg = self.corners[leg].after
+        self.phase = (self.phase + 0.382) % 1
         return total
 
     cdef inline Vec3 end_of(self, int leg) noexcept nogil:
@@ -155,9 +167,9 @@ cdef class Track:
         cdef Vec3 place, back, ahead, inward, side
         cdef Vec3[5] ways
         cdef double move = LONGEST_MOVE * self.samples.reach
-        if self.try_place(corner, a, a, b, 0):
+        if self.try_place(corner, a, a, b, -self.corner_cost):
             self.drop(corner)
-            return self.take_on(after if before == NO_CORNER else before)
+            return self.take_rest(after if before == NO_CORNER else before)
         while move >= SHORTEST_MOVE * self.samples.reach and moves < MOST_MOVES:
             place = self.corners[corner].place
             back, ahead = unit(minus(a, place)), unit(minus(b, place))
@@ -172,9 +184,7 @@ cdef class Track:
                 move /= 2
         if before != NO_CORNER:
             self.take_on(before)
-        for i in self.critical:
-            self.duties[corner].push_back(i)
-        return 0
+        return self.take_rest(corner)
 
     cdef bint try_place(self, int corner, Vec3 place, Vec3 a, Vec3 b, double least_saving) noexcept nogil:
         """Moves a corner between its neighbours `a` and `b`, if that pays. An end has the same neighbour twice."""
@@ -184,9 +194,9 @@ cdef class Track:
         saving += distance(moved.place, b) - distance(place, b)
         if is_first or is_last:
             saving /= 2
-        if not saving > least_saving - 1e-9:
+        if not saving > least_saving:
             return False
-        cdef double lost = 0, most = max(min(self.allowance, saving / self.price), 0.0)
+        cdef double lost = 0, most = max(min(self.allowance, (saving - min(least_saving, 0.0)) / self.price), 0.0)
         cdef size_t i, missed = 0
         cdef int casts
         for casts in range(2):
@@ -203,6 +213,8 @@ cdef class Track:
                     missed += 1
                     if lost > most:
                         return False
+        for i in range(missed):
+            self.is_seen[self.critical[i]] = False
         self.critical.erase(self.critical.begin(), self.critical.begin() + missed)
         moved.place = place
         self.allowance -= lost
@@ -232,4 +244,8 @@ cdef class Track:
                 self.critical[kept] = self.critical[i]
                 kept += 1
         self.critical.resize(kept)
+        return 0
+
+    cdef int take_rest(self, int leg) except -1 nogil:
+        self.duties[leg].insert(self.duties[leg].end(), self.critical.begin(), self.critical.end())
         return 0

@@ -20,8 +20,8 @@ from navkit.planning.pathfinder import Path, Pathfinder, joined, run
 from navkit.planning.request import Request
 
 # By round: how much the last of the surface in sight is worth, as times the track's mean length for a square metre.
-_PRICES = np.inf, np.inf, 16, 8, 4, 2, 1, 1
-_CORNER = 0.3
+_PRICES = 24, 16, 12, 8, 8
+_TURN = 1.0  # ranges of flight that take as long as turning back does
 
 
 def track_for(
@@ -33,9 +33,10 @@ def track_for(
     places = places[order_for(request, places, home)]
     corners = _routed(request, places if home is None else np.vstack([home, places, home]))
     rate = joined([corners]).length / weights.sum()
-    track = Track(viewer.kernel, request.space.tier, corners, home is not None, weights, elevation_sines(camera), _CORNER * viewer.max_range)
+    sines, turn = elevation_sines(camera), _TURN * viewer.max_range
+    track = Track(viewer.kernel, request.space.tier, corners, home is not None, weights, sines, turn)
     for price in _PRICES:
-        track.shorten(price * rate, share * weights.sum())
+        track.shorten(price * rate, (1 - share) * weights.sum())
     request.volume.internal.raise_if_unread()
     corners = np.array(track.points())
     if request.rulebook.tethers:  # the kernel knows nothing of their reach

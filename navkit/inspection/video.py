@@ -29,9 +29,9 @@ from navkit.planning.tour.unwinding import finder_among
 from navkit.surveying.aiming import aimed
 
 Via = list[Waypoint | Line]
-_OUT_OF_SIGHT, _UNFRAMED = 0.2, 0.5  # of what the goal lets a flight miss: what the track may, and what the frames may
+_OUT_OF_SIGHT, _UNFRAMED = 0.3, 0.5  # of what the goal lets a flight miss: what the track may, and what the frames may
 _ROUNDS = 8
-_MAJORITY = 0.7
+_MAJORITY = 0.7  # the lead in views, as a share of all, that decides a point's side
 _NEAR_ENOUGH = 0.2
 _AMPLE = 1.5
 _STEEP = 0.3
@@ -81,7 +81,7 @@ def video_route(
 
 
 def _oriented(viewer: Viewer, candidates: Candidates) -> Viewer:
-    """Turns a cloud's normals to the side from which they are nearly always seen, which spares the other side's rays."""
+    """Turns a cloud's normals to the side that is nearly always the one seen, which spares the other side's rays."""
     target, (offsets, samples) = viewer.target, candidates.seen
     if target.is_oriented.all():
         return viewer
@@ -90,7 +90,7 @@ def _oriented(viewer: Viewer, candidates: Candidates) -> Viewer:
     votes, counts = (np.bincount(samples, each, len(target)) for each in (sides, None))
     normals = np.where(votes[:, None] < 0, -target.normals, target.normals)
     target = replace(target, normals=normals, is_oriented=target.is_oriented | (np.abs(votes) > _MAJORITY * counts))
-    return Viewer(viewer.volume, target, viewer.max_range, viewer.max_incidence_deg, viewer.workers, viewer.progress)
+    return viewer.of(target)
 
 
 class _Flight(NamedTuple):

@@ -1,7 +1,7 @@
 """A video of a surface: the shortest track that has it in sight, and where the camera points along that."""
 
 cimport cython
-from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin
+from libc.math cimport INFINITY, M_PI, atan2, cos, fabs, sin, sqrt
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libcpp.algorithm cimport fill
 from libcpp.vector cimport vector

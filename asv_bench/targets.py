@@ -17,6 +17,7 @@ from .benchmarks import (
     deriving,
     hovering,
     importing,
+    inspections,
     live,
     looking,
     mesh_files,
@@ -120,6 +121,9 @@ def _using() -> Iterator[Target]:
         beside = covering.BesideFlightplan, "time", "at most", 1
         yield Target(f"A survey, from the terrain's file, against drone-flightplan's {mode}", *beside, (mode,))
     yield Target("A survey of ten times the area", covering.TenTimesTheArea, "time", "at most", 12)
+    for track, limit in (("length", 0.75), ("flight_time", 0.9), ("time", 8), ("time_at_ten_times_the_surface", 15)):
+        yield Target(f"A video of Pipe: {track.replace('_', ' ')}", inspections.Video, track, "at most", limit)
+    yield Target("A video of ten Pipes", inspections.Video, "process_at_ten_times_the_surface", "under", 1000)
     for count, (track, limit) in product(touring.BesideFastTsp.params, (("length", 1.02), ("time", 1))):
         work = f"A tour of {count:,} points against fast-tsp: {track}"
         yield Target(work, touring.BesideFastTsp, track, "at most", limit, (count,))

@@ -20,7 +20,7 @@ from navkit.planning.pathfinder import Path, Pathfinder, joined, run
 from navkit.planning.request import Request
 
 # By round: how much the last of the surface in sight is worth, as times the track's mean length for a square metre.
-_PRICES = 24, 16, 12, 8, 8
+_PRICES = 24, 16, 8, 4, 2, 1
 _TURN = 1.0  # ranges of flight that take as long as turning back does
 
 

@@ -29,7 +29,9 @@ from navkit.planning.tour.unwinding import finder_among
 from navkit.surveying.aiming import aimed
 
 Via = list[Waypoint | Line]
-_OUT_OF_SIGHT, _UNFRAMED = 0.3, 0.5  # of what the goal lets a flight miss: what the track may, and what the frames may
+# What the track and the frames hold beyond the goal, for the surface between the samples: as a share of what the goal
+# lets a flight miss, and at most.
+_SURPLUSES = (0.7, 0.025), (0.5, 0.015)
 _ROUNDS = 8
 _MAJORITY = 0.7  # the lead in views, as a share of all, that decides a point's side
 _NEAR_ENOUGH = 0.2
@@ -49,7 +51,7 @@ def video_route(
     grid = AimGrid.of(camera, limits.yaw_rate_deg)
     weights = np.where(candidates.is_seeable, viewer.target.areas, 0.0)
     weights /= weights.sum()
-    in_sight, framed = (1 - share * (1 - goal.coverage) - 1e-9 for share in (_OUT_OF_SIGHT, _UNFRAMED))
+    in_sight, framed = (goal.coverage + min(share * (1 - goal.coverage), most) - 1e-9 for share, most in _SURPLUSES)
     viewer = _oriented(viewer, candidates)
     corners = track_for(viewer, candidates, camera, weights, in_sight, home)
     pace = grid.pace(goal.max_range)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,13 @@ from navkit.geometry.actions import Action, Gimbal, Photo, PhotoEvery, Video
 from navkit.missions.corners import Corner, DraftItem
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import Limits
+from navkit.motion.yaw import turn_between
 from navkit.planning import Route
 
 _STEADYING, _GIMBAL_TURN, _EXPOSURE = 1, 2, 1  # seconds
 YAW_RATE = 45  # degrees a second, which both autopilots reach with their stock parameters
+_TILT_RATE = 60  # degrees a second, at which a usual gimbal crosses its range in `_GIMBAL_TURN`
+_SETTLING = 0.5  # seconds that a turn loses in starting and stopping
 _PLANE_ITEM = 0.2  # seconds in which ArduPlane starts and ends one item
 _SAME_PLACE = 0.6  # metres
 
@@ -63,6 +67,14 @@ def stops_by_corner(stops: Sequence[Stop], corners: Sequence[Corner]) -> dict[in
     return met
 
 
+class _Rest(NamedTuple):
+    """The last stop for a photo."""
+
+    corner: int
+    yaw: float | None  # that the vehicle had turned to, if it was given one
+    owed: float  # seconds of its hold that went by before the photo, and so were not the gimbal's to turn in
+
+
 class _Script:
     """Follows the camera from corner to corner, and lists for each its own item and those that come after it."""
 
@@ -77,6 +89,7 @@ class _Script:
         self._gimbal: Gimbal | None = None
         self._is_triggered = self._is_timed = self._is_recording = False
         self._idle: tuple[int, int] | None = 0, 1  # the corner and the item from which the camera has had no work
+        self._rest: _Rest | None = None
 
     def visit(self, k: int, stops: list[Stop], is_last: bool) -> None:
         """Adds the items for corner `k`. The camera is aimed on the leg to it, if there is one."""
@@ -179,17 +192,26 @@ class _Script:
         if not actions and not (k == 0 and self._aim[1]):
             return
         items[0] = _held(items[0], _STEADYING)
-        wait = 0.0
+        wait, passed = 0.0, self._least_seconds_to(k) + _STEADYING
+        rest = self._rest if self._rest and self._rest.corner == k - 1 else None
+        facing = yaw if is_turned and not self._aim[0] else None
         if k == 0 and is_turned and isinstance(model, CopterModel) and model.heading_command == Command.YAW:
             turn = MissionItem(Command.YAW, params=(yaw, 0, 0, 0))  # no leg has turned it
             items += [DraftItem(turn), delay(180 / YAW_RATE)]
         elif is_turned or self._aim[0]:
-            leg = math.dist(self._corners[max(k - 1, 0)].point, self._corners[k].point) / self._limits.speed
-            wait = 180 / min(self._limits.yaw_rate_deg, YAW_RATE) - leg - _STEADYING
+            angle = abs(turn_between(rest.yaw, facing)) if rest and rest.yaw is not None and facing is not None else 180
+            rate = min(self._limits.yaw_rate_deg, YAW_RATE)
+            wait = min(angle / rate + _SETTLING, 180 / rate) - passed
         if k > 0 and self._idle and not self._waits and actions[1:2] == [Photo()] and self._turns_gimbal(actions[0]):
             (corner, index), turns = self._idle, list[DraftItem]()  # early, since a slow gimbal needs the leg's time
-            self._act(turns, actions.pop(0))
-            self.items[corner][index:index], wait = turns, max(wait, _GIMBAL_TURN)
+            tilting, was, tilt = float(_GIMBAL_TURN), self._gimbal, actions.pop(0)
+            if rest and rest.corner == corner and was and isinstance(tilt, Gimbal):
+                usual = (
+                    abs(tilt.pitch_deg - was.pitch_deg) / _TILT_RATE + _SETTLING - _waits_in(self.items[corner][index:])
+                )
+                tilting = max(usual, rest.owed) - passed
+            self._act(turns, tilt)
+            self.items[corner][index:index], wait = turns, max(wait, tilting)
         for action in actions:
             if _shoots(action) and wait > 0:
                 items.append(delay(wait))
@@ -200,9 +222,19 @@ class _Script:
                 items.append(delay(_EXPOSURE))
         if actions[-1:] == [Photo()] and not (self._is_triggered or self._is_recording or self._aim[0]):
             self._idle = k, len(items)
-        left = hold - _STEADYING - sum(each.item.params[0] for each in items if each.item.command == Command.DELAY)
-        if holds and left > 0:
-            items.append(delay(left))
+        spent = _STEADYING + _waits_in(items)
+        if holds and hold > spent:
+            items.append(delay(hold - spent))
+        if actions[-1:] == [Photo()]:
+            self._rest = _Rest(k, facing, min(hold, spent) - _EXPOSURE)
+
+    def _least_seconds_to(self, k: int) -> float:
+        """Returns a time that the leg to corner `k` cannot be flown in less than."""
+        length, values = math.dist(self._corners[max(k - 1, 0)].point, self._corners[k].point), self._model.values
+        accel = math.hypot(values["accel"], values["vertical_accel"])
+        is_from_rest = bool(self._rest and self._rest.corner == k - 1)
+        ramps = 2 * math.sqrt(length / accel) if is_from_rest else 0
+        return max(length / self._limits.speed, ramps)
 
     def _place_of(self, k: int) -> str:
         return _text(self._corners[k].base.tolist())
@@ -210,6 +242,10 @@ class _Script:
 
 def _shoots(action: Action) -> bool:
     return isinstance(action, Photo) or (isinstance(action, PhotoEvery) and action != PhotoEvery(0))
+
+
+def _waits_in(items: Sequence[DraftItem]) -> float:
+    return sum(each.item.params[0] for each in items if each.item.command == Command.DELAY)
 
 
 def _held(move: DraftItem, seconds: float) -> DraftItem:

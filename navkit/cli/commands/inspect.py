@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import argparse
+from functools import partial
 
 from navkit.cli import flags
 from navkit.cli.commands import plan
 from navkit.cli.jobs.inspection import plan_inspection
-from navkit.cli.parser import Parser
-from navkit.cli.report import Report
 
 SUMMARY = "see every part of a structure in photos or a video, and measure what is seen"
 EXAMPLES = """\
@@ -21,13 +19,5 @@ Without --bounds or --padding, the space round a model is taken to be free as fa
 
 exit status: 0 for a plan that sees enough, 1 for none, 2 for bad input"""
 
-
-def add_flags(parser: Parser) -> None:
-    flags.add_inspecting(parser)
-    flags.add_map(parser)
-    flags.add_exporting(parser)
-    flags.add_viewing(parser, with_output=False)
-
-
-def run(options: argparse.Namespace) -> Report:
-    return plan.run(options, plan_inspection)
+add_flags = partial(plan.add_flags, add_own=flags.add_inspecting)
+run = partial(plan.run, planned=plan_inspection)

@@ -24,8 +24,8 @@ EXAMPLES = """\
 exit status: 0 for a route, 1 for none, 2 for bad input"""
 
 
-def add_flags(parser: Parser) -> None:
-    flags.add_planning(parser)
+def add_flags(parser: Parser, add_own: Callable[[Parser], None] = flags.add_planning) -> None:
+    add_own(parser)
     flags.add_map(parser)
     flags.add_exporting(parser)
     flags.add_viewing(parser, with_output=False)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import argparse
+from functools import partial
 
 from navkit.cli import flags
 from navkit.cli.commands import plan
 from navkit.cli.jobs.survey import plan_survey
-from navkit.cli.parser import Parser
-from navkit.cli.report import Report
 
 SUMMARY = "cover an area or a corridor with photos or sonar, and measure what is covered"
 EXAMPLES = """\
@@ -19,13 +17,5 @@ EXAMPLES = """\
 
 exit status: 0 for a plan that covers enough, 1 for none, 2 for bad input"""
 
-
-def add_flags(parser: Parser) -> None:
-    flags.add_surveying(parser)
-    flags.add_map(parser)
-    flags.add_exporting(parser)
-    flags.add_viewing(parser, with_output=False)
-
-
-def run(options: argparse.Namespace) -> Report:
-    return plan.run(options, plan_survey)
+add_flags = partial(plan.add_flags, add_own=flags.add_surveying)
+run = partial(plan.run, planned=plan_survey)

@@ -82,11 +82,16 @@ class Camera(Fixed):
         self.max_pitch_rate_deg = validate.positive(max_pitch_rate_deg, "max_pitch_rate_deg")
 
     @classmethod
-    def preset(cls, name: str) -> Camera:
-        """Gives the camera of a "Mavic 3E", "Mavic 2 Pro", "Mini 4 Pro" or "Phantom 4 Pro", or a "Sony RX1R II"."""
+    def preset(cls, name: str, **changes: Any) -> Camera:
+        """Gives the camera of a "Mavic 3E", "Mavic 2 Pro", "Mini 4 Pro" or "Phantom 4 Pro", or a "Sony RX1R II".
+
+        `changes` are arguments of `Camera` that replace the preset's own, such as `pitch_deg=(-90, 0)`.
+        """
         for known, (focal, sensor, pixels, interval, top) in _PRESETS.items():
             if _plain(known) == _plain(validate.text(name, "name")):
-                return cls(focal_mm=focal, sensor_mm=sensor, pixels=pixels, min_interval=interval, pitch_deg=(-90, top))
+                own: dict[str, Any] = {"pixels": pixels, "min_interval": interval, "pitch_deg": (-90, top)}
+                optics = {} if "fov_deg" in changes else {"focal_mm": focal, "sensor_mm": sensor}
+                return cls(**own | optics | changes)
         raise InputError(f"there is no camera {name!r}: give its lens and sensor, or one of {', '.join(_PRESETS)}")
 
     def footprint(self, distance: float) -> _Pair:

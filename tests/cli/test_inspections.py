@@ -77,3 +77,13 @@ def test_bad_input_is_refused(run, line, cause):
     status, found = run(f"{line} --json")
     assert status == 2
     assert cause in found["message"]
+
+
+@pytest.mark.parametrize("source", ["--camera mavic3e", "preset.toml"])
+def test_a_flag_adjusts_a_preset_camera(run, source):
+    Path("preset.toml").write_text('camera = "Mavic 3E"')
+    line = f"inspect {source} tower.stl --max-range 8 --spare 1.5 --overlap 0 --json"
+    status, found = run(f"{line} --pitch-deg 30,35")
+    assert status == 0
+    assert "beyond the gimbal" in found["message"]
+    assert "GSD of 2.13 mm" in found["message"]  # 8 m * 17.3 mm / 12.29 mm / 5280 pixels

@@ -91,7 +91,7 @@ def test_a_shortfall_writes_no_mission_and_names_the_flag_that_accepts_it(run):
         ("survey a.tif --height 40", "give --area"),
         (f"{SURVEY} --height 40", "needs --height and --spacing"),
         (f"{SURVEY} --height 40 --camera brownie", "Mavic 3E"),
-        (f"{SURVEY} --height 40 --camera mavic3e --pixels 4,3", "give either"),
+        (f"{SURVEY} --height 40 --camera mavic3e --fov-deg 70", "give either"),
         (f"{SURVEY} --height 40 --fov-deg 70", "needs pixels"),
         ("survey job.toml --area absent.kml", "absent.kml"),
     ],

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import navkit as nk
 from navkit._utils.messages import warn
 from navkit.cli.jobs.calls import Flagged, as_list
@@ -26,6 +28,8 @@ _EXCLUSIVE = (
     ({"survey.gsd"}, {"survey.height"}),
     ({"view.x"}, {"view.y"}, {"view.z"}),
 )
+_LENS = ("camera.focal_mm", "camera.sensor_mm", "camera.fov_deg")
+_OF_PRESET = ("focal_mm", "sensor_mm", "pixels", "min_interval", "pitch_deg", "max_pitch_rate_deg")
 _DEFAULTS_FOR = {"read": "sources", "export": "outputs", "view": "outputs"}
 _HYBRID_PARTS = {"air": nk.Hover, "underwater": nk.Hover, "ground": nk.Walker}
 
@@ -49,7 +53,7 @@ def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) 
             settings = [*(each for each in settings if each.key != key), several]
     if maps:
         _set_maps(document, maps)
-    _make_room_for_camera(document, settings)
+    settings = _with_camera_table(document, settings)
     for each in settings:
         _clear_for(document, each)
     for each in settings:
@@ -92,13 +96,21 @@ def _set_maps(document: Table, maps: list[Flagged]) -> None:
         document["build"] = {key: value for key, value in document["build"].items() if key == "max_bytes"}
 
 
-def _make_room_for_camera(document: Table, settings: Sequence[Setting]) -> None:
-    """A camera's numbers go into the job's table of those, or else take the place of its preset."""
-    numbers = [each.flag for each in settings if each.key.startswith("camera.")]
-    if numbers and any(each.key == "camera" for each in settings):
-        raise nk.InputError(f"--camera names a whole camera: give either that, or {numbers[0]} with its other numbers")
-    if numbers and not isinstance(document.get("camera"), dict):
+def _with_camera_table(document: Table, settings: Sequence[Setting]) -> Sequence[Setting]:
+    """Makes a table for a camera's numbers, from its preset unless they give a lens. Returns the settings left."""
+    if not (numbers := [each for each in settings if each.key.startswith("camera.")]):
+        return settings
+    named = next((each for each in reversed(settings) if each.key == "camera"), None)
+    lens = next((each.flag for each in numbers if each.key in _LENS), None)
+    if named and lens:
+        raise nk.InputError(f"--camera names a lens: give either that, or {lens} with its other numbers")
+    camera = named.value if named else document.get("camera")
+    if isinstance(camera, str) and not lens:
+        preset = nk.Camera.preset(camera)
+        document["camera"] = {key: np.asarray(getattr(preset, key)).tolist() for key in _OF_PRESET}
+    elif not isinstance(camera, dict):
         document["camera"] = {}
+    return [each for each in settings if each.key != "camera"]
 
 
 def _slot(document: Table, key: str) -> tuple[Table, str]:

@@ -178,6 +178,8 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
             setting += ", raise its maximum altitude to that,"
         remedy = f"The least safe height is {least} m: {setting} and give {Argument('return_height', least)}. {other}"
     else:
+        if "hover" in model.failsafes:  # which every multirotor has, and which needs no battery for a way back
+            other = f"Set the autopilot to hover on losing its link, and give {Argument('failsafe', 'hover')}."
         remedy = f"No height is safe from {rest.name}{rest.where}. {other}"
         if (
             0

@@ -87,7 +87,11 @@ def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, hom
             if isinstance(home, LatLon)
             else site.volume.internal.in_world(home, "home")
         )
-        return _with_home(site, np.array(validate.point(point, "home")), "as given")
+        point = np.array(validate.point(point, "home"))
+        # As a file has it: a leg of millimetres from home to a waypoint above it would take half a second.
+        lat, lon, alt = earth.to_latlon(point).tolist()
+        rounded = earth.to_world(np.array([round(lat, 7), round(lon, 7), alt]))
+        return _with_home(site, at_height(rounded, point[2]), "as given")
     z = None if home is None else validate.number(home, "home")
     if (place := mission.home or takeoff_place(mission)) is None:
         return _without_home(site, mission, z)

@@ -58,7 +58,7 @@ def sorties(
         home: A place, or a list of them. For a wing, a `Runway` or a `Loiter`.
         vehicle: For a list of `via` points. A plan has its own.
         autopilot: As for `export`, which cuts the job again if the sorties do not fit its own options.
-        model: The DJI aircraft.
+        model: The DJI aircraft, or "Litchi" for that app's files.
         max_items: What the autopilot holds.
         altitude: As for `export`.
         failsafe: What the autopilot is set to do on losing its link.

@@ -93,7 +93,7 @@ def assert_safe(volume, file, endurance=None):
 
 def assert_same_photos(found, photos):
     assert len(found) == len(photos)
-    assert found[:, :3] == pytest.approx(photos.position, abs=0.15)
+    assert found[:, :3] == pytest.approx(photos.position, abs=0.2)  # PX4's lag, after a second to steady
     assert np.abs((found[:, 3] - photos.heading_deg + 180) % 360 - 180).max() < 0.6
     assert found[:, 4] == pytest.approx(photos.pitch_deg, abs=0.6)
 
@@ -153,3 +153,44 @@ def test_djis_way_round_a_corner_is_kept_before_two_photos_at_one_stop(volume, t
     route = nk.plan(volume, (-8, 0, 8), None, nk.Hover(), via=via)
     nk.export(route, tmp_path / "m.kmz", ORIGIN, model="M3E", failsafe="hover")
     assert nk.check(volume, tmp_path / "m.kmz", origin=ORIGIN, home=(-8, 0, 0)).ok
+
+
+def seconds_at_each_photo(file):
+    """Lists the modelled times of a file's photos."""
+    mission = nk.read_mission(file)
+    flight = nk.simulate(mission)
+    numbers = [number for number, item in enumerate(mission.items, 1) if item.command in (203, 2000)]
+    return np.array([flight.times[flight.items < number].max() for number in numbers])
+
+
+@pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])
+@pytest.mark.parametrize("rate", [20, 45])
+def test_a_photo_waits_for_its_own_turn_and_little_longer(volume, tmp_path, autopilot, rate):
+    headings, pitches = [0, 10, 350, 80, 260, 260], [0, -10, -10, -10, -20, -90]
+    via = [
+        nk.Waypoint((-20, -20, 15), heading, actions=[nk.Gimbal(pitch), nk.Photo()])
+        for heading, pitch in zip(headings, pitches, strict=True)
+    ]
+    route = nk.plan(volume, HOME, None, nk.Hover(max_yaw_rate_deg=rate), via=via, return_to_start=True)
+    nk.export(route, tmp_path / "m.plan", ORIGIN, autopilot=autopilot, failsafe="hover")
+    turning = np.maximum(np.array([10, 20, 90, 180, 0]) / rate, np.abs(np.diff(pitches)) / 60)
+    left = np.diff(seconds_at_each_photo(tmp_path / "m.plan")) - 1 - turning  # after a second's exposure
+    assert left.min() > -1e-6
+    assert left.max() < 1.7
+
+
+def test_a_given_home_does_not_lengthen_the_checked_flight(volume, tmp_path):
+    route = nk.plan(volume, HOME, None, nk.Hover(endurance=600), via=[(-20, -20, 15)], return_to_start=True)
+    written = nk.export(route, tmp_path / "m.plan", ORIGIN, return_height=30)
+    checked = nk.check(volume, tmp_path / "m.plan", origin=ORIGIN, home=HOME, return_height=30, endurance=600)
+    assert checked.battery == pytest.approx(written.battery, abs=0.05 / 600)
+
+
+@pytest.mark.parametrize("kind", ["ardupilot", "px4", "pilot"])
+def test_the_remedy_for_a_flight_under_a_jib_works(tmp_path, kind):
+    roofed = nk.build([nk.Box((0, 0, -1), (120, 40, 0)), nk.Box((80, 0, 20), (120, 40, 60))], voxel_size=1, headroom=9)
+    route = nk.plan(roofed, (15, 20, 0), None, nk.Hover(endurance=200), via=[(100, 20, 10)], return_to_start=True)
+    name, options = EXPORTS[kind]
+    with pytest.raises(nk.InputError, match="to hover on losing its link, and give failsafe='hover'"):
+        nk.export(route, tmp_path / name, ORIGIN, **options)
+    nk.export(route, tmp_path / name, ORIGIN, failsafe="hover", **options)

@@ -27,6 +27,7 @@ _NEIGHBOURS = 12  # that give a point of a cloud its normal
 _FINEST = 0.25  # voxels: a cloud is thinned to a point in each such cell
 _PROBES = 500  # points that tell a cloud's spacing
 _FORGIVEN = 0.8  # the share of the way to its farthest neighbour within which nothing hides a point
+_SLANT = 2  # thicknesses for which a line at 60 degrees runs within a noisy cloud
 _CORNERS = np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])  # of a point's patch, in its plane
 _BLOCK = 2**14  # points whose neighbours are in memory at once
 _NEAR = np.indices((5, 5, 5)).reshape(3, -1).T - 2.0
@@ -103,8 +104,8 @@ class CloudSurface:
     """Points that each stand for the same area, with the normal of the plane through their neighbours.
 
     Voxels that are finer than the points' spacing have gaps between them. Each point then hides by a patch of
-    four neighbours round it, which ends where the cloud does. Since points are noisy, those near a point do not hide
-    it.
+    four neighbours round it, which ends where the cloud does. Since points are noisy, a point is not hidden by the patches
+    round it, nor within the cloud's own thickness.
     """
 
     is_oriented = False
@@ -116,14 +117,14 @@ class CloudSurface:
         blocks = [_thinned(xyz, cell) for each in clouds for xyz, _ in each.internal]
         self._points = _thinned(np.concatenate(blocks), cell) if len(blocks) > 1 else blocks[0]
         self._tree, total = KDTree(self._points, balanced_tree=False), len(self._points)
-        self._planes, self._patches = np.full((total, 4), math.nan), np.empty((total, 4), np.intp)
-        reach = float(np.median(self._planes_at(np.arange(0, total, total // _PROBES + 1))[:, 3]))
+        self._planes, self._patches = np.full((total, 5), math.nan), np.empty((total, 4), np.intp)
+        reach, thickness = np.median(self._planes_at(np.arange(0, total, total // _PROBES + 1))[:, 3:], axis=0).tolist()
         self.area, self.sight = math.pi * reach**2 / _NEIGHBOURS * total, sight_of(data)
         if reach > volume.voxel_size and all(kind == "terrain" for kind, _ in data.context.ground.grids):
             is_stray = self._planes_at(np.arange(total))[:, 3] > 2 * reach
             faces = self._patches[~is_stray][:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
             vertices, alone = data.grid.to_voxels(self._points), np.arange(total).repeat(3).reshape(-1, 3)
-            triangles = Triangles(vertices[faces], _FORGIVEN * reach / volume.voxel_size)
+            triangles = Triangles(vertices[faces], (_FORGIVEN * reach + _SLANT * thickness) / volume.voxel_size)
             self.sight = sight_of(data, (Soup(vertices, alone), triangles))
 
     def sides(self, count: int, random: np.random.Generator) -> Sides:
@@ -133,14 +134,15 @@ class CloudSurface:
         return Sides(self._points[rows], self._planes_at(rows)[:, :3], np.diff(edges) * (self.area / total))
 
     def _planes_at(self, rows: NDArray[np.intp]) -> Floats:
-        """Returns each point's normal and the metres to its farthest neighbour, which are worked out once."""
+        """Returns each point's normal, the metres to its farthest neighbour, and the thickness of their layer."""
         new, ranks = rows[np.isnan(self._planes[rows, 3])], np.arange(min(_NEIGHBOURS, len(self._points))) + 1
         for part in np.array_split(new, len(new) // _BLOCK + 1):
             distances, neighbours = map(np.asarray, self._tree.query(self._points[part], ranks))
             near = self._points[neighbours]
             near -= near.mean(axis=1, keepdims=True)
             normals = np.linalg.eigh(near.transpose(0, 2, 1) @ near)[1][:, :, 0]
-            self._planes[part] = np.column_stack([normals, distances[:, -1]])
+            thickness = np.ptp(near @ normals[:, :, None], axis=1)
+            self._planes[part] = np.column_stack([normals, distances[:, -1], thickness])
             outmost = (_CORNERS @ frames_of(normals) @ near.transpose(0, 2, 1)).argmax(axis=2)
             self._patches[part] = np.take_along_axis(neighbours, outmost, axis=1)
         return self._planes[rows]

@@ -75,9 +75,15 @@ def exposure(volume: Volume, air: Air, surface: Surface, sides: Sides) -> tuple[
     rounds = [(nearest, lines[turn :: len(_NEAREST)].copy()) for turn, nearest in enumerate(_NEAREST)]
     rounds.append((_NEAREST[-1], np.column_stack([np.cos(turns), np.sin(turns), np.full(_LINES, _GRAZING)])))
     is_exposed, has_space = np.zeros((2, len(sides.points)), bool)
+    for lift in 0, 1:  # The free voxel before a voxel's face decides, since a thin wall's two sides share their voxels.
+        places = sides.points + volume.voxel_size * (sides.voxel_faces + np.array([0, 0, lift]))
+        rows = np.flatnonzero(sides.voxel_faces.any(axis=1) & ~has_space)
+        rows = rows[volume.is_free(places[rows], 0)]
+        has_space[rows], is_exposed[rows] = True, air.holds(places[rows])
+    is_decided = has_space.copy()
     for nearest, ways in rounds:
         for sign in (1,) if surface.is_oriented else (1, -1):
-            rows = np.flatnonzero(~is_exposed)
+            rows = np.flatnonzero(~is_exposed & ~is_decided)
             kernel = partial(surface.sight.find_lookouts, volume.internal.occupancy, ways, nearest)
             arrays = [sides.points[rows], sign * sides.normals[rows]]
             places = volume.internal.in_batches(kernel, arrays, float, _BATCH, (3,))

@@ -35,11 +35,16 @@ _SHELL = _NEAR[np.isin((_NEAR**2).sum(axis=1), (4, 5, 6, 8))]  # voxels round a 
 
 
 class Sides(NamedTuple):
-    """World points, their unit normals, and the square metres that each stands for."""
+    """World points, their unit normals, the square metres that each stands for, and `Target.voxel_faces`."""
 
     points: Floats
     normals: Floats
     areas: Floats
+    voxel_faces: Floats
+
+    @classmethod
+    def exact(cls, points: Floats, normals: Floats, areas: Floats) -> Sides:
+        return cls(points, normals, areas, np.zeros_like(points))
 
     def only(self, rows: NDArray[np.bool_ | np.intp]) -> Sides:
         return Sides(*(each[rows] for each in self))
@@ -76,7 +81,7 @@ class Faces:
         a, b, c = (corners[ranks, (tip + turn) % 3] for turn in range(3))
         out = np.sqrt(np.clip((ends[rows] - marks) / self._areas[rows], 0, 1))[:, None]
         points = a + out * (b - a + (c - b) * ((ranks * GOLDEN + random.random()) % 1)[:, None])
-        return Sides(points, self._normals[rows], np.full(len(ranks), self.area / count)), rows
+        return Sides.exact(points, self._normals[rows], np.full(len(ranks), self.area / count)), rows
 
 
 class MeshSurface:
@@ -94,10 +99,11 @@ class MeshSurface:
         )
 
     def sides(self, count: int, random: np.random.Generator) -> Sides:
-        (points, normals, areas), rows = self._faces.spread(count, random)
+        (points, normals, areas, _), rows = self._faces.spread(count, random)
         front, back, is_doubled = points + self._gap * normals, points - self._gap * normals, np.empty(len(rows), bool)
         self._triangles.find_crossed(self._grid.to_voxels(front), self._grid.to_voxels(back), rows, is_doubled)
-        return _joined(Sides(front, normals, areas), Sides(back, -normals, areas)).only(np.tile(~is_doubled, 2))
+        both = _joined(Sides.exact(front, normals, areas), Sides.exact(back, -normals, areas))
+        return both.only(np.tile(~is_doubled, 2))
 
 
 class CloudSurface:
@@ -131,7 +137,7 @@ class CloudSurface:
         count = min(count, total := len(self._points))
         edges = np.arange(count + 1) * total // count
         rows = self._tree.indices[random.integers(edges[:-1], edges[1:])]
-        return Sides(self._points[rows], self._planes_at(rows)[:, :3], np.diff(edges) * (self.area / total))
+        return Sides.exact(self._points[rows], self._planes_at(rows)[:, :3], np.diff(edges) * (self.area / total))
 
     def _planes_at(self, rows: NDArray[np.intp]) -> Floats:
         """Returns each point's normal, the metres to its farthest neighbour, and the thickness of their layer."""
@@ -175,8 +181,15 @@ class VolumeSurface:
             for part in (self._faces, self._plan)
         )
         middles = np.clip(faces.points - self._volume.voxel_size / 2 * faces.normals, *self._volume.bounds)
-        faces = self._in_shapes(faces._replace(points=middles))
-        return _joined(self._evened(faces), self._in_shapes(self._on_terrain(plan)))
+        faces = self._evened(self._in_shapes(faces._replace(points=middles)))
+        return _joined(faces, self._in_shapes(_joined(self._feet_of(faces), self._on_terrain(plan))))
+
+    def _feet_of(self, faces: Sides) -> Sides:
+        """Carries walls on down through the top voxel of what they stand on, whose surface may be that low."""
+        data, voxel = self._volume.internal, self._volume.voxel_size
+        feet = faces._replace(points=faces.points - (0, 0, voxel)).only(faces.voxel_faces[:, 2] == 0)
+        before = np.clip(feet.points + voxel * feet.voxel_faces, *self._volume.bounds)
+        return feet.only(~data.in_batches(partial(collision.points_free, data.undilated[-1]), [before], bool, _BLOCK))
 
     def _in_shapes(self, sides: Sides) -> Sides:
         is_free = self._volume.internal.in_batches(
@@ -194,7 +207,7 @@ class VolumeSurface:
             normals += data.in_batches(kernel, [starts, ends], bool, _BLOCK)[:, None] * step
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         areas = faces.areas * (normals * faces.normals).sum(axis=1)
-        return Sides(faces.points, normals, areas).only(areas > 0)
+        return Sides(faces.points, normals, areas, faces.normals).only(areas > 0)
 
     def _on_terrain(self, plan: Sides) -> Sides:
         terrain, step = self._volume.internal.context.ground.terrain, self._volume.voxel_size / 64
@@ -206,7 +219,7 @@ class VolumeSurface:
         normals = np.column_stack([*((heights[0] - heights[1:]) / step), np.ones(len(plan.points))])
         stretch = np.linalg.norm(normals, axis=1)
         points = np.column_stack([plan.points[:, :2], heights[0]])
-        return Sides(points, normals / stretch[:, None], plan.areas * stretch).only(np.isfinite(stretch))
+        return Sides.exact(points, normals / stretch[:, None], plan.areas * stretch).only(np.isfinite(stretch))
 
 
 def _joined(first: Sides, second: Sides) -> Sides:

@@ -23,7 +23,7 @@ from navkit.volume import Volume
 from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
 
 BURIED, SEALED = "buried", "sealed in"
-SAMPLE_FIELDS = "points", "normals", "is_oriented", "areas"
+SAMPLE_FIELDS = "points", "normals", "voxel_faces", "is_oriented", "areas"
 _PER_RANGE = 12  # samples for planning, along a line as long as the range
 _PLANNING, _MEASURING = (5_000, 250_000), (30_000, 1_000_000)  # the fewest and the most places
 _DENSER = 3  # times as many for measuring
@@ -39,6 +39,7 @@ class Target:
     Attributes:
         points: In world coordinates, shape (n, 3).
         normals: Unit vectors, shape (n, 3).
+        voxel_faces: For samples of voxels, the normal of the face that each lies behind. For others, 0.
         is_oriented: Whether each is seen only from where its normal points. A cloud's are seen from either side.
         areas: The square metres that each stands for.
         uncounted: What is "buried" or "sealed in", with its share of all sides.
@@ -49,6 +50,7 @@ class Target:
 
     points: Floats
     normals: Floats
+    voxel_faces: Floats
     is_oriented: NDArray[np.bool_]
     areas: Floats
     uncounted: tuple[Missed, ...]
@@ -100,11 +102,10 @@ class Sampler:
             for reason, rows in parts.items()
             if rows.any()
         )
-        points, normals, areas = sides.only(is_exposed)
+        points, normals, areas, faces = sides.only(is_exposed)
         is_oriented = np.full(found, surface.is_oriented)
-        return Target(
-            points, normals, is_oriented, areas, uncounted, surface.sight, self.for_measuring, self.for_mending
-        )
+        others = self.for_measuring, self.for_mending
+        return Target(points, normals, faces, is_oriented, areas, uncounted, surface.sight, *others)
 
 
 def _surface_of(volume: Volume, target: SourceLike) -> Surface:

@@ -49,7 +49,8 @@ class Viewer:
         self.volume, self.target, self.max_range, self.max_incidence_deg = volume, target, max_range, max_incidence_deg
         self.workers, self.progress = workers, progress
         cosine = math.cos(math.radians(max_incidence_deg))
-        self.kernel = Samples(target.sight, target.points, target.normals, target.is_oriented, max_range, cosine)
+        samples = target.points, target.normals, target.voxel_faces, target.is_oriented
+        self.kernel = Samples(target.sight, *samples, max_range, cosine)
 
     def of(self, target: Target) -> Viewer:
         """Looks at other samples in the same way."""

@@ -13,7 +13,7 @@ cdef class Samples:
 
     def __cinit__(
         self, Sight sight not None, const double[:, ::1] points, const double[:, ::1] normals,
-        const uint8_t[::1] is_oriented, double reach, double least_cosine,
+        const double[:, ::1] voxel_faces, const uint8_t[::1] is_oriented, double reach, double least_cosine,
     ):
         self.sight, self.frame, self.least_cosine = sight, sight.occupancy.space.frame, least_cosine
         self.reach = reach / self.frame.voxel_size
@@ -23,7 +23,9 @@ cdef class Samples:
         with nogil:
             for i in range(points.shape[0]):
                 place = to_local(&self.frame, row_of(&points[i, 0]))
-                self.samples.push_back(Sample(place, row_of(&normals[i, 0]), is_oriented[i]))
+                self.samples.push_back(
+                    Sample(place, row_of(&normals[i, 0]), row_of(&voxel_faces[i, 0]), is_oriented[i])
+                )
                 items.push_back(Item(Box(place, place), i))
             self.nodes.resize(1)
             grow(self.nodes, 0, items.data(), 0, items.size(), LEAF_SAMPLES, 0)

@@ -20,6 +20,7 @@ cdef struct Triangle:
 cdef struct Sample:
     Vec3 place  # in voxels
     Vec3 normal
+    Vec3 face  # for a sample of a voxel, the normal of the face that it lies behind; or else 0
     bint is_oriented  # whether it is seen only from the side that its normal points to
 
 
@@ -65,10 +66,22 @@ cdef class Samples:  # of a surface. Threads share it. Eyes are in voxels: `to_l
 
 
 cdef inline bint faces(const Sample* sample, Vec3 eye, double reach, double least_cosine) noexcept nogil:
-    """Whether the sample is in range, and within the incidence limit."""
+    """Whether the sample is in range, and within the incidence limit.
+
+    The surface in a voxel may be smooth, or square with the face and as deep as the voxel's back: both must pass.
+    """
     cdef Vec3 back = minus(eye, sample.place)
     cdef double height = dot(back, sample.normal), squared = dot(back, back)
-    return (
+    if not (
         (squared <= reach * reach) & (height * height >= least_cosine * least_cosine * squared)
         & ((height > 0) | (not sample.is_oriented))
+    ):
+        return False
+    if dot(sample.face, sample.face) == 0:
+        return True
+    if dot(sample.face, sample.normal) < 0.7:  # the riser of a step, which a narrow limit would leave with no view
+        least_cosine = min(least_cosine, 0.5)
+    height = dot(back, sample.face)
+    return (height > 0) & (height * height >= least_cosine * least_cosine * squared) & (
+        squared + height + 0.25 <= reach * reach
     )

@@ -39,6 +39,7 @@ class Samples:
         sight: Sight,
         points: Floats,
         normals: Floats,
+        voxel_faces: Floats,
         is_oriented: NDArray[np.bool_],
         reach: float,
         least_cosine: float,

@@ -11,6 +11,14 @@ cdef struct Node:  # of a bounding volume hierarchy, whose root comes first
     int first  # of its items, or of its two children
     int count  # of its items; -1 if it has children
 
+cdef enum:
+    WIDTH = 8
+
+cdef struct WideNode:  # whose children's boxes are tested together
+    float[6][WIDTH] planes  # the lowest x, y and z of each, then the highest
+    int[WIDTH] firsts  # as for a `Node`, but a child that has children is one `WideNode`
+    int[WIDTH] counts
+
 cdef struct Triangle:
     Vec3 corner
     Vec3 first  # edge
@@ -26,7 +34,7 @@ cdef struct Sample:
 
 @cython.final
 cdef class Triangles:
-    cdef vector[Node] nodes
+    cdef vector[WideNode] nodes
     cdef vector[Triangle] triangles  # the nodes' items
     cdef double forgiven  # voxels before a point that is looked at, in which they hide nothing
 

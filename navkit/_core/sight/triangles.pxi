@@ -1,10 +1,13 @@
 # Sight lines against a mesh's own triangles, for which voxels are too coarse: wires, lattices and thin walls.
 #
 # Each is tested as Moeller and Trumbore do, in "Fast, minimum storage ray-triangle intersection" (1997).
+#
+# The hierarchy has eight children to a node, whose boxes the compiler tests side by side.
 
 cdef enum:
     LEAF_TRIANGLES = 4
 
+cdef double ROUNDING = 2.0 ** -18  # of the coordinates: boxes are tested in single precision
 cdef double RIM = 1e-9  # as a share of a triangle: no line slips between two that share an edge
 
 
@@ -15,12 +18,42 @@ cdef inline bint crosses(const Triangle* triangle, Vec3 start, Vec3 way) noexcep
     return (u >= -RIM) & (v >= -RIM) & (u + v <= 1 + RIM) & (t >= 0) & (t <= 1)
 
 
-cdef inline bint meets(const Box* box, Vec3 start, Vec3 inverse) noexcept nogil:
-    cdef Vec3 low = minus(box.low, start), high = minus(box.high, start)
-    low = Vec3(low.x * inverse.x, low.y * inverse.y, low.z * inverse.z)
-    high = Vec3(high.x * inverse.x, high.y * inverse.y, high.z * inverse.z)
-    cdef Vec3 near = lowest(low, high), far = highest(low, high)
-    return max(max(near.x, near.y), max(near.z, 0.0)) <= min(min(far.x, far.y), min(far.z, 1.0))
+cdef inline float sooner(float a, float b) noexcept nogil:
+    return a if a < b else b
+
+
+cdef inline float later(float a, float b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef int widen(const vector[Node]& nodes, int root, double pad, vector[WideNode]& wide) except -1 nogil:
+    """Gives a node its descendants as children, opening the largest first. Returns its index in `wide`."""
+    cdef int[WIDTH] members
+    cdef int count = 1, own = wide.size(), largest, i, axis
+    cdef double area
+    members[0] = root
+    while count < WIDTH:
+        largest, area = -1, -1
+        for i in range(count):
+            if nodes[members[i]].count < 0 and half_area(nodes[members[i]].box) > area:
+                largest, area = i, half_area(nodes[members[i]].box)
+        if largest < 0:
+            break
+        members[largest] = nodes[members[largest]].first
+        members[count] = members[largest] + 1
+        count += 1
+    cdef WideNode made
+    cdef const Node* node
+    wide.resize(own + 1)
+    for i in range(WIDTH):
+        node = &nodes[members[min(i, count - 1)]]
+        for axis in range(3):
+            made.planes[axis][i] = coordinate(node.box.low, axis) - pad if i < count else INFINITY
+            made.planes[axis + 3][i] = coordinate(node.box.high, axis) + pad if i < count else -INFINITY
+        made.counts[i] = node.count
+        made.firsts[i] = widen(nodes, members[i], pad, wide) if i < count and node.count < 0 else node.first
+    wide[own] = made
+    return own
 
 
 @cython.final
@@ -30,14 +63,16 @@ cdef class Triangles:
     def __cinit__(self, const double[:, :, ::1] corners, double forgiven=0):
         self.forgiven = forgiven
         cdef vector[Item] items
+        cdef vector[Node] nodes
         cdef Vec3 a, b, c
         cdef int i
         with nogil:
             for i in range(corners.shape[0]):
                 a, b, c = row_of(&corners[i, 0, 0]), row_of(&corners[i, 1, 0]), row_of(&corners[i, 2, 0])
                 items.push_back(Item(Box(lowest(a, lowest(b, c)), highest(a, highest(b, c))), i))
-            self.nodes.resize(1)
-            grow(self.nodes, 0, items.data(), 0, items.size(), LEAF_TRIANGLES, 0)
+            nodes.resize(1)
+            grow(nodes, 0, items.data(), 0, items.size(), LEAF_TRIANGLES, 0)
+            widen(nodes, 0, ROUNDING * (norm(nodes[0].box.low) + norm(nodes[0].box.high)), self.nodes)
             for item in items:
                 i, a = item.index, row_of(&corners[item.index, 0, 0])
                 b, c = row_of(&corners[i, 1, 0]), row_of(&corners[i, 2, 0])
@@ -53,19 +88,27 @@ cdef class Triangles:
 
     cdef bint is_crossed(self, Vec3 a, Vec3 b, int end) noexcept nogil:
         cdef Vec3 way = minus(b, a)
-        cdef Vec3 inverse = Vec3(1 / (way.x + 1e-100), 1 / (way.y + 1e-100), 1 / (way.z + 1e-100))
-        cdef int[DEEPEST + 2] stack
-        cdef int size = 1, i
-        cdef const Node* node
+        cdef float x = a.x, y = a.y, z = a.z, near, far
+        cdef float per_x = 1 / (way.x + 1e-30), per_y = 1 / (way.y + 1e-30), per_z = 1 / (way.z + 1e-30)
+        cdef int near_x = 3 * (per_x < 0), near_y = 1 + 3 * (per_y < 0), near_z = 2 + 3 * (per_z < 0)
+        cdef int[WIDTH * DEEPEST + 1] stack
+        cdef float[WIDTH] overlaps
+        cdef int size = 1, i, k
+        cdef const WideNode* node
         stack[0] = 0
         while size:
             size -= 1
             node = &self.nodes[stack[size]]
-            if node.count < 0:
-                for i in range(node.first, node.first + 2):
-                    stack[size] = i
-                    size += meets(&self.nodes[i].box, a, inverse)
-            for i in range(node.first, node.first + node.count):
-                if crosses(&self.triangles[i], a, way) and self.triangles[i].index < end:
-                    return True
+            for i in range(WIDTH):
+                near = later((node.planes[near_x][i] - x) * per_x, (node.planes[near_y][i] - y) * per_y)
+                near = later(near, later((node.planes[near_z][i] - z) * per_z, 0))
+                far = sooner((node.planes[3 - near_x][i] - x) * per_x, (node.planes[5 - near_y][i] - y) * per_y)
+                overlaps[i] = sooner(far, sooner((node.planes[7 - near_z][i] - z) * per_z, 1)) - near
+            for i in range(WIDTH):
+                stack[size] = node.firsts[i]
+                size += (overlaps[i] >= 0) & (node.counts[i] < 0)
+                if (overlaps[i] >= 0) & (node.counts[i] > 0):
+                    for k in range(node.firsts[i], node.firsts[i] + node.counts[i]):
+                        if crosses(&self.triangles[k], a, way) and self.triangles[k].index < end:
+                            return True
         return False

@@ -77,6 +77,8 @@ def _take_off(request: Request, place: Triple) -> tuple[Triple, ...]:
     heights = column[:, 2] - ground.top
     is_open = math.isinf(base.raycast(column[0], (0, 0, 1)))
     tops = column[allowed & (heights >= CLIMB_OUT)] if is_open else column[:0]
+    for tether in request.rulebook.tethers:  # a short one leaves only the lowest way
+        tops = tops[np.linalg.norm(tops - tether.anchor, axis=1) < tether.length]
     way = tuple(map(tuple, (tops if len(tops) else column[allowed])[:1].tolist()))
     if is_home and has_margin and not (way and way[0][2] - ground.top <= _TALLEST):
         rows = min(int(np.searchsorted(heights, CLIMB_OUT)) + 1, len(column))

@@ -90,8 +90,8 @@ class Camera(Fixed):
         for known, (focal, sensor, pixels, interval, top) in _PRESETS.items():
             if _plain(known) == _plain(validate.text(name, "name")):
                 own: dict[str, Any] = {"pixels": pixels, "min_interval": interval, "pitch_deg": (-90, top)}
-                optics = {} if "fov_deg" in changes else {"focal_mm": focal, "sensor_mm": sensor}
-                return cls(**own | optics | changes)
+                own |= {} if "fov_deg" in changes else {"focal_mm": focal, "sensor_mm": sensor}
+                return cls(**own | changes)
         raise InputError(f"there is no camera {name!r}: give its lens and sensor, or one of {', '.join(_PRESETS)}")
 
     def footprint(self, distance: float) -> _Pair:

@@ -134,7 +134,7 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises:
         except NotModelledError as cause:
             warning = f"Item {cause.item} cannot be proved: {cause.reason}."
             return Check(False, warning, item=cause.item, home=home, warnings=(warning,), _is_unproved=True)
-        found = replace(_verdict(flown, obstacles, failsafe), home=home)
+        found = replace(_verdict(flown, obstacles, failsafe, given.position_error is None), home=home)
         if given.battery is None:
             return found
         drain = mission_battery(flown, obstacles, vehicle_for(flown, given.battery), failsafe, given.flow)
@@ -186,13 +186,17 @@ def datum_warnings(site: MissionSite, mission: Mission, is_vouched: bool) -> lis
     return warnings
 
 
-def _verdict(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Check:
+def _verdict(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe, is_error_assumed: bool) -> Check:
     """Returns the answer for a flown mission, from its first finding."""
     if (finding := finding_in(flown, obstacles, failsafe)) is None:
         mission, text = flown.mission, f"{proof_in_words(flown, failsafe)} {flown.site.assumption}".rstrip()
         if mission.aircraft and mission.aircraft.app is LITCHI and mission.items[-1].command == Command.RETURN:
             text += " Litchi's file has no Finish Action, and this holds for RTH."
         return Check(True, text)
+    if finding.needs_room and is_error_assumed and flown.position_error:
+        assumed = f"The mission states no error of position, so {flown.position_error:g} m is assumed"
+        remedy = f"{assumed}: if yours is less, give {Argument('position_error', is_noun=True)}."
+        finding = finding._replace(remedy=f"{finding.remedy} {remedy}".lstrip())
     return _placed(flown, finding)
 
 

@@ -25,9 +25,9 @@ from navkit.errors import InputError
 from navkit.geometry.camera import Camera
 from navkit.geometry.places import Line, Waypoint
 from navkit.inspection.allowed import AllowedSpace, origin_at_home, origin_near
-from navkit.inspection.candidates import REASONS, Candidates, candidates_for
+from navkit.inspection.candidates import Candidates, candidates_for
 from navkit.inspection.goals import InspectionGoal, Mode, checked_goal
-from navkit.inspection.report import Outcome, farther, outcome_of, remedy_for, reported
+from navkit.inspection.report import Outcome, farther, outcome_of, reason_for, remedy_for, reported
 from navkit.inspection.stills import via_for_photos
 from navkit.inspection.targets import SAMPLE_FIELDS, Target, part_of, target_of
 from navkit.inspection.video import video_route
@@ -194,9 +194,9 @@ def _space_and_surface(
 def _checked_candidates(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) -> Candidates:
     candidates = candidates_for(space, viewer, goal)
     if not candidates.is_seeable.any():
-        reason = int(candidates.reasons.max())
-        remedy = remedy_for(reason, goal, bool(space.request.rulebook.tethers))
-        raise InputError(f"no allowed pose sees the target, which is {REASONS[reason]}: {remedy}")
+        reason, has_tether = int(candidates.reasons.max()), bool(space.request.rulebook.tethers)
+        remedy = remedy_for(reason, goal, has_tether)
+        raise InputError(f"no allowed pose sees the target, which is {reason_for(reason, has_tether)}: {remedy}")
     return candidates
 
 

@@ -80,7 +80,9 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
     """Makes the result. `share` is that of what can be seen, and `notes` are sentences for its message."""
     route, photos, target, is_seen, reasons, _, overlapped = outcome
     area = target.areas.sum()
-    masks = {reason: ~is_seen & (reasons == rank) for rank, reason in enumerate(REASONS)}
+    has_tether = with_any_battery(route).paid_out is not None
+    names = [reason_for(rank, has_tether) for rank in range(len(REASONS))]
+    masks = {reason: ~is_seen & (reasons == rank) for rank, reason in enumerate(names)}
     found = [
         Missed(reason, float(target.areas[mask].sum() / area), frozen(target.points[mask]))
         for reason, mask in masks.items()
@@ -103,7 +105,7 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
         if parts:
             sentences.append(f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}.")
     if beyond := [each for each in missed if each.reason != REASONS[SEEABLE] and each.share > 1 - goal.coverage]:
-        remedy = remedy_for(REASONS.index(beyond[0].reason), goal, route.paid_out is not None)
+        remedy = remedy_for(names.index(beyond[0].reason), goal, has_tether)
         sentences.append(f"To see more, {remedy}.")
     is_met = share >= goal.coverage
     sentences += [*notes, route.message if is_met else _shortfall(share, goal)]
@@ -120,6 +122,10 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
         uncounted=target.uncounted,
         seen=frozen(target.points[is_seen]),
     )
+
+
+def reason_for(reason: int, has_tether: bool) -> str:
+    return REASONS[reason] + " and tether" * (has_tether and reason == OUT_OF_REACH)
 
 
 def remedy_for(reason: int, goal: InspectionGoal, has_tether: bool = False) -> str:

@@ -194,3 +194,29 @@ def test_the_remedy_for_a_flight_under_a_jib_works(tmp_path, kind):
     with pytest.raises(nk.InputError, match="to hover on losing its link, and give failsafe='hover'"):
         nk.export(route, tmp_path / name, ORIGIN, **options)
     nk.export(route, tmp_path / name, ORIGIN, failsafe="hover", **options)
+
+
+def test_a_litchi_file_that_lacks_its_margin_says_what_to_give(volume, tmp_path):
+    flights = nk.sorties(volume, inspected(volume, spare=1.5, overlap=0), HOME, model="Litchi", failsafe="hover")
+    nk.export(flights, tmp_path / "m.csv", ORIGIN, format="litchi")
+    (file,), given = tmp_path.iterdir(), {"origin": ORIGIN, "home": HOME, "failsafe": "hover"}
+    assert "give position_error" in nk.check(volume, file, radius=8, **given).message
+    assert nk.check(volume, file, position_error=0, **given).ok
+
+
+def test_a_tether_is_named_for_what_it_cannot_reach_and_holds_in_sorties(volume):
+    home, options = (-18, 0, 0), {"max_range": 7, "spare": 1, "overlap": 0}
+    with pytest.raises(nk.InputError, match="out of reach with this margin and tether: lengthen the tether"):
+        nk.inspect(volume, TOWER, nk.Hover(), CAMERA, home=home, rules=nk.Tether((-18, 0, 2), 6), **options)
+    tether = nk.Tether((-18, 0, 2), 22)
+    plan = nk.inspect(volume, TOWER, nk.Hover(), CAMERA, home=home, rules=tether, **options)
+    assert plan.missed[0].reason == "out of reach with this margin and tether"
+    flights = nk.sorties(volume, plan, home, origin=ORIGIN, failsafe="hover", max_items=45)
+    assert len(flights) > 1, flights.message
+    assert max(np.linalg.norm(route.points - tether.anchor, axis=1).max() for route in flights) < 22
+
+
+def test_a_take_off_climbs_no_higher_than_its_tether(volume):
+    route = nk.plan(volume, (-18, 0, 0), (-12, 0, 6), nk.Hover(), spare=1, rules=nk.Tether((-18, 0, 2), 12))
+    assert route.ok, route.message
+    assert route.paid_out < 12

@@ -43,7 +43,8 @@ def candidates_for(space: AllowedSpace, viewer: Viewer, goal: InspectionGoal) ->
     ways = target.normals * np.where(target.is_oriented, 1, rng.choice([-1, 1], len(target)))[:, None]
     ways += rng.normal(0, _JITTER, ways.shape)
     nearest = space.request.space.radius
-    distances = rng.uniform(*np.clip(np.multiply(_STAND_OFF, goal.max_range), nearest, None), len(ways))
+    near, far = (max(share * goal.max_range, nearest) for share in _STAND_OFF)
+    distances = rng.uniform(near, far, len(ways))
     places = target.points + ways * (distances / np.linalg.norm(ways, axis=1))[:, None]
     return completed(places[space.holds(places)], space, viewer, goal.camera)
 

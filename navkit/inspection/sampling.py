@@ -110,8 +110,8 @@ class CloudSurface:
     """Points that each stand for the same area, with the normal of the plane through their neighbours.
 
     Voxels that are finer than the points' spacing have gaps between them. Each point then hides by a patch of
-    four neighbours round it, which ends where the cloud does. Since points are noisy, a point is not hidden by the patches
-    round it, nor within the cloud's own thickness.
+    four neighbours round it, which ends where the cloud does. Since points are noisy, a point is not hidden by the
+    patches round it, nor within the cloud's own thickness.
     """
 
     is_oriented = False

@@ -150,5 +150,5 @@ class _Flight(NamedTuple):
         return via if speeds[-1] < top_speed else [*via, points[-1]], np.cumsum(steps)
 
     def _with(self, legs: Ints, places: Floats, hold: float) -> _Flight:
-        more = places, self.speeds[legs], hold
+        more = places, self.speeds[legs], np.full(len(legs), hold)
         return _Flight(*(np.insert(own, legs + 1, new, axis=0) for own, new in zip(self, more, strict=True)))

@@ -131,21 +131,20 @@ def _best_plan(
     notes: list[str],
 ) -> CoveragePlan:
     """Plans until a route meets the goal, or the attempts run out."""
-    judge, asked = viewer.of(viewer.target.for_measuring()), goal
+    asked = goal
     best: tuple[Outcome, float] | None = None
-    # Half of what a route misses is planned for in the next attempt, and so only the other half can judge that.
-    is_judge = np.random.default_rng(0).random(len(judge.target)) < 0.5
     for attempt in range(_ATTEMPTS):
         candidates = _checked_candidates(space, viewer, goal)
         route = route_for(viewer, candidates, asked)
         if with_any_battery(route).failure:
             return reported(*best, goal, notes) if best else _failed(route, goal.camera)
+        judge = viewer.of(viewer.target.for_measuring(attempt))  # the last one's misses were planned for
         outcome = outcome_of(route, judge, candidates, goal)
-        share = min(outcome.share(), outcome.share(is_judge) if attempt else 1)
+        share = outcome.share()
         best = best if best and best[1] >= share else (outcome, share)
         if share >= goal.coverage:
             break
-        viewer = viewer.of(_joined(viewer.target, judge.target, outcome.is_left_out & ~is_judge))
+        viewer = viewer.of(_joined(viewer.target, judge.target, outcome.is_left_out))
         asked = asked._replace(coverage=1 - (1 - asked.coverage) * _SLACK * (1 - goal.coverage) / (1 - share))
     assert best is not None
     return reported(*best, goal, notes)

@@ -16,6 +16,7 @@ from navkit._utils.validate import Floats
 from navkit.geometry.camera import Camera
 from navkit.inspection.allowed import AllowedSpace
 from navkit.inspection.goals import InspectionGoal
+from navkit.inspection.sampling import frames_of
 from navkit.inspection.visibility import Seen, Viewer
 
 # By how near any place came to seeing a sample.
@@ -60,9 +61,8 @@ def completed(places: Floats, space: AllowedSpace, viewer: Viewer, camera: Camer
         if count > _FEWEST and len(known := np.vstack([places, *(each[0] for each in search.found)])):
             far = _NEAR * viewer.max_range
             unseen = unseen[KDTree(known).query(viewer.target.points[unseen], distance_upper_bound=far)[0] < far]
-        pattern = _pattern(tried, count, space.request.space.radius, viewer)
         for part in np.array_split(unseen, len(unseen) * count // _TRIES + 1):
-            search.try_round(part[search.reasons[part] < SEEABLE], pattern)
+            search.try_round(part[search.reasons[part] < SEEABLE], range(tried, tried + count))
         is_seeable = search.reasons == SEEABLE
         gain = areas[unseen[is_seeable[unseen]]].sum()
         if count >= _ENOUGH and gain < _NEGLIGIBLE * (other_area + areas[is_seeable].sum()):
@@ -80,21 +80,19 @@ def elevation_sines(camera: Camera) -> tuple[float, float]:
     return math.sin(math.radians(lowest)), math.sin(math.radians(highest))
 
 
-def _pattern(first: int, count: int, nearest: float, viewer: Viewer) -> Floats:
-    """Spreads offsets through the cone about the z axis from which a sample may be seen, the squarest first."""
-    slant, turn, away = ((0.5 + np.arange(first, first + count)[:, None] * _STEPS) % 1).T
+def _patterns(samples: NDArray[np.intp], ranks: range, nearest: float, viewer: Viewer) -> Floats:
+    """Spreads offsets through the cone about the z axis from which each sample may be seen, shape (n, ranks, 3).
+
+    Each starts elsewhere in the sequence: else one gap in a pattern would be missed for all of a face. The squarest
+    offsets come first.
+    """
+    slant, turn, away = (0.5 + (samples[:, None] * _MOST + ranks) * _STEPS[:, None, None]) % 1
+    order = slant.argsort(axis=1)
+    slant, turn, away = (np.take_along_axis(each, order, axis=1) for each in (slant, turn, away))
     cosines = 1 - slant * (1 - math.cos(math.radians(viewer.max_incidence_deg)))
-    level = np.sqrt(1 - cosines**2) * np.exp(1j * math.tau * turn)
+    sines, turn = np.sqrt(1 - cosines**2), math.tau * turn
     distances = nearest + (viewer.max_range - nearest) * away
-    offsets: Floats = np.column_stack([level.real, level.imag, cosines]) * distances[:, None]
-    return offsets[np.argsort(slant)]
-
-
-def _frames(normals: Floats) -> Floats:
-    """Returns two unit vectors across each normal, and the normal, shape (n, 3, 3)."""
-    across = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
-    across /= np.linalg.norm(across, axis=1, keepdims=True)
-    return np.stack([across, np.cross(normals, across), normals], axis=1)
+    return np.stack([sines * np.cos(turn), sines * np.sin(turn), cosines], axis=2) * distances[..., None]
 
 
 class _Search:
@@ -114,16 +112,16 @@ class _Search:
             counts = np.diff(np.append(0, np.cumsum(is_framed))[offsets])
             self.found.append((part[counts > 0], counts[counts > 0], samples[is_framed]))
 
-    def try_round(self, samples: NDArray[np.intp], pattern: Floats) -> None:
-        """Tries the pattern of places round each sample, on each side that it has, and adds the first that sees it."""
+    def try_round(self, samples: NDArray[np.intp], ranks: range) -> None:
+        """Tries places round each sample, on each side that it has, and adds the first that sees it."""
         target = self._viewer.target
         two_sided = samples[~target.is_oriented[samples]]
         normals = np.vstack([target.normals[samples], -target.normals[two_sided]])
         samples = np.append(samples, two_sided)
-        offsets = pattern @ _frames(normals)
+        offsets = _patterns(samples, ranks, self._space.request.space.radius, self._viewer) @ frames_of(normals)
         eyes = (target.points[samples, None] + offsets).reshape(-1, 3)
         rows = np.flatnonzero(self._space.is_free(eyes))
-        owners = samples[rows // len(pattern)]
+        owners = samples[rows // len(ranks)]
         is_seen = self._viewer.sees(eyes[rows], owners)
         at_best = np.where(is_seen, BEYOND_GIMBAL + self._is_framed(-offsets.reshape(-1, 3)[rows]), HIDDEN)
         news = np.flatnonzero(at_best > self.reasons[owners])

@@ -138,7 +138,7 @@ def coverage(
     rows = reader.rows(poses)
     is_taken = np.abs(rows[:, 4].clip(*camera.pitch_deg) - rows[:, 4]) <= _ROUNDING
     photos = Photos(frozen(rows[is_taken, :3]), *map(frozen, rows[is_taken, 3:].T))
-    surface = Sampler(volume, target, goal.max_range, rows[:, :3]).for_measuring()
+    surface = Sampler(volume, target, goal.max_range, rows[:, :3]).for_measuring(0)
     viewer = Viewer(volume, surface, goal.max_range, goal.max_incidence_deg, threads, progress)
     is_faced, is_framed, is_seen = viewer.counts_by(camera, photos, 1).T > 0
     is_near = is_faced.copy()

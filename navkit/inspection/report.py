@@ -41,10 +41,10 @@ class Outcome(NamedTuple):
     def is_left_out(self) -> NDArray[np.bool_]:
         return np.asarray(~self.is_seen & (self.reasons == SEEABLE) | self.is_short)
 
-    def share(self, among: NDArray[np.bool_] | bool = True) -> float:
+    def share(self) -> float:
         """Returns the share that is seen with its overlap, of what any allowed pose can see."""
         masks = self.is_seen & ~self.is_short, self.is_left_out
-        seen, left = (self.target.areas[mask & among].sum() for mask in masks)
+        seen, left = (self.target.areas[mask].sum() for mask in masks)
         return float(seen and seen / (seen + left))
 
 

@@ -42,7 +42,7 @@ def via_for_photos(
     tally.settle_needs(*elevation_sines(goal.camera))
     stills = _covered(tally, goal.coverage * viewer.target.areas[candidates.is_seeable].sum(), goal, limits)
     stops = np.array(stills.chosen(), int)
-    stops = stops[_order(request, places[stops], home)]
+    stops = stops[visit_order(request, places[stops], home)]
     for pull in _PULLS:
         for first in 0, 1:  # a stop's neighbours stay where they are
             rows, pulled, savings, detours = _pulled(request, candidates, limits, places[stops], home, first, pull)
@@ -56,7 +56,7 @@ def via_for_photos(
     areas, tally, places = dense.target.areas, found.tally, found.places
     left = (1 - goal.coverage) * _OF_SLACK * areas[found.needs > 0].sum()
     stops = np.array(_covered(tally, tally.covered + areas[found.is_short].sum() - left, goal, limits).chosen(), int)
-    stops = stops[_order(request, places[stops], home)]
+    stops = stops[visit_order(request, places[stops], home)]
     return list(_waypoints([(places[stop], tally.aims_at(stop)) for stop in stops], goal.camera))
 
 
@@ -79,7 +79,7 @@ def _seconds(limits: Limits, legs: Floats) -> Floats:
     return seconds
 
 
-def _order(request: Request, places: Floats, home: Floats | None) -> Ints:
+def visit_order(request: Request, places: Floats, home: Floats | None) -> Ints:
     """Orders places as `plan` would. Without a home, it starts nearest to a tether's anchor, or else at an extreme."""
     if len(places) < 2:
         return np.arange(len(places))

@@ -44,7 +44,8 @@ class Target:
         areas: The square metres that each stands for.
         uncounted: What is "buried" or "sealed in", with its share of all sides.
         sight: What hides them.
-        for_measuring: Gives other, denser samples of the same surface, which a plan was not fitted to.
+        for_measuring: Gives other, denser samples of the same surface, which a plan was not fitted to: new ones for
+            each attempt. Of a small cloud they are all its points.
         for_mending: Gives yet others, as dense, by which a plan finds the gaps between its own samples.
     """
 
@@ -55,7 +56,7 @@ class Target:
     areas: Floats
     uncounted: tuple[Missed, ...]
     sight: Sight
-    for_measuring: Callable[[], Target]
+    for_measuring: Callable[[int], Target]
     for_mending: Callable[[], Target]
 
     def __len__(self) -> int:
@@ -77,7 +78,7 @@ class Sampler:
     def __init__(self, volume: Volume, target: SourceLike, max_range: float, places: Floats | None) -> None:
         self._volume, self._surface = volume, _surface_of(volume, target)
         self._air, self._count = Air(volume, places), self._surface.area * (_PER_RANGE / max_range) ** 2
-        self.for_measuring = cache(lambda: self._sampled(_DENSER * self._count, *_MEASURING, seed=1))
+        self.for_measuring = lambda attempt: self._sampled(_DENSER * self._count, *_MEASURING, seed=1 + 2 * attempt)
         self.for_mending = cache(lambda: self._sampled(_DENSER * self._count, *_MEASURING, seed=2))
 
     def for_planning(self) -> Target:

@@ -14,7 +14,7 @@ from navkit._core.video.video import Track
 from navkit._utils.validate import Floats
 from navkit.geometry.camera import Camera
 from navkit.inspection.candidates import Candidates, elevation_sines
-from navkit.inspection.stills import _order as order_for
+from navkit.inspection.stills import visit_order
 from navkit.inspection.visibility import Viewer
 from navkit.planning.pathfinder import Path, Pathfinder, joined, run
 from navkit.planning.request import Request
@@ -30,7 +30,7 @@ def track_for(
     """Returns the corners of a track that has a `share` of the samples' weight in sight: at least two."""
     request = candidates.space.request
     places = candidates.places[greedy_cover(*candidates.seen, weights, share)]
-    places = places[order_for(request, places, home)]
+    places = places[visit_order(request, places, home)]
     corners = _routed(request, places if home is None else np.vstack([home, places, home]))
     rate = joined([corners]).length / weights.sum()
     sines, turn = elevation_sines(camera), _TURN * viewer.max_range

@@ -29,11 +29,13 @@ from navkit.surveying.aiming import progress_at
 from navkit.surveying.photos import arrivals_of
 
 _TOLERANCE = 8.0  # degrees from the plan's aim
+_STRAY = 0.2  # metres from the plan's path
 _KINK = 3.0  # degrees from an even turn, past which a sweep has ended
 _WIDEST_TURN = 150.0  # degrees on one leg, so that the short way is the right one
 _UNEVEN_TURN = 30.0  # degrees in both axes at once, where those do not keep in step
 _SHORTEST_LEG = 0.7  # metres: DJI takes none shorter, and ArduPilot needs the time to start its items
 _NO_LEG = 0.05  # metres
+_STEP = 0.1  # seconds between the points of the plan's path
 
 
 def with_aims(
@@ -83,6 +85,8 @@ class _Script:
         assert isinstance(model, CopterModel)
         self._aims, self._model, self._earth = trajectory.facing.aims, model, fitter.site.earth
         self._progress = progress_at(trajectory, self._aims.times)
+        times = np.arange(self._aims.times[0], self._aims.times[-1] + _STEP, _STEP).clip(0, trajectory.duration)
+        self._path = progress_at(trajectory, times), trajectory.pieces.motion(times)[0]
         visits = [list(met) for _, met in groupby(arrivals_of(route, trajectory), lambda arrival: arrival[1].place)]
         spans = progress_at(trajectory, np.array([(met[0][0], met[-1][0] + met[-1][1].hold) for met in visits]))
         self._of_stops = {id(stop): span for met, span in zip(visits, spans.tolist(), strict=True) for _, stop in met}
@@ -151,11 +155,11 @@ class _Script:
         steps = max(int(length / _SHORTEST_LEG), 1)
         aims, is_end = self._along(first, last, steps)
         passing = _with_params(end, 0, self._model.least_acceptance, 0, 0)
-        for i, j in pairwise(self._cuts(aims, is_end)):
+        places = np.linspace(start.point, end.point, steps + 1) + self._bulges(first, last, steps)
+        for i, j in pairwise(self._cuts(aims, places, is_end)):
             part = aims[i : j + 1]
             heading, pitch = np.where(self._is_even | is_end[j], part[-1], (part.min(0) + part.max(0)) / 2)
-            place = start.point + (end.point - start.point) * j / steps
-            waypoint = self._facing(end if j == steps else passing._replace(point=place), heading)
+            waypoint = self._facing(end if j == steps else passing._replace(point=places[j]), heading)
             if length > _NO_LEG:
                 yield from self._tilt(pitch, is_even=self._is_dji)
                 if self._has_yaw_item:  # last, since the items after it wait for it; it is forgotten at each waypoint
@@ -166,6 +170,14 @@ class _Script:
 
     def _at(self, progress: Floats) -> Floats:
         return np.column_stack([np.interp(progress, self._progress, angles) for angles in self._aims[1:]])
+
+    def _bulges(self, first: float, last: float, steps: int) -> Floats:
+        """Gives how far the plan's curve is from a straight leg, at even steps. What it sees is seen from the curve."""
+        progress, points = self._path
+        marks = np.linspace(first, last, steps + 1)
+        curve = np.column_stack([np.interp(marks, progress, each) for each in points.T])
+        is_filmed = progress[0] - _NO_LEG <= first and last <= progress[-1] + _NO_LEG
+        return np.asarray(is_filmed * (curve - np.linspace(curve[0], curve[-1], steps + 1)))
 
     def _along(self, first: float, last: float, steps: int) -> tuple[Floats, NDArray[np.bool_]]:
         """Gives a leg's aims at even steps, and marks those at which a sweep ends, each moved to the nearest step.
@@ -180,14 +192,16 @@ class _Script:
             aims[row], is_end[row] = [angles[knot] for angles in self._aims[1:]], True
         return aims, is_end
 
-    def _cuts(self, aims: Floats, is_needed: NDArray[np.bool_]) -> Iterator[int]:
+    def _cuts(self, aims: Floats, places: Floats, is_needed: NDArray[np.bool_]) -> Iterator[int]:
         """Yields the rows that get a waypoint: each is as far from the last as the tolerance allows."""
         yield (first := 0)
         for last in range(2, len(aims)):
             part = aims[first : last + 1]
             ranges, off_even = np.ptp(part, axis=0), np.abs(part - np.linspace(part[0], part[-1], len(part)))
             error = np.where(self._is_even, off_even.max(axis=0), ranges / 2).max()
-            if is_needed[last - 1] or error > _TOLERANCE or ranges[0] > _WIDEST_TURN:
+            chord = np.linspace(places[first], places[last], len(part))
+            stray = np.linalg.norm(places[first : last + 1] - chord, axis=1).max()
+            if is_needed[last - 1] or error > _TOLERANCE or stray > _STRAY or ranges[0] > _WIDEST_TURN:
                 yield (first := last - 1)
         yield len(aims) - 1
 

@@ -88,3 +88,15 @@ def test_a_video_is_repeatable():
     first, second = frames_of(plan_with()), frames_of(planned())
     for name in "position", "heading_deg", "pitch_deg":
         assert np.array_equal(getattr(first, name), getattr(second, name))
+
+
+@pytest.mark.filterwarnings("ignore::navkit.NavkitWarning")
+def test_a_mission_sees_what_its_plan_does(tmp_path):
+    hull = ConvexHull(np.indices((2, 2, 2)).reshape(3, -1).T * (14, 10, 6))
+    hall, camera = nk.Mesh(hull.points, hull.simplices), nk.Camera(fov_deg=74, pixels=(4000, 3000))
+    volume = nk.build([hall, nk.Box((-14, -10, -1), (24, 20, 0))], voxel_size=0.5, headroom=12)
+    home, origin = nk.AboveGround((-12, 0), 0), nk.LatLon(47, 8, 400)
+    plan = nk.inspect(volume, hall, nk.Hover(), camera, max_range=9, spare=2, mode="video", home=home)
+    nk.export(plan, tmp_path / "video.plan", origin, failsafe="hover")
+    flown = nk.coverage(volume, hall, camera, tmp_path / "video.plan", max_range=9, origin=origin)
+    assert flown.coverage == pytest.approx(plan.coverage, abs=0.004)

@@ -3,7 +3,8 @@
     python -m asv_bench.peers.inspections [photos] [video] [plant] [crane] [line] [tank] [hull]
 
 What can be seen is decided by a lattice of poses that keep the clearance from the triangles themselves, and are joined
-to the flight through their neighbours. The exit status is 1 if a plan sees under 98% of that, or reports a coverage
+to the flight through their neighbours. A side is exposed if it is in sight of air that is joined to the flight through
+openings wider than a voxel. The exit status is 1 if a plan sees under 98% of what can be seen, or reports a coverage
 that is over one point from the caster's.
 """
 
@@ -16,14 +17,15 @@ from typing import NamedTuple
 import numpy as np
 import open3d as o3d
 import trimesh
-from scipy import ndimage
+from scipy import ndimage, sparse
+from scipy.spatial import KDTree
 
 import navkit as nk
 
 from ..benchmarks.common import DATA, timed
 
 CAMERA = nk.Camera(fov_deg=(75, 55), pixels=(4000, 2714), pitch_deg=(-90, 70))
-RADIUS, SAMPLES, LIFT = 0.3, 8000, 1e-3
+RADIUS, SAMPLES, LIFT, NEIGHBOURS = 0.3, 8000, 1e-3, 24
 
 
 class Case(NamedTuple):
@@ -84,6 +86,20 @@ class Judge:
         cells = np.round((places - self.low) / self.case.step).astype(int).clip(0, np.array(labels.shape) - 1)
         return labels == 1 + np.bincount(labels[tuple(cells.T)])[1:].argmax()
 
+    def aired(self, nodes: np.ndarray) -> np.ndarray:
+        """Tells which points are joined to the nodes along the surface, as in a tube too narrow for the lattice."""
+        width, count = self.case.voxel_size, len(self.points)
+        near = self.low + self.case.step * np.argwhere(nodes & (self.distances < 2 * self.case.step))
+        places = np.vstack([self.points + width * self.normals, near])
+        rows = np.flatnonzero(has_room := self.is_clear(np.arange(count), places[:count]))
+        rows, others = rows.repeat(NEIGHBOURS), KDTree(places).query(places[rows], NEIGHBOURS)[1].ravel()
+        ways = np.linspace(places[rows], places[others], 8).astype(np.float32)
+        is_open = (self.scene.compute_distance(ways).numpy() >= width / 2).all(axis=0)
+        is_open &= ~self.scene.test_occlusions(np.hstack([ways[0], ways[-1] - ways[0]]), tfar=1).numpy()
+        graph = sparse.coo_array((np.ones(is_open.sum()), (rows[is_open], others[is_open])), (len(places),) * 2)
+        labels = sparse.csgraph.connected_components(graph, directed=False)[1]
+        return has_room & np.isin(labels[:count], labels[count:])
+
     def is_clear(self, rows: np.ndarray, eyes: np.ndarray) -> np.ndarray:
         rays = np.hstack([self.points[rows], eyes - self.points[rows]]).astype(np.float32)
         return ~self.scene.test_occlusions(rays, tfar=1).numpy() if len(rows) else np.zeros(0, bool)
@@ -133,7 +149,8 @@ def scored(judge: Judge, plan: nk.CoveragePlan) -> tuple[float, float]:
     poses = plan.photos if len(plan.photos) else plan.camera(np.arange(0, plan.route.trajectory.duration, 0.1))
     is_seen = judge.seen_by(poses)
     air, free = (judge.joined(each, poses.position) for each in (judge.case.step / 2, RADIUS + judge.case.spare))
-    is_exposed = is_seen | judge.seen_from(air, ~is_seen, by_camera=False)
+    is_exposed = is_seen | judge.aired(air)
+    is_exposed |= judge.seen_from(air, ~is_exposed, by_camera=False)
     is_seeable = is_seen | judge.seen_from(free & judge.is_in_bounds, is_exposed & ~is_seen, by_camera=True)
     return is_seen.sum() / is_seeable.sum(), is_seen.sum() / is_exposed.sum()
 

@@ -104,6 +104,16 @@ def test_a_room_that_the_vehicle_cannot_enter_still_counts():
     assert score(holed, holed, [SOUTH], radius_tiers=[3]).uncounted == ()
 
 
+@pytest.mark.parametrize(("width", "sealed"), [(0.4, 0), (0.05, 5 / 12)])  # the wall under a crack is in sight
+def test_an_opening_that_only_voxels_close_exposes_a_room_and_a_crack_does_not(width, sealed):
+    hut = boxes([(0, 0, 0), (2, 2, 2)])
+    is_roof = (hut.vertices[hut.faces][..., 2] == 2).all(axis=1)
+    lid = [(0, 0, 2), (2 - width, 0, 2), (2 - width, 2, 2), (0, 2, 2)]
+    room = nk.Mesh([*hut.vertices, *lid], [*hut.faces[~is_roof], (8, 9, 10), (8, 10, 11)], fill="none")
+    found = score(room, room, [SOUTH], voxel_size=0.25)
+    assert sum(each.share for each in found.uncounted) == pytest.approx(sealed, abs=0.02)
+
+
 def test_the_sides_of_a_narrow_gap_count():
     plates = boxes([(0, 0, 0), (2, 2, 1)], [(0, 0, 1.06), (2, 2, 2)])
     assert sum(each.share for each in score(plates, plates, [SOUTH]).uncounted) == pytest.approx(0.5, abs=0.005)

@@ -91,7 +91,8 @@ class Judge:
         width, count = self.case.voxel_size, len(self.points)
         near = self.low + self.case.step * np.argwhere(nodes & (self.distances < 2 * self.case.step))
         places = np.vstack([self.points + width * self.normals, near])
-        rows = np.flatnonzero(has_room := self.is_clear(np.arange(count), places[:count]))
+        is_over_ground = places[:count, 2] > self.low[2] - self.case.step / 2
+        rows = np.flatnonzero(has_room := is_over_ground & self.is_clear(np.arange(count), places[:count]))
         rows, others = rows.repeat(NEIGHBOURS), KDTree(places).query(places[rows], NEIGHBOURS)[1].ravel()
         ways = np.linspace(places[rows], places[others], 8).astype(np.float32)
         is_open = (self.scene.compute_distance(ways).numpy() >= width / 2).all(axis=0)

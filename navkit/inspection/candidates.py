@@ -92,7 +92,7 @@ def _patterns(samples: NDArray[np.intp], ranks: range, nearest: float, viewer: V
     cosines = 1 - slant * (1 - math.cos(math.radians(viewer.max_incidence_deg)))
     sines, turn = np.sqrt(1 - cosines**2), math.tau * turn
     distances = nearest + (viewer.max_range - nearest) * away
-    return np.stack([sines * np.cos(turn), sines * np.sin(turn), cosines], axis=2) * distances[..., None]
+    return np.asarray(np.stack([sines * np.cos(turn), sines * np.sin(turn), cosines], axis=2) * distances[..., None])
 
 
 class _Search:

@@ -28,6 +28,7 @@ from navkit.geometry.camera import Camera
 from navkit.geometry.places import Places
 from navkit.inspection.goals import checked_goal
 from navkit.inspection.mission_poses import FRAME_SECONDS, mission_poses
+from navkit.inspection.report import shares_in_words
 from navkit.inspection.targets import Sampler
 from navkit.inspection.visibility import Viewer
 from navkit.planning import Route
@@ -162,14 +163,6 @@ def coverage(
     return Coverage(
         share, " ".join(sentences), frozen(surface.points[is_seen]), missed, surface.uncounted, photos, camera
     )
-
-
-def shares_in_words(missed: Sequence[Missed], uncounted: Sequence[Missed]) -> list[str]:
-    return [
-        f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}."
-        for title, parts in (("Missed", missed), ("Not counted, as shares of all faces", uncounted))
-        if parts
-    ]
 
 
 def video_of(route: Route, camera: Camera, is_filmed: bool = False) -> Photos:

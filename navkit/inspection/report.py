@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from navkit._utils.validate import frozen
 from navkit.geometry.actions import Video
 from navkit.inspection.candidates import BEYOND_GIMBAL, HIDDEN, OUT_OF_REACH, REASONS, SEEABLE, Candidates, completed
 from navkit.inspection.goals import InspectionGoal
+from navkit.inspection.mission_poses import FRAME_SECONDS
 from navkit.inspection.overlap import PARALLAX_DEG, overlap_of, views_for
 from navkit.inspection.targets import Target, part_of
 from navkit.inspection.visibility import Viewer
@@ -22,8 +24,6 @@ from navkit.surveying.aiming import poses_at
 from navkit.surveying.measure import percent
 from navkit.surveying.photos import arrivals_of, photos_of
 from navkit.surveying.result import CoveragePlan, Missed, Photos
-
-_FRAME = 0.1  # seconds between the poses at which a video is measured
 
 
 class Outcome(NamedTuple):
@@ -55,7 +55,7 @@ def outcome_of(route: Route, viewer: Viewer, candidates: Candidates, goal: Inspe
     if goal.mode == "photos":
         photos = poses = photos_of(flown, goal.camera)
     else:
-        photos, poses = Photos(), poses_at(flown, goal.camera, np.arange(*_filming(flown), _FRAME))
+        photos, poses = Photos(), poses_at(flown, goal.camera, np.arange(*_filming(flown), FRAME_SECONDS))
     is_seen, reasons = viewer.seen_by(goal.camera, poses, enough=1) > 0, np.full(len(target), SEEABLE, np.int8)
     if not is_seen.all():
         rest = viewer.of(part_of(target, ~is_seen))
@@ -73,7 +73,7 @@ def _filming(route: Route) -> tuple[float, float]:
     """Returns the times between which the camera records."""
     assert route.trajectory is not None
     times = [time for time, stop in arrivals_of(route, route.trajectory) if Video in map(type, stop.actions)]
-    return times[0], times[-1] + _FRAME / 2
+    return times[0], times[-1] + FRAME_SECONDS / 2
 
 
 def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[str]) -> CoveragePlan:
@@ -101,9 +101,7 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
             f"Of what it sees, {percent(overlapped)} has {Argument('overlap', goal.overlap)}: it is in "
             f"{views_for(goal.overlap)} photos or more, from directions at least {PARALLAX_DEG} degrees apart."
         )
-    for title, parts in ("Missed", missed), ("Not counted, as shares of all faces", target.uncounted):
-        if parts:
-            sentences.append(f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}.")
+    sentences += shares_in_words(missed, target.uncounted)
     if beyond := [each for each in missed if each.reason != REASONS[SEEABLE] and each.share > 1 - goal.coverage]:
         remedy = remedy_for(names.index(beyond[0].reason), goal, has_tether)
         sentences.append(f"To see more, {remedy}.")
@@ -126,6 +124,14 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
 
 def reason_for(reason: int, has_tether: bool) -> str:
     return REASONS[reason] + " and tether" * (has_tether and reason == OUT_OF_REACH)
+
+
+def shares_in_words(missed: Sequence[Missed], uncounted: Sequence[Missed]) -> list[str]:
+    return [
+        f"{title}: {', '.join(f'{percent(each.share)} {each.reason}' for each in parts)}."
+        for title, parts in (("Missed", missed), ("Not counted, as shares of all faces", uncounted))
+        if parts
+    ]
 
 
 def remedy_for(reason: int, goal: InspectionGoal, has_tether: bool = False) -> str:

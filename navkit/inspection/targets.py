@@ -78,8 +78,10 @@ class Sampler:
     def __init__(self, volume: Volume, target: SourceLike, max_range: float, places: Floats | None) -> None:
         self._volume, self._surface = volume, _surface_of(volume, target)
         self._air, self._count = Air(volume, places), self._surface.area * (_PER_RANGE / max_range) ** 2
-        self.for_measuring = lambda attempt: self._sampled(_DENSER * self._count, *_MEASURING, seed=1 + 2 * attempt)
         self.for_mending = cache(lambda: self._sampled(_DENSER * self._count, *_MEASURING, seed=2))
+
+    def for_measuring(self, attempt: int) -> Target:
+        return self._sampled(_DENSER * self._count, *_MEASURING, seed=1 + 2 * attempt)
 
     def for_planning(self) -> Target:
         return self._sampled(self._count, *_PLANNING, seed=0)

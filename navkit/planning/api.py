@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navkit._utils import validate
+from navkit._utils.dates import Time
 from navkit._utils.messages import Argument
 from navkit.errors import InputError
 from navkit.geometry.places import Line, Position
@@ -38,6 +39,7 @@ def plan(
     order: Order = "given",
     return_to_start: bool = False,
     rules: Rule | Iterable[Rule] = (),
+    depart: Time | None = None,
     domain: Domain | None = None,
     snap: float = 0,
     partial: bool = False,
@@ -62,6 +64,7 @@ def plan(
         order: Of `via`: as "given", or the "cheapest".
         return_to_start: Whether to go back after the goal.
         rules: Such as `NoFly`, `Zone` and `HeightBand`. Using the same objects again saves preparing them.
+        depart: When it sets off, in a `Flow` with times: a date or seconds, as those are. By default the first.
         domain: "air", "underwater", "ground", "climb" or "hybrid". By default the vehicle's own, and else the air.
         snap: How many metres a blocked place may be moved into free space. With a `Hover`, an end on the ground gets
             a take-off or a landing instead.

@@ -23,7 +23,7 @@ from navkit.motion.yaw import AHEAD, Facing
 from navkit.planning.request import Request
 from navkit.planning.vehicle_planner import PATH_ONLY
 from navkit.rules import Flow, Link, Rule
-from navkit.rules.rulebook import checked_rules
+from navkit.rules.rulebook import checked_rules, rules_departing
 from navkit.volume import Volume
 from navkit.volume.planner_pool import NO_LIMIT
 
@@ -67,7 +67,7 @@ def checked_request(arguments: Mapping[str, Any]) -> Request:
         _checked_facing(volume, arguments["heading_deg"], arguments["look_at"]),
         PATH_ONLY,
     )
-    rules = checked_rules(arguments["rules"])
+    rules = rules_departing(checked_rules(arguments["rules"]), arguments["depart"])
     if min(stop.max_speed for stop in stops) < math.inf and not (vehicle and vehicle.capabilities.can_stop):
         raise InputError("a Line's max_speed needs a vehicle that can slow down, such as Hover()")
     if vehicle is not None:

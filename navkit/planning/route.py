@@ -248,7 +248,8 @@ class Route:
         normals: A `Climber`'s unit vectors out of the surface at `points`, shape (n, 3).
         places: The start, the `via` points with all of each `Line`, and the goal, as asked for, in world coordinates.
         failure: The cause, the place and the remedies that a failed route's `message` is made of.
-        flow: The request's wind or current, which its speed limits are relative to.
+        flow: The request's wind or current, which its speed limits are relative to. Its times are seconds from
+            the departure, as the trajectory's are.
         goal_index: After `plan_nearest`, which goal it leads to.
         battery: The share of a whole battery that the flight uses, also where that is too much. `None` without an
             `endurance`.
@@ -299,6 +300,11 @@ class Route:
     def ok(self) -> bool:
         """Whether the route may be flown."""
         return self.status is Status.SUCCESS
+
+    @property
+    def depart(self) -> np.datetime64 | float | None:
+        """When it sets off, if its flow has times: a date in UTC or seconds, as those were given."""
+        return self.flow.depart if self.flow else None
 
     @property
     def failed_at(self) -> Triple | None:

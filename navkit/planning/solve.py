@@ -16,6 +16,7 @@ from navkit.motion.stops import Stop
 from navkit.motion.vehicle import FREE_DOMAINS
 from navkit.planning.battery import battery_of, with_battery
 from navkit.planning.explain.failures import is_sealed_in
+from navkit.planning.explain.forecast import outlasts_flow
 from navkit.planning.failure import Failure, Status
 from navkit.planning.margins import lack_of_way
 from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined, run
@@ -50,6 +51,8 @@ def solve(request: Request, elapsed: Callable[[], float], finder: Pathfinder | N
             tour.failure, path = flown, path if flown.status is Status.INFEASIBLE else NO_PATH
         else:
             path, trajectory, stops = _with_runways(tour, flown.path), flown.trajectory, flown.stops
+    if tour.failure is None and trajectory is not None:
+        tour.failure = outlasts_flow(request.rulebook.flow, trajectory.duration)
     if tour.failure is None and request.rulebook.tethers:
         cables = yield from paid_out(request, finder, Track.of(request.base, path, trajectory))
         if not isinstance(cables, Failure):

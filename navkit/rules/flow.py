@@ -85,18 +85,18 @@ def strongest_at(flow: Flow, points: Floats) -> Triple:
 
 def along_vertical(flow: Flow, begin: Triple, end: Triple) -> Floats:
     """Samples a vertical leg at its ends and at the flow's layers. It is linear between, so those are its extremes."""
-    layers = flow.origin[2] + flow.size[2] * (np.arange(flow._cells.shape[2]) + 0.5)
+    layers = flow.origin[2] + flow.size[2] * (np.arange(flow._steps.shape[3]) + 0.5)
     heights = np.clip([begin[2], end[2], *layers], min(begin[2], end[2]), max(begin[2], end[2]))
     return flow.sample([(*begin[:2], z) for z in np.unique(heights)])
 
 
 def fastest_change(flow: Flow, speed: Floats) -> Floats:
     """Bounds how fast the flow round a vehicle changes, in m/s², at that speed over the ground."""
-    return flow._steepness * speed
+    return flow._steepness * speed + flow._unsteadiness
 
 
 def flow_row(grid: Grid, flow: Flow, limits: Limits) -> FlowRow:
-    size, values = flow.size / grid.voxel_size, flow._cells / limits.speed
+    size, values = flow.size / grid.voxel_size, flow._steps[0] / limits.speed
     if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
         raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
     steepness = flow._steepness * grid.voxel_size / limits.speed
@@ -107,11 +107,11 @@ def flow_row(grid: Grid, flow: Flow, limits: Limits) -> FlowRow:
 
 def too_strong(flow: Flow, limits: Limits) -> NDArray[np.bool_]:
     """Tells for each cell whether a vehicle with these limits could hardly hold its place there."""
-    rise = flow._cells[..., 2]
-    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._cells, axis=3) > STRONGEST * limits.speed
+    rise = flow._steps[..., 2]
+    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._steps, axis=4) > STRONGEST * limits.speed
     for rate, against in ((limits.climb, -rise), (limits.descent, rise)):
         is_strong |= against > STRONGEST * (rate or math.inf)
-    return is_strong
+    return np.asarray(is_strong.any(axis=0))
 
 
 def too_strong_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
@@ -120,5 +120,5 @@ def too_strong_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
     if not len(cells):
         return None
     corners = grid.to_voxels(flow.origin + (cells + np.array([[-0.5], [0.5]])) * flow.size)
-    corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow._cells.shape[:3]] = -1e9, 1e9
+    corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow._steps.shape[1:4]] = -1e9, 1e9
     return Mask([MaskPart(cell_boxes(corners.reshape(-1, 6), grid, 1))])

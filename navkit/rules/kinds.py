@@ -22,6 +22,8 @@ from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry.fences import Reference, Region
 from navkit.geometry.labelled import in_xyz_order
 from navkit.geometry.places import Position, checked_place
+from navkit.rules.velocity_field import Flow as Flow
+from navkit.rules.velocity_field import cell_size
 
 NO_FLY = 1e9  # a cost from which on space is forbidden
 LEAST_COST = 1e-6
@@ -170,7 +172,7 @@ class CostField(Fixed):
             raise InputError(f"a CostField's values must be at least {LEAST_COST:g}, and {cell} has {costs[cell]:g}")
         self.values: Floats = validate.frozen(costs)
         self.origin: Floats = validate.frozen(np.array(validate.point(origin, "origin")))
-        self.size: Floats = validate.frozen(_cell_size(size))
+        self.size: Floats = validate.frozen(cell_size(size))
         self.name = None if name is None else validate.text(name, "name")
 
     @classmethod
@@ -181,7 +183,7 @@ class CostField(Fixed):
 
         The cells cover `bounds`, a low and a high corner such as `volume.bounds`.
         """
-        corners, edges = validate.rows(bounds, "bounds"), _cell_size(size)
+        corners, edges = validate.rows(bounds, "bounds"), cell_size(size)
         if not callable(cost) or len(corners) != 2 or (corners[0] >= corners[1]).any():
             raise InputError("from_function needs a function of points, and bounds of a low and a high corner")
         counts = np.maximum(np.ceil((corners[1] - corners[0]) / edges - 1e-9), 1)
@@ -198,11 +200,6 @@ class CostField(Fixed):
 
     def __repr__(self) -> str:
         return _repr("CostField", f"shape={self.values.shape}", name=self.name)
-
-
-def _cell_size(size: ArrayLike) -> Floats:
-    edges = [size] * 3 if validate.array(size, "size").ndim == 0 else validate.point(size, "size")
-    return np.array([validate.positive(edge, "size") for edge in edges])
 
 
 class HeightBand(Fixed):
@@ -404,50 +401,6 @@ class Tabu(Fixed):
 
     def __repr__(self) -> str:
         return _repr("Tabu", self.start, self.end, radius=self.radius)
-
-
-class Flow(Fixed):
-    """A steady wind or current: the velocity of the air or water, in metres a second.
-
-    Args:
-        velocity: (x, y, z), the same everywhere; or a grid of them, of shape (nx, ny, nz, 3). It is then linear between
-            the cells' centres, and beyond those as at the nearest.
-        origin: The low corner of the grid's first cell, a world point.
-        size: A cell's edge, or its three edges, in metres.
-
-    Examples:
-        >>> shear = nk.Flow([[[(2, 0, 0), (6, 0, 0)]]], size=20)  # two layers, with their centres at 10 and 30 m
-        >>> shear.sample((0, 0, 20)).tolist()
-        [4.0, 0.0, 0.0]
-    """
-
-    __slots__ = ("_cells", "_steepness", "origin", "size", "velocity")
-
-    def __init__(self, velocity: ArrayLike, origin: ArrayLike = (0, 0, 0), size: ArrayLike = 1.0) -> None:
-        values = np.ascontiguousarray(validate.finite(in_xyz_order(velocity), "a Flow's velocity"))
-        if values.ndim not in (1, 4) or values.shape[-1] != 3 or not values.size:
-            raise InputError(f"a Flow's velocity must have shape (3,) or (nx, ny, nz, 3), not {values.shape}")
-        first = values.reshape(-1, 3)[0]
-        self._cells: Floats = validate.frozen(first.reshape(1, 1, 1, 3).copy() if (values == first).all() else values)
-        self.velocity: Floats = self._cells[0, 0, 0] if self._cells.size == 3 else self._cells
-        self.origin: Floats = validate.frozen(np.array(validate.point(origin, "origin")))
-        self.size: Floats = validate.frozen(_cell_size(size))
-        changes = (np.linalg.norm(np.diff(self._cells, axis=axis), axis=3).max(initial=0) for axis in range(3))
-        # No velocity changes faster than this from place to place, per second.
-        self._steepness = math.hypot(*(change / edge for change, edge in zip(changes, self.size, strict=True)))
-
-    def sample(self, points: ArrayLike) -> Floats:
-        """Returns the velocity at world points, shape (..., 3)."""
-        last = np.array(self._cells.shape[:3]) - 1
-        places = np.clip((validate.finite(points, "points") - self.origin) / self.size - 0.5, 0, last)
-        first, total = places.astype(int), np.zeros(places.shape)
-        for corner in np.ndindex(*np.minimum(last + 1, 2)):
-            weights = np.where(corner, places - first, 1 - places + first).prod(axis=-1, keepdims=True)
-            total += weights * self._cells[tuple(np.moveaxis(np.minimum(first + corner, last), -1, 0))]
-        return total
-
-    def __repr__(self) -> str:
-        return _repr("Flow", f"shape={self._cells.shape}" if self._steepness else tuple(self.velocity.tolist()))
 
 
 class Tether(Fixed):

@@ -14,6 +14,7 @@ import numpy as np
 
 from navkit._core.costs.costs import Costs
 from navkit._utils import validate
+from navkit._utils.dates import Time, checked_time
 from navkit._utils.validate import Triple
 from navkit.geometry import KeepIn, NoFly, Shape
 from navkit.geometry.fences import Fence, Region
@@ -26,6 +27,7 @@ from navkit.rules.conflicts import check_together
 from navkit.rules.flow import flow_row, too_strong_mask
 from navkit.rules.kinds import NO_FLY, Flow, HeightBand, Link, Rule, Tabu, Tether, Zone
 from navkit.rules.soft import CostTable, MaskRow
+from navkit.rules.velocity_field import departing
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.overlays.derived_tier import masked
@@ -63,6 +65,15 @@ def checked_rules(rules: Rule | Iterable[Rule] | None) -> tuple[Rule, ...]:
     if isinstance(rules, str | bytes) or not isinstance(rules, Iterable):
         return (rules,)
     return tuple(rules)
+
+
+def rules_departing(rules: tuple[Rule, ...], depart: Time | None) -> tuple[Rule, ...]:
+    """Counts the times of a flow among the rules from the departure. Without such a flow, that makes no difference."""
+    if depart is not None:
+        checked_time(depart, "depart")
+    if Flow not in map(type, rules):
+        return rules
+    return tuple(departing(rule, depart) if isinstance(rule, Flow) else rule for rule in rules)
 
 
 def rulebook_for(

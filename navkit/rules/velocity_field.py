@@ -1,0 +1,170 @@
+"""The `Flow` rule: a velocity at each place and time."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from navkit._utils import validate
+from navkit._utils.dates import Instant, Time, Times, after, checked_time, checked_times, seconds_between, time_text
+from navkit._utils.immutable import Fixed
+from navkit._utils.messages import Argument
+from navkit._utils.validate import Floats
+from navkit.errors import InputError
+from navkit.geometry.labelled import in_xyz_order
+
+
+class Flow(Fixed):
+    """A wind or current: the velocity of the air or water, in metres a second.
+
+    Args:
+        velocity: (x, y, z), the same everywhere; or a grid of them, of shape (nx, ny, nz, 3). It is then linear between
+            the cells' centres, and beyond those as at the nearest. With `times` it has a leading axis of time.
+        origin: The low corner of the grid's first cell, a world point.
+        size: A cell's edge, or its three edges, in metres.
+        times: Two or more, in rising order: dates (UTC unless they state a zone) or seconds. It is linear between.
+
+    Attributes:
+        times: As given, or `None` if it is steady. Those of a route's flow are seconds from the departure.
+        depart: The departure that its times count from, if they do.
+
+    Examples:
+        >>> shear = nk.Flow([[[(2, 0, 0), (6, 0, 0)]]], size=20)  # two layers, with their centres at 10 and 30 m
+        >>> shear.sample((0, 0, 20)).tolist()
+        [4.0, 0.0, 0.0]
+        >>> tide = nk.Flow([(1, 0, 0), (-1, 0, 0)], times=["2026-03-01T06:00", "2026-03-01T12:00"])
+        >>> tide.sample((0, 0, 0), times="2026-03-01T07:30").tolist()
+        [0.5, 0.0, 0.0]
+    """
+
+    __slots__ = (
+        *("_given_times", "_seconds", "_steepness", "_steps", "_unsteadiness"),
+        *("depart", "origin", "size", "times", "velocity"),
+    )
+
+    def __init__(
+        self, velocity: ArrayLike, origin: ArrayLike = (0, 0, 0), size: ArrayLike = 1.0, times: Times | None = None
+    ) -> None:
+        self.times: NDArray[Any] | None = None if times is None else _checked_steps(times)
+        self.depart: Instant | None = None
+        self._given_times = given = self.times
+        seconds = np.zeros(1) if given is None else given
+        self._seconds: Floats = seconds_between(seconds[0], seconds) if seconds.dtype.kind == "M" else seconds
+        # Of shape (nt, nx, ny, nz, 3), also where it is steady or uniform.
+        self._steps: Floats = validate.frozen(_checked_velocity(velocity, given))
+        steps = self._steps[:, 0, 0, 0] if self._steps[0].size == 3 else self._steps
+        self.velocity: Floats = steps[0] if given is None else steps
+        self.origin: Floats = validate.frozen(np.array(validate.point(origin, "origin")))
+        self.size: Floats = validate.frozen(cell_size(size))
+        changes = [max(_greatest(np.diff(step, axis=axis)) for step in self._steps) for axis in range(3)]
+        # No velocity changes faster than this from place to place, per second, nor than that at one place, in m/s².
+        self._steepness = math.hypot(*(changes / self.size))
+        spans = enumerate(np.diff(self._seconds).tolist())
+        self._unsteadiness = max(
+            (_greatest(self._steps[i + 1] - self._steps[i]) / span for i, span in spans), default=0.0
+        )
+
+    def sample(self, points: ArrayLike, times: Times | None = None) -> Floats:
+        """Returns the velocity at world points, shape (..., 3).
+
+        Args:
+            points: Of shape (..., 3).
+            times: One, or one for each point: dates or seconds. Where its own times are dates, seconds count from the
+                first. By default the departure, or else its first time. Beyond its times it is as at the nearest.
+        """
+        places = validate.finite(points, "points")
+        if places.shape[-1:] != (3,):
+            raise InputError(f"points must have shape (..., 3), not {places.shape}")
+        steps = np.zeros(())
+        if self.times is not None:
+            steps = np.asarray(np.interp(self._in_seconds(times), self._seconds, np.arange(len(self._seconds))))
+        try:
+            axes = np.broadcast_arrays(steps, *np.moveaxis((places - self.origin) / self.size - 0.5, -1, 0))
+        except ValueError:
+            raise InputError(f"times of shape {steps.shape} do not match points of shape {places.shape}") from None
+        corners: list[tuple[Any, Any]] = [(0, np.ones(axes[0].shape))]  # the row and the weight of each
+        for along, count in zip(axes, self._steps.shape[:4], strict=True):
+            if count > 1:
+                first = np.clip(along, 0, count - 2).astype(int)
+                share = np.clip(along - first, 0, 1)
+                sides = ((first, 1 - share), (first + 1, share))
+                corners = [(row * count + index, weight * part) for row, weight in corners for index, part in sides]
+        rows = self._steps.reshape(-1, 3)
+        return np.asarray(sum(np.asarray(weight)[..., None] * rows[row] for row, weight in corners))
+
+    def _in_seconds(self, times: Times | None) -> Floats:
+        assert self._given_times is not None
+        if times is None:
+            return np.array(self._seconds[0] if self.depart is None else 0.0)
+        values = checked_times(times, "times")
+        if values.dtype.kind != "M":
+            return values
+        if self._given_times.dtype.kind != "M":
+            raise InputError(f"the times of {self!r} are seconds, so it takes no dates")
+        return np.asarray(seconds_between(self._given_times[0], values) + self._seconds[0])
+
+    def __repr__(self) -> str:
+        if self._given_times is not None:
+            first, last = map(time_text, self._given_times[[0, -1]])
+            return f"Flow(shape={self.velocity.shape}, from {first} to {last})"
+        return f"Flow(shape={self.velocity.shape})" if self._steepness else f"Flow({tuple(self.velocity.tolist())})"
+
+
+def departing(flow: Flow, depart: Time | None) -> Flow:
+    """Returns the flow with its times as seconds from a departure. A steady one stays as it is.
+
+    `depart` is on the clock that the flow was made with, and by default its own departure or else its first time.
+    """
+    if (given := flow._given_times) is None or (depart is None and flow.depart is not None):
+        return flow
+    first, last = (checked_time(time, "times") for time in given[[0, -1]])
+    time, name = first if depart is None else checked_time(depart, "depart"), Argument("depart", is_noun=True)
+    if isinstance(first, np.datetime64):
+        time = time if isinstance(time, np.datetime64) else after(first, min(max(time, -1e12), 1e12))
+    elif isinstance(time, np.datetime64):
+        raise InputError(f"{name} is a date, and the times of {flow!r} are seconds: give it in seconds too")
+    if seconds_between(first, time) < 0 or seconds_between(last, time) > 0:
+        remedy = "depart within those, or give a flow that covers it"
+        raise InputError(f"{name} is {time_text(time)}, outside the times of {flow!r}: {remedy}")
+    return flow if flow.depart is not None and time == flow.depart else _counted_from(flow, time)
+
+
+@functools.lru_cache(maxsize=1)  # compiled rules are known by their identity
+def _counted_from(flow: Flow, depart: Instant) -> Flow:
+    moved, seconds = copy.copy(flow), validate.frozen(seconds_between(depart, flow._given_times))
+    for name, value in (("depart", depart), ("times", seconds), ("_seconds", seconds)):
+        object.__setattr__(moved, name, value)
+    return moved
+
+
+def cell_size(size: ArrayLike) -> Floats:
+    edges = [size] * 3 if validate.array(size, "size").ndim == 0 else validate.point(size, "size")
+    return np.array([validate.positive(edge, "size") for edge in edges])
+
+
+def _checked_steps(times: Times) -> NDArray[Any]:
+    values = checked_times(times, "a Flow's times")
+    if values.ndim != 1 or len(values) < 2 or not (values[1:] > values[:-1]).all():
+        raise InputError("a Flow's times must be two or more, each later than the last: a steady flow has none")
+    return validate.frozen(values)
+
+
+def _checked_velocity(velocity: ArrayLike, times: NDArray[Any] | None) -> Floats:
+    values = np.ascontiguousarray(validate.finite(in_xyz_order(velocity), "a Flow's velocity"))
+    steps, count = (values[None], 1) if times is None else (values, len(times))
+    if steps.ndim not in (2, 5) or steps.shape[-1] != 3 or len(steps) != count or not steps.size:
+        shapes = (
+            "(3,) or (nx, ny, nz, 3)" if times is None else f"({count}, 3) or ({count}, nx, ny, nz, 3), by its times"
+        )
+        raise InputError(f"a Flow's velocity must have shape {shapes}, not {values.shape}")
+    rows = steps.reshape(count, -1, 3)
+    return rows[:, 0].reshape(count, 1, 1, 1, 3).copy() if (rows == rows[:, :1]).all() else steps
+
+
+def _greatest(velocities: Floats) -> float:
+    return math.sqrt(np.einsum("...i,...i", velocities, velocities).max(initial=0))

@@ -141,7 +141,7 @@ SECTIONS = {
     "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
     "survey": _section(nk.survey, "vehicle", "camera", "rules", home=_one_or_more(_ALIASES["Place"])),
     "inspect": _section(
-        nk.inspect, "vehicle", "camera", "rules", target=_SURFACE, home=_one_or_more(_ALIASES["Place"])
+        nk.inspect, "vehicle", "camera", "rules", "progress", target=_SURFACE, home=_one_or_more(_ALIASES["Place"])
     ),
     "check": _section(nk.check, "rules", "origin", "home", path=(Path, list[Point | nk.LatLon | nk.AboveGround])),
     "export": _section(nk.export, "route", "path", "origin", "home"),

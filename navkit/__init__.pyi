@@ -67,7 +67,7 @@ from .rules.kinds import (
 )
 from .splitting import Sortie, Sorties, sorties
 from .surveying import CoveragePlan, Missed, Photos, survey
-from .vehicles import Climber, FixedWing, Hover, Hybrid, Walker
+from .vehicles import Climber, FixedWing, Hover, Hybrid, Torpedo, Walker
 from .view import LAYERS, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
 from .writers import export
@@ -138,6 +138,7 @@ __all__ = [
     "Tabu",
     "Terrain",
     "Tether",
+    "Torpedo",
     "Trajectory",
     "Video",
     "Volume",

@@ -181,7 +181,7 @@ def add_planning(parser: Parser) -> None:
     add("--heuristic-scale", "more is quicker and longer (default: 1.05)", type=float, metavar="S")
     add("--max-expansions", "give up after so many", type=int, metavar="N")
     add("--record", "keep the cells that were searched, for a view", **_ON)
-    kinds = "hover, fixed-wing, walker, climber or hybrid; implied by a limit, a domain, or a mission as output"
+    kinds = "hover, fixed-wing, torpedo, walker, climber or hybrid; implied by a limit, a domain, or a mission as output"
     _add_vehicle(parser, kinds, [kind for kind in VEHICLES if kind is not nk.Hybrid])
     add_rules(parser)
 

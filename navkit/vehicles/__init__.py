@@ -4,7 +4,9 @@ from navkit.vehicles.fixed_wing.vehicle import FixedWing
 from navkit.vehicles.hover.vehicle import Hover
 from navkit.vehicles.hybrid.vehicle import Hybrid
 from navkit.vehicles.surface.vehicle import Climber, Walker
+from navkit.vehicles.torpedo.vehicle import Torpedo
 
-VEHICLES = (Hover, FixedWing, Walker, Climber, Hybrid)  # the command line takes the first that has the limits given
+# The command line takes the first that has the limits given.
+VEHICLES = (Hover, FixedWing, Walker, Climber, Hybrid, Torpedo)
 
-__all__ = ["VEHICLES", "Climber", "FixedWing", "Hover", "Hybrid", "Walker"]
+__all__ = ["VEHICLES", "Climber", "FixedWing", "Hover", "Hybrid", "Torpedo", "Walker"]

@@ -74,12 +74,14 @@ class Case(NamedTuple):
 
     def build(self):
         bounds = np.array([(0, 0, -1), (30, 20, 8)]) * self.size
-        return nk.build([nk.Box(*box) for box in self.boxes], voxel_size=self.size / 4, bounds=bounds)
+        water = nk.Water(bounds[1, 2]) if isinstance(self.vehicle, nk.Torpedo) else None
+        return nk.build([nk.Box(*box) for box in self.boxes], voxel_size=self.size / 4, bounds=bounds, water=water)
 
 
 CASES = {
     nk.Hover: Case(nk.Hover(), 6, 4),
     nk.FixedWing: Case(nk.FixedWing(airspeed=15), 30, 4),
+    nk.Torpedo: Case(nk.Torpedo(), 6, 4),
     nk.Walker: Case(nk.Walker(), 0.4, 0, body=1),
     nk.Climber: Case(nk.Climber(), 0.5, 0.6),
     nk.Hybrid: Case(nk.Hybrid(air=nk.Hover(), ground=nk.Walker()), 0.4, 0, body=1),

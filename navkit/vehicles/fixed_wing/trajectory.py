@@ -46,6 +46,8 @@ def turn_limits_of(vehicle: FixedWing) -> TurnLimits:
     roll_rate, steepest = math.radians(vehicle.max_roll_rate_deg), max(climb, descent)
     pitch_rate = min(math.radians(vehicle.max_pitch_rate_deg), roll_rate / steepest)
     sharpness = min((roll_rate - steepest * pitch_rate / 2) * GRAVITY / speed**3, 1 / (_QUICKEST * radius**2))
+    if vehicle.rudder_seconds:
+        pitch_rate, sharpness = math.radians(vehicle.max_pitch_rate_deg), 1 / (radius * speed * vehicle.rudder_seconds)
     pitching = min(pitch_rate / speed, 1 / (_QUICKEST * radius))
     return TurnLimits(radius / _WITHIN, sharpness * _WITHIN, climb, descent, pitching * _WITHIN)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
@@ -26,9 +26,21 @@ from navkit.vehicles.fixed_wing.planner import WingPlanner
 _AIRSPEED, _BANK, _PATH_ANGLE = map(AircraftDefault, (20, 30, 10))
 
 
+class Terms(NamedTuple):
+    """What messages call a vehicle, its surroundings and its arguments."""
+
+    name: str = "fixed wing"
+    verb: str = "fly"
+    fluid: str = "air"
+    flow: str = "wind"
+    speed: str = "airspeed"
+    climb: str = "max_climb_deg"
+    descent: str = "max_descent_deg"
+
+
 @dataclass(frozen=True)
 class FixedWing(PoweredVehicle):
-    """A vehicle that holds its speed and cannot turn on the spot: a plane, or a torpedo. Its limits hold in the air.
+    """A vehicle that holds its speed and cannot turn on the spot, as a plane does. Its limits hold in the air.
 
     Attributes:
         radius: Of a ball that holds it, in metres.
@@ -50,6 +62,9 @@ class FixedWing(PoweredVehicle):
     capabilities: ClassVar = Capabilities(
         takes_velocity=True, loiters=True, uses_runways=True, follows_lines=True, flow="uniform"
     )
+
+    terms: ClassVar = Terms()
+    rudder_seconds: ClassVar[float | None] = None  # into its tightest turn, if it steers without banking
 
     radius: float = 0.5
     airspeed: float = _AIRSPEED

@@ -107,7 +107,8 @@ cdef class Stills:
 
         It does neither unless that is worth what is lost. Returns the stop's place, or -1.
         """
-        cdef vector[Aim] aims = self.tally.aims[old]
+        cdef vector[Aim] aims
+        aims.assign(self.tally.aims[old].begin(), self.tally.aims[old].end())
         cdef double before = self.tally.progress
         self.give_up(old)
         cdef double without = self.tally.progress

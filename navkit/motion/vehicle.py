@@ -35,7 +35,8 @@ class Capabilities(NamedTuple):
     loiters: bool = False  # at a `Loiter`
     uses_runways: bool = False
     follows_lines: bool = False  # whether it takes a `Line`, which `solve` then holds its trajectory to
-    flow: Literal["none", "uniform", "grid"] = "none"  # the kinds of `Flow` that it plans in
+    flow: Literal["none", "grid"] = "none"  # the kinds of `Flow` that it plans in
+    drifts: bool = False  # whether its planner allows for a constant flow by itself, so that the search need not
     is_symmetric: bool = False  # whether the way back costs the same, unless the rules differ by direction
     unsupported: tuple[str, ...] = ()  # options of `plan`
 

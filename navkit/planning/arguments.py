@@ -212,10 +212,6 @@ def _check_capabilities(request: Request, rules: tuple[Rule, ...], can: Capabili
         if isinstance(rule, Flow) and can.flow == "none":
             hover, wing = Argument("vehicle", Code("Hover()")), Argument("vehicle", Code("FixedWing()"))
             raise InputError(f"{subject} takes no Flow, such as wind: that needs {hover} or {wing}")
-        if isinstance(rule, Flow) and can.flow == "uniform" and rule.velocity.ndim > 1:
-            raise InputError(
-                f"{subject} takes only a uniform Flow: give the mean of the grid, and a spare for the rest"
-            )
     for index, (name, stop) in enumerate(zip(request.names, request.stops, strict=True)):
         is_via = 0 < index <= max(request.via_count, len(request.stops) - 2)
         if (stop.circle and not can.loiters) or (stop.runway and not can.uses_runways):

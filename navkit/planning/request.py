@@ -11,8 +11,9 @@ from navkit.motion import Domain, Vehicle
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import FREE_DOMAINS
 from navkit.motion.yaw import Facing
-from navkit.rules import Rule
+from navkit.rules import Flow, Rule
 from navkit.rules.rulebook import NO_RULES, Rulebook, rulebook_for
+from navkit.rules.velocity_field import varies
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.overlays.derived_tier import with_room_for
@@ -83,8 +84,13 @@ class Request(NamedTuple):
             volume = with_room_for(volume, self.radius + spare)
             space = volume.internal.space(self.radius + spare)
         if rules or volume.internal.water or not is_free:
-            in_flow = self.vehicle.limits if self.vehicle and self.vehicle.capabilities.flow == "grid" else None
+            in_flow = self.vehicle.limits if self.vehicle and _prices_flow(self.vehicle, rules) else None
             rulebook = rulebook_for(volume, space, rules, self.domain, in_flow)
             ruled = rulebook.volume
             return self._replace(base=volume, volume=ruled, space=ruled.internal.spaces[0], rulebook=rulebook)
         return self if space is self.space else self._replace(base=volume, volume=volume, space=space)
+
+
+def _prices_flow(vehicle: Vehicle, rules: tuple[Rule, ...]) -> bool:
+    can = vehicle.capabilities
+    return can.flow == "grid" and (not can.drifts or any(isinstance(rule, Flow) and varies(rule) for rule in rules))

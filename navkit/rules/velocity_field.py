@@ -142,6 +142,36 @@ def _counted_from(flow: Flow, depart: Instant) -> Flow:
     return moved
 
 
+def varies(flow: Flow | None) -> bool:
+    """Tells whether there is a flow that differs from place to place, or from time to time."""
+    return flow is not None and flow._steps.size > 3
+
+
+def cells_crossed(flow: Flow, points: Floats, seconds: Floats) -> Floats:
+    """Returns where times and points are in the flow's steps and cells, shape (..., 4). Centres are whole numbers."""
+    steps = np.interp(seconds, flow._seconds, np.arange(len(flow._seconds)))
+    cells = np.clip((points - flow.origin) / flow.size - 0.5, 0, np.array(flow._steps.shape[1:4]) - 1)
+    return np.concatenate([steps[..., None], cells], axis=-1)
+
+
+def local_gradients(flow: Flow, cells: Floats) -> Floats:
+    """Bounds how fast each component changes with time, x, y and z, shape (n, 4, 3).
+
+    It holds round each of n groups of `cells_crossed`, shape (n, m, 4), if a group spans no more than one cell.
+    """
+    counts, spread = np.array(flow._steps.shape[:4]), np.ptp(cells, axis=1) / 10  # a curve bulges beyond its samples
+    low, high = np.floor(cells.min(axis=1) - spread), np.ceil(cells.max(axis=1) + spread)
+    boxes = np.clip([low, high], 0, counts - 1).astype(int)
+    is_new = np.append(True, np.diff(boxes, axis=1).any(axis=(0, 2)))
+    low, high = boxes[:, is_new, :, None]
+    rows = [np.minimum(low[:, axis] + np.arange(min(count, 3)), high[:, axis]) for axis, count in enumerate(counts)]
+    t, x, y, z = (np.expand_dims(each, tuple({1, 2, 3, 4} - {axis})) for axis, each in enumerate(rows, 1))
+    values = flow._steps[t, x, y, z]
+    edges = np.maximum(np.diff(flow._seconds[t], axis=1), 1e-300)[..., None], *flow.size
+    slopes = [np.abs(np.diff(values, axis=axis)) / edge for axis, edge in enumerate(edges, 1)]
+    return np.stack([each.max(axis=(1, 2, 3, 4), initial=0) for each in slopes], axis=1)[is_new.cumsum() - 1]
+
+
 def cell_size(size: ArrayLike) -> Floats:
     edges = [size] * 3 if validate.array(size, "size").ndim == 0 else validate.point(size, "size")
     return np.array([validate.positive(edge, "size") for edge in edges])

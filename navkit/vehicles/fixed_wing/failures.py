@@ -12,22 +12,25 @@ from navkit._core.search.search import Outcome
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.geometry.places import mix_up
+from navkit.motion.stops import Circle
 from navkit.planning.explain.blocking_rule import rule_at
 from navkit.planning.explain.failures import explain
 from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
 from navkit.rules.obstacles import Obstacles
+from navkit.vehicles.fixed_wing.demands import Excess
 from navkit.vehicles.fixed_wing.lines import Astray
 from navkit.vehicles.fixed_wing.poses import WingInWind
 from navkit.vehicles.fixed_wing.runways import RUNWAY_SHARE, runway_fault, runway_line
-from navkit.vehicles.fixed_wing.trajectory import wind_of
+from navkit.vehicles.fixed_wing.trajectory import TurnLimits, wind_of
 
 if TYPE_CHECKING:
     from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
 _CHORDS = 256  # of a loiter's circle
 _CIRCLE_SPARE = 0.02  # metres, for a mission's rounding
+_ANOTHER_WAY = Remedy("lead it round that place with {}", "via")
 _NEARBY = 4  # turn radii round the place of a failure in which the path's steepness counts
 
 
@@ -166,13 +169,50 @@ def on_line(vehicle: FixedWing, wing: WingInWind, tour: Tour, astray: Astray) ->
     return Failure(Status.INFEASIBLE, cause, astray.place, tuple(remedies), ("`points` has the straight legs.",))
 
 
+def with_track_limits(failure: Failure, limits: TurnLimits) -> Failure:
+    climb, descent = (math.degrees(math.atan(slope)) for slope in (limits.climb, limits.descent))
+    return failure.with_notes(
+        f"Over the ground, the Flow leaves it turns of {limits.turn_radius:.3g} m, climbs of {climb:.3g} degrees and "
+        f"descents of {descent:.3g}."
+    )
+
+
+def stalled(vehicle: FixedWing, place: Triple) -> Failure:
+    cause = f"At {vehicle.airspeed:g} m/s it cannot hold its course against the Flow near {_rounded(place)}."
+    return Failure(Status.INFEASIBLE, cause, place, (Remedy("raise {}", vehicle.terms.speed), _ANOTHER_WAY))
+
+
+def in_rough_flow(vehicle: FixedWing, excess: Excess) -> Failure:
+    turn = Remedy("lower {}", "turn_radius") if vehicle.turn_radius else Remedy("raise {}", "max_bank_deg")
+    verb, remedy = {
+        "turn": ("turn", turn),
+        "roll": ("steer", turn) if vehicle.rudder_seconds else ("roll", Remedy("raise {}", "max_roll_rate_deg")),
+        "climb": ("climb", Remedy("raise {}", vehicle.terms.climb)),
+        "descent": ("descend", Remedy("raise {}", vehicle.terms.descent)),
+        "pitch": ("pitch", Remedy("raise {}", "max_pitch_rate_deg")),
+    }[excess.limit]
+    cause = f"It is not proved to {verb} fast enough to hold its course in the Flow near {_rounded(excess.place)}."
+    return Failure(Status.INFEASIBLE, cause, excess.place, (remedy, _ANOTHER_WAY))
+
+
+def off_heading(name: str, place: Triple) -> Failure:
+    cause = f"The Flow at the {name} changes too fast for its heading to be met."
+    return Failure(Status.INFEASIBLE, cause, place, (Remedy("give it a velocity in place of the heading"),))
+
+
+def in_loiter(name: str, circle: Circle, needed: float | None) -> Failure:
+    cause = f"The {name}'s Loiter, a circle of {circle.radius:g} m, cannot be held in the Flow there."
+    wider = [Remedy(f"give it a radius of {math.ceil(needed)} m")] if needed else []
+    return Failure(Status.INFEASIBLE, cause, circle.centre, (*wider, Remedy("move it")))
+
+
 def _tighter_turns(vehicle: FixedWing, wing: WingInWind) -> Remedy:
     radius, airspeed = wing.limits.turn_radius, Argument("airspeed", is_noun=True)
     if (rolled := 1 / math.sqrt(math.pi * wing.limits.sharpness)) > radius:  # as the kernel widens its turns
         widened = f"or lower {airspeed}, which widen its turns to a radius of {rolled:.3g} m"
         return Remedy(f"raise {{}} from {vehicle.max_roll_rate_deg:g} {widened}", "max_roll_rate_deg")
     if vehicle.turn_radius:
-        return Remedy(f"lower {{}} from {radius:.3g} m", "turn_radius")
+        return Remedy(f"lower {{}} from {vehicle.turn_radius:.3g} m", "turn_radius")
     return Remedy(f"raise {{}} or lower {airspeed}, which give a turn radius of {radius:.3g} m", "max_bank_deg")
 
 

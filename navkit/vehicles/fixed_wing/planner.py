@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,9 +21,12 @@ from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
 from navkit.planning.vehicle_planner import Flown, VehiclePlanner
 from navkit.rules import Flow, Rule
+from navkit.rules.velocity_field import varies
 from navkit.vehicles.fixed_wing import failures
+from navkit.vehicles.fixed_wing.in_flow import follow_in_flow, loiter_radius
 from navkit.vehicles.fixed_wing.in_line import held_in_line
 from navkit.vehicles.fixed_wing.lines import lines_of
+from navkit.vehicles.fixed_wing.path_poses import poses_along
 from navkit.vehicles.fixed_wing.poses import Pose, WingInWind, margin_for, with_room
 from navkit.vehicles.fixed_wing.runways import above_runway
 from navkit.vehicles.fixed_wing.sections import WingSection, flown_from
@@ -41,6 +45,7 @@ _ALONG = 0.9  # the cosine of a heading off a line
 _RETRIES = 4  # of sections with another pose at a via point, and one more for each such point
 _GOOD_ENOUGH = 1.06  # times the path's cost
 _STEEP = 1.01  # times the path's cost, once its climbs are limited: beyond this, a search without a guide may flood
+_MAX_MISSES = 12  # of poses along a path, one after another
 _WINDING = 1.12  # times the straight way: beyond this, the search needs a guide
 
 _Known = Mapping[int, WingSection]  # the sections along lines
@@ -71,9 +76,13 @@ class WingPlanner(VehiclePlanner):
     def prepare(self, request: Request, rules: tuple[Rule, ...]) -> Request:
         """Moves a loiter's place onto its circle, and a runway's into the air."""
         vehicle, stops, names = self._vehicle, list(request.stops), list(request.names)
-        wind = wind_of(next((rule for rule in rules if isinstance(rule, Flow)), None))
+        flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
+        wind = wind_of(flow)
         least = least_circle(vehicle, wind) if math.hypot(*wind) < vehicle.airspeed else 0
         for end, neighbour, name in ((0, 1, "top of the launch"), (-1, -2, "top of the approach")):
+            if flow and varies(flow) and (circle := stops[end].circle) and not circle.radius:
+                circle = circle._replace(radius=loiter_radius(vehicle, flow, circle, is_goal=end < 0))
+                stops[end] = stops[end]._replace(circle=circle)
             stops[end] = above_runway(_on_circle(stops[end], request.stops[neighbour], least), vehicle, lands=end < 0)
             if stops[end].runway:
                 names[end] = name
@@ -87,10 +96,14 @@ class WingPlanner(VehiclePlanner):
         return with_room(request, self._vehicle.least_turn_radius, place, target)
 
     def follow(self, request: Request, finder: Pathfinder, tour: Tour) -> Steps[Flown | Failure]:
+        vehicle, flow = self._vehicle, request.rulebook.flow
+        if varies(flow):
+            return follow_in_flow(request, vehicle, tour, partial(self._lay_out, finder))
+        wing = WingInWind(turn_limits_of(vehicle), vehicle.airspeed, np.array(wind_of(flow)) / vehicle.airspeed)
+        return self._lay_out(finder, request, wing, tour)
+
+    def _lay_out(self, finder: Pathfinder, request: Request, wing: WingInWind, tour: Tour) -> Steps[Flown | Failure]:
         vehicle = self._vehicle
-        wing = WingInWind(
-            turn_limits_of(vehicle), vehicle.airspeed, np.array(wind_of(request.rulebook.flow)) / vehicle.airspeed
-        )
         if failure := failures.in_stops(wing, tour) or failures.in_vertical_flow(vehicle, wing, tour):
             return failure
         if (held := held_in_line(request, wing, tour, _margins(request, wing))) is not tour:
@@ -223,7 +236,7 @@ def _sections(
         starts = [sections[-1].last_pose(tour.stops[index].place)] if sections else firsts
         goals = choices[index][tried[index]]
         section = known.get(index) or (
-            yield from _section(request, wing, finder, attempts, starts, goals, paths[index])
+            yield from _along_path(request, wing, finder, attempts, starts, goals, paths[index])
         )
         tried[index] += 1
         if isinstance(section, WingSection):
@@ -247,6 +260,37 @@ def _attempts(request: Request, wing: WingInWind, steps: int) -> tuple[_Attempt,
 
 def _margins(request: Request, wing: WingInWind) -> list[float]:
     return [attempt.margin for attempt in _attempts(request, wing, 0)]
+
+
+def _along_path(
+    request: Request,
+    wing: WingInWind,
+    finder: Pathfinder,
+    attempts: Sequence[_Attempt],
+    starts: Sequence[Pose],
+    goals: Sequence[Pose],
+    path: Floats,
+) -> Steps[WingSection | _Stuck]:
+    """Plans a section. In a flow that varies, it passes those poses on the path that need no detour."""
+    parts: list[WingSection] = []
+    lasts, passed, misses, first = starts, 1, 0, attempts[0]
+    for corner, pose in poses_along(request, wing, path, first.margin) if varies(request.rulebook.flow) else ():
+        kernel = _kernel_for(request, wing, first, lasts, [pose])
+        if not isinstance(kernel, SectionPlanner) or misses > _MAX_MISSES:
+            break
+        part = np.vstack([lasts[0].place if parts else path[0], path[passed:corner], pose.place])
+        kernel.fit(part)
+        kernel.shorten()
+        misses += 1
+        if kernel.cost <= _GOOD_ENOUGH * max(kernel.least_cost_along(part), 0 if parts else kernel.least_level_cost()):
+            parts.append(WingSection(kernel.spans(), 0.0 if kernel.is_waived else first.margin))
+            lasts, passed, misses = [pose], corner, 0
+    if parts:
+        rest = np.vstack([lasts[0].place, path[passed:]])
+        if isinstance(last := (yield from _section(request, wing, finder, attempts, lasts, goals, rest)), WingSection):
+            spans = np.concatenate([*(each.spans[:-1] for each in parts), last.spans])
+            return WingSection(spans, min(each.margin for each in (*parts, last)))
+    return (yield from _section(request, wing, finder, attempts, starts, goals, path))
 
 
 def _section(

@@ -17,6 +17,7 @@ from navkit.motion.trajectory import Pieces, States, Trajectory
 from navkit.motion.vehicle import GRAVITY
 from navkit.motion.yaw import AHEAD
 from navkit.rules import Flow
+from navkit.rules.velocity_field import varies
 
 if TYPE_CHECKING:
     from navkit.vehicles.fixed_wing.vehicle import FixedWing
@@ -53,8 +54,8 @@ def turn_limits_of(vehicle: FixedWing) -> TurnLimits:
 
 
 def wind_of(flow: Flow | None) -> Triple:
-    """Returns the velocity of a uniform flow."""
-    east, north, up = flow.velocity.tolist() if flow else (0.0, 0.0, 0.0)
+    """Returns the wind that legs are laid out in: a constant flow, and else none."""
+    east, north, up = flow.velocity.tolist() if flow and not varies(flow) else (0.0, 0.0, 0.0)
     return east, north, up
 
 
@@ -99,12 +100,14 @@ class WingTrajectory(Trajectory):
         spare: float,
     ) -> None:
         spans = np.concatenate([section[:-1] for section in sections])
-        self._spans = spans if len(spans) else sections[0]
-        self._spans[:, :3] -= self._spans[0, :3]
+        self.spans = spans if len(spans) else sections[0]
+        self.spans[:, :3] -= self.spans[0, :3]
         self._airspeed, self._wind = airspeed, np.array(wind)
-        durations = _air_length(self._spans, self._spans[:, 8]) / airspeed
-        begin, end = (self._kinematics(self._spans, lengths) for lengths in (0 * durations, self._spans[:, 8]))
-        pieces = Pieces(*ends, tuple(end[1][-1].tolist()), bounds, durations, _hermite(begin, end, durations))
+        durations = air_length(self.spans, self.spans[:, 8]) / airspeed
+        begin, end = (
+            kinematics(self.spans, lengths, airspeed, self._wind) for lengths in (0 * durations, self.spans[:, 8])
+        )
+        pieces = Pieces(*ends, tuple(end[1][-1].tolist()), bounds, durations, hermite(begin, end, durations))
         counts = np.cumsum([0, *(len(section) - 1 for section in sections)])
         arrivals = np.concatenate([[0.0], np.cumsum(durations)])[counts]
         times = [0.0]
@@ -115,47 +118,48 @@ class WingTrajectory(Trajectory):
     def sample(self, times: ArrayLike) -> States:
         """As `Trajectory.sample`. The orientation has the bank, and the heading and flight path in the air."""
         clamped = np.clip(validate.finite(times, "times"), 0, self.duration)
-        index = np.minimum(np.searchsorted(self.pieces.joints, clamped, side="right") - 1, len(self._spans) - 1)
-        spans, flown = self._spans[index], (clamped - self.pieces.joints[index]) * self._airspeed
+        index = np.minimum(np.searchsorted(self.pieces.joints, clamped, side="right") - 1, len(self.spans) - 1)
+        spans, flown = self.spans[index], (clamped - self.pieces.joints[index]) * self._airspeed
         lengths = flown / np.hypot(1, spans[..., 4])
         for _ in range(3):  # Newton's
-            lengths = lengths - (_air_length(spans, lengths) - flown) / np.hypot(
+            lengths = lengths - (air_length(spans, lengths) - flown) / np.hypot(
                 1, spans[..., 4] + spans[..., 7] * lengths
             )
-        place, *motion = self._kinematics(spans, lengths)
+        place, *motion = kinematics(spans, lengths, self._airspeed, self._wind)
         position = np.clip(place + np.array(self.pieces.start), *self.pieces.bounds)
         position = np.where((clamped >= self.duration)[..., None], self.pieces.goal, position)
         heading, slope, curvature = _attitude(spans, lengths)
         bank = np.arctan(self._airspeed**2 * curvature / np.hypot(1, slope) / GRAVITY)
-        orientation = _quaternions(heading, -np.arctan(slope), -bank)
+        orientation = quaternions(heading, -np.arctan(slope), -bank)
         return States(clamped, position, *motion, orientation, (90 - np.degrees(heading)) % 360 % 360)  # type: ignore[call-arg]
 
-    def _kinematics(self, spans: Floats, lengths: Floats) -> list[Floats]:
-        """Returns the place from the start, the velocity, the acceleration and the jerk, so far along each span."""
-        headings = _attitude(spans[..., None, :], lengths[..., None] * _NODES)[0]
-        heading, slope, curvature = _attitude(spans, lengths)
-        shift = np.stack([np.cos(headings) @ _WEIGHTS, np.sin(headings) @ _WEIGHTS, (spans[..., 4] + slope) / 2], -1)
-        drift = _air_length(spans, lengths)[..., None] / self._airspeed * self._wind
-        zero, sharpness, pitching = 0 * slope, spans[..., 6, None], spans[..., 7, None]
-        ahead = np.stack([np.cos(heading), np.sin(heading), zero], -1)
-        left, up = np.stack([-ahead[..., 1], ahead[..., 0], zero], -1), np.array([0, 0, 1])
-        slope, curvature = slope[..., None], curvature[..., None]
-        # The place's derivatives by length, and then the length's by time.
-        first, second, third = (
-            ahead + slope * up,
-            curvature * left + pitching * up,
-            sharpness * left - curvature**2 * ahead,
-        )
-        square = 1 + slope**2
-        rate = self._airspeed / np.sqrt(square)
-        change = -(rate**2) * slope * pitching / square
-        bend = rate**3 * pitching**2 * (3 * slope**2 - 1) / square**2
-        return [
-            spans[..., :3] + lengths[..., None] * shift + drift,
-            rate * first + self._wind,
-            rate**2 * second + change * first,
-            rate**3 * third + 3 * rate * change * second + bend * first,
-        ]
+
+def kinematics(spans: Floats, lengths: Floats, airspeed: float, wind: Floats) -> list[Floats]:
+    """Returns the place from the start, the velocity, the acceleration and the jerk, so far along each span."""
+    headings = _attitude(spans[..., None, :], lengths[..., None] * _NODES)[0]
+    heading, slope, curvature = _attitude(spans, lengths)
+    shift = np.stack([np.cos(headings) @ _WEIGHTS, np.sin(headings) @ _WEIGHTS, (spans[..., 4] + slope) / 2], -1)
+    drift = air_length(spans, lengths)[..., None] / airspeed * wind
+    zero, sharpness, pitching = 0 * slope, spans[..., 6, None], spans[..., 7, None]
+    ahead = np.stack([np.cos(heading), np.sin(heading), zero], -1)
+    left, up = np.stack([-ahead[..., 1], ahead[..., 0], zero], -1), np.array([0, 0, 1])
+    slope, curvature = slope[..., None], curvature[..., None]
+    # The place's derivatives by length, and then the length's by time.
+    first, second, third = (
+        ahead + slope * up,
+        curvature * left + pitching * up,
+        sharpness * left - curvature**2 * ahead,
+    )
+    square = 1 + slope**2
+    rate = airspeed / np.sqrt(square)
+    change = -(rate**2) * slope * pitching / square
+    bend = rate**3 * pitching**2 * (3 * slope**2 - 1) / square**2
+    return [
+        spans[..., :3] + lengths[..., None] * shift + drift,
+        rate * first + wind,
+        rate**2 * second + change * first,
+        rate**3 * third + 3 * rate * change * second + bend * first,
+    ]
 
 
 def _attitude(spans: Floats, lengths: Floats) -> tuple[Floats, Floats, Floats]:
@@ -168,13 +172,13 @@ def _attitude(spans: Floats, lengths: Floats) -> tuple[Floats, Floats, Floats]:
     )
 
 
-def _air_length(spans: Floats, lengths: Floats) -> Floats:
+def air_length(spans: Floats, lengths: Floats) -> Floats:
     slopes = spans[..., 4, None] + (spans[..., 7] * lengths)[..., None] * _NODES
     total: Floats = lengths * (np.hypot(1, slopes) @ _WEIGHTS)
     return total
 
 
-def _hermite(begin: list[Floats], end: list[Floats], durations: Floats) -> Floats:
+def hermite(begin: list[Floats], end: list[Floats], durations: Floats) -> Floats:
     """Fits cubics to the places and velocities at their ends, except in an instant, where rounding would swamp that."""
     t = np.maximum(durations, 1e-3)[:, None]
     lag, change = (end[0] - begin[0]) / t - begin[1], end[1] - begin[1]
@@ -183,7 +187,7 @@ def _hermite(begin: list[Floats], end: list[Floats], durations: Floats) -> Float
     return np.stack([*begin[:2], acceleration, np.where(is_brief, begin[3], (6 * change - 12 * lag) / t**2)], axis=1)
 
 
-def _quaternions(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
+def quaternions(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
     """Composes turns about z, then the new y, then the new x."""
     (cy, cp, cr), (sy, sp, sr) = (turn(np.array([yaw, pitch, roll]) / 2) for turn in (np.cos, np.sin))
     parts = (

@@ -60,7 +60,7 @@ class FixedWing(PoweredVehicle):
     """
 
     capabilities: ClassVar = Capabilities(
-        takes_velocity=True, loiters=True, uses_runways=True, follows_lines=True, flow="uniform"
+        takes_velocity=True, loiters=True, uses_runways=True, follows_lines=True, flow="grid", drifts=True
     )
 
     terms: ClassVar = Terms()

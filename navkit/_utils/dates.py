@@ -54,6 +54,10 @@ def time_text(time: Instant) -> str:
     return f"{np.datetime_as_string(time, 's')}Z" if isinstance(time, np.datetime64) else f"{time:.10g} s"
 
 
+def as_json(time: Instant) -> str | float:
+    return f"{time}Z" if isinstance(time, np.datetime64) else time
+
+
 def _is_seconds(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool | np.timedelta64)
 

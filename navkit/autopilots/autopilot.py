@@ -8,9 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
+import numpy as np
+
+from navkit._core.flight.flight import Wind
 from navkit._utils import validate
 from navkit._utils.validate import Floats, Triple
-from navkit.autopilots.flight import Flight, Pad, Speeds, Step
+from navkit.autopilots.flight import Flight, Pad, Speeds, Step, WindGrid
 from navkit.autopilots.mission import Command
 from navkit.autopilots.mission import Failsafe as Failsafe
 from navkit.errors import InputError
@@ -81,8 +84,9 @@ class FlightModel(ABC):
 
     autopilot: Autopilot
     values: Mapping[str, float]  # of `parameters`
-    wind: Triple
+    wind: Triple  # where it varies, the strongest along the flight, which sets errors and limits
     given: frozenset[str]  # the keys of the values that the user gave
+    grid: WindGrid | None = None
 
     @abstractmethod
     def fly(self, steps: Sequence[Step], home_altitude: float, ground: LandingHeight) -> tuple[Flight, list[Pad]]:
@@ -95,6 +99,17 @@ class FlightModel(ABC):
     def as_flown(self, steps: list[Step]) -> list[Step]:
         """Returns a mission's steps with what this autopilot adds to them."""
         return steps
+
+    @property
+    def winds(self) -> Wind:
+        """The wind at each place and time, for the kernels."""
+        return Wind(
+            *(self.grid or (np.reshape(self.wind, (1,) * 4 + (3,)) * 1.0, np.zeros(3), np.ones(3), np.zeros(1)))
+        )
+
+    def after(self, seconds: float) -> Self:
+        """Returns the model for a flight that begins so much later."""
+        return replace(self, grid=self.grid._replace(times=self.grid.times - seconds)) if self.grid else self
 
     def with_values(self, **values: float) -> Self:
         return replace(self, values={**self.values, **values})

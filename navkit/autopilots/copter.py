@@ -101,7 +101,7 @@ class CopterModel(FlightModel):
             "top_airspeed": top,
             "softening": self._softening,
         }
-        log = flight.fly_copter(np.array(moves.rows), settings, self.wind, MAX_SECONDS)
+        log = flight.fly_copter(np.array(moves.rows), settings, self.winds, math.hypot(*self.wind), MAX_SECONDS)
         return flight_of(np.frombuffer(log).reshape(-1, 6)), moves.pads
 
 

@@ -52,6 +52,15 @@ class Step(NamedTuple):
         return self.params[0]
 
 
+class WindGrid(NamedTuple):
+    """A wind or current that varies, as a flight meets it."""
+
+    values: Floats  # of shape (nt, nx, ny, nz, 3)
+    first: Floats  # the first node, from home
+    size: Floats  # between nodes
+    times: Floats  # from the flight's start
+
+
 class Pad(NamedTuple):
     """Where a multirotor leaves the ground or meets it."""
 

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from navkit._utils.dates import Instant
 from navkit.autopilots.aircraft import Aircraft
 from navkit.geometry.fences import Fence
 from navkit.geometry.places import LatLon
@@ -124,6 +125,7 @@ class Mission:
         aircraft: For DJI: its `name`, and the `app` that flies it.
         failsafe: What it does on losing its link, where the mission says. `check` takes it by default.
         return_height: The metres above home of a return, where the mission says. `check` takes it by default.
+        depart: When it must start, where navkit wrote it for a `Flow` with times. `check` takes it by default.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (60, 20, 0)), bounds=((0, 0, -1), (60, 20, 30)), voxel_size=1)
@@ -150,6 +152,7 @@ class Mission:
     return_height: float | None = None
     battery: float | None = field(default=None, compare=False)
     battery_needed: float | None = field(default=None, compare=False)
+    depart: Instant | None = None
 
     @property
     def size(self) -> int:

@@ -135,7 +135,7 @@ class PlaneModel(FlightModel):
         errors = {name: term * self.error_factor for name, term in _ERRORS.items()}
         errors["per_stray"] = _ERRORS["per_stray"] + 3 * thinness
         airframes = self._airframes(thinness)[: 1 if course else None]
-        return flight_of(flight.fly_plane(legs, start, heading, self.wind, tuning, airframes, errors, MAX_SECONDS))
+        return flight_of(flight.fly_plane(legs, start, heading, self.winds, tuning, airframes, errors, MAX_SECONDS))
 
     def turn_width(self, speed: float) -> float:
         """Returns the width of half a turn at a true airspeed, with its drift. Near the stall it banks by only 25°."""

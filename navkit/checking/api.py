@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.arcs import arc_cubics
+from navkit._utils.dates import Time
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
@@ -22,6 +24,7 @@ from navkit.checking.failsafe import checked_return_height
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.mission import Conditions, check_mission
 from navkit.checking.simulation import Parameters, parameters_of, wind_of
+from navkit.checking.speeds import speed_fault
 from navkit.checking.tethers import tether_failure
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -37,7 +40,7 @@ from navkit.planning.tour.tethers import Track
 from navkit.readers.api import mission_in, with_vehicle
 from navkit.rules import Flow, Rule
 from navkit.rules.obstacles import Fault, Obstacles
-from navkit.rules.rulebook import checked_rules, rulebook_for
+from navkit.rules.rulebook import checked_rules, rulebook_for, rules_departing
 from navkit.vehicles import Hover
 from navkit.vehicles.fixed_wing.runways import runway_fault, runway_line
 from navkit.volume import Volume
@@ -63,6 +66,7 @@ def check(
     radius: float | None = None,
     *,
     rules: Rule | Iterable[Rule] = (),
+    depart: Time | None = None,
     domain: Domain | None = None,
     origin: LatLon | None = None,
     home: Places | None = None,
@@ -89,7 +93,9 @@ def check(
             and landing of a `Trajectory` by itself.
         radius: The vehicle's radius in metres. For all but a mission it is rounded up to a tier, which is made if none
             fits. By default that of a route, a trajectory or a mission that navkit wrote, or else the smallest tier.
-        rules: The hard rules must be kept too. A mission is flown in a `Flow`.
+        rules: The hard rules must be kept too. A mission is flown in a `Flow`, and a route must keep its vehicle's
+            speeds through one.
+        depart: As for `plan`. By default a route's or a mission's own.
         domain: "air" or "underwater", if the volume has water. By default a route's or a mission's, or else the air.
         origin: For a mission in a volume without a coordinate system: the place of (0, 0, 0). All that follows is
             for a mission alone.
@@ -120,12 +126,16 @@ def check(
         options |= {"vehicle": vehicle, "autopilot": autopilot, "failsafe": failsafe, "return_height": return_height}
         options |= {"parameters": parameters, "wind": wind, "position_error": position_error}
         options |= {"endurance": endurance, "reserve": reserve}
+        if depart is not None and len(path) > 1:
+            raise InputError(f"each sortie has its own departure: leave {Argument('depart', is_noun=True)} out")
+        options["depart"] = depart
         return _of_sorties([check(volume, each, radius, **options) for each in path])
     if isinstance(path, HasRoute):
         path = path.route
     if isinstance(path, str | os.PathLike):
         path = mission_in(path, None, is_home_given=home is not None)
-    volume, rules = checked_volume(volume), checked_rules(rules)
+    depart = path.depart if depart is None and isinstance(path, Route | Mission) else depart
+    volume, rules = checked_volume(volume), rules_departing(checked_rules(rules), depart)
     if isinstance(path, Mission):
         autopilot = path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None))
         mission, obstacles = _in_domain(
@@ -158,12 +168,26 @@ def check(
     vehicle_radius = checker.radius if radius is None else min(radius, checker.radius)
     if isinstance(path, Route):
         found = _with_unseen(_in_route(checker, vehicle_radius, path), volume, checker.radius)
+        found = found and _through_flow(found, rules, path)
         if path.battery is None:
             return found
         message = f"{found.message} As planned, it uses {path.battery:.0%} of the battery."
         return replace(found, message=message, battery=path.battery)
     found = _in_flight(checker, cast("Places | Trajectory", path), [])
-    return _with_unseen(found, volume, checker.radius)
+    return _with_unseen(found and _through_flow(found, rules, None), volume, checker.radius)
+
+
+def _through_flow(clear: Check, rules: tuple[Rule, ...], route: Route | None) -> Check:
+    """Adds the proof of the speeds to the answer for a path that is clear."""
+    if (flow := next((rule for rule in rules if isinstance(rule, Flow)), None)) is None:
+        return clear
+    if not (route and route.vehicle and route.trajectory):
+        note = "Its speeds through the flow were not checked: that takes a route with a vehicle."
+    elif (fault := speed_fault(route.trajectory, route.vehicle, flow)) is not None:
+        return fault
+    else:
+        note = "It keeps the vehicle's speeds through the flow."
+    return replace(clear, message=f"{clear.message} {note}")
 
 
 def worst_of(checks: Sequence[Check]) -> Check:
@@ -276,8 +300,6 @@ def _on_tethers(checker: ClearanceChecker, track: Track, clear: Check) -> Check:
 def _clear(checker: ClearanceChecker, notes: Sequence[str] = ()) -> Check:
     """Returns the answer for a path that is clear, with notes on what was not checked."""
     limits = "inside the bounds and within the rules" if checker.barriers else "inside the bounds"
-    if checker.rulebook and checker.rulebook.flow:
-        notes = [*notes, "Its speeds through the flow were not checked."]
     return Check(True, " ".join([f"The path keeps {checker.radius:g} m from the geometry, {limits}.", *notes]))
 
 

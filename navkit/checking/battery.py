@@ -54,18 +54,17 @@ def mission_battery(
     site, model, last = flown.site, flown.model, len(flown.points) - 1
     flow = flow or (Flow(model.wind) if any(model.wind) else None)
     domain: Domain = "underwater" if model.vehicle == "sub" else "air"
-    consumption = Consumption(vehicle, domain, flow.sample if flow else None, site.altitude - site.home[2])
+    consumption = Consumption(vehicle, domain, flow, site.altitude - site.home[2])
     used = consumption.along(flown.flight.times, flown.points)
-    row, back, way = last, 0.0, "the way back"
+    times, row, back, way = flown.flight.times, last, 0.0, "the way back"
     if failsafe == "return" and site.is_placed and flown.is_aloft.any():
         (row, back), way = _worst_return(flown, consumption, used), "a failsafe return"
     elif failsafe == "retrace" and flown.is_aloft.any():
         row, way = int(np.flatnonzero(flown.is_aloft)[-1]), "a failsafe that retraces it"
-        back = consumption.by_way_of(_retraced(flown.points[: row + 1]))
+        back = consumption.by_way_of(_retraced(flown.points[: row + 1]), times[row])
     elif not _ends_at_landing_place(flown):
-        back = min(
-            consumption.by_way_of(each) for each in (way_back, *_ways_back(flown, obstacles)) if each is not None
-        )
+        ways = way_back, *_ways_back(flown, obstacles)
+        back = min(consumption.by_way_of(each, times[-1]) for each in ways if each is not None)
     battery = Battery(float(used[-1]), float(max(used[-1], used[row] + back)))
     words = battery_in_words(battery, way)
     if not (lack := shortfall(vehicle, battery)):
@@ -121,7 +120,8 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
     if isinstance(model, PlaneModel):
         model = model.tuned_for(flown.steps)
         limits = Limits(model.values["airspeed"], climb=model.values["climb"], descent=model.values["sink"])
-        back = consumption.straight(points, home + np.array([0, 0, max(model.values["return_height"], 0)]), limits)
+        over = home + np.array([0, 0, max(model.values["return_height"], 0)])
+        back = consumption.straight(points, over, limits, begins=flight.times[rows])
     else:
         assert isinstance(model, CopterModel)
         values = model.values
@@ -130,8 +130,9 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
         limits = Limits(model.top_airspeed, climb=values["climb"], descent=values["descent"])
         speed = values.get("return_speed") or values["speed"]
         legs = (points, top), (top, over), (over, home)
-        back = np.sum([consumption.straight(start, end, limits, speed) for start, end in legs], axis=0)
+        back = np.sum([consumption.straight(*leg, limits, speed, flight.times[rows]) for leg in legs], axis=0)
     row = max(int(rows[(used[rows] + back).argmax()]), 1)
+    model = model.after(flight.times[row])
     step = next(step for step in flown.steps if step.item == flight.items[row])
     start = Step(step.item, Command.WAYPOINT, tuple((flown.points[row] - site.home).tolist()), (0,) * 4, step.speeds)
     steps, course = [start, start._replace(command=Command.RETURN)], flown.points[row] - flown.points[row - 1]
@@ -141,5 +142,5 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
     else:  # the model's return begins at rest: stopping, and flying back to there, take this long
         home_run = model.fly(steps, site.altitude, lambda _: 0.0)[0]
         braking = 1.5 * math.hypot(*course) / max(flight.times[row] - flight.times[row - 1], 1e-3) / values["accel"]
-    times = np.append(-braking, home_run.times)
+    times = flight.times[row] + np.append(-braking, home_run.times)
     return row, float(consumption.along(times, site.home + home_run.positions[np.append(0, range(len(times) - 1))])[-1])

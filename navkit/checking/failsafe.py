@@ -329,7 +329,7 @@ def _plane_returns(
         is_astern = abs(math.remainder(heading - outward, math.tau)) < _ASTERN
         for bearing in (outward - _ASTERN, outward + _ASTERN) if is_astern and not is_coarse else (heading,):
             course = math.cos(bearing), math.sin(bearing), 0.0
-            flight = model.fly_as_tuned(steps, site.altitude, course)
+            flight = model.after(flown.flight.times[row]).fly_as_tuned(steps, site.altitude, course)
             radii = site.radius + flown.position_error + flight.error
             if is_coarse:  # the others may also turn the other way
                 speed = max(speeds[item].level, airspeed) * thinness_at(site.altitude + place[2])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import wraps
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -12,9 +13,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._utils.validate import Floats
+from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.autopilot import FlightModel
-from navkit.autopilots.flight import Flight, NotModelledError, Pad, Step
+from navkit.autopilots.flight import Flight, NotModelledError, Pad, Step, WindGrid
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.steps import steps_of
@@ -24,6 +25,8 @@ from navkit.checking.lines import flight_strays
 from navkit.motion.lines import Stray
 from navkit.motion.stops import Stop
 from navkit.planning.margins import near_home
+from navkit.rules import Flow
+from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles.fixed_wing.runways import rested_on
 from navkit.volume.ground_queries import column_radii, is_in_water
@@ -98,7 +101,7 @@ def flown_at(
         steps += _after_the_end(mission, steps, model.ending)
     elif model.vehicle == "sub" and site.is_placed and is_in_water(volume, (home[0], home[1], home[2] + _AFLOAT)):
         steps.insert(0, Step(steps[0].item, Command.WAYPOINT, (0.0, 0.0, 0.0), (1, 0, 0, 0), steps[0].speeds))
-    flight, pads = model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
+    model, flight, pads = _in_flow(site, model, steps)
     points, error = _on_map(site, model, steps, flight)
     balls = np.column_stack([points, radius + error + _position_errors(model, steps, flight, position_error)])
     contacts = _runways(site, steps, flight) if model.vehicle == "plane" else _pads(site, flight, pads)
@@ -119,6 +122,32 @@ def flown_at(
     return FlownMission(
         site, mission, model, steps, flight, position_error, points, error, balls, is_aloft, contacts, *lines
     )
+
+
+def _in_flow(site: MissionSite, model: FlightModel, steps: list[Step]) -> tuple[FlightModel, Flight, list[Pad]]:
+    """Flies the steps in the site's flow, and again if the model did not reckon with the strongest that they meet."""
+    home, flow = site.home, site.flow
+
+    def fly(model: FlightModel) -> tuple[FlightModel, Flight, list[Pad]]:
+        return model, *model.fly(steps, site.altitude, lambda above: site.landing_z(home + above) - home[2])
+
+    if flow is None or flow.velocity.ndim == 1:
+        return fly(model)
+    times = np.zeros(1) if flow.times is None else flow.times
+    values = flow.velocity.reshape(
+        len(times), *(flow.velocity.shape[-4:-1] if flow.velocity.ndim > 2 else (1, 1, 1)), 3
+    )
+    model, flight, pads = fly(
+        replace(model, grid=WindGrid(values, flow.origin + flow.size / 2 - home, flow.size, times))
+    )
+    wind = strongest_met(flow, home + flight.positions, flight.times)
+    return fly(replace(model, wind=wind)) if math.hypot(*wind) > math.hypot(*model.wind) else (model, flight, pads)
+
+
+def strongest_met(flow: Flow, points: Floats, times: Floats) -> Triple:
+    """Returns the strongest flow along a flight, from a sample in each second."""
+    rows = np.flatnonzero(np.diff(times // 1, prepend=-1))
+    return strongest_at(flow, points[rows], times[rows])
 
 
 def _exact_items(steps: list[Step]) -> list[int]:

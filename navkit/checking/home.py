@@ -18,6 +18,7 @@ from navkit.errors import InputError
 from navkit.geometry import LatLon
 from navkit.geometry.georeference import Georeference, georeference
 from navkit.geometry.places import Places
+from navkit.rules import Flow
 from navkit.volume import Volume
 from navkit.volume.ground_queries import (
     BELOW_TOP,
@@ -42,6 +43,7 @@ class MissionSite(NamedTuple):
     assumption: str = ""
     warnings: tuple[str, ...] = ()
     rival: tuple[str, MissionSite] | None = None  # why another home is as likely, and that
+    flow: Flow | None = None  # whose times count from the mission's start
 
     @property
     def volume(self) -> Volume:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from navkit._utils import validate
+from navkit._utils.dates import time_text
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.aircraft import LITCHI
@@ -21,7 +22,7 @@ from navkit.checking.battery import mission_battery, vehicle_for
 from navkit.checking.checker import Check
 from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
-from navkit.checking.flown import FlownMission, flown_at
+from navkit.checking.flown import FlownMission, flown_at, strongest_met
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.home import MissionSite, site_of
 from navkit.checking.mission_fences import fence_finding
@@ -31,7 +32,6 @@ from navkit.geometry import LatLon
 from navkit.geometry.places import Places
 from navkit.planning.margins import position_error
 from navkit.rules import Flow
-from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles import Hover
 
@@ -47,7 +47,7 @@ class Conditions(NamedTuple):
     parameters: Mapping[str, float]
     wind: Triple
     position_error: float | None
-    flow: Flow | None = None  # in place of the wind: its strongest along the flight is taken throughout
+    flow: Flow | None = None  # in place of the wind
     battery: Hover | None = None  # holds the endurance and the reserve, whatever flies the mission
     may_raise_return: bool = False
 
@@ -62,7 +62,17 @@ def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) ->
         or tether_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
         or fence_finding(flown, returns=failsafe == "return")
+        or _forecast_finding(flown)
     )
+
+
+def _forecast_finding(flown: FlownMission) -> Finding | None:
+    flow, times = flown.site.flow, flown.flight.times
+    if flow is None or flow.times is None or times[-1] <= flow.times[-1]:
+        return None
+    text = f"The mission takes {times[-1]:.0f} s, and {flow!r} ends after {flow.times[-1]:.0f} s of it"
+    remedy = f"Set {Argument('depart', is_noun=True)} earlier, or give a flow that lasts longer."
+    return Finding(int(times.searchsorted(flow.times[-1])), text, remedy, is_unproved=True)
 
 
 def in_words(flown: FlownMission, finding: Finding) -> str:
@@ -129,8 +139,9 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises:
         home = site.earth.place_of(site.home) if site.is_placed else None
         try:
             flown = flown_at(site, mission, model, error)
-            if given.flow:
-                flown = flown_at(site, mission, replace(model, wind=strongest_at(given.flow, flown.points)), error)
+            if given.flow:  # the calm flight shows whether the vehicle is too weak for it
+                wind = strongest_met(given.flow, flown.points, flown.flight.times)
+                flown = flown_at(site._replace(flow=given.flow), mission, replace(model, wind=wind), error)
         except NotModelledError as cause:
             warning = f"Item {cause.item} cannot be proved: {cause.reason}."
             return Check(False, warning, item=cause.item, home=home, warnings=(warning,), _is_unproved=True)
@@ -219,7 +230,9 @@ def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
     """Says what was proved, with which margins, and what was not."""
     model, volume, radius = flown.model, flown.site.volume, flown.site.radius
     moving, still = ("a current", "still water") if model.vehicle == "sub" else ("a wind", "calm air")
-    air = f"{moving} of {math.hypot(*model.wind):.3g} m/s" if any(model.wind) else still
+    air = f"{moving} of {'up to ' * bool(model.grid)}{math.hypot(*model.wind):.3g} m/s" if any(model.wind) else still
+    if (flow := flown.site.flow) and flow.depart is not None:
+        air += f", from a start at {time_text(flow.depart)}"
     height = f" at {model.values['return_height']:g} m above home" if failsafe == "return" else ""
     words = (
         f"As {model.autopilot.title} flies a {model.vehicle} in {air}, it is proved clear by "

@@ -25,6 +25,8 @@ from navkit.cli.parser import (
     one_or_two,
     place_or_spot,
     plane,
+    time,
+    time_or_span,
     units,
     water,
 )
@@ -64,6 +66,10 @@ _IRREGULAR = {
     "read": "'navkit plan FILE'",
     "load": "'navkit plan FILE'",
     "read_fences": "--fences",
+    "time": "--flow-time",
+    "time=": "--flow-time",
+    "u=": "--flow-u",
+    "v=": "--flow-v",
     "read_mission": "'navkit check MAP FILE'",
     "read_waypoints": "--waypoints",
 }
@@ -172,6 +178,7 @@ def add_planning(parser: Parser) -> None:
     add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", **_LENGTH)
     add("--domain", "air, underwater, ground, climb or hybrid (default: the vehicle's own, or air)")
     add("--snap", "how far a blocked place may move; on the ground, a vehicle takes off or lands", **_LENGTH)
+    _add_times(add)
     add("--order", "of the via points: given (the default) or cheapest")
     add("--return-to-start", "go back after the goal", **_ON)
     add("--partial", "without a route, give the way to the nearest place that can be reached", **_ON)
@@ -181,7 +188,9 @@ def add_planning(parser: Parser) -> None:
     add("--heuristic-scale", "more is quicker and longer (default: 1.05)", type=float, metavar="S")
     add("--max-expansions", "give up after so many", type=int, metavar="N")
     add("--record", "keep the cells that were searched, for a view", **_ON)
-    kinds = "hover, fixed-wing, torpedo, walker, climber or hybrid; implied by a limit, a domain, or a mission as output"
+    kinds = (
+        "hover, fixed-wing, torpedo, walker, climber or hybrid; implied by a limit, a domain, or a mission as output"
+    )
     _add_vehicle(parser, kinds, [kind for kind in VEHICLES if kind is not nk.Hybrid])
     add_rules(parser)
 
@@ -201,7 +210,7 @@ def add_surveying(parser: Parser) -> None:
     add("--oblique-deg", "add lines with the camera tilted so far from straight down", type=float, metavar="DEG")
     add("--coverage", "the least share to cover, of what a flight can (default: 0.98)", type=float, metavar="SHARE")
     _add_covering(parser, add)
-    _add_vehicle(parser, "hover (the default) or fixed-wing", (nk.Hover, nk.FixedWing))
+    _add_vehicle(parser, "hover (the default), fixed-wing or torpedo", (nk.Hover, nk.FixedWing, nk.Torpedo))
     add_rules(parser)
 
 
@@ -238,8 +247,14 @@ def _add_covering(parser: Parser, add: Callable[..., None]) -> None:
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--radius", "the vehicle's (default: its kind's, or the smallest tier)", "vehicle.radius", **_LENGTH)
     add("--spare", "your own budget for errors, beyond the radius (default: a safe margin)", **_LENGTH)
-    add("--domain", "air (the default) or underwater")
+    add("--domain", "air or underwater (default: the vehicle's own, or air)")
+    _add_times(add)
     _add_camera(parser)
+
+
+def _add_times(add: Callable[..., None]) -> None:
+    add("--depart", "in a flow that changes: a date in UTC, such as 2026-03-01T06:00", type=time, metavar="TIME")
+    add("--turnaround", "seconds between sorties in such a flow (default: 600)", "turnaround", type=float, metavar="S")
 
 
 def _add_camera(parser: Parser) -> None:
@@ -289,6 +304,16 @@ def add_rules(parser: Parser) -> None:
     add("--height-band", "LOW,HIGH", "metres above the ground; one may be left out", band("HeightBand", "low", "high"))
     add("--depth-band", "LEAST,MOST", "metres under water, likewise", band("DepthBand", "shallowest", "deepest"))
     add("--wind --current", "X,Y,Z", "the velocity of the air or water: where it goes to, in m/s", flow)
+    add(
+        "--flow",
+        "FILE",
+        "a model of the wind or the current (NetCDF)",
+        lambda path: {"type": "read_flow", "path": path},
+    )
+    steps = "its step's number, a date, or two dates (default: all from --depart on, or else the first step)"
+    group("--flow-time", steps, "flow.time", type=time_or_span, metavar="TIME[,TIME]")
+    group("--flow-u", "its variable for the eastward velocity, if that is not found", "flow.u", metavar="NAME")
+    group("--flow-v", "and for the northward one", "flow.v", metavar="NAME")
 
 
 def add_checking(parser: Parser) -> None:
@@ -298,6 +323,7 @@ def add_checking(parser: Parser) -> None:
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
+    add("--depart", "in a flow that changes (default: a .plan's own, or the job's)", type=time, metavar="TIME")
     add("--position-error", "to keep for GNSS and the map (default: 4, or 1 under water)", **_LENGTH)
     add(
         "--endurance",

@@ -148,6 +148,18 @@ def flow(text: str) -> dict[str, Any]:
     return {"type": "Flow", "velocity": numbers(3, are_lengths=False)(text)}
 
 
+def time(text: str) -> str | float:
+    """Reads seconds, and leaves a date as text."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def time_or_span(text: str) -> Any:
+    return [time(word) for word in text.split(",")] if "," in text else time(text)
+
+
 def units(text: str) -> str | float:
     try:
         return float(text)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import navkit as nk
+from navkit._utils.dates import as_json
 from navkit._utils.validate import Floats
 from navkit.checking.api import worst_of
 from navkit.cli.jobs.outputs import Cut, Written
@@ -64,6 +65,7 @@ def _with_sorties(
         lines.append(repr(sorties))
         for sortie, file, mission in zip_longest(sorties.table, files, missions):
             figures = {name: value for name, value in sortie._asdict().items() if name != "route"}
+            figures["depart"] = _route_record(sortie.route)["depart"]
             rows.append(figures | {"file": file and str(file), "mission": mission and mission.message})
     lines += [f"{row['file']}: {row['mission']}" for row in rows if row["file"]]  # with what each needs to be set
     whole = _route_record(with_any_battery(route_of(flight)))
@@ -78,6 +80,7 @@ def _route_record(route: nk.Route) -> dict[str, Any]:
         "length": route.length if route.ok else None,
         "cost": route.cost if route.ok else None,
         "duration": None if route.trajectory is None else route.trajectory.duration,
+        "depart": None if route.depart is None else as_json(route.depart),
         "battery": route.battery,
         "radius": route.radius,
         "spare": route.spare,

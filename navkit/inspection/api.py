@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from navkit._utils.dates import Time
 from navkit._utils.lengths import Length
 from navkit._utils.messages import Argument
 from navkit._utils.progress import Meter, Progress
@@ -41,7 +42,7 @@ from navkit.planning.request import Request
 from navkit.planning.route import with_any_battery
 from navkit.readers import SourceLike
 from navkit.rules import Rule
-from navkit.rules.rulebook import checked_rules
+from navkit.rules.rulebook import checked_rules, rules_departing
 from navkit.surveying.api import request_with_margin
 from navkit.surveying.result import CoveragePlan
 from navkit.vehicles import Hover
@@ -65,6 +66,7 @@ def inspect(
     mode: Mode = "photos",
     home: Place | None = None,
     rules: Rule | Iterable[Rule] = (),
+    depart: Time | None = None,
     domain: Domain | None = None,
     spare: float | None = None,
     progress: Progress = None,
@@ -88,6 +90,7 @@ def inspect(
         home: The place to leave from and return to, which also tells inside from outside. Without it, the flight is
             outside, unless an enclosed space borders on over twice as much of the target.
         rules: As for `plan`.
+        depart: As for `plan`.
         domain: "air" or "underwater".
         spare: As for `plan`.
         progress: As for `build`. The total grows as the work is found.
@@ -109,7 +112,8 @@ def inspect(
             f"{reprlib.repr(vehicle)}: with a wing, use survey"
         )
     goal = checked_goal(camera, gsd, max_range, max_incidence_deg, overlap, coverage, mode)
-    options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "spare": spare}
+    rules = rules_departing(checked_rules(rules), depart)
+    options: dict[str, Any] = {"rules": rules, "domain": domain, "spare": spare}
     request = request_with_margin(checked_volume(volume), home, vehicle, **options)
     _check_range(request, goal)
     origin = None if home is None else origin_at_home(request)

@@ -28,10 +28,11 @@ from navkit.checking.home import MissionSite
 from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
 from navkit.errors import InputError, LowReturnError, TooLongError
 from navkit.geometry import LatLon
-from navkit.missions.copter import CopterFitter
+from navkit.missions.copter import SLOWEST, CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
 from navkit.missions.dji import DJIFitter, app_settings, check_app_limits
 from navkit.missions.fences import fitted_fences
+from navkit.missions.flow_speeds import fastest_through
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import ExportOptions
 from navkit.missions.plane import PlaneFitter, limited_model
@@ -39,6 +40,7 @@ from navkit.motion.energy import Battery
 from navkit.motion.lines import has_lines
 from navkit.motion.stops import Stop
 from navkit.planning import LegKind, Route
+from navkit.planning.explain.seabed import seabed_note
 from navkit.planning.failure import as_text
 from navkit.planning.margins import MAP_ERROR, position_error
 from navkit.planning.route import Basis
@@ -48,6 +50,8 @@ from navkit.vehicles import FixedWing, Hover
 from navkit.volume import Volume
 
 _SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and the most, to be tried in turn
+_WIND_SAMPLES = 500
+_OVERSPEED = 1.05  # times the vehicle's speed: a mission's legs have one speed each, and its corners are cut
 _ENDINGS: dict[int, str] = {
     Command.LAND: "with a landing",
     Command.RETURN: "with a landing by a return to launch",
@@ -80,10 +84,10 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     home = (home_afloat if model.vehicle == "sub" else home_of)(route, volume, earth, options)
     lat, lon, alt = earth.to_latlon(home.point).tolist()
     place = LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")  # as the file will have it
-    site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place))
+    site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place), flow=route.flow)
     error = position_error(volume, route.domain) if basis.spare is None else 0.0
     blank = Mission(place, (), (), model.autopilot.name, model.vehicle, radius=route.radius, position_error=error)
-    blank = replace(blank, aircraft=options.aircraft)
+    blank = replace(blank, aircraft=options.aircraft, depart=route.depart)
     for warning in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(warning)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
@@ -96,6 +100,7 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     if options.aircraft:
         flown = _with_return(flown, fitter, failsafe, options)
     _check_proved(route, basis, flown, fitter, failsafe, home)
+    _check_speed(route, flown)
     _check_limits(route, flown, options)
     battery, drain = _checked_battery(route, flown, fitter.obstacles, failsafe)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
@@ -103,6 +108,8 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     starts_moving = any(route.internal.stops[0].velocity or ())
     if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not starts_moving:
         warnings.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
+    if route.domain == "air" and (note := seabed_note(volume, route.points)):
+        warnings.append(note)
     for warning in warnings:
         warn(warning)
     if options.may_raise_return and failsafe == "return" and not options.aircraft:  # a DJI mission says so anyway
@@ -149,8 +156,10 @@ def model_for(route: Route, options: ExportOptions) -> FlightModel:
     kind = (route.vehicle or Hover()).airframe(route.domain)
     if kind is None:
         raise InputError(f"no autopilot flies a {type(route.vehicle).__name__}: export a track, such as .csv")
-    along = np.linspace(route.points[:-1], route.points[1:], 20).reshape(-1, 3)
-    wind = strongest_at(route.flow, along) if route.flow else (0.0, 0.0, 0.0)
+    wind = (0.0, 0.0, 0.0)
+    if route.flow and route.trajectory:
+        times = np.linspace(0, route.trajectory.duration, _WIND_SAMPLES)
+        wind = strongest_at(route.flow, route.trajectory.pieces.motion(times)[0], times)
     autopilot, relative = options.autopilot, Argument("altitude", "relative")
     if options.altitude == "terrain" and not autopilot.follows_terrain:
         raise InputError(
@@ -238,6 +247,19 @@ def _check_proved(
             f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as "
             f"{Argument('home')}"
         )
+
+
+def _check_speed(route: Route, flown: FlownMission) -> None:
+    """Raises `InputError` if speeds over the ground ask more of the vehicle than it makes through the flow."""
+    if not (route.flow and route.vehicle and isinstance(flown.model, CopterModel)):
+        return
+    (row, speed), limit = fastest_through(flown, route.flow), route.vehicle.limits.speed
+    if speed > _OVERSPEED * limit:
+        text = f"The {flown.name_at(row)} needs {speed:.3g} m/s through the flow, and the vehicle makes {limit:g} m/s"
+        remedy = (
+            f"An autopilot holds no less than {SLOWEST:g} m/s over the ground: plan where or when the flow is weaker."
+        )
+        raise InputError(f"no mission is written. {in_words(flown, Finding(row, text, remedy))}")
 
 
 def _line_legs(stops: Iterable[Stop]) -> Iterator[tuple[Triple, Triple]]:

@@ -21,6 +21,7 @@ from navkit.missions.actions import with_actions
 from navkit.missions.aims import with_aims
 from navkit.missions.copter_pace import slow_down, steady, unshift, without_crowded
 from navkit.missions.corners import Corner, CornerFitter, DraftItem, speed_item, split
+from navkit.missions.flow_speeds import FlowPace
 from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import Limits
 from navkit.planning import LegKind, Route
@@ -145,7 +146,22 @@ class CopterFitter(NamedTuple):
         speed = min(self._limits.speed, self._top_speed)
         if self.fitter.altitude != "terrain":  # whose legs are not straight
             kept = without_crowded(kept, self.model.shortest_leg(speed))
-        return split(kept, self.fitter.site, _SAG)
+        kept = split(kept, self.fitter.site, _SAG)
+        return self._pace.split(kept) if self._pace and count == math.inf else kept
+
+    @property
+    def _pace(self) -> FlowPace | None:
+        flow = self.route.flow
+        return FlowPace(flow, self._limits.speed, self.model, self.fitter.site.home) if flow else None
+
+    def _speeds(self, corners: Sequence[Corner]) -> list[float]:
+        """Returns the speed over the ground of the leg to each corner."""
+
+        def written(k: int, most: float) -> float:
+            return self._speed(corners[max(k - 1, 0)], corners[k], most)
+
+        allowed = self._pace.speeds(corners, written) if self._pace else [self._limits.speed] * len(corners)
+        return [written(k, most) for k, most in enumerate(allowed)]
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
         """Lists the mission's items for these corners."""
@@ -153,12 +169,12 @@ class CopterFitter(NamedTuple):
         top = self.route.points[1] if leaves_sideways else corners[0].point
         drafts = [self._at(Command.TAKEOFF, top)] if self.takes_off else []
         speed, on_line, fastest = None, math.inf, math.inf
-        for k, corner in enumerate(corners):
+        for k, (corner, allowed) in enumerate(zip(corners, self._speeds(corners), strict=True)):
             if k == 1:  # not sooner: one QGroundControl drops the row after a take-off
                 drafts += self._settings()
             if on_line < math.inf or math.dist(corners[k - 1].base, corner.base) > _SHORT_LEG * fastest:
                 fastest = on_line
-            if k and (wanted := min(self._speed(corners[k - 1], corner), fastest)) != speed:
+            if k and (wanted := min(allowed, fastest)) != speed:
                 drafts.append(speed_item(SpeedKind.GROUND, speed := wanted))
             on_line = corner.stop.max_speed if corner.stop else on_line
             drafts += self._waypoint(corners, k)
@@ -184,17 +200,17 @@ class CopterFitter(NamedTuple):
     def _limits(self) -> Limits:
         return self.route.vehicle.limits if self.route.vehicle else Limits(self.model.values["speed"])
 
-    def _allowed_speed(self, before: Corner, corner: Corner) -> float:
-        """Returns the vehicle's speed, unless a waypoint has one, which holds on the legs beside it."""
+    def _allowed_speed(self, before: Corner, corner: Corner, most: float) -> float:
+        """Returns the most that the vehicle makes, or a waypoint's lower speed, which holds on the legs beside it."""
         start = self.route.internal.stops[0]
         given = [speed_at(end.stop) for end in (before, corner) if end.stop and end.stop != start]
-        return min(filter(None, given), default=self._limits.speed)
+        return min([*filter(None, given), most])
 
-    def _speed(self, before: Corner, corner: Corner) -> float:
+    def _speed(self, before: Corner, corner: Corner, most: float) -> float:
         """Returns a leg's speed over the ground, in plan view."""
         limits, leg = self._limits, corner.point - before.point
         level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
-        speed = min(self._allowed_speed(before, corner), self._top_speed * level) * corner.pace
+        speed = min(self._allowed_speed(before, corner, most), self._top_speed * level) * corner.pace
         rate, own = (limits.climb, "climb") if leg[2] > 0 else (limits.descent, "descent")
         if rate and not self.model.takes_climb_rates and rate < self.model.values[own]:  # else it slows by itself
             speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))

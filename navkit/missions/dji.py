@@ -44,13 +44,14 @@ class DJIFitter(CopterFitter):
         height = [*lead, corners[0].point][0][2] - site.home[2]
         height = max(math.floor(10 * height) / 10 if app.holds_return_height else 0, LEAST_TAKEOFF)
         script = _Script(self, self._aircraft, DraftItem(MissionItem(Command.TAKEOFF, Frame.HOME, alt=height)))
-        script.set_speed(self._speed(corners[0], corners[0]))
+        speeds = self._speeds(corners)
+        script.set_speed(speeds[0])
         for point in lead:
             script.add_waypoint(point, 0, None)
         met = stops_by_corner(self.route.internal.stops, corners)
         for k, corner in enumerate(corners):
             onward = next((each.point for each in corners[k + 1 : k + 4] if _is_beside(each.point, corner.point)), None)
-            script.visit(k, corner, met.get(k, []), self._speed(corners[max(k - 1, 0)], corner), onward)
+            script.visit(k, corner, met.get(k, []), speeds[k], onward)
             if k == max(met):
                 script.end_shooting()
         if self.returns:
@@ -59,9 +60,9 @@ class DJIFitter(CopterFitter):
             script.drafts.append(DraftItem(MissionItem(Command.LAND), script.place))
         return with_aims(script.drafts, corners, self.route, self.fitter)
 
-    def _speed(self, before: Corner, corner: Corner) -> float:
+    def _speed(self, before: Corner, corner: Corner, most: float) -> float:
         """Returns the speed along a leg, which is also all that sets the rates of climb and descent."""
-        speed, leg = min(self._allowed_speed(before, corner), self._top_speed), corner.point - before.point
+        speed, leg = min(self._allowed_speed(before, corner, most), self._top_speed), corner.point - before.point
         if leg[2]:
             rate = (self._limits.climb if leg[2] > 0 else self._limits.descent) or math.inf
             speed = min(speed, rate * math.hypot(*leg) / abs(leg[2]))

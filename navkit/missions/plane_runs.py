@@ -44,7 +44,8 @@ def straight_runs(route: Route, speed: float, are_clear: Callable[[Floats], bool
     places = np.array([stop.place for stop in stops])
     chords = np.diff(places, axis=0)
     is_fixed = np.array([stop.tolerance is not None for stop in stops[:-1]])
-    wind = route.flow.velocity if route.flow else np.zeros(3)
+    middles = (places[:-1] + places[1:]) / 2, route.trajectory.arrivals[:-1] + times / 2
+    wind = route.flow.sample(*middles) if route.flow else np.zeros(3)
     is_straight = speed * times <= _STRAIGHT * np.linalg.norm(chords - times[:, None] * wind, axis=1)
     legs = np.flatnonzero(chords.any(axis=1) | (times > 0))
     are_straight = is_straight | is_fixed

@@ -7,8 +7,7 @@ shape of a typical one, and none falls below 1: no motion is promised to last lo
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,6 +25,7 @@ _STALL = 0.7  # of the cruising speed: a wing that is slower is on its runway
 _HOTEL = 0.2  # of a submarine's power at its own speed
 _STEP, _MOST_STEPS = 0.25, 100_000  # seconds between the samples of a trajectory, and how many
 _LEG_STEPS = 16
+_ROUNDS = 6  # in which the times along legs settle, in a flow that changes
 _CRAWL = 1e-9  # m/s, where a flow allows no headway
 
 
@@ -66,12 +66,20 @@ class Battery(NamedTuple):
     needed: float  # by the flight up to its worst point, and the way back from there; at least `used`
 
 
+class Fluid(Protocol):
+    """A `Flow`, whose package builds on this one. Its times count from the departure."""
+
+    times: Any
+
+    def sample(self, points: Floats, times: Floats) -> Floats: ...
+
+
 class Consumption(NamedTuple):
     """How a vehicle with an endurance drains its battery in one place and on one day."""
 
     vehicle: Vehicle
     domain: Domain
-    flow: Callable[[Floats], Floats] | None = None  # the velocity at world points, as `Flow.sample` gives it
+    flow: Fluid | None = None
     lift: float = 0.0  # the altitude of z = 0 above sea level
 
     def along(self, times: Floats, points: Floats) -> Floats:
@@ -80,7 +88,8 @@ class Consumption(NamedTuple):
         velocities = np.diff(points, axis=0) / np.where(seconds > 0, seconds, math.inf)[:, None]
         turns = np.hypot(*np.diff(velocities[:, :2], axis=0).T) / np.maximum((seconds[:-1] + seconds[1:]) / 2, 1e-3)
         loads = np.hypot(1, np.append(turns, 0)[: len(seconds)] / GRAVITY)
-        shares = seconds * self._rates((points[:-1] + points[1:]) / 2, velocities, loads)
+        middles = (points[:-1] + points[1:]) / 2
+        shares = seconds * self._rates(middles, velocities - self._flows(middles, times[:-1] + seconds / 2), loads)
         return np.concatenate([[0.0], np.cumsum(shares)])
 
     def of(self, trajectory: Trajectory) -> float:
@@ -88,37 +97,56 @@ class Consumption(NamedTuple):
         times = np.linspace(0, trajectory.duration, 2 + min(int(trajectory.duration / _STEP), _MOST_STEPS))
         return float(self.along(times, trajectory.pieces.motion(times)[0])[-1])
 
-    def straight(self, starts: Floats, ends: Floats, limits: Limits, ground_speed: float = math.inf) -> Floats:
+    def straight(
+        self, starts: Floats, ends: Floats, limits: Limits, ground_speed: float = math.inf, begins: Floats | float = 0
+    ) -> Floats:
         """Returns the share for each straight leg, as fast as the limits allow through the flow, with no ramps."""
+        return self._legs(starts, ends, limits, ground_speed, begins)[0]
+
+    def by_way_of(self, corners: Floats, begin: float) -> float:
+        """Returns the share for a path. One that can stop does so at each corner, and a wing first turns a circle."""
+        limits, lengths = self.vehicle.limits, np.linalg.norm(np.diff(corners, axis=0), axis=1)
+        seconds = math.tau * limits.speed / limits.level_accel if limits.level_accel else 0.0
+        if limits.accel:
+            seconds += np.minimum(2 * np.sqrt(lengths / limits.accel), limits.speed / limits.accel).sum()
+        load = np.hypot(1, (limits.level_accel or limits.accel or 0) / GRAVITY)
+        turning = self._rates(corners, np.array([limits.speed, 0, 0]), load).max()
+        taken = lengths / limits.speed
+        for _ in range(_ROUNDS if self._changes else 1):
+            shares, taken = self._legs(corners[:-1], corners[1:], limits, math.inf, begin + np.cumsum(taken) - taken)
+        return float(shares.sum() + seconds * turning)
+
+    @property
+    def _changes(self) -> bool:
+        return self.flow is not None and self.flow.times is not None
+
+    def _flows(self, points: Floats, times: Floats) -> Floats:
+        return self.flow.sample(points, times) if self.flow else np.zeros_like(points)
+
+    def _legs(
+        self, starts: Floats, ends: Floats, limits: Limits, ground_speed: float, begins: Floats | float
+    ) -> tuple[Floats, Floats]:
+        """Returns the share and the seconds for each straight leg."""
         lengths = np.linalg.norm(ends - starts, axis=1)
         ahead = ((ends - starts) / np.maximum(lengths, 1e-12)[:, None])[None]
         marks = (np.arange(_LEG_STEPS) + 0.5) / _LEG_STEPS
         points = starts + marks[:, None, None] * (ends - starts)
-        flows = self.flow(points) if self.flow else np.zeros_like(points)
-        tail = (flows * ahead).sum(axis=2)
-        room = limits.speed**2 - (flows**2).sum(axis=2) + tail**2
-        speeds = np.minimum(np.where(room > 0, tail + np.sqrt(np.abs(room)), 0), ground_speed)
         rates = np.where(ahead[..., 2] > 0, limits.climb or math.inf, limits.descent or math.inf)
-        steepest = (rates + np.sign(ahead[..., 2]) * flows[..., 2]) / np.maximum(np.abs(ahead[..., 2]), 1e-12)
-        speeds = np.maximum(np.where(ahead[..., 2] == 0, speeds, np.minimum(speeds, steepest)), _CRAWL)
-        drains = self._rates(points, speeds[..., None] * ahead, np.ones_like(speeds))
-        shares: Floats = lengths * (drains / speeds).mean(axis=0)
-        return shares
+        seconds = np.tile(lengths / _LEG_STEPS / limits.speed, (_LEG_STEPS, 1))
+        for _ in range(_ROUNDS if self._changes else 1):
+            flows = self._flows(points, begins + np.cumsum(seconds, axis=0) - seconds / 2)
+            tail = (flows * ahead).sum(axis=2)
+            room = limits.speed**2 - (flows**2).sum(axis=2) + tail**2
+            speeds = np.minimum(np.where(room > 0, tail + np.sqrt(np.abs(room)), 0), ground_speed)
+            steepest = (rates + np.sign(ahead[..., 2]) * flows[..., 2]) / np.maximum(np.abs(ahead[..., 2]), 1e-12)
+            speeds = np.maximum(np.where(ahead[..., 2] == 0, speeds, np.minimum(speeds, steepest)), _CRAWL)
+            # Where it makes no headway the times stay, or the next round would meet only the flow's last one.
+            seconds = np.where(speeds > _CRAWL, lengths / _LEG_STEPS / speeds, seconds)
+        drains = self._rates(points, speeds[..., None] * ahead - flows, np.ones_like(speeds))
+        return lengths * (drains / speeds).mean(axis=0), seconds.sum(axis=0)
 
-    def by_way_of(self, corners: Floats) -> float:
-        """Returns the share for a path. One that can stop does so at each corner, and a wing first turns a circle."""
-        limits = self.vehicle.limits
-        seconds = math.tau * limits.speed / limits.level_accel if limits.level_accel else 0.0
-        if limits.accel:
-            lengths = np.linalg.norm(np.diff(corners, axis=0), axis=1)
-            seconds += np.minimum(2 * np.sqrt(lengths / limits.accel), limits.speed / limits.accel).sum()
-        load = np.hypot(1, (limits.level_accel or limits.accel or 0) / GRAVITY)
-        turning = self._replace(flow=None)._rates(corners, np.array([limits.speed, 0, 0]), load).max()
-        return float(self.straight(corners[:-1], corners[1:], limits).sum() + seconds * turning)
-
-    def _rates(self, points: Floats, velocities: Floats, loads: Floats) -> Floats:
-        """Returns the share that is used in a second."""
-        through = velocities - self.flow(points) if self.flow else velocities
+    def _rates(self, points: Floats, through: Floats, loads: Floats) -> Floats:
+        """Returns the share that is used in a second, at these velocities through the air or the water."""
         speeds, climbs = np.linalg.norm(through, axis=-1), np.maximum(through[..., 2], 0)
         effort = Effort(speeds, climbs, loads, air_density(points[..., 2] + self.lift))
         return self.vehicle.power(effort, self.domain) / (self.vehicle.endurance or math.inf)

@@ -28,24 +28,26 @@ def battery_of(
     """
     vehicle, flow, points = request.vehicle, request.rulebook.flow, path.points
     assert vehicle is not None
-    consumption = Consumption(vehicle, request.domain, flow.sample if flow else None)
+    consumption = Consumption(vehicle, request.domain, flow)
     used, kinds = consumption.of(trajectory), {contact.leg: contact.kind for contact in contacts}
     if vehicle.capabilities.uses_runways:  # the trajectory leaves out the launch and the approach
         legs = np.array(list(kinds), int)
-        used += float(consumption.straight(points[legs], points[legs + 1], vehicle.limits).sum())
+        begins = trajectory.duration * (legs > 0)
+        used += float(consumption.straight(points[legs], points[legs + 1], vehicle.limits, begins=begins).sum())
     lands = kinds.get(len(points) - 2) in (LegKind.LANDING, LegKind.SURFACING)
     start, goal = (stop.circle.centre if stop.circle else stop.place for stop in (request.stops[0], request.stops[-1]))
     if lands or request.domain not in FREE_DOMAINS or start == goal:
         return Battery(used, used), None
     way = points[::-1]
     is_one_way = any(contact.link and contact.link.one_way for contact in contacts)
-    back = math.inf if is_one_way else consumption.by_way_of(way)
+    back = math.inf if is_one_way else consumption.by_way_of(way, trajectory.duration)
     if used <= 1 - vehicle.reserve < used + back:  # only now is a shorter way worth a search
         first = int(kinds.get(0) in (LegKind.TAKEOFF, LegKind.DIVE))
         found = yield from finder.between(tuple(points[-1].tolist()), tuple(points[first].tolist()))
         if isinstance(found, Path):
             direct = np.vstack([found.points, points[:first]])
-            back, way = min((back, way), (consumption.by_way_of(direct), direct), key=lambda pair: pair[0])
+            ways = (back, way), (consumption.by_way_of(direct, trajectory.duration), direct)
+            back, way = min(ways, key=lambda pair: pair[0])
     return Battery(used, used + back), way
 
 

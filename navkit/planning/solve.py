@@ -17,6 +17,7 @@ from navkit.motion.vehicle import FREE_DOMAINS
 from navkit.planning.battery import battery_of, with_battery
 from navkit.planning.explain.failures import is_sealed_in
 from navkit.planning.explain.forecast import outlasts_flow
+from navkit.planning.explain.seabed import seabed_note
 from navkit.planning.failure import Failure, Status
 from navkit.planning.margins import lack_of_way
 from navkit.planning.pathfinder import NO_PATH, Path, Pathfinder, Steps, joined, run
@@ -107,6 +108,8 @@ def _route(
         message += f" It pays out up to {tether:.1f} m of tether."
     for move in tour.moves:
         message += f" {move}"
+    if request.domain == "air" and (note := seabed_note(request.given, [stop.place for stop in request.stops])):
+        failure, message = failure and failure.with_notes(note), f"{message} {note}"
     return Route(
         status=status,
         message=message,

@@ -76,9 +76,9 @@ def read_flow(path: str | os.PathLike[str], volume: Volume, *, time: int = 0, bo
     return Flow(*read_currents(path, volume.crs, covered, time=time, level=volume.water[largest].level, air=air))
 
 
-def strongest_at(flow: Flow, points: Floats) -> Triple:
-    """Returns the greatest of the flow's velocities at the points."""
-    velocities = flow.sample(points)
+def strongest_at(flow: Flow, points: Floats, times: Floats) -> Triple:
+    """Returns the greatest of the flow's velocities at the points and times."""
+    velocities = flow.sample(points, times).reshape(-1, 3)
     east, north, up = velocities[np.linalg.norm(velocities, axis=1).argmax()].tolist()
     return east, north, up
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.dates import Time
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.autopilot import Failsafe
@@ -25,7 +26,9 @@ from navkit.planning import api as planning
 from navkit.planning.arguments import Place, checked_volume
 from navkit.planning.failure import as_text
 from navkit.planning.route import with_any_battery
-from navkit.splitting.cutter import Cutter
+from navkit.rules import Flow
+from navkit.rules.rulebook import rules_departing
+from navkit.splitting.cutter import Cutter, Schedule
 from navkit.splitting.job import Job
 from navkit.splitting.result import Sorties
 from navkit.surveying.result import CoveragePlan, route_of
@@ -38,6 +41,8 @@ def sorties(
     home: Place | Sequence[Place],
     *,
     vehicle: Vehicle | None = None,
+    depart: Time | None = None,
+    turnaround: float = 600,
     autopilot: AutopilotName | None = None,
     model: str | None = None,
     max_items: int | None = None,
@@ -57,6 +62,8 @@ def sorties(
             `vehicle`, it may be the `via` points themselves.
         home: A place, or a list of them. For a wing, a `Runway` or a `Loiter`.
         vehicle: For a list of `via` points. A plan has its own.
+        depart: Of the first sortie, in a `Flow` with times. By default the plan's.
+        turnaround: The seconds from the end of one sortie to the start of the next, in such a flow.
         autopilot: As for `export`, which cuts the job again if the sorties do not fit its own options.
         model: The DJI aircraft, or "Litchi" for that app's files.
         max_items: What the autopilot holds.
@@ -92,6 +99,8 @@ def sorties(
     route = _whole(volume, plan, homes[0], vehicle)
     basis = route.internal.basis
     assert basis is not None
+    first = next((rule.depart for rule in rules_departing(basis.rules, depart) if isinstance(rule, Flow)), None)
+    schedule = Schedule(first, validate.not_negative(turnaround, "turnaround"))
     for each, base in zip(homes, bases, strict=True):  # one that is never the nearest would go unnoticed
         found = planning.plan(
             volume, each, each, route.vehicle, spare=basis.spare, rules=basis.rules, domain=route.domain
@@ -99,9 +108,8 @@ def sorties(
         if found.status in (Status.START_OCCUPIED, Status.OUT_OF_BOUNDS):
             return Sorties(False, f"No sortie can start from the home at {as_text(base)}. {found.message}")
     job = Job(route, bases, isinstance(plan, CoveragePlan))
-    return Cutter(volume, route, homes, bases, job, plan.camera_model if isinstance(plan, CoveragePlan) else None).cut(
-        options
-    )
+    camera = plan.camera_model if isinstance(plan, CoveragePlan) else None
+    return Cutter(volume, route, homes, bases, job, camera, schedule).cut(options)
 
 
 def _homes(home: Any) -> list[Place]:
@@ -132,7 +140,5 @@ def _whole(volume: Volume, plan: object, home: Place, vehicle: Vehicle | None) -
     if not (route := with_any_battery(route)).ok:
         raise InputError(f"the route is {route.status.name}, and sorties would not mend that: {route.message}")
     if route.vehicle is None or route.vehicle.airframe(route.domain) is None:
-        raise InputError(
-            "sorties are fitted as missions: plan with a vehicle that has those, a Hover() or a FixedWing()"
-        )
+        raise InputError("sorties are fitted as missions: plan with a vehicle that has those, such as Hover()")
     return route

@@ -5,11 +5,12 @@ from __future__ import annotations
 import copy
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from navkit._utils.dates import Instant, after, seconds_between
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Triple
 from navkit.autopilots.autopilot import FlightModel
@@ -52,6 +53,21 @@ class _Trial(NamedTuple):
     extra_stops: int = 0  # between home and the work, each way
 
 
+class Schedule(NamedTuple):
+    """When sorties leave, in a flow that has times."""
+
+    first: Instant | None
+    turnaround: float
+
+    def following(self, trial: _Trial) -> Instant | None:
+        """Returns the departure after a sortie: a whole number of minutes after its own."""
+        if (depart := trial.route.depart) is None:
+            return None
+        trajectory = with_any_battery(trial.route).trajectory
+        seconds = trial.sortie.time if trial.sortie else trajectory.duration if trajectory else 0
+        return after(depart, 60 * math.ceil((seconds + self.turnaround) / 60))
+
+
 class Cutter:
     """One job with its homes, to be cut for any autopilot."""
 
@@ -63,20 +79,31 @@ class Cutter:
         bases: Sequence[Triple],
         job: Job,
         camera: Camera | None,
+        schedule: Schedule,
     ) -> None:
         self._volume, self._route, self._homes, self._bases = volume, route, homes, bases
-        self._job, self._camera = job, camera or _ANY_CAMERA
+        self._job, self._camera, self._schedule = job, camera or _ANY_CAMERA, schedule
 
     def cut(self, options: ExportOptions, earlier: Sequence[Span] = ()) -> Sorties:
         """Finds the sorties. Earlier ones are kept if they all fit."""
-        trials = {span: self._trial(span, options) for span in earlier}
+        measured: dict[tuple[Span, Instant | None], _Trial] = {}
+
+        def in_turn(spans: Iterable[Span]) -> Iterator[tuple[Span, _Trial]]:
+            depart = self._schedule.first
+            for span in spans:
+                if (span, depart) not in measured:
+                    measured[span, depart] = self._trial(span, options, depart)
+                yield span, (trial := measured[span, depart])
+                depart = self._schedule.following(trial)
+
+        trials = dict(in_turn(earlier))
         if earlier and all(trial.sortie for trial in trials.values()):
             return self._result(trials, options)
         estimates = Estimates(self._job, self._route, self._bases, options.max_items)
         for span, trial in trials.items():
             if not self._learn(estimates, span, trial):
                 return self._failed(self._fault(span, trial, options, estimates), options)
-        best: list[Span] = []
+        best: dict[Span, _Trial] = {}
         misses, fault = 0, "No cut was found whose sorties all fit."
 
         def rank(spans: Sequence[Span]) -> tuple[int, float]:
@@ -84,22 +111,22 @@ class Cutter:
 
         for _ in range(_ROUNDS):
             loads = dict(estimates.best(_LIMITS[min(misses, len(_LIMITS) - 1)]))
-            if best and (rank(list(loads)) >= rank(best) or misses >= _ENOUGH):
+            if best and (rank(list(loads)) >= rank(list(best)) or misses >= _ENOUGH):
                 break
-            for span in sorted(loads, key=loads.__getitem__, reverse=True):
-                if span not in trials:
-                    trials[span] = self._trial(span, options)
-                if not self._learn(estimates, span, trial := trials[span]):
+            is_timed = self._schedule.first is not None  # each then leaves after the last; else the heaviest is first
+            for span, trial in in_turn(loads if is_timed else sorted(loads, key=loads.__getitem__, reverse=True)):
+                trials[span] = trial
+                if not self._learn(estimates, span, trial):
                     if best:
-                        return self._result({span: trials[span] for span in best}, options)
+                        return self._result(best, options)
                     return self._failed(self._fault(span, trial, options, estimates), options)
                 if not trial.sortie and (loads[span] > 1 or trial.refusal):  # the rest may not be worth measuring
                     fault = self._fault(span, trial, options, estimates) if trial.refusal else fault
                     break
             else:
                 is_fit = all(trials[span].sortie for span in loads)
-                best, misses = (list(loads), 0) if is_fit else (best, misses + 1)
-        return self._result({span: trials[span] for span in best}, options) if best else self._failed(fault, options)
+                best, misses = ({span: trials[span] for span in loads}, 0) if is_fit else (best, misses + 1)
+        return self._result(best, options) if best else self._failed(fault, options)
 
     def _learn(self, estimates: Estimates, span: Span, trial: _Trial) -> bool:
         """Corrects the estimates. Returns whether the job can still be done."""
@@ -112,17 +139,27 @@ class Cutter:
         estimates.correct(span, route, work, trial.battery, trial.items)
         return bool(trial.sortie) or estimates.rule_out(span, with_parts=False)
 
-    def _trial(self, span: Span, options: ExportOptions) -> _Trial:
+    def _trial(self, span: Span, options: ExportOptions, depart: Instant | None) -> _Trial:
         """Measures a sortie. If a multirotor's direct way is refused, as low over a slope, it climbs over home."""
-        trial, vehicle = self._measured(span, options, []), self._route.vehicle
+        flow = self._route.flow
+        if (
+            flow
+            and flow.times is not None
+            and flow.depart is not None
+            and seconds_between(flow.depart, depart) > flow.times[-1]
+        ):
+            return _Trial(self._route, refusal=f"It would leave after the end of {flow!r}: give a longer flow.")
+        trial, vehicle = self._measured(span, options, depart, []), self._route.vehicle
         if trial.refusal and vehicle and vehicle.airframe(self._route.domain) == "copter":
             x, y, z = self._bases[span.home]
             for height in _OVER_HOME:
-                if not (higher := self._measured(span, options, [Waypoint((x, y, z + height))])).refusal:
+                if not (higher := self._measured(span, options, depart, [Waypoint((x, y, z + height))])).refusal:
                     return higher._replace(extra_stops=1)
         return trial
 
-    def _measured(self, span: Span, options: ExportOptions, over_home: list[Waypoint]) -> _Trial:
+    def _measured(
+        self, span: Span, options: ExportOptions, depart: Instant | None, over_home: list[Waypoint]
+    ) -> _Trial:
         """Plans a sortie as the job was planned, and fits and proves its mission."""
         whole, job = self._route, self._job
         vehicle, basis, trajectory = whole.vehicle, whole.internal.basis, whole.trajectory
@@ -139,6 +176,7 @@ class Cutter:
             radius=whole.radius,
             spare=basis.spare,
             rules=basis.rules,
+            depart=depart,
             domain=whole.domain,
             heading_deg=trajectory.facing.heading,
             look_at=trajectory.facing.look_at,

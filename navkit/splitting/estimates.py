@@ -71,11 +71,10 @@ class Estimates:
         vehicle = route.vehicle
         assert isinstance(vehicle, PoweredVehicle)
         ends, resumes, self.penalties = np.array([cut[:3] for cut in job.cuts], float).T
-        flow = route.flow.sample if route.flow else None
         lasting = replace(vehicle, endurance=min(vehicle.endurance or _LASTING, _LASTING))
-        self._consumption = Consumption(lasting, route.domain, flow)
+        self._consumption = Consumption(lasting, route.domain, route.flow)
         self._places = there, back = np.array([job.places_at(resumes), job.places_at(ends)])
-        straight = partial(self._consumption.straight, limits=vehicle.limits)
+        straight = partial(self._consumption.straight, limits=vehicle.limits, begins=job.times_at(ends))
         legs = [[straight(0 * there + home, there), straight(back, 0 * back + home)] for home in homes]
         self._straight = np.swapaxes(legs, 0, 1).clip(0, _HOPELESS)
         self._detours: dict[tuple[int, int], dict[int, float]] = {}  # by the way and the home, and then by the cut
@@ -136,7 +135,8 @@ class Estimates:
         trajectory = route.trajectory
         assert trajectory is not None
         marks = np.linspace(0, trajectory.duration, 2 + min(int(trajectory.duration / _STEP), _MOST_STEPS))
-        used: Floats = np.interp(times, marks, self._consumption.along(marks, trajectory.pieces.motion(marks)[0]))
+        consumption = self._consumption._replace(flow=route.flow)
+        used: Floats = np.interp(times, marks, consumption.along(marks, trajectory.pieces.motion(marks)[0]))
         return used
 
     def rule_out(self, span: Span, with_parts: bool) -> bool:

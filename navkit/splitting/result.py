@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, overload
 
+from navkit._utils.dates import time_text
 from navkit._utils.html import escaped
 from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Triple
@@ -24,7 +25,7 @@ class Sortie(NamedTuple):
     """One flight from a home and back, with the figures of its mission as the autopilot flies it.
 
     Attributes:
-        route: The flight.
+        route: The flight, with its `depart` in a flow that has times.
         time: In seconds.
         battery: The share of a whole battery that it uses, or `None` for a vehicle without an endurance.
         photos: How many it takes.
@@ -120,6 +121,8 @@ class Sorties(Sequence[Route]):
         if not self.ok:
             return f"Sorties(not ok: {self.message})"
         rows = [_HEADINGS, *(_cells(number, sortie) for number, sortie in enumerate(self.table, 1))]
+        if departures := [time_text(route.depart) for route in self if route.depart is not None]:
+            rows = [(*row, text) for row, text in zip(rows, ["depart", *departures], strict=True)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 

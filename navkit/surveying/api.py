@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.dates import Time
 from navkit._utils.lengths import Length, in_metres
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
@@ -26,7 +27,7 @@ from navkit.planning.margins import default_margin
 from navkit.planning.request import Request
 from navkit.rules import Rule
 from navkit.rules.flow import strongest_at
-from navkit.rules.rulebook import checked_rules
+from navkit.rules.rulebook import checked_rules, rules_departing
 from navkit.surveying import lanes
 from navkit.surveying.areas import Area, AreaLike, area_of
 from navkit.surveying.goals import checked_goal, pattern_for, tilts_of
@@ -37,10 +38,11 @@ from navkit.surveying.order import in_order
 from navkit.surveying.pace import Pace
 from navkit.surveying.photos import NADIR
 from navkit.surveying.result import CoveragePlan
-from navkit.vehicles import FixedWing, Hover
+from navkit.vehicles import FixedWing, Hover, Torpedo
 from navkit.volume import Volume
 
 _SAMPLED_ROWS = 24  # of the area, for its slopes and its wind
+_OVERHEAD = 2  # times the lanes' time, with turns and the way there
 _MAX_STATIONS = 5e6  # half tolerances along all lanes
 
 
@@ -55,7 +57,7 @@ class _Pass(NamedTuple):
 def survey(
     volume: Volume,
     area: AreaLike,
-    vehicle: Hover | FixedWing,
+    vehicle: Hover | FixedWing | Torpedo,
     camera: Camera | None = None,
     *,
     gsd: Length | None = None,
@@ -70,6 +72,7 @@ def survey(
     coverage: float = COVERAGE,
     home: Place | None = None,
     rules: Rule | Iterable[Rule] = (),
+    depart: Time | None = None,
     domain: Domain | None = None,
     spare: float | None = None,
 ) -> CoveragePlan:
@@ -79,7 +82,7 @@ def survey(
         volume: From `build`.
         area: An outline of (x, y) or `LatLon`s, a shape, a shapely geometry, or a file of KML, GeoJSON, GPX, a
             shapefile or a GeoPackage.
-        vehicle: A `Hover` or a `FixedWing`.
+        vehicle: A `Hover`, a `FixedWing` or a `Torpedo`.
         camera: Without one, as for a sonar, give `height` and `spacing`.
         gsd: The metres of ground in a pixel, or text such as "2cm", which sets the height.
         height: Over the bare ground, in metres, in place of `gsd`.
@@ -93,6 +96,7 @@ def survey(
         coverage: The share of the ground that must be covered for the plan to be `ok`.
         home: The place to leave from and return to. For a wing, a `Runway` or a `Loiter`.
         rules: As for `plan`.
+        depart: As for `plan`.
         domain: "air" or "underwater".
         spare: As for `plan`.
 
@@ -107,8 +111,9 @@ def survey(
         >>> plan.ok, len(plan.lines)
         (True, 6)
     """
-    if not isinstance(vehicle, Hover | FixedWing):
-        raise InputError(f"a survey's vehicle must be a Hover(...) or a FixedWing(...), not {reprlib.repr(vehicle)}")
+    if not isinstance(vehicle, Hover | FixedWing | Torpedo):
+        kinds = "a Hover(...), a FixedWing(...) or a Torpedo(...)"
+        raise InputError(f"a survey's vehicle must be {kinds}, not {reprlib.repr(vehicle)}")
     goal = checked_goal(camera, gsd, height, spacing, overlap, tolerance, coverage)
     tilts = tilts_of(camera, validate.flag(crosshatch, "crosshatch"), oblique_deg)
     region = area_of(
@@ -118,11 +123,11 @@ def survey(
         name = Argument("crosshatch" if crosshatch else "angle_deg", is_noun=True)
         raise InputError(f"a corridor's lanes follow its line, so it takes no {name}")
     way = None if angle_deg is None else lanes.way_of(validate.number(angle_deg, "angle_deg"))
-    rules = checked_rules(rules)
+    rules = rules_departing(checked_rules(rules), depart)
     request = request_with_margin(volume, home, vehicle, rules, domain, spare)
     samples = _samples(request, region, goal)
-    flow = request.rulebook.flow
-    pace = Pace(vehicle.in_domain(request.domain), complex(*strongest_at(flow, samples)[:2]) if flow else 0j)
+    flier = vehicle.wing if isinstance(vehicle, Torpedo) else vehicle.in_domain(request.domain)
+    pace = Pace(flier, _wind(request, samples, region.size / goal.spacing / flier.limits.speed))
     lifter = Lifter(request, region, pace, goal.height, goal.tolerance)
     slopes = gradients(volume, request.domain, samples[:, :2], goal.height / 2)
     passes = _passes(region, goal, pace, slopes, tilts, way, lifter.flight_tolerance)
@@ -144,7 +149,7 @@ def survey(
 def request_with_margin(
     volume: Volume,
     home: Place | None,
-    vehicle: Hover | FixedWing,
+    vehicle: Hover | FixedWing | Torpedo,
     rules: tuple[Rule, ...],
     domain: Domain | None,
     spare: float | None,
@@ -187,6 +192,13 @@ def _samples(request: Request, area: Area, goal: SurveyGoal) -> Floats:
     return places
 
 
+def _wind(request: Request, samples: Floats, seconds: float) -> complex:
+    """Returns the strongest flow over the area, in about the time of lanes that take `seconds` in still air."""
+    if (flow := request.rulebook.flow) is None:
+        return 0j
+    return complex(*strongest_at(flow, samples, np.linspace(0, _OVERHEAD * seconds, _SAMPLED_ROWS)[:, None])[:2])
+
+
 def _passes(
     area: Area,
     goal: SurveyGoal,
@@ -226,7 +238,12 @@ def _check_pace(pace: Pace, goal: SurveyGoal, passes: Sequence[_Pass]) -> None:
         timed = _timed(pace, goal, each.pattern)
         legs = np.concatenate([np.diff(lanes.as_complex(lane)) for lane in each.lanes])
         if not all(map(timed.keeps_up, (legs / np.abs(legs)).tolist())):
-            height, airspeed, overlap = (Argument(name, is_noun=True) for name in ("height", "airspeed", "overlap"))
+            names = (
+                "height",
+                pace.vehicle.terms.speed if isinstance(pace.vehicle, FixedWing) else "max_speed",
+                "overlap",
+            )
+            height, airspeed, overlap = (Argument(name, is_noun=True) for name in names)
             raise InputError(
                 f"a photo each {each.pattern.trigger:.3g} m lets the camera keep up with {timed.fastest:.3g} m/s over "
                 f"the ground, and the vehicle cannot fly so slowly{' in this wind' if pace.wind else ''}: give a "

@@ -16,7 +16,7 @@ from navkit.motion import States
 from navkit.planning import Route
 from navkit.planning.arguments import checked_volume
 from navkit.rules import Flow, HeightBand, Rule
-from navkit.rules.rulebook import checked_rules
+from navkit.rules.rulebook import checked_rules, rules_departing
 from navkit.surveying.result import CoveragePlan, route_of
 from navkit.view.canvas import FAULT, Trace, heading, make_figure
 from navkit.volume import Volume
@@ -63,7 +63,11 @@ def show_profile(
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not len(route.points):
         raise InputError(f"the route has no points to plot, though show() marks where it failed: {route.message}")
-    listed = list(dict.fromkeys([*route.internal.limits, *filter(None, [route.flow]), *checked_rules(rules)]))
+    listed = list(
+        dict.fromkeys(
+            [*route.internal.limits, *filter(None, [route.flow]), *rules_departing(checked_rules(rules), route.depart)]
+        )
+    )
     states = None
     if route.trajectory is None:
         corners = _distances_along(route.points)
@@ -113,7 +117,7 @@ def _place_panels(volume: Volume, route: Route, points: Floats, rules: list[Rule
 
 def _motion_panels(route: Route, states: States, rules: list[Rule]) -> list[_Panel]:
     flow = next((rule for rule in rules if isinstance(rule, Flow)), None)
-    speeds = np.linalg.norm(states.velocity - (flow.sample(states.position) if flow else 0), axis=1)
+    speeds = np.linalg.norm(states.velocity - (flow.sample(states.position, states.time) if flow else 0), axis=1)
     assert route.vehicle is not None
     by_domain = {domain: route.vehicle.in_domain(domain).limits for domain in route.domains}
 

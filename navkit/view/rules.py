@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from navkit._core.costs.costs import path_cost
+from navkit._utils.dates import time_text
 from navkit._utils.validate import Floats
 from navkit.geometry import KeepIn, Shape
 from navkit.geometry.fences import Region
@@ -14,6 +15,7 @@ from navkit.geometry.geographic_shapes import placed
 from navkit.rules import Flow, Link, Tabu, Tether, Zone
 from navkit.rules.hard import between
 from navkit.rules.kinds import NO_FLY
+from navkit.rules.velocity_field import departing
 from navkit.view.canvas import FAULT, Canvas, escaped
 from navkit.view.geometry import ShapeDetail, merged, shape_triangles
 from navkit.view.inputs import ViewInputs
@@ -113,7 +115,9 @@ def draw_flows(canvas: Canvas, inputs: ViewInputs) -> None:
         vectors = np.concatenate([flow.sample(points) for flow in flows])
         canvas.arrows(np.tile(points, (len(flows), 1)), vectors, length, "#0284c7")
         fastest = f"{np.linalg.norm(vectors, axis=1).max(initial=0):.3g} m/s"
-        canvas.add_note(f"up to {fastest}", f"The longest arrow of the flow is {fastest}.")
+        times = (time_text(departing(flow, None).depart or 0) for flow in flows if flow.times is not None)
+        when = "".join(f", at {text}" for text in dict.fromkeys(times))
+        canvas.add_note(f"up to {fastest}", f"The longest arrow of the flow is {fastest}{when}.")
     for field in inputs.fields:
         canvas.arrows(points, field.sample(points).direction, length, "#059669")
 

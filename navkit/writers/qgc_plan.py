@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from navkit._utils.dates import as_json
 from navkit.autopilots.mission import VEHICLE_TYPES, Command, Frame, Mission, MissionItem
 from navkit.autopilots.registry import autopilot_named
 from navkit.geometry import Cylinder, KeepIn, Prism
@@ -26,7 +27,7 @@ def write(mission: Mission, options: ExportOptions) -> bytes:
         "fileType": "Plan",
         "version": 1,
         "groundStation": "navkit",
-        "navkit": {"radius": mission.radius},
+        "navkit": {"radius": mission.radius} | ({} if mission.depart is None else {"depart": as_json(mission.depart)}),
         "mission": {
             "version": 2,
             "firmwareType": autopilot_named(mission.autopilot).mavlink_id,

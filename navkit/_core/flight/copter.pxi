@@ -224,7 +224,7 @@ cdef double extra_error_near(const Move* move, Vec3 place) noexcept nogil:
 
 
 cdef int follow(vector[LogRow]* log, const vector[Target]& targets, const Move* moves, const CopterModel* model,
-                Vec3 wind, double most_seconds) except -1 nogil:
+                Wind wind, double strongest, double most_seconds) except -1 nogil:
     cdef Vec3 zero = Vec3(0, 0, 0), before = zero, felt = zero, learned = zero, velocity, place
     cdef double time = 0, pace = 0, unlearned = 0, seconds, speed, rate, share, fading, error
     cdef Py_ssize_t move
@@ -233,7 +233,7 @@ cdef int follow(vector[LogRow]* log, const vector[Target]& targets, const Move* 
         check_signals_at(i >> 6 if i & 63 == 0 else 0)
         move, place = targets[i].move, targets[i].place
         velocity = scaled(minus(place, targets[i - (i > 0)].place), 1 / TICK)
-        rate = clock_rate(velocity, wind, model.top_airspeed)
+        rate = clock_rate(velocity, wind.at(place, time), model.top_airspeed)
         seconds, speed = TICK / rate, min(norm(velocity) * rate, model.top_airspeed)
         velocity = scaled(Vec3(velocity.x, velocity.y, 0), rate)
         share = 1 - exp(-seconds / LEARNING_SECONDS)
@@ -242,7 +242,7 @@ cdef int follow(vector[LogRow]* log, const vector[Target]& targets, const Move* 
         fading = exp(-seconds / FORGETTING_SECONDS)
         pace = max(CURVE_PACE + speed if moves[move].is_curve else speed, pace * fading)
         unlearned = UNLEARNED if moves[move].is_near_ground else unlearned * fading
-        error = model.error_by_wind * norm(wind)
+        error = model.error_by_wind * strongest
         error += model.least_error + max(model.error_by_speed * pace, unlearned * error)
         error += max(extra_error_near(&moves[move], place), extra_error_near(&moves[move - (move > 0)], place))
         time += seconds * (i > 0)
@@ -251,15 +251,14 @@ cdef int follow(vector[LogRow]* log, const vector[Target]& targets, const Move* 
             break
 
 
-def fly_copter(const double[:, ::1] table, dict settings, wind, double most_seconds):
+def fly_copter(const double[:, ::1] table, dict settings, Wind wind not None, double strongest, double most_seconds):
     """Returns the log's bytes. `table` has a row for each `Move`, and at least one. `settings` make a `CopterModel`."""
     assert table.shape[0] and table.shape[1] * sizeof(double) == sizeof(Move)
     cdef const Move* moves = <const Move*>&table[0, 0]
     cdef CopterModel model = settings
-    cdef Vec3 air = Vec3(wind[0], wind[1], wind[2])
     cdef vector[Target] targets
     cdef vector[LogRow] log
     with nogil:
         move_target(&targets, moves, table.shape[0], &model, <size_t>(most_seconds / TICK) + 2)
-        follow(&log, targets, moves, &model, air, most_seconds)
+        follow(&log, targets, moves, &model, wind, strongest, most_seconds)
     return bytes_of(log)

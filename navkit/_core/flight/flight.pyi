@@ -2,10 +2,16 @@ import enum
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from typing_extensions import disjoint_base
+
 from navkit._utils.validate import Floats
 
+@disjoint_base
+class Wind:
+    def __init__(self, values: Floats, first: Floats, size: Floats, times: Floats) -> None: ...
+
 def fly_copter(
-    table: Floats, settings: dict[str, float], wind: tuple[float, float, float], most_seconds: float
+    table: Floats, settings: dict[str, float], wind: Wind, strongest: float, most_seconds: float
 ) -> bytearray: ...
 
 THINNING: int
@@ -24,7 +30,7 @@ def fly_plane(
     rows: Sequence[tuple[Any, ...]],
     start: Sequence[float],
     heading: Sequence[float],
-    wind: Sequence[float],
+    wind: Wind,
     tuning: Mapping[str, float],
     airframes: Sequence[Mapping[str, float]],
     errors: Mapping[str, float],

@@ -13,5 +13,6 @@ from navkit._core.common.vectors cimport (
 import numpy as np
 
 include "log.pxi"
+include "wind.pxi"
 include "copter.pxi"
 include "plane.pxi"

@@ -73,6 +73,7 @@ cdef class Plane:
     cdef ErrorModel errors
     cdef vector[LogRow] log
     cdef vector[size_t] firsts  # the row at which each leg begins, and last the final row
+    cdef Wind winds
     cdef Vec3 wind, place
     cdef Vec3 nose, course, launch  # level unit vectors: through the air, over the ground, and along the runway
     cdef double time, dt, airspeed, speed, thinness, turn, climb, aim, demand, drift, upset
@@ -86,6 +87,7 @@ cdef class Plane:
         cdef size_t k
         cdef bint is_done = False
         self.place = self.leg.point = start
+        self.wind = self.winds.at(start, 0)
         self.aim = self.demand = start.z
         self.is_rolling = self.is_direct = legs[0].kind == TAKEOFF
         self.thinness = exp((self.tuning.home_altitude + start.z) / THINNING)
@@ -154,6 +156,7 @@ cdef class Plane:
         self.speed = max(norm(velocity), 0.1)
         self.place = plus(self.place, scaled(Vec3(velocity.x, velocity.y, self.climb), self.dt))
         self.time += self.dt
+        self.wind = self.winds.at(self.place, self.time)
         self.upset *= 1 - self.dt / max(self.tuning.period, 1.0)
         cdef double error = self.errors.per_climb * (fabs(self.climb) + fabs(self.wind.z))
         error += self.errors.least + self.errors.per_turn * fabs(self.turn)
@@ -383,7 +386,7 @@ cdef inline bint is_nearer(const LogRow& a, const LogRow& b, Vec3 place) noexcep
     return squared_distance(a.position, place) < squared_distance(b.position, place)
 
 
-def fly_plane(rows, start, heading, wind, Tuning tuning, airframes, ErrorModel errors, double seconds):
+def fly_plane(rows, start, heading, Wind wind not None, Tuning tuning, airframes, ErrorModel errors, double seconds):
     """The first airframe's rows of time, east, north, up, error and item, until the time has passed `seconds`."""
     cdef Plane plane = None, other
     cdef vector[double] strays
@@ -396,7 +399,7 @@ def fly_plane(rows, start, heading, wind, Tuning tuning, airframes, ErrorModel e
         raise ValueError("a flight needs a leg and an airframe")
     for airframe in airframes:
         other = Plane()
-        other.tuning, other.frame, other.errors, other.wind = tuning, airframe, errors, as_vec3(wind)
+        other.tuning, other.frame, other.errors, other.winds = tuning, airframe, errors, wind
         plane = other if plane is None else plane
         with nogil:
             other.log.reserve(plane.log.size() * 5 // 4)

@@ -83,7 +83,8 @@ def _own_paths(job: Job) -> list[Any]:
 
 def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
     """Returns the arguments of `check`. What `[check]` leaves out is as the job would plan."""
-    request: dict[str, Any] = {"domain": job.plan.get("domain"), "rules": evaluate(job.rules)}
+    own = "underwater" if job.vehicle and job.vehicle.function is nk.Torpedo else None
+    request: dict[str, Any] = {"domain": job.plan.get("domain") or own, "rules": evaluate(job.rules)}
     if job.vehicle or job.plan.get("radius") is not None:
         request["radius"] = max(radii_of(job))
     request |= evaluate(job.check.arguments)
@@ -102,6 +103,8 @@ def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
         stated |= {key: value for key, value in job.vehicle.arguments.items() if key in ("endurance", "reserve")}
     with (job.check.locations["path"] if path == job.check.get("path") else Location()).in_errors():
         mission = mission_in(path, vehicle, is_home_given=job.home is not None)
+    if mission.depart is None and job.plan.get("depart") is not None:
+        stated["depart"] = job.plan.get("depart")
     home = job.home
     if home is None and mission.home is None and len(job.homes) == 1:  # the survey's: not every file holds one
         home = to_local(job.homes[0], job.origin)

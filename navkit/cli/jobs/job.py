@@ -40,6 +40,7 @@ class Job:
     origin: nk.LatLon | None
     home: Any  # one place, or the ground's z under the start
     homes: list[Any]  # every place that is given as one, also for a survey or an inspection
+    turnaround: float | None
     vehicle: Call | None
     camera: Call | str | None
     rules: list[Call]
@@ -100,6 +101,7 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
         origin=evaluate(parts.get("origin")),
         home=home,
         homes=homes,
+        turnaround=parts.get("turnaround"),
         vehicle=parts.get("vehicle"),
         camera=parts.get("camera"),
         rules=as_list(parts.get("rules", [])),

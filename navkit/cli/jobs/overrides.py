@@ -28,6 +28,7 @@ _EXCLUSIVE = (
     ({"survey.gsd"}, {"survey.height"}),
     ({"view.x"}, {"view.y"}, {"view.z"}),
 )
+_FLOWS = ["Flow", "read_flow"]
 _LENS = ("camera.focal_mm", "camera.sensor_mm", "camera.fov_deg")
 _OF_PRESET = ("focal_mm", "sensor_mm", "pixels", "min_interval", "pitch_deg", "max_pitch_rate_deg")
 _DEFAULTS_FOR = {"read": "sources", "export": "outputs", "view": "outputs"}
@@ -57,11 +58,13 @@ def override(document: Table, maps: list[Flagged], settings: Sequence[Setting]) 
     for each in settings:
         _clear_for(document, each)
     for each in settings:
-        if not each.key.startswith(("vehicle.", "zones.")):
+        if not each.key.startswith(("vehicle.", "zones.", "flow.")):
             _set(document, each)
     for each in settings:
         if each.key.startswith("zones."):
             _set_for_zones(document, each)
+        elif each.key.startswith("flow."):
+            _set_for_flow(document, each)
     _set_vehicle(document, settings)
 
 
@@ -123,7 +126,7 @@ def _clear_for(document: Table, setting: Setting) -> None:
     """Removes what the job file says against a setting."""
     if setting.key == "rules":
         kind = setting.value["type"]
-        replaced = {"Flow": ["Flow", "read_flow"], "read_fences": []}.get(kind, [kind])
+        replaced = _FLOWS if kind in _FLOWS else [] if kind == "read_fences" else [kind]
         rules = as_list(document.get("rules", []))
         document["rules"] = [rule for rule in rules if not same_name(rule["type"], replaced)]
         return
@@ -144,9 +147,20 @@ def _set(document: Table, setting: Setting) -> None:
     table[name] = [*table.get(name, []), value] if setting.key in (*_REPEATED, "rules") else value
 
 
-def _set_for_zones(document: Table, setting: Setting) -> None:
+def _rules_of(document: Table, kind: str) -> list[Table]:
     rules = [each.value if isinstance(each, Flagged) else each for each in as_list(document.get("rules", []))]
-    files = [each for each in rules if same_name(each["type"], ["read_fences"])]
+    return [each for each in rules if same_name(each["type"], [kind])]
+
+
+def _set_for_flow(document: Table, setting: Setting) -> None:
+    if not (files := _rules_of(document, "read_flow")):
+        raise nk.InputError(f"{setting.flag} is for the file of a flow: give one with --flow")
+    for each in files:
+        each[setting.key.removeprefix("flow.")] = Flagged(setting.flag, setting.value)
+
+
+def _set_for_zones(document: Table, setting: Setting) -> None:
+    files = _rules_of(document, "read_fences")
     option = setting.key.removeprefix("zones.")
     without = formats.suffixes([row for row in formats.FENCES if option not in row.options])
     users = [each for each in files if Path(each["path"]).suffix.lower() not in without]

@@ -154,6 +154,7 @@ JOB = Form(
         "sources": _one_or_more(*_SURFACE, nk.Terrain, nk.Voxels),
         "origin": nk.LatLon,
         "home": (float, Point, nk.LatLon, list[Point | nk.LatLon]),
+        "turnaround": float,
         "vehicle": VEHICLES,
         "camera": (str, nk.Camera),
         "rules": _RULES,

@@ -66,6 +66,7 @@ def split(job: Job, result: JobResult, output: Call | None) -> nk.Sorties:
     if output and format_of(output) is FORMATS["litchi"]:
         given["model"] = "Litchi"
     shared = {key: value for key, value in given.items() if key in signature(nk.sorties).parameters}
+    shared |= {} if job.turnaround is None else {"turnaround": job.turnaround}
     homes = to_local(job.homes, job.origin) or [_home_under(route_of(result.route), job.home)]
     with working_on("Splitting"):
         return nk.sorties(result.volume, result.route, homes, **shared).fitted_to(options)

@@ -26,8 +26,8 @@ def is_survey(job: Job) -> bool:
 
 
 def as_covering(job: Job, section: Call) -> Job:
-    """Gives the job a vehicle, and a section's `spare` and `domain` where other commands look for those of a plan."""
-    shared = {key: value for key, value in section.arguments.items() if key in ("spare", "domain")}
+    """Gives the job a vehicle, and a section's `spare`, `domain` and `depart` where a plan has them."""
+    shared = {key: value for key, value in section.arguments.items() if key in ("spare", "domain", "depart")}
     vehicle = job.vehicle or Call(nk.Hover, {}, Location())
     return replace(job, vehicle=vehicle, plan=replace(job.plan, arguments=shared))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import os
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -24,6 +25,7 @@ _WORDS = {
     bool: "true or false",
     float: "a number",
     int: "a whole number",
+    datetime.date: "a date",
     str: "text in quotes",
     Path: "a file's name",
     Point: "[x, y, z]",
@@ -43,6 +45,8 @@ def checked(value: Any, hint: Any, location: Location) -> Any:
         return _list(value, kinds, location)
     if isinstance(value, str):
         return _text(value, kinds, location)
+    if isinstance(value, datetime.date) and datetime.date in kinds:
+        return value
     if isinstance(value, bool) and bool in kinds:
         return value
     if _is_number(value) and (float in kinds or Numbers in kinds or (int in kinds and value % 1 == 0)):

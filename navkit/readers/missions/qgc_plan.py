@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.dates import checked_time
 from navkit._utils.files import within
 from navkit._utils.validate import Floats
 from navkit.autopilots.mission import VEHICLE_TYPES, Command, Mission, MissionItem
@@ -67,7 +68,7 @@ def _mission(document: Any) -> Mission:
     rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
     autopilots = {autopilot.mavlink_id: name for name, autopilot in AUTOPILOTS.items()}
     extension = document.get("navkit")
-    radius = extension.get("radius") if isinstance(extension, dict) else None
+    radius, depart = (extension.get(key) if isinstance(extension, dict) else None for key in ("radius", "depart"))
     return Mission(
         None if home is None else _home(home),
         tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),
@@ -75,6 +76,7 @@ def _mission(document: Any) -> Mission:
         vehicle=_VEHICLES.get(validate.count(mission.get("vehicleType", 0), "vehicleType", least=0)),
         rally_points=tuple(_place(point, "a rally point") for point in rally_points),
         radius=None if radius is None else validate.not_negative(radius, "the vehicle's radius"),
+        depart=None if depart is None else checked_time(depart, "its departure"),
     )
 
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navkit._utils.validate import Triple
+from navkit._utils.validate import Floats, Triple
 from navkit.motion import Trajectory
+from navkit.motion.vehicle import Limits
 from navkit.rules import Flow
 from navkit.rules.flow import along_vertical, fastest_change, too_strong
 
@@ -31,16 +32,19 @@ def vertical_speed(flow: Flow | None, vehicle: Hover, begin: Triple, end: Triple
 
 def share_of_limits(trajectory: Trajectory, flow: Flow, vehicle: Hover) -> float:
     """Bounds the highest share of a limit that the velocity through the flow reaches."""
+    _, speeds, limits = speeds_through(trajectory, flow, vehicle.limits)
+    return float((speeds / limits).max()) + SAMPLING_ERROR
+
+
+def speeds_through(trajectory: Trajectory, flow: Flow, most: Limits) -> tuple[Floats, Floats, Floats]:
+    """Returns times that are close enough for a proof; the speed, climb and descent at each; and their limits."""
     durations, states = trajectory.pieces.durations, trajectory.pieces.states
-    limits = np.array(
-        [vehicle.max_speed, vehicle.max_climb or vehicle.max_speed, vehicle.max_descent or vehicle.max_speed]
-    )
+    limits = np.array([most.speed, most.climb or most.speed, most.descent or most.speed])
     _, speed, acceleration, jerk = np.linalg.norm(states, axis=2).T
     acceleration = acceleration + jerk * durations
     change = durations * (acceleration + fastest_change(flow, speed + acceleration * durations))
     samples = trajectory.sample(
         trajectory.pieces.times_by(np.maximum(np.ceil(change / (2 * SAMPLING_ERROR * limits.min())), 1))
     )
-    through = samples.velocity - flow.sample(samples.position)
-    reached = np.array([np.linalg.norm(through, axis=1).max(), through[:, 2].max(), -through[:, 2].min()])
-    return float((reached / limits).max()) + SAMPLING_ERROR
+    through = samples.velocity - flow.sample(samples.position, samples.time)
+    return samples.time, np.column_stack([np.linalg.norm(through, axis=1), through[:, 2], -through[:, 2]]), limits

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import functools
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Voxels
 from navkit.motion.vehicle import Limits
+from navkit.readers.flows.datasets import Model
+from navkit.readers.flows.steps import When
 from navkit.rules.kinds import Flow
 from navkit.volume import Volume
 from navkit.volume.building.solids import cell_boxes
@@ -35,17 +37,28 @@ class FlowRow(NamedTuple):
     fastest: float
 
 
-def read_flow(path: str | os.PathLike[str], volume: Volume, *, time: int = 0, bounds: ArrayLike | None = None) -> Flow:
-    """Reads the currents of a NetCDF file, or else its wind, resampled to the volume's axes.
+def read_flow(
+    path: Model,
+    volume: Volume,
+    *,
+    time: When = 0,
+    u: str | None = None,
+    v: str | None = None,
+    bounds: ArrayLike | None = None,
+) -> Flow:
+    """Reads the currents of a model, or else its wind, resampled to the volume's axes.
 
-    Depths count from the volume's largest water. Wind must have one layer, which holds at every height.
+    Depths count from the volume's largest water, and the wind's heights from its ground.
 
     Args:
-        path: A file whose velocities share one grid of depths and of longitude and latitude, or x and y.
+        path: A NetCDF file; a list of them, which share out the times or the variables; or an xarray `Dataset`.
         volume: For currents, one that was built with `water=`.
-        time: The number of the time step, from 0.
-        bounds: The part that the file must cover, beyond which the flow is as at its rim. By default all the water, or
-            for wind the whole volume.
+        time: A step's number from 0, or a date, gives a steady flow. A first and a last, or `"all"`, gives one that
+            changes. `None` leaves an end open.
+        u: The name of the variable that points east or along the grid's x, if it is unusual.
+        v: Likewise north, or along y.
+        bounds: The part that the model must cover, beyond which the flow is as at its rim. By default all the water,
+            or for wind the whole volume.
 
     Examples:
         >>> import netCDF4
@@ -61,19 +74,32 @@ def read_flow(path: str | os.PathLike[str], volume: Volume, *, time: int = 0, bo
         >>> nk.read_flow("sea.nc", volume).sample((20, 10, -5)).round(3).tolist()
         [0.5, 0.0, 0.0]
     """
-    from navkit.readers.rasters.currents import read_currents  # here, so that planning does not wait for it
+    from navkit.readers.flows.resampling import read_model  # here, so that planning does not wait for it
 
     if not isinstance(volume, Volume):
         raise InputError(f"volume must be a Volume, not a {type(volume).__name__}")
-    air = volume.bounds if bounds is None else bounds
-    if not volume.water:
-        return Flow(*read_currents(path, volume.crs, air, time=time, level=None))
-    boxes = [np.clip(volume.bounds if body.bounds is None else body.bounds, *volume.bounds) for body in volume.water]
-    for box, body in zip(boxes, volume.water, strict=True):
-        box[:, 2] = np.minimum(box[:, 2], body.level)
-    largest = int(np.ptp(boxes, axis=1).prod(axis=1).argmax())
-    covered = boxes[largest] if bounds is None else bounds
-    return Flow(*read_currents(path, volume.crs, covered, time=time, level=volume.water[largest].level, air=air))
+    air = covered = volume.bounds if bounds is None else bounds
+    level = None
+    if volume.water:
+        boxes = [
+            np.clip(volume.bounds if each.bounds is None else each.bounds, *volume.bounds) for each in volume.water
+        ]
+        for box, body in zip(boxes, volume.water, strict=True):
+            box[:, 2] = np.minimum(box[:, 2], body.level)
+        largest = int(np.ptp(boxes, axis=1).prod(axis=1).argmax())
+        covered, level = boxes[largest] if bounds is None else bounds, volume.water[largest].level
+    ground = functools.partial(_surface, volume)
+    return Flow(*read_model(path, volume.crs, covered, time=time, u=u, v=v, level=level, air=air, ground=ground))
+
+
+def _surface(volume: Volume, plan: Floats) -> Floats:
+    """Returns the height of the ground or the water. Where there is neither, it is that of the lowest elsewhere."""
+    heights = np.reshape(volume.ground(plan.reshape(-1, 2)), plan.shape[:-1])
+    for body in volume.water:
+        low, high = np.asarray(volume.bounds if body.bounds is None else body.bounds)[:, :2]
+        heights = np.where(((plan >= low) & (plan <= high)).all(axis=-1), np.fmax(heights, body.level), heights)
+    is_known = np.isfinite(heights)
+    return np.where(is_known, heights, heights[is_known].min() if is_known.any() else volume.bounds[0, 2])
 
 
 def strongest_at(flow: Flow, points: Floats, times: Floats) -> Triple:

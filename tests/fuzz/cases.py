@@ -13,7 +13,7 @@ from support.e57_samples import sealed
 import navkit as nk
 from fuzz import mutations, samples, volumes
 from navkit.cli.jobs.job import load_job
-from navkit.readers.rasters.currents import read_currents
+from navkit.readers.flows.resampling import read_model
 
 
 class Format(NamedTuple):
@@ -52,7 +52,7 @@ def _source(path):
 
 
 def _currents(path):
-    read_currents(path, None, ocean_samples.BOX)
+    read_model(path, None, ocean_samples.BOX)
 
 
 def _of_shapefile(rng, part):

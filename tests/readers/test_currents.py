@@ -6,7 +6,7 @@ from support.ocean_samples import BOX, netCDF4, written
 
 import navkit as nk
 from navkit.errors import NavkitWarning
-from navkit.readers.rasters.currents import read_currents
+from navkit.readers.flows.resampling import read_model
 
 pyproj = pytest.importorskip("pyproj")
 
@@ -32,7 +32,7 @@ def test_linear_fields_in_any_order(tmp_path, order):
         "wo": lambda g: g["depth"] / 100,
     }
     file = written(tmp_path, {name: axes[name] for name in order}, fields)
-    velocity, origin, size = read_currents(file, None, BOX, time=2, level=3)
+    velocity, origin, size, _ = read_model(file, None, BOX, time=2, level=3)
     assert origin == BOX[0]
     assert np.multiply(size, velocity.shape[:3]) + origin == pytest.approx(BOX[1])
     expected = centres(velocity, origin, size) * (1e-3, 2e-3, -1e-2) + (2, 0, 0.03)
@@ -45,13 +45,13 @@ def test_packed_centimetres_and_land(tmp_path):
 
     units = {name: {"units": "cm s-1"} for name in ("water_u", "water_v")}
     file = written(tmp_path, PLAIN, {"water_u": east, "water_v": east}, packed=True, attributes=units)
-    velocity, *grid = read_currents(file, None, BOX)
+    velocity, *grid, _ = read_model(file, None, BOX)
     places = centres(velocity, *grid)
     is_wet = (places[..., 0] < 500) & (places[..., 2] > -30)
     assert np.abs(velocity[is_wet] - (0.5, 0.5, 0)).max() < 1e-6
     assert not velocity[~is_wet].any()
     with pytest.warns(NavkitWarning, match="only land"):
-        read_currents(file, None, ((600, 50, -9), (700, 90, 0)))
+        read_model(file, None, ((600, 50, -9), (700, 90, 0)))
 
 
 @pytest.mark.parametrize(("crs", "lon"), [(32630, -5.5), (32631, 0.0), (32660, 180.0)])
@@ -61,7 +61,7 @@ def test_longitudes_and_grid_north(tmp_path, crs, lon, west):
     names = {"a": "eastward_sea_water_velocity", "b": "northward_sea_water_velocity"}
     fields = {"a": lambda g: 0, "b": lambda g: 2 + np.sin(np.radians(g["lon"]))}
     file = written(tmp_path, axes, fields, attributes={name: {"standard_name": names[name]} for name in names})
-    velocity = read_currents(file, crs, about(crs, lon, 60))[0]
+    velocity = read_model(file, crs, about(crs, lon, 60))[0]
     turn = np.radians(pyproj.Proj(crs).get_factors(lon, 60).meridian_convergence)
     expected = (2 + np.sin(np.radians(lon))) * np.array([-np.sin(turn), np.cos(turn), 0])
     assert np.abs(velocity - expected).max() < 0.005
@@ -73,7 +73,7 @@ def test_another_map(tmp_path):
     attributes = {"x": {"units": "km"}, "y": {"units": "km"}, "u": {"grid_mapping": "map"}}
     attributes["map"] = pyproj.CRS(32632).to_cf()
     file = written(tmp_path, axes, {"u": lambda g: 1, "v": lambda g: 0}, attributes=attributes)
-    velocity = read_currents(file, 32633, about(32633, 12, 60))[0]
+    velocity = read_model(file, 32633, about(32633, 12, 60))[0]
     turn = np.radians(-6 * np.sin(np.radians(60)))
     assert np.abs(velocity - (np.cos(turn), np.sin(turn), 0)).max() < 0.002
 
@@ -111,7 +111,7 @@ def polar_model(path, mapping, figure="+R=6370000", step=2000):
     ],
 )
 def test_a_model_lies_on_its_own_earth(tmp_path, mapping, figure):
-    velocity = read_currents(polar_model(tmp_path, mapping, figure), 32632, about(32632, 10, 68, 100))[0]
+    velocity = read_model(polar_model(tmp_path, mapping, figure), 32632, about(32632, 10, 68, 100))[0]
     turn = np.radians(30 + np.sin(np.radians(68)))
     u, v, w = velocity.mean(axis=(0, 1, 2))
     assert abs(w) < 1e-5
@@ -120,8 +120,8 @@ def test_a_model_lies_on_its_own_earth(tmp_path, mapping, figure):
 
 def test_a_model_must_give_the_shape_of_its_earth_where_that_matters(tmp_path):
     with pytest.raises(nk.InputError, match=r"does not give the Earth's shape.*earth_radius"):
-        read_currents(polar_model(tmp_path, POLAR), 32632, about(32632, 10, 68))
-    assert read_currents(polar_model(tmp_path, POLAR, step=100_000), 32632, about(32632, 10, 68))[0].any()
+        read_model(polar_model(tmp_path, POLAR), 32632, about(32632, 10, 68))
+    assert read_model(polar_model(tmp_path, POLAR, step=100_000), 32632, about(32632, 10, 68))[0].any()
 
 
 @pytest.mark.parametrize(
@@ -138,15 +138,15 @@ def test_which_way_w_points(tmp_path, attributes, upward):
     file = written(tmp_path, PLAIN, dict.fromkeys("uvw", lambda _: 0.25), attributes={"w": attributes})
     if upward is None:
         with pytest.raises(nk.InputError, match="both upward and downward"):
-            read_currents(file, None, BOX)
+            read_model(file, None, BOX)
     else:
-        assert np.allclose(read_currents(file, None, BOX)[0], (0.25, 0.25, upward))
+        assert np.allclose(read_model(file, None, BOX)[0], (0.25, 0.25, upward))
 
 
 def test_one_layer(tmp_path):
     file = written(tmp_path, PLAIN | {"depth": DEPTHS[:1]}, {"uo": lambda g: 1, "vo": lambda g: 2})
     with pytest.warns(NavkitWarning, match="one layer"):
-        assert np.allclose(read_currents(file, None, BOX)[0], (1, 2, 0))
+        assert np.allclose(read_model(file, None, BOX)[0], (1, 2, 0))
 
 
 @pytest.mark.parametrize(
@@ -166,23 +166,14 @@ def test_refusals(tmp_path, change, words):
     fields = change.get("fields", {"uo": lambda g: 1, "vo": lambda g: 2})
     file = written(tmp_path, PLAIN, fields, attributes=change.get("attributes"))
     with pytest.raises(nk.NavkitError, match=words):
-        read_currents(file, None, change.get("bounds", BOX), time=change.get("time", 0))
+        read_model(file, None, change.get("bounds", BOX), time=change.get("time", 0))
 
 
-def test_staggered_curvilinear_and_damaged_files(tmp_path):
+def test_a_damaged_file(tmp_path):
     file = written(tmp_path, PLAIN, {"uo": lambda g: 1, "vo": lambda g: 2})
-    with netCDF4.Dataset(file, "a") as dataset:
-        dataset.createVariable("nav_lon", "f4", ("y", "x")).units = "degrees_east"
-    with pytest.raises(nk.NavkitError, match="curvilinear"):
-        read_currents(file, None, BOX)
-    with netCDF4.Dataset(file, "a") as dataset:
-        dataset.createDimension("depthw", 7)
-        dataset.createVariable("wo", "f4", ("depthw", "y", "x"))
-    with pytest.raises(nk.NavkitError, match="staggered"):
-        read_currents(file, None, BOX)
     file.write_bytes(file.read_bytes()[:200])
     with pytest.raises(nk.NavkitError, match=r"model\.nc: it is damaged"):
-        read_currents(file, None, BOX)
+        read_model(file, None, BOX)
 
 
 def test_a_variable_of_text(tmp_path):
@@ -190,14 +181,14 @@ def test_a_variable_of_text(tmp_path):
     with netCDF4.Dataset(file, "a") as dataset:
         dataset.createVariable("vo", "S1", tuple(PLAIN))
     with pytest.raises(nk.InputError, match="vo does not hold numbers"):
-        read_currents(file, None, BOX)
+        read_model(file, None, BOX)
 
 
 def test_a_cut_off_file_is_no_still_water(tmp_path):
     path = written(tmp_path, PLAIN, dict.fromkeys(("uo", "vo"), lambda _: 1), form="NETCDF3_CLASSIC")
     path.write_bytes(path.read_bytes()[:-500])
     with pytest.raises(nk.InputError, match="cut off"):
-        read_currents(path, None, BOX)
+        read_model(path, None, BOX)
 
 
 def test_a_volume_takes_its_flow_from_the_level_of_its_water(tmp_path):
@@ -209,10 +200,10 @@ def test_a_volume_takes_its_flow_from_the_level_of_its_water(tmp_path):
         nk.read_flow(path, nk.build(bed, voxel_size=4))
 
 
-def one_layer(path, *components, units="m s-1", heights=1):
+def one_layer(path, *components, units="m s-1"):
     """Writes uniform components, each a name, its attributes and its value."""
     with netCDF4.Dataset(path, "w") as file:
-        for axis, values in ("height", 10 + np.arange(heights)), ("y", (0, 50)), ("x", (0, 50)):
+        for axis, values in ("height", [10]), ("y", (0, 50)), ("x", (0, 50)):
             file.createDimension(axis, len(values))
             file.createVariable(axis, "f8", [axis])[:] = values
         for name, attributes, value in components:
@@ -250,8 +241,6 @@ def test_wind_is_read_where_there_is_no_current_or_no_water(tmp_path, wind):
 
 
 @pytest.mark.filterwarnings("ignore:the wind has one layer")
-def test_wind_at_several_heights_or_with_gaps_is_refused(tmp_path):
-    with pytest.raises(nk.InputError, match="2 values of height"):
-        read_currents(one_layer(tmp_path / "a.nc", *WINDS[0], heights=2), None, [[0, 0, 0], [9, 9, 9]])
+def test_wind_with_gaps_is_refused(tmp_path):
     with pytest.raises(nk.InputError, match="no data"):
-        read_currents(one_layer(tmp_path / "b.nc", ("u10", {}, np.nan), ("v10", {}, 1)), None, [[0, 0, 0], [9, 9, 9]])
+        read_model(one_layer(tmp_path / "b.nc", ("u10", {}, np.nan), ("v10", {}, 1)), None, [[0, 0, 0], [9, 9, 9]])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 from scipy.interpolate import CubicSpline, RegularGridInterpolator
-from scipy.optimize import brentq, fsolve
+from scipy.optimize import fsolve
 from scipy.spatial.transform import Rotation
 
 import navkit as nk

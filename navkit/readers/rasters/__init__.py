@@ -1,1 +1,1 @@
-"""Grids of heights, depths and currents."""
+"""Grids of heights and depths."""

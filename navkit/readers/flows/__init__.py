@@ -1,0 +1,1 @@
+"""Currents and wind from the output of ocean and weather models."""

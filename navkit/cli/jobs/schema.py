@@ -93,6 +93,7 @@ _PUBLIC = [getattr(nk, name) for name in nk.__all__]
 _RULES = _one_or_more(Rule, nk.read_fences, nk.read_flow)
 _RETYPED: dict[Callable[..., Any], dict[str, Any]] = {
     nk.Hybrid: {"rules": GenericAlias(dict, (str, _RULES))},
+    nk.read_flow: {"time": _one_or_more(int, str)},
     nk.AboveGround: {"where": (Numbers, _WHERE)},
     nk.Waypoint: {"actions": _one_or_more(nk.Photo, nk.Gimbal, nk.Video, nk.PhotoEvery)},
 }

@@ -51,10 +51,12 @@ def shares_of(vehicle: FixedWing, timing: Timing) -> Shares:
     weights = motion.rate_weights()
     turn, pitch = ((each * motion.turning).sum(axis=-1) for each in weights)
     veer, heave = ((np.abs(each) * timing.change[:, None]).sum(axis=-1) for each in weights)
-    bank, sway = (np.arctan(vehicle.airspeed * rate / GRAVITY) for rate in (turn, veer))
+    flows = motion.speed[..., None] * motion.tangent - motion.through
+    mean_veer = (weights[0] * (flows[:, 2:] - flows[:, :1])).sum(axis=-1) / np.maximum(durations, _BRIEF)
+    bank, sway = (np.arctan(vehicle.airspeed * rate / GRAVITY) for rate in (turn, turn - mean_veer))
     roll_rate = math.radians(vehicle.max_roll_rate_deg)
     if vehicle.rudder_seconds:  # its rudder takes the place of the bank
-        bank, sway = (rate * vehicle.least_turn_radius / motion.level_speed for rate in (turn, veer))
+        bank, sway = (rate * vehicle.least_turn_radius / motion.level_speed for rate in (turn, turn - mean_veer))
         roll_rate = 1 / vehicle.rudder_seconds
     roll = np.abs(np.diff(bank) @ [[1.5, 0.5, -0.5], [-0.5, 0.5, 1.5]]) * 2 / np.maximum(durations, _BRIEF)
     rise = motion.speed * motion.tangent[..., 2]
@@ -63,11 +65,24 @@ def shares_of(vehicle: FixedWing, timing: Timing) -> Shares:
     assert limits.descent is not None
     return Shares(
         _share(np.abs(turn), AT_NODES * motion.level_speed / vehicle.least_turn_radius - veer),
-        _share(roll, AT_NODES * roll_rate - 2 * sway / _SETTLING),
+        _share(roll, AT_NODES * roll_rate - _range_near(sway - bank, timing.times) / _SETTLING),
         _share(rise, _OF_SLOPE * limits.climb + lift - between),
         _share(-rise, _OF_SLOPE * limits.descent - lift - between),
         _share(np.abs(pitch), AT_NODES * math.radians(vehicle.max_pitch_rate_deg) - heave),
     )
+
+
+def _range_near(values: Floats, times: Floats) -> Floats:
+    """Returns for each step how far the values differ within the settling time of it."""
+    (kept,) = np.nonzero(times[:, 2] - times[:, 0] >= _BRIEF)
+    if not len(kept):
+        return np.zeros((len(times), 1))
+    first, last = np.searchsorted(times[kept, 2], [times[:, 0] - _SETTLING, times[:, 2] + _SETTLING])
+    windows = np.column_stack([first, last + 1]).clip(0, len(kept)).ravel()
+    values = values[np.append(kept, kept[-1])]
+    high, low = (each.reduceat(each.reduce(values, axis=1), windows)[::2] for each in (np.maximum, np.minimum))
+    ranges: Floats = (high - low)[:, None]
+    return ranges
 
 
 def _share(part: Floats, room: Floats) -> Floats:

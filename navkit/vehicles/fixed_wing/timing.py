@@ -24,7 +24,7 @@ SLOWEST = 0.02  # of the airspeed: with less headway it has stalled
 _CHANGE = 0.02  # of the headway, by which the flow may change in a step
 _TURN = 0.04  # radians in a step
 _NODES = np.array([0, 0.5, 1])  # of a step
-_SETTLED = 1e-8  # of the duration
+_ROUGHLY, _SETTLED = 1e-3, 1e-7  # of the duration
 _MAX_ROUNDS = 60
 _MAX_TRIES = 20
 _INSTANT = 1e-4  # seconds
@@ -94,7 +94,7 @@ class Timing:
         parts = np.maximum(parts, 2 * (np.abs(reach) / flow.size * (np.array(flow._steps.shape[1:4]) > 1)).max(axis=1))
         for is_rough in (True, *[False] * _MAX_ROUNDS):
             self._cut(np.maximum(np.ceil(parts), 1).astype(int))
-            self._integrate()
+            self._integrate(_ROUGHLY if is_rough else _SETTLED)
             points = self.places + start
             cells = cells_crossed(flow, points, self.times)
             crossed = np.ptp(cells, axis=1).max(axis=1)
@@ -131,7 +131,7 @@ class Timing:
             for values in (self.lengths, self.times)
         )
 
-    def _integrate(self) -> None:
+    def _integrate(self, tolerance: float) -> None:
         """By Simpson's rule. In a flow with times it is repeated until they settle, which the earliest do first."""
         self.places, tangent, bend, _ = kinematics(self.spans[:, None], self.lengths, 1, _STILL)
         points, flows = self.places + self.start, np.empty(self.places.shape)
@@ -143,7 +143,7 @@ class Timing:
             seconds = runs[ahead] / Motion.of(tangent[ahead], bend[ahead], flows[ahead], self.airspeed).speed
             within = seconds @ np.array([[0, 5, 4], [0, 8, 16], [0, -1, 4]]) / 24
             times = (begin + np.append(0, within[:-1, 2].cumsum()))[:, None] + within
-            is_moved = np.abs(times - self.times[ahead]).max(axis=1) > _SETTLED * (times[-1, 2] - self.times[0, 0])
+            is_moved = np.abs(times - self.times[ahead]).max(axis=1) > tolerance * (times[-1, 2] - self.times[0, 0])
             self.times[ahead] = times
             if self.flow.times is None or not is_moved.any():
                 break

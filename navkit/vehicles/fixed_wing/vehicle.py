@@ -59,7 +59,7 @@ class FixedWing(PoweredVehicle):
         39.7
     """
 
-    capabilities: ClassVar = Capabilities(
+    capabilities: ClassVar[Capabilities] = Capabilities(
         takes_velocity=True, loiters=True, uses_runways=True, follows_lines=True, flow="grid", drifts=True
     )
 

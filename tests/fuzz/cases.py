@@ -51,6 +51,10 @@ def _source(path):
         nk.build(source, voxel_size=extent / 8 or 1, radius_tiers=0, hierarchy=False, workers=1, progress=False)
 
 
+def _roms(path):
+    read_model(path, ocean_samples.ROMS_MAP, ((-50, -50, -20), (50, 50, -2)), time="all")
+
+
 def _currents(path):
     read_model(path, None, ocean_samples.BOX)
 
@@ -112,6 +116,7 @@ FORMATS = {
     "imagine": Format(".img", samples.imagine, mutations.of_bytes, _source),
     "netcdf": Format(".nc", samples.netcdf, mutations.of_bytes, _source),
     "currents": Format(".nc", samples.currents, mutations.of_bytes, _currents),
+    "roms": Format(".nc", samples.roms, mutations.of_bytes, _roms),
     "binvox": Format(".binvox", samples.binvox, mutations.of_mixed, _source),
     "octomap": Format(".bt", samples.octomap, mutations.of_mixed, _source),
     "3dmap": Format(".3dmap", samples.moving_ai, mutations.of_text, _source),

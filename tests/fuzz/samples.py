@@ -225,6 +225,11 @@ def currents():
     ]
 
 
+def roms():
+    model = ocean_samples.roms(lambda east, *_: (east / 1000, 0.5), hours=(0, 1), shape=(4, 5), levels=3)
+    return [bytes(model.to_netcdf(engine="scipy"))]
+
+
 def binvox():
     return [voxel_samples.CUBE]
 

@@ -16,6 +16,12 @@ from navkit.readers.flows.datasets import attribute, kind_of, metres_in, numbers
 _GRAVITY = 9.80665
 _ALTITUDES = {"altitude": 1, "height_above_mean_sea_level": 1, "geopotential_height": 1, "geopotential": 1 / _GRAVITY}
 
+_TERMS = {  # cf_xarray needs these to name its result. Models often lack them, and the datum drops out of a depth
+    "eta": {"standard_name": "sea_surface_height_above_geoid"},
+    "depth": {"standard_name": "sea_floor_depth_below_geoid"},
+    "zlev": {"standard_name": "altitude"},
+}
+
 
 class Surfaces(NamedTuple):
     """What a model's depths and heights count from."""
@@ -93,7 +99,7 @@ def _following_terrain(dataset: Any, coordinate: Any, at_places: Callable[[Any],
             values = at_places(dataset[source])
             values = np.nan_to_num(values) if term == "eta" else values  # it has none on land
             layers = [name] if name in dataset[source].dims else []
-            columns[source] = (["i", "j"][: values.ndim - len(layers)] + layers, values)
+            columns[source] = (["i", "j"][: values.ndim - len(layers)] + layers, values, _TERMS.get(term))
     try:
         columns.cf.decode_vertical_coords(outnames={name: "layer_z"})
         below = (columns[terms["eta"]] - columns["layer_z"]).transpose("i", "j", name)
@@ -117,4 +123,4 @@ def between_layers(total: Floats, weight: Floats, heights: Floats, z: Floats) ->
     low, high = pair(heights)
     share = ((z - low) / np.where(high > low, high - low, np.nan)).clip(0, 1)
     total, weight = (a + share * (b - a) for a, b in (pair(total), pair(weight)))
-    return total / np.where(weight > 1e-12, weight, np.nan)
+    return np.asarray(total / np.where(weight > 1e-12, weight, np.nan))

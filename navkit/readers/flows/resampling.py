@@ -19,7 +19,8 @@ from navkit.readers.flows import components, datasets, grids, layers, steps
 _FEWEST = 8  # cells along an axis
 _MOST = (512, 512, 256)
 _MOST_IN_ALL = 4_000_000  # over all times: 100 MB
-_CELLS_PER_STEP = (16, 16, 4)  # of the model's grid, whose kinks the cells round off; and of its thinnest layer
+# Cells to a step of the model's grid, and to its thinnest layer. They round off its kinks, which are sharper in wind.
+_PER_STEP_OF_CURRENT, _PER_STEP_OF_WIND = (16, 16, 4), (128, 128, 4)
 
 
 class Resampled(NamedTuple):
@@ -76,7 +77,7 @@ def read_model(
             return _Field(parts[part], found[part], crs, corners, layers.Surfaces(None if is_wind else level, ground))
 
         first = blends[0][0][0]
-        counts = _cell_counts(field(first.part).extent(box, first.number), len(blends))
+        counts = _cell_counts(field(first.part).extent(box, first.number), len(blends), is_wind=is_wind)
         size = (box[1] - box[0]) / counts
         x, y, z = (box[0, k] + (np.arange(count) + 0.5) * size[k] for k, count in enumerate(counts))
         sampler = functools.lru_cache(2)(lambda part: field(part).sampler(_plan_grid(x, y), z))
@@ -155,7 +156,7 @@ class _Field:
                     velocity[..., k] = layers.between_layers(*stencils[grid].sums(block), heights(layer, number), z)
             if len(self._found) == 3 and components.is_downward(self._found[2]):
                 velocity[..., 2] *= -1
-            is_known = np.isfinite(velocity[..., :2]).all(axis=-1)
+            is_known = np.isfinite(velocity[..., 0] + velocity[..., 1])
             velocity[np.isnan(velocity)] = 0
             velocity[..., :2] = velocity[..., :2] @ axes
             return velocity, is_known
@@ -208,11 +209,11 @@ def _plan_grid(x: Floats, y: Floats) -> Floats:
     return np.stack(np.meshgrid(x, y, indexing="ij"), axis=-1)
 
 
-def _cell_counts(extent: Floats, times: int) -> list[int]:
+def _cell_counts(extent: Floats, times: int, *, is_wind: bool) -> list[int]:
     """Counts the cells along each axis, from the model's steps across the bounds: NaN along z for one layer."""
     fewest = np.where(np.isnan(extent), 1, _FEWEST)
     extent = np.nan_to_num(extent)
-    counts = np.clip(np.ceil(extent * _CELLS_PER_STEP), fewest, _MOST)
+    counts = np.clip(np.ceil(extent * (_PER_STEP_OF_WIND if is_wind else _PER_STEP_OF_CURRENT)), fewest, _MOST)
     while counts.prod() * times > _MOST_IN_ALL and (counts > fewest).any():
         counts = np.maximum(np.floor(counts * 0.95), fewest)
     if (counts[:2] < extent[:2]).any():

@@ -52,7 +52,7 @@ def chosen(parts: list[Any], variables: list[Any], time: When) -> tuple[list[Ble
     if len(parts) == 1 and isinstance(time, numbers.Real):  # which needs no dates
         count = 1 if dimensions[0] is None else parts[0].sizes[dimensions[0]]
         return [[(Step(0, _number(time, count)), 1.0)]], None
-    by_date = {}
+    by_date: dict[Any, Step] = {}
     each_dates = [_dates(*pair) for pair in zip(parts, dimensions, strict=True)]
     for k in sorted(range(len(parts)), key=lambda k: each_dates[k].min()):  # so that the later forecast holds
         by_date |= {date: Step(k, number) for number, date in enumerate(each_dates[k])}
@@ -69,7 +69,7 @@ def chosen(parts: list[Any], variables: list[Any], time: When) -> tuple[list[Ble
     times = np.unique([first, *known[(known > first) & (known < last)], last])
     blends = [_blend(known, steps, date) for date in times]
     lengths = np.diff(known)
-    for k in np.flatnonzero((known[1:] > first) & (known[:-1] < last)):
+    for k in np.flatnonzero((known[1:] > first) & (known[:-1] < last)).tolist():
         beside = np.delete(lengths[max(k - 1, 0) : k + 2], min(k, 1))
         if steps[k].part != steps[k + 1].part and len(beside) and lengths[k] > _GAP * beside.max():
             raise InputError(f"no file has the times from {_span_text(known[k : k + 2])}")

@@ -32,7 +32,8 @@ def error(flow, hour=0, **when):
 @pytest.mark.parametrize("transform", [1, 2])
 @pytest.mark.parametrize("lacking", [[], ["angle"], ["lon_u", "lat_u", "lon_v", "lat_v"]])
 def test_roms(transform, lacking):
-    assert error(read(roms(current, transform=transform).drop_vars(lacking), time=2), 2) < 0.001
+    allowed = 0.004 if lacking == ["angle"] else 0.001  # the cells' straight edges then stand for the curved axes
+    assert error(read(roms(current, transform=transform).drop_vars(lacking), time=2), 2) < allowed
 
 
 def test_land_by_the_masks_takes_no_part():

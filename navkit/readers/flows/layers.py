@@ -101,8 +101,13 @@ def _following_terrain(dataset: Any, coordinate: Any, at_places: Callable[[Any],
             layers = [name] if name in dataset[source].dims else []
             columns[source] = (["i", "j"][: values.ndim - len(layers)] + layers, values, _TERMS.get(term))
     try:
+        stretch = 1
+        if attributes["standard_name"] == "ocean_s_coordinate_g1":
+            # cf_xarray 0.11 has s for S in this formula's term of the tide, which only stretches the column.
+            stretch = 1 + columns[terms["eta"]] / columns[terms["depth"]]
+            columns[terms["eta"]].values[...] = 0
         columns.cf.decode_vertical_coords(outnames={name: "layer_z"})
-        below = (columns[terms["eta"]] - columns["layer_z"]).transpose("i", "j", name)
+        below = ((columns[terms["eta"]] - columns["layer_z"]) * stretch).transpose("i", "j", name)
     except (KeyError, ValueError, NotImplementedError) as error:
         raise InputError(f"the formula of its terrain-following {name} is not one of CF's for the ocean") from error
     return np.asarray(below.values)

@@ -32,6 +32,7 @@ from .live import Counters, Navigator
 from .motion import States, Trajectory
 from .planning import (
     Contact,
+    Departures,
     Failure,
     FlowField,
     Guidance,
@@ -43,6 +44,7 @@ from .planning import (
     Search,
     Stats,
     Status,
+    best_departure,
     cost_matrix,
     estimate_cost,
     flow_field,
@@ -87,6 +89,7 @@ __all__ = [
     "Coverage",
     "CoveragePlan",
     "Cylinder",
+    "Departures",
     "DepthBand",
     "Failure",
     "FileError",
@@ -148,6 +151,7 @@ __all__ = [
     "Waypoint",
     "Zone",
     "ZoneProfile",
+    "best_departure",
     "build",
     "check",
     "cost_matrix",

@@ -66,6 +66,7 @@ def checked_request(arguments: Mapping[str, Any]) -> Request:
         checked_domain(volume, arguments["domain"], vehicle),
         _checked_facing(volume, arguments["heading_deg"], arguments["look_at"]),
         PATH_ONLY,
+        depart=arguments["depart"],
     )
     rules = rules_departing(checked_rules(arguments["rules"]), arguments["depart"])
     if min(stop.max_speed for stop in stops) < math.inf and not (vehicle and vehicle.capabilities.can_stop):

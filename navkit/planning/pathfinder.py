@@ -62,7 +62,8 @@ class Pathfinder:
         self._method = (0, "none")
         self._counts = (0, 0, 0, 0)
         self._poses = 0
-        self._known: dict[tuple[Triple, Triple], Path] = {}
+        self._known: dict[tuple[Triple, Triple, float], Path] = {}
+        self.clock = 0.0  # seconds from the departure at which the next path sets off, where that matters
         self.last_start: Triple | None = None
         _, tier, graph = request.space
         costs = request.rulebook.costs
@@ -78,14 +79,19 @@ class Pathfinder:
 
     def search(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         """Finds the cheapest path through free space, which a subclass's `between` need not be."""
-        if known := self._known.get((start, goal)):
+        if known := self._known.get((start, goal, self.clock)):
             return known
         self.last_start = start
-        self._planner.begin(start, goal, self._request.method)
+        self._planner.begin(start, goal, self._request.method, self.clock)
         outcome = self._counted((yield self._planner))
         if outcome != _REACHED:
             return outcome
-        return self._known.setdefault((start, goal), Path(*self._planner.world_path()))
+        return self._known.setdefault((start, goal, self.clock), Path(*self._planner.world_path()))
+
+    def bent(self, path: Path) -> Path:
+        """Bends a path that was found for another time to suit the clock's, without a search."""
+        self._planner.bend(path.points, self.clock)
+        return Path(*self._planner.world_path())
 
     def shortest(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         """Finds a path as `between` does, but whatever the soft costs."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from navkit._core.costs.costs import path_cost
+from navkit._core.costs.costs import path_arrival, path_cost
+from navkit._utils.dates import Time
 from navkit._utils.validate import Floats, Triple
 from navkit.motion import Domain, Vehicle
 from navkit.motion.stops import Stop
@@ -51,6 +52,7 @@ class Request(NamedTuple):
     unwinds: bool = False  # whether its legs must unwind a tether, since the cheapest did not suit that
     without_margin: Callable[[], Request] | None = None  # if it keeps the default margin: the same request without
     lack: str = ""  # why it does not keep that margin
+    depart: Time | None = None  # the user's own
     spent: int = 0  # expansions that the attempt with that margin took from `max_expansions`
 
     @property
@@ -69,10 +71,15 @@ class Request(NamedTuple):
         """The metres by which the tier is wider than the radius."""
         return max(self.space.radius - self.radius, 0.0)
 
-    def cost_of(self, path: tuple[Floats, float]) -> float:
-        """Prices a path, given as its points and their length."""
+    def cost_of(self, path: tuple[Floats, float], clock: float = 0) -> float:
+        """Prices a path, given as its points and their length, that sets off so many seconds after the departure."""
         costs = self.rulebook.costs
-        return path_cost(costs, self.space.tier, path[0]) if costs else path[1]
+        return path_cost(costs, self.space.tier, path[0], clock) if costs else path[1]
+
+    def arrival(self, points: Floats, clock: float) -> float:
+        """Estimates when such a path ends. It is 0 where no cost depends on the time."""
+        costs = self.rulebook.costs
+        return path_arrival(costs, self.space.tier, points, clock) if costs and self.rulebook.has_clock else 0.0
 
     def with_stops(self, stops: list[Stop], names: list[str]) -> Request:
         return self._replace(stops=stops, places=[stop.place for stop in stops], names=names)

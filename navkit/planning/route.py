@@ -215,6 +215,7 @@ class Internal(NamedTuple):
     overlong: Overlong | None = None
     way_back: Floats | None = None  # corners from the goal to the start, if the battery must last for those too
     cables: tuple[PaidOut, ...] = ()  # of its tethers
+    depart: np.datetime64 | float | None = None  # of a route through several flows
 
 
 _NO_INTERNAL = Internal()
@@ -304,7 +305,7 @@ class Route:
     @property
     def depart(self) -> np.datetime64 | float | None:
         """When it sets off, if its flow has times: a date in UTC or seconds, as those were given."""
-        return self.flow.depart if self.flow else None
+        return self.flow.depart if self.flow else self.internal.depart
 
     @property
     def failed_at(self) -> Triple | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -28,13 +29,19 @@ _CHANGE = 0.05  # of the vehicle's speed, between the samples of a cost
 
 
 class FlowRow(NamedTuple):
-    """A flow for the kernels: in voxels, and as a share of the vehicle's speed."""
+    """A flow for the kernels, in voxels and seconds. `FlowGrid` in `_core/costs/flow.pxd` explains the fields."""
 
     values: Floats
+    times: Floats
     first: Floats
     size: Floats
+    scale: float
+    speed: float
     step: float
+    samples: Floats
+    time_samples: float
     fastest: float
+    strongest: Floats
 
 
 def read_flow(
@@ -109,42 +116,75 @@ def strongest_at(flow: Flow, points: Floats, times: Floats) -> Triple:
     return east, north, up
 
 
-def along_vertical(flow: Flow, begin: Triple, end: Triple) -> Floats:
-    """Samples a vertical leg at its ends and at the flow's layers. It is linear between, so those are its extremes."""
+def along_vertical(flow: Flow, begin: Triple, end: Triple, seconds: float = 0) -> Floats:
+    """Samples a vertical leg for so long, at its ends and the flow's layers and times. Those are its extremes."""
     layers = flow.origin[2] + flow.size[2] * (np.arange(flow._steps.shape[3]) + 0.5)
     heights = np.clip([begin[2], end[2], *layers], min(begin[2], end[2]), max(begin[2], end[2]))
-    return flow.sample([(*begin[:2], z) for z in np.unique(heights)])
+    times = np.unique(np.clip([0, seconds, *flow._seconds], 0, seconds))
+    return flow.sample([(*begin[:2], z) for z in np.unique(heights)], times[:, None]).reshape(-1, 3)
 
 
-def fastest_change(flow: Flow, speed: Floats) -> Floats:
-    """Bounds how fast the flow round a vehicle changes, in m/s², at that speed over the ground."""
-    return flow._steepness * speed + flow._unsteadiness
+def fastest_change(flow: Flow, speeds: Floats) -> Floats:
+    """Bounds how fast the flow round a vehicle changes, in m/s², by its speeds over the ground along each axis."""
+    changes: Floats = speeds @ flow._gradients + flow._unsteadiness
+    return changes
 
 
 def flow_row(grid: Grid, flow: Flow, limits: Limits) -> FlowRow:
-    size, values = flow.size / grid.voxel_size, flow._steps[0] / limits.speed
-    if (size[np.array(values.shape[:3]) > 1] < _FINEST).any():
+    size, speed, voxel = flow.size / grid.voxel_size, limits.speed, grid.voxel_size
+    if (size[np.array(flow._steps.shape[1:4]) > 1] < _FINEST).any():
         raise InputError(f"{flow!r} has cells under {_FINEST:g} voxels: its size is in metres, not in degrees")
-    steepness = flow._steepness * grid.voxel_size / limits.speed
-    step = max(_CHANGE / steepness, min(size) / 4, _LEAST_STEP) if steepness else math.inf
-    fastest = float(np.linalg.norm(values, axis=3).max())
-    return FlowRow(values, grid.to_voxels(flow.origin) + size / 2, size, step, fastest)
+    samples = np.minimum(flow._gradients * voxel / (_CHANGE * speed), 1 / np.maximum(size / 4, _LEAST_STEP))
+    time_samples = min(flow._unsteadiness / (_CHANGE * speed), speed / voxel / _LEAST_STEP)
+    most = math.hypot(*samples) + time_samples * voxel / speed
+    step = max(1 / most, _LEAST_STEP) if most else math.inf
+    ahead = flow._peaks[max(int(np.searchsorted(flow._seconds, 0, "right")) - 1, 0) :]
+    fastest, first = float(ahead[:, 0].max()) / speed, grid.to_voxels(flow.origin) + size / 2
+    if flow.times is not None:
+        fastest = min(fastest, STRONGEST)
+    times = flow._seconds
+    strongest = STRONGEST * _limits(limits) / speed
+    return FlowRow(
+        flow._steps, times, first, size, 1 / speed, speed / voxel, step, samples, time_samples, fastest, strongest
+    )
+
+
+def share_to_hold(velocities: Floats, limits: Limits) -> Floats:
+    """Returns the share of its limits that a vehicle needs to hold its place in each of these flows."""
+    rise = velocities[..., 2]
+    shares: Floats = (np.stack([np.linalg.norm(velocities, axis=-1), rise, -rise], -1) / _limits(limits)).max(axis=-1)
+    return shares
+
+
+def is_ever_too_strong(flow: Flow, limits: Limits) -> bool:
+    return bool((flow._peaks > STRONGEST * _limits(limits)).any())
 
 
 def too_strong(flow: Flow, limits: Limits) -> NDArray[np.bool_]:
-    """Tells for each cell whether a vehicle with these limits could hardly hold its place there."""
-    rise = flow._steps[..., 2]
-    is_strong: NDArray[np.bool_] = np.linalg.norm(flow._steps, axis=4) > STRONGEST * limits.speed
-    for rate, against in ((limits.climb, -rise), (limits.descent, rise)):
-        is_strong |= against > STRONGEST * (rate or math.inf)
-    return np.asarray(is_strong.any(axis=0))
+    """Tells for each cell whether a vehicle with these limits could hardly hold its place there at all its times."""
+    strongest = STRONGEST * _limits(limits)
+    is_strong = np.zeros(flow._steps.shape[1:4], bool)
+    speed, rise, sink = (flow._peaks > strongest).all(axis=0)
+    if speed:  # two velocities that are strong, and so alike, have no slack between them
+        pairs = pairwise([flow._steps[0], *flow._steps])
+        is_strong |= np.all([(one * other).sum(axis=3) > strongest[0] ** 2 for one, other in pairs], axis=0)
+    if rise:
+        is_strong |= flow._steps[..., 2].min(axis=0) > strongest[1]
+    if sink:
+        is_strong |= flow._steps[..., 2].max(axis=0) < -strongest[2]
+    return is_strong
+
+
+def _limits(limits: Limits) -> Floats:
+    """Lists those that a flow's speed, rise and sink work against."""
+    return np.array([limits.speed, limits.descent or math.inf, limits.climb or math.inf])
 
 
 def too_strong_mask(grid: Grid, flow: Flow, limits: Limits) -> Mask | None:
     """Masks all that too strong cells reach: up to their neighbours' centres, and outward from the rim."""
-    cells = Voxels(too_strong(flow, limits)).boxes.reshape(-1, 2, 3)
-    if not len(cells):
+    if not (is_strong := too_strong(flow, limits)).any():
         return None
+    cells = Voxels(is_strong).boxes.reshape(-1, 2, 3)
     corners = grid.to_voxels(flow.origin + (cells + np.array([[-0.5], [0.5]])) * flow.size)
     corners[:, 0][cells[:, 0] == 0], corners[:, 1][cells[:, 1] == flow._steps.shape[1:4]] = -1e9, 1e9
     return Mask([MaskPart(cell_boxes(corners.reshape(-1, 6), grid, 1))])

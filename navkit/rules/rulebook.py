@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import math
 import threading
 from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -27,7 +28,7 @@ from navkit.rules.conflicts import check_together
 from navkit.rules.flow import flow_row, too_strong_mask
 from navkit.rules.kinds import NO_FLY, Flow, HeightBand, Link, Rule, Tabu, Tether, Zone
 from navkit.rules.soft import CostTable, MaskRow
-from navkit.rules.velocity_field import departing
+from navkit.rules.velocity_field import departing, source_of
 from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.overlays.derived_tier import masked
@@ -83,7 +84,11 @@ def rulebook_for(
 
     Rules are known by their identity. Equal ones that are made anew still share the tiles that were derived.
     """
-    limits = limits if limits and Flow in map(type, rules) else None  # only a flow depends on the vehicle
+    if Flow not in map(type, rules):
+        limits = None  # only a flow depends on the vehicle
+    elif any(isinstance(rule, Flow) and rule.depart is not None for rule in rules):
+        sources = tuple(source_of(rule) if isinstance(rule, Flow) else rule for rule in rules)
+        return rulebook_for(volume, space, sources, domain, limits).for_departure(rules)
     key = (volume.internal.tiles.generation, rules, space.tier, domain, limits)
     with contextlib.suppress(KeyError, TypeError):  # what cannot be hashed is no rule, as the rulebook will say
         return _cache[volume][key]
@@ -143,19 +148,34 @@ class Rulebook:
             self._add(volume, space, rule, name)
         shapes = [(name, shape) for name, rule in named if isinstance(rule, Region) for shape in rule.shapes]
         check_degrees(shapes, volume.crs, volume.bounds)
+        self._flow_row = partial(flow_row, grid, limits=limits) if limits else None
+        self._price()
         if self.flow and limits:
-            self._table.add_flow(flow_row(grid, self.flow, limits))
             if strong := too_strong_mask(grid, self.flow, limits):
                 name = f"{self.flow!r}, which is too strong for the vehicle there"
                 self.barriers.append(Barrier(name, strong, is_fence=False, has_margin=False))
-        self.costs, self.least = self._table.finish()
         self.volume = with_barriers(volume, space, self.barriers)
         self._add_links(volume)
+
+    def for_departure(self, rules: tuple[Rule, ...]) -> Rulebook:
+        """Returns it for the same rules, but with the flow's times counted from a departure. They share their space."""
+        moved = copy.copy(self)
+        moved.rules, moved.flow = rules, next(rule for rule in rules if isinstance(rule, Flow))
+        moved._price()
+        return moved
+
+    def _price(self) -> None:
+        self.costs, self.least = self._table.finish(self._flow_row(self.flow) if self.flow and self._flow_row else None)
 
     @property
     def least_rate(self) -> float:
         """No way between two places costs less than this for each metre between them."""
         return 0 if self.shortcuts else self.least
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether its costs depend on the time."""
+        return self.costs is not None and self.flow is not None and self.flow.times is not None
 
     @cached_property
     def has_directions(self) -> bool:

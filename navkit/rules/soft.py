@@ -82,7 +82,6 @@ class CostTable:
         self._zones: list[ZoneRow] = []
         self._fields: list[FieldRow] = []
         self._masks: list[MaskRow] = []
-        self._flow: FlowRow | None = None
         self._ranges: list[_CostRange] = []
         self._usual = 1.0
         self._discounts: list[tuple[Floats, float]] = []  # boxes in which a factor may be below 1
@@ -126,23 +125,20 @@ class CostTable:
         self._ranges.append(_CostRange(box, min(row.blocked, 1), max(row.blocked, 1)))
         self._add_discount(self._whole[None], row.blocked)
 
-    def add_flow(self, row: FlowRow) -> None:
-        self._flow = row
-        self._usual /= 1 + row.fastest
-
-    def finish(self) -> tuple[Costs | None, float]:
+    def finish(self, flow: FlowRow | None = None) -> tuple[Costs | None, float]:
         """Returns the costs, if there are any, and the least factor."""
-        if not (self._zones or self._fields or self._masks or self._flow):
+        if not (self._zones or self._fields or self._masks or flow):
             return None, 1.0
         _check_overlaps(self._ranges)
-        bounds = CostBounds(self._usual, self._usual, self._whole)
+        usual = self._usual / (1 + flow.fastest) if flow else self._usual
+        bounds = CostBounds(usual, usual, self._whole)
         if self._discounts:
             boxes, factors = map(np.array, zip(*self._discounts, strict=True))
             least = min(factors[((boxes[:, 0] < high) & (boxes[:, 1] > low)).all(axis=1)].prod() for low, high in boxes)
-            bounds = CostBounds(self._usual, self._usual * min(least, factors.min()), _box_round(boxes))
+            bounds = CostBounds(usual, usual * min(least, factors.min()), _box_round(boxes))
         has_lanes = any(map(_has_lanes, self._fields)) or any(map(_is_lane, self._zones))
         bounds = bounds._replace(has_lanes=has_lanes)
-        return Costs(self._zones, self._fields, self._masks, bounds, self._flow), bounds.least
+        return Costs(self._zones, self._fields, self._masks, bounds, flow), bounds.least
 
     def _add_discount(self, boxes: Floats, factor: float) -> None:
         if factor < 1:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import copy
-import functools
 import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from navkit._core.costs.costs import sample_flow
 from navkit._utils import validate
 from navkit._utils.dates import Instant, Time, Times, after, checked_time, checked_times, seconds_between, time_text
 from navkit._utils.immutable import Fixed
@@ -43,7 +43,7 @@ class Flow(Fixed):
     """
 
     __slots__ = (
-        *("_given_times", "_seconds", "_steepness", "_steps", "_unsteadiness"),
+        *("_given_times", "_gradients", "_peaks", "_seconds", "_source", "_steepness", "_steps", "_unsteadiness"),
         *("depart", "origin", "size", "times", "velocity"),
     )
 
@@ -52,6 +52,7 @@ class Flow(Fixed):
     ) -> None:
         self.times: NDArray[Any] | None = None if times is None else _checked_steps(times)
         self.depart: Instant | None = None
+        self._source: Flow | None = None  # that it is a departure in
         self._given_times = given = self.times
         seconds = np.zeros(1) if given is None else given
         self._seconds: Floats = seconds_between(seconds[0], seconds) if seconds.dtype.kind == "M" else seconds
@@ -62,11 +63,16 @@ class Flow(Fixed):
         self.origin: Floats = validate.frozen(np.array(validate.point(origin, "origin")))
         self.size: Floats = validate.frozen(cell_size(size))
         changes = [max(_greatest(np.diff(step, axis=axis)) for step in self._steps) for axis in range(3)]
-        # No velocity changes faster than this from place to place, per second, nor than that at one place, in m/s².
-        self._steepness = math.hypot(*(changes / self.size))
+        # No velocity changes faster than this along each axis, per second; along any way; and at one place, in m/s².
+        self._gradients: Floats = changes / self.size
+        self._steepness = math.hypot(*self._gradients)
         spans = enumerate(np.diff(self._seconds).tolist())
         self._unsteadiness = max(
             (_greatest(self._steps[i + 1] - self._steps[i]) / span for i, span in spans), default=0.0
+        )
+        # The most speed, rise and sink at each time.
+        self._peaks: Floats = np.array(
+            [(_greatest(step), step[..., 2].max(), -step[..., 2].min()) for step in self._steps]
         )
 
     def sample(self, points: ArrayLike, times: Times | None = None) -> Floats:
@@ -80,22 +86,14 @@ class Flow(Fixed):
         places = validate.finite(points, "points")
         if places.shape[-1:] != (3,):
             raise InputError(f"points must have shape (..., 3), not {places.shape}")
-        steps = np.zeros(())
-        if self.times is not None:
-            steps = np.asarray(np.interp(self._in_seconds(times), self._seconds, np.arange(len(self._seconds))))
+        seconds = np.zeros(()) if self.times is None else self._in_seconds(times)
         try:
-            axes = np.broadcast_arrays(steps, *np.moveaxis((places - self.origin) / self.size - 0.5, -1, 0))
+            shape = np.broadcast_shapes(seconds.shape, places.shape[:-1])
         except ValueError:
-            raise InputError(f"times of shape {steps.shape} do not match points of shape {places.shape}") from None
-        corners: list[tuple[Any, Any]] = [(0, np.ones(axes[0].shape))]  # the row and the weight of each
-        for along, count in zip(axes, self._steps.shape[:4], strict=True):
-            if count > 1:
-                first = np.clip(along, 0, count - 2).astype(int)
-                share = np.clip(along - first, 0, 1)
-                sides = ((first, 1 - share), (first + 1, share))
-                corners = [(row * count + index, weight * part) for row, weight in corners for index, part in sides]
-        rows = self._steps.reshape(-1, 3)
-        return np.asarray(sum(np.asarray(weight)[..., None] * rows[row] for row, weight in corners))
+            raise InputError(f"times of shape {seconds.shape} do not match points of shape {places.shape}") from None
+        rows = np.ascontiguousarray(np.broadcast_to(places, (*shape, 3)).reshape(-1, 3))
+        first, each = self.origin + self.size / 2, np.broadcast_to(seconds, shape).flatten()
+        return sample_flow(self._steps, self._seconds, first, self.size, rows, each).reshape(*shape, 3)
 
     def _in_seconds(self, times: Times | None) -> Floats:
         assert self._given_times is not None
@@ -115,7 +113,7 @@ class Flow(Fixed):
         return f"Flow(shape={self.velocity.shape})" if self._steepness else f"Flow({tuple(self.velocity.tolist())})"
 
 
-def departing(flow: Flow, depart: Time | None) -> Flow:
+def departing(flow: Flow, depart: Time | None, argument: str = "depart") -> Flow:
     """Returns the flow with its times as seconds from a departure. A steady one stays as it is.
 
     `depart` is on the clock that the flow was made with, and by default its own departure or else its first time.
@@ -123,7 +121,7 @@ def departing(flow: Flow, depart: Time | None) -> Flow:
     if (given := flow._given_times) is None or (depart is None and flow.depart is not None):
         return flow
     first, last = (checked_time(time, "times") for time in given[[0, -1]])
-    time, name = first if depart is None else checked_time(depart, "depart"), Argument("depart", is_noun=True)
+    time, name = first if depart is None else checked_time(depart, argument), Argument(argument, is_noun=True)
     if isinstance(first, np.datetime64):
         time = time if isinstance(time, np.datetime64) else after(first, min(max(time, -1e12), 1e12))
     elif isinstance(time, np.datetime64):
@@ -134,10 +132,19 @@ def departing(flow: Flow, depart: Time | None) -> Flow:
     return flow if flow.depart is not None and time == flow.depart else _counted_from(flow, time)
 
 
-@functools.lru_cache(maxsize=1)  # compiled rules are known by their identity
+def later(flow: Flow, seconds: float) -> Flow:
+    """Returns a request's flow as it is for one who sets off so much later."""
+    return flow if flow.depart is None or not seconds else _counted_from(flow, after(flow.depart, seconds))
+
+
+def source_of(flow: Flow) -> Flow:
+    """Returns the flow as it was made, before its times were counted from a departure."""
+    return flow._source or flow
+
+
 def _counted_from(flow: Flow, depart: Instant) -> Flow:
     moved, seconds = copy.copy(flow), validate.frozen(seconds_between(depart, flow._given_times))
-    for name, value in (("depart", depart), ("times", seconds), ("_seconds", seconds)):
+    for name, value in (("depart", depart), ("times", seconds), ("_seconds", seconds), ("_source", source_of(flow))):
         object.__setattr__(moved, name, value)
     return moved
 

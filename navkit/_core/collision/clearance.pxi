@@ -95,12 +95,11 @@ cdef double first_unproved(const Clearance* clearance, Cubic curve, double resol
 
 
 cdef double mean_factor(CostIntegrator* integrator, const Vec3* places, int count) noexcept nogil:
-    cdef double cost = 0, length = 1e-300
+    cdef double length = 1e-300
     cdef int i
     for i in range(1, count):
-        cost += line_cost(integrator, places[i - 1], places[i])
         length += distance(places[i - 1], places[i])
-    return cost / length
+    return way_cost(integrator, places, count) / length
 
 
 cdef bint strays(

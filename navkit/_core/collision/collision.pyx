@@ -14,7 +14,7 @@ from navkit._core.common.vectors cimport (
     level_spanning, lowest, minus, octant_low, octant_toward, padded, plus, row_of, scaled, set_row, squared_distance,
     voxel_of,
 )
-from navkit._core.costs.costs cimport line_cost
+from navkit._core.costs.costs cimport way_cost
 from navkit._core.octree.bricks cimport BLOCKED, FREE, MIXED, Content
 from navkit._core.octree.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, first_voxel, leaf_bit
 from navkit._core.octree.octree cimport Cell

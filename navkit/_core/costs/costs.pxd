@@ -2,8 +2,8 @@ from libc.math cimport INFINITY
 from libcpp.vector cimport vector
 
 from navkit._core.common.segments cimport Box, Segment
-from navkit._core.common.vectors cimport Int3, Vec3, clamped, distance, minus, row_of, unit
-from navkit._core.costs.flow cimport FlowGrid, ground_speed
+from navkit._core.common.vectors cimport Int3, Vec3, clamped, distance, minus, unit
+from navkit._core.costs.flow cimport FlowGrid, flow_at, ground_speed, is_changing
 from navkit._core.costs.zones cimport Edge, Passage, Zone
 from navkit._core.octree.octree cimport MAX_CHUNK_LEVEL
 from navkit._core.octree.tier cimport Space
@@ -66,6 +66,8 @@ cdef struct CostIntegrator:  # one thread's way to read a cost table
     vector[PricedLeg] memo  # by a hash of the leg: what moves a path's corners asks for the old legs again and again
     int near_count
     double near_factor  # of those that it is wholly in
+    double clock  # in a changing flow: the seconds from the departure at which a segment that is priced sets off,
+    double arrival  # and those at which the last one ended
 
 cdef struct CostSummary:  # of a box
     double factor  # 0 unless it is the same all over
@@ -86,6 +88,28 @@ cdef inline double line_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcep
     return weighted_cost(integrator, a, b) if integrator.table else distance(a, b)
 
 
+cdef inline bint has_clock(const CostIntegrator* integrator) noexcept nogil:
+    """Whether costs depend on the time."""
+    return integrator.table != NULL and is_changing(&integrator.table.flow)
+
+
+cdef inline double way_cost(CostIntegrator* integrator, const Vec3* points, size_t count) noexcept nogil:
+    """Of legs that each set off when the last arrives. The clock stays as it was."""
+    cdef double clock = integrator.clock, total = 0
+    cdef size_t i
+    integrator.arrival = clock
+    for i in range(1, count):
+        integrator.clock = integrator.arrival
+        total += line_cost(integrator, points[i - 1], points[i])
+    integrator.clock = clock
+    return total
+
+
+cdef inline double corner_cost(CostIntegrator* integrator, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    cdef Vec3[3] points = [before, corner, after]
+    return way_cost(integrator, points, 3)
+
+
 cdef inline double lowest_factor(const CostIntegrator* integrator) noexcept nogil:
     """Anywhere, and in any direction."""
     return integrator.table.least if integrator.table else 1
@@ -97,7 +121,7 @@ cdef inline double least_cost(const CostTable* table, Vec3 a, Vec3 b) noexcept n
     if not table:
         return span
     if table.flow.values and table.flow.step == INFINITY:  # its bounds allow for the best direction
-        span *= (1 + table.flow.fastest) / ground_speed(row_of(table.flow.values), unit(minus(b, a)), 1)
+        span *= (1 + table.flow.fastest) / ground_speed(flow_at(&table.flow, a, 0), unit(minus(b, a)), 1)
         return table.least * span
     if table.least == table.usual:
         return table.usual * span
@@ -109,6 +133,5 @@ cdef inline double least_cost(const CostTable* table, Vec3 a, Vec3 b) noexcept n
 cdef inline bint costs_more(CostIntegrator* integrator, Vec3 before, Vec3 place, Vec3 old, Vec3 after) noexcept nogil:
     """Whether costs forbid a move of a corner that shortens the way."""
     return integrator.table and (
-        weighted_cost(integrator, before, place) + weighted_cost(integrator, place, after)
-        > (1 + 1e-9) * (weighted_cost(integrator, before, old) + weighted_cost(integrator, old, after))
+        corner_cost(integrator, before, place, after) > (1 + 1e-9) * corner_cost(integrator, before, old, after)
     )

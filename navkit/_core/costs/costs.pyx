@@ -7,9 +7,9 @@ from libcpp.algorithm cimport sort
 from navkit._core.common.segments cimport Stretch, box_round, grown, overlaps
 from navkit._core.common.vectors cimport (
     as_int3, as_vec3, corner_of, cube_low, dot, floor_int, is_below, lerp, level_spanning, moved, padded,
-    plus, scaled, voxel_of,
+    plus, row_of, scaled, set_row, voxel_of,
 )
-from navkit._core.costs.flow cimport flow_at
+from navkit._core.costs.flow cimport is_too_strong, samples_along
 from navkit._core.costs.zones cimport BALL, BOX, CYLINDER, PRISM, WHOLLY, Overlap, overlap_of, passages_of
 from navkit._core.octree.leaves cimport LEAF_LEVEL, WHOLE_LEAF, box_mask, leaf_bit
 from navkit._core.octree.octree cimport Cell

@@ -5,6 +5,8 @@ The factor is constant between the borders of zones and cells, so that is exact.
 
 cdef double HAIR = 1e-7  # voxels: a step past a border
 cdef double STRIDE = 8  # voxels between samples
+cdef double TOO_STRONG = 1000  # the factor in a flow that is so at that time. One that always is, is blocked.
+cdef double LEAST_HEADWAY = 0.05  # as a share of the speed, by which time passes there
 cdef double UNEVEN = 1.15  # a field whose factors in a box differ by less needs no smaller cells there
 
 cdef struct Run:  # a stretch of one factor
@@ -25,6 +27,7 @@ cdef struct Range:
 cdef int attach(CostIntegrator* integrator, Costs costs) except -1:
     """Allocates all that integrating will need. The caller keeps `costs` alive."""
     integrator.table = NULL
+    integrator.clock = integrator.arrival = 0
     if costs is not None:
         integrator.table = &costs.table
         integrator.passages.resize(costs.table.most_passages)
@@ -180,18 +183,28 @@ cdef inline double still_cost(
 
 
 cdef inline double stretch_cost(
-    const CostTable* table, Segment segment, Stretch part, double length, bint is_rough
+    CostIntegrator* integrator, Segment segment, Stretch part, double length, bint is_rough
 ) noexcept nogil:
-    """For a segment of length 1. A current is taken at the middles of short steps."""
-    if not table.flow.values:
+    """For a segment of length 1. A current is taken at the middles of short steps, which advance the arrival."""
+    cdef const CostTable* table = integrator.table
+    cdef const FlowGrid* flow = &table.flow
+    if not flow.values:
         return still_cost(table, segment, part, length, is_rough)
-    cdef int count = <int>((part.end - part.begin) * length / table.flow.step) + 1, i
-    cdef double step = (part.end - part.begin) / count, total = 0, t
-    cdef Vec3 way = unit(minus(segment.b, segment.a)), flow
+    cdef Vec3 way = scaled(minus(segment.b, segment.a), 1 / length), share
+    cdef int count = <int>samples_along(flow, way, (part.end - part.begin) * length) + 1, i
+    cdef double step = (part.end - part.begin) / count, total = 0, t, speed = 1, factor
+    cdef double seconds = step * length / flow.speed  # of a step in still water
+    if is_changing(flow):
+        share = flow_at(flow, lerp(segment.a, segment.b, part.begin), integrator.arrival)
+        speed = max(ground_speed(share, way, 1), LEAST_HEADWAY)
     for i in range(count):
         t = part.begin + i * step
-        flow = flow_at(&table.flow, lerp(segment.a, segment.b, t + step / 2))
-        total += still_cost(table, segment, Stretch(t, t + step), length, is_rough) / ground_speed(flow, way, 1)
+        share = flow_at(flow, lerp(segment.a, segment.b, t + step / 2), integrator.arrival + seconds / (2 * speed))
+        speed, factor = ground_speed(share, way, 1), 1
+        if is_changing(flow) and is_too_strong(flow, share):
+            speed, factor = max(speed, LEAST_HEADWAY), TOO_STRONG * max(speed, 1.0)
+        integrator.arrival += seconds / speed
+        total += factor * still_cost(table, segment, Stretch(t, t + step), length, is_rough) / speed
     return total
 
 
@@ -208,13 +221,14 @@ cdef double integrated(
     cdef double length = distance(segment.a, segment.b), total = 0, t = 0, end
     cdef int* depth
     cdef int i
+    integrator.arrival = integrator.clock
     if length == 0:
         return 0
     if count > 2 or count == 2 and passages[1].t < passages[0].t:
         sort(passages, passages + count, is_earlier)
     for i in range(count + 1):
         end = passages[i].t if i < count else 1
-        total += factor * stretch_cost(table, segment, Stretch(t, end), length, is_rough)
+        total += factor * stretch_cost(integrator, segment, Stretch(t, end), length, is_rough)
         if i < count:
             t, depth = end, &integrator.depths[passages[i].zone.group]
             factor = factor * passages[i].zone.factor if depth[0] == 0 else factor
@@ -244,10 +258,11 @@ cdef double weighted_cost(CostIntegrator* integrator, Vec3 a, Vec3 b) noexcept n
     cdef Segment segment = Segment(a, b)
     cdef Box reach = box_round(segment)
     cdef int count = 0, i = 0, end = table.branches.size()
+    integrator.arrival = integrator.clock
     if a.x == b.x and a.y == b.y and a.z == b.z:
         return 0
     cdef PricedLeg* known = &integrator.memo[memo_slot(segment)]
-    if not memcmp(&known.leg, &segment, sizeof(Segment)):
+    if not is_changing(&table.flow) and not memcmp(&known.leg, &segment, sizeof(Segment)):
         return known.cost
     while i < end:
         branch = &table.branches[i]
@@ -383,17 +398,28 @@ cdef CostSummary summarise_box(CostIntegrator* integrator, Box box, double fines
     return summary
 
 
-def path_cost(Costs costs not None, Tier tier not None, const double[:, ::1] points):
-    """Of straight legs through world points, in metres."""
+def path_cost(Costs costs not None, Tier tier not None, const double[:, ::1] points, double depart=0):
+    """Of straight legs through world points, in metres, for one who sets off at that time."""
+    return priced(costs, tier, points, depart)[0]
+
+
+def path_arrival(Costs costs not None, Tier tier not None, const double[:, ::1] points, double depart):
+    """The time at which they end, at full speed through the changing flow that the costs have."""
+    return priced(costs, tier, points, depart)[1]
+
+
+cdef tuple priced(Costs costs, Tier tier, const double[:, ::1] points, double depart):
     cdef CostIntegrator integrator
     cdef double total = 0
     cdef Py_ssize_t i
     attach(&integrator, costs)
+    integrator.arrival = depart
     with nogil:
         for i in range(1, points.shape[0]):
+            integrator.clock = integrator.arrival
             total += weighted_cost(
                 &integrator,
                 to_local(&tier.space.frame, row_of(&points[i - 1, 0])),
                 to_local(&tier.space.frame, row_of(&points[i, 0])),
             )
-    return total * tier.space.frame.voxel_size
+    return total * tier.space.frame.voxel_size, integrator.arrival

@@ -12,12 +12,32 @@ cdef Field as_field(const double[:, :, ::1] values, object low, object size):
     return Field(&values[0, 0, 0], shape, as_vec3(low), as_vec3(size))
 
 
+cdef FlowGrid as_flow(const double[:, :, :, :, ::1] values, const double[::1] times, object first, object size):
+    """Enough of it for `flow_at`."""
+    cdef FlowGrid flow
+    flow.values, flow.times, flow.time_count = &values[0, 0, 0, 0, 0], &times[0], values.shape[0]
+    flow.shape, flow.scale = Int3(values.shape[1], values.shape[2], values.shape[3]), 1
+    flow.first, flow.density = as_vec3(first), Vec3(1 / size[0], 1 / size[1], 1 / size[2])
+    return flow
+
+
+def sample_flow(values, steps, first, size, const double[:, ::1] points, const double[::1] times):
+    """The velocity at each point and its time, of a grid with a leading axis of `steps` in time."""
+    cdef FlowGrid flow = as_flow(values, steps, first, size)
+    velocities = np.empty((points.shape[0], 3))
+    cdef double[:, ::1] rows = velocities
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(points.shape[0]):
+            set_row(&rows[i, 0], flow_at(&flow, row_of(&points[i, 0]), times[i]))
+    return velocities
+
+
 cdef class Costs:
     """It never changes, so threads can share it. The arguments are the named tuples of `navkit.rules`."""
 
     def __cinit__(self, zones, fields, masks, floor, flow=None):
         cdef CostTable* table = &self.table
-        cdef const double[:, :, :, ::1] flows
         cdef Tier tier
         cdef Mask entry
         self.kept = [fields, masks, flow]
@@ -46,11 +66,10 @@ cdef class Costs:
         table.usual, table.least, table.cheap = floor.usual, floor.least, as_box(floor.cheap)
         table.has_lanes = floor.has_lanes
         if flow is not None:
-            flows = flow.values
-            table.flow = FlowGrid(
-                &flows[0, 0, 0, 0], as_int3(flow.values.shape), as_vec3(flow.first), as_vec3(flow.size),
-                flow.step, flow.fastest,
-            )
+            table.flow = as_flow(flow.values, flow.times, flow.first, flow.size)
+            table.flow.scale, table.flow.speed, table.flow.step = flow.scale, flow.speed, flow.step
+            table.flow.samples, table.flow.time_samples = as_vec3(flow.samples), flow.time_samples
+            table.flow.fastest, table.flow.strongest = flow.fastest, as_vec3(flow.strongest)
 
     cdef int grow_tree(self, object boxes, object chosen) except -1:
         """Halves the chosen zones along the axis on which they are most spread."""

@@ -75,13 +75,14 @@ cdef bint widen(const Clearance* clearance, const vector[Bend]* path, vector[Ben
     return True
 
 
-cdef int drop_needless(const Clearance* clearance, vector[Bend]* path) except -1 nogil:
+cdef int drop_needless(const Limits* limits, const Clearance* clearance, vector[Bend]* path) except -1 nogil:
     """Drops the bends that are not fixed, and that the legs are clear without."""
     cdef Bend* bends = path.data()
     cdef size_t kept = 0, i
     for i in range(1, path.size()):
         check_signals_at(i)
         while not bends[kept].is_fixed:
+            set_clock(limits, clearance, &bends[kept - 1])
             if not may_skip(clearance, bends[kept - 1].place, bends[kept].place, bends[i].place):
                 break
             kept -= 1

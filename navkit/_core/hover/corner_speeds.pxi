@@ -17,10 +17,12 @@ cdef struct Bend:  # a corner of a flight's polygon, rounded by one ramp between
     Vec3 direction  # of the leg
     double length
     double cruise  # the most speed in that direction
+    double time  # of arrival, as far as a changing flow needs it; below 0 until it is measured
 
 cdef struct Cruise:  # the speeds that may be held along a leg
     double least
     double most
+    double arrival  # at its end, at the most that may be held at each place
 
 cdef double STRAIGHT_ON = 1e-12  # a turn that is only rounding
 cdef double PRECISION = 1e-3  # of speeds, as a share
@@ -32,7 +34,17 @@ cdef enum:
 
 
 cdef inline Bend free_bend(Vec3 place) noexcept nogil:
-    return Bend(place, INFINITY, 0, 0, NO_STOP, 0, False, False, False, 0, Vec3(0, 0, 0), 0, 0)
+    return Bend(place, INFINITY, 0, 0, NO_STOP, 0, False, False, False, 0, Vec3(0, 0, 0), 0, 0, -1)
+
+
+cdef inline double leaving_time(const Limits* limits, const Bend* bend) noexcept nogil:
+    return bend.time + (0 if bend.stop == NO_STOP else limits.holds[bend.stop])
+
+
+cdef inline void set_clock(const Limits* limits, const Clearance* clearance, const Bend* bend) noexcept nogil:
+    """Legs that are priced next set off from the bend."""
+    if is_changing(limits.flow):
+        clearance.integrator.clock = leaving_time(limits, bend)
 
 
 cdef inline double reach_at(const Limits* limits, double turn, double speed) noexcept nogil:
@@ -62,6 +74,7 @@ cdef void measure_bends(
 ) noexcept nogil:
     """Measures the legs and turns that depend on the places of the bends from `first` to `last`."""
     cdef Bend* bend
+    cdef Cruise cruise
     cdef Py_ssize_t i
     for i in range(max(first - 1, 0), min(last + 1, count - 1)):
         bend = &bends[i]
@@ -69,7 +82,10 @@ cdef void measure_bends(
             bend.section = max(bend.stop, bends[i - 1].section)
         bend.length = distance(bend.place, bends[i + 1].place)
         bend.direction = scaled(minus(bends[i + 1].place, bend.place), 1 / bend.length if bend.length else 0)
-        bend.cruise = cruise_of(limits, bend).least if bend.length else 0
+        cruise = cruise_of(limits, bend, False)
+        bend.cruise = cruise.least if bend.length else 0
+        if bend[1].time < 0:
+            bend[1].time = cruise.arrival
     for i in range(max(first - 1, 1), min(last + 2, count - 1)):
         bend = &bends[i]
         bend.turn, bend.proved = distance(bends[i - 1].direction, bend.direction), 0
@@ -83,20 +99,27 @@ cdef inline double cruise_along(const Limits* limits, Vec3 direction, Vec3 flow)
     return speed if speed * abs(direction.z) <= rate else max(rate, 1e-3 * speed) / abs(direction.z)
 
 
-cdef Cruise cruise_of(const Limits* limits, const Bend* bend) noexcept nogil:
-    """On the leg after it. A current that varies is sampled, so the trajectory must be proved afterward."""
-    cdef Cruise cruise = Cruise(INFINITY, 0)
+cdef Cruise cruise_of(const Limits* limits, const Bend* bend, bint is_timed) noexcept nogil:
+    """On the leg after it. A current that varies is sampled, so the trajectory must be proved afterward.
+
+    `is_timed` tells that the next bend's time is that of a paced flight.
+    """
+    cdef Cruise cruise = Cruise(INFINITY, 0, leaving_time(limits, bend))
     cdef int steps = 0, i
     cdef Vec3 flow = Vec3(0, 0, 0), place
-    cdef double speed, fastest = limits.fastest[bend.section] / max(hypot(bend.direction.x, bend.direction.y), 1e-9)
+    cdef double speed = 0, fastest = limits.fastest[bend.section] / max(hypot(bend.direction.x, bend.direction.y), 1e-9)
     if limits.flow and limits.flow.step < INFINITY:
-        steps = <int>min(2 * bend.length / limits.flow.step, 1e4) + 1
+        steps = <int>min(2 * samples_along(limits.flow, bend.direction, bend.length), 1e4) + 1
     for i in range(steps + 1):
         if limits.flow:
             place = plus(bend.place, scaled(bend.direction, bend.length * i / max(steps, 1)))
-            flow = scaled(flow_at(limits.flow, place), limits.drift)
+            cruise.arrival += bend.length / (steps * speed) if i else 0
+            flow = scaled(flow_at(limits.flow, place, cruise.arrival), limits.drift)
         speed = min(cruise_along(limits, bend.direction, flow), fastest)
-        cruise = Cruise(min(cruise.least, speed), max(cruise.most, speed))
+        cruise.least, cruise.most = min(cruise.least, speed), max(cruise.most, speed)
+    if is_changing(limits.flow) and is_timed and bend[1].time > cruise.arrival:  # its ramps make it later
+        flow = scaled(flow_at(limits.flow, bend[1].place, bend[1].time), limits.drift)
+        cruise.least = min(cruise.least, cruise_along(limits, bend.direction, flow))
     return cruise
 
 

@@ -1,7 +1,7 @@
 """Jerk-limited trajectories for vehicles that can stop."""
 
 cimport cython
-from libc.math cimport INFINITY, hypot, sqrt
+from libc.math cimport INFINITY, fabs, hypot, sqrt
 from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
@@ -16,7 +16,7 @@ from navkit._core.common.vectors cimport (
     voxel_of,
 )
 from navkit._core.costs.costs cimport CostIntegrator, Costs, attach
-from navkit._core.costs.flow cimport FlowGrid, flow_at, ground_speed
+from navkit._core.costs.flow cimport FlowGrid, flow_at, ground_speed, is_changing, samples_along
 from navkit._core.octree.tier cimport Space, Tier, settled, to_local
 
 import numpy as np

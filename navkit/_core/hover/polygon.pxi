@@ -60,6 +60,7 @@ cdef class Polygon:
         for i in range(3):
             if ramp.pieces[i].duration and first_unproved(&self.clearance, cubic_of(ramp.pieces[i]), RESOLUTION) <= 1:
                 return False
+        set_clock(&self.limits, &self.clearance, bend - 1)
         if self.clearance.integrator and cuts_into_costs(&self.clearance, bend, &ramp):
             return False
         bend.proved = speed

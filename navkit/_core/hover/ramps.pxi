@@ -13,6 +13,7 @@ cdef struct Limits:  # in voxels and seconds
     const FlowGrid* flow  # that the three speeds are through; may be NULL
     double drift  # the speed that its values are shares of
     const double* fastest  # for each section: the most level speed over the ground; may be infinite
+    const double* holds  # for each stop, in seconds
 
 cdef struct Timing:  # of a ramp
     double easing  # at full jerk, at each end

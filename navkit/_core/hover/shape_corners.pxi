@@ -10,8 +10,10 @@ cdef double SHORTEST_FLANK = 2.0 ** -6  # voxels
 cdef double UNEVEN = 1.007  # a leg is flown at its least speed, so this bounds the time that is lost
 cdef double FAR_STRICTER = 0.01  # as a ratio of tolerances
 cdef double SWING_STEP = 0.45  # as a share of the ramp's sag
+cdef double SETTLED = 2e-4  # as a share of the speed
 
 cdef enum:
+    TIMING_ROUNDS = 12
     MERGE_PASSES = 6
     MERGE_TRIES = 6
     SWING_STEPS = 4
@@ -28,7 +30,7 @@ cdef int follow_flow(Polygon polygon) except -1 nogil:
     while i + 1 < polygon.bends.size():
         check_signals_at(i)
         bend = &polygon.bends[i]
-        cruise = cruise_of(limits, bend)
+        cruise = cruise_of(limits, bend, False)
         room = ramp_length(limits, cruise.least, cruise.most)
         room = max(room, reach_at(limits, max(bend.turn, bend[1].turn), min(cruise.most, max(bend.cap, bend[1].cap))))
         is_free = not (bend.is_contact or bend.is_pinned or bend[1].is_pinned)
@@ -39,9 +41,32 @@ cdef int follow_flow(Polygon polygon) except -1 nogil:
             i += 1
 
 
+cdef Py_ssize_t keep_time(Polygon polygon) except -2 nogil:
+    """In a changing flow, speeds and times depend on each other. Returns as `prove` does, once they agree."""
+    cdef const Limits* limits = &polygon.limits
+    cdef Bend* bends = polygon.bends.data()
+    cdef Py_ssize_t stuck = -1
+    cdef double change, cruise
+    cdef size_t i
+    for _ in range(TIMING_ROUNDS):
+        change = 0
+        for i in range(polygon.bends.size() - 1):
+            check_signals_at(i)
+            bends[i + 1].time = leaving_time(limits, &bends[i]) + flight_time(limits, &bends[i], 2)
+        for i in range(polygon.bends.size() - 1):
+            cruise = cruise_of(limits, &bends[i], True).least if bends[i].length else 0
+            change, bends[i].cruise = max(change, fabs(cruise - bends[i].cruise)), cruise
+        stuck = polygon.prove()
+        if stuck >= 0 or change < SETTLED * limits.speed:
+            break
+    return stuck
+
+
 cdef int shape(Polygon polygon) except -1 nogil:
     """Sets the places and the caps of the bends."""
-    drop_needless(&polygon.clearance, &polygon.bends)
+    if is_changing(polygon.limits.flow):
+        polygon.remeasure(0, polygon.bends.size() - 1)
+    drop_needless(&polygon.limits, &polygon.clearance, &polygon.bends)
     polygon.remeasure(0, polygon.bends.size() - 1)
     drop_straight_leads(polygon)
     merge_bends(polygon)
@@ -101,6 +126,7 @@ cdef bint merge(Polygon polygon, Py_ssize_t i) noexcept nogil:
     cdef Vec3 middle = lerp(first.place, last.place, share), outward = outward_of(first, last), place
     cdef Vec3[4] old = [(first - 1).place, first.place, last.place, (last + 1).place]
     cdef Vec3[3] new = [old[0], middle, old[3]]
+    set_clock(&polygon.limits, &polygon.clearance, first - 1)
     for _ in range(MERGE_TRIES):
         offset, step = offset + step, 2 * step
         place = new[1] = plus(middle, scaled(outward, offset))
@@ -149,6 +175,7 @@ cdef bint flank(Polygon polygon, Py_ssize_t i) except -1 nogil:
     cdef double back = flank_reach(&polygon.limits, &before, tangent)
     cdef double ahead = flank_reach(&polygon.limits, &stop, tangent)
     cdef Vec3 entry, exit
+    set_clock(&polygon.limits, &polygon.clearance, &before)
     while back > SHORTEST_FLANK and not polygon.allows(stop.stop - 1, minus(stop.place, scaled(tangent, back))):
         back *= SLOWER
     while ahead > SHORTEST_FLANK and not polygon.allows(stop.stop, plus(stop.place, scaled(tangent, ahead))):

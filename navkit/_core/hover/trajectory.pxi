@@ -8,7 +8,7 @@ cdef double ROOMY = 1.5  # times the margin: a fixed place with less about it is
 
 
 def braking_distance(double speed, double accel, double jerk):
-    cdef Limits limits = Limits(speed, accel, jerk, speed, speed, NULL, 0, NULL)
+    cdef Limits limits = Limits(speed, accel, jerk, speed, speed, NULL, 0, NULL, NULL)
     return ramp_length(&limits, speed, 0)
 
 
@@ -36,7 +36,7 @@ cdef class TrajectoryFitter:
         self.tier, self.costs, self.polygon = tier, costs, Polygon()
         attach(&self.integrator, costs)
         drift /= tier.space.frame.voxel_size
-        self.polygon.limits = Limits(speed, accel, jerk, climb, descent, NULL, drift, NULL)
+        self.polygon.limits = Limits(speed, accel, jerk, climb, descent, NULL, drift, NULL, NULL)
         if costs is not None and costs.table.flow.values:
             self.polygon.limits.flow = &costs.table.flow
 
@@ -46,7 +46,7 @@ cdef class TrajectoryFitter:
         cdef Bend bend
         for i in range(points.shape[0]):
             bend = free_bend(to_local(&self.tier.space.frame, row_of(&points[i, 0])))
-            bend.is_fixed = fixed
+            bend.is_fixed, bend.time = fixed, 0 if self.path.empty() else -1
             self.path.push_back(bend)
 
     def make_stop(self, speed, double hold, bint is_contact, double tolerance, double fastest):
@@ -61,7 +61,7 @@ cdef class TrajectoryFitter:
         bend.is_contact = is_contact
         self.holds.push_back(hold)
         self.fastest.push_back(fastest / self.tier.space.frame.voxel_size)
-        self.polygon.limits.fastest = self.fastest.data()
+        self.polygon.limits.fastest, self.polygon.limits.holds = self.fastest.data(), self.holds.data()
         self.polygon.sections.push_back(Section(bend.place, tolerance / self.tier.space.frame.voxel_size))
 
     def fit(self, double margin):
@@ -109,6 +109,8 @@ cdef class TrajectoryFitter:
         if is_uneven:
             follow_flow(self.polygon)
         cdef Py_ssize_t stuck = self.polygon.prove()
+        if stuck < 0 and is_changing(self.polygon.limits.flow):
+            return keep_time(self.polygon)
         if stuck >= 0 or is_uneven:
             return stuck
         cdef vector[Bend] proved

@@ -8,6 +8,7 @@ cdef struct Knot:
     Vec3 place
     double cost  # of the leg after it
     double step  # of its next moves, in voxels; 0 once it has settled
+    double time  # of arrival, in a changing flow
 
 cdef enum:
     OPTIMIZE_ROUNDS = 5
@@ -31,20 +32,24 @@ cdef class CostOptimizer:
     cdef double least_gain  # of cost, for which a knot is moved
 
     cdef int optimize(self, const Space* space, CostIntegrator* integrator, vector[Vec3]* path) except -1 nogil:
-        cdef double before, after, cost
+        """The path sets off at the integrator's clock."""
+        cdef double before, after
         cdef size_t i
         self.space, self.integrator = space, integrator
         self.knots.clear()
         for i in range(path.size()):
-            cost = line_cost(integrator, path[0][i], path[0][min(i + 1, path.size() - 1)])
-            self.knots.push_back(Knot(path[0][i], cost, 0))
+            self.knots.push_back(Knot(path[0][i], 0, 0, integrator.clock))
+        for i in range(path.size() - 1):
+            self.price(&self.knots[i])
         after = self.total()
         for _ in range(OPTIMIZE_ROUNDS):
             self.add_knots()
             self.least_gain = LEAST_MOVE_GAIN * after / self.knots.size()
             for _ in range(SWEEPS):
                 for i in range(1, self.knots.size() - 1):
+                    self.reprice(&self.knots[i - 1])
                     if self.knots[i].step > LEAST_STEP:
+                        self.reprice(&self.knots[i])
                         self.explore(&self.knots[i])
             self.drop_knots()
             before, after = after, self.total()
@@ -54,10 +59,22 @@ cdef class CostOptimizer:
         for i in range(self.knots.size()):
             path.push_back(self.knots[i].place)
 
+    cdef inline void price(self, Knot* knot) noexcept nogil:
+        """The leg after the knot."""
+        self.integrator.clock = knot.time
+        knot.cost = line_cost(self.integrator, knot.place, knot[1].place)
+        knot[1].time = self.integrator.arrival
+
+    cdef inline void reprice(self, Knot* knot) noexcept nogil:
+        """In a changing flow, a move shifts the times of all later legs."""
+        if has_clock(self.integrator):
+            self.price(knot)
+
     cdef double total(self) noexcept nogil:
         cdef double total = 0
         cdef size_t i
-        for i in range(self.knots.size()):
+        for i in range(self.knots.size() - 1):
+            self.reprice(&self.knots[i])
             total += self.knots[i].cost
         return total
 
@@ -84,9 +101,9 @@ cdef class CostOptimizer:
             if i + 1 == self.knots.size():
                 break
             if distance(knot.place, knot[1].place) > SHORTEST_SPLIT and self.overpays(knot):
-                middle = lerp(knot.place, knot[1].place, 0.5)
+                middle, self.integrator.clock = lerp(knot.place, knot[1].place, 0.5), knot.time
                 first = self.spare[self.spare.size() - 1].cost = line_cost(self.integrator, knot.place, middle)
-                self.spare.push_back(Knot(middle, knot.cost - first, 0))
+                self.spare.push_back(Knot(middle, knot.cost - first, 0, self.integrator.arrival))
         self.knots.swap(self.spare)
         for i in range(1, self.knots.size() - 1):
             here = &self.knots[i]
@@ -98,11 +115,13 @@ cdef class CostOptimizer:
         cdef double direct
         cdef size_t kept = 0, i
         for i in range(1, self.knots.size() - 1):
+            self.reprice(&knots[i])
+            self.integrator.clock = knots[kept].time
             direct = line_cost(self.integrator, knots[kept].place, knots[i + 1].place)
             if direct <= (knots[kept].cost + knots[i].cost) * (1 + 1e-9) and sees(
                 self.space, knots[kept].place, knots[i + 1].place
             ):
-                knots[kept].cost = direct
+                knots[kept].cost, knots[i + 1].time = direct, self.integrator.arrival
             else:
                 kept += 1
                 knots[kept] = knots[i]
@@ -130,11 +149,13 @@ cdef class CostOptimizer:
         cdef double least_second = self.least_cost(place, after)
         if self.least_cost(before, place) + least_second >= enough:
             return False
-        cdef double first = local_cost(self.integrator, before, place, False)
+        self.integrator.clock = (knot - 1).time
+        cdef double first = local_cost(self.integrator, before, place, False), time = self.integrator.arrival
         if first + least_second >= enough:
             return False
+        self.integrator.clock = time
         cdef double second = local_cost(self.integrator, place, after, False)
         if first + second >= enough or not (sees(self.space, place, before) and sees(self.space, place, after)):
             return False
-        (knot - 1).cost, knot.place, knot.cost = first, place, second
+        (knot - 1).cost, knot.place, knot.cost, knot.time = first, place, second, time
         return True

@@ -4,6 +4,9 @@ It tries the straight line, asks the graph whether the ends are joined, and sear
 by `weighted_theta` where costs vary. If that floods, or the way is far and has costs, it searches the portals instead,
 and then each leg between their waypoints. A winding way may have a rival, whose legs are searched too. A very
 dear way is sought once more, directly.
+
+For a far way through a smooth flow it first scouts the shortest, without costs. If that shows open water, the better of
+it and the way of `flow_lattice` serves.
 """
 
 cpdef enum Method:
@@ -61,6 +64,14 @@ cdef inline bint is_sheared(const CostTable* table) noexcept nogil:
     return table.flow.values != NULL and table.flow.step < INFINITY
 
 
+cdef double length_of(const vector[Vec3]* path) noexcept nogil:
+    cdef double length = 0
+    cdef size_t i
+    for i in range(1, path.size()):
+        length += distance(path[0][i - 1], path[0][i])
+    return length
+
+
 cdef int touch_along(SearchStats* stats, const Space* space, Vec3 a, Vec3 b) except -1 nogil:
     cdef Int3 first = voxel_at(space, a), last = voxel_at(space, b)
     cdef Int3 apart = offset_from(coarser(first, space.chunk_level), coarser(last, space.chunk_level))
@@ -91,11 +102,13 @@ cdef class Planner:
     cdef Segment ends  # on the lattice
     cdef Address start_part
     cdef Address goal_part
+    cdef double depart  # the time of the start, in a changing flow
     cdef double heuristic_scale
     cdef int64_t max_expansions
     cdef int64_t earlier_expansions  # of voxels, by the request's earlier searches
     cdef int64_t patience  # of a search for several goals; for a second way, the count at which it gives up
     cdef int64_t trusts_until  # the count of expansions at which that is asked
+    cdef const CostTable* set_aside  # while it scouts; else NULL
     cdef bint is_reviewed  # whether it has been
     cdef Method method
     cdef Outcome outcome
@@ -114,6 +127,7 @@ cdef class Planner:
     cdef PortalSearch portals
     cdef RivalSearch rivals
     cdef WeightedSearch weighted
+    cdef FlowLattice lattice
     cdef Tightener tightener
     cdef CostOptimizer optimizer
 
@@ -121,6 +135,7 @@ cdef class Planner:
         self.locator, self.connectivity, self.tightener = Locator(), Connectivity(), Tightener()
         self.voxels, self.portals, self.weighted = VoxelSearch(), PortalSearch(), WeightedSearch()
         self.optimizer, self.rivals, self.space = CostOptimizer(), RivalSearch(self.portals), &self.counting_space
+        self.lattice = FlowLattice()
         self.portals.integrator = self.tightener.integrator = &self.integrator
 
     def open(
@@ -132,6 +147,7 @@ cdef class Planner:
         self.counting_space.sight_lines, self.stats.records = &self.stats.sight_lines, records
         self.locator.is_loaded, self.voxels.turn_penalty = False, 0
         self.guide_by(graph)
+        self.set_aside = NULL
         attach(&self.integrator, costs)
         clear_stats(&self.stats, table_size(self.space.chunks))
 
@@ -144,19 +160,29 @@ cdef class Planner:
         """For the rest of the request, each corner counts as so much longer in a search without costs."""
         self.voxels.turn_penalty = metres / self.space.frame.voxel_size
 
-    def begin(self, start, goal, int method):
-        """A search of the open request, between two world points."""
-        self.reset(as_vec3(start), as_vec3(goal), <Method>method)
+    def begin(self, start, goal, int method, double depart=0):
+        """A search of the open request, between two world points. It sets off so many seconds into its flow."""
+        self.reset(as_vec3(start), as_vec3(goal), <Method>method, depart)
         with nogil:
             self.outcome = self.check_ends()
             if self.outcome == PENDING:
-                self.outcome = <Outcome>self.set_out()
+                self.begin_scouting()
+                self.outcome = <Outcome>self.after_scouting(self.set_out())
+
+    def bend(self, const double[:, ::1] points, double depart):
+        """Makes the path one that it found before, bent to suit another time. The request has costs."""
+        cdef Py_ssize_t last = points.shape[0] - 1, i
+        self.reset(row_of(&points[0, 0]), row_of(&points[last, 0]), DIRECT, depart)
+        with nogil:
+            for i in range(last + 1):
+                self.path.push_back(self.local(row_of(&points[i, 0])))
+            self.optimizer.optimize(self.space, &self.integrator, &self.path)
 
     def begin_ranking(self, start, const double[:, ::1] goals, int64_t patience):
         """One direct search for the few cheapest of several goals. All are free. It ends `IMPATIENT` after so long."""
         cdef double span = INFINITY
         cdef Py_ssize_t i
-        self.reset(as_vec3(start), row_of(&goals[0, 0]), DIRECT)
+        self.reset(as_vec3(start), row_of(&goals[0, 0]), DIRECT, 0)
         self.check_ends()
         for i in range(goals.shape[0]):
             span = min(span, distance(self.ends.a, self.local(row_of(&goals[i, 0]))))
@@ -176,7 +202,7 @@ cdef class Planner:
         with nogil:
             while self.outcome == PENDING and budget > 0:
                 budget -= 1
-                self.outcome = <Outcome>self.step()
+                self.outcome = <Outcome>self.after_scouting(self.step())
         return <int>self.outcome
 
     def release(self):
@@ -239,13 +265,15 @@ cdef class Planner:
         PyBuffer_Release(&buffer)
         return points, length
 
-    cdef int reset(self, Vec3 start, Vec3 goal, Method method) except -1:
+    cdef int reset(self, Vec3 start, Vec3 goal, Method method, double depart) except -1:
         if self.tier is None:
             raise ValueError("no request is open")
         self.world_ends, self.method, self.stage = Segment(start, goal), method, WHOLE_WAY
         self.earlier_expansions = self.stats.voxel_expansions
         self.path.clear()
         self.is_winding = False
+        self.take_up_costs()
+        self.depart = self.portals.depart = self.integrator.clock = depart
         self.overshoots, self.is_reviewed, self.trusts_until = False, False, INT64_MAX
 
     cdef inline Vec3 local(self, Vec3 world) noexcept nogil:
@@ -328,6 +356,46 @@ cdef class Planner:
             return True
         return line_cost(&self.integrator, leg.a, leg.b) <= (1 + 1e-9) * least_cost(self.integrator.table, leg.a, leg.b)
 
+    cdef void begin_scouting(self) noexcept nogil:
+        cdef const CostTable* table = self.integrator.table
+        if self.method == AUTO and table and is_sheared(table) and self.is_far() and suits_lattice(table, self.ends):
+            self.set_aside = table
+            self.integrator.table = NULL
+
+    cdef inline void take_up_costs(self) noexcept nogil:
+        if self.set_aside:
+            self.integrator.table = self.set_aside
+            self.set_aside = NULL
+
+    cdef inline int after_scouting(self, int outcome) except -1 nogil:
+        return self.cross_flow() if outcome == REACHED and self.set_aside else outcome
+
+    cdef int cross_flow(self) except -1 nogil:
+        """The path is the shortest. Where the lattice does not serve, it begins the search with costs."""
+        cdef bint is_straight = self.method == STRAIGHT
+        self.take_up_costs()
+        self.method, self.integrator.clock = AUTO, self.depart
+        if length_of(&self.path) <= OPEN_WATER * distance(self.ends.a, self.ends.b):
+            if self.lattice.find(self.space, &self.integrator, self.ends, &self.rivalled):
+                if not is_straight:  # else the lattice has it
+                    self.finish()
+                self.path.swap(self.rivalled)
+                self.finish()
+                if self.cost_of(&self.rivalled) < self.cost_of(&self.path):
+                    self.path.swap(self.rivalled)
+                if not self.is_very_dear():
+                    return REACHED
+        self.path.clear()
+        self.stage, self.is_winding, self.earlier_expansions = WHOLE_WAY, False, self.stats.voxel_expansions
+        self.integrator.clock = self.depart
+        return self.set_out()
+
+    cdef inline void set_clock(self) noexcept nogil:
+        """To the time at which the path so far ends."""
+        if has_clock(&self.integrator):
+            self.cost_of(&self.path)
+            self.integrator.clock = self.integrator.arrival
+
     cdef inline double even_factor(self) noexcept nogil:
         """Far round the straight line; 0 where it varies, or where a cheaper zone farther off may pay."""
         if not self.integrator.table:
@@ -345,6 +413,7 @@ cdef class Planner:
             return PENDING
         self.weighted.begin(self.space, &self.stats, &self.integrator, distance(leg.a, leg.b), finest)
         self.weighted.add_goal(leg.b)
+        self.set_clock()
         self.weighted.start_from(leg.a, scale)
         return PENDING
 
@@ -457,6 +526,7 @@ cdef class Planner:
             self.leg_starts.push_back(self.path.size() - 1)
             first, self.waypoint = self.waypoint, min(self.waypoint + PORTALS_PER_LEG, last)
             leg = self.leg_to(self.waypoint)
+            self.set_clock()
             factor = self.expected_factor(leg, first)
             if not factor:
                 return self.begin_window(first)
@@ -476,15 +546,13 @@ cdef class Planner:
         return self.begin_second_way() if self.integrator.table and self.is_very_dear() else REACHED
 
     cdef double cost_of(self, const vector[Vec3]* path) noexcept nogil:
-        cdef double cost = 0
-        cdef size_t i
-        for i in range(1, path.size()):
-            cost += line_cost(&self.integrator, path[0][i - 1], path[0][i])
-        return cost
+        self.integrator.clock = self.depart
+        return way_cost(&self.integrator, path.data(), path.size())
 
     cdef bint is_very_dear(self) noexcept nogil:
+        cdef double cost = self.cost_of(&self.path)
         cdef double factor = max(self.integrator.table.usual, self.factor_by(self.ends.a), self.factor_by(self.ends.b))
-        return self.cost_of(&self.path) > VERY_DEAR * factor * self.tightener.length()
+        return cost > VERY_DEAR * factor * length_of(&self.path)
 
     cdef inline double factor_by(self, Vec3 place) noexcept nogil:
         return line_cost(&self.integrator, place, padded(place, PROBE)) / (sqrt(3) * PROBE)
@@ -587,6 +655,7 @@ cdef class Planner:
     cdef int finish(self) except -1 nogil:
         """Tightens the path. Its ends stand for the true ones, unless that step off the lattice would block a leg."""
         cdef Gains gains = COSTED if self.integrator.table else MANY_CORNERS if self.is_winding else PLAIN
+        self.integrator.clock = self.depart
         self.tightener.tighten(self.space, &self.path, gains)
         if self.integrator.table:
             self.optimizer.optimize(self.space, &self.integrator, &self.path)

@@ -88,6 +88,7 @@ cdef class PortalSearch:
     cdef const GraphView* view
     cdef SearchStats* stats
     cdef CostIntegrator* integrator  # its owner sets it, once
+    cdef double depart  # in seconds, which its owner sets too
     cdef Segment ends
     cdef Address start_part
     cdef Address goal_part
@@ -268,8 +269,14 @@ cdef class PortalSearch:
                 self.offer(Offer(there, portal, room))
         if chunk == self.goal_part.chunk and base == self.goal_part.index:
             there.door, there.exit = Address(NONE, NONE), NONE
+            self.set_clock(here.cost)
             there.place, there.cost = self.ends.b, here.cost + line_cost(self.integrator, here.place, self.ends.b)
             self.relax(there, there.door)
+
+    cdef inline void set_clock(self, double cost) noexcept nogil:
+        """Portals only guide the search of the legs, so the cost so far may stand for the time."""
+        if has_clock(self.integrator):
+            self.integrator.clock = self.depart + cost / self.integrator.table.flow.speed
 
     cdef int offer(self, Offer offer) except -1 nogil:
         """In the heap, an offer is the complement of its number."""
@@ -290,6 +297,7 @@ cdef class PortalSearch:
         if self.integrator.table.has_lanes:
             inner = self.lane_in(room, there.place)
         cdef double least = least_factor(self.integrator, Box(lowest(here, room.low), highest(here, room.high)))
+        self.set_clock(self.arrivals[there.parent].cost)
         cdef double cost = local_cost(self.integrator, here, there.place, True), score, rest
         cdef double best = cost + self.outlook(there.place)
         cdef int corner

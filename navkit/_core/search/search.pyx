@@ -23,9 +23,10 @@ from navkit._core.common.vectors cimport (
     stepped, table_place, table_size, unit, voxel_of, with_coordinate,
 )
 from navkit._core.costs.costs cimport (
-    CostIntegrator, CostSummary, CostTable, Costs, attach, costs_more, least_cost, least_factor, line_cost,
-    local_cost, lowest_factor, summarise_box,
+    CostIntegrator, CostSummary, CostTable, Costs, attach, corner_cost, costs_more, has_clock, least_cost,
+    least_factor, line_cost, local_cost, lowest_factor, summarise_box, way_cost,
 )
+from navkit._core.costs.flow cimport FlowGrid
 from navkit._core.graph.graph cimport (
     NO, UNSETTLED, Address, ClusterSearch, Connectivity, Graph, GraphView, Hop, Locator, chunk_stride, door_in,
     doorstep, far_side, parts_of_brick, portals_at,
@@ -55,6 +56,7 @@ include "portal_astar.pxi"
 include "rival_ways.pxi"
 include "tighten.pxi"
 include "lower_cost.pxi"
+include "flow_lattice.pxi"
 include "planner.pxi"
 include "flow_field.pxi"
 include "nearest_free.pxi"

@@ -7,6 +7,7 @@ that is worth making, and only then from the whole downward.
 cdef struct Corner:
     Vec3 place
     unsigned char untried  # the moves that may have become possible since they last failed
+    float time  # of arrival in a changing flow, as the path was at first
 
 cdef enum:  # moves
     DROP = 1
@@ -39,6 +40,10 @@ cdef inline void loosen(Corner* corner) noexcept nogil:
     (corner - 1).untried = corner.untried = (corner + 1).untried = ALL_MOVES
 
 
+cdef inline Corner corner_toward(const Corner* corner, const Corner* other, double share) noexcept nogil:
+    return Corner(lerp(corner.place, other.place, share), ALL_MOVES, corner.time + share * (other.time - corner.time))
+
+
 cdef inline Vec3 best_on_chord(Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
     return lerp(before, after, distance(before, corner) / (detour(before, corner, after) + 1e-12))
 
@@ -67,13 +72,17 @@ cdef class Tightener:
     cdef double least_gain  # for which a corner is moved, in voxels
 
     cdef int tighten(self, const Space* space, vector[Vec3]* path, Gains gains) except -1 nogil:
-        cdef double before, after
+        """The path sets off at the integrator's clock, which stays as it was."""
+        cdef double before, after, clock = self.integrator.clock
         cdef Vec3 place
         cdef Corner corner
         self.space, self.cut_factor = space, gains.cut_factor
         self.corners.clear()
         for place in path[0]:
-            self.corners.push_back(Corner(place, ALL_MOVES))
+            if has_clock(self.integrator) and not self.corners.empty():
+                line_cost(self.integrator, self.corners.back().place, place)
+                self.integrator.clock = self.integrator.arrival
+            self.corners.push_back(Corner(place, ALL_MOVES, self.integrator.clock))
         self.drop_corners()
         after = self.length()
         for _ in range(gains.rounds):
@@ -87,6 +96,7 @@ cdef class Tightener:
             before, after = after, self.length()
             if before - after < gains.of_round * before:
                 break
+        self.integrator.clock = clock
         path.clear()
         for corner in self.corners:
             path.push_back(corner.place)
@@ -113,46 +123,53 @@ cdef class Tightener:
         cdef Corner* corners = self.corners.data()
         cdef size_t kept = 0, i
         for i in range(1, self.corners.size() - 1):
+            self.integrator.clock = corners[kept].time
             if corners[i].untried & DROP and self.may_drop(corners[kept].place, corners[i].place, corners[i + 1].place):
                 corners[kept].untried = corners[i + 1].untried = ALL_MOVES
             else:
                 kept += 1
-                corners[kept] = Corner(corners[i].place, corners[i].untried & ~DROP)
+                corners[kept] = Corner(corners[i].place, corners[i].untried & ~DROP, corners[i].time)
         corners[kept + 1] = self.corners.back()
         self.corners.erase(self.corners.begin() + kept + 2, self.corners.end())
 
     cdef int cut_corners(self) except -1 nogil:
         """Replaces a corner with two, one on each of its legs."""
         cdef Corner* corner
+        cdef Corner before
         cdef double share
         cdef size_t i
         self.spare.clear()
         self.spare.push_back(self.corners[0])
         for i in range(1, self.corners.size() - 1):
             corner = &self.corners[i]
-            share = 0
+            share, before = 0, self.spare.back()
             if corner.untried & CUT:
-                share = self.widest_cut(self.spare.back().place, corner.place, (corner + 1).place)
+                share = self.widest_cut(&before, corner, (corner + 1).place)
             if share == 0:
-                self.spare.push_back(Corner(corner.place, corner.untried & ~CUT))
+                self.spare.push_back(Corner(corner.place, corner.untried & ~CUT, corner.time))
                 continue
             self.spare[self.spare.size() - 1].untried = (corner + 1).untried = ALL_MOVES
-            self.spare.push_back(Corner(lerp(corner.place, self.spare.back().place, share), ALL_MOVES))
-            self.spare.push_back(Corner(lerp(corner.place, (corner + 1).place, share), ALL_MOVES))
+            self.spare.push_back(corner_toward(corner, &before, share))
+            self.spare.push_back(corner_toward(corner, corner + 1, share))
         self.spare.push_back(self.corners.back())
         self.corners.swap(self.spare)
 
-    cdef double widest_cut(self, Vec3 before, Vec3 corner, Vec3 after) noexcept nogil:
+    cdef double widest_cut(self, const Corner* first, const Corner* middle, Vec3 after) noexcept nogil:
         """As a share of both legs; 0 if none is clear and worth it."""
+        cdef Vec3 before = first.place, corner = middle.place
         cdef double gain = detour(before, corner, after) - distance(before, after), least = 1, share = 0.5
         cdef double enough = self.cut_factor * self.least_gain
         while least > LEAST_MOVE_SHARE and least / 2 * gain >= enough:
             least /= 2
         if least == 1 or not sees(self.space, lerp(corner, before, least), lerp(corner, after, least)):
             return 0
+        self.integrator.clock = corner_toward(middle, first, least).time
         if self.costs_more(lerp(corner, before, least), corner, lerp(corner, after, least)):
             return 0
-        while share > least and not self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
+        while share > least:
+            self.integrator.clock = corner_toward(middle, first, share).time
+            if self.may_skip(lerp(corner, before, share), corner, lerp(corner, after, share)):
+                break
             share /= 2
         return share
 
@@ -191,8 +208,8 @@ cdef class Tightener:
         """Of the corner's two legs if it were at the place; 0 where there are no costs."""
         if not self.integrator.table:
             return 0
-        cdef double first = line_cost(self.integrator, (corner - 1).place, place)
-        return first + line_cost(self.integrator, place, (corner + 1).place)
+        self.integrator.clock = (corner - 1).time
+        return corner_cost(self.integrator, (corner - 1).place, place, (corner + 1).place)
 
     cdef inline bint may_move(self, const Corner* corner, Vec3 place) noexcept nogil:
         """As far as the geometry goes. The shorter leg is the quicker to refute."""
@@ -224,6 +241,7 @@ cdef class Tightener:
         cdef size_t i
         for i in range(legs):
             whole += distance_across(corners[i].place, corners[i + 1].place, axis)
+        self.integrator.clock = corners[0].time
         self.slides.clear()
         self.slides.resize(1, Segment(corners[0].place, corners[0].place))
         for i in range(1, legs):
@@ -246,12 +264,14 @@ cdef class Tightener:
         return lerp(self.slides[corner].a, self.slides[corner].b, share)
 
     cdef double slid_cost(self, double share, bint is_weighted) noexcept nogil:
-        cdef double total = 0
+        cdef double total = 0, clock = self.integrator.clock
         cdef Vec3 a, b
         cdef size_t i
         for i in range(1, self.slides.size()):
             a, b = self.slid(i - 1, share), self.slid(i, share)
             total += line_cost(self.integrator, a, b) if is_weighted else distance(a, b)
+            self.integrator.clock = self.integrator.arrival
+        self.integrator.clock = clock
         return total
 
     cdef bint may_slide(self, double share) noexcept nogil:

@@ -3,11 +3,13 @@
 After Nash, Daniel, Koenig and Felner, "Theta*: Any-Angle Path Planning on Grids" (2007). Here a cell is reached from
 its neighbours, and only when it is closed takes its neighbour's parent, if that line is clear and no costlier. So each
 expansion integrates one long segment. Cells stand still, unlike the vertices of `lazy_theta`, since with costs the
-straight line to the goal says little about where the way runs.
+straight line to the goal says little about where the way runs. A cell is left at the time at which its cheapest way
+arrives: to set off later through a flow never ends sooner.
 """
 
 cdef struct Label:  # of a cell
     double cost  # from the start; infinite until it is reached
+    double time  # of arrival, in a changing flow
     float rest  # the least that the way on to a goal can cost; -1 until it is reached
     float horizon  # the search's when it was closed; infinite before
     int32_t parent  # the cell that its cost is measured from; NONE until it is reached, and itself at the start
@@ -70,7 +72,7 @@ cdef class WeightedSearch:
         return cell
 
     cdef int label_new_cells(self) except -1 nogil:
-        self.labels.resize(self.tree.cells.size(), Label(INFINITY, -1, INFINITY, NONE, NONE, NONE, False))
+        self.labels.resize(self.tree.cells.size(), Label(INFINITY, 0, -1, INFINITY, NONE, NONE, NONE, False))
 
     cdef int add_goal(self, Vec3 place) except -1 nogil:
         """Like the start, it is free and off the planes between voxels."""
@@ -85,6 +87,7 @@ cdef class WeightedSearch:
         self.tree.cells[self.first].place = start
         cdef Label* label = &self.labels[self.first]
         label.cost, label.rest, label.parent, label.neighbour = 0, self.rest_from(start), self.first, self.first
+        label.time = self.integrator.clock
         return heap_push(&self.heap, heap_entry(0, self.first))
 
     cdef float rest_from(self, Vec3 place) noexcept nogil:
@@ -125,10 +128,12 @@ cdef class WeightedSearch:
         cdef double cost = INFINITY
         cdef size_t i
         if parent != label.neighbour:
+            self.integrator.clock = self.labels[parent].time
             cost = self.labels[parent].cost + line_cost(self.integrator, there, here)
         if cost <= label.cost * (1 + 1e-12) and sees(self.space, here, there):
-            label.cost, label.parent = cost, parent
+            label.cost, label.time, label.parent = cost, self.integrator.arrival, parent
         elif self.tree.cells[cell].piece or self.tree.cells[label.neighbour].piece:
+            self.integrator.clock = self.labels[label.parent].time
             self.bends.clear()
             self.bends.push_back(here)
             self.walk_to_parent(cell, &self.bends)
@@ -139,6 +144,7 @@ cdef class WeightedSearch:
     cdef int offer_goals(self, int32_t cell) except -1 nogil:
         cdef int32_t goal = self.labels[cell].goal
         cdef double cost
+        self.integrator.clock = self.labels[cell].time
         while goal != NONE:
             cost = line_cost(self.integrator, self.tree.cells[cell].place, self.goals[goal].place)
             heap_push(&self.heap, heap_entry(self.labels[cell].cost + cost, ~goal))
@@ -153,13 +159,14 @@ cdef class WeightedSearch:
         cdef Label* label
         cdef double so_far = self.labels[cell].cost, least = lowest_factor(self.integrator), cost
         cdef int32_t other
+        self.integrator.clock = self.labels[cell].time
         for other in self.tree.found:
             there, label = &self.tree.cells[other], &self.labels[other]
             if label.is_closed or so_far + least * distance(here.place, there.place) >= label.cost:
                 continue
             cost = so_far + step_cost(self.integrator, here, there)
             if cost < label.cost and (door_between(here, there).exists or sees(self.space, here.place, there.place)):
-                label.cost, label.parent, label.neighbour = cost, cell, cell
+                label.cost, label.time, label.parent, label.neighbour = cost, self.integrator.arrival, cell, cell
                 label.rest = self.rest_from(there.place) if label.rest < 0 else label.rest
                 heap_push(&self.heap, heap_entry(cost + self.heuristic_scale * label.rest, other))
 

@@ -75,7 +75,7 @@ def plan_many(
             f"there are {len(firsts)} starts and {len(lasts)} goals: give as many of each, or one of either"
         )
     count = len(lasts) if len(firsts) == 1 else len(firsts)
-    pairs, options = [(firsts[i % len(firsts)], lasts[i % len(lasts)]) for i in range(count)], _reusable(options)
+    pairs, options = [(firsts[i % len(firsts)], lasts[i % len(lasts)]) for i in range(count)], reusable(options)
     requests = _requests(volume, pairs, vehicle, options)
     routes: dict[int, Route] = {}
     queue = iter(range(count))
@@ -117,7 +117,7 @@ def _with_basis(route: Route, basis: Basis | None) -> Route:
     return dataclasses.replace(route, internal=route.internal._replace(basis=basis))
 
 
-def _reusable(options: Options) -> Options:
+def reusable(options: Options) -> Options:
     """Makes tuples of the options that are iterators, which could be read only once."""
     return {key: tuple(value) if isinstance(value, Iterator) else value for key, value in options.items()}
 
@@ -125,7 +125,7 @@ def _reusable(options: Options) -> Options:
 def _requests(
     volume: Volume, pairs: list[tuple[Place, Place]], vehicle: Vehicle | None, options: Options
 ) -> list[Request]:
-    shared, requests = _reusable(options), []
+    shared, requests = reusable(options), []
     for index, ends in enumerate(pairs):
         try:
             requests.append(request_for(volume, *ends, vehicle, **shared))
@@ -158,7 +158,7 @@ def cost_matrix(
     costs = np.full((len(firsts), len(lasts)), math.inf)
     if not costs.size:
         return costs
-    options = _reusable(options)
+    options = reusable(options)
     request = request_for(volume, firsts[0], lasts[0], vehicle, **options)
     is_mirrored = (
         goals is None

@@ -38,7 +38,7 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
     shortcuts = request.rulebook.shortcuts
     if not shortcuts or not request.volume.is_free([start, goal], request.space.radius).all():
         path = yield from finder.between(start, goal)
-        return path if isinstance(path, int) else Way([path], [], request.cost_of(path))
+        return path if isinstance(path, int) else Way([path], [], request.cost_of(path, finder.clock))
     # Row 0 is from the start, and row k from the k-th link's end. Column 0 is to the goal, and column k to its start.
     froms, tos = [start, *(link.end for link in shortcuts)], [goal, *(link.start for link in shortcuts)]
     flights = _lower_bounds(request, froms, tos)
@@ -52,7 +52,7 @@ def way_between(request: Request, finder: Pathfinder, start: Triple, goal: Tripl
         path = yield from finder.between(froms[hop[0]], tos[hop[1]])
         if path == Outcome.OUT_OF_EXPANSIONS:
             return int(Outcome.OUT_OF_EXPANSIONS)
-        flights[hop] = math.inf if isinstance(path, int) else request.cost_of(known.setdefault(hop, path))
+        flights[hop] = math.inf if isinstance(path, int) else request.cost_of(known.setdefault(hop, path), finder.clock)
     return int(Outcome.DISCONNECTED)
 
 

@@ -79,6 +79,24 @@ class Tour:
             self.touch(Stop(shortcut.end), f"end of {shortcut.link!r}", LegKind.LINK, shortcut.link)
 
 
+class _Clock:
+    """Estimates when a growing tour leaves its last stop, as far as a changing flow needs that."""
+
+    def __init__(self, request: Request, tour: Tour) -> None:
+        self._request, self._tour = request, tour
+        self._arrival, self._timed = 0.0, 0  # after so many of its paths
+
+    def leaving(self) -> float:
+        if not self._request.rulebook.has_clock:
+            return 0.0
+        stops, paths = self._tour.stops, self._tour.paths
+        for stop, path in zip(stops[self._timed :], paths[self._timed :], strict=False):
+            left = self._arrival + stop.hold
+            self._arrival = max(self._request.arrival(path.points, left), left + path.length / stop.max_speed)
+        self._timed = len(paths)
+        return self._arrival + stops[-1].hold
+
+
 def tour_of(request: Request, finder: Pathfinder) -> Steps[Tour]:
     """Finds the tour through free space. On failure it goes as far as it could."""
     places, lifts, moves = snapped_places(request)
@@ -89,7 +107,9 @@ def tour_of(request: Request, finder: Pathfinder) -> Steps[Tour]:
     leaving, arriving = _CONTACTS[request.domain]
     for place in lifts.get(0, ()):
         tour.touch(Stop(place), f"end of the {leaving.words}", leaving)
+    clock = _Clock(request, tour)
     for index in order[1:]:
+        finder.clock = clock.leaving()
         name, end = request.names[index], places[index]
         if tour.stops[-1].tolerance is not None:
             path = straight.get(index - 1) or (yield from detour(request, finder, stops, index - 1))

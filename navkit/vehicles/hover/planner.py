@@ -51,7 +51,8 @@ class HoverPlanner(VehiclePlanner):
     def follow(self, request: Request, finder: Pathfinder, tour: Tour) -> Steps[Flown | Failure]:
         """Fits the quickest flight. In a flow that varies, it slows until the speed through that is proved."""
         flow, vehicle = request.rulebook.flow, self._vehicle
-        for name, stop in zip(tour.names, tour.stops, strict=True):
+        timed = 1 if flow and flow.times is not None else None  # the others' flow is known only once it is flown
+        for name, stop in zip(tour.names[:timed], tour.stops[:timed], strict=True):
             if stop.velocity and (limit := exceeded_limit(vehicle, stop, flow)):
                 return failures.velocity_too_high(vehicle, name, stop, limit)
         if flow is None or flow.velocity.ndim == 1:
@@ -59,7 +60,10 @@ class HoverPlanner(VehiclePlanner):
         throttle = 1 - 2 * SAMPLING_ERROR
         for _ in range(_SLOWDOWNS):
             flown = yield from _fly_at(request, vehicle, finder, tour, throttle)
-            if isinstance(flown, Failure) or (share := share_of_limits(flown.trajectory, flow, vehicle)) <= 1:
+            share = flown if isinstance(flown, Failure) else share_of_limits(flown.trajectory, flow, vehicle)
+            if isinstance(share, Failure):
+                return share
+            if share <= 1:
                 return flown
             throttle /= share + SAMPLING_ERROR
         return failures.flow_too_uneven(flow)
@@ -148,8 +152,11 @@ def _sections(
     request: Request, course: Course, finder: Pathfinder, known: dict[tuple[Triple, Triple], Path], attempt: int
 ) -> Steps[list[Section] | Misfit | int]:
     """Finds the sections, or else the stop that has no room for a lead, or the `Outcome` of a search that failed."""
-    sections = []
+    sections: list[Section] = []
+    clock = 0.0
     for i, (first, second) in enumerate(pairwise(course.stops)):
+        if request.rulebook.has_clock:
+            clock = first.hold + (request.arrival(sections[-1].points, clock) if sections else 0)
         if first.is_contact:
             sections.append(Section(None, np.array([first.place, second.place]), None))
             continue
@@ -160,6 +167,7 @@ def _sections(
                 return Misfit(index, "velocity")
         ends = lead_out or first.place, lead_in or second.place
         if ends not in known:
+            finder.clock = clock
             path = yield from finder.between(*ends)
             if isinstance(path, int):
                 assert path == Outcome.OUT_OF_EXPANSIONS

@@ -19,13 +19,15 @@ from navkit.motion.trajectory import chained
 from navkit.motion.vehicle import FREE_DOMAINS
 from navkit.planning.arguments import checked_domain, with_vehicle
 from navkit.planning.explain.failures import explain_limit
+from navkit.planning.explain.forecast import outlasts_flow
 from navkit.planning.failure import Failure, Remedy, Status
 from navkit.planning.pathfinder import NO_PATH, Pathfinder, Steps
 from navkit.planning.request import Request
 from navkit.planning.route import Contact, Internal, LegKind, Route, Stats
 from navkit.planning.vehicle_planner import VehiclePlanner
-from navkit.rules import Rule
-from navkit.rules.rulebook import checked_rules
+from navkit.rules import Flow, Rule
+from navkit.rules.rulebook import NO_RULES, checked_rules, rules_departing
+from navkit.rules.velocity_field import later
 from navkit.vehicles.hover.trajectory import Course, Fit, Section
 from navkit.vehicles.hybrid.domain_search import DomainPlace, DomainSearch
 from navkit.vehicles.hybrid.transition_points import transition_vehicle
@@ -57,11 +59,15 @@ class HybridPlanner(VehiclePlanner):
     def prepare(self, request: Request, rules: tuple[Rule, ...]) -> Request:
         """Makes a request for each of the vehicle's domains."""
         parts: dict[Domain, Request] = {}
+        depart = request.depart
         for domain, vehicle in self._vehicle._parts.items():
             checked_domain(request.given, domain, vehicle)
             spare = request.spare if domain in FREE_DOMAINS else None
             part = request._replace(domain=domain, radius=vehicle.radius, spare=spare, is_part=True)
-            parts[domain] = with_vehicle(part, vehicle, (*rules, *checked_rules(self._vehicle.rules.get(domain))))
+            own = rules_departing(checked_rules(self._vehicle.rules.get(domain)), depart)
+            parts[domain] = with_vehicle(part, vehicle, (*rules, *own))
+            if depart is None and (flow := parts[domain].rulebook.flow):
+                depart = flow.depart
             if parts[domain].rulebook.tethers or vehicle.endurance:
                 raise InputError("a Tether or an endurance does not apply to a Hybrid")
         planner = HybridPlanner(self._vehicle, parts)
@@ -89,6 +95,9 @@ class HybridPlanner(VehiclePlanner):
             domain="hybrid",
             water=request.volume.water,
             places=tuple(request.places),
+            internal=Internal(
+                depart=next((flow.depart for flow in _flows(self._parts) if flow.depart is not None), None)
+            ),
         )
         if isinstance(found, Failure):
             return replace(route, status=found.status, message=found.message, failure=found)
@@ -115,13 +124,15 @@ class HybridPlanner(VehiclePlanner):
                 return Failure(Status.UNREACHABLE, f"No way was found between {ends}.", goal.place, (remedy,))
             for number, (begin, end) in enumerate(hops):
                 if number:
-                    pieces.append(
-                        _change(parts, hops[number - 1][1], begin, search.change_cost(hops[number - 1][1], begin))
-                    )
+                    left = hops[number - 1][1]
+                    change = _change(_after(parts, pieces), left, begin, search.change_cost(left, begin))
+                    if isinstance(change, Failure):
+                        return change
+                    pieces.append(change)
                 first = request.stops[0] if index == 1 and not number else Stop(begin.place)
                 last = request.stops[index] if number + 1 == len(hops) else Stop(end.place)
                 stops = [first._replace(place=begin.place), last._replace(place=end.place)]
-                route = yield from _between(parts[begin.domain], stops, ["start", request.names[index]])
+                route = yield from _between(_after(parts, pieces)[begin.domain], stops, ["start", request.names[index]])
                 stretches.append(route)
                 if route.failure:
                     return route.failure
@@ -130,6 +141,21 @@ class HybridPlanner(VehiclePlanner):
                 pieces.append(_Piece(begin.domain, route.points, route.trajectory, cost, route.contacts))
             asked.append(len(pieces))
         return pieces, asked
+
+
+def _flows(parts: Mapping[Domain, Request]) -> list[Flow]:
+    return [part.rulebook.flow for part in parts.values() if part.rulebook.flow]
+
+
+def _after(parts: Mapping[Domain, Request], pieces: list[_Piece]) -> dict[Domain, Request]:
+    """Returns the requests with their flows as they are once the pieces have been flown."""
+    seconds, moved = sum(piece.trajectory.duration for piece in pieces), dict(parts)
+    for domain, part in parts.items():
+        if part.rulebook.has_clock:
+            rules = tuple(later(rule, seconds) if isinstance(rule, Flow) else rule for rule in part.rulebook.rules)
+            plain = part._replace(volume=part.base, space=part.base.internal.spaces[0], rulebook=NO_RULES)
+            moved[domain] = part.planner.prepare(plain, rules)
+    return moved
 
 
 def _in_domain(
@@ -157,14 +183,26 @@ def _explain_place(request: Request, parts: Mapping[Domain, Request], index: int
     return failure._replace(place=request.places[index], remedies=remedies)
 
 
-def _change(parts: Mapping[Domain, Request], begin: DomainPlace, end: DomainPlace, change_cost: float) -> _Piece:
-    vehicle = transition_vehicle(parts, end.domain if begin.domain == "air" else begin.domain, begin.place, end.place)
+def _change(
+    parts: Mapping[Domain, Request], begin: DomainPlace, end: DomainPlace, change_cost: float
+) -> _Piece | Failure:
+    """Flies a change of domain, at a speed that suits the flows for as long as it takes."""
     part, points = parts["air"], np.array([begin.place, end.place])
-    assert vehicle is not None
+    other = end.domain if begin.domain == "air" else begin.domain
     stops = [Stop(begin.place, velocity=AT_REST, is_contact=True), Stop(end.place, velocity=AT_REST)]
-    fit = Course(part.space.tier, None, part.volume.bounds, vehicle, stops, [0.0]).fit([Section(None, points, None)])
-    assert isinstance(fit, Fit)
-    begun, done = fit.arrivals
+    seconds, done = 0.0, math.inf
+    while done > seconds:
+        seconds = 0.0 if math.isinf(done) else 1.1 * done
+        if (vehicle := transition_vehicle(parts, other, begin.place, end.place, seconds)) is None:
+            cause = f"The flow is too strong for its {_CHANGES[begin.domain, end.domain].words} when it gets there."
+            return Failure(Status.INFEASIBLE, cause, begin.place, (Remedy("set {} to another time", "depart"),))
+        course = Course(part.space.tier, None, part.volume.bounds, vehicle, stops, [0.0])
+        fit = course.fit([Section(None, points, None)])
+        assert isinstance(fit, Fit)
+        begun, done = fit.arrivals
+    for domain in (begin.domain, end.domain):
+        if failure := outlasts_flow(parts[domain].rulebook.flow, done):
+            return failure
     trajectory = Trajectory(fit.pieces, part.facing, (begun, done), part.radius, 0.0, ((begun, done),))
     return _Piece("air", points, trajectory, change_cost, (Contact(0, _CHANGES[begin.domain, end.domain], None),))
 
@@ -194,5 +232,5 @@ def _along(route: Route, request: Request, pieces: list[_Piece], asked: list[int
             for contact in piece.contacts
         ),
         order=tuple(range(request.via_count)),
-        internal=Internal(domains=domains),
+        internal=route.internal._replace(domains=domains),
     )

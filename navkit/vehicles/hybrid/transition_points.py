@@ -75,11 +75,13 @@ def ground_transition(parts: Mapping[Domain, Request], feet: Triple) -> Transiti
     return transition if is_own and is_open_column(air, above, ground.top) and _is_allowed(parts, transition) else None
 
 
-def transition_vehicle(parts: Mapping[Domain, Request], domain: Domain, begin: Triple, end: Triple) -> Hover | None:
+def transition_vehicle(
+    parts: Mapping[Domain, Request], domain: Domain, begin: Triple, end: Triple, seconds: float = 0
+) -> Hover | None:
     """Makes the vehicle that flies a transition within the limits of both sides, in the flow of each, if any can."""
     both = parts["air"], parts[domain]
     sides = [(part.vehicle, part.rulebook.flow) for part in both if isinstance(part.vehicle, Hover)]
-    speed = min(vertical_speed(flow, vehicle, begin, end) for vehicle, flow in sides)
+    speed = min(vertical_speed(flow, vehicle, begin, end, seconds) for vehicle, flow in sides)
     accel, jerk = min(vehicle.max_accel for vehicle, _ in sides), min(vehicle.max_jerk for vehicle, _ in sides)
     return Hover(max_speed=speed, max_accel=accel, max_jerk=jerk) if speed else None
 

@@ -88,10 +88,9 @@ class Pathfinder:
             return outcome
         return self._known.setdefault((start, goal, self.clock), Path(*self._planner.world_path()))
 
-    def bent(self, path: Path) -> Path:
-        """Bends a path that was found for another time to suit the clock's, without a search."""
-        self._planner.bend(path.points, self.clock)
-        return Path(*self._planner.world_path())
+    def sketch(self, start: Triple, goal: Triple) -> Path | None:
+        """Finds a rough path quickly, if the flow is smooth and is the only cost."""
+        return Path(*self._planner.world_path()) if self._planner.sketch(start, goal, self.clock) else None
 
     def shortest(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         """Finds a path as `between` does, but whatever the soft costs."""

@@ -150,10 +150,9 @@ class Rulebook:
         check_degrees(shapes, volume.crs, volume.bounds)
         self._flow_row = partial(flow_row, grid, limits=limits) if limits else None
         self._price()
-        if self.flow and limits:
-            if strong := too_strong_mask(grid, self.flow, limits):
-                name = f"{self.flow!r}, which is too strong for the vehicle there"
-                self.barriers.append(Barrier(name, strong, is_fence=False, has_margin=False))
+        if self.flow and limits and (strong := too_strong_mask(grid, self.flow, limits)):
+            name = f"{self.flow!r}, which is too strong for the vehicle there"
+            self.barriers.append(Barrier(name, strong, is_fence=False, has_margin=False))
         self.volume = with_barriers(volume, space, self.barriers)
         self._add_links(volume)
 

@@ -37,15 +37,16 @@ cdef inline bint suits_lattice(const CostTable* table, Segment ends) noexcept no
 cdef class FlowLattice:
     cdef const Space* space
     cdef CostIntegrator* integrator
+    cdef int stride  # it uses one in so many stations, and places of a row
     cdef Site sites[STATIONS + 1][HEIGHTS][ACROSS]
 
     cdef bint find(
-        self, const Space* space, CostIntegrator* integrator, Segment ends, vector[Vec3]* path
+        self, const Space* space, CostIntegrator* integrator, Segment ends, int stride, vector[Vec3]* path
     ) except -1 nogil:
         """Sets off at the integrator's clock. If it finds a way, that replaces the path."""
         cdef int heights = HEIGHTS if integrator.table.flow.shape.z > 1 else 1, station, height, across
         cdef Site* site
-        self.space, self.integrator = space, integrator
+        self.space, self.integrator, self.stride = space, integrator, stride
         for station in range(STATIONS + 1):
             for height in range(heights):
                 for across in range(ACROSS):
@@ -54,6 +55,8 @@ cdef class FlowLattice:
         for station in range(1, STATIONS):
             for height in range(heights):
                 for across in range(ACROSS):
+                    if station % stride or (across - SIDE) % stride:
+                        continue
                     site = &self.sites[station][height][across]
                     site.place = self.place_of(ends, station, height, across)
                     if abs(across - SIDE) <= VEER * (STATIONS - station) and self.is_free(&site.place):
@@ -90,13 +93,13 @@ cdef class FlowLattice:
     cdef void reach(self, int station, int height, int across, int heights) noexcept nogil:
         """Only the first leg and the last may change both the height and the side."""
         cdef Site* site = &self.sites[station][height][across]
-        cdef int veer, layer, i
+        cdef int veer, layer, side, i
         for layer in range(heights):
-            veer = VEER if layer == height or station == 1 or station == STATIONS else 0
+            veer = VEER if layer == height or station == self.stride or station == STATIONS else 0
             for i in range(2 * veer + 1):  # the straightest first, since few others then need a sight line
-                i = across + ((i + 1) // 2 if i & 1 else -(i // 2))
-                if 0 <= i < ACROSS:
-                    self.relax(&self.sites[station - 1][layer][i], site)
+                side = across + self.stride * ((i + 1) // 2 if i & 1 else -(i // 2))
+                if 0 <= side < ACROSS:
+                    self.relax(&self.sites[station - self.stride][layer][side], site)
 
     cdef inline void relax(self, const Site* parent, Site* site) noexcept nogil:
         if parent.cost == INFINITY:

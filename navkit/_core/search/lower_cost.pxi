@@ -31,7 +31,9 @@ cdef class CostOptimizer:
     cdef double least  # no factor is lower where the knot that is being moved can take its legs
     cdef double least_gain  # of cost, for which a knot is moved
 
-    cdef int optimize(self, const Space* space, CostIntegrator* integrator, vector[Vec3]* path) except -1 nogil:
+    cdef int optimize(
+        self, const Space* space, CostIntegrator* integrator, vector[Vec3]* path, int rounds
+    ) except -1 nogil:
         """The path sets off at the integrator's clock."""
         cdef double before, after
         cdef size_t i
@@ -42,7 +44,7 @@ cdef class CostOptimizer:
         for i in range(path.size() - 1):
             self.price(&self.knots[i])
         after = self.total()
-        for _ in range(OPTIMIZE_ROUNDS):
+        for _ in range(rounds):
             self.add_knots()
             self.least_gain = LEAST_MOVE_GAIN * after / self.knots.size()
             for _ in range(SWEEPS):

@@ -169,14 +169,19 @@ cdef class Planner:
                 self.begin_scouting()
                 self.outcome = <Outcome>self.after_scouting(self.set_out())
 
-    def bend(self, const double[:, ::1] points, double depart):
-        """Makes the path one that it found before, bent to suit another time. The request has costs."""
-        cdef Py_ssize_t last = points.shape[0] - 1, i
-        self.reset(row_of(&points[0, 0]), row_of(&points[last, 0]), DIRECT, depart)
+    def sketch(self, start, goal, double depart):
+        """Makes the path a rough one through the request's flow, in a fraction of a search's time, if it can."""
+        cdef const CostTable* table
+        cdef bint is_found = False
+        self.reset(as_vec3(start), as_vec3(goal), DIRECT, depart)
         with nogil:
-            for i in range(last + 1):
-                self.path.push_back(self.local(row_of(&points[i, 0])))
-            self.optimizer.optimize(self.space, &self.integrator, &self.path)
+            table = self.integrator.table
+            if self.check_ends() == PENDING and table and is_sheared(table) and suits_lattice(table, self.ends):
+                is_found = self.lattice.find(self.space, &self.integrator, self.ends, 2, &self.path)
+            if is_found:
+                self.integrator.clock = depart
+                self.optimizer.optimize(self.space, &self.integrator, &self.path, 1)
+        return is_found
 
     def begin_ranking(self, start, const double[:, ::1] goals, int64_t patience):
         """One direct search for the few cheapest of several goals. All are free. It ends `IMPATIENT` after so long."""
@@ -376,7 +381,7 @@ cdef class Planner:
         self.take_up_costs()
         self.method, self.integrator.clock = AUTO, self.depart
         if length_of(&self.path) <= OPEN_WATER * distance(self.ends.a, self.ends.b):
-            if self.lattice.find(self.space, &self.integrator, self.ends, &self.rivalled):
+            if self.lattice.find(self.space, &self.integrator, self.ends, 1, &self.rivalled):
                 if not is_straight:  # else the lattice has it
                     self.finish()
                 self.path.swap(self.rivalled)
@@ -658,7 +663,7 @@ cdef class Planner:
         self.integrator.clock = self.depart
         self.tightener.tighten(self.space, &self.path, gains)
         if self.integrator.table:
-            self.optimizer.optimize(self.space, &self.integrator, &self.path)
+            self.optimizer.optimize(self.space, &self.integrator, &self.path, OPTIMIZE_ROUNDS)
         if self.path.size() == 2 or not sees(self.space, self.local(self.world_ends.a), self.path[1]):
             self.path.insert(self.path.begin(), self.ends.a)
         if not sees(self.space, self.local(self.world_ends.b), self.path[self.path.size() - 2]):

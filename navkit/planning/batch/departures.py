@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import reprlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,9 +20,10 @@ from navkit.motion.vehicle import FREE_DOMAINS
 from navkit.planning.api import plan, request_for
 from navkit.planning.arguments import Place
 from navkit.planning.batch.many import reusable
-from navkit.planning.pathfinder import Path, Pathfinder
+from navkit.planning.pathfinder import Pathfinder
 from navkit.planning.request import Request
 from navkit.planning.route import Route
+from navkit.planning.tour.snapping import snapped_places
 from navkit.rules import Flow
 from navkit.rules.flow import is_ever_too_strong
 from navkit.rules.rulebook import checked_rules
@@ -30,7 +32,8 @@ from navkit.volume import Volume
 from navkit.volume.volume import reads_pages
 
 _MOST = 10_000  # departures
-_PLANNED = 4  # departures, spread over the window, that are always planned in full
+_LEAST_ESTIMATED = 6  # departures: fewer are as quickly planned
+_DISAGREEMENT = 0.03  # of a duration, between the errors of rough paths: with more they are not trusted
 _DOUBT = 0.1  # of an estimate: if the flow ends within this, only a plan tells whether it lasts
 
 
@@ -82,9 +85,9 @@ def best_departure(
 ) -> Departures:
     """Finds how long a trip takes for each time of departure, and the quickest route.
 
-    It plans `count` evenly spaced departures from the first time of `window` to its last, which are by default the
-    flow's. The other arguments are those of `plan`, without `depart`. For a plain trip from a start to a goal, it plans
-    a few departures and the best in full, and estimates the others by bending those routes to their times.
+    It compares `count` evenly spaced departures from the first time of `window` to its last, which are by default the
+    flow's. The other arguments are those of `plan`, without `depart`. For a plain trip through a smooth flow, it plans
+    the best departure and two others in full, and estimates the rest.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (400, 40, 0)), voxel_size=2, headroom=40)
@@ -100,19 +103,22 @@ def best_departure(
     options = reusable(options)
     options["rules"] = (*(rule for rule in checked_rules(options.get("rules")) if rule is not flow), flow)
     routes: dict[int, Route] = {}
-    durations = np.full(len(times), math.nan)
 
-    def plan_at(index: int) -> None:
-        route = routes[index] = plan(volume, start, goal, vehicle, depart=times[index], **options)
-        durations[index] = route.trajectory.duration if route.ok and route.trajectory else math.inf
+    def plan_at(index: int) -> float:
+        if index not in routes:
+            routes[index] = plan(volume, start, goal, vehicle, depart=times[index], **options)
+        route = routes[index]
+        return route.trajectory.duration if route.ok and route.trajectory else math.inf
 
-    for index in np.unique(np.linspace(0, len(times) - 1, _PLANNED).round().astype(int)).tolist():
-        plan_at(index)
     request = request_for(volume, start, goal, vehicle, depart=times[0], **options)
+    durations, clocks = np.full(len(times), math.nan), seconds_between(times[0], np.array(times))
     if _is_plain(request):
-        _estimate(request, seconds_between(times[0], np.array(times)), routes, durations)
-    while (best := int(durations.argmin())) not in routes:  # NaN comes first
-        plan_at(best)
+        left = departing(flow, times[0])._seconds[-1] - clocks
+        durations = _estimated(_sketched(request, clocks), left, plan_at)
+    for index in {*routes, *np.flatnonzero(np.isnan(durations)).tolist()}:
+        durations[index] = plan_at(index)
+    while (best := int(durations.argmin())) not in routes:
+        durations[best] = plan_at(best)
     is_planned = np.isin(np.arange(len(times)), list(routes))
     return Departures(*map(validate.frozen, (np.array(times), durations, is_planned)), routes[best])
 
@@ -141,23 +147,33 @@ def _is_plain(request: Request) -> bool:
     return is_one_path and is_free and rulebook.has_clock and not any(stop.velocity for stop in request.stops)
 
 
-def _estimate(request: Request, clocks: Floats, routes: dict[int, Route], durations: Floats) -> None:
-    """Fills in the durations that can be told from the planned routes, by bending the path that suits a time best."""
-    flow, finder, hold = request.rulebook.flow, Pathfinder(request), request.stops[0].hold
-    assert flow is not None
-
-    def travel_time(path: Path, index: int) -> float:
-        return request.arrival(path.points, clocks[index] + hold) - clocks[index]
-
-    # Each path, with the seconds that its route spends on ramps, turns and holds.
-    ways = [(Path(route.points, route.length), index) for index, route in routes.items() if route.ok]
-    planned = [(path, durations[index] - travel_time(path, index)) for path, index in ways]
-    last: list[tuple[Path, float]] = []
-    for index in np.flatnonzero(np.isnan(durations)).tolist() if planned else ():
-        finder.clock = clocks[index] + hold
-        path, extra = min(planned + last, key=lambda way: request.cost_of(way[0], finder.clock))
-        last = [(finder.bent(path), extra)]
-        duration, left = travel_time(last[0][0], index) + extra, flow._seconds[-1] - clocks[index]
-        if abs(duration - left) > _DOUBT * duration:
-            durations[index] = duration if duration < left else math.inf
+def _sketched(request: Request, clocks: Floats) -> Floats:
+    """Times a rough path for each departure, given in seconds after the request's. It is NaN where there is none."""
+    finder, (start, goal) = Pathfinder(request), snapped_places(request)[0]
+    durations = np.full(len(clocks), math.nan)
+    for index, clock in enumerate(clocks.tolist()):
+        finder.clock = clock + request.stops[0].hold
+        if path := finder.sketch(start, goal):
+            durations[index] = request.arrival(path.points, finder.clock) - clock
     finder.close(0)
+    return durations
+
+
+def _estimated(sketched: Floats, left: Floats, plan_at: Callable[[int], float]) -> Floats:
+    """Corrects rough durations by three plans, if those agree. `left` is how long the flow lasts after each departure.
+
+    Returns:
+        NaN where only a plan can tell.
+    """
+    ranked = [index for index in np.argsort(sketched).tolist() if (1 + _DOUBT) * sketched[index] < left[index]]
+    if len(ranked) < _LEAST_ESTIMATED:
+        return np.full(len(left), math.nan)
+    tried = [ranked[0], ranked[len(ranked) // 2], ranked[-1]]
+    planned = np.array([plan_at(index) for index in tried])
+    extras = planned - sketched[tried]  # for ramps, turns and contact legs, less what a search gains
+    if not np.isfinite(extras).all() or np.ptp(extras) > _DISAGREEMENT * planned.mean():
+        return np.full(len(left), math.nan)
+    durations = sketched + np.interp(sketched, sketched[tried], extras)
+    return np.where(
+        np.abs(durations - left) < _DOUBT * durations, math.nan, np.where(durations > left, math.inf, durations)
+    )

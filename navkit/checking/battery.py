@@ -130,7 +130,7 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
         limits = Limits(model.top_airspeed, climb=values["climb"], descent=values["descent"])
         speed = values.get("return_speed") or values["speed"]
         legs = (points, top), (top, over), (over, home)
-        back = np.sum([consumption.straight(*leg, limits, speed, flight.times[rows]) for leg in legs], axis=0)
+        back = np.sum([consumption.straight(a, b, limits, speed, flight.times[rows]) for a, b in legs], axis=0)
     row = max(int(rows[(used[rows] + back).argmax()]), 1)
     model = model.after(flight.times[row])
     step = next(step for step in flown.steps if step.item == flight.items[row])

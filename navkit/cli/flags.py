@@ -179,6 +179,8 @@ def add_planning(parser: Parser) -> None:
     add("--domain", "air, underwater, ground, climb or hybrid (default: the vehicle's own, or air)")
     add("--snap", "how far a blocked place may move; on the ground, a vehicle takes off or lands", **_LENGTH)
     _add_times(add)
+    window = "choose the quickest departure between two times"
+    add("--best-departure", window, type=lambda text: list(map(time, text.split(","))), metavar="FIRST,LAST")
     add("--order", "of the via points: given (the default) or cheapest")
     add("--return-to-start", "go back after the goal", **_ON)
     add("--partial", "without a route, give the way to the nearest place that can be reached", **_ON)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import navkit as nk
-from navkit._utils.dates import as_json
+from navkit._utils.dates import as_json, time_text
 from navkit._utils.validate import Floats
 from navkit.checking.api import worst_of
 from navkit.cli.jobs.outputs import Cut, Written
@@ -48,6 +48,17 @@ def route_report(route: nk.Route | nk.CoveragePlan | None, written: Written, *, 
     lines += dict.fromkeys(mission.message for mission in written.missions)
     lines += [f"Wrote {file}" for file in written.files]
     return Report("\n".join(lines), record | {"files": written.files}, 0 if record["ok"] else 1)
+
+
+def with_departures(report: Report, found: nk.Departures) -> Report:
+    """Adds the duration for each time of departure."""
+    lines, rows = [report.text], []
+    for time, seconds, is_planned in zip(found.times, found.durations.tolist(), found.is_planned.tolist(), strict=True):
+        duration = seconds if np.isfinite(seconds) else None
+        rows.append({"depart": as_json(time), "duration": duration, "is_planned": is_planned})
+        words = "no route" if duration is None else f"{'' if is_planned else 'about '}{duration:.0f} s"
+        lines.append(f"{time_text(time)}  {words}{' (best)' * bool(found and time == found.route.depart)}")
+    return report._replace(text="\n".join(lines), record=report.record | {"departures": rows})
 
 
 def _with_sorties(

@@ -32,7 +32,7 @@ def battery_of(
     used, kinds = consumption.of(trajectory), {contact.leg: contact.kind for contact in contacts}
     if vehicle.capabilities.uses_runways:  # the trajectory leaves out the launch and the approach
         legs = np.array(list(kinds), int)
-        begins = trajectory.duration * (legs > 0)
+        begins = np.where(legs > 0, trajectory.duration, 0.0)
         used += float(consumption.straight(points[legs], points[legs + 1], vehicle.limits, begins=begins).sum())
     lands = kinds.get(len(points) - 2) in (LegKind.LANDING, LegKind.SURFACING)
     start, goal = (stop.circle.centre if stop.circle else stop.place for stop in (request.stops[0], request.stops[-1]))

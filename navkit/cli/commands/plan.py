@@ -11,7 +11,7 @@ from navkit.cli.jobs.job import Job, load_job
 from navkit.cli.jobs.outputs import check_outputs, write_outputs
 from navkit.cli.jobs.run import JobResult, plan_route
 from navkit.cli.parser import Parser
-from navkit.cli.report import Report, route_report
+from navkit.cli.report import Report, route_report, with_departures
 
 SUMMARY = "find a clear route through a map"
 EXAMPLES = """\
@@ -35,4 +35,5 @@ def run(options: argparse.Namespace, planned: Callable[[Job, Sequence[Call]], Jo
     job = load_job(options.files, options.settings)
     check_outputs(job, job.outputs, options.settings)
     result = planned(job, job.outputs)
-    return route_report(result.route, write_outputs(job, job.outputs, result), with_points=not job.outputs)
+    report = route_report(result.route, write_outputs(job, job.outputs, result), with_points=not job.outputs)
+    return report if result.departures is None else with_departures(report, result.departures)

@@ -11,9 +11,11 @@ from typing import Any
 
 import navkit as nk
 from navkit._utils.files import series_of, within
+from navkit._utils.messages import Argument
 from navkit._utils.text import preview
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Frame, frame_of, has_position
 from navkit.cli.jobs.calls import Location, as_list, evaluate
+from navkit.cli.jobs.departures import with_times
 from navkit.cli.jobs.inspection import is_inspection
 from navkit.cli.jobs.job import Job
 from navkit.cli.jobs.places import to_local
@@ -103,7 +105,13 @@ def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
         stated |= {key: value for key, value in job.vehicle.arguments.items() if key in ("endurance", "reserve")}
     with (job.check.locations["path"] if path == job.check.get("path") else Location()).in_errors():
         mission = mission_in(path, vehicle, is_home_given=job.home is not None)
-    if mission.depart is None and job.plan.get("depart") is not None:
+    is_sortie = path != output.get("path", path)
+    is_chosen = "best_departure" in job.plan.arguments or (is_sortie and job.plan.get("depart") is not None)
+    if mission.depart is not None:
+        request["rules"] = evaluate(with_times(job.rules, mission.depart))
+    elif is_chosen and "depart" not in request:
+        raise nk.InputError(f"{path} does not say when it departs: give {Argument('depart', is_noun=True)}")
+    else:
         stated["depart"] = job.plan.get("depart")
     home = job.home
     if home is None and mission.home is None and len(job.homes) == 1:  # the survey's: not every file holds one

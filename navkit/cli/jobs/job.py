@@ -13,6 +13,7 @@ import navkit as nk
 from navkit._utils.files import opening
 from navkit._utils.text import decode
 from navkit.cli.jobs.calls import Call, Flagged, Location, as_list, evaluate, walk
+from navkit.cli.jobs.departures import first_departure, with_times
 from navkit.cli.jobs.overrides import Setting, is_saved_volume, override
 from navkit.cli.jobs.schema import JOB, SECTIONS
 from navkit.cli.jobs.validation import checked
@@ -104,7 +105,7 @@ def load_job(files: Sequence[str], settings: Sequence[Setting]) -> Job:
         turnaround=parts.get("turnaround"),
         vehicle=parts.get("vehicle"),
         camera=parts.get("camera"),
-        rules=as_list(parts.get("rules", [])),
+        rules=with_times(as_list(parts.get("rules", [])), first_departure([parts[name] for name in SECTIONS])),
         outputs=[_with_format(each, parts["export"]) for each in _listed(document, parts, "outputs", location)],
         **{name: parts[name] for name in SECTIONS},
     )

@@ -25,6 +25,7 @@ _PLACES = ("plan.start", "plan.goal", "plan.via", "plan.look_at", *_HOMES)
 _EXCLUSIVE = (
     ({"plan.waypoints"}, {"plan.start", "plan.goal", "plan.via"}),
     ({"build.bounds"}, {"build.padding", "build.headroom"}),
+    ({"plan.depart"}, {"plan.best_departure"}),
     ({"survey.gsd"}, {"survey.height"}),
     ({"view.x"}, {"view.y"}, {"view.z"}),
 )

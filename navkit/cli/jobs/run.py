@@ -15,6 +15,7 @@ from navkit._utils.messages import Argument, warn
 from navkit._utils.progress import reading
 from navkit.cli.jobs import part
 from navkit.cli.jobs.calls import Call, Location, evaluate, walk
+from navkit.cli.jobs.departures import best_departure
 from navkit.cli.jobs.job import Job, format_of
 from navkit.cli.jobs.overrides import VEHICLE_OF_DOMAIN
 from navkit.cli.jobs.places import highest_waypoint, places_of, stops_in, to_local
@@ -39,6 +40,7 @@ class JobResult(NamedTuple):
     route: nk.Route | nk.CoveragePlan | None = None
     radius: float | None = None  # whose margin to show, where no route tells it
     checked: Sequence[Any] = ()  # missions, each with the answer of `check`
+    departures: nk.Departures | None = None  # that the route is the best of
 
 
 def build_volume(job: Job) -> tuple[nk.Volume, list[Any]]:
@@ -63,7 +65,8 @@ def plan_route(job: Job, outputs: Sequence[Call] = ()) -> JobResult:
     request = evaluate(job.plan.without("waypoints").arguments) | places
     request |= evaluate({"rules": job.rules, "vehicle": job.vehicle})
     stops = stops_in(places) + to_local(job.homes, job.origin)
-    return solved(job, job.plan, request, _prepare(job, places, outputs, stops))
+    section = replace(job.plan, function=best_departure) if "best_departure" in request else job.plan
+    return solved(job, section, request, _prepare(job, places, outputs, stops))
 
 
 def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[Prepared]) -> JobResult:
@@ -74,7 +77,8 @@ def solved(job: Job, section: Call, request: dict[str, Any], prepared: Iterator[
         arguments = evaluate(request, volume)
         with section.location.in_errors(), working_on("Planning"):
             found = section.function(volume, **arguments)
-        result, route = JobResult(volume, sources, arguments["rules"], found), route_of(found)
+        departures, found = (found, found.route) if isinstance(found, nk.Departures) else (None, found)
+        result, route = JobResult(volume, sources, arguments["rules"], found, departures=departures), route_of(found)
         if not (is_part and route.failure and route.status in _CONFINED) or route.internal.overlong:
             break
         bounds = Argument("bounds", is_noun=True)

@@ -14,6 +14,7 @@ from types import GenericAlias, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import navkit as nk
+from navkit._utils.dates import Time
 from navkit.geometry import Shape
 from navkit.rules import Rule
 from navkit.vehicles import VEHICLES
@@ -139,7 +140,7 @@ _SURFACE = Path, nk.read, Shape, nk.Mesh, nk.Points
 SECTIONS = {
     "read": _section(nk.read, "path", "bounds"),
     "build": _section(nk.build, "source", "executor", progress=bool, scheduler=str),
-    "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path),
+    "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path, best_departure=GenericAlias(list, Time)),
     "survey": _section(nk.survey, "vehicle", "camera", "rules", home=_one_or_more(_ALIASES["Place"])),
     "inspect": _section(
         nk.inspect, "vehicle", "camera", "rules", "progress", target=_SURFACE, home=_one_or_more(_ALIASES["Place"])

@@ -5,6 +5,7 @@ A hint is a type annotation, a `Form`, a function whose result will do, or a tup
 
 from __future__ import annotations
 
+import datetime
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, is_dataclass
@@ -94,7 +95,7 @@ _PUBLIC = [getattr(nk, name) for name in nk.__all__]
 _RULES = _one_or_more(Rule, nk.read_fences, nk.read_flow)
 _RETYPED: dict[Callable[..., Any], dict[str, Any]] = {
     nk.Hybrid: {"rules": GenericAlias(dict, (str, _RULES))},
-    nk.read_flow: {"time": _one_or_more(int, str)},
+    nk.read_flow: {"time": _one_or_more(int, str, datetime.date)},
     nk.AboveGround: {"where": (Numbers, _WHERE)},
     nk.Waypoint: {"actions": _one_or_more(nk.Photo, nk.Gimbal, nk.Video, nk.PhotoEvery)},
 }

@@ -66,7 +66,6 @@ _IRREGULAR = {
     "read": "'navkit plan FILE'",
     "load": "'navkit plan FILE'",
     "read_fences": "--fences",
-    "time": "--flow-time",
     "time=": "--flow-time",
     "u=": "--flow-u",
     "v=": "--flow-v",

@@ -1,5 +1,6 @@
 """Jobs and the flags that fill them: each gives the route of the equivalent Python call."""
 
+import datetime
 import json
 import re
 import shlex
@@ -292,7 +293,7 @@ def test_an_input_is_never_overwritten(run, output):
 
 
 def test_every_argument_has_a_type_that_toml_can_write():
-    plain = (bool, int, float, str, Path, schema.Numbers, schema.Point, type(None))
+    plain = (bool, int, float, str, datetime.date, Path, schema.Numbers, schema.Point, type(None))
     seen, hints = set(), [schema.JOB]
     while hints:
         for hint in schema.members(hints.pop()):

@@ -15,7 +15,6 @@ from types import GenericAlias, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import navkit as nk
-from navkit._utils.dates import Time
 from navkit.geometry import Shape
 from navkit.rules import Rule
 from navkit.vehicles import VEHICLES
@@ -57,6 +56,8 @@ _ALIASES = {
     "Parameters": Path | dict[str, float],
     "Place": Point | nk.LatLon | nk.AboveGround | nk.Waypoint | nk.Loiter | nk.Runway,
     "Tag": str,
+    "Time": float | str | datetime.date,
+    "Times": Numbers | list[str | datetime.date],
     "object": str | int,
     # No key has these types, whose libraries are not imported until they are needed.
     "Figure": Any,
@@ -141,7 +142,7 @@ _SURFACE = Path, nk.read, Shape, nk.Mesh, nk.Points
 SECTIONS = {
     "read": _section(nk.read, "path", "bounds"),
     "build": _section(nk.build, "source", "executor", progress=bool, scheduler=str),
-    "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path, best_departure=GenericAlias(list, Time)),
+    "plan": _section(nk.plan, "vehicle", "rules", waypoints=Path, best_departure=GenericAlias(list, _ALIASES["Time"])),
     "survey": _section(nk.survey, "vehicle", "camera", "rules", home=_one_or_more(_ALIASES["Place"])),
     "inspect": _section(
         nk.inspect, "vehicle", "camera", "rules", "progress", target=_SURFACE, home=_one_or_more(_ALIASES["Place"])

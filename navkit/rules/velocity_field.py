@@ -177,7 +177,8 @@ def local_gradients(flow: Flow, cells: Floats) -> Floats:
     edges = np.maximum(np.diff(flow._seconds[t], axis=1), 1e-300)[..., None], *flow.size
     slopes = [np.abs(np.diff(values, axis=axis)) / edge for axis, edge in enumerate(edges, 1)]
     steepest = np.stack([each.max(axis=(1, 2, 3, 4), initial=0) for each in slopes], axis=1)
-    return np.take(steepest, is_new.cumsum() - 1, axis=0)
+    bounds: Floats = steepest[is_new.cumsum() - 1]
+    return bounds
 
 
 def cell_size(size: ArrayLike) -> Floats:

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 from scipy.interpolate import CubicSpline, RegularGridInterpolator
-from scipy.optimize import fsolve
+from scipy.optimize import brentq, fsolve
 from scipy.spatial.transform import Rotation
 
 import navkit as nk
 
 PLANE = nk.FixedWing()
-AUV = nk.Torpedo()
+AUV = nk.Torpedo(drift=0)
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +97,25 @@ def test_a_shear_is_ridden_as_zermelo_would(ocean, goal):
 
     least = fsolve(miss, (1, 2000))[1]
     route = nk.plan(ocean, (0, 0, -30), (*goal, -30), AUV, rules=flow)
+    assert_flyable(route, AUV.wing, at)
+    assert 0.999 < route.trajectory.duration / least < 1.03
+
+
+def test_a_strong_wind_that_hardly_varies_is_flown_as_a_constant_one(sky):
+    flow, at = field(np.array([11.99, 12.01]).reshape(1, 2, 1, 1, 1) * (1, 0, 0), size=(500, 1, 1))
+    ends = nk.Waypoint((0, 0, 100), 90), nk.Waypoint((0, 300, 130), 270)
+    route, constant = (nk.plan(sky, *ends, PLANE, rules=rule) for rule in (flow, nk.Flow((12, 0, 0))))
+    assert_flyable(route, PLANE, at)
+    assert route.trajectory.duration < 1.05 * constant.trajectory.duration
+
+
+def test_a_tide_is_crossed_on_nearly_one_heading(ocean):
+    times = np.linspace(0, 6000, 61)
+    across = 1.1 * np.sin(times * 2 * np.pi / 3000)
+    flow, at = field(across.reshape(-1, 1, 1, 1, 1) * (0, 1, 0), times=times)
+    carried = CubicSpline(times, across).antiderivative()
+    least = brentq(lambda t: np.hypot(4000, carried(t)) - AUV.speed * t, 1000, 5000)
+    route = nk.plan(ocean, (0, -300, -30), (4000, -300, -30), AUV, rules=flow)
     assert_flyable(route, AUV.wing, at)
     assert 0.999 < route.trajectory.duration / least < 1.03
 

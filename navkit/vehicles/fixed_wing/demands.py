@@ -96,7 +96,7 @@ def worst_of(shares: Shares, timing: Timing) -> Excess:
 
 
 def tightened(limits: TurnLimits, shares: Shares, timing: Timing, slack: float) -> TurnLimits:
-    """Returns limits over the ground under which the same manoeuvres would fit, with a `slack` below 1."""
+    """Returns limits for the track under which the same manoeuvres would fit, with a `slack` below 1."""
     slope, curvature, sharpness, pitching = (timing.spans[:, column, None] for column in range(4, 8))
     slope, curvature = slope + pitching * timing.lengths, curvature + sharpness * timing.lengths
 

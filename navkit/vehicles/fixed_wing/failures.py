@@ -172,7 +172,7 @@ def on_line(vehicle: FixedWing, wing: WingInWind, tour: Tour, astray: Astray) ->
 def with_track_limits(failure: Failure, limits: TurnLimits) -> Failure:
     climb, descent = (math.degrees(math.atan(slope)) for slope in (limits.climb, limits.descent))
     return failure.with_notes(
-        f"Over the ground, the Flow leaves it turns of {limits.turn_radius:.3g} m, climbs of {climb:.3g} degrees and "
+        f"The changes of the Flow leave it turns of {limits.turn_radius:.3g} m, climbs of {climb:.3g} degrees and "
         f"descents of {descent:.3g}."
     )
 

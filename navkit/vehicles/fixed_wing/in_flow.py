@@ -1,4 +1,4 @@
-"""A fixed wing in a flow that varies: its track is laid out as in still air, timed, and tightened until it fits."""
+"""A fixed wing in a flow that varies: its track is laid out in a constant one, timed, and tightened until it fits."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navkit._utils.polylines import distances_along
 from navkit._utils.validate import Floats
 from navkit.motion.stops import Circle, Stop, speed_at
 from navkit.planning.failure import Failure
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 _SLACKS = 0.98, 0.97, 0.95, 0.92, 0.88, 0.8, 0.7, 0.6  # of each round: a tighter track meets other flows
 _LEAST_SHARE = 0.01  # of a track's own demand: with less, the flow alone takes up the limit
 _OFF_HEADING = 0.1  # degrees
+_PATH_SAMPLES = 64
 _ARCS = 80  # of a loiter
 _SAMPLED_TIMES = 6  # at which a loiter's radius is tried, besides that of its strongest flow
 
@@ -47,18 +49,18 @@ def follow_in_flow(request: Request, vehicle: FixedWing, tour: Tour, lay_out: La
     own = turn_limits_of(vehicle)
     share = AT_NODES * _SLACKS[0]
     limits = TurnLimits(own.turn_radius / share, *(share * limit for limit in own[1:]))
-    wing = WingInWind(limits, vehicle.airspeed, np.zeros(3))
+    wing = WingInWind(limits, vehicle.airspeed, _constant_part(flow, tour.path.points, vehicle.airspeed))
     noses = _with_own_heading(request, wing, tour)
     arrivals = np.cumsum([0, *(path.length for path in tour.paths)]) / vehicle.airspeed
     for slack in _SLACKS:
-        courses = _courses(vehicle, flow, tour.stops, noses, arrivals)
-        stops = [stop._replace(heading_deg=courses.get(i, stop.heading_deg)) for i, stop in enumerate(tour.stops)]
+        headings = _headings(wing, flow, tour.stops, noses, arrivals)
+        stops = [stop._replace(heading_deg=headings.get(i, stop.heading_deg)) for i, stop in enumerate(tour.stops)]
         flown = yield from lay_out(request, wing, replace(tour, stops=stops))
         if isinstance(flown, Failure):
             return failures.with_track_limits(flown, wing.limits) if wing.limits != limits else flown
         track = flown.trajectory
         assert isinstance(track, WingTrajectory)
-        timing = Timing(track.spans, track.pieces.start, flow, vehicle.airspeed)
+        timing = Timing(track.spans, wing.wind, track.pieces.start, flow, vehicle.airspeed)
         if timing.stall:
             return failures.stalled(vehicle, timing.stall)
         shares, trajectory = shares_of(vehicle, timing), TimedTrajectory(track, timing)
@@ -69,9 +71,9 @@ def follow_in_flow(request: Request, vehicle: FixedWing, tour: Tour, lay_out: La
         arrivals = np.array(trajectory.arrivals)
         if shares.least < 1:
             wing = wing._replace(limits=tightened(wing.limits, shares, timing, slack))
-        elif (late := _off_heading(courses, _courses(vehicle, flow, tour.stops, noses, arrivals))) is None:
+        elif (late := _off_heading(headings, _headings(wing, flow, tour.stops, noses, arrivals))) is None:
             stops = [
-                stop._replace(heading_deg=tour.stops[i].heading_deg) if i in courses else stop
+                stop._replace(heading_deg=tour.stops[i].heading_deg) if i in headings else stop
                 for i, stop in enumerate(flown.stops)
             ]
             return Flown(flown.path, trajectory, stops)
@@ -79,6 +81,20 @@ def follow_in_flow(request: Request, vehicle: FixedWing, tour: Tour, lay_out: La
         assert late is not None
         return failures.off_heading(tour.names[late], tour.stops[late].place)
     return failures.in_rough_flow(vehicle, worst_of(shares, timing))
+
+
+def _constant_part(flow: Flow, path: Floats, airspeed: float) -> Floats:
+    """Returns the level wind to lay a track out in, as a share of the airspeed.
+
+    It is the mean along the path, unless the rest would then change the speed over the ground by a greater factor.
+    """
+    along = distances_along(path)
+    marks = np.linspace(0, along[-1], _PATH_SAMPLES)
+    points = np.column_stack([np.interp(marks, along, column) for column in path.T])
+    winds = flow.sample(points, marks / airspeed) * (1, 1, 0) / airspeed
+    mean: Floats = winds.mean(axis=0)
+    rest, whole = (np.linalg.norm(each, axis=1).max() for each in (winds - mean, winds))
+    return mean if whole < STRONGEST and rest < whole * (1 - np.linalg.norm(mean)) else np.zeros(3)
 
 
 def _with_own_heading(request: Request, wing: WingInWind, tour: Tour) -> list[int]:
@@ -89,16 +105,17 @@ def _with_own_heading(request: Request, wing: WingInWind, tour: Tour) -> list[in
     return [index for index, stop in enumerate(stops) if stop.heading_deg is not None and not speed_at(stop)]
 
 
-def _courses(
-    vehicle: FixedWing, flow: Flow, stops: Sequence[Stop], noses: Sequence[int], arrivals: Floats
+def _headings(
+    wing: WingInWind, flow: Flow, stops: Sequence[Stop], noses: Sequence[int], arrivals: Floats
 ) -> dict[int, float]:
-    """Returns the compass course over the ground that each of those headings makes good in level flight."""
-    courses = {}
+    """Returns the headings in the track's wind that make the same level course as those do in the flow."""
+    headings = {}
     for index in noses:
-        east, north, up = flow.sample(stops[index].place, arrivals[index]).tolist()
-        heading, level = math.radians(stops[index].heading_deg or 0), math.sqrt(max(vehicle.airspeed**2 - up**2, 0))
-        courses[index] = math.degrees(math.atan2(level * math.sin(heading) + east, level * math.cos(heading) + north))
-    return courses
+        east, north, up = flow.sample(stops[index].place, arrivals[index]) / wing.airspeed
+        heading, level = math.radians(stops[index].heading_deg or 0), math.sqrt(max(1 - up**2, 0))
+        course = np.array([level * math.sin(heading) + east, level * math.cos(heading) + north, 0])
+        headings[index] = 90 - math.degrees(wing.attitude(course)[0])
+    return headings
 
 
 def _off_heading(flown: dict[int, float], needed: dict[int, float]) -> int | None:
@@ -150,5 +167,5 @@ def _lap_share(vehicle: FixedWing, flow: Flow, circle: Circle, time: float) -> f
     spans[:, :2] = circle.radius * np.column_stack([np.cos(angles), np.sin(angles)])
     spans[:, 3], spans[:, 5] = angles + side * math.pi / 2, side / circle.radius
     spans[:, 8] = math.tau * circle.radius / _ARCS
-    timing = Timing(spans, circle.centre, flow, vehicle.airspeed, time)
+    timing = Timing(spans, np.zeros(3), circle.centre, flow, vehicle.airspeed, time)
     return 0.0 if timing.stall else shares_of(vehicle, timing).least

@@ -12,8 +12,9 @@ from navkit._utils.validate import Floats
 from navkit.planning.request import Request
 from navkit.vehicles.fixed_wing.poses import Pose, WingInWind
 
-_SPACING = 2  # turn radii from a corner, and between poses
-_FROM_ENDS = 4  # turn radii
+_SPACING = 2  # turn radii from a corner to the nearest pose
+_GROWTH = 1.25  # of those distances
+_FROM_ENDS = 3  # turn radii
 _ROOM = 1.2  # margins round a pose
 _STEEPEST = 0.9  # of the limits, from a pose to the path's end
 
@@ -21,13 +22,14 @@ _STEEPEST = 0.9  # of the limits, from a pose to the path's end
 def poses_along(request: Request, wing: WingInWind, path: Floats, margin: float) -> Iterator[tuple[int, Pose]]:
     """Yields poses on the path, each with the index of the corner after it.
 
-    They are to both sides of each corner, at distances that double, for a climb may need more room than a turn.
+    They are to both sides of each corner, at growing distances, for a climb may need more room than a turn.
     """
     limits, along = wing.limits, distances_along(path)
     spacing, lengths = _SPACING * limits.turn_radius, np.diff(along)
     if len(path) < 3 or along[-1] <= 2 * _FROM_ENDS * limits.turn_radius:
         return
-    offsets = np.minimum(spacing * 2.0 ** np.arange(math.ceil(math.log2(along[-1] / spacing))), lengths[:, None] / 2)
+    count = math.ceil(math.log(along[-1] / spacing, _GROWTH))
+    offsets = np.minimum(spacing * _GROWTH ** np.arange(count), lengths[:, None] / 2)
     marks = np.union1d(along[1:-1, None] + offsets[1:], along[1:-1, None] - offsets[:-1])
     marks = marks[np.minimum(marks, along[-1] - marks) >= _FROM_ENDS * limits.turn_radius]
 
@@ -43,6 +45,6 @@ def poses_along(request: Request, wing: WingInWind, path: Floats, margin: float)
     fits &= request.volume.segment_free(places, places, request.space.radius, spare=_ROOM * margin + 1e-4)
     last = -math.inf
     for row in np.flatnonzero(fits):
-        if marks[row] - last >= 0.99 * spacing:
+        if marks[row] - last >= spacing / 4:
             last = marks[row]
             yield int(np.searchsorted(along, last)), Pose(tuple(places[row].tolist()), headings[row], slopes[row])

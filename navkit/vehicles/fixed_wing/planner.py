@@ -45,7 +45,7 @@ _ALONG = 0.9  # the cosine of a heading off a line
 _RETRIES = 4  # of sections with another pose at a via point, and one more for each such point
 _GOOD_ENOUGH = 1.06  # times the path's cost
 _STEEP = 1.01  # times the path's cost, once its climbs are limited: beyond this, a search without a guide may flood
-_MAX_MISSES = 12  # of poses along a path, one after another
+_MAX_MISSES = 40  # of poses along a path, one after another
 _WINDING = 1.12  # times the straight way: beyond this, the search needs a guide
 
 _Known = Mapping[int, WingSection]  # the sections along lines
@@ -128,7 +128,7 @@ class WingPlanner(VehiclePlanner):
         if isinstance(sections, Failure):
             return sections
         by_path, empty = dict(zip(flown, sections, strict=True)), WingSection(sections[0].spans[:1], math.inf)
-        return flown_from(request, vehicle, tour, [by_path.get(i, empty) for i in range(len(whole.paths))])
+        return flown_from(request, wing, tour, [by_path.get(i, empty) for i in range(len(whole.paths))])
 
 
 def _along_lines(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,8 @@ from navkit.planning.pathfinder import joined
 from navkit.planning.request import Request
 from navkit.planning.tour.tour import Tour
 from navkit.planning.vehicle_planner import Flown
-from navkit.vehicles.fixed_wing.poses import Pose
-from navkit.vehicles.fixed_wing.trajectory import WingTrajectory, wind_of
-
-if TYPE_CHECKING:
-    from navkit.vehicles.fixed_wing.vehicle import FixedWing
+from navkit.vehicles.fixed_wing.poses import Pose, WingInWind
+from navkit.vehicles.fixed_wing.trajectory import WingTrajectory
 
 _SAG = 0.004  # metres between the trajectory and the fine line that is thinned
 _THINNING = 0.45  # of the margin
@@ -36,15 +33,15 @@ class WingSection(NamedTuple):
         return Pose(place, *self.spans[-1, 3:5].tolist())
 
 
-def flown_from(request: Request, vehicle: FixedWing, tour: Tour, sections: Sequence[WingSection]) -> Flown:
+def flown_from(request: Request, wing: WingInWind, tour: Tour, sections: Sequence[WingSection]) -> Flown:
     volume, margin = request.volume, min(section.margin for section in sections)
     stops = [_as_flown(tour.stops[0], sections[0].spans[0], volume.anchor), *tour.stops[1:]]
     stops[-1] = _as_flown(stops[-1], sections[-1].spans[-1], volume.anchor)
     spare = request.tier_spare + margin
     ends = stops[0].place, stops[-1].place
-    spans, wind = [section.spans for section in sections], wind_of(request.rulebook.flow)
+    spans, wind = [section.spans for section in sections], wing.wind * wing.airspeed
     passes = [section.passes for section in sections]
-    trajectory = WingTrajectory(spans, passes, ends, volume.bounds, vehicle.airspeed, wind, request.radius, spare)
+    trajectory = WingTrajectory(spans, passes, ends, volume.bounds, wing.airspeed, wind, request.radius, spare)
     trajectory.circles = tuple(stop.circle for stop in (stops[0], stops[-1]) if stop.circle)
     times = np.union1d(trajectory.times_within(_SAG), trajectory.arrivals)
     times = times if len(times) > 1 else times[[0, 0]]

@@ -1,7 +1,7 @@
 """A ground track flown through a flow that varies: when each place is passed, and what that asks of the vehicle.
 
-The track is a wing's spans in still air. At a speed s along its unit tangent d, the velocity through the fluid is
-u = s d - w, whose length is the airspeed. That gives s, and the times are its integral.
+The track is a wing's spans in some constant wind. At a speed s along its unit tangent d, the velocity through the
+fluid is u = s d - w, whose length is the airspeed. That gives s, and the times are its integral.
 """
 
 from __future__ import annotations
@@ -77,20 +77,23 @@ class Timing:
     Steps are cut until the flow changes little in each, or until the vehicle is found to stall.
 
     Attributes:
+        wind: That which the spans are laid out in, as a share of the airspeed.
         spans: That which each step is in.
         places: From `start`.
         change: Bounds each component of the rate at which the flow round the vehicle changes, all along each step.
         stall: The first world point at which it makes no headway, if there is one.
     """
 
-    def __init__(self, spans: Floats, start: Triple, flow: Flow, airspeed: float, begin: float = 0) -> None:
-        self.start, self.flow, self.airspeed = start, flow, airspeed
+    def __init__(
+        self, spans: Floats, wind: Floats, start: Triple, flow: Flow, airspeed: float, begin: float = 0
+    ) -> None:
+        self.wind, self.start, self.flow, self.airspeed = wind, start, flow, airspeed
         self.spans, self.lengths = spans, spans[:, 8, None] * _NODES
         self.times = np.full(self.lengths.shape, float(begin))
         self.stall: Triple | None = None
         curvature = np.abs([spans[:, 5], spans[:, 5] + spans[:, 6] * spans[:, 8], spans[:, 7]]).max(axis=0)
-        parts = curvature * spans[:, 8] / _TURN
-        reach = np.diff(kinematics(spans[:, None], self.lengths[:, ::2], 1, _STILL)[0], axis=1)[:, 0]
+        parts = curvature * spans[:, 8] / _TURN / (1 - np.linalg.norm(wind))  # upwind, the track turns faster
+        reach = np.diff(kinematics(spans[:, None], self.lengths[:, ::2], 1, wind)[0], axis=1)[:, 0]
         parts = np.maximum(parts, 2 * (np.abs(reach) / flow.size * (np.array(flow._steps.shape[1:4]) > 1)).max(axis=1))
         for is_rough in (True, *[False] * _MAX_ROUNDS):
             self._cut(np.maximum(np.ceil(parts), 1).astype(int))
@@ -118,8 +121,8 @@ class Timing:
 
     @property
     def paces(self) -> Floats:
-        """Seconds for each metre in plan view."""
-        paces: Floats = 1 / (self.motion.speed * np.hypot(self.motion.tangent[..., 0], self.motion.tangent[..., 1]))
+        """Seconds for each metre of a span's length."""
+        paces: Floats = self._stretch / self.motion.speed
         return paces
 
     def _cut(self, parts: NDArray[np.int_]) -> None:
@@ -133,9 +136,9 @@ class Timing:
 
     def _integrate(self, tolerance: float) -> None:
         """By Simpson's rule. In a flow with times it is repeated until they settle, which the earliest do first."""
-        self.places, tangent, bend, _ = kinematics(self.spans[:, None], self.lengths, 1, _STILL)
+        self.places, tangent, bend, self._stretch = _over_ground(self.spans[:, None], self.lengths, self.wind)
         points, flows = self.places + self.start, np.empty(self.places.shape)
-        runs = (self.lengths[:, 2:] - self.lengths[:, :1]) / np.hypot(tangent[..., 0], tangent[..., 1])
+        runs = (self.lengths[:, 2:] - self.lengths[:, :1]) * self._stretch
         first, begin, tries = 0, self.times[0, 0], 0
         while first < len(points):
             ahead = slice(first, None)
@@ -157,7 +160,7 @@ class TimedTrajectory(Trajectory):
     """A track at the times of its `Timing`. Every sample is on the track, and so as clear as that was proved."""
 
     def __init__(self, track: WingTrajectory, timing: Timing) -> None:
-        self._flow, self._airspeed = timing.flow, timing.airspeed
+        self._flow, self._airspeed, self._wind = timing.flow, timing.airspeed, timing.wind
         motion, durations = timing.motion, timing.durations
         self._spans, self._lengths = timing.spans, timing.lengths[:, ::2]
         self._runs = durations[:, None] / timing.paces[:, ::2]  # in a step's time, at the pace of each of its ends
@@ -180,7 +183,7 @@ class TimedTrajectory(Trajectory):
         (first, last), (leaving, arriving) = (np.moveaxis(each[step], -1, 0) for each in (self._lengths, self._runs))
         lengths = first + share**2 * (3 - 2 * share) * (last - first)
         lengths += share * (1 - share) * ((1 - share) * leaving - share * arriving)
-        place, tangent, bend, _ = kinematics(self._spans[step], np.asarray(lengths), 1, _STILL)
+        place, tangent, bend, _ = _over_ground(self._spans[step], np.asarray(lengths), self._wind)
         position = np.clip(place + pieces.start, *pieces.bounds)
         position = np.where((clamped >= self.duration)[..., None], pieces.goal, position)
         flow = self._flow.sample(position, clamped)
@@ -193,6 +196,15 @@ class TimedTrajectory(Trajectory):
         orientation = quaternions(heading, -np.arctan2(up, motion.level_speed), -bank)
         compass = (90 - np.degrees(heading)) % 360 % 360
         return States(clamped, position, velocity, motion.acceleration(change), self._jerks[step], orientation, compass)
+
+
+def _over_ground(spans: Floats, lengths: Floats, wind: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Returns the place, the tangent and the bend of a track, and its metres for each metre of a span's length."""
+    place, velocity, acceleration, _ = kinematics(spans, lengths, 1, wind)
+    speed = np.linalg.norm(velocity, axis=-1, keepdims=True)
+    tangent = velocity / speed
+    bend = (acceleration - _dot(acceleration, tangent)[..., None] * tangent) / speed**2
+    return place, tangent, bend, speed[..., 0] * np.hypot(1, spans[..., 4] + spans[..., 7] * lengths)
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

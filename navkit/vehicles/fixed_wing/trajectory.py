@@ -54,7 +54,7 @@ def turn_limits_of(vehicle: FixedWing) -> TurnLimits:
 
 
 def wind_of(flow: Flow | None) -> Triple:
-    """Returns the wind that legs are laid out in: a constant flow, and else none."""
+    """Returns the velocity of a constant flow, and else none."""
     east, north, up = flow.velocity.tolist() if flow and not varies(flow) else (0.0, 0.0, 0.0)
     return east, north, up
 
@@ -95,17 +95,17 @@ class WingTrajectory(Trajectory):
         ends: tuple[Triple, Triple],
         bounds: Floats,
         airspeed: float,
-        wind: Triple,
+        wind: Floats,
         radius: float,
         spare: float,
     ) -> None:
         spans = np.concatenate([section[:-1] for section in sections])
         self.spans = spans if len(spans) else sections[0]
         self.spans[:, :3] -= self.spans[0, :3]
-        self._airspeed, self._wind = airspeed, np.array(wind)
+        self._airspeed, self.wind = airspeed, wind
         durations = air_length(self.spans, self.spans[:, 8]) / airspeed
         begin, end = (
-            kinematics(self.spans, lengths, airspeed, self._wind) for lengths in (0 * durations, self.spans[:, 8])
+            kinematics(self.spans, lengths, airspeed, self.wind) for lengths in (0 * durations, self.spans[:, 8])
         )
         pieces = Pieces(*ends, tuple(end[1][-1].tolist()), bounds, durations, hermite(begin, end, durations))
         counts = np.cumsum([0, *(len(section) - 1 for section in sections)])
@@ -125,7 +125,7 @@ class WingTrajectory(Trajectory):
             lengths = lengths - (air_length(spans, lengths) - flown) / np.hypot(
                 1, spans[..., 4] + spans[..., 7] * lengths
             )
-        place, *motion = kinematics(spans, lengths, self._airspeed, self._wind)
+        place, *motion = kinematics(spans, lengths, self._airspeed, self.wind)
         position = np.clip(place + np.array(self.pieces.start), *self.pieces.bounds)
         position = np.where((clamped >= self.duration)[..., None], self.pieces.goal, position)
         heading, slope, curvature = _attitude(spans, lengths)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 _SLACKS = 0.98, 0.97, 0.95, 0.92, 0.88, 0.8, 0.7, 0.6  # of each round: a tighter track meets other flows
 _LEAST_SHARE = 0.01  # of a track's own demand: with less, the flow alone takes up the limit
+_GOOD_ENOUGH = 1.02  # times the path's cost
 _OFF_HEADING = 0.1  # degrees
 _PATH_SAMPLES = 64
 _ARCS = 80  # of a loiter
@@ -41,15 +42,27 @@ LayOut = Callable[[Request, WingInWind, Tour], Steps[Flown | Failure]]
 
 
 def follow_in_flow(request: Request, vehicle: FixedWing, tour: Tour, lay_out: LayOut) -> Steps[Flown | Failure]:
+    """Keeps to the path. That ignores turns and climbs, so where they cost much, it also tries cutting its bends."""
+    kept = yield from _follow(request, vehicle, tour, lay_out, keeps_to_path=True)
+    cost = request.cost_of(kept.path) if isinstance(kept, Flown) else math.inf
+    if all(len(path.points) < 3 for path in tour.paths) or cost <= _GOOD_ENOUGH * request.cost_of(tour.path):
+        return kept
+    cut = yield from _follow(request, vehicle, tour, lay_out, keeps_to_path=False)
+    return cut if isinstance(cut, Flown) and (math.isinf(cost) or request.cost_of(cut.path) < cost) else kept
+
+
+def _follow(
+    request: Request, vehicle: FixedWing, tour: Tour, lay_out: LayOut, keeps_to_path: bool
+) -> Steps[Flown | Failure]:
     flow, rules = request.rulebook.flow, request.rulebook.rules
     assert flow is not None
-    # The kernel knows no times, so it is not given the flow's costs. It keeps to the path, which has met them.
+    # The kernel knows no times, so it is not given the flow's costs.
     unpriced = rulebook_for(request.base, request.base.internal.space(request.space.radius), rules, request.domain)
     request = request._replace(rulebook=unpriced)
     own = turn_limits_of(vehicle)
     share = AT_NODES * _SLACKS[0]
     limits = TurnLimits(own.turn_radius / share, *(share * limit for limit in own[1:]))
-    wing = WingInWind(limits, vehicle.airspeed, _constant_part(flow, tour.path.points, vehicle.airspeed))
+    wing = WingInWind(limits, vehicle.airspeed, _constant_part(flow, tour.path.points, vehicle.airspeed), keeps_to_path)
     noses = _with_own_heading(request, wing, tour)
     arrivals = np.cumsum([0, *(path.length for path in tour.paths)]) / vehicle.airspeed
     for slack in _SLACKS:

@@ -97,7 +97,7 @@ class WingLine:
 
     def _most_rise(self, points: Floats) -> tuple[Floats, Floats]:
         """Returns the metres that it can climb along each leg, and those that it can descend."""
-        steps, (limits, _, wind) = np.diff(points[:, :2], axis=0), self._wing
+        steps, limits, wind = np.diff(points[:, :2], axis=0), self._wing.limits, self._wing.wind
         runs = np.hypot(*steps.T)
         tailwind = steps @ wind[:2] / np.maximum(runs, 1e-12)
         angles = np.arctan([[limits.climb], [-limits.descent]])

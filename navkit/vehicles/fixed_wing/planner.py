@@ -271,10 +271,10 @@ def _along_path(
     goals: Sequence[Pose],
     path: Floats,
 ) -> Steps[WingSection | _Stuck]:
-    """Plans a section. In a flow that varies, it passes those poses on the path that need no detour."""
+    """Plans a section. If it keeps to the path, it passes those poses on it that need no detour."""
     parts: list[WingSection] = []
     lasts, passed, misses, first = starts, 1, 0, attempts[0]
-    for corner, pose in poses_along(request, wing, path, first.margin) if varies(request.rulebook.flow) else ():
+    for corner, pose in poses_along(request, wing, path, first.margin) if wing.keeps_to_path else ():
         kernel = _kernel_for(request, wing, first, lasts, [pose])
         if not isinstance(kernel, SectionPlanner) or misses > _MAX_MISSES:
             break

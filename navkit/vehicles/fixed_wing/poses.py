@@ -71,6 +71,7 @@ class WingInWind(NamedTuple):
     limits: TurnLimits
     airspeed: float
     wind: Floats  # as a share of the airspeed
+    keeps_to_path: bool = False  # whether it also follows the bends that it could cut
 
     def pose_of(self, stop: Stop) -> Pose | None:
         """Returns the pose that a stop asks for. Of a velocity, only the direction over the ground counts."""

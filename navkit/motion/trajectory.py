@@ -114,6 +114,8 @@ class Trajectory:
         duration: Seconds.
         arrivals: The second at which the start, each `via` point and the goal is met; for a hold, when it begins.
         contact_times: When each take-off, landing and link begins and ends. There, only that leg's guarantee holds.
+        fixes: When each run at the surface begins and ends, that was added for a `Torpedo` to find its position.
+        drift: A `Torpedo`'s, for which there is room beside the curve too.
         radius: The vehicle's, in metres.
         spare: The clearance beyond `radius` that is proved all along the curve, in metres.
 
@@ -125,6 +127,9 @@ class Trajectory:
     """
 
     circles: tuple[Circle, ...] = ()
+    fixes: tuple[tuple[float, float], ...] = ()
+    drift: float | None = None
+    dives: tuple[Floats, ...] = ()  # the corners of each box in which a torpedo dives or ascends
 
     def __init__(
         self,

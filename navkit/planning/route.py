@@ -45,7 +45,7 @@ class LegKind(enum.Enum):
     LANDING = "landing"
     """Likewise."""
     DIVE = "dive"
-    """Vertical, through the water's surface; keeps the radius from the geometry and from fences."""
+    """From the water's surface, vertical but for a torpedo; keeps the radius from the geometry and from fences."""
     SURFACING = "surfacing"
     """Likewise."""
     WALK = "walk"

@@ -146,13 +146,17 @@ def _summary(request: Request, path: Path, trajectory: Trajectory | None, contac
             return f"{found} on the surface{timing}."
         timing += ","
     summary = f"{found}{timing} that keeps {request.space.radius:g} m from the geometry"
-    if contacts:
+    if contacts and not (trajectory and trajectory.dives):
         summary += f", but for its {' and '.join(dict.fromkeys(contact.kind.words for contact in contacts))}"
     if trajectory is None or request.vehicle is None:
         return f"{summary}."
     sentences = [f"{summary}."]
     if is_sealed_in(request, tuple(path.points[len(path.points) // 2].tolist())):
         sentences.append("It is sealed in, away from the open air above it.")
+    if trajectory.drift:
+        count = len(trajectory.fixes)
+        fixes = f", and surfaces for {count} {'fix' if count == 1 else 'fixes'}" if count else ""
+        sentences.append(f"It has room for a drift of {100 * trajectory.drift:g}%{fixes}.")
     if request.lack:
         sentences.append(f"It does not keep the margin for an autopilot's errors, as {request.lack}.")
         sentences.append("A mission needs more room, or a spare of your own.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
 from typing import ClassVar
 
 from navkit._utils import validate
@@ -11,8 +10,8 @@ from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.motion.energy import submerged_power
 from navkit.motion.vehicle import STEEPEST_DEG, Airframe, Domain, Effort, Limits, PoweredVehicle
-from navkit.vehicles.fixed_wing.planner import WingPlanner
 from navkit.vehicles.fixed_wing.vehicle import FixedWing, Terms
+from navkit.vehicles.torpedo.planner import TorpedoPlanner
 
 
 class _Finned(FixedWing):
@@ -43,7 +42,7 @@ class Torpedo(PoweredVehicle):
         ('underwater', 120)
     """
 
-    capabilities: ClassVar = FixedWing.capabilities._replace(domains=("underwater",), uses_runways=False)
+    capabilities: ClassVar = FixedWing.capabilities._replace(domains=("underwater",), loiters=False, uses_runways=False)
 
     speed: float = 1.5
     turn_radius: float = 10
@@ -61,7 +60,7 @@ class Torpedo(PoweredVehicle):
         if self.drift >= 1:
             raise InputError(f"drift is a share of the distance, such as 0.01 for 1%, not {self.drift:g}")
 
-    @cached_property
+    @property
     def wing(self) -> FixedWing:
         """The same limits as a `FixedWing` has them, whose planner it shares."""
         angles = {"max_climb_deg": self.max_pitch_deg, "max_pitch_rate_deg": self.max_pitch_rate_deg}
@@ -71,8 +70,8 @@ class Torpedo(PoweredVehicle):
     def limits(self) -> Limits:
         return self.wing.limits
 
-    def planner(self) -> WingPlanner:
-        return WingPlanner(self.wing)
+    def planner(self) -> TorpedoPlanner:
+        return TorpedoPlanner(self)
 
     def power(self, effort: Effort, domain: Domain) -> Floats:
         return submerged_power(effort, self.speed)

@@ -121,6 +121,7 @@ class Mission:
         omitted_fences: After `export`: those of the route that the file does not hold.
         radius: The vehicle's, in metres, where navkit wrote the mission. `check` takes it by default.
         position_error: After `export`: the metres that it kept for GNSS and the map. `check` takes it by default.
+        drift: A `Torpedo`'s, where navkit wrote the mission. `check` takes it by default.
         flies_row_0: Whether its file has the first item in the row for home. Its flight is then not known.
         aircraft: For DJI: its `name`, and the `app` that flies it.
         failsafe: What it does on losing its link, where the mission says. `check` takes it by default.
@@ -153,6 +154,7 @@ class Mission:
     battery: float | None = field(default=None, compare=False)
     battery_needed: float | None = field(default=None, compare=False)
     depart: Instant | None = None
+    drift: float | None = None
 
     @property
     def size(self) -> int:

@@ -20,6 +20,7 @@ from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AUTOPILOTS
 from navkit.checking.checker import Check, ClearanceChecker, checker_for
+from navkit.checking.drift import diving, with_drift
 from navkit.checking.failsafe import checked_return_height
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.mission import Conditions, check_mission
@@ -41,7 +42,7 @@ from navkit.readers.api import mission_in, with_vehicle
 from navkit.rules import Flow, Rule
 from navkit.rules.obstacles import Fault, Obstacles
 from navkit.rules.rulebook import checked_rules, rulebook_for, rules_departing
-from navkit.vehicles import Hover
+from navkit.vehicles import Hover, Torpedo
 from navkit.vehicles.fixed_wing.runways import runway_fault, runway_line
 from navkit.volume import Volume
 from navkit.volume.volume import reads_pages
@@ -77,6 +78,7 @@ def check(
     parameters: Parameters | None = None,
     wind: ArrayLike | None = None,
     position_error: float | None = None,
+    drift: float | None = None,
     endurance: float | None = None,
     reserve: float | None = None,
 ) -> Check:
@@ -109,6 +111,7 @@ def check(
         wind: The velocity of the air or the water, as for `simulate`.
         position_error: Metres to keep for GNSS and the map. By default 4 in the air, or more for a poor datum shift,
             and 1 under water. The `Mission` that `export` returns keeps its own.
+        drift: As a `Torpedo` takes it. By default that of a mission or a .plan that navkit wrote, or else none.
         endurance: Seconds, as the vehicles take them. The flight and its way back must then fit the battery.
         reserve: The share of that battery to keep. By default 0.2.
 
@@ -125,7 +128,7 @@ def check(
         options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "origin": origin, "home": home}
         options |= {"vehicle": vehicle, "autopilot": autopilot, "failsafe": failsafe, "return_height": return_height}
         options |= {"parameters": parameters, "wind": wind, "position_error": position_error}
-        options |= {"endurance": endurance, "reserve": reserve}
+        options |= {"endurance": endurance, "reserve": reserve, "drift": drift}
         if depart is not None and len(path) > 1:
             raise InputError(f"each sortie has its own departure: leave {Argument('depart', is_noun=True)} out")
         options["depart"] = depart
@@ -145,6 +148,10 @@ def check(
         radius, error = validate.not_negative(radius, "radius"), mission.position_error
         if position_error is not None:
             error = validate.not_negative(position_error, "position_error")
+        if drift is not None:
+            if mission.vehicle != "sub":
+                raise InputError(f"{Argument('drift', is_noun=True)} applies only under water")
+            mission = replace(mission, drift=Torpedo(drift=drift).drift)
         height, is_least = checked_return_height(return_height)
         flow = next((rule for rule in rules if isinstance(rule, Flow)), None) if wind is None else None
         battery = Hover(endurance=endurance, reserve=Hover.reserve if reserve is None else reserve)
@@ -154,7 +161,7 @@ def check(
         given = given._replace(battery=None if endurance is None else battery, may_raise_return=is_least)
         return _with_unseen(check_mission(mission, obstacles, given), volume, radius)
     for_missions = origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error
-    if any(option is not None for option in (*for_missions, endurance, reserve)):
+    if any(option is not None for option in (*for_missions, drift, endurance, reserve)):
         raise InputError("origin, home and the options that follow them apply only to a mission")
     if isinstance(path, Route):
         if not path.ok:
@@ -229,6 +236,8 @@ def _in_domain(
 def _in_route(checker: ClearanceChecker, radius: float, route: Route) -> Check:
     """Checks a route's take-off or dive, its flight, and then its landing or ascent."""
     found = _in_flight(checker, route.trajectory or route.points, [contact.leg for contact in route.contacts])
+    if route.trajectory and route.trajectory.dives:  # which are proved with the rest
+        return found
     contacts = [contact for contact in route.contacts if contact.kind is not LegKind.LINK]
     for contact in contacts:
         is_first = contact.kind in (LegKind.TAKEOFF, LegKind.DIVE)
@@ -273,9 +282,11 @@ def _in_flight(checker: ClearanceChecker, path: Places | Trajectory, contacts: l
     """Checks points or a trajectory, apart from the legs in `contacts`."""
     volume = checker.base
     if isinstance(path, Trajectory):
+        checker = diving(checker, path)
         start = volume.internal.grid.to_voxels(np.array(path.pieces.start))
         fault = checker.first_fault(start + path.pieces.controls / volume.voxel_size, contact_pieces(path))
         found = _in_loiters(checker, path) if fault is None else _in_trajectory(checker, path, *fault)
+        found = found and with_drift(checker, path, found)
         ends = Path(np.array([path.pieces.start, path.pieces.goal]), path.length)
         return found and _on_tethers(checker, Track.of(volume, ends, path), found)
     points = validate.rows(volume.internal.in_world(path, "path"), "path")

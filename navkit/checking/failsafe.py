@@ -20,6 +20,7 @@ from navkit.autopilots.dji import USUAL_CEILING
 from navkit.autopilots.flight import Step
 from navkit.autopilots.mission import Command
 from navkit.autopilots.plane import PlaneModel, thinness_at
+from navkit.checking.drift import mission_drift
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at, in_column, remembered
 from navkit.errors import InputError
@@ -365,7 +366,8 @@ def _surfacing(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     bottom, radius = np.maximum(points[:-1, 2], points[1:, 2]), np.minimum(radii[:-1], radii[1:]) - _SAG
     touch = obstacles.first_touching_prism(_prisms(points, points, bottom, 0 * bottom + flown.site.home[2], radius))
     if touch is None:
-        return None
+        fault = mission_drift(flown, obstacles, surfaces=True)
+        return Finding(*fault[:2], "Give another failsafe.") if fault else None
     row = int(rows[touch[0]])
     text = f"A failsafe ascent from the {flown.name_at(row)} is not proved clear of {touch[1]}"
     return Finding(row, text, "Give another failsafe.")

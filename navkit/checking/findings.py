@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
+from navkit.checking.drift import mission_drift, with_mission_dives
 from navkit.checking.flown import FlownMission, remembered
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles.fixed_wing.runways import off_runway
@@ -64,7 +65,10 @@ def _touches(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
         text = f"The {flown.name_at(row)} is not proved {needed:.3g} m clear of {name}"
         parts = f"That is {radius:g} m for the vehicle, and the rest for the errors of its flight and its position."
         yield Finding(row, text, parts if needed > radius else "", needs_room=True)
-    if obstacles.limits and (touch := obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error), _LAG)):
+    elif fault := mission_drift(flown, obstacles, surfaces=False):
+        yield Finding(*fault)
+    bands = with_mission_dives(flown, obstacles) if obstacles.limits else None
+    if bands and (touch := bands.first_beyond_limits(centres_aloft(flown, 0 * flown.error), _LAG)):
         yield Finding(touch[0], f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}")
 
 

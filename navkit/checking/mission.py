@@ -239,6 +239,8 @@ def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
         f"{radius:g} m for the vehicle, up to {flown.error.max():.2g} m for its flight and "
         f"{flown.position_error:g} m for its position, with the failsafe set to {failsafe}{height}."
     )
+    if flown.mission.drift:
+        words += f" It has room for a drift of {100 * flown.mission.drift:g}%."
     if flown.mission.aircraft:
         top = max(flown.flight.positions[:, 2].max(), model.values["return_height"] if height else 0)
         if (top := math.ceil(round(top, 1))) > USUAL_CEILING:

@@ -320,6 +320,7 @@ def add_rules(parser: Parser) -> None:
 def add_checking(parser: Parser) -> None:
     add = _group(parser, "checking", "check")
     add("--radius", "to keep clear (default: the job's, the mission's own, or the smallest tier)", **_LENGTH)
+    add("--drift", "a torpedo's, such as 0.01 (default: the job's, or the mission's own)", type=float, metavar="N")
     add("--domain", "air or underwater (default: the job's or the mission's, or air)")
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")

@@ -47,6 +47,7 @@ from navkit.planning.route import Basis
 from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles import FixedWing, Hover
+from navkit.vehicles.torpedo.dives import with_dives
 from navkit.volume import Volume
 
 _SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and the most, to be tried in turn
@@ -87,11 +88,12 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place), flow=route.flow)
     error = position_error(volume, route.domain) if basis.spare is None else 0.0
     blank = Mission(place, (), (), model.autopilot.name, model.vehicle, radius=route.radius, position_error=error)
-    blank = replace(blank, aircraft=options.aircraft, depart=route.depart)
+    blank = replace(blank, aircraft=options.aircraft, drift=route.trajectory.drift if route.trajectory else None, depart=route.depart)
     for warning in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(warning)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
-    obstacles = Obstacles(volume, basis.barriers, basis.tethers)
+    barriers = with_dives(volume, basis.barriers, route.trajectory.dives if route.trajectory else ())
+    obstacles = Obstacles(volume, barriers, basis.tethers)
     fitter = CornerFitter(site, obstacles, blank, model, error, options.altitude, limited)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)

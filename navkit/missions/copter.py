@@ -31,6 +31,7 @@ _LONGEST_HOLD = 65_535  # seconds
 SLOWEST = 0.2  # m/s that an autopilot takes
 _SHORT_LEG = 15  # seconds: after a slow `Line`, such a leg is not worth two changes of speed
 _THINNING, _REACH, _SPACING, _SAG = 2.0, 5.0, 8.0, 0.05  # metres
+_DRIFTING = 0.25  # metres of thinning for a torpedo, since no push makes room for its drift
 _ROUNDS, _RESTORINGS = 10, 2
 _DIVE_DEPTH = 0.1  # metres at which a submarine's mission begins
 
@@ -66,7 +67,8 @@ class CopterFitter(NamedTuple):
 
     def _fit(self, corners: Sequence[Corner], count: float) -> FlownMission:
         """Thins the corners and moves them. Where that fails it restores the route's, and then stops and slows down."""
-        kept = self._fewer(corners, count, min(_THINNING, self.spare or math.inf))
+        thinning = _DRIFTING if self.fitter.blank.drift else _THINNING
+        kept = self._fewer(corners, count, min(thinning, self.spare or math.inf))
         for _ in range(_RESTORINGS):
             flown = self.fitter.pushed(kept, self._drafts, _ROUNDS, _REACH, _SPACING)
             while steady(kept, flown):

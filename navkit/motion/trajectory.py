@@ -129,6 +129,7 @@ class Trajectory:
     circles: tuple[Circle, ...] = ()
     fixes: tuple[tuple[float, float], ...] = ()
     drift: float | None = None
+    banks = True  # whether a wing leans into its turns, as a torpedo does not
     dives: tuple[Floats, ...] = ()  # the corners of each box in which a torpedo dives or ascends
 
     def __init__(

@@ -103,6 +103,8 @@ def _request(job: Job, path: Any, kind: str | None) -> dict[str, Any]:
         stated["position_error"] = 0.0
     if job.vehicle:
         stated |= {key: value for key, value in job.vehicle.arguments.items() if key in ("endurance", "reserve")}
+    if own and job.vehicle:
+        stated["drift"] = job.vehicle.arguments.get("drift", nk.Torpedo.drift)
     with (job.check.locations["path"] if path == job.check.get("path") else Location()).in_errors():
         mission = mission_in(path, vehicle, is_home_given=job.home is not None)
     is_sortie = path != output.get("path", path)

@@ -68,13 +68,14 @@ def _mission(document: Any) -> Mission:
     rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
     autopilots = {autopilot.mavlink_id: name for name, autopilot in AUTOPILOTS.items()}
     extension = document.get("navkit")
-    radius, depart = (extension.get(key) if isinstance(extension, dict) else None for key in ("radius", "depart"))
+    radius, depart, drift = (extension.get(key) if isinstance(extension, dict) else None for key in ("radius", "depart", "drift"))
     return Mission(
         None if home is None else _home(home),
         tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),
         autopilot=autopilots.get(validate.count(mission.get("firmwareType", 0), "firmwareType", least=0)),
         vehicle=_VEHICLES.get(validate.count(mission.get("vehicleType", 0), "vehicleType", least=0)),
         rally_points=tuple(_place(point, "a rally point") for point in rally_points),
+        drift=None if drift is None else validate.not_negative(drift, "the vehicle's drift"),
         radius=None if radius is None else validate.not_negative(radius, "the vehicle's radius"),
         depart=None if depart is None else checked_time(depart, "its departure"),
     )

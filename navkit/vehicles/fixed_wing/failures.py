@@ -38,10 +38,10 @@ def before_search(request: Request, vehicle: FixedWing) -> Failure | None:
     """Refuses a wind that it cannot beat, or a loiter or a runway that is not clear."""
     if (speed := math.hypot(*wind_of(request.rulebook.flow))) >= vehicle.airspeed:
         cause = (
-            f"The Flow of {speed:.3g} m/s is at or above the airspeed of {vehicle.airspeed:g} m/s, so the vehicle "
-            "cannot choose its course."
+            f"The Flow of {speed:.3g} m/s is at or above the {vehicle.terms.speed} of {vehicle.airspeed:g} m/s, so the "
+            "vehicle cannot choose its course."
         )
-        return Failure(Status.INFEASIBLE, cause, None, (Remedy("raise {}", "airspeed"), Remedy("wait for less wind")))
+        return Failure(Status.INFEASIBLE, cause, None, (Remedy("raise {}", vehicle.terms.speed), Remedy(f"wait for less {vehicle.terms.flow}")))
     for index, status in ((0, Status.START_OCCUPIED), (-1, Status.GOAL_OCCUPIED)):
         end = request.names[index], request.stops[index].place
         if mix_up(end[1][:2], request.volume.crs, request.volume.bounds):
@@ -86,14 +86,14 @@ def _on_runway(request: Request, vehicle: FixedWing, index: int, status: Status)
     return Failure(status, f"{subject} {fault.trouble} at {_rounded(point)}.", point, (Remedy("move it"), remedy))
 
 
-def in_stops(wing: WingInWind, tour: Tour) -> Failure | None:
+def in_stops(vehicle: FixedWing, wing: WingInWind, tour: Tour) -> Failure | None:
     for name, stop in zip(tour.names, tour.stops, strict=True):
         for end in wing.at_end(stop, True)[:1] if stop.circle else filter(None, [wing.pose_of(stop)]):
             if wing.is_too_steep(end) and (stop.circle or stop.velocity):
-                limit = "max_climb_deg" if end.slope > 0 else "max_descent_deg"
+                limit = vehicle.terms.climb if end.slope > 0 else vehicle.terms.descent
                 angle = math.degrees(math.atan(end.slope))
                 cause = (
-                    f"The {name} needs a flight path of {angle:.3g} degrees through the air, which is beyond {limit}."
+                    f"The {name} needs a path of {angle:.3g} degrees through the {vehicle.terms.fluid}, which is beyond {limit}."
                 )
                 remedies = Remedy("raise {}", limit), Remedy(f"change the {name}")
                 return Failure(Status.INFEASIBLE, cause, stop.place, remedies)
@@ -112,14 +112,14 @@ def in_vertical_flow(vehicle: FixedWing, wing: WingInWind, tour: Tour) -> Failur
     return None
 
 
-def out_of_steps(request: Request, spent: int, more: int) -> Failure:
+def out_of_steps(request: Request, vehicle: FixedWing, spent: int, more: int) -> Failure:
     """Blames no limit of the vehicle's, as there may well be a flight. `more` expansions buy a longer search."""
     if (limit := request.stated_limit) is None:
         end, remedy = f"gave up after {spent} expansions", Remedy("pass {} to search on", "max_expansions", more)
     else:
         end, remedy = f"stopped at {Argument('max_expansions', limit)}", Remedy("raise {}", "max_expansions")
-    cause = f"There is a way, but the search for one that this fixed wing can fly {end}."
-    return Failure(Status.EXPANSION_LIMIT, cause, None, (remedy, Remedy("lead it through open air with {}", "via")))
+    cause = f"There is a way, but the search for one that this {vehicle.terms.name} can {vehicle.terms.verb} {end}."
+    return Failure(Status.EXPANSION_LIMIT, cause, None, (remedy, Remedy(f"lead it through open {vehicle.terms.fluid} with {{}}", "via")))
 
 
 def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, place: Triple) -> Failure:
@@ -131,20 +131,20 @@ def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, p
     remedies = [_tighter_turns(vehicle, wing)]
     if not -wing.limits.descent <= wing.level <= wing.limits.climb:
         trouble = f"It cannot hold its height in a vertical Flow of {wing.wind[2] * wing.airspeed:.3g} m/s."
-        remedies = [Remedy("raise {}", "max_climb_deg" if wing.level > 0 else "max_descent_deg")]
+        remedies = [Remedy("raise {}", vehicle.terms.climb if wing.level > 0 else vehicle.terms.descent)]
     elif rise > wing.limits.climb * run:
         trouble = "There is no room to climb."
-        remedies.insert(0, Remedy(f"raise {{}} from {vehicle.max_climb_deg:g}", "max_climb_deg"))
+        remedies.insert(0, Remedy(f"raise {{}} from {vehicle.max_climb_deg:g}", vehicle.terms.climb))
     elif -rise > wing.limits.descent * run:
         trouble = "There is no room to descend."
-        remedies.insert(0, Remedy("raise {}", "max_descent_deg"))
+        remedies.insert(0, Remedy("raise {}", vehicle.terms.descent))
     else:
         trouble = "There is no room to turn."
     if any(stop.heading_deg is not None or stop.velocity for stop in tour.stops[section : section + 2]):
         remedies.append(Remedy("leave a heading free"))
     cause = (
         f"There is a way from the {tour.names[section]} to the {tour.names[section + 1]}, but none was found that this "
-        f"fixed wing can fly. It failed near {_rounded(place)}. {trouble}"
+        f"{vehicle.terms.name} can {vehicle.terms.verb}. It failed near {_rounded(place)}. {trouble}"
     )
     return Failure(Status.INFEASIBLE, cause, place, tuple(remedies), ("`points` has the straight legs.",))
 
@@ -155,9 +155,10 @@ def on_line(vehicle: FixedWing, wing: WingInWind, tour: Tour, astray: Astray) ->
     if astray.is_blocked:
         trouble, remedies = "There is no room to round its bends clear of what is near.", [Remedy("move the Line")]
     elif astray.slope:
-        way, limit = ("climbs", "max_climb_deg") if astray.slope > 0 else ("descends", "max_descent_deg")
+        way, limit = ("climbs", vehicle.terms.climb) if astray.slope > 0 else ("descends", vehicle.terms.descent)
         trouble = f"It is too steep: it {way} at {math.degrees(math.atan(abs(astray.slope))):.3g} degrees."
-        trouble += " A wind from behind makes that steeper in the air." if wing.wind[:2].any() else ""
+        if wing.wind[:2].any():
+            trouble += f" A {vehicle.terms.flow} from behind makes that steeper in the {vehicle.terms.fluid}."
         remedies = [Remedy("raise {}", limit), wider]
     else:
         trouble = "It bends too sharply."
@@ -208,7 +209,8 @@ def in_loiter(name: str, circle: Circle, needed: float | None) -> Failure:
 
 def _tighter_turns(vehicle: FixedWing, wing: WingInWind) -> Remedy:
     radius, airspeed = wing.limits.turn_radius, Argument("airspeed", is_noun=True)
-    if (rolled := 1 / math.sqrt(math.pi * wing.limits.sharpness)) > radius:  # as the kernel widens its turns
+    rolled = 1 / math.sqrt(math.pi * wing.limits.sharpness)
+    if rolled > radius and not vehicle.rudder_seconds:  # as the kernel widens its turns
         widened = f"or lower {airspeed}, which widen its turns to a radius of {rolled:.3g} m"
         return Remedy(f"raise {{}} from {vehicle.max_roll_rate_deg:g} {widened}", "max_roll_rate_deg")
     if vehicle.turn_radius:

@@ -104,7 +104,7 @@ class WingPlanner(VehiclePlanner):
 
     def _lay_out(self, finder: Pathfinder, request: Request, wing: WingInWind, tour: Tour) -> Steps[Flown | Failure]:
         vehicle = self._vehicle
-        if failure := failures.in_stops(wing, tour) or failures.in_vertical_flow(vehicle, wing, tour):
+        if failure := failures.in_stops(vehicle, wing, tour) or failures.in_vertical_flow(vehicle, wing, tour):
             return failure
         if (held := held_in_line(request, wing, tour, _margins(request, wing))) is not tour:
             flown = yield from self._fly(request, wing, finder, held)
@@ -205,7 +205,7 @@ def _in_rounds(
     while (sections := (yield from _sections(request, vehicle, wing, finder, tour, known, steps))) is None:
         if request.stated_limit is None or request.without_margin or finder.expansions_left <= 0:
             spent = request.spent + request.max_expansions - finder.expansions_left
-            return failures.out_of_steps(request, spent, (1 + _GROWTH) * spent)
+            return failures.out_of_steps(request, vehicle, spent, (1 + _GROWTH) * spent)
         steps *= _GROWTH
     return sections
 

@@ -193,7 +193,7 @@ class TimedTrajectory(Trajectory):
         bank = np.arctan(self._airspeed * _dot(motion.rate_weights()[0], motion.turning - change) / GRAVITY)
         east, north, up = np.moveaxis(motion.through, -1, 0)
         heading = np.arctan2(north, east)
-        orientation = quaternions(heading, -np.arctan2(up, motion.level_speed), -bank)
+        orientation = quaternions(heading, -np.arctan2(up, motion.level_speed), -bank * self.banks)
         compass = (90 - np.degrees(heading)) % 360 % 360
         return States(clamped, position, velocity, motion.acceleration(change), self._jerks[step], orientation, compass)
 

@@ -130,7 +130,7 @@ class WingTrajectory(Trajectory):
         position = np.where((clamped >= self.duration)[..., None], self.pieces.goal, position)
         heading, slope, curvature = _attitude(spans, lengths)
         bank = np.arctan(self._airspeed**2 * curvature / np.hypot(1, slope) / GRAVITY)
-        orientation = quaternions(heading, -np.arctan(slope), -bank)
+        orientation = quaternions(heading, -np.arctan(slope), -bank * self.banks)
         return States(clamped, position, *motion, orientation, (90 - np.degrees(heading)) % 360 % 360)  # type: ignore[call-arg]
 
 

@@ -45,7 +45,8 @@ class Track(NamedTuple):
         along, levels = distances_along(points), level_over(volume, points)
         rows = np.flatnonzero(np.isfinite(levels) & (points[:, 2] >= levels - AFLOAT))
         is_open, fixed = np.zeros(len(points), bool), np.zeros(len(points))
-        is_open[rows] = np.isinf(volume.raycast(np.clip(points[rows], *volume.bounds), (0, 0, 1)))
+        room = volume.bounds[1, 2] - points[rows, 2]
+        is_open[rows] = volume.raycast(np.clip(points[rows], *volume.bounds), (0, 0, 1)) > room
         for first, end in np.flatnonzero(np.diff(is_open, prepend=False, append=False)).reshape(-1, 2).tolist():
             fixed[first:end] = np.where(times[first:end] - times[first] >= FIX_SECONDS, along[first:end], 0)
         return cls(times, points, along - np.maximum.accumulate(fixed))

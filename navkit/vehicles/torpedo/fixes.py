@@ -23,7 +23,7 @@ from navkit.volume import dense
 from navkit.volume.building.solids import NO_BOXES, cell_boxes
 from navkit.volume.overlays.masks import Mask, MaskPart
 
-_FIX_DEPTH = 0.1  # metres
+FIX_DEPTH = 0.35  # metres, which leave a curve room under bounds that end at the surface
 _LINGERS = 1.25  # times as long as a fix takes
 _WINDOW = np.array([64, 64, 32])  # voxels round a touch, whose obstacles are widened together
 _MOST_CELLS = 2**23
@@ -76,7 +76,7 @@ def fixes_before(
         if along[row] > tried - run:
             continue
         tried, (east, north, _) = along[row], points[row + 1] - points[row]
-        middle = np.array([*points[row, :2], min(levels[row] - _FIX_DEPTH, volume.bounds[1, 2])])
+        middle = np.array([*points[row, :2], min(levels[row], volume.bounds[1, 2]) - FIX_DEPTH])
         way = np.array([east, north, 0]) / max(math.hypot(east, north), 1e-9)
         ends = middle + np.outer([-0.5, 0.5], run * way)
         reaches = np.full(2, drift * (track.since_fix[row] + dives[row] + run) + pace.turn_radius)

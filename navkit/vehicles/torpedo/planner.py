@@ -18,12 +18,13 @@ from navkit.planning.request import Request
 from navkit.planning.route import LegKind
 from navkit.planning.tour.tour import Tour, tour_of
 from navkit.planning.vehicle_planner import Flown
+from navkit.rules import Rule
 from navkit.rules.obstacles import Obstacles
 from navkit.rules.rulebook import Barrier, with_barriers
 from navkit.vehicles.fixed_wing.planner import WingPlanner
 from navkit.vehicles.torpedo.dives import dive_box, level_over, with_dives
 from navkit.vehicles.torpedo.drift import AFLOAT, SAG, Touch, Track, drift_touch
-from navkit.vehicles.torpedo.fixes import Pace, fixes_before, widened
+from navkit.vehicles.torpedo.fixes import FIX_DEPTH, Pace, fixes_before, widened
 from navkit.volume.ground_queries import is_at_surface
 
 if TYPE_CHECKING:
@@ -49,6 +50,17 @@ class TorpedoPlanner(WingPlanner):
         super().__init__(torpedo.wing)
         self._torpedo = torpedo
 
+    def prepare(self, request: Request, rules: tuple[Rule, ...]) -> Request:
+        """Lowers a place at the surface a little, if the bounds end there."""
+        top = float(request.base.bounds[1, 2]) - FIX_DEPTH
+        stops = [
+            stop._replace(place=(*stop.place[:2], top))
+            if stop.place[2] > top and is_at_surface(request.base, stop.place, 0)
+            else stop
+            for stop in request.stops
+        ]
+        return super().prepare(request.with_stops(stops, request.names), rules)
+
     def pathfinder(self, request: Request) -> Pathfinder:
         return super().pathfinder(self._diving(request))
 
@@ -73,6 +85,7 @@ class TorpedoPlanner(WingPlanner):
         trajectory.arrivals = tuple(arrivals[~is_fix].tolist())
         trajectory.fixes = tuple(map(tuple, arrivals[is_fix].reshape(-1, 2).tolist()))
         trajectory.drift, trajectory.dives = self._torpedo.drift, tuple(self._dives(request, draft.stops))
+        trajectory.banks = False
         if trajectory.dives:
             _mark_dives(request, tour, draft.flown.path.points)
         return draft.flown
@@ -98,7 +111,9 @@ class TorpedoPlanner(WingPlanner):
                 for leg, ends in islice(fixes, _PLACES):
                     stops, names = list(draft.stops), list(draft.names)
                     stops[leg + 1 : leg + 1], names[leg + 1 : leg + 1] = ends, (_FIX, _FIX)
-                    if better := (yield from self._again(request, finder, draft._replace(stops=stops, names=names))):
+                    fixed = yield from self._again(request, finder, draft._replace(stops=stops, names=names))
+                    if fixed and _are_fixes_made(request, fixed):
+                        better = fixed
                         break
                 settled = len(draft.detours)
             if better is None:
@@ -142,6 +157,13 @@ class TorpedoPlanner(WingPlanner):
         rulebook.barriers = [*with_dives(base, rulebook.barriers, dives), *detours]
         rulebook.volume = with_barriers(base, base.internal.space(request.space.radius), rulebook.barriers)
         return request._replace(volume=rulebook.volume, space=rulebook.volume.internal.spaces[0], rulebook=rulebook)
+
+
+def _are_fixes_made(request: Request, draft: _Draft) -> bool:
+    """Tells whether each run counts as a fix, without which planning would make no headway."""
+    trajectory = draft.flown.trajectory
+    track, ends = Track.of(request.base, trajectory), np.array(trajectory.arrivals)[np.array(draft.names) == _FIX][1::2]
+    return not track.since_fix[track.times.searchsorted(ends) - 1].any()
 
 
 def _is_on_line(draft: _Draft, track: Track, touch: Touch) -> bool:

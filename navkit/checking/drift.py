@@ -11,8 +11,9 @@ from navkit.checking.checker import Check, ClearanceChecker
 from navkit.checking.flown import FlownMission
 from navkit.motion import Trajectory
 from navkit.planning.failure import as_text
+from navkit.rules.hard import water_mask
 from navkit.rules.obstacles import Obstacles
-from navkit.rules.rulebook import with_barriers
+from navkit.rules.rulebook import Barrier, with_barriers
 from navkit.vehicles.torpedo.dives import dive_box, with_dives
 from navkit.vehicles.torpedo.drift import AFLOAT, SAG, Touch, Track, drift_touch
 
@@ -63,7 +64,8 @@ def with_mission_dives(flown: FlownMission, obstacles: Obstacles) -> Obstacles:
     if flown.mission.drift is None:
         return obstacles
     volume, limits = obstacles.volume, [barrier for group in obstacles.limits for barrier in group.barriers]
-    ruled = with_barriers(volume, volume.internal.open_space(0.0), limits)
+    water = Barrier("the water", water_mask(volume.internal.grid, volume.water, 0, keeps_in=True))
+    ruled = with_barriers(volume, volume.internal.open_space(0.0), [*limits, water] if volume.water else limits)
     afloat = [flown.site.home + step.point for step in flown.steps if step.point[2] >= -AFLOAT]
     boxes = [box for place in afloat if (box := dive_box(ruled, 0, place, _GENTLEST, _WIDEST)) is not None]
     return Obstacles(volume, with_dives(volume, limits, boxes))

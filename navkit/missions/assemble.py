@@ -88,7 +88,12 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place), flow=route.flow)
     error = position_error(volume, route.domain) if basis.spare is None else 0.0
     blank = Mission(place, (), (), model.autopilot.name, model.vehicle, radius=route.radius, position_error=error)
-    blank = replace(blank, aircraft=options.aircraft, drift=route.trajectory.drift if route.trajectory else None, depart=route.depart)
+    blank = replace(
+        blank,
+        aircraft=options.aircraft,
+        drift=route.trajectory.drift if route.trajectory else None,
+        depart=route.depart,
+    )
     for warning in datum_warnings(site, blank, is_vouched=basis.spare is not None):
         raise InputError(warning)
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None

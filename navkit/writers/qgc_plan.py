@@ -27,7 +27,9 @@ def write(mission: Mission, options: ExportOptions) -> bytes:
         "fileType": "Plan",
         "version": 1,
         "groundStation": "navkit",
-        "navkit": {"radius": mission.radius} | ({} if mission.drift is None else {"drift": mission.drift}) | ({} if mission.depart is None else {"depart": as_json(mission.depart)}),
+        "navkit": {"radius": mission.radius}
+        | ({} if mission.drift is None else {"drift": mission.drift})
+        | ({} if mission.depart is None else {"depart": as_json(mission.depart)}),
         "mission": {
             "version": 2,
             "firmwareType": autopilot_named(mission.autopilot).mavlink_id,

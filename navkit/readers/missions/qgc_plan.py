@@ -68,7 +68,9 @@ def _mission(document: Any) -> Mission:
     rally_points = as_list(rally.get("points", []), "the rally points") if isinstance(rally, dict) else []
     autopilots = {autopilot.mavlink_id: name for name, autopilot in AUTOPILOTS.items()}
     extension = document.get("navkit")
-    radius, depart, drift = (extension.get(key) if isinstance(extension, dict) else None for key in ("radius", "depart", "drift"))
+    radius, depart, drift = (
+        extension.get(key) if isinstance(extension, dict) else None for key in ("radius", "depart", "drift")
+    )
     return Mission(
         None if home is None else _home(home),
         tuple(_renumbered(item, number, labels) for number, item in enumerate(items, 1)),

@@ -41,7 +41,12 @@ def before_search(request: Request, vehicle: FixedWing) -> Failure | None:
             f"The Flow of {speed:.3g} m/s is at or above the {vehicle.terms.speed} of {vehicle.airspeed:g} m/s, so the "
             "vehicle cannot choose its course."
         )
-        return Failure(Status.INFEASIBLE, cause, None, (Remedy("raise {}", vehicle.terms.speed), Remedy(f"wait for less {vehicle.terms.flow}")))
+        return Failure(
+            Status.INFEASIBLE,
+            cause,
+            None,
+            (Remedy("raise {}", vehicle.terms.speed), Remedy(f"wait for less {vehicle.terms.flow}")),
+        )
     for index, status in ((0, Status.START_OCCUPIED), (-1, Status.GOAL_OCCUPIED)):
         end = request.names[index], request.stops[index].place
         if mix_up(end[1][:2], request.volume.crs, request.volume.bounds):
@@ -93,7 +98,8 @@ def in_stops(vehicle: FixedWing, wing: WingInWind, tour: Tour) -> Failure | None
                 limit = vehicle.terms.climb if end.slope > 0 else vehicle.terms.descent
                 angle = math.degrees(math.atan(end.slope))
                 cause = (
-                    f"The {name} needs a path of {angle:.3g} degrees through the {vehicle.terms.fluid}, which is beyond {limit}."
+                    f"The {name} needs a path of {angle:.3g} degrees through the {vehicle.terms.fluid}, "
+                    f"which is beyond {limit}."
                 )
                 remedies = Remedy("raise {}", limit), Remedy(f"change the {name}")
                 return Failure(Status.INFEASIBLE, cause, stop.place, remedies)
@@ -119,7 +125,12 @@ def out_of_steps(request: Request, vehicle: FixedWing, spent: int, more: int) ->
     else:
         end, remedy = f"stopped at {Argument('max_expansions', limit)}", Remedy("raise {}", "max_expansions")
     cause = f"There is a way, but the search for one that this {vehicle.terms.name} can {vehicle.terms.verb} {end}."
-    return Failure(Status.EXPANSION_LIMIT, cause, None, (remedy, Remedy(f"lead it through open {vehicle.terms.fluid} with {{}}", "via")))
+    return Failure(
+        Status.EXPANSION_LIMIT,
+        cause,
+        None,
+        (remedy, Remedy(f"lead it through open {vehicle.terms.fluid} with {{}}", "via")),
+    )
 
 
 def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, place: Triple) -> Failure:

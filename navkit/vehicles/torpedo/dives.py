@@ -36,7 +36,9 @@ def dive_box(ruled: Volume, radius: float, place: Floats, slope: float, turn_rad
     free, voxel = ruled.nearest_free(np.clip(place, *ruled.bounds), radius), ruled.voxel_size
     if np.isnan(free).any():
         return None
-    reach = math.dist(place[:2], free[:2]) + EASED * abs(place[2] - free[2]) / slope + 2 * (turn_radius + voxel) + radius
+    reach = (
+        math.dist(place[:2], free[:2]) + EASED * abs(place[2] - free[2]) / slope + 2 * (turn_radius + voxel) + radius
+    )
     return np.array([[*(place[:2] - reach), free[2]], [*(place[:2] + reach), place[2] + radius + 2 * voxel]])
 
 

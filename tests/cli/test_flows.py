@@ -14,7 +14,7 @@ from navkit.cli import main
 RTOFS = Path(__file__).parents[3] / "shared/data/flows/wa_RTOFS_global.nc"
 CORNER = np.round(Transformer.from_crs(4326, 32610, always_xy=True).transform(-125.2, 48.2))
 AREA = (CORNER + np.array([(200, 200), (600, 200), (600, 400), (200, 400)])).tolist()
-HOME = [*(CORNER + 100).tolist(), -8]
+HOME = [*(CORNER + 100).tolist(), 0]
 SURVEY = f"""
 sources = "seabed.tif"
 outputs = "survey.plan"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,8 @@ def proof_of(route: Route, volume: Volume, number: int, rules: tuple[Rule, ...])
     looks_far = bool(rules) or route.domain in ("ground", "hybrid")
     spare = max(route.spare, route.trajectory.spare if route.trajectory else 0)
     reach = route.radius + spare + (_FAR if looks_far else _NEAR) * volume.voxel_size
+    if route.trajectory and route.trajectory.drift:
+        reach += math.sqrt(2) * route.trajectory.drift * route.trajectory.length  # to the corners of its prisms
     corners = (_boxes(route, volume.chunk_size / 2) + np.array([[-reach], [reach]]) - volume.anchor)[..., :2]
     cells = np.maximum(corners // volume.chunk_size, 0).astype(int)
     for (west, south), (east, north) in np.unique(cells, axis=0).tolist():

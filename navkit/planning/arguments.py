@@ -222,6 +222,7 @@ def _check_capabilities(request: Request, rules: tuple[Rule, ...], can: Capabili
         if stop.velocity and any(stop.velocity) and not can.takes_velocity:
             raise InputError(f"the {name} has a velocity, and {subject} takes none at its places")
         if (stop.hold and not can.can_stop) or (stop.circle and is_via):
-            raise InputError(f"the {name} waits, and {subject} can do so only at a Loiter at the start or the goal")
+            where = "can do so only at a Loiter at the start or the goal" if can.loiters else "cannot stop"
+            raise InputError(f"the {name} waits, and {subject} {where}")
         if stop.runway and (is_via or request.domain != "air"):
             raise InputError(f"the {name} is a Runway, which only the first or the last place in the air can be")

@@ -121,3 +121,13 @@ def test_its_failures_speak_of_no_aircraft():
         assert not re.search(r"\b(air|wind|wing|bank|max_climb|max_descent)", route.message)
     with pytest.raises(nk.InputError, match="share"):
         replace(AUV, drift=1)
+
+
+def test_a_navigator_sees_an_edit_that_only_the_drift_reaches():
+    volume = nk.build(nk.Box(*BED), water=nk.Water(0), voxel_size=1, radius_tiers=[3], chunk_size=16)
+    with nk.Navigator(volume) as navigator:
+        route = navigator.plan(ENDS[0], (560, 100, -12), replace(AUV, drift=0.12))
+        assert navigator.is_valid(route)
+        navigator.add_obstacle(nk.Box((550, 152, -20), (555, 157, -5)))
+        navigator.update()
+        assert not navigator.is_valid(route)

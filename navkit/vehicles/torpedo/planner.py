@@ -76,7 +76,8 @@ class TorpedoPlanner(WingPlanner):
             return draft
         trajectory, is_fix = draft.flown.trajectory, np.array(draft.names) == _FIX
         points = trajectory.sample(trajectory.times_within(SAG)).position
-        highest = max(0.0, *(stop.place[2] - level_over(request.base, np.array(stop.place)) for stop in tour.stops))
+        places = np.array([stop.place for stop in tour.stops])
+        highest = (places[:, 2] - level_over(request.base, places)).max(initial=0)
         for place in points[points[:, 2] - level_over(request.base, points) > highest + AFLOAT / 2][:1]:
             cause = f"No dive or ascent was found that stays in the water near {as_text(place.round(2))}."
             remedies = Remedy("move that place to deeper water"), Remedy("lower {}", "turn_radius")

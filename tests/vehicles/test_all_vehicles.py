@@ -74,7 +74,7 @@ class Case(NamedTuple):
 
     def build(self):
         bounds = np.array([(0, 0, -1), (30, 20, 8)]) * self.size
-        water = nk.Water(bounds[1, 2]) if isinstance(self.vehicle, nk.Torpedo) else None
+        water = nk.Water(bounds[1, 2]) if isinstance(self.vehicle, nk.Torpedo) else ()
         return nk.build([nk.Box(*box) for box in self.boxes], voxel_size=self.size / 4, bounds=bounds, water=water)
 
 

@@ -43,6 +43,7 @@ nav:
       - trajectories.md
       - fixed-wings.md
       - underwater.md
+      - flows.md
       - ground.md
       - climbing.md
       - hybrid.md

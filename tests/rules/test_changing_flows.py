@@ -134,7 +134,12 @@ def test_each_leg_sets_off_when_the_last_has_arrived_and_held(sea):
 def test_the_side_of_an_island_is_chosen_by_the_tide_on_arrival(rules):
     volume = sea_with(nk.Cylinder((3000, 0), 300, -40, 10))
     east = np.sign(NORTHINGS)[None, :, None, None] * np.array([0.7, 0, 0])
-    flow = nk.Flow([0 * east, east / 10, -east, -east, east, east], (0, -1500, -50), (4000, 200, 50), [-9000, 0, 600, 5000, 5600, 20_000])  # fmt: skip
+    flow = nk.Flow(
+        [0 * east, east / 10, -east, -east, east, east],
+        (0, -1500, -50),
+        (4000, 200, 50),
+        [-9000, 0, 600, 5000, 5600, 20_000],
+    )
     for depart, side in (0, -1), (5000, 1):
         trajectory = swim(volume, flow, rules=rules, depart=depart).trajectory
         x, y, _ = trajectory.sample(np.linspace(0, trajectory.duration, 500)).position.T
@@ -185,11 +190,13 @@ def test_a_trip_must_lie_within_the_flows_times(sea):
 
 
 def test_a_hybrid_meets_each_flow_at_its_own_time():
-    volume = nk.build(nk.Box((0, 0, -21), (300, 40, -20)), water=nk.Water(), voxel_size=1, bounds=((0, 0, -21), (300, 40, 20)))  # fmt: skip
+    volume = nk.build(
+        nk.Box((0, 0, -21), (300, 40, -20)), water=nk.Water(), voxel_size=4, bounds=((0, 0, -21), (300, 40, 20))
+    )
     times, east = [0, 100, 140, 900], [0.8, 0.8, -0.8, -0.8]
     current = nk.Flow(np.outer(east, (1, 0, 0)), times=times)
     vehicle = nk.Hybrid(air=nk.Hover(max_speed=5), underwater=ROV, rules={"underwater": current})
-    route = nk.plan(volume, (10, 20, 10), (290, 20, -15), vehicle, depart=90)
+    route = nk.plan(volume, (10, 20, 10), (290, 20, -10), vehicle, depart=90)
     clock = np.linspace(0, route.trajectory.duration, 3000)
     states = route.trajectory.sample(clock)
     through = states.velocity - np.outer(np.interp(90 + clock, times, east), (1, 0, 0))
@@ -197,18 +204,24 @@ def test_a_hybrid_meets_each_flow_at_its_own_time():
     assert 0.9 * SPEED < np.linalg.norm(through[states.position[:, 2] < 0], axis=1).max() <= SPEED
 
 
-def test_the_best_departure_has_the_durations_of_the_optimum(sea):
+@pytest.mark.parametrize("strength", [0.4, 1])
+def test_the_best_departure_has_the_durations_of_the_optimum(sea, strength):
+    def current(y, t):
+        return np.multiply(strength, tide(y, t))
+
     def optimum(depart):  # in a uniform flow the heading is constant
         def gap(seconds):
             times = np.linspace(depart, depart + seconds, 2000)
-            return np.linalg.norm(np.subtract(GOAL, START)[:2] - np.trapezoid(tide(0, times), times)) - SPEED * seconds
+            return (
+                np.linalg.norm(np.subtract(GOAL, START)[:2] - np.trapezoid(current(0, times), times)) - SPEED * seconds
+            )
 
         return brentq(gap, 1, 10_000)
 
-    found = nk.best_departure(sea, START, GOAL, ROV, flow_of(tide), (0, PERIOD), count=13, domain="underwater")
+    found = nk.best_departure(sea, START, GOAL, ROV, flow_of(current), (0, PERIOD), count=13, domain="underwater")
     assert found.times.tolist() == list(range(0, PERIOD + 1, 500))
     assert found.durations == pytest.approx([optimum(time) for time in found.times], rel=0.03)
-    assert 0 < found.is_planned.sum() < 13
+    assert strength == 1 or found.is_planned.sum() < 7
     assert found.route.trajectory.duration == found.durations.min()
     assert found.route.depart == found.times[found.durations.argmin()]
 

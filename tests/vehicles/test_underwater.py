@@ -236,7 +236,7 @@ def test_other_calls_keep_to_a_tether_or_refuse_it(sea):
     rules, wet = [nk.Flow((1, 0, 0)), nk.Tether(here, 25)], {"domain": "underwater"}
     assert nk.plan_nearest(sea, here, [far, near], ROV, rules=rules, **wet).points[-1].tolist() == list(near)
     assert nk.cost_matrix(sea, [here, near], [here, far], rules=rules[1], **wet).tolist() == [[0, np.inf], [20, np.inf]]
-    assert nk.check(sea, swim(sea, here, near), rules=rules)
+    assert nk.check(sea, swim(sea, here, near, rules[0]), rules=rules)
     assert "too long" in nk.check(sea, swim(sea, here, far), rules=rules).message
     assert not nk.check(sea, [here, far], rules=rules, **wet)
     with pytest.raises(nk.InputError, match="Tether"):

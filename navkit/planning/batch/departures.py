@@ -156,6 +156,8 @@ def _sketched(request: Request, clocks: Floats) -> Floats:
         if path := finder.sketch(start, goal):
             durations[index] = request.arrival(path.points, finder.clock) - clock
     finder.close(0)
+    if request.without_margin and np.isnan(durations).all():
+        return _sketched(request.without_margin(), clocks)
     return durations
 
 

@@ -6,7 +6,7 @@ import datetime
 import numbers
 import reprlib
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,7 +37,7 @@ def checked_time(time: Time, name: str) -> Instant:
     values = checked_times(time, name)
     if values.ndim:
         raise InputError(f"{name} must be one date or one number of seconds, not {reprlib.repr(time)}")
-    return np.datetime64(values[()]) if values.dtype.kind == "M" else float(values)
+    return cast(np.datetime64, values[()]) if values.dtype.kind == "M" else float(values)
 
 
 def after(time: Instant, seconds: float) -> Instant:
@@ -71,4 +71,4 @@ def _date(value: object, name: str) -> np.datetime64:
         date = date.astimezone(datetime.UTC).replace(tzinfo=None)
     if not isinstance(date, datetime.date | np.datetime64):
         raise InputError(f"{name} takes dates, such as '2026-03-01T06:00', or else seconds, not {reprlib.repr(value)}")
-    return np.datetime64(date, "ms")
+    return cast(np.datetime64, np.array(date, _DATE)[()])

@@ -43,6 +43,7 @@ def battery_of(
     back = math.inf if is_one_way else consumption.by_way_of(way, trajectory.duration)
     if used <= 1 - vehicle.reserve < used + back:  # only now is a shorter way worth a search
         first = int(kinds.get(0) in (LegKind.TAKEOFF, LegKind.DIVE))
+        finder.clock = trajectory.duration if request.rulebook.has_clock else 0.0
         found = yield from finder.between(tuple(points[-1].tolist()), tuple(points[first].tolist()))
         if isinstance(found, Path):
             direct = np.vstack([found.points, points[:first]])

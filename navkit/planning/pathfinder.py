@@ -62,7 +62,7 @@ class Pathfinder:
         self._method = (0, "none")
         self._counts = (0, 0, 0, 0)
         self._poses = 0
-        self._known: dict[tuple[Triple, Triple, float], Path] = {}
+        self._known_by_clock: dict[float, dict[tuple[Triple, Triple], Path]] = {}
         self.clock = 0.0  # seconds from the departure at which the next path sets off, where that matters
         self.last_start: Triple | None = None
         _, tier, graph = request.space
@@ -73,20 +73,24 @@ class Pathfinder:
         if request.turn_penalty:
             self._planner.penalise_turns(request.turn_penalty)
 
+    @property
+    def _known(self) -> dict[tuple[Triple, Triple], Path]:
+        return self._known_by_clock.setdefault(self.clock, {})
+
     def between(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         """Finds a path, or else gives the `Outcome` that says why there is none."""
         return self.search(start, goal)
 
     def search(self, start: Triple, goal: Triple) -> Steps[Path | int]:
         """Finds the cheapest path through free space, which a subclass's `between` need not be."""
-        if known := self._known.get((start, goal, self.clock)):
+        if known := self._known.get((start, goal)):
             return known
         self.last_start = start
         self._planner.begin(start, goal, self._request.method, self.clock)
         outcome = self._counted((yield self._planner))
         if outcome != _REACHED:
             return outcome
-        return self._known.setdefault((start, goal, self.clock), Path(*self._planner.world_path()))
+        return self._known.setdefault((start, goal), Path(*self._planner.world_path()))
 
     def sketch(self, start: Triple, goal: Triple) -> Path | None:
         """Finds a rough path quickly, if the flow is smooth and is the only cost."""

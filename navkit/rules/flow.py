@@ -164,7 +164,7 @@ def too_strong(flow: Flow, limits: Limits) -> NDArray[np.bool_]:
     """Tells for each cell whether a vehicle with these limits could hardly hold its place there at all its times."""
     strongest = STRONGEST * _limits(limits)
     is_strong = np.zeros(flow._steps.shape[1:4], bool)
-    speed, rise, sink = (flow._peaks > strongest).all(axis=0)
+    speed, rise, sink = flow._peaks.min(axis=0) > strongest
     if speed:  # two velocities that are strong, and so alike, have no slack between them
         pairs = pairwise([flow._steps[0], *flow._steps])
         is_strong |= np.all([(one * other).sum(axis=3) > strongest[0] ** 2 for one, other in pairs], axis=0)

@@ -137,6 +137,11 @@ def later(flow: Flow, seconds: float) -> Flow:
     return flow if flow.depart is None or not seconds else _counted_from(flow, after(flow.depart, seconds))
 
 
+def last_time(flow: Flow) -> float:
+    """Returns the seconds that a request's flow lasts after the departure."""
+    return math.inf if flow.times is None else float(flow._seconds[-1])
+
+
 def source_of(flow: Flow) -> Flow:
     """Returns the flow as it was made, before its times were counted from a departure."""
     return flow._source or flow

@@ -216,7 +216,6 @@ cdef double integrated(
     CostIntegrator* integrator, Segment segment, int count, double factor, bint is_rough
 ) noexcept nogil:
     """`count` passages are listed."""
-    cdef const CostTable* table = integrator.table
     cdef Passage* passages = integrator.passages.data()
     cdef double length = distance(segment.a, segment.b), total = 0, t = 0, end
     cdef int* depth

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from navkit._utils import validate
 from navkit._utils.dates import Instant, Time, after, seconds_between, time_text
-from navkit._utils.validate import Floats
+from navkit._utils.validate import Floats, frozen
 from navkit.errors import InputError
 from navkit.motion import Vehicle
 from navkit.motion.vehicle import FREE_DOMAINS
@@ -27,7 +27,7 @@ from navkit.planning.tour.snapping import snapped_places
 from navkit.rules import Flow
 from navkit.rules.flow import is_ever_too_strong
 from navkit.rules.rulebook import checked_rules
-from navkit.rules.velocity_field import departing
+from navkit.rules.velocity_field import departing, last_time, source_of
 from navkit.volume import Volume
 from navkit.volume.volume import reads_pages
 
@@ -113,21 +113,22 @@ def best_departure(
     request = request_for(volume, start, goal, vehicle, depart=times[0], **options)
     durations, clocks = np.full(len(times), math.nan), seconds_between(times[0], np.array(times))
     if _is_plain(request):
-        left = departing(flow, times[0])._seconds[-1] - clocks
+        left = last_time(departing(flow, times[0])) - clocks
         durations = _estimated(_sketched(request, clocks), left, plan_at)
     for index in {*routes, *np.flatnonzero(np.isnan(durations)).tolist()}:
         durations[index] = plan_at(index)
     while (best := int(durations.argmin())) not in routes:
         durations[best] = plan_at(best)
     is_planned = np.isin(np.arange(len(times)), list(routes))
-    return Departures(*map(validate.frozen, (np.array(times), durations, is_planned)), routes[best])
+    return Departures(frozen(np.array(times)), frozen(durations), frozen(is_planned), routes[best])
 
 
 def _times_in(flow: Flow, window: tuple[Time, Time] | None, count: int) -> list[Instant]:
     count = validate.count(count, "count", least=1)
     if count > _MOST:
         raise InputError(f"count must be at most {_MOST}, not {count}")
-    ends: Any = flow._given_times[[0, -1]] if window is None and flow._given_times is not None else window
+    given = source_of(flow).times
+    ends: Any = given[[0, -1]] if window is None and given is not None else window
     if isinstance(ends, str) or not hasattr(ends, "__len__") or len(ends) != 2:
         raise InputError(f"window must be the first and the last time of departure, not {reprlib.repr(window)}")
     first, last = (departing(flow, end, "window").depart for end in ends)

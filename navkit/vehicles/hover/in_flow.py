@@ -13,6 +13,7 @@ from navkit.planning.explain.forecast import meets_too_strong, outlasts_flow
 from navkit.planning.failure import Failure
 from navkit.rules import Flow
 from navkit.rules.flow import STRONGEST, along_vertical, fastest_change, share_to_hold
+from navkit.rules.velocity_field import last_time
 
 if TYPE_CHECKING:
     from navkit.vehicles.hover.vehicle import Hover
@@ -36,7 +37,7 @@ def vertical_speed(flow: Flow | None, vehicle: Hover, begin: Triple, end: Triple
 def share_of_limits(trajectory: Trajectory, flow: Flow, vehicle: Hover) -> float | Failure:
     """Bounds the highest share of a limit that the velocity through the flow reaches, unless its times do not suit."""
     if outlasting := outlasts_flow(flow, trajectory.duration):  # it may have crawled, so it is sampled coarsely
-        times = np.linspace(0, flow._seconds[-1], _COARSE)
+        times = np.linspace(0, last_time(flow), _COARSE)
         return meets_too_strong(flow, vehicle.limits, trajectory, times) or outlasting
     times, speeds, limits = speeds_through(trajectory, flow, vehicle.limits)
     return meets_too_strong(flow, vehicle.limits, trajectory, times) or float((speeds / limits).max()) + SAMPLING_ERROR

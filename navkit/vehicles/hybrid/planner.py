@@ -199,11 +199,11 @@ def _change(
         course = Course(part.space.tier, None, part.volume.bounds, vehicle, stops, [0.0])
         fit = course.fit([Section(None, points, None)])
         assert isinstance(fit, Fit)
-        begun, done = fit.arrivals
+        pieces, (begun, done) = fit.pieces, fit.arrivals
     for domain in (begin.domain, end.domain):
         if failure := outlasts_flow(parts[domain].rulebook.flow, done):
             return failure
-    trajectory = Trajectory(fit.pieces, part.facing, (begun, done), part.radius, 0.0, ((begun, done),))
+    trajectory = Trajectory(pieces, part.facing, (begun, done), part.radius, 0.0, ((begun, done),))
     return _Piece("air", points, trajectory, change_cost, (Contact(0, _CHANGES[begin.domain, end.domain], None),))
 
 

@@ -6,7 +6,7 @@ from libcpp.algorithm cimport sort
 
 from navkit._core.common.segments cimport Stretch, box_round, grown, overlaps
 from navkit._core.common.vectors cimport (
-    as_int3, as_vec3, corner_of, cube_low, dot, floor_int, is_below, lerp, level_spanning, moved, padded,
+    as_vec3, corner_of, cube_low, dot, floor_int, is_below, lerp, level_spanning, moved, padded,
     plus, row_of, scaled, set_row, voxel_of,
 )
 from navkit._core.costs.flow cimport is_too_strong, samples_along

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
 from navkit._utils.simplify import thin
@@ -19,9 +20,10 @@ from navkit.autopilots.mission import Command
 from navkit.autopilots.plane import PlaneModel
 from navkit.checking.flown import FlownMission
 from navkit.motion import Domain, Vehicle
-from navkit.motion.energy import Battery, Consumption
+from navkit.motion.energy import Battery, Consumption, StraightLegs
 from navkit.motion.vehicle import Limits
 from navkit.planning.battery import battery_in_words, shortfall
+from navkit.planning.explain.forecast import outlasts_flow
 from navkit.rules import Flow
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles import FixedWing, Hover
@@ -56,19 +58,20 @@ def mission_battery(
     domain: Domain = "underwater" if model.vehicle == "sub" else "air"
     consumption = Consumption(vehicle, domain, flow, site.altitude - site.home[2])
     used = consumption.along(flown.flight.times, flown.points)
-    times, row, back, way = flown.flight.times, last, 0.0, "the way back"
+    times, row, back, until, way = flown.flight.times, last, 0.0, 0.0, "the way back"
     if failsafe == "return" and site.is_placed and flown.is_aloft.any():
         (row, back), way = _worst_return(flown, consumption, used), "a failsafe return"
     elif failsafe == "retrace" and flown.is_aloft.any():
         row, way = int(np.flatnonzero(flown.is_aloft)[-1]), "a failsafe that retraces it"
-        back = consumption.by_way_of(_retraced(flown.points[: row + 1]), times[row])
+        back, until = consumption.by_way_of(_retraced(flown.points[: row + 1]), times[row])
     elif not _ends_at_landing_place(flown):
         ways = way_back, *_ways_back(flown, obstacles)
-        back = min(consumption.by_way_of(each, times[-1]) for each in ways if each is not None)
-    battery = Battery(float(used[-1]), float(max(used[-1], used[row] + back)))
+        back, until = min(consumption.by_way_of(each, times[-1]) for each in ways if each is not None)
+    battery = Battery(float(used[-1]), float(max(used[-1], used[row] + back)), until)
     words = battery_in_words(battery, way)
     if not (lack := shortfall(vehicle, battery)):
-        return MissionBattery(battery, row, f"It {words}.", True)
+        late = outlasts_flow(flow, until, f"The battery must allow for {way}, which")
+        return MissionBattery(battery, row, late.message if late else f"It {words}.", late is None)
     remedy = "Cut it into flights with sorties"
     if battery.used > 1 - vehicle.reserve:
         row = int(np.searchsorted(used, 1 - vehicle.reserve))
@@ -109,8 +112,19 @@ def _retraced(points: Floats) -> Floats:
     return corners
 
 
-def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -> tuple[int, float]:
-    """Returns the row from which a return leaves the least, by estimates, and its share as the model flies it."""
+def failsafe_ends(flown: FlownMission, failsafe: Failsafe, flow: Flow) -> float:
+    """Estimates the seconds from the start to the latest end of a failsafe that flies home."""
+    if failsafe == "return" and flown.site.is_placed and flown.is_aloft.any():
+        rows, legs, limits, speed = _returns(flown)
+        times = flown.flight.times[rows]
+        for starts, ends in legs:
+            times = times + StraightLegs.of(flow, starts, ends, limits, speed, times).taken
+        return float(times.max())
+    return 2 * float(flown.flight.times[flown.is_aloft].max(initial=0)) if failsafe == "retrace" else 0.0
+
+
+def _returns(flown: FlownMission) -> tuple[NDArray[np.intp], list[tuple[Floats, Floats]], Limits, float]:
+    """Returns rows of the flight, the straight legs of a return from each, and its limits and speed over the ground."""
     site, model, flight = flown.site, flown.model, flown.flight
     away = np.hypot(*flight.positions[:, :2].T)
     rows = np.flatnonzero(flown.is_aloft | (away > flown.balls[:, 3]) if model.vehicle == "copter" else flown.is_aloft)
@@ -118,19 +132,23 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
     rows = np.unique(np.concatenate([rows[:: 1 + len(rows) // _RETURNS], ends, rows[-1:]]))
     points, home = flown.points[rows], np.tile(site.home, (len(rows), 1))
     if isinstance(model, PlaneModel):
-        model = model.tuned_for(flown.steps)
-        limits = Limits(model.values["airspeed"], climb=model.values["climb"], descent=model.values["sink"])
-        over = home + np.array([0, 0, max(model.values["return_height"], 0)])
-        back = consumption.straight(points, over, limits, begins=flight.times[rows])
-    else:
-        assert isinstance(model, CopterModel)
-        values = model.values
-        levels = site.home[2] + model.return_levels(away[rows], points[:, 2] - site.home[2])
-        top, over = (np.column_stack([each[:, :2], levels]) for each in (points, home))
-        limits = Limits(model.top_airspeed, climb=values["climb"], descent=values["descent"])
-        speed = values.get("return_speed") or values["speed"]
-        legs = (points, top), (top, over), (over, home)
-        back = np.sum([consumption.straight(a, b, limits, speed, flight.times[rows]) for a, b in legs], axis=0)
+        values = model.tuned_for(flown.steps).values
+        limits = Limits(values["airspeed"], climb=values["climb"], descent=values["sink"])
+        return rows, [(points, home + np.array([0, 0, max(values["return_height"], 0)]))], limits, math.inf
+    assert isinstance(model, CopterModel)
+    values = model.values
+    levels = site.home[2] + model.return_levels(away[rows], points[:, 2] - site.home[2])
+    top, over = (np.column_stack([each[:, :2], levels]) for each in (points, home))
+    limits = Limits(model.top_airspeed, climb=values["climb"], descent=values["descent"])
+    return rows, [(points, top), (top, over), (over, home)], limits, values.get("return_speed") or values["speed"]
+
+
+def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -> tuple[int, float]:
+    """Returns the row from which a return leaves the least, by estimates, and its share as the model flies it."""
+    site, model, flight = flown.site, flown.model, flown.flight
+    rows, legs, limits, speed = _returns(flown)
+    back = np.sum([consumption.straight(a, b, limits, speed, flight.times[rows]) for a, b in legs], axis=0)
+    model = model.tuned_for(flown.steps) if isinstance(model, PlaneModel) else model
     row = max(int(rows[(used[rows] + back).argmax()]), 1)
     model = model.after(flight.times[row])
     step = next(step for step in flown.steps if step.item == flight.items[row])
@@ -140,7 +158,10 @@ def _worst_return(flown: FlownMission, consumption: Consumption, used: Floats) -
         heading = math.atan2(course[1], course[0])
         home_run, braking = model.fly_as_tuned(steps, site.altitude, (math.cos(heading), math.sin(heading), 0.0)), 0.0
     else:  # the model's return begins at rest: stopping, and flying back to there, take this long
+        assert isinstance(model, CopterModel)
         home_run = model.fly(steps, site.altitude, lambda _: 0.0)[0]
-        braking = 1.5 * math.hypot(*course) / max(flight.times[row] - flight.times[row - 1], 1e-3) / values["accel"]
+        braking = (
+            1.5 * math.hypot(*course) / max(flight.times[row] - flight.times[row - 1], 1e-3) / model.values["accel"]
+        )
     times = flight.times[row] + np.append(-braking, home_run.times)
     return row, float(consumption.along(times, site.home + home_run.positions[np.append(0, range(len(times) - 1))])[-1])

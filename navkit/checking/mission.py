@@ -18,7 +18,7 @@ from navkit.autopilots.dji import LEAST_TAKEOFF, USUAL_CEILING
 from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
 from navkit.autopilots.registry import model_flying
-from navkit.checking.battery import mission_battery, vehicle_for
+from navkit.checking.battery import failsafe_ends, mission_battery, vehicle_for
 from navkit.checking.checker import Check
 from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
@@ -62,17 +62,22 @@ def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) ->
         or tether_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
         or fence_finding(flown, returns=failsafe == "return")
-        or _forecast_finding(flown)
+        or _forecast_finding(flown, failsafe)
     )
 
 
-def _forecast_finding(flown: FlownMission) -> Finding | None:
+def _forecast_finding(flown: FlownMission, failsafe: Failsafe) -> Finding | None:
     flow, times = flown.site.flow, flown.flight.times
-    if flow is None or flow.times is None or times[-1] <= flow.times[-1]:
+    if flow is None or flow.times is None:
         return None
-    text = f"The mission takes {times[-1]:.0f} s, and {flow!r} ends after {flow.times[-1]:.0f} s of it"
+    text, end = f"The mission takes {times[-1]:.0f} s", flow.times[-1]
+    if times[-1] <= end:
+        if (latest := failsafe_ends(flown, failsafe, flow)) <= end:
+            return None
+        text += f", or up to {latest:.0f} s with its failsafe"
+    text += f", and {flow!r} ends after {end:.0f} s of it"
     remedy = f"Set {Argument('depart', is_noun=True)} earlier, or give a flow that lasts longer."
-    return Finding(int(times.searchsorted(flow.times[-1])), text, remedy, is_unproved=True)
+    return Finding(int(times[:-1].searchsorted(end)), text, remedy, is_unproved=True)
 
 
 def in_words(flown: FlownMission, finding: Finding) -> str:
@@ -151,7 +156,9 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises:
         drain = mission_battery(flown, obstacles, vehicle_for(flown, given.battery), failsafe, given.flow)
         if drain.fits or found.verdict == "not clear":
             return replace(found, message=f"{found.message} {drain.words}", battery=drain.battery.used)
-        short = _placed(flown, Finding(drain.row, "The battery falls short", drain.words))
+        is_unproved = drain.battery.needed <= 1 - given.battery.reserve  # in a flow that is not known
+        text = "The battery is not proved to last" if is_unproved else "The battery falls short"
+        short = _placed(flown, Finding(drain.row, text, drain.words, is_unproved))
         return replace(short, home=home, warnings=found.warnings, battery=drain.battery.used)
 
     found = _with_items_checked(from_home(site), mission, model)

@@ -64,6 +64,7 @@ class Battery(NamedTuple):
 
     used: float  # by the flight
     needed: float  # by the flight up to its worst point, and the way back from there; at least `used`
+    until: float = 0.0  # seconds from the departure to the end of that way back
 
 
 class Fluid(Protocol):
@@ -72,6 +73,45 @@ class Fluid(Protocol):
     times: Any
 
     def sample(self, points: Floats, times: Floats) -> Floats: ...
+
+
+class StraightLegs(NamedTuple):
+    """Legs that are flown as fast as the limits allow through a flow, with no ramps. A row is one part of each."""
+
+    points: Floats
+    through: Floats  # the velocities through the flow
+    seconds: Floats  # vast where it makes no headway
+    taken: Floats  # seconds for each whole leg, without such waits
+
+    @classmethod
+    def of(
+        cls, flow: Fluid | None, starts: Floats, ends: Floats, limits: Limits, most: float, begins: Floats | float
+    ) -> StraightLegs:
+        """`most` limits the speed over the ground."""
+        lengths = np.linalg.norm(ends - starts, axis=1)
+        ahead = ((ends - starts) / np.maximum(lengths, 1e-12)[:, None])[None]
+        marks = (np.arange(_LEG_STEPS) + 0.5) / _LEG_STEPS
+        points = starts + marks[:, None, None] * (ends - starts)
+        rates = np.where(ahead[..., 2] > 0, limits.climb or math.inf, limits.descent or math.inf)
+        seconds = np.tile(lengths / _LEG_STEPS / limits.speed, (_LEG_STEPS, 1))
+        for _ in range(_rounds(flow)):
+            flows = _flows(flow, points, begins + np.cumsum(seconds, axis=0) - seconds / 2)
+            tail = (flows * ahead).sum(axis=2)
+            room = limits.speed**2 - (flows**2).sum(axis=2) + tail**2
+            speeds = np.minimum(np.where(room > 0, tail + np.sqrt(np.abs(room)), 0), most)
+            steepest = (rates + np.sign(ahead[..., 2]) * flows[..., 2]) / np.maximum(np.abs(ahead[..., 2]), 1e-12)
+            speeds = np.maximum(np.where(ahead[..., 2] == 0, speeds, np.minimum(speeds, steepest)), _CRAWL)
+            # Where it makes no headway the times stay, or the next round would meet only the flow's last one.
+            seconds = np.where(speeds > _CRAWL, lengths / _LEG_STEPS / speeds, seconds)
+        return cls(points, speeds[..., None] * ahead - flows, lengths / _LEG_STEPS / speeds, seconds.sum(axis=0))
+
+
+def _rounds(flow: Fluid | None) -> int:
+    return 1 if flow is None or flow.times is None else _ROUNDS
+
+
+def _flows(flow: Fluid | None, points: Floats, times: Floats) -> Floats:
+    return flow.sample(points, times) if flow else np.zeros_like(points)
 
 
 class Consumption(NamedTuple):
@@ -89,7 +129,9 @@ class Consumption(NamedTuple):
         turns = np.hypot(*np.diff(velocities[:, :2], axis=0).T) / np.maximum((seconds[:-1] + seconds[1:]) / 2, 1e-3)
         loads = np.hypot(1, np.append(turns, 0)[: len(seconds)] / GRAVITY)
         middles = (points[:-1] + points[1:]) / 2
-        shares = seconds * self._rates(middles, velocities - self._flows(middles, times[:-1] + seconds / 2), loads)
+        shares = seconds * self._rates(
+            middles, velocities - _flows(self.flow, middles, times[:-1] + seconds / 2), loads
+        )
         return np.concatenate([[0.0], np.cumsum(shares)])
 
     def of(self, trajectory: Trajectory) -> float:
@@ -101,10 +143,10 @@ class Consumption(NamedTuple):
         self, starts: Floats, ends: Floats, limits: Limits, ground_speed: float = math.inf, begins: Floats | float = 0
     ) -> Floats:
         """Returns the share for each straight leg, as fast as the limits allow through the flow, with no ramps."""
-        return self._legs(starts, ends, limits, ground_speed, begins)[0]
+        return self._shares(StraightLegs.of(self.flow, starts, ends, limits, ground_speed, begins))
 
-    def by_way_of(self, corners: Floats, begin: float) -> float:
-        """Returns the share for a path. One that can stop does so at each corner, and a wing first turns a circle."""
+    def by_way_of(self, corners: Floats, begin: float) -> tuple[float, float]:
+        """Returns the share for a path, and when it ends. A vehicle stops at each corner, or first turns a circle."""
         limits, lengths = self.vehicle.limits, np.linalg.norm(np.diff(corners, axis=0), axis=1)
         seconds = math.tau * limits.speed / limits.level_accel if limits.level_accel else 0.0
         if limits.accel:
@@ -112,38 +154,15 @@ class Consumption(NamedTuple):
         load = np.hypot(1, (limits.level_accel or limits.accel or 0) / GRAVITY)
         turning = self._rates(corners, np.array([limits.speed, 0, 0]), load).max()
         taken = lengths / limits.speed
-        for _ in range(_ROUNDS if self._changes else 1):
-            shares, taken = self._legs(corners[:-1], corners[1:], limits, math.inf, begin + np.cumsum(taken) - taken)
-        return float(shares.sum() + seconds * turning)
+        for _ in range(_rounds(self.flow)):
+            begins = begin + np.cumsum(taken) - taken
+            legs = StraightLegs.of(self.flow, corners[:-1], corners[1:], limits, math.inf, begins)
+            taken = legs.taken
+        return float(self._shares(legs).sum() + seconds * turning), float(begin + seconds + taken.sum())
 
-    @property
-    def _changes(self) -> bool:
-        return self.flow is not None and self.flow.times is not None
-
-    def _flows(self, points: Floats, times: Floats) -> Floats:
-        return self.flow.sample(points, times) if self.flow else np.zeros_like(points)
-
-    def _legs(
-        self, starts: Floats, ends: Floats, limits: Limits, ground_speed: float, begins: Floats | float
-    ) -> tuple[Floats, Floats]:
-        """Returns the share and the seconds for each straight leg."""
-        lengths = np.linalg.norm(ends - starts, axis=1)
-        ahead = ((ends - starts) / np.maximum(lengths, 1e-12)[:, None])[None]
-        marks = (np.arange(_LEG_STEPS) + 0.5) / _LEG_STEPS
-        points = starts + marks[:, None, None] * (ends - starts)
-        rates = np.where(ahead[..., 2] > 0, limits.climb or math.inf, limits.descent or math.inf)
-        seconds = np.tile(lengths / _LEG_STEPS / limits.speed, (_LEG_STEPS, 1))
-        for _ in range(_ROUNDS if self._changes else 1):
-            flows = self._flows(points, begins + np.cumsum(seconds, axis=0) - seconds / 2)
-            tail = (flows * ahead).sum(axis=2)
-            room = limits.speed**2 - (flows**2).sum(axis=2) + tail**2
-            speeds = np.minimum(np.where(room > 0, tail + np.sqrt(np.abs(room)), 0), ground_speed)
-            steepest = (rates + np.sign(ahead[..., 2]) * flows[..., 2]) / np.maximum(np.abs(ahead[..., 2]), 1e-12)
-            speeds = np.maximum(np.where(ahead[..., 2] == 0, speeds, np.minimum(speeds, steepest)), _CRAWL)
-            # Where it makes no headway the times stay, or the next round would meet only the flow's last one.
-            seconds = np.where(speeds > _CRAWL, lengths / _LEG_STEPS / speeds, seconds)
-        drains = self._rates(points, speeds[..., None] * ahead - flows, np.ones_like(speeds))
-        return lengths * (drains / speeds).mean(axis=0), seconds.sum(axis=0)
+    def _shares(self, legs: StraightLegs) -> Floats:
+        shares: Floats = (legs.seconds * self._rates(legs.points, legs.through, np.ones_like(legs.seconds))).sum(axis=0)
+        return shares
 
     def _rates(self, points: Floats, through: Floats, loads: Floats) -> Floats:
         """Returns the share that is used in a second, at these velocities through the air or the water."""

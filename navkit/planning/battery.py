@@ -11,6 +11,7 @@ from navkit._utils.validate import Floats
 from navkit.motion import Trajectory, Vehicle
 from navkit.motion.energy import Battery, Consumption
 from navkit.motion.vehicle import FREE_DOMAINS
+from navkit.planning.explain.forecast import outlasts_flow
 from navkit.planning.failure import Failure, Remedy, Status
 from navkit.planning.pathfinder import Path, Pathfinder, Steps
 from navkit.planning.request import Request
@@ -40,20 +41,21 @@ def battery_of(
         return Battery(used, used), None
     way = points[::-1]
     is_one_way = any(contact.link and contact.link.one_way for contact in contacts)
-    back = math.inf if is_one_way else consumption.by_way_of(way, trajectory.duration)
-    if used <= 1 - vehicle.reserve < used + back:  # only now is a shorter way worth a search
+    back, until = (math.inf, 0.0) if is_one_way else consumption.by_way_of(way, trajectory.duration)
+    # Only a way that is too long is worth a search for a shorter one.
+    if used <= 1 - vehicle.reserve and (used + back > 1 - vehicle.reserve or outlasts_flow(flow, until)):
         first = int(kinds.get(0) in (LegKind.TAKEOFF, LegKind.DIVE))
         finder.clock = trajectory.duration if request.rulebook.has_clock else 0.0
         found = yield from finder.between(tuple(points[-1].tolist()), tuple(points[first].tolist()))
         if isinstance(found, Path):
             direct = np.vstack([found.points, points[:first]])
-            ways = (back, way), (consumption.by_way_of(direct, trajectory.duration), direct)
-            back, way = min(ways, key=lambda pair: pair[0])
-    return Battery(used, used + back), way
+            if (shorter := consumption.by_way_of(direct, trajectory.duration)) < (back, until):
+                (back, until), way = shorter, direct
+    return Battery(used, used + back, until), way
 
 
 def with_battery(route: Route, battery: Battery, way_back: Floats | None) -> Route:
-    """Adds the battery to a successful route, and fails it if that is too small."""
+    """Adds the battery to a successful route, and fails it if that is too small or counts on an unknown flow."""
     vehicle, trajectory = route.vehicle, route.trajectory
     assert vehicle is not None
     assert trajectory is not None
@@ -61,14 +63,15 @@ def with_battery(route: Route, battery: Battery, way_back: Floats | None) -> Rou
     if route.crs is None and route.domain == "air":
         words += ", if z=0 is at sea level"
     internal = route.internal._replace(way_back=way_back)
-    if not (lack := shortfall(vehicle, battery)):
+    lack = shortfall(vehicle, battery)
+    late = outlasts_flow(route.flow, battery.until, "The way back, which the battery must allow for,")
+    if not (lack or late):
         return replace(route, message=f"{route.message} It {words}.", battery=battery.used, internal=internal)
     remedies = [Remedy("cut it into flights with sorties" if route.domain in FREE_DOMAINS else "split the route")]
     if battery.used <= 1 - vehicle.reserve:
         remedies.insert(0, Remedy("end it with a landing" if route.domain == "air" else "end it at the surface"))
-    failure = Failure(
-        Status.INFEASIBLE, f"The route takes {trajectory.duration:.1f} s and {words}. {lack}", None, tuple(remedies)
-    )
+    cause = f"The route takes {trajectory.duration:.1f} s and {words}. {lack}"
+    failure = late if late and not lack else Failure(Status.INFEASIBLE, cause, None, tuple(remedies))
     return replace(
         route,
         status=failure.status,
@@ -84,7 +87,7 @@ def with_battery(route: Route, battery: Battery, way_back: Floats | None) -> Rou
 
 def battery_in_words(battery: Battery, way: str) -> str:
     """Says what a flight uses, and what it needs with the way back that `way` names."""
-    used, needed = (f"{share:.0%}" for share in battery)
+    used, needed = (f"{share:.0%}" for share in (battery.used, battery.needed))
     if battery.needed > _HOPELESS > battery.used:
         return f"uses {used} of the battery, and " + (
             "no way back was found" if math.isinf(battery.needed) else f"{way} makes no headway against the flow"

@@ -90,6 +90,29 @@ def test_a_plane_meets_the_wind_of_each_place():
     assert battery(5, 5) < 0.95 * battery(5, -5) < 0.9 * battery(-5, -5)
 
 
+def lasting(seconds):
+    return nk.Flow([(0.2, 0, 0)] * 2, times=[0, seconds])
+
+
+def test_the_flow_must_last_for_the_way_back_that_a_battery_counts(sea, tmp_path):
+    vehicle, path = nk.Hover(max_speed=1, endurance=9000), tmp_path / "a.plan"
+    there_and_back = 560 / 1.2 + 560 / 0.8
+    assert "The way back" in dive(sea, lasting(there_and_back - 10), vehicle).failure.message
+    assert dive(sea, lasting(there_and_back + 20), vehicle).ok
+    nk.export(dive(sea, lasting(900)), path, origin=ORIGIN)
+    short, long = (nk.check(sea, path, rules=lasting(end), origin=ORIGIN, endurance=9000) for end in (900, 1500))
+    assert (short.verdict, long.ok) == ("unproved", True)
+
+
+def test_the_wind_must_last_for_a_failsafe_return(tmp_path):
+    field, path = nk.build(nk.Box((0, 0, -1), (1200, 100, 0)), voxel_size=2, headroom=60), tmp_path / "a.plan"
+    route = nk.plan(field, (20, 50, 20), (1120, 50, 20), nk.Hover(max_speed=10), rules=lasting(200))
+    with pytest.raises(nk.InputError, match="with its failsafe"):
+        nk.export(route, path, origin=ORIGIN)
+    nk.export(route, path, origin=ORIGIN, failsafe="land")
+    assert nk.check(field, path, rules=lasting(400), origin=ORIGIN, failsafe="return").ok
+
+
 def test_each_sortie_leaves_after_the_last_and_passes_its_own_check(sea, tmp_path):
     vehicle, area = nk.Hover(max_speed=1, endurance=1500), nk.Box((200, 20, 0), (400, 80, 0))
     plan = nk.survey(sea, area, vehicle, height=10, spacing=10, domain="underwater", rules=TIDE, depart=DATES[1])

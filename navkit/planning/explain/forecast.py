@@ -15,11 +15,11 @@ from navkit.rules.flow import STRONGEST, is_ever_too_strong, share_to_hold
 _GRAZE = 0.02  # of a limit: a search samples the flow, and so may pass through a little more than it avoids
 
 
-def outlasts_flow(flow: Flow | None, duration: float) -> Failure | None:
+def outlasts_flow(flow: Flow | None, duration: float, trip: str = "The trip") -> Failure | None:
     """Refuses a trip that ends after the last time of a flow whose times count from the departure."""
     if flow is None or flow.times is None or flow.depart is None or duration <= flow.times[-1]:
         return None
-    cause = f"The trip would last until about {time_text(after(flow.depart, duration))}, beyond the end of {flow!r}."
+    cause = f"{trip} would last until about {time_text(after(flow.depart, duration))}, beyond the end of {flow!r}."
     earlier = [Remedy("set {} earlier", "depart")] if flow.times[0] < 0 else []
     return Failure(Status.INFEASIBLE, cause, remedies=(*earlier, Remedy("give a flow that lasts longer")))
 

@@ -66,6 +66,7 @@ _IRREGULAR = {
     "read": "'navkit plan FILE'",
     "load": "'navkit plan FILE'",
     "read_fences": "--fences",
+    "time='all'": "--flow-time all",
     "time=": "--flow-time",
     "u=": "--flow-u",
     "v=": "--flow-v",

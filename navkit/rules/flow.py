@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import math
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from navkit._utils.dates import Time
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.geometry import Voxels
@@ -17,6 +18,7 @@ from navkit.motion.vehicle import Limits
 from navkit.readers.flows.datasets import Model
 from navkit.readers.flows.steps import When
 from navkit.rules.kinds import Flow
+from navkit.rules.velocity_field import read_at
 from navkit.volume import Volume
 from navkit.volume.building.solids import cell_boxes
 from navkit.volume.grid import Grid
@@ -96,7 +98,9 @@ def read_flow(
         largest = int(np.ptp(boxes, axis=1).prod(axis=1).argmax())
         covered, level = boxes[largest] if bounds is None else bounds, volume.water[largest].level
     ground = functools.partial(_surface, volume)
-    return Flow(*read_model(path, volume.crs, covered, time=time, u=u, v=v, level=level, air=air, ground=ground))
+    flow = Flow(*read_model(path, volume.crs, covered, time=time, u=u, v=v, level=level, air=air, ground=ground))
+    is_span = isinstance(time, list | tuple) or np.ndim(cast(Any, time)) or str(time) == "all"
+    return flow if is_span else read_at(flow, cast(Time, time))
 
 
 def _surface(volume: Volume, plan: Floats) -> Floats:

@@ -44,7 +44,7 @@ class Flow(Fixed):
 
     __slots__ = (
         *("_given_times", "_gradients", "_peaks", "_seconds", "_source", "_steepness", "_steps", "_unsteadiness"),
-        *("depart", "origin", "size", "times", "velocity"),
+        *("_read_at", "depart", "origin", "size", "times", "velocity"),
     )
 
     def __init__(
@@ -53,6 +53,7 @@ class Flow(Fixed):
         self.times: NDArray[Any] | None = None if times is None else _checked_steps(times)
         self.depart: Instant | None = None
         self._source: Flow | None = None  # that it is a departure in
+        self._read_at: Instant | None = None  # the date or the step's number, if it is one moment of a model
         self._given_times = given = self.times
         seconds = np.zeros(1) if given is None else given
         self._seconds: Floats = seconds_between(seconds[0], seconds) if seconds.dtype.kind == "M" else seconds
@@ -118,6 +119,13 @@ def departing(flow: Flow, depart: Time | None, argument: str = "depart") -> Flow
 
     `depart` is on the clock that the flow was made with, and by default its own departure or else its first time.
     """
+    if depart is not None and (moment := flow._read_at) is not None:
+        is_date = isinstance(moment, np.datetime64)
+        if not (is_date and time_text(checked_time(depart, argument)) == time_text(moment)):
+            raise InputError(
+                f"the flow is its model's at {time_text(moment) if is_date else f'step {moment:g}'} alone, and the "
+                f"departure is at {time_text(checked_time(depart, argument))}: read it with {Argument('time', 'all')}"
+            )
     if (given := flow._given_times) is None or (depart is None and flow.depart is not None):
         return flow
     first, last = (checked_time(time, "times") for time in given[[0, -1]])
@@ -140,6 +148,12 @@ def later(flow: Flow, seconds: float) -> Flow:
 def last_time(flow: Flow) -> float:
     """Returns the seconds that a request's flow lasts after the departure."""
     return math.inf if flow.times is None else float(flow._seconds[-1])
+
+
+def read_at(flow: Flow, moment: Time) -> Flow:
+    """Marks a new flow as one moment of a model, which says nothing of a departure at another."""
+    object.__setattr__(flow, "_read_at", checked_time(moment, "time"))
+    return flow
 
 
 def source_of(flow: Flow) -> Flow:

@@ -16,7 +16,8 @@ from navkit.motion import States
 from navkit.planning import Route
 from navkit.planning.arguments import checked_volume
 from navkit.rules import Flow, HeightBand, Rule
-from navkit.rules.rulebook import checked_rules, rules_departing
+from navkit.rules.rulebook import checked_rules
+from navkit.rules.velocity_field import departing
 from navkit.surveying.result import CoveragePlan, route_of
 from navkit.view.canvas import FAULT, Trace, heading, make_figure
 from navkit.volume import Volume
@@ -63,11 +64,11 @@ def show_profile(
         raise InputError(f"route must be a Route, as plan() returns, not {reprlib.repr(route)}")
     if not len(route.points):
         raise InputError(f"the route has no points to plot, though show() marks where it failed: {route.message}")
-    listed = list(
-        dict.fromkeys(
-            [*route.internal.limits, *filter(None, [route.flow]), *rules_departing(checked_rules(rules), route.depart)]
-        )
+    given = (
+        departing(rule, route.depart) if isinstance(rule, Flow) and rule.times is not None else rule
+        for rule in checked_rules(rules)
     )
+    listed = list(dict.fromkeys([*route.internal.limits, *filter(None, [route.flow]), *given]))
     states = None
     if route.trajectory is None:
         corners = _distances_along(route.points)

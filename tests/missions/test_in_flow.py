@@ -113,6 +113,20 @@ def test_the_wind_must_last_for_a_failsafe_return(tmp_path):
     assert nk.check(field, path, rules=lasting(400), origin=ORIGIN, failsafe="return").ok
 
 
+def test_one_moment_of_a_model_does_not_stand_for_a_departure_at_another(sea):
+    xarray = pytest.importorskip("xarray")
+    east = np.broadcast_to(TIDE.velocity[:, :1, None, None], (5, 2, 2, 2))
+    axes = {name: (name, [0.0, 600.0], {"units": "m"}) for name in ("depth", "y", "x")}
+    fields = {name: (("time", *axes), values, {"units": "m s-1"}) for name, values in (("uo", east), ("vo", 0 * east))}
+    model = xarray.Dataset(fields, axes | {"time": DATES})
+    for options in {}, {"time": DATES[1]}:
+        with pytest.raises(nk.InputError, match="read it with time='all'"):
+            dive(sea, nk.read_flow(model, sea, **options), depart=DATES[2])
+    for time in "all", DATES[2]:
+        route = dive(sea, nk.read_flow(model, sea, time=time), depart=DATES[2])
+        assert route.trajectory.duration == pytest.approx(560 / 0.5, rel=0.02)
+
+
 def test_each_sortie_leaves_after_the_last_and_passes_its_own_check(sea, tmp_path):
     vehicle, area = nk.Hover(max_speed=1, endurance=1500), nk.Box((200, 20, 0), (400, 80, 0))
     plan = nk.survey(sea, area, vehicle, height=10, spacing=10, domain="underwater", rules=TIDE, depart=DATES[1])

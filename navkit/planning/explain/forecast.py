@@ -38,5 +38,5 @@ def meets_too_strong(flow: Flow, limits: Limits, trajectory: Trajectory, times: 
         f"{flow!r} is too strong for the vehicle at {as_text((x, y, z))} when it gets there, at {time}: "
         f"{np.linalg.norm(velocities[strong[0]]):.3g} m/s. No way was found that avoids such a flow."
     )
-    remedies = Remedy("set {} to another time, as best_departure finds one", "depart"), Remedy("use a faster vehicle")
+    remedies = Remedy("set {} to a time when it is weaker", "depart"), Remedy("use a faster vehicle")
     return Failure(Status.INFEASIBLE, cause, (x, y, z), remedies)

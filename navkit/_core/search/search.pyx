@@ -26,7 +26,7 @@ from navkit._core.costs.costs cimport (
     CostIntegrator, CostSummary, CostTable, Costs, attach, corner_cost, costs_more, has_clock, least_cost,
     least_factor, line_cost, local_cost, lowest_factor, summarise_box, way_cost,
 )
-from navkit._core.costs.flow cimport FlowGrid
+from navkit._core.costs.flow cimport FlowGrid, flow_at, is_changing, is_too_strong
 from navkit._core.graph.graph cimport (
     NO, UNSETTLED, Address, ClusterSearch, Connectivity, Graph, GraphView, Hop, Locator, chunk_stride, door_in,
     doorstep, far_side, parts_of_brick, portals_at,
@@ -57,6 +57,8 @@ include "rival_ways.pxi"
 include "tighten.pxi"
 include "lower_cost.pxi"
 include "flow_lattice.pxi"
+include "planner_state.pxi"
+include "planner_legs.pxi"
 include "planner.pxi"
 include "flow_field.pxi"
 include "nearest_free.pxi"

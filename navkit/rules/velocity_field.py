@@ -180,6 +180,12 @@ def cells_crossed(flow: Flow, points: Floats, seconds: Floats) -> Floats:
     return np.concatenate([steps[..., None], cells], axis=-1)
 
 
+def cells_spanned(flow: Flow, offsets: Floats) -> Floats:
+    """Returns the most cells that each offset spans along an axis on which the flow has several."""
+    cells: Floats = (np.abs(offsets) / flow.size * (np.array(flow._steps.shape[1:4]) > 1)).max(axis=-1)
+    return cells
+
+
 def local_gradients(flow: Flow, cells: Floats) -> Floats:
     """Bounds how fast each component changes with time, x, y and z, shape (n, 4, 3).
 

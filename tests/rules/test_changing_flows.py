@@ -2,6 +2,7 @@
 
 import datetime
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -167,6 +168,14 @@ def test_a_flow_blocks_only_when_it_is_too_strong(sea):
     assert route.failure.remedies[0].argument == "depart"
 
 
+def test_a_flow_that_overpowers_the_vehicle_on_its_way_is_refused_without_a_flood(sea):
+    rising = nk.Flow([(0, 0, 0), (-2, 0, 0), (-2, 0, 0)], times=[0, 1000, 1e5])
+    route = swim(sea, rising, max_expansions=30_000)
+    assert route.status is nk.Status.INFEASIBLE
+    assert "too strong" in route.message
+    assert route.stats.expansions < 20_000
+
+
 def test_a_race_that_runs_when_the_vehicle_gets_there_is_avoided(sea):
     race = np.zeros((20, 15, 1, 3))
     race[12:14, 5:10, 0, 0] = 2.5  # with the vehicle, so it is not merely slow
@@ -182,6 +191,7 @@ def test_a_trip_must_lie_within_the_flows_times(sea):
     route = swim(sea, flow, depart="2026-03-01T11:30")
     assert route.status is nk.Status.INFEASIBLE
     assert "until about 2026-03-01T12:10" in route.message
+    assert re.search(r"until about 2\d{3} s,", swim(sea, nk.Flow(flow.velocity, times=[0, 2000])).message)
     for depart in "2026-03-01T05:59", "2026-03-01T12:01", -1, 1e300:
         with pytest.raises(nk.InputError, match="outside the times"):
             swim(sea, flow, depart=depart)

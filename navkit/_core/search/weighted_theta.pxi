@@ -23,6 +23,7 @@ cdef struct Goal:
     int32_t next  # in the same cell, or NONE
 
 cdef double CELLS_ACROSS = 8  # at least, between the start and the goal
+cdef double OVERPOWERED_GREED = 1e5  # the heuristic's scale where a flow is too strong: above any factor that it has
 
 
 cdef inline bint is_centred(const FreeCell* cell) noexcept nogil:
@@ -168,7 +169,14 @@ cdef class WeightedSearch:
             if cost < label.cost and (door_between(here, there).exists or sees(self.space, here.place, there.place)):
                 label.cost, label.time, label.parent, label.neighbour = cost, self.integrator.arrival, cell, cell
                 label.rest = self.rest_from(there.place) if label.rest < 0 else label.rest
-                heap_push(&self.heap, heap_entry(cost + self.heuristic_scale * label.rest, other))
+                heap_push(&self.heap, heap_entry(cost + self.scale_at(there.place, label.time) * label.rest, other))
+
+    cdef inline double scale_at(self, Vec3 place, double time) noexcept nogil:
+        """Cells that are met in too strong a flow come last, and then greedily. By their costs they would flood."""
+        cdef const CostTable* table = self.integrator.table
+        if table and is_changing(&table.flow) and is_too_strong(&table.flow, flow_at(&table.flow, place, time)):
+            return OVERPOWERED_GREED
+        return self.heuristic_scale
 
     cdef int walk_to_parent(self, int32_t cell, vector[Vec3]* path) except -1 nogil:
         """Appends a clear way from a closed cell's place to its parent's, without the first."""

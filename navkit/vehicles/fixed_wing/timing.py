@@ -17,7 +17,7 @@ from navkit.motion.trajectory import Pieces, States, Trajectory
 from navkit.motion.vehicle import GRAVITY
 from navkit.motion.yaw import AHEAD
 from navkit.rules import Flow
-from navkit.rules.velocity_field import cells_crossed, local_gradients
+from navkit.rules.velocity_field import cells_crossed, cells_spanned, local_gradients
 from navkit.vehicles.fixed_wing.trajectory import WingTrajectory, air_length, hermite, kinematics, quaternions
 
 SLOWEST = 0.02  # of the airspeed: with less headway it has stalled
@@ -94,7 +94,7 @@ class Timing:
         curvature = np.abs([spans[:, 5], spans[:, 5] + spans[:, 6] * spans[:, 8], spans[:, 7]]).max(axis=0)
         parts = curvature * spans[:, 8] / _TURN / (1 - np.linalg.norm(wind))  # upwind, the track turns faster
         reach = np.diff(kinematics(spans[:, None], self.lengths[:, ::2], 1, wind)[0], axis=1)[:, 0]
-        parts = np.maximum(parts, 2 * (np.abs(reach) / flow.size * (np.array(flow._steps.shape[1:4]) > 1)).max(axis=1))
+        parts = np.maximum(parts, 2 * cells_spanned(flow, reach))
         for is_rough in (True, *[False] * _MAX_ROUNDS):
             self._cut(np.maximum(np.ceil(parts), 1).astype(int))
             self._integrate(_ROUGHLY if is_rough else _SETTLED)

@@ -15,6 +15,7 @@ from .benchmarks import (
     clouds,
     covering,
     deriving,
+    flows,
     hovering,
     importing,
     inspections,
@@ -112,6 +113,13 @@ def _using() -> Iterator[Target]:
         yield Target(f"Soft costs, {name}: cost", rules.Rules, "cost_against_direct", "at most", 3, (name,))
     yield Target("A trajectory against OMPL RRTConnect", hovering.BesideOmpl, "speed_against_rrt_connect", "over", 1)
     yield Target("Its length against OMPL BIT*", hovering.BesideOmpl, "length_against_bit_star", "under", 1)
+    for sea, layers in product(*flows.Tide.params):
+        work, tide = f"10 km in a tide, {sea}, layers {layers}", (sea, layers)
+        yield Target(f"{work}: against still water", flows.Tide, "time", "at most", 20, tide)
+        yield Target(f"{work}: 24 departures against one", flows.Tide, "24_departures", "at most", 10, tide)
+    for track, limit in (("time", 20), ("24_departures", 10)):
+        work = f"10 km in a tide with a soft zone: {track.replace('_', ' ')}"
+        yield Target(work, flows.TideWithZone, track, "at most", limit, ("open", 1))
     yield Target("A fixed wing over Davos: 200 pairs", wings.OpenDavos, "solved", "at least", 200)
     yield Target("A fixed wing over Davos: the slowest", wings.OpenDavos, "slowest", "at most", 0.5)
     for vehicle, failsafe in product(*missions.FiveKilometres.params):

@@ -28,6 +28,7 @@ class Tide:
     params = (("open", "island"), (1, 8))
     param_names = ("sea", "layers")
     ends = (500, 0, -30), (10_500, 0, -30)
+    zones: tuple[nk.Zone, ...] = ()
 
     def setup(self, sea: str, layers: int) -> None:
         sources: list[nk.Shape] = [nk.Box((0, -3000, -90), (11_000, 3000, -80))]
@@ -35,10 +36,11 @@ class Tide:
             sources.append(nk.Cylinder((5500, 100), 700, -80, 10))
         self.volume = nk.build(sources, water=nk.Water(), voxel_size=10, progress=False)
         self.flow = tide(layers)
-        self.plan(())
+        self.plan(None)
         self.plan(self.flow)
 
-    def plan(self, rules: object, depart: float | None = None) -> nk.Route:
+    def plan(self, flow: nk.Flow | None, depart: float | None = None) -> nk.Route:
+        rules = [*self.zones, flow] if flow else self.zones
         route = nk.plan(self.volume, *self.ends, AUV, domain="underwater", rules=rules, depart=depart)
         assert route.ok, route.message
         return route
@@ -48,14 +50,15 @@ class Tide:
         return seconds(lambda: [self.plan(self.flow, hour * 3600) for hour in range(0, 12, 2)]) / 6
 
     def choose(self) -> nk.Departures:
-        return nk.best_departure(self.volume, *self.ends, AUV, self.flow, (0, 23 * 3600), domain="underwater")
+        window = 0, 23 * 3600
+        return nk.best_departure(self.volume, *self.ends, AUV, self.flow, window, domain="underwater", rules=self.zones)
 
     def time_route(self, sea: str, layers: int) -> None:
         self.plan(self.flow)
 
     @unit("times that in still water")
     def track_time(self, sea: str, layers: int) -> float:
-        return median_ratio(self.seconds_for_one, lambda: seconds(lambda: [self.plan(()) for _ in range(6)]) / 6)
+        return median_ratio(self.seconds_for_one, lambda: seconds(lambda: [self.plan(None) for _ in range(6)]) / 6)
 
     @unit("times one departure's")
     def track_24_departures(self, sea: str, layers: int) -> float:
@@ -66,3 +69,10 @@ class Tide:
         found = self.choose()
         planned = [self.plan(self.flow, time).trajectory.duration for time in found.times]
         return 100 * float(np.abs(found.durations / planned - 1).max())
+
+
+class TideWithZone(Tide):
+    """Another cost rules the lattice out, so this is the general search."""
+
+    params = (("open",), (1,))
+    zones = (nk.Zone(nk.Cylinder((5500, 100), 700, -80, 10), cost=3),)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from navkit._utils.dates import after, time_text
@@ -19,7 +21,8 @@ def outlasts_flow(flow: Flow | None, duration: float, trip: str = "The trip") ->
     """Refuses a trip that ends after the last time of a flow whose times count from the departure."""
     if flow is None or flow.times is None or flow.depart is None or duration <= flow.times[-1]:
         return None
-    cause = f"{trip} would last until about {time_text(after(flow.depart, duration))}, beyond the end of {flow!r}."
+    end = time_text(after(flow.depart, math.ceil(duration)))
+    cause = f"{trip} would last until about {end}, beyond the end of {flow!r}."
     earlier = [Remedy("set {} earlier", "depart")] if flow.times[0] < 0 else []
     return Failure(Status.INFEASIBLE, cause, remedies=(*earlier, Remedy("give a flow that lasts longer")))
 

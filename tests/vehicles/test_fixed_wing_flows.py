@@ -148,3 +148,11 @@ def test_a_shear_too_sharp_to_steer_through_is_refused(sky):
 
 def test_a_wing_that_is_at_its_goal_takes_no_time(sky):
     assert nk.plan(sky, (0, 0, 100), (0, 0, 100), PLANE, rules=gusts(0)[0]).trajectory.duration == 0
+
+
+def test_a_stop_on_the_edge_of_the_free_space_is_named_and_its_remedy_works():
+    sea = nk.build(nk.Box((0, -300, -90), (1000, 300, -80)), water=nk.Water(), voxel_size=10)
+    routes = [nk.plan(sea, (200, 0, z), (700, 0, -30), nk.Torpedo(drift=0), max_expansions=2000) for z in (-50, -49)]
+    assert "The start is at the very edge" in routes[0].message
+    assert "that place 1 m further" in routes[0].message
+    assert routes[1].ok

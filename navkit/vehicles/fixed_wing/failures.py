@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from navkit.vehicles.fixed_wing.vehicle import FixedWing
 
 _CHORDS = 256  # of a loiter's circle
+_GRAZING = 1e-3  # voxels from blocked space
 _CIRCLE_SPARE = 0.02  # metres, for a mission's rounding
 _ANOTHER_WAY = Remedy("lead it round that place with {}", "via")
 _NEARBY = 4  # turn radii round the place of a failure in which the path's steepness counts
@@ -131,6 +132,18 @@ def out_of_steps(request: Request, vehicle: FixedWing, spent: int, more: int) ->
         None,
         (remedy, Remedy(f"lead it through open {vehicle.terms.fluid} with {{}}", "via")),
     )
+
+
+def with_grazing_stop(failure: Failure, request: Request, tour: Tour) -> Failure:
+    """Names the first stop that touches blocked space. It is free, but no curve through it can be proved."""
+    places, voxel = np.array([stop.place for stop in tour.stops]), request.volume.voxel_size
+    has_room = request.volume.segment_free(places, places, request.space.radius, spare=_GRAZING * voxel)
+    if has_room.all():
+        return failure
+    name = tour.names[int(has_room.argmin())]
+    note = f"The {name} is at the very edge of the free space, where no curve can be proved."
+    remedy = Remedy(f"move that place {voxel / 10:.3g} m further into the open")
+    return failure.with_notes(note)._replace(remedies=(remedy, *failure.remedies))
 
 
 def in_section(vehicle: FixedWing, wing: WingInWind, tour: Tour, section: int, place: Triple) -> Failure:

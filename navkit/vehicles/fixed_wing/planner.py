@@ -126,7 +126,7 @@ class WingPlanner(VehiclePlanner):
         known = {index: on_lines[leg] for index, leg in enumerate(flown) if leg in on_lines}
         sections = yield from _in_rounds(request, vehicle, wing, finder, distinct, known)
         if isinstance(sections, Failure):
-            return sections
+            return failures.with_grazing_stop(sections, request, distinct)
         by_path, empty = dict(zip(flown, sections, strict=True)), WingSection(sections[0].spans[:1], math.inf)
         return flown_from(request, wing, tour, [by_path.get(i, empty) for i in range(len(whole.paths))])
 

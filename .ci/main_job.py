@@ -1,4 +1,4 @@
-"""From a file to a picture and a mission, in Python and at the command line, with an installed navkit."""
+"""From a file to a route, a survey, an inspection and their missions, with an installed navkit and no extras."""
 
 from __future__ import annotations
 
@@ -34,6 +34,18 @@ nk.save_html(nk.show(volume, route), "route.html")
 nk.save_html(nk.show(volume, route, z=10), "slice.html")
 nk.save_html(nk.show_profile(volume, route), "profile.html")
 assert nk.plan(volume, (5, 5, 140), (120, 120, 140), nk.FixedWing(airspeed=8), rules=nk.Flow((1, 0, 0))).ok
+
+camera = nk.Camera(fov_deg=74, pixels=(4000, 3000))
+tower = nk.Box((0, 0, 0), (4, 4, 10))
+yard = nk.build([nk.Box((-30, -30, -1), (90, 60, 0)), tower], voxel_size=0.5, headroom=40)
+home, field = nk.AboveGround((-15, 0), 0), [(20, -10), (70, -10), (70, 40), (20, 40)]
+for name, plan in {
+    "survey": nk.survey(yard, field, nk.Hover(), camera, height=25, home=home),
+    "inspection": nk.inspect(yard, tower, nk.Hover(), camera, gsd="5mm", home=home),
+}.items():
+    assert plan.ok, plan.message
+    mission = nk.export(plan, f"{name}.plan", origin=origin, return_height="least")
+    assert nk.check(yard, mission, origin=origin, return_height=30)
 
 ends = ["--from", ",".join(map(str, start)), "--to", ",".join(map(str, goal))]
 command = shutil.which("navkit", path=sysconfig.get_path("scripts"))

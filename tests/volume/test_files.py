@@ -74,8 +74,15 @@ def test_the_coordinate_system_is_kept(tmp_path, crs):
     assert (loaded.crs, loaded.digest) == (volume.crs, volume.digest)
 
 
-def test_format_1_still_loads():
-    assert answers(nk.load(FORMAT_1))[::2] == answers(site())[::2]
+def test_format_1_opens_whole():
+    """The file is the one that the last release of that format wrote."""
+    assert int.from_bytes(FORMAT_1.read_bytes()[60:64]) == 1  # SQLite's user_version
+    loaded, built = nk.load(FORMAT_1), site()
+    loaded.verify()
+    assert answers(loaded)[::2] == answers(built)[::2]
+    centres = np.mgrid[0.25:24:0.5, 0.25:12:0.5, 0.25:10:0.5].reshape(3, -1).T
+    for radius in (0, 0.5):
+        assert np.array_equal(loaded.is_free(centres, radius), built.is_free(centres, radius))
 
 
 @pytest.mark.parametrize(

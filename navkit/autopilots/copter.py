@@ -1,4 +1,10 @@
-"""How a vehicle that can hover flies a mission: its steps become the moves of the flight kernel."""
+"""How a vehicle that can hover flies a mission: its steps become the moves of the flight kernel.
+
+Each leg is a jerk-limited move from rest to rest. Without a hold the next move starts early, which cuts the corner by
+up to the waypoint radius. A spline is a cubic through the waypoints, with a wider error. A take-off goes straight up,
+and a landing flies level to its position and then straight down. A return climbs to the return height if it is lower,
+though less near home, and then flies level and descends.
+"""
 
 from __future__ import annotations
 

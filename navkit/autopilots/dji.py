@@ -21,6 +21,9 @@ there in order, at rest:
     VIDEO_START, VIDEO_STOP
     LOOK_AT_PLACE  Faces its position on the legs from here on, until LOOK_AWAY. It does not tilt the gimbal.
     RETURN, LAND   Last, if at all: "goHome", or "autoLand" with the last waypoint's position. Without either it hovers.
+
+The model accelerates at 2 m/s², climbs and descends at 3 m/s, and waits 1 to 2 s for each photo, tilt or turn. A return
+follows DJI's manuals: within 50 m of home it may keep its height, and within 5 m it lands where it is.
 """
 
 from __future__ import annotations

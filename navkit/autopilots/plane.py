@@ -1,4 +1,10 @@
-"""How a fixed wing flies a mission: its steps become the legs of the flight kernel."""
+"""How a fixed wing flies a mission: its steps become the legs of the flight kernel.
+
+A plane steers at its present leg alone, and turns within the acceptance radius. Its height lags the demand by 3 s. A
+take-off is a roll and a steep climb, and a landing is an approach, a flare and a roll. A return goes to the return
+height and circles home. The error grows with how far slightly different airframes stray from the flight, so it is large
+where a mission leaves a turn or a lap open.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""What `check` takes for the ground at the foot of a take-off or a landing."""
+"""What `check` takes for the ground at the foot of a take-off or a landing.
+
+A take-off or a landing cannot keep the whole margin from the ground, so this is proved instead:
+
+- A multirotor's column keeps the radius, from 1.5 radii and two voxels above the ground's voxel. It widens to the whole
+  margin as over a slope of 45°.
+- The first take-off and a return go by the point of arming. The error of position is 0.5 m there, and grows to its
+  whole within 4.5 m.
+- The column of any other landing widens as over a slope of 25°. A wire, an edge or a steep slope is not ground.
+- A runway keeps the whole margin. Within 400 m that rests on the ground's voxel, which must be level to 1%.
+- A no-fly shape holds down to the ground, and a height band from the top of the climb.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Where a mission is flown in a volume: its home, and the ground that it leaves and lands on."""
+"""Where a mission is flown in a volume: its home, and the ground that it leaves and lands on.
+
+A home that is given comes first. Next is the file's, if it is at most three voxels below the top of a surface, which
+may be a floor under a roof. Last is the map's surface there, as low as its voxels allow. ArduSub counts depth from the
+surface, so a submarine's home is at the water level.
+"""
 
 from __future__ import annotations
 

@@ -40,6 +40,16 @@ def simulate(
     full circle at its height, and an endless jump is taken twice. A DJI mission without a home takes off under its
     first waypoint.
 
+    `parameters` may have the names of older or newer releases. The model uses these, and ignores the rest:
+
+    - ArduCopter and ArduSub: `WPNAV_*`, `ATC_INPUT_TC`, `ANGLE_MAX`, `CIRCLE_*`, `RTL_*`, `FENCE_ALT_MAX` (which caps a
+      return), `LAND_SPEED` and `LAND_ALT_LOW`.
+    - ArduPlane: `NAVL1_*`, `AIRSPEED_*`, `ROLL_LIMIT_DEG`, `WP_RADIUS`, `WP_LOITER_RAD`, `TECS_CLMB_MAX`,
+      `TECS_SINK_MAX`, `ALT_SLOPE_MIN`, `LAND_FLARE_*`, `RTL_ALTITUDE` and `RTL_RADIUS`.
+    - PX4: the speeds, limits, radii and heights among `MPC_*`, `NPFG_*`, `FW_*`, `NAV_*` and `RTL_*`.
+
+    A flight is simulated for at most 12 hours and 100,000 items. Altitudes above terrain need a map, and so `check`.
+
     Args:
         mission: A `Mission`, or its file.
         vehicle: "copter", "plane" or "sub", as for `read_mission`.

@@ -15,6 +15,10 @@ from navkit.errors import InputError
 class Photo:
     """Takes one photo. A vehicle that can hover stops for it, and a fixed wing takes it in passing.
 
+    A `Hover` waits 1 s to steady, or longer if it or its gimbal must turn, and 1 s afterwards, all within any hold. It
+    does not stop if the waypoint has a velocity. A plane takes the photo where its autopilot accepts the waypoint,
+    which is half a second early or more. A photo at a start or a goal on the ground is refused.
+
     Examples:
         >>> nk.Waypoint((20, 30, 10), actions=[nk.Gimbal(-45), nk.Photo()]).actions
         (Gimbal(pitch_deg=-45.0), Photo())

@@ -75,6 +75,10 @@ def inspect(
 
     A point is seen if it is in the frame, in range, within the incidence limit and not hidden.
 
+    The views that count toward `overlap` must be from directions at least 10 degrees apart. A point needs fewer where
+    the allowed places cannot give that many, and the message says what share has the full count. A video's coverage is
+    measured from ten frames a second. Its mission may see a few tenths of a percent less, which `coverage` measures.
+
     Args:
         volume: From `build`. It holds the target, and room round it.
         target: A mesh, a cloud, a file of either, or a shape that picks part of the volume.

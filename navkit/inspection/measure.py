@@ -106,6 +106,14 @@ def coverage(
     A point is seen if it is in a frame, in range, within the incidence limit and not hidden, from a pose that the
     gimbal can take.
 
+    What counts depends on the target:
+
+    - A mesh is exact. Both sides of each face count, by area. Its triangles hide it, as do the voxels of other
+      geometry.
+    - Each point of a cloud counts, from either side. The sides of a wall cannot be told apart if it is thinner than
+      about two spacings of the points.
+    - A shape selects the volume's voxels, which understates what a few views see of a round or slanted surface.
+
     Args:
         volume: The map, which must hold the target.
         target: As for `inspect`.

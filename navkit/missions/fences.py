@@ -1,4 +1,9 @@
-"""A route's fences as an autopilot holds them: a few circles and polygons, without heights or holes."""
+"""A route's fences as an autopilot holds them: a few circles and polygons, without heights or holes.
+
+They are fitted to 69 corners in all for ArduPilot and 63 for PX4, by cuts that only enlarge what is forbidden. A
+keep-in's holes become exclusions. A no-fly shape is left out if it is flown over or under, or is over 10 km away, and
+so are the farthest where there are too many.
+"""
 
 from __future__ import annotations
 

@@ -125,6 +125,9 @@ def read_fences(
 
     Whatever is left out, or is taken on the safe side for being unclear, gives a `NavkitWarning`.
 
+    With `kind="ceiling"`, unclear heights are read as for a keep-in area, and unclear outlines as for a no-fly zone.
+    Keep-in areas whose heights have different references make several rules, and all of those hold.
+
     Args:
         path: The file. Its suffix, in any case, tells the format.
         kind: `"no-fly"` gives a `NoFly` for each zone. `"keep-in"` gives one `KeepIn` for all areas together.
@@ -175,6 +178,10 @@ def read_mission(path: str | os.PathLike[str], *, vehicle: str | None = None, ho
 
     A survey or a corridor scan becomes the items that it was saved with.
 
+    Structure scans and landing patterns have no saved items, and are refused. Row 0 of WPL is home, unless the file
+    starts at another number, with another command or with a relative altitude. A `.kmz` must hold one wayline, and its
+    reference take-off point is home. A Litchi mission is taken to end in a return.
+
     Args:
         path: The file.
         vehicle: "copter", "plane" or "sub", for a file that names none, as WPL never does. A file that names another
@@ -218,6 +225,15 @@ def read_waypoints(path: str | os.PathLike[str], *, home: LatLon | float | None 
     """Reads the places of a mission, CSV, GeoJSON, KML or GPX, for `plan(volume, w[0], w[-1], via=w[1:-1])`.
 
     Their holds, headings and camera actions come with them, and need a vehicle in `plan`.
+
+    - A mission: relative altitudes are added to home's. A take-off gives its top, a landing the point above it, and a
+      loiter its centre. A return ends the list, and a jump is skipped with a warning. A gimbal's yaw, a zoom and a
+      counted series of photos are refused.
+    - A table: columns `x,y,z` or `lat,lon,alt`, and optionally `hold` in seconds and `heading` in degrees.
+    - Litchi's CSV: `altitudemode` 1 gives an `AboveGround`. Other heights are above the take-off, and need `home`.
+    - GeoJSON and KML: the points, with their `hold` and `heading` properties, or else the one line. KML's relative
+      altitudes give an `AboveGround`, and a path that is clamped to the ground is refused.
+    - GPX: the waypoints, or else the one route or track, above sea level.
 
     Args:
         path: The file. Its suffix, in any case, tells the format.

@@ -78,6 +78,13 @@ def survey(
 ) -> CoveragePlan:
     """Plans lanes over an area at a height above the ground, and measures what they cover.
 
+    A point is covered if five photos see it, and the finest has a GSD within 10% of that at the top of the tolerance.
+    Under a low overlap, half as many photos as flat ground would get are enough. A sonar covers what is within half a
+    spacing of a lane that is at its height. Corridors and areas of several polygons need the `geo` extra.
+
+    A wing skips lanes that are closer than it can turn, and has a straight run of 4 s before each. Its lane leaves the
+    height where the ground is steeper than it can climb, and ends early where there is no room to turn.
+
     Args:
         volume: From `build`.
         area: An outline of (x, y) or `LatLon`s, a shape, a shapely geometry, or a file of KML, GeoJSON, GPX, a

@@ -46,6 +46,21 @@ def export(
 
     A mission is written only if it is proved as `check` proves it: as its autopilot flies it, in the route's `Flow`.
 
+    A mission sets the vehicle's speed. ArduPilot is also given the rates of climb and descent. PX4 takes those from its
+    parameters, so steep legs are slowed instead. A route that uses a `Link` has no mission. A route without a vehicle
+    does not keep its volume alive, so hold on to the volume until the route is exported.
+
+    The formats of tracks are:
+
+    - CSV: `x,y,z` of the corners. With a vehicle: `time`, position, velocity, acceleration and heading, every `step`
+      seconds. `lat,lon,alt` follow where they are known.
+    - KML, GPX and GeoJSON: the trajectory to within 5 mm, or else the corners. KML and GPX need a map whose heights are
+      above sea level or the ellipsoid. GeoJSON keeps the map's heights, and names their datum.
+    - GLB: a tube of the vehicle's radius, with Y up.
+
+    DJI missions fly at up to 15 m/s, or 12 in DJI Fly. The wind may be up to 12 m/s for Pilot 2, 10.7 for DJI Fly and 8
+    for Litchi. DJI Fly takes no photos by time, and Litchi holds 15 actions at a waypoint.
+
     Args:
         route: From `plan` or `survey`. `Sorties` or a list of routes give numbered files, all or none: for
             "field.kmz", field-01.kmz and so on.
@@ -57,7 +72,8 @@ def export(
         model: The DJI aircraft, such as "M3E", "M350 P1" or "Mini 4 Pro", or its numbers, as in "77/0/66".
         home: Where the vehicle will be armed: a place, or only the ground's z under the start, in metres. By default
             on the map's ground under the start, which is known to a voxel.
-        altitude: Whether a mission's altitudes are above home, above sea level, or above the terrain.
+        altitude: Whether a mission's altitudes are above home, above sea level, or above the terrain. "amsl" needs a
+            map with a vertical datum. "terrain" is for ArduPilot, whose terrain data must agree with the map's ground.
         failsafe: What the autopilot is set to do on losing its link: "return", "hover", "land", "retrace" or
             "continue". A plane has the first and the last, and a submarine "hover", "land" and "continue". By default
             the first that the vehicle has.
@@ -66,7 +82,7 @@ def export(
             needed, for each file, and you vouch to set what its mission's `message` says.
         parameters: The autopilot's, as for `simulate`.
         max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4. For DJI
-            it counts waypoints, and is by default what the app handles.
+            it counts waypoints, and is by default what the app handles. DJI Fly takes up to 200.
         name: The name of a track.
         step: Seconds between a trajectory's rows in CSV.
 

@@ -1,4 +1,9 @@
-"""Puts the values of flags into a job's document, in place of those that they contradict."""
+"""Puts the values of flags into a job's document, in place of those that they contradict.
+
+Maps, `-o`, `--via` and `--home` replace the job's whole list. A band, a wind or a flow replaces the job's rules of that
+type, and files of fences add to the rules. A .nav file also stands for `[read]` and `[build]`, but for `max_bytes`, and
+is not compared with them.
+"""
 
 from __future__ import annotations
 

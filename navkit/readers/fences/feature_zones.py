@@ -1,6 +1,11 @@
 """From the features of any vector file to zones.
 
-Heights come from a feature's properties, or else from the solid that KML draws.
+Heights come from a feature's properties, or else from the solid that KML draws:
+
+- A polygon that is clamped to the ground has no floor or ceiling.
+- An extruded polygon has its altitude as its ceiling.
+- One outline at two altitudes in a `MultiGeometry` has the lower as its floor and the upper as its ceiling.
+- A floating polygon gives a ceiling at its lowest altitude, but only with `kind="ceiling"`.
 """
 
 from __future__ import annotations

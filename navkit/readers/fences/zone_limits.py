@@ -1,4 +1,9 @@
-"""A zone's floor, ceiling and radius, from its properties. Doubt makes a no-fly zone larger, and a keep-in smaller."""
+"""A zone's floor, ceiling and radius, from its properties. Doubt makes a no-fly zone larger, and a keep-in smaller.
+
+A key with "upper" or "top" in it is a zone's top, as is any ceiling beside a floor. A lone "altitude" or "height" is
+not used. In openAIP's `{value, unit, referenceDatum}`, the units 0, 1 and 6 are metres, feet and flight levels, and the
+datums 0, 1 and 2 are the ground, sea level and standard pressure.
+"""
 
 from __future__ import annotations
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 from support.gis_samples import geopackage
 from support.waypoint_samples import wpl_of
 
@@ -23,6 +24,7 @@ ACROSS = "plan yard.obj --from -20,0,5 --to 20,1,5"
 BOX, BOX_TOML = nk.Box((-8, 0, 0), (8, 14, 20)), '{type = "Box", low = [-8, 0, 0], high = [8, 14, 20]}'
 COSTS = np.array([[[1.0], [9.0]]])
 EXAMPLES = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[2] / "docs" / "jobs.md").read_text(), re.DOTALL)
+EXAMPLES += [path.read_text() for path in sorted((Path(__file__).parent / "jobs").glob("*.toml"))]
 
 
 @pytest.fixture
@@ -315,12 +317,17 @@ def example(run):
     np.save("current.npy", np.linspace((-0.3, 0, 0), (0.3, 0, 0), 10).reshape(1, 10, 1, 3))
     np.save("heights.npy", np.full((40, 40), 400.0))
     write_zones(9.011, 47.501, 9.014, 47.503)
+    grid = {"crs": "EPSG:32632", "transform": rasterio.Affine(10, 0, 465_500, 0, -10, 5_249_900)}
+    with rasterio.open("terrain.tif", "w", "GTiff", 60, 60, 1, dtype="float32", **grid) as raster:
+        raster.write(np.full((60, 60), 480, np.float32), 1)
+    ring = [[8.5466, 47.3982], [8.547, 47.3982], [8.547, 47.3986], [8.5466, 47.3982]]
+    Path("field.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
     return run
 
 
 @pytest.mark.parametrize("job", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_the_examples_of_the_manual(example, job):
-    code, record = example("plan job.toml", job)
+def test_whole_jobs(example, job):
+    code, record = example("survey job.toml" if "[survey]" in job else "plan job.toml", job)
     assert code == 0, record["message"]
     assert all(Path(file).stat().st_size for file in record["files"])
 

@@ -90,17 +90,20 @@ def test_rules(run, text, rules):
     [
         ('"Hover", radius = 1, max_speed = 3', "--radius 1 --max-speed 3", nk.Hover(1, 3)),
         ('"FixedWing", airspeed = 4', "--airspeed 4", nk.FixedWing(airspeed=4)),
-        ('"Walker", speed = 2', "--vehicle walker --speed 2", nk.Walker(speed=2)),
-        ('"Walker"', "--domain ground", nk.Walker()),
+        (
+            '"Walker", max_step = 1, speed = 2',
+            "--vehicle walker --max-step 1 --speed 2",
+            nk.Walker(max_step=1, speed=2),
+        ),
+        ('"Walker", max_step = 1', "--domain ground --max-step 1", nk.Walker(max_step=1)),
         ('"Climber", speed = 2', "--domain climb --speed 2", nk.Climber(speed=2)),
         (
-            '"Hybrid", air = {max_speed = 3}, ground = {speed = 2}',
-            "--vehicle hybrid --max-speed 3 --speed 2",
-            nk.Hybrid(air=nk.Hover(max_speed=3), ground=nk.Walker(speed=2)),
+            '"Hybrid", air = {max_speed = 3}, ground = {max_step = 1, speed = 2}',
+            "--vehicle hybrid --max-speed 3 --max-step 1 --speed 2",
+            nk.Hybrid(air=nk.Hover(max_speed=3), ground=nk.Walker(max_step=1, speed=2)),
         ),
     ],
 )
-@pytest.mark.filterwarnings("ignore:with voxels of 0.5 m")
 def test_vehicles_by_job_and_by_flags(run, text, flags, vehicle):
     z = 5 if isinstance(vehicle, nk.Hover | nk.FixedWing) else 0
     places, ends = f"--from -20,0,{z} --to 20,1,{z}", ((-20, 0, z), (20, 1, z))

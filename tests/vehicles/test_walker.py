@@ -256,8 +256,11 @@ def test_slices_and_earlier_legs_change_nothing(hall):
 
 
 def test_coarse_voxels(hall):
-    with pytest.warns(nk.NavkitWarning, match="steps of up to 0.2 m"):
-        assert nk.plan(hall, WEST, EAST, nk.Walker(max_step=0.1)).ok
+    wall = [nk.Box((0, 0, -1), (20, 8, 0.01)), nk.Box((10, 0, 0), (20, 8, 0.9))]
+    ends = (3, 4, 0.01), (17, 4, 0.9)
+    with pytest.raises(nk.InputError, match=r"steps of up to 1 m.*voxel_size of 0\.1 or less"):
+        nk.plan(nk.build(wall, voxel_size=0.5, headroom=3), *ends, nk.Walker())
+    assert nk.plan(nk.build(wall, voxel_size=0.1, headroom=3), *ends, nk.Walker()).status is nk.Status.UNREACHABLE
     with pytest.raises(nk.InputError, match="too coarse"):
         nk.plan(hall, WEST, EAST, nk.Walker(height=0.2, max_step=0.05))
 

@@ -1,4 +1,9 @@
-"""The ground domain: a walker's limits in voxels, and the words for where it cannot go."""
+"""The ground domain: a walker's limits in voxels, and the words for where it cannot go.
+
+Off a terrain, a floor must pass two tests of slope. Its gradient, measured over 2 to 128 voxels, must be surely within
+the limit. And no line through it, in eight directions, may climb more than a step at nearly that gradient. A* runs over
+the columns in eight directions, which can cost 8% of length, and the path is then pulled taut.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from navkit._core.octree.tier import Tier
 from navkit._core.walk.walk import Floors, FloorStatus, WalkSearch
-from navkit._utils.messages import Argument, warn
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.planning.explain.failures import snap_remedy
@@ -104,8 +109,8 @@ def _checked_voxel_size(walker: Walker, voxel_size: float, step_voxels: int, has
     if hides_body:
         raise InputError(f"voxels of {voxel_size:g} m are too coarse for a Walker {walker.height:g} m high: {remedy}")
     if hides_steps:
-        warn(
-            f"with voxels of {voxel_size:g} m the walker may take steps of up to {step_voxels * voxel_size:g} m, "
+        raise InputError(
+            f"with voxels of {voxel_size:g} m the walker could take steps of up to {step_voxels * voxel_size:g} m, "
             f"and its {Argument('max_step', is_noun=True)} is {walker.max_step:g} m: {remedy}"
         )
     return ""

@@ -95,6 +95,9 @@ class Curve(ABC):
 
     Each argument is also an attribute. The last four take one number, or one for each anchor.
 
+    On a closed curve, the rotation-minimizing and parallel-transport frames spread their twist evenly, so that the ends
+    meet. The rotation-minimizing frame stands in where a Frenet or a fixed-up one is undefined.
+
     Args:
         anchors: At least two points, shape (n, 3), in metres. They may repeat.
         closed: Whether a last segment leads back to the first anchor.

@@ -70,6 +70,8 @@ class Region(Fixed):
 class NoFly(Region):
     """A hard rule: the vehicle keeps its radius from the shape.
 
+    Above the ground, its floor counts as a `HeightBand`'s ceiling does, and its ceiling as a band's floor.
+
     Args:
         shape: One shape, or a list of them, which count as one.
         above: "datum" for world heights, or "ground" for metres that count as a `HeightBand`'s do; or a pair of

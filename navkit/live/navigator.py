@@ -111,7 +111,10 @@ class Navigator:
         return self._base.internal.grid.chunk_boxes()[dirty]
 
     def add_obstacle(self, source: SourceLike) -> int:
-        """Blocks anything that `build` takes, and returns a handle for it."""
+        """Blocks anything that `build` takes, and returns a handle for it.
+
+        A terrain or a scan blocks only its own footprint, and does not move the bare ground that heights count from.
+        """
         obstacle = Obstacle(self._base, source)
         with self._lock:
             handle = next(self._handles)
@@ -133,7 +136,10 @@ class Navigator:
             del self._obstacles[handle]
 
     def clear(self, region: RegionLike) -> None:
-        """Frees the voxels that are wholly inside the box, of the volume's own geometry and of obstacles so far."""
+        """Frees the voxels that are wholly inside the box, of the volume's own geometry and of obstacles so far.
+
+        Near a face of the bounds that geometry reaches past, the tiers stay blocked, as that geometry is not stored.
+        """
         clearing = Clearing(self._base, region)
         with self._lock:
             self._edit(None, clearing)
@@ -176,7 +182,11 @@ class Navigator:
         return future
 
     def is_valid(self, route: Route) -> bool:
-        """Tells whether a route is proved to hold after all edits so far. It may no longer be the cheapest."""
+        """Tells whether a route is proved to hold after all edits so far. It may no longer be the cheapest.
+
+        A route that this navigator did not plan is always proved again. It is never valid with a tether, or with a
+        take-off, a landing or a dive that was planned on other voxels.
+        """
         if not isinstance(route, Route):
             raise InputError(f"is_valid needs a Route, not a {type(route).__name__}")
         crs = self._base.crs

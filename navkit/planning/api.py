@@ -59,7 +59,8 @@ def plan(
         vehicle: With one, the route also gets a `trajectory` within its limits.
         radius: In metres. By default the vehicle's, or else the volume's smallest tier.
         spare: Clearance to keep beyond `radius`. The route uses the smallest tier that fits both, and makes one if
-            there is none. By default a trajectory keeps 5 cm where there is room.
+            there is none. By default a `Hover`, a `FixedWing` or a `Torpedo` keeps a margin for its errors of
+            tracking and position, if there is room: 5.5 m for a multirotor.
         via: Places to meet on the way, and `Line`s to follow.
         order: Of `via`: as "given", or the "cheapest".
         return_to_start: Whether to go back after the goal.

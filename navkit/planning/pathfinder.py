@@ -1,6 +1,11 @@
 """The searches of one request, as generators: each yields a kernel to be run, and is sent its outcome.
 
 So `plan` and `Search` share all that follows from a request, and differ only in how they run a kernel.
+
+Every method first tries the straight line, and last pulls the path taut. The build records which space is connected, so
+`UNREACHABLE` takes no search. With a margin or hard rules, a search that drags on finds that out by flooding from both
+ends. Without a hierarchy, the chunks along the straight line are searched, in a corridor that doubles in width until it
+holds a path.
 """
 
 from __future__ import annotations

@@ -205,6 +205,10 @@ class CostField(Fixed):
 class HeightBand(Fixed):
     """Keeps the vehicle's centre between two heights, in metres or as text such as `"400ft"`. Either may be `None`.
 
+    Limits over the ground are rounded to the safe side. The floor counts from the top of the column's highest voxel,
+    and the ceiling from its lowest bare ground. Without bare ground, the ceiling counts from two voxels below the
+    lowest top nearby, which covers pits of up to 45° within a voxel. `measure="distance"` reaches 64 voxels.
+
     Args:
         above: "ground", "datum" for world heights, or "water" for its level. Over the ground, `low` counts from the
             surface beneath, and so does `high`, unless a terrain or a scan's ground class gives the bare ground.

@@ -306,7 +306,10 @@ class Volume:
 
     @reads_pages
     def to_trimesh(self, region: RegionLike | None = None, radius: float = 0) -> trimesh.Trimesh:
-        """Returns the surface of the blocked voxels that meet `region`, in world coordinates, with its faces merged."""
+        """Returns the surface of the blocked voxels that meet `region`, in world coordinates, with its faces merged.
+
+        Merging leaves T-junctions, so the mesh has no holes but is not watertight.
+        """
         import trimesh
 
         corners, faces = dense.surface(self.internal.tier(radius), self.internal.window(region), 0)

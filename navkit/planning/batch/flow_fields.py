@@ -135,6 +135,9 @@ def flow_field(
 ) -> FlowField:
     """Leads any number of agents to `goal`. The arguments are those of `plan`.
 
+    Its paths are not pulled taut, so among doors or uneven costs they cost up to a fifth more than routes. Where costs
+    jump from voxel to voxel, an agent can dither at the border. It takes no `Flow` or `Tether`.
+
     Raises:
         InputError: An argument cannot be used, or the goal is not free.
 

@@ -1,4 +1,8 @@
-"""Moves a request's blocked places into free space, or gives them a take-off or a landing."""
+"""Moves a request's blocked places into free space, or gives them a take-off or a landing.
+
+A place moves in a straight line, never through geometry or into a hard rule, and by preference to space that is
+connected to the place before it. The underside of a surface with nothing beneath it is never guessed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""How a hovering vehicle gets between free space and an end on the ground, or on the water's surface."""
+"""How a hovering vehicle gets between free space and an end on the ground, or on the water's surface.
+
+An end is on the ground within the vehicle's radius and a voxel of the ground's voxel. Its column keeps the radius from
+1.5 radii and two voxels above that voxel, widens from there, and rises until the margin and any height band hold.
+Beside a very high wall, a second leg leads sideways from its top.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,9 @@
 
 A cable that is reeled in is taut. It wraps if it makes a whole turn round something that the shortest cable need not
 go round, or if it does not lie at the end of a round as it did at the start.
+
+From the anchor to the start, the cable is straight if nothing is between, and otherwise lies along the vehicle's own
+path, without rules. Outside the bounds it is taken to be straight.
 """
 
 from __future__ import annotations

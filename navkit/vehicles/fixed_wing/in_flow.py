@@ -1,4 +1,7 @@
-"""A fixed wing in a flow that varies: its track is laid out in a constant one, timed, and tightened until it fits."""
+"""A fixed wing in a flow that varies: its track is laid out in a constant one, timed, and tightened until it fits.
+
+At airspeed V, a tailwind of W above the mean widens the turns by about ((V + W) / V)².
+"""
 
 from __future__ import annotations
 

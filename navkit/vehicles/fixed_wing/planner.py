@@ -1,4 +1,10 @@
-"""A request with a fixed wing: from stop to stop, legs fitted to the path, or else a search with heading."""
+"""A request with a fixed wing: from stop to stop, legs fitted to the path, or else a search with heading.
+
+Fitted legs are taken if they cost little more than the path. Otherwise the search runs, guided where the path winds by
+a coarse search that knows the climb limit. If that fails, both are tried with the least room and finer moves, and then
+with another pose at the `via` point before. With `max_expansions`, a search that runs out of steps starts again with
+more.
+"""
 
 from __future__ import annotations
 

@@ -42,6 +42,12 @@ class Terms(NamedTuple):
 class FixedWing(PoweredVehicle):
     """A vehicle that holds its speed and cannot turn on the spot, as a plane does. Its limits hold in the air.
 
+    It takes no holds or links, and uses only the direction of a `Waypoint`'s velocity. Three or more points in line are
+    flown as a line, and a `heading_deg` along that line means the track, not the nose.
+
+    In a wind that varies, the roll rate holds as a mean over any second, and a `Loiter` is proved for one lap. Under
+    water it has no dives or drift: use a `Torpedo` for those.
+
     Attributes:
         radius: Of a ball that holds it, in metres.
         airspeed: Metres a second. The default is 20; under water it must be given.

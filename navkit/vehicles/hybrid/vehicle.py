@@ -23,6 +23,9 @@ from navkit.vehicles.surface.vehicle import Walker
 class Hybrid(Vehicle):
     """One vehicle that is another in each domain. It changes between the air and either of the others.
 
+    A place on a walkable floor counts as on the ground. A change keeps the limits and the `Flow` of both its sides, and
+    its leg counts as "air". `max_expansions` limits each of its searches, not their sum.
+
     Attributes:
         air: How it flies.
         underwater: How it swims.

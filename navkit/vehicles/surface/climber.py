@@ -1,4 +1,8 @@
-"""The surfaces of a `Climber`: its centre moves in a thin shell round the occupied voxels."""
+"""The surfaces of a `Climber`: its centre moves in a thin shell round the occupied voxels.
+
+A place inside a sheet's own voxels goes to the side that is clearly nearer; else to the one from which more rays reach
+the bounds, which is the outside of a closed body; else to the top.
+"""
 
 from __future__ import annotations
 

@@ -23,6 +23,14 @@ from navkit.vehicles.surface.walker import WalkSurface
 class Walker(PoweredVehicle):
     """An upright cylinder on wheels or legs. Its places are those of its feet, on the floor.
 
+    A place may be up to `max_step` above the floor. The route's points are on the tops of the floor's voxels, or on a
+    `Terrain`'s bilinear surface. The sides of the bounds count as drops, and their top as a ceiling.
+
+    No-fly shapes and water are kept from its whole body. A `KeepIn` and a `HeightBand` hold above its steps and its
+    radius, so such a shape may stand on the floor, unless it must hold a `Link`'s ends. A `Zone` must include the top
+    of the floor's voxels. Voxels that are too coarse to show its steps confine it to the terrain, or are an
+    `InputError` if there is none. With `max_step=0`, a step under a tenth of `height` may pass for a ramp.
+
     Attributes:
         radius: Of its body, in metres.
         height: The headroom that it needs, in metres.

@@ -25,6 +25,9 @@ class _Finned(FixedWing):
 class Torpedo(PoweredVehicle):
     """An underwater vehicle that holds its speed and cannot turn on the spot. Its limits hold through the water.
 
+    It does not bank, takes a second to steer into its tightest turn, and takes no `Loiter` or `Runway`. Its drift must
+    stay within the map and the water. Where the bounds end at the surface, a place there is lowered by 0.35 m.
+
     Attributes:
         speed: Metres a second.
         turn_radius: The least, in metres in plan view.

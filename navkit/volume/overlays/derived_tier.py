@@ -2,6 +2,9 @@
 
 They are cut into tiles, which are chunks of their own size. A tile is derived when a kernel first looks into it,
 so a request costs what its route touches, whatever the size of the map.
+
+A volume and its `Navigator`'s snapshots share their tiles, and derive one again only if a rule or a chunk near it has
+changed. A further dilation also keeps clear of any face of the bounds that geometry reaches past.
 """
 
 from __future__ import annotations

@@ -70,7 +70,7 @@ from .rules.kinds import (
 from .splitting import Sortie, Sorties, sorties
 from .surveying import CoveragePlan, Missed, Photos, survey
 from .vehicles import Climber, FixedWing, Hover, Hybrid, Torpedo, Walker
-from .view import LAYERS, save_html, show, show_profile
+from .view import LAYERS, report, save_html, show, show_profile
 from .volume import Hierarchy, Volume, build, load, save
 from .writers import export
 
@@ -171,6 +171,7 @@ __all__ = [
     "read_flow",
     "read_mission",
     "read_waypoints",
+    "report",
     "save",
     "save_html",
     "scenes",

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import enum
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from navkit._utils.dates import Instant
 from navkit.autopilots.aircraft import Aircraft
@@ -127,6 +128,8 @@ class Mission:
         failsafe: What it does on losing its link, where the mission says. `check` takes it by default.
         return_height: The metres above home of a return, where the mission says. `check` takes it by default.
         depart: When it must start, where navkit wrote it for a `Flow` with times. `check` takes it by default.
+        warnings: After `export`: what it warned of.
+        conditions: After `export`: the other arguments of `check` with which it was proved. `report` takes them.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (60, 20, 0)), bounds=((0, 0, -1), (60, 20, 30)), voxel_size=1)
@@ -155,6 +158,8 @@ class Mission:
     battery_needed: float | None = field(default=None, compare=False)
     depart: Instant | None = None
     drift: float | None = None
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+    conditions: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def size(self) -> int:

@@ -19,7 +19,7 @@ from navkit._utils.validate import Floats
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AUTOPILOTS
-from navkit.checking.checker import Check, ClearanceChecker, checker_for
+from navkit.checking.checker import Check, ClearanceChecker, Evidence, checker_for
 from navkit.checking.drift import diving, with_drift
 from navkit.checking.failsafe import checked_return_height
 from navkit.checking.ground_contact import GroundContact, ground_remark
@@ -132,7 +132,8 @@ def check(
         if depart is not None and len(path) > 1:
             raise InputError(f"each sortie has its own departure: leave {Argument('depart', is_noun=True)} out")
         options["depart"] = depart
-        return _of_sorties([check(volume, each, radius, **options) for each in path])
+        parts = [check(volume, each, radius, **options) for each in path]
+        return replace(_of_sorties(parts), internal=Evidence(parts=tuple(parts)))
     if isinstance(path, HasRoute):
         path = path.route
     if isinstance(path, str | os.PathLike):
@@ -159,7 +160,8 @@ def check(
             radius, origin, home, failsafe, height, parameters_of(parameters), wind_of(wind), error, flow
         )
         given = given._replace(battery=None if endurance is None else battery, may_raise_return=is_least)
-        return _with_unseen(check_mission(mission, obstacles, given), volume, radius)
+        found = _with_unseen(check_mission(mission, obstacles, given), volume, radius)
+        return replace(found, internal=replace(found.internal, mission=path, rules=rules))
     for_missions = origin, home, vehicle, autopilot, failsafe, return_height, parameters, wind, position_error
     if any(option is not None for option in (*for_missions, drift, endurance, reserve)):
         raise InputError("origin, home and the options that follow them apply only to a mission")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,28 @@ from navkit.volume import Volume
 from navkit.volume.building.assembly import FreeSpace
 from navkit.volume.overlays.derived_tier import with_room_for
 
+if TYPE_CHECKING:
+    from navkit.autopilots.mission import Failsafe, Mission
+    from navkit.checking.flown import FlownMission
+
 _BATCH = 256  # pieces between looks at Ctrl-C
 _OUTSIDE = 2.0**-20  # voxels: added to a point beyond the bounds, since the kernel allows for rounding there
 _ABOUT = 2.0**-10 * np.array(list(product((-1, 1), repeat=3)))  # voxels: a fault is on the border of what it meets
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What the verdict on a mission rests on, for `report`. It is no part of the public interface."""
+
+    mission: Mission | None = None
+    flown: FlownMission | None = None  # `None` if its flight is not modelled
+    failsafe: Failsafe | None = None
+    rules: tuple[Rule, ...] = ()
+    parts: tuple[Check, ...] = ()  # the answer for each of several
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leaves the flight and its volume out of a copy or a pickle."""
+        return Evidence, ()
 
 
 @dataclass(frozen=True)
@@ -63,6 +82,7 @@ class Check:
     home: LatLon | None = None
     warnings: tuple[str, ...] = ()
     battery: float | None = None
+    internal: Evidence = field(default=Evidence(), repr=False, compare=False)
     _is_unproved: bool = field(default=False, repr=False)
     _safe_height: float | None = field(default=None, repr=False)  # at which a return that is not clear would be
 

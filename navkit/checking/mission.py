@@ -19,7 +19,7 @@ from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission, frame_of, has_position
 from navkit.autopilots.registry import model_flying
 from navkit.checking.battery import failsafe_ends, mission_battery, vehicle_for
-from navkit.checking.checker import Check
+from navkit.checking.checker import Check, Evidence
 from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at, strongest_met
@@ -151,6 +151,7 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises:
             warning = f"Item {cause.item} cannot be proved: {cause.reason}."
             return Check(False, warning, item=cause.item, home=home, warnings=(warning,), _is_unproved=True)
         found = replace(_verdict(flown, obstacles, failsafe, given.position_error is None), home=home)
+        found = replace(found, internal=Evidence(mission, flown, failsafe))
         if given.battery is None:
             return found
         drain = mission_battery(flown, obstacles, vehicle_for(flown, given.battery), failsafe, given.flow)
@@ -159,7 +160,7 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises:
         is_unproved = drain.battery.needed <= 1 - given.battery.reserve  # in a flow that is not known
         text = "The battery is not proved to last" if is_unproved else "The battery falls short"
         short = _placed(flown, Finding(drain.row, text, drain.words, is_unproved))
-        return replace(short, home=home, warnings=found.warnings, battery=drain.battery.used)
+        return replace(short, home=home, warnings=found.warnings, battery=drain.battery.used, internal=found.internal)
 
     found = _with_items_checked(from_home(site), mission, model)
     is_held = mission.aircraft and mission.aircraft.app.holds_return_height

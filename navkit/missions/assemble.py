@@ -125,8 +125,13 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
         drain.append(f"Before the flight, set {return_setting(model, height)}.")
     message = " ".join([*_summary(route, flown, home, options), proof_in_words(flown, failsafe), *drain, *warnings])
     left_out, duration = tuple(dict.fromkeys(fence for fence, _ in omitted)), flown.flight.duration
+    conditions: dict[str, object] = {"origin": options.origin, "home": place, "rules": basis.rules}
+    conditions |= {"failsafe": failsafe, "parameters": options.parameters}
+    conditions["return_height"] = flown.mission.return_height or options.return_height
     return replace(
         flown.mission,
+        warnings=tuple(warnings),
+        conditions=conditions,
         fences=tuple(fences),
         omitted_fences=left_out,
         duration=duration,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import reprlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.files import check_folder, replacing
+from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Box
 from navkit.geometry.places import LatLon
@@ -57,6 +58,7 @@ _LAYERS = {
     "missed": _Layer(coverage.draw_missed, True, True, needs_volume=False),
 }
 LAYERS = tuple(_LAYERS)
+_OF_OCTREE = {"free", "chunks", "clusters", "portals", "edges"}  # drawn only when they are asked for
 _MOST_BYTES = 9_500_000  # of arrays. As text they take half as much again, and with Plotly that is under 20 MB
 _MARKS = {
     "sorties": routes.draw_sorties,
@@ -85,7 +87,7 @@ def show(
             a `CoveragePlan` or a `Coverage`, missions, checks, points or `Waypoint`s to mark, and whatever `build`
             takes. A route brings its trajectory, flow and hard rules. `Sorties` take the place of other routes.
         layers: The names of those to draw, from `navkit.LAYERS`. By default the legend offers all that apply,
-            and the usual ones are switched on.
+            except the octree's: "free", "chunks", "clusters", "portals" and "edges".
         region: The part to show, as a `Box` or its low and high corner. A large volume is drawn coarser, and says so;
             a small enough region is not.
         x: Makes the picture a flat slice at this world coordinate, in metres. Routes are projected onto it.
@@ -104,16 +106,10 @@ def show(
         ['occupied', 'path', 'places']
     """
     inputs = ViewInputs.of(things, None if radius is None else validate.not_negative(radius, "radius"), origin)
-    chosen = None if layers is None else _checked_layers(layers)
+    chosen = None if layers is None else checked_layers(layers)
     box = inputs.box(None if region is None else checked_region(region))
     cut = _checked_cut(x, y, z, inputs)
-    for budget in (1, 1 / 2, 1 / 4):  # each layer has a budget, but several may use theirs up at once
-        canvas = Canvas(box, cut, budget)
-        _draw_layers(canvas, inputs, chosen)
-        if canvas.nbytes <= _MOST_BYTES:
-            break
-    if empty := [name for name in LAYERS if name in (chosen or ()) and not canvas.has(name)]:
-        canvas.notes.append(f"There is nothing to draw here for: {', '.join(empty)}.")
+    canvas = drawn_layers(box, cut, inputs, chosen)
     for name, draw in _MARKS.items():
         canvas.begin(name)
         draw(canvas, inputs)
@@ -131,27 +127,47 @@ def save_html(figure: Figure, path: str | os.PathLike[str]) -> None:
     """
     if not hasattr(figure, "to_html"):
         raise InputError(f"save_html takes a figure, as show() returns, and then a path, not {reprlib.repr(figure)}")
-    is_path = isinstance(path, str | os.PathLike) and "\0" not in str(path)
-    if not is_path or Path(path).suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"a picture needs a path that ends in .html, not {reprlib.repr(path)}")
-    check_folder(Path(path))
+    file = page_path(path)
     plot = figure.to_html(full_html=False, div_id="navkit", config={"displaylogo": False}, default_height="100vh")
     head = '<meta charset="utf-8"><title>navkit</title><link rel="icon" href="data:,">'
     page = f'<!doctype html><html><head>{head}</head><body style="margin:0">{plot}</body></html>'
-    with replacing(Path(path)) as draft:
+    with replacing(file) as draft:
         draft.write_text(page, "utf-8")
 
 
-def _draw_layers(canvas: Canvas, inputs: ViewInputs, chosen: set[str] | None) -> None:
+def page_path(path: str | os.PathLike[str]) -> Path:
+    is_path = isinstance(path, str | os.PathLike) and "\0" not in str(path)
+    if not is_path or Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"a page needs a path that ends in .html, not {reprlib.repr(path)}")
+    check_folder(Path(path))
+    return Path(path)
+
+
+def drawn_layers(
+    box: Floats, cut: SlicePlane | None, inputs: ViewInputs, chosen: set[str] | None, left_out: Collection[str] = ()
+) -> Canvas:
+    """Draws the chosen layers, or else all but the octree's and those that are left out."""
+    names = set(LAYERS) - _OF_OCTREE - set(left_out) if chosen is None else chosen
+    for budget in (1, 1 / 2, 1 / 4):  # each layer has a budget, but several may use theirs up at once
+        canvas = Canvas(box, cut, budget)
+        _draw_layers(canvas, inputs, names, chosen is not None)
+        if canvas.nbytes <= _MOST_BYTES:
+            break
+    if empty := [name for name in LAYERS if name in (chosen or ()) and not canvas.has(name)]:
+        canvas.notes.append(f"There is nothing to draw here for: {', '.join(empty)}.")
+    return canvas
+
+
+def _draw_layers(canvas: Canvas, inputs: ViewInputs, names: set[str], are_chosen: bool) -> None:
     is_off = {
         "path": all(route.trajectory for route in inputs.routes),
         "photos": inputs.sorties or inputs.inspected,  # they hide flights
     }
     try:
         for name, layer in _LAYERS.items():
-            if chosen is None or name in chosen:
+            if name in names:
                 is_usual = layer.on_slice if canvas.cut else layer.in_space
-                canvas.begin(name, is_shown=chosen is not None or (is_usual and not is_off.get(name)))
+                canvas.begin(name, is_shown=are_chosen or (is_usual and not is_off.get(name)))
                 if not layer.needs_volume:
                     layer.draw(canvas, inputs)
                 elif inputs.volume:
@@ -161,7 +177,7 @@ def _draw_layers(canvas: Canvas, inputs: ViewInputs, chosen: set[str] | None) ->
             inputs.volume.internal.raise_if_unread()
 
 
-def _checked_layers(layers: str | Iterable[str]) -> set[str]:
+def checked_layers(layers: str | Iterable[str]) -> set[str]:
     listed = layers if isinstance(layers, Iterable) and not isinstance(layers, str) else [layers]
     return {validate.choice(name, "each of layers", LAYERS) for name in listed}
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Trace = dict[str, Any]
 
 INK, FAULT = "#1f2937", "#dc2626"
+SERIES = "#2563eb", "#c026d3", "#ea580c", "#0d9488", "#a16207", "#7c3aed", "#4d7c0f", "#0ea5e9", "#92400e", "#f472b6"
 _PLAIN_RANGE = 100  # times the picture's size from 0, within which float32 places a vertex to a fraction of a pixel
 _ROUND_THE_BOX = np.array([0, 1, 3, 2, 0, 4, 5, 1, 5, 7, 3, 7, 6, 2, 6, 4])  # corners, by the bits x, y and z
 _LIGHTING = {"ambient": 0.62, "diffuse": 0.6, "specular": 0.03, "roughness": 1, "facenormalsepsilon": 0}

@@ -47,8 +47,8 @@ from navkit.volume.overlays.derived_tier import with_room_for
 if TYPE_CHECKING:
     from pyproj import CRS
 
-_MISSION_SUFFIXES = set(suffixes(MISSIONS)) - set(suffixes(SOURCES))  # a .txt file is taken as a cloud
-_LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, **dict.fromkeys(_MISSION_SUFFIXES, read_mission)}
+MISSION_SUFFIXES = set(suffixes(MISSIONS)) - set(suffixes(SOURCES))  # a .txt file is taken as a cloud
+_LOADERS: dict[str, Callable[[Any], object]] = {".nav": load, **dict.fromkeys(MISSION_SUFFIXES, read_mission)}
 
 
 @dataclass
@@ -62,6 +62,7 @@ class ViewInputs:
     sources: list[Source] = field(default_factory=list)
     routes: list[Route] = field(default_factory=list)
     sorties: list[Sorties] = field(default_factory=list)
+    failed_sorties: list[Sorties] = field(default_factory=list)  # which only a report takes
     plans: list[CoveragePlan] = field(default_factory=list)
     inspected: list[CoveragePlan | Coverage] = field(default_factory=list)  # the plans that are no surveys, and audits
     trajectories: list[Trajectory] = field(default_factory=list)

@@ -13,7 +13,7 @@ from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.mission import Command
 from navkit.motion import Trajectory
 from navkit.planning import Route
-from navkit.view.canvas import FAULT, INK, Canvas, Trace, escaped
+from navkit.view.canvas import FAULT, INK, SERIES, Canvas, Trace, escaped
 from navkit.view.inputs import ViewInputs
 from navkit.view.voxels import draw_boxes
 
@@ -21,7 +21,6 @@ _MOST_SAMPLES = 20_000  # of all trajectories
 _MOST_LABELS = 12
 _TIME_AND_SPEED = "%{customdata[0]:.1f} s, %{customdata[1]:.2f} m/s"
 _PLACE = "#047857"
-_SERIES = "#c026d3", "#2563eb", "#ea580c", "#0d9488", "#ca8a04", "#7c3aed", "#65a30d", "#0ea5e9", "#92400e", "#f472b6"
 
 
 def draw_visited(canvas: Canvas, inputs: ViewInputs) -> None:
@@ -40,7 +39,7 @@ def draw_paths(canvas: Canvas, inputs: ViewInputs) -> None:
 
 
 def draw_sorties(canvas: Canvas, inputs: ViewInputs) -> None:
-    for number, (route, colour) in enumerate(zip(inputs.routes if inputs.sorties else (), cycle(_SERIES)), 1):
+    for number, (route, colour) in enumerate(zip(inputs.routes if inputs.sorties else (), cycle(SERIES)), 1):
         flight, count = route.trajectory, max(_MOST_SAMPLES // len(inputs.routes), 20)
         points = route.points if flight is None else flight.sample(_times(flight, canvas, count)).position
         canvas.begin(f"sortie {number}")
@@ -68,7 +67,7 @@ def draw_trajectories(canvas: Canvas, inputs: ViewInputs) -> None:
 
 
 def draw_mission(canvas: Canvas, inputs: ViewInputs) -> None:
-    for number, (legs, colour) in enumerate(zip(inputs.flights, cycle(_SERIES)), 1):
+    for number, (legs, colour) in enumerate(zip(inputs.flights, cycle(SERIES)), 1):
         if len(inputs.flights) > 1:
             canvas.begin(f"mission {number}")
         points = _with_gaps([line for _, line in legs])

@@ -49,7 +49,7 @@ def _draw_regions(canvas: Canvas, inputs: ViewInputs) -> None:
     for rule in regions:
         look = _colour_of(rule), 0.1 if isinstance(rule, KeepIn) else 0.3
         label = repr(rule) if len(regions) <= _MOST_NAMED else ""
-        groups.setdefault((*look, label), []).extend(_shapes_of(rule, canvas, inputs))
+        groups.setdefault((*look, label), []).extend(shapes_of(rule, canvas, inputs))
     detail = ShapeDetail.of([shape for shapes in groups.values() for shape in shapes], canvas)
     for (colour, opacity, label), shapes in groups.items():
         if parts := [shape_triangles(shape, canvas.box, detail.corners) for shape in shapes[:: detail.stride]]:
@@ -128,7 +128,7 @@ def _colour_of(rule: Region) -> str:
     return "#16a34a" if isinstance(rule, KeepIn) else FAULT
 
 
-def _shapes_of(rule: Region, canvas: Canvas, inputs: ViewInputs) -> list[Shape]:
+def shapes_of(rule: Region, canvas: Canvas, inputs: ViewInputs) -> list[Shape]:
     """Returns a rule's shapes that are in view. Heights above the ground count from it under each shape's middle."""
     shapes = []
     for given in rule.shapes:

@@ -65,7 +65,7 @@ def test_the_item_limit_splits_and_tracks_and_views_follow(run):
     assert f"{missions[-1]}: " in out
     assert len(missions) == len(list(Path().glob("a-*.geojson"))) > 1
     assert all(len(file.read_text().splitlines()) <= 21 for file in missions)
-    assert f'"sortie {len(missions)}"' in Path("a.html").read_text("utf-8")
+    assert f"Profile of {Path(missions[-1]).name}" in Path("a.html").read_text("utf-8")
     assert run(f"view job.toml {missions[0]} {missions[1]} -o b.html")[0] == 0
     assert '"mission 2"' in Path("b.html").read_text("utf-8")
 
@@ -111,7 +111,7 @@ def test_the_worst_mission_decides(run):
     assert run("plan job.toml --from 500000,5000000,0 --to 500200,5000000,80 -o high.plan")[0] == 0
     code, out = run("check job.toml low.plan high.plan --height-band ,50 -o a.html")
     page = Path("a.html").read_text("utf-8")
-    assert ("1 of 2 missions are proved clear" in page, "it is proved clear" in page) == (True, False)
+    assert ("1 of 2 missions are proved clear" in page, "DO NOT FLY" in page) == (True, True)
     assert "NOT_CLEAR (mission 2)" in page
     assert (code, [line.split(": ")[:2] for line in out.splitlines()[:2]]) == (
         1,

@@ -37,7 +37,7 @@ def add_flags(parser: Parser) -> None:
     # No setting of the job: as one, it would replace the job's vehicle, and so its radius.
     text = "what flies a mission whose file does not say (default: the job's)"
     parser.add_argument("--vehicle", choices=KINDS, help=text)
-    text = "an .html view of the mission, with any fault"
+    text = "an .html flight report of the missions, with any fault"
     parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
 
 
@@ -58,9 +58,11 @@ def run(options: argparse.Namespace) -> Report:
     seen = audit(job, result, request, options.filmed) if request else None
     for output in options.output:
         with working_on("Writing"):
-            things = result.volume, result.rules, result.checked, seen
-            figure = nk.show(*things, radius=result.radius, origin=job.origin)
-            nk.save_html(figure, output)
+            if all(each.internal.mission for each in checks.values()):
+                nk.report(result.volume, [checks, seen], output, origin=job.origin)
+            else:  # a job's bare points
+                things = result.volume, result.rules, result.checked, seen
+                nk.save_html(nk.show(*things, radius=result.radius, origin=job.origin), output)
     return check_report(checks, seen, options.output)
 
 

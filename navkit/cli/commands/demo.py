@@ -13,7 +13,7 @@ from navkit.cli.parser import Parser
 from navkit.cli.report import Report, route_report
 from navkit.cli.terminal import working_on
 
-SUMMARY = "plan a flight across a generated city, and write a view and a mission"
+SUMMARY = "plan a flight across a generated city, and write a mission and its flight report"
 EXAMPLES = "  navkit demo --folder results"
 _VEHICLE = nk.Hover()
 _RETURN_HEIGHT = 130.0  # metres: over the tallest tower
@@ -40,6 +40,6 @@ def run(options: argparse.Namespace) -> Report:
     text += f"Planned across it in {route.stats.seconds * 1000:.1f} ms, by {route.stats.method} search.\n"
     with working_on("Writing"):
         mission = nk.export(route, plan, _ORIGIN, return_height=_RETURN_HEIGHT)
-        nk.save_html(nk.show(volume, route, mission, origin=_ORIGIN), view)
+        nk.report(volume, {plan.name: mission}, view, title="A flight across a generated city")
     report = route_report(route, Written([str(view), str(plan)], as_list(mission)), with_points=False)
     return report._replace(text=text + report.text)

@@ -53,4 +53,4 @@ def run(options: argparse.Namespace) -> Report:
         raise nk.InputError(f"{flag} plans a route, which is not drawn with missions: give either")
     else:
         result, _ = checked_missions(job, missions, None)
-    return route_report(result.route, write_outputs(job, views, result), with_points=False)
+    return route_report(result.route, write_outputs(job, views, result, reports=False), with_points=False)

@@ -93,8 +93,12 @@ def check_outputs(job: Job, outputs: Sequence[Call], settings: Sequence[Setting]
         _check_options(job, output)
 
 
-def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Written:
-    """Writes all of the outputs or none, as sorties where it must. Tracks and views show those of the first mission."""
+def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult, *, reports: bool = True) -> Written:
+    """Writes all of the outputs or none, as sorties where it must. Tracks and views show those of the first mission.
+
+    A page is a flight report if `reports` is set, unless its options ask for a slice, a tier or a profile.
+    """
+    flown: dict[str, nk.Mission] = {}  # the files of the first mission
     missions, cuts, planned = list[nk.Mission](), list[Cut](), {}
     if result.route is not None and must_split(job, result.route):
         planned = {each and _path(each): split(job, result, each) for each in missions_of(job) or (None,)}
@@ -108,6 +112,8 @@ def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Writt
             with output.location.in_errors(), working_on("Writing"):
                 if _has_nothing_for(output, _options(job, output), flight):
                     _warn_unwritten(output)
+                elif is_view(output) and reports and not any(_asks_for_view(_options(job, output))):
+                    _write_report(job, result, [sorties, flown], path, **_options(job, output))
                 elif is_view(output):
                     nk.save_html(_figure(result, sorties, origin=job.origin, **_options(job, output)), path)
                 elif output not in missions_of(job):
@@ -115,8 +121,11 @@ def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult) -> Writt
                 elif isinstance(done := _export_mission(job, output, result, planned.get(path)), Cut):
                     cuts.append(done)
                     sorties = cuts[0].sorties
+                    if len(cuts) == 1:
+                        flown = {file.name: each for file, each in zip(done.files, done.missions, strict=True)}
                 else:
                     missions.append(done)
+                    flown = flown or {path.name: done}
         for path in drafts:
             _refuse_taken(path, dict.fromkeys(job.inputs, "an input"), Location())
     files = [str(path) for path in (*map(_path, _volume_output(job)), *drafts)]
@@ -173,6 +182,16 @@ def _has_nothing_for(
     if isinstance(route, nk.Sorties):
         return not is_view(output)
     return not is_view(output) or (options.get("profile", False) and not len(route_of(route).points))
+
+
+def _asks_for_view(options: dict[str, Any]) -> list[bool]:
+    return [options.get("profile", False), *(options.get(key) is not None for key in ("x", "y", "z", "radius"))]
+
+
+def _write_report(job: Job, result: JobResult, flights: list[Any], path: Path, **options: Any) -> None:
+    things = [result.route, *flights, result.sources if options.get("source") else None]
+    own = {key: options.get(key) for key in ("title", "layers", "region")}
+    nk.report(result.volume, things, path, rules=result.rules, origin=job.origin, **own)
 
 
 def _figure(

@@ -1,0 +1,1 @@
+"""The flight report: one page with a verdict, figures, pictures and settings."""

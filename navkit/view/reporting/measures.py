@@ -1,0 +1,132 @@
+"""A flight's figures: its least clearance, its heights, and its samples for a profile.
+
+They are measured against the voxels, and are no proof: the verdict is that of `check`.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navkit._utils.validate import Floats
+from navkit.view.reporting.flights import ReportedFlight, Track
+from navkit.volume import Volume
+
+_SAMPLES = 1500
+_MOST_SAMPLES = 200_000
+_TOLERANCE, _SHARE = 0.02, 0.01  # the least clearance is found to within so many metres, or this share of it
+
+
+class Extreme(NamedTuple):
+    """A least or greatest value, and where the flight has it."""
+
+    value: float
+    point: Floats
+    distance: float
+    row: int  # of the track
+
+
+class Measures(NamedTuple):
+    """A flight's samples, at `distances` along it, and its extremes. What is not known is NaN or `None`."""
+
+    distances: Floats
+    points: Floats
+    error: Floats
+    is_aloft: Floats
+    ground: Floats  # the z of the bare ground
+    below: Floats  # that of the first surface under the flight
+    above: Floats  # and over it
+    water: Floats
+    clearance: Floats
+    nearest: Extreme | None
+    highest: Extreme | None  # above the ground
+    deepest: Extreme | None
+    over_ground: float  # the share of the way under which the ground is known
+
+
+class _Line:
+    """A track that is sampled by the distance along it."""
+
+    def __init__(self, track: Track) -> None:
+        self.track, self.corners = track, track.distances
+
+    def values(self, column: Floats, distances: Floats) -> Floats:
+        return np.interp(distances, self.corners, column)
+
+    def points(self, distances: Floats) -> Floats:
+        return np.column_stack([self.values(column, distances) for column in self.track.points.T])
+
+    def is_aloft(self, distances: Floats) -> Floats:
+        return self.values(self.track.is_aloft.astype(float), distances) == 1
+
+    def spaced(self, step: float) -> Floats:
+        """Returns even distances, with those where the flight leaves the ground, or is highest or lowest."""
+        length, heights = self.corners[-1], self.track.points[:, 2]
+        edges = np.flatnonzero(np.diff(self.track.is_aloft))
+        rows = np.concatenate([edges, edges + 1, [heights.argmin(), heights.argmax()]])
+        count = int(np.clip(length / step, _SAMPLES, _MOST_SAMPLES))
+        return np.union1d(np.linspace(0, length, count), self.corners[rows])
+
+    def extreme(self, distances: Floats, values: Floats, sign: int) -> Extreme | None:
+        if not np.isfinite(values).any():
+            return None
+        best = int(np.where(np.isfinite(values), sign * values, -np.inf).argmax())
+        row = min(int(self.corners.searchsorted(distances[best])), len(self.corners) - 1)
+        return Extreme(float(values[best]), self.points(distances[[best]])[0], float(distances[best]), row)
+
+
+def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
+    if flight.track is None:
+        return None
+    line = _Line(flight.track)
+    distances = line.spaced(math.inf)
+    points = line.points(distances)
+    inside = np.clip(points, *volume.bounds)
+    is_on_map = (inside == points)[:, :2].all(axis=1)
+    gaps = [np.where(is_on_map, volume.raycast(inside, (0, 0, way)), np.inf) for way in (-1, 1)]
+    down, up = (np.where(np.isfinite(gap), gap, np.nan) for gap in gaps)
+    is_aloft, water = line.is_aloft(distances), _water_levels(volume, points)
+    clearance = np.where(is_aloft, volume.clearance(points), np.nan)
+    fine = np.union1d(line.spaced(volume.voxel_size / 2), line.corners)
+    heights = (places := line.points(fine))[:, 2] - volume.ground(places)
+    ground = volume.ground(points)
+    return Measures(
+        distances,
+        points,
+        line.values(flight.track.error, distances),
+        is_aloft,
+        ground,
+        inside[:, 2] - down,
+        np.where(is_aloft | (up > 0), inside[:, 2] + up, np.nan),
+        water,
+        clearance,
+        _nearest(volume, line, distances, clearance),
+        line.extreme(fine, heights, 1),
+        line.extreme(distances, water - points[:, 2], 1) if flight.is_underwater else None,
+        float(np.isfinite(ground).mean()),
+    )
+
+
+def _nearest(volume: Volume, line: _Line, distances: Floats, clearance: Floats) -> Extreme | None:
+    """Halves each stretch that may hide less clearance, which changes by no more than the distance that is flown."""
+    while len(distances) < _MOST_SAMPLES and np.isfinite(clearance).any():
+        least = np.nanmin(clearance)
+        with np.errstate(invalid="ignore"):
+            bounds = np.maximum((clearance[:-1] + clearance[1:] - np.diff(distances)) / 2, 0)
+            rows = np.flatnonzero(bounds < least - max(_TOLERANCE, _SHARE * least))
+        if not len(rows):
+            break
+        middles = (distances[rows] + distances[rows + 1]) / 2
+        found = np.where(line.is_aloft(middles), volume.clearance(line.points(middles)), np.nan)
+        distances, clearance = np.insert(distances, rows + 1, middles), np.insert(clearance, rows + 1, found)
+    return line.extreme(distances, clearance, -1)
+
+
+def _water_levels(volume: Volume, points: Floats) -> Floats:
+    levels = np.full(len(points), np.nan)
+    for body in volume.water:
+        is_over = (np.clip(points, *body.bounds) == points)[:, :2].all(axis=1)
+        levels = np.where(is_over, np.fmax(levels, body.level), levels)
+    return levels

@@ -1,4 +1,8 @@
-"""Shapes that are given by latitude and longitude, on a map."""
+"""Shapes that are given by latitude and longitude, on a map.
+
+Edges and radii are followed to 1 cm on the ellipsoid, whatever the map's scale. A sphere stays a ball, so its height
+takes the map's scale too: 0.04% less at the middle of a UTM zone. A shape has the datum of its first `LatLon`.
+"""
 
 from __future__ import annotations
 

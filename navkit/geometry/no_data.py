@@ -1,4 +1,14 @@
-"""Cells of a grid of heights that stand for no data, although nothing declares them so."""
+"""Cells of a grid of heights that stand for no data, although nothing declares them so.
+
+These values are no height, in arrays and files alike. All but the first give a warning.
+
+- -32768 in 16-bit integers, which is SRTM's void.
+- -9999, -32768 and their kin, and values such as -999 or 65535 that lie more than 100 beyond all others. In a scaled
+  band, -9999 too must lie so far out, and by over 5% of the others' range.
+- Zeros between the grid's edge and the data, as reprojection leaves, if one patch of them mostly borders ground that is
+  20 or more from zero. The data must nearly reach all four sides, or be uneven and all over 200. Below 200, zeros that
+  run between the data, as streets and fjords do, are heights. So is any other zero.
+"""
 
 from __future__ import annotations
 

@@ -35,6 +35,9 @@ class Terrain(Fixed):
     """Solid below a surface. A route is clear both of the cells as flat-topped columns and of the bilinear surface
     through their centres. Where there is no height, all is blocked. Lengths are metres, or the units of `crs`.
 
+    On a diagonal slope, a route may be kept above both by up to half a cell's rise. Tiles join with no wall on their
+    seam.
+
     Args:
         heights: Shape (nx, ny), with x east and y north: for an image whose first row is its northern one, pass
             `image[::-1].T`. An xarray `DataArray` goes by the names of its axes. NaN, a masked value, a marker such as

@@ -1,4 +1,7 @@
-"""Polygons as triangles that cover them and no more, so that a wall stays whole and its doorway open."""
+"""Polygons as triangles that cover them and no more, so that a wall stays whole and its doorway open.
+
+A polygon that crosses itself has no clear inside: all that it winds round blocks, and its notches and holes may too.
+"""
 
 from __future__ import annotations
 

@@ -46,6 +46,10 @@ def read(
 ) -> Mesh | Points | Terrain | Voxels | list[Source]:
     """Reads a mesh, city model, point cloud, height raster or voxel map as a source, in metres with Z up.
 
+    Text may be UTF-8, Windows-1252, or UTF-16 or UTF-32 with a byte order mark. A folder includes its subfolders, but
+    not sidecars, hidden files or notes. With `up="y"`, the file's (x, y, z) becomes (x, -z, y); with `up="x"`, it
+    becomes (-y, -z, x).
+
     Args:
         path: The file. Its suffix, in any case, tells the format. A folder or a glob gives a list of its tiles.
         up: The file's up axis, `"x"`, `"y"` or `"z"`, in place of the one it declares. Z where it declares none.

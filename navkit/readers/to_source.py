@@ -2,6 +2,9 @@
 
 A photogrammetry model is stored about an offset, since its formats have no coordinate system and often only float32.
 The files beside it say where on the map it is.
+
+A file whose coordinates are beyond 5,000 gets no offset from those files. Any other is refused if only one of its
+system and its offset is known.
 """
 
 from __future__ import annotations

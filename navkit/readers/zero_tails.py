@@ -1,4 +1,8 @@
-"""Files of the right size that end in zeros, as a download or a copy leaves them if it reserves its space first."""
+"""Files of the right size that end in zeros, as a download or a copy leaves them if it reserves its space first.
+
+Zeros that replace less than one triangle or two points cannot be told from geometry at the origin. Nor can a tail of
+zeros in a cloud that has such points elsewhere, as a depth camera's has.
+"""
 
 from __future__ import annotations
 

@@ -62,6 +62,9 @@ class Volume:
     the geometry's own voxels, except in `connected` and `hierarchy`. The bounds are closed, and all outside them is
     blocked. A `region` is a `Box`, or its two corners.
 
+    A point on the plane between two voxels belongs to the upper one. A line never slips between blocked voxels that
+    share only an edge.
+
     Examples:
         >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
         >>> volume.is_free([(1, 1, 5), (5, 1, 5)]).tolist()
@@ -141,7 +144,11 @@ class Volume:
     @property
     @reads_pages
     def digest(self) -> str:
-        """A SHA-256 of the content, in hexadecimal. Volumes with the same digest give the same routes."""
+        """A SHA-256 of the content, in hexadecimal. Volumes with the same digest give the same routes.
+
+        It does not depend on `workers`, or on the geometry's order or format while its coordinate system and fills stay
+        the same. It may depend on how a map is cut into tiles or windows.
+        """
         return self.internal.digest()
 
     def to_world(self, places: Places) -> Floats:

@@ -1,4 +1,9 @@
-"""The threads or the executor of a build, with its progress bar and its way of stopping."""
+"""The threads or the executor of a build, with its progress bar and its way of stopping.
+
+Up to eight tasks for each of `workers` are out at once. A shared volume reaches a Dask worker through the scheduler and
+then from worker to worker, and a process through a temporary file. Any other executor but one of threads gets it with
+each batch that found its worker without it.
+"""
 
 from __future__ import annotations
 

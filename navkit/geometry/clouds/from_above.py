@@ -1,4 +1,9 @@
-"""Tells a cloud that was seen from above from any other."""
+"""Tells a cloud that was seen from above from any other.
+
+A cloud with ground across its outline counts as seen from above, also where the rest is in doubt. A cloud with walls
+and a thin ceiling over much of its floor is a room or a tunnel, and stays a surface. So does a cloud without ground, or
+with fewer than 25 points.
+"""
 
 from __future__ import annotations
 

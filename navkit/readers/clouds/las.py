@@ -1,6 +1,13 @@
 """LAS and LAZ, with the points' classes. Withheld points are left out, unless they are noise, which may be a wire.
 
 laspy reads the points, a block at a time. Of a cloud-optimised file (COPC), a window needs only some chunks.
+
+With bounds, only the tiles and COPC nodes within 25 m are decoded, or within 32 times the points' spacing if that is
+more. Of a plain file, the points within a further 500 m are kept. More is read where a gap such as a lake runs past
+that part, or where the part alone looks like a room or a statue. A file is read whole if a sample of its points lies
+outside its header's extent.
+
+A LAZ file whose header understates its points by less than one compressed chunk cannot be told from a smaller scan.
 """
 
 from __future__ import annotations

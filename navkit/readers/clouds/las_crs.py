@@ -2,6 +2,10 @@
 
 laspy's own `parse_crs` passes over liblas's record and the keys for units and heights, and takes a user-defined
 projection for the degrees that it is based on.
+
+Here the system comes from the WKT record, or else from the GeoTIFF keys, which also give the units and the vertical
+datum. Heights with no unit of their own have the map's. A `crs` without a vertical part leaves the file's unit of
+height in force. Geocentric points get a local map, with heights above the ellipsoid.
 """
 
 from __future__ import annotations

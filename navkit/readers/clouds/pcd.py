@@ -1,6 +1,8 @@
 """The Point Cloud Library's PCD: ascii, binary and binary_compressed.
 
 pypcd4 fails on text with tabs or trailing spaces, and would add pydantic to the install.
+
+`VIEWPOINT` is not applied to the points.
 """
 
 from __future__ import annotations

@@ -1,6 +1,9 @@
 """glTF 2 and GLB: the default scene at rest. Y is up and lengths are metres.
 
 trimesh does not serve: it gives no faces for a triangle fan or a line strip.
+
+This reads all seven primitive modes, sparse and quantized accessors, skins, default morph weights,
+`EXT_mesh_gpu_instancing` and Draco. A file that selects no scene is read whole.
 """
 
 from __future__ import annotations

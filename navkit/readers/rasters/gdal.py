@@ -1,4 +1,7 @@
-"""Rasters that GDAL reads, with only the drivers and side files that their suffix calls for."""
+"""Rasters that GDAL reads, with only the drivers and side files that their suffix calls for.
+
+Besides the file, only its own `.prj`, `.hdr`, world file, `.aux.xml` and `.msk` are opened.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Finds the rasters that are tiles of one grid, so that what is guessed of one is guessed of them together."""
+"""Finds the rasters that are tiles of one grid, so that what is guessed of one is guessed of them together.
+
+If a window or a tile has zeros on its edge, the whole raster and all adjoining tiles are read through once, to tell sea
+from fill. Alone, a tile of zeros is level ground.
+"""
 
 from __future__ import annotations
 

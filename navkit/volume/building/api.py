@@ -76,7 +76,7 @@ def build(
         workers: How many threads build chunks. By default one for each core. The result is the same.
         executor: A `concurrent.futures.Executor` or a Dask `Client`, to build the chunks on. It is left running.
         path: A `.nav` file to write the chunks to as they finish, so that few are in memory. After an interruption,
-            the same call goes on where it stopped.
+            the same call goes on where it stopped. The sources must fit in memory, as must a mesh's `fill="inside"`.
         progress: `None` shows a bar in a terminal or notebook once a build has taken a second, `True` always, and
             `False` never. A function is called with the chunks done and the chunks known so far, and before
             that likewise with the blocks of a long read.

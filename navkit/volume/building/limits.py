@@ -1,4 +1,9 @@
-"""Refuses a build that is too large before it allocates, and finds a voxel size that would fit."""
+"""Refuses a build that is too large before it allocates, and finds a voxel size that would fit.
+
+The estimate follows the surface area inside the bounds. It misses wires, dust and foam, so a build also stops as soon
+as it really passes `max_bytes`. `fill="inside"` must look at the whole mesh, so the limits hold for that mesh's box
+too.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Makes grids of the top and of the ground of a cloud that was seen from above."""
+"""Makes grids of the top and of the ground of a cloud that was seen from above.
+
+A gap is closed at the highest of its nearby banks. If the cloud classes both its ground and its buildings, trees do not
+count as banks. A gap is within the outline if the cloud lies on both sides of it in three of four directions, or if it
+is at most 50 m wide and a quarter of the cloud's width.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 """Tells a mesh of ground or seabed from any other, and finds its underside.
 
 Such a mesh is solid under its lowest surface alone, so that its bridges, crowns and rooms keep the space beneath them.
+
+It may have a skirt, or an underside of its own within 2 m. A hole that is wider than about 1% of the mesh is closed
+level with its edges, unless another source lies there.
 """
 
 from __future__ import annotations

@@ -31,6 +31,11 @@ from navkit.volume.volume import Volume, assembled
 def load(path: str | os.PathLike[str], max_bytes: float | None = None) -> Volume:
     """Loads the volume that `save` wrote, with the same digest and the same routes. Chunks are unpacked on first use.
 
+    Beyond `max_bytes`, allow for a search's own memory, the chunks that an edit touches, 8 bytes for each cell of a
+    terrain, about 5 kB of index for each chunk and tier, 2 MB of SQLite's cache, and about 8 MB of recent chunks for
+    each thread. Tiles that are derived for margins, rules and water count toward `max_bytes`. Once a chunk could not be
+    read, every later search raises that error: load the file again.
+
     Args:
         path: A `.nav` file.
         max_bytes: With it, the file stays open, and chunks are read and dropped so as to hold no more bytes than

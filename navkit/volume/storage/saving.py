@@ -38,6 +38,8 @@ def save(volume: Volume, path: str | os.PathLike[str]) -> None:
     A `.bt` file is an OctoMap of the geometry's voxels alone. Its cells are counted from (0, 0, 0): where the voxels
     lie between them, the geometry grows by less than a voxel. A volume that reaches past 32,768 of them is refused.
 
+    If the process is killed, a draft named `.navkit-*.tmp` may remain beside the file, and can be deleted.
+
     Examples:
         >>> volume = nk.build(nk.Box((4, 0, 0), (6, 6, 10)), bounds=((0, 0, 0), (10, 10, 10)))
         >>> nk.save(volume, "site.nav")

@@ -47,7 +47,7 @@ class ExportOptions:
         if autopilot is None:
             autopilot = "dji" if model is not None or dialect in ("wpml", "litchi") else "ardupilot"
         self.autopilot = AUTOPILOTS[validate.choice(autopilot, "autopilot", AUTOPILOTS)]
-        self.aircraft = _aircraft(autopilot, model, dialect)
+        self.aircraft, self.named = _aircraft(autopilot, model, dialect), (autopilot, model)
         self.altitude = validate.choice(altitude, "altitude", ("relative", "amsl", "terrain"))
         app, noun = self.aircraft and self.aircraft.app, str(Argument("max_items", is_noun=True))
         usual = app.usual_waypoints if app else self.autopilot.max_items

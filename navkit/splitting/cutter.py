@@ -268,7 +268,7 @@ class Recut(NamedTuple):
     def cut(self, options: ExportOptions) -> Sorties | None:
         """Returns `None` if the options differ in nothing that a mission depends on."""
         own, was = self.completed(options), self.options
-        idle = {name: getattr(was, name) for name in ("name", "step", "may_raise_return")}
+        idle = {name: getattr(was, name) for name in ("name", "named", "step", "may_raise_return")}
         is_same = own.home is None and vars(own) | idle == vars(was)
         return None if is_same else self.cutter.cut(own, self.spans)
 

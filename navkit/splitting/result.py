@@ -73,6 +73,11 @@ class Sorties(Sequence[Route]):
     table: tuple[Sortie, ...] = ()
     _recut: Recut | None = None
 
+    def planned_for(self, is_dji: bool) -> tuple[str | None, str | None]:
+        """Returns the autopilot and the model given to `sorties`, if they suit that kind of file. It is internal."""
+        autopilot, model = self._recut.options.named if self._recut else (None, None)
+        return (autopilot, model) if (autopilot == "dji") == is_dji else (None, None)
+
     def fitted_to(self, options: ExportOptions) -> Sorties:
         """Returns the same job as it is cut for these options of `export`, which may not be `ok`. It is internal."""
         other = self._recut.cut(options) if self._recut else None

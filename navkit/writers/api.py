@@ -68,7 +68,7 @@ def export(
         origin: The place of (0, 0, 0), with its altitude above sea level, if the volume has no coordinate system.
         format: "plan", "waypoints", "kmz", "litchi", "csv", "geojson", "glb", "gpx" or "kml", whatever the suffix is.
         autopilot: The autopilot that a mission is for: "ardupilot", "px4" or "dji". By default "dji" with a `model` or
-            a format of DJI's, and else "ardupilot".
+            a format of DJI's, and else "ardupilot". `Sorties` keep their own autopilot and model by default.
         model: The DJI aircraft, such as "M3E", "M350 P1" or "Mini 4 Pro", or its numbers, as in "77/0/66".
         home: Where the vehicle will be armed: a place, or only the ground's z under the start, in metres. By default
             on the map's ground under the start, which is known to a voxel.
@@ -105,10 +105,13 @@ def export(
     file = as_path(path)
     row = formats.find(file, format, is_for_dji=model is not None or str(autopilot).lower() == "dji")
     check_folder(file)
+    named: str | None = autopilot
+    if isinstance(route, Sorties) and row.is_mission and autopilot is None and model is None:
+        named, model = route.planned_for(is_dji=row.dialect != "mavlink")
     options = ExportOptions(
         origin,
         name,
-        autopilot,
+        named,
         home,
         altitude,
         max_items,

@@ -225,6 +225,15 @@ def test_a_dji_file_holds_the_return_height_so_that_nothing_is_to_be_set(hill, t
     assert all(nk.check(hill, file).ok for file in tmp_path.iterdir())
 
 
+def test_export_writes_for_the_autopilot_that_the_sorties_were_cut_for(flat, tmp_path):
+    job = {"plan": [(100, 100, 30)], "home": HOME, "vehicle": nk.Hover(), "origin": ORIGIN}
+    nk.export(nk.sorties(flat, **job, autopilot="px4"), tmp_path / "a.plan")
+    assert nk.read_mission(tmp_path / "a-01.plan").autopilot == "px4"
+    for_dji = nk.sorties(flat, **job, model="M30")
+    nk.export(for_dji, tmp_path / "b.kmz")
+    assert nk.read_mission(tmp_path / "b-01.kmz").aircraft.name == "M30"
+
+
 def test_a_torpedo_runs_sorties():
     seabed = nk.Terrain(np.full((50, 50), -20.0), cell_size=10)
     volume = nk.build(seabed, voxel_size=2, water=nk.Water(0))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from itertools import cycle
+from collections.abc import Iterator, Sequence
+from itertools import count, cycle
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,8 @@ from navkit.planning import Route
 from navkit.view.canvas import FAULT, INK, SERIES, Canvas, Trace, escaped
 from navkit.view.inputs import ViewInputs
 from navkit.view.voxels import draw_boxes
+
+_Drawn = TypeVar("_Drawn", Route, Trajectory)
 
 _MOST_SAMPLES = 20_000  # of all trajectories
 _MOST_LABELS = 12
@@ -29,19 +32,36 @@ def draw_visited(canvas: Canvas, inputs: ViewInputs) -> None:
 
 
 def draw_paths(canvas: Canvas, inputs: ViewInputs) -> None:
-    for is_ok in (True, False):
-        if routes := [route for route in inputs.routes if route.ok == is_ok and len(route.points)]:
-            colour, width = "#2563eb" if is_ok else FAULT, 6
-            if routes[0].trajectory is not None:  # which is drawn over it
-                colour, width = INK, 2
-            line = {"color": colour, "width": width / (2 if canvas.cut else 1), "dash": "solid" if is_ok else "dash"}
-            canvas.marks(_with_gaps([route.points for route in routes]), colour, 2, mode="lines+markers", line=line)
+    def draw(routes: list[Route], colour: str, dash: str, **style: object) -> None:
+        if routes:
+            width = 6 if routes[0].trajectory is None else 2  # which is drawn over it
+            line = {"color": colour, "width": width / (2 if canvas.cut else 1), "dash": dash}
+            points = _with_gaps([route.points for route in routes])
+            canvas.marks(points, colour, 2, mode="lines+markers", line=line, **style)
+
+    found = [route for route in inputs.routes if route.ok]
+    if len(found) == 1:
+        draw(found, SERIES[0] if found[0].trajectory is None else INK, "solid")
+    for routes, colour, name in _by_colour(found, inputs) if len(found) > 1 else ():
+        draw(routes, colour, "solid", **({} if routes[0].trajectory else name))
+    draw([route for route in inputs.routes if not route.ok and len(route.points)], FAULT, "dash")
+
+
+def _by_colour(things: Sequence[_Drawn], inputs: ViewInputs) -> Iterator[tuple[list[_Drawn], str, Trace]]:
+    """Groups routes or trajectories by colour, with a name for the legend while each has a colour of its own."""
+    ranks = {id(each): rank for rank, route in enumerate(inputs.routes) for each in (route, route.trajectory)}
+    others = count(len(inputs.routes))
+    ranked = [(ranks[id(each)] if id(each) in ranks else next(others), each) for each in things]
+    are_few = max(rank for rank, _ in ranked) < len(SERIES)
+    for index, colour in enumerate(SERIES):
+        if group := [each for rank, each in ranked if rank % len(SERIES) == index]:
+            yield group, colour, {"name": f"route {index + 1}", "showlegend": True} if are_few else {}
 
 
 def draw_sorties(canvas: Canvas, inputs: ViewInputs) -> None:
     for number, (route, colour) in enumerate(zip(inputs.routes if inputs.sorties else (), cycle(SERIES)), 1):
-        flight, count = route.trajectory, max(_MOST_SAMPLES // len(inputs.routes), 20)
-        points = route.points if flight is None else flight.sample(_times(flight, canvas, count)).position
+        flight, most = route.trajectory, max(_MOST_SAMPLES // len(inputs.routes), 20)
+        points = route.points if flight is None else flight.sample(_times(flight, canvas, most)).position
         canvas.begin(f"sortie {number}")
         canvas.lines(points[None], colour, 3 if canvas.cut else 6)
 
@@ -49,18 +69,22 @@ def draw_sorties(canvas: Canvas, inputs: ViewInputs) -> None:
 def draw_trajectories(canvas: Canvas, inputs: ViewInputs) -> None:
     if not inputs.trajectories:
         return
-    count = min(max(_MOST_SAMPLES // len(inputs.trajectories), 20), 1500)
-    states = [trajectory.sample(_times(trajectory, canvas, count)) for trajectory in inputs.trajectories]
-    points = _with_gaps([each.position for each in states])
-    speeds = np.nan_to_num(np.linalg.norm(_with_gaps([each.velocity for each in states]), axis=1)).astype(np.float32)
-    scale = {"color": speeds, "colorscale": "Plasma", "cmin": 0, "cmax": 1.15 * float(speeds.max()) or 1}
-    scale |= {"showscale": True, "colorbar": canvas.colour_bar("speed (m/s)")}
-    times = _with_gaps([np.column_stack([each.time, np.linalg.norm(each.velocity, axis=1)]) for each in states])
-    hover = {"customdata": times.astype(np.float32), "hovertemplate": _TIME_AND_SPEED}
-    if canvas.cut:  # a flat line has one colour
-        canvas.points(points, mode="markers", marker=scale | {"size": 4}, **hover)
-    else:
-        canvas.points(points, mode="lines", line=scale | {"width": 9}, **hover)
+    most = min(max(_MOST_SAMPLES // len(inputs.trajectories), 20), 1500)
+    for trajectories, colour, name in _by_colour(inputs.trajectories, inputs):
+        states = [trajectory.sample(_times(trajectory, canvas, most)) for trajectory in trajectories]
+        points = _with_gaps([each.position for each in states])
+        facts = _with_gaps([np.column_stack([each.time, np.linalg.norm(each.velocity, axis=1)]) for each in states])
+        hover: Trace = {"customdata": facts.astype(np.float32), "hovertemplate": _TIME_AND_SPEED}
+        if len(inputs.trajectories) > 1:
+            canvas.points(points, mode="lines", line={"color": colour, "width": 3 if canvas.cut else 7}, **hover | name)
+            continue
+        speeds = np.nan_to_num(facts[:, 1]).astype(np.float32)
+        scale = {"color": speeds, "colorscale": "Plasma", "cmin": 0, "cmax": 1.15 * float(speeds.max()) or 1}
+        scale |= {"showscale": True, "colorbar": canvas.colour_bar("speed (m/s)")}
+        if canvas.cut:  # a flat line has one colour
+            canvas.points(points, mode="markers", marker=scale | {"size": 4}, **hover)
+        else:
+            canvas.points(points, mode="lines", line=scale | {"width": 9}, **hover)
     turns = np.linspace(0, math.tau, 65)
     circles = [[circle.point_at(turn) for turn in turns] for each in inputs.trajectories for circle in each.circles]
     canvas.lines(np.reshape(circles, (-1, len(turns), 3)), "#9c179e", 4)
@@ -148,11 +172,11 @@ def _label(canvas: Canvas, places: ArrayLike, texts: Sequence[str], colour: str,
     canvas.points(tops, mode="text", hoverinfo="skip", **words)
 
 
-def _times(trajectory: Trajectory, canvas: Canvas, count: int) -> Floats:
+def _times(trajectory: Trajectory, canvas: Canvas, most: int) -> Floats:
     """Chooses times to sample: evenly, for the colours, and closer in the turns."""
     in_turns = trajectory.times_within(canvas.size / 5000)
-    stride = math.ceil(2 * len(in_turns) / count)
-    return np.union1d(np.linspace(0, trajectory.duration, count // 2), in_turns[::stride])
+    stride = math.ceil(2 * len(in_turns) / most)
+    return np.union1d(np.linspace(0, trajectory.duration, most // 2), in_turns[::stride])
 
 
 def _with_gaps(parts: list[Floats]) -> Floats:

@@ -112,7 +112,7 @@ def test_the_worst_mission_decides(run):
     code, out = run("check job.toml low.plan high.plan --height-band ,50 -o a.html")
     page = Path("a.html").read_text("utf-8")
     assert ("1 of 2 missions are proved clear" in page, "DO NOT FLY" in page) == (True, True)
-    assert "NOT_CLEAR (mission 2)" in page
+    assert "high.plan: NOT_CLEAR" in page
     assert (code, [line.split(": ")[:2] for line in out.splitlines()[:2]]) == (
         1,
         [["low.plan", "CLEAR"], ["high.plan", "NOT_CLEAR"]],

@@ -55,7 +55,22 @@ def test_every_layer_is_there_to_switch(figure):
     layers = [name for name in layers if name not in ("free", "chunks", "clusters", "portals", "edges")]
     assert [trace.legendgroup for trace in figure.data if trace.showlegend] == [*layers, "places"]
     hidden = {trace.legendgroup for trace in figure.data if trace.visible == "legendonly"}
-    assert hidden == {"forbidden", "margin", "free", "chunks", "clusters", "portals", "edges", "path"}
+    assert hidden == {"forbidden", "margin", "path"}
+
+
+def test_the_octree_is_drawn_when_it_is_asked_for(volume, route):
+    layers = ["free", "chunks", "clusters", "portals", "edges"]
+    traces = nk.show(volume, route, layers=layers).data
+    assert [trace.legendgroup for trace in traces if trace.showlegend and trace.visible is True] == [*layers, "places"]
+
+
+@pytest.mark.parametrize(("vehicle", "layer"), [(None, "path"), (nk.Hover(), "trajectory")])
+def test_routes_have_their_own_colours(vehicle, layer):
+    volume = nk.build(nk.Sphere((0, 0, 0), 2), padding=9)
+    routes = [nk.plan(volume, (-8, y, 0), (8, y, 0), vehicle, spare=0) for y in (-6, 0, 6)]
+    traces = [trace for trace in nk.show(volume, routes).data if trace.legendgroup == layer and trace.showlegend]
+    assert [(trace.name, trace.y[0]) for trace in traces] == [("route 1", -6), ("route 2", 0), ("route 3", 6)]
+    assert len({trace.line.color for trace in traces}) == 3
 
 
 def test_things_are_drawn_where_they_are_in_true_proportions(figure, volume, route):

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -185,7 +186,7 @@ def gathered(
     failures = [each for each in others if isinstance(each, Sorties) and not each.ok]
     inputs = ViewInputs.of([each for each in others if not any(each is other for other in failures)], None, origin)
     inputs.failed_sorties = failures
-    return _with_names(flights + list(_routes(volume, inputs, rules, bool(flights))), bool(inputs.sorties)), inputs
+    return _with_names(flights + list(_routes(volume, inputs, rules, len(flights))), bool(inputs.sorties)), inputs
 
 
 def _named(thing: object, name: str) -> Iterator[tuple[str, object]]:
@@ -194,8 +195,8 @@ def _named(thing: object, name: str) -> Iterator[tuple[str, object]]:
             yield from _named(part, str(key))
     elif isinstance(thing, Check) and thing.internal.parts:
         yield from _named(thing.internal.parts, name)
-    elif type(thing) in (list, tuple) and not all(isinstance(part, int | float) for part in thing):  # type: ignore[attr-defined]
-        for part in thing:  # type: ignore[attr-defined]
+    elif isinstance(thing, list | tuple) and not (thing and all(isinstance(part, Real) for part in thing)):
+        for part in thing:
             yield from _named(part, name)
     elif isinstance(thing, str | os.PathLike) and Path(thing).suffix.lower() in {*MISSION_SUFFIXES, ".csv", ".txt"}:
         yield name or Path(thing).name, mission_in(thing, None, is_home_given=False)
@@ -212,12 +213,10 @@ def _checked(volume: Volume, mission: Mission, rules: tuple[Rule, ...], origin: 
     return check(volume, mission, **options)
 
 
-def _routes(
-    volume: Volume, inputs: ViewInputs, rules: tuple[Rule, ...], has_missions: bool
-) -> Iterator[ReportedFlight]:
+def _routes(volume: Volume, inputs: ViewInputs, rules: tuple[Rule, ...], missions: int) -> Iterator[ReportedFlight]:
     sorties = {id(row.route): row for each in inputs.sorties for row in each.table}
     for route in inputs.routes:
-        if (route.ok and has_missions) or (has_missions and route.internal.overlong):
+        if (route.ok and missions) or (route.internal.overlong and missions > 1):
             continue
         answer, basis = None, route.internal.basis
         is_own = basis and basis.volume() is volume and all(isinstance(r, Flow) or r in basis.rules for r in rules)

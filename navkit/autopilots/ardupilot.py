@@ -78,6 +78,7 @@ _PLANE_PARAMETERS = {
 class ArduCopter(CopterModel):
     parameters = _COPTER_PARAMETERS
     return_parameter, lean_parameter = "RTL_ALT", "ANGLE_MAX"
+    failsafe_parameter, covered_actions = "FS_THR_ENABLE", (0, 1, 2, 4)  # off, return, continue, retrace or else return
     stock_tracking = Tracking(9.9, 0.2, 0.45, 0.08, 0.025)
     restores_speed = False
     holds_whole_seconds = takes_climb_rates = True
@@ -102,6 +103,7 @@ class ArduCopter(CopterModel):
 class ArduSub(ArduCopter):
     vehicle, failsafes, extra_commands = "sub", ("hover", "land", "continue"), frozenset({Command.SPLINE})
     parameters = _WAYPOINT_NAVIGATION | {"speed": _WAYPOINT_NAVIGATION["speed"]._replace(stock=1)}
+    failsafe_parameter = ""
     stock_tracking = Tracking(1.5, 0, 0.6, 0.15, 0.3)
     takes_climb_rates = False
 

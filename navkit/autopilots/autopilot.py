@@ -76,6 +76,8 @@ class FlightModel(ABC):
     vehicle: ClassVar[str]
     parameters: ClassVar[Mapping[str, Parameter]]  # by the model's name for each
     failsafes: ClassVar[tuple[Failsafe, ...]]  # the first is the default
+    failsafe_parameter: ClassVar[str] = ""  # that sets the action on losing the link
+    covered_actions: ClassVar[tuple[int, ...]] = ()  # its values whose flight the proof of a return includes
     return_parameter: ClassVar[str]  # the name under which users know the height of a return
     extra_commands: ClassVar[frozenset[Command]]  # that move this airframe, besides those that move all
     refused_commands: ClassVar[Mapping[Command, str]] = {}  # that this firmware lacks, each with the reason
@@ -87,6 +89,7 @@ class FlightModel(ABC):
     wind: Triple  # where it varies, the strongest along the flight, which sets errors and limits
     given: frozenset[str]  # the keys of the values that the user gave
     grid: WindGrid | None = None
+    other_failsafe: str = ""  # in words, a parameter of the user's that sets any other action
 
     @abstractmethod
     def fly(self, steps: Sequence[Step], home_altitude: float, ground: LandingHeight) -> tuple[Flight, list[Pad]]:

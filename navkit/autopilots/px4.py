@@ -68,6 +68,7 @@ _NO_TURNS = {Command.LOITER_TURNS: "PX4 does not loiter for a number of turns: g
 class PX4Copter(CopterModel):
     parameters = _COPTER_PARAMETERS
     return_parameter, lean_parameter = "RTL_RETURN_ALT", "MPC_TILTMAX_AIR"
+    failsafe_parameter, covered_actions = "NAV_RCL_ACT", (0, 1, 2)  # off, hold and return
     stock_tracking = Tracking(9.9, 0.2, 0.7, 0.09, 0.03)
     refused_commands = _NO_TURNS | {Command.SPLINE: "PX4 has no spline waypoints: make it a plain one"}
     flies_to_takeoff_place = True
@@ -86,6 +87,7 @@ class PX4Copter(CopterModel):
 class PX4Plane(PlaneModel):
     parameters = _PLANE_PARAMETERS
     return_parameter = "RTL_RETURN_ALT"
+    failsafe_parameter, covered_actions = "NAV_RCL_ACT", (0, 2)  # off and return
     refused_commands = _NO_TURNS
     ending = Command.LOITER_FOREVER
     turning, error_factor = 0.85, 1.5

@@ -79,4 +79,7 @@ def model_of(
                 f"return_height is {return_height:g} m, and the parameters say {values['return_height']:g} m: keep one"
             )
         values["return_height"] = return_height
-    return model(autopilot, values, wind, given)
+    key, other = model.failsafe_parameter, ""
+    if key in parameters and (action := validate.number(parameters[key], key)) not in model.covered_actions:
+        other = f"{key} is {action:g}"
+    return model(autopilot, values, wind, given, other_failsafe=other)

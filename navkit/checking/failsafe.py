@@ -55,7 +55,12 @@ _ReturnTest = Callable[[float, bool], Touch | None]
 
 
 def checked_failsafe(failsafe: Failsafe | None, model: FlightModel) -> Failsafe:
-    """Returns the failsafe, if the vehicle has it. By default it is the stock autopilot's."""
+    """Returns the failsafe, if the vehicle has it. By default it is the stock one, unless parameters deny that."""
+    if failsafe is None and model.other_failsafe:
+        raise InputError(
+            f"{model.other_failsafe} in the parameters, so the vehicle may not return home on losing its link: "
+            f"give what it will do as {Argument('failsafe')}, or set it to return"
+        )
     chosen = validate.choice(model.failsafes[0] if failsafe is None else failsafe, "failsafe", get_args(Failsafe))
     if chosen not in model.failsafes:
         choices = " or ".join(map(repr, model.failsafes))

@@ -40,7 +40,7 @@ def simulate(
     full circle at its height, and an endless jump is taken twice. A DJI mission without a home takes off under its
     first waypoint.
 
-    `parameters` may have the names of older or newer releases. The model uses these, and ignores the rest:
+    `parameters` may have the names of older or newer releases. The flight depends only on these:
 
     - ArduCopter and ArduSub: `WPNAV_*`, `ATC_INPUT_TC`, `ANGLE_MAX`, `CIRCLE_*`, `RTL_*`, `FENCE_ALT_MAX` (which caps a
       return), `LAND_SPEED` and `LAND_ALT_LOW`.

@@ -358,11 +358,20 @@ def test_a_return_that_may_go_to_a_rally_point_is_unproved(volume):
         ((UP,), {"failsafe": "pray"}, "failsafe"),
         ((UP,), {"position_error": -1}, "position_error"),
         ((UP,), {"return_height": 20, "parameters": {"RTL_ALT": 3000}}, "keep one"),
+        ((UP,), {"parameters": {"FS_THR_ENABLE": 3}, "failsafe": None}, "FS_THR_ENABLE is 3.*failsafe"),
+        ((UP,), {"parameters": {"NAV_RCL_ACT": 3}, "autopilot": "px4", "failsafe": None}, "NAV_RCL_ACT is 3"),
     ],
 )
 def test_misuse_is_refused(volume, items, options, words):
     with pytest.raises(nk.InputError, match=words):
         checked(volume, *items, **options)
+
+
+@pytest.mark.parametrize(("action", "failsafe"), [(1, None), (3, "land")])
+def test_a_failsafe_in_the_parameters_is_proved_if_it_is_a_return_or_is_stated(volume, action, failsafe):
+    result = checked(volume, UP, parameters={"FS_THR_ENABLE": action}, failsafe=failsafe)
+    assert result.ok
+    assert f"set to {failsafe or 'return'}" in result.message
 
 
 def test_a_missions_options_need_a_mission(volume):

@@ -59,6 +59,10 @@ def read_flow(
 
     Depths count from the volume's largest water, and the wind's heights from its ground.
 
+    Where files overlap in time, the one that begins later holds. Land has no current, and the lowest and highest layers
+    hold beyond them. Pressure levels need a geopotential height. A projected model lies on the sphere or ellipsoid that
+    its grid mapping states, and a `w` that is marked as downward is negated.
+
     Args:
         path: A NetCDF file; a list of them, which share out the times or the variables; or an xarray `Dataset`.
         volume: For currents, one that was built with `water=`.

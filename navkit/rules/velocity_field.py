@@ -22,6 +22,10 @@ from navkit.geometry.labelled import in_xyz_order
 class Flow(Fixed):
     """A wind or current: the velocity of the air or water, in metres a second.
 
+    In a flow, `route.cost` is the travel time at `max_speed`, times that speed and any other costs. So it differs by
+    direction, and `cost_matrix` needs a `vehicle`. Links, and a `Hybrid`'s changes of domain, are chosen in the flow as
+    it is when their leg or the route begins.
+
     Args:
         velocity: (x, y, z), the same everywhere; or a grid of them, of shape (nx, ny, nz, 3). It is then linear between
             the cells' centres, and beyond those as at the nearest. With `times` it has a leading axis of time.

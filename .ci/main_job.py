@@ -1,4 +1,4 @@
-"""From a file to a route, a survey, an inspection and their missions, with an installed navkit and no extras."""
+"""From a file to a route, a survey, an inspection, missions and reports, with navkit installed without extras."""
 
 from __future__ import annotations
 
@@ -46,6 +46,8 @@ for name, plan in {
     assert plan.ok, plan.message
     mission = nk.export(plan, f"{name}.plan", origin=origin, return_height="least")
     assert nk.check(yard, mission, origin=origin, return_height=30)
+    nk.report(yard, [plan, mission], f"{name}.html")
+    assert "is proved clear" in Path(f"{name}.html").read_text(encoding="utf-8")
 
 ends = ["--from", ",".join(map(str, start)), "--to", ",".join(map(str, goal))]
 command = shutil.which("navkit", path=sysconfig.get_path("scripts"))

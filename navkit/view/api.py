@@ -82,10 +82,16 @@ def show(
 ) -> Figure:
     """Draws an interactive Plotly figure, in true proportions. A notebook shows it; elsewhere use `save_html`.
 
+    Its file is kept under 20 MB: voxels get 240,000 triangles, sources and rules 120,000 each, and a layer of boxes
+    1,500. In a large volume, margins and the octree are drawn 256 voxels across, round the failure or the start.
+    A place far outside the map is pinned to the picture's edge. A picture that is far from 0 is drawn from a round
+    point near it, which the axes name: subtract `figure.layout.meta["origin"]` from any points that you add.
+
     Args:
         things: In any order, or in lists: one `Volume` or `Navigator`, routes, trajectories, rules, a `FlowField`,
             a `CoveragePlan` or a `Coverage`, missions, checks, points or `Waypoint`s to mark, and whatever `build`
             takes. A route brings its trajectory, flow and hard rules. `Sorties` take the place of other routes.
+            A route does not keep its costs, so pass those yourself. An array of shape (n, 3) is a cloud.
         layers: The names of those to draw, from `navkit.LAYERS`. By default the legend offers all that apply,
             except the octree's: "free", "chunks", "clusters", "portals" and "edges".
         region: The part to show, as a `Box` or its low and high corner. A large volume is drawn coarser, and says so;

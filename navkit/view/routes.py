@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from itertools import count, cycle
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,7 +32,7 @@ def draw_visited(canvas: Canvas, inputs: ViewInputs) -> None:
 
 
 def draw_paths(canvas: Canvas, inputs: ViewInputs) -> None:
-    def draw(routes: list[Route], colour: str, dash: str, **style: object) -> None:
+    def draw(routes: list[Route], colour: str, dash: str, **style: Any) -> None:
         if routes:
             width = 6 if routes[0].trajectory is None else 2  # which is drawn over it
             line = {"color": colour, "width": width / (2 if canvas.cut else 1), "dash": dash}

@@ -132,7 +132,7 @@ def _frame(
     box = np.array([points.min(axis=0), points.max(axis=0)])
     margin = max(_MARGIN * np.ptp(box, axis=0).max(), 8 * volume.voxel_size)
     box += margin * np.array([[-1, -1, -0.1], [1, 1, 0.25]])
-    ground = volume.ground(np.stack(np.meshgrid(*np.linspace(*box[:, :2], 30).T), axis=-1))
+    ground = volume.ground(np.stack(np.meshgrid(*np.linspace(box[0, :2], box[1, :2], 30).T), axis=-1))
     box[:, 2] = np.nanmin([box[0, 2], *ground.ravel()]), np.nanmax([box[1, 2], *ground.ravel()])
     return box
 

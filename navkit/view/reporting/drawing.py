@@ -39,7 +39,7 @@ class Drawing:
         parts = []
         for line in lines:
             points = np.clip(self.shares(line), -50, 50) * _UNITS
-            for run in runs_of(np.isfinite(points).all(axis=1)):
+            for run in runs_of(np.isfinite(points.sum(axis=1))):
                 kept = points[run]
                 if len(kept) > 8:
                     kept = kept[thin(np.column_stack([kept, 0 * kept[:, 0]]), {0, len(kept) - 1}, tolerance=2)[0]]

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
 from navkit.view.reporting.flights import ReportedFlight, Track
@@ -34,7 +35,7 @@ class Measures(NamedTuple):
     distances: Floats
     points: Floats
     error: Floats
-    is_aloft: Floats
+    is_aloft: NDArray[np.bool_]
     ground: Floats  # the z of the bare ground
     below: Floats  # that of the first surface under the flight
     above: Floats  # and over it
@@ -58,8 +59,8 @@ class _Line:
     def points(self, distances: Floats) -> Floats:
         return np.column_stack([self.values(column, distances) for column in self.track.points.T])
 
-    def is_aloft(self, distances: Floats) -> Floats:
-        return self.values(self.track.is_aloft.astype(float), distances) == 1
+    def is_aloft(self, distances: Floats) -> NDArray[np.bool_]:
+        return self.values(self.track.is_aloft.astype(float), distances) >= 1
 
     def spaced(self, step: float) -> Floats:
         """Returns even distances, with those where the flight leaves the ground, or is highest or lowest."""

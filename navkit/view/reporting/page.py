@@ -48,7 +48,8 @@ class Page:
         inputs, missions = self.inputs, sum(flight.mission is not None for flight in self.flights)
         faults = [(flight.name, *flight.fault[:2]) for flight in self.flights if flight.fault]
         reasons = [f"{name}: {status}: {message}" for name, status, message in faults]
-        reasons += [each.message for each in (*inputs.failed_sorties, *inputs.checks) if not each.ok]
+        reasons += [each.message for each in inputs.failed_sorties]
+        reasons += [each.message for each in inputs.checks if not each.ok]
         if missions > len(faults) > 0:
             reasons.insert(0, f"Only {missions - len(faults)} of {missions} missions are proved clear.")
         if reasons:

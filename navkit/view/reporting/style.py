@@ -59,7 +59,7 @@ SCRIPT = """
 const space = document.getElementById("space");
 const figure = JSON.parse(document.getElementById("figure").textContent);
 const eye = figure.layout.scene.camera.eye, fitted = {...eye};
-const back = Math.max(1, 1.15 * space.clientHeight / space.clientWidth);
+const back = Math.max(1.08, 1.15 * space.clientHeight / space.clientWidth);
 for (const axis of "xyz") eye[axis] *= back;
 let timer, hasTurned = false;
 function still() {

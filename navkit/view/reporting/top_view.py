@@ -99,7 +99,7 @@ def _draw_relief(drawing: Drawing, volume: Volume, measures: list[Measures]) -> 
 
 def _draw_grid(drawing: Drawing) -> str:
     for axis in range(2):
-        for rank, (at, text) in enumerate(ticks(*drawing.box[:, axis], 6)):
+        for rank, (at, text) in enumerate(ticks(drawing.box[0, axis], drawing.box[1, axis], 6)):
             line = drawing.box.copy()
             line[:, axis] = at
             drawing.path([line], "grid")

@@ -28,43 +28,43 @@ plugins:
             docstring_section_style: list
 
 nav:
-  - Concepts and promises: index.md
-  - Voxel size and tiers:
-      - volumes.md
-      - solid.md
-  - Inputs and coordinates:
-      - inputs.md
-      - coordinates.md
-  - Planning:
-      - planning.md
-      - queries.md
-  - Vehicles:
-      - vehicles.md
-      - trajectories.md
-      - fixed-wings.md
-      - underwater.md
-      - flows.md
-      - ground.md
-      - climbing.md
-      - hybrid.md
-  - Rules:
-      - rules.md
-      - fences.md
+  - Terms and promises: index.md
+  - Tutorials:
+      - tutorials/voxelize.md
+      - tutorials/fly.md
+      - tutorials/survey.md
+      - tutorials/inspect.md
+      - tutorials/dive.md
+      - tutorials/check.md
+  - before-you-fly.md
   - Missions:
       - missions.md
       - surveys.md
       - inspections.md
       - sorties.md
+      - fences.md
       - checking-missions.md
       - flight-model.md
-  - Pictures and data:
       - pictures.md
-      - arrays.md
-      - curves.md
-  - Large and changing worlds:
+  - Maps:
+      - inputs.md
+      - coordinates.md
+      - volumes.md
+      - solid.md
       - volume-files.md
       - navigator.md
-      - clusters.md
+  - Routes:
+      - planning.md
+      - rules.md
+      - flows.md
+      - curves.md
+      - arrays.md
+  - Vehicles:
+      - vehicles.md
+      - trajectories.md
+      - fixed-wings.md
+      - underwater.md
+      - ground.md
   - Command line:
       - command-line.md
       - jobs.md

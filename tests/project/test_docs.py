@@ -8,6 +8,7 @@ from pathlib import Path
 
 import laspy
 import numpy as np
+import pyproj
 import pytest
 import rasterio
 import trimesh
@@ -18,7 +19,7 @@ import navkit as nk
 from navkit.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXEMPT = "# Needs your cluster's address.\n"
 
 
@@ -32,7 +33,7 @@ def commands(page):
 
 
 def for_each(pages):
-    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.relative_to(ROOT).as_posix())
 
 
 def write_boxes(name, *corners, y_up=False):
@@ -42,9 +43,9 @@ def write_boxes(name, *corners, y_up=False):
     mesh.export(name)
 
 
-def write_raster(name, values):
-    """600 m square, in UTM, round the place where the examples fly."""
-    grid = {"crs": "EPSG:32632", "transform": rasterio.Affine(10, 0, 465_500, 0, -10, 5_249_900)}
+def write_raster(name, values, crs="EPSG:32632", corner=(465_500, 5_249_900), cell=10):
+    """60 cells square, by default round the place where most examples fly."""
+    grid = {"crs": crs, "transform": rasterio.Affine(cell, 0, corner[0], 0, -cell, corner[1])}
     with rasterio.open(name, "w", "GTiff", 60, 60, 1, dtype="float32", **grid) as raster:
         raster.write(np.broadcast_to(np.float32(values), (60, 60)), 1)
 
@@ -77,6 +78,17 @@ def write_surveys():
     Path("buildings.json").write_text(json.dumps(city))
 
 
+def write_stand_ins():
+    """Small files in place of the public ones that the README and the tutorials name."""
+    write_raster("davosdorf.tif", np.linspace(1920, 1930, 60), "EPSG:21781", (781_800, 187_650), 15)
+    mast = trimesh.creation.box(bounds=[(-0.5, -0.5, 0), (0.5, 0.5, 12)])
+    reader_samples.save(Path("tower_crane.dae"), reader_samples.dae(mast.vertices.tolist(), mast.faces.tolist()))
+    scan = laspy.create(point_format=6, file_version="1.4")
+    scan.header.add_crs(pyproj.CRS("EPSG:2993"))
+    scan.xyz = np.mgrid[193_870:194_150:2, 258_760:258_860:2, 130:131].reshape(3, -1).T
+    scan.write("autzen_trim.laz")
+
+
 def write_requests():
     ring = "8.5466,47.3982 8.5470,47.3982 8.5470,47.3986 8.5466,47.3986 8.5466,47.3982"
     polygon = f"<outerBoundaryIs><LinearRing><coordinates>{ring}</coordinates></LinearRing></outerBoundaryIs>"
@@ -94,6 +106,7 @@ def _named_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_models()
     write_surveys()
+    write_stand_ins()
     write_requests()
 
 
@@ -105,7 +118,7 @@ def test_links(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
 
 
 @for_each(PAGES)
@@ -114,9 +127,7 @@ def test_no_example_hides_under_another_language(page):
     assert set(fences[::2]) <= {"python", "sh", "toml", "text"}
 
 
-@for_each(page for page in PAGES if blocks(page, "python"))
-@pytest.mark.usefixtures("_named_files")
-def test_python_examples(page):
+def run_examples(page):
     """A page's examples continue each other, as one script."""
     names = {"__name__": "__main__"}
     for number, example in enumerate(blocks(page, "python"), 1):
@@ -125,8 +136,24 @@ def test_python_examples(page):
             assert "Client(" in example
         else:
             exec(code, names)
+    return names
+
+
+@for_each(page for page in PAGES if blocks(page, "python"))
+@pytest.mark.usefixtures("_named_files")
+def test_python_examples(page):
+    names = run_examples(page)
     routes = {name: value for name, value in names.items() if isinstance(value, nk.Route)}
     assert {name: route.message for name, route in routes.items() if route.ok == (name == "failed")} == {}
+
+
+def test_the_readme_leads_from_the_real_files_to_checked_missions(shared_data, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for file in ("terrain/davosdorf.tif", "meshes/tower_crane.dae"):
+        shutil.copy(shared_data / file, tmp_path)
+    run_examples(PAGES[0])
+    assert capsys.readouterr().out.count("Every sortie is clear.") == 2
+    assert all(Path(name).exists() for name in ("davos-01.plan", "davos.html", "crane-01.plan", "crane.html"))
 
 
 @for_each(page for page in PAGES if commands(page))

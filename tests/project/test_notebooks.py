@@ -1,4 +1,4 @@
-"""The notebooks are stored without outputs, run, draw, and leave a mission."""
+"""The notebooks are stored without outputs, run, draw, and leave missions and their reports."""
 
 from pathlib import Path
 
@@ -38,5 +38,6 @@ def test_it_runs_and_draws(notebook, tmp_path, monkeypatch):
         assert figure["data"]
     printed = "".join(output.get("text", "") for cell in code_cells(notebook) for output in cell.outputs)
     assert "NavkitWarning" not in printed
-    (mission,) = tmp_path.glob("*.plan")
-    assert nk.read_mission(mission).items
+    missions, reports = list(tmp_path.glob("*.plan")), list(tmp_path.glob("*.html"))
+    assert missions and all(nk.read_mission(each).items for each in missions)
+    assert reports and all("proved clear" in each.read_text("utf-8").partition("</title>")[0] for each in reports)

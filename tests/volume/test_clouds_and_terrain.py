@@ -226,3 +226,15 @@ def test_longitudes_from_another_prime_meridian_keep_lengths_and_north(pyproj, c
     step = np.diff(nk.Points([[lon, lat, 0], [lon, lat + 0.001, 0]], crs=crs).xyz, axis=0)[0]
     length = pyproj.Geod(ellps="WGS84").inv(0, lat, 0, lat + 0.001)[2]
     assert step == pytest.approx([0, length, 0], abs=0.2)
+
+
+@pytest.mark.parametrize("density", [0.5, 2])
+def test_no_route_passes_between_the_points_of_a_sparse_wall(density):
+    size, rng, faces = np.array([20, 12, 5]), np.random.default_rng(0), []
+    for axis, place in (0, 0), (0, 10.1), (0, 20), (1, 0), (1, 12), (2, 0), (2, 5):
+        faces.append(rng.uniform(0, size, (int(density * size.prod() / size[axis]), 3)))
+        faces[-1][:, axis] = place
+    with pytest.warns(nk.NavkitWarning, match="smallest tier is raised"):
+        volume = nk.build(np.vstack(faces), headroom=0)
+    for vehicle, spare in (None, None), (nk.Hover(radius=0.2), None), (nk.Hover(radius=0.2), 0.1):
+        assert not nk.plan(volume, (5, 6, 2.5), (15, 6, 2.5), vehicle, spare=spare).ok

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from navkit._utils import validate
 from navkit._utils.files import check_folder
-from navkit._utils.messages import Argument
+from navkit._utils.messages import Argument, warn
 from navkit._utils.progress import Progress, reading
 from navkit.errors import InputError
 from navkit.geometry import Box, LatLon, Water
@@ -63,6 +63,7 @@ def build(
         voxel_size: A voxel's edge. A way is sure to be found if it is 3.5 voxels clearer than the tier's radius.
         chunk_size: A chunk's edge: a power of two of voxels, from 4 to 1024. By default 256 voxels.
         radius_tiers: The vehicle radii to prepare. A route uses the smallest that fits. 0 means no dilation.
+            Those that could pass between the points of a sparse cloud are raised, unless it has a `fill`.
         bounds: `(low, high)`, the box that confines a vehicle's centre. By default the geometry's box plus headroom.
             Two `LatLon`s, south-west and north-east, give the box that holds their four corners. Of a raster or a LAS
             file, only the part that they need is read.
@@ -119,18 +120,27 @@ def build(
         check_degrees([("bounds", box)] if box else [], crs, extent_of(sources))
         sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
         warn_about(sources, voxel_size)
-        if corners is None:
+        if is_unbounded := corners is None:
             limits.check_scale(sources, voxel_size)
-            corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
-        grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
         room = (limits.room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)
-        limits.SizeLimits(sources, corners, tiers, *room, chunk_size is not None, crs is not None).check(grid)
-        limits.check_reach(sources, grid)
-
-        halo = ChunkSpec.of(grid, tiers, with_graph).halo
         memory = max(max_bytes, limits.DEFAULT_MAX_BYTES) if file else max_bytes
-        unknown = [Box(*np.insert(part, 2, corners[:, 2] + (-reach, reach), 1)) for part in unread]
-        inputs, ground, assumptions = filled([*sources, *unknown], grid, halo, memory, pool, is_whole_map=True)
+        while True:
+            if corners is None or is_unbounded:
+                corners = settings.default_bounds(sources, voxel_size, tiers[-1], padding, headroom, bodies)
+            grid = Grid(tuple(corners[0].tolist()), tuple(corners[1].tolist()), voxel_size, chunk_level)
+            limits.SizeLimits(sources, corners, tiers, *room, chunk_size is not None, crs is not None).check(grid)
+            limits.check_reach(sources, grid)
+            halo = ChunkSpec.of(grid, tiers, with_graph).halo
+            unknown = [Box(*np.insert(part, 2, corners[:, 2] + (-reach, reach), 1)) for part in unread]
+            whole = [*sources, *unknown]
+            inputs, ground, assumptions, least = filled(whole, grid, halo, memory, pool, is_whole_map=True)
+            if least <= tiers[0]:
+                break
+            warn(
+                f"a cloud is too sparse to make a closed surface, so the smallest tier is raised to {least:g} m, which "
+                f"cannot pass between its points. For separate obstacles, read it with {Argument('fill', 'none')}."
+            )
+            tiers = settings.checked_tiers(np.maximum(tiers, least))
         plans = [*unread, *(each.bounds[:, :2] for each in sources if is_void(each))]  # of no known height
         flats = (Box(*np.insert(plan, 2, grid.low[2], 1)) for plan in plans)
         overhangs = overhangs_of([*(each for each in sources if not is_void(each)), *flats], grid)

@@ -18,7 +18,7 @@ from navkit.volume.building.limits import check_rows
 from navkit.volume.building.scans import solid_scan
 from navkit.volume.building.sheets import as_ground, holes_of
 from navkit.volume.building.solids import NO_BOXES, Boxes, boxes_of, cell_boxes, without
-from navkit.volume.building.source_warnings import warn_if_sparse
+from navkit.volume.building.sparse_clouds import closing_radius
 from navkit.volume.building.terrain_tops import terrain_grids
 from navkit.volume.context import Assumption, GroundModel, HeightGrid, Kind
 from navkit.volume.grid import Grid
@@ -27,8 +27,8 @@ from navkit.volume.workers import Workers
 
 def filled(
     sources: Sequence[Source], grid: Grid, halo: int, max_bytes: float, pool: Workers, *, is_whole_map: bool
-) -> tuple[BuildInputs, GroundModel, frozenset[Assumption]]:
-    """Turns sources into a build's inputs, its ground, and the assumptions that were made.
+) -> tuple[BuildInputs, GroundModel, frozenset[Assumption], float]:
+    """Turns sources into a build's inputs, its ground, the assumptions made, and the least tier that is safe.
 
     Beyond a whole map all is unknown. An obstacle says nothing of the space beyond it.
     """
@@ -47,7 +47,7 @@ def filled(
     terrains = terrain_grids([item for item in sources if isinstance(item, Terrain)], near)
     grids: list[tuple[Kind, HeightGrid]] = [("terrain", _with_nan_outside(heights)) for heights in terrains]
     points: list[tuple[Blocks, bool]] = []
-    solid, scans = [], []
+    solid, scans, least_tier = [], [], 0.0
     for sheet in grounds:
         insets = [item.bounds for item in sources if item is not sheet.mesh and not isinstance(item, Shape)]
         if holes := holes_of(sheet, insets):
@@ -60,7 +60,7 @@ def filled(
                 scans.append(scan.tops)
                 grids.append(scan.ground)
         else:
-            warn_if_sparse(cloud, grid.voxel_size)
+            least_tier = max(least_tier, closing_radius(cloud, grid.voxel_size, can_close=is_whole_map))
             points.append((cloud.internal.near(near), cloud.fill == "below"))
 
     inputs = BuildInputs(
@@ -80,7 +80,7 @@ def filled(
         "round a map": len(unseen),
         "inside a map": any(isinstance(item, PartlySeenVoxels) for item in sources),
     }
-    return inputs, GroundModel(grids), frozenset(name for name, is_so in assumed.items() if is_so)
+    return inputs, GroundModel(grids), frozenset(name for name, is_so in assumed.items() if is_so), least_tier
 
 
 def _with_nan_outside(grid: HeightGrid) -> HeightGrid:

@@ -75,7 +75,8 @@ class Obstacle:
         warn_about(sources, grid.voxel_size)
         check_reach(sources, grid)
         with Workers(None, False) as pool:
-            binned, _, self.assumptions = filled(sources, grid, spec.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False)
+            made = filled(sources, grid, spec.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False)
+            binned, _, self.assumptions, _ = made
             self.binned = pool.run(lambda: BinnedInputs(binned, grid, spec, pool.stop))
         self.chunks = frozenset(self.binned.used)
         self.overhangs = overhangs_of(sources, grid) if sources else (False,) * 6

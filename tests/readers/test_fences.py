@@ -242,7 +242,9 @@ def test_joined_keep_in_areas_keep_their_holes(read):
 def test_what_is_no_area_is_counted(read):
     line = feature({"type": "LineString", "coordinates": RING})
     with pytest.warns(nk.NavkitWarning, match="2 x LineString, 1 x Point without a radius, 1 x feature without"):
-        assert len(read(collection(line, line, feature(POINT), feature(None), feature()))) == 1
+        assert len(read(collection(line, line, feature(POINT), feature(None), feature()), kind="keep-in")) == 1
+    with pytest.raises(nk.InputError, match="routes would cross it"):
+        read(collection(line, feature()))
 
 
 def test_an_outline_that_crosses_itself_is_repaired(read):

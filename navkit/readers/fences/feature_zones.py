@@ -64,6 +64,8 @@ def _add(parts: Sequence[Part], zones: Zones) -> bool:
             if any(_heights(ring).any() for ring in part.rings) and not states_ceiling(part.properties):
                 zones.options.warn("the corners' altitudes are neither a floor nor a ceiling, and are not used")
             zones.add_polygon(part.rings, _limits([part], zones.options), part.crs)
+        elif part.kind == "LineString" and not zones.options.keep_in:
+            raise InputError("a line encloses nothing, so routes would cross it: draw a polygon instead, or remove it")
         elif part.kind != "Point":
             zones.leave_out(part.kind)
         elif (radius := radius_of(part.properties, zones.options)) is None:

@@ -117,3 +117,12 @@ def _off_map(flown: FlownMission) -> Iterator[Finding]:
         text = f"The {flown.name_at(row)} comes down to home's level, or below home, where no ground is known"
         remedy = "Add the ground to the map, or keep the route higher with a HeightBand above the datum."
         yield Finding(row, text, remedy, is_unproved=True)
+
+
+def obstacle_above(flown: FlownMission, obstacles: Obstacles, lift: float) -> str | None:
+    """Names a solid or a height band that the flight would meet if it were `lift` metres higher."""
+    up = np.array([0, 0, lift, 0])
+    touch = obstacles.first_touch(flown.balls + up)
+    if not touch and obstacles.limits:
+        touch = obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error) + up, _LAG)
+    return touch[1] if touch else None

@@ -20,7 +20,7 @@ from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission,
 from navkit.checking.ground_contact import GroundContact, at_height
 from navkit.checking.simulation import takeoff_place
 from navkit.errors import InputError
-from navkit.geometry import LatLon
+from navkit.geometry import AboveGround, LatLon
 from navkit.geometry.georeference import Georeference, georeference
 from navkit.geometry.places import Places
 from navkit.rules import Flow
@@ -32,6 +32,7 @@ from navkit.volume.ground_queries import (
     columns_beside,
     ground_under,
     height_over_bare_ground,
+    lowest_place,
 )
 
 _ABOVE_TOP = 1.01  # voxels by which a home may be over the top of the ground's voxel
@@ -89,12 +90,7 @@ def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, hom
     earth = georeference(contact.volume.crs, origin, "checking a mission")
     site = MissionSite(contact, earth, np.zeros(3))
     if not (home is None or isinstance(home, numbers.Real)):
-        point = (
-            earth.home_at(home, site.volume.bounds)
-            if isinstance(home, LatLon)
-            else site.volume.internal.in_world(home, "home")
-        )
-        point = np.array(validate.point(point, "home"))
+        point = np.array(validate.point(_in_world(site, home), "home"))
         # As a file has it: a leg of millimetres from home to a waypoint above it would take half a second.
         lat, lon, alt = earth.to_latlon(point).tolist()
         rounded = earth.to_world(np.array([round(lat, 7), round(lon, 7), alt]))
@@ -111,6 +107,13 @@ def site_of(contact: GroundContact, mission: Mission, origin: LatLon | None, hom
     if top is not None and planned[2] <= top + _ROUNDING:
         return _with_home(site, planned, "as in the mission")
     return _on_map(site, planned, contact.ground_under(at_height(planned, math.inf)) if top is None else top)
+
+
+def _in_world(site: MissionSite, home: Places) -> object:
+    """Converts a given home. One above the ground is as low as that can be, since the flight is then lowest."""
+    if isinstance(home, LatLon):
+        return site.earth.home_at(home, site.volume.bounds)
+    return lowest_place(site.volume, home, "home")[0] if isinstance(home, AboveGround) else home
 
 
 def _first_point(site: MissionSite, items: list[MissionItem]) -> Floats | None:

@@ -21,7 +21,7 @@ from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.registry import model_of
 from navkit.checking.battery import mission_battery
 from navkit.checking.failsafe import RAISES, checked_failsafe, least_return_height, return_setting
-from navkit.checking.findings import Finding, first_finding
+from navkit.checking.findings import Finding, first_finding, obstacle_above
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import MissionSite
@@ -253,10 +253,10 @@ def _check_proved(
             message = f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip()
             raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
     lift = home.lift - (MAP_ERROR if flown.position_error else 0)
-    if lift > 0 and (touch := fitter.obstacles.first_touch(flown.balls + np.array([0, 0, lift, 0]))):
+    if lift > 0 and (above := obstacle_above(flown, fitter.obstacles, lift)):
         raise InputError(
             f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
-            f"no room to be flown that much higher under {touch[1]}: pass the ground's true height as "
+            f"no room to be flown that much higher under {above}: pass the ground's true height as "
             f"{Argument('home')}"
         )
 

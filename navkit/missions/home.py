@@ -11,26 +11,27 @@ import numpy as np
 
 from navkit._utils import validate
 from navkit._utils.messages import Argument
-from navkit._utils.validate import Floats
+from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
-from navkit.geometry import LatLon
+from navkit.geometry import AboveGround, LatLon
 from navkit.geometry.georeference import Georeference
 from navkit.missions.options import ExportOptions
 from navkit.motion.stops import speed_at
 from navkit.planning import LegKind, Route
 from navkit.volume import Volume
 from navkit.volume.ground_queries import (
+    ON_TOP,
     PAD_HEIGHT,
     ROUNDING,
     SAME_PLACE,
     Ground,
+    depth_in_doubt,
     ground_at,
     ground_under,
     height_over_bare_ground,
     is_surveyed,
+    lowest_place,
 )
-
-_ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
 
 
 class Home(NamedTuple):
@@ -50,12 +51,15 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOp
     place = validate.point(start, "start")
     ground = (leaves_ground and ground_at(volume, place)) or ground_under(volume, place)
     runway = next((stop.runway for stop in route.internal.stops if stop.runway), None)
-    if options.home is not None:
+    if isinstance(options.home, AboveGround):
+        home = _lowest(*lowest_place(volume, options.home, "home"), "as given", options)
+    elif options.home is not None:
         home = Home(_given(options.home, start, earth, volume), "as given")
     elif runway:
-        home = Home(np.array(runway.place), "on the runway")
-    elif leaves_ground and start[2] <= ground.top + _ON_TOP:  # a take-off may also begin a little above the ground
-        home = Home(start, "at the start")
+        home = _on_runway(volume, validate.point(runway.place, "runway"), options)
+    elif leaves_ground and start[2] <= ground.top + ON_TOP:  # a take-off may also begin a little above the ground
+        depth = depth_in_doubt(volume, place)
+        home = _lowest((place[0], place[1], place[2] - depth), depth, "at the start", options)
     else:
         home = _assumed(volume, start, ground, options, is_vouched=leaves_ground)
     is_under = math.dist(home.point[:2], start[:2]) <= SAME_PLACE
@@ -102,6 +106,18 @@ def _is_buried(home: Floats, ground: Ground) -> bool:
     return bool(home[2] < ground.low - depth or ground.is_roof_over(home[2]))
 
 
+def _lowest(place: Triple, lift: float, source: str, options: ExportOptions) -> Home:
+    """Makes a home at the lowest that the ground can be, so that a flight above home errs upward."""
+    source += f", which may be up to {lift:g} m higher" if lift else ""
+    return Home(np.array(place), source, lift=lift if options.altitude == "relative" else 0.0)
+
+
+def _on_runway(volume: Volume, place: Triple, options: ExportOptions) -> Home:
+    """Makes a home on a runway. One at the bottom of the ground's voxel may be an `AboveGround`, and so higher."""
+    is_in_doubt = depth_in_doubt(volume, (place[0], place[1], place[2] + volume.voxel_size)) > 0
+    return _lowest(place, volume.voxel_size * is_in_doubt, "on the runway", options)
+
+
 def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptions, is_vouched: bool) -> Home:
     """Puts home at a terrain's height, or else as low as the ground can be, so that the flight errs upward."""
     x, y, z = start.tolist()
@@ -117,9 +133,7 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptio
     elif is_known:
         return Home(np.array([x, y, volume.ground((x, y))]), "on the ground under the start")
     else:
-        lift = ground.top - ground.low
-        source = f"on the ground under the start, which may be up to {lift:g} m higher"
-        return Home(np.array([x, y, ground.low]), source, lift=lift if options.altitude == "relative" else 0.0)
+        return _lowest((x, y, ground.low), ground.top - ground.low, "on the ground under the start", options)
     raise InputError(
         f"{guess}, so the height of home would be a guess: pass the z of the ground on which the vehicle is armed as "
         f"{Argument('home')}, or start over open ground"
@@ -130,10 +144,12 @@ def _given(home: object, start: Floats, earth: Georeference, volume: Volume) -> 
     """Converts the user's `home` to a world point."""
     if isinstance(home, LatLon):
         return earth.home_at(home, volume.bounds)
+    if isinstance(home, AboveGround):
+        return np.array(volume.internal.in_world(home, "home"))
     if isinstance(home, numbers.Real):
         return np.array([*start[:2], validate.number(home, "home")])
     try:
         return np.array(validate.point(home, "home"))
     except InputError:
-        kinds = "three finite numbers (x, y, z), a LatLon, or the ground's height under the start"
+        kinds = "three finite numbers (x, y, z), a LatLon, an AboveGround, or the ground's height under the start"
         raise InputError(f"home must be {kinds}, not {reprlib.repr(home)}") from None

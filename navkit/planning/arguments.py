@@ -13,7 +13,7 @@ from navkit._core.search import search
 from navkit._utils import validate
 from navkit._utils.messages import Argument, Code
 from navkit.errors import InputError
-from navkit.geometry import Line, Loiter, Runway, Waypoint
+from navkit.geometry import AboveGround, Line, Loiter, Runway, Waypoint
 from navkit.geometry.places import Position
 from navkit.motion import Domain, Vehicle
 from navkit.motion.lines import has_lines
@@ -25,6 +25,7 @@ from navkit.planning.vehicle_planner import PATH_ONLY
 from navkit.rules import Flow, Link, Rule
 from navkit.rules.rulebook import checked_rules, rules_departing
 from navkit.volume import Volume
+from navkit.volume.ground_queries import lowest_place
 from navkit.volume.planner_pool import NO_LIMIT
 
 Place: TypeAlias = ArrayLike | Position | Waypoint | Loiter | Runway
@@ -148,6 +149,8 @@ def _stop(place: Place, name: str, volume: Volume) -> Stop:
     if isinstance(place, Loiter):
         return Stop(point, circle=Circle(point, place.radius or 0, place.clockwise))
     if isinstance(place, Runway):
+        if isinstance(place.place, AboveGround):  # a mission's heights count from here, so they must err upward
+            point = point[0], point[1], point[2] - min(lowest_place(volume, place.place, name)[1], volume.voxel_size)
         return Stop(point, runway=Runway(point, place.heading_deg, place.glide_deg))
     heading = None if place.heading_deg is None else place.heading_deg % 360
     target = None if place.look_at is None else _stop(place.look_at, f"the look_at of {name}", volume).place

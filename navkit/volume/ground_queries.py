@@ -11,9 +11,11 @@ import numpy as np
 
 from navkit._core.collision.collision import surfaces_below
 from navkit._utils.validate import Floats, Triple
+from navkit.geometry import AboveGround
 from navkit.volume import Volume
 
 ROUNDING = 0.013  # metres that a mission's whole centimetres and 1e-7 degrees may move a point, and a little more
+ON_TOP = 0.005  # metres above the ground's voxel, within what `check` takes for on it once home is rounded
 SAME_PLACE = 0.05  # metres within which a place counts as home
 PAD_HEIGHT = 0.3  # metres by which a home may be off the map's ground without a word
 BELOW_TOP = 3.01  # voxels by which a home may be under the top of the ground's voxel, as on a slope
@@ -68,6 +70,24 @@ def ground_at(volume: Volume, place: Triple) -> Ground | None:
     is_free = volume.is_free(np.column_stack([np.tile(place[:2], (len(heights), 1)), heights]), 0)
     ground = ground_under(volume, (place[0], place[1], float(heights[is_free.argmax()])))
     return ground if is_free.any() and not math.isnan(ground.top) else None
+
+
+def depth_in_doubt(volume: Volume, place: Triple) -> float:
+    """Returns how far under a place the true ground may be, if that place is the top of the ground's voxel.
+
+    That is where `AboveGround` puts a place over ground that is known only by its voxels, such as a mesh.
+    """
+    if (np.clip(place, *volume.bounds) != place).any() or (ground := ground_at(volume, place)) is None:
+        return 0.0
+    is_on_top = abs(place[2] - ground.top) <= ON_TOP
+    return place[2] - ground.low if is_on_top and not is_surveyed(volume, place, ground) else 0.0
+
+
+def lowest_place(volume: Volume, place: AboveGround, name: str) -> tuple[Triple, float]:
+    """Returns the lowest world point that a place may truly be at, and the metres by which it may be higher."""
+    x, y, z = volume.internal.in_world(place, name)
+    depth = depth_in_doubt(volume, (x, y, z - place.height))
+    return (x, y, z - depth), depth
 
 
 def is_on_ground(volume: Volume, place: Triple, radius: float, reach: float = 0) -> bool:

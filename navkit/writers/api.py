@@ -16,7 +16,7 @@ from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AutopilotName
 from navkit.checking.simulation import Parameters
 from navkit.errors import FileError, InputError
-from navkit.geometry import LatLon
+from navkit.geometry import AboveGround, LatLon
 from navkit.missions.assemble import mission_of
 from navkit.missions.options import ExportOptions
 from navkit.planning import Route
@@ -33,7 +33,7 @@ def export(
     format: str | None = None,
     autopilot: AutopilotName | None = None,
     model: str | None = None,
-    home: float | ArrayLike | LatLon | None = None,
+    home: float | ArrayLike | LatLon | AboveGround | None = None,
     altitude: Literal["relative", "amsl", "terrain"] = "relative",
     failsafe: Failsafe | None = None,
     return_height: float | Literal["least"] | None = None,

@@ -52,8 +52,8 @@ def main():
         return replay(options.replay, caps)
     print(f"{'format':12}{'cases':>8}{'read':>8}{'refused':>8}{'failed':>8}", flush=True)
     has_failed = False
-    with tempfile.TemporaryDirectory(prefix="navkit-fuzz-") as folder:
-        for form in options.formats or FORMATS:
+    for form in options.formats or FORMATS:
+        with tempfile.TemporaryDirectory(prefix="navkit-fuzz-") as folder:  # its own, since some leave sidecars
             cases = [Case(form, options.seed, number) for number in range(options.cases)]
             has_failed |= report(form, supervisor.outcomes(cases, Path(folder), caps))
     return has_failed

@@ -7,13 +7,16 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from support import gis_samples, ocean_samples, raster_samples, wpml_samples
+from pyproj import CRS
+from support import gis_samples, las_samples, ocean_samples, raster_samples, wpml_samples
 from support.e57_samples import sealed
+from support.mission_samples import at, mission_of, up
 
 import navkit as nk
 from fuzz import mutations, samples, volumes
 from navkit.cli.jobs.job import load_job
 from navkit.readers.flows.resampling import read_model
+from navkit.surveying.areas import _in_file
 
 
 class Format(NamedTuple):
@@ -72,6 +75,33 @@ def _mosaic(path):
     _any_of(_source, lambda path: nk.read(path, bounds=[(500_000, 5_000_000, 0), (500_009, 5_000_009, 9)]))(path)
 
 
+def _beside(name, data):
+    """The case is a sidecar, and what is read is a sound file beside it."""
+
+    def use(path):
+        path.with_name(name).write_bytes(data)
+        _source(path.with_name(name))
+
+    return use
+
+
+def _opendronemap(path):
+    path.with_name("coords.txt").write_bytes(path.read_bytes())
+    _beside("odm_textured_model_geo.obj", samples_of("obj")[0])(path)
+
+
+def _window(path):
+    nk.read(path, bounds=np.add(las_samples.MAST[0], [(0, 0, 0), (15, 15, 40)]))
+
+
+def _parameters(path):
+    nk.simulate(mission_of(up(10), at(30, 0, 10), at(30, 30, 10), autopilot=None), parameters=path)
+
+
+def _area(path):
+    _in_file(path, False, CRS(32635))
+
+
 def _any_of(*readers):
     def use(path):
         refusals = []
@@ -115,6 +145,15 @@ FORMATS = {
     "vrt": Format(".vrt", samples.vrt, mutations.of_xml, _mosaic),
     "imagine": Format(".img", samples.imagine, mutations.of_bytes, _source),
     "netcdf": Format(".nc", samples.netcdf, mutations.of_bytes, _source),
+    "netcdf4": Format(".nc4", samples.netcdf4, mutations.of_bytes, _source),
+    "bag": Format(".bag", samples.bag, mutations.of_bytes, _source),
+    "gsbg": Format(".grd", samples.surfer_binary, mutations.of_bytes, _source),
+    "dted": Format(".dt0", samples.dted, mutations.of_bytes, _source),
+    "hdr": Format(".hdr", samples.esri_header, mutations.of_text, _beside("case.flt", raster_samples.IMAGE.tobytes())),
+    "prj": Format(
+        ".prj", samples.projection, mutations.of_text, _beside("case.xyz", b"987000 210000 3\n987004 210005 6\n")
+    ),
+    "odm": Format(".txt", samples.opendronemap, mutations.of_text, _opendronemap),
     "currents": Format(".nc", samples.currents, mutations.of_bytes, _currents),
     "roms": Format(".nc", samples.roms, mutations.of_bytes, _roms),
     "binvox": Format(".binvox", samples.binvox, mutations.of_mixed, _source),
@@ -122,6 +161,7 @@ FORMATS = {
     "3dmap": Format(".3dmap", samples.moving_ai, mutations.of_text, _source),
     "las": Format(".las", samples.las, mutations.of_bytes, _source),
     "laz": Format(".laz", lambda: samples.las(packed=True), mutations.of_bytes, _source),
+    "copc": Format(".laz", samples.copc, mutations.of_bytes, _any_of(_window, _source)),
     "e57": Format(".e57", samples.e57, lambda *given: sealed(mutations.of_bytes(*given)), _source),
     "plan": Format(".plan", samples.plan, mutations.of_json, _any_of(_mission, nk.read_fences)),
     "wpl": Format(".waypoints", samples.wpl, mutations.of_text, _any_of(_mission, nk.read_fences)),
@@ -135,6 +175,8 @@ FORMATS = {
     "shapefile": Format(".zip", lambda: list(samples.shapefile_parts().values()), _of_shapefile, nk.read_fences),
     "geopackage": Format(".gpkg", samples.geopackage, mutations.of_bytes, nk.read_fences),
     "waypoints": Format(".csv", samples.waypoint_tables, mutations.of_text, nk.read_waypoints),
+    "area": Format(".geojson", samples.geojson, mutations.of_json, _area),
+    "parameters": Format(".param", samples.parameters, mutations.of_text, _parameters),
     "job": Format(".toml", samples.jobs, mutations.of_toml, lambda path: load_job([str(path)], [])),
     "nav": Format(".nav", volumes.samples, volumes.damaged, volumes.use),
     "nav-sealed": Format(".nav", volumes.samples, volumes.resealed, volumes.use),

@@ -203,6 +203,63 @@ def vrt():
     ]
 
 
+def _converted(name, driver, image=raster_samples.IMAGE, options=(), **profile):
+    """By GDAL, for the drivers that can only copy."""
+    import rasterio.shutil
+
+    def write(path):
+        source = raster_samples.write(path.with_name("a.tif"), image, **profile)
+        rasterio.shutil.copy(source, path, driver=driver, **dict(options))
+        return path
+
+    return _written(write, name)
+
+
+def bag():
+    return [_converted("a.bag", "BAG", -raster_samples.IMAGE)]
+
+
+def surfer_binary():
+    return [_converted("a.grd", driver) for driver in ("GSBG", "GS7BG")]
+
+
+def dted():
+    cell = 1 / 120
+    transform = raster_samples.rasterio.Affine(cell, 0, 8 - cell / 2, 0, -cell, 48 + cell / 2)
+    return [_converted("a.dt0", "DTED", np.full((121, 121), 400, "i2"), crs="EPSG:4326", transform=transform)]
+
+
+def netcdf4():
+    return [_converted("a.nc4", "netCDF", options={"FORMAT": "NC4"})]
+
+
+def esri_header():
+    return [
+        "ncols 3\nnrows 2\nxllcorner 500000\nyllcorner 5000000\ncellsize 10\nNODATA_value -1\nbyteorder LSBFIRST\n",
+        "BYTEORDER I\nNROWS 2\nNCOLS 3\nNBANDS 1\nNBITS 32\nPIXELTYPE FLOAT\nULXMAP 5\nULYMAP 15\nXDIM 9\nYDIM 9\n",
+    ]
+
+
+def projection():
+    return [las_samples.wkt_of(2263), las_samples.wkt_of(32618)]
+
+
+def opendronemap():
+    return ["WGS84 UTM 32N\n465520 5249800\n1.5 2 3\n"]
+
+
+def copc():
+    file = las_samples.copc_file(np.add(las_samples.MAST[0], np.random.default_rng(0).uniform(0, 40, (40, 3))), 1)
+    return [file[:90] + struct.pack("<HH", 1, 2020) + file[94:]]
+
+
+def parameters():
+    return [
+        "# note\nWPNAV_SPEED,500\nWPNAV_ACCEL 250\nWPNAV_RADIUS=200\nWPNAV_JERK 1\nWPNAV_SPEED_UP 250\nRTL_ALT 1500\n",
+        "1\t1\tMPC_XY_CRUISE\t5.0\t9\n1\t1\tNAV_ACC_RAD\t2\t9\n1\t1\tMPC_ACC_HOR\t3\t9\n1\t1\tMPC_JERK_AUTO\t4\t9\n",
+    ]
+
+
 def imagine():
     return [_written(raster_samples.write, "a.img", driver="HFA")]
 

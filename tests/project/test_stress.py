@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 from stress import sources
+from stress.default_missions import run_site
 from stress.queries import judge_volume
 from stress.running import run_world
 from stress.tally import COLUMNS, ROWS, Tally
@@ -75,3 +76,15 @@ def test_a_trajectory_over_its_limits_is_caught(monkeypatch):
 
     monkeypatch.setattr(nk, "plan", hasty)
     assert "jerk is over" in failures_of(OPEN_WORLD)
+
+
+def test_a_few_default_missions_keep_the_promises():
+    tallies = [run_site(0, number, count) for number, count in ((0, 3), (1, 1), (2, 4), (3, 1))]
+    assert not (failures := [failure for tally in tallies for failure in tally.failures]), failures[0].details
+    assert all(any(tally.counts[row, "missions"] for row in tally.rows) for tally in tallies)
+
+
+def test_a_home_at_the_top_of_its_voxel_is_caught(monkeypatch):
+    for module in "missions.home", "volume.ground_queries":
+        monkeypatch.setattr(f"navkit.{module}.depth_in_doubt", lambda *_: 0)
+    assert any("the flight misses" in failure.summary for failure in run_site(0, 0, 2).failures)

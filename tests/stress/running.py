@@ -2,7 +2,6 @@
 
 import tempfile
 import time
-import traceback
 import warnings
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +17,7 @@ from stress.queries import QUERIES, judge_volume
 from stress.repeats import WAYS, Repeater
 from stress.routes import judge
 from stress.scenery import pick
-from stress.tally import Failure, Tally
+from stress.tally import Tally
 from stress.world import World
 
 PLANS_A_WORLD = 250
@@ -89,14 +88,8 @@ class Run:
             self.tally.features.update(_features(batch, request, route))
         return route
 
-    @contextmanager
     def recording(self, subject, request=""):
-        try:
-            yield
-        except Exception as error:  # noqa: BLE001 - whatever it is, it is a finding
-            words = str(error) or traceback.extract_tb(error.__traceback__)[-1].line
-            summary = f"World {self.number}, {subject}: {type(error).__name__}: {words}"
-            self.tally.failures.append(Failure(summary, f"{self.world}\n{request}\n{traceback.format_exc()}"))
+        return self.tally.recording(f"World {self.number}, {subject}", self.world, request)
 
     @contextmanager
     def _counting(self, batch, request):

@@ -1,0 +1,180 @@
+"""All the missions of one site: each is written, read back, flown by the oracle's models, and judged."""
+
+import math
+import tempfile
+import time
+import warnings
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+import navkit as nk
+from stress import jobs, mission_files, photos
+from stress.autopilots import copter_track, plane_track
+from stress.clearance import assert_all
+from stress.scenery import pick
+from stress.sites import Site
+from stress.tally import MissionTally
+
+# Each kind of site, with its job and how many of those it gets. Sites take these in turn.
+_COPTER, _PLANE, _SUB = ("copter", jobs.copter, 40), ("plane", jobs.plane, 15), ("sub", jobs.sub, 50)
+_SURVEY, _INSPECTION = ("survey", jobs.survey, 10), ("inspection", jobs.inspection, 2)
+SITES = _COPTER, _PLANE, _SUB, _SURVEY, _INSPECTION, _COPTER, ("plane survey", jobs.survey, 3), _COPTER, _SUB, _COPTER
+MISSIONS_A_SITE = 55  # a little under the mean
+_GNSS_ERROR, _SUBMERGED_ERROR = 3, 0.5  # metres that the flight must keep beyond its radius
+_RETURN_HEIGHTS = {"ardupilot": 15, "px4": 30}
+_MAX_ITEMS = {"ardupilot": 650, "px4": 500, "dji": math.inf}
+_FAR = 50  # metres from home, beyond which every multirotor returns at its whole height
+_ROUNDING = 0.03  # metres
+
+
+def run_site(seed, number, count=None):
+    began, rng, tally = time.process_time(), np.random.default_rng([seed, number]), MissionTally()
+    kind, make_job, usual = SITES[number % len(SITES)]
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="error"):
+        warnings.simplefilter("ignore", nk.NavkitWarning)
+        site = Site(rng, kind)
+        for index in range(count or usual):
+            rng, subject = np.random.default_rng([seed, number, index]), f"Site {number}, job {index}"
+            with tally.recording(subject, site):
+                job = make_job(rng, site)
+                tally.statuses["planned" if job.result.ok else "not planned"] += 1
+                for autopilot in _autopilots(site, job) if job.result.ok else ():
+                    row, before = _row(site, job, autopilot), len(tally.failures)
+                    with tally.recording(f"{subject} ({row})", site, job):
+                        tally.counts[row, _exported(rng, site, job, autopilot, Path(folder))] += 1
+                    tally.counts[row, "failures"] += len(tally.failures) - before
+    tally.seconds, tally.worlds = time.process_time() - began, 1
+    return tally
+
+
+def _autopilots(site, job):
+    if site.kind == "sub":
+        return ["ardupilot"]
+    if isinstance(job.vehicle, nk.FixedWing):  # PX4 takes no mission without a landing
+        return ["ardupilot", "px4"] if getattr(job.result, "route", job.result).contacts else ["ardupilot"]
+    return ["ardupilot", "px4", "dji"]
+
+
+def _row(site, job, autopilot):
+    if site.kind == "sub":
+        return f"ArduSub, {type(job.vehicle).__name__}"
+    return f"{site.kind.capitalize()}, {autopilot}"
+
+
+def _exported(rng, site, job, autopilot, folder):
+    """Writes and judges a mission, and returns its column. A refused return gets the remedy that a user would try."""
+    suffix = {"ardupilot": pick(rng, ".plan", ".waypoints"), "px4": ".plan", "dji": ".kmz"}[autopilot]
+    file, options = folder / f"a{suffix}", {"autopilot": autopilot, "home": job.home}
+    options |= {"model": "M3E"} if autopilot == "dji" else {}
+    # A plane's return is slow to prove, is not judged here, and has no effect on the file.
+    remedy = {"failsafe": "continue"} if isinstance(job.vehicle, nk.FixedWing) else {}
+    while True:
+        try:
+            mission = nk.export(job.result, file, site.origin, **options, **remedy)
+            break
+        except nk.InputError as error:
+            if remedy or "failsafe" not in str(error):
+                return "refused"
+            can_rise = "return_height" in str(error) and autopilot != "dji"
+            remedy = {"return_height": "least"} if can_rise else {"failsafe": "continue"}
+    home, items = mission_files.read(file, site)
+    assert len(items) < _MAX_ITEMS[autopilot]
+    if isinstance(job.vehicle, nk.FixedWing):
+        track = plane_track(home, items, autopilot, job.flow)
+        _judge_slopes(job, items)
+    else:
+        height = mission.return_height or _RETURN_HEIGHTS.get(autopilot)  # as the user is told to set it
+        track = copter_track(home, items, "sub" if site.kind == "sub" else autopilot, site.ground, height)
+        _judge_speeds(job, track)
+        if site.kind != "sub" and "failsafe" not in remedy:
+            _judge_returns(site, job, home, track, height)
+    _judge_clearance(site, job, home, track)
+    _judge_places(site, job, items, track)
+    if job.reach:
+        _judge_photos(rng, site, job, photos.poses(items, track, autopilot))
+    return "missions"
+
+
+def _judge_clearance(site, job, home, track):
+    points, radius = track.points, job.vehicle.radius
+    away = np.hypot(*(points - home).T[:2])
+    error = _SUBMERGED_ERROR if site.kind == "sub" else np.minimum(_GNSS_ERROR, 0.8 * away)
+    needed, gaps, heights = radius + error * track.is_aloft, site.to_blocks(points), site.to_ground(points)
+    assert_all(gaps >= needed, points, "the flight is too near a block", gaps)
+    assert_all((heights >= needed) | ~track.is_aloft, points, "the flight is too near the ground", heights)
+    assert_all((np.abs(points - site.centre)[:, :2] <= site.half).all(axis=1), points, "the flight leaves the map")
+    if site.water is not None:
+        assert_all(points[:, 2] <= site.water, points, "the flight leaves the water")
+    for rule in job.rules:
+        if isinstance(rule, nk.HeightBand):
+            assert_all(points[:, 2] <= rule.high, points, "the flight is over its ceiling", points[:, 2] - rule.high)
+        elif isinstance(rule, nk.NoFly):
+            _judge_fence(rule, points, radius, "the flight")
+
+
+def _judge_fence(rule, points, radius, what):
+    gaps = np.hypot(*(points[..., :2] - rule.shape.centre[:2]).T) - rule.shape.radius
+    assert_all(gaps >= radius, points, f"{what} enters a fence", gaps)
+
+
+def _judge_returns(site, job, home, track, height):
+    """From a dozen points: a climb to the height if that is higher, and the straight way home."""
+    starts = track.points[track.is_aloft & (np.hypot(*(track.points - home).T[:2]) > _FAR)]
+    starts = starts[:: len(starts) // 12 + 1]
+    tops = np.column_stack([starts[:, :2], np.maximum(starts[:, 2], home[2] + height)])
+    overhead = np.column_stack([np.tile(home[:2], (len(tops), 1)), tops[:, 2]])
+    points = np.vstack([np.linspace(starts, tops, 20), np.linspace(tops, overhead, 100)]).reshape(-1, 3)
+    gaps = np.minimum(site.to_blocks(points), site.to_ground(points))
+    assert_all(gaps >= job.vehicle.radius + 1, points, "a return is too near the geometry", gaps)
+    for rule in job.rules:
+        if isinstance(rule, nk.NoFly):
+            _judge_fence(rule, points, job.vehicle.radius, "a return")
+
+
+def _judge_speeds(job, track):
+    """A mission's speeds are over the ground, and a vehicle's limit is through the flow, to 5%."""
+    vehicle, is_hover = job.vehicle, isinstance(job.vehicle, nk.Hover)
+    for _, end, velocity in track.legs:
+        speed = math.hypot(*(velocity - job.flow)[:2])
+        assert speed <= 1.05 * (vehicle.max_speed if is_hover else vehicle.speed) + 0.01, f"{speed} m/s to {end}"
+        if is_hover:
+            assert -1.05 * vehicle.max_descent <= velocity[2] <= 1.05 * vehicle.max_climb, f"{velocity} m/s to {end}"
+
+
+def _judge_slopes(job, items):
+    """Between waypoints, through the air."""
+    wing, placed = job.vehicle, [item for item in items if item.point is not None]
+    assert all(item.params[1] <= wing.airspeed + 0.05 for item in items if item.command == mission_files.SPEED)
+    for a, b in pairwise(placed):
+        if a.command == b.command == mission_files.WAYPOINT and (run := math.dist(a.point[:2], b.point[:2])):
+            leg = b.point - a.point
+            tail, cross = leg[:2] @ job.flow[:2] / run, (leg[0] * job.flow[1] - leg[1] * job.flow[0]) / run
+            rate = abs(leg[2]) / run * (math.sqrt(wing.airspeed**2 - cross**2) + tail)
+            slope = math.degrees(math.atan(rate / wing.airspeed))
+            assert slope <= 1.05 * wing.max_climb_deg, f"a slope of {slope} degrees to {b.point}"
+
+
+def _judge_places(site, job, items, track):
+    """Heights above a home that is known to a voxel may err upward by that, and a slope's worth, but never down."""
+    is_wing = isinstance(job.vehicle, nk.FixedWing)
+    written = np.array([item.point for item in items if item.point is not None])
+    lift = 0 if site.kind == "sub" else 2 * site.voxel
+    for place in job.places:
+        misses = track.points - place
+        misses[:, 2] -= misses[:, 2].clip(0, lift)
+        miss = np.linalg.norm(misses, axis=1).min()
+        assert miss <= (100 if is_wing else 2.5), f"the flight misses {place} by {miss} m"
+        rises = written[np.hypot(*(written - place).T[:2]) < _ROUNDING, 2] - place[2]
+        assert not len(rises) or rises.max() >= -_ROUNDING, f"the waypoint at {place} is {-rises.max()} m too low"
+
+
+def _judge_photos(rng, site, job, taken):
+    if job.area is None:  # the pose is up to a voxel higher than planned
+        share = photos.inspected_share(rng, site, taken, job.reach + site.voxel, 63)
+    else:
+        share = photos.surveyed_share(rng, site, job.area, taken)
+        height = np.median([site.to_ground(eye) for eye, *_ in taken])
+        assert 0.9 * job.reach <= height <= 1.1 * job.reach + 2 * site.voxel, f"photos from {height} m, not {job.reach}"
+    assert share >= job.result.coverage - 0.05, f"the photos cover {share}, not {job.result.coverage}"

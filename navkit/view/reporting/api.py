@@ -150,7 +150,10 @@ def _space_view(
         if flight.track:
             points, name = flight.track.points, escaped(flight.name)
             canvas.begin(name)
-            canvas.lines(points[thin(points, {0, len(points) - 1}, tolerance=canvas.size / 5000)[0]][None], colour, 6)
+            width = 3 if inputs.inspected else 6  # or it would hide its target
+            canvas.lines(
+                points[thin(points, {0, len(points) - 1}, tolerance=canvas.size / 5000)[0]][None], colour, width
+            )
             labels = [f"{name}: {mark.kind} {mark.number}" for mark in flight.marks]
             canvas.marks([mark.point for mark in flight.marks], colour, 2.5, hovertext=labels, hoverinfo="text")
     marks = {

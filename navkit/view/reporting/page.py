@@ -265,7 +265,8 @@ class Page:
             axes = ("Latitude", "Longitude") if self.earth else ("x", "y")
             floor = "Above seabed" if flight.is_underwater else "Above ground"
             table = _table(("No.", "Item in messages", "Kind", *axes, "Altitude", floor), rows)
-            summary = f"{len(rows)} {'waypoints' if flight.mission else 'corners'} of {escape(flight.name)}"
+            summary = f"{len(rows)} {'waypoints' if flight.mission else 'corners'}"
+            summary += f" of {escape(flight.name)}" * (len(self.flights) > 1)
             parts.append(f"<details{' open' * is_open}><summary>{summary}</summary>{table}</details>")
         if not parts:
             return ""

@@ -51,7 +51,7 @@ i.flight{border-top:2px solid var(--flight)}i.water{border-top:2px solid #0284c7
 @media print{body{font-size:12px;padding:0}table{font-size:11px}.wide,.on-screen,details:not([open]){display:none}
  #still[src]{display:block}#space:has(+#still[src]){display:none}.scroll{overflow:visible}
  .scroll td{white-space:normal}.figures{grid-template-columns:repeat(auto-fit,minmax(105px,1fr))}
- .figures b{font-size:17px}.map{max-height:none}}
+ .figures b{font-size:17px}.map{width:140mm}.figures dt,small,figcaption{font-size:9.5px}h1,h2{margin-top:10px}}
 """
 
 # A canvas does not follow the paper's width, so a still of the view is printed in its place.

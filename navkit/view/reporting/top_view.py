@@ -87,7 +87,7 @@ def _draw_relief(drawing: Drawing, volume: Volume, measures: list[Measures]) -> 
     light = (np.dstack([-east, south, np.ones_like(east)]) @ _SUN) / np.sqrt(1 + east**2 + south**2)
     shares = np.clip(levels / (most - least or 1), 0, 1)[..., None]
     colours = np.add(_LOW, shares * np.subtract(_HIGH, _LOW)) * (0.68 + 0.38 * np.clip(light, 0, 1))[..., None]
-    colours[~is_bare] *= 0.8
+    colours[~is_bare] *= 0.62
     colours[~is_known] = _NO_DATA
     for body in volume.water:
         is_wet = (np.clip(points, *body.bounds) == points)[..., :2].all(axis=-1) & (heights < body.level)
@@ -123,7 +123,8 @@ def _draw_graticule(drawing: Drawing, earth: Georeference) -> str:
             crossing = float(np.interp(drawing.box[0, 1 - axis], line[:, 1 - axis], line[:, axis]))
             angle = (at + 180) % 360 - 180
             words = f"{abs(angle):.{len(text.partition('.')[2])}f}° {letters[angle < 0]}"
-            drawing.tick(axis, crossing, words, "turned" * axis + " roomy" * (rank % 2))
+            if axis == 0 or drawing.shares((0, crossing))[1] < 0.95:  # clear of the longitudes
+                drawing.tick(axis, crossing, words, "turned" * axis + " roomy" * (rank % 2))
     return "Latitudes and longitudes are in WGS 84."
 
 

@@ -75,7 +75,9 @@ def test_a_missions_figures_are_those_of_the_scene(page, route, tmp_path):
     shown = figures(found)
     assert numbers(shown["Least clearance"][0]) == pytest.approx([10], abs=0.15)
     assert numbers(shown["Least clearance"][1])[:2] == pytest.approx(place(141, 40), abs=3e-5)
-    assert numbers(shown["Greatest height above ground"][0]) == pytest.approx([25.3], abs=0.4)
+    assert numbers(shown["Greatest height above ground"][0]) == pytest.approx(
+        [26.2], abs=0.3
+    )  # the ground may be a voxel lower
     minutes, seconds = numbers(shown["Time (min:s)"][0])
     assert 60 * minutes + seconds == pytest.approx(
         nk.simulate(mission, parameters={"WPNAV_ACCEL": 200}).duration, abs=1

@@ -91,7 +91,7 @@ def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
     is_aloft, water = line.is_aloft(distances), _water_levels(volume, points)
     clearance = np.where(is_aloft, volume.clearance(points), np.nan)
     fine = np.union1d(line.spaced(volume.voxel_size / 2), line.corners)
-    heights = (places := line.points(fine))[:, 2] - volume.ground(places)
+    heights = (places := line.points(fine))[:, 2] - lowest_ground(volume, places)
     ground = volume.ground(points)
     return Measures(
         distances,
@@ -108,6 +108,13 @@ def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
         line.extreme(distances, water - points[:, 2], 1) if flight.is_underwater else None,
         float(np.isfinite(ground).mean()),
     )
+
+
+def lowest_ground(volume: Volume, points: Floats) -> Floats:
+    """Returns the least z that the ground may have. Where it is known only as a voxel's top, that is a voxel lower."""
+    ground = np.asarray(volume.ground(points))
+    levels = (ground[np.isfinite(ground)] - volume.bounds[0, 2]) / volume.voxel_size
+    return ground - volume.voxel_size * bool((np.abs(levels - levels.round()) < 1e-3).all())
 
 
 def _nearest(volume: Volume, line: _Line, distances: Floats, clearance: Floats) -> Extreme | None:

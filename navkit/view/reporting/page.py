@@ -19,7 +19,7 @@ from navkit.surveying.result import CoveragePlan
 from navkit.view.canvas import SERIES
 from navkit.view.inputs import ViewInputs
 from navkit.view.reporting.flights import ReportedFlight
-from navkit.view.reporting.measures import Extreme, Measures
+from navkit.view.reporting.measures import Extreme, Measures, lowest_ground
 from navkit.view.reporting.settings import parameters_of, settings_of
 from navkit.view.reporting.side_view import side_view
 from navkit.volume import Volume
@@ -259,7 +259,7 @@ class Page:
                     f"{height:.1f} m" if math.isfinite(height) else "",
                 ]
                 for mark, place, height in zip(
-                    flight.marks, places, points[:, 2] - self.volume.ground(points), strict=True
+                    flight.marks, places, points[:, 2] - lowest_ground(self.volume, points), strict=True
                 )
             ]
             axes = ("Latitude", "Longitude") if self.earth else ("x", "y")
@@ -279,7 +279,8 @@ class Page:
         text = (
             f"The map has voxels of {volume.voxel_size:g} m{system}, and z is its own height. Clearance is measured "
             "from the vehicle's centre to the nearest voxel, without take-offs, landings and failsafe returns. Heights "
-            "above ground are those of the modelled flight, without its error. What the map lacks is not checked."
+            "above ground are those of the modelled flight, without its error. Without a terrain, they may be "
+            "up to a voxel too great. What the map lacks is not checked."
         )
         return f"<h2>How it is measured</h2><small>{escape(text)}</small>"
 

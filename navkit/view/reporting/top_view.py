@@ -123,7 +123,7 @@ def _draw_graticule(drawing: Drawing, earth: Georeference) -> str:
             crossing = float(np.interp(drawing.box[0, 1 - axis], line[:, 1 - axis], line[:, axis]))
             angle = (at + 180) % 360 - 180
             words = f"{abs(angle):.{len(text.partition('.')[2])}f}° {letters[angle < 0]}"
-            if axis == 0 or drawing.shares((0, crossing))[1] < 0.95:  # clear of the longitudes
+            if 0.06 < drawing.shares((crossing, crossing))[axis] < 0.94:  # clear of the corners
                 drawing.tick(axis, crossing, words, "turned" * axis + " roomy" * (rank % 2))
     return "Latitudes and longitudes are in WGS 84."
 

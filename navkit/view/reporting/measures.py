@@ -112,7 +112,7 @@ def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
 
 def lowest_ground(volume: Volume, points: Floats) -> Floats:
     """Returns the least z that the ground may have. Where it is known only as a voxel's top, that is a voxel lower."""
-    ground = np.asarray(volume.ground(points))
+    ground: Floats = volume.ground(points)
     levels = (ground[np.isfinite(ground)] - volume.bounds[0, 2]) / volume.voxel_size
     return ground - volume.voxel_size * bool((np.abs(levels - levels.round()) < 1e-3).all())
 

@@ -28,7 +28,7 @@ SCENES = {
     "crane": ("crane, plan, flights", "source seen missed trajectory", (1.5, -0.65, 0.25), (0, 0, -0.04)),
     "voxelize": ("volume,", "occupied", (1.2, -0.45, 0.2), (0, 0, -0.07)),
     "fly": ("nk.read('autzen_trim.laz'), route", "source trajectory", (-0.07, -1.1, 0.55), (-0.07, 0, -0.08)),
-    "inspect": ("ground, hall, plan", "source seen missed trajectory", (-0.3, -1.2, 0.4), (0, 0, -0.22)),
+    "inspect": ("ground, hall, plan", "source seen missed trajectory", (-0.3, -1.3, 0.45), (0, 0, -0.14)),
     "dive": ("seabed, best.route", "source trajectory flow", (-0.2, -1.25, 0.7), (-0.03, 0, -0.15)),
 }
 # The report that an example writes, and the first and last element to show of it.

@@ -81,7 +81,7 @@ def write_surveys():
 def write_stand_ins():
     """Small files in place of the public ones that the README and the tutorials name."""
     write_raster("davosdorf.tif", np.linspace(1920, 1930, 60), "EPSG:21781", (781_800, 187_650), 15)
-    mast = trimesh.creation.box(bounds=[(-0.5, -0.5, 0), (0.5, 0.5, 12)])
+    mast = trimesh.creation.box(bounds=[(-0.5, -0.5, 0), (0.5, 0.5, 6)])
     reader_samples.save(Path("tower_crane.dae"), reader_samples.dae(mast.vertices.tolist(), mast.faces.tolist()))
     scan = laspy.create(point_format=6, file_version="1.4")
     scan.header.add_crs(pyproj.CRS("EPSG:2993"))

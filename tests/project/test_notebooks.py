@@ -39,5 +39,7 @@ def test_it_runs_and_draws(notebook, tmp_path, monkeypatch):
     printed = "".join(output.get("text", "") for cell in code_cells(notebook) for output in cell.outputs)
     assert "NavkitWarning" not in printed
     missions, reports = list(tmp_path.glob("*.plan")), list(tmp_path.glob("*.html"))
-    assert missions and all(nk.read_mission(each).items for each in missions)
-    assert reports and all("proved clear" in each.read_text("utf-8").partition("</title>")[0] for each in reports)
+    assert missions
+    assert all(nk.read_mission(each).items for each in missions)
+    assert reports
+    assert all("proved clear" in each.read_text("utf-8").partition("</title>")[0] for each in reports)

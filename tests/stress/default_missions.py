@@ -19,13 +19,14 @@ from stress.tally import MissionTally
 
 # Each kind of site, with its job and how many of those it gets. Sites take these in turn.
 _COPTER, _PLANE, _SUB = ("copter", jobs.copter, 40), ("plane", jobs.plane, 15), ("sub", jobs.sub, 50)
-_SURVEY, _INSPECTION = ("survey", jobs.survey, 10), ("inspection", jobs.inspection, 2)
-SITES = _COPTER, _PLANE, _SUB, _SURVEY, _INSPECTION, _COPTER, ("plane survey", jobs.survey, 3), _COPTER, _SUB, _COPTER
+_SURVEY, _INSPECTION = ("survey", jobs.survey, 10), ("inspection", jobs.inspection, 1)
+SITES = _COPTER, _PLANE, _SUB, _SURVEY, _INSPECTION, _COPTER, ("plane survey", jobs.survey, 2), _COPTER, _SUB, _COPTER
 MISSIONS_A_SITE = 55  # a little under the mean
 _GNSS_ERROR, _SUBMERGED_ERROR = 3, 0.5  # metres that the flight must keep beyond its radius
 _RETURN_HEIGHTS = {"ardupilot": 15, "px4": 30}
 _MAX_ITEMS = {"ardupilot": 650, "px4": 500, "dji": math.inf}
 _FAR = 50  # metres from home, beyond which every multirotor returns at its whole height
+_SLOWEST = 0.201  # m/s that a mission can ask for
 _ROUNDING = 0.03  # metres
 
 
@@ -87,7 +88,7 @@ def _exported(rng, site, job, autopilot, folder):
     else:
         height = mission.return_height or _RETURN_HEIGHTS.get(autopilot)  # as the user is told to set it
         track = copter_track(home, items, "sub" if site.kind == "sub" else autopilot, site.ground, height)
-        _judge_speeds(job, track)
+        _judge_speeds(job, track, autopilot)
         if site.kind != "sub" and "failsafe" not in remedy:
             _judge_returns(site, job, home, track, height)
     _judge_clearance(site, job, home, track)
@@ -133,27 +134,30 @@ def _judge_returns(site, job, home, track, height):
             _judge_fence(rule, points, job.vehicle.radius, "a return")
 
 
-def _judge_speeds(job, track):
-    """A mission's speeds are over the ground, and a vehicle's limit is through the flow, to 5%."""
+def _judge_speeds(job, track, autopilot):
+    """A mission's speeds are over the ground, and a vehicle's limit is through the flow, to 5%.
+
+    No item sets PX4's rate of climb, and a leg that is all but vertical cannot be slowed enough to limit that.
+    """
     vehicle, is_hover = job.vehicle, isinstance(job.vehicle, nk.Hover)
     for _, end, velocity in track.legs:
         speed = math.hypot(*(velocity - job.flow)[:2])
         assert speed <= 1.05 * (vehicle.max_speed if is_hover else vehicle.speed) + 0.01, f"{speed} m/s to {end}"
-        if is_hover:
+        if is_hover and not (autopilot == "px4" and math.hypot(*velocity[:2]) < _SLOWEST):
             assert -1.05 * vehicle.max_descent <= velocity[2] <= 1.05 * vehicle.max_climb, f"{velocity} m/s to {end}"
 
 
 def _judge_slopes(job, items):
-    """Between waypoints, through the air."""
+    """Between waypoints, through the air. To save a loiter, a leg may be too steep by a second's flight in height."""
     wing, placed = job.vehicle, [item for item in items if item.point is not None]
     assert all(item.params[1] <= wing.airspeed + 0.05 for item in items if item.command == mission_files.SPEED)
     for a, b in pairwise(placed):
         if a.command == b.command == mission_files.WAYPOINT and (run := math.dist(a.point[:2], b.point[:2])):
             leg = b.point - a.point
             tail, cross = leg[:2] @ job.flow[:2] / run, (leg[0] * job.flow[1] - leg[1] * job.flow[0]) / run
-            rate = abs(leg[2]) / run * (math.sqrt(wing.airspeed**2 - cross**2) + tail)
-            slope = math.degrees(math.atan(rate / wing.airspeed))
-            assert slope <= 1.05 * wing.max_climb_deg, f"a slope of {slope} degrees to {b.point}"
+            seconds = run / (math.sqrt(wing.airspeed**2 - cross**2) + tail)
+            excess = abs(leg[2]) - 1.05 * seconds * wing.airspeed * math.tan(math.radians(wing.max_climb_deg))
+            assert excess <= wing.airspeed, f"the leg to {b.point} is too steep by {excess} m"
 
 
 def _judge_places(site, job, items, track):

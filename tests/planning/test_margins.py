@@ -159,3 +159,18 @@ def test_many_routes_keep_it_each_by_itself(yard):
 
 def test_a_hybrid_reports_the_spare_that_it_keeps(yard):
     assert nk.plan(yard, (-30, 0, 10), (30, 0, 10), nk.Hybrid(air=nk.Hover()), spare=1).spare == 1
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_dive_or_an_ascent_does_not_pass_through_a_fence(order):
+    volume = nk.build(nk.Box((0, 0, -21), (40, 40, -20)), water=nk.Water(0), voxel_size=1, headroom=25)
+    ends, net = [(10, 10, 0), (30, 10, -12)][::order], nk.NoFly(nk.Box((5, 5, -2.2), (15, 15, -2)))
+    assert nk.plan(volume, *ends, nk.Hover(), domain="underwater").ok
+    assert not nk.plan(volume, *ends, nk.Hover(), domain="underwater", rules=net).ok
+
+
+def test_no_take_off_reaches_past_an_edge_that_cuts_the_ground():
+    volume = nk.build(nk.Box((-9, -9, -1), (29, 29, 0)), bounds=((0, 0, -1), (20, 20, 1.9)), radius_tiers=0.1)
+    inside, on_edge = (nk.plan(volume, (x, 10, 0.9), (10, 10, 1.4), nk.Hover(radius=0.1), spare=0) for x in (5, 0))
+    assert nk.check(volume, inside)
+    assert not on_edge.ok

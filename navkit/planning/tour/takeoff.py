@@ -15,7 +15,7 @@ from navkit._utils.validate import Floats, Triple
 from navkit.planning.explain.blocking_rule import rule_at
 from navkit.planning.margins import COPTER_ERROR, PAD_ERROR, near_home
 from navkit.planning.request import Request
-from navkit.rules.obstacles import Obstacles
+from navkit.rules.obstacles import UNSEEN, Obstacles
 from navkit.volume.ground_queries import (
     SAME_PLACE,
     column_radii,
@@ -56,7 +56,8 @@ def _dive(request: Request, place: Triple) -> tuple[Triple, ...]:
     column = _column(request, place, upward=False)
     radii = np.full(len(column), min(request.space.radius, request.radius + COPTER_ERROR))
     allowed = _allowed(request, np.vstack([place, column]), np.append(radii[:1], radii))[1:]
-    return tuple(map(tuple, column[allowed][:1].tolist()))
+    way = tuple(map(tuple, column[allowed][:1].tolist()))
+    return () if way and request.rulebook.fence_in_climb(base, way[0], place[2]) else way
 
 
 def _take_off(request: Request, place: Triple) -> tuple[Triple, ...]:
@@ -113,7 +114,8 @@ def _first_touch(request: Request, points: Floats, radii: Floats, foot: float = 
     """Finds where a column first touches. Below its `foot` the ground is within the radius, so only its axis counts."""
     obstacles, balls = Obstacles(request.base), np.column_stack([points[:, :2], np.maximum(points[:, 2], foot), radii])
     touches = obstacles.first_touch(balls), obstacles.first_touch(np.column_stack([points, 0 * radii]))
-    return min((touch[0] for touch in touches if touch), default=None)
+    # Geometry is touched by the step from a row, and the edge of the map by the row itself.
+    return min((row - (name == UNSEEN) for row, name in filter(None, touches)), default=None)
 
 
 def _sideways(request: Request, column: Floats, radii: Floats, foot: float) -> tuple[Triple, ...]:

@@ -19,7 +19,7 @@ from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import model_flying
-from navkit.checking import Check
+from navkit.checking import Check, check
 from navkit.checking.flown import flown_at
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import site_of
@@ -103,7 +103,7 @@ class ViewInputs:
     @cached_property
     def flights(self) -> list[list[tuple[str, Floats]]]:
         """The legs of each mission, from the home that `check` assumed if the answers were given, in the same order."""
-        homes = [check.home for check in self.checks if check.home or len(self.missions) > 1]
+        homes = [each.home for each in self.checks if each.home or len(self.missions) > 1]
         return [self._legs(*pair) for pair in zip(self.missions, chain(homes, repeat(None)), strict=False)]
 
     @property
@@ -111,12 +111,18 @@ class ViewInputs:
         return [leg for flight in self.flights for leg in flight]
 
     def _legs(self, mission: Mission, home: LatLon | None) -> list[tuple[str, Floats]]:
-        """Returns each item's name and flight in calm air."""
+        """Returns each item's name and flight: as it was checked or exported, or else in calm air with stock values."""
         if self.volume is None:
             raise InputError("show takes a mission with the volume that it is flown in")
         georeference(self.volume.crs, self.origin, "showing a mission")
-        model = model_flying(mission, {}, (0.0, 0.0, 0.0))
-        flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)
+        answers = (each.internal.flown for each in self.checks if each.home == home)
+        flown = next((each for each in answers if each and each.mission.items == mission.items), None)
+        if flown is None and mission.conditions:
+            place = {"origin": self.origin, "home": home or mission.conditions["home"]}
+            flown = check(self.volume, mission, **{**mission.conditions, **place}).internal.flown
+        if flown is None:
+            model = model_flying(mission, {}, (0.0, 0.0, 0.0))
+            flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)
         ends = [0, *np.flatnonzero(np.diff(flown.flight.items)).tolist(), len(flown.points) - 1]
         lines = [(last, flown.points[first : last + 1]) for first, last in pairwise(ends)]
         return [(flown.name_at(row), line[thin(line, {0, len(line) - 1}, tolerance=0.02)[0]]) for row, line in lines]
@@ -124,7 +130,7 @@ class ViewInputs:
     @cached_property
     def marks(self) -> Floats:
         """The places of failures, and then the other points of routes and those that were given."""
-        faults = [route.failed_at for route in self.routes] + [check.failed_at for check in self.checks]
+        faults = [route.failed_at for route in self.routes] + [each.failed_at for each in self.checks]
         points = [np.reshape(list(filter(None, faults)), (-1, 3))]
         points += [np.reshape(part, (-1, 3)) for route in self.routes for part in (route.places, route.points)]
         points += [line for _, line in self.mission_legs]

@@ -1,5 +1,6 @@
 """Figures, as data and in a browser."""
 
+import dataclasses
 import io
 import os
 import shutil
@@ -148,6 +149,24 @@ def test_a_source_alone_is_see_through_if_it_hides_the_route(route, heights, is_
 def test_a_fault_that_check_found_is_marked(volume):
     fault = nk.check(volume, [START, GOAL])
     assert world_points(nk.show(volume, fault), "failure")[0] == pytest.approx(fault.failed_at, abs=1e-4, rel=0)
+
+
+def test_a_mission_is_drawn_with_the_parameters_that_it_was_proved_with(tmp_path):
+    origin, wide = nk.LatLon(47.5, 8.5, 400), {"WPNAV_RADIUS": 1000}
+    yard = nk.build(nk.Box((-90, -90, -1), (90, 90, 0)), voxel_size=2, headroom=60)
+    items = [nk.MissionItem(22, 3, alt=25)]
+    items += [nk.MissionItem(16, 3, (0, 0, 0, 0), 47.5005, lon, 25) for lon in (8.5, 8.5008)]
+    mission = nk.Mission(origin, tuple(items), autopilot="ardupilot", vehicle="copter")
+
+    def length(points):
+        return np.nansum(np.linalg.norm(np.diff(points, axis=0), axis=1))
+
+    flown = length(nk.simulate(mission, parameters=wide).positions)
+    assert flown < length(nk.simulate(mission).positions) - 2
+    exported = dataclasses.replace(mission, conditions={"home": origin, "parameters": wide})
+    for given in ([mission, nk.check(yard, mission, origin=origin, parameters=wide)], exported):
+        drawn = world_points(nk.show(yard, given, origin=origin), "mission")
+        assert length(drawn) == pytest.approx(flown, abs=0.5)
 
 
 def test_a_mission_is_drawn_from_the_home_that_was_checked(tmp_path):

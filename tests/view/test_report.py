@@ -134,6 +134,35 @@ def test_only_a_proved_mission_is_green(page, volume, route, tmp_path):
     assert both.title.text.startswith("DO NOT FLY")
 
 
+def test_missions_that_fly_only_part_of_a_plan_are_not_green(page, tmp_path):
+    volume = nk.build(nk.Terrain(np.zeros((30, 30)), cell_size=10), voxel_size=4, headroom=80)
+    camera = nk.Camera(fov_deg=74, pixels=(4000, 3000))
+    plan = nk.survey(volume, nk.Box((60, 60, 0), (240, 240, 0)), nk.Hover(endurance=450), camera, height=50)
+    flights = nk.sorties(volume, plan, (150, 150, 0), origin=ORIGIN)
+    missions = nk.export(flights, tmp_path / "a.plan", ORIGIN)
+    assert len(missions) == 2
+    assert verdict(page([plan, missions], volume))[0] == "proved"
+    for given in ([plan, missions[:-1]], [flights, missions[:-1], missions[0]]):
+        assert verdict(page(given, volume)) == ("planned", "Not all of the job is proved")
+
+
+def test_a_missions_file_is_checked_against_the_zones_of_its_route(page, volume):
+    zone = nk.NoFly(nk.Box((100, 30, 0), (110, 45, 70)))
+    route = nk.plan(volume, (20, 40, 25), (180, 40, 25), nk.Hover(), rules=zone)
+    assert verdict(page([route, foreign(40)], origin=ORIGIN)) == ("failed", "DO NOT FLY: not clear")
+
+
+def test_a_battery_does_not_count_in_another_wind(page, volume, tmp_path):
+    start = np.datetime64("2026-06-01T12:00")
+    wind = nk.Flow([(-1, 0, 0), (-2, 0, 0)], times=[start, start + np.timedelta64(1, "h")])
+    vehicle, depart = nk.Hover(max_speed=4, endurance=900), start + np.timedelta64(30, "m")
+    route = nk.plan(volume, (20, 20, 25), (180, 20, 25), vehicle, rules=wind, depart=depart)
+    mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, failsafe="hover")
+    assert verdict(page(mission))[0] == verdict(page(mission, rules=wind))[0] == "proved"
+    found = page(mission, rules=nk.Flow((-4, 0, 0)))
+    assert (verdict(found)[0], "Battery" in figures(found)) == ("planned", False)
+
+
 def test_a_dive_has_its_depth(page, tmp_path):
     volume = nk.build(nk.Box((0, 0, -32), (90, 40, -30.01)), voxel_size=1, headroom=40, water=nk.Water(0))
     route = nk.plan(volume, (10, 20, 0), (80, 20, -18), nk.Hover(max_speed=1), domain="underwater")

@@ -23,13 +23,16 @@ from navkit.geometry import LatLon
 from navkit.planning import LegKind, Route
 from navkit.readers.api import mission_in
 from navkit.rules import Flow, Rule
+from navkit.rules.flow import strongest_at
 from navkit.splitting import Sorties
 from navkit.splitting.result import Sortie
+from navkit.surveying.result import CoveragePlan, route_of
 from navkit.view.inputs import MISSION_SUFFIXES, ViewInputs
 from navkit.volume import Volume
 
 _FRAMES: dict[int, str] = {Frame.SEA_LEVEL: "sea level", Frame.HOME: "home", Frame.TERRAIN: "terrain"}
 _TOLERANCE = 0.01  # metres between a trajectory and its samples
+_SAME_WIND = 0.1  # m/s
 
 
 class Track(NamedTuple):
@@ -115,13 +118,22 @@ class ReportedFlight:
         if (mission := self.mission) is None:
             return getattr(self.sortie or self.route, "battery", None)
         # What `export` measured does not hold for a mission that was changed since, or for another wind.
-        return mission.battery if math.isclose(mission.duration or -1, self.seconds or 0, rel_tol=0.01) else None
+        is_same = math.isclose(mission.duration or -1, self.seconds or 0, rel_tol=0.01)
+        return mission.battery if is_same and self.flown and _is_in_own_wind(self.flown, mission) else None
 
     @cached_property
     def marks(self) -> list[Mark]:
         if self.flown:
             return list(_waypoints(self.flown))
         return [] if self.route is None else [Mark(n, "corner", point) for n, point in enumerate(self.route.points)]
+
+
+def _is_in_own_wind(flown: FlownMission, mission: Mission) -> bool:
+    """Tells whether it meets the wind that it was exported for. A multirotor takes the same time in another."""
+    own = next((rule for rule in mission.conditions.get("rules", ()) if isinstance(rule, Flow)), None)
+    points, times, flow = flown.points, flown.flight.times, flown.site.flow
+    wind = strongest_at(flow, points, times) if flow else flown.model.wind
+    return math.dist(wind, strongest_at(own, points, times) if own else (0, 0, 0)) < _SAME_WIND
 
 
 def _track_of(route: Route) -> Track:
@@ -173,8 +185,9 @@ def gathered(
             others.append(thing)
     rules = tuple(dict.fromkeys([*rules, *(each for each in others if isinstance(each, Rule))]))
     answered = [each.internal.mission for _, each in missions if isinstance(each, Check)]
+    planned = _planned_rules(others)
     flights = [
-        ReportedFlight(name, each if isinstance(each, Check) else _checked(volume, each, rules, origin))
+        ReportedFlight(name, each if isinstance(each, Check) else _checked(volume, each, rules, planned, origin))
         for name, each in missions
         if not any(each is other for other in answered)
     ]
@@ -204,11 +217,23 @@ def _named(thing: object, name: str) -> Iterator[tuple[str, object]]:
         yield name, thing
 
 
-def _checked(volume: Volume, mission: Mission, rules: tuple[Rule, ...], origin: LatLon | None) -> Check:
-    """Proves a mission afresh, since it may have been changed, or exported in another volume."""
+def _planned_rules(things: list[object]) -> list[Rule]:
+    """Returns the rules of the routes, but for their flows, which may each have another time."""
+    parts = [part for each in things for part in (each if isinstance(each, Sorties) else [each])]
+    bases = [route_of(each).internal.basis for each in parts if isinstance(each, Route | CoveragePlan)]
+    return [rule for basis in bases if basis for rule in basis.rules if not isinstance(rule, Flow)]
+
+
+def _checked(
+    volume: Volume, mission: Mission, rules: tuple[Rule, ...], planned: list[Rule], origin: LatLon | None
+) -> Check:
+    """Proves a mission afresh, since it may have been changed, or exported in another volume.
+
+    One from a file does not know its rules, so it takes those that were `planned` with, which the page draws.
+    """
     options: dict[str, Any] = dict(mission.conditions)
     has_flow = any(isinstance(rule, Flow) for rule in rules)
-    own = [rule for rule in options.get("rules", ()) if not (has_flow and isinstance(rule, Flow))]
+    own = [rule for rule in options.get("rules", planned) if not (has_flow and isinstance(rule, Flow))]
     options |= {"rules": tuple(dict.fromkeys([*own, *rules])), "origin": origin or options.get("origin")}
     return check(volume, mission, **options)
 

@@ -6,16 +6,20 @@ They are measured against the voxels, and are no proof: the verdict is that of `
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from navkit._utils.validate import Floats
+from navkit.surveying.result import CoveragePlan
 from navkit.view.reporting.flights import ReportedFlight, Track
 from navkit.volume import Volume
 
 _SAMPLES = 1500
+_STEP = 0.5  # metres between the samples that are compared with a plan
 _MOST_SAMPLES = 200_000
 _TOLERANCE, _SHARE = 0.02, 0.01  # the least clearance is found to within so many metres, or this share of it
 
@@ -108,6 +112,18 @@ def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
         line.extreme(distances, water - points[:, 2], 1) if flight.is_underwater else None,
         float(np.isfinite(ground).mean()),
     )
+
+
+def share_flown(plan: CoveragePlan, flights: Sequence[ReportedFlight]) -> float:
+    """Returns the share of a plan's photos, and of its lines' points, that some flight passes within its error."""
+    places = np.concatenate([plan.photos.position, *plan.lines])
+    is_passed = np.zeros(len(places), bool)
+    for track in filter(None, (flight.track for flight in flights)):
+        line = _Line(track)
+        distances = line.spaced(_STEP)
+        gaps, rows = KDTree(line.points(distances)).query(places)
+        is_passed |= gaps <= line.values(track.error, distances[rows]) + plan.route.spare / 2 + _STEP
+    return float(is_passed.mean()) if len(places) else 1.0
 
 
 def lowest_ground(volume: Volume, points: Floats) -> Floats:

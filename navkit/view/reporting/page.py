@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from itertools import cycle
 
@@ -19,7 +20,7 @@ from navkit.surveying.result import CoveragePlan
 from navkit.view.canvas import SERIES
 from navkit.view.inputs import ViewInputs
 from navkit.view.reporting.flights import ReportedFlight
-from navkit.view.reporting.measures import Extreme, Measures, lowest_ground
+from navkit.view.reporting.measures import Extreme, Measures, lowest_ground, share_flown
 from navkit.view.reporting.settings import parameters_of, settings_of
 from navkit.view.reporting.side_view import side_view
 from navkit.volume import Volume
@@ -42,7 +43,7 @@ class Page:
     def _rows(self) -> list[tuple[ReportedFlight, Measures | None, str]]:
         return list(zip(self.flights, self.measures, cycle(SERIES)))
 
-    @property
+    @cached_property
     def verdict(self) -> tuple[str, str, list[str]]:
         """The banner's style, its headline and its reasons. Only proved missions that do the whole job are green."""
         inputs, missions = self.inputs, sum(flight.mission is not None for flight in self.flights)
@@ -62,12 +63,29 @@ class Page:
         if not missions:
             text = "No autopilot's mission was checked for this page. Export one, and make the report of that."
             return "planned", "Planned only: not proved as a mission", [text, *self._planned]
-        if missions < (planned := len(inputs.routes)):
-            text = f"There are {planned} routes, and missions for only {missions}. Those are proved clear."
-            return "planned", "Not all of the job is proved", [text]
+        if gaps := list(self._gaps()):
+            return "planned", "Not all of the job is proved", [*gaps, "What is shown is proved clear.", *self._warnings]
         subject = "The mission is" if missions == 1 else f"All {missions} missions are"
         text = "The proof holds only with the settings below, and for what the map shows."
         return "proved", f"{subject} proved clear", [text, *self._warnings]
+
+    def _gaps(self) -> Iterator[str]:
+        """Yields what missions that are clear still leave open."""
+        distinct = {flight.mission.items for flight in self.flights if flight.mission}
+        if len(distinct) < len(self.inputs.routes):
+            yield f"There are {len(self.inputs.routes)} routes, and missions for only {len(distinct)}."
+        for plan in self.inputs.plans:
+            if (share := share_flown(plan, self.flights)) < 1:
+                yield (
+                    f"The missions fly only {math.floor(100 * share)}% of the plan, so its coverage does not hold: "
+                    "a sortie is missing, or they are of another plan."
+                )
+        for flight in self.flights:
+            if flight.mission and flight.mission.battery is not None and flight.battery is None:
+                yield (
+                    f"{flight.name}: the battery is not proved to last, since the flight or the wind is not as it was "
+                    "exported. Plan and export it again, or report a check with an endurance."
+                )
 
     @property
     def _warnings(self) -> list[str]:

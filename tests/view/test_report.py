@@ -163,6 +163,18 @@ def test_a_battery_does_not_count_in_another_wind(page, volume, tmp_path):
     assert (verdict(found)[0], "Battery" in figures(found)) == ("planned", False)
 
 
+def test_a_mission_without_a_takeoff_says_where_its_proof_begins(page):
+    items = [nk.MissionItem(16, 3, (0, 0, 0, 0), *place(x, 20), 25) for x in (150, 180)]
+    found = page(replace(foreign(20), items=tuple(items)), origin=ORIGIN)
+    assert verdict(found)[1] == "The mission is proved clear from the first waypoint"
+    assert found.select_one(".map .home") is not None
+
+
+def test_a_flight_off_the_map_has_no_clearance(page):
+    found = page(foreign(900), origin=ORIGIN)
+    assert (verdict(found)[0], "Least clearance" in figures(found)) == ("failed", False)
+
+
 def test_a_dive_has_its_depth(page, tmp_path):
     volume = nk.build(nk.Box((0, 0, -32), (90, 40, -30.01)), voxel_size=1, headroom=40, water=nk.Water(0))
     route = nk.plan(volume, (10, 20, 0), (80, 20, -18), nk.Hover(max_speed=1), domain="underwater")

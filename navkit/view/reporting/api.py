@@ -124,6 +124,7 @@ def _frame(
     """Returns the box round the flights and their task, down to the ground under them."""
     parts = [inputs.marks, *(each.track.points for each in flights if each.track)]
     parts += [np.array([each.fault[2]]) for each in flights if each.fault and each.fault[2] is not None]
+    parts += [each.home[None] for each in flights if each.home is not None]
     for found in filter(None, measures):
         parts += [np.column_stack([found.points[:, :2], z])[np.isfinite(z)] for z in (found.below, found.ground)]
     points = inputs.clamped(np.concatenate(parts))[0]

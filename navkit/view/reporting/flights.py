@@ -89,6 +89,10 @@ class ReportedFlight:
         return self.flown.model.vehicle == "sub" if self.flown else getattr(self.route, "domain", "") == "underwater"
 
     @property
+    def lacks_takeoff(self) -> bool:
+        return self.flown is not None and not self.is_underwater and self.flown.steps[0].command != Command.TAKEOFF
+
+    @property
     def radius(self) -> float:
         return self.flown.site.radius if self.flown else getattr(self.route, "radius", 0.0)
 

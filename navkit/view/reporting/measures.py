@@ -93,7 +93,7 @@ def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
     gaps = [np.where(is_on_map, volume.raycast(inside, (0, 0, way)), np.inf) for way in (-1, 1)]
     down, up = (np.where(np.isfinite(gap), gap, np.nan) for gap in gaps)
     is_aloft, water = line.is_aloft(distances), _water_levels(volume, points)
-    clearance = np.where(is_aloft, volume.clearance(points), np.nan)
+    clearance = np.where(is_aloft & is_on_map, volume.clearance(points), np.nan)
     fine = np.union1d(line.spaced(volume.voxel_size / 2), line.corners)
     heights = (places := line.points(fine))[:, 2] - lowest_ground(volume, places)
     ground = volume.ground(points)

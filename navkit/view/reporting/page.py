@@ -67,6 +67,9 @@ class Page:
             return "planned", "Not all of the job is proved", [*gaps, "What is shown is proved clear.", *self._warnings]
         subject = "The mission is" if missions == 1 else f"All {missions} missions are"
         text = "The proof holds only with the settings below, and for what the map shows."
+        if late := [flight.name for flight in self.flights if flight.lacks_takeoff]:
+            gap = f"The way from home to the first waypoint is not checked, for lack of a take-off: {', '.join(late)}."
+            return "proved", f"{subject} proved clear from the first waypoint", [gap, text, *self._warnings]
         return "proved", f"{subject} proved clear", [text, *self._warnings]
 
     def _gaps(self) -> Iterator[str]:

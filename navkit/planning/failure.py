@@ -90,5 +90,12 @@ class Failure(NamedTuple):
         return self._replace(notes=(*self.notes, *notes))
 
 
-def as_text(point: Iterable[float]) -> str:
-    return f"({', '.join(f'{coordinate + 0.0:.15g}' for coordinate in point)})"
+def as_text(point: Iterable[float], is_exact: bool = False) -> str:
+    """Writes a point as it was typed. A computed coordinate, known by its many digits, is rounded to a millimetre."""
+
+    def shown(value: float) -> float:
+        if is_exact or float(f"{value:.12g}") == value:
+            return value
+        return round(value, 3) if abs(value) >= 1 else float(f"{value:.3g}")
+
+    return f"({', '.join(f'{shown(coordinate) + 0.0:.15g}' for coordinate in point)})"

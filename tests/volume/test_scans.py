@@ -188,12 +188,16 @@ def test_where_there_is_ground_it_is_solid(name):
     assert not is_solid_below(FROM_ABOVE[name], fill="none")
 
 
-def test_a_failure_under_the_scan_names_the_way_out():
+def test_a_failure_under_the_scan_does_not_advise_opening_it():
     points, classes = village()
     ends = (30, 27, 6), (10, 50, 5)
     volume = nk.build(nk.Points(points, classes=classes))
-    assert "fill='none'" in nk.plan(volume, *ends).message
-    assert "fill='none'" in nk.check(volume, ends[::-1]).message
+    for mapped in volume, nk.build(nk.Points(points)):
+        for message in nk.plan(mapped, *ends).message, nk.check(mapped, ends[::-1]).message:
+            assert "keep to open sky" in message
+            assert "fill" not in message
+    assert "start (30, 27, 6.333) is" in nk.plan(volume, (30, 27, 19 / 3), ends[1]).message
+    assert "start (30, 27.00125, 6) is" in nk.plan(volume, (30, 27.00125, 6), ends[1]).message
     assert "AboveGround" not in nk.plan(volume, *ends).message
     assert "AboveGround" in nk.plan(volume, (90, 30, 0), ends[1]).message
     assert nk.plan(nk.build(nk.Points(points, "none")), *ends).ok

@@ -16,7 +16,7 @@ from navkit.planning.explain.unseen import is_over_no_data, unseen_notes
 from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.request import Request
 from navkit.rules.rulebook import NO_RULES
-from navkit.volume.ground_queries import is_in_water
+from navkit.volume.ground_queries import is_in_water, is_on_ground
 from navkit.volume.overlays.derived_tier import recipe_of
 
 _NEARBY_VOXELS = 256  # how far beyond the radius a free point is looked for
@@ -106,6 +106,9 @@ def _occupied(request: Request, status: Status, name: str, point: Triple) -> Fai
         where = f"ruled out by {rule}" if is_ruled_out else f"{where}, and ruled out by {rule}"
     fact = f"The {name} {as_text(point)} is {where}"
     notes = [] if in_margin else _height_notes(request, point)
+    is_end = point in (request.places[0], request.places[-1])
+    if is_end and request.may_land and request.domain == "air" and is_on_ground(base, point, request.radius):
+        notes.append("It is on the ground, but no vertical take-off or landing fits there.")
     if not is_ruled_out:
         notes += unseen_notes(base, point, radius)
     reach = radius + _NEARBY_VOXELS * volume.voxel_size
@@ -120,7 +123,8 @@ def _occupied(request: Request, status: Status, name: str, point: Triple) -> Fai
     digits = math.ceil(-math.log10(volume.voxel_size / 256))
     rounded = [round(coordinate, digits) for coordinate in nearest]
     shown = rounded if volume.is_free(rounded, radius) else nearest
-    cause = f"{fact}. The nearest free point is {as_text(shown)}, {math.dist(point, shown):.3g} m away."
+    away = math.dist(point, shown)
+    cause = f"{fact}. The nearest free point is {as_text(shown, is_exact=True)}, {away:.3g} m away."
     if request.domain == "air" and is_in_water(base, point):
         remedy = Remedy("pass {}", "domain", "underwater")
     elif is_ruled_out:

@@ -33,15 +33,19 @@ def unseen_notes(volume: Volume, points: ArrayLike, radius: float) -> tuple[str,
     lowest_floors(volume.internal.occupancy, probes, floors)
     is_blocked = ~volume.is_free(probes, 0)
     notes, no_fill = [], Argument("fill", "none")
+    # Without its fill a scan has no walls, trunks or hillsides, so that is no remedy for one that shows the ground.
+    kinds = {kind for kind, _ in volume.internal.context.ground.grids}
     if "no ground" in assumptions and (np.isnan(floors) & is_blocked).any():
+        other = "" if "ground class" in kinds else f", or read a scan that is only an obstacle with {no_fill}"
         notes.append(
             "Where the map has no ground, as in a terrain's gap or beyond a scan's outline, all is blocked. Add a "
-            f"terrain there, or read a scan that is only an obstacle with {no_fill}."
+            f"terrain there{other}."
         )
     if "solid below" in assumptions and (~(floors < probes[:, 2] + volume.voxel_size) & is_blocked).any():
-        notes.append(
-            f"A mesh or a scan was taken for ground, and is solid below: if it is not, read it with {no_fill}."
-        )
+        if kinds - {"terrain"}:
+            notes.append("A scan does not show what is under trees and roofs, so that is blocked: keep to open sky.")
+        else:
+            notes.append(f"A mesh was taken for ground, and is solid below: if it is not, read it with {no_fill}.")
     places = " and ".join(word for word in ("inside", "round") if f"{word} a map" in assumptions)
     if places and is_blocked.any():
         notes.append(

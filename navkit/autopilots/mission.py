@@ -129,7 +129,8 @@ class Mission:
         return_height: The metres above home of a return, where the mission says. `check` takes it by default.
         depart: When it must start, where navkit wrote it for a `Flow` with times. `check` takes it by default.
         warnings: After `export`: what it warned of.
-        conditions: After `export`: the other arguments of `check` with which it was proved. `report` takes them.
+        is_home_given: After `export`: whether it was told `home`. `check` then takes that by default.
+        conditions: After `export`: the other arguments with which it was proved. `check` takes them by default.
 
     Examples:
         >>> volume = nk.build(nk.Box((0, 0, -1), (60, 20, 0)), bounds=((0, 0, -1), (60, 20, 30)), voxel_size=1)
@@ -159,6 +160,7 @@ class Mission:
     depart: Instant | None = None
     drift: float | None = None
     warnings: tuple[str, ...] = field(default=(), compare=False)
+    is_home_given: bool = field(default=False, compare=False)
     conditions: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property

@@ -19,6 +19,7 @@ from navkit._utils.validate import Floats
 from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.mission import Mission
 from navkit.autopilots.registry import AUTOPILOTS
+from navkit.checking.as_exported import as_exported
 from navkit.checking.checker import Check, ClearanceChecker, Evidence, checker_for
 from navkit.checking.drift import diving, with_drift
 from navkit.checking.failsafe import checked_return_height
@@ -86,6 +87,8 @@ def check(
 
     As with `Volume.is_free`, a path's fault may be reported up to 3.5 voxels before the tier's radius is really lost.
     A mission is proved as `simulate` flies it, with its error and that of position, its own fences and its failsafe.
+    The `Mission` that `export` returns is checked with the origin, home, rules, failsafe, return height and parameters
+    that it was given. An argument replaces its value, except that `rules` are added. A file holds few of these.
 
     Args:
         volume: The map, as `build` returns it.
@@ -124,14 +127,18 @@ def check(
     """
     if not getattr(path, "ok", True) and isinstance(path, Sequence):
         raise InputError(f"the sorties are not ok, so there is nothing to fly: {getattr(path, 'message', '')}")
+    rules = checked_rules(rules)
+    options: dict[str, Any] = {"rules": rules, "domain": domain, "origin": origin, "home": home, "depart": depart}
+    options |= {"vehicle": vehicle, "autopilot": autopilot, "failsafe": failsafe, "return_height": return_height}
+    options |= {"parameters": parameters, "wind": wind, "position_error": position_error}
+    options |= {"endurance": endurance, "reserve": reserve, "drift": drift}
+    if isinstance(path, Mission) and path.conditions:
+        own = as_exported(path, checked_volume(volume), options)
+        rules, origin, home = own["rules"], own["origin"], own["home"]
+        failsafe, return_height, parameters = own["failsafe"], own["return_height"], own["parameters"]
     if isinstance(path, Sequence) and path and all(isinstance(each, Route | Mission) for each in path):
-        options: dict[str, Any] = {"rules": checked_rules(rules), "domain": domain, "origin": origin, "home": home}
-        options |= {"vehicle": vehicle, "autopilot": autopilot, "failsafe": failsafe, "return_height": return_height}
-        options |= {"parameters": parameters, "wind": wind, "position_error": position_error}
-        options |= {"endurance": endurance, "reserve": reserve, "drift": drift}
         if depart is not None and len(path) > 1:
             raise InputError(f"each sortie has its own departure: leave {Argument('depart', is_noun=True)} out")
-        options["depart"] = depart
         parts = [check(volume, each, radius, **options) for each in path]
         return replace(_of_sorties(parts), internal=Evidence(parts=tuple(parts)))
     if isinstance(path, HasRoute):
@@ -139,7 +146,7 @@ def check(
     if isinstance(path, str | os.PathLike):
         path = mission_in(path, None, is_home_given=home is not None)
     depart = path.depart if depart is None and isinstance(path, Route | Mission) else depart
-    volume, rules = checked_volume(volume), rules_departing(checked_rules(rules), depart)
+    volume, rules = checked_volume(volume), rules_departing(rules, depart)
     if isinstance(path, Mission):
         autopilot = path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None))
         mission, obstacles = _in_domain(

@@ -131,6 +131,7 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     return replace(
         flown.mission,
         warnings=tuple(warnings),
+        is_home_given=options.home is not None,
         conditions=conditions,
         fences=tuple(fences),
         omitted_fences=left_out,

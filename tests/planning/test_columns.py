@@ -44,7 +44,13 @@ def test_a_home_on_the_floor_of_the_bounds_and_under_a_roof_must_be_given(tmp_pa
     with pytest.raises(nk.InputError, match="no ground under the start"):
         nk.export(route, tmp_path / "a.plan", ORIGIN)
     mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, failsafe="hover")
-    unsure = nk.check(volume, mission, origin=ORIGIN, failsafe="hover")  # the roof might be a terrain
+    unsure = nk.check(volume, tmp_path / "a.plan", origin=ORIGIN, failsafe="hover")  # the roof might be a terrain
     assert (unsure.ok, "give home" in unsure.warnings[0]) == (False, True)
-    result = nk.check(volume, mission, origin=ORIGIN, home=0, failsafe="hover")
+    result = nk.check(volume, mission)
     assert (result.ok, result.home.alt) == (True, pytest.approx(400))
+
+
+def test_a_start_on_the_ground_under_a_roof_says_that_no_take_off_fits():
+    volume = nk.build([nk.Box((0, 0, -1), (40, 20, 0)), nk.Box((0, 0, 1.2), (10, 20, 2))], headroom=20)
+    assert "no vertical take-off" in nk.plan(volume, (5, 10, 0), (30, 10, 12), nk.Hover()).message
+    assert "no vertical take-off" not in nk.plan(volume, (5, 10, 0), (30, 10, 12)).message

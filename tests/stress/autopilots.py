@@ -84,7 +84,8 @@ def plane_track(home, items, autopilot, wind):
     plane = _Plane(start, placed[0][1].point, airspeed, complex(*wind[:2]), 17 if autopilot == "ardupilot" else 10)
     rows = []
     for (_, last), (index, item) in pairwise([(0, items[0]._replace(command=WAYPOINT, point=start)), *placed]):
-        origin = np.array([plane.at.real, plane.at.imag, plane.z]) if last.command == TAKEOFF else last.point
+        is_from_exit = last.command == TAKEOFF or (last.command == LOITER_TO_HEIGHT and last.params[3] == 1)
+        origin = np.array([plane.at.real, plane.at.imag, plane.z]) if is_from_exit else last.point
         if item.command in (LOITER, LOITER_TO_HEIGHT):
             radius = item.params[2 if item.command == LOITER else 1]
             onward = next((other.point for later, other in placed if later > index), None)

@@ -15,7 +15,7 @@ import numpy as np
 
 from navkit._utils.messages import Argument
 from navkit._utils.polylines import distances_along
-from navkit._utils.validate import Floats
+from navkit._utils.validate import Floats, Ints
 from navkit.autopilots.autopilot import FlightModel
 from navkit.autopilots.mission import Command, Frame, Mission, MissionItem, SpeedKind
 from navkit.checking.findings import beyond_bounds, centres_aloft, rows_outside
@@ -187,9 +187,10 @@ class CornerFitter(NamedTuple):
             *self.obstacles.pushes(flown.balls, self.obstacles.solids, _STRIDE),
             *self.obstacles.pushes(centres_aloft(flown, room) if limits else flown.balls[:0], limits, _STRIDE),
         ):
-            for row, move in zip(rows.tolist(), moves, strict=True):
-                if (k := int(owners[row])) >= 0 and flown.is_aloft[row] and np.isfinite(move).all():
-                    yield Push(k, _share(corners, k, flown.points[row]), move)
+            if len(rows):
+                is_kept = (owners[rows] >= 0) & flown.is_aloft[rows] & np.isfinite(moves).all(axis=1)
+                legs, points = owners[rows[is_kept]], flown.points[rows[is_kept]]
+                yield from map(Push, legs.tolist(), _shares(corners, legs, points).tolist(), moves[is_kept])
 
 
 def _push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spacing: float) -> bool:
@@ -197,12 +198,14 @@ def _push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spa
     moved, added = np.zeros((len(corners), 3)), dict[int, Corner]()
     tolerances = line_tolerances(corners)
     for k, share, move in sorted(pushes, key=lambda push: -float(push.move @ push.move)):
+        if k in added:
+            continue
         ends, weights = [max(k - 1, 0), k], np.array([1 - share, share])
         length = math.hypot(*move)
         left = _EXCESS * length + 0.02 * reach - weights @ moved[ends] @ move / length
-        weights *= [corners[end].stop is None for end in ends]
-        if left <= 0 or k in added:
+        if left <= 0:
             continue
+        weights *= [corners[end].stop is None for end in ends]
         if weights.sum() >= _LEAST_HOLD:
             np.add.at(moved, ends, np.outer(weights / (weights @ weights), move * left / length))
         else:
@@ -223,14 +226,16 @@ def _push_apart(corners: list[Corner], pushes: Sequence[Push], reach: float, spa
     return bool(added) or not np.allclose(before, shifts, atol=0.005, rtol=0)
 
 
-def _share(corners: Sequence[Corner], k: int, point: Floats) -> float:
-    """Returns how far along the leg to corner `k` a point is. All of a loiter's circle belongs to its centre."""
-    before, corner = corners[max(k - 1, 0)], corners[k]
-    for end, share in ((corner, 1.0), (before, 0.0)):
-        if math.dist(point[:2], end.point[:2]) < 1.6 * abs(end.radius):
-            return share
-    leg = corner.point - before.point
-    return float(np.clip((point - before.point) @ leg / (leg @ leg), 0, 1)) if leg.any() else 1.0
+def _shares(corners: Sequence[Corner], legs: Ints, points: Floats) -> Floats:
+    """Returns how far along the leg to its corner each point is. All of a loiter's circle belongs to its centre."""
+    places, radii = np.array([corner.point for corner in corners]), np.abs([corner.radius for corner in corners])
+    before = np.maximum(legs - 1, 0)
+    ways = places[legs] - places[before]
+    along, squares = ((points - places[before]) * ways).sum(axis=1), (ways * ways).sum(axis=1)
+    shares: Floats = np.divide(along, squares, out=np.ones(len(legs)), where=squares > 0).clip(0, 1)
+    for share, ends in enumerate((before, legs)):
+        shares[np.hypot(*(points - places[ends]).T[:2]) < 1.6 * radii[ends]] = share
+    return shares
 
 
 def greatest_miss(route: Route, flown: FlownMission) -> tuple[float, Floats]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -235,11 +235,9 @@ def _checked(
 
     One from a file does not know its rules, so it takes those that were `planned` with, which the page draws.
     """
-    options: dict[str, Any] = dict(mission.conditions)
     has_flow = any(isinstance(rule, Flow) for rule in rules)
-    own = [rule for rule in options.get("rules", planned) if not (has_flow and isinstance(rule, Flow))]
-    options |= {"rules": tuple(dict.fromkeys([*own, *rules])), "origin": origin or options.get("origin")}
-    return check(volume, mission, **options)
+    own = [] if mission.conditions else [rule for rule in planned if not (has_flow and isinstance(rule, Flow))]
+    return check(volume, mission, rules=tuple(dict.fromkeys([*own, *rules])), origin=origin)
 
 
 def _routes(volume: Volume, inputs: ViewInputs, rules: tuple[Rule, ...], missions: int) -> Iterator[ReportedFlight]:

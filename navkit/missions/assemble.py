@@ -329,6 +329,14 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
         yield "ArduSub takes its rates of climb and descent from its parameters."
     elif model.vehicle == "plane":
         yield f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place."
+    elif isinstance(model, CopterModel) and not model.takes_climb_rates and route.vehicle:
+        for key, limit in ("climb", route.vehicle.limits.climb), ("descent", route.vehicle.limits.descent):
+            if limit and limit < model.values[key]:
+                yield (
+                    f"No item can slow a vertical {key}, which is flown at {model.values[key]:g} m/s: to keep to "
+                    f"{limit:g} m/s, set {next(iter(model.parameters[key].names))} to that, on the vehicle and in "
+                    f"{Argument('parameters', is_noun=True)}."
+                )
 
 
 def _room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Finding) -> str:

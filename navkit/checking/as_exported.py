@@ -14,7 +14,7 @@ from navkit.volume import Volume
 
 def as_exported(mission: Mission, volume: Volume, stated: dict[str, Any]) -> dict[str, Any]:
     """Fills in the arguments of `check` that are not stated. What is stated wins, even through a parameter."""
-    own = dict(mission.conditions)
+    own: dict[str, Any] = {"origin": None, "parameters": None, "rules": (), **mission.conditions}
     if volume.crs:
         own["origin"] = None
     is_moved = stated["origin"] not in (None, own["origin"])

@@ -150,8 +150,9 @@ def _judge_contact(batch, route, stretch, vehicle):
     if stretch.kind == "link":
         if stretch.domain == "ground":  # a walker's soles may be on a KeepIn's floor
             fences = [fence for fence in fences if not fence.keeps_in]
-    else:
-        assert np.abs(high - low)[:2].max() <= world.rounding, f"{what} is not vertical"
+    elif np.abs(high - low)[:2].max() > world.rounding:  # it leads away from a wall, aloft, so all of it is clear
+        assert stretch.kind in ("takeoff", "landing"), f"{what} is not vertical"
+        assert_clear(world, stretch.points, radius, what)
     if stretch.kind in ("dive", "surfacing"):
         assert_clear(world, stretch.points, radius, what)
     elif stretch.kind != "link":

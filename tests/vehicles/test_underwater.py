@@ -306,3 +306,11 @@ def test_no_dive_goes_through_a_hull(tmp_path):
         nk.export(route, tmp_path / "a.plan", ORIGIN)
     nk.export(route, tmp_path / "a.plan", ORIGIN, home=(25, 0, 0))
     assert nk.check(volume, tmp_path / "a.plan", origin=ORIGIN)
+
+
+def test_a_take_off_keeps_its_radius_from_water_that_stands_beside_it():
+    tank = nk.Water(level=8, bounds=((10.6, 0, -1), (20, 20, 8)))
+    volume = nk.build(nk.Box((0, 0, -1), (20, 20, 0)), voxel_size=0.25, radius_tiers=1, water=tank, headroom=20)
+    near, far = (nk.plan(volume, (x, 10, 0), (3, 10, 15), nk.Hover(radius=1), spare=0) for x in (10, 7))
+    assert not near.ok
+    assert nk.check(volume, far)

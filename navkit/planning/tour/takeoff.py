@@ -112,7 +112,9 @@ def _allowed(request: Request, column: Floats, radii: Floats, foot: float = -mat
 
 def _first_touch(request: Request, points: Floats, radii: Floats, foot: float = -math.inf) -> int | None:
     """Finds where a column first touches. Below its `foot` the ground is within the radius, so only its axis counts."""
-    obstacles, balls = Obstacles(request.base), np.column_stack([points[:, :2], np.maximum(points[:, 2], foot), radii])
+    water = [rule for rule in request.rulebook.barriers if rule.has_margin and not rule.is_fence]
+    obstacles = Obstacles(request.base, water)
+    balls = np.column_stack([points[:, :2], np.maximum(points[:, 2], foot), radii])
     touches = obstacles.first_touch(balls), obstacles.first_touch(np.column_stack([points, 0 * radii]))
     # Geometry is touched by the step from a row, and the edge of the map by the row itself.
     return min((row - (name == UNSEEN) for row, name in filter(None, touches)), default=None)

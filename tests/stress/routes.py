@@ -67,7 +67,11 @@ def _assert_meets_stops(batch, request, route):
         assert np.abs(met - places).max() <= world.rounding, f"the legs miss a stop, by {met - places}"
         if route.trajectory:
             errors = route.trajectory.sample(route.trajectory.arrivals).position - places
-            assert np.abs(errors).max() <= 1e-6 * world.voxel + world.rounding, f"it misses a stop, by {errors}"
+            allowed = np.full(len(places), 1e-6 * world.voxel + world.rounding)
+            if isinstance(wing := batch.vehicle, nk.FixedWing):  # close points in line are flown as one line
+                is_close = np.hypot(*np.diff(places, axis=0).T[:2]) < 3 * wing.turn_radius
+                allowed[1:-1] += (is_close[:-1] | is_close[1:]) * wing.turn_radius / 20
+            assert (np.abs(errors).max(axis=1) <= allowed).all(), f"it misses a stop, by {errors}"
     else:  # a place is put on the floor, or lifted off the surface
         reach = request.get("snap", 0) + batch.radius + 6 * world.voxel
         assert np.linalg.norm(met - places, axis=1).max() <= reach, f"the legs miss a stop, by {met - places}"

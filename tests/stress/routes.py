@@ -69,8 +69,9 @@ def _assert_meets_stops(batch, request, route):
             errors = route.trajectory.sample(route.trajectory.arrivals).position - places
             allowed = np.full(len(places), 1e-6 * world.voxel + world.rounding)
             if isinstance(wing := batch.vehicle, nk.FixedWing):  # close points in line are flown as one line
-                is_close = np.hypot(*np.diff(places, axis=0).T[:2]) < 3 * wing.turn_radius
-                allowed[1:-1] += (is_close[:-1] | is_close[1:]) * wing.turn_radius / 20
+                turn = max(wing.turn_radius or 0, wing.airspeed**2 / 9.81 / math.tan(math.radians(wing.max_bank_deg)))
+                is_close = np.hypot(*np.diff(places, axis=0).T[:2]) < 3 * turn
+                allowed[1:-1] += (is_close[:-1] | is_close[1:]) * turn / 20
             assert (np.abs(errors).max(axis=1) <= allowed).all(), f"it misses a stop, by {errors}"
     else:  # a place is put on the floor, or lifted off the surface
         reach = request.get("snap", 0) + batch.radius + 6 * world.voxel

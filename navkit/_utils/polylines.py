@@ -1,4 +1,4 @@
-"""Lengths along a polyline."""
+"""Lengths and points along a polyline."""
 
 from __future__ import annotations
 
@@ -15,3 +15,8 @@ def distances_along(points: Floats) -> Floats:
 def level_distances_along(points: Floats) -> Floats:
     """Returns the same in plan view."""
     return np.append(0, np.hypot(*np.diff(points[:, :2], axis=0).T).cumsum())
+
+
+def interpolated(marks: Floats, along: Floats, rows: Floats) -> Floats:
+    """Returns the rows at `marks`, linear between the rising lengths or times `along` at which they are given."""
+    return np.column_stack([np.interp(marks, along, column) for column in rows.T])

@@ -21,13 +21,12 @@ from navkit.cli.parser import (
     length,
     metres,
     name_or_number,
+    number_or_text,
     numbers,
     one_or_two,
     place_or_spot,
     plane,
-    time,
     time_or_span,
-    units,
     water,
 )
 from navkit.vehicles import VEHICLES
@@ -129,7 +128,7 @@ def add_map(parser: Parser, more: str = "") -> None:
 def add_reading(parser: Parser) -> None:
     add = _group(parser, "reading", "read")
     add("--up", "the files' up axis (default: as declared, else z)", type=str.lower, choices=("x", "y", "z"))
-    add("--units", "m, cm, mm, km, in, ft, or metres per unit (default: as declared, else m)", type=units)
+    add("--units", "m, cm, mm, km, in, ft, or metres per unit (default: as declared, else m)", type=number_or_text)
     add("--crs", "the files' coordinate system, such as EPSG:32632; --units is then for heights alone")
     add("--offset", "added to a mesh or cloud (default: as in an offset file beside it)", **_POINT)
     fill = "also block what a mesh seals off, all beneath a mesh or cloud, or nothing (default: what is under ground)"
@@ -180,7 +179,7 @@ def add_planning(parser: Parser) -> None:
     add("--snap", "how far a blocked place may move; on the ground, a vehicle takes off or lands", **_LENGTH)
     _add_times(add)
     window = "choose the quickest departure between two times"
-    add("--best-departure", window, type=lambda text: list(map(time, text.split(","))), metavar="FIRST,LAST")
+    add("--best-departure", window, type=lambda text: list(map(number_or_text, text.split(","))), metavar="FIRST,LAST")
     add("--order", "of the via points: given (the default) or cheapest")
     add("--return-to-start", "go back after the goal", **_ON)
     add("--partial", "without a route, give the way to the nearest place that can be reached", **_ON)
@@ -255,7 +254,12 @@ def _add_covering(parser: Parser, add: Callable[..., None]) -> None:
 
 
 def _add_times(add: Callable[..., None]) -> None:
-    add("--depart", "in a flow that changes: a date in UTC, such as 2026-03-01T06:00", type=time, metavar="TIME")
+    add(
+        "--depart",
+        "in a flow that changes: a date in UTC, such as 2026-03-01T06:00",
+        type=number_or_text,
+        metavar="TIME",
+    )
     add("--turnaround", "seconds between sorties in such a flow (default: 600)", "turnaround", type=float, metavar="S")
 
 
@@ -326,7 +330,9 @@ def add_checking(parser: Parser) -> None:
     add("--origin", _ORIGIN, "origin", type=numbers(3), metavar="LAT,LON,ALT")
     add("--home", "the ground's z at home, or home itself", "home", type=height_or_place, metavar="Z|X,Y,Z")
     add("--latlon", "--home and --bounds are LAT,LON,ALT", "latlon", **_ON)
-    add("--depart", "in a flow that changes (default: a .plan's own, or the job's)", type=time, metavar="TIME")
+    add(
+        "--depart", "in a flow that changes (default: a .plan's own, or the job's)", type=number_or_text, metavar="TIME"
+    )
     add("--position-error", "to keep for GNSS and the map (default: 4, or 1 under water)", **_LENGTH)
     add(
         "--endurance",

@@ -148,8 +148,8 @@ def flow(text: str) -> dict[str, Any]:
     return {"type": "Flow", "velocity": numbers(3, are_lengths=False)(text)}
 
 
-def time(text: str) -> str | float:
-    """Reads seconds, and leaves a date as text."""
+def number_or_text(text: str) -> str | float:
+    """Reads seconds or a scale, and leaves a date or a unit as text."""
     try:
         return float(text)
     except ValueError:
@@ -157,14 +157,7 @@ def time(text: str) -> str | float:
 
 
 def time_or_span(text: str) -> Any:
-    return [time(word) for word in text.split(",")] if "," in text else time(text)
-
-
-def units(text: str) -> str | float:
-    try:
-        return float(text)
-    except ValueError:
-        return text
+    return [number_or_text(word) for word in text.split(",")] if "," in text else number_or_text(text)
 
 
 def band(kind: str, *ends: str) -> Callable[[str], dict[str, Any]]:

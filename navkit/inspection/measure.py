@@ -29,7 +29,7 @@ from navkit.geometry.places import Places
 from navkit.inspection.goals import checked_goal
 from navkit.inspection.mission_poses import FRAME_SECONDS, mission_poses
 from navkit.inspection.report import shares_in_words
-from navkit.inspection.targets import Sampler
+from navkit.inspection.targets import Sampler, shares_by_reason
 from navkit.inspection.visibility import Viewer
 from navkit.planning import Route
 from navkit.planning.arguments import checked_volume
@@ -154,10 +154,7 @@ def coverage(
     distances = KDTree(photos.position).query(surface.points[~is_faced], distance_upper_bound=goal.max_range)[0]
     is_near[~is_faced] = np.isfinite(distances)
     ranks, area = np.select([is_seen, is_framed, is_faced, is_near], [-1, 0, 1, 2], 3), surface.areas.sum()
-    found = (
-        Missed(_REASONS[rank], float(surface.areas[ranks == rank].sum() / area), frozen(surface.points[ranks == rank]))
-        for rank in np.unique(ranks[~is_seen])
-    )
+    found = shares_by_reason(surface, {reason: ranks == rank for rank, reason in enumerate(_REASONS)})
     missed, share = tuple(sorted(found, key=lambda each: -each.share)), float(surface.areas[is_seen].sum() / area)
     sentences = [
         f"{percent(share)} of the exposed surface is seen in {len(photos):,} pose{'s' * (len(photos) != 1)}, from "

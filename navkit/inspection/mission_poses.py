@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from navkit._utils.polylines import level_distances_along
+from navkit._utils.polylines import interpolated, level_distances_along
 from navkit._utils.validate import Floats
 from navkit.autopilots.camera import action_of, ignored_items
 from navkit.autopilots.copter import CopterModel
@@ -42,7 +42,7 @@ def mission_poses(flown: FlownMission, camera: Camera, is_filmed: bool) -> Float
             rows = slice(max(first - 1, 0), end)
             began, ended = flight.times[rows][[0, -1]]
             times = np.linspace(began, ended, math.ceil((ended - began) / FRAME_SECONDS) + 1)
-            places = np.column_stack([np.interp(times, flight.times[rows], each) for each in flown.points[rows].T])
+            places = interpolated(times, flight.times[rows], flown.points[rows])
             payload.fly(mission.items[number - 1], times, places)
     poses = np.concatenate([np.empty((0, 6)), *payload.poses])
     return poses[np.argsort(poses[:, 5], kind="stable")]

@@ -16,7 +16,7 @@ from navkit.inspection.candidates import BEYOND_GIMBAL, HIDDEN, OUT_OF_REACH, RE
 from navkit.inspection.goals import InspectionGoal
 from navkit.inspection.mission_poses import FRAME_SECONDS
 from navkit.inspection.overlap import PARALLAX_DEG, overlap_of, views_for
-from navkit.inspection.targets import Target, part_of
+from navkit.inspection.targets import Target, part_of, shares_by_reason
 from navkit.inspection.visibility import Viewer
 from navkit.planning import Route
 from navkit.planning.route import with_any_battery
@@ -82,12 +82,7 @@ def reported(outcome: Outcome, share: float, goal: InspectionGoal, notes: list[s
     area = target.areas.sum()
     has_tether = with_any_battery(route).paid_out is not None
     names = [reason_for(rank, has_tether) for rank in range(len(REASONS))]
-    masks = {reason: ~is_seen & (reasons == rank) for rank, reason in enumerate(names)}
-    found = [
-        Missed(reason, float(target.areas[mask].sum() / area), frozen(target.points[mask]))
-        for reason, mask in masks.items()
-        if mask.any()
-    ]
+    found = shares_by_reason(target, {reason: ~is_seen & (reasons == rank) for rank, reason in enumerate(names)})
     missed = tuple(sorted(found, key=lambda each: -each.share))
     coverage, gsd = float(target.areas[is_seen].sum() / area), goal.camera.gsd(goal.max_range)
     seen = outcome._replace(is_short=np.zeros_like(is_seen)).share() if goal.overlap else share

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -67,6 +67,16 @@ def part_of(target: Target, rows: NDArray[np.bool_]) -> Target:
     return replace(target, **{name: getattr(target, name)[rows] for name in SAMPLE_FIELDS})
 
 
+def shares_by_reason(samples: Target | Sides, masks: Mapping[str, NDArray[np.bool_]]) -> list[Missed]:
+    """Gives the share of the area, and the points, for each reason that holds for any sample."""
+    points, areas = samples.points, samples.areas
+    return [
+        Missed(reason, float(areas[rows].sum() / areas.sum()), frozen(points[rows]))
+        for reason, rows in masks.items()
+        if rows.any()
+    ]
+
+
 def target_of(volume: Volume, target: SourceLike, max_range: float, places: Floats | None = None) -> Target:
     """Samples a target for planning. `places` are where the vehicle is, shape (n, 3): by default the open air."""
     return Sampler(volume, target, max_range, places).for_planning()
@@ -100,11 +110,7 @@ class Sampler:
                 f"inside it, give a {Argument('home', is_noun=True)} there, and build the volume without filling it"
             )
         parts = {BURIED: ~is_exposed & ~is_sealed, SEALED: is_sealed}
-        uncounted = tuple(
-            Missed(reason, float(sides.areas[rows].sum() / sides.areas.sum()), frozen(sides.points[rows]))
-            for reason, rows in parts.items()
-            if rows.any()
-        )
+        uncounted = tuple(shares_by_reason(sides, parts))
         points, normals, areas, faces = sides.only(is_exposed)
         is_oriented = np.full(found, surface.is_oriented)
         others = self.for_measuring, self.for_mending

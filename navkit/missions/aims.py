@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
-from navkit._utils.polylines import distances_along
+from navkit._utils.polylines import distances_along, interpolated
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
 from navkit.autopilots.camera import item_of
@@ -175,7 +175,7 @@ class _Script:
         """Gives how far the plan's curve is from a straight leg, at even steps. What it sees is seen from the curve."""
         progress, points = self._path
         marks = np.linspace(first, last, steps + 1)
-        curve = np.column_stack([np.interp(marks, progress, each) for each in points.T])
+        curve = interpolated(marks, progress, points)
         is_filmed = progress[0] - _NO_LEG <= first and last <= progress[-1] + _NO_LEG
         return np.asarray(is_filmed * (curve - np.linspace(curve[0], curve[-1], steps + 1)))
 

@@ -47,7 +47,7 @@ class Flow(Fixed):
     """
 
     __slots__ = (
-        *("_given_times", "_gradients", "_peaks", "_seconds", "_source", "_steepness", "_steps", "_unsteadiness"),
+        *("_given_times", "_gradients", "_peaks", "_seconds", "_source", "_steps", "_unsteadiness"),
         *("_read_at", "depart", "origin", "size", "times", "velocity"),
     )
 
@@ -68,9 +68,8 @@ class Flow(Fixed):
         self.origin: Floats = validate.frozen(np.array(validate.point(origin, "origin")))
         self.size: Floats = validate.frozen(cell_size(size))
         changes = [max(_greatest(np.diff(step, axis=axis)) for step in self._steps) for axis in range(3)]
-        # No velocity changes faster than this along each axis, per second; along any way; and at one place, in m/s².
+        # No velocity changes faster than this along each axis, per second; and at one place, in m/s².
         self._gradients: Floats = changes / self.size
-        self._steepness = math.hypot(*self._gradients)
         spans = enumerate(np.diff(self._seconds).tolist())
         self._unsteadiness = max(
             (_greatest(self._steps[i + 1] - self._steps[i]) / span for i, span in spans), default=0.0
@@ -115,7 +114,7 @@ class Flow(Fixed):
         if self._given_times is not None:
             first, last = map(time_text, self._given_times[[0, -1]])
             return f"Flow(shape={self.velocity.shape}, from {first} to {last})"
-        return f"Flow(shape={self.velocity.shape})" if self._steepness else f"Flow({tuple(self.velocity.tolist())})"
+        return f"Flow(shape={self.velocity.shape})" if varies(self) else f"Flow({tuple(self.velocity.tolist())})"
 
 
 def departing(flow: Flow, depart: Time | None, argument: str = "depart") -> Flow:
@@ -152,6 +151,11 @@ def later(flow: Flow, seconds: float) -> Flow:
 def last_time(flow: Flow) -> float:
     """Returns the seconds that a request's flow lasts after the departure."""
     return math.inf if flow.times is None else float(flow._seconds[-1])
+
+
+def top_speed(flow: Flow) -> float:
+    """Returns its greatest speed, anywhere and at any time."""
+    return float(flow._peaks[:, 0].max())
 
 
 def read_at(flow: Flow, moment: Time) -> Flow:

@@ -26,6 +26,7 @@ from navkit.planning.api import plan
 from navkit.planning.arguments import Place
 from navkit.planning.failure import as_text
 from navkit.planning.route import with_any_battery
+from navkit.rules.velocity_field import last_time
 from navkit.splitting.estimates import Estimates, Span
 from navkit.splitting.job import Job
 from navkit.splitting.result import Sortie, Sorties, as_minutes, settings_in_words
@@ -142,12 +143,7 @@ class Cutter:
     def _trial(self, span: Span, options: ExportOptions, depart: Instant | None) -> _Trial:
         """Measures a sortie. If a multirotor's direct way is refused, as low over a slope, it climbs over home."""
         flow = self._route.flow
-        if (
-            flow
-            and flow.times is not None
-            and flow.depart is not None
-            and seconds_between(flow.depart, depart) > flow.times[-1]
-        ):
+        if flow and flow.depart is not None and seconds_between(flow.depart, depart) > last_time(flow):
             return _Trial(self._route, refusal=f"It would leave after the end of {flow!r}: give a longer flow.")
         trial, vehicle = self._measured(span, options, depart, []), self._route.vehicle
         if trial.refusal and vehicle and vehicle.airframe(self._route.domain) == "copter":

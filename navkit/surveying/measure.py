@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from navkit._core.collision import collision
 from navkit._core.sight.sight import Views
 from navkit._utils.messages import Argument
-from navkit._utils.polylines import distances_along
+from navkit._utils.polylines import distances_along, interpolated
 from navkit._utils.validate import Floats, frozen
 from navkit.geometry import rings
 from navkit.geometry.camera import Camera
@@ -192,7 +192,7 @@ def _along(line: Floats, step: float) -> Floats:
     """Returns points of a polyline, at most `step` apart."""
     distances = distances_along(line)
     marks = np.union1d(distances, np.arange(0, distances[-1], step))
-    return np.column_stack([np.interp(marks, distances, column) for column in line.T])
+    return interpolated(marks, distances, line)
 
 
 def _by_fences(volume: Volume, route: Route, goal: SurveyGoal, points: Floats, is_missed: Mask) -> Mask:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from navkit._utils import validate
+from navkit._utils.polylines import interpolated
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.motion import States
@@ -73,7 +74,7 @@ def show_profile(
     if route.trajectory is None:
         corners = _distances_along(route.points)
         distances = np.union1d(np.linspace(0, corners[-1], _SAMPLES), corners)
-        points = np.column_stack([np.interp(distances, corners, column) for column in route.points.T])
+        points = interpolated(distances, corners, route.points)
     else:
         states = route.trajectory.sample(np.linspace(0, route.trajectory.duration, _SAMPLES))
         points, distances = states.position, _distances_along(states.position)

@@ -112,7 +112,7 @@ def write_outputs(job: Job, outputs: Sequence[Call], result: JobResult, *, repor
             with output.location.in_errors(), working_on("Writing"):
                 if _has_nothing_for(output, _options(job, output), flight):
                     _warn_unwritten(output)
-                elif is_view(output) and reports and not any(_asks_for_view(_options(job, output))):
+                elif is_view(output) and reports and not _asks_for_view(_options(job, output)):
                     _write_report(job, result, [sorties, flown], path, **_options(job, output))
                 elif is_view(output):
                     nk.save_html(_figure(result, sorties, origin=job.origin, **_options(job, output)), path)
@@ -184,8 +184,8 @@ def _has_nothing_for(
     return not is_view(output) or (options.get("profile", False) and not len(route_of(route).points))
 
 
-def _asks_for_view(options: dict[str, Any]) -> list[bool]:
-    return [options.get("profile", False), *(options.get(key) is not None for key in ("x", "y", "z", "radius"))]
+def _asks_for_view(options: dict[str, Any]) -> bool:
+    return bool(options.get("profile")) or any(options.get(key) is not None for key in ("x", "y", "z", "radius"))
 
 
 def _write_report(job: Job, result: JobResult, flights: list[Any], path: Path, **options: Any) -> None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navkit._utils.polylines import distances_along
+from navkit._utils.polylines import distances_along, interpolated
 from navkit._utils.validate import Floats
 from navkit.motion.stops import Circle, Stop, speed_at
 from navkit.planning.failure import Failure
@@ -106,7 +106,7 @@ def _constant_part(flow: Flow, path: Floats, airspeed: float) -> Floats:
     """
     along = distances_along(path)
     marks = np.linspace(0, along[-1], _PATH_SAMPLES)
-    points = np.column_stack([np.interp(marks, along, column) for column in path.T])
+    points = interpolated(marks, along, path)
     winds = flow.sample(points, marks / airspeed) * (1, 1, 0) / airspeed
     mean: Floats = winds.mean(axis=0)
     rest, whole = (np.linalg.norm(each, axis=1).max() for each in (winds - mean, winds))

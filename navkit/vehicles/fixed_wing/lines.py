@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navkit._core.wing.wing import SectionPlanner
-from navkit._utils.polylines import distances_along, level_distances_along
+from navkit._utils.polylines import distances_along, interpolated, level_distances_along
 from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats, Triple
 from navkit.motion.stops import Stop, speed_at
@@ -115,7 +115,7 @@ class WingLine:
             runs = level_distances_along(points)
             count = min(math.ceil(4 * runs[-1] / self._wing.limits.turn_radius), _MOST_HEIGHTS)
             fine = np.union1d(along, np.interp(np.linspace(0, runs[-1], count + 1), runs, along))
-            points, along = np.column_stack([np.interp(fine, along, column) for column in points.T]), fine
+            points, along = interpolated(fine, along, points), fine
             up, down = (np.append(0, rises.cumsum()) for rises in self._most_rise(points))
             heights = points[:, 2]
             middle = (_lowest_over(heights, up, down) - _lowest_over(-heights, down, up)) / 2

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from navkit._utils.polylines import distances_along, level_distances_along
+from navkit._utils.polylines import distances_along, interpolated, level_distances_along
 from navkit._utils.validate import Floats
 from navkit.planning.request import Request
 from navkit.vehicles.fixed_wing.poses import Pose, WingInWind
@@ -33,11 +33,8 @@ def poses_along(request: Request, wing: WingInWind, path: Floats, margin: float)
     marks = np.union1d(along[1:-1, None] + offsets[1:], along[1:-1, None] - offsets[:-1])
     marks = marks[np.minimum(marks, along[-1] - marks) >= _FROM_ENDS * limits.turn_radius]
 
-    def at(marks: Floats, values: Floats = path) -> Floats:
-        return np.column_stack([np.interp(marks, along, column) for column in values.T])
-
-    places, ways = at(marks), at(marks + spacing / 2) - at(marks - spacing / 2)
-    headings, slopes = wing.attitude(ways)
+    behind, places, ahead = (interpolated(marks + shift, along, path) for shift in (-spacing / 2, 0, spacing / 2))
+    headings, slopes = wing.attitude(ahead - behind)
     runs = level_distances_along(path)
     rest, rise = _STEEPEST * (runs[-1] - np.interp(marks, along, runs)), path[-1, 2] - places[:, 2]
     fits = (-limits.descent * rest <= rise) & (rise <= limits.climb * rest)

@@ -11,7 +11,7 @@ import numpy as np
 
 from navkit._core.search.search import Outcome
 from navkit._utils.messages import Argument
-from navkit._utils.polylines import distances_along
+from navkit._utils.polylines import distances_along, interpolated
 from navkit._utils.validate import Floats, Triple
 from navkit.errors import InputError
 from navkit.motion import Vehicle
@@ -233,7 +233,7 @@ def _first_met(request: Request, surface: Surface, points: Floats) -> str:
     volume = request.volume
     along = distances_along(points)
     steps = np.arange(0, along[-1] + volume.voxel_size, volume.voxel_size / 2)
-    line = np.column_stack([np.interp(steps, along, column) for column in points.T])
+    line = interpolated(steps, along, points)
     met: list[tuple[int, str]] = []
     for keeps_in in (False, True):
         barriers = [barrier for barrier in request.rulebook.barriers if barrier.mask.keeps_in == keeps_in]

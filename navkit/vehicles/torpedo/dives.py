@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import product
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from navkit._utils.validate import Floats
 from navkit.rules.rulebook import Barrier
 from navkit.volume import Volume
-from navkit.volume.building.solids import NO_BOXES, Boxes, cell_boxes
+from navkit.volume.building.solids import Boxes, cell_boxes, without
 from navkit.volume.overlays.masks import Mask, MaskPart
 
 EASED = 1.3  # times the steepest dive's length, for pitching into and out of it
@@ -56,7 +57,8 @@ def with_dives(volume: Volume, barriers: Sequence[Barrier], dives: Sequence[Floa
         mask = barrier.mask
         if barrier.is_band and not mask.keeps_in:
             holes = _in_voxels(volume, dives, mask)
-            mask = replace(mask, solids=[replace(part, boxes=_without(part.boxes, holes)) for part in mask.solids])
+            solids = [replace(part, boxes=reduce(without, holes, part.boxes)) for part in mask.solids]
+            mask = replace(mask, solids=solids)
         elif mask.keeps_in and not barrier.is_fence:
             boxes, first = _in_voxels(volume, dives if barrier.is_band else afloat, mask), mask.solids[0]
             parts = [MaskPart(box[None], low=first.low, by_distance=first.by_distance) for box in boxes]
@@ -68,17 +70,3 @@ def with_dives(volume: Volume, barriers: Sequence[Barrier], dives: Sequence[Floa
 def _in_voxels(volume: Volume, boxes: Sequence[Floats], mask: Mask) -> Boxes:
     grid = volume.internal.grid
     return cell_boxes(grid.to_voxels(np.reshape(boxes, (-1, 2, 3))).reshape(-1, 6), grid, mask.halo)
-
-
-def _without(boxes: Boxes, holes: Boxes) -> Boxes:
-    """Cuts the holes out of the boxes."""
-    for hole in holes:
-        meets = ((boxes[:, :3] < hole[3:]) & (boxes[:, 3:] > hole[:3])).all(axis=1)
-        parts, rest = [NO_BOXES, boxes[~meets]], boxes[meets]
-        for low, high in ((0, 3), (1, 4), (2, 5)):
-            before, after = rest[rest[:, low] < hole[low]], rest[rest[:, high] > hole[high]]
-            before[:, high], after[:, low] = hole[low], hole[high]
-            rest[:, [low, high]] = rest[:, [low, high]].clip(hole[low], hole[high])
-            parts += [before, after]
-        boxes = np.concatenate(parts)
-    return boxes

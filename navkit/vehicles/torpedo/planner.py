@@ -21,6 +21,7 @@ from navkit.planning.vehicle_planner import Flown
 from navkit.rules import Rule
 from navkit.rules.obstacles import Obstacles
 from navkit.rules.rulebook import Barrier, with_barriers
+from navkit.rules.velocity_field import top_speed
 from navkit.vehicles.fixed_wing.planner import WingPlanner
 from navkit.vehicles.torpedo.dives import dive_box, level_over, with_dives
 from navkit.vehicles.torpedo.drift import AFLOAT, SAG, Touch, Track, drift_touch
@@ -136,7 +137,7 @@ class TorpedoPlanner(WingPlanner):
 
     def _pace(self, request: Request) -> Pace:
         torpedo, flow = self._torpedo, request.rulebook.flow
-        current = min(float(np.linalg.norm(flow.velocity, axis=-1).max()), torpedo.speed) if flow else 0
+        current = min(top_speed(flow), torpedo.speed) if flow else 0
         gain = 1 + current / torpedo.speed
         slope = math.tan(math.radians(torpedo.max_pitch_deg))
         return Pace(gain * torpedo.speed, slope / gain, gain * torpedo.turn_radius)

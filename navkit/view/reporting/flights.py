@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from navkit._utils.polylines import distances_along
 from navkit._utils.validate import Floats, Triple
 from navkit.autopilots.mission import Command, Frame, Mission, frame_of
 from navkit.checking import Check, check
@@ -45,7 +46,7 @@ class Track(NamedTuple):
 
     @property
     def distances(self) -> Floats:
-        return np.append(0, np.linalg.norm(np.diff(self.points, axis=0), axis=1).cumsum())
+        return distances_along(self.points)
 
 
 class Mark(NamedTuple):
@@ -235,8 +236,7 @@ def _checked(
 
     One from a file does not know its rules, so it takes those that were `planned` with, which the page draws.
     """
-    has_flow = any(isinstance(rule, Flow) for rule in rules)
-    own = [] if mission.conditions else [rule for rule in planned if not (has_flow and isinstance(rule, Flow))]
+    own = [] if mission.conditions else planned
     return check(volume, mission, rules=tuple(dict.fromkeys([*own, *rules])), origin=origin)
 
 

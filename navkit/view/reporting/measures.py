@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from navkit._utils.polylines import interpolated
 from navkit._utils.validate import Floats
 from navkit.surveying.result import CoveragePlan
 from navkit.view.reporting.flights import ReportedFlight, Track
@@ -61,7 +62,7 @@ class _Line:
         return np.interp(distances, self.corners, column)
 
     def points(self, distances: Floats) -> Floats:
-        return np.column_stack([self.values(column, distances) for column in self.track.points.T])
+        return interpolated(distances, self.corners, self.track.points)
 
     def is_aloft(self, distances: Floats) -> NDArray[np.bool_]:
         return self.values(self.track.is_aloft.astype(float), distances) >= 1

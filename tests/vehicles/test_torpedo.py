@@ -79,6 +79,15 @@ def test_it_passes_wider_the_farther_it_has_run_and_does_not_bank(tmp_path):
     assert_exports(volume, route, tmp_path / "wide.plan")
 
 
+def test_a_detour_that_is_too_hard_to_find_gives_way_to_a_fix(monkeypatch):
+    volume, vehicle = sea(PIER), nk.Torpedo(drift=0.01)
+    assert not planned(volume, *ENDS, vehicle=vehicle)[0].trajectory.fixes
+    monkeypatch.setattr("navkit.vehicles.torpedo.planner._DETOUR_STEPS", -(10**9))
+    route, states = planned(volume, *ENDS, vehicle=vehicle)
+    assert route.trajectory.fixes
+    assert_has_room(route, states, [PIER])
+
+
 def test_it_surfaces_for_a_fix_in_open_water_before_a_narrow_place(tmp_path):
     hull = (400, 0, 3), (500, 200, 6)
     volume = sea(*GATE, hull)

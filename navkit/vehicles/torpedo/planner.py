@@ -14,7 +14,7 @@ from navkit._utils.validate import Floats
 from navkit.motion.stops import Stop
 from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.pathfinder import Pathfinder, Steps
-from navkit.planning.request import Request
+from navkit.planning.request import NO_LIMIT, Request
 from navkit.planning.route import LegKind
 from navkit.planning.tour.tour import Tour, tour_of
 from navkit.planning.vehicle_planner import Flown
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _FIX = "fix"  # the name of its stops
 _DETOURS, _PLACES = 8, 4  # that are tried between two fixes, and for each fix
+_DETOUR_STEPS = 100_000  # beyond the expansions so far: a detour that is so hard to find gives way to a fix
 _WIDER = 1.5  # times the drift: a prism's corners reach farther, and a detour is longer
 _SLACK = 0.5  # metres more, for a mission's straight legs
 
@@ -98,6 +99,7 @@ class TorpedoPlanner(WingPlanner):
             return draft
         obstacles, settled = Obstacles(request.base, request.rulebook.barriers), 0
         slack = _SLACK if request.without_margin else 0
+        detour_steps = _DETOUR_STEPS + request.max_expansions - finder.expansions_left
         while True:
             track = Track.of(request.base, draft.flown.trajectory)
             reaches = drift * track.since_fix
@@ -107,7 +109,8 @@ class TorpedoPlanner(WingPlanner):
             better: _Draft | None = None
             if touch.is_solid and len(draft.detours) - settled < _DETOURS and not _is_on_line(draft, track, touch):
                 detour = widened(request, obstacles, track.points[touch.row], _WIDER * touch.reach)
-                better = yield from self._again(request, finder, draft._replace(detours=(*draft.detours, detour)))
+                wider = draft._replace(detours=(*draft.detours, detour))
+                better = yield from self._again(request, finder, wider, detour_steps)
             if better is None:
                 fixes = fixes_before(request, obstacles, self._pace(request), draft.flown, track, touch, drift)
                 for leg, ends in islice(fixes, _PLACES):
@@ -122,10 +125,13 @@ class TorpedoPlanner(WingPlanner):
                 return _no_room(draft, track, touch, drift)
             draft = better
 
-    def _again(self, request: Request, finder: Pathfinder, draft: _Draft) -> Steps[_Draft | None]:
+    def _again(
+        self, request: Request, finder: Pathfinder, draft: _Draft, steps: int = NO_LIMIT
+    ) -> Steps[_Draft | None]:
         """Plans through a draft's stops, in their order and round its detours."""
+        steps = min(steps, max(finder.expansions_left, 0))
         part = request.with_stops(draft.stops, draft.names)._replace(via_count=len(draft.stops) - 2)
-        part = part._replace(reorders=False, snap=0, partial=False, max_expansions=max(finder.expansions_left, 0))
+        part = part._replace(reorders=False, snap=0, partial=False, max_expansions=steps)
         part = self._diving(part, draft.detours)
         if not part.volume.is_free(np.array(part.places), part.space.radius).all():
             return None

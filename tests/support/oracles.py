@@ -21,19 +21,25 @@ def clearance(points, triangles):
     pieces = [(points, np.arange(len(triangles)))]
     while pieces:
         piece, near = pieces.pop()
-        gaps = np.maximum(np.maximum(lows[near] - piece.max(axis=0), piece.min(axis=0) - highs[near]), 0)
-        near = near[_length(gaps) < best]
+        near = near[_box_gaps(piece.min(axis=0), piece.max(axis=0), lows[near], highs[near]) < best]
         if not len(near):
             continue
         is_short = len(piece) == 2 and _length(piece[1] - piece[0]) <= shortest_piece
         if is_short or (len(piece) - 1) * len(near) <= PAIRS_AT_ONCE:
-            best = min(best, segment_triangle_distance(piece[:-1, None], piece[1:, None], triangles[near]).min())
+            a, b = piece[:-1, None], piece[1:, None]
+            legs, faces = np.nonzero(_box_gaps(np.minimum(a, b), np.maximum(a, b), lows[near], highs[near]) < best)
+            if len(legs):
+                best = min(best, segment_triangle_distance(piece[legs], piece[legs + 1], triangles[near[faces]]).min())
             continue
         if len(piece) == 2:
             piece = np.array([piece[0], piece.mean(axis=0), piece[1]])
         middle = len(piece) // 2
         pieces += [(piece[middle:], near), (piece[: middle + 1], near)]
     return float(best)
+
+
+def _box_gaps(low, high, lows, highs):
+    return _length(np.maximum(np.maximum(lows - high, low - highs), 0))
 
 
 def segment_triangle_distance(a, b, triangles):

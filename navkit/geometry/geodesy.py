@@ -144,7 +144,10 @@ def moved(xy: Floats, source: object, target: object) -> Floats:
         raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")
     if len(rows) and _USUAL_SHIFT_ERROR < (error := _last_error(transformer)) < math.inf:
         names = " and ".join(sorted(as_crs(system).name for system in (source, target)))
-        warn(f"the datum shift between {names} may be off by {error:g} m: keep that much spare")
+        warn(
+            f"the datum shift between {names} may be off by {error:g} m. Zones and default margins allow for that: "
+            f"add it to any {Argument('spare', is_noun=True)} of your own"
+        )
     return result
 
 

@@ -2,6 +2,7 @@
 
 import json
 import struct
+import warnings
 import zipfile
 from math import inf
 
@@ -70,7 +71,7 @@ def test_heights(read, properties, expected):
         ({"upper": "FL100"}, "flight levels", [-inf, (4257.6, "datum")], [-inf, (1838.4, "datum")]),
         ({"lower": "FL 100"}, "flight levels", [(1838.4, "datum"), inf], [(4257.6, "datum"), inf]),
         ({"floor": "9m", "ceiling": "90m"}, "above=", [(9, "datum"), (90, "ground")], [(9, "ground"), (90, "datum")]),
-        ({"altitude": 90}, "'altitude'", [-inf, inf], [-inf, inf]),
+        ({"altitude": 90}, "'altitude'", [-inf, inf], None),
         ({"upper": "by NOTAM"}, "NOTAM", [-inf, inf], None),
         ({"upper": "1.500 ft AGL"}, "not understood", [-inf, inf], None),
         ({"upper": "1.200 m AGL"}, "not understood", [-inf, inf], None),
@@ -379,7 +380,7 @@ def test_plans(read):
         ("// zones\n" + collection(feature()), ".geojson", "a comment.*line 1"),
         (collection(feature())[:-2] + ",\n}", ".geojson", "a comma after a last item"),
         (collection(), ".geojson", "no polygon or circle"),
-        (collection(feature(POINT)), ".geojson", "only 1 x Point"),
+        (collection(feature(POINT)), ".geojson", "point without a radius"),
         (collection(feature(POINT, radius="wide")), ".geojson", "radius"),
         (collection(feature(POINT | {"coordinates": [-33, 151]}, radius=5)), ".geojson", "swapped"),
         (collection(feature(POINT | {"coordinates": [4e5, 6e6]}, radius=5)), ".geojson", "WGS 84"),
@@ -432,3 +433,68 @@ def test_heights_above_the_ellipsoid_become_those_above_sea_level(read, kind):
     zurich = {"type": "Point", "coordinates": [8.5456, 47.3977]}
     (rule,) = read(collection(feature(zurich, radius=50, lower="500 m WGS84", upper="600 m AMSL")), kind=kind)
     assert heights(rule) == [(pytest.approx(500 - 47.34, abs=0.015), "datum"), (600, "datum")]
+
+
+def point(lon, lat, **properties):
+    return feature({"type": "Point", "coordinates": [lon, lat]}, **properties)
+
+
+HIGH = {"name": "Park", "lower": "100 m AGL", "upper": "200 m AGL"}
+HOLED = {"type": "Polygon", "coordinates": [RING, HOLE]}
+
+
+@pytest.mark.parametrize(
+    ("features", "is_label"),
+    [
+        ([point(25.05, 60.05, name="Mast"), feature()], True),
+        ([feature(**HIGH), point(25.11, 60.05, name="Park")], True),
+        ([feature({"type": "GeometryCollection", "geometries": [POINT, POLYGON]}, **HIGH)], True),
+        ([point(25, 60, radius=100), point(25.0017, 60)], True),
+        ([point(25, 60, radius=100, name="Mast"), point(25.0019, 60, name="Mast")], False),
+        ([feature(), point(25.11, 60.05)], False),
+        ([feature(HOLED), point(*np.mean(HOLE, axis=0))], False),
+        ([feature(**HIGH), point(25.05, 60.05, name="Mast")], False),
+        ([feature(**HIGH), point(25.3, 60.05, name="Park")], False),
+    ],
+)
+def test_a_point_without_a_radius_is_refused_unless_it_is_a_label(read, features, is_label):
+    with pytest.warns(nk.NavkitWarning) if is_label else pytest.raises(nk.InputError, match=r"feature 2.*'radius'"):
+        assert len(read(collection(*features))) == 1
+
+
+@pytest.mark.parametrize(
+    "drawn", ["<Model/>", "<LinearRing><coordinates>26,60,0 26,61,0 26,61,50 26,60,50</coordinates></LinearRing>"]
+)
+def test_a_model_or_a_wall_among_no_fly_zones_is_refused(read, drawn):
+    with pytest.raises(nk.InputError, match="routes would cross it"):
+        read(kml(f"<MultiGeometry>{polygon(0, 'clampToGround')}{drawn}</MultiGeometry>"), ".kml")
+
+
+@pytest.mark.parametrize("properties", [{"altitude": 120}, {"upper": "90 m AGL", "min_flight_height": "30 m"}])
+def test_a_keep_in_with_an_unknown_height_is_refused(read, properties):
+    with pytest.raises(nk.InputError, match="rename it"):
+        read(collection(feature(**properties)), kind="keep-in")
+    with pytest.warns(nk.NavkitWarning, match="'alt_name' is not known"):
+        read(collection(feature(alt_name="Old field")), kind="keep-in")
+
+
+@pytest.mark.parametrize(("kind", "sign"), [("no-fly", 1), ("keep-in", -1)])
+def test_zones_allow_for_the_error_of_their_datum_shift(read, kind, sign):
+    back = pyproj.Transformer.from_crs(4326, 24378, always_xy=True)
+    x, y = back.transform(77, 30)
+    error = back.get_last_used_operation().accuracy
+    halves = [feature(shapely.geometry.mapping(shapely.box(x + east, y, x + east + 150, y + 150))) for east in (0, 150)]
+    with pytest.warns(nk.NavkitWarning, match="datum shift"):
+        rules = read(collection(*halves, crs="EPSG:24378"), kind=kind)
+    with pytest.warns(nk.NavkitWarning, match="datum shift"):
+        (circle,) = read(collection(point(x, y, radius=50), crs="EPSG:24378"), kind=kind)
+    area = shapely.transform(shapely.union_all(list(map(area_of, rules))), back.transform, interleaved=False)
+    expected = shapely.box(x, y, x + 300, y + 150).buffer(sign * error, join_style="mitre")
+    assert error > 10
+    assert area.boundary.hausdorff_distance(expected.boundary) < 0.5
+    assert circle.shape.radius == 50 + sign * error
+
+
+def test_zones_with_no_known_datum_shift_are_refused(read):
+    with pytest.raises(nk.InputError, match="convert it to WGS 84"), warnings.catch_warnings(action="ignore"):
+        read(collection(point(500_000, 3_300_000, radius=50), crs="EPSG:4547"))

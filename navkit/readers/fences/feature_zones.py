@@ -17,7 +17,6 @@ import numpy as np
 from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry import geodesy
 from navkit.geometry.fences import Fence, Reference
 from navkit.readers.fences.zone_limits import (
     NO_CEILING,
@@ -64,18 +63,15 @@ def _add(parts: Sequence[Part], zones: Zones) -> bool:
             if any(_heights(ring).any() for ring in part.rings) and not states_ceiling(part.properties):
                 zones.options.warn("the corners' altitudes are neither a floor nor a ceiling, and are not used")
             zones.add_polygon(part.rings, _limits([part], zones.options), part.crs)
-        elif part.kind == "LineString" and not zones.options.keep_in:
-            raise InputError("a line encloses nothing, so routes would cross it: draw a polygon instead, or remove it")
         elif part.kind != "Point":
-            zones.leave_out(part.kind)
+            zones.leave_out(part.kind, marks_place=part.kind in ("LineString", "Model"))
         elif (radius := radius_of(part.properties, zones.options)) is None:
-            zones.leave_out("Point without a radius")
-        elif not len(centre := part.rings[0][:, :2]):
+            zones.add_points(part.rings[0], part.crs)
+        elif not len(part.rings[0]):
             raise InputError("a Point must have one position, not 0")
         else:
             has_areas = True
-            centre = centre if part.crs is None else geodesy.moved(centre, part.crs, geodesy.WGS84)
-            zones.add_circle(centre[0], radius, _limits([part], zones.options))
+            zones.add_circle(part.rings[0][0], radius, _limits([part], zones.options), part.crs)
     _add_solids(drawn, zones)
     return has_areas
 
@@ -93,7 +89,7 @@ def _add_solids(polygons: list[Part], zones: Zones) -> None:
             for rings in {sheet.rings[0][:, :2].tobytes(): sheet.rings for sheet in sheets}.values():
                 zones.add_polygon(rings, limits)
         elif not (plan and plan <= corners):
-            zones.leave_out("polygon of under 3 corners")
+            zones.leave_out("polygon of under 3 corners", marks_place=bool(plan))
 
 
 def _heights(ring: Floats) -> Floats:

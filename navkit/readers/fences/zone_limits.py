@@ -69,15 +69,18 @@ def limits_of(
 
     The heights that the geometry was `drawn` with serve where no property states any.
     """
-    found = [(key, _statement(key, value)) for key, value in _flattened(properties)]
-    statements = [each for _, each in found if each is not None]
+    found = [(key, value, _statement(key, value)) for key, value in _flattened(properties)]
+    statements = [each for *_, each in found if each is not None]
     stated = [_limit(side, statements, options) for side in ("floor", "ceiling")]
     floor, ceiling = stated[0] or drawn[0], stated[1] or drawn[1]
     if options.kind is None and stated[0] is None and floor == NO_FLOOR and stated[1] not in (None, NO_CEILING):
         _check_is_top(statements)
-    unused = [key for key, each in found if each is None and _looks_like_height(key)]
-    if unused and stated[1] is None:
-        options.warn(f"{unused[0][:80]!r} is not known as a floor or a ceiling, and is not used")
+    for key, value, statement in found:
+        if statement is None and _looks_like_height(key) and stated[not _FLOOR_LIKE.search(_squashed(key))] is None:
+            cause = f"{key[:80]!r} is not known as a floor or a ceiling"
+            if options.allows and (_quantity(value) or [None])[0]:  # a no-fly zone only grows without it
+                raise InputError(f"{cause}, so routes would ignore it: rename it, as to 'ceiling', or remove it")
+            options.warn(f"{cause}, and is not used")
     if floor == Limit(0, "ground"):
         floor = NO_FLOOR
     is_buried = ceiling.above == "ground" and ceiling.metres <= 0
@@ -297,6 +300,7 @@ _KEY_WORDS = {*_SIDES, *_EXTREMES, *_HEIGHTS, *_FILLERS, *_LABELS, *_UNITS, *_RE
 _KEY_WORD = re.compile("|".join(sorted(_KEY_WORDS, key=len, reverse=True)))
 _VALUE_WORD = re.compile("|".join(sorted({*_UNITS, *_REFERENCES, *_UNLIMITED}, key=len, reverse=True)))
 _HEIGHT_LIKE = re.compile(r"^alt|alt$|altitude|height|ceiling|floor|limit|^upper|^lower")
+_FLOOR_LIKE = re.compile(r"floor|^lower|^min|min$")
 _CUT_EXTREME = re.compile(r"(alt|height|elev).*_m[ai]?", re.IGNORECASE)  # as is "altitude_max"
 _NUMBER = re.compile(r"([^\d+-]*?)([+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(\D*(?:84)?)")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\s*f)")  # nobody gives feet to three decimals

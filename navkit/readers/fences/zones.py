@@ -1,10 +1,12 @@
 """Gathers the areas of a file, whatever its format, and makes rules of them.
 
-Outlines are taken from a map to degrees, repaired where they cross, and joined where they meet.
+Outlines are taken from a map to degrees, repaired where they cross, and joined where they meet. Where the
+shift from their datum is inexact, they are moved to the safe side by its error.
 """
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,12 +38,24 @@ _STEP = 200  # map units between the corners of an edge that is straight on a ma
 _MAX_CORNERS = 1_000_000
 _MAX_EDGE = 1e6  # metres; a longer one leads to a stray corner
 _HAIR_ON_MAP, _HAIR_IN_DEGREES = 0.01, 1e-7  # about a centimetre
+_MAP_ERROR = 1.0  # metres of a datum shift's error that every default margin covers
+_LEAST_DEGREE, _MOST_RADIUS = 110_500, 6_400_000  # metres, of latitude and of the Earth
 
 
 class _Area(NamedTuple):
     shape: Prism | Cylinder
     above: tuple[Reference, Reference]
     name: str | None
+    error: float  # metres by which it may be misplaced
+
+
+class _Point(NamedTuple):
+    """One without a radius, which is either a label or something to avoid."""
+
+    place: Floats
+    label: str
+    name: str | None
+    areas: list[_Area]  # of its own feature
 
 
 class Zones:
@@ -50,6 +64,7 @@ class Zones:
     def __init__(self, kind: Kind | None, above: Reference | None = None, units: str | None = None) -> None:
         self.options = ZoneOptions(kind, above, units, self._warn)
         self._features: list[list[_Area]] = []
+        self._points: list[_Point] = []
         self._name: str | None = None
         self._label = ""
         self._warnings: dict[str, dict[str, None]] = {}
@@ -66,9 +81,12 @@ class Zones:
     def add_polygon(self, rings: Sequence[Floats], limits: Limits, crs: CRS | None = None) -> None:
         """Adds the outline, and then its holes. Their edges are straight in `crs`."""
         if not rings or not has_area(rings[0]):
-            self.leave_out("polygon of under 3 corners")
+            self.leave_out("polygon of under 3 corners", marks_place=any(map(len, rings)))
             return
         rings = [ring[:, :2] for ring in rings if has_area(ring)]
+        self._add_rings(rings, limits, crs, _shift_error(rings[0][0], crs))
+
+    def _add_rings(self, rings: Rings, limits: Limits, crs: CRS | None, error: float) -> None:
         degrees = [_in_degrees(ring, crs) for ring in rings]
         limits = self._from_sea_level(limits, _on_earth(degrees[0]))
         prism = _prism(degrees, limits)
@@ -76,7 +94,7 @@ class Zones:
             self._warn("an edge spans over 180 degrees of longitude, and is taken the short way round")
         fault = fault_of(prism)
         if fault is None:
-            self._add(prism, limits)
+            self._add(prism, limits, error)
             return
         keep_in = self.options.keep_in
         self._warn(
@@ -85,15 +103,21 @@ class Zones:
         if crs is not None and crs.is_projected:
             # On its own map, since in degrees an edge that doubles back crosses itself at every added corner.
             for piece in _repaired(rings, fault, keep_in=keep_in, is_degrees=False):
-                self.add_polygon([_in_degrees(ring, crs) for ring in piece], limits)
+                self._add_rings([_in_degrees(ring, crs) for ring in piece if has_area(ring)], limits, None, error)
         else:
             for piece in _repaired([prism.outline, *prism.holes], fault, keep_in=keep_in, is_degrees=True):
-                self._add(_prism(piece, limits), limits)
+                self._add(_prism(piece, limits), limits, error)
 
-    def add_circle(self, centre: Floats, radius: float, limits: Limits) -> None:
-        lon, lat = _on_earth(centre[None, :2])[0].tolist()
-        limits = self._from_sea_level(limits, centre[None, :2])
-        self._add(Cylinder(LatLon(lat, lon, 0, datum="sea level"), radius, limits[0].metres, limits[1].metres), limits)
+    def add_circle(self, centre: Floats, radius: float, limits: Limits, crs: CRS | None = None) -> None:
+        place = _on_earth(_places(centre[None], crs))
+        limits = self._from_sea_level(limits, place)
+        self._add(_cylinder(place[0], radius, limits), limits, _shift_error(centre[:2], crs))
+
+    def add_points(self, places: Floats, crs: CRS | None) -> None:
+        """Leaves out points without a radius. Among no-fly zones, `fences` refuses those that are no labels."""
+        self.leave_out("Point without a radius")
+        if not self.options.keep_in:
+            self._points += [_Point(each, self._label, self._name, self._features[-1]) for each in _places(places, crs)]
 
     def _from_sea_level(self, limits: Limits, corners: Floats) -> Limits:
         """Converts ellipsoidal heights, to the safe side where the geoid differs among the corners."""
@@ -107,13 +131,17 @@ class Zones:
         )
         return floor, ceiling
 
-    def leave_out(self, kind: str) -> None:
+    def leave_out(self, kind: str, *, marks_place: bool = False) -> None:
+        """Counts what is no area. A keep-in can only lose room by that, but a no-fly file would lose an obstacle."""
+        if marks_place and not self.options.keep_in:
+            raise InputError(f"a {kind} encloses nothing, so routes would cross it: draw an area instead, or remove it")
         self._left_out[kind] += 1
         self._warnings.setdefault("", {})[self._label] = None
 
     def fences(self) -> list[Fence]:
         """Makes a rule for each no-fly zone, or one for all keep-in areas."""
         areas = [area for feature in self._features for area in feature]
+        _check_are_labels(self._points, areas)
         if not areas:
             raise InputError(f"it holds no polygon or circle{f', only {self._others()}' if self._left_out else ''}")
         if not self.options.keep_in:
@@ -132,8 +160,8 @@ class Zones:
             where = f"{', '.join(list(labels)[:_NAMED])}{more}: " if labels else ""
             yield where + (message or f"left out for being no area: {self._others()}")
 
-    def _add(self, shape: Prism | Cylinder, limits: Limits) -> None:
-        self._features[-1].append(_Area(shape, (limits[0].above, limits[1].above), self._name))
+    def _add(self, shape: Prism | Cylinder, limits: Limits, error: float) -> None:
+        self._features[-1].append(_Area(shape, (limits[0].above, limits[1].above), self._name, error))
 
     def _warn(self, message: str) -> None:
         self._warnings.setdefault(message, {})[self._label] = None
@@ -144,6 +172,77 @@ class Zones:
 
 def has_area(ring: Floats) -> bool:
     return len({*map(tuple, ring[:, :2].tolist())}) >= 3
+
+
+def _check_are_labels(points: Sequence[_Point], areas: Sequence[_Area]) -> None:
+    """Refuses a point, unless it is by an area of its own feature or name, or in a zone closed at all heights."""
+    named: dict[str | None, list[_Area]] = {}
+    for area in areas:
+        named.setdefault(area.name, []).append(area)
+    closed = [area.shape for area in areas if (area.shape.floor, area.shape.ceiling) == (-math.inf, math.inf)]
+    for place, label, name, own in points:
+        labelled = [*own, *(named.get(name, []) if name else [])]
+        if not (any(_is_by(area.shape, place) for area in labelled) or any(_holds(each, place) for each in closed)):
+            raise InputError(
+                f"{label}: a point without a radius encloses nothing, so routes would cross it: give it a 'radius' "
+                "property, draw an area instead, or remove it"
+            )
+
+
+def _about(place: Floats, ring: Floats) -> Floats:
+    """Returns degrees from a place, the short way round."""
+    offsets: Floats = ring - place
+    return offsets - (360 * round(offsets[0, 0] / 360), 0)
+
+
+def _is_by(shape: Prism | Cylinder, place: Floats) -> bool:
+    """Tells whether a place is in a circle, or within half a polygon's size of the box round it."""
+    if isinstance(shape, Cylinder):
+        return _holds(shape, place)
+    corners = _about(place, shape.outline)
+    return bool((np.maximum(corners.min(axis=0), -corners.max(axis=0)) <= np.ptp(corners, axis=0) / 2).all())
+
+
+def _holds(shape: Prism | Cylinder, place: Floats) -> bool:
+    if isinstance(shape, Cylinder):
+        east, north = np.radians(_about(place, shape.centre[None, :2])[0])
+        return math.hypot(east * math.cos(math.radians(place[1])), north) * _MOST_RADIUS <= shape.radius
+    rings = (_about(place, ring) for ring in (shape.outline, *shape.holes))
+    outer, *inner = (winding(ring, np.roll(ring, -1, axis=0)) for ring in rings)
+    return bool(outer) and not any(inner)
+
+
+def _places(places: Floats, crs: CRS | None) -> Floats:
+    return places[:, :2] if crs is None else geodesy.moved(places[:, :2], crs, geodesy.WGS84)
+
+
+def _shift_error(place: Floats, crs: CRS | None) -> float:
+    """Returns the error of the shift to WGS 84, where margins do not cover it."""
+    if crs is None:
+        return 0.0
+    _places(place[None], crs)  # refuses one that is off the map
+    if math.isinf(error := geodesy.shift_error(place, crs, geodesy.WGS84)):
+        raise InputError(f"no exact datum shift is known from {crs.name}, so it cannot be placed: convert it to WGS 84")
+    return error if error > _MAP_ERROR else 0.0
+
+
+def _grown(shape: Prism | Cylinder, metres: float) -> list[Prism | Cylinder]:
+    """Moves an outline outward by at least so much, or inward if that is negative."""
+    limits = Limit(shape.floor), Limit(shape.ceiling)
+    if not metres:
+        return [shape]
+    if isinstance(shape, Cylinder):
+        return [_cylinder(shape.centre, shape.radius + metres, limits)] if shape.radius + metres > 0 else []
+    shapely = extras.geo("shapely", "allowing for the error of a datum shift")
+    scale = _LEAST_DEGREE * np.array([math.cos(math.radians(min(np.abs(shape.outline[:, 1]).max(), 89))), 1])
+    area = shapely.make_valid(shapely.Polygon(shape.outline * scale, [hole * scale for hole in shape.holes]))
+    polygons = _polygons_of(shapely, shapely.buffer(area, metres, join_style="mitre"))
+    return [_prism(_wrapped([ring / scale for ring in rings]), limits) for rings in polygons]
+
+
+def _cylinder(centre: Floats, radius: float, limits: Limits) -> Cylinder:
+    lon, lat = centre[:2].tolist()
+    return Cylinder(LatLon(lat, lon, 0, datum="sea level"), radius, limits[0].metres, limits[1].metres)
 
 
 def _jumps(ring: Floats) -> bool:
@@ -185,8 +284,12 @@ def _rules(kind: type[NoFly] | type[KeepIn], areas: list[_Area]) -> list[Fence]:
         name = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
         either: Reference = next(iter(above.values()), "datum")
         pair: tuple[Reference, Reference] = above.get(0, either), above.get(1, either)
-        shapes = [area.shape for area in members]
-        rules.append(kind(_merged(shapes) if kind is KeepIn else shapes, above=pair, name=name or None))
+        shapes, error = [area.shape for area in members], max(area.error for area in members)
+        if kind is KeepIn:  # joined first, or else their seams would open
+            shapes, error = _merged(shapes), -error
+        if not (shapes := [piece for shape in shapes for piece in _grown(shape, error)]):
+            raise InputError("its areas are narrower than the error of its datum shift: convert the file to WGS 84")
+        rules.append(kind(shapes, above=pair, name=name or None))
     return rules
 
 

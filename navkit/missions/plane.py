@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.autopilots.autopilot import FlightModel
 from navkit.autopilots.mission import Command, MissionItem, SpeedKind
-from navkit.autopilots.plane import TURNING
+from navkit.autopilots.plane import TURNING, thinness_at
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission
 from navkit.errors import InputError
@@ -22,16 +23,19 @@ from navkit.missions.actions import with_actions
 from navkit.missions.corners import Corner, CornerFitter, DraftItem, greatest_miss, speed_item, split
 from navkit.missions.plane_legs import LegChooser
 from navkit.missions.plane_lines import LineKeeper, check_rates
+from navkit.missions.plane_slopes import Slopes
 from navkit.motion.lines import has_lines
 from navkit.motion.stops import Stop
 from navkit.motion.vehicle import GRAVITY, is_stated
 from navkit.planning import Route
+from navkit.planning.failure import as_text
 from navkit.planning.route import Basis
 from navkit.vehicles import FixedWing
 
 _MOST_ACCEPTANCE = 255  # metres: ArduPlane keeps it in a byte
 _LAUNCH_PITCH = 15  # degrees
 _CHAINS, _ROUNDS = 8, 8
+_EXACT_CHAINS = 4  # after so many, places may be raised
 _CHAINS_OFF_LINES, _MENDINGS = 1, 3
 _BEND_REACH, _MORE_REACH = 0.72, 0.1  # of L1's reach before a line's bend, and more for each radian
 _LEAST_BEND = 0.01  # radians
@@ -46,19 +50,32 @@ class PlaneFitter(NamedTuple):
     route: Route
     vehicle: FixedWing
     fitter: CornerFitter
+    lift: float = 0.0  # metres by which a place may be raised, for the slopes of the legs beside it
+
+    @property
+    def _slopes(self) -> Slopes:
+        route, site = self.route, self.fitter.site
+        assert route.trajectory is not None
+        thinness = thinness_at(site.altitude + route.points[:, 2].max() - site.home[2])
+        return Slopes(self.vehicle, route.flow, route.trajectory.duration, thinness)
 
     def fit(self, basis: Basis) -> FlownMission:
         """Returns the first chain of legs that can be made clear, with its error in any spare, or else the first."""
-        route, chooser = self.route, LegChooser(self.route, self.vehicle, self.fitter, basis.rules)
+        route, chooser = self.route, LegChooser(self.route, self._slopes, self.fitter, basis.rules)
         first, last = (_circles_at(route.internal.stops[end]) for end in (0, -1))
         tried, faults, off_lines = list[FlownMission](), list[Floats](), 0
         reach = _REACH * self.vehicle.airspeed
         clear: list[tuple[float, FlownMission]] = []  # but far from a place
-        for _ in range(_CHAINS):
+        steep = None
+        for done in range(_CHAINS):
             if not (chain := chooser.corners()):
                 break
             corners = split([*first, *chain, *last], self.fitter.site, _SAG)
-            tried.append(flown := self._fitted(corners))
+            flown = self._replace(lift=reach * (done >= _EXACT_CHAINS))._fitted(corners)
+            if (steep := self._slopes.too_steep(corners)) is not None:
+                chooser.avoid(steep)
+                continue
+            tried.append(flown)
             flights = self.fitter.flights(flown)
             if (off_lines := off_lines + any(flight.strays for flight in flights)) > _CHAINS_OFF_LINES:
                 check_rates(flown)
@@ -78,6 +95,12 @@ class PlaneFitter(NamedTuple):
                 chooser.avoid(miss[1])
             else:
                 return flown
+        if not tried and steep is not None:
+            raise InputError(
+                f"no mission is written. Near {as_text(steep.round(2).tolist())} there is no room for straight legs "
+                f"or a loiter that keep to {Argument('max_climb_deg', is_noun=True)} and "
+                f"{Argument('max_descent_deg', is_noun=True)}: bring the places there nearer in height"
+            )
         if not tried:
             raise InputError(
                 "a plane's mission must end in a landing or a loiter, and no circle near the goal is proved clear: "
@@ -88,7 +111,7 @@ class PlaneFitter(NamedTuple):
     def _fitted(self, corners: list[Corner]) -> FlownMission:
         """Holds the flight to its lines and pushes it clear, and does both again if the one undid the other."""
         speed = self.vehicle.airspeed
-        keeper = LineKeeper(self.fitter, self._drafts, self._acceptance, speed)
+        keeper = LineKeeper(self.fitter, self._drafts, self._acceptance, self._slopes)
         for _ in range(_MENDINGS):
             is_kept = keeper.keep(corners)
             flown = self.fitter.pushed(corners, self._drafts, _ROUNDS, _REACH * speed, 2 * _REACH * speed)
@@ -97,7 +120,8 @@ class PlaneFitter(NamedTuple):
         return flown
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
-        """Lists the mission's items for these corners."""
+        """Lists the mission's items for these corners, after easing any leg that their last move left too steep."""
+        self._slopes.ease(corners, self.lift)
         first, last = self.route.internal.stops[0].runway, self.route.internal.stops[-1].runway
         speed = speed_item(SpeedKind.AIR, float(self.vehicle.airspeed))
         no_yaw = self.fitter.model.autopilot.unset_yaw

@@ -19,6 +19,7 @@ from navkit._utils.polylines import level_distances_along
 from navkit._utils.validate import Floats
 from navkit.autopilots.autopilot import FlightModel
 from navkit.missions.corners import Corner, line_tolerances
+from navkit.missions.plane_slopes import Slopes
 
 _LAGS = -np.log(1 - (np.arange(10) + 0.5) / 10)  # equal shares of a lag of one second
 _SHORTEST = 1.2  # seconds of flight in a leg that is parted
@@ -43,7 +44,11 @@ class Samples(NamedTuple):
 class HeightFitter(NamedTuple):
     model: FlightModel
     acceptance: Callable[[Sequence[Corner], int], float]
-    speed: float
+    slopes: Slopes
+
+    @property
+    def speed(self) -> float:
+        return self.slopes.vehicle.airspeed
 
     def fit(self, corners: list[Corner], free: set[int], samples: Samples, room: Floats) -> None:
         """Moves the corners whose ids are `free`, and adds others, to bring each sample within its room."""
@@ -95,11 +100,12 @@ class HeightFitter(NamedTuple):
         return rises
 
     def _leeway(self, corners: Sequence[Corner], samples: Samples) -> tuple[Floats, Floats]:
-        """Returns how much each leg's rise may fall and grow, within the rates, and as the ramp or step that it is."""
+        """Returns how much each leg's rise may fall and grow, within rates and slopes, as the ramp or step it is."""
         values, runs, rises = self.model.values, runs_of(corners), np.diff(_heights(corners))
         order = np.argsort(samples.along)
         seconds = np.diff(runs) / np.interp(runs[1:], samples.along[order], samples.speed[order])
-        least, most = -values["sink"] * seconds, values["climb"] * seconds
+        least, most = self.slopes.between(corners)
+        least, most = np.maximum(least, -values["sink"] * seconds), np.minimum(most, values["climb"] * seconds)
         if ramp := values["least_ramp"]:
             is_ramp, step, ramp = np.abs(rises) >= ramp, ramp - _CLEAR_OF_RAMP, ramp + _CLEAR_OF_RAMP
             least = np.maximum(least, np.where(is_ramp, np.where(rises > 0, ramp, -math.inf), -step))

@@ -17,9 +17,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from navkit._core.costs.costs import path_cost
 from navkit._utils.validate import Floats
-from navkit.autopilots.plane import TURNING, PlaneModel, thinness_at
+from navkit.autopilots.plane import TURNING, PlaneModel
 from navkit.missions.corners import Corner, CornerFitter
 from navkit.missions.plane_runs import Run, straight_runs, with_turns
+from navkit.missions.plane_slopes import Slopes
 from navkit.motion import Trajectory
 from navkit.motion.lines import off_segments
 from navkit.motion.stops import Stop, speed_at
@@ -27,7 +28,6 @@ from navkit.motion.vehicle import GRAVITY
 from navkit.planning import Route
 from navkit.rules import Rule
 from navkit.rules.rulebook import rulebook_for
-from navkit.vehicles import FixedWing
 from navkit.vehicles.fixed_wing.trajectory import least_circle
 from navkit.volume.overlays.derived_tier import with_room_for
 
@@ -87,15 +87,14 @@ class LegTable:
 class LegChooser:
     """Chooses the cheapest chain of legs and loiters, and another each time that a place is to be avoided."""
 
-    def __init__(self, route: Route, vehicle: FixedWing, fitter: CornerFitter, rules: tuple[Rule, ...]) -> None:
-        site, model = fitter.site, fitter.limited or fitter.model
+    def __init__(self, route: Route, slopes: Slopes, fitter: CornerFitter, rules: tuple[Rule, ...]) -> None:
+        site, model, vehicle, thinness = fitter.site, fitter.limited or fitter.model, slopes.vehicle, slopes.thinness
         assert route.trajectory is not None
         assert isinstance(model, PlaneModel)
-        self._route, self._vehicle, self._model, self._tier = route, vehicle, model, route.radius + route.spare
+        self._route, self._slopes, self._model, self._tier = route, slopes, model, route.radius + route.spare
         space = with_room_for(site.volume, self._tier)
         self._rulebook = rulebook_for(space, space.internal.space(self._tier), rules) if rules or space.water else None
         self._space = self._rulebook.volume if self._rulebook else space  # with the hard rules blocked
-        thinness = thinness_at(site.altitude + route.points[:, 2].max() - site.home[2])
         most = GRAVITY * TURNING * math.tan(math.radians(model.values["most_bank"]))  # m/s² to the side
         held = _BANK_RESERVE * (vehicle.airspeed + math.hypot(*model.wind[:2])) ** 2 / most
         self.radius = math.ceil(max(least_circle(vehicle, model.wind), held))  # as it is written
@@ -148,7 +147,7 @@ class LegChooser:
         """Yields the runs and the tables of legs between them, each with the stop at which it ends."""
         stops, trajectory = self._route.internal.stops, self._route.trajectory
         assert trajectory is not None
-        runs = {run.first: run for run in with_turns(self._runs, self._vehicle.airspeed, self._are_clear, self._banned)}
+        runs = {run.first: run for run in with_turns(self._runs, self._slopes, self._are_clear, self._banned)}
         self._turns, k = {leg: turn for run in runs.values() for leg, turn in run.turns.items()}, 0
         while k < len(stops) - 1:
             if k in runs:
@@ -182,11 +181,11 @@ class LegChooser:
                 legs.seconds[:, near & (legs.is_circle == legs.is_circle[j])] += _SHARP
 
     def seconds(self, starts: Floats, ends: Floats) -> Floats:
-        """Returns the cost of each leg, which is infinite if it is not clear."""
+        """Returns the cost of each leg, which is infinite if it is not clear, or too steep for the vehicle."""
         steps = ends - starts
         lengths = np.maximum(np.hypot(*steps[:, :2].T), 1e-9)
         excess = np.maximum(np.abs(steps[:, 2]) - self._steepest(steps, lengths), 0)
-        is_clear = excess < self._speed
+        is_clear = (excess < self._speed) & self._slopes.are_kept(starts, ends)
         is_clear[is_clear] = self._space.segment_free(starts[is_clear], ends[is_clear], self._tier)
         if self._rulebook and self._rulebook.costs:
             tier = self._space.internal.tier(self._tier)
@@ -195,11 +194,10 @@ class LegChooser:
         return np.where(is_clear, lengths / self._speed + _PER_METRE_TOO_STEEP * excess, math.inf)
 
     def _steepest(self, steps: Floats, lengths: Floats) -> Floats:
-        """Returns the most height that each leg may gain or lose."""
-        vehicle, values, is_up = self._vehicle, self._model.values, steps[:, 2] > 0
+        """Returns the most height that each leg may gain or lose at the autopilot's rates."""
+        values, is_up = self._model.values, steps[:, 2] > 0
         tailwind = steps[:, :2] @ self._model.wind[:2] / lengths
-        angles = np.radians(np.where(is_up, vehicle.max_climb_deg, vehicle.max_descent_deg or vehicle.max_climb_deg))
-        rates = np.minimum(self._speed * np.tan(angles), _RATE_SHARE * np.where(is_up, values["climb"], values["sink"]))
+        rates = _RATE_SHARE * np.where(is_up, values["climb"], values["sink"])
         heights: Floats = rates * lengths / np.maximum(self._speed + tailwind, 1)
         return heights
 
@@ -253,6 +251,7 @@ class LegChooser:
             beside = end.point + _points(_BEARINGS * 2.5 * self.circle, 0)
             centres += [Candidate(point, circle_order) for point in beside]
         is_steep = np.ptp(points[:, 2]) > 2 * self._speed or any(map(_heading_of, stops))
+        is_steep = is_steep or not self._slopes.are_kept(points[:1], points[-1:]).all()
         circles = self._clear_circles(centres, points[:, 2].max()) if is_steep else []
         return [first, *sorted([*places[1:-1], *around, *circles], key=lambda place: place.order), last]
 
@@ -310,6 +309,8 @@ class LegChooser:
             lengths = np.maximum(np.hypot(*(ends[1] - ends[0])[:, :2].T) - self.circle, 1e-9)
             most = 0.9 * self._steepest(ends[1] - ends[0], lengths + self.circle) * lengths / (lengths + self.circle)
             fits = np.abs(ends[1] - ends[0])[:, 2] <= most
+            shares = np.column_stack([0.9 * lengths / (lengths + self.circle)] * 2 + [np.ones(8)])
+            fits &= self._slopes.are_kept(ends[0], ends[0] + shares * (ends[1] - ends[0]))
             lowered = ends - np.array([0, 0, self._speed / 2])  # by its lag
             fits &= self._space.segment_free(lowered[0], lowered[1], self._tier)
             heights[end] = ends[1 - end, fits.argmax(), 2] if fits.any() else heights[end]

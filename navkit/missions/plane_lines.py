@@ -19,6 +19,7 @@ from navkit.checking.flown import FlownMission
 from navkit.errors import InputError
 from navkit.missions.corners import Corner, CornerFitter, DraftItem, line_tolerances
 from navkit.missions.plane_heights import HeightFitter, Samples, runs_of
+from navkit.missions.plane_slopes import Slopes
 from navkit.planning.failure import as_text
 from navkit.vehicles.fixed_wing.poses import are_in_line
 
@@ -40,7 +41,11 @@ class LineKeeper(NamedTuple):
     fitter: CornerFitter
     drafted: Callable[[list[Corner]], list[DraftItem]]
     acceptance: Callable[[Sequence[Corner], int], float]
-    speed: float
+    slopes: Slopes
+
+    @property
+    def speed(self) -> float:
+        return self.slopes.vehicle.airspeed
 
     def keep(self, corners: list[Corner]) -> bool:
         """Flies the mission and mends the lines that it leaves, for some rounds. Returns whether it keeps to some."""
@@ -108,7 +113,7 @@ class LineKeeper(NamedTuple):
             samples = Samples._make(column[rows] for column in samples)
             room = np.sqrt(samples.tolerance**2 - np.minimum(samples.aside, _NEARLY * samples.tolerance) ** 2)
             model = self.fitter.limited or self.fitter.model
-            HeightFitter(model, self.acceptance, self.speed).fit(corners, free, samples, room)
+            HeightFitter(model, self.acceptance, self.slopes).fit(corners, free, samples, room)
 
 
 def check_rates(flown: FlownMission) -> None:

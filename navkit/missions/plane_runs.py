@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Container
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
 from navkit._utils.validate import Floats
 from navkit.missions.corners import Corner
+from navkit.missions.plane_slopes import Slopes, eased
 from navkit.motion.stops import Stop
 from navkit.planning import Route
 from navkit.vehicles.fixed_wing.poses import are_in_line
@@ -19,6 +20,7 @@ from navkit.vehicles.fixed_wing.poses import are_in_line
 _STRAIGHT = 1.02  # times its chord: the most that a leg of the route is long, if it is in line
 _LEAD_IN = 5.0  # seconds of flight
 _RISES = 0, 0.5, 1, 2, -0.5, -1  # seconds of flight by which a U-turn may be raised, in turn
+_LONGER = 0, 2, 4, 7, 10  # likewise lengthened, to have room for its change of height
 _U_TURN = -0.5  # the cosine of the least turn
 
 
@@ -70,13 +72,15 @@ def _corners(stops: tuple[Stop, ...]) -> list[Corner]:
     return [Corner(np.array(stop.place), stop) for stop in kept]
 
 
-def with_turns(runs: list[Run], speed: float, are_clear: Callable[[Floats], bool], banned: Container[int]) -> list[Run]:
+def with_turns(
+    runs: list[Run], slopes: Slopes, are_clear: Callable[[Floats], bool], banned: Container[int]
+) -> list[Run]:
     """Joins each run to the next by a U-turn, if it leads back and that is clear. Their corners are new ones."""
     joined: list[Run] = []
     for before, run in zip([None, *runs], runs, strict=False):
         corners = [replace(corner, shift=np.zeros(3)) for corner in run.corners]
         is_next = before is not None and before.last + 1 == run.first and before.last not in banned
-        if before is None or not is_next or (points := _u_turn(before, run, speed, are_clear)) is None:
+        if before is None or not is_next or (points := _u_turn(before, run, slopes, are_clear)) is None:
             joined.append(Run(run.first, run.last, corners, {}))
             continue
         joined[-1].corners.extend([*map(Corner, points[1:-1]), *corners])
@@ -85,24 +89,25 @@ def with_turns(runs: list[Run], speed: float, are_clear: Callable[[Floats], bool
     return joined
 
 
-def _u_turn(before: Run, after: Run, speed: float, are_clear: Callable[[Floats], bool]) -> Floats | None:
+def _u_turn(before: Run, after: Run, slopes: Slopes, are_clear: Callable[[Floats], bool]) -> Floats | None:
     """Returns the points from one run's end to the next one's start. It crosses over beyond both, at right angles."""
-    out, back = before.way(-1), after.way(0)
+    out, back, speed = before.way(-1), after.way(0), slopes.vehicle.airspeed
     if (out * back.conjugate()).real > _U_TURN:
         return None
     end, start = before.corners[-1].base, after.corners[0].base
     line = next((corner.base for corner in after.corners if corner.stop and corner.stop.tolerance), start)
     lead_in = max(_LEAD_IN * speed - math.dist(start[:2], line[:2]), 0)
     ahead = (complex(*(start - end)[:2]) / out).real
-    run_out = max(ahead + lead_in, 0)
     first, last = complex(*end[:2]), complex(*start[:2])
-    leads = [(first, run_out * out), (last, (ahead - run_out) * back)]
-    level = np.array([first, *(place + lead for place, lead in leads if abs(lead) > speed), last])
-    runs = np.append(0, np.abs(np.diff(level)).cumsum())
-    heights = np.interp(runs, runs[[0, -1]], (end[2], start[2]))
-    for rise in _RISES:
-        points = np.column_stack([level.real, level.imag, heights])
+    for longer, rise in product(_LONGER, _RISES):
+        run_out = max(ahead + lead_in, 0) + longer * speed
+        leads = [(first, run_out * out), (last, (ahead - run_out) * back)]
+        level = np.array([first, *(place + lead for place, lead in leads if abs(lead) > speed), last])
+        runs = np.append(0, np.abs(np.diff(level)).cumsum())
+        points = np.column_stack([level.real, level.imag, np.interp(runs, runs[[0, -1]], (end[2], start[2]))])
         points[1:-1, 2] += rise * speed
+        limits, inner = slopes.rises(points[:-1], points[1:]), range(1, len(points) - 1)
+        points[1:-1, 2] = eased(points[:, 2], *limits, [0, -1, *inner])[1:-1]
         if are_clear(points):
             return points
     return None

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
-from support.mission_samples import LOITER, LOITER_TO_ALTITUDE, ORIGIN, SPEED, WAYPOINT, box_gaps, simulated
+from support.mission_samples import LOITER, LOITER_TO_ALTITUDE, ORIGIN, SPEED, WAYPOINT, box_gaps, simulated, slopes_of
 
 import navkit as nk
 from navkit.missions.plane import PlaneFitter
@@ -137,3 +137,13 @@ def test_a_turn_that_has_no_room_is_refused_after_a_few_tries(tmp_path, monkeypa
     with pytest.raises(nk.InputError, match="clear of the geometry"):
         exported(planned(volume, lanes_of(130, 0, 2), 3), tmp_path)
     assert len(tries) <= 4
+
+
+@pytest.mark.parametrize("rise", [0, 60])
+def test_legs_on_and_between_steep_lanes_keep_the_climb_limit(sky, tmp_path, rise):
+    lanes = lanes_of(150, 0.2, 2)
+    lanes[1][:, 2] += lanes[0][-1, 2] - lanes[1][0, 2] + rise
+    mission, points = exported(planned(sky, lanes, 5), tmp_path)
+    assert greatest_gap(points, lanes) <= 5.05
+    assert np.abs(slopes_of(mission, 18)).max() <= 12.01
+    assert all(item.command != LOITER_TO_ALTITUDE for item in mission.items)

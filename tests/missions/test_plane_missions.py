@@ -19,6 +19,7 @@ from support.mission_samples import (
     loaded,
     local,
     simulated,
+    slopes_of,
 )
 
 import navkit as nk
@@ -215,3 +216,16 @@ def test_it_is_also_clear_for_a_plane_that_does_no_more_than_was_stated(valley, 
 def test_a_plane_that_climbs_steeply_leaves_a_runway(valley, tmp_path):
     route = nk.plan(valley, nk.Runway((-900, 0, 0), 0), (-400, 400, 90), nk.FixedWing(max_climb_deg=30))
     assert exported(route, tmp_path)[0].items[0].command == TAKEOFF
+
+
+@pytest.mark.parametrize(
+    ("autopilot", "rise", "wind"),
+    [("ardupilot", 38, (0, 0, 0)), ("ardupilot", -30, (0, 0, 0)), ("ardupilot", 30, (6, 0, 0)), ("px4", 38, (0, 0, 0))],
+)
+def test_no_leg_is_a_little_too_steep(valley, tmp_path, autopilot, rise, wind):
+    """The straight way between the places is too steep by a few metres, which cost less time than a loiter."""
+    wing = nk.FixedWing(max_climb_deg=5, max_descent_deg=4)
+    route = nk.plan(valley, (-1000, 0, 100), (-600, 0, 100 + rise), wing, rules=nk.Flow(wind))
+    options = {"autopilot": autopilot, "parameters": {"MIS_TKO_LAND_REQ": 0}} if autopilot == "px4" else {}
+    slopes = slopes_of(nk.export(route, tmp_path / "a.plan", ORIGIN, **ON, **options), 20, wind)
+    assert ((slopes >= -4.01) & (slopes <= 5.01)).all()

@@ -1,5 +1,6 @@
 """All the missions of one site: each is written, read back, flown by the oracle's models, and judged."""
 
+import cmath
 import math
 import tempfile
 import time
@@ -27,7 +28,7 @@ _RETURN_HEIGHTS = {"ardupilot": 15, "px4": 30}
 _MAX_ITEMS = {"ardupilot": 650, "px4": 500, "dji": math.inf}
 _FAR = 50  # metres from home, beyond which every multirotor returns at its whole height
 _SLOWEST = 0.201  # m/s that a mission can ask for
-_ROUNDING = 0.03  # metres
+_ROUNDING, _ANGLE = 0.03, 0.01  # metres and degrees
 
 
 def run_site(seed, number, count=None):
@@ -148,16 +149,22 @@ def _judge_speeds(job, track, autopilot):
 
 
 def _judge_slopes(job, items):
-    """Between waypoints, through the air. To save a loiter, a leg may be too steep by a second's flight in height."""
+    """Through the air, on the way to each waypoint from the last, or from the tangent on which a loiter is left."""
     wing, placed = job.vehicle, [item for item in items if item.point is not None]
     assert all(item.params[1] <= wing.airspeed + 0.05 for item in items if item.command == mission_files.SPEED)
     for a, b in pairwise(placed):
-        if a.command == b.command == mission_files.WAYPOINT and (run := math.dist(a.point[:2], b.point[:2])):
-            leg = b.point - a.point
-            tail, cross = leg[:2] @ job.flow[:2] / run, (leg[0] * job.flow[1] - leg[1] * job.flow[0]) / run
-            seconds = run / (math.sqrt(wing.airspeed**2 - cross**2) + tail)
-            excess = abs(leg[2]) - 1.05 * seconds * wing.airspeed * math.tan(math.radians(wing.max_climb_deg))
-            assert excess <= wing.airspeed, f"the leg to {b.point} is too steep by {excess} m"
+        if b.command not in (mission_files.WAYPOINT, mission_files.LAND):
+            continue
+        way, rise = complex(*(b.point - a.point)[:2]), b.point[2] - a.point[2]
+        if a.command == mission_files.LOITER_TO_HEIGHT:
+            aside = math.asin(np.clip(a.params[1] / abs(way), -1, 1))
+            way *= cmath.rect(math.cos(aside), -aside)
+        leg = np.array([way.real, way.imag, math.copysign(max(abs(rise) - _ROUNDING, 0), rise)])
+        unit = leg / max(math.hypot(*leg), 1e-9)
+        speed = unit @ job.flow + math.sqrt(wing.airspeed**2 - np.square(np.cross(unit, job.flow)).sum())
+        angle = math.degrees(math.asin(np.clip((speed * unit - job.flow)[2] / wing.airspeed, -1, 1)))
+        least, most = -(wing.max_descent_deg or wing.max_climb_deg), wing.max_climb_deg
+        assert least - _ANGLE <= angle <= most + _ANGLE, f"the leg to {b.point} has a slope of {angle} degrees"
 
 
 def _judge_places(site, job, items, track):

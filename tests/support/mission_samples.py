@@ -1,5 +1,7 @@
 """Missions to check, and exported ones as pymavlink reads them and pyproj's geodesics place them."""
 
+from itertools import pairwise
+
 import numpy as np
 from pymavlink import mavwp
 from pyproj import Geod
@@ -68,3 +70,15 @@ def simulated(mission, origin=ORIGIN, **options):
 def box_gaps(points, *boxes):
     """From each point to the nearest box."""
     return np.min([np.linalg.norm(points - np.clip(points, *box.bounds), axis=-1) for box in boxes], axis=0)
+
+
+def slopes_of(mission, airspeed, wind=(0, 0, 0)):
+    """Degrees through the air, from each waypoint straight to another."""
+    items = [item for item in mission.items if item.command in (WAYPOINT, LOITER_TO_ALTITUDE)]
+    legs = [(a, b) for a, b in pairwise(items) if a.command == b.command == WAYPOINT]
+    rows = [(*EARTH.inv(a.lon, a.lat, b.lon, b.lat), b.alt - a.alt) for a, b in legs]
+    bearings, _, runs, rises = np.reshape(rows, (-1, 4)).T
+    ways = np.column_stack([runs * np.sin(np.radians(bearings)), runs * np.cos(np.radians(bearings)), rises])
+    ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+    speeds = ways @ wind + np.sqrt(airspeed**2 - np.square(np.cross(ways, wind)).sum(axis=1))
+    return np.degrees(np.arcsin(speeds * ways[:, 2] / airspeed))

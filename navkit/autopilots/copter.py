@@ -48,6 +48,7 @@ class CopterModel(FlightModel):
     lean_parameter: ClassVar[str]  # the name under which users know the steepest lean
     holds_whole_seconds = False
     takes_climb_rates = False  # from a mission; if not, from its parameters alone
+    least_pacing_speed = 0.2  # the least level m/s by which a leg's climb or descent is slowed too
     flies_to_takeoff_place = False  # after the climb; if not, it ignores the item's position
     least_acceptance, usual_acceptance = 0.0, 0.0  # the radii to write in waypoints; 0 if it ignores them
     heading_command = Command.WAYPOINT  # the item that sets a heading

@@ -71,6 +71,7 @@ class PX4Copter(CopterModel):
     failsafe_parameter, covered_actions = "NAV_RCL_ACT", (0, 1, 2)  # off, hold and return
     stock_tracking = Tracking(9.9, 0.2, 0.7, 0.09, 0.03)
     refused_commands = _NO_TURNS | {Command.SPLINE: "PX4 has no spline waypoints: make it a plain one"}
+    least_pacing_speed = 0.5  # below this, its position smoothing may slow the level motion alone
     flies_to_takeoff_place = True
     least_acceptance, usual_acceptance = 0.3, 1.0  # with less, a vehicle may hunt for the point
 

@@ -28,6 +28,7 @@ from navkit.checking.home import MissionSite
 from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
 from navkit.errors import InputError, LowReturnError, TooLongError
 from navkit.geometry import LatLon
+from navkit.missions.climb_rates import excess_rates, rate_finding, rate_remedy
 from navkit.missions.copter import SLOWEST, CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
 from navkit.missions.dji import DJIFitter, app_settings, check_app_limits
@@ -263,8 +264,12 @@ def _check_proved(
 
 
 def _check_speed(route: Route, flown: FlownMission) -> None:
-    """Raises `InputError` if speeds over the ground ask more of the vehicle than it makes through the flow."""
-    if not (route.flow and route.vehicle and isinstance(flown.model, CopterModel)):
+    """Raises `InputError` if the mission asks more of the vehicle than it makes up, down or through the flow."""
+    if not (route.vehicle and isinstance(flown.model, CopterModel)):
+        return
+    if finding := rate_finding(flown, route.vehicle.limits):
+        raise InputError(f"no mission is written. {in_words(flown, finding)}")
+    if not route.flow:
         return
     (row, speed), limit = fastest_through(flown, route.flow), route.vehicle.limits.speed
     if speed > _OVERSPEED * limit:
@@ -288,6 +293,9 @@ def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> 
         fewer = "plan with fewer via points or more spare"
         if has_lines(route.internal.stops):
             fewer = f"split the area or the lines, or plan with a wider {Argument('tolerance', is_noun=True)}"
+        model, vehicle = flown.model, route.vehicle
+        if vehicle and isinstance(model, CopterModel) and (rates := excess_rates(model, vehicle.limits)):
+            fewer += f". Steep legs need fewer items if you {rate_remedy(model, rates)}"
         raise TooLongError(
             f"the route needs {count} mission items, and {Argument('max_items', is_noun=True)} is {options.max_items}: "
             f"raise it if the autopilot holds more, or {fewer}",
@@ -325,18 +333,8 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
     yield f"Altitudes are above {datum}. Home is at {place.lat:.7f}, {place.lon:.7f}, {place.alt:.2f} m, {home.source}."
     if options.aircraft:
         yield from app_settings(flown.mission, options.aircraft)
-    elif model.vehicle == "sub":
-        yield "ArduSub takes its rates of climb and descent from its parameters."
     elif model.vehicle == "plane":
         yield f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place."
-    elif isinstance(model, CopterModel) and not model.takes_climb_rates and route.vehicle:
-        for key, limit in ("climb", route.vehicle.limits.climb), ("descent", route.vehicle.limits.descent):
-            if limit and limit < model.values[key]:
-                yield (
-                    f"No item can slow a vertical {key}, which is flown at {model.values[key]:g} m/s: to keep to "
-                    f"{limit:g} m/s, set {next(iter(model.parameters[key].names))} to that, on the vehicle and in "
-                    f"{Argument('parameters', is_noun=True)}."
-                )
 
 
 def _room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Finding) -> str:

@@ -19,14 +19,14 @@ from navkit.checking.flown import FlownMission, flown_at
 from navkit.errors import InputError
 from navkit.missions.actions import with_actions
 from navkit.missions.aims import with_aims
+from navkit.missions.climb_rates import RateLimiter, excess_rates
 from navkit.missions.copter_pace import slow_down, steady, unshift, without_crowded
-from navkit.missions.corners import Corner, CornerFitter, DraftItem, speed_item, split
+from navkit.missions.corners import STOP_SECONDS, Corner, CornerFitter, DraftItem, line_tolerances, speed_item, split
 from navkit.missions.flow_speeds import FlowPace
 from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import Limits
 from navkit.planning import LegKind, Route
 
-_STOP_SECONDS = 1.0
 _LONGEST_HOLD = 65_535  # seconds
 SLOWEST = 0.2  # m/s that an autopilot takes
 _SHORT_LEG = 15  # seconds: after a slow `Line`, such a leg is not worth two changes of speed
@@ -153,8 +153,12 @@ class CopterFitter(NamedTuple):
 
     @property
     def _pace(self) -> FlowPace | None:
-        flow = self.route.flow
-        return FlowPace(flow, self._limits.speed, self.model, self.fitter.site.home) if flow else None
+        flow, model = self.route.flow, self.model.with_values(**self._excess_rates)
+        return FlowPace(flow, self._limits.speed, model, self.fitter.site.home) if flow else None
+
+    @property
+    def _excess_rates(self) -> dict[str, float]:
+        return excess_rates(self.model, self._limits) if self.route.vehicle else {}
 
     def _speeds(self, corners: Sequence[Corner]) -> list[float]:
         """Returns the speed over the ground of the leg to each corner."""
@@ -184,7 +188,12 @@ class CopterFitter(NamedTuple):
             drafts.append(DraftItem(MissionItem(Command.RETURN)))
         elif any(contact.kind is LegKind.LANDING for contact in self.route.contacts):
             drafts.append(self._at(Command.LAND, self.route.points[-1]))
-        return with_aims(with_actions(drafts, corners, self.route, self.model), corners, self.route, self.fitter)
+        drafts = with_aims(with_actions(drafts, corners, self.route, self.model), corners, self.route, self.fitter)
+        if not (rates := self._excess_rates):
+            return drafts
+        is_filmed = self.route.trajectory and self.route.trajectory.facing.aims  # and so must keep to its path
+        widths = [0 if is_filmed else (tolerance or math.inf) / 2 for tolerance in line_tolerances(corners)]
+        return RateLimiter(self.fitter, self.model, rates).limited(drafts, widths)
 
     @property
     def _top_speed(self) -> float:
@@ -213,9 +222,6 @@ class CopterFitter(NamedTuple):
         limits, leg = self._limits, corner.point - before.point
         level = max(math.hypot(*leg[:2]), 1e-9) / max(math.hypot(*leg), 1e-9)
         speed = min(self._allowed_speed(before, corner, most), self._top_speed * level) * corner.pace
-        rate, own = (limits.climb, "climb") if leg[2] > 0 else (limits.descent, "descent")
-        if rate and not self.model.takes_climb_rates and rate < self.model.values[own]:  # else it slows by itself
-            speed = min(speed, rate * math.hypot(*leg[:2]) / max(abs(leg[2]), 1e-9))
         return max(round(speed, 2), min(SLOWEST, limits.speed))
 
     def _settings(self) -> Iterator[DraftItem]:
@@ -233,7 +239,7 @@ class CopterFitter(NamedTuple):
         is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
         is_aside = k == 0 and self.takes_off and not self.fitter.site.is_home(corner.point)  # it turns from a wall
         halts = corner.halts or is_arrival or is_aside or k == len(corners) - 1
-        hold = stop.hold or (_STOP_SECONDS if halts else 0.0)
+        hold = stop.hold or (STOP_SECONDS if halts else 0.0)
         if hold > _LONGEST_HOLD:
             raise InputError(f"a mission's hold is at most {_LONGEST_HOLD} s, not {hold:g}")
         heading = trajectory.facing.heading if trajectory and stop.facing_deg is None else stop.facing_deg

@@ -46,9 +46,9 @@ def export(
 
     A mission is written only if it is proved as `check` proves it: as its autopilot flies it, in the route's `Flow`.
 
-    A mission sets the vehicle's speed. ArduPilot is also given the rates of climb and descent. PX4 takes those from its
-    parameters, so steep legs are slowed instead. A route that uses a `Link` has no mission. A route without a vehicle
-    does not keep its volume alive, so hold on to the volume until the route is exported.
+    A mission sets the vehicle's speed. ArduCopter is also given the rates of climb and descent. PX4 and ArduSub take
+    those from parameters, so steep legs are slowed, bent or flown in steps instead. A route that uses a `Link` has no
+    mission. A route without a vehicle does not keep its volume alive, so hold on to the volume until it is exported.
 
     The formats of tracks are:
 

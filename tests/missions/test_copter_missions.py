@@ -356,12 +356,3 @@ def test_a_home_that_is_not_under_the_start_gives_no_take_off(tmp_path, home):
     with pytest.warns(nk.NavkitWarning):
         mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=home, failsafe="hover")
     assert TAKEOFF not in [item.command for item in mission.items]
-
-
-def test_px4_is_told_of_a_rate_that_no_item_can_limit(tmp_path):
-    volume = nk.build(nk.Box((-40, -40, -1), (80, 40, 0)), headroom=60)
-    route = nk.plan(volume, (0, 0, 0), (40, 0, 40), nk.Hover(max_climb=2))
-    options = {"origin": nk.LatLon(47.5, 8.5, 400), "autopilot": "px4", "home": 0}
-    assert "to keep to 2 m/s, set MPC_Z_V_AUTO_UP" in nk.export(route, tmp_path / "a.plan", **options).message
-    tuned = nk.export(route, tmp_path / "b.plan", parameters={"MPC_Z_V_AUTO_UP": 2}, **options)
-    assert "No item can slow" not in tuned.message

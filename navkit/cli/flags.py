@@ -132,7 +132,7 @@ def add_reading(parser: Parser) -> None:
     add("--crs", "the files' coordinate system, such as EPSG:32632; --units is then for heights alone")
     add("--offset", "added to a mesh or cloud (default: as in an offset file beside it)", **_POINT)
     fill = "also block what a mesh seals off, all beneath a mesh or cloud, or nothing (default: what is under ground)"
-    add("--fill", fill, choices=("inside", "below", "none"))
+    add("--fill", fill, choices=("inside", "below", "none", "points"))
     add("--unknown", "the space that a voxel map has not seen (default: blocked)", choices=("blocked", "free"))
     add("--depths", "a raster or a table of points holds depths, positive downward", **_ON)
     add("--columns", "of a table, for x, y and z: headings, or numbers from 1", type=columns, metavar="X,Y,Z")

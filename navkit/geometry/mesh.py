@@ -17,7 +17,7 @@ from navkit.geometry.coordinates import placed, rounding_of
 if TYPE_CHECKING:
     from pyproj import CRS
 
-Fill = Literal["inside", "below", "none"] | None
+Fill = Literal["inside", "below", "none", "points"] | None  # the last is for clouds alone
 FILLS: tuple[Fill, ...] = (None, "inside", "below", "none")
 MAX_TRIANGLES = 2**31 - 1  # kernels number them in int32
 

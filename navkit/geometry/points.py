@@ -18,17 +18,19 @@ from navkit.geometry.coordinates import placed, rounding_of
 if TYPE_CHECKING:
     from pyproj import CRS
 
-CloudFill = Literal["below", "none"] | None
+CloudFill = Literal["below", "none", "points"] | None
+UNFILLED: tuple[CloudFill, ...] = ("none", "points")
 
 
 class Points(Fixed):
     """A scan, Z up. One that was seen from above is solid below, with its gaps closed, and unknown beyond its outline.
 
-    In any other, such as a room's or a statue's, each point blocks its voxel and the space between points is free.
+    In any other, such as a room's or a statue's, each point blocks its voxel, and no route passes between the points.
 
     Args:
         xyz: Shape (n, 3), in metres, or else in the units of `crs`.
-        fill: `"none"` blocks the points' own voxels alone, and `"below"` all beneath them, whatever the scan shows.
+        fill: `"none"` blocks the surface alone, and `"below"` all beneath it, whatever the scan shows. `"points"` takes
+            each point for an obstacle of its own, so that routes may pass between them.
         crs: As for `Mesh`.
         rounding: As for `Mesh`.
         classes: The LAS class of each point. 2, 8, 9 and 40 are the bare ground, and 7 and 18 are noise.
@@ -74,7 +76,7 @@ class Points(Fixed):
         self.internal, self.crs, self.rounding = blocks, crs, rounding
         self.bounds: Floats = blocks.corners
         self.noise: Floats = blocks.noise
-        self.fill: CloudFill = validate.choice(fill, "a cloud's fill", (None, "below", "none"))
+        self.fill: CloudFill = validate.choice(fill, "a cloud's fill", (None, "below", *UNFILLED))
 
     @property
     def xyz(self) -> Floats:

@@ -33,6 +33,7 @@ from navkit.geometry.clouds.tiles import has_open_gap, is_ground
 from navkit.geometry.coordinates import NOTHING_UNREAD, meet_in_plan
 from navkit.geometry.geographic_shapes import corners_of
 from navkit.geometry.no_data import Summary
+from navkit.geometry.points import UNFILLED
 from navkit.geometry.terrain import is_void
 from navkit.readers.formats import SOURCES, find_source, opening_as
 from navkit.readers.model import Header, Options, Window
@@ -184,7 +185,7 @@ def _read_near(
         due = [
             file for file, cut in cuts.items() if cut.is_met and not (file in found and before[file].has_all_of(cut))
         ]
-        scans = [cut for file, cut in cuts.items() if not cut.header.cells and file.options.fill != "none"]
+        scans = [cut for file, cut in cuts.items() if not cut.header.cells and file.options.fill not in UNFILLED]
         is_part = any(len(cut.unread()) for cut in scans)
         spacing = _mean_spacing([cut.header for cut in scans]) if is_part else 0.0
         found |= {file: file.read(cuts[file].window._replace(survey_spacing=spacing)) for file in counted(due)}

@@ -123,7 +123,8 @@ def plane(spacing, side=30):
 @pytest.mark.parametrize(
     ("points", "words"),
     [
-        (plane(1.9), "sparse.*voxel_size=2"),
+        (plane(1.9), "sparse.*tier is raised"),
+        (np.random.default_rng(0).uniform(0, 30, (3000, 3)), "separate obstacles.*voxel_size=2"),
         ((plane(0.3) + np.array([500_000, 5_200_000, 0])).astype(np.float32), "float32"),
         (np.array([(8.54, 47.39, 400), (8.55, 47.4, 450)]), "longitude"),
     ],
@@ -228,13 +229,36 @@ def test_longitudes_from_another_prime_meridian_keep_lengths_and_north(pyproj, c
     assert step == pytest.approx([0, length, 0], abs=0.2)
 
 
-@pytest.mark.parametrize("density", [0.5, 2])
-def test_no_route_passes_between_the_points_of_a_sparse_wall(density):
+@pytest.mark.parametrize(("density", "fill"), [(0.5, None), (2, None), (0.5, "none")])
+def test_no_route_passes_between_the_points_of_a_sparse_wall(density, fill):
     size, rng, faces = np.array([20, 12, 5]), np.random.default_rng(0), []
     for axis, place in (0, 0), (0, 10.1), (0, 20), (1, 0), (1, 12), (2, 0), (2, 5):
         faces.append(rng.uniform(0, size, (int(density * size.prod() / size[axis]), 3)))
         faces[-1][:, axis] = place
     with pytest.warns(nk.NavkitWarning, match="smallest tier is raised"):
-        volume = nk.build(np.vstack(faces), headroom=0)
+        volume = nk.build(nk.Points(np.vstack(faces), fill), headroom=0)
     for vehicle, spare in (None, None), (nk.Hover(radius=0.2), None), (nk.Hover(radius=0.2), 0.1):
         assert not nk.plan(volume, (5, 6, 2.5), (15, 6, 2.5), vehicle, spare=spare).ok
+
+
+def wall(across, up):
+    y, z = np.meshgrid(np.arange(-6, 26, across), np.arange(-6, 26, up))
+    return np.column_stack([np.full(y.size, 10.1), y.ravel(), z.ravel()])
+
+
+@pytest.mark.filterwarnings("ignore:.*too sparse")
+@pytest.mark.parametrize("points", [wall(2.6, 2.6), wall(0.05, 2.1)], ids=["even", "rings"])
+@pytest.mark.parametrize("fill", [None, "none", "points"])
+def test_a_sparse_obstacle_is_closed_unless_its_points_are_separate(points, fill):
+    volume = nk.build(nk.Box((0, 0, 0), (1, 1, 1)), voxel_size=0.4, radius_tiers=0.2, bounds=((0, 0, 0), (20, 16, 16)))
+    with nk.Navigator(volume) as navigator:
+        navigator.add_obstacle(nk.Points(points, fill))
+        for vehicle, spare in (None, None), (nk.Hover(radius=0.1), 0.05):
+            assert navigator.plan((3, 8, 8), (17, 8, 8), vehicle, spare=spare).ok == (fill == "points")
+
+
+@pytest.mark.filterwarnings("ignore:.*too sparse")
+def test_no_route_crosses_a_wire_between_its_points():
+    wire = np.arange(120)[:, None] * (3, 0, 0) + (0.1, 0.1, 10.1)
+    volume = nk.build(nk.Points(wire, "none"), bounds=((25, -9, 5), (40, 9, 15)))
+    assert not volume.segment_free((31.6, -8, 10.1), (31.6, 8, 10.1))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from navkit._core.terrain.terrain import count_eighths
 from navkit._utils.validate import Floats
 from navkit.geometry.gridding import Cells, Footprint, footprint_of, inner, spread
-from navkit.geometry.points import Points
+from navkit.geometry.points import UNFILLED, Points
 
 FAR_BANK = 500.0  # metres beyond the bounds in which the bank of a gap is looked for
 GROUND_CLASSES = (2, 8, 9, 40)  # ground, its key points, water and seabed
@@ -35,7 +35,7 @@ _COUNTED_SPACINGS = 4  # across a cell
 
 def footprint_from_above(cloud: Points) -> Footprint | None:
     """Returns the footprint of a cloud that was seen from above, or `None` for one that stays as its points are."""
-    footprint = None if cloud.fill == "none" else footprint_of(cloud.internal)
+    footprint = None if cloud.fill in UNFILLED else footprint_of(cloud.internal)
     if footprint is None:
         return None
     cells = footprint.cells

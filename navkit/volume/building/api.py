@@ -63,7 +63,7 @@ def build(
         voxel_size: A voxel's edge. A way is sure to be found if it is 3.5 voxels clearer than the tier's radius.
         chunk_size: A chunk's edge: a power of two of voxels, from 4 to 1024. By default 256 voxels.
         radius_tiers: The vehicle radii to prepare. A route uses the smallest that fits. 0 means no dilation.
-            Those that could pass between the points of a sparse cloud are raised, unless it has a `fill`.
+            Those that could pass between the points of a sparse cloud are raised, unless its `fill` is "points".
         bounds: `(low, high)`, the box that confines a vehicle's centre. By default the geometry's box plus headroom.
             Two `LatLon`s, south-west and north-east, give the box that holds their four corners. Of a raster or a LAS
             file, only the part that they need is read.
@@ -133,12 +133,12 @@ def build(
             halo = ChunkSpec.of(grid, tiers, with_graph).halo
             unknown = [Box(*np.insert(part, 2, corners[:, 2] + (-reach, reach), 1)) for part in unread]
             whole = [*sources, *unknown]
-            inputs, ground, assumptions, least = filled(whole, grid, halo, memory, pool, is_whole_map=True)
+            inputs, ground, assumptions, least = filled(whole, grid, halo, memory, pool)
             if least <= tiers[0]:
                 break
             warn(
                 f"a cloud is too sparse to make a closed surface, so the smallest tier is raised to {least:g} m, which "
-                f"cannot pass between its points. For separate obstacles, read it with {Argument('fill', 'none')}."
+                f"cannot pass between its points. For separate obstacles, read it with {Argument('fill', 'points')}."
             )
             tiers = settings.checked_tiers(np.maximum(tiers, least))
         plans = [*unread, *(each.bounds[:, :2] for each in sources if is_void(each))]  # of no known height

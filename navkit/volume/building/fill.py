@@ -8,6 +8,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from navkit._utils.messages import Argument, warn
 from navkit.geometry import Mesh, Points, Shape, Source, Terrain, Voxels
 from navkit.geometry.clouds.blocks import Blocks
 from navkit.geometry.clouds.tiles import judged
@@ -18,7 +19,7 @@ from navkit.volume.building.limits import check_rows
 from navkit.volume.building.scans import solid_scan
 from navkit.volume.building.sheets import as_ground, holes_of
 from navkit.volume.building.solids import NO_BOXES, Boxes, boxes_of, cell_boxes, without
-from navkit.volume.building.sparse_clouds import closing_radius
+from navkit.volume.building.sparse_clouds import closing_radius, widened
 from navkit.volume.building.terrain_tops import terrain_grids
 from navkit.volume.context import Assumption, GroundModel, HeightGrid, Kind
 from navkit.volume.grid import Grid
@@ -26,19 +27,26 @@ from navkit.volume.workers import Workers
 
 
 def filled(
-    sources: Sequence[Source], grid: Grid, halo: int, max_bytes: float, pool: Workers, *, is_whole_map: bool
+    sources: Sequence[Source],
+    grid: Grid,
+    halo: int,
+    max_bytes: float,
+    pool: Workers,
+    *,
+    obstacle_tier: float | None = None,
 ) -> tuple[BuildInputs, GroundModel, frozenset[Assumption], float]:
     """Turns sources into a build's inputs, its ground, the assumptions made, and the least tier that is safe.
 
-    Beyond a whole map all is unknown. An obstacle says nothing of the space beyond it.
+    Beyond a whole map all is unknown. An obstacle says nothing of the space beyond it. It is added to a volume
+    whose smallest tier is `obstacle_tier`, so its sparse clouds are widened until that tier is safe.
     """
+    is_whole_map = obstacle_tier is None
     near = np.array([grid.low, grid.high]) + (halo + 1) * grid.voxel_size * np.array([[-1], [1]])
     meshes = [item for item in sources if isinstance(item, Mesh)]
     check_rows(sum(len(mesh.faces) for mesh in meshes), "triangles")
     boxes = [NO_BOXES, *(boxes_of(item, grid, halo) for item in sources if isinstance(item, Shape | Voxels))]
     boxes += [inside_of(mesh, grid, halo, max_bytes, pool) for mesh in meshes if mesh.fill == "inside"]
     unseen = _round_maps(sources, grid) if is_whole_map else NO_BOXES
-    check_rows(sum(map(len, boxes)) + len(unseen), "boxes of voxels")
 
     grounds = pool.run(lambda: list(filter(None, map(as_ground, meshes))))
     others = [mesh for mesh in meshes if mesh.fill != "below" and all(mesh is not sheet.mesh for sheet in grounds)]
@@ -60,8 +68,15 @@ def filled(
                 scans.append(scan.tops)
                 grids.append(scan.ground)
         else:
-            least_tier = max(least_tier, closing_radius(cloud, grid.voxel_size, can_close=is_whole_map))
+            least_tier = max(least_tier, radius := closing_radius(cloud, grid.voxel_size))
+            if obstacle_tier is not None and radius > obstacle_tier:
+                warn(
+                    f"{cloud!r} is too sparse to make a closed surface, so each point is widened by "
+                    f"{radius - obstacle_tier:.2g} m. For separate obstacles, use {Argument('fill', 'points')}."
+                )
+                boxes.append(widened(cloud, radius - obstacle_tier, grid, halo))
             points.append((cloud.internal.near(near), cloud.fill == "below"))
+    check_rows(sum(map(len, boxes)) + len(unseen), "boxes of voxels")
 
     inputs = BuildInputs(
         sheets=soup_of([mesh for mesh in meshes if mesh.fill == "below"], grid),

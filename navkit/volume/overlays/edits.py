@@ -75,7 +75,7 @@ class Obstacle:
         warn_about(sources, grid.voxel_size)
         check_reach(sources, grid)
         with Workers(None, False) as pool:
-            made = filled(sources, grid, spec.halo, DEFAULT_MAX_BYTES, pool, is_whole_map=False)
+            made = filled(sources, grid, spec.halo, DEFAULT_MAX_BYTES, pool, obstacle_tier=volume.radius_tiers[0])
             binned, _, self.assumptions, _ = made
             self.binned = pool.run(lambda: BinnedInputs(binned, grid, spec, pool.stop))
         self.chunks = frozenset(self.binned.used)

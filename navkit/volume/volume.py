@@ -122,7 +122,8 @@ class Volume:
     def datum_error(self) -> float:
         """Metres by which a `LatLon` may be misplaced on the map, as PROJ states it for the datum shifts in use.
 
-        It is 0 without a coordinate system, and infinite where PROJ states none.
+        It includes the rounding of a float32 source that is over a quarter voxel. It is infinite where PROJ states
+        none. Default margins allow for it.
         """
         return self.internal.context.datum_error
 

@@ -203,9 +203,40 @@ def test_litchis_heights_are_above_the_take_off_or_the_ground(tmp_path):
     assert nk.read_waypoints(older, home=nk.LatLon(47, 8, 400))[0].place.alt == 430
 
 
-def test_a_model_in_its_own_coordinates_beside_a_map_gets_a_warning(tmp_path):
+def test_a_model_in_its_own_coordinates_beside_a_map_is_refused(tmp_path):
     bounds = (EAST - 50, NORTH - 50, 450), (EAST + 50, NORTH + 50, 500)
-    with pytest.warns(nk.NavkitWarning, match="no coordinate system, and lies 5,2"):
+    with pytest.raises(nk.InputError, match="no coordinate system, and lies 5,2"):
         nk.build([field(UTM), model(tmp_path)], bounds=bounds)
+    with nk.Navigator(nk.build(field(UTM), voxel_size=2)) as navigator:
+        navigator.add_obstacle(nk.Sphere((EAST + 5000, NORTH, 450), 3))
+        with pytest.raises(nk.InputError, match="in the map's coordinates"):
+            navigator.add_obstacle(nk.Box((500, 500, 450), (510, 510, 500)))
     with warnings.catch_warnings(action="error"):
         nk.build([field(UTM), nk.read(model(tmp_path), offset=(EAST + 60, NORTH, 0))], bounds=bounds)
+
+
+def mast(crs, foot=450):
+    x, y = pyproj.Transformer.from_crs(UTM, pyproj.CRS(crs).to_2d(), always_xy=True).transform(EAST, NORTH)
+    return nk.Points([(x, y, foot), (x + 1, y, foot + 20)], crs=crs)
+
+
+@pytest.mark.filterwarnings("ignore:no vertical datum")
+def test_heights_that_may_be_from_the_ellipsoid_are_not_mixed_with_others():
+    for sources in [field(UTM), mast(UTM.to_3d())], [field(SEA_LEVEL), mast(UTM, 450 + GEOID)]:
+        with pytest.raises(nk.InputError, match=r"no vertical datum.*ellipsoid"):
+            nk.build(sources, voxel_size=2)
+    for other in mast(UTM), mast("EPSG:32632+4979", 450 + GEOID):
+        assert not nk.build([field(SEA_LEVEL), other], voxel_size=2).is_free((EAST + 1, NORTH, 470))
+
+
+@pytest.mark.filterwarnings("ignore::navkit.NavkitWarning")
+def test_a_second_source_brings_the_error_of_its_datum_shift():
+    with pytest.raises(nk.InputError, match="no exact datum shift"):
+        nk.build([field(UTM), mast("+proj=utm +zone=32 +ellps=intl")], voxel_size=2)
+    with nk.Navigator(nk.build(field(UTM), voxel_size=2, headroom=40)) as navigator:
+        handle = navigator.add_obstacle(mast(21781))
+        navigator.update()
+        assert navigator.volume.datum_error == 1.5
+        navigator.remove_obstacle(handle)
+        navigator.update()
+        assert navigator.volume.datum_error == 0

@@ -147,7 +147,7 @@ def test_a_grid_that_is_unclear_is_refused(image, change, cause):
 
 def test_a_voxel_map_is_never_moved_to_another_system(image):
     voxels = nk.Voxels(np.ones((2, 2, 2)), (45_000, 5_220_000, 0), crs="EPSG:32633")
-    with pytest.raises(nk.InputError, match="make it the first source"), pytest.warns(nk.NavkitWarning):
+    with pytest.raises(nk.InputError, match="make it the first source"):
         nk.build([image.assign_attrs(crs=UTM), voxels])
 
 

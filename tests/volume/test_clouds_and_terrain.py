@@ -103,9 +103,9 @@ def test_sources_in_different_systems_land_on_one_another(pyproj):
     terrain = nk.Terrain(heights, (ZURICH[1] - 20.5e-4, ZURICH[0] - 20.5e-4), 1e-4, crs=4326)
     east, north = pyproj.Transformer.from_crs(4326, 32632).transform(*ZURICH)
     with pytest.warns(nk.NavkitWarning, match="vertical datum"):
-        volume = nk.build([nk.Points([(east + 50, north, 450)], crs=32632), terrain], voxel_size=2)
+        volume = nk.build([nk.Points([(east + 50, north, 420)], crs=32632), terrain], voxel_size=2)
     assert volume.crs.to_epsg() == 32632
-    places = [(east, north, 479), (east + 50, north, 450), (east, north, 486), (east - 35, north, 420)]
+    places = [(east, north, 479), (east + 50, north, 420), (east, north, 486), (east - 35, north, 420)]
     assert volume.is_free(places).tolist() == [False, False, True, True]
 
 
@@ -126,7 +126,6 @@ def plane(spacing, side=30):
         (plane(1.9), "sparse.*tier is raised"),
         (np.random.default_rng(0).uniform(0, 30, (3000, 3)), "separate obstacles.*voxel_size=2"),
         ((plane(0.3) + np.array([500_000, 5_200_000, 0])).astype(np.float32), "float32"),
-        (np.array([(8.54, 47.39, 400), (8.55, 47.4, 450)]), "longitude"),
     ],
 )
 def test_doubtful_clouds_get_a_warning(points, words):
@@ -262,3 +261,18 @@ def test_no_route_crosses_a_wire_between_its_points():
     wire = np.arange(120)[:, None] * (3, 0, 0) + (0.1, 0.1, 10.1)
     volume = nk.build(nk.Points(wire, "none"), bounds=((25, -9, 5), (40, 9, 15)))
     assert not volume.segment_free((31.6, -8, 10.1), (31.6, 8, 10.1))
+
+
+def test_a_cloud_in_degrees_is_refused_unless_it_may_be_a_pole_on_a_map():
+    cloud = nk.Points([(8.54, 47.39, 0), (8.55, 47.4, 20)])
+    with pytest.raises(nk.InputError, match="longitude and latitude"):
+        nk.build(cloud, padding=5)
+    with pytest.warns(nk.NavkitWarning, match="longitude and latitude"):
+        assert not nk.build([cloud, nk.Terrain(np.zeros((6, 6)), cell_size=10)]).is_free((8.55, 47.4, 20))
+
+
+@pytest.mark.filterwarnings("ignore:.*float32")
+def test_the_default_margin_allows_for_float32():
+    cloud = nk.Points(np.float32([(4e7, 0, 0), (4e7 + 100, 100, 0)]))  # in steps of 4 m
+    route = nk.plan(nk.build(cloud, voxel_size=2, headroom=60), (4e7 + 30, 50, 30), (4e7 + 70, 50, 30), nk.Hover())
+    assert route.spare == pytest.approx(1.5 + 3 + np.linalg.norm([2, 2, 2]))

@@ -26,7 +26,7 @@ from navkit.volume.building.assembly import build_chunks
 from navkit.volume.building.chunks import ChunkSpec
 from navkit.volume.building.common_crs import datum_error, extent_of, in_one_frame, unread_of, with_shapes_placed
 from navkit.volume.building.fill import filled, overhangs_of
-from navkit.volume.building.source_warnings import warn_about, warn_if_far_apart
+from navkit.volume.building.source_checks import check_in_metres, check_together
 from navkit.volume.context import Context
 from navkit.volume.grid import Grid
 from navkit.volume.storage.database import checked_path
@@ -116,10 +116,10 @@ def build(
         given, corners = (as_sources(source), None) if site is None else (site.sources, site.corners)
         sources, crs = in_one_frame(given, site.crs if site else None)
         unread = np.concatenate([unread_of(given, crs), *([site.unread] if site else [])])
-        warn_if_far_apart(given, unread)
         check_degrees([("bounds", box)] if box else [], crs, extent_of(sources))
-        sources = with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
-        warn_about(sources, voxel_size)
+        together, sources = sources, with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
+        check_in_metres(given)
+        check_together(given, together, unread)
         if is_unbounded := corners is None:
             limits.check_scale(sources, voxel_size)
         room = (limits.room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)

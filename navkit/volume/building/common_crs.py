@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navkit._utils.messages import warn
+from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
 from navkit.geometry import Mesh, Points, Shape, Source, Terrain, Voxels, geodesy
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 _Placed = Mesh | Points | Terrain | Voxels
 _GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; a national datum may be metres off it
+_STATE_DATUM = "State it in the crs: 'EPSG:32632+5773' counts from sea level, and 'EPSG:32632+4979' from the ellipsoid"
+_LEAST_GAP = 5.0  # metres: a smaller one may be a foundation, or the terrain's own error
 
 
 def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[list[Source], CRS | None]:
@@ -34,8 +37,12 @@ def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[lis
         systems.insert(0, crs)
     if not systems:
         return list(sources), None
-    _check_datums(systems)
-    return [_moved(source, systems[0]) if isinstance(source, _Placed) else source for source in sources], systems[0]
+    doubt = _doubt_of_datums(systems)
+    moved = [_moved(source, systems[0]) if isinstance(source, _Placed) else source for source in sources]
+    if doubt:
+        _check_levels(moved, systems[0], doubt)
+        warn(f"{doubt}, so all heights are taken to be from the same one. {_STATE_DATUM}.")
+    return moved, systems[0]
 
 
 def unread_of(sources: Sequence[Source], crs: CRS | None) -> Floats:
@@ -65,18 +72,32 @@ def with_shapes_placed(sources: Sequence[Source], crs: CRS | None, bounds: Float
 
 
 def datum_error(sources: Sequence[Source], crs: CRS | None, grid: Grid) -> float:
-    """Adds the stated error of the shift from `crs` to WGS 84 to the worst of those from the sources' systems."""
-    if crs is None:
+    """Adds the stated error of the shift from `crs` to WGS 84 to the worst error of a source's place in `crs`."""
+    errors = [_shift_error(each, crs) + _rounding(each, grid) for each in sources if isinstance(each, _Placed)]
+    own = 0.0 if crs is None else geodesy.shift_error(np.add(grid.low, grid.high)[:2] / 2, crs, geodesy.WGS84)
+    return own + max(errors, default=0)
+
+
+def _shift_error(source: _Placed, crs: CRS | None) -> float:
+    if source.crs is None or crs is None or geodesy.is_same_map(source.crs, crs):
         return 0.0
-    moves = [
-        geodesy.shift_error(source.bounds.mean(axis=0)[:2], source.crs, crs)
-        for source in sources
-        if isinstance(source, _Placed) and source.crs is not None and not geodesy.is_same_map(source.crs, crs)
-    ]
-    return geodesy.shift_error(np.add(grid.low, grid.high)[:2] / 2, crs, geodesy.WGS84) + max(moves, default=0)
+    return geodesy.shift_error(source.bounds.mean(axis=0)[:2], source.crs, crs)
 
 
-def _check_datums(systems: Sequence[CRS]) -> None:
+def _rounding(source: _Placed, grid: Grid) -> float:
+    """Returns how far float32 may have moved a point, if that is over a quarter voxel along an axis."""
+    if not isinstance(source, Mesh | Points) or source.rounding <= grid.voxel_size / 4:
+        return 0.0
+    error = math.sqrt(3) * source.rounding
+    warn(
+        f"{source!r} was stored as float32, which has moved it by up to {error:.2g} m. Default margins allow for "
+        f"that: add it to any {Argument('spare', is_noun=True)} of your own."
+    )
+    return error
+
+
+def _doubt_of_datums(systems: Sequence[CRS]) -> str | None:
+    """Refuses vertical datums that differ, or are likely to. Returns the reason if they only may."""
     datums = {geodesy.vertical_datum(system) for system in systems}
     named = sorted(datum for datum in datums if datum is not None)
     others = [datum for datum in named if datum != geodesy.ELLIPSOID]
@@ -86,12 +107,30 @@ def _check_datums(systems: Sequence[CRS]) -> None:
             f"the sources' heights are measured from {' and from '.join(named)}, which navkit does not convert "
             "between. Convert them first, or override a source's crs if you know that they agree"
         )
-    if None in datums and (named or not all(geodesy.is_same_survey(system, systems[0]) for system in systems)):
-        unstated = ", ".join(sorted({system.name for system in systems if geodesy.vertical_datum(system) is None}))
-        warn(
-            f"no vertical datum is stated with {unstated}, so all heights are taken to be from "
-            f"{named[0] if named else 'the same one'}. A compound crs, such as 'EPSG:32632+5773', states it."
-        )
+    if None not in datums or (not named and all(geodesy.is_same_survey(system, systems[0]) for system in systems)):
+        return None
+    unstated = ", ".join(sorted({system.name for system in systems if geodesy.vertical_datum(system) is None}))
+    doubt = f"no vertical datum is stated with {unstated}"
+    if named and not geodesy.is_sea_level(named[0]):  # most maps that state none count from sea level
+        raise InputError(f"{doubt}, and other heights are from {named[0]}, up to 107 m from sea level. {_STATE_DATUM}")
+    return doubt
+
+
+def _check_levels(sources: Sequence[Source], crs: CRS, doubt: str) -> None:
+    """Refuses a source whose foot misses a terrain by about the geoid's height, as one from GNSS does."""
+    maps = [source for source in sources if isinstance(source, _Placed)]
+    boxes = np.reshape([source.bounds for source in maps], (-1, 2, 3))
+    for terrain in (source for source in maps if isinstance(source, Terrain)):
+        cells = (boxes[..., :2] - terrain.origin) // terrain.cell_size
+        for index in np.flatnonzero(((cells >= 0) & (cells < terrain.heights.shape)).all(axis=(1, 2))):
+            (west, south), (east, north) = cells[index].astype(int)
+            gap = boxes[index, 0, 2] - np.fmin.reduce(terrain.heights[west : east + 1, south : north + 1], axis=None)
+            geoid = abs(geodesy.geoid_under(boxes[index, :1, :2], crs)[0])
+            if abs(gap) > _LEAST_GAP and abs(abs(gap) - geoid) < geoid / 3:
+                raise InputError(
+                    f"{doubt}, and {maps[index]!r} starts {abs(gap):.0f} m {'over' if gap > 0 else 'under'} the "
+                    f"terrain: one may count from the ellipsoid, {geoid:.0f} m from sea level there. {_STATE_DATUM}"
+                )
 
 
 def _moved(source: _Placed, crs: CRS) -> _Placed:
@@ -104,6 +143,11 @@ def _moved(source: _Placed, crs: CRS) -> _Placed:
         return source
     if isinstance(source, Voxels):
         raise InputError(f"a voxel map in {source_crs.name} cannot be moved to {crs.name}: make it the first source")
+    if math.isinf(_shift_error(source, crs)):
+        raise InputError(
+            f"no exact datum shift is known from {source_crs.name} to {crs.name}, so {source!r} may land tens of "
+            f"metres off. Convert it first, or read it with a {Argument('crs')} on the same datum if the two agree"
+        )
 
     def moved(xyz: Floats) -> Floats:
         heights = xyz[:, 2] + (lift * geodesy.geoid_under(xyz[:, :2], source_crs) if lift else 0)

@@ -23,12 +23,12 @@ from navkit.geometry import Source
 from navkit.readers import SourceLike, as_sources
 from navkit.volume.building.assembly import BinnedInputs
 from navkit.volume.building.chunks import Chunk, ChunkSpec, layer_of, voxelize
-from navkit.volume.building.common_crs import in_one_frame, with_shapes_placed
+from navkit.volume.building.common_crs import datum_error, in_one_frame, with_shapes_placed
 from navkit.volume.building.fill import filled, overhangs_of
 from navkit.volume.building.limits import DEFAULT_MAX_BYTES, MAX_TIER, check_reach
 from navkit.volume.building.settings import RegionLike, checked_region
 from navkit.volume.building.solids import NO_BOXES, Boxes, slabs_beyond
-from navkit.volume.building.source_warnings import warn_about
+from navkit.volume.building.source_checks import check_in_metres, check_near
 from navkit.volume.context import Assumption
 from navkit.volume.grid import Grid, Index
 from navkit.volume.internal import VolumeData
@@ -70,9 +70,12 @@ class Obstacle:
 
     def __init__(self, volume: Volume, source: SourceLike) -> None:
         grid, spec = volume.internal.grid, volume.internal.spec
-        sources, _ = in_one_frame(as_sources(source), volume.crs)
+        sources, _ = in_one_frame(given := as_sources(source), volume.crs)
         sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
-        warn_about(sources, grid.voxel_size)
+        for each in given if volume.crs is not None else ():
+            check_near(each, volume.bounds[:, :2])
+        check_in_metres(given, has_map=True)
+        self.datum_error = datum_error(given, volume.crs, grid)
         check_reach(sources, grid)
         with Workers(None, False) as pool:
             made = filled(sources, grid, spec.halo, DEFAULT_MAX_BYTES, pool, obstacle_tier=volume.radius_tiers[0])
@@ -107,7 +110,7 @@ def _chunks_nearest(sources: Sequence[Source], grid: Grid) -> frozenset[int]:
 class Clearing:
     """Frees the voxels that lie wholly inside a box."""
 
-    overhangs = (False,) * 6
+    overhangs, datum_error = (False,) * 6, 0.0
     assumptions: frozenset[Assumption] = frozenset()
     nearby_chunks: frozenset[int] = frozenset()
 
@@ -134,7 +137,8 @@ def edited_volume(base: Volume, chunks: Sequence[Chunk], edits: Sequence[Edit]) 
     data = base.internal
     overhangs = tuple(map(any, zip(data.overhangs, *(edit.overhangs for edit in edits), strict=True)))
     assumptions = data.context.assumptions.union(*(edit.assumptions for edit in edits))
-    context = data.context._replace(overhangs=overhangs, assumptions=assumptions)
+    error = max([base.datum_error, *(edit.datum_error for edit in edits)])
+    context = data.context._replace(overhangs=overhangs, assumptions=assumptions, datum_error=error)
     return assembled(data.grid, chunks, base.radius_tiers, context, data.page_cache, data.tiles)
 
 

@@ -50,7 +50,7 @@ def test_packed_centimetres_and_land(tmp_path):
     is_wet = (places[..., 0] < 500) & (places[..., 2] > -30)
     assert np.abs(velocity[is_wet] - (0.5, 0.5, 0)).max() < 1e-6
     assert not velocity[~is_wet].any()
-    with pytest.warns(NavkitWarning, match="only land"):
+    with pytest.raises(nk.InputError, match="only land"):
         read_model(file, None, ((600, 50, -9), (700, 90, 0)))
 
 

@@ -229,11 +229,12 @@ def test_ascii_faults_are_named(tmp_path, old, new, cause):
         read(text(tmp_path, ASCII.replace(old, new)))
 
 
-def test_an_ascii_grid_that_ends_inside_a_number_warns(tmp_path):
+def test_an_ascii_grid_that_ends_inside_a_number_is_refused(tmp_path):
     whole = ASCII.replace("1.5 2 3\n4 -1 0\n", "501 502 503\n504 505 506")
     assert read(text(tmp_path, whole)).heights[2, 0] == 506
-    with pytest.warns(NavkitWarning, match="cut off"):
+    with pytest.raises(InputError, match="cut off"):
         read(text(tmp_path, whole[:-1]))
+    assert read(text(tmp_path, whole[:-1] + "\n")).heights[2, 0] == 50
 
 
 def test_the_prj_of_an_ascii_grid(tmp_path):

@@ -121,9 +121,11 @@ def test_binvox_keeps_a_solid_block_as_one_box():
     assert read_binvox(data).boxes.tolist() == [[0, 0, 0, 255, 255, 255]]
 
 
-def test_binvox_without_a_scale_warns():
-    with pytest.warns(NavkitWarning, match="no scale"):
-        assert read_binvox(run_lengths(np.ones((2, 2, 2)), header="")).size == 1
+def test_binvox_without_a_scale_needs_units():
+    data = run_lengths(np.ones((2, 2, 2)), header="")
+    with pytest.raises(InputError, match="no scale: pass units="):
+        read_binvox(data)
+    assert read_bytes(data, ".binvox", units=0.25).size == 0.25
 
 
 @pytest.mark.parametrize(

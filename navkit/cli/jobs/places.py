@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import navkit as nk
-from navkit._utils.messages import Argument, warn
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats
 from navkit.cli.jobs.calls import evaluate
 from navkit.cli.jobs.job import Job
@@ -92,7 +92,7 @@ def _local_point(place: nk.LatLon, origin: nk.LatLon) -> Floats:
     if abs(place.lon) <= 90:
         swapped = earth.point_of(nk.LatLon(place.lon, place.lat, 0))
         if math.hypot(*swapped[:2]) < _LOCAL_REACH < (distance := math.hypot(*point[:2])):
-            warn(
+            raise nk.InputError(
                 f"({place.lat}, {place.lon}) is {distance / 1000:,.0f} km from {Argument('origin', is_noun=True)}, and "
                 f"would be near it with the latitude and longitude of either swapped. {SWAP_ADVICE}"
             )

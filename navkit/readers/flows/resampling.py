@@ -90,8 +90,8 @@ def read_model(
                 values += share * sampled
                 has_data.append(is_known.any())
         if not any(has_data):
-            warn("the model has only land inside the bounds, so there is no current")
-        elif not all(has_data):
+            raise InputError("it has only land inside the bounds: use a finer model, or give the current as a Flow")
+        if not all(has_data):
             raise InputError(
                 f"some of its steps have no data inside the bounds: give a {Argument('time')} without them"
             )

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from navkit._utils.files import within
-from navkit._utils.messages import Argument, warn
+from navkit._utils.messages import Argument
 from navkit._utils.text import decode, floats, floats_in, lines, preview, without_comments
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
@@ -109,9 +109,10 @@ def values_in(text: str, first_line: int) -> Floats:
 
 
 def placed(grid: Grid, text: str, file: Path, options: Options) -> Grid:
-    """Gives a grid the system of the .prj beside it, and warns if its text seems to end too soon."""
+    """Gives a grid the system of the .prj beside it, and refuses it if its text seems to end too soon."""
     if not text[-1].isspace() and _ends_short(text[text.rfind("\n") + 1 :].split(), grid.values.ravel()):
-        warn(f"this grid may be cut off inside its last number, {grid.values[-1, -1]:g}: it has no final line end")
+        last = grid.values[-1, -1]
+        raise InputError(f"it seems cut off inside its last number, {last:g}: if it is whole, add a final line end")
     projection = sidecar_of(file, file.stem, ".prj") if options.crs is None else None
     return grid if projection is None else _with_projection(grid, projection)
 

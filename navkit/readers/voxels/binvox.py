@@ -12,7 +12,7 @@ import numpy as np
 
 from navkit._utils import text
 from navkit._utils.files import within
-from navkit._utils.messages import warn
+from navkit._utils.messages import Argument
 from navkit._utils.validate import Floats, Ints
 from navkit.errors import InputError
 from navkit.geometry import Voxels
@@ -25,7 +25,7 @@ def read(file: Path, options: Options) -> Voxels:
     """Reads the grid in the coordinates of the model that it was made from. Any value but zero blocks its cell.
 
     Cells run along y first, then z, then x, and `dim` gives the sides in the order x, z, y. `translate` is the low
-    corner, and `scale` the length of the longest side. Without a scale a cell is one unit wide, with a warning. The
+    corner, and `scale` the length of the longest side. Without a scale a cell is one of the `units` given. The
     runs must fill the grid exactly. binvox records neither units nor an up axis.
     """
     data = file.read_bytes()
@@ -33,8 +33,8 @@ def read(file: Path, options: Options) -> Voxels:
     if "dim" not in fields or not all(side >= 1 and side.is_integer() for side in fields["dim"].tolist()):
         raise InputError("its header needs a line 'dim' with three whole numbers above 0")
     dim = [int(side) for side in fields["dim"]]
-    if "scale" not in fields:
-        warn("this binvox file has no scale: each cell is taken as one unit")
+    if "scale" not in fields and options.units is None:
+        raise InputError(f"it has no scale: pass {Argument('units')}, the metres in one cell")
     scale = float(fields["scale"][0]) if "scale" in fields else max(dim)
     if scale <= 0:
         raise InputError(f"its 'scale' must be above 0, not {scale:g}")

@@ -75,6 +75,12 @@ def _mosaic(path):
     _any_of(_source, lambda path: nk.read(path, bounds=[(500_000, 5_000_000, 0), (500_009, 5_000_009, 9)]))(path)
 
 
+def _srtm(path):
+    """A tile's name is its place. Only a part is read, since resampling all of it is slow."""
+    bounds = [nk.LatLon(46.5, 9.5, 0), nk.LatLon(46.51, 9.51, 500)]
+    nk.build(path.replace(path.with_name("N46E009.hgt")), bounds=bounds, voxel_size=100, workers=1, progress=False)
+
+
 def _beside(name, data):
     """The case is a sidecar, and what is read is a sound file beside it."""
 
@@ -149,6 +155,8 @@ FORMATS = {
     "bag": Format(".bag", samples.bag, mutations.of_bytes, _source),
     "gsbg": Format(".grd", samples.surfer_binary, mutations.of_bytes, _source),
     "dted": Format(".dt0", samples.dted, mutations.of_bytes, _source),
+    "hgt": Format(".hgt", samples.srtm, mutations.of_bytes, _srtm),
+    "dem": Format(".dem", samples.usgs_dem, mutations.of_mixed, _source),
     "hdr": Format(".hdr", samples.esri_header, mutations.of_text, _beside("case.flt", raster_samples.IMAGE.tobytes())),
     "prj": Format(
         ".prj", samples.projection, mutations.of_text, _beside("case.xyz", b"987000 210000 3\n987004 210005 6\n")

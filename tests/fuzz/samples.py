@@ -229,6 +229,30 @@ def dted():
     return [_converted("a.dt0", "DTED", np.full((121, 121), 400, "i2"), crs="EPSG:4326", transform=transform)]
 
 
+def srtm():
+    return [np.arange(1201**2, dtype=">i4").astype(">i2").tobytes()]
+
+
+def usgs_dem():
+    """A USGS DEM of two profiles, by the columns of its standard: GDAL no longer writes them."""
+
+    def reals(*values):
+        return "".join(f"{value:24.15E}" for value in values)
+
+    def integers(*values):
+        return "".join(f"{value:6}" for value in values)
+
+    west, south = 500_010, 5_000_010
+    corners = reals(west, south, west, south + 60, west + 30, south + 60, west + 30, south)
+    head = " " * 144 + integers(1, 1, 1, 32) + reals(*[0] * 15) + integers(2, 2, 4) + corners + reals(400, 420, 0)
+    head += integers(0) + "".join(f"{step:12.6E}" for step in (30, 30, 1)) + integers(1, 2)
+    profiles = [
+        integers(1, at + 1, 3, 1) + reals(west + 30 * at, south, 0, 400, 420) + integers(400, 410 + at, 420)
+        for at in range(2)
+    ]
+    return ["".join(record.ljust(1024) for record in (head.ljust(890) + " 3", *profiles))]
+
+
 def netcdf4():
     return [_converted("a.nc4", "netCDF", options={"FORMAT": "NC4"})]
 

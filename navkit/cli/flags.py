@@ -16,6 +16,7 @@ from navkit.cli.parser import (
     columns,
     corners,
     file_or_box,
+    file_or_outline,
     flow,
     height_or_place,
     length,
@@ -198,7 +199,8 @@ def add_planning(parser: Parser) -> None:
 
 def add_surveying(parser: Parser) -> None:
     add = _group(parser, "survey", "survey")
-    add("--area", "its outline, or a corridor's line: GeoJSON, KML, .shp or .gpkg", metavar="FILE")
+    area = "its outline, or a corridor's line: GeoJSON, KML, .shp, .gpkg, or the corners (LAT,LON with --latlon)"
+    add("--area", area, type=file_or_outline, metavar="FILE|X,Y,X,Y,...")
     add("--width", "of a corridor along the line", **_LENGTH)
     add("--gsd", "the ground in one pixel, such as 2cm, which sets the height", **_LENGTH)
     add("--height", "over the ground or the seabed", **_LENGTH)

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, NoReturn
 
 import navkit as nk
@@ -130,6 +131,15 @@ def file_or_box(text: str) -> str | dict[str, Any]:
     if text.count(",") < 2:
         return text
     return {"type": "Box"} | dict(zip(("low", "high"), corners(text), strict=True))
+
+
+def file_or_outline(text: str) -> str | list[list[float]]:
+    if text.count(",") < 3 or Path(text).exists():
+        return text
+    values = numbers()(text)
+    if len(values) % 2:
+        raise argparse.ArgumentTypeError(f"needs a file, or 2 numbers for each corner, not {text!r}")
+    return [values[first : first + 2] for first in range(0, len(values), 2)]
 
 
 def name_or_number(text: str) -> str | int:

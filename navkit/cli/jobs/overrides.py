@@ -85,6 +85,8 @@ def _as_latlon(value: Any) -> Any:
 
 
 def _in_degrees(setting: Setting) -> Setting:
+    if setting.key == "survey.area" and isinstance(setting.value, list):
+        return setting._replace(value=[_as_latlon([*corner, 0]) for corner in setting.value])
     if setting.key == "build.bounds":
         return setting._replace(value=[_as_latlon(corner) for corner in setting.value])
     return setting._replace(value=_as_latlon(setting.value)) if setting.key in _PLACES else setting

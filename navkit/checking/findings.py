@@ -16,7 +16,7 @@ from navkit.checking.flown import FlownMission, remembered
 from navkit.rules.obstacles import Obstacles
 from navkit.vehicles.fixed_wing.runways import off_runway
 
-_LAG = 0.5  # metres by which the modelled flight may be outside a height band, as where it stops on its edge
+LAG = 0.5  # metres by which the modelled flight may be outside a height band, as where it stops on its edge
 _STRIDE = 10  # rows between looks for the ground
 
 
@@ -28,7 +28,8 @@ class Finding(NamedTuple):
     remedy: str = ""
     is_unproved: bool = False  # whether the flight may be safe, and only the proof is missing
     needs_room: bool = False  # whether the flight comes too near to something
-    safe_height: float | None = None  # the least at which a failsafe return would be clear
+    safe_height: float | None = None  # at which a return would be clear
+    breaks_limit: bool = False  # whether the flight itself breaks a height band or a tether
 
 
 @remembered
@@ -68,8 +69,9 @@ def _touches(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
     elif fault := mission_drift(flown, obstacles, surfaces=False):
         yield Finding(*fault)
     bands = with_mission_dives(flown, obstacles) if obstacles.limits else None
-    if bands and (touch := bands.first_beyond_limits(centres_aloft(flown, 0 * flown.error), _LAG)):
-        yield Finding(touch[0], f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}")
+    if bands and (touch := bands.first_beyond_limits(centres_aloft(flown, 0 * flown.error), LAG)):
+        text = f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}"
+        yield Finding(touch[0], text, breaks_limit=True)
 
 
 def _off_lines(flown: FlownMission) -> Iterator[Finding]:
@@ -124,5 +126,5 @@ def obstacle_above(flown: FlownMission, obstacles: Obstacles, lift: float) -> st
     up = np.array([0, 0, lift, 0])
     touch = obstacles.first_touch(flown.balls + up)
     if not touch and obstacles.limits:
-        touch = obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error) + up, _LAG)
+        touch = obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error) + up, LAG)
     return touch[1] if touch else None

@@ -20,7 +20,7 @@ from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission,
 from navkit.autopilots.registry import model_flying
 from navkit.checking.battery import failsafe_ends, mission_battery, vehicle_for
 from navkit.checking.checker import Check, Evidence
-from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding
+from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding, with_lower_ending
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at, strongest_met
 from navkit.checking.ground_contact import GroundContact, ground_remark
@@ -57,13 +57,14 @@ class Conditions(NamedTuple):
 
 def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) -> Finding | None:
     """Returns the first finding in the flight, or else in its failsafe, or else against the mission's fences."""
-    return (
+    finding = (
         first_finding(flown, obstacles)
         or tether_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
         or fence_finding(flown, returns=failsafe == "return")
         or _forecast_finding(flown, failsafe)
     )
+    return finding and with_lower_ending(finding, flown, obstacles, failsafe)
 
 
 def _forecast_finding(flown: FlownMission, failsafe: Failsafe) -> Finding | None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from navkit._utils import extras
 from navkit._utils.simplify import thin
-from navkit.checking.failsafe import return_tracks
 from navkit.checking.findings import Finding
 from navkit.checking.flown import FlownMission
+from navkit.checking.returns import return_tracks
 from navkit.geometry import Cylinder, KeepIn, Prism, Shape, Sphere
 from navkit.geometry.geographic_shapes import corners_of, placed
 

@@ -98,6 +98,17 @@ def band_mask(volume: Volume, band: HeightBand, name: str) -> Mask:
     return Mask([MaskPart(all_of(grid), low=low, high=high, by_distance=by_distance)], keeps_in=True)
 
 
+def ceiling_mask(volume: Volume, band: HeightBand, drop: int) -> Mask:
+    """Masks all that may be above the band, if its upper limit is lowered by `drop` voxels."""
+    grid = volume.internal.grid
+    if band.above == "ground":
+        high = max(band.high / grid.voxel_size - drop, 0)
+        return Mask([MaskPart(all_of(grid), high=high, by_distance=band.measure == "distance")], keeps_in=True)
+    boxes = outside_of(HeightBand(None, band.high, "water" if band.above == "water" else "datum"), volume, repr(band))
+    corners = grid.to_voxels(np.array([box.bounds for box in boxes]).reshape(-1, 2, 3)) - (0, 0, drop)
+    return Mask([MaskPart(cell_boxes(corners.reshape(-1, 6), grid, 1))])
+
+
 def check_reach(name: str, voxels: float) -> None:
     """Refuses a rule that measures farther from the geometry than a tier can."""
     if voxels > MAX_TIER:

@@ -5,6 +5,7 @@ Such a proof takes balls: rows of a world point and a radius, each swept to the 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from navkit._core.collision import collision
 from navkit._core.octree.tier import Tier
 from navkit._utils.validate import Floats
+from navkit.rules.hard import ceiling_mask
 from navkit.rules.rulebook import Barrier, PlacedTether
 from navkit.volume import Volume
 from navkit.volume.overlays.derived_tier import masked
@@ -38,7 +40,8 @@ class Group(NamedTuple):
 class Obstacles:
     """Tests balls and prisms against the geometry and the hard rules.
 
-    `solids` must be kept clear of by the whole radius, and `limits` by the vehicle's centre.
+    `solids` must be kept clear of by the whole radius, and `limits` by the vehicle's centre. A return to launch keeps
+    the `return_limits`, which are those without the bands' lower limits.
     """
 
     def __init__(self, volume: Volume, barriers: Sequence[Barrier] = (), tethers: Sequence[PlacedTether] = ()) -> None:
@@ -48,6 +51,9 @@ class Obstacles:
         solid = [rule for rule in undilated if rule.has_margin and (rule.is_fence or not rule.mask.keeps_in)]
         self.solids = [Group(volume.internal.occupancy, ()), *self._groups(solid)]
         self.limits = self._groups([rule for rule in undilated if not rule.has_margin])
+        limits = (rule for group in self.limits for rule in group.barriers)
+        self.return_limits = [rule for rule in limits if rule.band is None or rule.band.high < math.inf]
+        self._return_tiers: dict[tuple[int, int], Tier] = {}  # by the limit's index and its drop
 
     def _groups(self, barriers: Sequence[Barrier]) -> list[Group]:
         masks = [rule.mask for rule in barriers]
@@ -73,6 +79,29 @@ class Obstacles:
             for row in rows[np.isnan(free[:, 0])][:1].tolist():
                 return row, self._name_near(group, balls[row : row + 1])
         return None
+
+    def first_beyond_return_limits(self, prisms: Floats) -> tuple[int, str] | None:
+        """Finds the first prism that breaks one of `return_limits`, and its name.
+
+        A return may rise above the bounds, where there are no voxels. It is then lowered, and each ceiling with it.
+        """
+        size, top = self.volume.voxel_size, self.volume.bounds[1, 2]
+        drops = np.maximum(np.ceil((prisms[:, 9] - top) / size), 0)
+        table, touches = np.array(prisms, order="C"), []
+        table[:, 8:10] = np.minimum(table[:, 8:10], top - _TOLERANCE * size)
+        for index, rule in enumerate(self.return_limits):
+            for drop, rows in (0, np.arange(len(drops))), (int(drops.max(initial=0)), np.flatnonzero(drops)):
+                if len(rows) and (row := collision.first_touching_prism(self._tier(index, drop), table[rows])) >= 0:
+                    touches.append((int(rows[row]), rule.name))
+        self.volume.internal.raise_if_unread()
+        return min(touches, default=None)
+
+    def _tier(self, index: int, drop: int) -> Tier:
+        if (index, drop) not in self._return_tiers:
+            rule = self.return_limits[index]
+            mask = ceiling_mask(self.volume, rule.band, drop) if rule.band else rule.mask
+            self._return_tiers[index, drop] = masked(self.volume, None, [mask], with_graph=False).tier
+        return self._return_tiers[index, drop]
 
     def pushes(self, balls: Floats, groups: Sequence[Group], stride: int) -> Iterator[tuple[NDArray[np.intp], Floats]]:
         """Yields rows of each stretch that touches, and the least moves that free them; NaN inside an obstacle."""

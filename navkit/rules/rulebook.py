@@ -46,8 +46,12 @@ class Barrier(NamedTuple):
     name: str
     mask: Mask
     is_fence: bool = True  # whether it also holds on the way up from the ground, and along a link
-    is_band: bool = False
+    band: HeightBand | None = None  # that it stands for
     has_margin: bool = True  # whether the radius and any spare are kept from it, or only the vehicle's centre
+
+    @property
+    def is_band(self) -> bool:
+        return self.band is not None
 
 
 class Shortcut(NamedTuple):
@@ -248,7 +252,7 @@ class Rulebook:
     def _add_band(self, volume: Volume, band: HeightBand, name: str) -> None:
         if band._cost >= NO_FLY:
             mask = hard.band_mask(volume, band, name)
-            self.barriers.insert(0, Barrier(name, mask, is_fence=False, is_band=True, has_margin=False))
+            self.barriers.insert(0, Barrier(name, mask, is_fence=False, band=band, has_margin=False))
         elif band._cost != 1 and band.above == "ground":
             self._add_soft(volume, hard.band_mask(volume, band, name), band._cost)
         elif band._cost != 1:

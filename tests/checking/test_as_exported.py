@@ -16,8 +16,8 @@ def yard():
 
 @pytest.fixture
 def exported(yard, tmp_path):
-    def export(rules=(), **options):
-        route = nk.plan(yard, (15, 15, 0), (75, 15, 12), nk.Hover(), rules=[nk.HeightBand(None, 19), *rules])
+    def export(rules=(), ceiling=19, **options):
+        route = nk.plan(yard, (15, 15, 0), (75, 15, 12), nk.Hover(), rules=[nk.HeightBand(None, ceiling), *rules])
         return nk.export(route, tmp_path / "yard.plan", ORIGIN, **options)
 
     return export
@@ -32,7 +32,7 @@ def test_the_failsafe_is_kept(yard, exported):
 
 @pytest.mark.parametrize("options", [{"return_height": 40}, {"parameters": {"RTL_ALT": 4000}}])
 def test_the_return_height_is_kept(yard, exported, options):
-    mission = exported(**options)
+    mission = exported(ceiling=45, **options)
     assert "return at 40 m" in nk.check(yard, mission).message
     assert nk.check(yard, mission, return_height=15).verdict == "not clear"
     assert nk.check(yard, mission, parameters={"RTL_ALT": 1500}).verdict == "not clear"

@@ -61,6 +61,7 @@ class PlaneFitter(NamedTuple):
 
     def fit(self, basis: Basis) -> FlownMission:
         """Returns the first chain of legs that can be made clear, with its error in any spare, or else the first."""
+        check_rates(self.route, self._slopes, self.fitter)
         route, chooser = self.route, LegChooser(self.route, self._slopes, self.fitter, basis.rules)
         first, last = (_circles_at(route.internal.stops[end]) for end in (0, -1))
         tried, faults, off_lines = list[FlownMission](), list[Floats](), 0
@@ -78,7 +79,8 @@ class PlaneFitter(NamedTuple):
             tried.append(flown)
             flights = self.fitter.flights(flown)
             if (off_lines := off_lines + any(flight.strays for flight in flights)) > _CHAINS_OFF_LINES:
-                check_rates(flown)
+                for stray in flown.strays[:1]:
+                    check_rates(route, self._slopes, self.fitter, stray.point)
                 break
             findings = ((flight, first_finding(flight, self.fitter.obstacles)) for flight in flights)
             fault = next((flight.points[finding.row] for flight, finding in findings if finding), None)

@@ -8,18 +8,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.messages import Argument
+from navkit._utils.validate import Floats
+from navkit.autopilots.plane import thinness_at
 from navkit.checking.flown import FlownMission
 from navkit.errors import InputError
 from navkit.missions.corners import Corner, CornerFitter, DraftItem, line_tolerances
 from navkit.missions.plane_heights import HeightFitter, Samples, runs_of
 from navkit.missions.plane_slopes import Slopes
+from navkit.motion.lines import off_segments
+from navkit.planning import Route
 from navkit.planning.failure import as_text
 from navkit.vehicles.fixed_wing.poses import are_in_line
 
@@ -32,6 +36,9 @@ _LONGER = 1.5  # seconds of flight by which a lead grows
 _SETTLING = 15.0  # seconds of flight from a line's start, in which its lead-in may be why it strays
 _END = 0.75  # seconds of flight from its end, likewise for its run-out
 _ASIDE, _NEARLY = 0.75, 0.95  # of the tolerance, that those may leave: to the side, and in all
+_SURELY = 2.5  # tolerances of height by which a plane cannot fall behind a line, even from a lead
+_RATE_USED = 0.8  # of a rate that a remedy names; the rest corrects errors
+_FAR = 1e5  # metres that it can make up between lines
 _LEAD_ROUNDS, _LATE = 7, 9  # in which only a line's lead grows, if it must; and after which it grows for its height
 
 
@@ -116,25 +123,41 @@ class LineKeeper(NamedTuple):
             HeightFitter(model, self.acceptance, self.slopes).fit(corners, free, samples, room)
 
 
-def check_rates(flown: FlownMission) -> None:
-    """Raises `InputError` if the flight leaves a line just where that is steeper than the autopilot flies."""
-    stops, model = list(flown.stops.items()), flown.model
-    for stray in flown.strays[:1]:
-        for (_, first), (item, last) in pairwise(stops[max(stray.leg - 1, 0) : stray.leg + 3]):
-            rows, way = np.flatnonzero(flown.flight.items == item), np.subtract(last.place, first.place)
-            if first.tolerance is None or len(rows) < 2:
-                continue
-            speed = math.dist(*flown.points[rows[:2], :2]) / np.diff(flown.flight.times[rows[:2]])[0]
-            name, rate = "climb" if way[2] > 0 else "sink", speed * abs(way[2]) / max(math.hypot(*way[:2]), 1e-9)
-            if rate > model.values[name]:
-                parameter = next(iter(model.parameters[name].names))
-                raise InputError(
-                    f"no mission is written. After {as_text(np.round(first.place, 2).tolist())} the plane must {name} "
-                    f"at {rate:.2g} m/s to keep to a Line, and {model.autopilot.title} does so at "
-                    f"{model.values[name]:g} m/s: give the Line a gentler slope, or a survey's vehicle a lower "
-                    f"{Argument('max_climb_deg', is_noun=True)}, or raise {parameter} and say so in "
-                    f"{Argument('parameters')}"
-                )
+def check_rates(route: Route, slopes: Slopes, fitter: CornerFitter, near: Floats | None = None) -> None:
+    """Raises `InputError` if a line is so much steeper than the autopilot flies that no flight keeps to it.
+
+    Near a place at which the flight has left its line, any excess is taken for the cause.
+    """
+    assert route.trajectory is not None
+    stops, site, model, speed = route.internal.stops, fitter.site, fitter.model, slopes.vehicle.airspeed
+    places, tolerances = (
+        np.array([stop.place for stop in stops]),
+        np.array([stop.tolerance or 0 for stop in stops[:-1]]),
+    )
+    thinness = [thinness_at(site.altitude + z - site.home[2]) for z in places[1:, 2].tolist()]
+    seconds, rises = np.maximum(np.diff(route.trajectory.arrivals) / thinness, 1e-9), np.diff(places[:, 2])
+    rates = {"climb": rises / seconds * (tolerances > 0), "sink": -rises / seconds * (tolerances > 0)}
+    room = _SURELY * tolerances
+    if near is not None:
+        room = np.where(off_segments(near, places[:-1], places[1:]) < _SETTLING * speed, 0, math.inf)
+    for name, rate in rates.items():
+        gains = np.where(tolerances > 0, (rate - model.values[name]) * seconds, -_FAR).cumsum()
+        is_behind = gains - np.minimum.accumulate(np.minimum(gains, 0)) > room
+        if not (legs := np.flatnonzero(is_behind & (rate > model.values[name]))).size:
+            continue
+        slowest, leg = min(model.values[each] for each in rates), legs[0]
+        angle = math.floor(2 * math.degrees(math.asin(min(slowest / (speed * slopes.thinness), 1)))) / 2
+        settings = (
+            f"{next(iter(model.parameters[each].names))} to {math.ceil(2 * needed.max() / _RATE_USED) / 2:g}"
+            for each, needed in rates.items()
+            if needed.max() > _RATE_USED * model.values[each]
+        )
+        raise InputError(
+            f"no mission is written. After {as_text(places[leg].round(2).tolist())} the plane must {name} at "
+            f"{rate[leg]:.2g} m/s to keep to a Line, and {model.autopilot.title} does so at {model.values[name]:g} "
+            f"m/s. If the plane can do more, set {' and '.join(settings)}, and say so in {Argument('parameters')}. "
+            f"Otherwise give the Line a gentler slope, or plan a survey with {Argument('max_climb_deg', angle)}"
+        )
 
 
 def _lines(corners: Sequence[Corner]) -> list[range]:

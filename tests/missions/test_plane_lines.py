@@ -123,8 +123,10 @@ def test_each_action_follows_a_waypoint_of_its_own(sky, tmp_path):
 
 def test_a_line_that_the_autopilot_cannot_keep_is_refused_with_the_place(sky, tmp_path):
     descent = planned(sky, [[(-600, 0, 250), (0, 0, 250), (600, 0, 140)]], 3)
-    with pytest.raises(nk.InputError, match=r"After \(0, 0, 250\) the plane must sink at 3.4 m/s.*FW_T_SINK_R_SP"):
+    with pytest.raises(nk.InputError, match=r"After \(0, 0, 250\) the plane must sink at 3.3 m/s.*_SINK_R_SP to 4.5"):
         exported(descent, tmp_path, "px4")
+    told = OPTIONS["px4"]["parameters"] | {"FW_T_SINK_R_SP": 4.5}
+    assert nk.export(descent, tmp_path / "a.plan", ORIGIN, autopilot="px4", failsafe="continue", parameters=told).items
     corner = planned(sky, [[(-600, 0, 99), (0, 0, 99), (500, 330, 99)]], 3)
     with pytest.raises(nk.InputError, match=r"off a Line whose tolerance is 3 m, at \(-?\d\d?\."):
         exported(corner, tmp_path)
@@ -139,9 +141,9 @@ def test_a_turn_that_has_no_room_is_refused_after_a_few_tries(tmp_path, monkeypa
     assert len(tries) <= 4
 
 
-@pytest.mark.parametrize("rise", [0, 60])
+@pytest.mark.parametrize("rise", [-80, 80])
 def test_legs_on_and_between_steep_lanes_keep_the_climb_limit(sky, tmp_path, rise):
-    lanes = lanes_of(150, 0.2, 2)
+    lanes = lanes_of(150, 0.15, 2)
     lanes[1][:, 2] += lanes[0][-1, 2] - lanes[1][0, 2] + rise
     mission, points = exported(planned(sky, lanes, 5), tmp_path)
     assert greatest_gap(points, lanes) <= 5.05

@@ -2,15 +2,16 @@
 
 import cmath
 import math
-from itertools import pairwise
+from itertools import chain, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from stress.mission_files import DELAY, LAND, LOITER, LOITER_TO_HEIGHT, RETURN, SPEED, TAKEOFF, WAYPOINT
 
-# Level, up and down in m/s, and the radius of a waypoint in metres.
-_STOCK = {"ardupilot": (10, 2.5, 1.5, 2), "px4": (5, 3, 1.5, 2), "dji": (10, 3, 3, 0), "sub": (1, 0.5, 0.5, 2)}
+# Level, up and down in m/s, and the radius of a waypoint in metres. DJI's rates are its quickest aircraft's.
+_STOCK = {"ardupilot": (10, 2.5, 1.5, 2), "px4": (5, 3, 1.5, 2), "dji": (10, 6, 6, 0), "sub": (1, 2.5, 1.5, 2)}
+_VERTICAL_ACCEL = {"ardupilot": 1, "px4": 3, "dji": 2.5, "sub": 1}  # m/s²
 _ACCEL, _SPACING, _STEP, _GRAVITY = 2.5, 0.5, 0.25, 9.81
 
 
@@ -34,8 +35,8 @@ def copter_track(home, items, autopilot, ground, return_height):
         elif command == WAYPOINT:
             stops = params[0] > 0 or any(item.command == DELAY for item in items[index + 1 : index + 3])
             radius = params[1] if autopilot == "px4" and params[1] else stock_radius
+            legs.append((here, point, _velocity(point - here, speeds, autopilot, stops and not corners[-1][1])))
             corners.append((point, 0 if stops else radius, index, True))
-            legs.append((here, point, _velocity(point - here, speeds, autopilot)))
         elif command in (LAND, RETURN):
             height = max(here[2], home[2] + min(return_height, 3 * math.dist(here[:2], home[:2])))
             xy, height = (point[:2], here[2]) if command == LAND else (home[:2], height)
@@ -59,11 +60,12 @@ def copter_track(home, items, autopilot, ground, return_height):
     return Track(points, rows[ends, 3].astype(int), rows[ends, 4] > 0, tuple(legs))
 
 
-def _velocity(leg, speeds, autopilot):
+def _velocity(leg, speeds, autopilot, is_between_stops):
     """The greatest on a leg. DJI's speed is along the leg, and the others' is level."""
     length, level = math.hypot(*leg), math.hypot(*leg[:2])
     seconds = max((length if autopilot == "dji" else level) / speeds[0], leg[2] / speeds[1], -leg[2] / speeds[2])
-    return leg / max(seconds, math.sqrt(length / _ACCEL), 1e-9)
+    gathering = math.sqrt(max(length / _ACCEL, abs(leg[2]) / _VERTICAL_ACCEL[autopilot]))
+    return leg / max(seconds, gathering * is_between_stops, 1e-9)
 
 
 def _rounded(before, corner, after, radius, speed):
@@ -99,7 +101,29 @@ def plane_track(home, items, autopilot, wind):
     return Track(rows[:, :3], rows[:, 3].astype(int), rows[:, 4] > 0)
 
 
+def plane_return(home, height, track, row, airspeed, autopilot, wind):
+    """The points of a return from a row of the track, to two laps over home.
+
+    ArduPlane makes for home at once. It climbs as fast as it can, or descends along the way. PX4 first climbs in a
+    circle where it is, to within 10 m, keeps its height on the way, and comes down to 100 m over home.
+    """
+    start, is_px4, points = track.points[row], autopilot == "px4", []
+    plane = _Plane(start, 2 * start - track.points[row - 1], airspeed, complex(*wind[:2]), 10 if is_px4 else 17)
+    plane.rates, radius = ((-2, 3), 80) if is_px4 else ((-5, 5), 60)
+    top = np.append(home[:2], max(home[2] + height, start[2] if is_px4 else -math.inf))
+    climb = plane.circle(np.append(start[:2], top[2]), radius, top)
+    steps = [takewhile(lambda _: plane.z < top[2] - 10, climb)] * is_px4
+    steps.append(plane.straight_to(top, radius))
+    steps.append(plane.circle(np.append(home[:2], min(top[2], home[2] + 100) if is_px4 else top[2]), radius, None))
+    for _ in chain(*steps):
+        points.append((plane.at.real, plane.at.imag, plane.z))
+        assert len(points) < 8000, "a return never ends"
+    return np.array(points)
+
+
 class _Plane:
+    rates = -5, 5  # m/s, down and up
+
     def __init__(self, start, toward, airspeed, wind, period):
         self.at, self.z, self.aim, self.bank = complex(*start[:2]), start[2], start[2], 0.0
         self.airspeed, self.wind, self.period = airspeed, wind, period
@@ -124,6 +148,14 @@ class _Plane:
             course = cmath.phase(way) - math.asin(_within(offset.imag / self.reach, 0.707))
             yield self._step(course, 0, origin[2] + rise * (1 if is_step else max(offset.real / length, 0)))
 
+    def straight_to(self, place, radius):
+        goal, first = complex(*place[:2]), self.z
+        length = abs(goal - self.at)
+        while (left := abs(goal - self.at)) > radius + self.reach:
+            yield self._step(
+                cmath.phase(goal - self.at), 0, place[2] + max(first - place[2], 0) * min(left / length, 1)
+            )
+
     def circle(self, centre, radius, onward):
         """Circles twice, or until it is at the height and faces `onward`. A positive radius is clockwise."""
         middle, turn, turned = complex(*centre[:2]), -math.copysign(1, radius), 0.0
@@ -147,7 +179,7 @@ class _Plane:
         pull += 2.25 * abs(self.velocity) ** 2 / self.reach * math.sin(error)
         self.bank += (_within(math.atan(pull / _GRAVITY), math.pi / 4) - self.bank) * _STEP / 0.6
         self.nose += _GRAVITY * math.tan(self.bank) / self.airspeed * _STEP
-        self.aim += _within(height - self.aim, 5 * _STEP)
+        self.aim += max(self.rates[0] * _STEP, min(self.rates[1] * _STEP, height - self.aim))
         self.at, self.z = self.at + self.velocity * _STEP, self.z + (self.aim - self.z) * _STEP / 3
 
 

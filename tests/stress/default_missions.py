@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import re
 import tempfile
 import time
 import warnings
@@ -12,7 +13,7 @@ import numpy as np
 
 import navkit as nk
 from stress import jobs, mission_files, photos
-from stress.autopilots import copter_track, plane_track
+from stress.autopilots import copter_track, plane_return, plane_track
 from stress.clearance import assert_all
 from stress.scenery import pick
 from stress.sites import Site
@@ -22,12 +23,17 @@ from stress.tally import MissionTally
 _COPTER, _PLANE, _SUB = ("copter", jobs.copter, 40), ("plane", jobs.plane, 15), ("sub", jobs.sub, 50)
 _SURVEY, _INSPECTION = ("survey", jobs.survey, 10), ("inspection", jobs.inspection, 1)
 SITES = _COPTER, _PLANE, _SUB, _SURVEY, _INSPECTION, _COPTER, ("plane survey", jobs.survey, 2), _COPTER, _SUB, _COPTER
-MISSIONS_A_SITE = 55  # a little under the mean
+MISSIONS_A_SITE = 58  # a little under the mean
 _GNSS_ERROR, _SUBMERGED_ERROR = 3, 0.5  # metres that the flight must keep beyond its radius
 _RETURN_HEIGHTS = {"ardupilot": 15, "px4": 30}
-_MAX_ITEMS = {"ardupilot": 650, "px4": 500, "dji": math.inf}
+_DJI_APPS = {
+    "DJI Pilot 2": (".kmz", {"model": "M3E"}),
+    "DJI Fly": (".kmz", {"model": "Mini 4 Pro"}),
+    "Litchi": (".csv", {"format": "litchi"}),
+}
+_MAX_ITEMS = {"ardupilot": 650, "px4": 500, "DJI Pilot 2": math.inf, "DJI Fly": 202, "Litchi": 101}  # with the way in
+_PLANE_RETURNS = 0.5  # the share of planes' missions with that failsafe, which is slow to prove
 _FAR = 50  # metres from home, beyond which every multirotor returns at its whole height
-_SLOWEST = 0.201  # m/s that a mission can ask for
 _ROUNDING, _ANGLE = 0.03, 0.01  # metres and degrees
 
 
@@ -42,61 +48,74 @@ def run_site(seed, number, count=None):
             with tally.recording(subject, site):
                 job = make_job(rng, site)
                 tally.statuses["planned" if job.result.ok else "not planned"] += 1
-                for autopilot in _autopilots(site, job) if job.result.ok else ():
-                    row, before = _row(site, job, autopilot), len(tally.failures)
+                for target in _autopilots(rng, site, job) if job.result.ok else ():
+                    row, before = _row(site, job, target), len(tally.failures)
                     with tally.recording(f"{subject} ({row})", site, job):
-                        tally.counts[row, _exported(rng, site, job, autopilot, Path(folder))] += 1
+                        tally.counts.update((row, column) for column in _exported(rng, site, job, target, Path(folder)))
                     tally.counts[row, "failures"] += len(tally.failures) - before
     tally.seconds, tally.worlds = time.process_time() - began, 1
     return tally
 
 
-def _autopilots(site, job):
+def _autopilots(rng, site, job):
     if site.kind == "sub":
         return ["ardupilot"]
     if isinstance(job.vehicle, nk.FixedWing):  # PX4 takes no mission without a landing
         return ["ardupilot", "px4"] if getattr(job.result, "route", job.result).contacts else ["ardupilot"]
-    return ["ardupilot", "px4", "dji"]
+    return ["ardupilot", "px4", *([pick(rng, *_DJI_APPS)] if site.kind == "copter" else _DJI_APPS)]
 
 
-def _row(site, job, autopilot):
+def _row(site, job, target):
     if site.kind == "sub":
         return f"ArduSub, {type(job.vehicle).__name__}"
-    return f"{site.kind.capitalize()}, {autopilot}"
+    return f"{'Video' if job.is_filmed else site.kind.capitalize()}, {target}"
 
 
-def _exported(rng, site, job, autopilot, folder):
-    """Writes and judges a mission, and returns its column. A refused return gets the remedy that a user would try."""
-    suffix = {"ardupilot": pick(rng, ".plan", ".waypoints"), "px4": ".plan", "dji": ".kmz"}[autopilot]
-    file, options = folder / f"a{suffix}", {"autopilot": autopilot, "home": job.home}
-    options |= {"model": "M3E"} if autopilot == "dji" else {}
-    # A plane's return is slow to prove, is not judged here, and has no effect on the file.
-    remedy = {"failsafe": "continue"} if isinstance(job.vehicle, nk.FixedWing) else {}
+def _exported(rng, site, job, target, folder):
+    """Writes and judges a mission, and returns its columns. A refusal gets the remedy that it names, if it can."""
+    suffix, options = _DJI_APPS.get(target, (".plan" if target == "px4" else pick(rng, ".plan", ".waypoints"), {}))
+    autopilot, file = "dji" if options else target, folder / f"a{suffix}"
+    options = options | {"autopilot": autopilot, "home": job.home}
+    if isinstance(job.vehicle, nk.FixedWing) and rng.random() > _PLANE_RETURNS:
+        options |= {"failsafe": "continue"}
+    given = options
     while True:
         try:
-            mission = nk.export(job.result, file, site.origin, **options, **remedy)
+            mission = nk.export(job.result, file, site.origin, **options)
             break
         except nk.InputError as error:
-            if remedy or "failsafe" not in str(error):
-                return "refused"
-            can_rise = "return_height" in str(error) and autopilot != "dji"
-            remedy = {"return_height": "least"} if can_rise else {"failsafe": "continue"}
-    home, items = mission_files.read(file, site)
-    assert len(items) < _MAX_ITEMS[autopilot]
+            if options == (options := options | _remedy(str(error), options, site, job)):
+                return ["refused"]
+    home, items = mission_files.read(file, site, mission.message)
+    assert sum(target not in _DJI_APPS or item.command == mission_files.WAYPOINT for item in items) < _MAX_ITEMS[target]
+    returns = site.kind != "sub" and "failsafe" not in options
     if isinstance(job.vehicle, nk.FixedWing):
         track = plane_track(home, items, autopilot, job.flow)
         _judge_slopes(job, items)
+        if returns:
+            _judge_returns(site, job, _plane_returns(job, home, track, autopilot, mission.return_height or 100))
     else:
         height = mission.return_height or _RETURN_HEIGHTS.get(autopilot)  # as the user is told to set it
         track = copter_track(home, items, "sub" if site.kind == "sub" else autopilot, site.ground, height)
-        _judge_speeds(job, track, autopilot)
-        if site.kind != "sub" and "failsafe" not in remedy:
-            _judge_returns(site, job, home, track, height)
+        _judge_speeds(job, track)
+        if returns:
+            _judge_returns(site, job, _copter_returns(home, track, height))
     _judge_clearance(site, job, home, track)
     _judge_places(site, job, items, track)
     if job.reach:
         _judge_photos(rng, site, job, photos.poses(items, track, autopilot))
-    return "missions"
+    return ["missions", *["returns"] * returns, *["remedied"] * (options != given)]
+
+
+def _remedy(words, options, site, job):
+    """Returns the options that a user would add, on reading a refusal."""
+    if "return_height" in words and "return_height" not in options:
+        return {"return_height": "least"}
+    if named := re.search(r"failsafe='(\w+)'", words):
+        return {"failsafe": named[1]}
+    if "true height as home" in words:
+        return {"home": float(site.ground(getattr(job.result, "route", job.result).points[0]))}
+    return {}
 
 
 def _judge_clearance(site, job, home, track):
@@ -121,13 +140,22 @@ def _judge_fence(rule, points, radius, what):
     assert_all(gaps >= radius, points, f"{what} enters a fence", gaps)
 
 
-def _judge_returns(site, job, home, track, height):
+def _copter_returns(home, track, height):
     """From a dozen points: a climb to the height if that is higher, and the straight way home."""
     starts = track.points[track.is_aloft & (np.hypot(*(track.points - home).T[:2]) > _FAR)]
     starts = starts[:: len(starts) // 12 + 1]
     tops = np.column_stack([starts[:, :2], np.maximum(starts[:, 2], home[2] + height)])
     overhead = np.column_stack([np.tile(home[:2], (len(tops), 1)), tops[:, 2]])
-    points = np.vstack([np.linspace(starts, tops, 20), np.linspace(tops, overhead, 100)]).reshape(-1, 3)
+    return np.vstack([np.linspace(starts, tops, 20), np.linspace(tops, overhead, 100)]).reshape(-1, 3)
+
+
+def _plane_returns(job, home, track, autopilot, height):
+    rows = 1 + np.flatnonzero(track.is_aloft[1:])
+    flight = job.vehicle.airspeed, autopilot, job.flow
+    return np.vstack([plane_return(home, height, track, row, *flight) for row in rows[:: len(rows) // 12 + 1]])
+
+
+def _judge_returns(site, job, points):
     gaps = np.minimum(site.to_blocks(points), site.to_ground(points))
     assert_all(gaps >= job.vehicle.radius + 1, points, "a return is too near the geometry", gaps)
     for rule in job.rules:
@@ -135,17 +163,16 @@ def _judge_returns(site, job, home, track, height):
             _judge_fence(rule, points, job.vehicle.radius, "a return")
 
 
-def _judge_speeds(job, track, autopilot):
-    """A mission's speeds are over the ground, and a vehicle's limit is through the flow, to 5%.
-
-    No item sets PX4's rate of climb, and a leg that is all but vertical cannot be slowed enough to limit that.
-    """
-    vehicle, is_hover = job.vehicle, isinstance(job.vehicle, nk.Hover)
+def _judge_speeds(job, track):
+    """A mission's speeds are over the ground, and a vehicle's limits are through the flow, to 5%."""
+    if isinstance(vehicle := job.vehicle, nk.Hover):
+        fastest, climb, descent = vehicle.max_speed, vehicle.max_climb, vehicle.max_descent
+    else:
+        fastest, climb, descent = vehicle.speed * np.sin(np.radians([90, vehicle.max_pitch_deg, vehicle.max_pitch_deg]))
     for _, end, velocity in track.legs:
         speed = math.hypot(*(velocity - job.flow)[:2])
-        assert speed <= 1.05 * (vehicle.max_speed if is_hover else vehicle.speed) + 0.01, f"{speed} m/s to {end}"
-        if is_hover and not (autopilot == "px4" and math.hypot(*velocity[:2]) < _SLOWEST):
-            assert -1.05 * vehicle.max_descent <= velocity[2] <= 1.05 * vehicle.max_climb, f"{velocity} m/s to {end}"
+        assert speed <= 1.05 * fastest + 0.01, f"{speed} m/s to {end}"
+        assert -1.05 * descent <= velocity[2] <= 1.05 * climb, f"{velocity} m/s to {end}"
 
 
 def _judge_slopes(job, items):

@@ -20,6 +20,7 @@ class Job(NamedTuple):
     home: object = None  # for `export`
     places: tuple = ()  # that the flight must pass
     area: np.ndarray | None = None  # a survey's corners
+    is_filmed: bool = False
     reach: float = 0  # a survey's height, or an inspection's range
 
 
@@ -110,6 +111,8 @@ def survey(rng, site):
 def inspection(rng, site):
     vehicle, flow, reach = _hover(rng), _flow(rng, 3), rng.uniform(14, 20)
     home, rules = _on_ground(rng, site.place(rng, (0, 0), 14, is_open=True)), [nk.Flow(flow)] * bool(flow.any())
-    options = {"max_range": reach, "overlap": pick(rng, 0, None), "home": home, "rules": rules}
+    options = {"max_range": reach, "home": home, "rules": rules} | pick(
+        rng, {"overlap": 0}, {}, *[{"mode": "video"}] * 2
+    )
     plan = nk.inspect(site.volume, site.mesh(site.blocks[0]), vehicle, CAMERA, **options)
-    return Job(plan, vehicle, flow, rules, reach=reach)
+    return Job(plan, vehicle, flow, rules, is_filmed="mode" in options, reach=reach)

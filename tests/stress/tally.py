@@ -54,7 +54,7 @@ class Tally:
 
 
 class MissionTally(Tally):
-    columns = "missions", "refused", "failures"
+    columns = "missions", "returns", "remedied", "refused", "failures"
 
     @property
     def rows(self):

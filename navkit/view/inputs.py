@@ -118,8 +118,7 @@ class ViewInputs:
         answers = (each.internal.flown for each in self.checks if each.home == home)
         flown = next((each for each in answers if each and each.mission.items == mission.items), None)
         if flown is None and mission.conditions:
-            place = {"origin": self.origin, "home": home or mission.conditions["home"]}
-            flown = check(self.volume, mission, **{**mission.conditions, **place}).internal.flown
+            flown = check(self.volume, mission, origin=self.origin, home=home).internal.flown
         if flown is None:
             model = model_flying(mission, {}, (0.0, 0.0, 0.0))
             flown = flown_at(site_of(GroundContact(self.volume, 0), mission, self.origin, home), mission, model, 0)

@@ -141,9 +141,12 @@ def test_missions_that_fly_only_part_of_a_plan_are_not_green(page, tmp_path):
     flights = nk.sorties(volume, plan, (150, 150, 0), origin=ORIGIN)
     missions = nk.export(flights, tmp_path / "a.plan", ORIGIN)
     assert len(missions) == 2
-    assert verdict(page([plan, missions], volume))[0] == "proved"
-    for given in ([plan, missions[:-1]], [flights, missions[:-1], missions[0]]):
-        assert verdict(page(given, volume)) == ("planned", "Not all of the job is proved")
+    whole, part = page([plan, missions], volume), page([plan, missions[:-1]], volume)
+    assert verdict(whole)[0] == "proved"
+    for shown in part, page([flights, missions[:-1], missions[0]], volume):
+        assert verdict(shown) == ("planned", "Not all of the job is proved")
+    assert figures(whole)["Coverage"][0] == figures(part)["Planned coverage"][0] == facts(whole)["Covered"]
+    assert not {"Coverage", "Covered"} & {*figures(part), *facts(part)}
 
 
 def test_a_missions_file_is_checked_against_the_zones_of_its_route(page, volume):

@@ -16,6 +16,7 @@ from scipy.spatial import KDTree
 from navkit._utils.polylines import interpolated
 from navkit._utils.validate import Floats
 from navkit.surveying.result import CoveragePlan
+from navkit.vehicles.torpedo.dives import level_over
 from navkit.view.reporting.flights import ReportedFlight, Track
 from navkit.volume import Volume
 
@@ -93,7 +94,7 @@ def measured(volume: Volume, flight: ReportedFlight) -> Measures | None:
     is_on_map = (inside == points)[:, :2].all(axis=1)
     gaps = [np.where(is_on_map, volume.raycast(inside, (0, 0, way)), np.inf) for way in (-1, 1)]
     down, up = (np.where(np.isfinite(gap), gap, np.nan) for gap in gaps)
-    is_aloft, water = line.is_aloft(distances), _water_levels(volume, points)
+    is_aloft, water = line.is_aloft(distances), np.nan_to_num(level_over(volume, points), neginf=np.nan)
     clearance = np.where(is_aloft & is_on_map, volume.clearance(points), np.nan)
     fine = np.union1d(line.spaced(volume.voxel_size / 2), line.corners)
     heights = (places := line.points(fine))[:, 2] - lowest_ground(volume, places)
@@ -147,11 +148,3 @@ def _nearest(volume: Volume, line: _Line, distances: Floats, clearance: Floats) 
         found = np.where(line.is_aloft(middles), volume.clearance(line.points(middles)), np.nan)
         distances, clearance = np.insert(distances, rows + 1, middles), np.insert(clearance, rows + 1, found)
     return line.extreme(distances, clearance, -1)
-
-
-def _water_levels(volume: Volume, points: Floats) -> Floats:
-    levels = np.full(len(points), np.nan)
-    for body in volume.water:
-        is_over = (np.clip(points, *body.bounds) == points)[:, :2].all(axis=1)
-        levels = np.where(is_over, np.fmax(levels, body.level), levels)
-    return levels

@@ -140,11 +140,15 @@ class Page:
             yield "Battery", f"{max(used):.0%}", f"{most_used}An estimate: allow at least 10% for its error."
         for each in self._covered:
             whole = "area" if getattr(each, "outlines", ()) else "surface"
-            yield (
-                "Coverage",
-                percent(each.coverage),
-                f"Of the {whole}{', as planned' * isinstance(each, CoveragePlan)}.",
-            )
+            if self._is_only_planned(each):
+                note = f"Of the {whole}, if all of the plan were flown. This page proves no such flight."
+                yield "Planned coverage", percent(each.coverage), note
+            else:
+                note = f"Of the {whole}{', as planned' * isinstance(each, CoveragePlan)}."
+                yield "Coverage", percent(each.coverage), note
+
+    def _is_only_planned(self, covered: CoveragePlan | Coverage) -> bool:
+        return isinstance(covered, CoveragePlan) and self.verdict[0] != "proved"
 
     @property
     def _covered(self) -> list[CoveragePlan | Coverage]:
@@ -235,7 +239,7 @@ class Page:
     def coverage(self) -> str:
         parts = []
         for each in self._covered:
-            facts = {"Covered": percent(each.coverage)}
+            facts = {"Planned, and not proved" if self._is_only_planned(each) else "Covered": percent(each.coverage)}
             facts |= {f"Missed: {miss.reason}": percent(miss.share) for miss in each.missed}
             if isinstance(each, CoveragePlan):
                 facts |= {"Photos": f"{len(each.photos):,}"} if each.photos else {}

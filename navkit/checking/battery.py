@@ -82,12 +82,12 @@ def mission_battery(
 
 
 def vehicle_for(flown: FlownMission, battery: Hover) -> Vehicle:
-    """Makes the vehicle of a mission from elsewhere, with another's battery. It cruises at its first speed."""
+    """Makes the vehicle of a mission from elsewhere, with another's battery. It cruises at its highest speed."""
     model = flown.model
     if isinstance(model, PlaneModel):
         airspeed = model.tuned_for(flown.steps).values["airspeed"]
         return FixedWing(airspeed=airspeed, endurance=battery.endurance, reserve=battery.reserve)
-    speed = next((step.speeds.level for step in flown.steps if step.speeds.level), model.values["speed"])
+    speed = max(step.speeds.level for step in flown.steps) or model.values["speed"]
     return replace(battery, max_speed=speed).in_domain("underwater" if model.vehicle == "sub" else "air")
 
 

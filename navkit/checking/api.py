@@ -148,7 +148,10 @@ def check(
     depart = path.depart if depart is None and isinstance(path, Route | Mission) else depart
     volume, rules = checked_volume(volume), rules_departing(rules, depart)
     if isinstance(path, Mission):
-        autopilot = path.autopilot or validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None))
+        if validate.choice(autopilot, "autopilot", (*AUTOPILOTS, None)) and path.autopilot not in (None, autopilot):
+            other = Argument("autopilot", autopilot)
+            raise InputError(f"the mission is for {path.autopilot}: change that in its file, or leave {other} out")
+        autopilot = path.autopilot or autopilot
         mission, obstacles = _in_domain(
             volume, replace(with_vehicle(path, vehicle), autopilot=autopilot), rules, domain
         )
@@ -262,7 +265,7 @@ def _in_route(checker: ClearanceChecker, radius: float, route: Route) -> Check:
 
 def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact: Contact) -> Check:
     """Checks a take-off, a landing, a dive or an ascent. Height bands do not hold on those."""
-    obstacles = Obstacles(checker.base, [barrier for barrier in checker.barriers if barrier.has_margin])
+    obstacles = Obstacles(checker.base, [barrier for barrier in checker.barriers if not barrier.is_band])
     ends, way = route.points[contact.leg : contact.leg + 2], 1 if contact.kind is LegKind.TAKEOFF else -1
     low, top = ends[::way]
     fault: Fault | None = None
@@ -279,6 +282,8 @@ def _in_contact(checker: ClearanceChecker, radius: float, route: Route, contact:
         line = np.linspace(ends[0], ends[1], _COLUMN_POINTS)
         if touch := obstacles.first_touch(np.column_stack([line, np.full(len(line), radius)])):
             fault = Fault(touch[0], f"is not proved {radius:g} m clear of {touch[1]}")
+        elif touch := obstacles.first_beyond_limits(np.column_stack([line, np.zeros(len(line))]), 0):
+            fault = Fault(touch[0], f"is not proved to keep to {touch[1]}")
     if fault is None:
         return _clear(checker)
     point = line[fault.row]

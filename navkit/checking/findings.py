@@ -72,6 +72,11 @@ def _touches(flown: FlownMission, obstacles: Obstacles) -> Iterator[Finding]:
     if bands and (touch := bands.first_beyond_limits(centres_aloft(flown, 0 * flown.error), LAG)):
         text = f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}"
         yield Finding(touch[0], text, breaks_limit=True)
+    # Unlike a band, a `Tabu` also holds in a take-off and a landing.
+    if tabus := [rule for group in obstacles.limits for rule in group.barriers if rule.is_fence]:
+        centres = np.column_stack([flown.points, 0 * flown.error])
+        if touch := Obstacles(obstacles.volume, tabus).first_beyond_limits(centres, LAG):
+            yield Finding(touch[0], f"The {flown.name_at(touch[0])} is not proved to keep to {touch[1]}")
 
 
 def _off_lines(flown: FlownMission) -> Iterator[Finding]:

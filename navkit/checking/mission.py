@@ -25,7 +25,7 @@ from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at, strongest_met
 from navkit.checking.ground_contact import GroundContact, ground_remark
 from navkit.checking.home import MissionSite, site_of
-from navkit.checking.mission_fences import fence_finding
+from navkit.checking.mission_fences import fence_finding, parameter_fence_finding
 from navkit.checking.tethers import tether_finding
 from navkit.errors import InputError
 from navkit.geometry import LatLon
@@ -62,6 +62,7 @@ def finding_in(flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe) ->
         or tether_finding(flown, obstacles)
         or failsafe_finding(flown, obstacles, failsafe)
         or fence_finding(flown, returns=failsafe == "return")
+        or parameter_fence_finding(flown)
         or _forecast_finding(flown, failsafe)
     )
     return finding and with_lower_ending(finding, flown, obstacles, failsafe)

@@ -1,4 +1,4 @@
-"""Whether a flight keeps to its mission's own fences, which have no heights."""
+"""Whether a flight keeps to its mission's own fences, which have no heights, and to those of its parameters."""
 
 from __future__ import annotations
 
@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from navkit._utils import extras
+from navkit._utils.messages import Argument
 from navkit._utils.simplify import thin
-from navkit.checking.findings import Finding
+from navkit.checking.findings import LAG, Finding
 from navkit.checking.flown import FlownMission
 from navkit.checking.returns import return_tracks
 from navkit.geometry import Cylinder, KeepIn, Prism, Shape, Sphere
@@ -42,6 +43,20 @@ def fence_finding(flown: FlownMission, returns: bool) -> Finding | None:
             text = f"A failsafe return is not proved to keep to the mission's fence {fence!r}"
             nearest = shapely.distance(forbidden, shapely.points(flown.points[:, :2])).argmin()
             return Finding(int(nearest), text, "Give another failsafe.")
+    return None
+
+
+def parameter_fence_finding(flown: FlownMission) -> Finding | None:
+    """Finds where the flight reaches the ceiling at which ArduCopter would break it off. A return keeps under that."""
+    values = flown.model.values
+    kinds = int(values["fence_kinds"]) if values.get("is_fenced") else 0
+    heights = flown.flight.positions[:, 2] + LAG
+    if kinds & 1 and heights.max() > values["fence_top"]:
+        row = int((heights > values["fence_top"]).argmax())
+        text = f"The {flown.name_at(row)} is not proved to keep under the FENCE_ALT_MAX of {values['fence_top']:g} m"
+        needed = math.ceil(heights.max() + values["fence_margin"])
+        where = f"on the vehicle and in {Argument('parameters', is_noun=True)}"
+        return Finding(row, text, f"Fly lower, or set that to {needed}, {where}.")
     return None
 
 

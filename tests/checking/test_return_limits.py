@@ -1,11 +1,11 @@
-"""Whether a failsafe keeps to height bands and tethers, and whether the remedies for that work."""
+"""Whether a mission and its failsafe keep to ceilings, tabus and tethers, and whether the remedies work."""
 
 import math
 import re
 
 import numpy as np
 import pytest
-from support.mission_samples import LOITER, ORIGIN, at, checked, up
+from support.mission_samples import LOITER, ORIGIN, at, checked, mission_of, up
 from support.mission_site import GROUND, RETURN, TOWER, UP
 
 import navkit as nk
@@ -141,3 +141,25 @@ def test_a_failsafe_landing_must_not_run_out_of_cable(field):
     for length, is_clear in (math.hypot(10, 18) - 0.1, False), (math.hypot(10, 18) + 2, True):
         assert returning(field, *items, rules=nk.Tether(anchor, length), failsafe="land").ok == is_clear
     assert returning(field, *items, rules=nk.Tether(anchor, math.hypot(10, 18) - 0.1), failsafe="hover").ok
+
+
+def test_a_takeoff_keeps_off_a_tabu(field):
+    route = nk.plan(field, HOME, (40, 0, 18), nk.Hover(), rules=nk.HeightBand(14, None))
+    for y, is_clear in (0, False), (5, True):
+        tabu = nk.Tabu((-10, y, 6), (10, y, 6), radius=1)
+        assert nk.check(field, route, rules=tabu).ok == is_clear
+        assert returning(field, up(15), at(40, 0, 15), rules=tabu).ok == is_clear
+
+
+def test_a_flight_keeps_under_the_autopilots_own_ceiling(field):
+    parameters = {"FENCE_ENABLE": 1, "FENCE_ALT_MAX": 10}
+    found = returning(field, *OUT, parameters=parameters)
+    assert found.verdict == "not clear"
+    higher = int(re.search(r"FENCE_ALT_MAX.* set that to (\d+)", found.message)[1])
+    for change in {"FENCE_ALT_MAX": higher}, {"FENCE_ENABLE": 0}, {"FENCE_TYPE": 4}:
+        assert returning(field, *OUT, parameters=parameters | change).ok
+
+
+def test_another_autopilot_than_the_missions_is_refused(field):
+    with pytest.raises(nk.InputError, match="the mission is for ardupilot"):
+        nk.check(field, mission_of(*OUT), origin=ORIGIN, autopilot="px4")

@@ -177,7 +177,7 @@ def _height_remedy(flown: FlownMission, height: float, extreme: str) -> str:
 
 def _without_return(model: FlightModel) -> str:
     """Names the failsafe that needs neither room nor battery for a way back."""
-    action, failsafe = ("hover", "hover") if "hover" in model.failsafes else ("fly on", "continue")
+    action, failsafe = ("hover", "hover") if "hover" in model.failsafes else ("continue its mission", "continue")
     return f"Set the autopilot to {action} on losing its link, and give {Argument('failsafe', failsafe)}."
 
 

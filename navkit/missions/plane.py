@@ -73,15 +73,15 @@ class PlaneFitter(NamedTuple):
                 break
             corners = split([*first, *chain, *last], self.fitter.site, _SAG)
             flown = self._replace(lift=reach * (done >= _EXACT_CHAINS))._fitted(corners)
-            if (steep := self._slopes.too_steep(corners)) is not None:
-                chooser.avoid(steep)
-                continue
-            tried.append(flown)
+            if (steep := self._slopes.too_steep(flown)) is None:
+                tried.append(flown)
             flights = self.fitter.flights(flown)
             if (off_lines := off_lines + any(flight.strays for flight in flights)) > _CHAINS_OFF_LINES:
-                for stray in flown.strays[:1]:
-                    check_rates(route, self._slopes, self.fitter, stray.point)
+                check_rates(route, self._slopes, self.fitter, [stray.point for stray in flown.strays])
                 break
+            if steep is not None:
+                chooser.avoid(steep)
+                continue
             findings = ((flight, first_finding(flight, self.fitter.obstacles)) for flight in flights)
             fault = next((flight.points[finding.row] for flight, finding in findings if finding), None)
             if fault is not None:

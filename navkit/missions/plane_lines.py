@@ -123,10 +123,10 @@ class LineKeeper(NamedTuple):
             HeightFitter(model, self.acceptance, self.slopes).fit(corners, free, samples, room)
 
 
-def check_rates(route: Route, slopes: Slopes, fitter: CornerFitter, near: Floats | None = None) -> None:
+def check_rates(route: Route, slopes: Slopes, fitter: CornerFitter, strays: Sequence[Floats] = ()) -> None:
     """Raises `InputError` if a line is so much steeper than the autopilot flies that no flight keeps to it.
 
-    Near a place at which the flight has left its line, any excess is taken for the cause.
+    Near the `strays`, at which a flight has left its line, any excess is taken for the cause.
     """
     assert route.trajectory is not None
     stops, site, model, speed = route.internal.stops, fitter.site, fitter.model, slopes.vehicle.airspeed
@@ -137,9 +137,9 @@ def check_rates(route: Route, slopes: Slopes, fitter: CornerFitter, near: Floats
     thinness = [thinness_at(site.altitude + z - site.home[2]) for z in places[1:, 2].tolist()]
     seconds, rises = np.maximum(np.diff(route.trajectory.arrivals) / thinness, 1e-9), np.diff(places[:, 2])
     rates = {"climb": rises / seconds * (tolerances > 0), "sink": -rises / seconds * (tolerances > 0)}
-    room = _SURELY * tolerances
-    if near is not None:
-        room = np.where(off_segments(near, places[:-1], places[1:]) < _SETTLING * speed, 0, math.inf)
+    room = _SURELY * tolerances.astype(float)
+    for point in strays:
+        room[off_segments(point, places[:-1], places[1:]) < _SETTLING * speed] = 0
     for name, rate in rates.items():
         gains = np.where(tolerances > 0, (rate - model.values[name]) * seconds, -_FAR).cumsum()
         is_behind = gains - np.minimum.accumulate(np.minimum(gains, 0)) > room

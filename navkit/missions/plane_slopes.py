@@ -14,13 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
+from navkit.autopilots.mission import Command
+from navkit.checking.flown import FlownMission
 from navkit.missions.corners import Corner, line_tolerances
 from navkit.rules import Flow
 from navkit.vehicles import FixedWing
 
 _SHARES = np.linspace(0, 1, 5)[:, None, None]  # of a leg, at which the wind is sampled
 _UNLIMITED = 1e5  # metres
-_ROUNDING = 1e-3  # metres
+_ROUNDING, _WRITTEN = 1e-3, 0.02  # metres of a leg's rise: in arithmetic, and in a file
+_RADIUS_PARAMS = {Command.WAYPOINT: 0, Command.LOITER_TO_ALTITUDE: 1, Command.LOITER_FOREVER: 2}
 
 
 class Slopes(NamedTuple):
@@ -77,7 +80,8 @@ class Slopes(NamedTuple):
         is_held = np.array([bool(corner.stop and (corner.stop.runway or corner.stop.circle)) for corner in corners])
         is_place = np.array([bool(corner.stop) for corner in corners]) & ~is_on_line
         may_rise = is_place & ~is_held & (np.arange(len(corners)) > 0)
-        lifted = heights + may_rise * (eased(heights, *limits, np.argsort(-heights)) - heights).clip(0, lift - shifts)
+        wanted = eased(heights, *limits, np.argsort(-heights)) - heights
+        lifted = heights + may_rise * np.minimum(wanted, lift - shifts).clip(0)
         is_held |= is_place
         order = np.lexsort([heights, np.abs(shifts), is_on_line, is_held])[::-1]
         for corner, rise in zip(
@@ -85,10 +89,15 @@ class Slopes(NamedTuple):
         ):
             corner.shift[2] += rise
 
-    def too_steep(self, corners: Sequence[Corner]) -> Floats | None:
-        """Returns the middle of the first leg that is."""
+    def too_steep(self, flown: FlownMission) -> Floats | None:
+        """Returns the middle of the first leg that is, as the mission is written."""
+        corners = [
+            Corner(flown.site.home + step.point, radius=step.params[column] if column else 0)
+            for step in flown.steps
+            if (column := _RADIUS_PARAMS.get(step.command)) is not None
+        ]
         points = np.array([corner.point for corner in corners])
-        legs = np.flatnonzero(~_are_within(np.diff(points[:, 2]), *self.between(corners)))
+        legs = np.flatnonzero(~_are_within(np.diff(points[:, 2]), *self.between(corners), _WRITTEN))
         return points[legs[0] : legs[0] + 2].mean(axis=0) if len(legs) else None
 
 
@@ -104,5 +113,5 @@ def eased(heights: Floats, least: Floats, most: Floats, order: Iterable[int]) ->
     return low
 
 
-def _are_within(rises: Floats, least: Floats, most: Floats) -> NDArray[np.bool_]:
-    return (least - _ROUNDING <= rises) & (rises <= most + _ROUNDING)
+def _are_within(rises: Floats, least: Floats, most: Floats, slack: float = _ROUNDING) -> NDArray[np.bool_]:
+    return (least - slack <= rises) & (rises <= most + slack)

@@ -32,7 +32,8 @@ _DJI_APPS = {
     "Litchi": (".csv", {"format": "litchi"}),
 }
 _MAX_ITEMS = {"ardupilot": 650, "px4": 500, "DJI Pilot 2": math.inf, "DJI Fly": 202, "Litchi": 101}  # with the way in
-_PLANE_RETURNS = 0.5  # the share of planes' missions with that failsafe, which is slow to prove
+_TRIES = 6
+_PLANE_RETURNS = 0.6  # the share of planes' missions with that failsafe, which is slow to prove
 _FAR = 50  # metres from home, beyond which every multirotor returns at its whole height
 _ROUNDING, _ANGLE = 0.03, 0.01  # metres and degrees
 
@@ -79,23 +80,26 @@ def _exported(rng, site, job, target, folder):
     if isinstance(job.vehicle, nk.FixedWing) and rng.random() > _PLANE_RETURNS:
         options |= {"failsafe": "continue"}
     given = options
-    while True:
+    for _ in range(_TRIES):
         try:
             mission = nk.export(job.result, file, site.origin, **options)
             break
         except nk.InputError as error:
-            if options == (options := options | _remedy(str(error), options, site, job)):
+            if options == (options := options | _remedy(str(error), site, job)):
                 return ["refused"]
+    else:
+        raise AssertionError(f"each remedy leads to another, as far as {options}")
     home, items = mission_files.read(file, site, mission.message)
     assert sum(target not in _DJI_APPS or item.command == mission_files.WAYPOINT for item in items) < _MAX_ITEMS[target]
     returns = site.kind != "sub" and "failsafe" not in options
+    height = mission.return_height or options.get("return_height")  # as the user is told to set it
     if isinstance(job.vehicle, nk.FixedWing):
         track = plane_track(home, items, autopilot, job.flow)
         _judge_slopes(job, items)
         if returns:
-            _judge_returns(site, job, _plane_returns(job, home, track, autopilot, mission.return_height or 100))
+            _judge_returns(site, job, _plane_returns(job, home, track, autopilot, height or 100))
     else:
-        height = mission.return_height or _RETURN_HEIGHTS.get(autopilot)  # as the user is told to set it
+        height = height or _RETURN_HEIGHTS.get(autopilot)
         track = copter_track(home, items, "sub" if site.kind == "sub" else autopilot, site.ground, height)
         _judge_speeds(job, track)
         if returns:
@@ -107,10 +111,10 @@ def _exported(rng, site, job, target, folder):
     return ["missions", *["returns"] * returns, *["remedied"] * (options != given)]
 
 
-def _remedy(words, options, site, job):
+def _remedy(words, site, job):
     """Returns the options that a user would add, on reading a refusal."""
-    if "return_height" in words and "return_height" not in options:
-        return {"return_height": "least"}
+    if named := re.search(r"return_height=(\d+)", words):
+        return {"return_height": int(named[1])}
     if named := re.search(r"failsafe='(\w+)'", words):
         return {"failsafe": named[1]}
     if "true height as home" in words:
@@ -125,19 +129,19 @@ def _judge_clearance(site, job, home, track):
     needed, gaps, heights = radius + error * track.is_aloft, site.to_blocks(points), site.to_ground(points)
     assert_all(gaps >= needed, points, "the flight is too near a block", gaps)
     assert_all((heights >= needed) | ~track.is_aloft, points, "the flight is too near the ground", heights)
-    assert_all((np.abs(points - site.centre)[:, :2] <= site.half).all(axis=1), points, "the flight leaves the map")
     if site.water is not None:
         assert_all(points[:, 2] <= site.water, points, "the flight leaves the water")
+    _judge_limits(site, job, points, "the flight")
+
+
+def _judge_limits(site, job, points, what):
+    assert_all((np.abs(points - site.centre)[:, :2] <= site.half).all(axis=1), points, f"{what} leaves the map")
     for rule in job.rules:
         if isinstance(rule, nk.HeightBand):
-            assert_all(points[:, 2] <= rule.high, points, "the flight is over its ceiling", points[:, 2] - rule.high)
+            assert_all(points[:, 2] <= rule.high, points, f"{what} is over its ceiling", points[:, 2] - rule.high)
         elif isinstance(rule, nk.NoFly):
-            _judge_fence(rule, points, radius, "the flight")
-
-
-def _judge_fence(rule, points, radius, what):
-    gaps = np.hypot(*(points[..., :2] - rule.shape.centre[:2]).T) - rule.shape.radius
-    assert_all(gaps >= radius, points, f"{what} enters a fence", gaps)
+            gaps = np.hypot(*(points[..., :2] - rule.shape.centre[:2]).T) - rule.shape.radius
+            assert_all(gaps >= job.vehicle.radius, points, f"{what} enters a fence", gaps)
 
 
 def _copter_returns(home, track, height):
@@ -158,9 +162,7 @@ def _plane_returns(job, home, track, autopilot, height):
 def _judge_returns(site, job, points):
     gaps = np.minimum(site.to_blocks(points), site.to_ground(points))
     assert_all(gaps >= job.vehicle.radius + 1, points, "a return is too near the geometry", gaps)
-    for rule in job.rules:
-        if isinstance(rule, nk.NoFly):
-            _judge_fence(rule, points, job.vehicle.radius, "a return")
+    _judge_limits(site, job, points, "a return")
 
 
 def _judge_speeds(job, track):

@@ -69,7 +69,9 @@ def _runway(rng, site):
 
 
 def plane(rng, site):
-    vehicle, flow, room = nk.FixedWing(airspeed=pick(rng, 20, rng.uniform(16, 24))), _flow(rng, 5), 40 + 2 * site.voxel
+    angles = pick(rng, {}, {"max_climb_deg": rng.uniform(4, 14), "max_descent_deg": rng.uniform(7, 12)})
+    vehicle = nk.FixedWing(airspeed=pick(rng, 20, rng.uniform(16, 24)), **angles)
+    flow, room = _flow(rng, 5), 40 + 2 * site.voxel
     places = [site.place(rng, (room, 170), 2 * room, 0.6, is_open=not index) for index in range(rng.integers(2, 4))]
     runway, point = _runway(rng, site)
     rules = _rules(rng, site, flow, [*places, point], 2 * room)

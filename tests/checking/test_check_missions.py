@@ -405,7 +405,7 @@ def test_the_command_lists_the_warnings_of_building(tmp_path, capsys):
     cloud.write_text("x y z\n" + "".join(f"{x} {y} 0\n" for x in range(-30, 31, 5) for y in range(-30, 31, 5)))
     file.write_text("QGC WPL 110\n0 1 0 16 0 0 0 0 47.5 8.5 400 1\n1 0 3 22 0 0 0 0 0 0 10 1\n")
     flags = "--origin 47.5,8.5,400 --fill none --vehicle copter --json"
-    assert main(["check", str(cloud), str(file), *flags.split()]) == 0
+    assert main(["check", str(cloud), str(file), *flags.split()]) == 1  # the raised tier does not fit
     out, err = capsys.readouterr()
     assert "too sparse" in json.loads(out)["warnings"][0]
     assert err.count("too sparse") == 1

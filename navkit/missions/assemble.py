@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import copy
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from navkit._utils.messages import Argument, warn
-from navkit._utils.validate import Triple
 from navkit.autopilots.autopilot import Failsafe, FlightModel
 from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.dji import RETURN_HEIGHTS, USUAL_CEILING
@@ -19,31 +16,25 @@ from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.registry import model_of
-from navkit.checking.battery import mission_battery
 from navkit.checking.failsafe import RAISES, checked_failsafe, least_return_height, return_setting
-from navkit.checking.findings import Finding, first_finding, obstacle_above
+from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.ground_contact import GroundContact
 from navkit.checking.home import MissionSite
-from navkit.checking.mission import datum_warnings, finding_in, in_words, proof_in_words
-from navkit.errors import InputError, LowReturnError, TooLongError
+from navkit.checking.mission import datum_warnings, proof_in_words
+from navkit.errors import InputError, LowReturnError
 from navkit.geometry import LatLon
-from navkit.missions.climb_rates import excess_rates, rate_finding, rate_remedy
-from navkit.missions.copter import SLOWEST, CopterFitter
+from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
-from navkit.missions.dji import DJIFitter, app_settings, check_app_limits
+from navkit.missions.dji import DJIFitter, app_settings
 from navkit.missions.fences import fitted_fences
-from navkit.missions.flow_speeds import fastest_through
 from navkit.missions.home import Home, home_afloat, home_of
 from navkit.missions.options import ExportOptions
 from navkit.missions.plane import PlaneFitter, limited_model
-from navkit.motion.energy import Battery
-from navkit.motion.lines import has_lines
-from navkit.motion.stops import Stop
+from navkit.missions.proof import check_limits, check_proved, check_speed, checked_battery
 from navkit.planning import LegKind, Route
 from navkit.planning.explain.seabed import seabed_note
-from navkit.planning.failure import as_text
-from navkit.planning.margins import MAP_ERROR, position_error
+from navkit.planning.margins import position_error
 from navkit.planning.route import Basis
 from navkit.rules.flow import strongest_at
 from navkit.rules.obstacles import Obstacles
@@ -51,9 +42,7 @@ from navkit.vehicles import FixedWing, Hover
 from navkit.vehicles.torpedo.dives import with_dives
 from navkit.volume import Volume
 
-_SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and the most, to be tried in turn
 _WIND_SAMPLES = 500
-_OVERSPEED = 1.05  # times the vehicle's speed: a mission's legs have one speed each, and its corners are cut
 _ENDINGS: dict[int, str] = {
     Command.LAND: "with a landing",
     Command.RETURN: "with a landing by a return to launch",
@@ -107,10 +96,10 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
         raise InputError(f"the mission cannot be proved at item {cause.item}: {cause.reason}") from None
     if options.aircraft:
         flown = _with_return(flown, fitter, failsafe, options)
-    _check_proved(route, basis, flown, fitter, failsafe, home)
-    _check_speed(route, flown)
-    _check_limits(route, flown, options)
-    battery, drain = _checked_battery(route, flown, fitter.obstacles, failsafe)
+    check_proved(route, basis, flown, fitter, failsafe, home)
+    check_speed(route, flown)
+    check_limits(route, flown, options)
+    battery, drain = checked_battery(route, flown, fitter.obstacles, failsafe)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
     warnings = list(filter(None, dict.fromkeys([home.warning, *(reason for _, reason in omitted)])))
     starts_moving = any(route.internal.stops[0].velocity or ())
@@ -233,88 +222,6 @@ def _with_return(flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, 
     return flown._replace(mission=mission, model=model)
 
 
-def _check_proved(
-    route: Route, basis: Basis, flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, home: Home
-) -> None:
-    """Raises `InputError` unless the flight and its failsafe are clear, even from a home that is a little higher."""
-    if basis.spare is not None and (error := float(flown.flight.error.max())) > basis.spare:
-        cause = f"the flight's own error is up to {error:.2f} m"
-        remedy = "plan without a spare, for the default margin"
-        if flown.model.vehicle != "plane":
-            cause += ", even slowed down"
-            remedy += f", or with {Argument('spare', math.ceil(11 * error) / 10)}"
-        raise InputError(f"{cause}, and the route's spare is {basis.spare:g} m: {remedy}")
-    unmet = set(_line_legs(route.internal.stops)) - set(_line_legs(flown.stops.values()))
-    # A video's Lines only set its pace, and their places may share one of DJI's waypoints.
-    if unmet and not (flown.mission.aircraft and route.trajectory and route.trajectory.facing.aims):
-        raise InputError(f"no mission was found that follows the Line at {as_text(min(unmet)[0])}: raise its tolerance")
-    for flight in fitter.flights(flown):
-        if finding := finding_in(flight, fitter.obstacles, failsafe):
-            remedy = _room_remedy(route, basis, flight, finding) if finding.needs_room else ""
-            within = "" if flight is flown else " That is within the vehicle's own limits of bank and climb."
-            message = f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip()
-            raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
-    lift = home.lift - (MAP_ERROR if flown.position_error else 0)
-    if lift > 0 and (above := obstacle_above(flown, fitter.obstacles, lift)):
-        raise InputError(
-            f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
-            f"no room to be flown that much higher under {above}: pass the ground's true height as "
-            f"{Argument('home')}"
-        )
-
-
-def _check_speed(route: Route, flown: FlownMission) -> None:
-    """Raises `InputError` if the mission asks more of the vehicle than it makes up, down or through the flow."""
-    if not (route.vehicle and isinstance(flown.model, CopterModel)):
-        return
-    if finding := rate_finding(flown, route.vehicle.limits):
-        raise InputError(f"no mission is written. {in_words(flown, finding)}")
-    if not route.flow:
-        return
-    (row, speed), limit = fastest_through(flown, route.flow), route.vehicle.limits.speed
-    if speed > _OVERSPEED * limit:
-        text = f"The {flown.name_at(row)} needs {speed:.3g} m/s through the flow, and the vehicle makes {limit:g} m/s"
-        remedy = (
-            f"An autopilot holds no less than {SLOWEST:g} m/s over the ground: plan where or when the flow is weaker."
-        )
-        raise InputError(f"no mission is written. {in_words(flown, Finding(row, text, remedy))}")
-
-
-def _line_legs(stops: Iterable[Stop]) -> Iterator[tuple[Triple, Triple]]:
-    return ((a.place, b.place) for a, b in pairwise(stops) if a.tolerance is not None and a.place != b.place)
-
-
-def _check_limits(route: Route, flown: FlownMission, options: ExportOptions) -> None:
-    """Raises `InputError` if the mission has too many items."""
-    if aircraft := options.aircraft:
-        points = [step.point for step in flown.steps if step.command == Command.WAYPOINT]
-        check_app_limits(flown.mission, aircraft, options.max_items, points)
-    elif (count := flown.mission.size) > options.max_items:
-        fewer = "plan with fewer via points or more spare"
-        if has_lines(route.internal.stops):
-            fewer = f"split the area or the lines, or plan with a wider {Argument('tolerance', is_noun=True)}"
-        model, vehicle = flown.model, route.vehicle
-        if vehicle and isinstance(model, CopterModel) and (rates := excess_rates(model, vehicle.limits)):
-            fewer += f". Steep legs need fewer items if you {rate_remedy(model, rates)}"
-        raise TooLongError(
-            f"the route needs {count} mission items, and {Argument('max_items', is_noun=True)} is {options.max_items}: "
-            f"raise it if the autopilot holds more, or {fewer}",
-            count,
-        )
-
-
-def _checked_battery(
-    route: Route, flown: FlownMission, obstacles: Obstacles, failsafe: Failsafe
-) -> tuple[Battery | None, list[str]]:
-    """Returns the share that the mission uses, also in words. Raises `InputError` if it needs too much."""
-    if route.vehicle is None or route.vehicle.endurance is None:
-        return None, []
-    found = mission_battery(flown, obstacles, route.vehicle, failsafe, route.flow, route.internal.way_back)
-    if not found.fits:
-        raise TooLongError(f"no mission is written. {found.words}", flown.mission.size, found.battery.needed)
-    return found.battery, [found.words]
-
-
 def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptions) -> Iterator[str]:
     """Yields the sentences that say what the mission holds."""
     items, place, model = flown.mission.items, flown.mission.home, flown.model
@@ -335,47 +242,3 @@ def _summary(route: Route, flown: FlownMission, home: Home, options: ExportOptio
         yield from app_settings(flown.mission, options.aircraft)
     elif model.vehicle == "plane":
         yield f"It passes within {greatest_miss(route, flown)[0]:.0f} m of each place."
-
-
-def _room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Finding) -> str:
-    """Says what to change where a mission lacks room."""
-    if route.vehicle is None and basis.spare is None:
-        return "Plan with a vehicle, such as Hover(), whose route keeps that margin."
-    if any(step.follows_terrain for step in flown.steps):
-        return f"To follow the terrain takes more room than {Argument('altitude', 'relative')} does."
-    first = next(step for step in flown.steps if step.command != Command.TAKEOFF)
-    if (
-        flown.mission.aircraft
-        and flown.flight.items[finding.row] <= first.item
-        and not flown.site.is_home(route.points[0])
-    ):
-        return "That is the aircraft's own way in from home: start the route at home."
-    if not flown.is_aloft[finding.row] and flown.model.vehicle == "sub":
-        return f"Start or end the route under open water, or give a {Argument('home')} from which the dive is clear."
-    if not flown.is_aloft[finding.row] and not basis.lack:
-        return f"Move that end over more open ground, or give the ground's true height as {Argument('home')}."
-    least = _least_spare(flown)
-    if not basis.lack:
-        return "Move the places near there" + ("." if basis.spare is None else ", or plan without a spare.")
-    cause = f"The route was planned without the margin, as {basis.lack}."
-    if (spare := _widest_spare(route, basis, flown.site.volume, least, flown.position_error + least)) is None:
-        return f"{cause} No spare would fit, since the flight's own error needs {least:g} m: give it more room."
-    remedy = f"if its position is known well enough, as with RTK, plan with {Argument('spare', spare)}, which would fit"
-    return f"{cause} Give it more room; or, {remedy}."
-
-
-def _least_spare(flown: FlownMission) -> float:
-    """Returns the least spare that the flight's error would fit in, once it is slowed down."""
-    model = flown.model
-    if not isinstance(model, CopterModel):
-        return math.ceil(float(flown.flight.error.max()))
-    return math.ceil(10 * (model.error_at(3) + model.least_acceptance / 2)) / 10
-
-
-def _widest_spare(route: Route, basis: Basis, volume: Volume, least: float, most: float) -> float | None:
-    """Returns the widest of a few spares with which the route can be planned. Its places in the air bound that."""
-    touched = {tuple(route.points[contact.leg + end].tolist()) for contact in route.contacts for end in (0, 1)}
-    aloft = np.reshape([stop.place for stop in route.internal.stops if stop.place not in touched], (-1, 3))
-    most = min(most, volume.clearance(aloft, max_distance=route.radius + most).min(initial=math.inf) - route.radius)
-    spares = dict.fromkeys(math.floor(10 * (least + share * (most - least)) + 1e-6) / 10 for share in _SHARES)
-    return next((spare for spare in spares if most >= least and basis.replan and basis.replan(spare)), None)

@@ -27,13 +27,14 @@ from navkit.geometry import LatLon
 from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
 from navkit.missions.dji import DJIFitter, app_settings
+from navkit.missions.dry_land import check_dry
 from navkit.missions.fences import fitted_fences
-from navkit.missions.home import Home, home_afloat, home_of
+from navkit.missions.home import Home, home_afloat, home_of, starts_moving
 from navkit.missions.options import ExportOptions
 from navkit.missions.plane import PlaneFitter, limited_model
 from navkit.missions.proof import check_limits, check_proved, check_speed, checked_battery
+from navkit.missions.way_in import way_in
 from navkit.planning import LegKind, Route
-from navkit.planning.explain.seabed import seabed_note
 from navkit.planning.margins import position_error
 from navkit.planning.route import Basis
 from navkit.rules.flow import strongest_at
@@ -73,6 +74,8 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     model = model_for(route, options)
     failsafe = checked_failsafe(options.failsafe, model)
     home = (home_afloat if model.vehicle == "sub" else home_of)(route, volume, earth, options)
+    if route.domain == "air" and options.is_placed:
+        check_dry(volume, earth, np.vstack([home.point, route.points]))
     lat, lon, alt = earth.to_latlon(home.point).tolist()
     place = LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")  # as the file will have it
     site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place), flow=route.flow)
@@ -89,7 +92,8 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     limited = limited_model(model, _wing_of(route)) if model.vehicle == "plane" else None
     barriers = with_dives(volume, basis.barriers, route.trajectory.dives if route.trajectory else ())
     obstacles = Obstacles(volume, barriers, basis.tethers)
-    fitter = CornerFitter(site, obstacles, blank, model, error, options.altitude, limited)
+    lift = home.lift if options.altitude == "relative" else 0.0
+    fitter = CornerFitter(site, obstacles, blank, model, error, options.altitude, limited, lift)
     try:
         flown = _fitted(route, basis, fitter, home, failsafe, options)
     except NotModelledError as cause:
@@ -102,11 +106,6 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     battery, drain = checked_battery(route, flown, fitter.obstacles, failsafe)
     fences, omitted = fitted_fences(route.fences, flown, failsafe == "return", with_fences)
     warnings = list(filter(None, dict.fromkeys([home.warning, *(reason for _, reason in omitted)])))
-    starts_moving = any(route.internal.stops[0].velocity or ())
-    if model.vehicle == "copter" and flown.steps[0].command != Command.TAKEOFF and not starts_moving:
-        warnings.append("There is no way straight up from home to the start, so no take-off: fly to the start first.")
-    if route.domain == "air" and (note := seabed_note(volume, route.points)):
-        warnings.append(note)
     for warning in warnings:
         warn(warning)
     if options.may_raise_return and failsafe == "return" and not options.aircraft:  # a DJI mission says so anyway
@@ -189,16 +188,23 @@ def model_for(route: Route, options: ExportOptions) -> FlightModel:
 def _fitted(
     route: Route, basis: Basis, fitter: CornerFitter, home: Home, failsafe: Failsafe, options: ExportOptions
 ) -> FlownMission:
-    """Fits the mission. Where a multirotor lacks room, it tries without the take-off, or landing by a return."""
+    """Fits the mission. Where a multirotor lacks room, it tries another way in, or landing by a return."""
     if not isinstance(model := fitter.model, CopterModel):
         return PlaneFitter(route, _wing_of(route), fitter).fit(basis)
     kind = DJIFitter if options.aircraft else CopterFitter
     copter = kind(route, fitter, model, home.takes_off, basis.spare, options.max_items, failsafe != "continue")
-    flown = copter.fit()
-    finding = first_finding(flown, fitter.obstacles)
-    is_added = home.takes_off and all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
-    if finding and is_added and flown.flight.items[finding.row] == 1 and options.home is not None:
-        return copter._replace(takes_off=False).fit()
+    # DJI's aircraft have their own way in, and a start that is moving is in the air already.
+    may_lead = model.vehicle == "copter" and not (options.aircraft or starts_moving(route))
+    may_lead &= all(contact.kind is not LegKind.TAKEOFF for contact in route.contacts)
+
+    def led_in() -> CopterFitter:
+        return copter._replace(takes_off=True, way_in=way_in(route, basis, fitter.site.volume, home.point))
+
+    copter = led_in() if may_lead and not home.takes_off else copter
+    finding = first_finding(flown := copter.fit(), fitter.obstacles)
+    if finding and may_lead and home.takes_off and flown.flight.items[finding.row] == 1 and options.home is not None:
+        copter = led_in()
+        finding = first_finding(flown := copter.fit(), fitter.obstacles)
     if finding and flown.steps[-1].command == Command.LAND and fitter.site.is_home(route.points[-1]):
         returning = copter._replace(returns=True).fit()
         return (

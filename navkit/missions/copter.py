@@ -47,6 +47,7 @@ class CopterFitter(NamedTuple):
     max_items: int
     brakes: bool  # whether its failsafe stops it
     returns: bool = False  # whether it lands by a return, which finds the place of arming whatever GNSS is off by
+    way_in: Route | None = None  # from home to the start
 
     def fit(self) -> FlownMission:
         """Returns the fitted flight. It keeps what its error leaves of the user's spare for position, if it can."""
@@ -119,16 +120,11 @@ class CopterFitter(NamedTuple):
 
     def _corners(self) -> list[Corner]:
         """Lists the route's corners without those on the ground. A submarine's begin at the surface."""
-        stops = list(self.route.internal.stops)
-        corners = []
-        for point in self.route.points:
-            met = []
-            while stops and math.dist(stops[0].place, point) < 1e-6:
-                met.append(Corner(point, stops.pop(0)))
-            corners += met or [Corner(point)]
-        kinds = [contact.kind for contact in self.route.contacts]
+        corners, kinds = _corners_after_takeoff(self.route), [contact.kind for contact in self.route.contacts]
         landing = kinds.count(LegKind.LANDING) if self.returns else LegKind.LANDING in kinds
-        corners = corners[kinds.count(LegKind.TAKEOFF) : len(corners) - landing]
+        corners = corners[: len(corners) - landing]
+        if self.way_in:
+            corners = _corners_after_takeoff(self.way_in)[:-1] + corners
         if self.model.vehicle == "sub":
             afloat = self.fitter.site.home - (0, 0, _DIVE_DEPTH)
             if math.dist(afloat, corners[0].base) < 0.5:
@@ -171,8 +167,9 @@ class CopterFitter(NamedTuple):
 
     def _drafts(self, corners: list[Corner]) -> list[DraftItem]:
         """Lists the mission's items for these corners."""
-        leaves_sideways = sum(contact.kind is LegKind.TAKEOFF for contact in self.route.contacts) > 1
-        top = self.route.points[1] if leaves_sideways else corners[0].point
+        first = self.way_in or self.route
+        leaves_sideways = sum(contact.kind is LegKind.TAKEOFF for contact in first.contacts) > 1
+        top = first.points[1] if leaves_sideways else corners[0].point
         drafts = [self._at(Command.TAKEOFF, top)] if self.takes_off else []
         speed, on_line, fastest = None, math.inf, math.inf
         for k, (corner, allowed) in enumerate(zip(corners, self._speeds(corners), strict=True)):
@@ -236,7 +233,8 @@ class CopterFitter(NamedTuple):
         """Yields the waypoint for corner `k`, after any item that turns to its heading."""
         corner, model, trajectory = corners[k], self.model, self.route.trajectory
         stop = corner.stop or Stop((0, 0, 0))
-        is_arrival = k == 0 and not (self.takes_off or speed_at(stop))  # from wherever the vehicle was
+        is_start = corner.stop is self.route.internal.stops[0] if self.way_in else k == 0 and not self.takes_off
+        is_arrival = is_start and not speed_at(stop)  # the route begins at rest
         is_aside = k == 0 and self.takes_off and not self.fitter.site.is_home(corner.point)  # it turns from a wall
         halts = corner.halts or is_arrival or is_aside or k == len(corners) - 1
         hold = stop.hold or (STOP_SECONDS if halts else 0.0)
@@ -256,3 +254,13 @@ class CopterFitter(NamedTuple):
             acceptance = min(max(stop.tolerance, acceptance), model.usual_acceptance)
         params = math.ceil(hold) if model.holds_whole_seconds else hold, acceptance, 0, yaw
         yield DraftItem(MissionItem(Command.WAYPOINT, params=params), corner.point, k)
+
+
+def _corners_after_takeoff(route: Route) -> list[Corner]:
+    stops, corners = list(route.internal.stops), list[Corner]()
+    for point in route.points:
+        met = []
+        while stops and math.dist(stops[0].place, point) < 1e-6:
+            met.append(Corner(point, stops.pop(0)))
+        corners += met or [Corner(point)]
+    return corners[sum(contact.kind is LegKind.TAKEOFF for contact in route.contacts) :]

@@ -132,6 +132,7 @@ class CornerFitter(NamedTuple):
     position_error: float
     altitude: str
     limited: FlightModel | None = None  # the same, within the vehicle's own limits, if those are tighter
+    lift: float = 0.0  # the metres by which all may be flown higher, for which a ceiling must leave room
 
     def fly(self, drafts: Sequence[DraftItem], corners: Sequence[Corner] = ()) -> FlownMission:
         """Flies the drafts. The flight is held to the `Line`s among the stops of their corners."""
@@ -183,10 +184,12 @@ class CornerFitter(NamedTuple):
         beyond = beyond_bounds(flown)
         outside = rows_outside(flown, beyond)[::_STRIDE]
         limits = self.obstacles.limits
+        centres = centres_aloft(flown, room) if limits else flown.balls[:0]
         for rows, moves in (
             (outside, -beyond[outside]),
             *self.obstacles.pushes(flown.balls, self.obstacles.solids, _STRIDE),
-            *self.obstacles.pushes(centres_aloft(flown, room) if limits else flown.balls[:0], limits, _STRIDE),
+            *self.obstacles.pushes(centres, limits, _STRIDE),
+            *(self.obstacles.pushes(centres + np.array([0, 0, self.lift, 0]), limits, _STRIDE) if self.lift else ()),
         ):
             if len(rows):
                 is_kept = (owners[rows] >= 0) & flown.is_aloft[rows] & np.isfinite(moves).all(axis=1)

@@ -41,7 +41,8 @@ class Home(NamedTuple):
     source: str  # where it came from, in words
     takes_off: bool = False  # whether a multirotor climbs from there to its start
     lift: float = 0.0  # the metres by which the true ground may be higher
-    warning: str = ""  # about one that was given
+    warning: str = ""  # about one that was given, and is off the map's ground or water
+    offset: float = 0.0  # the metres from it up to that surface, from which the mission must be clear too
 
 
 def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOptions) -> Home:
@@ -52,29 +53,34 @@ def home_of(route: Route, volume: Volume, earth: Georeference, options: ExportOp
     ground = (leaves_ground and ground_at(volume, place)) or ground_under(volume, place)
     runway = next((stop.runway for stop in route.internal.stops if stop.runway), None)
     if isinstance(options.home, AboveGround):
-        home = _lowest(*lowest_place(volume, options.home, "home"), "as given", options)
+        home = _lowest(*lowest_place(volume, options.home, "home"), "as given")
     elif options.home is not None:
         home = Home(_given(options.home, start, earth, volume), "as given")
     elif runway:
-        home = _on_runway(volume, validate.point(runway.place, "runway"), options)
+        home = _on_runway(volume, validate.point(runway.place, "runway"))
     elif leaves_ground and start[2] <= ground.top + ON_TOP:  # a take-off may also begin a little above the ground
         depth = depth_in_doubt(volume, place)
-        home = _lowest((place[0], place[1], place[2] - depth), depth, "at the start", options)
+        home = _lowest((place[0], place[1], place[2] - depth), depth, "at the start")
     else:
-        home = _assumed(volume, start, ground, options, is_vouched=leaves_ground)
+        home = _assumed(volume, start, ground, is_vouched=leaves_ground)
     is_under = math.dist(home.point[:2], start[:2]) <= SAME_PLACE
     if leaves_ground and (not is_under or (_is_buried(home.point, ground) and home.point[2] < start[2] - PAD_HEIGHT)):
         raise InputError(
             f"the route takes off from its start, at z={start[2]:g}, so home must be there: move either, or leave "
             f"{Argument('home')} out"
         )
-    is_raised = is_under and (height := home.point[2] - ground.top) > PAD_HEIGHT and not ground.is_submerged
-    if is_raised and options.home is not None and options.altitude == "relative":
+    inside = np.clip(home.point, *volume.bounds)
+    under = ground if is_under else ground_under(volume, validate.point(inside, "home"))
+    height = home.point[2] - under.top if (inside == home.point)[:2].all() and not under.is_submerged else 0
+    if height > PAD_HEIGHT and options.home is not None and options.altitude == "relative":
         effect = "armed on the ground, the vehicle would fly that much lower than planned"
-        home = home._replace(warning=f"Home is {height:.3g} m above the map's ground: {effect}.")
-    is_moving = (route.vehicle and not route.vehicle.capabilities.can_stop) or speed_at(route.internal.stops[0]) > 0
+        home = home._replace(warning=f"Home is {height:.3g} m above the map's ground: {effect}.", offset=-height)
     may_climb = is_under and home.point[2] < start[2] and not _is_buried(home.point, ground)
-    return home._replace(takes_off=bool(not is_moving and (leaves_ground or may_climb)))
+    return home._replace(takes_off=bool(not starts_moving(route) and (leaves_ground or may_climb)))
+
+
+def starts_moving(route: Route) -> bool:
+    return bool(route.vehicle and not route.vehicle.capabilities.can_stop) or speed_at(route.internal.stops[0]) > 0
 
 
 def home_afloat(route: Route, volume: Volume, earth: Georeference, options: ExportOptions) -> Home:
@@ -95,9 +101,9 @@ def home_afloat(route: Route, volume: Volume, earth: Georeference, options: Expo
     lift = point[2] - levels[0]
     warning = (
         f"Home is {abs(lift):.2f} m {'above' if lift > 0 else 'below'} the volume's water level, and ArduSub counts "
-        "depth from the surface: unless the water truly stands at home, it runs that far off the proved route."
+        "depth from the surface: unless the water truly stands at home, it runs that far off the planned route."
     )
-    return Home(point, "as given", warning=warning if abs(lift) > PAD_HEIGHT else "")
+    return Home(point, "as given", warning=warning, offset=-lift) if abs(lift) > PAD_HEIGHT else Home(point, "as given")
 
 
 def _is_buried(home: Floats, ground: Ground) -> bool:
@@ -106,19 +112,19 @@ def _is_buried(home: Floats, ground: Ground) -> bool:
     return bool(home[2] < ground.low - depth or ground.is_roof_over(home[2]))
 
 
-def _lowest(place: Triple, lift: float, source: str, options: ExportOptions) -> Home:
+def _lowest(place: Triple, lift: float, source: str) -> Home:
     """Makes a home at the lowest that the ground can be, so that a flight above home errs upward."""
     source += f", which may be up to {lift:g} m higher" if lift else ""
-    return Home(np.array(place), source, lift=lift if options.altitude == "relative" else 0.0)
+    return Home(np.array(place), source, lift=lift)
 
 
-def _on_runway(volume: Volume, place: Triple, options: ExportOptions) -> Home:
+def _on_runway(volume: Volume, place: Triple) -> Home:
     """Makes a home on a runway. One at the bottom of the ground's voxel may be an `AboveGround`, and so higher."""
     is_in_doubt = depth_in_doubt(volume, (place[0], place[1], place[2] + volume.voxel_size)) > 0
-    return _lowest(place, volume.voxel_size * is_in_doubt, "on the runway", options)
+    return _lowest(place, volume.voxel_size * is_in_doubt, "on the runway")
 
 
-def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptions, is_vouched: bool) -> Home:
+def _assumed(volume: Volume, start: Floats, ground: Ground, is_vouched: bool) -> Home:
     """Puts home at a terrain's height, or else as low as the ground can be, so that the flight errs upward."""
     x, y, z = start.tolist()
     is_known = not math.isnan(ground.top) and is_surveyed(volume, (x, y, z), ground)
@@ -133,7 +139,7 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, options: ExportOptio
     elif is_known:
         return Home(np.array([x, y, volume.ground((x, y))]), "on the ground under the start")
     else:
-        return _lowest((x, y, ground.low), ground.top - ground.low, "on the ground under the start", options)
+        return _lowest((x, y, ground.low), ground.top - ground.low, "on the ground under the start")
     raise InputError(
         f"{guess}, so the height of home would be a guess: pass the z of the ground on which the vehicle is armed as "
         f"{Argument('home')}, or start over open ground"

@@ -57,6 +57,7 @@ class ExportOptions:
         self.step = validate.positive(step, "step")
         self.return_height, self.may_raise_return = checked_return_height(return_height)
         self.parameters = parameters_of(parameters)
+        self.is_placed = True  # false where `origin` only stands in for one that is not known yet
 
     def earth(self, route: Route, user: str) -> Georeference:
         """Returns where the route's world is on the Earth. An error names `user` as what needs to know."""

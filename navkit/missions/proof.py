@@ -14,8 +14,9 @@ from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.mission import Command
 from navkit.checking.battery import mission_battery
+from navkit.checking.failsafe import failsafe_finding
 from navkit.checking.findings import Finding, obstacle_above
-from navkit.checking.flown import FlownMission
+from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.mission import finding_in, in_words
 from navkit.errors import InputError, LowReturnError, TooLongError
 from navkit.missions.climb_rates import excess_rates, rate_finding, rate_remedy
@@ -42,7 +43,7 @@ _OVERSPEED = 1.05  # times the vehicle's speed: a mission's legs have one speed 
 def check_proved(
     route: Route, basis: Basis, flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, home: Home
 ) -> None:
-    """Raises `InputError` unless the flight and its failsafe are clear, even from a home that is a little higher."""
+    """Raises `InputError` unless the flight and its failsafe are clear, from each height that home may have."""
     if basis.spare is not None and (error := float(flown.flight.error.max())) > basis.spare:
         cause = f"the flight's own error is up to {error:.2f} m"
         remedy = "plan without a spare, for the default margin"
@@ -60,13 +61,40 @@ def check_proved(
             within = "" if flight is flown else " That is within the vehicle's own limits of bank and climb."
             message = f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip()
             raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
-    lift = home.lift - (MAP_ERROR if flown.position_error else 0)
-    if lift > 0 and (above := obstacle_above(flown, fitter.obstacles, lift)):
-        raise InputError(
-            f"the ground under the start may be up to {home.lift:g} m above the assumed home, and the mission has "
-            f"no room to be flown that much higher under {above}: pass the ground's true height as "
-            f"{Argument('home')}"
+    if home.lift:
+        doubt = f"the ground under the start may be up to {home.lift:g} m above the assumed home"
+        _check_shifted(
+            flown, fitter, failsafe, home.lift, doubt, f"pass the ground's true height as {Argument('home')}"
         )
+    if home.offset:
+        surface = "water level" if flown.model.vehicle == "sub" else "ground"
+        doubt = f"home is {abs(home.offset):.3g} m {'above' if home.offset < 0 else 'below'} the map's {surface}"
+        mend = "build with the water's true level" if flown.model.vehicle == "sub" else "add what it is on to the map"
+        _check_shifted(flown, fitter, failsafe, home.offset, doubt, f"correct {Argument('home')}, or {mend}")
+
+
+def _check_shifted(
+    flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, rise: float, doubt: str, remedy: str
+) -> None:
+    """Raises `InputError` unless the flight and its failsafe are also clear from a home that is `rise` metres higher.
+
+    The margin for the map's error covers some of that. A height band has no margin.
+    """
+    covered = min(abs(rise), MAP_ERROR, flown.position_error)
+    if covered == abs(rise) and not fitter.obstacles.limits:
+        return
+    site = flown.site._replace(home=flown.site.home + np.array([0, 0, rise]))
+    shifted = flown_at(site, flown.mission, flown.model, flown.position_error - covered)
+    way = "higher" if rise > 0 else "lower"
+    for flight in fitter._replace(site=site).flights(shifted):
+        if name := obstacle_above(flight, fitter.obstacles, 0):
+            side = "under" if rise > 0 else "over"
+            raise InputError(
+                f"{doubt}, and the mission has no room to be flown that much {way} {side} {name}: {remedy}"
+            )
+        if finding := failsafe_finding(flight, fitter.obstacles, failsafe):
+            message = f"{doubt}, and its failsafe has no room that much {way}: {remedy}. {in_words(flight, finding)}"
+            raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
 
 
 def check_speed(route: Route, flown: FlownMission) -> None:

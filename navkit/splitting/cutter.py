@@ -271,7 +271,9 @@ class Recut(NamedTuple):
 
 def _mission(route: Route, options: ExportOptions, may_raise: bool) -> Mission:
     own = copy.copy(options)
-    own.origin, own.may_raise_return = own.origin or (_ANYWHERE if route.crs is None else None), may_raise
+    own.may_raise_return = may_raise
+    if route.crs is None and own.origin is None:
+        own.origin, own.is_placed = _ANYWHERE, False
     with warnings.catch_warnings(action="ignore", category=NavkitWarning):  # `export` gives those of the sorties kept
         return mission_of(route, own, with_fences=False)
 

@@ -57,7 +57,7 @@ def test_a_low_roof_is_not_the_ground(voxel_size, height, home):
 def test_no_take_off_is_exported_through_a_low_roof(tmp_path):
     volume = nk.build([GROUND, nk.Box((-9, -9, 1.1), (9, 9, 1.2))], headroom=20)
     route = nk.plan(volume, (0, 0, 9), (20, 0, 9), nk.Hover())
-    with pytest.warns(nk.NavkitWarning, match="no take-off"):
+    with pytest.raises(nk.InputError, match="no way is proved from home"):
         nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, failsafe="hover")
 
 

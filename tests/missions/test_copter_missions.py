@@ -208,12 +208,45 @@ def test_a_long_leg_stays_straight_between_its_waypoints(tmp_path):
         assert local(a, items[0])[1] == pytest.approx(10, abs=0.06)
 
 
-@pytest.mark.parametrize(("start", "home"), [((-6.2, 0, 40), 0), ((-20, 0, 10), (-30, 0, 0)), ((0, 0, 40), 0)])
-def test_there_is_no_take_off_that_is_not_clear(yard, tmp_path, start, home):
-    route = nk.plan(yard, start, (20, 0, 10), nk.Hover())
-    with pytest.warns(nk.NavkitWarning, match="no take-off"):
-        items = loaded(route, tmp_path, home=home, failsafe="hover")
-    assert TAKEOFF not in [item.command for item in items]
+@pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])
+@pytest.mark.parametrize("home", [(-30, 9, 0), (30, 0, 0), nk.AboveGround((30, 0), 0)])
+def test_a_home_beside_the_start_gets_a_way_to_it(yard, tmp_path, autopilot, home):
+    route = nk.plan(yard, (-20, 0, 10), (-20, 30, 10), nk.Hover(max_speed=3))
+    mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=home, autopilot=autopilot, failsafe="hover")
+    flight, points = simulated(mission)
+    assert mission.items[0].command == TAKEOFF
+    assert box_gaps(points, BLOCK).min() > 4.5
+    assert np.linalg.norm(points - (-20, 0, 10), axis=1).min() < 0.5
+    assert (np.hypot(*np.diff(points, axis=0).T[:2]) <= 3.15 * np.diff(flight.times)).all()
+
+
+def test_a_route_without_a_vehicle_gets_a_way_from_home_too(yard, tmp_path):
+    items = loaded(nk.plan(yard, (-20, 0, 10), (-20, 30, 10)), tmp_path, home=(-40, 0, 0), failsafe="hover")
+    assert items[1].command == TAKEOFF
+    assert flown(items)[1][0, :2] == pytest.approx((-40, 0), abs=0.05)
+
+
+def test_a_take_off_under_a_roof_leads_round_it(tmp_path):
+    roof = nk.Box((-9, -9, 20), (9, 9, 21))
+    volume = nk.build([nk.Box((-50, -50, -1), (50, 50, 0)), roof], voxel_size=1, headroom=30)
+    route = nk.plan(volume, (0, 0, 35), (30, 0, 35), nk.Hover())
+    points = simulated(nk.export(route, tmp_path / "a.plan", ORIGIN, home=0, failsafe="hover"))[1]
+    assert points[0] == pytest.approx((0, 0, 0), abs=0.05)
+    assert box_gaps(points, roof).min() > 4.5
+
+
+@pytest.mark.parametrize(
+    ("start", "home", "words"),
+    [
+        ((-6.2, 0, 40), 0, "take-off in item 1.*Move that end"),
+        ((0, 0, 40), 0, "no way is proved from home.*cut off"),
+        ((-20, 0, 10), (-70, 0, 0), "no way is proved from home.*outside the bounds"),
+        ((-20, 0, 10), 15, "no way is proved from home.*no ground at home"),
+    ],
+)
+def test_a_mission_that_cannot_be_started_at_home_is_refused(yard, tmp_path, start, home, words):
+    with pytest.raises(nk.InputError, match=words):
+        loaded(nk.plan(yard, start, (20, 0, 10), nk.Hover()), tmp_path, home=home, failsafe="hover")
 
 
 @pytest.mark.parametrize(
@@ -347,12 +380,3 @@ def test_what_the_flights_error_leaves_of_a_spare_is_kept(yard, tmp_path, spare)
     route = nk.plan(yard, (-20, 0, 15), (20, 0, 15), nk.Hover(), spare=spare)
     flight, points = simulated(nk.export(route, tmp_path / "a.plan", ORIGIN, failsafe="continue"))
     assert box_gaps(points[flight.items > 1], BLOCK).min() > 0.5 + spare - 0.7
-
-
-@pytest.mark.parametrize("home", [10, 15])
-def test_a_home_that_is_not_under_the_start_gives_no_take_off(tmp_path, home):
-    volume = nk.build(nk.Box((-50, -50, -1), (50, 50, 0)), headroom=40)
-    route = nk.plan(volume, (-20, 0, 10), (20, 0, 10), nk.Hover())
-    with pytest.warns(nk.NavkitWarning):
-        mission = nk.export(route, tmp_path / "a.plan", ORIGIN, home=home, failsafe="hover")
-    assert TAKEOFF not in [item.command for item in mission.items]

@@ -107,7 +107,7 @@ def hills():
 
 
 def test_a_band_is_followed_with_few_items(hills, tmp_path):
-    mission = nk.export(hills[1], tmp_path / "a.plan", ORIGIN, return_height=60)
+    mission = nk.export(hills[1], tmp_path / "a.plan", ORIGIN, failsafe="hover")
     flight, points = simulated(mission)
     heights = (points[:, 2] - relief(*points[:, :2].T))[flight.items > 2]
     assert len(mission.items) <= 60
@@ -116,11 +116,11 @@ def test_a_band_is_followed_with_few_items(hills, tmp_path):
 
 def test_altitudes_above_terrain_are_written_and_checked(hills, tmp_path):
     volume, route = hills
-    _, *items = loaded(route, tmp_path, altitude="terrain", return_height=60)
+    _, *items = loaded(route, tmp_path, altitude="terrain", failsafe="hover")
     placed = [item for item in items if item.command != SPEED]
     assert {item.frame for item in placed} == {10}
     assert 45 <= min(item.z for item in placed) <= max(item.z for item in placed) <= 55
-    options = {"origin": ORIGIN, "vehicle": "copter", "return_height": 60}
+    options = {"origin": ORIGIN, "vehicle": "copter", "failsafe": "hover"}
     assert nk.check(volume, tmp_path / "route.waypoints", rules=nk.HeightBand(45, 55), **options)
     with pytest.raises(nk.InputError, match="PX4 has no altitudes above terrain"):
         loaded(route, tmp_path, altitude="terrain", autopilot="px4")
@@ -323,12 +323,12 @@ def test_on_a_slope_home_is_never_above_the_true_ground(tmp_path):
 
 def test_a_route_from_the_ground_takes_off_and_lands(yard, tmp_path):
     route = nk.plan(yard, (-20, 0, 0.1), (20, 0, 0), nk.Hover(), rules=(band := nk.HeightBand(18, 25)))
-    home, first, *_, last = loaded(route, tmp_path, **HIGH)
+    home, first, *_, last = loaded(route, tmp_path, failsafe="hover")
     assert (home.z, first.command, last.command) == (488.1, TAKEOFF, LAND)
     assert first.z > 17.9
     assert np.linalg.norm(local(last, home) - (20, 0, 0)) < 0.02
     assert box_gaps(simulated(nk.read_mission(tmp_path / "route.waypoints"), vehicle="copter")[1], BLOCK).min() > 4.9
-    assert nk.check(yard, tmp_path / "route.waypoints", origin=ORIGIN, vehicle="copter", rules=band, **HIGH)
+    assert nk.check(yard, tmp_path / "route.waypoints", origin=ORIGIN, vehicle="copter", rules=band, failsafe="hover")
 
 
 def test_a_start_above_the_ground_is_not_home(yard, tmp_path):

@@ -72,7 +72,8 @@ def export(
         model: The DJI aircraft, such as "M3E", "M350 P1" or "Mini 4 Pro", or its numbers, as in "77/0/66".
         home: Where the vehicle will be armed: a place, or only the ground's z under the start, in metres. By default
             on the map's ground under the start. Where that is known only to a voxel, as on a mesh, the default and
-            an `AboveGround` are as low as the ground can be, so that the flight errs upward.
+            an `AboveGround` are as low as the ground can be, so that the flight errs upward. A multirotor
+            whose home is elsewhere takes off there, and follows a way to the start that is planned and proved too.
         altitude: Whether a mission's altitudes are above home, above sea level, or above the terrain. "amsl" needs a
             map with a vertical datum. "terrain" is for ArduPilot, whose terrain data must agree with the map's ground.
         failsafe: What the autopilot is set to do on losing its link: "return", "hover", "land", "retrace" or

@@ -141,7 +141,7 @@ def _assumed(volume: Volume, start: Floats, ground: Ground, is_vouched: bool) ->
     else:
         return _lowest((x, y, ground.low), ground.top - ground.low, "on the ground under the start")
     raise InputError(
-        f"{guess}, so the height of home would be a guess: pass the z of the ground on which the vehicle is armed as "
+        f"{guess}, so the height of home would be a guess: pass the place at which the vehicle is armed as "
         f"{Argument('home')}, or start over open ground"
     )
 

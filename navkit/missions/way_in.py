@@ -27,7 +27,7 @@ def way_in(route: Route, basis: Basis, volume: Volume, home: Floats) -> Route:
     elif not (way := plan(volume, home, route.points[0], Hover(route.radius), spare=basis.spare, rules=rules)).ok:
         cause = f"As a route from home: {way.message}"
     elif all(contact.kind is not LegKind.TAKEOFF for contact in way.contacts):
-        cause = "The map has no ground at home."
+        cause = "There is no ground at home. Add the ground to the map."
     else:
         return way
     raise InputError(

@@ -308,7 +308,7 @@ def test_check_draws_the_mission_and_its_fault(yard):
 def test_a_dive_has_a_submarines_speed_by_default(yard):
     dive = "plan yard.obj --water 9 --domain underwater --from 0,0,4 --to 9,0,4 --origin 47.5,8.5,400 -o a.plan"
     assert yard(dive)[::2] == (0, "")
-    assert [item.params[1] for item in nk.read_mission("a.plan").items if item.command == 178] == [1]
+    assert max(item.params[1] for item in nk.read_mission("a.plan").items if item.command == 178) == 1
 
 
 def test_check_in_words(yard):

@@ -2,7 +2,6 @@
 
 import json
 import math
-import warnings
 from itertools import pairwise
 
 import numpy as np
@@ -145,9 +144,8 @@ def test_a_delft_survey_goes_round_a_no_fly_zone(shared_data, tmp_path):
     assert plan.ok, plan.message
     assert plan.coverage > 0.9
     assert "kept out by rules[0]" in plan.message
-    home = float(volume.ground(plan.route.points[0]))
-    with warnings.catch_warnings(action="ignore", category=nk.NavkitWarning):  # it starts over a roof
-        mission = nk.export(plan, tmp_path / "a.plan", failsafe="retrace", home=home)
+    home = nk.AboveGround((centre[0] + 8, centre[1] + 60), 0)  # in a street, since it starts over a roof
+    mission = nk.export(plan, tmp_path / "a.plan", failsafe="retrace", home=home)
     assert 10 + 4.5 <= np.hypot(*(modelled(mission, 28992)[1][:, :2] - centre).T).min() <= 20
 
 

@@ -79,6 +79,8 @@ def _exported(rng, site, job, target, folder):
     options = options | {"autopilot": autopilot, "home": job.home}
     if isinstance(job.vehicle, nk.FixedWing) and rng.random() > _PLANE_RETURNS:
         options |= {"failsafe": "continue"}
+    elif site.kind != "sub" and rng.random() < 0.25:  # often over a ceiling
+        options |= {"return_height": round(rng.uniform(0.6, 1.2) * site.height)}
     given = options
     for _ in range(_TRIES):
         try:

@@ -99,7 +99,7 @@ def test_the_flow_must_last_for_the_way_back_that_a_battery_counts(sea, tmp_path
     there_and_back = 560 / 1.2 + 560 / 0.8
     assert "The way back" in dive(sea, lasting(there_and_back - 10), vehicle).failure.message
     assert dive(sea, lasting(there_and_back + 20), vehicle).ok
-    nk.export(dive(sea, lasting(900)), path, origin=ORIGIN, parameters={"WPNAV_SPEED_DN": 100})
+    nk.export(dive(sea, lasting(900)), path, origin=ORIGIN)
     short, long = (nk.check(sea, path, rules=lasting(end), origin=ORIGIN, endurance=9000) for end in (900, 1500))
     assert (short.verdict, long.ok) == ("unproved", True)
 

@@ -114,13 +114,13 @@ def _exported(rng, site, job, target, folder):
 
 
 def _remedy(words, site, job):
-    """Returns the options that a user would add, on reading a refusal."""
+    """Returns the options that a user would add, on reading a refusal: the first remedy that it names."""
+    if "true height as home" in words:
+        return {"home": float(site.ground(getattr(job.result, "route", job.result).points[0]))}
     if named := re.search(r"return_height=(\d+)", words):
         return {"return_height": int(named[1])}
     if named := re.search(r"failsafe='(\w+)'", words):
         return {"failsafe": named[1]}
-    if "true height as home" in words:
-        return {"home": float(site.ground(getattr(job.result, "route", job.result).points[0]))}
     return {}
 
 

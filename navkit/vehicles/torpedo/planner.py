@@ -14,7 +14,7 @@ from navkit._utils.validate import Floats
 from navkit.motion.stops import Stop
 from navkit.planning.failure import Failure, Remedy, Status, as_text
 from navkit.planning.pathfinder import Pathfinder, Steps
-from navkit.planning.request import NO_LIMIT, Request
+from navkit.planning.request import Request
 from navkit.planning.route import LegKind
 from navkit.planning.tour.tour import Tour, tour_of
 from navkit.planning.vehicle_planner import Flown
@@ -27,6 +27,7 @@ from navkit.vehicles.torpedo.dives import dive_box, level_over, with_dives
 from navkit.vehicles.torpedo.drift import AFLOAT, SAG, Touch, Track, drift_touch
 from navkit.vehicles.torpedo.fixes import FIX_DEPTH, Pace, fixes_before, widened
 from navkit.volume.ground_queries import is_at_surface
+from navkit.volume.planner_pool import NO_LIMIT
 
 if TYPE_CHECKING:
     from navkit.vehicles.torpedo.vehicle import Torpedo

@@ -23,7 +23,9 @@ from navkit.autopilots.mission import Command, MissionItem, SpeedKind
 from navkit.errors import InputError
 from navkit.geometry.actions import Gimbal
 from navkit.missions.actions import YAW_RATE, delay
-from navkit.missions.corners import Corner, CornerFitter, DraftItem
+from navkit.missions.climb_rates import rates_of
+from navkit.missions.corners import Corner, CornerFitter, DraftItem, speed_item
+from navkit.missions.flow_speeds import over_ground
 from navkit.planning import Route
 from navkit.surveying.aiming import progress_at
 from navkit.surveying.photos import arrivals_of
@@ -35,6 +37,7 @@ _WIDEST_TURN = 150.0  # degrees on one leg, so that the short way is the right o
 _UNEVEN_TURN = 30.0  # degrees in both axes at once, where those do not keep in step
 _SHORTEST_LEG = 0.7  # metres: DJI takes none shorter, and ArduPilot needs the time to start its items
 _NO_LEG = 0.05  # metres
+_LEEWAY, _SLOWEST = 1.02, 0.2  # times a limit, within which a leg keeps its speed; and m/s that an autopilot takes
 _STEP = 0.1  # seconds between the points of the plan's path
 
 
@@ -62,7 +65,33 @@ def with_aims(
             draft = _with_params(draft, 1, *params[1:])
         result += script.leg(before, draft, left, comes, speed) if before else script.first(draft, comes)
         before, left, on_the_spot = draft, leaves, list(script.on_the_spot(draft, turns))
-    return result + on_the_spot
+    return _paced(result + on_the_spot, route, fitter)
+
+
+def _paced(drafts: Sequence[DraftItem], route: Route, fitter: CornerFitter) -> list[DraftItem]:
+    """Slows the legs that have turned into the wind, or on DJI grown steeper, by bending to the plan's curve."""
+    assert route.vehicle is not None
+    assert route.trajectory is not None
+    result, start, limits = list[DraftItem](), None, route.vehicle.limits
+    asked = written = fitter.model.values["speed"]
+    for draft in drafts:
+        if draft.item.command == Command.SPEED and draft.item.params[0] == SpeedKind.GROUND:
+            asked = written = draft.item.params[1]
+        elif draft.item.command == Command.WAYPOINT and draft.point is not None:
+            leg, most = np.zeros(3) if start is None else draft.point - start, math.inf
+            if route.flow and (way := complex(*leg[:2])):
+                flows = route.flow.sample([draft.point] * 2, np.array([0, route.trajectory.duration]))
+                most = float(over_ground(flows[:, :2] @ (1, 1j) * abs(way) / way, limits.speed).min())
+            if fitter.blank.aircraft and leg[2]:
+                most = min(
+                    most, rates_of(limits)["climb" if leg[2] > 0 else "descent"] * math.hypot(*leg) / abs(leg[2])
+                )
+            if (speed := asked if asked <= _LEEWAY * most else max(round(most, 2), _SLOWEST)) != written:
+                waits = result[-1].item.command == Command.YAW  # what follows it would wait
+                result.insert(len(result) - waits, speed_item(SpeedKind.GROUND, written := speed))
+            start = draft.point
+        result.append(draft)
+    return result
 
 
 def _with_params(draft: DraftItem, *params: float) -> DraftItem:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from navkit._utils.validate import Floats
 from navkit.autopilots.copter import CopterModel
@@ -63,17 +64,17 @@ class FlowPace(NamedTuple):
             off = _OFF_TIME * times + _OFF_SECONDS
             flows = self.flow.sample(places, 0 if self.flow.times is None else np.array([times - off, times + off]))
             flows = (flows[..., 0] + 1j * flows[..., 1]).reshape(-1, *times.shape) * ways[:, None].conj()
-            along = _over_ground(flows, self.speed).min(axis=0)
+            along = over_ground(flows, self.speed).min(axis=0)
             speeds = along.min(axis=1).tolist()
             for k in range(2, len(speeds)):
                 speeds[k] = speeds[k - 1] if speeds[k - 1] <= speeds[k] <= _WORTH * speeds[k - 1] else speeds[k]
             asked = np.array([written(k, speed) for k, speed in enumerate(speeds)])
-            made = np.minimum(asked[:, None], _over_ground(flows, self.model.top_airspeed)).clip(_CRAWL)
+            made = np.minimum(asked[:, None], over_ground(flows, self.model.top_airspeed)).clip(_CRAWL)
             seconds = np.maximum(lengths * (1 / made).mean(axis=(0, 2)), climbs) + asked / values["accel"]
         return speeds, along
 
 
-def _over_ground(flows: Floats, speed: float) -> Floats:
+def over_ground(flows: NDArray[Any], speed: float) -> Floats:
     """Solves the wind triangle. The real part of a flow is along the leg."""
     ahead: Floats = np.maximum(flows.real + np.sqrt(np.maximum(speed**2 - flows.imag**2, 0)), _CRAWL)
     return ahead

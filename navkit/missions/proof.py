@@ -167,6 +167,9 @@ def _room_remedy(route: Route, basis: Basis, flown: FlownMission, finding: Findi
     if not flown.is_aloft[finding.row] and not basis.lack:
         return f"Move that end over more open ground, or give the ground's true height as {Argument('home')}."
     least = _least_spare(flown)
+    if not basis.lack and flown.model.vehicle == "plane" and has_lines(route.internal.stops):
+        height = Argument("height", is_noun=True)
+        return f"A plane swings wide between Lines: raise the places near there, or give a survey a greater {height}."
     if not basis.lack:
         return "Move the places near there" + ("." if basis.spare is None else ", or plan without a spare.")
     cause = f"The route was planned without the margin, as {basis.lack}."

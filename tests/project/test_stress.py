@@ -84,6 +84,11 @@ def test_a_few_default_missions_keep_the_promises():
     assert all(any(tally.counts[row, "missions"] for row in tally.rows) for tally in tallies)
 
 
+def test_a_video_keeps_its_limits_on_legs_that_bend():
+    tally = run_site(7, 394)
+    assert (tally.counts["Video, Litchi", "missions"], tally.failures) == (1, [])
+
+
 def test_a_home_at_the_top_of_its_voxel_is_caught(monkeypatch):
     for module in "missions.home", "volume.ground_queries":
         monkeypatch.setattr(f"navkit.{module}.depth_in_doubt", lambda *_: 0)

@@ -39,7 +39,8 @@ _COPTER_PARAMETERS = {
     "return_wait": Parameter(5, {"RTL_LOIT_TIME": 0.001}, 0),
     "return_over_terrain": Parameter(0, {"RTL_ALT_TYPE": 1}, 0, 1),
     "is_fenced": Parameter(0, {"FENCE_ENABLE": 1}, 0, 1),
-    "fence_kinds": Parameter(7, {"FENCE_TYPE": 1}, 0, 255),  # the lowest bit is the ceiling
+    "fence_kinds": Parameter(7, {"FENCE_TYPE": 1}, 0, 255),  # 1 is the ceiling, and 2 the circle
+    "fence_radius": Parameter(300, {"FENCE_RADIUS": 1}, 0),
     "fence_top": Parameter(100, {"FENCE_ALT_MAX": 1}, 0, 10_000),
     "fence_margin": Parameter(2, {"FENCE_MARGIN": 1}, 0),
     "land_speed": Parameter(0.5, {"LAND_SPD_MS": 1, "LAND_SPEED": _CM}),

@@ -47,16 +47,18 @@ def fence_finding(flown: FlownMission, returns: bool) -> Finding | None:
 
 
 def parameter_fence_finding(flown: FlownMission) -> Finding | None:
-    """Finds where the flight reaches the ceiling at which ArduCopter would break it off. A return keeps under that."""
-    values = flown.model.values
+    """Finds where the flight reaches the ceiling or the circle at which ArduCopter would break it off.
+
+    A return keeps within both.
+    """
+    values, (x, y, z) = flown.model.values, flown.flight.positions.T
     kinds = int(values["fence_kinds"]) if values.get("is_fenced") else 0
-    heights = flown.flight.positions[:, 2] + LAG
-    if kinds & 1 and heights.max() > values["fence_top"]:
-        row = int((heights > values["fence_top"]).argmax())
-        text = f"The {flown.name_at(row)} is not proved to keep under the FENCE_ALT_MAX of {values['fence_top']:g} m"
-        needed = math.ceil(heights.max() + values["fence_margin"])
-        where = f"on the vehicle and in {Argument('parameters', is_noun=True)}"
-        return Finding(row, text, f"Fly lower, or set that to {needed}, {where}.")
+    for bit, key, reach in (1, "fence_top", z + LAG), (2, "fence_radius", np.hypot(x, y) + flown.error):
+        if kinds & bit and reach.max() > values[key]:
+            row, name = int((reach > values[key]).argmax()), next(iter(flown.model.parameters[key].names))
+            text = f"The {flown.name_at(row)} is not proved to keep within the {name} of {values[key]:g} m"
+            needed, parameters = math.ceil(reach.max() + values["fence_margin"]), Argument("parameters", is_noun=True)
+            return Finding(row, text, f"Keep within it, or set that to {needed}, on the vehicle and in {parameters}.")
     return None
 
 

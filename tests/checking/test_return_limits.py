@@ -151,12 +151,13 @@ def test_a_takeoff_keeps_off_a_tabu(field):
         assert returning(field, up(15), at(40, 0, 15), rules=tabu).ok == is_clear
 
 
-def test_a_flight_keeps_under_the_autopilots_own_ceiling(field):
-    parameters = {"FENCE_ENABLE": 1, "FENCE_ALT_MAX": 10}
+@pytest.mark.parametrize(("name", "limit"), [("FENCE_ALT_MAX", 10), ("FENCE_RADIUS", 40)])
+def test_a_flight_keeps_within_the_autopilots_own_fence(field, name, limit):
+    parameters = {"FENCE_ENABLE": 1, name: limit}
     found = returning(field, *OUT, parameters=parameters)
     assert found.verdict == "not clear"
-    higher = int(re.search(r"FENCE_ALT_MAX.* set that to (\d+)", found.message)[1])
-    for change in {"FENCE_ALT_MAX": higher}, {"FENCE_ENABLE": 0}, {"FENCE_TYPE": 4}:
+    higher = int(re.search(rf"{name}.* set that to (\d+)", found.message)[1])
+    for change in {name: higher}, {"FENCE_ENABLE": 0}, {"FENCE_TYPE": 4}:
         assert returning(field, *OUT, parameters=parameters | change).ok
 
 

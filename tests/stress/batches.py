@@ -176,7 +176,8 @@ def _has_standing_room(world, places, walker):
 
 def _place(rng, batch, likely, is_end):
     world = batch.world
-    place = rng.choice(likely if rng.random() < 0.95 else pick(rng, world.places, world.floor_places))
+    places = likely if rng.random() < 0.95 else pick(rng, world.places, world.floor_places)
+    place = rng.choice(places if len(places) else world.places)
     if rng.random() < 0.003:
         place = place + (world.high - world.low) * (0, 0, 1.01)
     if batch.vehicle is None or rng.random() < 0.85:

@@ -53,10 +53,12 @@ def copter(rng, site):
     ends = [site.place(rng, pick(rng, (0, 0), (room, 40)), room + 3, is_open=True) for _ in range(2)]
     via = [site.place(rng, (room, 45), room) for _ in range(rng.integers(3))]
     start, goal = (end if site.to_ground(end) > 1 else _on_ground(rng, end) for end in ends)
+    via += [place + rng.uniform((-0.2, -0.2, 2), (0.2, 0.2, 25)) for place in via[-1:] if rng.random() < 0.3]
     rules = _rules(rng, site, flow, [*ends, *via, ends[0] + (0, 0, 2 * room)], room)
     stops = [pick(rng, place, nk.Waypoint(place, hold=2)) for place in via]
     route = nk.plan(site.volume, start, goal, vehicle, via=stops, rules=rules, return_to_start=rng.random() < 0.2)
-    home = pick(rng, None, None, nk.AboveGround(ends[0][:2], 0))
+    elsewhere = site.place(rng, (0, 0), room + 3, is_open=True)
+    home = pick(rng, None, None, *(nk.AboveGround(place[:2], 0) for place in (ends[0], elsewhere)))
     return Job(route, vehicle, flow, rules, home, [place for place in [*via, ends[1]] if site.to_ground(place) > 1])
 
 

@@ -39,12 +39,11 @@ def depth_at(shape, xy, z):
         return shape.radius - np.hypot(np.linalg.norm(xy - shape.centre[:2], axis=-1), z - shape.centre[2])
     if kind == "Cylinder":
         level = shape.radius - np.linalg.norm(xy - shape.centre, axis=-1)
+    elif kind == "Box":
+        within = np.minimum(xy - shape.low[:2], shape.high[:2] - xy)
+        level = within.min(axis=-1).clip(0) - np.linalg.norm(within.clip(max=0), axis=-1)
     else:
-        area = (
-            shapely.box(*shape.low[:2], *shape.high[:2])
-            if kind == "Box"
-            else shapely.Polygon(shape.outline, shape.holes)
-        )
+        area = shapely.Polygon(shape.outline, shape.holes)
         level = shapely.distance(area.boundary, shapely.points(xy))
         level = np.where(shapely.contains_xy(area, xy[..., 0], xy[..., 1]), level, -level)
     floor, ceiling = (shape.low[2], shape.high[2]) if kind == "Box" else (shape.floor, shape.ceiling)

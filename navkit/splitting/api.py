@@ -70,7 +70,7 @@ def sorties(
         altitude: As for `export`.
         failsafe: What the autopilot is set to do on losing its link.
         return_height: The metres above home at which it is set to return. By default each sortie has its own: the
-            stock autopilot's if that is safe, and else the least that is. `export` writes raised ones only after
+            stock autopilot's if that is safe, and else the nearest that is. `export` writes changed ones only after
             "least", here or there, by which you vouch to set them.
         parameters: The autopilot's, as for `simulate`.
         origin: The place of (0, 0, 0), if the volume has no coordinate system. By default that is at sea level.

@@ -80,8 +80,8 @@ def export(
             "continue". A plane has the first and the last, and a submarine "hover", "land" and "continue". By default
             the first that the vehicle has.
         return_height: The metres above home at which it is set to return. By default the stock autopilot's; for
-            DJI Pilot 2, whose file holds it, navkit chooses a safe one. "least" raises the stock height as far as is
-            needed, for each file, and you vouch to set what its mission's `message` says.
+            DJI Pilot 2, whose file holds it, navkit chooses a safe one. "least" raises or lowers the stock height as
+            far as is needed, for each file, and you vouch to set what its mission's `message` says.
         parameters: The autopilot's, as for `simulate`.
         max_items: What the autopilot holds, with home. By default 650 for ArduPilot and 500 for PX4. For DJI
             it counts waypoints, and is by default what the app handles. DJI Fly takes up to 200.

@@ -314,3 +314,10 @@ def test_a_take_off_keeps_its_radius_from_water_that_stands_beside_it():
     near, far = (nk.plan(volume, (x, 10, 0), (3, 10, 15), nk.Hover(radius=1), spare=0) for x in (10, 7))
     assert not near.ok
     assert nk.check(volume, far)
+
+
+def test_a_dive_that_a_fence_stops_names_the_fence_and_not_the_surface():
+    volume = nk.build(nk.Box((0, 0, -21), (60, 40, -20)), water=nk.Water(0), voxel_size=1)
+    fence = nk.KeepIn(nk.Box((0, 0, -20), (60, 40, -5)))
+    route = nk.plan(volume, (20, 20, 0), (40, 20, -12), nk.Hover(), domain="underwater", rules=fence)
+    assert "ruled out by rules[0], KeepIn" in route.message

@@ -13,8 +13,9 @@ from navkit.volume.overlays.masks import blocks
 
 
 def rule_at(volume: Volume, hard: Sequence[Barrier], point: Triple) -> str | None:
-    """Names the first rule that blocks a point inside the bounds."""
-    return next((barrier.name for barrier in hard if blocks(volume, barrier.mask, point)), None)
+    """Names a rule that blocks a point inside the bounds. Fences come first, as they also stop take-offs and dives."""
+    ordered = sorted(hard, key=lambda barrier: not barrier.is_fence)
+    return next((barrier.name for barrier in ordered if blocks(volume, barrier.mask, point)), None)
 
 
 def rule_between(request: Request, start: Triple, goal: Triple) -> str | None:

@@ -256,7 +256,7 @@ def proof_in_words(flown: FlownMission, failsafe: Failsafe) -> str:
         if (top := math.ceil(round(top, 1))) > USUAL_CEILING:
             words += f" That holds only once you set the app's maximum altitude to {top} m or more."
     if model.vehicle != "sub" and flown.steps[0].command != Command.TAKEOFF:
-        words += " The proof begins at its first waypoint."
+        words += " The way to its first waypoint is not proved: fly there yourself, and start the mission in the air."
     if model.vehicle == "copter" and flown.contacts:
         words += f" {ground_remark(volume, radius)}"
     elif flown.contacts:

@@ -104,6 +104,16 @@ def test_its_return_is_proved_by_default(valley, tmp_path):
     assert "return at 200 m" in nk.export(route, tmp_path / "a.plan", ORIGIN, return_height=200).message
 
 
+@pytest.mark.parametrize("limit", ["max_descent_deg", "max_climb_deg"])
+def test_an_approach_is_no_steeper_than_the_planes_descent(valley, tmp_path, limit):
+    start, wing = (1000, 600, 60), nk.FixedWing(**{limit: 4})
+    route = nk.plan(valley, start, nk.Runway((1000, -500, 0), 180), wing)
+    assert route.status is nk.Status.INFEASIBLE
+    assert "a glide_deg of 4 or less" in route.message
+    mission, _ = exported(nk.plan(valley, start, nk.Runway((1000, -500, 0), 180, glide_deg=4), wing), tmp_path)
+    assert "The way to its first waypoint is not proved" in mission.message
+
+
 @pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])
 @pytest.mark.parametrize("wind", [(0, 0, 0), (-3, 4, 0)])
 def test_it_leaves_a_runway_and_lands_on_one(valley, tmp_path, autopilot, wind):

@@ -80,6 +80,11 @@ def _on_runway(request: Request, vehicle: FixedWing, index: int, status: Status)
     if stop.runway is None:
         return None
     place, lands = np.array(stop.runway.place), index < 0
+    steepest = vehicle.max_descent_deg or vehicle.max_climb_deg
+    if lands and stop.runway.glide_deg > steepest:
+        cause = f"The approach to {stop.runway!r} is steeper than the vehicle's descent of {steepest:g}°."
+        remedies = Remedy(f"give it a glide_deg of {steepest:g} or less"), Remedy("raise {}", vehicle.terms.descent)
+        return Failure(Status.INFEASIBLE, cause, tuple(place.tolist()), remedies)
     radius = request.radius + RUNWAY_SHARE * (request.space.radius - request.radius)
     line = runway_line(place, np.array(stop.place), vehicle.airspeed if lands else 0)
     balls = np.column_stack([line, np.full(len(line), radius)])
@@ -87,7 +92,8 @@ def _on_runway(request: Request, vehicle: FixedWing, index: int, status: Status)
     if fault is None:
         return None
     subject = f"The {'approach to' if lands else 'launch from'} {stop.runway!r}"
-    remedy = Remedy("give it another heading or a steeper glide_deg" if lands else "give it another heading")
+    may_steepen = lands and stop.runway.glide_deg < steepest
+    remedy = Remedy("give it another heading or a steeper glide_deg" if may_steepen else "give it another heading")
     point = tuple(line[fault.row].tolist())
     return Failure(status, f"{subject} {fault.trouble} at {_rounded(point)}.", point, (Remedy("move it"), remedy))
 

@@ -143,6 +143,27 @@ def test_a_failsafe_landing_must_not_run_out_of_cable(field):
     assert returning(field, *items, rules=nk.Tether(anchor, math.hypot(10, 18) - 0.1), failsafe="hover").ok
 
 
+def test_a_failsafe_ascent_must_not_run_out_of_cable():
+    """The cable runs from a cage on the seabed, so it is longest at the surface."""
+    sea = nk.build(nk.Box((-40, -40, -21), (40, 40, -20)), water=nk.Water(level=0), voxel_size=1, hierarchy=False)
+    items, needed = (at(0, 0, -12), at(20, 0, -12)), math.hypot(20, 15)
+    for spare in -0.1, 2:
+        options = {"vehicle": "sub", "rules": nk.Tether((0, 0, -15), needed + spare)}
+        assert checked(sea, *items, **options).ok
+        found = checked(sea, *items, **options, failsafe="land")
+        assert (found.ok, "A failsafe ascent" in found.message) == (spare > 0, spare < 0)
+
+
+def test_a_return_must_not_wrap_the_cable():
+    """The flight goes round one side of a mast, and the straight way home passes its other side."""
+    volume = nk.build([GROUND, nk.Box((18, 8, 0), (22, 12, 48))], voxel_size=2, headroom=4, hierarchy=False)
+    tether, out = nk.Tether(HOME, 500), (UP, at(10, 24, 10), at(40, 24, 10))
+    for items, is_clear in ((UP, at(40, -6, 10)), True), ((*out, at(40, -6, 10)), False):
+        assert returning(volume, *items, rules=tether, failsafe="hover").ok
+        found = returning(volume, *items, rules=tether)
+        assert (found.ok, f"keep to rules[0], {tether!r}" in found.message) == (is_clear, not is_clear)
+
+
 def test_a_takeoff_keeps_off_a_tabu(field):
     route = nk.plan(field, HOME, (40, 0, 18), nk.Hover(), rules=nk.HeightBand(14, None))
     for y, is_clear in (0, False), (5, True):

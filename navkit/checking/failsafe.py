@@ -69,7 +69,7 @@ def failsafe_finding(flown: FlownMission, obstacles: Obstacles, failsafe: Failsa
 
 def _off_tether(flown: FlownMission, action: str, row: int, name: str) -> Finding:
     text = f"A failsafe {action} from the {flown.name_at(row)} is not proved to keep to {name}"
-    return Finding(row, text, _without_return(flown.model))
+    return Finding(row, text, without_return(flown.model))
 
 
 def _other_ending(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
@@ -141,14 +141,14 @@ def _return(flown: FlownMission, obstacles: Obstacles) -> Finding | None:
     instead = "retrace" if "retrace" in model.failsafes and not obstacles.tethers else "continue"
     other = f"If the autopilot is set to do otherwise, say so, as with {Argument('failsafe', instead)}."
     if rest is None:
-        remedy = f"{_height_remedy(flown, safe, 'greatest' if is_lowered else 'least')} {other}"
+        remedy = f"{height_remedy(flown, safe, 'greatest' if is_lowered else 'least')} {other}"
     elif rest.name == BOUNDS:
         remedy = f"It needs {'' if is_high_enough else f'a height of {safe} m, and '}a map with wider bounds. {other}"
     elif limit:
         remedy = f"No height is clear and keeps to {'that' if limit.name == touch.name else limit.name}. "
-        remedy += _without_return(model)
+        remedy += without_return(model)
     else:
-        other = _without_return(model) if "hover" in model.failsafes else other
+        other = without_return(model) if "hover" in model.failsafes else other
         remedy = f"No height is safe from {rest.name}{rest.where}. {other}"
         near = model.values.get("keeps_height_within", 0)
         if 0 < math.dist(flown.points[rest.row, :2], site.home[:2]) < near:
@@ -168,14 +168,15 @@ def _return_heights(flown: FlownMission) -> range:
     return range(lowest, math.ceil(flown.site.volume.bounds[1, 2] - flown.site.home[2] + _HEADROOM))
 
 
-def _height_remedy(flown: FlownMission, height: float, extreme: str) -> str:
+def height_remedy(flown: FlownMission, height: float, extreme: str) -> str:
+    """Says how to set the least or the greatest safe return height."""
     setting = f"set {flown.model.autopilot.title}'s {return_setting(flown.model, height)}"
     if flown.mission.aircraft and height > USUAL_CEILING:
         setting += ", raise its maximum altitude to that,"
     return f"The {extreme} safe height is {height} m: {setting} and give {Argument('return_height', height)}."
 
 
-def _without_return(model: FlightModel) -> str:
+def without_return(model: FlightModel) -> str:
     """Names the failsafe that needs neither room nor battery for a way back."""
     action, failsafe = ("hover", "hover") if "hover" in model.failsafes else ("continue its mission", "continue")
     return f"Set the autopilot to {action} on losing its link, and give {Argument('failsafe', failsafe)}."
@@ -205,7 +206,7 @@ def with_lower_ending(finding: Finding, flown: FlownMission, obstacles: Obstacle
     if safe not in heights or finding_of(flown_with(safe)):
         ending = "a loiter or a landing" if model.vehicle == "plane" else "waypoints to home and a landing"
         return finding._replace(remedy=f"No return height was found that keeps to it: end the mission with {ending}.")
-    return finding._replace(remedy=_height_remedy(flown, safe, "greatest"), safe_height=safe)
+    return finding._replace(remedy=height_remedy(flown, safe, "greatest"), safe_height=safe)
 
 
 def return_setting(model: FlightModel, height: float) -> str:

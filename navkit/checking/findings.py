@@ -126,10 +126,9 @@ def _off_map(flown: FlownMission) -> Iterator[Finding]:
         yield Finding(row, text, remedy, is_unproved=True)
 
 
-def obstacle_above(flown: FlownMission, obstacles: Obstacles, lift: float) -> str | None:
-    """Names a solid or a height band that the flight would meet if it were `lift` metres higher."""
-    up = np.array([0, 0, lift, 0])
-    touch = obstacles.first_touch(flown.balls + up)
+def obstacle_met(flown: FlownMission, obstacles: Obstacles) -> str | None:
+    """Names a solid or a height band that the flight meets."""
+    touch = obstacles.first_touch(flown.balls)
     if not touch and obstacles.limits:
-        touch = obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error) + up, LAG)
+        touch = obstacles.first_beyond_limits(centres_aloft(flown, 0 * flown.error), LAG)
     return touch[1] if touch else None

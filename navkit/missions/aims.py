@@ -24,7 +24,7 @@ from navkit.errors import InputError
 from navkit.geometry.actions import Gimbal
 from navkit.missions.actions import YAW_RATE, delay
 from navkit.missions.climb_rates import rates_of
-from navkit.missions.corners import Corner, CornerFitter, DraftItem, speed_item
+from navkit.missions.corners import SLOWEST, Corner, CornerFitter, DraftItem, speed_item
 from navkit.missions.flow_speeds import over_ground
 from navkit.planning import Route
 from navkit.surveying.aiming import progress_at
@@ -37,7 +37,7 @@ _WIDEST_TURN = 150.0  # degrees on one leg, so that the short way is the right o
 _UNEVEN_TURN = 30.0  # degrees in both axes at once, where those do not keep in step
 _SHORTEST_LEG = 0.7  # metres: DJI takes none shorter, and ArduPilot needs the time to start its items
 _NO_LEG = 0.05  # metres
-_LEEWAY, _SLOWEST = 1.02, 0.2  # times a limit, within which a leg keeps its speed; and m/s that an autopilot takes
+_LEEWAY = 1.02  # times a limit, within which a leg keeps its speed
 _STEP = 0.1  # seconds between the points of the plan's path
 
 
@@ -86,7 +86,7 @@ def _paced(drafts: Sequence[DraftItem], route: Route, fitter: CornerFitter) -> l
                 most = min(
                     most, rates_of(limits)["climb" if leg[2] > 0 else "descent"] * math.hypot(*leg) / abs(leg[2])
                 )
-            if (speed := asked if asked <= _LEEWAY * most else max(round(most, 2), _SLOWEST)) != written:
+            if (speed := asked if asked <= _LEEWAY * most else max(round(most, 2), SLOWEST)) != written:
                 waits = result[-1].item.command == Command.YAW  # what follows it would wait
                 result.insert(len(result) - waits, speed_item(SpeedKind.GROUND, written := speed))
             start = draft.point

@@ -21,14 +21,22 @@ from navkit.missions.actions import with_actions
 from navkit.missions.aims import with_aims
 from navkit.missions.climb_rates import RateLimiter, excess_rates
 from navkit.missions.copter_pace import slow_down, steady, unshift, without_crowded
-from navkit.missions.corners import STOP_SECONDS, Corner, CornerFitter, DraftItem, line_tolerances, speed_item, split
+from navkit.missions.corners import (
+    SLOWEST,
+    STOP_SECONDS,
+    Corner,
+    CornerFitter,
+    DraftItem,
+    line_tolerances,
+    speed_item,
+    split,
+)
 from navkit.missions.flow_speeds import FlowPace
 from navkit.motion.stops import Stop, speed_at
 from navkit.motion.vehicle import Limits
 from navkit.planning import LegKind, Route
 
 _LONGEST_HOLD = 65_535  # seconds
-SLOWEST = 0.2  # m/s that an autopilot takes
 _SHORT_LEG = 15  # seconds: after a slow `Line`, such a leg is not worth two changes of speed
 _THINNING, _REACH, _SPACING, _SAG = 2.0, 5.0, 8.0, 0.05  # metres
 _DRIFTING = 0.25  # metres of thinning for a torpedo, since no push makes room for its drift

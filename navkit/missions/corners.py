@@ -27,6 +27,7 @@ from navkit.motion.stops import Stop
 from navkit.planning import Route
 from navkit.rules.obstacles import Obstacles
 
+SLOWEST = 0.2  # the least m/s that an autopilot takes
 STOP_SECONDS = 1.0  # the hold that makes a multirotor stop at a waypoint
 _STRIDE = 6  # rows between the pushes of one stretch
 _EXCESS = 1.15  # of each push, since the flight moves less than its corners

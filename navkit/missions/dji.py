@@ -18,8 +18,8 @@ from navkit.errors import InputError, TooLongError
 from navkit.geometry.actions import Action, Gimbal, Photo, PhotoEvery, Video
 from navkit.missions.actions import stops_by_corner
 from navkit.missions.aims import with_aims
-from navkit.missions.copter import SLOWEST, CopterFitter
-from navkit.missions.corners import Corner, DraftItem, speed_item
+from navkit.missions.copter import CopterFitter
+from navkit.missions.corners import SLOWEST, Corner, DraftItem, speed_item
 from navkit.motion.stops import Stop
 from navkit.planning import LegKind
 from navkit.planning.failure import as_text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,14 +15,13 @@ from navkit.autopilots.autopilot import Failsafe
 from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.mission import Command
 from navkit.checking.battery import mission_battery
-from navkit.checking.failsafe import failsafe_finding
-from navkit.checking.findings import Finding, obstacle_above
+from navkit.checking.failsafe import failsafe_finding, height_remedy, without_return
+from navkit.checking.findings import Finding, obstacle_met
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.mission import finding_in, in_words
 from navkit.errors import InputError, LowReturnError, TooLongError
 from navkit.missions.climb_rates import excess_rates, rate_finding, rate_remedy
-from navkit.missions.copter import SLOWEST
-from navkit.missions.corners import CornerFitter
+from navkit.missions.corners import SLOWEST, CornerFitter
 from navkit.missions.dji import check_app_limits
 from navkit.missions.flow_speeds import fastest_through
 from navkit.missions.home import Home
@@ -40,6 +40,14 @@ _SHARES = 0.8, 0.6, 0.4, 0.25, 0.0  # of the room between the least spare and th
 _OVERSPEED = 1.05  # times the vehicle's speed: a mission's legs have one speed each, and its corners are cut
 
 
+class _OtherHome(NamedTuple):
+    """Another height that home may have."""
+
+    rise: float  # metres above the one that the mission states
+    doubt: str  # why, in words
+    remedy: str
+
+
 def check_proved(
     route: Route, basis: Basis, flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, home: Home
 ) -> None:
@@ -55,46 +63,76 @@ def check_proved(
     # A video's Lines only set its pace, and their places may share one of DJI's waypoints.
     if unmet and not (flown.mission.aircraft and route.trajectory and route.trajectory.facing.aims):
         raise InputError(f"no mission was found that follows the Line at {as_text(min(unmet)[0])}: raise its tolerance")
+    others = list(_other_homes(home, flown.model.vehicle == "sub"))
+
+    def refusal(before: str, flight: FlownMission, finding: Finding, after: str = "") -> InputError:
+        finding = _for_every_home(finding, flown, fitter, failsafe, others) if others else finding
+        message = f"{before} {in_words(flight, finding)}{after}".rstrip()
+        return LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
+
     for flight in fitter.flights(flown):
         if finding := finding_in(flight, fitter.obstacles, failsafe):
             remedy = _room_remedy(route, basis, flight, finding) if finding.needs_room else ""
             within = "" if flight is flown else " That is within the vehicle's own limits of bank and climb."
-            message = f"no mission is written. {in_words(flight, finding)}{within} {remedy}".rstrip()
-            raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
+            raise refusal("no mission is written.", flight, finding, f"{within} {remedy}")
+    for rise, doubt, remedy in others:
+        way, side = ("higher", "under") if rise > 0 else ("lower", "over")
+        for flight in _flights_from(rise, flown, fitter):
+            if name := obstacle_met(flight, fitter.obstacles):
+                raise InputError(
+                    f"{doubt}, and the mission has no room to be flown that much {way} {side} {name}: {remedy}"
+                )
+            if finding := failsafe_finding(flight, fitter.obstacles, failsafe):
+                raise refusal(f"{doubt}, and its failsafe has no room that much {way}: {remedy}.", flight, finding)
+
+
+def _other_homes(home: Home, is_afloat: bool) -> Iterator[_OtherHome]:
     if home.lift:
         doubt = f"the ground under the start may be up to {home.lift:g} m above the assumed home"
-        _check_shifted(
-            flown, fitter, failsafe, home.lift, doubt, f"pass the ground's true height as {Argument('home')}"
-        )
+        yield _OtherHome(home.lift, doubt, f"pass the ground's true height as {Argument('home')}")
     if home.offset:
-        surface = "water level" if flown.model.vehicle == "sub" else "ground"
+        surface = "water level" if is_afloat else "ground"
         doubt = f"home is {abs(home.offset):.3g} m {'above' if home.offset < 0 else 'below'} the map's {surface}"
-        mend = "build with the water's true level" if flown.model.vehicle == "sub" else "add what it is on to the map"
-        _check_shifted(flown, fitter, failsafe, home.offset, doubt, f"correct {Argument('home')}, or {mend}")
+        mend = "build with the water's true level" if is_afloat else "add what it is on to the map"
+        yield _OtherHome(home.offset, doubt, f"correct {Argument('home')}, or {mend}")
 
 
-def _check_shifted(
-    flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, rise: float, doubt: str, remedy: str
-) -> None:
-    """Raises `InputError` unless the flight and its failsafe are also clear from a home that is `rise` metres higher.
+def _flights_from(rise: float, flown: FlownMission, fitter: CornerFitter) -> list[FlownMission]:
+    """Lists the flights that must also be clear if home is `rise` metres higher.
 
     The margin for the map's error covers some of that. A height band has no margin.
     """
     covered = min(abs(rise), MAP_ERROR, flown.position_error)
     if covered == abs(rise) and not fitter.obstacles.limits:
-        return
+        return []
     site = flown.site._replace(home=flown.site.home + np.array([0, 0, rise]))
     shifted = flown_at(site, flown.mission, flown.model, flown.position_error - covered)
-    way = "higher" if rise > 0 else "lower"
-    for flight in fitter._replace(site=site).flights(shifted):
-        if name := obstacle_above(flight, fitter.obstacles, 0):
-            side = "under" if rise > 0 else "over"
-            raise InputError(
-                f"{doubt}, and the mission has no room to be flown that much {way} {side} {name}: {remedy}"
-            )
-        if finding := failsafe_finding(flight, fitter.obstacles, failsafe):
-            message = f"{doubt}, and its failsafe has no room that much {way}: {remedy}. {in_words(flight, finding)}"
-            raise LowReturnError(message, finding.safe_height) if finding.safe_height else InputError(message)
+    return fitter._replace(site=site).flights(shifted)
+
+
+def _for_every_home(
+    finding: Finding, flown: FlownMission, fitter: CornerFitter, failsafe: Failsafe, others: list[_OtherHome]
+) -> Finding:
+    """Replaces a return height that is safe from one home by one that is safe from all, if there is one."""
+    if not (named := finding.safe_height):
+        return finding
+
+    def finding_at(height: float) -> Finding | None:
+        own = fitter._replace(limited=fitter.limited and fitter.limited.with_values(return_height=height))
+        again = flown_at(flown.site, flown.mission, flown.model.with_values(return_height=height), flown.position_error)
+        flights = own.flights(again) + [each for other in others for each in _flights_from(other.rise, again, own)]
+        return next(filter(None, (failsafe_finding(each, own.obstacles, failsafe) for each in flights)), None)
+
+    height: float | None = named
+    tried = set[float]()
+    while height and height not in tried:
+        if (found := finding_at(height)) is None:
+            remedy = height_remedy(flown, height, "least" if height > named else "greatest")
+            return finding._replace(remedy=remedy, safe_height=height) if tried else finding
+        tried.add(height)
+        height = found.safe_height
+    remedy = f"No return is safe from every height that home may have. {without_return(flown.model)}"
+    return finding._replace(remedy=remedy, safe_height=None)
 
 
 def check_speed(route: Route, flown: FlownMission) -> None:

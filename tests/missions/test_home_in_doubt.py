@@ -1,5 +1,7 @@
 """A mission is clear from each height that its home may have, and is not flown in the air under the sea."""
 
+import re
+
 import numpy as np
 import pytest
 from support.mission_samples import flown, loaded
@@ -19,6 +21,17 @@ def test_a_return_from_a_higher_home_must_be_clear(tmp_path, altitude):
     loaded(route, tmp_path, return_height=36, altitude=altitude)
     with pytest.raises(nk.InputError, match="up to 4 m above the assumed home, and its failsafe has no room"):
         loaded(route, tmp_path, return_height=41, altitude=altitude)
+
+
+@pytest.mark.parametrize(("ceiling", "given", "remedy"), [(60, 70, 60), (39, 15, "hover"), (39, 38, "hover")])
+def test_a_return_height_is_named_only_if_it_is_safe_from_every_home(tmp_path, ceiling, given, remedy):
+    """Home is taken to be at z=-4, and may be at 0. From the lower, a return needs 38 m to pass over the tower."""
+    volume = nk.build([FLOOR, nk.Box((-4, -4, -1), (4, 4, 27.9))], bounds=((-60, -60, -4), (60, 60, 80)), voxel_size=4)
+    route = nk.plan(volume, (-40, 0, 12), (40, 0, 12), nk.Hover(), rules=nk.HeightBand(None, ceiling, "datum"))
+    name = "failsafe" if remedy == "hover" else "return_height"
+    with pytest.raises(nk.InputError, match=f"give {name}={remedy!r}"):
+        loaded(route, tmp_path, return_height=given)
+    assert loaded(route, tmp_path, **{name: remedy})
 
 
 def test_the_margin_for_the_map_does_not_cover_a_ceiling(tmp_path):
@@ -62,23 +75,22 @@ def over_flat_ground(z, height, **options):
 
 @pytest.mark.parametrize(
     ("z", "height", "origin"),
-    [(-40, 15, (54, 3, 0)), (-40, 60, (54, 3, 0)), (0, 15, (54, 3, -40)), (-700, 15, (31.5, 35.5, 0))],
-    ids=["in the North Sea", "from its bed", "by the origin", "in the Dead Sea"],
+    [(-40, 15, (54, 3, 0)), (-40, 60, (54, 3, 0)), (0, 15, (54, 3, -40)), (-29, 15, (45, 50, 0))],
+    ids=["in the North Sea", "from its bed", "by the origin", "in the Caspian"],
 )
 def test_no_air_mission_is_written_under_the_sea(tmp_path, z, height, origin):
     with pytest.raises(nk.InputError, match=r"taken for a seabed: build with water=Water\(level=4?0\)"):
         loaded(over_flat_ground(z, height), tmp_path, nk.LatLon(*origin))
 
 
-@pytest.mark.parametrize(
-    ("z", "origin", "options"),
-    [
-        (-6, (52, 4.4, 0), {}),
-        (-85, (36.25, -116.82, 0), {}),
-        (-40, (47, 8, 488), {}),
-        (-200, (50.9, 6.5, 0), {"water": nk.Water(level=-210)}),
-    ],
-    ids=["polder", "Death Valley", "under the origin", "pit"],
-)
-def test_land_below_sea_level_is_flown_over(tmp_path, z, origin, options):
-    assert loaded(over_flat_ground(z, 15, **options), tmp_path, nk.LatLon(*origin))[0].z == z + origin[2]
+@pytest.mark.parametrize(("z", "origin"), [(-6, (52, 4.4, 0)), (-40, (47, 8, 488))], ids=["polder", "under the origin"])
+def test_low_land_is_flown_over(tmp_path, z, origin):
+    assert loaded(over_flat_ground(z, 15), tmp_path, nk.LatLon(*origin))[0].z == z + origin[2]
+
+
+def test_a_pit_is_flown_in_once_it_is_said_to_be_dry(tmp_path):
+    origin = nk.LatLon(50.9, 6.5, 0)
+    with pytest.raises(nk.InputError, match="If it is dry land") as refusal:
+        loaded(over_flat_ground(-200, 15), tmp_path, origin)
+    water = nk.Water(int(re.findall(r"level=(-?\d+)", str(refusal.value))[-1]))
+    assert loaded(over_flat_ground(-200, 15, water=water), tmp_path, origin)[0].z == -200

@@ -11,6 +11,7 @@ import reprlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -134,15 +135,16 @@ def to_metric(xyz: Floats, crs: object, height_unit: float | None = None) -> tup
 
 def moved(xy: Floats, source: object, target: object) -> Floats:
     """Transforms points of shape (..., 2) from one system to another."""
-    transformer, result = _transformer(as_crs(source), as_crs(target)), np.array(xy, dtype=np.float64, order="C")
+    steps, result = _transformers(as_crs(source), as_crs(target)), np.array(xy, dtype=np.float64, order="C")
     rows = result.reshape(-1, 2)
     for first in range(0, len(rows), _POINTS_AT_ONCE):
         block = rows[first : first + _POINTS_AT_ONCE]
-        block[:, 0], block[:, 1] = transformer.transform(*block.squeeze().T)  # one point goes as numbers
+        for step in steps:
+            block[:, 0], block[:, 1] = step.transform(*block.squeeze().T)  # one point goes as numbers
     if not np.isfinite(result).all():
         names = f"{as_crs(source).name} to {as_crs(target).name}"
         raise InputError(f"some coordinates cannot be taken from {names}: check the crs, and which axis comes first")
-    if len(rows) and _USUAL_SHIFT_ERROR < (error := _last_error(transformer)) < math.inf:
+    if len(rows) and _USUAL_SHIFT_ERROR < (error := sum(map(_last_error, steps))) < math.inf:
         names = " and ".join(sorted(as_crs(system).name for system in (source, target)))
         warn(
             f"the datum shift between {names} may be off by {error:g} m. Zones and default margins allow for that: "
@@ -222,9 +224,10 @@ def geoid_under(xy: Floats, crs: CRS) -> Floats:
 
 def shift_error(xy: Floats, source: CRS, target: object) -> float:
     """Returns the metres of error that PROJ states for its datum shift at a point of `source`, or infinity."""
-    transformer = _transformer(source, as_crs(target))
-    transformer.transform(*xy.tolist())
-    return _last_error(transformer)
+    steps, place = _transformers(source, as_crs(target)), xy.tolist()
+    for step in steps:
+        place = step.transform(*place)
+    return sum(map(_last_error, steps))
 
 
 def _last_error(transformer: Transformer) -> float:
@@ -310,11 +313,11 @@ def _local(geodetic: CRS | None, longitude: float, latitude: float) -> CRS:
 
 @lru_cache(maxsize=32)
 @_refusing_faults()
-def _transformer(source: CRS, target: CRS) -> Transformer:
-    pyproj, ends = _pyproj(), (_horizontal(source), _horizontal(target))
-    try:
-        transformer: Transformer = pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=False)
-    except pyproj.exceptions.ProjError:
-        warn(f"no datum shift is known from {source.name} to {target.name}: places may be off by tens of metres")
-        transformer = pyproj.Transformer.from_crs(*ends, always_xy=True)
-    return transformer
+def _transformers(source: CRS, target: CRS) -> list[Transformer]:
+    """Goes by WGS 84 where the direct shift needs a grid that is not installed, as from NAD83 to NAD83(2011)."""
+    pyproj, start, end = _pyproj(), _horizontal(source), _horizontal(target)
+    for way in (start, end), (start, WGS84, end):
+        with suppress(pyproj.exceptions.ProjError):
+            return [pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=False) for ends in pairwise(way)]
+    warn(f"no datum shift is known from {source.name} to {target.name}: places may be off by tens of metres")
+    return [pyproj.Transformer.from_crs(start, end, always_xy=True)]

@@ -240,3 +240,11 @@ def test_a_second_source_brings_the_error_of_its_datum_shift():
         navigator.remove_obstacle(handle)
         navigator.update()
         assert navigator.volume.datum_error == 0
+
+
+@pytest.mark.filterwarnings("ignore:the datum shift", "ignore:no vertical datum")
+def test_a_national_terrain_takes_lidar_on_its_datums_newer_realization():
+    terrain = nk.Terrain(np.zeros((10, 10)), (500_000, 4_870_000), 10, crs=26910)  # NAD83, and then NAD83(2011)
+    volume = nk.build([terrain, nk.Points([(500_051, 4_870_051, 9)], crs=6339)], voxel_size=2, headroom=40)
+    assert volume.is_free([(500_051, 4_870_051, 9), (500_061, 4_870_051, 9)]).tolist() == [False, True]
+    assert 4 < volume.datum_error <= 10

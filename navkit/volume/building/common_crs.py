@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 _Placed = Mesh | Points | Terrain | Voxels
 _GEOID_NAME = re.compile(r"EGM|mean.sea.level", re.I)  # what EGM96 stands for; a national datum may be metres off it
-_STATE_DATUM = "State it in the crs: 'EPSG:32632+5773' counts from sea level, and 'EPSG:32632+4979' from the ellipsoid"
 _LEAST_GAP = 5.0  # metres: a smaller one may be a foundation, or the terrain's own error
 
 
@@ -41,7 +40,7 @@ def in_one_frame(sources: Sequence[Source], crs: CRS | None = None) -> tuple[lis
     moved = [_moved(source, systems[0]) if isinstance(source, _Placed) else source for source in sources]
     if doubt:
         _check_levels(moved, systems[0], doubt)
-        warn(f"{doubt}, so all heights are taken to be from the same one. {_STATE_DATUM}.")
+        warn(f"{doubt}, so all heights are taken to be from the same one. {_how_to_state()}.")
     return moved, systems[0]
 
 
@@ -112,8 +111,17 @@ def _doubt_of_datums(systems: Sequence[CRS]) -> str | None:
     unstated = ", ".join(sorted({system.name for system in systems if geodesy.vertical_datum(system) is None}))
     doubt = f"no vertical datum is stated with {unstated}"
     if named and not geodesy.is_sea_level(named[0]):  # most maps that state none count from sea level
-        raise InputError(f"{doubt}, and other heights are from {named[0]}, up to 107 m from sea level. {_STATE_DATUM}")
+        raise InputError(
+            f"{doubt}, and other heights are from {named[0]}, up to 107 m from sea level. {_how_to_state()}"
+        )
     return doubt
+
+
+def _how_to_state() -> str:
+    return (
+        f"Add it to the crs, as in 'EPSG:32632+5773' for sea level (heights in feet then need {Argument('units', 'ft')}"
+        "). The ellipsoid is +4979 on WGS 84, +4937 on ETRS89 and +6319 on NAD83(2011)"
+    )
 
 
 def _check_levels(sources: Sequence[Source], crs: CRS, doubt: str) -> None:
@@ -129,7 +137,7 @@ def _check_levels(sources: Sequence[Source], crs: CRS, doubt: str) -> None:
             if abs(gap) > _LEAST_GAP and abs(abs(gap) - geoid) < geoid / 3:
                 raise InputError(
                     f"{doubt}, and {maps[index]!r} starts {abs(gap):.0f} m {'over' if gap > 0 else 'under'} the "
-                    f"terrain: one may count from the ellipsoid, {geoid:.0f} m from sea level there. {_STATE_DATUM}"
+                    f"terrain: one may count from the ellipsoid, {geoid:.0f} m from sea level there. {_how_to_state()}"
                 )
 
 

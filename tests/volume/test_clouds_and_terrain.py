@@ -265,10 +265,21 @@ def test_no_route_crosses_a_wire_between_its_points():
 
 def test_a_cloud_in_degrees_is_refused_unless_it_may_be_a_pole_on_a_map():
     cloud = nk.Points([(8.54, 47.39, 0), (8.55, 47.4, 20)])
+    for others in [], [nk.Box((8.53, 47.38, 0), (8.56, 47.41, 9)), nk.Sphere((8.54, 47.39, 9), 30)]:
+        with pytest.raises(nk.InputError, match="longitude and latitude"):
+            nk.build([cloud, *others], padding=5)
+    for ground in nk.Terrain(np.zeros((6, 6)), cell_size=10), nk.Box((0, 0, -1), (60, 60, 0)):
+        with pytest.warns(nk.NavkitWarning, match="longitude and latitude"):
+            assert not nk.build([cloud, ground]).is_free((8.55, 47.4, 20))
+
+
+def test_a_cloud_in_degrees_is_refused_on_a_terrain_in_degrees():
+    cloud = nk.Points([(8.54, 47.39, 0), (8.55, 47.4, 20)])  # as metres it is on the map too, 3 km from its place
+    terrain = nk.Terrain(np.zeros((20, 20)), (8.4, 47.3), 0.01, crs=4326)
     with pytest.raises(nk.InputError, match="longitude and latitude"):
-        nk.build(cloud, padding=5)
-    with pytest.warns(nk.NavkitWarning, match="longitude and latitude"):
-        assert not nk.build([cloud, nk.Terrain(np.zeros((6, 6)), cell_size=10)]).is_free((8.55, 47.4, 20))
+        nk.build([terrain, cloud], voxel_size=200)
+    with nk.Navigator(nk.build(terrain, voxel_size=200)) as navigator, pytest.raises(nk.InputError, match="latitude"):
+        navigator.add_obstacle(cloud)
 
 
 @pytest.mark.filterwarnings("ignore:.*float32")

@@ -118,8 +118,8 @@ def build(
         unread = np.concatenate([unread_of(given, crs), *([site.unread] if site else [])])
         check_degrees([("bounds", box)] if box else [], crs, extent_of(sources))
         together, sources = sources, with_shapes_placed(sources, crs, corners, tiers[-1] + 2 * voxel_size)
-        check_in_metres(given)
         check_together(given, together, unread)
+        check_in_metres(given, crs)
         if is_unbounded := corners is None:
             limits.check_scale(sources, voxel_size)
         room = (limits.room_beside(file), "what the disk has room for") if file else (max_bytes, limit_name)

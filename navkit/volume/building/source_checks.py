@@ -4,27 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navkit._utils.messages import Argument, warn
 from navkit._utils.validate import Floats
 from navkit.errors import InputError
-from navkit.geometry import Mesh, Points, Shape, Source, geodesy
+from navkit.geometry import Box, Mesh, Points, Shape, Source, geodesy
+
+if TYPE_CHECKING:
+    from pyproj import CRS
 
 _NEAR = 1000.0  # metres
 _REGION = 100_000.0  # metres: shapes and obstacles may be listed for far more than the map
 
+_SAME_REGION = 2.0  # degrees
 
-def check_in_metres(sources: Sequence[Source], *, has_map: bool = False) -> None:
-    """Refuses a map that seems to be in degrees. Beside another map, such a source may well be a pole."""
-    maps = [source for source in sources if not isinstance(source, Shape)]
+
+def check_in_metres(sources: Sequence[Source], crs: CRS | None, *, has_map: bool = False) -> None:
+    """Refuses a source that seems to be in degrees. On a map it may be a pole, unless the map is at those degrees."""
+    maps = [source for source in sources if not isinstance(source, Shape) or _may_be_ground(source)]
     doubtful = list(filter(_looks_like_degrees, maps))
     for source in doubtful:
         doubt = f"{source!r} looks like longitude and latitude. If it is, read it with {Argument('crs', 'EPSG:4326')}"
         if len(doubtful) == len(maps) and not has_map:
-            raise InputError(f"{doubt}. If it is a pole, give it as a Cylinder")
+            raise InputError(f"{doubt}. If it is in metres, move it to the origin with {Argument('offset')}")
+        if crs is not None and _is_at_its_degrees(source.bounds.mean(axis=0)[:2], crs):
+            raise InputError(f"{doubt}. If it is in the map's metres, read it with the volume's crs")
         warn(f"{doubt}.")
+
+
+def _may_be_ground(shape: Shape) -> bool:
+    return isinstance(shape, Box) and not (shape.is_geographic or geodesy.looks_like_degrees(*shape.bounds))
+
+
+def _is_at_its_degrees(place: Floats, crs: CRS) -> bool:
+    away = (geodesy.moved(place, crs, geodesy.WGS84) - place + 180) % 360 - 180
+    return bool(np.abs(away).max() < _SAME_REGION)
 
 
 def _looks_like_degrees(source: Source) -> bool:

@@ -74,7 +74,7 @@ class Obstacle:
         sources = with_shapes_placed(sources, volume.crs, volume.bounds, volume.radius_tiers[-1] + 2 * grid.voxel_size)
         for each in given if volume.crs is not None else ():
             check_near(each, volume.bounds[:, :2])
-        check_in_metres(given, has_map=True)
+        check_in_metres(given, volume.crs, has_map=True)
         self.datum_error = datum_error(given, volume.crs, grid)
         check_reach(sources, grid)
         with Workers(None, False) as pool:

@@ -470,12 +470,19 @@ def test_a_model_or_a_wall_among_no_fly_zones_is_refused(read, drawn):
         read(kml(f"<MultiGeometry>{polygon(0, 'clampToGround')}{drawn}</MultiGeometry>"), ".kml")
 
 
-@pytest.mark.parametrize("properties", [{"altitude": 120}, {"upper": "90 m AGL", "min_flight_height": "30 m"}])
+@pytest.mark.parametrize(
+    "properties",
+    [{"altitude": 120}, {"upper": "90 m AGL", "min_flight_height": "30 m"}, {"altitude": "up to 120 m over take-off"}],
+)
 def test_a_keep_in_with_an_unknown_height_is_refused(read, properties):
     with pytest.raises(nk.InputError, match="rename it"):
         read(collection(feature(**properties)), kind="keep-in")
-    with pytest.warns(nk.NavkitWarning, match="'alt_name' is not known"):
-        read(collection(feature(alt_name="Old field")), kind="keep-in")
+
+
+def test_a_keep_in_may_have_numbers_that_are_no_heights(read):
+    area = feature(speed_limit=30, floor_area=1200, floors=3, alt_name="Field 2", limitations="At most 2 drones")
+    with pytest.warns(nk.NavkitWarning, match="'limitations' is not known"):
+        assert heights(read(collection(area), kind="keep-in")[0]) == [-inf, inf]
 
 
 @pytest.mark.parametrize(("kind", "sign"), [("no-fly", 1), ("keep-in", -1)])

@@ -78,7 +78,7 @@ def limits_of(
     for key, value, statement in found:
         if statement is None and _looks_like_height(key) and stated[not _FLOOR_LIKE.search(_squashed(key))] is None:
             cause = f"{key[:80]!r} is not known as a floor or a ceiling"
-            if options.allows and (_quantity(value) or [None])[0]:  # a no-fly zone only grows without it
+            if options.allows and _holds_length(value):  # a no-fly zone only grows without it
                 raise InputError(f"{cause}, so routes would ignore it: rename it, as to 'ceiling', or remove it")
             options.warn(f"{cause}, and is not used")
     if floor == Limit(0, "ground"):
@@ -300,6 +300,8 @@ _KEY_WORDS = {*_SIDES, *_EXTREMES, *_HEIGHTS, *_FILLERS, *_LABELS, *_UNITS, *_RE
 _KEY_WORD = re.compile("|".join(sorted(_KEY_WORDS, key=len, reverse=True)))
 _VALUE_WORD = re.compile("|".join(sorted({*_UNITS, *_REFERENCES, *_UNLIMITED}, key=len, reverse=True)))
 _HEIGHT_LIKE = re.compile(r"^alt|alt$|altitude|height|ceiling|floor|limit|^upper|^lower")
+_NO_HEIGHT = re.compile(r"(speed|time)limit|floorarea|altname|alternat|delimit|^floors$|mode$")
+_LENGTH_IN_TEXT = re.compile(r"[1-9][\d.,]*\s*(m\b|met|ft|feet|')", re.IGNORECASE)
 _FLOOR_LIKE = re.compile(r"floor|^lower|^min|min$")
 _CUT_EXTREME = re.compile(r"(alt|height|elev).*_m[ai]?", re.IGNORECASE)  # as is "altitude_max"
 _NUMBER = re.compile(r"([^\d+-]*?)([+-]?\d+(?:\.\d+)?(?:e[+-]?\d+)?)(\D*(?:84)?)")
@@ -359,7 +361,11 @@ def _names_top(key: str) -> bool:
 
 
 def _looks_like_height(key: str) -> bool:
-    return bool(_HEIGHT_LIKE.search(_squashed(key)))
+    return bool(_HEIGHT_LIKE.search(_squashed(key)) and not _NO_HEIGHT.search(_squashed(key)))
+
+
+def _holds_length(value: object) -> bool:
+    return bool((_quantity(value) or [None])[0] or _LENGTH_IN_TEXT.search(str(value)[:200]))
 
 
 def _quantity(value: object) -> tuple[float | None, list[str]] | None:

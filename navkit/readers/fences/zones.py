@@ -180,9 +180,11 @@ def _check_are_labels(points: Sequence[_Point], areas: Sequence[_Area]) -> None:
     for area in areas:
         named.setdefault(area.name, []).append(area)
     closed = [area.shape for area in areas if (area.shape.floor, area.shape.ceiling) == (-math.inf, math.inf)]
+    anchors = np.array([each.centre[:2] if isinstance(each, Cylinder) else each.outline[0] for each in closed])
     for place, label, name, own in points:
-        labelled = [*own, *(named.get(name, []) if name else [])]
-        if not (any(_is_by(area.shape, place) for area in labelled) or any(_holds(each, place) for each in closed)):
+        nearest_first = np.argsort(np.abs(anchors.reshape(-1, 2) - place).sum(axis=1))  # for speed alone
+        is_named = any(_is_by(area.shape, place) for area in [*own, *(named.get(name, []) if name else [])])
+        if not (is_named or any(_holds(closed[index], place) for index in nearest_first)):
             raise InputError(
                 f"{label}: a point without a radius encloses nothing, so routes would cross it: give it a 'radius' "
                 "property, draw an area instead, or remove it"

@@ -62,8 +62,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _print(result: str) -> bool:
     """Prints the result, and tells whether that worked."""
+    encoding = sys.stdout.encoding or "utf-8"  # a pipe on Windows has few letters, and a zone's name may have any
     try:
-        print(result, flush=True)
+        print(result.encode(encoding, "backslashreplace").decode(encoding), flush=True)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try again as it exits
         _refuse(f"the result cannot be printed: {error.strerror}", as_json=False)

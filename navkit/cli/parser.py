@@ -134,7 +134,7 @@ def file_or_box(text: str) -> str | dict[str, Any]:
 
 
 def file_or_outline(text: str) -> str | list[list[float]]:
-    if text.count(",") < 3 or Path(text).exists():
+    if text.count(",") < 3 or Path(text).suffix[1:2].isalpha():
         return text
     values = numbers()(text)
     if len(values) % 2:

@@ -1,5 +1,6 @@
 """The command line: what it prints and writes, and its exit codes."""
 
+import io
 import json
 import os
 import subprocess
@@ -28,6 +29,16 @@ def run(tmp_path, monkeypatch, capsys):
 def expected_route(**settings):
     volume = nk.build("wall.obj", bounds=((-6, -8, -2), (6, 8, 2)), **settings)
     return nk.plan(volume, (-4, -1, -0.5), (4, 1, 0))
+
+
+def test_a_name_that_the_output_cannot_encode_is_escaped(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    zone = {"type": "Point", "coordinates": [4.511256, 0]}  # the origin of the map
+    Path("a.geojson").write_text(
+        json.dumps({"type": "Feature", "geometry": zone, "properties": {"name": "Łódź", "radius": 30}})
+    )
+    assert run(f"{ROUND_THE_WALL} --crs EPSG:32632 --no-fly a.geojson")[0] == 1
+    assert b"\\u0141\xf3d\\u017a" in pipe.buffer.getvalue()
 
 
 def test_text(run):

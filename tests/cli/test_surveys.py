@@ -66,14 +66,14 @@ def test_flags_replace_a_jobs_camera_height_and_home(run):
     assert record["points"][0][:2] == pytest.approx([550_200, 4_950_000], abs=0.01)
 
 
-@pytest.mark.parametrize("latlon", ["", "--latlon"])
-def test_an_area_is_given_by_its_corners(run, latlon):
-    corners = np.transpose(TO_DEGREES.transform(*FIELD.T))[:, ::-1] if latlon else FIELD
-    survey = f"{SURVEY} --camera mavic3e --height 120"
-    line = survey.replace("field.geojson", ",".join(map(str, corners[:4].ravel())))
-    given, filed = (json.loads(run(each)[1])["points"] for each in (f"{line} {latlon}", survey))
-    assert np.allclose(given, filed, rtol=0, atol=0.01)
-    assert "2 numbers for each corner" in run(survey.replace("field.geojson", "0,0,9,0,9"))[2]
+def test_an_area_is_given_by_its_corners(run):
+    survey = "survey a.tif --voxel-size 8 --camera mavic3e --height 120 --json --area"
+    Path("field.geojson").rename("a,b,c,d.geojson")
+    filed = json.loads(run(f"{survey} a,b,c,d.geojson")[1])["points"]
+    for corners, flag in (FIELD, ""), (np.transpose(TO_DEGREES.transform(*FIELD.T))[:, ::-1], "--latlon"):
+        area = ",".join(f"{value:.30f}" for value in corners[:4].ravel())  # longer than a file's name may be
+        assert np.allclose(json.loads(run(f"{survey} {area} {flag}")[1])["points"], filed, rtol=0, atol=0.01)
+    assert "2 numbers for each corner" in run(f"{survey} 0,0,9,0,9")[2]
 
 
 def test_a_large_map_is_read_round_the_area(run):

@@ -61,7 +61,8 @@ def _neighbourhoods(sample: Floats) -> tuple[float, bool, bool]:
 
     if len(sample) <= _NEIGHBOURS:
         return 0.0, False, False
-    distances, neighbours = map(np.asarray, KDTree(sample).query(sample[:: len(sample) // _PROBES + 1], _NEIGHBOURS))
+    tree = KDTree(sample, leafsize=64, compact_nodes=False, balanced_tree=False)  # quick to make, for few queries
+    distances, neighbours = map(np.asarray, tree.query(sample[:: len(sample) // _PROBES + 1], _NEIGHBOURS))
     near = sample[neighbours]
     length, breadth, thickness = np.linalg.svd(near - near.mean(axis=1, keepdims=True), compute_uv=False).T
     is_surface = np.mean((thickness < _FLAT * breadth) & (breadth > _FLAT * length)) > 1 / 3

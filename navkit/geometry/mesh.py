@@ -17,8 +17,8 @@ from navkit.geometry.coordinates import placed, rounding_of
 if TYPE_CHECKING:
     from pyproj import CRS
 
-Fill = Literal["inside", "below", "none", "points"] | None  # the last is for clouds alone
-FILLS: tuple[Fill, ...] = (None, "inside", "below", "none")
+Fill = Literal["inside", "below", "none", "points"] | None
+FILLS: tuple[Fill, ...] = (None, "inside", "below", "none", "points")
 MAX_TRIANGLES = 2**31 - 1  # kernels number them in int32
 
 
@@ -83,7 +83,8 @@ def _keep(mesh: Mesh, points: Floats, faces: NDArray[np.int64], fill: Fill, crs:
     if not np.isfinite(corners := extremes(points)).all():
         validate.rows(points, "vertices")  # likewise
     mesh.vertices, mesh.faces = validate.frozen(points), validate.frozen(faces)
-    mesh.fill, mesh.crs, mesh.rounding = validate.choice(fill, "fill", FILLS), crs, rounding
+    fill = None if validate.choice(fill, "fill", FILLS) == "points" else fill  # meant for the clouds read with it
+    mesh.fill, mesh.crs, mesh.rounding = fill, crs, rounding
     mesh.bounds = validate.frozen(corners if used.all() else extremes(points[used]))
 
 

@@ -94,7 +94,7 @@ def checked_options(given: Mapping[str, Any]) -> Options:
         "up": up_axis,
         "units": metres_per_unit,
         "crs": geodesy.as_crs,
-        "fill": lambda fill: validate.choice(fill, "fill", (*FILLS, "points")),
+        "fill": lambda fill: validate.choice(fill, "fill", FILLS),
         "unknown": lambda unknown: validate.choice(unknown, "unknown", UNKNOWN),
         "depths": lambda depths: validate.flag(depths, "depths"),
         "offset": lambda offset: validate.point(offset, "offset"),

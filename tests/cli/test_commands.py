@@ -96,6 +96,13 @@ def test_no_route_exits_with_1_and_writes_nothing(run, options, status):
     assert not Path("route.csv").exists()
 
 
+def test_separate_points_are_read_beside_a_mesh(run):
+    np.savetxt("posts.xyz", [(3, y, z) for y in range(0, 36, 3) for z in range(0, 36, 3)])
+    builds = (run(f"build wall.obj posts.xyz -o a.nav --json {flag}")[1] for flag in ("", "--fill points"))
+    closed, separate = (json.loads(each)["radius_tiers"][0] for each in builds)
+    assert separate == 0.5 < 1.5 < closed
+
+
 def test_up_and_fill_reach_the_reader(run):
     beneath = "plan wall.obj --up x --from 0,0,-2 --to 1,1,-2 --padding 4"
     assert run(f"{beneath} --fill none")[0] == 0

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from navkit._utils import validate
 from navkit._utils.dates import time_text
 from navkit._utils.messages import Argument
@@ -20,6 +22,7 @@ from navkit.autopilots.mission import PASSIVE_COMMANDS, Command, Frame, Mission,
 from navkit.autopilots.registry import model_flying
 from navkit.checking.battery import failsafe_ends, mission_battery, vehicle_for
 from navkit.checking.checker import Check, Evidence
+from navkit.checking.dry_land import seabed_warnings
 from navkit.checking.failsafe import RAISES, checked_failsafe, failsafe_finding, with_lower_ending
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at, strongest_met
@@ -170,6 +173,9 @@ def _as_named(mission: Mission, obstacles: Obstacles, given: Conditions, raises:
         return _as_named(mission, obstacles, given._replace(return_height=found._safe_height), raises - 1)
     if site.rival and from_home(site.rival[1]).ok != found.ok:
         found, warnings = replace(found, ok=False, _is_unproved=True), (site.rival[0], *warnings)
+    if domain == "air" and site.is_placed and (flown := found.internal.flown):
+        places = np.vstack([site.home, flown.points[np.diff(flown.flight.items, append=0) != 0]])  # where items end
+        warnings = (*warnings, *seabed_warnings(site.volume, site.earth, places))
     if not warnings:
         return found
     is_unproved = found.verdict != "not clear"

@@ -16,6 +16,7 @@ from navkit.autopilots.flight import NotModelledError
 from navkit.autopilots.mission import Command, Mission
 from navkit.autopilots.plane import PlaneModel
 from navkit.autopilots.registry import model_of
+from navkit.checking.dry_land import seabed_warnings
 from navkit.checking.failsafe import RAISES, checked_failsafe, least_return_height, return_setting
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
@@ -27,7 +28,6 @@ from navkit.geometry import LatLon
 from navkit.missions.copter import CopterFitter
 from navkit.missions.corners import CornerFitter, greatest_miss
 from navkit.missions.dji import DJIFitter, app_settings
-from navkit.missions.dry_land import check_dry
 from navkit.missions.fences import fitted_fences
 from navkit.missions.home import Home, home_afloat, home_of, starts_moving
 from navkit.missions.options import ExportOptions
@@ -75,7 +75,8 @@ def _mission_of(route: Route, options: ExportOptions, with_fences: bool) -> Miss
     failsafe = checked_failsafe(options.failsafe, model)
     home = (home_afloat if model.vehicle == "sub" else home_of)(route, volume, earth, options)
     if route.domain == "air" and options.is_placed:
-        check_dry(volume, earth, np.vstack([home.point, route.points]))
+        for warning in seabed_warnings(volume, earth, np.vstack([home.point, route.points])):
+            raise InputError(warning)
     lat, lon, alt = earth.to_latlon(home.point).tolist()
     place = LatLon(round(lat, 7), round(lon, 7), round(alt, 2), datum="sea level")  # as the file will have it
     site = MissionSite(GroundContact(volume, route.radius), earth, earth.point_of(place), flow=route.flow)

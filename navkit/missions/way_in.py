@@ -24,8 +24,8 @@ def way_in(route: Route, basis: Basis, volume: Volume, home: Floats) -> Route:
     rules = [rule for rule in basis.rules if not isinstance(rule, Flow | Link)]  # the mission is proved in the flow
     if (np.clip(home, *volume.bounds) != home).any():
         cause = "Home is outside the bounds."
-    elif not (way := plan(volume, home, route.points[0], Hover(route.radius), spare=basis.spare, rules=rules)).ok:
-        cause = f"As a route from home: {way.message}"
+    elif (way := plan(volume, home, route.points[0], Hover(route.radius), spare=basis.spare, rules=rules)).failure:
+        cause = f"As a route from home: {way.failure._replace(remedies=()).message}"  # those are for `plan`
     elif all(contact.kind is not LegKind.TAKEOFF for contact in way.contacts):
         cause = "There is no ground at home. Add the ground to the map."
     else:

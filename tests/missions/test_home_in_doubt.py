@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from support.mission_samples import flown, loaded
+from support.mission_samples import at, checked, flown, loaded, up
 
 import navkit as nk
 
@@ -79,7 +79,7 @@ def over_flat_ground(z, height, **options):
     ids=["in the North Sea", "from its bed", "by the origin", "in the Caspian"],
 )
 def test_no_air_mission_is_written_under_the_sea(tmp_path, z, height, origin):
-    with pytest.raises(nk.InputError, match=r"taken for a seabed: build with water=Water\(level=4?0\)"):
+    with pytest.raises(nk.InputError, match=r"taken for a seabed: build with water=Water\(level\) at a level of 4?0,"):
         loaded(over_flat_ground(z, height), tmp_path, nk.LatLon(*origin))
 
 
@@ -88,9 +88,17 @@ def test_low_land_is_flown_over(tmp_path, z, origin):
     assert loaded(over_flat_ground(z, 15), tmp_path, nk.LatLon(*origin))[0].z == z + origin[2]
 
 
+def test_no_air_mission_is_proved_under_the_sea():
+    seabed = nk.Terrain(np.full((10, 10), -520.0), cell_size=10)  # the origin's altitude is 488 m
+    for water, verdict in ((), "unproved"), (nk.Water(-521), "clear"):
+        volume = nk.build(seabed, voxel_size=2, headroom=80, water=water)
+        found = checked(volume, up(15), at(70, 70, 15), planned=(20, 20, -520))
+        assert (found.verdict, "taken for a seabed" in found.message) == (verdict, not water)
+
+
 def test_a_pit_is_flown_in_once_it_is_said_to_be_dry(tmp_path):
     origin = nk.LatLon(50.9, 6.5, 0)
     with pytest.raises(nk.InputError, match="If it is dry land") as refusal:
         loaded(over_flat_ground(-200, 15), tmp_path, origin)
-    water = nk.Water(int(re.findall(r"level=(-?\d+)", str(refusal.value))[-1]))
+    water = nk.Water(int(re.findall(r"level of (-?\d+)", str(refusal.value))[-1]))
     assert loaded(over_flat_ground(-200, 15, water=water), tmp_path, origin)[0].z == -200

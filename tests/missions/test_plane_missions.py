@@ -112,6 +112,8 @@ def test_an_approach_is_no_steeper_than_the_planes_descent(valley, tmp_path, lim
     assert "a glide_deg of 4 or less" in route.message
     mission, _ = exported(nk.plan(valley, start, nk.Runway((1000, -500, 0), 180, glide_deg=4), wing), tmp_path)
     assert "The way to its first waypoint is not proved" in mission.message
+    downwind = nk.plan(valley, start, nk.Runway((1000, -500, 0), 180, glide_deg=4), wing, rules=nk.Flow((0, -4, 0)))
+    assert "a glide_deg of 3.3 or less" in downwind.message  # 4° at 20 m/s through the air, and 24 m/s over the ground
 
 
 @pytest.mark.parametrize("autopilot", ["ardupilot", "px4"])

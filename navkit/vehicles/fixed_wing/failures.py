@@ -22,7 +22,7 @@ from navkit.rules.obstacles import Obstacles
 from navkit.vehicles.fixed_wing.demands import Excess
 from navkit.vehicles.fixed_wing.lines import Astray
 from navkit.vehicles.fixed_wing.poses import WingInWind
-from navkit.vehicles.fixed_wing.runways import RUNWAY_SHARE, runway_fault, runway_line
+from navkit.vehicles.fixed_wing.runways import RUNWAY_SHARE, runway_fault, runway_line, steepest_glide
 from navkit.vehicles.fixed_wing.trajectory import TurnLimits, wind_of
 
 if TYPE_CHECKING:
@@ -80,9 +80,9 @@ def _on_runway(request: Request, vehicle: FixedWing, index: int, status: Status)
     if stop.runway is None:
         return None
     place, lands = np.array(stop.runway.place), index < 0
-    steepest = vehicle.max_descent_deg or vehicle.max_climb_deg
+    steepest = steepest_glide(vehicle, stop.runway.heading_deg, wind_of(request.rulebook.flow))
     if lands and stop.runway.glide_deg > steepest:
-        cause = f"The approach to {stop.runway!r} is steeper than the vehicle's descent of {steepest:g}°."
+        cause = f"The approach to {stop.runway!r} is steeper than the vehicle can descend, which is {steepest:g}°."
         remedies = Remedy(f"give it a glide_deg of {steepest:g} or less"), Remedy("raise {}", vehicle.terms.descent)
         return Failure(Status.INFEASIBLE, cause, tuple(place.tolist()), remedies)
     radius = request.radius + RUNWAY_SHARE * (request.space.radius - request.radius)

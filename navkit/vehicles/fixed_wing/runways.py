@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navkit._core.collision import collision
-from navkit._utils.validate import Floats
+from navkit._utils.validate import Floats, Triple
 from navkit.motion.stops import Stop
 from navkit.rules.obstacles import Fault, Obstacles
 from navkit.volume import Volume
@@ -38,6 +38,14 @@ def above_runway(stop: Stop, vehicle: FixedWing, lands: bool) -> Stop:
     x, y, z = stop.place
     velocity = vehicle.airspeed * east, vehicle.airspeed * north, 0.0
     return stop._replace(place=(x + run * east, y + run * north, z + height), velocity=velocity)
+
+
+def steepest_glide(vehicle: FixedWing, heading_deg: float, wind: Triple) -> float:
+    """Returns degrees over the ground. A tailwind flattens them; a headwind, which may drop, is not counted on."""
+    limit, heading = vehicle.max_descent_deg or vehicle.max_climb_deg, math.radians(heading_deg)
+    if (tail := round(wind[0] * math.sin(heading) + wind[1] * math.cos(heading), 6)) <= 0:
+        return limit
+    return math.floor(10 * math.degrees(math.atan(math.tan(math.radians(limit)) / (1 + tail / vehicle.airspeed)))) / 10
 
 
 def runway_line(place: Floats, top: Floats, landing_speed: float) -> Floats:

@@ -57,7 +57,7 @@ def copter(rng, site):
     rules = _rules(rng, site, flow, [*ends, *via, ends[0] + (0, 0, 2 * room)], room)
     stops = [pick(rng, place, nk.Waypoint(place, hold=2)) for place in via]
     route = nk.plan(site.volume, start, goal, vehicle, via=stops, rules=rules, return_to_start=rng.random() < 0.2)
-    elsewhere = site.place(rng, (0, 0), room + 3, is_open=True)
+    elsewhere = site.place(rng, (0, 0), room + 3, is_open=True) if site.to_ground(ends[0]) > 1 else ends[0]
     home = pick(rng, None, None, *(nk.AboveGround(place[:2], 0) for place in (ends[0], elsewhere)))
     return Job(route, vehicle, flow, rules, home, [place for place in [*via, ends[1]] if site.to_ground(place) > 1])
 

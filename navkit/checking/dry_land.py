@@ -9,9 +9,8 @@ import numpy as np
 from navkit._utils.messages import Argument, Code
 from navkit._utils.validate import Floats
 from navkit.geometry.georeference import Georeference
+from navkit.planning.explain.seabed import LOWEST_POLDER
 from navkit.volume import Volume
-
-_LOWEST_POLDER = -10.0  # metres
 
 
 def seabed_warnings(volume: Volume, earth: Georeference, points: Floats) -> list[str]:
@@ -25,7 +24,7 @@ def seabed_warnings(volume: Volume, earth: Georeference, points: Floats) -> list
     altitudes = earth.to_latlon(points)[:, 2]
     points, altitudes = points[altitudes <= 0], altitudes[altitudes <= 0]
     beds = altitudes - points[:, 2] + volume.ground(points)
-    for row in np.flatnonzero(beds < _LOWEST_POLDER)[:1]:
+    for row in np.flatnonzero(beds < LOWEST_POLDER)[:1]:
         sea, dry = round(float(points[row, 2] - altitudes[row]), 1), math.floor(volume.bounds[0, 2]) - 1
         water, domain = Argument("water", Code("Water(level)")), Argument("domain", "underwater")
         return [

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from navkit._utils.messages import Argument, Code
 from navkit.volume import Volume
 
-_LOWEST_POLDER = -10.0  # metres: little land is lower
+LOWEST_POLDER = -10.0  # metres: little land is lower
 
 
 def seabed_note(volume: Volume, places: ArrayLike) -> str:
@@ -18,7 +18,7 @@ def seabed_note(volume: Volume, places: ArrayLike) -> str:
     points = np.clip(np.reshape(places, (-1, 3)), *volume.bounds)
     if not (below := points[points[:, 2] <= 0]).size:
         return ""
-    if not (lowest := np.nanmin([0, *volume.ground(below)])) < _LOWEST_POLDER:
+    if not (lowest := np.nanmin([0, *volume.ground(below)])) < LOWEST_POLDER:
         return ""
     water, domain = Argument("water", Code("Water(level=0)")), Argument("domain", "underwater")
     return (

@@ -115,6 +115,8 @@ class _Script:
         self._aims, self._model, self._earth = trajectory.facing.aims, model, fitter.site.earth
         self._progress = progress_at(trajectory, self._aims.times)
         times = np.arange(self._aims.times[0], self._aims.times[-1] + _STEP, _STEP).clip(0, trajectory.duration)
+        self._steps = self._aims.at(np.union1d(times, self._aims.times))  # even in time, and so not along the path
+        self._step_progress = progress_at(trajectory, self._steps.times)
         self._path = progress_at(trajectory, times), trajectory.pieces.motion(times)[0]
         visits = [list(met) for _, met in groupby(arrivals_of(route, trajectory), lambda arrival: arrival[1].place)]
         spans = progress_at(trajectory, np.array([(met[0][0], met[-1][0] + met[-1][1].hold) for met in visits]))
@@ -198,7 +200,7 @@ class _Script:
             yield waypoint
 
     def _at(self, progress: Floats) -> Floats:
-        return np.column_stack([np.interp(progress, self._progress, angles) for angles in self._aims[1:]])
+        return np.column_stack([np.interp(progress, self._step_progress, angles) for angles in self._steps[1:]])
 
     def _bulges(self, first: float, last: float, steps: int) -> Floats:
         """Gives how far the plan's curve is from a straight leg, at even steps. What it sees is seen from the curve."""

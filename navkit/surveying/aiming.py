@@ -21,6 +21,7 @@ from navkit.surveying.photos import NADIR, arrivals_of, pitch_toward
 from navkit.surveying.result import Photos
 
 _STEP = 0.1  # seconds between samples of a trajectory
+_AIM_STEP = 1.0  # seconds between the aims that another trajectory takes over
 _CREEP = 1e-3  # metres a second
 
 
@@ -58,7 +59,8 @@ def carried_over(source: Trajectory, spans: Floats, route: Route, first: int) ->
         return route
     old = spans.ravel()
     new = np.ravel([(time, time + stop.hold) for time, stop in arrivals_of(route, trajectory)])[2 * first :][: len(old)]
-    aims = aims.at(np.union1d(aims.times.clip(old[0], old[-1]), old))
+    between = np.arange(old[0], old[-1], _AIM_STEP)  # the speeds may differ, and a turn is even in time
+    aims = aims.at(np.union1d(np.append(aims.times, between).clip(old[0], old[-1]), old))
     progress = np.interp(progress_at(source, aims.times), progress_at(source, old), progress_at(trajectory, new))
     steps = np.union1d(np.arange(new[0], new[-1], _STEP), new)
     return aimed(route, np.interp(progress, progress_at(trajectory, steps), steps), *aims[1:])

@@ -84,8 +84,9 @@ def test_a_few_default_missions_keep_the_promises():
     assert all(any(tally.counts[row, "missions"] for row in tally.rows) for tally in tallies)
 
 
-def test_a_video_keeps_its_limits_on_legs_that_bend():
-    tally = run_site(7, 394)
+@pytest.mark.parametrize("site", [(7, 394), (2, 74)], ids=["legs that bend", "a speed that changes during a turn"])
+def test_a_video_keeps_its_limits_and_its_coverage(site):
+    tally = run_site(*site)
     assert (tally.counts["Video, Litchi", "missions"], tally.failures) == (1, [])
 
 

@@ -24,6 +24,7 @@ _COPTER, _PLANE, _SUB = ("copter", jobs.copter, 40), ("plane", jobs.plane, 15), 
 _SURVEY, _INSPECTION = ("survey", jobs.survey, 10), ("inspection", jobs.inspection, 1)
 SITES = _COPTER, _PLANE, _SUB, _SURVEY, _INSPECTION, _COPTER, ("plane survey", jobs.survey, 2), _COPTER, _SUB, _COPTER
 MISSIONS_A_SITE = 58  # a little under the mean
+_FREE_FALL = 9.81  # m/s², which no autopilot's vertical acceleration reaches
 _GNSS_ERROR, _SUBMERGED_ERROR = 3, 0.5  # metres that the flight must keep beyond its radius
 _RETURN_HEIGHTS = {"ardupilot": 15, "px4": 30}
 _DJI_APPS = {

@@ -18,8 +18,16 @@ from navkit.autopilots.mission import Command
 from navkit.checking.drift import mission_drift
 from navkit.checking.findings import Finding, first_finding
 from navkit.checking.flown import FlownMission, flown_at, remembered
-from navkit.checking.returns import BOUNDS, SAG, beyond_limits, copter_return_test, prisms, return_test, rows_aloft
-from navkit.checking.returns import Touch as Touch
+from navkit.checking.returns import (
+    BOUNDS,
+    SAG,
+    Touch,
+    beyond_limits,
+    copter_return_test,
+    prisms,
+    return_test,
+    rows_aloft,
+)
 from navkit.checking.tethers import excursion_fault, retrace_fault, tether_finding
 from navkit.errors import InputError
 from navkit.rules.obstacles import Obstacles

@@ -31,6 +31,7 @@ _ELLIPSOID_NAME = re.compile(r"ellips|^(D_)?(WGS[ _]?(19)?84|World Geodetic Syst
 _NO_NAME = re.compile(r"^\W*$|unknown|unnamed|unspecified|undefined|not.specified|user.defined|^none$", re.I)
 _LOCAL = "Local metres about"
 _WGS84_RADIUS = 6_378_137
+MAP_ERROR = 1.0  # metres by which a map may be misplaced, which every default margin covers
 _USUAL_SHIFT_ERROR = 2  # metres
 _POINTS_AT_ONCE = 2**17  # Ctrl-C is not heard within a call to PROJ
 _BOX_SAMPLES, _BULGE = 17, 0.001  # along a side, and the share of it by which it may bulge between them

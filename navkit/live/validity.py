@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navkit._utils.polylines import interpolated
+from navkit._utils.polylines import distances_along, interpolated
 from navkit._utils.validate import Floats
 from navkit.checking import check
 from navkit.live.contacts import contacts_hold
@@ -76,7 +76,7 @@ def _boxes(route: Route, step: float) -> NDArray[np.float64]:
 
 
 def _along(points: Floats, step: float) -> Floats:
-    distances = np.concatenate([[0], np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()])
+    distances = distances_along(points)
     marks = np.arange(0, distances[-1] + step, step)
     return interpolated(marks, distances, points)
 

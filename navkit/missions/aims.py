@@ -62,7 +62,7 @@ def with_aims(
             continue
         comes, leaves = (max(each, left) for each in next(spans))
         if turns := script.turns_between(comes, leaves):  # which take the place of its hold
-            draft = _with_params(draft, 1, *params[1:])
+            draft = draft.with_params(1, *params[1:])
         result += script.leg(before, draft, left, comes, speed) if before else script.first(draft, comes)
         before, left, on_the_spot = draft, leaves, list(script.on_the_spot(draft, turns))
     return _paced(result + on_the_spot, route, fitter)
@@ -94,11 +94,6 @@ def _paced(drafts: Sequence[DraftItem], route: Route, fitter: CornerFitter) -> l
     return result
 
 
-def _with_params(draft: DraftItem, *params: float) -> DraftItem:
-    first, second, third, fourth = params
-    return draft._replace(item=draft.item._replace(params=(first, second, third, fourth)))
-
-
 def _yaw(waypoint: DraftItem, rate: float) -> DraftItem:
     """Returns the item that turns to a waypoint's heading. A rate of 0 is the autopilot's own."""
     return DraftItem(MissionItem(Command.YAW, params=(waypoint.item.params[3], rate, 0, 0)))
@@ -113,11 +108,11 @@ class _Script:
         assert trajectory.facing.aims is not None
         assert isinstance(model, CopterModel)
         self._aims, self._model, self._earth = trajectory.facing.aims, model, fitter.site.earth
-        self._progress = progress_at(trajectory, self._aims.times)
         times = np.arange(self._aims.times[0], self._aims.times[-1] + _STEP, _STEP).clip(0, trajectory.duration)
         self._steps = self._aims.at(np.union1d(times, self._aims.times))  # even in time, and so not along the path
         self._step_progress = progress_at(trajectory, self._steps.times)
-        self._path = progress_at(trajectory, times), trajectory.pieces.motion(times)[0]
+        self._progress = self._step_progress[self._steps.times.searchsorted(self._aims.times)]
+        self._path = self._step_progress[self._steps.times.searchsorted(times)], trajectory.pieces.motion(times)[0]
         visits = [list(met) for _, met in groupby(arrivals_of(route, trajectory), lambda arrival: arrival[1].place)]
         spans = progress_at(trajectory, np.array([(met[0][0], met[-1][0] + met[-1][1].hold) for met in visits]))
         self._of_stops = {id(stop): span for met, span in zip(visits, spans.tolist(), strict=True) for _, stop in met}
@@ -165,7 +160,7 @@ class _Script:
             facing, seconds = self._facing(waypoint, end[0]), math.ceil(np.abs(end - start).max() / YAW_RATE)
             yield from self._tilt(end[1], is_even=False)
             if not (self._is_dji or self._has_yaw_item):
-                yield _with_params(facing, seconds, *facing.item.params[1:])
+                yield facing.with_params(seconds, *facing.item.params[1:])
                 continue
             if end[0] != start[0]:
                 yield _yaw(facing, 0)
@@ -185,7 +180,7 @@ class _Script:
         length = math.dist(start.point, end.point)
         steps = max(int(length / _SHORTEST_LEG), 1)
         aims, is_end = self._along(first, last, steps)
-        passing = _with_params(end, 0, self._model.least_acceptance, 0, 0)
+        passing = end.with_params(0, self._model.least_acceptance, 0, 0)
         places = np.linspace(start.point, end.point, steps + 1) + self._bulges(first, last, steps)
         for i, j in pairwise(self._cuts(aims, places, is_end)):
             part = aims[i : j + 1]
@@ -239,7 +234,7 @@ class _Script:
     def _facing(self, waypoint: DraftItem, heading: float) -> DraftItem:
         assert waypoint.point is not None
         yaw = round(self._earth.true_heading(waypoint.point, float(heading)), 1) % 360
-        return _with_params(waypoint, *waypoint.item.params[:3], yaw)
+        return waypoint.with_params(*waypoint.item.params[:3], yaw)
 
     def _tilt(self, pitch: float, is_even: bool) -> Iterator[DraftItem]:
         if (pitch := float(round(pitch))) != self._pitch:

@@ -77,10 +77,8 @@ class RateLimiter(NamedTuple):
                     result.append(speed_item(SpeedKind.GROUND, written := speed))
                 if places is not None:
                     result[last], draft = self._stopped(result[last]), self._stopped(draft)
-                    between = draft.item._replace(
-                        params=(STOP_SECONDS, self.model.least_acceptance, *draft.item.params[2:])
-                    )
-                    result += [each for place in places for each in (*turn, DraftItem(between, place, draft.corner))]
+                    between = draft.with_params(STOP_SECONDS, *draft.item.params[1:])
+                    result += [each for place in places for each in (*turn, between._replace(point=place))]
                 result += turn
             last = len(result) if draft.item.command == Command.WAYPOINT else last
             result.append(draft)
@@ -88,8 +86,7 @@ class RateLimiter(NamedTuple):
 
     def _stopped(self, waypoint: DraftItem) -> DraftItem:
         hold, _, *rest = waypoint.item.params
-        params = max(hold, STOP_SECONDS), self.model.least_acceptance, rest[0], rest[1]
-        return waypoint._replace(item=waypoint.item._replace(params=params))
+        return waypoint.with_params(max(hold, STOP_SECONDS), self.model.least_acceptance, *rest)
 
     def _leg(self, start: Floats, end: Floats, width: float) -> tuple[float, Floats | None]:
         """Returns a leg's greatest level speed. If it needs stops at its ends, also the places of any between."""

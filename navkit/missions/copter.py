@@ -13,9 +13,10 @@ from navkit._utils.simplify import thin
 from navkit._utils.validate import Floats
 from navkit.autopilots.copter import CopterModel
 from navkit.autopilots.mission import Command, MissionItem, SpeedKind
-from navkit.checking.failsafe import Touch, braking_touch
+from navkit.checking.failsafe import braking_touch
 from navkit.checking.findings import first_finding
 from navkit.checking.flown import FlownMission, flown_at
+from navkit.checking.returns import Touch
 from navkit.errors import InputError
 from navkit.missions.actions import with_actions
 from navkit.missions.aims import with_aims

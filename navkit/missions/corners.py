@@ -61,6 +61,10 @@ class DraftItem(NamedTuple):
     point: Floats | None = None
     corner: int = -1  # that it flies to
 
+    def with_params(self, *params: float) -> DraftItem:
+        first, second, third, fourth = params
+        return self._replace(item=self.item._replace(params=(first, second, third, fourth)))
+
 
 _Drafter = Callable[[list[Corner]], list[DraftItem]]
 

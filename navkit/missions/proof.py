@@ -20,6 +20,7 @@ from navkit.checking.findings import Finding, obstacle_met
 from navkit.checking.flown import FlownMission, flown_at
 from navkit.checking.mission import finding_in, in_words
 from navkit.errors import InputError, LowReturnError, TooLongError
+from navkit.geometry.geodesy import MAP_ERROR
 from navkit.missions.climb_rates import excess_rates, rate_finding, rate_remedy
 from navkit.missions.corners import SLOWEST, CornerFitter
 from navkit.missions.dji import check_app_limits
@@ -31,7 +32,6 @@ from navkit.motion.lines import has_lines
 from navkit.motion.stops import Stop
 from navkit.planning import Route
 from navkit.planning.failure import as_text
-from navkit.planning.margins import MAP_ERROR
 from navkit.planning.route import Basis
 from navkit.rules.obstacles import Obstacles
 from navkit.volume import Volume

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from navkit._utils.validate import Floats, Triple
+from navkit.geometry.geodesy import MAP_ERROR
 from navkit.planning.failure import Failure, Status
 from navkit.planning.request import Request
 from navkit.volume import Volume
@@ -14,7 +15,7 @@ from navkit.volume.building.limits import MAX_TIER
 from navkit.volume.ground_queries import is_at_surface, is_on_ground
 
 DEFAULT_SPARE = 0.05  # metres that a trajectory keeps beyond its radius, where it has no margin
-GNSS_ERROR, MAP_ERROR, SUBMERGED_ERROR = 3.0, 1.0, 1.0  # metres
+GNSS_ERROR, SUBMERGED_ERROR = 3.0, 1.0  # metres
 COPTER_ERROR, SUB_ERROR = 1.5, 1.0  # metres, of control under stock parameters
 PAD_ERROR = 0.5  # metres, of position over home, which the autopilot takes where the vehicle stands
 _ERROR_GROWTH = 0.8  # metres more for each metre away from home

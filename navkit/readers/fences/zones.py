@@ -38,7 +38,6 @@ _STEP = 200  # map units between the corners of an edge that is straight on a ma
 _MAX_CORNERS = 1_000_000
 _MAX_EDGE = 1e6  # metres; a longer one leads to a stray corner
 _HAIR_ON_MAP, _HAIR_IN_DEGREES = 0.01, 1e-7  # about a centimetre
-_MAP_ERROR = 1.0  # metres of a datum shift's error that every default margin covers
 _LEAST_DEGREE, _MOST_RADIUS = 110_500, 6_400_000  # metres, of latitude and of the Earth
 
 
@@ -225,7 +224,7 @@ def _shift_error(place: Floats, crs: CRS | None) -> float:
     _places(place[None], crs)  # refuses one that is off the map
     if math.isinf(error := geodesy.shift_error(place, crs, geodesy.WGS84)):
         raise InputError(f"no exact datum shift is known from {crs.name}, so it cannot be placed: convert it to WGS 84")
-    return error if error > _MAP_ERROR else 0.0
+    return error if error > geodesy.MAP_ERROR else 0.0
 
 
 def _grown(shape: Prism | Cylinder, metres: float) -> list[Prism | Cylinder]:
